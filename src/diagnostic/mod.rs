@@ -1,0 +1,147 @@
+//! Faults and remarks, as data. Every layer reports through these types.
+
+mod code;
+
+pub use code::Code;
+use serde::Serialize;
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Blocks the Operand that it concerns, or all of them.
+    Error,
+    /// The result stands, but may not be what was meant.
+    Warning,
+    /// Something that Fitout assumed or left alone.
+    Note,
+}
+
+/// Where something is written. All parts are absent for a flag or a built-in rule.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Location {
+    /// The path, as the request gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// Counted from 1, in characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(out, "{file}:{line}"),
+            (Some(file), None) => out.write_str(file),
+            (None, _) => out.write_str("the options"),
+        }
+    }
+}
+
+/// One fault or remark.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Stable: match on this, as the wording may change.
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    /// How to fix it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(flatten)]
+    pub at: Location,
+    /// `namespace/name` of the Operand, when it concerns just one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operand: Option<String>,
+    /// The source line, unless it may hold a key or a Secret's value.
+    #[serde(skip)]
+    pub source_line: Option<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
+        let (message, at) = (message.into(), Location::default());
+        Self { code, severity, message, help: None, at, operand: None, source_line: None }
+    }
+
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message)
+    }
+
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub(crate) fn note(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message)
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn at(mut self, place: &impl Locate) -> Self {
+        self.at = place.location();
+        self.source_line = place.source_line();
+        self
+    }
+
+    /// Suggests the nearest of `known`, or lists them when none is near.
+    pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const LISTED: usize = 24;
+        let known: Vec<&str> = known.into_iter().collect();
+        match nearest(given, known.iter().copied()) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None if known.is_empty() || known.len() > LISTED => self,
+            None => self.help(format!("expected one of: {}", known.join(", "))),
+        }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Something that a diagnostic can point at. A bare [`Location`] is never quoted.
+pub(crate) trait Locate {
+    fn location(&self) -> Location;
+
+    fn source_line(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Locate for Location {
+    fn location(&self) -> Location {
+        self.clone()
+    }
+}
+
+pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// The name that `given` is most likely a slip for.
+pub(crate) fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 300;
+    let fold = |name: &str| name.replace(['-', '_'], "").to_lowercase();
+    let given = fold(given);
+    let tolerance = (given.len() / 3).clamp(1, 4);
+    known
+        .into_iter()
+        .map(|name| (fold(name), name))
+        .filter(|(folded, _)| given.len() <= LONGEST_NAME && folded.len().abs_diff(given.len()) <= tolerance)
+        .map(|(folded, name)| (strsim::osa_distance(&given, &folded), name))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min()
+        .map(|(_, name)| name)
+}

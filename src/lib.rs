@@ -1,0 +1,9 @@
+//! Fits Kubernetes manifests out for one cluster.
+
+mod diagnostic;
+mod model;
+mod plan;
+
+pub use diagnostic::{Code, Diagnostic, Location, Severity};
+pub use model::*;
+pub use plan::*;

@@ -1,0 +1,166 @@
+//! What each decision reports about itself. `plan` gathers these into a Plan.
+
+use crate::diagnostic::Location;
+use serde::Serialize;
+
+/// Which image one place runs, and why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ImageDecision {
+    /// The id of the object that holds it.
+    pub object: String,
+    /// The container's name; for an image volume, the volume's.
+    pub container: String,
+    pub place: ImagePlace,
+    /// The variable's name, when `place` is `variable`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    /// The catalogue name that it is bound to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// As the manifest has it.
+    pub from: String,
+    pub to: String,
+    /// Every candidate, from the weakest to the strongest, then the mirror. Exactly one has `won`.
+    pub steps: Vec<ImageStep>,
+    /// Where a node would try to pull from, in order, when a mirror set covers the image.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pull_order: Vec<String>,
+}
+
+/// The kind of field that holds an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ImagePlace {
+    Container,
+    InitContainer,
+    EphemeralContainer,
+    Volume,
+    Variable,
+    /// An entry of a ClusterServiceVersion's `relatedImages`.
+    RelatedImage,
+}
+
+/// One candidate for an image, and what became of it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct ImageStep {
+    pub rule: ImageRule,
+    pub outcome: Outcome,
+    pub image: String,
+    /// A phrase that says where the candidate comes from.
+    pub reason: String,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// The rules that choose an image, from the weakest to the strongest, then the mirror.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ImageRule {
+    Manifest,
+    Default,
+    Override,
+    ScopedOverride,
+    Pin,
+    Mirror,
+}
+
+/// What became of a candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    Won,
+    /// A stronger rule won.
+    Lost,
+    /// An override for an earlier version.
+    Lapsed,
+    /// An override for a later version.
+    Pending,
+    /// A mirror rewrote the winner.
+    Applied,
+}
+
+/// A string that looks like an image, in a place where Fitout changes nothing.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Suspect {
+    pub object: String,
+    /// The field, such as `spec.containers[0].args[1]`.
+    pub path: String,
+    pub image: String,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// An object that selection left out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Excluded {
+    pub id: String,
+    pub reason: String,
+    /// The disabled capabilities that it needs, when they are the reason.
+    pub capabilities: Vec<String>,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// Which optional parts are on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Sorted by bytes.
+    pub enabled: Vec<String>,
+    /// The part of `enabled` that was not asked for: it was on before, or an installed object moved under it.
+    pub implicit: Vec<String>,
+    /// Every capability that exists, sorted by bytes.
+    pub known: Vec<CapabilityState>,
+}
+
+/// Why one capability is on or off.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct CapabilityState {
+    pub name: String,
+    pub enabled: bool,
+    /// Whether an Operand may list it as enabled or disabled.
+    pub switchable: bool,
+    pub requires: Vec<String>,
+    pub reason: String,
+}
+
+/// Where one key of a `fitout.dev/data-from` ConfigMap came from. Values are not repeated here.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct SettingDecision {
+    pub object: String,
+    pub key: String,
+    /// The id of the ConfigMap that won.
+    pub source: String,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// The namespace move, when there was one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct NamespaceMove {
+    /// The home namespaces.
+    pub from: Vec<String>,
+    pub to: String,
+}

@@ -1,0 +1,5 @@
+//! The pipeline.
+
+mod result;
+
+pub use result::*;

@@ -1,0 +1,72 @@
+//! What the core answers.
+
+use crate::diagnostic::{Diagnostic, Location};
+use crate::model::{Capabilities, Excluded, ImageDecision, NamespaceMove, SettingDecision, Suspect};
+use serde::Serialize;
+
+/// The fitted manifests.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Rendered {
+    pub ok: bool,
+    /// Empty unless `ok`.
+    pub yaml: String,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Every decision, with its reason. It holds no manifest, and so no Secret's value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Plan {
+    pub ok: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    pub operands: Vec<OperandPlan>,
+    /// The next moment, in RFC 3339, at which a certificate's verdict changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recheck_at: Option<String>,
+}
+
+/// The decisions for one installation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct OperandPlan {
+    pub name: String,
+    pub namespace: String,
+    pub blueprint: String,
+    /// It has an error, and so no objects. What runs must stay as it is.
+    pub blocked: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved: Option<NamespaceMove>,
+    pub objects: Vec<PlannedObject>,
+    /// Objects that the manifests ask to have removed.
+    pub deletions: Vec<PlannedObject>,
+    pub excluded: Vec<Excluded>,
+    pub images: Vec<ImageDecision>,
+    pub suspects: Vec<Suspect>,
+    pub capabilities: Capabilities,
+    pub settings: Vec<SettingDecision>,
+}
+
+/// An object of the result, and where its manifest is written.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct PlannedObject {
+    /// `group/Kind/namespace/name`.
+    pub id: String,
+    pub api_version: String,
+    /// It is created when missing, and never updated.
+    pub create_only: bool,
+    #[serde(flatten)]
+    pub at: Location,
+}
