@@ -1,7 +1,9 @@
 //! What the core answers.
 
 use crate::diagnostic::{Diagnostic, Location};
-use crate::model::{Capabilities, Excluded, ImageDecision, NamespaceMove, SettingDecision, Suspect};
+use crate::model::{
+    BundleSummary, Capabilities, CertificateReport, Excluded, ImageDecision, NamespaceMove, SettingDecision, Suspect,
+};
 use serde::Serialize;
 
 /// The fitted manifests.
@@ -54,6 +56,11 @@ pub struct OperandPlan {
     pub suspects: Vec<Suspect>,
     pub capabilities: Capabilities,
     pub settings: Vec<SettingDecision>,
+    /// A verdict for every block of every CA source, also when the Operand is blocked.
+    pub certificates: Vec<CertificateReport>,
+    /// The CA bundle, when there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<BundleSummary>,
 }
 
 /// An object of the result, and where its manifest is written.

@@ -1,0 +1,204 @@
+//! What the trust step reports, and what `inspect_certificates` takes and answers.
+
+use super::File;
+use crate::diagnostic::{Diagnostic, Location};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// One block of a CA source, and what became of it.
+///
+/// The certificate's own fields are absent when the block is not a certificate. Their text is shared, as one
+/// platform bundle is reported for every Operand that mounts it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CertificateReport {
+    pub verdict: Verdict,
+    /// Whether this block is in the bundle. Of equal certificates, only the first is.
+    pub included: bool,
+    /// Everything that was found wrong, as a phrase. Absent when the verdict is `kept`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The fingerprint, in lowercase hex.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issuer: Option<Arc<str>>,
+    /// In RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<Arc<str>>,
+    /// In RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_after: Option<Arc<str>>,
+    /// Such as `RSA 2048` or `ECDSA P-256`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_type: Option<Arc<str>>,
+    /// `ConfigMap NAMESPACE/NAME`, `inline`, or a file's path.
+    pub source: Arc<str>,
+    /// The ConfigMap's key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Arc<str>>,
+    /// The line within the key's value or the inline text, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value_line: Option<u32>,
+    /// Whether the source is optional, so that its faults are warnings.
+    pub optional: bool,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// What was found about a block. When several apply, the last in this list is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    Kept,
+    /// It was written in a way that some client would not have read.
+    Repaired,
+    NotACa,
+    WeakKey,
+    NotYetValid,
+    /// It expires within 30 days.
+    Expiring,
+    Expired,
+    Duplicate,
+    /// It is not a certificate, or is one that must not be trusted.
+    Refused,
+}
+
+/// A bundle in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BundleSummary {
+    /// Of the PEM text, in lowercase hex. Pod templates carry it as `fitout.dev/ca-bundle`.
+    pub sha256: String,
+    /// How many certificates it holds.
+    pub count: usize,
+    /// The size of the PEM text.
+    pub bytes: usize,
+    /// How many of the certificates have expired.
+    pub expired: usize,
+    /// Whether it holds a well-known public root.
+    pub public_roots: bool,
+    /// When the next certificate expires, in RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_expiry: Option<String>,
+    /// The id of the managed ConfigMap. Absent when nothing mounts the bundle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_map: Option<String>,
+    /// The ids of the objects that mount it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<String>,
+    /// The names of the variables that point at it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+}
+
+/// Certificates to judge.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InspectRequest {
+    /// PEM, DER or PKCS#7 files, or manifests with ConfigMaps that hold them.
+    pub files: Vec<File>,
+    /// The time, in RFC 3339. Certificates are judged against it.
+    #[serde(default)]
+    pub now: Option<String>,
+    /// Treat the files as optional sources: faults are warnings, and the good certificates are kept.
+    #[serde(default)]
+    pub optional: bool,
+    /// Leave expired certificates out of the bundle.
+    #[serde(default)]
+    pub drop_expired: bool,
+    /// A server to check against the bundle.
+    #[serde(default)]
+    pub verify: Option<Server>,
+}
+
+impl InspectRequest {
+    pub fn new(files: Vec<File>) -> Self {
+        Self { files, ..Self::default() }
+    }
+}
+
+/// A TLS server, as a client meets it.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Server {
+    /// The certificates that it sends, its own first.
+    pub chain: File,
+    /// The DNS name or IP address that clients connect to.
+    pub host: String,
+}
+
+impl Server {
+    pub fn new(chain: File, host: impl Into<String>) -> Self {
+        Self { chain, host: host.into() }
+    }
+}
+
+/// A verdict for every block, and the bundle that they make.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Inspection {
+    /// There is no error. A server that the bundle does not trust is one.
+    pub ok: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    /// In the order of the input.
+    pub certificates: Vec<CertificateReport>,
+    /// The bundle. Empty when the files have an error.
+    pub pem: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<BundleSummary>,
+    /// The answer to `verify`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
+    /// The next moment, in RFC 3339, at which a verdict changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recheck_at: Option<String>,
+}
+
+/// Whether a bundle trusts a server.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Verification {
+    pub trusted: bool,
+    pub host: String,
+    /// Why not. The diagnostic `ca-server-untrusted` has the details.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Distrust>,
+    /// When trusted: the subjects, from the server's certificate up to the root.
+    pub path: Vec<String>,
+}
+
+/// Why a bundle does not trust a server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Distrust {
+    Expired,
+    NotYetValid,
+    WrongHost,
+    /// The chain ends in a root that the bundle does not hold.
+    UnknownRoot,
+    /// Neither the chain nor the bundle holds an issuer: an intermediate is missing, or the root.
+    MissingIssuer,
+    BadSignature,
+    /// A certificate breaks some other rule, such as a name constraint.
+    Invalid,
+    /// The chain uses an algorithm that Fitout cannot check.
+    Unsupported,
+}
