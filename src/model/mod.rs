@@ -4,8 +4,10 @@ mod certificate;
 mod file;
 mod report;
 mod request;
+mod status;
 
 pub use certificate::*;
 pub use file::File;
 pub use report::*;
 pub use request::{Options, Request};
+pub use status::*;

@@ -1,0 +1,163 @@
+//! What the controller reports on an Operand. It is also the controller's only memory.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Gives each type the derives that JSON, TypeScript and the CRD schema need.
+macro_rules! status_types {
+    ($($item:item)+) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+        #[serde(rename_all = "camelCase")]
+        #[non_exhaustive]
+        $item
+    )+};
+}
+
+status_types! {
+    /// What runs, and why. Written by the controller.
+    pub struct OperandStatus {
+        /// The generation of the Operand that the conditions describe.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub observed_generation: Option<i64>,
+        /// `Ready`, `Reconciling` and `Stalled`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[cfg_attr(
+            feature = "cli",
+            schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))
+        )]
+        pub conditions: Vec<Condition>,
+        /// Faults and remarks from the latest attempt, the gravest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub diagnostics: Vec<StatusDiagnostic>,
+        /// The version of the software that was last applied.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub version: Option<String>,
+        /// The images that were last applied.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub images: Vec<ImageStatus>,
+        /// Overrides for an earlier version, which no longer apply.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub lapsed_overrides: Vec<LapsedOverride>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub capabilities: Option<CapabilitiesStatus>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub bundle: Option<BundleStatus>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub rollout: Option<RolloutStatus>,
+        /// The account, in the system namespace, that the objects were applied as.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub service_account: Option<String>,
+        /// Every object that may exist for this Operand. An entry is written before its object is.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub inventory: Vec<InventoryEntry>,
+    }
+
+    /// One aspect of the Operand's state, in the form that Kubernetes uses.
+    pub struct Condition {
+        /// `Ready`, `Reconciling` or `Stalled`.
+        #[serde(rename = "type")]
+        pub kind: String,
+        /// `True` or `False`.
+        pub status: String,
+        pub reason: String,
+        pub message: String,
+        pub observed_generation: i64,
+        #[cfg_attr(feature = "cli", schemars(extend("format" = "date-time")))]
+        pub last_transition_time: String,
+    }
+
+    /// A diagnostic. Its code is text, as another release may have written it.
+    pub struct StatusDiagnostic {
+        pub code: String,
+        /// `error`, `warning` or `note`.
+        pub severity: String,
+        pub message: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub help: Option<String>,
+        /// The object or file at fault.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<String>,
+    }
+
+    /// Which image one container or variable has, and why.
+    pub struct ImageStatus {
+        /// The id of the object that holds it.
+        pub object: String,
+        pub container: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub variable: Option<String>,
+        /// The catalogue name that it is bound to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+        pub image: String,
+        /// The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`.
+        pub rule: String,
+        pub reason: String,
+    }
+
+    /// An override that was written for an earlier version.
+    pub struct LapsedOverride {
+        /// The catalogue name, or else the container's.
+        pub name: String,
+        pub image: String,
+        pub reason: String,
+    }
+
+    /// Which optional parts are on.
+    pub struct CapabilitiesStatus {
+        /// Sorted. A capability that is listed here stays enabled.
+        #[serde(default)]
+        pub enabled: Vec<String>,
+    }
+
+    /// A summary of the CA bundle that was last applied.
+    pub struct BundleStatus {
+        /// The hash that the pod templates carry.
+        pub sha256: String,
+        /// How many certificates it holds.
+        pub certificates: i64,
+        /// How many of them have expired.
+        pub expired: i64,
+        /// When the next one expires, in RFC 3339.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_expiry: Option<String>,
+        /// The subject of the one that expires next.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_expiry_subject: Option<String>,
+    }
+
+    /// How far the latest change has come. Pacing is derived from this.
+    pub struct RolloutStatus {
+        /// A hash of the objects that the controller last began to apply.
+        pub revision: String,
+        /// The generation of the Operand that they were planned from.
+        pub generation: i64,
+        /// A hash of each ConfigMap in the Operand's namespace that they were planned from.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        #[cfg_attr(target_arch = "wasm32", tsify(type = "Record<string, string>"))]
+        pub sources: BTreeMap<String, String>,
+        /// The revision was rolled out when it was last observed.
+        pub complete: bool,
+        /// The Operand counts towards `maxConcurrent`.
+        pub holds_place: bool,
+    }
+
+    /// An object that belongs to the Operand.
+    pub struct InventoryEntry {
+        /// `group/Kind/namespace/name`.
+        pub id: String,
+        #[serde(default)]
+        pub api_version: String,
+        /// Absent until the object is known to exist.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub uid: Option<String>,
+        /// A hash of the manifest that was applied.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub digest: Option<String>,
+        /// A hash of the fields that the controller then managed. Anyone else's change to them alters it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub fields: Option<String>,
+    }
+}

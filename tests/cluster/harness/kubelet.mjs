@@ -1,0 +1,33 @@
+// Stands in for the nodes: it reports pods as running, so that the real workload controllers finish their rollouts.
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PENDING = '/api/v1/pods?fieldSelector=status.phase%3DPending&resourceVersion=0';
+
+/** Starts each pending pod whose images all pass `canPull`, and finishes the pods of Jobs. */
+export async function startPods(plane, { canPull = () => true } = {}) {
+  const { items } = await plane.call('GET', PENDING);
+  const startable = items.filter((pod) => pod.spec.containers.every(({ image }) => canPull(image)));
+  await Promise.all(
+    startable.map(({ metadata, spec }) => {
+      const ready = { type: 'Ready', status: 'True', lastTransitionTime: new Date(0).toISOString() };
+      const status = spec.restartPolicy === 'Always' ? { phase: 'Running', conditions: [ready] } : { phase: 'Succeeded' };
+      return plane.request('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, { status });
+    }),
+  );
+}
+
+/** Does that until the function that it returns is called. */
+export function startKubelet(plane, options) {
+  let stopped = false;
+  const loop = (async () => {
+    while (!stopped) {
+      // Some tests take the API server away for a while.
+      await startPods(plane, options).catch(() => {});
+      await sleep(200);
+    }
+  })();
+  return () => {
+    stopped = true;
+    return loop;
+  };
+}

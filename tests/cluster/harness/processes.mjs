@@ -1,0 +1,61 @@
+// Child processes that never outlive the run, free ports, and waiting.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const running = new Set();
+process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
+
+export function launch(command, args, options) {
+  const child = spawn(command, args, options);
+  running.add(child);
+  child.ended = new Promise((resolve) => {
+    child.once('error', (error) => resolve({ error }));
+    child.once('close', (code, signal) => resolve({ code, signal }));
+  }).finally(() => running.delete(child));
+  return child;
+}
+
+export function end(child, signal = 'SIGKILL') {
+  child.kill(signal);
+  return child.ended;
+}
+
+/** Runs a command to its end and gives its standard output. A failure carries its standard error. */
+export async function run(command, args, { input = '', ...options } = {}) {
+  const child = launch(command, args, options);
+  const output = { stdout: '', stderr: '' };
+  for (const stream of Object.keys(output)) {
+    child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));
+  }
+  // A command that fails early closes its input; its exit status tells the story.
+  child.stdin.on('error', () => {}).end(input);
+  const { code, error } = await child.ended;
+  if (code !== 0) throw new Error(`${command} ${args.join(' ')}: ${error?.message ?? output.stderr}`);
+  return output.stdout;
+}
+
+export async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+/** Repeats `check` until it neither throws nor gives false. The limit is generous: it is not a measure of speed. */
+export async function eventually(check, { timeout = 120_000, interval = 100 } = {}) {
+  const deadline = performance.now() + timeout;
+  for (;;) {
+    try {
+      const value = await check();
+      if (value === false) throw new Error(`never became true: ${check}`);
+      return value;
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+    }
+    await sleep(interval);
+  }
+}
