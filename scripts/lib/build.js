@@ -1,0 +1,38 @@
+// The builds: the Wasm, the package around it, and the hosts in js/.
+
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { filesUnder } from './files.js';
+import { once, run } from './run.js';
+import { root, toolEnv } from './tools.js';
+
+const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+
+/** For every cargo command that targets the Wasm. The remapping keeps the builder's home folder out of the file. */
+export const wasmEnv = { ...toolEnv, CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo` };
+
+/** Writes pkg/wasm. @param {'release' | 'dev'} profile */
+export function buildWasm(profile = 'release') {
+  const inputs = createHash('sha256').update(profile);
+  for (const path of ['Cargo.toml', 'Cargo.lock', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
+    inputs.update(path).update(readFileSync(join(root, path)));
+  }
+  once(join(root, 'pkg/wasm/.stamp'), inputs.digest('hex'), () => {
+    const options = [`--${profile}`, '--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
+    run('wasm-pack', ['build', ...options, '--', '--no-default-features'], { env: wasmEnv });
+    // wasm-pack leaves one that hides the whole folder from `npm pack`.
+    rmSync(join(root, 'pkg/wasm/.gitignore'), { force: true });
+  });
+}
+
+/** Writes pkg/dist. */
+export function buildApi() {
+  if (existsSync(join(root, 'pkg/tsconfig.json'))) run('tsc', ['--project', 'pkg', '--noEmit', 'false']);
+}
+
+/** Runs the `build` script of each folder of js/. */
+export function buildHosts() {
+  if (filesUnder('js').some((path) => path.endsWith('package.json'))) run('npm', ['run', 'build', '--workspaces', '--if-present']);
+}

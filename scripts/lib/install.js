@@ -1,0 +1,90 @@
+// Installs what building and testing need. Each step costs nothing once it is done.
+
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Failure, once, run } from './run.js';
+import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './tools.js';
+
+/** @param {string} path */
+const read = (path) => readFileSync(join(root, path), 'utf8');
+
+/**
+ * Fills `.tools/NAME` afresh when `pins` change.
+ * @param {string} name
+ * @param {string} pins
+ * @param {(folder: string) => void} fill
+ */
+function install(name, pins, fill) {
+  once(join(toolsDir, `${name}.stamp`), pins, () => {
+    console.error(`installing .tools/${name}`);
+    mkdirSync(toolsDir, { recursive: true });
+    // Conda writes the folder's path into its files, so it has to be the real one when .tools is a link.
+    const folder = join(realpathSync(toolsDir), name);
+    rmSync(folder, { recursive: true, force: true });
+    fill(folder);
+  });
+}
+
+/**
+ * @param {string} prefix
+ * @param {string[]} packages
+ */
+function createEnvironment(prefix, packages) {
+  const micromamba = process.env.MAMBA_EXE ?? which('micromamba');
+  if (!micromamba) {
+    throw new Failure(
+      'micromamba is needed to install the pinned tools, and is not on PATH\n' +
+        'help: install it (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), then run this again',
+    );
+  }
+  run(micromamba, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', ...packages]);
+}
+
+function installWasmBindgen() {
+  // The generator only reads a .wasm that was built with its own version of the crate.
+  const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(read('Cargo.lock'))?.[1];
+  if (!version) throw new Failure('Cargo.lock does not name a version of wasm-bindgen');
+  install('wasm-bindgen', version, (folder) => {
+    const args = ['install', 'wasm-bindgen-cli', '--version', version, '--debug', '--no-default-features', '--root', folder];
+    run('cargo', args, { env: { ...toolEnv, CARGO_PROFILE_DEV_DEBUG: '0' } });
+  });
+}
+
+function installNodeModules() {
+  const modules = join(root, 'node_modules');
+  const lock = createHash('sha256').update(read('package-lock.json')).digest('hex');
+  once(join(modules, '.stamp'), lock, () => {
+    const command = existsSync(modules) ? ['install', '--no-save'] : ['ci'];
+    run('npm', [...command, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  });
+}
+
+function installChromium() {
+  if (findChromium()) return;
+  if (process.getuid?.() !== 0 || !which('apt-get')) {
+    console.error('warning: no Chromium found, so the browser tests will fail: install it, or set CHROMIUM to the path of Chrome');
+    return;
+  }
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+  run('apt-get', ['update', '-qq'], { env });
+  run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium'], { env });
+}
+
+export function installBuildTools() {
+  install('env', read('environment.yml'), (folder) => {
+    createEnvironment(folder, ['--file', 'environment.yml']);
+  });
+  installWasmBindgen();
+  installNodeModules();
+}
+
+export function installAllTools() {
+  installBuildTools();
+  for (const [major, version] of Object.entries(NODE_VERSIONS)) {
+    install(`node${major}`, version, (folder) => {
+      createEnvironment(folder, [`nodejs=${version}`]);
+    });
+  }
+  installChromium();
+}

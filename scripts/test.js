@@ -1,0 +1,79 @@
+// npm test -- [STEP...]: sets up, builds, lints and tests. Every step runs, whatever became of the ones before it.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import { wasmEnv } from './lib/build.js';
+import { filesUnder } from './lib/files.js';
+import { installAllTools } from './lib/install.js';
+import { Failure, main } from './lib/run.js';
+import { root } from './lib/tools.js';
+
+const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--lib', '--test', 'wasm'];
+const projects = ['tsconfig.json', ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json'))];
+
+/** @type {Record<string, [string, ...string[]][]>} */
+const STEPS = {
+  rustfmt: [['cargo', 'fmt', '--check']],
+  clippy: [
+    ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
+    ['cargo', 'clippy', '--locked', ...WASM, '--', '--deny', 'warnings'],
+  ],
+  rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
+  wasm: [['wasm-pack', 'test', '--node', '--mode', 'no-install', '--', '--no-default-features', '--test', 'wasm']],
+  build: [
+    ['cargo', 'build', '--locked'],
+    [process.execPath, 'scripts/build.js'],
+  ],
+  eslint: [['eslint', '--max-warnings', '0', '.']],
+  tsc: projects.map((project) => ['tsc', '--project', project]),
+  js: [[process.execPath, 'scripts/test-js.js']],
+};
+
+/** The closing lines of cargo test and wasm-bindgen-test, and of Node's runner. */
+const COUNTS = {
+  passed: /^test result: \w+\. (\d+) passed|^ℹ pass (\d+)$/gm,
+  failed: /^test result: .* (\d+) failed|^ℹ (?:fail|cancelled) (\d+)$/gm,
+  skipped: /^test result: .* (\d+) ignored|^ℹ (?:skipped|todo) (\d+)$/gm,
+};
+
+/** Shows a command's output as it comes, and keeps it. @param {[string, ...string[]]} commandLine */
+async function tee([command, ...args]) {
+  const child = spawn(command, args, { cwd: root, env: wasmEnv, stdio: ['ignore', 'pipe', 'inherit'] });
+  let output = '';
+  child.stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
+    process.stdout.write(text);
+    output += text;
+  });
+  await once(child, 'close');
+  /** @param {RegExp} pattern */
+  const count = (pattern) =>
+    [...stripVTControlCharacters(output).matchAll(pattern)].reduce((sum, match) => sum + Number(match[1] ?? match[2]), 0);
+  // A lint, a build or a crashed runner fails without naming a test.
+  const failed = Math.max(count(COUNTS.failed), child.exitCode === 0 ? 0 : 1);
+  return { passed: count(COUNTS.passed), failed, skipped: count(COUNTS.skipped) };
+}
+
+await main(async () => {
+  const asked = process.argv.slice(2);
+  const unknown = asked.find((name) => !(name in STEPS));
+  if (unknown) throw new Failure(`there is no step \`${unknown}\`: expected one of ${Object.keys(STEPS).join(', ')}`);
+  installAllTools();
+
+  const total = { passed: 0, failed: 0, skipped: 0 };
+  const summary = [];
+  for (const [name, commands] of Object.entries(STEPS).filter(([name]) => asked.length === 0 || asked.includes(name))) {
+    console.log(`\n== ${name}`);
+    const [started, failedBefore] = [Date.now(), total.failed];
+    for (const command of commands) {
+      const counts = await tee(command);
+      total.passed += counts.passed;
+      total.failed += counts.failed;
+      total.skipped += counts.skipped;
+    }
+    const verdict = total.failed === failedBefore ? 'ok' : 'FAILED';
+    summary.push(`${name.padEnd(8)} ${verdict.padEnd(6)} ${Math.round((Date.now() - started) / 1000)} s`);
+  }
+  console.log(`\n${summary.join('\n')}\n${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`);
+  if (total.failed > 0) process.exitCode = 1;
+});
