@@ -1,7 +1,7 @@
 // The builds: the Wasm, the package around it, and the hosts in js/.
 
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { filesUnder } from './files.js';
@@ -29,7 +29,7 @@ export function buildWasm(profile = 'release') {
 
 /** Writes pkg/dist. */
 export function buildApi() {
-  if (existsSync(join(root, 'pkg/tsconfig.json'))) run('tsc', ['--project', 'pkg', '--noEmit', 'false']);
+  run('tsc', ['--project', 'pkg', '--noEmit', 'false']);
 }
 
 /** Runs the `build` script of each folder of js/. */

@@ -1,0 +1,31 @@
+// The package's API, and its entry point for browsers, workers and bundlers.
+
+import type { Plan, Rendered, Request } from '../wasm/fitout.js';
+import { call, load } from './core.ts';
+import { isRecord } from './encode.ts';
+import type { WasmSource } from './host.ts';
+
+export type { Code, Diagnostic, File, OperandPlan, Options, Plan, Rendered, Request, Severity } from '../wasm/fitout.js';
+export type { WasmSource };
+
+function withTime(request: unknown, now = new Date()): unknown {
+  return isRecord(request) ? { ...request, now: request.now ?? now } : request;
+}
+
+/**
+ * Loads the Wasm now, or from a place of your choice. Without it, the first call loads the package's own file.
+ * Once a load has succeeded this does nothing; after a failure it can be called again.
+ */
+export async function init(options: { wasm?: WasmSource } = {}): Promise<void> {
+  await load(options.wasm);
+}
+
+/** Fits the manifests out. Bad input gives `ok: false`, no YAML and a diagnostic for each fault. */
+export async function render(request: Request): Promise<Rendered> {
+  return call('render', withTime(request));
+}
+
+/** Gives each decision that {@link render} makes, with its reason. */
+export async function plan(request: Request): Promise<Plan> {
+  return call('plan', withTime(request));
+}
