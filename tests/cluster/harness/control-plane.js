@@ -6,7 +6,7 @@ import { Agent, request } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { end, eventually, freePorts, launch, run } from './processes.mjs';
+import { end, eventually, freePorts, launch, run } from './processes.js';
 
 const CONTROLLERS = [
   'clusterrole-aggregation',
