@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { Failure, once, run } from './run.js';
 import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './tools.js';
 
+const NGINX_VERSION = '1.30.0';
+
 /** @param {string} path */
 const read = (path) => readFileSync(join(root, path), 'utf8');
 
@@ -86,5 +88,9 @@ export function installAllTools() {
       createEnvironment(folder, [`nodejs=${version}`]);
     });
   }
+  // It serves the console plugin in tests, with the configuration that is shipped.
+  install('nginx', NGINX_VERSION, (folder) => {
+    createEnvironment(folder, [`nginx=${NGINX_VERSION}`]);
+  });
   installChromium();
 }
