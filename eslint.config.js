@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 const TESTS = ['**/*.test.*', '**/test/**', '**/tests/**', '**/*.config.*'];
 
 export default defineConfig(
-  globalIgnores(['target', '**/target', '.tools', 'pkg/wasm', '**/dist']),
+  globalIgnores(['target', '**/target', '.tools', 'pkg/wasm', '**/dist', 'tests/install/app']),
   js.configs.recommended,
   tseslint.configs.strictTypeChecked,
   {
@@ -28,7 +28,11 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       '@typescript-eslint/no-floating-promises': [
         'error',
-        { allowForKnownSafeCalls: [{ from: 'package', package: 'node:test', name: ['describe', 'it', 'suite', 'test'] }] },
+        {
+          allowForKnownSafeCalls: [
+            { from: 'package', package: 'node:test', name: ['describe', 'it', 'suite', 'test'] },
+          ],
+        },
       ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },

@@ -1,4 +1,5 @@
-// npm run build: everything. With `wasm`: only the Wasm and the package around it. With `--dev`: quickly, unoptimised.
+// npm run build -- [wasm | package] [--dev]
+// `wasm` stops after the Wasm and its API, and `package` after what is published. `--dev` is quick and unoptimised.
 
 import { parseArgs } from 'node:util';
 import { buildApi, buildHosts, buildWasm } from './lib/build.js';
@@ -10,5 +11,5 @@ await main(() => {
   installBuildTools();
   buildWasm(values.dev ? 'dev' : 'release');
   buildApi();
-  if (!positionals.includes('wasm')) buildHosts();
+  if (!positionals.includes('wasm')) buildHosts(positionals.includes('package') ? 'js/controller' : 'js');
 });

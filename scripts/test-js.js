@@ -15,5 +15,13 @@ await main(() => {
     .filter((path) => prefixes.length === 0 || prefixes.some((prefix) => path.startsWith(prefix)));
   if (files.length === 0) throw new Failure(`no test file is under ${prefixes.join(' or ')}`);
   // One file at a time: several start an API server or a browser.
-  run(process.execPath, ['--import', 'tsx', '--test', '--test-concurrency=1', '--test-reporter=spec', ...flags, ...files]);
+  run(process.execPath, [
+    '--import',
+    'tsx',
+    '--test',
+    '--test-concurrency=1',
+    '--test-reporter=spec',
+    ...flags,
+    ...files,
+  ]);
 });

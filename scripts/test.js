@@ -9,22 +9,26 @@ import { installAllTools } from './lib/install.js';
 import { Failure, main } from './lib/run.js';
 import { root } from './lib/tools.js';
 
-const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--lib', '--test', 'wasm'];
-const projects = ['tsconfig.json', ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json'))];
+const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--test', 'wasm'];
+const projects = [
+  'tsconfig.json',
+  ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json')),
+];
 
 /** @type {Record<string, [string, ...string[]][]>} */
 const STEPS = {
   rustfmt: [['cargo', 'fmt', '--check']],
   clippy: [
     ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
-    ['cargo', 'clippy', '--locked', ...WASM, '--', '--deny', 'warnings'],
+    ['cargo', 'clippy', '--locked', '--lib', ...WASM, '--', '--deny', 'warnings'],
   ],
   rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
-  wasm: [['wasm-pack', 'test', '--node', '--mode', 'no-install', '--', '--no-default-features', '--test', 'wasm']],
+  wasm: [['cargo', 'test', '--locked', ...WASM]],
   build: [
     ['cargo', 'build', '--locked'],
     [process.execPath, 'scripts/build.js'],
   ],
+  prettier: [['prettier', '--check', '.']],
   eslint: [['eslint', '--max-warnings', '0', '.']],
   tsc: projects.map((project) => ['tsc', '--project', project]),
   js: [[process.execPath, 'scripts/test-js.js']],
@@ -48,7 +52,10 @@ async function tee([command, ...args]) {
   await once(child, 'close');
   /** @param {RegExp} pattern */
   const count = (pattern) =>
-    [...stripVTControlCharacters(output).matchAll(pattern)].reduce((sum, match) => sum + Number(match[1] ?? match[2]), 0);
+    [...stripVTControlCharacters(output).matchAll(pattern)].reduce(
+      (sum, match) => sum + Number(match[1] ?? match[2]),
+      0,
+    );
   // A lint, a build or a crashed runner fails without naming a test.
   const failed = Math.max(count(COUNTS.failed), child.exitCode === 0 ? 0 : 1);
   return { passed: count(COUNTS.passed), failed, skipped: count(COUNTS.skipped) };

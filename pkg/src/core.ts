@@ -16,7 +16,10 @@ export async function load(wasm?: WasmSource): Promise<void> {
     .then((source) => instantiate(source === undefined ? undefined : { module_or_path: source }))
     .catch((cause: unknown) => {
       loading = undefined;
-      throw new Error(`cannot load Fitout's WebAssembly module: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
+      throw new Error(
+        `cannot load Fitout's WebAssembly module: ${cause instanceof Error ? cause.message : String(cause)}`,
+        { cause },
+      );
     });
   await loading;
 }

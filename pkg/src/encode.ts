@@ -21,7 +21,8 @@ function toJson(value: unknown, parents: unknown[]): unknown {
   if (parents.length < MAX_DEPTH && !parents.includes(value)) {
     const path = [...parents, value];
     if (Array.isArray(value)) return value.map((item) => toJson(item, path));
-    if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toJson(item, path)]));
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toJson(item, path)]));
   }
   // JSON.stringify would throw on the rest, or make it `{}` or nothing. No field takes this, so the core refuses it.
   return { [`[object ${type}]`]: null };

@@ -5,7 +5,17 @@ import { call, load } from './core.ts';
 import { isRecord } from './encode.ts';
 import type { WasmSource } from './host.ts';
 
-export type { Code, Diagnostic, File, OperandPlan, Options, Plan, Rendered, Request, Severity } from '../wasm/fitout.js';
+export type {
+  Code,
+  Diagnostic,
+  File,
+  OperandPlan,
+  Options,
+  Plan,
+  Rendered,
+  Request,
+  Severity,
+} from '../wasm/fitout.js';
 export type { WasmSource };
 
 function withTime(request: unknown, now = new Date()): unknown {

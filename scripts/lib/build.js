@@ -11,7 +11,11 @@ import { root, toolEnv } from './tools.js';
 const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
 
 /** For every cargo command that targets the Wasm. The remapping keeps the builder's home folder out of the file. */
-export const wasmEnv = { ...toolEnv, CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo` };
+export const wasmEnv = {
+  ...toolEnv,
+  CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: 'wasm-bindgen-test-runner',
+  CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo`,
+};
 
 /** Writes pkg/wasm. @param {'release' | 'dev'} profile */
 export function buildWasm(profile = 'release') {
@@ -32,7 +36,7 @@ export function buildApi() {
   run('tsc', ['--project', 'pkg', '--noEmit', 'false']);
 }
 
-/** Runs the `build` script of each folder of js/. */
-export function buildHosts() {
-  if (filesUnder('js').some((path) => path.endsWith('package.json'))) run('npm', ['run', 'build', '--workspaces', '--if-present']);
+/** Runs the `build` script of each of these folders. @param {string} folders */
+export function buildHosts(folders) {
+  run('npm', ['run', 'build', '--if-present', '--workspace', folders]);
 }

@@ -40,7 +40,17 @@ function createEnvironment(prefix, packages) {
         'help: install it (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), then run this again',
     );
   }
-  run(micromamba, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', ...packages]);
+  run(micromamba, [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    ...packages,
+  ]);
 }
 
 function installWasmBindgen() {
@@ -48,7 +58,16 @@ function installWasmBindgen() {
   const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(read('Cargo.lock'))?.[1];
   if (!version) throw new Failure('Cargo.lock does not name a version of wasm-bindgen');
   install('wasm-bindgen', version, (folder) => {
-    const args = ['install', 'wasm-bindgen-cli', '--version', version, '--debug', '--no-default-features', '--root', folder];
+    const args = [
+      'install',
+      'wasm-bindgen-cli',
+      '--version',
+      version,
+      '--debug',
+      '--no-default-features',
+      '--root',
+      folder,
+    ];
     run('cargo', args, { env: { ...toolEnv, CARGO_PROFILE_DEV_DEBUG: '0' } });
   });
 }
@@ -65,7 +84,9 @@ function installNodeModules() {
 function installChromium() {
   if (findChromium()) return;
   if (process.getuid?.() !== 0 || !which('apt-get')) {
-    console.error('warning: no Chromium found, so the browser tests will fail: install it, or set CHROMIUM to the path of Chrome');
+    console.error(
+      'warning: no Chromium found, so the browser tests will fail: install it, or set CHROMIUM to the path of Chrome',
+    );
     return;
   }
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };

@@ -15,7 +15,13 @@ export class Failure extends Error {}
  * @param {import('node:child_process').SpawnSyncOptions} options
  */
 export function run(command, args, options = {}) {
-  const result = spawnSync(command, args, { cwd: root, env: toolEnv, stdio: 'inherit', maxBuffer: 2 ** 30, ...options });
+  const result = spawnSync(command, args, {
+    cwd: root,
+    env: toolEnv,
+    stdio: 'inherit',
+    maxBuffer: 2 ** 30,
+    ...options,
+  });
   if (result.status === 0) return String(result.output[1] ?? '');
   const cause = result.error?.message ?? String(result.output[2] ?? '');
   throw new Failure(`\`${[basename(command), ...args].join(' ')}\` failed\n${cause}`.trim());

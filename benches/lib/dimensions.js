@@ -1,0 +1,117 @@
+// Inputs that grow along one dimension each.
+
+import { X509Certificate } from 'node:crypto';
+import { rootCertificates } from 'node:tls';
+import { JOB_ARGS, NAMESPACE, configMap, deployment, jobFiles, repository, times } from './job.js';
+
+/**
+ * `proof` occurs in the output once for each of the `count` things, which shows that all the work was done.
+ * @typedef {{ files: Record<string, string>, args: string[], proof: string }} Input
+ * @typedef {{ name: string, count: number, input: (count: number) => Input }} Dimension
+ */
+
+const BLUEPRINT = `apiVersion: fitout.dev/v1alpha1
+kind: Blueprint
+metadata: {name: shop}
+spec:
+  version: "1.4.2"
+  images: {server: "${repository(0)}:v1.4.2"}
+  components:
+    - name: server
+      manifests: [server.yaml]
+      containers: {server: {name: server}}
+  allowedNamespaces: ["team-*"]
+`;
+
+/** @param {number} index */
+const operand = (index) => `apiVersion: fitout.dev/v1alpha1
+kind: Operand
+metadata: {name: shop, namespace: team-${index}}
+spec: {blueprint: shop}
+`;
+
+/**
+ * Rules grow together with the workloads that they match, so that trying each rule on each image would show.
+ * @param {string} key
+ * @param {(index: number) => string} replacement
+ * @returns {Dimension['input']}
+ */
+const oneRulePerWorkload = (key, replacement) => (count) => ({
+  files: {
+    'manifests.yaml': times(count, (index) => deployment(`app-${index}`, `${repository(index)}:v1.4.2`)).join('---\n'),
+    'config.yaml': configMap('fitout-config', [
+      `${key}: |`,
+      ...times(count, (index) => `  ${repository(index)}: ${replacement(index)}`),
+    ]),
+  },
+  args: ['render', 'manifests.yaml', '--with', 'config.yaml'],
+  proof: 'other.example.com/',
+});
+
+/** Copies of the smallest public root, which keeps 1,000 within a ConfigMap, with differing signatures. @param {number} count */
+function distinctCertificates(count) {
+  const smallest = rootCertificates.reduce((best, pem) => (pem.length < best.length ? pem : best));
+  return times(count, (index) => {
+    const der = Buffer.from(new X509Certificate(smallest).raw);
+    der.writeUInt16BE(index, der.length - 2);
+    return new X509Certificate(der).toString();
+  }).join('');
+}
+
+/** @type {Dimension[]} */
+export const DIMENSIONS = [
+  {
+    name: 'objects',
+    count: 1000,
+    input: (count) => ({ files: jobFiles(count), args: JOB_ARGS, proof: `namespace: ${NAMESPACE}` }),
+  },
+  {
+    name: 'Operands',
+    count: 500,
+    input: (count) => ({
+      files: {
+        'blueprint.yaml': BLUEPRINT,
+        'server.yaml': deployment('${fitout.name}', 'server'),
+        'operands.yaml': times(count, operand).join('---\n'),
+      },
+      args: ['render', '.'],
+      proof: `${repository(0)}:v1.4.2`,
+    }),
+  },
+  {
+    name: 'overrides',
+    count: 500,
+    input: oneRulePerWorkload('image-overrides', (index) => `other.example.com/fix-${index}:v1.4.3`),
+  },
+  {
+    name: 'mirror rules',
+    count: 500,
+    input: oneRulePerWorkload('image-mirrors', (index) => `other.example.com/copy-${index}`),
+  },
+  {
+    name: 'certificates',
+    count: 100,
+    input: (count) => ({
+      files: {
+        'manifests.yaml': deployment('app', `${repository(0)}:v1.4.2`),
+        'roots.pem': distinctCertificates(count),
+      },
+      args: ['render', 'manifests.yaml', '--namespace', NAMESPACE, '--ca-bundle', 'roots.pem'],
+      proof: '-----BEGIN CERTIFICATE-----',
+    }),
+  },
+  {
+    name: 'keys in one mapping',
+    count: 10_000,
+    input: (count) => ({
+      files: {
+        'manifests.yaml': configMap(
+          'wide',
+          times(count, (index) => `setting-${index}: chosen`),
+        ),
+      },
+      args: ['render', 'manifests.yaml', '--namespace', NAMESPACE],
+      proof: ': chosen',
+    }),
+  },
+];
