@@ -3,6 +3,7 @@
 mod diagnostic;
 mod model;
 mod plan;
+mod yaml;
 
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use model::*;

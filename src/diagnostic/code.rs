@@ -26,18 +26,158 @@ macro_rules! codes {
 
 codes! {
     // Reading.
+    /// A file is neither UTF-8 nor UTF-16 with a byte order mark.
+    FileEncoding = "file-encoding",
+    /// Input is past a limit on size, nesting or alias expansion.
+    LimitExceeded = "limit-exceeded",
+    /// Text is not YAML or JSON that kubectl would read whole.
+    YamlSyntax = "yaml-syntax",
+    /// A value or key is one that Kubernetes cannot hold.
+    YamlValue = "yaml-value",
+    /// A mapping has one key twice.
+    YamlDuplicateKey = "yaml-duplicate-key",
+    /// An unquoted key reaches the cluster as other text.
+    YamlKeyChanged = "yaml-key-changed",
+    /// A `<<` overrides a key written before it.
+    YamlLateMerge = "yaml-late-merge",
+    /// A document is not a Kubernetes object.
+    ObjectInvalid = "object-invalid",
+    /// Two objects have one id.
+    ObjectDuplicate = "object-duplicate",
+    /// A file or object has no effect where it was given.
+    ContextIgnored = "context-ignored",
+    /// A later object in the context replaces an earlier one.
+    ContextReplaced = "context-replaced",
+    /// The host could not read an object that the plan depends on.
+    ObjectUnreadable = "object-unreadable",
     /// The request or an option is malformed.
     RequestInvalid = "request-invalid",
 
     // Blueprints and Operands.
+    /// A field is not known.
+    FieldUnknown = "field-unknown",
+    /// A field has the wrong type.
+    FieldType = "field-type",
+    /// A required field is not set.
+    FieldMissing = "field-missing",
+    /// A field has a value that it cannot take.
+    FieldInvalid = "field-invalid",
+    /// A Blueprint's `accepts` does not read some of a resource's fields.
+    FieldUnread = "field-unread",
+    /// A Blueprint names a file that was not supplied.
+    FileMissing = "file-missing",
+    /// An Operand names a Blueprint that was not supplied.
+    BlueprintMissing = "blueprint-missing",
+    /// No Operand has the name asked for.
+    OperandMissing = "operand-missing",
+    /// Two Operands render one object.
+    OperandConflict = "operand-conflict",
+    /// The Blueprint may not be installed in this namespace.
+    NamespaceNotAllowed = "namespace-not-allowed",
+    /// A Blueprint with `scope: Namespace` renders an object outside the Operand's namespace.
+    ScopeExceeded = "scope-exceeded",
+    /// The Blueprint declares no such parameter.
+    ParameterUnknown = "parameter-unknown",
+    /// A parameter's value breaks its schema.
+    ParameterInvalid = "parameter-invalid",
+    /// A placeholder is unknown, has no value, or cannot be written where it stands.
+    PlaceholderInvalid = "placeholder-invalid",
+    /// A parameter would supply a kind, an image, an account, a role, a subject or a marker.
+    PlaceholderForbidden = "placeholder-forbidden",
+    /// Components depend on the platform, and it is not known or not one of theirs.
+    PlatformUnknown = "platform-unknown",
+    /// The version is needed and cannot be determined.
+    VersionUnknown = "version-unknown",
+    /// A kept object needs one that was left out.
+    ReferenceExcluded = "reference-excluded",
 
     // Configuration.
+    /// The configuration has a key that Fitout does not read.
+    ConfigKeyUnknown = "config-key-unknown",
+    /// A configuration ConfigMap is outside the system namespace, so it is not read.
+    ConfigMisplaced = "config-misplaced",
+    /// The configuration sets a flag that the Blueprint does not use.
+    FeatureFlagUnknown = "feature-flag-unknown",
+    /// A `fitout.dev/data-from` marker or its source cannot be used.
+    DataFromInvalid = "data-from-invalid",
+    /// An output is named like one of its own sources.
+    SourceOverwritten = "source-overwritten",
 
     // Capabilities.
+    /// A capability or baseline is not known.
+    CapabilityUnknown = "capability-unknown",
+    /// A capability is both enabled and disabled.
+    CapabilityConflict = "capability-conflict",
+    /// This capability may not be switched.
+    CapabilityFixed = "capability-fixed",
+    /// An enabled capability needs one that is disabled.
+    CapabilityRequires = "capability-requires",
+    /// Disabling a capability needs a feature flag that is off.
+    CapabilityGated = "capability-gated",
+    /// Capabilities would change after installation.
+    CapabilityImmutable = "capability-immutable",
+    /// A capability is enabled although it was not asked for.
+    CapabilityImplicit = "capability-implicit",
+    /// A release annotation is malformed.
+    PayloadAnnotation = "payload-annotation",
+    /// No object is part of the cluster profile.
+    ProfileUnmatched = "profile-unmatched",
 
     // Namespaces.
+    /// A name or namespace is not one that Kubernetes accepts.
+    NameInvalid = "name-invalid",
+    /// It is not clear which namespace to move from.
+    NamespaceAmbiguous = "namespace-ambiguous",
+    /// The move gives two objects one id.
+    NamespaceCollision = "namespace-collision",
+    /// An object is outside the home namespace, and stays there.
+    NamespaceKept = "namespace-kept",
+    /// A string still mentions the old namespace.
+    NamespaceMention = "namespace-mention",
+    /// A kind is not known, so its scope was assumed.
+    ScopeGuessed = "scope-guessed",
 
     // Images.
+    /// Text is not an image reference.
+    ImageInvalid = "image-invalid",
+    /// A container has no image.
+    ImageMissing = "image-missing",
+    /// A file is not a catalogue, or its entries disagree.
+    ImageCatalogueInvalid = "image-catalogue-invalid",
+    /// The catalogue has no such name.
+    ImageNameUnknown = "image-name-unknown",
+    /// A binding or choice names a container that does not exist.
+    ImageBindingUnused = "image-binding-unused",
+    /// Several catalogue entries fit one image.
+    ImageBindingAmbiguous = "image-binding-ambiguous",
+    /// The Blueprint does not offer this choice or pin.
+    ImageChoiceRefused = "image-choice-refused",
+    /// An override is malformed.
+    ImageOverrideInvalid = "image-override-invalid",
+    /// An override names nothing.
+    ImageOverrideUnused = "image-override-unused",
+    /// Two overrides of equal rank disagree.
+    ImageOverrideConflict = "image-override-conflict",
+    /// An override without a tag matches several different tags.
+    ImageOverrideAmbiguous = "image-override-ambiguous",
+    /// An override is for an earlier version.
+    ImageOverrideLapsed = "image-override-lapsed",
+    /// A pin hides an override.
+    ImageOverrideHidden = "image-override-hidden",
+    /// A default with no tag replaces a tag or digest.
+    ImageDefaultUntagged = "image-default-untagged",
+    /// A tag replaces an image that was fixed by digest.
+    ImageDigestDropped = "image-digest-dropped",
+    /// A short name was matched by assuming `docker.io`.
+    ImageRegistryAssumed = "image-registry-assumed",
+    /// A replaced image is still written somewhere else.
+    ImageSurvives = "image-survives",
+    /// A string looks like an image, in a place where Fitout changes nothing.
+    ImageSuspect = "image-suspect",
+    /// A mirror rule is malformed, or disagrees with another.
+    ImageMirrorInvalid = "image-mirror-invalid",
+    /// An image is outside `allowedRegistries`.
+    ImageRegistryRefused = "image-registry-refused",
 
     // Trust.
 

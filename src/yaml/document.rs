@@ -1,0 +1,210 @@
+//! Files as streams of documents: splitting them as kubectl does, and joining them again.
+
+use super::node::{Node, Style};
+use super::parse::Reader;
+use super::place::Place;
+use super::source::Source;
+use super::{emit, patch};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// How to read a key such as `2.30` or `on`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keys {
+    AsKubectl,
+    /// For text inside a string, which the cluster never parses.
+    AsWritten,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Document {
+    pub source: Rc<Source>,
+    pub root: Node,
+    /// Warnings about things that kubectl accepts in silence.
+    pub quirks: Vec<Diagnostic>,
+    /// The body, with the separators and comment-only documents around it.
+    extent: Range<usize>,
+    body: Range<usize>,
+    /// The column at which the body's lines start: not 0 for an item of a List.
+    margin: usize,
+    /// An edit to its text must be checked by reading the result.
+    tangled: bool,
+}
+
+/// The text between two separators.
+pub(super) struct Part {
+    /// Where its separator starts.
+    start: usize,
+    pub body: Range<usize>,
+}
+
+/// kubectl cuts at every line that starts with `---`, before it parses anything.
+pub(super) fn split(text: &str) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let (mut start, mut body) = (0, 0);
+    let later = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|offset| offset + 1);
+    for separator in text.starts_with("---").then_some(0).into_iter().chain(later) {
+        parts.push(Part { start, body: body..separator });
+        (start, body) = (separator, patch::next_line(text, separator));
+    }
+    parts.push(Part { start, body: body..text.len() });
+    parts
+}
+
+/// The values of a text that is nothing but two or more JSON objects.
+fn split_json(text: &str) -> Option<Vec<Part>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    let mut parts = Vec::new();
+    let mut start = text.len() - text.trim_start().len();
+    while text.get(start..)?.starts_with('{') {
+        values.next()?.ok()?;
+        let end = values.byte_offset();
+        parts.push(Part { start, body: start..end });
+        start = text.len() - text.get(end..)?.trim_start().len();
+    }
+    (parts.len() > 1 && start == text.len()).then_some(parts)
+}
+
+/// Every document that is not empty. One that does not parse is reported, and the others are still read.
+pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut Vec<Diagnostic>) -> Vec<Document> {
+    let text = source.text.as_str();
+    let mut reader = Reader::new(source, keys);
+    let mut documents: Vec<Document> = Vec::new();
+    let mut unclaimed = None;
+    for Part { start, body } in split_json(text).unwrap_or_else(|| split(text)) {
+        let after_dashes = text.get(start + "---".len()..body.start).unwrap_or_default().trim();
+        if !after_dashes.is_empty() && !after_dashes.starts_with('#') {
+            let fault = Diagnostic::error(Code::YamlSyntax, "kubectl takes only a comment after `---`");
+            diagnostics.push(fault.help("start the document on the next line").at(&Place::offset(source, start)));
+            continue;
+        }
+        let start = *unclaimed.get_or_insert(start);
+        match reader.document(body.clone()) {
+            Ok(Some(parsed)) if !parsed.root.is_null() => {
+                let (root, quirks, tangled) = (parsed.root, parsed.quirks, parsed.tangled);
+                let extent = start..body.end;
+                documents.push(Document { source: source.clone(), root, quirks, extent, body, margin: 0, tangled });
+                unclaimed = None;
+            }
+            Ok(_) => {}
+            Err(fault) => diagnostics.push(*fault),
+        }
+    }
+    if let (Some(last), Some(_)) = (documents.last_mut(), unclaimed) {
+        last.extent.end = text.len();
+    }
+    documents
+}
+
+/// The one value of a configuration text, in which anything doubtful is an error. Blank text gives null.
+pub(crate) fn read_value(source: &Rc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Place {
+    let mut documents = read_documents(source, Keys::AsWritten, diagnostics).into_iter();
+    let first = documents.next();
+    if let Some(second) = documents.next() {
+        let fault = Diagnostic::error(Code::YamlSyntax, "only one document is read here, and this is a second");
+        diagnostics.push(fault.help("remove the `---` line above it").at(&second.place()));
+    }
+    first.map_or_else(
+        || Place::offset(source, 0),
+        |document| {
+            diagnostics.extend(document.quirks_as_errors());
+            document.place()
+        },
+    )
+}
+
+impl Document {
+    pub fn place(&self) -> Place {
+        Place::new(&self.source, &self.root)
+    }
+
+    /// For Fitout's own objects and configuration, where a repeated key may hide a hot-fix.
+    pub fn quirks_as_errors(&self) -> impl Iterator<Item = Diagnostic> {
+        self.quirks.iter().map(|quirk| Diagnostic { severity: Severity::Error, ..quirk.clone() })
+    }
+
+    /// An item of this document, as a document of its own. It takes the quirks that are written inside it.
+    pub fn part(&self, item: &Node) -> Document {
+        let text = self.source.text.as_str();
+        let start = item.span.start as usize;
+        let (end, margin) = match item.style {
+            Style::Block => (patch::after_lines(text, item), patch::column(text, start)),
+            _ => (item.span.end as usize, 0),
+        };
+        let line = |offset| self.source.location(offset).line;
+        let first = if self.quirks.is_empty() { None } else { line(start) };
+        let is_inside = |quirk: &&Diagnostic| (first..=line(end.saturating_sub(1))).contains(&quirk.at.line);
+        let quirks = self.quirks.iter().filter(is_inside).cloned().collect();
+        let (source, root) = (self.source.clone(), item.clone());
+        Document { source, root, quirks, extent: start..end, body: start..end, margin, tangled: true }
+    }
+
+    /// Text that reads as `edited`, and differs from this document's only where it must.
+    pub fn text_for(&self, edited: &Node) -> Cow<'_, str> {
+        let slice = |range| self.source.text.get(range).unwrap_or_default();
+        let body = slice(self.body.clone());
+        // JSON's surrogate escapes are an error once the text is part of a YAML stream.
+        let is_portable = self.root.style != Style::Flow || !(body.contains("\\ud") || body.contains("\\uD"));
+        if is_portable && !self.tangled && self.root.shares(edited) {
+            return slice(self.extent.clone()).into();
+        }
+        let is_crlf = body.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let patched = is_portable.then(|| self.patched(edited, newline)).flatten();
+        let body = patched.unwrap_or_else(|| emit::to_yaml(edited).replace('\n', newline));
+        [slice(self.extent.start..self.body.start), &body, slice(self.body.end..self.extent.end)].concat().into()
+    }
+
+    fn patched(&self, edited: &Node, newline: &str) -> Option<String> {
+        let patch = patch::between(&self.source.text, &self.root, edited, newline)?;
+        let needs_check = self.tangled || !patch.is_simple;
+        let mut text = patch.apply(&self.source.text, self.body.clone())?;
+        if self.margin > 0 {
+            text = dedent(&text, self.margin);
+        }
+        (!needs_check && !text.contains('\r') || reads_as(&text, edited)).then_some(text)
+    }
+}
+
+fn dedent(text: &str, margin: usize) -> String {
+    let unindented = |line: &'_ str| line.bytes().take(margin).take_while(|byte| *byte == b' ').count();
+    text.split_inclusive('\n').filter_map(|line| line.get(unindented(line)..)).collect()
+}
+
+fn reads_as(text: &str, expected: &Node) -> bool {
+    let mut faults = Vec::new();
+    let documents = read_documents(&Source::new("", text.into()), Keys::AsKubectl, &mut faults);
+    faults.is_empty() && matches!(documents.as_slice(), [only] if only.root == *expected)
+}
+
+/// Documents joined into one YAML stream.
+#[derive(Default)]
+pub(crate) struct Stream {
+    text: String,
+    documents: usize,
+}
+
+impl Stream {
+    pub fn push(&mut self, document: &str) {
+        // kubectl reads a stream that opens with `{` as JSON, and would stop at the first separator.
+        if self.documents == 1 && self.text.trim_start().starts_with('{') {
+            self.text.insert_str(0, "---\n");
+        }
+        let first_content = document.lines().find(|line| !line.starts_with('#'));
+        let is_separated = first_content.is_some_and(|line| line.starts_with("---")) || self.text.ends_with("\n---\n");
+        if self.documents > 0 && !is_separated {
+            self.text.push_str("---\n");
+        }
+        self.text.push_str(document);
+        if !document.ends_with('\n') {
+            self.text.push('\n');
+        }
+        self.documents += 1;
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}

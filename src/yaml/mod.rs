@@ -1,0 +1,24 @@
+//! YAML as kubectl reads it: a tree with positions, and edits to its text.
+//!
+//! Decisions change a cheap copy of the tree. [`Document::text_for`] then compares the copy with what was read, and
+//! rewrites only the bytes that differ.
+
+mod de;
+mod document;
+mod emit;
+mod json;
+mod node;
+mod parse;
+mod patch;
+mod place;
+mod scalar;
+mod source;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use de::{as_written, from_place};
+pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
+pub(crate) use emit::to_yaml;
+pub(crate) use node::{Entry, Node, Step, path_text};
+pub(crate) use place::Place;
+pub(crate) use source::Source;

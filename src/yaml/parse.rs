@@ -1,0 +1,338 @@
+//! From the parser's events to a tree, for one document.
+
+use super::document::Keys;
+use super::node::{Entry, Node, Span, Style, Value};
+use super::place::Place;
+use super::scalar::{self, Kind};
+use super::source::Source;
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use base64::Engine;
+use compact_str::CompactString;
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// The deepest CRDs in use are nested about a third as far.
+const MAX_DEPTH: usize = 200;
+/// What aliases may add to one file, beside four times its size.
+const ALIAS_ALLOWANCE: usize = 8 << 20;
+
+type Fallible<T> = Result<T, Box<Diagnostic>>;
+type Events<'a> = Parser<'a, StrInput<'a>>;
+
+pub(super) struct Parsed {
+    pub root: Node,
+    /// It has anchors, tags, merges or repeated keys, so an edit in one place may show in another.
+    pub tangled: bool,
+    /// Warnings about things that kubectl accepts in silence.
+    pub quirks: Vec<Diagnostic>,
+}
+
+struct Anchored {
+    node: Node,
+    weight: usize,
+    height: usize,
+}
+
+/// Reads the documents of one source, which share its buffers and its alias budget.
+pub(super) struct Reader<'a> {
+    source: &'a Rc<Source>,
+    keys: Keys,
+    alias_budget: usize,
+    /// Where the document starts in the source.
+    base: usize,
+    items: Vec<Node>,
+    entries: Vec<Entry>,
+    anchors: HashMap<usize, Anchored>,
+    /// The size of everything read so far, with aliases expanded.
+    weight: usize,
+    deepest: usize,
+    tangled: bool,
+    quirks: Vec<Diagnostic>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a Rc<Source>, keys: Keys) -> Self {
+        Self {
+            source,
+            keys,
+            alias_budget: source.text.len().saturating_mul(4).saturating_add(ALIAS_ALLOWANCE),
+            base: 0,
+            items: Vec::new(),
+            entries: Vec::new(),
+            anchors: HashMap::new(),
+            weight: 0,
+            deepest: 0,
+            tangled: false,
+            quirks: Vec::new(),
+        }
+    }
+
+    /// `None` when the range holds only comments.
+    pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
+        self.base = range.start;
+        self.tangled = false;
+        self.items.clear();
+        self.entries.clear();
+        self.quirks.clear();
+        self.anchors = HashMap::new();
+        let source = self.source;
+        let mut events = Parser::new_from_str(source.text.get(range).unwrap_or_default());
+        let mut root = None;
+        loop {
+            match self.next(&mut events)? {
+                (Event::StreamEnd { .. }, _) => break,
+                (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
+                (_, span) if root.is_some() => {
+                    let message = "a second document starts here with no `---` line, and kubectl would lose it";
+                    return Err(self.fault(Code::YamlSyntax, span, message).help("put a `---` line before it").into());
+                }
+                (event, span) => root = Some(self.node(&mut events, event, span, 1)?),
+            }
+        }
+        Ok(root.map(|root| Parsed { root, tangled: self.tangled, quirks: std::mem::take(&mut self.quirks) }))
+    }
+
+    fn offset(&self, marker: &granit_parser::Marker) -> u32 {
+        u32::try_from(self.base + marker.byte_offset().unwrap_or_default()).unwrap_or(u32::MAX)
+    }
+
+    #[inline]
+    fn next<'e>(&self, events: &mut Events<'e>) -> Fallible<(Event<'e>, Span)> {
+        match events.next_event() {
+            Some(Ok((event, span))) => Ok((event, Span { start: self.offset(&span.start), end: self.offset(&span.end) })),
+            Some(Err(error)) => Err(self.syntax_error(self.offset(error.marker()), &error.info())),
+            None => Err(self.syntax_error(0, "the document ends early")),
+        }
+    }
+
+    #[cold]
+    fn syntax_error(&self, start: u32, problem: &str) -> Box<Diagnostic> {
+        let fault = self.fault(Code::YamlSyntax, Span { start, end: start }, format!("not valid YAML: {problem}"));
+        let help = match fault.source_line.as_deref().unwrap_or_default() {
+            line if line.contains("{{") => "if this is a template, render it first, as with `helm template`",
+            line if line.contains("${fitout.") => "inside `{...}` or `[...]`, put quotes around a placeholder",
+            line if line.contains('\t') => "indent with spaces, not tabs",
+            _ => "check the indentation, quotes and brackets here and on the lines above",
+        };
+        fault.help(help).into()
+    }
+
+    fn place(&self, span: Span) -> Place {
+        Place::offset(self.source, span.start as usize)
+    }
+
+    fn fault(&self, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, message).at(&self.place(span))
+    }
+
+    fn reach(&mut self, depth: usize, span: Span) -> Fallible<()> {
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_DEPTH {
+            let message = format!("values are nested more than {MAX_DEPTH} levels deep");
+            return Err(self.fault(Code::LimitExceeded, span, message).into());
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, events: &mut Events<'_>, event: Event<'_>, span: Span, depth: usize) -> Fallible<Node> {
+        let anchor = event.anchor_id();
+        let (weight, deepest) = (self.weight, std::mem::take(&mut self.deepest));
+        self.reach(depth, span)?;
+        self.weight += size_of::<Node>();
+        let node = match event {
+            Event::Scalar { value, style, tag, .. } => self.scalar(&value, style, tag.as_deref(), span)?,
+            Event::MappingStart { style, .. } => self.mapping(events, style, span, depth)?,
+            Event::SequenceStart { style, .. } => self.list(events, style, span, depth)?,
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, span, depth)?,
+            _ => return Err(self.syntax_error(span.start, "a value is missing")),
+        };
+        if let Some(anchor) = anchor {
+            self.tangled = true;
+            let (weight, height) = (self.weight - weight, self.deepest - depth);
+            self.anchors.insert(anchor, Anchored { node: node.clone(), weight, height });
+        }
+        self.deepest = self.deepest.max(deepest);
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Fallible<Node> {
+        let Some(Anchored { node, weight, height }) = self.anchors.get(&anchor) else {
+            return Err(self.fault(Code::YamlSyntax, span, "an alias refers to the value that holds it").into());
+        };
+        let Some(budget) = self.alias_budget.checked_sub(*weight) else {
+            let message = format!("aliases add more than {} MiB and four times the file's size", ALIAS_ALLOWANCE >> 20);
+            return Err(self.fault(Code::LimitExceeded, span, message).into());
+        };
+        let (node, height) = (Node { style: Style::Alias, span, ..node.clone() }, *height);
+        (self.alias_budget, self.weight) = (budget, self.weight + weight);
+        self.reach(depth + height, span)?;
+        Ok(node)
+    }
+
+    fn scalar(&mut self, text: &str, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Fallible<Node> {
+        self.weight += text.len();
+        let style = match style {
+            ScalarStyle::Plain { .. } => Style::Plain,
+            ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+            ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+            _ => Style::BlockScalar,
+        };
+        let node = match tag {
+            Some(tag) => self.tagged(text, tag, span)?,
+            None if style == Style::Plain => Node::scalar(self.resolve(text, span)?, text),
+            None => Node::string(text),
+        };
+        Ok(Node { style, span, ..node })
+    }
+
+    fn resolve(&self, text: &str, span: Span) -> Fallible<Kind> {
+        scalar::resolve(text).ok_or_else(|| {
+            let message = "Kubernetes cannot hold an infinite or undefined number";
+            self.fault(Code::YamlValue, span, message).help("put it in quotes if it is text").into()
+        })
+    }
+
+    fn tagged(&mut self, text: &str, tag: &Tag, span: Span) -> Fallible<Node> {
+        self.tangled = true;
+        let name = tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default();
+        let node = match (&*name, scalar::resolve(text)) {
+            ("binary", _) => {
+                let encoded: String = text.split_whitespace().collect();
+                let bytes = base64::engine::general_purpose::STANDARD.decode(encoded).ok();
+                bytes.map(|bytes| Node::string(String::from_utf8_lossy(&bytes)))
+            }
+            ("null", Some(kind @ Kind::Null))
+            | ("bool", Some(kind @ Kind::Bool))
+            | ("int" | "float", Some(kind @ Kind::Integer))
+            | ("float", Some(kind @ Kind::Float)) => Some(Node::scalar(kind, text)),
+            ("null" | "bool" | "int" | "float", _) => None,
+            _ => Some(Node::string(text)),
+        };
+        node.ok_or_else(|| self.fault(Code::YamlValue, span, format!("the value does not fit its tag `!!{name}`")).into())
+    }
+
+    fn list(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
+        let first = self.items.len();
+        let close = loop {
+            match self.next(events)? {
+                (Event::SequenceEnd { .. }, span) => break span,
+                (event, span) => {
+                    let item = self.node(events, event, span, depth + 1)?;
+                    self.items.push(item);
+                }
+            }
+        };
+        let last = self.items.last().map(|item| item.span);
+        Ok(collection(Value::List(self.items.drain(first..).collect()), style, open, last, close))
+    }
+
+    fn mapping(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
+        let first = self.entries.len();
+        let mut merges = Vec::new();
+        let mut last = None;
+        let close = loop {
+            let (key, key_span, is_merge) = match self.next(events)? {
+                (Event::MappingEnd { .. }, span) => break span,
+                (event, span) => {
+                    let key = self.node(events, event, span, depth + 1)?;
+                    let is_merge = key.is_unquoted() && key.as_str() == Some("<<");
+                    (self.key(key)?, span, is_merge)
+                }
+            };
+            let (event, span) = self.next(events)?;
+            let value = self.node(events, event, span, depth + 1)?;
+            last = Some(value.span);
+            if is_merge {
+                merges.push((self.entries.len() - first, Entry { key, key_span, value }));
+            } else {
+                self.entries.push(Entry { key, key_span, value });
+            }
+        };
+        let entries = if merges.is_empty() && !has_repeated_key(self.entries.get(first..).unwrap_or_default()) {
+            self.entries.drain(first..).collect()
+        } else {
+            let written = self.entries.split_off(first);
+            self.untangle(written, merges)?
+        };
+        Ok(collection(Value::Map(entries), style, open, last, close))
+    }
+
+    fn key(&mut self, key: Node) -> Fallible<CompactString> {
+        match key.value {
+            Value::Scalar(text) if key.kind == Kind::String => Ok(text),
+            Value::Scalar(text) if key.kind != Kind::Null => {
+                let received = scalar::key_text(key.kind, &text);
+                if self.keys == Keys::AsWritten || received == text {
+                    return Ok(text);
+                }
+                let message = format!("the cluster receives the key `{text}` as `{received}`");
+                let warning = Diagnostic::warning(Code::YamlKeyChanged, message).help(format!("write it as \"{text}\""));
+                self.quirks.push(warning.at(&self.place(key.span)));
+                Ok(received.into())
+            }
+            _ => Err(self
+                .fault(Code::YamlValue, key.span, format!("a key must be text, and this one is {}", key.describe()))
+                .help("put it in quotes; if this is a template, render it first")
+                .into()),
+        }
+    }
+
+    /// Applies merges and repeats in the order written: kubectl lets the later entry win, even when it is a merge.
+    fn untangle(&mut self, written: Vec<Entry>, merges: Vec<(usize, Entry)>) -> Fallible<Rc<[Entry]>> {
+        self.tangled = true;
+        let mut ordered: Vec<(Entry, Option<Span>)> = Vec::new();
+        let mut written = written.into_iter().enumerate().peekable();
+        for (position, Entry { key_span, value, .. }) in merges {
+            ordered.extend(std::iter::from_fn(|| written.next_if(|(index, _)| *index < position)).map(|(_, entry)| (entry, None)));
+            let sources = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
+            if !sources.iter().all(Node::is_map) {
+                return Err(self.fault(Code::YamlValue, value.span, "`<<` needs a mapping, or a list of them").into());
+            }
+            // Within one list of merges, the earlier wins.
+            ordered.extend(sources.iter().rev().flat_map(Node::entries).map(|entry| (entry.clone(), Some(key_span))));
+        }
+        ordered.extend(written.map(|(_, entry)| (entry, None)));
+
+        let mut winners: HashMap<CompactString, usize> = HashMap::new();
+        for (index, (entry, merge)) in ordered.iter().enumerate() {
+            if let Some((earlier, None)) = winners.insert(entry.key.clone(), index).and_then(|index| ordered.get(index)) {
+                self.quirks.push(self.shadowed(earlier, entry, *merge));
+            }
+        }
+        let kept = ordered.into_iter().enumerate().filter(|(index, (entry, _))| winners.get(&entry.key) == Some(index));
+        Ok(kept.map(|(_, (entry, _))| entry).collect())
+    }
+
+    fn shadowed(&self, earlier: &Entry, later: &Entry, merge: Option<Span>) -> Diagnostic {
+        let line = |span| self.place(span).location().line.unwrap_or_default();
+        let (key, first) = (&later.key, line(earlier.key_span));
+        match merge {
+            Some(span) => Diagnostic::warning(Code::YamlLateMerge, format!("`<<` overrides `{key}` on line {first}, as kubectl lets the later entry win"))
+                .help("write `<<` first in the mapping")
+                .at(&self.place(span)),
+            None => Diagnostic::warning(Code::YamlDuplicateKey, format!("the key `{key}` is on line {first} and again on line {}", line(later.key_span)))
+                .help("remove one; kubectl keeps the last")
+                .at(&self.place(later.key_span)),
+        }
+    }
+}
+
+/// A block collection ends with its last value, not at the next token.
+fn collection(value: Value, style: StructureStyle, open: Span, last: Option<Span>, close: Span) -> Node {
+    let (style, end) = match style {
+        StructureStyle::Flow => (Style::Flow, close.end),
+        _ => (Style::Block, last.unwrap_or(open).end),
+    };
+    Node { style, span: Span { start: open.start, end }, ..Node::collection(value) }
+}
+
+fn has_repeated_key(entries: &[Entry]) -> bool {
+    // Most mappings are too small to repay a hash set.
+    if entries.len() <= 16 {
+        return entries.iter().enumerate().any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
+    }
+    let mut seen = HashSet::with_capacity(entries.len());
+    !entries.iter().all(|entry| seen.insert(&entry.key))
+}

@@ -1,0 +1,72 @@
+//! A node together with where it is written.
+
+use super::node::{Entry, Node};
+use super::source::Source;
+use crate::diagnostic::{Locate, Location};
+use std::rc::Rc;
+
+/// Stepping to a child that is not there stays at the parent, so a diagnostic always has the nearest line.
+/// The default place is nowhere: a flag, or something that Fitout made.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    source: Option<Rc<Source>>,
+    offset: u32,
+    pub node: Node,
+}
+
+impl Place {
+    pub fn new(source: &Rc<Source>, node: &Node) -> Self {
+        Self { source: Some(source.clone()), offset: node.span.start, node: node.clone() }
+    }
+
+    pub fn offset(source: &Rc<Source>, offset: usize) -> Self {
+        Self { source: Some(source.clone()), offset: u32::try_from(offset).unwrap_or_default(), node: Node::null() }
+    }
+
+    /// A node of the same source.
+    pub fn of(&self, node: &Node) -> Self {
+        let offset = if node.span.end == 0 { self.offset } else { node.span.start };
+        Self { source: self.source.clone(), offset, node: node.clone() }
+    }
+
+    /// The value under `key`. A collection is located at its key, which says more than its first line.
+    pub fn key(&self, key: &str) -> Self {
+        match self.node.entry(key) {
+            Some(entry) if entry.value.text().is_none() => self.of_key(entry),
+            Some(entry) => self.of(&entry.value),
+            None => self.of(&Node::null()),
+        }
+    }
+
+    pub fn keys(&self, keys: &[&str]) -> Self {
+        keys.iter().fold(self.clone(), |place, key| place.key(key))
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.of(self.node.items().get(index).unwrap_or(&Node::null()))
+    }
+
+    /// An entry's value, located at its key.
+    pub fn of_key(&self, entry: &Entry) -> Self {
+        let offset = if entry.key_span.end == 0 { self.offset } else { entry.key_span.start };
+        Self { source: self.source.clone(), offset, node: entry.value.clone() }
+    }
+
+    /// This string value, as a source to be read in turn.
+    pub fn embedded(&self) -> Rc<Source> {
+        match &self.source {
+            Some(source) => source.embedded(&self.node),
+            None => Source::new("", self.node.text().unwrap_or_default().into()),
+        }
+    }
+}
+
+impl Locate for Place {
+    fn location(&self) -> Location {
+        self.source.as_ref().map(|source| source.location(self.offset as usize)).unwrap_or_default()
+    }
+
+    fn source_line(&self) -> Option<String> {
+        self.source.as_ref()?.quotable_line(self.offset as usize).map(str::to_owned)
+    }
+}

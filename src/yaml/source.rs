@@ -1,0 +1,135 @@
+//! A text, and the way from its offsets to lines and columns.
+
+use super::node::{Node, Style};
+use crate::diagnostic::{Code, Diagnostic, Location};
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Above a dump of a large cluster, and within what 32-bit WebAssembly can hold as a tree.
+const MAX_FILE_BYTES: usize = 256 << 20;
+/// Longer lines are generated ones: they are not quoted, and their columns count bytes.
+const LONG_LINE: usize = 400;
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: String,
+    pub text: String,
+    outer: Option<Outer>,
+    line_starts: OnceCell<Vec<usize>>,
+    secret_documents: OnceCell<Vec<Range<usize>>>,
+}
+
+/// The scalar that holds an embedded text, such as a ConfigMap's value.
+#[derive(Debug)]
+struct Outer {
+    source: Rc<Source>,
+    start: usize,
+    /// For a block scalar: where each line's first visible character is, inside and outside.
+    lines: Vec<(usize, usize)>,
+}
+
+impl Source {
+    pub fn new(path: &str, text: String) -> Rc<Self> {
+        Rc::new(Self::with_outer(path, text, None))
+    }
+
+    fn with_outer(path: &str, text: String, outer: Option<Outer>) -> Self {
+        Self { path: path.into(), text, outer, line_starts: OnceCell::new(), secret_documents: OnceCell::new() }
+    }
+
+    /// UTF-8, or UTF-16 with a byte order mark, as kubectl takes.
+    pub fn decode(path: &str, bytes: &[u8]) -> Result<Rc<Self>, Box<Diagnostic>> {
+        if bytes.len() > MAX_FILE_BYTES {
+            let message = format!("the file has {} bytes, and the limit is {} MiB", bytes.len(), MAX_FILE_BYTES >> 20);
+            let at = Location { file: Some(path.into()), ..Location::default() };
+            return Err(Diagnostic::error(Code::LimitExceeded, message).help("split it into several files").at(&at).into());
+        }
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(path, text.into_owned());
+        match malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+            None => Ok(source),
+            Some(offset) => Err(Diagnostic::error(Code::FileEncoding, format!("the file is not valid {}", encoding.name()))
+                .help("save it as UTF-8")
+                .at(&source.location(offset))
+                .into()),
+        }
+    }
+
+    /// The text of a string value as a source of its own, whose positions lead back to the file.
+    pub fn embedded(self: &Rc<Self>, scalar: &Node) -> Rc<Self> {
+        let text = scalar.text().unwrap_or_default();
+        let start = scalar.span.start as usize;
+        let mut lines = Vec::new();
+        if scalar.style == Style::BlockScalar {
+            // A block scalar changes only white space, so the visible characters pair up.
+            let written = self.text.get(start..scalar.span.end as usize).unwrap_or_default();
+            let mut previous = None;
+            for (inside, outside) in visible_offsets(text).zip(visible_offsets(written)) {
+                if previous != Some(outside.wrapping_sub(inside)) {
+                    lines.push((inside, start + outside));
+                }
+                previous = Some(outside.wrapping_sub(inside));
+            }
+        }
+        let outer = Outer { source: self.clone(), start, lines };
+        Rc::new(Self::with_outer(&self.path, text.into(), Some(outer)))
+    }
+
+    /// The file, and the offset in it.
+    fn resolve(&self, offset: usize) -> (&Source, usize) {
+        let Some(outer) = &self.outer else { return (self, offset) };
+        let before = outer.lines.partition_point(|(inside, _)| *inside <= offset);
+        let nearest = before.checked_sub(1).and_then(|index| outer.lines.get(index));
+        outer.source.resolve(nearest.map_or(outer.start, |(inside, outside)| outside + (offset - inside)))
+    }
+
+    /// The line's number from 1, and its range.
+    fn line_of(&self, offset: usize) -> (usize, Range<usize>) {
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()
+        });
+        let number = starts.partition_point(|start| *start <= offset);
+        let start = starts.get(number.saturating_sub(1)).copied().unwrap_or_default();
+        (number, start..starts.get(number).copied().unwrap_or(self.text.len()))
+    }
+
+    pub fn location(&self, offset: usize) -> Location {
+        let (file, offset) = self.resolve(offset);
+        let (number, line) = file.line_of(offset);
+        let before = file.text.get(line.start..offset).filter(|before| before.len() <= LONG_LINE);
+        let column = before.map_or(offset.saturating_sub(line.start), |before| before.chars().count()) + 1;
+        Location { file: Some(file.path.clone()), line: u32::try_from(number).ok(), column: u32::try_from(column).ok() }
+    }
+
+    /// The line at `offset`, unless it may hold a key or a Secret's value. This works on text, since a document
+    /// that does not parse must be protected too.
+    pub fn quotable_line(&self, offset: usize) -> Option<&str> {
+        let (file, offset) = self.resolve(offset);
+        let secrets = file.secret_documents.get_or_init(|| {
+            let parts = super::document::split(&file.text).into_iter().map(|part| part.body);
+            parts.filter(|body| file.text.get(body.clone()).is_some_and(holds_secret)).collect()
+        });
+        let next = secrets.partition_point(|body| body.end < offset);
+        let is_secret = secrets.get(next).is_some_and(|body| body.start <= offset);
+        let line = file.text.get(file.line_of(offset).1)?.trim_end();
+        (!is_secret && line.len() <= LONG_LINE && !holds_base64(line)).then_some(line)
+    }
+}
+
+fn visible_offsets(text: &str) -> impl Iterator<Item = usize> {
+    text.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace()).map(|(offset, _)| offset)
+}
+
+fn holds_secret(document: &str) -> bool {
+    let is_kind = |(offset, _)| {
+        document.get(..offset).is_some_and(|before| before.trim_end_matches(['"', '\'', ':', ' ', '\t']).ends_with("kind"))
+    };
+    document.contains("PRIVATE KEY") || document.contains("stringData") || document.match_indices("Secret").any(is_kind)
+}
+
+/// A long run with capitals in it: digests and image paths have none.
+fn holds_base64(line: &str) -> bool {
+    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/')
+        .any(|run| run.len() >= 40 && run.bytes().filter(u8::is_ascii_uppercase).count() >= 8)
+}
