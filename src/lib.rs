@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod model;
+mod object;
 mod plan;
 mod yaml;
 

@@ -49,7 +49,9 @@ impl<'a> Reading<'a> {
             let help = match (expected, node.text()) {
                 ("a string", Some(_)) if !node.is_null() => "put it in quotes".into(),
                 ("a list", _) => "write it as `[item]`, or with a dash before each item".into(),
-                ("true or false" | "a whole number" | "a number", Some(_)) if !node.is_unquoted() => "remove the quotes".into(),
+                ("true or false" | "a whole number" | "a number", Some(_)) if !node.is_unquoted() => {
+                    "remove the quotes".into()
+                }
                 _ => format!("give {expected} here"),
             };
             self.faults.push(Diagnostic::error(Code::FieldType, message).help(help).at(&self.place));
@@ -63,7 +65,8 @@ impl<'a> Reading<'a> {
         for entry in self.place.node.entries() {
             match fields {
                 Some(fields) if !fields.contains(&entry.key.as_str()) => {
-                    let fault = Diagnostic::error(Code::FieldUnknown, format!("`{}` has no field `{}`", self.name, entry.key));
+                    let fault =
+                        Diagnostic::error(Code::FieldUnknown, format!("`{}` has no field `{}`", self.name, entry.key));
                     self.faults.push(fault.suggest(&entry.key, fields.iter().copied()).at(&self.place.of_key(entry)));
                 }
                 // As in Kubernetes, a field that is empty is not set.
@@ -102,7 +105,10 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
 
     fn deserialize_u32<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
         let value = self.place.node.as_i64().and_then(|value| u32::try_from(value).ok());
-        self.expect(value.is_some(), if self.place.node.describe() == "a number" { "a whole number from 0" } else { "a whole number" });
+        self.expect(
+            value.is_some(),
+            if self.place.node.describe() == "a number" { "a whole number from 0" } else { "a whole number" },
+        );
         visitor.visit_u32(value.unwrap_or(1))
     }
 

@@ -43,7 +43,9 @@ impl From<&serde_json::Value> for Node {
         match value {
             Json::Null => Node::null(),
             Json::Bool(value) => Node::boolean(*value),
-            Json::Number(number) => Node::scalar(if number.is_f64() { Kind::Float } else { Kind::Integer }, number.to_string()),
+            Json::Number(number) => {
+                Node::scalar(if number.is_f64() { Kind::Float } else { Kind::Integer }, number.to_string())
+            }
             Json::String(text) => Node::string(text),
             Json::Array(items) => Node::list(items.iter().map(Node::from)),
             Json::Object(entries) => Node::map(entries.iter().map(|(key, value)| (key, Node::from(value)))),

@@ -101,7 +101,9 @@ impl<'a> Reader<'a> {
     #[inline]
     fn next<'e>(&self, events: &mut Events<'e>) -> Fallible<(Event<'e>, Span)> {
         match events.next_event() {
-            Some(Ok((event, span))) => Ok((event, Span { start: self.offset(&span.start), end: self.offset(&span.end) })),
+            Some(Ok((event, span))) => {
+                Ok((event, Span { start: self.offset(&span.start), end: self.offset(&span.end) }))
+            }
             Some(Err(error)) => Err(self.syntax_error(self.offset(error.marker()), &error.info())),
             None => Err(self.syntax_error(0, "the document ends early")),
         }
@@ -210,7 +212,9 @@ impl<'a> Reader<'a> {
             ("null" | "bool" | "int" | "float", _) => None,
             _ => Some(Node::string(text)),
         };
-        node.ok_or_else(|| self.fault(Code::YamlValue, span, format!("the value does not fit its tag `!!{name}`")).into())
+        node.ok_or_else(|| {
+            self.fault(Code::YamlValue, span, format!("the value does not fit its tag `!!{name}`")).into()
+        })
     }
 
     fn list(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
@@ -268,7 +272,8 @@ impl<'a> Reader<'a> {
                     return Ok(text);
                 }
                 let message = format!("the cluster receives the key `{text}` as `{received}`");
-                let warning = Diagnostic::warning(Code::YamlKeyChanged, message).help(format!("write it as \"{text}\""));
+                let warning =
+                    Diagnostic::warning(Code::YamlKeyChanged, message).help(format!("write it as \"{text}\""));
                 self.quirks.push(warning.at(&self.place(key.span)));
                 Ok(received.into())
             }
@@ -285,7 +290,9 @@ impl<'a> Reader<'a> {
         let mut ordered: Vec<(Entry, Option<Span>)> = Vec::new();
         let mut written = written.into_iter().enumerate().peekable();
         for (position, Entry { key_span, value, .. }) in merges {
-            ordered.extend(std::iter::from_fn(|| written.next_if(|(index, _)| *index < position)).map(|(_, entry)| (entry, None)));
+            ordered.extend(
+                std::iter::from_fn(|| written.next_if(|(index, _)| *index < position)).map(|(_, entry)| (entry, None)),
+            );
             let sources = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
             if !sources.iter().all(Node::is_map) {
                 return Err(self.fault(Code::YamlValue, value.span, "`<<` needs a mapping, or a list of them").into());
@@ -297,7 +304,8 @@ impl<'a> Reader<'a> {
 
         let mut winners: HashMap<CompactString, usize> = HashMap::new();
         for (index, (entry, merge)) in ordered.iter().enumerate() {
-            if let Some((earlier, None)) = winners.insert(entry.key.clone(), index).and_then(|index| ordered.get(index)) {
+            if let Some((earlier, None)) = winners.insert(entry.key.clone(), index).and_then(|index| ordered.get(index))
+            {
                 self.quirks.push(self.shadowed(earlier, entry, *merge));
             }
         }
@@ -309,12 +317,18 @@ impl<'a> Reader<'a> {
         let line = |span| self.place(span).location().line.unwrap_or_default();
         let (key, first) = (&later.key, line(earlier.key_span));
         match merge {
-            Some(span) => Diagnostic::warning(Code::YamlLateMerge, format!("`<<` overrides `{key}` on line {first}, as kubectl lets the later entry win"))
-                .help("write `<<` first in the mapping")
-                .at(&self.place(span)),
-            None => Diagnostic::warning(Code::YamlDuplicateKey, format!("the key `{key}` is on line {first} and again on line {}", line(later.key_span)))
-                .help("remove one; kubectl keeps the last")
-                .at(&self.place(later.key_span)),
+            Some(span) => Diagnostic::warning(
+                Code::YamlLateMerge,
+                format!("`<<` overrides `{key}` on line {first}, as kubectl lets the later entry win"),
+            )
+            .help("write `<<` first in the mapping")
+            .at(&self.place(span)),
+            None => Diagnostic::warning(
+                Code::YamlDuplicateKey,
+                format!("the key `{key}` is on line {first} and again on line {}", line(later.key_span)),
+            )
+            .help("remove one; kubectl keeps the last")
+            .at(&self.place(later.key_span)),
         }
     }
 }
@@ -331,7 +345,10 @@ fn collection(value: Value, style: StructureStyle, open: Span, last: Option<Span
 fn has_repeated_key(entries: &[Entry]) -> bool {
     // Most mappings are too small to repay a hash set.
     if entries.len() <= 16 {
-        return entries.iter().enumerate().any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
+        return entries
+            .iter()
+            .enumerate()
+            .any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
     }
     let mut seen = HashSet::with_capacity(entries.len());
     !entries.iter().all(|entry| seen.insert(&entry.key))

@@ -95,10 +95,15 @@ impl Editor<'_> {
                 let kept: Vec<Option<&Entry>> = if before.len() <= 16 {
                     after.iter().map(|entry| old.entry(&entry.key)).collect()
                 } else {
-                    let by_key: HashMap<&str, &Entry> = before.iter().map(|entry| (entry.key.as_str(), entry)).collect();
+                    let by_key: HashMap<&str, &Entry> =
+                        before.iter().map(|entry| (entry.key.as_str(), entry)).collect();
                     after.iter().map(|entry| by_key.get(entry.key.as_str()).copied()).collect()
                 };
-                if kept.iter().all(Option::is_none) { self.whole(old, new, parent) } else { self.mapping(old, after, &kept) }
+                if kept.iter().all(Option::is_none) {
+                    self.whole(old, new, parent)
+                } else {
+                    self.mapping(old, after, &kept)
+                }
             }
             (Value::List(before), Value::List(after))
                 if old.style != Style::Alias && (1..=after.len()).contains(&before.len()) =>
@@ -121,7 +126,9 @@ impl Editor<'_> {
         for (entry, kept) in after.iter().zip(kept) {
             match kept {
                 Some(kept) => previous = kept,
-                None if is_flow => self.add_inline(previous.key_span.start, &previous.value, &emit::inline_entry(entry)),
+                None if is_flow => {
+                    self.add_inline(previous.key_span.start, &previous.value, &emit::inline_entry(entry))
+                }
                 None => {
                     let mut lines = String::new();
                     emit::entry(&mut lines, entry, column(self.text, previous.key_span.start as usize));
@@ -192,7 +199,8 @@ impl Editor<'_> {
         let offset = after_lines(self.text, previous);
         let is_line_start = self.text.get(..offset).is_some_and(|before| before.ends_with('\n'));
         self.patch.is_simple &= is_line_start && self.is_one_line_scalar(previous) && lines.lines().count() == 1;
-        let is_ended = is_line_start || self.patch.splices.last().is_some_and(|(range, with)| range.end == offset && with.ends_with('\n'));
+        let is_ended = is_line_start
+            || self.patch.splices.last().is_some_and(|(range, with)| range.end == offset && with.ends_with('\n'));
         self.splice(offset..offset, if is_ended { lines } else { format!("\n{lines}") });
     }
 
@@ -211,7 +219,8 @@ impl Editor<'_> {
         if old == new {
             return Some(());
         }
-        let needs_lines = new.as_str().is_some_and(emit::fits_literal_block) || !new.entries().is_empty() || !new.items().is_empty();
+        let needs_lines =
+            new.as_str().is_some_and(emit::fits_literal_block) || !new.entries().is_empty() || !new.items().is_empty();
         let is_in_line = self.is_one_line_scalar(old) || matches!(old.style, Style::Flow | Style::Alias);
         match parent {
             Parent::Root => return None,
@@ -247,7 +256,9 @@ fn in_style_of(old: &Node, new: &Node, is_in_flow: bool) -> String {
             format!("'{}'", text.replace('\'', "''"))
         }
         // In flow context a value that was no string may be JSON, which needs the quotes.
-        (Some(text), Style::Plain) if !is_in_flow || old.as_str().is_some() && !text.contains([',', '[', ']', '{', '}', '?']) => {
+        (Some(text), Style::Plain)
+            if !is_in_flow || old.as_str().is_some() && !text.contains([',', '[', ']', '{', '}', '?']) =>
+        {
             emit::one_line_string(text)
         }
         _ => emit::inline(new),

@@ -105,7 +105,8 @@ pub(super) fn is_safe_unquoted(text: &str) -> bool {
     let Some(first) = text.bytes().next() else { return false };
     let is_flag = first == b'-' && text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic());
     // Dates and `12:30` are strings to kubectl, but not to every reader.
-    let looks_numeric = first.is_ascii_digit() && text.bytes().all(|b| b.is_ascii_hexdigit() || b"xXoOtTZ_:.+- ".contains(&b));
+    let looks_numeric =
+        first.is_ascii_digit() && text.bytes().all(|b| b.is_ascii_hexdigit() || b"xXoOtTZ_:.+- ".contains(&b));
     (first.is_ascii_alphanumeric() || b"/_$".contains(&first) || is_flag)
         && !looks_numeric
         && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))

@@ -43,16 +43,21 @@ impl Source {
         if bytes.len() > MAX_FILE_BYTES {
             let message = format!("the file has {} bytes, and the limit is {} MiB", bytes.len(), MAX_FILE_BYTES >> 20);
             let at = Location { file: Some(path.into()), ..Location::default() };
-            return Err(Diagnostic::error(Code::LimitExceeded, message).help("split it into several files").at(&at).into());
+            return Err(Diagnostic::error(Code::LimitExceeded, message)
+                .help("split it into several files")
+                .at(&at)
+                .into());
         }
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self::new(path, text.into_owned());
         match malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
             None => Ok(source),
-            Some(offset) => Err(Diagnostic::error(Code::FileEncoding, format!("the file is not valid {}", encoding.name()))
-                .help("save it as UTF-8")
-                .at(&source.location(offset))
-                .into()),
+            Some(offset) => {
+                Err(Diagnostic::error(Code::FileEncoding, format!("the file is not valid {}", encoding.name()))
+                    .help("save it as UTF-8")
+                    .at(&source.location(offset))
+                    .into())
+            }
         }
     }
 
@@ -123,7 +128,9 @@ fn visible_offsets(text: &str) -> impl Iterator<Item = usize> {
 
 fn holds_secret(document: &str) -> bool {
     let is_kind = |(offset, _)| {
-        document.get(..offset).is_some_and(|before| before.trim_end_matches(['"', '\'', ':', ' ', '\t']).ends_with("kind"))
+        document
+            .get(..offset)
+            .is_some_and(|before| before.trim_end_matches(['"', '\'', ':', ' ', '\t']).ends_with("kind"))
     };
     document.contains("PRIVATE KEY") || document.contains("stringData") || document.match_indices("Secret").any(is_kind)
 }

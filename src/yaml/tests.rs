@@ -106,12 +106,20 @@ fn lines_that_may_be_secret_are_never_quoted() {
 }
 
 fn tricky_string() -> impl Strategy<Value = String> {
-    let words = ["no", "~", "0644", "1e3", "a: b", "a #b", "", " ", "-", "- a", "---", "<<", "a\nb\n", "a\n\n", "é", "'", "\"", "a,b", "\u{85}"];
+    let words = [
+        "no", "~", "0644", "1e3", "a: b", "a #b", "", " ", "-", "- a", "---", "<<", "a\nb\n", "a\n\n", "é", "'", "\"",
+        "a,b", "\u{85}",
+    ];
     prop_oneof!["[a-c]{1,2}", proptest::sample::select(words.to_vec()).prop_map(String::from), "[ -~\n\t]{0,8}"]
 }
 
 fn value() -> impl Strategy<Value = Json> {
-    let leaf = prop_oneof![Just(Json::Null), any::<bool>().prop_map(Json::from), any::<i64>().prop_map(Json::from), tricky_string().prop_map(Json::from)];
+    let leaf = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<i64>().prop_map(Json::from),
+        tricky_string().prop_map(Json::from)
+    ];
     leaf.prop_recursive(3, 24, 4, |inner| {
         prop_oneof![prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from), mapping_of(inner, 0)]
     })
@@ -125,6 +133,7 @@ fn mapping_of(inner: impl Strategy<Value = Json>, least: usize) -> impl Strategy
 fn mutate(node: &mut Node, turns: &[usize], key: &str, with: Node) {
     let (turn, rest) = turns.split_first().map_or((0, turns), |(turn, rest)| (*turn, rest));
     match (node.entries().len(), node.items().len()) {
+        (0, 0) if node.is_map() => node.set(key, with),
         (0, 0) => node.replace(with),
         (0, _) if rest.is_empty() => node.push(with),
         (0, items) => mutate(&mut node.items_mut()[turn % items], rest, key, with),

@@ -1,0 +1,277 @@
+//! A Blueprint, as whoever ships the software writes it.
+
+use super::parameter::Parameter;
+use super::trust::BlueprintTrust;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::object::{Object, check_name, check_namespace};
+use crate::yaml::{Place, as_written};
+use serde::Deserialize;
+use std::collections::{BTreeMap, HashSet};
+
+/// What can be installed, and what an Operand may choose.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["components", "allowedNamespaces"])))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct BlueprintSpec {
+    /// The version of the software, which scoped overrides are compared with.
+    #[serde(deserialize_with = "as_written")]
+    pub version: Option<String>,
+    /// Where to read the version, in place of `version`.
+    pub version_from: Option<VersionFrom>,
+    /// Catalogue files: a map of names to images, a ConfigMap holding images.json, or image-references.
+    pub images_from: Vec<String>,
+    /// Catalogue entries, laid over imagesFrom.
+    pub images: BTreeMap<String, String>,
+    /// The values that an Operand may set.
+    pub parameters: BTreeMap<String, Parameter>,
+    /// The manifests, in groups that are selected together.
+    pub components: Vec<Component>,
+    /// The optional parts.
+    pub capabilities: Option<CapabilityList>,
+    /// The configuration ConfigMap in the system namespace. Default: the Blueprint's name with `-config`.
+    pub config_map: Option<String>,
+    /// The certificate authorities that every Operand trusts.
+    pub trust: BlueprintTrust,
+    /// The namespaces in which it may be installed; `*` matches any text.
+    pub allowed_namespaces: Vec<String>,
+    /// The namespaces of the manifests that move to the Operand's. Default: the one that holds the workloads.
+    pub home_namespaces: Vec<String>,
+    /// `Cluster` lets it render objects outside the Operand's namespace.
+    pub scope: Reach,
+    /// The account in the system namespace that the controller applies as. Default: fitout-applier.
+    pub service_account: Option<String>,
+    /// Other kinds that count as Operands.
+    pub accepts: Vec<Accepted>,
+    /// Paths and their text. `fitout pack` fills it.
+    pub files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["clusterServiceVersion"])))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct VersionFrom {
+    /// The OLM package whose one original ClusterServiceVersion gives the version.
+    pub cluster_service_version: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub(crate) enum Reach {
+    #[default]
+    Namespace,
+    Cluster,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["name", "manifests"])))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Component {
+    pub name: String,
+    /// Files or folders, relative to the Blueprint's file.
+    pub manifests: Vec<String>,
+    /// Exact container names, and the catalogue entries that they run.
+    pub containers: BTreeMap<String, Binding>,
+    /// Patterns of variables that hold images, beside RELATED_IMAGE_*.
+    pub image_env: Vec<String>,
+    /// It is installed only when all of this holds.
+    pub when: Condition,
+    /// It is left out when all of this holds.
+    pub unless: Condition,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Binding {
+    /// The catalogue entry that it runs by default.
+    pub name: Option<String>,
+    /// Other entries that an Operand may choose.
+    pub choices: Vec<String>,
+    /// Whether an Operand may give an image of its own.
+    pub pinnable: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Condition {
+    /// The platform is one of these.
+    pub platforms: Vec<String>,
+    /// All of these are enabled.
+    pub capabilities: Vec<String>,
+    /// All of these are on.
+    pub feature_flags: Vec<String>,
+    /// Each of these has the value given.
+    pub parameters: BTreeMap<String, serde_json::Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CapabilityList {
+    /// A built-in list, in place of `known`.
+    pub preset: Option<Preset>,
+    pub known: Vec<KnownCapability>,
+    /// The feature flag that must be on to disable a capability at first install.
+    pub gate: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub(crate) enum Preset {
+    OpenShift,
+    HyperShift,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["name"])))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct KnownCapability {
+    pub name: String,
+    /// Whether it is on unless an Operand disables it. Default: true.
+    pub default: Option<bool>,
+    /// The capabilities that must be on with it.
+    pub requires: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["kind"])))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Accepted {
+    pub group: String,
+    pub kind: String,
+    /// Fields of an Operand's spec, and the paths that they are read from. The first path that is present wins.
+    pub fields: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Blueprint {
+    pub name: String,
+    pub spec: BlueprintSpec,
+    /// Where `spec` is written.
+    pub place: Place,
+    /// Made from plain manifests: it has no placeholders, and takes what kubectl takes.
+    pub is_implicit: bool,
+}
+
+impl Blueprint {
+    /// Reads as much as can be read, so that later steps can report their faults too.
+    pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
+        let (spec, place) = super::read_spec(object, faults);
+        let blueprint = Self { name: object.name().into(), spec, place, is_implicit: false };
+        blueprint.check(faults);
+        blueprint
+    }
+
+    /// Stands for plain manifests.
+    pub fn implicit() -> Self {
+        let spec = BlueprintSpec {
+            components: vec![Component { name: "manifests".into(), ..Component::default() }],
+            capabilities: Some(CapabilityList { preset: Some(Preset::OpenShift), ..CapabilityList::default() }),
+            scope: Reach::Cluster,
+            ..BlueprintSpec::default()
+        };
+        Self { name: "fitout".into(), spec, place: Place::default(), is_implicit: true }
+    }
+
+    pub fn config_map(&self) -> String {
+        self.spec.config_map.clone().unwrap_or_else(|| format!("{}-config", self.name))
+    }
+
+    pub fn allows(&self, namespace: &str) -> bool {
+        self.is_implicit
+            || self.spec.allowed_namespaces.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(namespace))
+    }
+
+    pub fn component_place(&self, index: usize) -> Place {
+        self.place.key("components").index(index)
+    }
+
+    /// Every `when` and `unless`, with where it is written.
+    pub fn conditions(&self) -> impl Iterator<Item = (&Condition, Place)> {
+        self.spec.components.iter().enumerate().flat_map(|(index, component)| {
+            let place = self.component_place(index);
+            [(&component.when, place.key("when")), (&component.unless, place.key("unless"))]
+        })
+    }
+
+    /// The feature flags that mean something to it.
+    pub fn feature_flags(&self) -> impl Iterator<Item = &str> {
+        let gate = self.spec.capabilities.iter().flat_map(|list| &list.gate);
+        self.conditions().flat_map(|(condition, _)| &condition.feature_flags).chain(gate).map(String::as_str)
+    }
+
+    fn check(&self, faults: &mut Vec<Diagnostic>) {
+        let Self { spec, place, .. } = self;
+        require(place, "components", "list the manifests: `components: [{name: main, manifests: [FOLDER]}]`", faults);
+        require(
+            place,
+            "allowedNamespaces",
+            "say who may install it, such as `allowedNamespaces: [\"team-*\"]`",
+            faults,
+        );
+        let invalid = |message: &str, help: &str, key| {
+            Diagnostic::error(Code::FieldInvalid, message).help(help).at(&place.key(key))
+        };
+        if spec.scope == Reach::Cluster
+            && spec.allowed_namespaces.iter().any(|pattern| pattern.chars().all(|c| c == '*' || c == '?'))
+        {
+            let message = "a Blueprint with `scope: Cluster` may not be open to every namespace";
+            faults.push(invalid(
+                message,
+                "name the namespaces whose users may create cluster-wide objects",
+                "allowedNamespaces",
+            ));
+        }
+        if spec.version.is_some() && spec.version_from.is_some() {
+            faults.push(invalid("`version` and `versionFrom` are both set", "keep one", "versionFrom"));
+        }
+        if spec.capabilities.as_ref().is_some_and(|list| list.preset.is_some() && !list.known.is_empty()) {
+            faults.push(invalid("`capabilities` has both `preset` and `known`", "keep one", "capabilities"));
+        }
+        for (key, name) in [("configMap", &spec.config_map), ("serviceAccount", &spec.service_account)] {
+            faults.extend(name.as_deref().and_then(check_name).map(|fault| fault.at(&place.key(key))));
+        }
+        faults.extend(
+            spec.home_namespaces
+                .iter()
+                .filter_map(|name| check_namespace(name))
+                .map(|fault| fault.at(&place.key("homeNamespaces"))),
+        );
+        for index in 0..spec.accepts.len() {
+            require(&place.key("accepts").index(index), "kind", "name the kind that counts as an Operand", faults);
+        }
+        for (name, parameter) in &spec.parameters {
+            parameter.check_declaration(name, &place.keys(&["parameters", name]), faults);
+        }
+        self.check_components(faults);
+    }
+
+    fn check_components(&self, faults: &mut Vec<Diagnostic>) {
+        let mut names = HashSet::new();
+        for (index, component) in self.spec.components.iter().enumerate() {
+            let place = self.component_place(index);
+            require(&place, "name", "give each component a name", faults);
+            require(&place, "manifests", "list its files or folders", faults);
+            if !names.insert(&component.name) && !component.name.is_empty() {
+                let fault =
+                    Diagnostic::error(Code::FieldInvalid, format!("two components are named `{}`", component.name));
+                faults.push(fault.help("rename one").at(&place.key("name")));
+            }
+        }
+        for (condition, place) in self.conditions() {
+            for (name, value) in &condition.parameters {
+                super::parameter::check_given(&self.spec.parameters, name, value, &place.key("parameters"), faults);
+            }
+        }
+    }
+}
+
+/// Reports a field that is absent or empty. One of the wrong type has been reported already.
+pub(super) fn require(parent: &Place, key: &str, help: &str, faults: &mut Vec<Diagnostic>) {
+    let node = parent.key(key).node;
+    let is_empty = node.is_null() || node.as_str() == Some("") || node.is_list() && node.items().is_empty();
+    if is_empty && (parent.node.is_map() || parent.node.is_null()) {
+        faults.push(Diagnostic::error(Code::FieldMissing, format!("`{key}` is required")).help(help).at(parent));
+    }
+}

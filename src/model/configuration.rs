@@ -1,0 +1,39 @@
+//! What a cluster's administrator says, in the ConfigMap that a Blueprint names.
+
+use crate::yaml::Place;
+use serde::Deserialize;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Configuration {
+    /// The parsed text of `image-overrides`. A later layer replaces an earlier one key by key.
+    pub overrides: Vec<Place>,
+    /// The parsed text of `image-mirrors`.
+    pub mirrors: Place,
+    /// The flags that are on.
+    pub feature_flags: BTreeSet<String>,
+    pub policy: Policy,
+    pub policy_place: Place,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Policy {
+    /// `None` allows every registry.
+    pub allowed_registries: Option<Vec<String>>,
+    pub disconnected: bool,
+    pub rollout: RolloutPolicy,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct RolloutPolicy {
+    pub max_concurrent: u32,
+    pub paused: bool,
+}
+
+impl Default for RolloutPolicy {
+    fn default() -> Self {
+        Self { max_concurrent: 10, paused: false }
+    }
+}

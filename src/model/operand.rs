@@ -1,0 +1,112 @@
+//! An Operand: one installation of a Blueprint.
+
+use super::Options;
+use super::trust::OperandTrust;
+use crate::diagnostic::Diagnostic;
+use crate::object::Object;
+use crate::yaml::{Node, Place};
+use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// One installation of a Blueprint.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["blueprint"])))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OperandSpec {
+    /// The Blueprint to install. It cannot be changed.
+    pub blueprint: String,
+    /// Default: the cluster's, from its Infrastructure object.
+    pub platform: Option<String>,
+    /// Container names, and the image that each should run.
+    pub containers: BTreeMap<String, ImageChoice>,
+    /// Values for the Blueprint's parameters.
+    pub parameters: BTreeMap<String, serde_json::Value>,
+    /// The optional parts to install. They cannot be changed.
+    pub capabilities: CapabilityChoice,
+    /// More certificate authorities to trust.
+    pub trust: OperandTrust,
+}
+
+/// Either `name` or `image`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ImageChoice {
+    /// One of the catalogue entries that the Blueprint offers.
+    pub name: Option<String>,
+    /// An image of its own, where the Blueprint allows it. No override replaces it.
+    pub image: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CapabilityChoice {
+    /// The set to start from.
+    pub baseline: Option<String>,
+    /// Added to the baseline.
+    pub enabled: Vec<String>,
+    /// Taken from the baseline.
+    pub disabled: Vec<String>,
+}
+
+/// Order and repeats do not count.
+impl PartialEq for CapabilityChoice {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |a: &[String], b: &[String]| BTreeSet::from_iter(a) == BTreeSet::from_iter(b);
+        self.baseline == other.baseline && same(&self.enabled, &other.enabled) && same(&self.disabled, &other.disabled)
+    }
+}
+
+impl CapabilityChoice {
+    /// This choice under the flags, which win where the two name one capability.
+    pub fn with_options(&self, options: &Options) -> Self {
+        let merged = |own: &[String], added: &[String], opposite: &[String]| {
+            own.iter().filter(|name| !opposite.contains(name)).chain(added).cloned().collect()
+        };
+        Self {
+            baseline: options.baseline.clone().or_else(|| self.baseline.clone()),
+            enabled: merged(&self.enabled, &options.enable, &options.disable),
+            disabled: merged(&self.disabled, &options.disable, &options.enable),
+        }
+    }
+}
+
+/// What is in the cluster already: from the Operand's status, or the old side of a diff.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Installed {
+    /// `None` before the first install.
+    pub capabilities: Option<Vec<String>>,
+    /// Ids.
+    pub objects: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Operand {
+    pub name: String,
+    /// `None` only for plain manifests that are not moved.
+    pub namespace: Option<String>,
+    pub spec: OperandSpec,
+    /// Where `spec` is written.
+    pub place: Place,
+    pub installed: Installed,
+    /// What was found while reading it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Operand {
+    pub fn read(object: &Object, namespace: &str) -> Self {
+        let mut diagnostics = Vec::new();
+        let (spec, place) = super::read_spec(object, &mut diagnostics);
+        super::blueprint::require(&place, "blueprint", "name the Blueprint to install", &mut diagnostics);
+        let status = |keys| object.root.get("status").and_then(|status| status.at(keys));
+        let installed = Installed {
+            capabilities: status(&["capabilities"])
+                .map(|found| found.items_at(&["enabled"]).iter().filter_map(Node::as_str).map(String::from).collect()),
+            objects: (status(&["inventory"]).into_iter().flat_map(Node::items))
+                .filter_map(|entry| entry.str_at(&["id"]).map(String::from))
+                .collect(),
+        };
+        Self { name: object.name().into(), namespace: Some(namespace.into()), spec, place, installed, diagnostics }
+    }
+}

@@ -1,0 +1,186 @@
+//! Parameters, and the part of JSON Schema that describes them.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::yaml::{Node, Place};
+use serde::Deserialize;
+use serde_json::Value as Json;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Parameter {
+    /// Default: the type of `default`.
+    pub r#type: Option<ValueType>,
+    /// For people; Fitout does not read it.
+    pub description: Option<String>,
+    /// The value when an Operand gives none. Without one, the value is null.
+    pub default: Option<Json>,
+    /// The only values allowed.
+    pub r#enum: Vec<Json>,
+    /// A regular expression that a string must match somewhere; anchor it with ^ and $.
+    pub pattern: Option<String>,
+    pub minimum: Option<f64>,
+    pub maximum: Option<f64>,
+    /// The schema of each item of a list.
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Json>"))]
+    pub items: Option<Box<Parameter>>,
+    /// The schemas of a map's known keys. Other keys are refused, unless additionalProperties is set.
+    #[cfg_attr(feature = "cli", schemars(with = "BTreeMap<String, Json>"))]
+    pub properties: BTreeMap<String, Parameter>,
+    /// The schema of a map's other values.
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Json>"))]
+    pub additional_properties: Option<Box<Parameter>>,
+    /// The keys that a map must have.
+    pub required: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ValueType {
+    String,
+    Integer,
+    Number,
+    Boolean,
+    Array,
+    Object,
+}
+
+impl ValueType {
+    fn of(value: &Json) -> Option<Self> {
+        Some(match value {
+            Json::Null => return None,
+            Json::Bool(_) => Self::Boolean,
+            Json::Number(number) if number.is_f64() => Self::Number,
+            Json::Number(_) => Self::Integer,
+            Json::String(_) => Self::String,
+            Json::Array(_) => Self::Array,
+            Json::Object(_) => Self::Object,
+        })
+    }
+
+    fn phrase(self) -> &'static str {
+        match self {
+            Self::String => "a string",
+            Self::Integer => "a whole number",
+            Self::Number => "a number",
+            Self::Boolean => "true or false",
+            Self::Array => "a list",
+            Self::Object => "a mapping",
+        }
+    }
+}
+
+/// Checks the value that `parameters`, a mapping, gives to `name`.
+pub(crate) fn check_given(
+    declared: &BTreeMap<String, Parameter>,
+    name: &str,
+    value: &Json,
+    parameters: &Place,
+    faults: &mut Vec<Diagnostic>,
+) {
+    match declared.get(name) {
+        Some(_) if value.is_null() => {}
+        Some(parameter) => parameter.check(name, value, &parameters.key(name), faults),
+        None => {
+            let fault = Diagnostic::error(Code::ParameterUnknown, format!("the Blueprint has no parameter `{name}`"));
+            let fault = fault
+                .help("declare it in the Blueprint's `parameters`")
+                .suggest(name, declared.keys().map(String::as_str));
+            faults.push(fault.at(&parameters.key(name)));
+        }
+    }
+}
+
+impl Parameter {
+    pub(super) fn check_declaration(&self, name: &str, place: &Place, faults: &mut Vec<Diagnostic>) {
+        if let Some(Err(error)) = self.pattern.as_deref().map(regex_lite::Regex::new) {
+            let fault = Diagnostic::error(
+                Code::FieldInvalid,
+                format!("the pattern of `{name}` is not a regular expression: {error}"),
+            );
+            faults.push(fault.at(&place.key("pattern")));
+        }
+        if let Some(default) = &self.default {
+            self.check(name, default, &place.key("default"), faults);
+        }
+        let single = [("items", &self.items), ("additionalProperties", &self.additional_properties)];
+        let single = single.into_iter().filter_map(|(key, schema)| Some((schema.as_deref()?, place.key(key))));
+        for (schema, place) in
+            single.chain(self.properties.iter().map(|(key, schema)| (schema, place.keys(&["properties", key]))))
+        {
+            if schema.default.is_some() {
+                let fault =
+                    Diagnostic::error(Code::FieldInvalid, format!("a default inside `{name}` would have no effect"));
+                faults.push(fault.help("give the default for the whole parameter").at(&place.key("default")));
+            }
+            schema.check_declaration(name, &place, faults);
+        }
+    }
+
+    fn check(&self, name: &str, value: &Json, place: &Place, faults: &mut Vec<Diagnostic>) {
+        if let Some(rule) = self.broken_rule(value) {
+            let fault = Diagnostic::error(Code::ParameterInvalid, format!("the parameter `{name}` must {rule}"));
+            return faults.push(fault.help("change the value, or the parameter's schema in the Blueprint").at(place));
+        }
+        if let (Some(items), Some(schema)) = (value.as_array(), &self.items) {
+            for (index, item) in items.iter().enumerate() {
+                schema.check(&format!("{name}[{index}]"), item, &place.index(index), faults);
+            }
+        }
+        for entry in place.node.entries() {
+            let key = entry.key.as_str();
+            match (self.properties.get(key).or(self.additional_properties.as_deref()), value.get(key)) {
+                (Some(schema), Some(value)) => {
+                    schema.check(&format!("{name}.{key}"), value, &place.of_key(entry), faults)
+                }
+                (None, _) if !self.properties.is_empty() => {
+                    let fault = Diagnostic::error(
+                        Code::ParameterInvalid,
+                        format!("the parameter `{name}` has no field `{key}`"),
+                    );
+                    faults
+                        .push(fault.suggest(key, self.properties.keys().map(String::as_str)).at(&place.of_key(entry)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The first rule that the value itself breaks, as the end of "it must ...".
+    fn broken_rule(&self, value: &Json) -> Option<String> {
+        let found = ValueType::of(value);
+        let expected = self.r#type.or_else(|| self.default.as_ref().and_then(ValueType::of));
+        let is_other = |expected: &ValueType| {
+            found != Some(*expected) && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
+        };
+        if let Some(expected) = expected.filter(is_other) {
+            return Some(format!("be {}, but is {}", expected.phrase(), Node::from(value).describe()));
+        }
+        if !self.r#enum.is_empty() && !self.r#enum.contains(value) {
+            return Some(format!("be one of {}", Json::from(self.r#enum.as_slice())));
+        }
+        let mismatches = |pattern: &&String| {
+            value
+                .as_str()
+                .is_some_and(|text| regex_lite::Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(text)))
+        };
+        let number = value.as_f64();
+        (self.pattern.as_ref().filter(mismatches).map(|pattern| format!("match `{pattern}`")))
+            .or_else(|| {
+                self.minimum
+                    .filter(|least| number.is_some_and(|n| n < *least))
+                    .map(|least| format!("be at least {least}"))
+            })
+            .or_else(|| {
+                self.maximum.filter(|most| number.is_some_and(|n| n > *most)).map(|most| format!("be at most {most}"))
+            })
+            .or_else(|| {
+                self.required
+                    .iter()
+                    .find(|key| value.is_object() && value.get(key).is_none())
+                    .map(|key| format!("have `{key}`"))
+            })
+    }
+}

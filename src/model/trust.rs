@@ -1,0 +1,47 @@
+//! What Blueprints and Operands say about certificate authorities.
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct BlueprintTrust {
+    pub sources: Vec<TrustSource>,
+    /// The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.
+    pub clients: Vec<String>,
+    /// The containers that get the bundle. Default: all.
+    pub containers: Vec<String>,
+    /// Leave expired certificates out of the bundle.
+    pub drop_expired: bool,
+    /// The bundle is meant to hold no public root.
+    pub private_only: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct OperandTrust {
+    /// Added to the Blueprint's.
+    pub sources: Vec<TrustSource>,
+    /// The bundle is meant to hold no public root.
+    pub private_only: bool,
+}
+
+/// A ConfigMap, or inline PEM.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct TrustSource {
+    /// A ConfigMap in the Operand's namespace.
+    pub config_map: Option<String>,
+    /// The keys to read. Default: ca-bundle.crt, or every key of an optional source.
+    pub keys: Vec<String>,
+    /// Certificates in PEM.
+    pub inline: Option<String>,
+    /// It may be absent, and a fault in it is a warning.
+    pub optional: bool,
+    /// In a Blueprint only: the ConfigMap is in the system namespace.
+    pub system: bool,
+    /// If set, it must be the Operand's own. It lets an accepted kind's request for another namespace be refused.
+    pub namespace: Option<String>,
+}

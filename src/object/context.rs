@@ -1,0 +1,95 @@
+//! The objects that inform a plan and are not part of its output.
+
+use super::{Id, Object};
+use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Absent means defaults. Unreadable must never be taken for absent.
+pub(crate) enum Lookup<'a> {
+    Found(&'a Object),
+    Absent,
+    /// With an error that says so.
+    Unreadable(Box<Diagnostic>),
+}
+
+impl<'a> Lookup<'a> {
+    /// The object if it is there; an unreadable one is reported.
+    pub fn or_report(self, diagnostics: &mut Vec<Diagnostic>) -> Option<&'a Object> {
+        match self {
+            Lookup::Found(object) => return Some(object),
+            Lookup::Absent => {}
+            Lookup::Unreadable(fault) => diagnostics.push(*fault),
+        }
+        None
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Context {
+    /// In the order given, each with whether it came as context proper rather than beside a Blueprint.
+    objects: Vec<(Object, bool)>,
+    /// Positions in `objects`. Of several with one id, the last counts.
+    by_id: BTreeMap<Id, Vec<usize>>,
+    /// The name `*` stands for every object of a kind.
+    unreadable: BTreeSet<Id>,
+}
+
+impl Context {
+    /// `id` is where the object counts as being, which for one with no namespace is not its own id.
+    pub fn add(&mut self, id: Id, object: Object, is_explicit: bool) {
+        self.by_id.entry(id).or_default().push(self.objects.len());
+        self.objects.push((object, is_explicit));
+    }
+
+    pub fn add_unreadable(&mut self, id: Id) {
+        self.unreadable.insert(id);
+    }
+
+    pub fn get(&self, id: &Id) -> Lookup<'_> {
+        let whole_kind = |namespace| Id::new(&id.group, &id.kind, namespace, "*");
+        if !self.unreadable.is_empty()
+            && [id, &whole_kind(&id.namespace), &whole_kind("")].iter().any(|id| self.unreadable.contains(id))
+        {
+            return Lookup::Unreadable(unreadable(id).into());
+        }
+        self.by_id.get(id).and_then(|positions| self.last(positions)).map_or(Lookup::Absent, Lookup::Found)
+    }
+
+    /// The object if it is there. Reports it when it is unreadable, or replaces a different one with its id.
+    pub fn read(&self, id: &Id, diagnostics: &mut Vec<Diagnostic>) -> Option<&Object> {
+        let found = self.get(id).or_report(diagnostics)?;
+        diagnostics.extend(self.replacement(id));
+        Some(found)
+    }
+
+    fn replacement(&self, id: &Id) -> Option<Diagnostic> {
+        let [.., earlier, later] = *self.by_id.get(id)?.as_slice() else { return None };
+        let ((earlier, was_explicit), (later, is_explicit)) = (self.objects.get(earlier)?, self.objects.get(later)?);
+        // Giving `--with` to replace what a Blueprint's folder holds is the way to ask "what if".
+        let severity = if was_explicit == is_explicit { Severity::Warning } else { Severity::Note };
+        let message = || format!("this {} replaces the one at {}", id.label(), earlier.place().location());
+        (earlier.root != later.root)
+            .then(|| Diagnostic::new(severity, Code::ContextReplaced, message()).at(&later.place().location()))
+    }
+
+    fn last(&self, positions: &[usize]) -> Option<&Object> {
+        self.objects.get(*positions.last()?).map(|(object, _)| object)
+    }
+
+    /// Every object of one kind, by namespace and name, with the id that it counts under.
+    pub fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
+        (self.by_id.range(Id::new(group, kind, "", "")..))
+            .take_while(move |(id, _)| id.group == group && id.kind == kind)
+            .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
+    }
+
+    /// An error for each unreadable id of one kind, for a decision that needs all of them.
+    pub fn unreadable_of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
+        self.unreadable.iter().filter(move |id| id.group == group && id.kind == kind).map(unreadable)
+    }
+}
+
+fn unreadable(id: &Id) -> Diagnostic {
+    Diagnostic::error(Code::ObjectUnreadable, format!("{} could not be read, and the result depends on it", id.label()))
+        .help("grant access to it; until then, what runs stays as it is")
+}

@@ -1,0 +1,48 @@
+//! What makes two manifests the same object. The API version is no part of it.
+
+use compact_str::CompactString;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id {
+    pub group: CompactString,
+    pub kind: CompactString,
+    pub namespace: CompactString,
+    pub name: CompactString,
+}
+
+impl Id {
+    pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn config_map(namespace: &str, name: &str) -> Self {
+        Self::new("", "ConfigMap", namespace, name)
+    }
+
+    /// From `group/Kind/namespace/name`.
+    pub fn parse(text: &str) -> Option<Self> {
+        match *text.splitn(4, '/').collect::<Vec<_>>() {
+            [group, kind, namespace, name] if !kind.is_empty() && !name.is_empty() => {
+                Some(Self::new(group, kind, namespace, name))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self.clone() }
+    }
+
+    /// For messages, such as `Deployment team-a/chat`.
+    pub fn label(&self) -> String {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        [&self.kind, " ", &self.namespace, slash, &self.name].concat()
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&[&*self.group, &self.kind, &self.namespace, &self.name].join("/"))
+    }
+}

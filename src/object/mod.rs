@@ -1,0 +1,94 @@
+//! Kubernetes objects: identity, scope, where pod specs live, what they need, and image references.
+
+mod context;
+mod id;
+mod names;
+mod needs;
+mod pods;
+mod read;
+mod reference;
+mod scope;
+
+pub(crate) use context::{Context, Lookup};
+pub(crate) use id::Id;
+pub(crate) use names::{check_name, check_namespace};
+pub(crate) use needs::needs;
+pub(crate) use pods::{CONTAINER_LISTS, Path, join};
+pub(crate) use read::{Strictness, objects_of};
+pub(crate) use reference::{Reference, looks_like_host};
+pub(crate) use scope::{Scope, Scopes};
+
+use crate::yaml::{self, Document, Node, Place};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+/// An object, and the text that it was read from. A copy is cheap, and `root` may be changed freely.
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub root: Node,
+    /// Absent when Fitout made the object.
+    pub document: Option<Rc<Document>>,
+}
+
+impl Object {
+    pub fn generated(root: Node) -> Self {
+        Self { root, document: None }
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.root.str_at(&["apiVersion"]).unwrap_or_default()
+    }
+
+    pub fn group(&self) -> &str {
+        group_of(&self.root)
+    }
+
+    pub fn kind(&self) -> &str {
+        self.root.str_at(&["kind"]).unwrap_or_default()
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind() == kind && self.group() == group
+    }
+
+    /// Empty when it has only a `generateName`.
+    pub fn name(&self) -> &str {
+        self.root.str_at(&["metadata", "name"]).unwrap_or_default()
+    }
+
+    /// Empty when it has none.
+    pub fn namespace(&self) -> &str {
+        self.root.str_at(&["metadata", "namespace"]).unwrap_or_default()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.root.str_at(&["metadata", "annotations", key])
+    }
+
+    pub fn id(&self) -> Id {
+        let generated = || self.root.str_at(&["metadata", "generateName"]).unwrap_or_default();
+        let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or_else(generated);
+        Id::new(self.group(), self.kind(), self.namespace(), name)
+    }
+
+    pub fn place(&self) -> Place {
+        self.place_of(&self.root)
+    }
+
+    /// Where one of its nodes is written. A node that Fitout added is located at the object.
+    pub fn place_of(&self, node: &Node) -> Place {
+        self.document.as_ref().map(|document| document.place()).unwrap_or_default().of(node)
+    }
+
+    /// Its text: the original, changed only where `root` was.
+    pub fn text(&self) -> Cow<'_, str> {
+        match &self.document {
+            Some(document) => document.text_for(&self.root),
+            None => yaml::to_yaml(&self.root).into(),
+        }
+    }
+}
+
+fn group_of(root: &Node) -> &str {
+    root.str_at(&["apiVersion"]).and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+}

@@ -1,0 +1,90 @@
+//! From documents to objects.
+
+use super::Object;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::yaml::{Document, Node};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strictness {
+    /// Everything must be an object that kubectl could apply.
+    Manifest,
+    /// Folders of context hold other things too, and those are passed over.
+    Context,
+}
+
+/// The objects of a document: itself, or the items of a List.
+pub(crate) fn objects_of(
+    document: Document,
+    strictness: Strictness,
+    objects: &mut Vec<Object>,
+    faults: &mut Vec<Diagnostic>,
+) {
+    let root = document.root.clone();
+    unwrap(document, root, strictness, objects, faults);
+}
+
+fn unwrap(
+    document: Document,
+    root: Node,
+    strictness: Strictness,
+    objects: &mut Vec<Object>,
+    faults: &mut Vec<Diagnostic>,
+) {
+    let item_kind = root.str_at(&["kind"]).and_then(|kind| kind.strip_suffix("List"));
+    match (item_kind, root.get("items")) {
+        (Some(item_kind), Some(items)) if items.is_list() || items.is_null() => {
+            for item in items.items() {
+                let mut typed = item.clone();
+                // The API server leaves the type out of the items of a PodList and the like.
+                if !item_kind.is_empty() && item.get("kind").is_none() {
+                    typed.set("apiVersion", Node::string(root.str_at(&["apiVersion"]).unwrap_or_default()));
+                    typed.set("kind", Node::string(item_kind));
+                }
+                unwrap(document.part(item), typed, strictness, objects, faults);
+            }
+        }
+        _ => {
+            let object = Object { root, document: Some(Rc::new(document)) };
+            match identity_fault(&object, strictness) {
+                Some(fault) => faults.push(fault),
+                None => objects.push(object),
+            }
+        }
+    }
+}
+
+fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic> {
+    let root = &object.root;
+    if ["apiVersion", "kind", "metadata"].iter().all(|key| root.get(key).is_none()) {
+        let message = format!("this is {}, and not a Kubernetes object", root.describe());
+        let fault = match strictness {
+            Strictness::Manifest => Diagnostic::error(Code::ObjectInvalid, message)
+                .help("a manifest has `apiVersion`, `kind` and `metadata.name`; give a catalogue with `--images`"),
+            Strictness::Context => Diagnostic::warning(Code::ContextIgnored, format!("{message}, so it has no effect"))
+                .help("give overrides with `--overrides`, a catalogue with `--images` and certificates with `--ca-bundle`"),
+        };
+        return Some(fault.at(&object.place()));
+    }
+    // Settings of tools, such as a Kustomization, have no name and are never applied.
+    let may_lack_name = object.group() == "kustomize.config.k8s.io"
+        || strictness == Strictness::Context && object.kind() == "ImageStream"
+        || root.str_at(&["metadata", "generateName"]).is_some();
+    let fields: [(&[&str], bool); 4] = [
+        (&["apiVersion"], true),
+        (&["kind"], true),
+        (&["metadata", "name"], !may_lack_name),
+        (&["metadata", "namespace"], false),
+    ];
+    fields.into_iter().find_map(|(keys, is_required)| {
+        let (problem, help) = match root.at(keys).filter(|node| !node.is_null() && node.as_str() != Some("")) {
+            None if is_required => ("is missing".into(), "every object needs `apiVersion`, `kind` and `metadata.name`"),
+            Some(node) if node.as_str().is_none() => {
+                (format!("must be a string, but is {}", node.describe()), "put it in quotes")
+            }
+            _ => return None,
+        };
+        let message = format!("`{}` {problem}", keys.join("."));
+        Some(Diagnostic::error(Code::ObjectInvalid, message).help(help).at(&object.place().keys(keys)))
+    })
+}

@@ -1,0 +1,226 @@
+//! Image references: `[host[:port]/]path[:tag][@digest]`, by the grammar that container runtimes use.
+
+use std::fmt;
+use std::str::FromStr;
+
+const DOCKER_HUB: &str = "docker.io";
+const LONGEST_PATH: usize = 255;
+const LONGEST_TAG: usize = 128;
+
+/// A valid reference. It prints as it was written, and compares by what it means.
+#[derive(Clone, Debug)]
+pub(crate) struct Reference {
+    written: String,
+    /// With the host in lower case, as DNS does not tell cases apart.
+    normalized: String,
+    /// Where the tag or digest starts in `normalized`.
+    repository_end: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum ReferenceError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it starts with a URL scheme")]
+    Scheme,
+    #[error("it holds white space")]
+    Space,
+    #[error("it is an image id, which cannot be pulled")]
+    ImageId,
+    #[error("the registry is not a host name with an optional port")]
+    Host,
+    #[error("the repository has capital letters")]
+    Capitals,
+    #[error("the repository may hold only a-z and 0-9, joined by `.`, `_`, `-` or `/`")]
+    Path,
+    #[error("the repository is longer than {LONGEST_PATH} characters")]
+    PathLength,
+    #[error("a tag is 1 to {LONGEST_TAG} letters, digits, `_`, `.` or `-`, and starts with neither `.` nor `-`")]
+    Tag,
+    #[error("a digest is `sha256:` and 64 lowercase hex digits, or `sha384:` and 96, or `sha512:` and 128")]
+    Digest,
+}
+
+/// Whether the first part of a name is a registry, and not a Docker Hub account.
+pub(crate) fn looks_like_host(part: &str) -> bool {
+    part == "localhost" || part.bytes().any(|byte| byte == b'.' || byte == b':' || byte.is_ascii_uppercase())
+}
+
+impl FromStr for Reference {
+    type Err = ReferenceError;
+
+    fn from_str(text: &str) -> Result<Self, ReferenceError> {
+        let (named, digest) = text.split_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
+        let (name, tag) = match named.rsplit_once(':') {
+            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
+            _ => (named, None),
+        };
+        let (host, path) = name.split_once('/').filter(|(host, _)| looks_like_host(host)).unwrap_or((DOCKER_HUB, name));
+        let host = if host == "index.docker.io" { DOCKER_HUB } else { host };
+        let library = if host == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
+        // The grammar also takes a first part such as `a_b.c` for a path, which then has no host at all.
+        let is_hostless = !is_host(host) && is_path_part(host);
+        let length = library.len() + path.len() + if is_hostless { host.len() + 1 } else { 0 };
+        let checks = [
+            (text.is_empty(), ReferenceError::Empty),
+            (text.contains("://"), ReferenceError::Scheme),
+            (text.contains(char::is_whitespace), ReferenceError::Space),
+            (is_hex(text, 64), ReferenceError::ImageId),
+            (!is_hostless && !is_host(host), ReferenceError::Host),
+            (path.bytes().any(|byte| byte.is_ascii_uppercase()), ReferenceError::Capitals),
+            (!path.split('/').all(is_path_part), ReferenceError::Path),
+            (length > LONGEST_PATH, ReferenceError::PathLength),
+            (!tag.is_none_or(is_tag), ReferenceError::Tag),
+            (!digest.is_none_or(is_digest), ReferenceError::Digest),
+        ];
+        if let Some((_, error)) = checks.iter().find(|(is_broken, _)| *is_broken) {
+            return Err(*error);
+        }
+        let suffix = text.get(name.len()..).unwrap_or_default();
+        let mut normalized = [host, "/", library, path, suffix].concat();
+        normalized.get_mut(..host.len()).into_iter().for_each(str::make_ascii_lowercase);
+        Ok(Self { written: text.into(), repository_end: normalized.len() - suffix.len(), normalized })
+    }
+}
+
+fn is_host(text: &str) -> bool {
+    let name = match text.rsplit_once(':') {
+        Some((name, port)) if !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()) => name,
+        _ => text,
+    };
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    };
+    match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(address) => !address.is_empty() && address.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':'),
+        None => name.split('.').all(is_label),
+    }
+}
+
+fn is_path_part(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text
+            .split(is_plain)
+            .all(|joint| matches!(joint, "" | "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-'))
+}
+
+fn is_tag(text: &str) -> bool {
+    (1..=LONGEST_TAG).contains(&text.len())
+        && !text.starts_with(['.', '-'])
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+}
+
+fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+fn is_digest(text: &str) -> bool {
+    match text.split_once(':') {
+        Some(("sha256", hex)) => is_hex(hex, 64),
+        Some(("sha384", hex)) => is_hex(hex, 96),
+        Some(("sha512", hex)) => is_hex(hex, 128),
+        _ => false,
+    }
+}
+
+impl Reference {
+    pub fn as_str(&self) -> &str {
+        &self.written
+    }
+
+    /// The long form, such as `docker.io/library/nginx:1`.
+    pub fn normalized(&self) -> &str {
+        &self.normalized
+    }
+
+    /// The long form, with no tag or digest.
+    pub fn repository(&self) -> &str {
+        self.normalized.get(..self.repository_end).unwrap_or_default()
+    }
+
+    /// `:tag`, `@digest`, both or neither.
+    pub fn suffix(&self) -> &str {
+        self.normalized.get(self.repository_end..).unwrap_or_default()
+    }
+
+    /// As written, with no tag or digest.
+    pub fn name(&self) -> &str {
+        self.written.strip_suffix(self.suffix()).unwrap_or_default()
+    }
+
+    pub fn tag(&self) -> Option<&str> {
+        self.suffix().strip_prefix(':')?.split('@').next()
+    }
+
+    pub fn digest(&self) -> Option<&str> {
+        self.suffix().split_once('@').map(|(_, digest)| digest)
+    }
+
+    /// It names no registry, so `docker.io` is an assumption: a node may search others.
+    pub fn is_short(&self) -> bool {
+        !self.name().split_once('/').is_some_and(|(host, _)| looks_like_host(host))
+    }
+}
+
+impl PartialEq for Reference {
+    fn eq(&self, other: &Self) -> bool {
+        self.normalized == other.normalized
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.written)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn malformed_references_say_what_is_wrong() {
+        for (text, want) in [
+            ("", ReferenceError::Empty),
+            ("https://m.example/App", ReferenceError::Scheme),
+            ("app:1 ", ReferenceError::Space),
+            ("-m.example/app", ReferenceError::Host),
+            ("m.example/App", ReferenceError::Capitals),
+            ("m.example/a//b", ReferenceError::Path),
+            (&"a".repeat(250), ReferenceError::PathLength),
+            (&"a".repeat(64), ReferenceError::ImageId),
+            ("app:-1", ReferenceError::Tag),
+            ("app@sha256:abc", ReferenceError::Digest),
+        ] {
+            assert_eq!(text.parse::<Reference>(), Err(want), "{text}");
+        }
+    }
+
+    #[test]
+    #[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+    fn agrees_with_the_recorded_answers_of_the_go_library() {
+        let path =
+            std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap()).join("image-references-expected.json");
+        let recorded: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        let cases = recorded["cases"].as_array().unwrap();
+        assert_eq!(cases.len(), 142);
+        for case in cases {
+            let parsed = case["input"].as_str().unwrap().parse::<Reference>();
+            assert_eq!(parsed.is_ok(), case["valid"], "{case}");
+            if let Ok(reference) = parsed {
+                let (domain, path) = (case["domain"].as_str().unwrap().to_lowercase(), case["path"].as_str().unwrap());
+                assert_eq!(reference.repository(), format!("{domain}/{path}").trim_start_matches('/'), "{case}");
+                assert_eq!(
+                    (reference.tag(), reference.digest()),
+                    (case["tag"].as_str(), case["digest"].as_str()),
+                    "{case}"
+                );
+                assert!(reference.normalized().eq_ignore_ascii_case(case["normalized"].as_str().unwrap()), "{case}");
+            }
+        }
+    }
+}
