@@ -4,8 +4,10 @@ mod diagnostic;
 mod model;
 mod object;
 mod plan;
+mod trust;
 mod yaml;
 
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use model::*;
 pub use plan::*;
+pub use trust::inspect_certificates;

@@ -180,6 +180,62 @@ codes! {
     ImageRegistryRefused = "image-registry-refused",
 
     // Trust.
+    /// A required CA source does not exist.
+    CaSourceMissing = "ca-source-missing",
+    /// A required CA source holds nothing.
+    CaSourceEmpty = "ca-source-empty",
+    /// A CA source is in a namespace that the Operand may not read.
+    CaSourceForbidden = "ca-source-forbidden",
+    /// A CA source lacks a key that was asked for.
+    CaKeyMissing = "ca-key-missing",
+    /// Part of a CA source is damaged, or is not a certificate.
+    CaBlockInvalid = "ca-block-invalid",
+    /// A CA source is in a format that must be converted first.
+    CaFormatUnsupported = "ca-format-unsupported",
+    /// A CA source holds a private key.
+    CaPrivateKey = "ca-private-key",
+    /// A block is commented out, and so not trusted.
+    CaCommentedOut = "ca-commented-out",
+    /// A certificate was written in a way that some clients pass over.
+    CaRepaired = "ca-repaired",
+    /// A certificate's own trust settings rule out TLS servers.
+    CaDistrusted = "ca-distrusted",
+    /// A certificate has expired.
+    CaExpired = "ca-expired",
+    /// A certificate expires within 30 days.
+    CaExpiring = "ca-expiring",
+    /// A certificate is not valid yet.
+    CaNotYetValid = "ca-not-yet-valid",
+    /// A certificate in the bundle cannot sign others.
+    CaNotACa = "ca-not-a-ca",
+    /// A certificate has a key that current clients refuse.
+    CaWeakKey = "ca-weak-key",
+    /// A certificate has a negative serial number, which Go refuses.
+    CaNegativeSerial = "ca-negative-serial",
+    /// The CA sources leave no certificate.
+    CaBundleEmpty = "ca-bundle-empty",
+    /// The CA bundle is near or past what client-side apply can take.
+    CaBundleLarge = "ca-bundle-large",
+    /// The CA bundle does not fit in a ConfigMap.
+    CaBundleTooLarge = "ca-bundle-too-large",
+    /// The CA bundle has more than 1,000 certificates.
+    CaTooManyCertificates = "ca-too-many-certificates",
+    /// The CA bundle replaces the public roots, and holds none.
+    CaNoPublicRoots = "ca-no-public-roots",
+    /// A trust client's name is not known.
+    CaClientUnknown = "ca-client-unknown",
+    /// Another ConfigMap has the name that the CA bundle needs.
+    CaConfigMapTaken = "ca-config-map-taken",
+    /// A mount or volume is in the way of the CA bundle's.
+    CaMountConflict = "ca-mount-conflict",
+    /// A container sets a CA variable itself.
+    CaVariableConflict = "ca-variable-conflict",
+    /// The CA bundle does not reach pods that it was meant for.
+    CaNotMounted = "ca-not-mounted",
+    /// A ReadWriteOnce volume may stall the roll to a new CA bundle.
+    CaRollStalls = "ca-roll-stalls",
+    /// The CA bundle does not trust the server that was checked.
+    CaServerUntrusted = "ca-server-untrusted",
 
     // Changes, mirror sets and GitOps.
 

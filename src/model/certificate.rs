@@ -17,7 +17,7 @@ pub struct CertificateReport {
     pub verdict: Verdict,
     /// Whether this block is in the bundle. Of equal certificates, only the first is.
     pub included: bool,
-    /// Everything that was found wrong, as a phrase. Absent when the verdict is `kept`.
+    /// Everything that was found wrong, as a phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The fingerprint, in lowercase hex.
@@ -89,6 +89,9 @@ pub struct BundleSummary {
     /// When the next certificate expires, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry: Option<String>,
+    /// The subject of that certificate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_expiry_subject: Option<String>,
     /// The id of the managed ConfigMap. Absent when nothing mounts the bundle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_map: Option<String>,

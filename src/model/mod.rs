@@ -22,6 +22,7 @@ pub(crate) use blueprint::{Accepted, Binding, Blueprint, CapabilityList, Compone
 pub(crate) use configuration::Configuration;
 pub(crate) use operand::{CapabilityChoice, ImageChoice, Installed, Operand};
 pub(crate) use parameter::check_given;
+pub(crate) use trust::TrustSource;
 pub(crate) use version::parse_version;
 
 use crate::diagnostic::{Code, Diagnostic};

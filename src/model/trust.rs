@@ -25,6 +25,8 @@ pub(crate) struct OperandTrust {
     pub sources: Vec<TrustSource>,
     /// The bundle is meant to hold no public root.
     pub private_only: bool,
+    /// Unmount the bundle when optional sources leave no certificate. By default the last bundle stays.
+    pub allow_empty: bool,
 }
 
 /// A ConfigMap, or inline PEM.

@@ -1,0 +1,122 @@
+//! Judges certificate files on their own, with no manifests to mount them in.
+
+use super::bundle::{Bundle, empty_bundle};
+use super::certificate::{Certificate, printable};
+use super::input::Input;
+use super::moment::Moment;
+use super::verdict::judge;
+use super::verify::Verifier;
+use super::{Authorities, pkcs12, read};
+use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
+use crate::model::{InspectRequest, Inspection, Server, Verification};
+use rustls_pki_types::ServerName;
+use std::rc::Rc;
+
+/// Gives a verdict for every block of the files, and the bundle that they make.
+///
+/// ```
+/// use fitout::{Code, File, InspectRequest, inspect_certificates};
+///
+/// let cut_off = File::new("ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n");
+/// let inspection = inspect_certificates(&InspectRequest::new(vec![cut_off]));
+/// assert_eq!(inspection.diagnostics[0].code, Code::CaBlockInvalid);
+/// ```
+pub fn inspect_certificates(request: &InspectRequest) -> Inspection {
+    let now = match time_of(request) {
+        Ok(now) => now,
+        Err(message) => {
+            let fault =
+                Diagnostic::error(Code::RequestInvalid, message).help("give a time such as 2030-01-31T12:00:00Z");
+            return Inspection { diagnostics: vec![fault], ..Inspection::default() };
+        }
+    };
+    let mut authorities = Authorities::default();
+    let mut diagnostics = Vec::new();
+    let inputs: Vec<Rc<Input>> = request
+        .files
+        .iter()
+        .flat_map(|file| authorities.file_inputs(file, request.optional, &mut diagnostics))
+        .collect();
+    let mut judgement = judge(&inputs, now, request.drop_expired);
+    diagnostics.append(&mut judgement.diagnostics);
+
+    let bundle = authorities.bundle(&judgement.certificates);
+    diagnostics.extend(bundle.over_limit(false));
+    if bundle.certificates.is_empty() && !has_errors(&diagnostics) {
+        diagnostics.push(empty_bundle(&judgement));
+    }
+    let bundle = Some(bundle).filter(|_| !has_errors(&diagnostics));
+    let verification = match (&bundle, &request.verify, now) {
+        (Some(bundle), Some(server), Some(now)) => verify(bundle, server, now, &mut diagnostics),
+        _ => None,
+    };
+    Inspection {
+        ok: !has_errors(&diagnostics),
+        diagnostics,
+        certificates: judgement.reports,
+        pem: bundle.as_ref().map(|bundle| bundle.pem.clone()).unwrap_or_default(),
+        bundle: bundle.map(|bundle| bundle.summary(now)),
+        verification,
+        recheck_at: judgement.recheck_at.map(|moment| moment.to_string()),
+    }
+}
+
+impl Inspection {
+    /// The bundle as a truststore for Java, with no password. Its bytes depend only on the certificates.
+    pub fn pkcs12(&self) -> Vec<u8> {
+        let certificates: Vec<_> = read::read(self.pem.as_bytes()).into_iter().flat_map(|entry| entry.found).collect();
+        pkcs12::truststore(&certificates)
+    }
+}
+
+fn time_of(request: &InspectRequest) -> Result<Option<Moment>, String> {
+    match &request.now {
+        Some(text) => Moment::parse(text).map(Some).ok_or(format!("`{}` is not an RFC 3339 time", printable(text))),
+        None if request.verify.is_some() || request.drop_expired => Err("`verify` and `dropExpired` need `now`".into()),
+        None => Ok(None),
+    }
+}
+
+fn verify(bundle: &Bundle, server: &Server, now: Moment, diagnostics: &mut Vec<Diagnostic>) -> Option<Verification> {
+    let host = printable(&server.host);
+    let Ok(name) = ServerName::try_from(server.host.as_str()) else {
+        let fault = Diagnostic::error(Code::RequestInvalid, format!("`{host}` is not a DNS name or an IP address"));
+        diagnostics.push(fault.help("give the host alone, with no scheme, port or path"));
+        return None;
+    };
+    let chain = read_chain(server, diagnostics)?;
+    let mut sent = chain.iter().map(Rc::as_ref);
+    let bundle = bundle.certificates.iter().map(Rc::as_ref).collect();
+    Some(match (Verifier { bundle, server: sent.next()?, sent: sent.collect(), now }).verify(&name) {
+        Ok(path) => {
+            let path = path.iter().map(|certificate| certificate.subject.to_string()).collect();
+            Verification { trusted: true, host, reason: None, path }
+        }
+        Err(refusal) => {
+            let message = format!("the bundle does not trust `{host}`: {}", refusal.detail);
+            diagnostics
+                .push(Diagnostic::error(Code::CaServerUntrusted, message).help(refusal.help).at(&whole_file(server)));
+            Verification { trusted: false, host, reason: Some(refusal.reason), path: Vec::new() }
+        }
+    })
+}
+
+fn read_chain(server: &Server, diagnostics: &mut Vec<Diagnostic>) -> Option<Vec<Rc<Certificate>>> {
+    let input = Rc::new(Authorities::default().file_input(&server.chain, false));
+    let chain: Vec<_> = input.entries.iter().filter_map(|entry| entry.found.clone().ok()).collect();
+    // A server's PEM file often holds its key too. Nothing is made from a chain, so the key goes nowhere.
+    let is_fault = |fault: &Diagnostic| fault.is_error() && fault.code != Code::CaPrivateKey;
+    let mut faults: Vec<_> = judge(&[input], None, false).diagnostics.into_iter().filter(is_fault).collect();
+    if faults.is_empty() && chain.is_empty() {
+        let fault = Diagnostic::error(Code::CaSourceEmpty, format!("`{}` holds no certificate", server.chain.path));
+        let help = "save the server's chain with: openssl s_client -showcerts -connect HOST:PORT < /dev/null";
+        faults.push(fault.help(help).at(&whole_file(server)));
+    }
+    let is_sound = faults.is_empty();
+    diagnostics.append(&mut faults);
+    is_sound.then_some(chain)
+}
+
+fn whole_file(server: &Server) -> Location {
+    Location { file: Some(server.chain.path.clone()), ..Location::default() }
+}

@@ -1,0 +1,41 @@
+//! Which certificate authorities are trusted: sources are read and judged, joined into one bundle, and mounted.
+
+mod bundle;
+mod certificate;
+mod client;
+mod config_map;
+mod der;
+mod fault;
+mod input;
+mod inspect;
+mod moment;
+mod mount;
+mod pem;
+mod pkcs12;
+mod public_roots;
+mod read;
+mod signature;
+mod source;
+mod stall;
+mod step;
+mod verdict;
+mod verify;
+
+pub use inspect::inspect_certificates;
+pub(crate) use moment::Moment;
+pub(crate) use step::Task;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// What one run has worked out so far. Many Operands mount the same platform bundle.
+#[derive(Default)]
+pub(crate) struct Authorities {
+    /// By the bytes of a source.
+    parsed: BTreeMap<Vec<u8>, Rc<[read::Entry]>>,
+    /// By ConfigMap, key, and whether the source is optional.
+    system_keys: BTreeMap<(String, String, bool), Rc<input::Input>>,
+    /// By fingerprints.
+    bundles: BTreeMap<Vec<Arc<str>>, Rc<bundle::Bundle>>,
+}

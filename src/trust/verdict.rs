@@ -1,0 +1,225 @@
+//! A verdict for every block of every source, and the certificates that pass.
+
+use super::certificate::Certificate;
+use super::fault::Fault;
+use super::input::Input;
+use super::moment::Moment;
+use super::read::{Entry, ServerUse};
+use crate::diagnostic::{Code, Diagnostic, Location, Severity};
+use crate::model::{CertificateReport, Verdict};
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+const NOTICE_SECONDS: i64 = 30 * 24 * 60 * 60;
+
+#[derive(Default)]
+pub(super) struct Judgement {
+    pub reports: Vec<CertificateReport>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Unique, and sorted by fingerprint.
+    pub certificates: Vec<Rc<Certificate>>,
+    /// Of those that `dropExpired` left out, the last to expire.
+    pub last_dropped: Option<Rc<Certificate>>,
+    pub recheck_at: Option<Moment>,
+}
+
+/// Without `now`, dates are not judged.
+pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Moment>, drop_expired: bool) -> Judgement {
+    let entries = || inputs.iter().flat_map(|input| input.entries.iter());
+    // A rejection holds wherever else the certificate appears, so that the order of sources never matters.
+    let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
+        .filter_map(|entry| Some(&*entry.found.as_ref().ok()?.sha256))
+        .collect();
+    let mut judge = Judge { now, drop_expired, rejected, first: BTreeMap::new(), result: Judgement::default() };
+    for input in inputs {
+        for (entry, at) in input.entries.iter().zip(&input.places) {
+            let block = Block { input, entry, at };
+            match &entry.found {
+                Ok(certificate) => judge.certificate(block, certificate),
+                Err(fault) => judge.fault(block, fault),
+            }
+        }
+    }
+    judge.result.certificates.sort_by(|a, b| a.sha256.cmp(&b.sha256));
+    judge.result
+}
+
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    input: &'a Input,
+    entry: &'a Entry,
+    at: &'a Location,
+}
+
+struct Finding {
+    verdict: Verdict,
+    severity: Severity,
+    code: Code,
+    /// Follows the certificate's name in a sentence.
+    phrase: String,
+    help: &'static str,
+}
+
+impl Finding {
+    fn warning(verdict: Verdict, code: Code, phrase: impl Into<String>, help: &'static str) -> Self {
+        Self { verdict, severity: Severity::Warning, code, phrase: phrase.into(), help }
+    }
+
+    fn into_note(self) -> Self {
+        Self { severity: Severity::Note, ..self }
+    }
+}
+
+struct Judge<'a> {
+    now: Option<Moment>,
+    drop_expired: bool,
+    rejected: HashSet<&'a str>,
+    /// Where each fingerprint was first met.
+    first: BTreeMap<&'a str, Block<'a>>,
+    result: Judgement,
+}
+
+impl<'a> Judge<'a> {
+    fn fault(&mut self, block: Block<'a>, fault: &Fault) {
+        let severity = match fault {
+            Fault::CommentedOut => Severity::Note,
+            _ if block.input.optional => Severity::Warning,
+            _ => Severity::Error,
+        };
+        let message = format!("{} holds {fault}", block.input.describe(block.entry));
+        self.result.diagnostics.push(Diagnostic::new(severity, fault.code(), message).help(fault.help()).at(block.at));
+        if severity != Severity::Note {
+            self.result.reports.push(CertificateReport { reason: Some(fault.to_string()), ..report(block, None) });
+        }
+    }
+
+    fn certificate(&mut self, block: Block<'a>, certificate: &'a Rc<Certificate>) {
+        let mut report = report(block, Some(certificate));
+        if let Some(refusal) = self.refusal(block.entry, certificate) {
+            return self.record(block, certificate, report, vec![refusal]);
+        }
+        let mut findings = Vec::from_iter(block.entry.repair.map(|repair| {
+            let help = "Fitout's bundle has it in plain form, but other readers of this source may pass over it";
+            Finding::warning(Verdict::Repaired, Code::CaRepaired, repair, help)
+        }));
+        if let Some(first) = self.first.get(&*certificate.sha256) {
+            report.verdict = Verdict::Duplicate;
+            report.reason = Some(format!("same as {}", first.input.describe(first.entry)));
+            return self.record(block, certificate, report, findings);
+        }
+        self.first.insert(&certificate.sha256, block);
+        findings.extend(flaws(certificate));
+        findings.extend(self.now.and_then(|now| self.age(certificate, now)));
+        report.verdict = findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Kept);
+        report.included = !(self.drop_expired && report.verdict == Verdict::Expired);
+        if report.included {
+            self.result.certificates.push(certificate.clone());
+        } else if self.result.last_dropped.as_ref().is_none_or(|last| last.not_after < certificate.not_after) {
+            self.result.last_dropped = Some(certificate.clone());
+        }
+        self.record(block, certificate, report, findings);
+    }
+
+    fn record(
+        &mut self,
+        block: Block<'a>,
+        certificate: &Certificate,
+        mut report: CertificateReport,
+        findings: Vec<Finding>,
+    ) {
+        let phrases = report.reason.iter().chain(findings.iter().map(|finding| &finding.phrase));
+        report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
+        self.result.reports.push(report);
+        for Finding { severity, code, phrase, help, .. } in findings {
+            let message = format!("`{}` {phrase} ({})", certificate.name, block.input.describe(block.entry));
+            self.result.diagnostics.push(Diagnostic::new(severity, code, message).help(help).at(block.at));
+        }
+    }
+
+    fn refusal(&self, entry: &Entry, certificate: &Certificate) -> Option<Finding> {
+        let phrase = match entry.server_use {
+            ServerUse::Rejected => "is left out, as its trust settings reject TLS servers",
+            ServerUse::NotListed => "is left out, as its trust settings do not include TLS servers",
+            ServerUse::Allowed if self.rejected.contains(&*certificate.sha256) => {
+                "is left out, as another copy's trust settings reject TLS servers"
+            }
+            ServerUse::Allowed => return None,
+        };
+        let help = "to trust it all the same, drop the settings: openssl x509 -in FILE";
+        Some(Finding::warning(Verdict::Refused, Code::CaDistrusted, phrase, help))
+    }
+
+    fn age(&mut self, certificate: &Certificate, now: Moment) -> Option<Finding> {
+        let (start, end) = (certificate.not_before, certificate.not_after);
+        let notice = end.plus(-NOTICE_SECONDS).max(start);
+        let changes = [start, notice, end.plus(1)].into_iter().filter(|change| *change > now && now <= end);
+        self.result.recheck_at = changes.chain(self.result.recheck_at).min();
+
+        if now > end && self.drop_expired {
+            let phrase = format!("expired on {}, and is left out", end.day());
+            Some(Finding::warning(Verdict::Expired, Code::CaExpired, phrase, "remove it from the source").into_note())
+        } else if now > end {
+            let help = "remove it from the source, or leave expired certificates out with `dropExpired`";
+            Some(Finding::warning(Verdict::Expired, Code::CaExpired, format!("expired on {}", end.day()), help))
+        } else if now < start {
+            let phrase = format!("is not valid before {}", certificate.not_before_text);
+            let help = "it is in the bundle, ready for then";
+            Some(Finding::warning(Verdict::NotYetValid, Code::CaNotYetValid, phrase, help).into_note())
+        } else if now >= notice {
+            let help = "add its successor to the source before then";
+            Some(Finding::warning(Verdict::Expiring, Code::CaExpiring, format!("expires on {}", end.day()), help))
+        } else {
+            None
+        }
+    }
+}
+
+/// What is wrong with a certificate at any time.
+fn flaws(certificate: &Certificate) -> impl Iterator<Item = Finding> {
+    let not_a_ca = (!certificate.is_ca).then(|| {
+        let help = match certificate.is_self_issued() {
+            true => "it vouches only for a server that presents this very certificate",
+            false => "give the certificate of the CA that issued it",
+        };
+        Finding::warning(Verdict::NotACa, Code::CaNotACa, "is not a CA", help)
+    });
+    let weak = certificate.weak_key.then(|| {
+        let phrase = format!("has a weak key, {}", certificate.key_type);
+        Finding::warning(
+            Verdict::WeakKey,
+            Code::CaWeakKey,
+            phrase,
+            "replace the CA with one of RSA 2048, P-256 or more",
+        )
+    });
+    let negative = certificate.negative_serial.then(|| {
+        let phrase = "has a negative serial number, which Go 1.23 and later refuse";
+        Finding::warning(
+            Verdict::Kept,
+            Code::CaNegativeSerial,
+            phrase,
+            "issue it again, or set GODEBUG=x509negativeserial=1",
+        )
+    });
+    [not_a_ca, weak, negative].into_iter().flatten()
+}
+
+/// A refusal, until something better is found.
+fn report(block: Block<'_>, certificate: Option<&Certificate>) -> CertificateReport {
+    CertificateReport {
+        verdict: Verdict::Refused,
+        included: false,
+        reason: None,
+        sha256: certificate.map(|certificate| certificate.sha256.clone()),
+        subject: certificate.map(|certificate| certificate.subject.clone()),
+        issuer: certificate.map(|certificate| certificate.issuer.clone()),
+        not_before: certificate.map(|certificate| certificate.not_before_text.clone()),
+        not_after: certificate.map(|certificate| certificate.not_after_text.clone()),
+        key_type: certificate.map(|certificate| certificate.key_type.clone()),
+        source: block.input.source.clone(),
+        key: block.input.key.clone(),
+        value_line: block.entry.line.filter(|_| block.input.embedded),
+        optional: block.input.optional,
+        at: block.at.clone(),
+    }
+}
