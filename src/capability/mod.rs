@@ -1,0 +1,11 @@
+//! Which optional parts are installed.
+
+mod choose;
+mod cluster;
+mod list;
+mod payload;
+mod presets;
+
+pub(crate) use choose::Enabled;
+pub(crate) use list::List;
+pub(crate) use payload::{Exclusion, Payload, is_create_only, is_deletion};

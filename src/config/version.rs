@@ -1,0 +1,62 @@
+//! The version of the software, which decides whether a hot-fix still applies.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Blueprint, parse_version};
+use crate::object::{Context, Object};
+use crate::yaml::Place;
+use semver::Version;
+
+const OLM: &str = "operators.coreos.com";
+const CSV: &str = "ClusterServiceVersion";
+
+/// As written and as parsed: `release`, else the Blueprint's own, else its ClusterServiceVersion's.
+pub(crate) fn find_version(blueprint: &Blueprint, context: &Context, release: Option<&str>, faults: &mut Vec<Diagnostic>) -> Option<(String, Version)> {
+    let (text, place) = match (release, &blueprint.spec.version, &blueprint.spec.version_from) {
+        (Some(release), ..) => (release.to_owned(), Place::default()),
+        (_, Some(version), _) => (version.clone(), blueprint.place.key("version")),
+        (_, _, Some(from)) => {
+            let csv = original_csv(&from.cluster_service_version, context, &blueprint.place.key("versionFrom"), faults)?;
+            let place = csv.place().keys(&["spec", "version"]);
+            (place.node.text().unwrap_or_default().to_owned(), place)
+        }
+        _ => return None,
+    };
+    let version = parse_version(&text);
+    if version.is_none() {
+        let fault = Diagnostic::error(Code::VersionUnknown, format!("`{text}` is not a version"));
+        faults.push(fault.help("write major.minor.patch, such as \"2.25.3\"").at(&place));
+    }
+    Some((text, version?))
+}
+
+fn original_csv<'a>(package: &str, context: &'a Context, place: &Place, faults: &mut Vec<Diagnostic>) -> Option<&'a Object> {
+    if let Some(fault) = context.unreadable_of_kind(OLM, CSV).next() {
+        faults.push(fault.at(place));
+        return None;
+    }
+    let originals: Vec<&Object> = context.of_kind(OLM, CSV).map(|(_, csv)| csv).filter(|csv| is_of(csv, package) && !is_copy(csv)).collect();
+    let (message, help) = match originals.as_slice() {
+        [only] => return Some(only),
+        [] => (format!("no original {CSV} of the package `{package}` was found"), "give it with `--with`, or pass `--release`"),
+        several => {
+            let names = several.iter().map(|csv| format!("`{}`", csv.name())).collect::<Vec<_>>().join(", ");
+            (format!("the package `{package}` has several of {CSV}: {names}"), "wait for its upgrade to end, or pass `--release`")
+        }
+    };
+    faults.push(Diagnostic::error(Code::VersionUnknown, message).help(help).at(place));
+    None
+}
+
+/// OLM labels what it installs. A file that OLM has not seen has only the conventional name.
+fn is_of(csv: &Object, package: &str) -> bool {
+    let version = csv.name().strip_prefix(package).and_then(|rest| rest.strip_prefix('.'));
+    version.is_some_and(|version| parse_version(version).is_some())
+        || csv.name() == package
+        || csv.root.at(&["metadata", "labels", &format!("{OLM}/{package}.{}", csv.namespace())]).is_some()
+}
+
+fn is_copy(csv: &Object) -> bool {
+    csv.root.at(&["metadata", "labels", "olm.copiedFrom"]).is_some()
+        || csv.annotation("olm.operatorNamespace").is_some_and(|home| home != csv.namespace())
+        || csv.root.str_at(&["status", "reason"]) == Some("Copied")
+}

@@ -1,0 +1,140 @@
+//! Which catalogue entry, or which pin, a container has.
+
+use super::catalogue::Catalogue;
+use super::slots::Slot;
+use super::{Rules, read_reference};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Binding, Blueprint, ImageChoice, Operand, Options};
+use crate::object::Reference;
+use crate::yaml::Place;
+use std::collections::{BTreeSet, HashMap};
+
+#[derive(Default)]
+pub(super) struct Bound<'a> {
+    /// The catalogue name, and a phrase that says how it was found.
+    pub name: Option<(&'a str, &'static str)>,
+    pub pin: Option<&'a (Reference, Place)>,
+    /// The entries that fit equally well, when it is bound to none for that reason.
+    pub rivals: &'a [String],
+}
+
+/// Every name that the Blueprint's bindings use must be in the catalogue.
+pub(super) fn check_names(blueprint: &Blueprint, catalogue: &Catalogue, faults: &mut Vec<Diagnostic>) {
+    for (index, component) in blueprint.spec.components.iter().enumerate() {
+        for (container, binding) in &component.containers {
+            let place = || blueprint.component_place(index).keys(&["containers", container]);
+            faults.extend(binding.name.iter().filter_map(|name| catalogue.check_name(name)).map(|fault| fault.at(&place().key("name"))));
+            for (index, choice) in binding.choices.iter().enumerate() {
+                faults.extend(catalogue.check_name(choice).map(|fault| fault.at(&place().key("choices").index(index))));
+            }
+        }
+    }
+}
+
+pub(super) fn read_binds(options: &Options, catalogue: &Catalogue, faults: &mut Vec<Diagnostic>) -> Vec<(String, String)> {
+    let mut binds: Vec<(String, String)> = Vec::new();
+    for bind in &options.bind {
+        let invalid = |message| Diagnostic::error(Code::RequestInvalid, message).help("write one `CONTAINER=NAME` for each container");
+        match bind.split_once('=') {
+            None => faults.push(invalid(format!("`{bind}` is not a binding"))),
+            Some((container, name)) if binds.iter().any(|(other, its)| other == container && its != name) => {
+                faults.push(invalid(format!("the container `{container}` is bound twice")));
+            }
+            Some((container, name)) => {
+                faults.extend(catalogue.check_name(name));
+                binds.push((container.into(), name.into()));
+            }
+        }
+    }
+    binds
+}
+
+/// The bindings of one Operand.
+pub(super) struct Bindings<'a> {
+    rules: &'a Rules,
+    blueprint: &'a Blueprint,
+    operand: &'a Operand,
+    pins: HashMap<&'a str, (Reference, Place)>,
+}
+
+impl<'a> Bindings<'a> {
+    /// Checks the Operand's choices against what the Blueprint offers.
+    pub fn new(rules: &'a Rules, blueprint: &'a Blueprint, operand: &'a Operand, faults: &mut Vec<Diagnostic>) -> Self {
+        let mut pins = HashMap::new();
+        for (container, choice) in &operand.spec.containers {
+            let place = operand.place.keys(&["containers", container]);
+            match refusal(blueprint, container, choice) {
+                Some(fault) => faults.push(fault.at(&place)),
+                None if place.key("image").node.as_str().is_some() => {
+                    let place = place.key("image");
+                    pins.extend(read_reference(&place, faults).map(|image| (container.as_str(), (image, place))));
+                }
+                None => {}
+            }
+        }
+        Self { rules, blueprint, operand, pins }
+    }
+
+    pub fn bind(&self, slot: &Slot, component: usize, written: Option<&Reference>) -> Bound<'_> {
+        let container = slot.container.as_str();
+        let mut bound = Bound::default();
+        if slot.is_container() {
+            let offer = self.blueprint.spec.components.get(component).and_then(|component| component.containers.get(container));
+            let chosen = self.operand.spec.containers.get(container).and_then(|choice| choice.name.as_deref());
+            let flagged = self.rules.binds.iter().find(|(name, _)| name == container);
+            bound.pin = self.pins.get(container).filter(|_| flagged.is_none() && offer.is_some_and(|offer| offer.pinnable));
+            bound.name = (flagged.map(|(_, name)| (name.as_str(), "bound by `--bind`")))
+                .or(chosen.filter(|name| offer.is_some_and(|offer| offers(offer, name))).map(|name| (name, "chosen by the Operand")))
+                .or(offer.and_then(|offer| offer.name.as_deref()).map(|name| (name, "bound by the Blueprint")));
+        }
+        match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.fitting(image)) {
+            Some([only]) => bound.name = Some((only, "which has the manifest's repository")),
+            Some(several) => bound.rivals = several,
+            None => {}
+        }
+        bound
+    }
+
+    /// Reports bindings for containers that do not exist. `containers` has a component and a name for each.
+    pub fn check_used(&self, containers: &BTreeSet<(usize, &str)>, faults: &mut Vec<Diagnostic>) {
+        let unused = |container: &str, component: Option<usize>| {
+            let known = containers.iter().filter(|(index, _)| component.is_none_or(|only| only == *index));
+            let known: BTreeSet<&str> = known.map(|(_, name)| *name).collect();
+            Diagnostic::error(Code::ImageBindingUnused, format!("no container is named `{container}`")).suggest(container, known)
+        };
+        for (index, component) in self.blueprint.spec.components.iter().enumerate() {
+            for container in component.containers.keys().filter(|name| !containers.contains(&(index, name))) {
+                faults.push(unused(container, Some(index)).at(&self.blueprint.component_place(index).keys(&["containers", container])));
+            }
+        }
+        let flagged = self.rules.binds.iter().filter(|(container, _)| containers.iter().all(|(_, name)| name != container));
+        faults.extend(flagged.map(|(container, _)| unused(container, None)));
+    }
+}
+
+fn offers(offer: &Binding, name: &str) -> bool {
+    offer.name.iter().chain(&offer.choices).any(|offered| offered == name)
+}
+
+/// Components may bind one container name differently. A choice must suit at least one, and applies where it does.
+fn refusal(blueprint: &Blueprint, container: &str, choice: &ImageChoice) -> Option<Diagnostic> {
+    let bindings = || blueprint.spec.components.iter().flat_map(|component| &component.containers);
+    let offered: Vec<&Binding> = bindings().filter(|(name, _)| *name == container).map(|(_, offer)| offer).collect();
+    let names: BTreeSet<&str> = offered.iter().flat_map(|offer| offer.name.iter().chain(&offer.choices)).map(String::as_str).collect();
+    let refused = |message| Diagnostic::error(Code::ImageChoiceRefused, message);
+    match (&choice.name, &choice.image) {
+        _ if offered.is_empty() => Some(
+            refused(format!("the Blueprint offers no choice for a container named `{container}`"))
+                .suggest(container, bindings().map(|(name, _)| name.as_str()).collect::<BTreeSet<_>>()),
+        ),
+        (Some(_), Some(_)) => Some(refused(format!("the container `{container}` has both `name` and `image`")).help("keep one")),
+        (Some(name), _) if !names.contains(name.as_str()) => {
+            Some(refused(format!("`{name}` is not a choice for the container `{container}`")).suggest(name, names))
+        }
+        (_, Some(_)) if !offered.iter().any(|offer| offer.pinnable) => Some(
+            refused(format!("the container `{container}` cannot be pinned to an image"))
+                .help("choose a catalogue entry with `name`, or have the Blueprint say `pinnable: true`"),
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,104 @@
+//! `image-mirrors`: rewriting images under a prefix, once.
+
+use super::prefix::{longest, spellings};
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::object::{Reference, looks_like_host};
+use crate::yaml::{Node, Place};
+use std::collections::HashMap;
+
+#[derive(Clone)]
+pub(super) struct Mirror {
+    pub source: String,
+    pub target: String,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub(super) struct Mirrors {
+    by_source: HashMap<String, Mirror>,
+    targets: HashMap<String, ()>,
+}
+
+fn invalid(message: String, help: &str, place: &Place) -> Diagnostic {
+    Diagnostic::error(Code::ImageMirrorInvalid, message).help(help).at(place)
+}
+
+impl Mirrors {
+    /// A flag replaces the configuration's rule for the same source.
+    pub fn read(configured: &Place, flags: &[String], faults: &mut Vec<Diagnostic>) -> Self {
+        let mut mirrors = Self::default();
+        for layer in [from_configuration(configured, faults), from_flags(flags, faults)] {
+            let mut by_source = HashMap::new();
+            layer.into_iter().for_each(|mirror| mirrors.add(mirror, &mut by_source, faults));
+            mirrors.by_source.extend(by_source);
+        }
+        mirrors
+    }
+
+    fn add(&mut self, mirror: Mirror, layer: &mut HashMap<String, Mirror>, faults: &mut Vec<Diagnostic>) {
+        let mut read = |text: &str| {
+            spellings(text).unwrap_or_else(|problem| {
+                let help = "write a prefix such as `quay.io` or `quay.io/team`";
+                faults.push(invalid(format!("`{text}` cannot be part of a mirror rule: {problem}"), help, &mirror.place));
+                Vec::new()
+            })
+        };
+        let (sources, targets) = (read(&mirror.source), read(&mirror.target));
+        let rivals: Vec<Mirror> = sources.into_iter().filter(|_| !targets.is_empty()).filter_map(|source| layer.insert(source, mirror.clone())).collect();
+        if let Some(rival) = rivals.iter().find(|rival| rival.target != mirror.target) {
+            let message = format!("`{}` is mirrored to `{}`, and to `{}` in {}", mirror.source, mirror.target, rival.target, rival.place.location());
+            faults.push(invalid(message, "keep one rule for each source", &mirror.place));
+        }
+        self.targets.extend(targets.into_iter().map(|target| (target, ())));
+    }
+
+    /// The rule for `image`, and the image that it gives.
+    pub fn rewrite(&self, image: &Reference) -> Option<(&Mirror, Result<Reference, Box<Diagnostic>>)> {
+        let (source, mirror) = longest(&self.by_source, image)?;
+        // An image that is in a mirror already stays, or a second pass would nest it.
+        if longest(&self.targets, image).is_some_and(|(target, ())| target.starts_with(source) && target.len() > source.len()) {
+            return None;
+        }
+        let name = [&mirror.target, image.repository().strip_prefix(source)?].concat();
+        let is_bare_host = !name.contains('/') && looks_like_host(&name);
+        let result = [&name, image.suffix()].concat().parse().ok().filter(|_| !is_bare_host).ok_or_else(|| {
+            let message = format!("the mirror turns `{image}` into `{name}`, which is not a repository");
+            invalid(message, "give the mirror a path, and keep it short", &mirror.place).into()
+        });
+        Some((mirror, result))
+    }
+}
+
+fn mirror(source: &str, target: &str, place: Place) -> Mirror {
+    let tidy = |text: &str| text.trim().trim_end_matches('/').into();
+    Mirror { source: tidy(source), target: tidy(target), place }
+}
+
+fn from_configuration(configured: &Place, faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
+    let help = "write one `SOURCE-PREFIX: MIRROR-PREFIX` a line";
+    if !configured.node.is_map() && !configured.node.is_null() {
+        faults.push(invalid(format!("`image-mirrors` must be a mapping, but is {}", configured.node.describe()), help, configured));
+    }
+    let entries = configured.node.entries().iter().filter_map(|entry| {
+        // A manifest can name only one image, so of an ordered list the first counts.
+        let target = entry.value.items().first().unwrap_or(&entry.value);
+        let found = Node::as_str(target).map(|target| mirror(&entry.key, target, configured.of_key(entry)));
+        if found.is_none() {
+            let message = format!("the mirror of `{}` must be a string, but is {}", entry.key, target.describe());
+            faults.push(invalid(message, help, &configured.of_key(entry)));
+        }
+        found
+    });
+    entries.collect()
+}
+
+fn from_flags(flags: &[String], faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
+    let mirrors = flags.iter().filter_map(|flag| {
+        let found = flag.split_once('=').map(|(source, target)| mirror(source, target, Place::default()));
+        if found.is_none() {
+            faults.push(invalid(format!("`{flag}` is not a mirror rule"), "write `SOURCE=MIRROR`", &Place::default()));
+        }
+        found
+    });
+    mirrors.collect()
+}

@@ -1,0 +1,87 @@
+//! Which image each container runs: pin, then scoped override, then override, then catalogue, then the manifest;
+//! then the mirror; then policy.
+
+mod binding;
+mod catalogue;
+mod mirrors;
+mod overrides;
+mod policy;
+mod prefix;
+mod resolve;
+mod slots;
+mod suspects;
+mod usage;
+mod versions;
+
+pub(crate) use catalogue::Catalogue;
+pub(crate) use resolve::Resolution;
+pub(crate) use slots::SlotFinder;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Blueprint, Configuration, Options};
+use crate::object::{Object, Reference};
+use crate::yaml::Place;
+use semver::Version;
+
+/// Everything that chooses images for the Operands of one Blueprint.
+pub(crate) struct Rules {
+    catalogue: Catalogue,
+    /// One for each component.
+    finders: Vec<SlotFinder>,
+    /// From `--bind`: container and catalogue name.
+    binds: Vec<(String, String)>,
+    overrides: overrides::Overrides,
+    mirrors: mirrors::Mirrors,
+    policy: policy::Policy,
+}
+
+impl Rules {
+    pub fn new(
+        blueprint: &Blueprint,
+        catalogue: Catalogue,
+        configuration: &Configuration,
+        version: Option<&Version>,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        binding::check_names(blueprint, &catalogue, faults);
+        Self {
+            finders: blueprint.spec.components.iter().map(|component| SlotFinder::new(component, options)).collect(),
+            binds: binding::read_binds(options, &catalogue, faults),
+            overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
+            mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
+            policy: policy::Policy::read(configuration, faults),
+            catalogue,
+        }
+    }
+
+    pub fn finder(&self, component: usize) -> Option<&SlotFinder> {
+        self.finders.get(component)
+    }
+}
+
+/// An object of a component. One that selection left out still counts when asking whether a rule names anything.
+pub(crate) struct Member<'a> {
+    pub object: &'a mut Object,
+    pub component: usize,
+    pub is_kept: bool,
+}
+
+fn invalid_reference(text: &str, error: impl std::fmt::Display) -> Diagnostic {
+    const SHOWN: usize = 120;
+    let shown: String = text.lines().next().unwrap_or_default().chars().take(SHOWN).collect();
+    Diagnostic::error(Code::ImageInvalid, format!("`{shown}` is not an image reference: {error}"))
+        .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`")
+}
+
+/// The reference written at `place`.
+fn read_reference(place: &Place, faults: &mut Vec<Diagnostic>) -> Option<Reference> {
+    let fault = match place.node.as_str().map(|text| (text, text.parse())) {
+        Some((_, Ok(reference))) => return Some(reference),
+        Some((text, Err(error))) => invalid_reference(text, error),
+        None => Diagnostic::error(Code::ImageInvalid, format!("an image reference is needed here, but this is {}", place.node.describe()))
+            .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`"),
+    };
+    faults.push(fault.at(place));
+    None
+}

@@ -1,0 +1,190 @@
+//! `image-overrides`: hot-fixes, in three forms.
+
+use super::catalogue::Catalogue;
+use super::read_reference;
+use super::versions::{Standing, Versions, is_minor};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::ImageRule;
+use crate::object::Reference;
+use crate::yaml::{Entry, Place, as_written, from_place};
+use semver::Version;
+use serde::Deserialize;
+use std::collections::{HashMap, HashSet};
+
+#[derive(Clone)]
+pub(super) enum Target {
+    Name(String),
+    /// With a tag or digest, it matches only images that have them.
+    Repository(Reference),
+    /// Neither a catalogue name nor a valid repository.
+    Nothing,
+}
+
+pub(super) struct Override {
+    /// The key, as written.
+    pub key: String,
+    pub target: Target,
+    pub container: Option<String>,
+    pub image: Reference,
+    /// The versions that it is for, as written.
+    pub versions: Option<String>,
+    pub standing: Standing,
+    pub reason: Option<String>,
+    pub place: Place,
+}
+
+impl Override {
+    pub fn rule(&self) -> ImageRule {
+        if self.versions.is_some() { ImageRule::ScopedOverride } else { ImageRule::Override }
+    }
+
+    /// A repository replaced by a bare repository is a rename: each image keeps its tag and digest.
+    pub fn is_rename(&self) -> bool {
+        matches!(self.target, Target::Repository(_)) && self.image.suffix().is_empty()
+    }
+
+    pub fn result_for(&self, replaced: Option<&Reference>) -> Reference {
+        let renamed = replaced.filter(|_| self.is_rename()).and_then(|old| [self.image.as_str(), old.suffix()].concat().parse().ok());
+        renamed.unwrap_or_else(|| self.image.clone())
+    }
+
+    pub fn names(&self, image: &Reference) -> bool {
+        let agrees = |wanted: Option<&str>, found| wanted.is_none() || wanted == found;
+        matches!(&self.target, Target::Repository(key)
+            if key.repository() == image.repository() && agrees(key.tag(), image.tag()) && agrees(key.digest(), image.digest()))
+    }
+
+    pub fn covers(&self, container: &str) -> bool {
+        self.container.as_ref().is_none_or(|only| only == container)
+    }
+
+    pub fn label(&self) -> String {
+        let versions = self.versions.as_ref().map(|versions| format!(" for {versions}")).unwrap_or_default();
+        format!("the override `{}`{versions}", self.key)
+    }
+
+    pub fn describe(&self) -> String {
+        self.reason.as_ref().map_or_else(|| self.label(), |reason| format!("{}: {reason}", self.label()))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Item {
+    #[serde(deserialize_with = "as_written")]
+    version: Option<String>,
+    /// Read from its place, with a better message.
+    #[serde(rename = "image")]
+    _image: serde::de::IgnoredAny,
+    #[serde(deserialize_with = "as_written")]
+    reason: Option<String>,
+    container: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Overrides {
+    pub all: Vec<Override>,
+    /// Positions in `all`.
+    by_name: HashMap<String, Vec<usize>>,
+    /// By the normalized key: a repository, and a tag or digest where it has one.
+    by_key: HashMap<String, Vec<usize>>,
+}
+
+impl Overrides {
+    pub fn read(layers: &[Place], catalogue: &Catalogue, version: Option<&Version>, faults: &mut Vec<Diagnostic>) -> Self {
+        let mut overrides = Self::default();
+        for (index, layer) in layers.iter().enumerate() {
+            if !layer.node.is_map() && !layer.node.is_null() {
+                let message = format!("`image-overrides` must be a mapping, but is {}", layer.node.describe());
+                faults.push(Diagnostic::error(Code::ImageOverrideInvalid, message).help("write one `NAME: IMAGE` a line").at(layer));
+            }
+            let replaced: HashSet<_> = layers.iter().skip(index + 1).flat_map(|later| later.node.entries()).map(|entry| &entry.key).collect();
+            for entry in layer.node.entries().iter().filter(|entry| !replaced.contains(&entry.key)) {
+                read_entry(entry, layer, catalogue, version, faults).into_iter().for_each(|found| overrides.add(found));
+            }
+        }
+        overrides
+    }
+
+    fn add(&mut self, added: Override) {
+        match &added.target {
+            Target::Name(name) => self.by_name.entry(name.clone()).or_default().push(self.all.len()),
+            Target::Repository(key) => self.by_key.entry(key.normalized().into()).or_default().push(self.all.len()),
+            Target::Nothing => {}
+        }
+        self.all.push(added);
+    }
+
+    /// The overrides for a catalogue name or an image, in the order written, each with its position.
+    pub fn matching(&self, name: Option<&str>, image: Option<&Reference>) -> Vec<(usize, &Override)> {
+        let mut positions: Vec<usize> = name.and_then(|name| self.by_name.get(name)).cloned().unwrap_or_default();
+        if let Some(image) = image.filter(|_| !self.by_key.is_empty()) {
+            let mut add = |key: &str| positions.extend(self.by_key.get(key).into_iter().flatten());
+            add(image.repository());
+            add(image.normalized());
+            if let (Some(tag), Some(digest)) = (image.tag(), image.digest()) {
+                add(&format!("{}:{tag}", image.repository()));
+                add(&format!("{}@{digest}", image.repository()));
+            }
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        positions.into_iter().filter_map(|position| Some((position, self.all.get(position)?))).collect()
+    }
+}
+
+/// What a key names, and the version in it.
+fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) -> (Target, Option<&'a str>) {
+    let scoped = key.rsplit_once('-').filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
+    let has_lapsed = |minor| Versions::parse(minor).zip(version).is_some_and(|(range, now)| range.standing(now) == Standing::Lapsed);
+    match scoped {
+        _ if catalogue.get(key).is_some() => (Target::Name(key.into()), None),
+        // A later release may drop a name. The hot-fix for it has then lapsed, which is no reason to block.
+        Some((name, minor)) if catalogue.get(name).is_some() || has_lapsed(minor) => (Target::Name(name.into()), Some(minor)),
+        _ => (key.parse().map_or(Target::Nothing, Target::Repository), None),
+    }
+}
+
+fn read_entry(entry: &Entry, layer: &Place, catalogue: &Catalogue, version: Option<&Version>, faults: &mut Vec<Diagnostic>) -> Vec<Override> {
+    let key = entry.key.as_str();
+    let (target, key_version) = read_key(key, catalogue, version);
+    let invalid = |message: String, help: &str, place: &Place| Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(place);
+    let at_key = layer.of_key(entry);
+    if entry.value.is_map() || entry.value.is_list() && entry.value.items().is_empty() {
+        let help = "write `NAME: IMAGE`, or a list such as `NAME: [{version: \"2.25\", image: IMAGE}]`";
+        faults.push(invalid(format!("the override `{key}` is neither an image nor a list of entries"), help, &at_key));
+        return Vec::new();
+    }
+    let mut read = |place: Place, is_item: bool| {
+        let item: Item = if is_item { from_place(&place, key, faults) } else { Item::default() };
+        let image = if is_item { place.key("image") } else { layer.of(&entry.value) };
+        let image = (!is_item || place.node.is_map()).then(|| read_reference(&image, faults)).flatten();
+        if key_version.is_some() && item.version.is_some() {
+            faults.push(invalid(format!("the override `{key}` has a version in its key and another in its entry"), "keep one", &place));
+            return None;
+        }
+        // An empty `version` would turn a hot-fix for one release into one for all.
+        let versions = item.version.or(key_version.or(place.node.get("version").map(|_| "")).map(String::from));
+        let standing = match (versions.as_deref().map(|text| (text, Versions::parse(text))), version) {
+            (None, _) => Standing::Current,
+            (Some((_, Some(range))), Some(version)) => range.standing(version),
+            (Some((text, None)), _) => {
+                let help = "write major.minor, such as \"2.25\", or a range, such as \">=2.25.0 <2.25.4\"";
+                faults.push(invalid(format!("`{text}` is not a version or a range of versions"), help, &place.key("version")));
+                return None;
+            }
+            (Some((text, _)), None) => {
+                let fault = Diagnostic::error(Code::VersionUnknown, format!("the override `{key}` is for version {text}, and the version is not known"));
+                faults.push(fault.help("give it with `--release`, or as the Blueprint's `version`").at(&place));
+                return None;
+            }
+        };
+        let (container, reason) = (item.container, item.reason);
+        Some(Override { key: key.into(), target: target.clone(), container, image: image?, versions, standing, reason, place })
+    };
+    if entry.value.is_list() {
+        entry.value.items().iter().filter_map(|item| read(layer.of(item), true)).collect()
+    } else {
+        read(at_key, false).into_iter().collect()
+    }
+}

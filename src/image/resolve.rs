@@ -1,0 +1,221 @@
+//! Choosing the image for each slot, and writing it.
+
+use super::binding::{Bindings, Bound};
+use super::overrides::{Override, Target};
+use super::slots::Slot;
+use super::suspects::Suspects;
+use super::usage::Usage;
+use super::versions::Standing;
+use super::{Member, Rules, invalid_reference};
+use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::model::{Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Suspect};
+use crate::object::{Object, Reference};
+use crate::yaml::{Node, Place};
+
+#[derive(Default)]
+pub(crate) struct Resolution {
+    pub images: Vec<ImageDecision>,
+    pub suspects: Vec<Suspect>,
+}
+
+/// One slot, with everything that has a say in its image.
+pub(super) struct Contest<'a> {
+    pub slot: &'a Slot,
+    pub place: Place,
+    pub written: Option<Reference>,
+    pub bound: Bound<'a>,
+    pub default: Option<(&'a Reference, &'a Place)>,
+    /// With their positions among all overrides.
+    pub overrides: Vec<(usize, &'a Override)>,
+}
+
+struct Candidate {
+    rule: ImageRule,
+    standing: Standing,
+    image: Reference,
+    reason: String,
+    place: Place,
+}
+
+impl Rules {
+    pub fn resolve(&self, members: &mut [Member<'_>], blueprint: &Blueprint, operand: &Operand, faults: &mut Vec<Diagnostic>) -> Resolution {
+        let bindings = Bindings::new(self, blueprint, operand, faults);
+        let slots_of = |member: &Member<'_>| self.finder(member.component).map(|finder| finder.slots(member.object)).unwrap_or_default();
+        let slots: Vec<Vec<Slot>> = members.iter().map(slots_of).collect();
+        let (mut usage, mut suspects) = (Usage::new(self, blueprint), Suspects::new(&self.catalogue));
+        let mut images = Vec::new();
+        for (member, slots) in members.iter_mut().zip(&slots) {
+            for slot in slots {
+                let contest = self.contest(slot, member, &bindings);
+                usage.record(&contest, member.component, slot);
+                if member.is_kept
+                    && let Some(decision) = self.decide(&contest, member.object, blueprint, &mut suspects, faults)
+                {
+                    if let Some(holder) = (decision.to != decision.from).then(|| member.object.root.follow_mut(&slot.holder)).flatten() {
+                        holder.set_after(Some("name"), slot.key, Node::string(&decision.to));
+                    }
+                    images.push(decision);
+                }
+                usage.check_rivals(&contest, member.is_kept, faults);
+            }
+        }
+        bindings.check_used(&usage.containers, faults);
+        usage.report(faults);
+        let kept = members.iter().zip(&slots).filter(|(member, _)| member.is_kept);
+        let suspects = kept.flat_map(|(member, slots)| suspects.find(member.object, slots, faults)).collect();
+        Resolution { images, suspects }
+    }
+
+    fn contest<'a>(&'a self, slot: &'a Slot, member: &Member<'_>, bindings: &'a Bindings<'a>) -> Contest<'a> {
+        let written: Option<Reference> = slot.value.as_str().and_then(|text| text.parse().ok());
+        let bound = bindings.bind(slot, member.component, written.as_ref());
+        let name = bound.name.map(|(name, _)| name);
+        let entry = name.and_then(|name| self.catalogue.get(name));
+        let default = entry.and_then(|(_, entry)| Some((entry.image.as_ref()?, &entry.place)));
+        let mut overrides = self.overrides.matching(name, default.map(|(image, _)| image).or(written.as_ref()));
+        if let Some((pin, _)) = bound.pin {
+            overrides.extend(self.overrides.matching(None, Some(pin)));
+            overrides.sort_by_key(|(position, _)| *position);
+            overrides.dedup_by_key(|(position, _)| *position);
+        }
+        overrides.retain(|(_, found)| found.covers(&slot.container));
+        let node = if slot.value.is_null() { member.object.root.follow(&slot.holder) } else { None };
+        Contest { slot, place: member.object.place_of(node.unwrap_or(&slot.value)), written, bound, default, overrides }
+    }
+
+    fn decide(&self, contest: &Contest<'_>, object: &Object, blueprint: &Blueprint, suspects: &mut Suspects, faults: &mut Vec<Diagnostic>) -> Option<ImageDecision> {
+        let candidates = contest.candidates();
+        let Some(winner) = candidates.iter().rfind(|candidate| candidate.standing == Standing::Current) else {
+            // A binding to a broken entry has been reported.
+            faults.extend(contest.bound.name.is_none().then(|| self.no_image(contest, object, blueprint)));
+            return None;
+        };
+        contest.review(&candidates, winner, faults);
+        let mut steps: Vec<ImageStep> = candidates.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
+        let mirrored = self.mirror(&winner.image, &mut steps, faults);
+        let image = mirrored.as_ref().unwrap_or(&winner.image);
+        faults.extend(self.policy.check(image).map(|fault| fault.at(&winner.place)));
+        suspects.record(contest.written.as_ref(), image);
+        let slot = contest.slot;
+        Some(ImageDecision {
+            object: object.id().to_string(),
+            container: slot.container.to_string(),
+            place: slot.place,
+            variable: slot.variable.as_ref().map(ToString::to_string),
+            name: contest.bound.name.map(|(name, _)| name.into()),
+            from: slot.value.as_str().unwrap_or_default().into(),
+            to: image.as_str().into(),
+            steps,
+            pull_order: Vec::new(),
+        })
+    }
+
+    fn mirror(&self, image: &Reference, steps: &mut Vec<ImageStep>, faults: &mut Vec<Diagnostic>) -> Option<Reference> {
+        let (mirror, result) = self.mirrors.rewrite(image)?;
+        let mirrored = result.map_err(|fault| faults.push(*fault)).ok()?;
+        if image.is_short() {
+            faults.push(assumed_registry(image).at(&mirror.place));
+        }
+        let (reason, at) = (format!("the mirror of `{}`", mirror.source), mirror.place.location());
+        steps.push(ImageStep { rule: ImageRule::Mirror, outcome: Outcome::Applied, image: mirrored.as_str().into(), reason, at });
+        Some(mirrored)
+    }
+
+    /// The manifest's text is no reference, and nothing replaces it.
+    fn no_image(&self, contest: &Contest<'_>, object: &Object, blueprint: &Blueprint) -> Diagnostic {
+        let Contest { slot, place, .. } = contest;
+        let text = slot.value.text().filter(|_| !slot.value.is_null()).unwrap_or_default();
+        let (fault, is_excusable) = match text.parse::<Reference>() {
+            // Plain manifests may be patches, and OpenShift's triggers fill in a blank image.
+            _ if slot.value.text().is_some() && text.trim().is_empty() => (
+                Diagnostic::error(Code::ImageMissing, format!("{} of {} has no image", slot.label(), object.id().label()))
+                    .help("give it one, or bind it to a catalogue entry"),
+                blueprint.is_implicit || object.kind() == "DeploymentConfig",
+            ),
+            // A later step may fill in a variable.
+            Err(error) if slot.value.as_str().is_some() => (
+                invalid_reference(text, error),
+                (slot.place == ImagePlace::Variable || ["$", "{{"].iter().any(|mark| text.contains(mark))) && !self.policy.restricts(),
+            ),
+            _ => (invalid_reference(text, format!("it is {}", slot.value.describe())), false),
+        };
+        Diagnostic { severity: if is_excusable { Severity::Warning } else { Severity::Error }, ..fault.at(place) }
+    }
+}
+
+fn assumed_registry(image: &Reference) -> Diagnostic {
+    Diagnostic::note(Code::ImageRegistryAssumed, format!("`{}` was taken for `{}`", image.name(), image.repository()))
+        .help("a node may search other registries for a short name; write the registry to be sure")
+}
+
+impl Candidate {
+    fn step(&self, has_won: bool) -> ImageStep {
+        let outcome = match self.standing {
+            Standing::Current if has_won => Outcome::Won,
+            Standing::Current => Outcome::Lost,
+            Standing::Lapsed => Outcome::Lapsed,
+            Standing::Pending => Outcome::Pending,
+        };
+        ImageStep { rule: self.rule, outcome, image: self.image.as_str().into(), reason: self.reason.clone(), at: self.place.location() }
+    }
+}
+
+impl Contest<'_> {
+    /// The image that would run with no override and no pin.
+    pub fn base(&self) -> Option<&Reference> {
+        self.default.map(|(image, _)| image).or(self.written.as_ref())
+    }
+
+    /// From the weakest to the strongest.
+    fn candidates(&self) -> Vec<Candidate> {
+        let always = |rule, image: &Reference, reason, place: &Place| Candidate { rule, standing: Standing::Current, image: image.clone(), reason, place: place.clone() };
+        let mut candidates = Vec::new();
+        candidates.extend(self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.place)));
+        if let Some(((name, how), (image, place))) = self.bound.name.zip(self.default) {
+            candidates.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), place));
+        }
+        for (_, found) in &self.overrides {
+            let candidate = always(found.rule(), &found.result_for(self.base()), found.describe(), &found.place);
+            candidates.push(Candidate { standing: found.standing, ..candidate });
+        }
+        candidates.extend(self.bound.pin.map(|(image, place)| always(ImageRule::Pin, image, "the Operand's pin".into(), place)));
+        candidates.sort_by_key(|candidate| candidate.rule);
+        candidates
+    }
+
+    /// Says what is doubtful about the outcome.
+    fn review(&self, candidates: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
+        let is_override = |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
+        let current: Vec<&Candidate> = candidates.iter().filter(is_override).filter(|found| found.standing == Standing::Current).collect();
+        for (first, second) in current.iter().zip(current.iter().skip(1)).filter(|(a, b)| a.rule == b.rule && a.image != b.image) {
+            let message = format!("this override gives `{}`, and the one at {} gives `{}`", second.image, first.place.location(), first.image);
+            let help = "remove one, or narrow them with `container`, `version` or a tag in the key";
+            faults.push(Diagnostic::error(Code::ImageOverrideConflict, message).help(help).at(&second.place));
+        }
+        if let Some(hidden) = current.last().filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image) {
+            let message = format!("the pin keeps {} from getting `{}`, the override at {}", self.slot.label(), hidden.image, hidden.place.location());
+            faults.push(Diagnostic::warning(Code::ImageOverrideHidden, message).help("remove or update the pin to get the fix").at(&winner.place));
+        }
+        let is_by_repository = self.overrides.iter().any(|(_, found)| matches!(found.target, Target::Repository(_)));
+        if let Some(base) = self.base().filter(|base| base.is_short() && is_by_repository && is_override(&winner)) {
+            faults.push(assumed_registry(base).at(&winner.place));
+        }
+        let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
+        faults.extend(replaced.filter(|_| winner.rule != ImageRule::Pin).and_then(|replaced| loosened(replaced, winner)));
+    }
+}
+
+/// A warning when the winner says less exactly which bytes will run.
+fn loosened(replaced: &Reference, winner: &Candidate) -> Option<Diagnostic> {
+    let image = &winner.image;
+    let warning = if image.suffix().is_empty() && !replaced.suffix().is_empty() {
+        Diagnostic::warning(Code::ImageDefaultUntagged, format!("`{image}` has no tag, so `latest` replaces `{replaced}`"))
+            .help("give it a tag or a digest")
+    } else if image.digest().is_none() && replaced.digest().is_some() {
+        Diagnostic::warning(Code::ImageDigestDropped, format!("`{image}` has no digest, and replaces `{replaced}`"))
+            .help("add the new image's digest, to keep it fixed")
+    } else {
+        return None;
+    };
+    Some(warning.at(&winner.place))
+}

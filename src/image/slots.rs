@@ -1,0 +1,107 @@
+//! The fields of an object that hold images.
+
+use crate::model::{Component, ImagePlace, Options};
+use crate::object::{CONTAINER_LISTS, Object, Path, join};
+use crate::yaml::{Node, Step};
+use compact_str::CompactString;
+use wildmatch::WildMatch;
+
+pub(crate) struct Slot {
+    /// The mapping that holds the image, or would.
+    pub holder: Path,
+    pub key: &'static str,
+    pub place: ImagePlace,
+    pub container: CompactString,
+    pub variable: Option<CompactString>,
+    /// The image, or null where it is missing.
+    pub value: Node,
+}
+
+impl Slot {
+    pub fn is_container(&self) -> bool {
+        matches!(self.place, ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer)
+    }
+
+    pub fn is_at(&self, path: &[Step<'_>]) -> bool {
+        path.split_last().is_some_and(|(last, holder)| *last == Step::Key(self.key) && holder == self.holder)
+    }
+
+    /// For messages, such as "the container `web`".
+    pub fn label(&self) -> String {
+        match (&self.variable, self.place) {
+            (Some(variable), _) => format!("the variable `{variable}`"),
+            (_, ImagePlace::Volume) => format!("the volume `{}`", self.container),
+            (_, ImagePlace::RelatedImage) => format!("the related image `{}`", self.container),
+            _ => format!("the container `{}`", self.container),
+        }
+    }
+}
+
+pub(crate) struct SlotFinder {
+    /// Variables that hold images, beside `RELATED_IMAGE_*`.
+    patterns: Vec<WildMatch>,
+}
+
+/// The mappings in the list under `key`, each with its path.
+fn members<'a>(parent: &'a Node, path: &'a [Step<'static>], key: &'static str) -> impl Iterator<Item = (&'a Node, impl Fn() -> Path)> {
+    let mappings = parent.items_at(&[key]).iter().enumerate().filter(|(_, item)| item.is_map());
+    mappings.map(move |(index, item)| (item, move || [path, &[Step::Key(key), Step::Index(index)]].concat()))
+}
+
+fn name_of(node: &Node) -> &str {
+    node.get("name").and_then(Node::text).unwrap_or_default()
+}
+
+fn slot(node: &Node, holder: Path, key: &'static str, place: ImagePlace, container: &str) -> Slot {
+    let value = node.get(key).cloned().unwrap_or_default();
+    Slot { holder, key, place, container: container.into(), variable: None, value }
+}
+
+impl SlotFinder {
+    pub(super) fn new(component: &Component, options: &Options) -> Self {
+        Self { patterns: component.image_env.iter().chain(&options.image_env).map(|pattern| WildMatch::new(pattern)).collect() }
+    }
+
+    pub fn slots(&self, object: &Object) -> Vec<Slot> {
+        let mut slots = Vec::new();
+        for template in object.pod_templates() {
+            let path = join(&template, &["spec"]);
+            if let Some(spec) = object.root.follow(&path) {
+                self.add_pod(spec, &path, &mut slots);
+            }
+        }
+        if let Some(spec) = object.root.get("spec").filter(|_| object.is("operators.coreos.com", "ClusterServiceVersion")) {
+            for (related, path) in members(spec, &[Step::Key("spec")], "relatedImages") {
+                slots.push(slot(related, path(), "image", ImagePlace::RelatedImage, name_of(related)));
+            }
+        }
+        slots
+    }
+
+    fn add_pod(&self, spec: &Node, path: &[Step<'static>], slots: &mut Vec<Slot>) {
+        let places = [ImagePlace::InitContainer, ImagePlace::Container, ImagePlace::EphemeralContainer];
+        for (list, place) in CONTAINER_LISTS.into_iter().zip(places) {
+            for (container, path) in members(spec, path, list) {
+                let (name, path) = (name_of(container), path());
+                slots.push(slot(container, path.clone(), "image", place, name));
+                for (variable, path) in members(container, &path, "env").filter(|(variable, _)| self.holds_image(variable)) {
+                    let found = slot(variable, path(), "value", ImagePlace::Variable, name);
+                    slots.push(Slot { variable: Some(name_of(variable).into()), ..found });
+                }
+            }
+        }
+        for (volume, path) in members(spec, path, "volumes") {
+            if let Some(source) = volume.get("image").filter(|source| source.is_map()) {
+                slots.push(slot(source, join(&path(), &["image"]), "reference", ImagePlace::Volume, name_of(volume)));
+            }
+        }
+    }
+
+    pub fn is_image_variable(&self, name: &str) -> bool {
+        name.starts_with("RELATED_IMAGE_") || self.patterns.iter().any(|pattern| pattern.matches(name))
+    }
+
+    fn holds_image(&self, variable: &Node) -> bool {
+        self.is_image_variable(name_of(variable)) && variable.str_at(&["value"]).is_some_and(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,97 @@
+//! Strings that look like images in places where Fitout changes nothing: arguments, settings, unknown kinds.
+
+use super::catalogue::Catalogue;
+use super::slots::Slot;
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::model::Suspect;
+use crate::object::{Object, Reference};
+use crate::yaml::{Step, path_text};
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Suspects {
+    /// Normalized images that are in use, and their repositories.
+    known: HashSet<String>,
+    /// Normalized images that were replaced, and by what.
+    replaced: HashMap<String, String>,
+}
+
+impl Suspects {
+    pub fn new(catalogue: &Catalogue) -> Self {
+        let mut suspects = Self { known: HashSet::new(), replaced: HashMap::new() };
+        catalogue.images().for_each(|image| suspects.learn(image));
+        suspects
+    }
+
+    fn learn(&mut self, image: &Reference) {
+        if !self.known.contains(image.normalized()) {
+            self.known.extend([image.normalized().into(), image.repository().into()]);
+        }
+    }
+
+    pub fn record(&mut self, from: Option<&Reference>, to: &Reference) {
+        self.learn(to);
+        if let Some(from) = from.filter(|from| *from != to && !self.replaced.contains_key(from.normalized())) {
+            self.learn(from);
+            self.replaced.insert(from.normalized().into(), to.as_str().into());
+        }
+    }
+
+    pub fn find(&self, object: &Object, slots: &[Slot], faults: &mut Vec<Diagnostic>) -> Vec<Suspect> {
+        let mut found = Vec::new();
+        // A Secret's values are never shown, and a CRD's strings are documentation.
+        if matches!(object.kind(), "Secret" | "CustomResourceDefinition") {
+            return found;
+        }
+        object.root.visit_strings(&mut |path, node, text| {
+            let key = match path.last() {
+                Some(Step::Key(key)) => key,
+                _ => "",
+            };
+            let is_named_image = key.ends_with("image") || key.ends_with("Image");
+            if !is_named_image && memchr::memchr3(b':', b'/', b'@', text.as_bytes()).is_none()
+                || key == "apiVersion"
+                || key.ends_with("last-applied-configuration")
+                || path.first() == Some(&Step::Key("status"))
+                || slots.iter().any(|slot| slot.is_at(path))
+            {
+                return;
+            }
+            for image in self.images_in(text, is_named_image) {
+                let (place, path) = (object.place_of(node), path_text(path));
+                faults.push(self.remark(&image, &path, object).at(&place));
+                found.push(Suspect { object: object.id().to_string(), path, image: image.as_str().into(), at: place.location() });
+            }
+        });
+        found
+    }
+
+    fn images_in(&self, text: &str, is_named_image: bool) -> Vec<Reference> {
+        if let Some(whole) = is_named_image.then(|| text.parse().ok()).flatten() {
+            return vec![whole];
+        }
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c));
+        let candidates = words.filter(|word| word.contains([':', '/', '@']) && !word.starts_with('/') && !word.contains("://"));
+        let mut seen = HashSet::new();
+        let images = candidates.filter_map(|word| word.trim_end_matches(['.', ':']).parse::<Reference>().ok());
+        images.filter(|image| self.is_likely(image) && seen.insert(image.normalized().to_owned())).collect()
+    }
+
+    /// `db:5432` parses as an image too, so a short name counts only when it is exactly one in use.
+    fn is_likely(&self, image: &Reference) -> bool {
+        let is_bare_word = image.suffix().is_empty() && !image.name().contains('/');
+        match image.is_short() {
+            _ if image.digest().is_some() => true,
+            true => !is_bare_word && self.known.contains(image.normalized()),
+            false => image.tag().is_some() || self.known.contains(image.repository()),
+        }
+    }
+
+    fn remark(&self, image: &Reference, path: &str, object: &Object) -> Diagnostic {
+        let holder = format!("`{path}` of {}", object.id().label());
+        match self.replaced.get(image.normalized()) {
+            Some(new) => Diagnostic::warning(Code::ImageSurvives, format!("`{image}` was replaced by `{new}`, but is still in {holder}"))
+                .help("change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`"),
+            None => Diagnostic::note(Code::ImageSuspect, format!("`{image}` in {holder} looks like an image, and is left as it is")),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The old namespace in strings that Fitout does not understand, such as scripts and URLs.
+
+use super::Move;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::object::Object;
+use crate::yaml::{Step, path_text};
+
+pub(super) fn report(object: &Object, plan: &Move<'_>, faults: &mut Vec<Diagnostic>) {
+    if plan.homes.is_empty() || object.kind() == "CustomResourceDefinition" {
+        return;
+    }
+    object.root.visit_strings(&mut |path, node, text| {
+        if let Some(home) = plan.homes.iter().find(|home| has_word(text, home) && !is_coincidence(path, text, home)) {
+            let message = format!("`{}` of {} still mentions the namespace `{home}`", path_text(path), object.id().label());
+            let help = format!("if it means the namespace, change it to `{}`, or use `${{fitout.namespace}}` in a Blueprint", plan.target);
+            faults.push(Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&object.place_of(node)));
+        }
+    });
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_part_of_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    text.len() >= word.len() && text.contains(word) && text.split(|c| !is_part_of_name(c)).any(|found| found == word)
+}
+
+/// Applications, their labels and their images are often named like their namespace.
+fn is_coincidence(path: &[Step<'_>], text: &str, home: &str) -> bool {
+    let keys = || path.iter().rev().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
+    let key = keys().next().unwrap_or_default();
+    if key.to_ascii_lowercase().contains("namespace") || keys().any(|key| key == "namespaceSelector") {
+        return false;
+    }
+    let is_name = key == "name" || key.ends_with("Name") || key.ends_with("Names") || key == "serviceAccount";
+    let is_label = keys().any(|key| matches!(key, "labels" | "matchLabels" | "matchExpressions" | "selector"));
+    matches!(key, "image" | "apiVersion" | "apiGroup" | "apiGroups" | "mountPath")
+        || key.ends_with("last-applied-configuration")
+        || is_label
+        || is_name && (text == home || keys().nth(1) == Some("metadata") || keys().nth(1) == Some("roleRef"))
+}
