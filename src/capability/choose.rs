@@ -14,7 +14,13 @@ pub(crate) struct Enabled<'a> {
 }
 
 impl List {
-    pub fn choose(&self, operand: &Operand, options: &Options, feature_flags: &BTreeSet<String>, faults: &mut Vec<Diagnostic>) -> Enabled<'_> {
+    pub fn choose(
+        &self,
+        operand: &Operand,
+        options: &Options,
+        feature_flags: &BTreeSet<String>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Enabled<'_> {
         let own = &operand.spec.capabilities;
         let stated = self.cluster.choice.as_ref().filter(|_| *own == CapabilityChoice::default()).unwrap_or(own);
         let choice = stated.with_options(options);
@@ -47,12 +53,14 @@ impl List {
                     None if key == "disabled" && self.dormant.contains_key(name) => None,
                     None => self.check_name(name),
                     Some(known) if known.is_fixed => {
-                        let free = self.known.iter().filter(|(_, known)| !known.is_fixed).map(|(name, _)| name.as_str());
+                        let free =
+                            self.known.iter().filter(|(_, known)| !known.is_fixed).map(|(name, _)| name.as_str());
                         let help = format!("only these can: {}", free.collect::<Vec<_>>().join(", "));
                         Some(Diagnostic::error(Code::CapabilityFixed, format!("`{name}` cannot be {key}")).help(help))
                     }
                     Some(_) if key == "disabled" && choice.enabled.contains(name) => Some(
-                        Diagnostic::error(Code::CapabilityConflict, format!("`{name}` is both enabled and disabled")).help("remove it from one list"),
+                        Diagnostic::error(Code::CapabilityConflict, format!("`{name}` is both enabled and disabled"))
+                            .help("remove it from one list"),
                     ),
                     Some(_) => None,
                 };
@@ -62,7 +70,8 @@ impl List {
     }
 
     fn asked_for(&self, choice: &CapabilityChoice, place: &Place, faults: &mut Vec<Diagnostic>) -> Enabled<'_> {
-        let named = choice.baseline.as_ref().map(|wanted| (wanted, self.baselines.iter().find(|(name, _)| name == wanted)));
+        let named =
+            choice.baseline.as_ref().map(|wanted| (wanted, self.baselines.iter().find(|(name, _)| name == wanted)));
         if let Some((wanted, None)) = named {
             let fault = Diagnostic::error(Code::CapabilityUnknown, format!("there is no baseline `{wanted}`"));
             faults.push(fault.suggest(wanted, self.baselines.iter().map(|(name, _)| *name)).at(&place.key("baseline")));
@@ -75,14 +84,19 @@ impl List {
             true => (true, format!("in the baseline {label}")),
             false => (false, format!("not in the baseline {label}")),
         };
-        Enabled { list: self, states: self.known.keys().map(|name| (name.as_str(), state(name))).collect(), implicit: BTreeSet::new() }
+        Enabled {
+            list: self,
+            states: self.known.keys().map(|name| (name.as_str(), state(name))).collect(),
+            implicit: BTreeSet::new(),
+        }
     }
 
     /// Anything less than the default needs the gate, whether by the list or by a smaller baseline.
     fn check_gate(&self, enabled: &Enabled<'_>, feature_flags: &BTreeSet<String>) -> Option<Diagnostic> {
         let gate = self.gate.as_ref().filter(|gate| !feature_flags.contains(*gate))?;
         let missing = self.baselines.last()?.1.iter().find(|name| !enabled.contains(name))?;
-        let fault = Diagnostic::error(Code::CapabilityGated, format!("disabling `{missing}` needs the feature flag `{gate}`"));
+        let fault =
+            Diagnostic::error(Code::CapabilityGated, format!("disabling `{missing}` needs the feature flag `{gate}`"));
         Some(fault.help(format!("add `{gate}: {{enabled: true}}` to `featureFlags` in the configuration")))
     }
 }
@@ -101,8 +115,13 @@ impl<'a> Enabled<'a> {
         let before = self.implicit.len();
         let mut wanted = vec![(name.to_owned(), reason.to_owned())];
         while let Some((name, reason)) = wanted.pop() {
-            let Some((name, known)) = self.list.known.get_key_value(&name).filter(|_| !self.contains(&name)) else { continue };
-            let warning = Diagnostic::warning(Code::CapabilityImplicit, format!("the capability `{name}` stays enabled, because {reason}"));
+            let Some((name, known)) = self.list.known.get_key_value(&name).filter(|_| !self.contains(&name)) else {
+                continue;
+            };
+            let warning = Diagnostic::warning(
+                Code::CapabilityImplicit,
+                format!("the capability `{name}` stays enabled, because {reason}"),
+            );
             faults.push(warning.help("what is installed is never taken away; a new installation can go without it"));
             self.implicit.insert(name);
             self.states.insert(name, (true, format!("enabled implicitly, because {reason}")));
@@ -112,18 +131,27 @@ impl<'a> Enabled<'a> {
     }
 
     fn unmet(&self, choice: &CapabilityChoice) -> impl Iterator<Item = Diagnostic> {
-        let pairs = self.list.known.iter().flat_map(|(name, known)| known.requires.iter().map(move |needed| (name, needed)));
+        let pairs =
+            self.list.known.iter().flat_map(|(name, known)| known.requires.iter().map(move |needed| (name, needed)));
         let baseline = self.list.baselines.iter().find(|(name, _)| Some(*name) == choice.baseline.as_deref());
         // A preset's baseline stands as it is: OpenShift's v4.11 has `marketplace` and not what it later came to need.
         let is_vouched_for = move |name: &String, needed: &String| {
-            self.list.is_preset && baseline.is_some_and(|(_, members)| members.contains(name)) && !choice.disabled.contains(needed)
+            self.list.is_preset
+                && baseline.is_some_and(|(_, members)| members.contains(name))
+                && !choice.disabled.contains(needed)
         };
         let unmet = pairs.filter(move |(name, needed)| {
-            self.contains(name) && self.states.contains_key(needed.as_str()) && !self.contains(needed) && !is_vouched_for(name, needed)
+            self.contains(name)
+                && self.states.contains_key(needed.as_str())
+                && !self.contains(needed)
+                && !is_vouched_for(name, needed)
         });
         unmet.map(|(name, needed)| {
-            Diagnostic::error(Code::CapabilityRequires, format!("the capability `{name}` requires `{needed}`, which is off"))
-                .help(format!("enable `{needed}`, or disable `{name}` too"))
+            Diagnostic::error(
+                Code::CapabilityRequires,
+                format!("the capability `{name}` requires `{needed}`, which is off"),
+            )
+            .help(format!("enable `{needed}`, or disable `{name}` too"))
         })
     }
 
@@ -131,7 +159,13 @@ impl<'a> Enabled<'a> {
         let state = |(name, (enabled, reason)): (&&str, &(bool, String))| {
             let known = self.list.known.get(*name)?;
             let (switchable, requires) = (!known.is_fixed, known.requires.clone());
-            Some(CapabilityState { name: (*name).into(), enabled: *enabled, switchable, requires, reason: reason.clone() })
+            Some(CapabilityState {
+                name: (*name).into(),
+                enabled: *enabled,
+                switchable,
+                requires,
+                reason: reason.clone(),
+            })
         };
         Capabilities {
             enabled: self.names().map(String::from).collect(),

@@ -30,7 +30,8 @@ impl List {
     pub fn new(blueprint: &Blueprint, options: &Options, context: &Context, faults: &mut Vec<Diagnostic>) -> Self {
         let declared = blueprint.spec.capabilities.clone().unwrap_or_default();
         let preset = declared.preset.map(presets::data);
-        let cluster = Cluster::read(options, context, preset.is_some_and(|preset| preset.follows_cluster_version), faults);
+        let cluster =
+            Cluster::read(options, context, preset.is_some_and(|preset| preset.follows_cluster_version), faults);
         let mut list = Self { gate: declared.gate.clone(), is_preset: preset.is_some(), cluster, ..Self::default() };
         match preset {
             Some(preset) => list.add_preset(preset),
@@ -38,14 +39,19 @@ impl List {
         }
         for (condition, place) in blueprint.conditions() {
             let named = condition.capabilities.iter().enumerate().filter(|(_, name)| !list.dormant.contains_key(*name));
-            faults.extend(named.filter_map(|(index, name)| Some(list.check_name(name)?.at(&place.key("capabilities").index(index)))));
+            faults.extend(
+                named.filter_map(|(index, name)| {
+                    Some(list.check_name(name)?.at(&place.key("capabilities").index(index)))
+                }),
+            );
         }
         list
     }
 
     fn add_preset(&mut self, preset: &PresetData) {
         let dormant = preset.gated.iter().filter(|(name, gates)| {
-            !gates.iter().any(|gate| self.cluster.has_gate(gate)) && !self.cluster.known.iter().any(|known| known == name)
+            !gates.iter().any(|gate| self.cluster.has_gate(gate))
+                && !self.cluster.known.iter().any(|known| known == name)
         });
         self.dormant = dormant.map(|(name, gates)| ((*name).into(), *gates)).collect();
         let mut members = BTreeSet::new();
@@ -54,8 +60,11 @@ impl List {
             self.baselines.push((baseline, members.clone()));
         }
         // A cluster may be newer than this table.
-        for name in members.into_iter().chain(preset.opt_in.iter().map(ToString::to_string)).chain(self.cluster.known.clone()) {
-            let requires = preset.requires.iter().filter(|(of, _)| *of == name).map(|(_, needed)| (*needed).into()).collect();
+        for name in
+            members.into_iter().chain(preset.opt_in.iter().map(ToString::to_string)).chain(self.cluster.known.clone())
+        {
+            let requires =
+                preset.requires.iter().filter(|(of, _)| *of == name).map(|(_, needed)| (*needed).into()).collect();
             let is_fixed = !preset.switchable.is_empty() && !preset.switchable.contains(&name.as_str());
             self.known.insert(name, Known { requires, is_fixed });
         }
@@ -64,16 +73,26 @@ impl List {
     fn add_own(&mut self, declared: &CapabilityList, place: &Place, faults: &mut Vec<Diagnostic>) {
         for (index, capability) in declared.known.iter().enumerate() {
             let known = Known { requires: capability.requires.clone(), is_fixed: false };
-            if self.known.insert(capability.name.clone(), known).is_some() || capability.name.is_empty() || capability.name.contains('+') {
-                let fault = Diagnostic::error(Code::FieldInvalid, "each capability needs a name of its own, with no `+` in it");
+            if self.known.insert(capability.name.clone(), known).is_some()
+                || capability.name.is_empty()
+                || capability.name.contains('+')
+            {
+                let fault =
+                    Diagnostic::error(Code::FieldInvalid, "each capability needs a name of its own, with no `+` in it");
                 faults.push(fault.help("rename it").at(&place.index(index)));
             }
         }
         for (index, capability) in declared.known.iter().enumerate() {
-            faults.extend(capability.requires.iter().filter_map(|name| Some(self.check_name(name)?.at(&place.index(index).key("requires")))));
+            faults.extend(
+                capability
+                    .requires
+                    .iter()
+                    .filter_map(|name| Some(self.check_name(name)?.at(&place.index(index).key("requires")))),
+            );
         }
         let defaults = declared.known.iter().filter(|capability| capability.default != Some(false));
-        self.baselines = vec![("None", BTreeSet::new()), ("Default", defaults.map(|capability| capability.name.clone()).collect())];
+        self.baselines =
+            vec![("None", BTreeSet::new()), ("Default", defaults.map(|capability| capability.name.clone()).collect())];
     }
 
     /// A fault unless `name` is a capability.
@@ -84,7 +103,9 @@ impl List {
         let fault = Diagnostic::error(Code::CapabilityUnknown, format!("there is no capability `{name}`"));
         Some(match self.dormant.get(name).and_then(|gates| gates.first()) {
             Some(gate) => fault.help(format!("it exists only behind a feature gate: pass `--feature-gate {gate}`")),
-            None => fault.help("declare it in the Blueprint's `capabilities`").suggest(name, self.known.keys().map(String::as_str)),
+            None => fault
+                .help("declare it in the Blueprint's `capabilities`")
+                .suggest(name, self.known.keys().map(String::as_str)),
         })
     }
 }

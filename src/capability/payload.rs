@@ -55,9 +55,11 @@ impl Payload<'_> {
             .or_else(|| features(object, cluster))
             .or_else(|| major_version(object, cluster.major_version?))
             .or_else(|| outside_profile(object, cluster.profile.as_ref()?));
-        (earlier.map(Exclusion::from))
-            .or_else(|| self.capabilities(object, faults))
-            .or_else(|| cluster.leaves_unmanaged(object).then(|| "the ClusterVersion's overrides leave it unmanaged".to_owned().into()))
+        (earlier.map(Exclusion::from)).or_else(|| self.capabilities(object, faults)).or_else(|| {
+            cluster
+                .leaves_unmanaged(object)
+                .then(|| "the ClusterVersion's overrides leave it unmanaged".to_owned().into())
+        })
     }
 
     fn capabilities(&self, object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
@@ -69,7 +71,11 @@ impl Payload<'_> {
             }
             let severity = if self.is_plain { Severity::Warning } else { Severity::Error };
             let message = format!("{}, so {} is left out", fault.message, object.id().label());
-            faults.push(Diagnostic { severity, message, ..fault }.at(&object.place().keys(&["metadata", "annotations", CAPABILITY])));
+            faults.push(Diagnostic { severity, message, ..fault }.at(&object.place().keys(&[
+                "metadata",
+                "annotations",
+                CAPABILITY,
+            ])));
             return Some(format!("it needs the capability `{name}`, which is not known").into());
         }
         self.needing(names)
@@ -77,7 +83,8 @@ impl Payload<'_> {
 
     /// An exclusion unless all of `names` are enabled.
     pub fn needing<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Exclusion> {
-        let capabilities: Vec<String> = names.into_iter().filter(|name| !self.enabled.contains(name)).map(String::from).collect();
+        let capabilities: Vec<String> =
+            names.into_iter().filter(|name| !self.enabled.contains(name)).map(String::from).collect();
         let reason = match capabilities.as_slice() {
             [] => return None,
             [only] => format!("it needs the capability `{only}`, which is off"),
@@ -103,8 +110,10 @@ fn unannotated(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
     let annotations = object.root.at(&["metadata", "annotations"]).filter(|annotations| annotations.is_map());
     let Some(annotations) = annotations else { return Some("it has no annotations, so it is in no profile".into()) };
     let odd = annotations.entries().iter().find(|entry| entry.value.as_str().is_none() && !entry.value.is_null())?;
-    let reason = format!("its annotation `{}` is {}, which makes all of them count as missing", odd.key, odd.value.describe());
-    let warning = Diagnostic::warning(Code::PayloadAnnotation, format!("{} is left out: {reason}", object.id().label()));
+    let reason =
+        format!("its annotation `{}` is {}, which makes all of them count as missing", odd.key, odd.value.describe());
+    let warning =
+        Diagnostic::warning(Code::PayloadAnnotation, format!("{} is left out: {reason}", object.id().label()));
     faults.push(warning.help("put the value in quotes").at(&object.place_of(&odd.value)));
     Some(reason)
 }
@@ -119,9 +128,14 @@ fn features(object: &Object, cluster: &Cluster) -> Option<String> {
     if sets.is_some() && gates.is_some() && cluster.profile.is_some() {
         return Some("it has both a feature-set and a feature-gate annotation".into());
     }
-    let by_set = sets.zip(cluster.feature_set.as_deref()).and_then(|(sets, own)| match sets.split(',').find(|set| !FEATURE_SETS.contains(set)) {
-        Some(unknown) => Some(format!("it names the feature set `{unknown}`, which is not known")),
-        None => sets.split(',').all(|set| set != own).then(|| format!("it is for the feature sets `{sets}`, not `{own}`")),
+    let by_set = sets.zip(cluster.feature_set.as_deref()).and_then(|(sets, own)| {
+        match sets.split(',').find(|set| !FEATURE_SETS.contains(set)) {
+            Some(unknown) => Some(format!("it names the feature set `{unknown}`, which is not known")),
+            None => sets
+                .split(',')
+                .all(|set| set != own)
+                .then(|| format!("it is for the feature sets `{sets}`, not `{own}`")),
+        }
     });
     by_set.or_else(|| {
         items(gates.filter(|_| cluster.feature_gates.is_some())?).find_map(|gate| match gate.strip_prefix('-') {
@@ -143,15 +157,19 @@ fn major_version(object: &Object, own: u64) -> Option<String> {
     let (mut wanted, mut refused) = (BTreeSet::new(), BTreeSet::new());
     for item in items(list) {
         let (set, digits) = item.strip_prefix('-').map_or((&mut wanted, item), |digits| (&mut refused, digits));
-        let Ok(major) = digits.parse::<u64>() else { return Some(format!("`{item}` in `{MAJOR_VERSION}` is not a number")) };
+        let Ok(major) = digits.parse::<u64>() else {
+            return Some(format!("`{item}` in `{MAJOR_VERSION}` is not a number"));
+        };
         set.insert(major);
     }
     if !wanted.is_disjoint(&refused) {
         return Some(format!("`{MAJOR_VERSION}` both asks for a version and refuses it"));
     }
-    (refused.contains(&own) || !wanted.is_empty() && !wanted.contains(&own)).then(|| format!("it is for the major versions `{list}`, not {own}"))
+    (refused.contains(&own) || !wanted.is_empty() && !wanted.contains(&own))
+        .then(|| format!("it is for the major versions `{list}`, not {own}"))
 }
 
 fn outside_profile(object: &Object, profile: &str) -> Option<String> {
-    (object.annotation(&[PROFILE_PREFIX, profile].concat()) != Some("true")).then(|| format!("it is not part of the profile `{profile}`"))
+    (object.annotation(&[PROFILE_PREFIX, profile].concat()) != Some("true"))
+        .then(|| format!("it is not part of the profile `{profile}`"))
 }

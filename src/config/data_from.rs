@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{SettingDecision, check_envelope};
-use crate::object::{Context, Id, Object, check_name, needs};
+use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, check_name, needs};
 use crate::yaml::{Entry, Node};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -16,8 +16,8 @@ const CONFIG_MAP_LIMIT: usize = 1 << 20;
 
 pub(crate) struct DataSources<'a> {
     pub context: &'a Context,
-    /// The Operand's.
-    pub namespace: &'a str,
+    /// The Operand's. Plain manifests that are not moved have none, and each ConfigMap looks in its own.
+    pub namespace: Option<&'a str>,
     pub system_namespace: &'a str,
 }
 
@@ -31,16 +31,27 @@ impl DataSources<'_> {
         let (mut hashes, mut sources) = (HashMap::new(), HashSet::new());
         for object in objects.iter_mut() {
             let Some(name) = source_name(object, faults) else { continue };
-            let layers = [Id::config_map(self.system_namespace, &name), Id::config_map(self.namespace, &name)];
+            let layers = [
+                Id::config_map(self.system_namespace, &name),
+                Id::config_map(self.namespace.unwrap_or(namespace_of(object)), &name),
+            ];
+            faults.extend(self.context.passed_over(&layers));
             let hash = self.fill(object, &layers, &mut decisions, faults);
             hashes.extend(restarts(object, faults).then(|| (object.id(), hash)));
             sources.extend(layers);
         }
         for object in objects.iter_mut().filter(|_| !sources.is_empty()) {
             let id = object.id();
-            if sources.contains(&id.in_namespace(if id.namespace.is_empty() { self.namespace } else { &id.namespace })) {
-                let fault = Diagnostic::error(Code::SourceOverwritten, format!("{} would overwrite a source of `{DATA_FROM}`", id.label()));
-                faults.push(fault.help("give the output and its source different names").at(&object.place().keys(&["metadata", "name"])));
+            if sources.contains(&id.in_namespace(namespace_of(object))) {
+                let fault = Diagnostic::error(
+                    Code::SourceOverwritten,
+                    format!("{} would overwrite a source of `{DATA_FROM}`", id.label()),
+                );
+                faults.push(
+                    fault
+                        .help("give the output and its source different names")
+                        .at(&object.place().keys(&["metadata", "name"])),
+                );
             }
             stamp(object, &hashes);
         }
@@ -48,7 +59,13 @@ impl DataSources<'_> {
     }
 
     /// Returns the hash of the resulting data. Of `layers`, the later wins.
-    fn fill(&self, object: &mut Object, layers: &[Id], decisions: &mut Vec<SettingDecision>, faults: &mut Vec<Diagnostic>) -> Vec<u8> {
+    fn fill(
+        &self,
+        object: &mut Object,
+        layers: &[Id],
+        decisions: &mut Vec<SettingDecision>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<u8> {
         let own = object.clone();
         let mut winners = Winners::new();
         add_layer(&mut winners, &own.id(), &own, faults);
@@ -61,7 +78,9 @@ impl DataSources<'_> {
         let size: usize = winners.values().map(|(_, entry, ..)| entry.value.text().map_or(0, str::len)).sum();
         if size > CONFIG_MAP_LIMIT {
             let message = format!("the settings come to {size} bytes, and a ConfigMap holds {CONFIG_MAP_LIMIT}");
-            faults.push(Diagnostic::error(Code::LimitExceeded, message).help("remove some from its sources").at(&own.place()));
+            faults.push(
+                Diagnostic::error(Code::LimitExceeded, message).help("remove some from its sources").at(&own.place()),
+            );
         }
         SECTIONS.into_iter().for_each(|section| write_section(object, section, &winners));
         let mut hash = Sha256::new();
@@ -71,10 +90,19 @@ impl DataSources<'_> {
                 hash.update(part);
             }
             let at = source.place().of_key(entry).location();
-            decisions.push(SettingDecision { object: own.id().to_string(), key: (*key).into(), source: id.to_string(), at });
+            decisions.push(SettingDecision {
+                object: own.id().to_string(),
+                key: (*key).into(),
+                source: id.to_string(),
+                at,
+            });
         }
         hash.finalize().to_vec()
     }
+}
+
+fn namespace_of(object: &Object) -> &str {
+    Some(object.namespace()).filter(|own| !own.is_empty()).unwrap_or(DEFAULT_NAMESPACE)
 }
 
 fn invalid(message: String, help: &str) -> Diagnostic {
@@ -84,8 +112,12 @@ fn invalid(message: String, help: &str) -> Diagnostic {
 fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> {
     let marker = object.root.at(&["metadata", "annotations", DATA_FROM])?;
     let fault = match marker.as_str().filter(|name| check_name(name).is_none()) {
-        _ if !object.is("", "ConfigMap") => invalid(format!("`{DATA_FROM}` is on a {}", object.kind()), "put it on a ConfigMap"),
-        None => invalid(format!("`{DATA_FROM}` is not the name of a ConfigMap"), "give a name alone, with no namespace"),
+        _ if !object.is("", "ConfigMap") => {
+            invalid(format!("`{DATA_FROM}` is on a {}", object.kind()), "put it on a ConfigMap")
+        }
+        None => {
+            invalid(format!("`{DATA_FROM}` is not the name of a ConfigMap"), "give a name alone, with no namespace")
+        }
         Some(name) => return Some(name.into()),
     };
     faults.push(fault.at(&object.place_of(marker)));
@@ -95,7 +127,10 @@ fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
 fn restarts(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
     let Some(marker) = object.root.at(&["metadata", "annotations", RESTART]) else { return true };
     if !matches!(marker.as_str(), Some("true" | "false")) {
-        faults.push(invalid(format!("`{RESTART}` is neither \"true\" nor \"false\""), "write it in quotes").at(&object.place_of(marker)));
+        faults.push(
+            invalid(format!("`{RESTART}` is neither \"true\" nor \"false\""), "write it in quotes")
+                .at(&object.place_of(marker)),
+        );
     }
     marker.as_str() != Some("false")
 }
@@ -103,11 +138,15 @@ fn restarts(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
 fn add_layer<'a>(winners: &mut Winners<'a>, id: &Id, source: &'a Object, faults: &mut Vec<Diagnostic>) {
     for section in SECTIONS {
         if let Some(wrong) = source.root.get(section).filter(|node| !node.is_map() && !node.is_null()) {
-            faults.push(invalid(format!("`{section}` of {} is not a mapping", id.label()), "put each value under a key").at(&source.place_of(wrong)));
+            faults.push(
+                invalid(format!("`{section}` of {} is not a mapping", id.label()), "put each value under a key")
+                    .at(&source.place_of(wrong)),
+            );
         }
         for entry in source.root.entries_at(&[section]) {
             if entry.value.as_str().is_none() && !entry.value.is_null() {
-                let message = format!("`{}` of {} must be text, but is {}", entry.key, id.label(), entry.value.describe());
+                let message =
+                    format!("`{}` of {} must be text, but is {}", entry.key, id.label(), entry.value.describe());
                 faults.push(invalid(message, "put it in quotes, or under `|`").at(&source.place().of_key(entry)));
             }
             winners.insert(&entry.key, (section, entry, id.clone(), source));
@@ -119,8 +158,10 @@ fn add_layer<'a>(winners: &mut Winners<'a>, id: &Id, source: &'a Object, faults:
 fn write_section(object: &mut Object, section: &str, winners: &Winners<'_>) {
     let own = object.root.entries_at(&[section]);
     let own_keys: BTreeSet<&str> = own.iter().map(|entry| entry.key.as_str()).collect();
-    let keys = own.iter().map(|entry| entry.key.as_str()).chain(winners.keys().copied().filter(|key| !own_keys.contains(key)));
-    let entries = keys.filter_map(|key| winners.get(key).filter(|(its, ..)| *its == section).map(|(_, entry, ..)| (key, entry)));
+    let keys =
+        own.iter().map(|entry| entry.key.as_str()).chain(winners.keys().copied().filter(|key| !own_keys.contains(key)));
+    let entries =
+        keys.filter_map(|key| winners.get(key).filter(|(its, ..)| *its == section).map(|(_, entry, ..)| (key, entry)));
     let filled = Node::map(entries.map(|(key, entry)| (key, Node::string(entry.value.as_str().unwrap_or_default()))));
     if !own.is_empty() || !filled.entries().is_empty() {
         object.root.set(section, filled);
@@ -129,7 +170,8 @@ fn write_section(object: &mut Object, section: &str, winners: &Winners<'_>) {
 
 fn stamp(object: &mut Object, hashes: &HashMap<Id, Vec<u8>>) {
     let Some(keys) = object.pod_template_keys() else { return };
-    let used: BTreeMap<&Id, &Vec<u8>> = needs(object).iter().filter_map(|need| hashes.get_key_value(&need.id)).collect();
+    let used: BTreeMap<&Id, &Vec<u8>> =
+        needs(object).iter().filter_map(|need| hashes.get_key_value(&need.id)).collect();
     if used.is_empty() {
         return;
     }

@@ -19,13 +19,22 @@ struct FeatureFlag {
 }
 
 /// `overrides` is the file of `--overrides`.
-pub(crate) fn read_configuration(blueprint: &Blueprint, context: &Context, system_namespace: &str, overrides: Option<&File>, faults: &mut Vec<Diagnostic>) -> Configuration {
+pub(crate) fn read_configuration(
+    blueprint: &Blueprint,
+    context: &Context,
+    system_namespace: &str,
+    overrides: Option<&File>,
+    faults: &mut Vec<Diagnostic>,
+) -> Configuration {
     let id = Id::config_map(system_namespace, &blueprint.config_map());
     let found = context.read(&id, faults);
-    faults.extend(context.of_kind("", "ConfigMap").filter_map(|(other, object)| misplaced(other, object, &id, found.is_some())));
+    faults.extend(
+        context.of_kind("", "ConfigMap").filter_map(|(other, object)| misplaced(other, object, &id, found.is_some())),
+    );
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
     let mut take = |key| values.remove(key).unwrap_or_default();
-    let (layer, mirrors, flags, policy_place) = (take(OVERRIDES), take("image-mirrors"), take("featureFlags"), take("policy"));
+    let (layer, mirrors, flags, policy_place) =
+        (take(OVERRIDES), take("image-mirrors"), take("featureFlags"), take("policy"));
     let configuration = Configuration {
         overrides: std::iter::once(layer).chain(overrides.and_then(|file| read_overrides_file(file, faults))).collect(),
         mirrors,
@@ -35,19 +44,29 @@ pub(crate) fn read_configuration(blueprint: &Blueprint, context: &Context, syste
     };
     if configuration.policy.rollout.max_concurrent == 0 {
         let fault = Diagnostic::error(Code::FieldInvalid, "`policy.rollout.maxConcurrent` must be at least 1");
-        faults.push(fault.help("to stop rollouts, set `paused: true`").at(&configuration.policy_place.keys(&["rollout", "maxConcurrent"])));
+        faults.push(
+            fault
+                .help("to stop rollouts, set `paused: true`")
+                .at(&configuration.policy_place.keys(&["rollout", "maxConcurrent"])),
+        );
     }
     configuration
 }
 
 /// A warning for a ConfigMap that seems meant as the configuration `wanted`, and is not it.
 fn misplaced(id: &Id, object: &Object, wanted: &Id, is_wanted_found: bool) -> Option<Diagnostic> {
-    let has_keys = || [OVERRIDES, "image-mirrors", "featureFlags"].iter().any(|key| object.root.at(&["data", key]).is_some());
+    let has_keys =
+        || [OVERRIDES, "image-mirrors", "featureFlags"].iter().any(|key| object.root.at(&["data", key]).is_some());
     let help = if id == wanted {
         return None;
     } else if id.name == wanted.name {
         format!("move it to `{}`, or pass `--system-namespace {}`", wanted.namespace, id.namespace)
-    } else if !is_wanted_found && has_keys() && (object.namespace().is_empty() || id.namespace == wanted.namespace || nearest(&id.name, [&*wanted.name]).is_some()) {
+    } else if !is_wanted_found
+        && has_keys()
+        && (object.namespace().is_empty()
+            || id.namespace == wanted.namespace
+            || nearest(&id.name, [&*wanted.name]).is_some())
+    {
         format!("if it is meant for these manifests, name it `{}`", wanted.name)
     } else {
         return None;
@@ -63,12 +82,18 @@ fn read_values(object: &Object, faults: &mut Vec<Diagnostic>) -> BTreeMap<&'stat
     for field in ["data", "binaryData"] {
         let section = object.place().key(field);
         if !section.node.is_map() && !section.node.is_null() {
-            let fault = Diagnostic::error(Code::FieldType, format!("`{field}` must be a mapping, but is {}", section.node.describe()));
+            let fault = Diagnostic::error(
+                Code::FieldType,
+                format!("`{field}` must be a mapping, but is {}", section.node.describe()),
+            );
             faults.push(fault.help(format!("put the text under a key, such as `{OVERRIDES}: |`")).at(&section));
         }
         for entry in section.node.entries() {
             match KEYS.into_iter().find(|key| *key == entry.key) {
-                Some(key) => values.extend(text_of(entry, &section, field == "binaryData", faults).map(|text| (key, read_value(&text, faults)))),
+                Some(key) => values.extend(
+                    text_of(entry, &section, field == "binaryData", faults)
+                        .map(|text| (key, read_value(&text, faults))),
+                ),
                 None => faults.push(unknown_key(&entry.key).at(&section.of_key(entry))),
             }
         }
@@ -79,15 +104,22 @@ fn read_values(object: &Object, faults: &mut Vec<Diagnostic>) -> BTreeMap<&'stat
 fn text_of(entry: &Entry, section: &Place, is_binary: bool, faults: &mut Vec<Diagnostic>) -> Option<Rc<Source>> {
     let place = section.of(&entry.value);
     let wrong = |problem: &str| {
-        Diagnostic::error(Code::FieldType, format!("`{}` {problem}", entry.key)).help(format!("write `{}: |` under `data`, with the text below it", entry.key)).at(&section.of_key(entry))
+        Diagnostic::error(Code::FieldType, format!("`{}` {problem}", entry.key))
+            .help(format!("write `{}: |` under `data`, with the text below it", entry.key))
+            .at(&section.of_key(entry))
     };
     let text = match entry.value.as_str() {
         _ if entry.value.is_null() => return None,
-        None => Err(wrong(&format!("must be text, as every value of a ConfigMap is, but is {}", entry.value.describe())).into()),
+        None => {
+            Err(wrong(&format!("must be text, as every value of a ConfigMap is, but is {}", entry.value.describe()))
+                .into())
+        }
         // kubectl files UTF-16 here.
         Some(encoded) if is_binary => (base64::engine::general_purpose::STANDARD.decode(encoded))
             .map_err(|_| wrong("is not base64").into())
-            .and_then(|bytes| Source::decode(&format!("{} ({})", place.location().file.unwrap_or_default(), entry.key), &bytes)),
+            .and_then(|bytes| {
+                Source::decode(&format!("{} ({})", place.location().file.unwrap_or_default(), entry.key), &bytes)
+            }),
         Some(_) => Ok(place.embedded()),
     };
     text.map_err(|fault| faults.push(*fault)).ok()
@@ -97,10 +129,17 @@ fn unknown_key(key: &str) -> Diagnostic {
     let message = format!("the configuration has no key `{key}`");
     // `kubectl create configmap --from-file` names a key after its file.
     let stem = key.split('.').find(|part| !part.is_empty()).unwrap_or(key);
-    let shortened = || KEYS.into_iter().find(|known| stem.len() >= 5 && known.to_lowercase().contains(&stem.to_lowercase()));
-    match nearest(stem, KEYS).or_else(|| nearest(key, KEYS)).or_else(shortened).or((stem == "policies").then_some("policy")) {
+    let shortened =
+        || KEYS.into_iter().find(|known| stem.len() >= 5 && known.to_lowercase().contains(&stem.to_lowercase()));
+    match nearest(stem, KEYS)
+        .or_else(|| nearest(key, KEYS))
+        .or_else(shortened)
+        .or((stem == "policies").then_some("policy"))
+    {
         Some(near) => Diagnostic::error(Code::ConfigKeyUnknown, message).help(format!("did you mean `{near}`?")),
-        None => Diagnostic::warning(Code::ConfigKeyUnknown, message).help(format!("Fitout reads only {}", KEYS.join(", "))),
+        None => {
+            Diagnostic::warning(Code::ConfigKeyUnknown, message).help(format!("Fitout reads only {}", KEYS.join(", ")))
+        }
     }
 }
 
@@ -111,7 +150,11 @@ fn read_flags(place: &Place, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>
         let message = format!("nothing depends on the feature flag `{}`", entry.key);
         // A misspelt flag would turn its feature off.
         let is_slip = nearest(&entry.key, known.iter().copied().filter(|name| !flags.contains_key(*name))).is_some();
-        let fault = if is_slip { Diagnostic::error(Code::FeatureFlagUnknown, message) } else { Diagnostic::warning(Code::FeatureFlagUnknown, message) };
+        let fault = if is_slip {
+            Diagnostic::error(Code::FeatureFlagUnknown, message)
+        } else {
+            Diagnostic::warning(Code::FeatureFlagUnknown, message)
+        };
         faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&place.of_key(entry)));
     }
     flags.into_iter().filter(|(_, flag)| flag.enabled).map(|(name, _)| name).collect()
@@ -127,9 +170,13 @@ fn read_overrides_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Plac
     let data = place.key("data");
     for entry in data.node.entries().iter().filter(|entry| entry.key != OVERRIDES) {
         let ignored = || {
-            Diagnostic::warning(Code::ContextIgnored, format!("`--overrides` does not read `{}`", entry.key)).help("give the whole configuration with `--with`")
+            Diagnostic::warning(Code::ContextIgnored, format!("`--overrides` does not read `{}`", entry.key))
+                .help("give the whole configuration with `--with`")
         };
-        faults.push(if KEYS.contains(&entry.key.as_str()) { ignored() } else { unknown_key(&entry.key) }.at(&data.of_key(entry)));
+        faults.push(
+            if KEYS.contains(&entry.key.as_str()) { ignored() } else { unknown_key(&entry.key) }
+                .at(&data.of_key(entry)),
+        );
     }
     let Some(entry) = data.node.entry(OVERRIDES) else {
         let fault = Diagnostic::error(Code::FieldMissing, format!("the ConfigMap has no `{OVERRIDES}`"));

@@ -10,12 +10,18 @@ const OLM: &str = "operators.coreos.com";
 const CSV: &str = "ClusterServiceVersion";
 
 /// As written and as parsed: `release`, else the Blueprint's own, else its ClusterServiceVersion's.
-pub(crate) fn find_version(blueprint: &Blueprint, context: &Context, release: Option<&str>, faults: &mut Vec<Diagnostic>) -> Option<(String, Version)> {
+pub(crate) fn find_version(
+    blueprint: &Blueprint,
+    context: &Context,
+    release: Option<&str>,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<(String, Version)> {
     let (text, place) = match (release, &blueprint.spec.version, &blueprint.spec.version_from) {
         (Some(release), ..) => (release.to_owned(), Place::default()),
         (_, Some(version), _) => (version.clone(), blueprint.place.key("version")),
         (_, _, Some(from)) => {
-            let csv = original_csv(&from.cluster_service_version, context, &blueprint.place.key("versionFrom"), faults)?;
+            let csv =
+                original_csv(&from.cluster_service_version, context, &blueprint.place.key("versionFrom"), faults)?;
             let place = csv.place().keys(&["spec", "version"]);
             (place.node.text().unwrap_or_default().to_owned(), place)
         }
@@ -29,18 +35,30 @@ pub(crate) fn find_version(blueprint: &Blueprint, context: &Context, release: Op
     Some((text, version?))
 }
 
-fn original_csv<'a>(package: &str, context: &'a Context, place: &Place, faults: &mut Vec<Diagnostic>) -> Option<&'a Object> {
+fn original_csv<'a>(
+    package: &str,
+    context: &'a Context,
+    place: &Place,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<&'a Object> {
     if let Some(fault) = context.unreadable_of_kind(OLM, CSV).next() {
         faults.push(fault.at(place));
         return None;
     }
-    let originals: Vec<&Object> = context.of_kind(OLM, CSV).map(|(_, csv)| csv).filter(|csv| is_of(csv, package) && !is_copy(csv)).collect();
+    let originals: Vec<&Object> =
+        context.of_kind(OLM, CSV).map(|(_, csv)| csv).filter(|csv| is_of(csv, package) && !is_copy(csv)).collect();
     let (message, help) = match originals.as_slice() {
         [only] => return Some(only),
-        [] => (format!("no original {CSV} of the package `{package}` was found"), "give it with `--with`, or pass `--release`"),
+        [] => (
+            format!("no original {CSV} of the package `{package}` was found"),
+            "give it with `--with`, or pass `--release`",
+        ),
         several => {
             let names = several.iter().map(|csv| format!("`{}`", csv.name())).collect::<Vec<_>>().join(", ");
-            (format!("the package `{package}` has several of {CSV}: {names}"), "wait for its upgrade to end, or pass `--release`")
+            (
+                format!("the package `{package}` has several of {CSV}: {names}"),
+                "wait for its upgrade to end, or pass `--release`",
+            )
         }
     };
     faults.push(Diagnostic::error(Code::VersionUnknown, message).help(help).at(place));

@@ -26,6 +26,8 @@ macro_rules! codes {
 
 codes! {
     // Reading.
+    /// The input holds no object.
+    InputEmpty = "input-empty",
     /// A file is neither UTF-8 nor UTF-16 with a byte order mark.
     FileEncoding = "file-encoding",
     /// Input is past a limit on size, nesting or alias expansion.

@@ -23,7 +23,13 @@ pub(super) fn check_names(blueprint: &Blueprint, catalogue: &Catalogue, faults: 
     for (index, component) in blueprint.spec.components.iter().enumerate() {
         for (container, binding) in &component.containers {
             let place = || blueprint.component_place(index).keys(&["containers", container]);
-            faults.extend(binding.name.iter().filter_map(|name| catalogue.check_name(name)).map(|fault| fault.at(&place().key("name"))));
+            faults.extend(
+                binding
+                    .name
+                    .iter()
+                    .filter_map(|name| catalogue.check_name(name))
+                    .map(|fault| fault.at(&place().key("name"))),
+            );
             for (index, choice) in binding.choices.iter().enumerate() {
                 faults.extend(catalogue.check_name(choice).map(|fault| fault.at(&place().key("choices").index(index))));
             }
@@ -31,10 +37,16 @@ pub(super) fn check_names(blueprint: &Blueprint, catalogue: &Catalogue, faults: 
     }
 }
 
-pub(super) fn read_binds(options: &Options, catalogue: &Catalogue, faults: &mut Vec<Diagnostic>) -> Vec<(String, String)> {
+pub(super) fn read_binds(
+    options: &Options,
+    catalogue: &Catalogue,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<(String, String)> {
     let mut binds: Vec<(String, String)> = Vec::new();
     for bind in &options.bind {
-        let invalid = |message| Diagnostic::error(Code::RequestInvalid, message).help("write one `CONTAINER=NAME` for each container");
+        let invalid = |message| {
+            Diagnostic::error(Code::RequestInvalid, message).help("write one `CONTAINER=NAME` for each container")
+        };
         match bind.split_once('=') {
             None => faults.push(invalid(format!("`{bind}` is not a binding"))),
             Some((container, name)) if binds.iter().any(|(other, its)| other == container && its != name) => {
@@ -79,12 +91,16 @@ impl<'a> Bindings<'a> {
         let container = slot.container.as_str();
         let mut bound = Bound::default();
         if slot.is_container() {
-            let offer = self.blueprint.spec.components.get(component).and_then(|component| component.containers.get(container));
+            let offer =
+                self.blueprint.spec.components.get(component).and_then(|component| component.containers.get(container));
             let chosen = self.operand.spec.containers.get(container).and_then(|choice| choice.name.as_deref());
             let flagged = self.rules.binds.iter().find(|(name, _)| name == container);
-            bound.pin = self.pins.get(container).filter(|_| flagged.is_none() && offer.is_some_and(|offer| offer.pinnable));
+            bound.pin =
+                self.pins.get(container).filter(|_| flagged.is_none() && offer.is_some_and(|offer| offer.pinnable));
             bound.name = (flagged.map(|(_, name)| (name.as_str(), "bound by `--bind`")))
-                .or(chosen.filter(|name| offer.is_some_and(|offer| offers(offer, name))).map(|name| (name, "chosen by the Operand")))
+                .or(chosen
+                    .filter(|name| offer.is_some_and(|offer| offers(offer, name)))
+                    .map(|name| (name, "chosen by the Operand")))
                 .or(offer.and_then(|offer| offer.name.as_deref()).map(|name| (name, "bound by the Blueprint")));
         }
         match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.fitting(image)) {
@@ -100,14 +116,19 @@ impl<'a> Bindings<'a> {
         let unused = |container: &str, component: Option<usize>| {
             let known = containers.iter().filter(|(index, _)| component.is_none_or(|only| only == *index));
             let known: BTreeSet<&str> = known.map(|(_, name)| *name).collect();
-            Diagnostic::error(Code::ImageBindingUnused, format!("no container is named `{container}`")).suggest(container, known)
+            Diagnostic::error(Code::ImageBindingUnused, format!("no container is named `{container}`"))
+                .suggest(container, known)
         };
         for (index, component) in self.blueprint.spec.components.iter().enumerate() {
             for container in component.containers.keys().filter(|name| !containers.contains(&(index, name))) {
-                faults.push(unused(container, Some(index)).at(&self.blueprint.component_place(index).keys(&["containers", container])));
+                faults.push(
+                    unused(container, Some(index))
+                        .at(&self.blueprint.component_place(index).keys(&["containers", container])),
+                );
             }
         }
-        let flagged = self.rules.binds.iter().filter(|(container, _)| containers.iter().all(|(_, name)| name != container));
+        let flagged =
+            self.rules.binds.iter().filter(|(container, _)| containers.iter().all(|(_, name)| name != container));
         faults.extend(flagged.map(|(container, _)| unused(container, None)));
     }
 }
@@ -120,14 +141,17 @@ fn offers(offer: &Binding, name: &str) -> bool {
 fn refusal(blueprint: &Blueprint, container: &str, choice: &ImageChoice) -> Option<Diagnostic> {
     let bindings = || blueprint.spec.components.iter().flat_map(|component| &component.containers);
     let offered: Vec<&Binding> = bindings().filter(|(name, _)| *name == container).map(|(_, offer)| offer).collect();
-    let names: BTreeSet<&str> = offered.iter().flat_map(|offer| offer.name.iter().chain(&offer.choices)).map(String::as_str).collect();
+    let names: BTreeSet<&str> =
+        offered.iter().flat_map(|offer| offer.name.iter().chain(&offer.choices)).map(String::as_str).collect();
     let refused = |message| Diagnostic::error(Code::ImageChoiceRefused, message);
     match (&choice.name, &choice.image) {
         _ if offered.is_empty() => Some(
             refused(format!("the Blueprint offers no choice for a container named `{container}`"))
                 .suggest(container, bindings().map(|(name, _)| name.as_str()).collect::<BTreeSet<_>>()),
         ),
-        (Some(_), Some(_)) => Some(refused(format!("the container `{container}` has both `name` and `image`")).help("keep one")),
+        (Some(_), Some(_)) => {
+            Some(refused(format!("the container `{container}` has both `name` and `image`")).help("keep one"))
+        }
         (Some(name), _) if !names.contains(name.as_str()) => {
             Some(refused(format!("`{name}` is not a choice for the container `{container}`")).suggest(name, names))
         }

@@ -57,7 +57,9 @@ impl Catalogue {
             _ if faults.len() > known_faults => {}
             _ => faults.push(
                 Diagnostic::error(Code::ImageCatalogueInvalid, "this is not a catalogue")
-                    .help("give a map of names to images, a ConfigMap with the key `images.json`, or `image-references`")
+                    .help(
+                        "give a map of names to images, a ConfigMap with the key `images.json`, or `image-references`",
+                    )
                     .at(&file),
             ),
         }

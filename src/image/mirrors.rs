@@ -39,14 +39,28 @@ impl Mirrors {
         let mut read = |text: &str| {
             spellings(text).unwrap_or_else(|problem| {
                 let help = "write a prefix such as `quay.io` or `quay.io/team`";
-                faults.push(invalid(format!("`{text}` cannot be part of a mirror rule: {problem}"), help, &mirror.place));
+                faults.push(invalid(
+                    format!("`{text}` cannot be part of a mirror rule: {problem}"),
+                    help,
+                    &mirror.place,
+                ));
                 Vec::new()
             })
         };
         let (sources, targets) = (read(&mirror.source), read(&mirror.target));
-        let rivals: Vec<Mirror> = sources.into_iter().filter(|_| !targets.is_empty()).filter_map(|source| layer.insert(source, mirror.clone())).collect();
+        let rivals: Vec<Mirror> = sources
+            .into_iter()
+            .filter(|_| !targets.is_empty())
+            .filter_map(|source| layer.insert(source, mirror.clone()))
+            .collect();
         if let Some(rival) = rivals.iter().find(|rival| rival.target != mirror.target) {
-            let message = format!("`{}` is mirrored to `{}`, and to `{}` in {}", mirror.source, mirror.target, rival.target, rival.place.location());
+            let message = format!(
+                "`{}` is mirrored to `{}`, and to `{}` in {}",
+                mirror.source,
+                mirror.target,
+                rival.target,
+                rival.place.location()
+            );
             faults.push(invalid(message, "keep one rule for each source", &mirror.place));
         }
         self.targets.extend(targets.into_iter().map(|target| (target, ())));
@@ -56,7 +70,9 @@ impl Mirrors {
     pub fn rewrite(&self, image: &Reference) -> Option<(&Mirror, Result<Reference, Box<Diagnostic>>)> {
         let (source, mirror) = longest(&self.by_source, image)?;
         // An image that is in a mirror already stays, or a second pass would nest it.
-        if longest(&self.targets, image).is_some_and(|(target, ())| target.starts_with(source) && target.len() > source.len()) {
+        if longest(&self.targets, image)
+            .is_some_and(|(target, ())| target.starts_with(source) && target.len() > source.len())
+        {
             return None;
         }
         let name = [&mirror.target, image.repository().strip_prefix(source)?].concat();
@@ -77,7 +93,11 @@ fn mirror(source: &str, target: &str, place: Place) -> Mirror {
 fn from_configuration(configured: &Place, faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
     let help = "write one `SOURCE-PREFIX: MIRROR-PREFIX` a line";
     if !configured.node.is_map() && !configured.node.is_null() {
-        faults.push(invalid(format!("`image-mirrors` must be a mapping, but is {}", configured.node.describe()), help, configured));
+        faults.push(invalid(
+            format!("`image-mirrors` must be a mapping, but is {}", configured.node.describe()),
+            help,
+            configured,
+        ));
     }
     let entries = configured.node.entries().iter().filter_map(|entry| {
         // A manifest can name only one image, so of an ordered list the first counts.

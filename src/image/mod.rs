@@ -79,8 +79,11 @@ fn read_reference(place: &Place, faults: &mut Vec<Diagnostic>) -> Option<Referen
     let fault = match place.node.as_str().map(|text| (text, text.parse())) {
         Some((_, Ok(reference))) => return Some(reference),
         Some((text, Err(error))) => invalid_reference(text, error),
-        None => Diagnostic::error(Code::ImageInvalid, format!("an image reference is needed here, but this is {}", place.node.describe()))
-            .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`"),
+        None => Diagnostic::error(
+            Code::ImageInvalid,
+            format!("an image reference is needed here, but this is {}", place.node.describe()),
+        )
+        .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`"),
     };
     faults.push(fault.at(place));
     None

@@ -44,7 +44,9 @@ impl Override {
     }
 
     pub fn result_for(&self, replaced: Option<&Reference>) -> Reference {
-        let renamed = replaced.filter(|_| self.is_rename()).and_then(|old| [self.image.as_str(), old.suffix()].concat().parse().ok());
+        let renamed = replaced
+            .filter(|_| self.is_rename())
+            .and_then(|old| [self.image.as_str(), old.suffix()].concat().parse().ok());
         renamed.unwrap_or_else(|| self.image.clone())
     }
 
@@ -91,14 +93,24 @@ pub(super) struct Overrides {
 }
 
 impl Overrides {
-    pub fn read(layers: &[Place], catalogue: &Catalogue, version: Option<&Version>, faults: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(
+        layers: &[Place],
+        catalogue: &Catalogue,
+        version: Option<&Version>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
         let mut overrides = Self::default();
         for (index, layer) in layers.iter().enumerate() {
             if !layer.node.is_map() && !layer.node.is_null() {
                 let message = format!("`image-overrides` must be a mapping, but is {}", layer.node.describe());
-                faults.push(Diagnostic::error(Code::ImageOverrideInvalid, message).help("write one `NAME: IMAGE` a line").at(layer));
+                faults.push(
+                    Diagnostic::error(Code::ImageOverrideInvalid, message)
+                        .help("write one `NAME: IMAGE` a line")
+                        .at(layer),
+                );
             }
-            let replaced: HashSet<_> = layers.iter().skip(index + 1).flat_map(|later| later.node.entries()).map(|entry| &entry.key).collect();
+            let replaced: HashSet<_> =
+                layers.iter().skip(index + 1).flat_map(|later| later.node.entries()).map(|entry| &entry.key).collect();
             for entry in layer.node.entries().iter().filter(|entry| !replaced.contains(&entry.key)) {
                 read_entry(entry, layer, catalogue, version, faults).into_iter().for_each(|found| overrides.add(found));
             }
@@ -136,19 +148,30 @@ impl Overrides {
 /// What a key names, and the version in it.
 fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) -> (Target, Option<&'a str>) {
     let scoped = key.rsplit_once('-').filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
-    let has_lapsed = |minor| Versions::parse(minor).zip(version).is_some_and(|(range, now)| range.standing(now) == Standing::Lapsed);
+    let has_lapsed =
+        |minor| Versions::parse(minor).zip(version).is_some_and(|(range, now)| range.standing(now) == Standing::Lapsed);
     match scoped {
         _ if catalogue.get(key).is_some() => (Target::Name(key.into()), None),
         // A later release may drop a name. The hot-fix for it has then lapsed, which is no reason to block.
-        Some((name, minor)) if catalogue.get(name).is_some() || has_lapsed(minor) => (Target::Name(name.into()), Some(minor)),
+        Some((name, minor)) if catalogue.get(name).is_some() || has_lapsed(minor) => {
+            (Target::Name(name.into()), Some(minor))
+        }
         _ => (key.parse().map_or(Target::Nothing, Target::Repository), None),
     }
 }
 
-fn read_entry(entry: &Entry, layer: &Place, catalogue: &Catalogue, version: Option<&Version>, faults: &mut Vec<Diagnostic>) -> Vec<Override> {
+fn read_entry(
+    entry: &Entry,
+    layer: &Place,
+    catalogue: &Catalogue,
+    version: Option<&Version>,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<Override> {
     let key = entry.key.as_str();
     let (target, key_version) = read_key(key, catalogue, version);
-    let invalid = |message: String, help: &str, place: &Place| Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(place);
+    let invalid = |message: String, help: &str, place: &Place| {
+        Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(place)
+    };
     let at_key = layer.of_key(entry);
     if entry.value.is_map() || entry.value.is_list() && entry.value.items().is_empty() {
         let help = "write `NAME: IMAGE`, or a list such as `NAME: [{version: \"2.25\", image: IMAGE}]`";
@@ -160,7 +183,11 @@ fn read_entry(entry: &Entry, layer: &Place, catalogue: &Catalogue, version: Opti
         let image = if is_item { place.key("image") } else { layer.of(&entry.value) };
         let image = (!is_item || place.node.is_map()).then(|| read_reference(&image, faults)).flatten();
         if key_version.is_some() && item.version.is_some() {
-            faults.push(invalid(format!("the override `{key}` has a version in its key and another in its entry"), "keep one", &place));
+            faults.push(invalid(
+                format!("the override `{key}` has a version in its key and another in its entry"),
+                "keep one",
+                &place,
+            ));
             return None;
         }
         // An empty `version` would turn a hot-fix for one release into one for all.
@@ -170,17 +197,33 @@ fn read_entry(entry: &Entry, layer: &Place, catalogue: &Catalogue, version: Opti
             (Some((_, Some(range))), Some(version)) => range.standing(version),
             (Some((text, None)), _) => {
                 let help = "write major.minor, such as \"2.25\", or a range, such as \">=2.25.0 <2.25.4\"";
-                faults.push(invalid(format!("`{text}` is not a version or a range of versions"), help, &place.key("version")));
+                faults.push(invalid(
+                    format!("`{text}` is not a version or a range of versions"),
+                    help,
+                    &place.key("version"),
+                ));
                 return None;
             }
             (Some((text, _)), None) => {
-                let fault = Diagnostic::error(Code::VersionUnknown, format!("the override `{key}` is for version {text}, and the version is not known"));
+                let fault = Diagnostic::error(
+                    Code::VersionUnknown,
+                    format!("the override `{key}` is for version {text}, and the version is not known"),
+                );
                 faults.push(fault.help("give it with `--release`, or as the Blueprint's `version`").at(&place));
                 return None;
             }
         };
         let (container, reason) = (item.container, item.reason);
-        Some(Override { key: key.into(), target: target.clone(), container, image: image?, versions, standing, reason, place })
+        Some(Override {
+            key: key.into(),
+            target: target.clone(),
+            container,
+            image: image?,
+            versions,
+            standing,
+            reason,
+            place,
+        })
     };
     if entry.value.is_list() {
         entry.value.items().iter().filter_map(|item| read(layer.of(item), true)).collect()

@@ -16,7 +16,8 @@ impl Policy {
         let mut read = |(index, text): (usize, &String)| {
             let (wildcard, prefix) = text.strip_prefix("*.").map_or(("", text.as_str()), |host| ("*.", host));
             let found = spellings(prefix).unwrap_or_else(|problem| {
-                let fault = Diagnostic::error(Code::FieldInvalid, format!("`{text}` cannot be an allowed registry: {problem}"));
+                let fault =
+                    Diagnostic::error(Code::FieldInvalid, format!("`{text}` cannot be an allowed registry: {problem}"));
                 let place = configuration.policy_place.key("allowedRegistries").index(index);
                 faults.push(fault.help("write `quay.io`, `quay.io/team` or `*.example.com`").at(&place));
                 Vec::new()
@@ -36,7 +37,8 @@ impl Policy {
         let host = ancestors(image.repository()).last().unwrap_or_default();
         let wildcards = host.match_indices('.').filter_map(|(dot, _)| Some(format!("*{}", host.get(dot..)?)));
         self.allowed.as_ref().is_some_and(|allowed| {
-            ancestors(image.repository()).any(|prefix| allowed.contains(prefix)) || wildcards.into_iter().any(|pattern| allowed.contains(&pattern))
+            ancestors(image.repository()).any(|prefix| allowed.contains(prefix))
+                || wildcards.into_iter().any(|pattern| allowed.contains(&pattern))
         })
     }
 

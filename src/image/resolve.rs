@@ -38,9 +38,17 @@ struct Candidate {
 }
 
 impl Rules {
-    pub fn resolve(&self, members: &mut [Member<'_>], blueprint: &Blueprint, operand: &Operand, faults: &mut Vec<Diagnostic>) -> Resolution {
+    pub fn resolve(
+        &self,
+        members: &mut [Member<'_>],
+        blueprint: &Blueprint,
+        operand: &Operand,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Resolution {
         let bindings = Bindings::new(self, blueprint, operand, faults);
-        let slots_of = |member: &Member<'_>| self.finder(member.component).map(|finder| finder.slots(member.object)).unwrap_or_default();
+        let slots_of = |member: &Member<'_>| {
+            self.finder(member.component).map(|finder| finder.slots(member.object)).unwrap_or_default()
+        };
         let slots: Vec<Vec<Slot>> = members.iter().map(slots_of).collect();
         let (mut usage, mut suspects) = (Usage::new(self, blueprint), Suspects::new(&self.catalogue));
         let mut images = Vec::new();
@@ -51,7 +59,9 @@ impl Rules {
                 if member.is_kept
                     && let Some(decision) = self.decide(&contest, member.object, blueprint, &mut suspects, faults)
                 {
-                    if let Some(holder) = (decision.to != decision.from).then(|| member.object.root.follow_mut(&slot.holder)).flatten() {
+                    if let Some(holder) =
+                        (decision.to != decision.from).then(|| member.object.root.follow_mut(&slot.holder)).flatten()
+                    {
                         holder.set_after(Some("name"), slot.key, Node::string(&decision.to));
                     }
                     images.push(decision);
@@ -83,7 +93,14 @@ impl Rules {
         Contest { slot, place: member.object.place_of(node.unwrap_or(&slot.value)), written, bound, default, overrides }
     }
 
-    fn decide(&self, contest: &Contest<'_>, object: &Object, blueprint: &Blueprint, suspects: &mut Suspects, faults: &mut Vec<Diagnostic>) -> Option<ImageDecision> {
+    fn decide(
+        &self,
+        contest: &Contest<'_>,
+        object: &Object,
+        blueprint: &Blueprint,
+        suspects: &mut Suspects,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<ImageDecision> {
         let candidates = contest.candidates();
         let Some(winner) = candidates.iter().rfind(|candidate| candidate.standing == Standing::Current) else {
             // A binding to a broken entry has been reported.
@@ -91,7 +108,8 @@ impl Rules {
             return None;
         };
         contest.review(&candidates, winner, faults);
-        let mut steps: Vec<ImageStep> = candidates.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
+        let mut steps: Vec<ImageStep> =
+            candidates.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
         let mirrored = self.mirror(&winner.image, &mut steps, faults);
         let image = mirrored.as_ref().unwrap_or(&winner.image);
         faults.extend(self.policy.check(image).map(|fault| fault.at(&winner.place)));
@@ -117,7 +135,13 @@ impl Rules {
             faults.push(assumed_registry(image).at(&mirror.place));
         }
         let (reason, at) = (format!("the mirror of `{}`", mirror.source), mirror.place.location());
-        steps.push(ImageStep { rule: ImageRule::Mirror, outcome: Outcome::Applied, image: mirrored.as_str().into(), reason, at });
+        steps.push(ImageStep {
+            rule: ImageRule::Mirror,
+            outcome: Outcome::Applied,
+            image: mirrored.as_str().into(),
+            reason,
+            at,
+        });
         Some(mirrored)
     }
 
@@ -128,14 +152,18 @@ impl Rules {
         let (fault, is_excusable) = match text.parse::<Reference>() {
             // Plain manifests may be patches, and OpenShift's triggers fill in a blank image.
             _ if slot.value.text().is_some() && text.trim().is_empty() => (
-                Diagnostic::error(Code::ImageMissing, format!("{} of {} has no image", slot.label(), object.id().label()))
-                    .help("give it one, or bind it to a catalogue entry"),
+                Diagnostic::error(
+                    Code::ImageMissing,
+                    format!("{} of {} has no image", slot.label(), object.id().label()),
+                )
+                .help("give it one, or bind it to a catalogue entry"),
                 blueprint.is_implicit || object.kind() == "DeploymentConfig",
             ),
             // A later step may fill in a variable.
             Err(error) if slot.value.as_str().is_some() => (
                 invalid_reference(text, error),
-                (slot.place == ImagePlace::Variable || ["$", "{{"].iter().any(|mark| text.contains(mark))) && !self.policy.restricts(),
+                (slot.place == ImagePlace::Variable || ["$", "{{"].iter().any(|mark| text.contains(mark)))
+                    && !self.policy.restricts(),
             ),
             _ => (invalid_reference(text, format!("it is {}", slot.value.describe())), false),
         };
@@ -156,7 +184,13 @@ impl Candidate {
             Standing::Lapsed => Outcome::Lapsed,
             Standing::Pending => Outcome::Pending,
         };
-        ImageStep { rule: self.rule, outcome, image: self.image.as_str().into(), reason: self.reason.clone(), at: self.place.location() }
+        ImageStep {
+            rule: self.rule,
+            outcome,
+            image: self.image.as_str().into(),
+            reason: self.reason.clone(),
+            at: self.place.location(),
+        }
     }
 }
 
@@ -168,9 +202,17 @@ impl Contest<'_> {
 
     /// From the weakest to the strongest.
     fn candidates(&self) -> Vec<Candidate> {
-        let always = |rule, image: &Reference, reason, place: &Place| Candidate { rule, standing: Standing::Current, image: image.clone(), reason, place: place.clone() };
+        let always = |rule, image: &Reference, reason, place: &Place| Candidate {
+            rule,
+            standing: Standing::Current,
+            image: image.clone(),
+            reason,
+            place: place.clone(),
+        };
         let mut candidates = Vec::new();
-        candidates.extend(self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.place)));
+        candidates.extend(
+            self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.place)),
+        );
         if let Some(((name, how), (image, place))) = self.bound.name.zip(self.default) {
             candidates.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), place));
         }
@@ -178,30 +220,53 @@ impl Contest<'_> {
             let candidate = always(found.rule(), &found.result_for(self.base()), found.describe(), &found.place);
             candidates.push(Candidate { standing: found.standing, ..candidate });
         }
-        candidates.extend(self.bound.pin.map(|(image, place)| always(ImageRule::Pin, image, "the Operand's pin".into(), place)));
+        candidates.extend(
+            self.bound.pin.map(|(image, place)| always(ImageRule::Pin, image, "the Operand's pin".into(), place)),
+        );
         candidates.sort_by_key(|candidate| candidate.rule);
         candidates
     }
 
     /// Says what is doubtful about the outcome.
     fn review(&self, candidates: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
-        let is_override = |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
-        let current: Vec<&Candidate> = candidates.iter().filter(is_override).filter(|found| found.standing == Standing::Current).collect();
-        for (first, second) in current.iter().zip(current.iter().skip(1)).filter(|(a, b)| a.rule == b.rule && a.image != b.image) {
-            let message = format!("this override gives `{}`, and the one at {} gives `{}`", second.image, first.place.location(), first.image);
+        let is_override =
+            |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
+        let current: Vec<&Candidate> =
+            candidates.iter().filter(is_override).filter(|found| found.standing == Standing::Current).collect();
+        for (first, second) in
+            current.iter().zip(current.iter().skip(1)).filter(|(a, b)| a.rule == b.rule && a.image != b.image)
+        {
+            let message = format!(
+                "this override gives `{}`, and the one at {} gives `{}`",
+                second.image,
+                first.place.location(),
+                first.image
+            );
             let help = "remove one, or narrow them with `container`, `version` or a tag in the key";
             faults.push(Diagnostic::error(Code::ImageOverrideConflict, message).help(help).at(&second.place));
         }
-        if let Some(hidden) = current.last().filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image) {
-            let message = format!("the pin keeps {} from getting `{}`, the override at {}", self.slot.label(), hidden.image, hidden.place.location());
-            faults.push(Diagnostic::warning(Code::ImageOverrideHidden, message).help("remove or update the pin to get the fix").at(&winner.place));
+        if let Some(hidden) =
+            current.last().filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image)
+        {
+            let message = format!(
+                "the pin keeps {} from getting `{}`, the override at {}",
+                self.slot.label(),
+                hidden.image,
+                hidden.place.location()
+            );
+            faults.push(
+                Diagnostic::warning(Code::ImageOverrideHidden, message)
+                    .help("remove or update the pin to get the fix")
+                    .at(&winner.place),
+            );
         }
         let is_by_repository = self.overrides.iter().any(|(_, found)| matches!(found.target, Target::Repository(_)));
         if let Some(base) = self.base().filter(|base| base.is_short() && is_by_repository && is_override(&winner)) {
             faults.push(assumed_registry(base).at(&winner.place));
         }
         let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
-        faults.extend(replaced.filter(|_| winner.rule != ImageRule::Pin).and_then(|replaced| loosened(replaced, winner)));
+        faults
+            .extend(replaced.filter(|_| winner.rule != ImageRule::Pin).and_then(|replaced| loosened(replaced, winner)));
     }
 }
 
@@ -209,8 +274,11 @@ impl Contest<'_> {
 fn loosened(replaced: &Reference, winner: &Candidate) -> Option<Diagnostic> {
     let image = &winner.image;
     let warning = if image.suffix().is_empty() && !replaced.suffix().is_empty() {
-        Diagnostic::warning(Code::ImageDefaultUntagged, format!("`{image}` has no tag, so `latest` replaces `{replaced}`"))
-            .help("give it a tag or a digest")
+        Diagnostic::warning(
+            Code::ImageDefaultUntagged,
+            format!("`{image}` has no tag, so `latest` replaces `{replaced}`"),
+        )
+        .help("give it a tag or a digest")
     } else if image.digest().is_none() && replaced.digest().is_some() {
         Diagnostic::warning(Code::ImageDigestDropped, format!("`{image}` has no digest, and replaces `{replaced}`"))
             .help("add the new image's digest, to keep it fixed")

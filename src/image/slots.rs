@@ -43,7 +43,11 @@ pub(crate) struct SlotFinder {
 }
 
 /// The mappings in the list under `key`, each with its path.
-fn members<'a>(parent: &'a Node, path: &'a [Step<'static>], key: &'static str) -> impl Iterator<Item = (&'a Node, impl Fn() -> Path)> {
+fn members<'a>(
+    parent: &'a Node,
+    path: &'a [Step<'static>],
+    key: &'static str,
+) -> impl Iterator<Item = (&'a Node, impl Fn() -> Path)> {
     let mappings = parent.items_at(&[key]).iter().enumerate().filter(|(_, item)| item.is_map());
     mappings.map(move |(index, item)| (item, move || [path, &[Step::Key(key), Step::Index(index)]].concat()))
 }
@@ -59,7 +63,14 @@ fn slot(node: &Node, holder: Path, key: &'static str, place: ImagePlace, contain
 
 impl SlotFinder {
     pub(super) fn new(component: &Component, options: &Options) -> Self {
-        Self { patterns: component.image_env.iter().chain(&options.image_env).map(|pattern| WildMatch::new(pattern)).collect() }
+        Self {
+            patterns: component
+                .image_env
+                .iter()
+                .chain(&options.image_env)
+                .map(|pattern| WildMatch::new(pattern))
+                .collect(),
+        }
     }
 
     pub fn slots(&self, object: &Object) -> Vec<Slot> {
@@ -70,7 +81,9 @@ impl SlotFinder {
                 self.add_pod(spec, &path, &mut slots);
             }
         }
-        if let Some(spec) = object.root.get("spec").filter(|_| object.is("operators.coreos.com", "ClusterServiceVersion")) {
+        if let Some(spec) =
+            object.root.get("spec").filter(|_| object.is("operators.coreos.com", "ClusterServiceVersion"))
+        {
             for (related, path) in members(spec, &[Step::Key("spec")], "relatedImages") {
                 slots.push(slot(related, path(), "image", ImagePlace::RelatedImage, name_of(related)));
             }
@@ -84,7 +97,9 @@ impl SlotFinder {
             for (container, path) in members(spec, path, list) {
                 let (name, path) = (name_of(container), path());
                 slots.push(slot(container, path.clone(), "image", place, name));
-                for (variable, path) in members(container, &path, "env").filter(|(variable, _)| self.holds_image(variable)) {
+                for (variable, path) in
+                    members(container, &path, "env").filter(|(variable, _)| self.holds_image(variable))
+                {
                     let found = slot(variable, path(), "value", ImagePlace::Variable, name);
                     slots.push(Slot { variable: Some(name_of(variable).into()), ..found });
                 }

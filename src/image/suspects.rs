@@ -59,7 +59,12 @@ impl Suspects {
             for image in self.images_in(text, is_named_image) {
                 let (place, path) = (object.place_of(node), path_text(path));
                 faults.push(self.remark(&image, &path, object).at(&place));
-                found.push(Suspect { object: object.id().to_string(), path, image: image.as_str().into(), at: place.location() });
+                found.push(Suspect {
+                    object: object.id().to_string(),
+                    path,
+                    image: image.as_str().into(),
+                    at: place.location(),
+                });
             }
         });
         found
@@ -70,7 +75,8 @@ impl Suspects {
             return vec![whole];
         }
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c));
-        let candidates = words.filter(|word| word.contains([':', '/', '@']) && !word.starts_with('/') && !word.contains("://"));
+        let candidates =
+            words.filter(|word| word.contains([':', '/', '@']) && !word.starts_with('/') && !word.contains("://"));
         let mut seen = HashSet::new();
         let images = candidates.filter_map(|word| word.trim_end_matches(['.', ':']).parse::<Reference>().ok());
         images.filter(|image| self.is_likely(image) && seen.insert(image.normalized().to_owned())).collect()
@@ -89,9 +95,15 @@ impl Suspects {
     fn remark(&self, image: &Reference, path: &str, object: &Object) -> Diagnostic {
         let holder = format!("`{path}` of {}", object.id().label());
         match self.replaced.get(image.normalized()) {
-            Some(new) => Diagnostic::warning(Code::ImageSurvives, format!("`{image}` was replaced by `{new}`, but is still in {holder}"))
-                .help("change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`"),
-            None => Diagnostic::note(Code::ImageSuspect, format!("`{image}` in {holder} looks like an image, and is left as it is")),
+            Some(new) => Diagnostic::warning(
+                Code::ImageSurvives,
+                format!("`{image}` was replaced by `{new}`, but is still in {holder}"),
+            )
+            .help("change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`"),
+            None => Diagnostic::note(
+                Code::ImageSuspect,
+                format!("`{image}` in {holder} looks like an image, and is left as it is"),
+            ),
         }
     }
 }

@@ -29,9 +29,14 @@ pub(super) struct Usage<'a> {
 impl<'a> Usage<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
         let overrides = &rules.overrides.all;
-        let results = overrides.iter().flat_map(|found| results_of(rules, found)).map(|image| image.normalized().into()).collect();
+        let results = overrides
+            .iter()
+            .flat_map(|found| results_of(rules, found))
+            .map(|image| image.normalized().into())
+            .collect();
         let matched = vec![None; overrides.len()];
-        let mut usage = Self { rules, blueprint, matched, images: BTreeMap::new(), results, containers: BTreeSet::new() };
+        let mut usage =
+            Self { rules, blueprint, matched, images: BTreeMap::new(), results, containers: BTreeSet::new() };
         // An Operand may choose any of these, so an override for one is in use even if this Operand does not.
         for image in rules.catalogue.images().filter(|_| !overrides.is_empty()) {
             for (position, found) in rules.overrides.matching(None, Some(image)) {
@@ -50,7 +55,9 @@ impl<'a> Usage<'a> {
     fn add_match(&mut self, position: usize, image: Option<&Reference>) {
         let is_fixed = |image: &&Reference| self.results.contains(image.normalized());
         if let Some(matched) = self.matched.get_mut(position) {
-            let replaced = image.filter(|image| !is_fixed(image)).map(|image| image.tag().map_or(image.suffix().into(), |tag| format!(":{tag}")));
+            let replaced = image
+                .filter(|image| !is_fixed(image))
+                .map(|image| image.tag().map_or(image.suffix().into(), |tag| format!(":{tag}")));
             matched.get_or_insert_default().extend(replaced);
         }
     }
@@ -75,11 +82,19 @@ impl<'a> Usage<'a> {
         if self.results.contains(image.normalized()) {
             return;
         }
-        let is_overridden = |name: &String| self.rules.overrides.matching(Some(name), None).iter().any(|(_, found)| found.standing == Standing::Current);
+        let is_overridden = |name: &String| {
+            self.rules.overrides.matching(Some(name), None).iter().any(|(_, found)| found.standing == Standing::Current)
+        };
         let names = rivals.iter().take(LISTED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
         let message = format!("`{image}` fits {} catalogue entries ({names}), so it is bound to none", rivals.len());
-        let fault = if rivals.iter().any(is_overridden) { Diagnostic::error(Code::ImageBindingAmbiguous, message) } else { Diagnostic::warning(Code::ImageBindingAmbiguous, message) };
-        faults.push(fault.help("bind the container by name, with the Blueprint's `containers` or `--bind`").at(&contest.place));
+        let fault = if rivals.iter().any(is_overridden) {
+            Diagnostic::error(Code::ImageBindingAmbiguous, message)
+        } else {
+            Diagnostic::warning(Code::ImageBindingAmbiguous, message)
+        };
+        faults.push(
+            fault.help("bind the container by name, with the Blueprint's `containers` or `--bind`").at(&contest.place),
+        );
     }
 
     pub fn report(&self, faults: &mut Vec<Diagnostic>) {
@@ -108,7 +123,9 @@ impl<'a> Usage<'a> {
     fn is_offered(&self, found: &Override) -> bool {
         let Target::Name(name) = &found.target else { return false };
         let mut bindings = self.blueprint.spec.components.iter().flat_map(|component| &component.containers);
-        bindings.any(|(container, offer)| found.covers(container) && offer.name.iter().chain(&offer.choices).any(|offered| offered == name))
+        bindings.any(|(container, offer)| {
+            found.covers(container) && offer.name.iter().chain(&offer.choices).any(|offered| offered == name)
+        })
     }
 
     /// Plain manifests may be Fitout's own output, in which only the result is left.
@@ -118,7 +135,9 @@ impl<'a> Usage<'a> {
                 found.is_rename() || images.contains(result.normalized()) && !is_slip_for(found, result, images.len())
             })
         };
-        self.blueprint.is_implicit && self.has_container(found) && results_of(self.rules, found).any(|result| is_only_result(&result))
+        self.blueprint.is_implicit
+            && self.has_container(found)
+            && results_of(self.rules, found).any(|result| is_only_result(&result))
     }
 
     fn unused(&self, found: &Override, with_suggestion: bool) -> Diagnostic {
@@ -128,29 +147,50 @@ impl<'a> Usage<'a> {
         match (&found.target, &found.container) {
             (_, Some(container)) if !self.has_container(found) => {
                 let known: BTreeSet<&str> = self.containers.iter().map(|(_, name)| *name).collect();
-                Diagnostic::error(Code::ImageOverrideUnused, format!("the override `{key}` is for the container `{container}`, and there is none"))
-                    .suggest(container, known)
+                Diagnostic::error(
+                    Code::ImageOverrideUnused,
+                    format!("the override `{key}` is for the container `{container}`, and there is none"),
+                )
+                .suggest(container, known)
             }
-            (_, Some(container)) => Diagnostic::error(Code::ImageOverrideUnused, format!("the container `{container}` does not run `{key}`")).help(allow),
-            (Target::Name(name), _) => {
-                Diagnostic::warning(Code::ImageOverrideUnused, format!("the override `{key}` has no effect, as no container runs `{name}`"))
-                    .help("bind a container to it, with the Blueprint's `containers` or `--bind`")
-            }
-            _ if with_suggestion && self.rules.overrides.all.iter().any(is_result) => {
-                Diagnostic::warning(Code::ImageOverrideUnused, format!("the override `{key}` names the result of another, and overrides do not chain"))
-                    .help("change the other override")
-            }
+            (_, Some(container)) => Diagnostic::error(
+                Code::ImageOverrideUnused,
+                format!("the container `{container}` does not run `{key}`"),
+            )
+            .help(allow),
+            (Target::Name(name), _) => Diagnostic::warning(
+                Code::ImageOverrideUnused,
+                format!("the override `{key}` has no effect, as no container runs `{name}`"),
+            )
+            .help("bind a container to it, with the Blueprint's `containers` or `--bind`"),
+            _ if with_suggestion && self.rules.overrides.all.iter().any(is_result) => Diagnostic::warning(
+                Code::ImageOverrideUnused,
+                format!("the override `{key}` names the result of another, and overrides do not chain"),
+            )
+            .help("change the other override"),
             _ => {
                 let near = with_suggestion.then(|| self.near_match(found)).flatten();
-                Diagnostic::error(Code::ImageOverrideUnused, format!("the override `{key}` names no catalogue entry and no image"))
-                    .help(near.map_or_else(|| format!("correct or remove it; {allow}"), |near| format!("did you mean `{near}`?")))
+                Diagnostic::error(
+                    Code::ImageOverrideUnused,
+                    format!("the override `{key}` names no catalogue entry and no image"),
+                )
+                .help(
+                    near.map_or_else(
+                        || format!("correct or remove it; {allow}"),
+                        |near| format!("did you mean `{near}`?"),
+                    ),
+                )
             }
         }
     }
 
     fn near_match(&self, found: &Override) -> Option<String> {
         let short = |image: &'_ str| image.trim_start_matches("docker.io/").trim_start_matches("library/").to_owned();
-        let (name, minor) = found.key.rsplit_once('-').filter(|(_, minor)| super::versions::is_minor(minor)).unwrap_or((&found.key, ""));
+        let (name, minor) = found
+            .key
+            .rsplit_once('-')
+            .filter(|(_, minor)| super::versions::is_minor(minor))
+            .unwrap_or((&found.key, ""));
         if let Some(near) = nearest(name, self.rules.catalogue.names()) {
             return Some([near, minor].join("-").trim_end_matches('-').into());
         }
@@ -176,8 +216,11 @@ fn ambiguity(found: &Override, tags: &BTreeSet<String>) -> Option<Diagnostic> {
     let tags: BTreeSet<&str> = tags.iter().map(|tag| if tag.is_empty() { ":latest" } else { tag }).collect();
     (is_broad && tags.len() > 1).then(|| {
         let listed = tags.iter().take(4).map(|tag| format!("`{tag}`")).collect::<Vec<_>>().join(", ");
-        Diagnostic::error(Code::ImageOverrideAmbiguous, format!("the override `{}` would replace {} different tags: {listed}", found.key, tags.len()))
-            .help("put the tag in the key, or add `container`")
+        Diagnostic::error(
+            Code::ImageOverrideAmbiguous,
+            format!("the override `{}` would replace {} different tags: {listed}", found.key, tags.len()),
+        )
+        .help("put the tag in the key, or add `container`")
     })
 }
 

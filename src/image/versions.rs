@@ -15,7 +15,9 @@ pub(super) enum Standing {
 
 /// Whether `text` is exactly major.minor, as in the key `starter-2.25`.
 pub(super) fn is_minor(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && text.split('.').count() == 2 && parse_version(text).is_some()
+    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+        && text.split('.').count() == 2
+        && parse_version(text).is_some()
 }
 
 impl Versions {

@@ -17,6 +17,9 @@ pub struct File {
 }
 
 impl File {
+    /// A larger file is refused, so a host need read only one byte more.
+    pub const MAX_BYTES: usize = crate::yaml::MAX_FILE_BYTES;
+
     pub fn new(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
         Self { path: path.into(), content: content.into() }
     }

@@ -6,7 +6,13 @@ use std::collections::BTreeMap;
 
 /// The namespaces to move from: those `stated`, else the one that holds the workloads, else the only one outside
 /// `kube-*`. `None` when that is not clear, which is reported.
-pub(crate) fn find_homes(objects: &[&Object], stated: &[String], target: &str, scopes: &Scopes, faults: &mut Vec<Diagnostic>) -> Option<Vec<String>> {
+pub(crate) fn find_homes(
+    objects: &[&Object],
+    stated: &[String],
+    target: &str,
+    scopes: &Scopes,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<Vec<String>> {
     let mut used: BTreeMap<&str, &Object> = BTreeMap::new();
     let mut with_workloads = BTreeMap::new();
     for object in objects.iter().rev() {
@@ -20,7 +26,10 @@ pub(crate) fn find_homes(objects: &[&Object], stated: &[String], target: &str, s
     used.remove("");
     // Output that is fed back in has only the target left.
     for name in stated.iter().filter(|name| !used.contains_key(name.as_str()) && !used.contains_key(target)) {
-        let warning = Diagnostic::warning(Code::NamespaceAmbiguous, format!("no object is in `{name}`, the namespace to move from"));
+        let warning = Diagnostic::warning(
+            Code::NamespaceAmbiguous,
+            format!("no object is in `{name}`, the namespace to move from"),
+        );
         faults.push(warning.suggest(name, used.keys().copied()));
     }
     let mut candidates = with_workloads;
@@ -28,10 +37,17 @@ pub(crate) fn find_homes(objects: &[&Object], stated: &[String], target: &str, s
         candidates.extend(used.iter().filter(|(name, _)| !name.starts_with("kube-")));
     }
     candidates.remove("");
-    let names: Vec<&str> = if stated.is_empty() { candidates.keys().copied().collect() } else { stated.iter().map(String::as_str).collect() };
+    let names: Vec<&str> = if stated.is_empty() {
+        candidates.keys().copied().collect()
+    } else {
+        stated.iter().map(String::as_str).collect()
+    };
     if let Some(second) = candidates.values().nth(1).filter(|_| stated.is_empty()) {
         let listed = names.iter().take(8).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-        let fault = Diagnostic::error(Code::NamespaceAmbiguous, format!("any of {} namespaces could be the one to move: {listed}", names.len()));
+        let fault = Diagnostic::error(
+            Code::NamespaceAmbiguous,
+            format!("any of {} namespaces could be the one to move: {listed}", names.len()),
+        );
         let help = "say which with `--from-namespace`, or the Blueprint's `homeNamespaces`";
         faults.push(fault.help(help).at(&second.place().keys(&["metadata", "namespace"])));
         return None;

@@ -11,8 +11,12 @@ pub(super) fn report(object: &Object, plan: &Move<'_>, faults: &mut Vec<Diagnost
     }
     object.root.visit_strings(&mut |path, node, text| {
         if let Some(home) = plan.homes.iter().find(|home| has_word(text, home) && !is_coincidence(path, text, home)) {
-            let message = format!("`{}` of {} still mentions the namespace `{home}`", path_text(path), object.id().label());
-            let help = format!("if it means the namespace, change it to `{}`, or use `${{fitout.namespace}}` in a Blueprint", plan.target);
+            let message =
+                format!("`{}` of {} still mentions the namespace `{home}`", path_text(path), object.id().label());
+            let help = format!(
+                "if it means the namespace, change it to `{}`, or use `${{fitout.namespace}}` in a Blueprint",
+                plan.target
+            );
             faults.push(Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&object.place_of(node)));
         }
     });

@@ -53,12 +53,21 @@ impl Move<'_> {
         let after = self.id_after(object);
         if object.namespace().is_empty() && self.scopes.known(object).is_none() {
             let guess = if after.namespace.is_empty() { "cluster-scoped" } else { "namespaced" };
-            let warning = Diagnostic::warning(Code::ScopeGuessed, format!("the kind `{}` is not known, and was taken to be {guess}", after.kind));
+            let warning = Diagnostic::warning(
+                Code::ScopeGuessed,
+                format!("the kind `{}` is not known, and was taken to be {guess}", after.kind),
+            );
             faults.push(warning.help("give its CRD with `--with`").at(&object.place().key("kind")));
         }
         if !after.namespace.is_empty() && after.namespace != self.target {
-            let note = Diagnostic::note(Code::NamespaceKept, format!("{} is outside the home namespace, and stays", after.label()));
-            faults.push(note.help("to move it too, name its namespace in `--from-namespace`").at(&object.place().keys(&["metadata", "namespace"])));
+            let note = Diagnostic::note(
+                Code::NamespaceKept,
+                format!("{} is outside the home namespace, and stays", after.label()),
+            );
+            faults.push(
+                note.help("to move it too, name its namespace in `--from-namespace`")
+                    .at(&object.place().keys(&["metadata", "namespace"])),
+            );
         }
         let is_renamed = self.is_own_namespace(object) && object.name() != self.target;
         if after.namespace == object.namespace() && !is_renamed {

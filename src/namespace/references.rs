@@ -60,7 +60,9 @@ impl Moved {
     pub fn among<'a>(objects: impl Iterator<Item = &'a Object>, plan: &Move<'_>) -> Self {
         let mut moved = Self::default();
         for object in objects.filter(|object| object.namespace().is_empty() || plan.is_home(object.namespace())) {
-            let account = object.pod_template_keys().and_then(|keys| object.root.at(keys)?.str_at(&["spec", "serviceAccountName"]));
+            let account = object
+                .pod_template_keys()
+                .and_then(|keys| object.root.at(keys)?.str_at(&["spec", "serviceAccountName"]));
             moved.objects.extend(account.map(|name| ("ServiceAccount".into(), name.into())));
             if ["Service", "ServiceAccount", "Gateway", "PersistentVolumeClaim"].contains(&object.kind()) {
                 moved.kinds.insert(object.kind().into());
@@ -97,7 +99,8 @@ pub(super) fn follow(object: &mut Object, plan: &Move<'_>, moved: &Moved, faults
 
 fn each_match(node: &Node, pattern: &[&'static str], path: &mut Path, visit: &mut impl FnMut(&[Step<'static>], &Node)) {
     let Some((first, rest)) = pattern.split_first() else { return visit(path, node) };
-    let items = node.items().iter().enumerate().filter(|_| *first == "*").map(|(index, item)| (Step::Index(index), item));
+    let items =
+        node.items().iter().enumerate().filter(|_| *first == "*").map(|(index, item)| (Step::Index(index), item));
     for (step, child) in items.chain(node.get(first).map(|child| (Step::Key(first), child))) {
         path.push(step);
         each_match(child, rest, path, visit);
@@ -114,7 +117,11 @@ fn rewritten(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved, holder: &s
     let target = plan.target;
     match form {
         Form::Namespace => plan.is_home(node.as_str()?).then(|| Node::string(target)),
-        Form::Slashed => node.as_str()?.split_once('/').filter(|(home, _)| plan.is_home(home)).map(|(_, name)| Node::string(format!("{target}/{name}"))),
+        Form::Slashed => node
+            .as_str()?
+            .split_once('/')
+            .filter(|(home, _)| plan.is_home(home))
+            .map(|(_, name)| Node::string(format!("{target}/{name}"))),
         Form::Object(kind) => {
             let name = node.str_at(&["name"])?;
             let follows = match node.str_at(&["namespace"]).filter(|namespace| !namespace.is_empty()) {
@@ -129,8 +136,12 @@ fn rewritten(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved, holder: &s
             _ => rewritten(node.get("name")?, Form::Principal, plan, moved, holder).map(|name| with("name", name)),
         },
         Form::Principal => match *node.as_str()?.split(':').collect::<Vec<_>>() {
-            ["system", "serviceaccounts", home] if plan.is_home(home) => Some(format!("system:serviceaccounts:{target}")),
-            ["system", "serviceaccount", home, name] if plan.is_home(home) && moved.includes("ServiceAccount", name) => {
+            ["system", "serviceaccounts", home] if plan.is_home(home) => {
+                Some(format!("system:serviceaccounts:{target}"))
+            }
+            ["system", "serviceaccount", home, name]
+                if plan.is_home(home) && moved.includes("ServiceAccount", name) =>
+            {
                 Some(format!("system:serviceaccount:{target}:{name}"))
             }
             _ => None,
@@ -145,7 +156,9 @@ fn stranded_subject(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved) -> 
     let is_account = matches!(form, Form::Subject) && node.str_at(&["kind"]) == Some("ServiceAccount");
     let stays = !namespace.is_empty() && namespace != plan.target && !plan.is_home(namespace);
     (is_account && stays && moved.homeless_accounts.contains(name)).then(|| {
-        let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{}`", plan.target);
-        Diagnostic::warning(Code::NamespaceMention, message).help(format!("if they are the same account, pass `--from-namespace {namespace}`"))
+        let message =
+            format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{}`", plan.target);
+        Diagnostic::warning(Code::NamespaceMention, message)
+            .help(format!("if they are the same account, pass `--from-namespace {namespace}`"))
     })
 }

@@ -1,6 +1,6 @@
 //! The objects that inform a plan and are not part of its output.
 
-use super::{Id, Object};
+use super::{DEFAULT_NAMESPACE, Id, Object};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -60,6 +60,24 @@ impl Context {
         let found = self.get(id).or_report(diagnostics)?;
         diagnostics.extend(self.replacement(id));
         Some(found)
+    }
+
+    /// A warning when a file with no namespace has the name that `wanted` look for, and counts as somewhere else.
+    pub fn passed_over(&self, wanted: &[Id]) -> Option<Diagnostic> {
+        let last = wanted.last().filter(|last| !self.by_id.contains_key(last))?;
+        let id = last.in_namespace(DEFAULT_NAMESPACE);
+        let object =
+            self.last(self.by_id.get(&id)?).filter(|object| object.namespace().is_empty() && !wanted.contains(&id))?;
+        let message = format!(
+            "{} has no namespace, so it counts as in `{DEFAULT_NAMESPACE}` and not in `{}`",
+            object.id().label(),
+            last.namespace
+        );
+        Some(
+            Diagnostic::warning(Code::ContextIgnored, message)
+                .help("give it a namespace, or pass `-n`")
+                .at(&object.place().location()),
+        )
     }
 
     fn replacement(&self, id: &Id) -> Option<Diagnostic> {

@@ -22,6 +22,8 @@ use crate::yaml::{self, Document, Node, Place};
 use std::borrow::Cow;
 use std::rc::Rc;
 
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
+
 /// An object, and the text that it was read from. A copy is cheap, and `root` may be changed freely.
 #[derive(Clone, Debug)]
 pub(crate) struct Object {

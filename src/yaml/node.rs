@@ -96,8 +96,8 @@ impl Node {
         Self::collection(Value::Map(entries.into_iter().map(|(key, value)| Entry::new(key, value)).collect()))
     }
 
-    pub fn empty_map() -> Self {
-        Self::collection(Value::Map(Rc::default()))
+    pub fn from_entries(entries: Vec<Entry>) -> Self {
+        Self::collection(Value::Map(entries.into()))
     }
 
     /// A scalar of any kind, as it was written.

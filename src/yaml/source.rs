@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 /// Above a dump of a large cluster, and within what 32-bit WebAssembly can hold as a tree.
-const MAX_FILE_BYTES: usize = 256 << 20;
+pub(crate) const MAX_FILE_BYTES: usize = 256 << 20;
 /// Longer lines are generated ones: they are not quoted, and their columns count bytes.
 const LONG_LINE: usize = 400;
 
@@ -41,7 +41,7 @@ impl Source {
     /// UTF-8, or UTF-16 with a byte order mark, as kubectl takes.
     pub fn decode(path: &str, bytes: &[u8]) -> Result<Rc<Self>, Box<Diagnostic>> {
         if bytes.len() > MAX_FILE_BYTES {
-            let message = format!("the file has {} bytes, and the limit is {} MiB", bytes.len(), MAX_FILE_BYTES >> 20);
+            let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
             let at = Location { file: Some(path.into()), ..Location::default() };
             return Err(Diagnostic::error(Code::LimitExceeded, message)
                 .help("split it into several files")

@@ -1,1 +1,48 @@
-fn main() {}
+//! The command line. It loads files, asks the library, and prints.
+
+mod args;
+mod explain;
+mod images;
+mod load;
+mod output;
+mod report;
+
+use args::{Cli, Command, ExplainFormat, RenderFormat};
+use clap::{CommandFactory, Parser};
+use output::{Failure, print, print_json};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|failure| {
+        report::failure(&failure);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Render { input, output } => {
+            let request = load::request(input)?;
+            let rendered = match output {
+                RenderFormat::Yaml => fitout::render(&request),
+                RenderFormat::Json => fitout::render_json(&request),
+            };
+            print(rendered.yaml.as_bytes())?;
+            Ok(report::conclude(&rendered.diagnostics))
+        }
+        Command::Explain { input, output } => {
+            let plan = fitout::plan(&load::request(input)?);
+            match output {
+                ExplainFormat::Text => output::print_styled(&explain::text(&plan))?,
+                ExplainFormat::Json => print_json(&plan)?,
+            }
+            Ok(report::conclude(&plan.diagnostics))
+        }
+        Command::Images(arguments) => images::run(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "fitout", &mut script);
+            print(&script).map(|()| ExitCode::SUCCESS)
+        }
+    }
+}

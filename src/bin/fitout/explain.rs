@@ -1,0 +1,101 @@
+//! A Plan, for reading in a terminal.
+
+use crate::output::{BAD, DIM, DOUBTFUL, GOOD, HEADING, counted, harmless, label, styled};
+use fitout::{Capabilities, ImageDecision, ImagePlace, ImageStep, Location, OperandPlan, Outcome, Plan};
+
+pub fn text(plan: &Plan) -> String {
+    plan.operands.iter().map(|operand| lines(operand).join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn lines(operand: &OperandPlan) -> Vec<String> {
+    let mut lines = vec![
+        styled(HEADING, format!("Operand {}/{}", operand.namespace, operand.name)),
+        format!("  {}", summary(operand)),
+    ];
+    let excluded = operand
+        .excluded
+        .iter()
+        .map(|left| format!("{}: {}{}", harmless(label(&left.id)), harmless(&left.reason), written(&left.at)));
+    let deletions = operand.deletions.iter().map(|object| harmless(label(&object.id)) + &written(&object.at));
+    let settings = operand.settings.iter().map(|setting| {
+        let source = if setting.source == setting.object { "its manifest".into() } else { label(&setting.source) };
+        harmless(format!("{}, key {}: from {source}", label(&setting.object), setting.key)) + &written(&setting.at)
+    });
+    let suspects = (operand.suspects.iter()).map(|suspect| {
+        harmless(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object))) + &written(&suspect.at)
+    });
+    let sections: Vec<(&str, Vec<String>)> = vec![
+        ("Images", operand.images.iter().flat_map(image).collect()),
+        ("Strings that look like images, left as they are", suspects.collect()),
+        ("Capabilities", capabilities(&operand.capabilities)),
+        ("Left out", excluded.collect()),
+        ("To be deleted", deletions.collect()),
+        ("Settings", settings.collect()),
+    ];
+    for (heading, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
+        lines.extend([String::new(), format!("  {}", styled(HEADING, heading))]);
+        lines.extend(body.into_iter().map(|line| format!("    {line}")));
+    }
+    lines
+}
+
+fn summary(operand: &OperandPlan) -> String {
+    let version = operand.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    let platform = operand.platform.as_ref().map(|platform| format!(" on {platform}")).unwrap_or_default();
+    let moved = operand.moved.as_ref().filter(|moved| !moved.from.is_empty());
+    let moved =
+        moved.map(|moved| format!(", moved from {} to {}", moved.from.join(", "), moved.to)).unwrap_or_default();
+    let outcome = match operand.blocked {
+        true => styled(BAD, "blocked, so what runs stays as it is"),
+        false => harmless(counted(operand.objects.len(), "object") + &moved),
+    };
+    format!("{}: {outcome}", harmless(format!("Blueprint {}{version}{platform}", operand.blueprint)))
+}
+
+/// Where something is written, to follow a phrase.
+pub fn written(at: &Location) -> String {
+    at.file.as_ref().map(|_| format!("  {}", styled(DIM, at))).unwrap_or_default()
+}
+
+fn image(decision: &ImageDecision) -> Vec<String> {
+    let place = match decision.place {
+        ImagePlace::InitContainer => "init container",
+        ImagePlace::EphemeralContainer => "ephemeral container",
+        ImagePlace::Volume => "volume",
+        ImagePlace::RelatedImage => "related image",
+        _ => "container",
+    };
+    let variable = decision.variable.as_ref().map(|name| format!(", variable {name}")).unwrap_or_default();
+    let mut lines = vec![harmless(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
+    // The result first, then what it beat.
+    lines.extend(decision.steps.iter().rev().flat_map(step));
+    lines
+}
+
+fn step(step: &ImageStep) -> [String; 2] {
+    let (style, word) = match step.outcome {
+        Outcome::Won => (GOOD, "won"),
+        Outcome::Applied => (GOOD, "mirror"),
+        Outcome::Lapsed => (DOUBTFUL, "lapsed"),
+        Outcome::Pending => (DIM, "later"),
+        _ => (DIM, "lost"),
+    };
+    [
+        format!("  {} {}", styled(style, format!("{word:<6}")), harmless(&step.image)),
+        format!("         {}{}", harmless(&step.reason), written(&step.at)),
+    ]
+}
+
+/// One line for each reason, as a preset gives a dozen names the same one.
+fn capabilities(capabilities: &Capabilities) -> Vec<String> {
+    let mut groups = std::collections::BTreeMap::<_, Vec<&str>>::new();
+    for state in &capabilities.known {
+        groups.entry((!state.enabled, &state.reason)).or_default().push(&state.name);
+    }
+    let lines = groups.into_iter().flat_map(|((is_off, reason), names)| {
+        let state = if is_off { styled(DOUBTFUL, "off") } else { styled(GOOD, "on") };
+        let rows = names.chunks(5).map(|row| format!("  {}", harmless(row.join("  ")))).collect::<Vec<_>>();
+        std::iter::once(format!("{state}, {}", harmless(reason))).chain(rows)
+    });
+    lines.collect()
+}

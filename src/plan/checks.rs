@@ -1,0 +1,71 @@
+//! What must hold among the objects of one Operand.
+
+use super::select::{Fate, Item};
+use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::object::{Id, needs};
+use std::collections::HashMap;
+
+/// `before` and `after` are the items' ids on either side of the namespace move.
+pub(super) fn check_ids(items: &[Item], before: &[Id], after: &[Id], is_plain: bool, faults: &mut Vec<Diagnostic>) {
+    let mut seen = HashMap::with_capacity(items.len());
+    let named = items
+        .iter()
+        .zip(before)
+        .zip(after)
+        .filter(|((item, _), _)| !item.is_excluded() && !item.object.name().is_empty());
+    for ((item, old), id) in named {
+        let Some((earlier, earlier_old)) = seen.insert(id, (item, old)) else { continue };
+        let at = earlier.object.place().location();
+        let fault = if earlier_old != old {
+            let message =
+                format!("{} (at {at}) and {} would both become {}", earlier_old.label(), old.label(), id.label());
+            Diagnostic::error(Code::NamespaceCollision, message).help("rename one, or move only one of the namespaces")
+        } else {
+            // kubectl applies both, and the later wins.
+            let severity = if is_plain { Severity::Warning } else { Severity::Error };
+            Diagnostic::new(severity, Code::ObjectDuplicate, format!("{} is also at {at}", id.label()))
+                .help("remove one, or let only one be selected")
+        };
+        faults.push(fault.at(&item.object.place().keys(&["metadata", "name"])));
+    }
+}
+
+pub(super) fn check_reach(items: &[Item], after: &[Id], namespace: &str, faults: &mut Vec<Diagnostic>) {
+    for (item, id) in items.iter().zip(after).filter(|(item, id)| !item.is_excluded() && id.namespace != namespace) {
+        let fault =
+            Diagnostic::error(Code::ScopeExceeded, format!("{} is outside the Operand's namespace", id.label()));
+        faults.push(
+            fault.help("if it is meant, give the Blueprint `scope: Cluster`").at(&item.object.place().key("kind")),
+        );
+    }
+}
+
+/// Warns of each kept object that needs one that was left out.
+pub(super) fn check_needs(items: &[Item], after: &[Id], faults: &mut Vec<Diagnostic>) {
+    let reasons = items.iter().zip(after).filter_map(|(item, id)| match &item.fate {
+        Fate::Kept => None,
+        Fate::Deleted => Some((id, "it is marked for deletion")),
+        Fate::Excluded(exclusion) => Some((id, exclusion.reason.as_str())),
+    });
+    let mut missing: HashMap<&Id, &str> = reasons.collect();
+    let kept = || items.iter().zip(after).filter(|(item, _)| item.is_kept());
+    if missing.is_empty() {
+        return;
+    }
+    kept().for_each(|(_, id)| _ = missing.remove(id));
+    for (item, id) in kept() {
+        for need in needs(&item.object).iter().filter(|need| !need.is_optional) {
+            if let Some(reason) = missing.get(&need.id) {
+                let warning = Diagnostic::warning(
+                    Code::ReferenceExcluded,
+                    format!("{} needs {}, which is left out: {reason}", id.label(), need.id.label()),
+                );
+                faults.push(
+                    warning
+                        .help("select the two together, or make the reference optional")
+                        .at(&item.object.place_of(need.node)),
+                );
+            }
+        }
+    }
+}

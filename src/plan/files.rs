@@ -1,0 +1,212 @@
+//! The supplied files, and which of them a Blueprint claims.
+
+use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
+use crate::model::{Blueprint, File, GROUP};
+use crate::object::{Object, Strictness, objects_of};
+use crate::yaml::{Document, Keys, Node, Place, Source, read_documents};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+/// A path as its parts, so that sorting gives name order folder by folder.
+type Parts = Vec<String>;
+
+fn parts(path: &str) -> Parts {
+    let mut parts = Parts::new();
+    for part in path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && parts.last().is_some_and(|last| last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part.into());
+        }
+    }
+    parts
+}
+
+/// Whether a folder's file with this name is read as manifests.
+pub fn is_manifest_file(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(_, extension)| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+pub(super) struct Parsed {
+    pub path: String,
+    /// `None` when the bytes are not text.
+    pub source: Option<Rc<Source>>,
+    documents: Vec<Document>,
+    faults: Vec<Diagnostic>,
+}
+
+fn is_blueprint(root: &Node) -> bool {
+    root.str_at(&["kind"]) == Some("Blueprint")
+        && root.str_at(&["apiVersion"]).is_some_and(|version| version.split('/').next() == Some(GROUP))
+}
+
+impl Parsed {
+    pub fn read(file: &File) -> Self {
+        match Source::decode(&file.path, &file.content) {
+            Ok(source) => Self::of_source(source),
+            Err(fault) => Self { path: file.path.clone(), source: None, documents: Vec::new(), faults: vec![*fault] },
+        }
+    }
+
+    fn of_source(source: Rc<Source>) -> Self {
+        let mut faults = Vec::new();
+        let documents = read_documents(&source, Keys::AsKubectl, &mut faults);
+        Self { path: source.path.clone(), source: Some(source), documents, faults }
+    }
+
+    pub fn objects(&self, strictness: Strictness, faults: &mut Vec<Diagnostic>) -> Vec<Object> {
+        let mut objects = Vec::with_capacity(self.documents.len());
+        faults.extend_from_slice(&self.faults);
+        self.documents.iter().for_each(|document| objects_of(document.clone(), strictness, &mut objects, faults));
+        objects
+    }
+
+    pub fn blueprints(&self) -> Vec<Object> {
+        let has_one = |document: &Document| {
+            is_blueprint(&document.root) || document.root.items_at(&["items"]).iter().any(is_blueprint)
+        };
+        let objects = if self.documents.iter().any(has_one) {
+            self.objects(Strictness::Context, &mut Vec::new())
+        } else {
+            Vec::new()
+        };
+        objects.into_iter().filter(|object| is_blueprint(&object.root)).collect()
+    }
+
+    /// The faults of a file that seems to hold a Blueprint which cannot be read.
+    pub fn broken_blueprint(&self) -> Vec<Diagnostic> {
+        let mut faults = Vec::new();
+        if self
+            .source
+            .as_ref()
+            .is_some_and(|source| source.text.contains("kind: Blueprint") && source.text.contains(GROUP))
+        {
+            self.objects(Strictness::Context, &mut faults);
+        }
+        faults.retain(Diagnostic::is_error);
+        faults
+    }
+}
+
+/// A Blueprint, with everything that it names.
+pub(crate) struct Loaded {
+    pub blueprint: Blueprint,
+    /// As it was given. Plain manifests have none.
+    pub object: Option<Object>,
+    /// The objects of each component.
+    pub components: Vec<Vec<Object>>,
+    pub catalogues: Vec<Rc<Source>>,
+    /// Every file that it names, by its path from the Blueprint's folder.
+    pub files: BTreeMap<String, Rc<Source>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Files by path.
+pub(super) struct Shelf<'a> {
+    files: BTreeMap<Parts, &'a Parsed>,
+    claimed: BTreeSet<&'a str>,
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(files: impl IntoIterator<Item = &'a Parsed>) -> Self {
+        Self { files: files.into_iter().map(|file| (parts(&file.path), file)).collect(), claimed: BTreeSet::new() }
+    }
+
+    pub fn is_claimed(&self, file: &Parsed) -> bool {
+        self.claimed.contains(file.path.as_str())
+    }
+
+    pub fn load(&mut self, object: Object) -> Loaded {
+        let mut diagnostics = Vec::new();
+        let blueprint = Blueprint::read(&object, &mut diagnostics);
+        let own_path = object.place().location().file.unwrap_or_default();
+        let packed: Vec<Parsed> = blueprint
+            .spec
+            .files
+            .iter()
+            .map(|(path, text)| Parsed::of_source(Source::new(path, text.clone())))
+            .collect();
+        let mut loaded = Loaded {
+            blueprint,
+            object: Some(object),
+            components: Vec::new(),
+            catalogues: Vec::new(),
+            files: BTreeMap::new(),
+            diagnostics,
+        };
+        // A packed Blueprint means the same wherever its file lies.
+        if packed.is_empty() {
+            self.fill(&mut loaded, &own_path)
+        } else {
+            Shelf::new(&packed).fill(&mut loaded, "")
+        }
+        loaded
+    }
+
+    fn fill(&mut self, loaded: &mut Loaded, own_path: &str) {
+        let blueprint = &loaded.blueprint;
+        let (mut files, mut faults) = (BTreeMap::new(), Vec::new());
+        let mut claim = |names: &[String], place: Place, faults: &mut Vec<Diagnostic>| {
+            let found = names
+                .iter()
+                .enumerate()
+                .flat_map(|(index, name)| self.find(own_path, name, &place.index(index), faults));
+            let found: Vec<(String, &Parsed)> = found.collect();
+            files.extend(found.iter().filter_map(|(path, file)| Some((path.clone(), file.source.clone()?))));
+            self.claimed.extend(found.iter().map(|(_, file)| file.path.as_str()));
+            found.into_iter().map(|(_, file)| file).collect::<Vec<_>>()
+        };
+        let catalogues = claim(&blueprint.spec.images_from, blueprint.place.key("imagesFrom"), &mut faults);
+        faults.extend(catalogues.iter().filter(|file| file.source.is_none()).flat_map(|file| file.faults.clone()));
+        loaded.catalogues = catalogues.iter().filter_map(|file| file.source.clone()).collect();
+        for (index, component) in blueprint.spec.components.iter().enumerate() {
+            let claimed = claim(&component.manifests, blueprint.component_place(index).key("manifests"), &mut faults);
+            // A catalogue in a folder of manifests is rendered only if it is an object too.
+            let is_bare_catalogue = |file: &&Parsed| {
+                catalogues.iter().any(|catalogue| catalogue.path == file.path)
+                    && file.documents.iter().all(|document| document.root.get("metadata").is_none())
+            };
+            let manifests = claimed.into_iter().filter(|file| !is_bare_catalogue(file));
+            loaded
+                .components
+                .push(manifests.flat_map(|file| file.objects(Strictness::Manifest, &mut faults)).collect());
+        }
+        loaded.files = files;
+        loaded.diagnostics.extend(faults);
+    }
+
+    /// The file `name`, or the manifests in the folder `name`, each with its path from the Blueprint's folder.
+    fn find(
+        &self,
+        own_path: &str,
+        name: &str,
+        place: &Place,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<(String, &'a Parsed)> {
+        let folder = if own_path.is_empty() { String::new() } else { format!("{own_path}/..") };
+        let wanted = parts(&format!("{folder}/{name}"));
+        let below = self.files.range(wanted.clone()..).take_while(|(path, _)| path.starts_with(&wanted));
+        let chosen =
+            below.filter(|(path, file)| file.path != own_path && (**path == wanted || is_manifest_file(&file.path)));
+        let relative = |path: &Parts| {
+            parts(name).into_iter().chain(path.iter().skip(wanted.len()).cloned()).collect::<Vec<_>>().join("/")
+        };
+        let found: Vec<_> = chosen.map(|(path, file)| (relative(path), *file)).collect();
+        if found.is_empty() {
+            let depth = parts(&folder).len();
+            let known =
+                self.files.keys().filter_map(|path| Some(path.get(depth..wanted.len())?.join("/"))).collect::<Vec<_>>();
+            let help = match nearest(name, known.iter().map(String::as_str).filter(|known| *known != name)) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => "give the Blueprint's whole folder, or put the files inside it with `fitout pack`".into(),
+            };
+            faults.push(
+                Diagnostic::error(Code::FileMissing, format!("`{name}` is not among the supplied files"))
+                    .help(help)
+                    .at(place),
+            );
+        }
+        found
+    }
+}

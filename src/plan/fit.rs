@@ -1,0 +1,179 @@
+//! The steps for one Operand: select, namespace, images, data, trust.
+
+use super::checks::{check_ids, check_needs, check_reach};
+use super::platform::find_platform;
+use super::prepare::Prepared;
+use super::select::{Fate, Item, Selector};
+use super::{OperandPlan, PlannedObject};
+use crate::capability::is_create_only;
+use crate::config::DataSources;
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::image::Member;
+use crate::model::{Configuration, Excluded, NamespaceMove, Operand, Reach};
+use crate::namespace::{Move, find_homes};
+use crate::object::{DEFAULT_NAMESPACE, Id, Object};
+use std::rc::Rc;
+
+/// One Operand's plan, with the objects themselves.
+#[derive(Default)]
+pub(crate) struct Fitted {
+    pub plan: OperandPlan,
+    pub objects: Vec<Object>,
+    pub deletions: Vec<Object>,
+    pub configuration: Rc<Configuration>,
+    /// Its own, as opposed to those of its Blueprint or of the request.
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+impl Fitted {
+    pub(super) fn new(operand: &Operand) -> Self {
+        let plan = OperandPlan {
+            name: operand.name.clone(),
+            namespace: operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).into(),
+            blueprint: operand.spec.blueprint.clone(),
+            ..OperandPlan::default()
+        };
+        Self { plan, diagnostics: operand.diagnostics.clone(), ..Self::default() }
+    }
+
+    /// `namespace/name`.
+    pub fn key(&self) -> String {
+        format!("{}/{}", self.plan.namespace, self.plan.name)
+    }
+
+    /// Drops everything that would say what runs. Capabilities and certificates stay, as they may show the cause.
+    pub(super) fn block(&mut self) {
+        let plan = &mut self.plan;
+        plan.blocked = true;
+        (plan.objects, plan.deletions, plan.excluded) = Default::default();
+        (plan.images, plan.suspects, plan.settings) = Default::default();
+        (self.objects, self.deletions) = Default::default();
+    }
+}
+
+impl Prepared<'_> {
+    pub fn fit(&self, operand: &Operand) -> Fitted {
+        let mut fitted = Fitted { configuration: self.configuration.clone(), ..Fitted::new(operand) };
+        let Fitted { plan, diagnostics: faults, .. } = &mut fitted;
+        faults.extend(self.check_allowed(operand, &plan.namespace));
+        plan.version = self.version.clone();
+        plan.platform = find_platform(self.blueprint, operand, &self.inputs.context, faults);
+
+        let mut enabled = self.capabilities.choose(operand, self.options, &self.configuration.feature_flags, faults);
+        let mut items = Selector::new(self, operand, plan.platform.as_deref(), faults).select(&mut enabled, faults);
+        plan.capabilities = enabled.report();
+
+        let ids = self.move_home(&mut items, operand, plan, faults);
+        check_needs(&items, &ids, faults);
+
+        let members = items.iter_mut().map(|item| Member {
+            is_kept: item.is_kept(),
+            component: item.component,
+            object: &mut item.object,
+        });
+        let resolution = self.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
+        (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
+
+        let (mut objects, deletions) = part(items, ids, &mut plan.excluded);
+        let sources = DataSources {
+            context: &self.inputs.context,
+            namespace: operand.namespace.as_deref(),
+            system_namespace: &self.inputs.system_namespace,
+        };
+        plan.settings = sources.apply(&mut objects, faults);
+
+        faults.extend(self.check_sources_spared(&objects));
+        plan.objects = objects.iter().map(planned).collect();
+        plan.deletions = deletions.iter().map(planned).collect();
+        Fitted { objects, deletions, ..fitted }
+    }
+
+    fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {
+        let allowed = &self.blueprint.spec.allowed_namespaces;
+        (!allowed.is_empty() && !self.blueprint.allows(namespace)).then(|| {
+            let message = format!("the Blueprint `{}` may not be installed in `{namespace}`", self.blueprint.name);
+            let help = format!(
+                "use a namespace that its `allowedNamespaces` matches ({}), in the Operand or with `-n`",
+                allowed.join(", ")
+            );
+            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help).at(&operand.place)
+        })
+    }
+
+    /// Moves the items to the Operand's namespace, and returns the id that each has there.
+    fn move_home(
+        &self,
+        items: &mut [Item],
+        operand: &Operand,
+        plan: &mut OperandPlan,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<Id> {
+        let (spec, is_plain) = (&self.blueprint.spec, self.blueprint.is_implicit);
+        let before: Vec<Id> = items.iter().map(|item| item.object.id()).collect();
+        let stated =
+            if self.options.from_namespace.is_empty() { &spec.home_namespaces } else { &self.options.from_namespace };
+        let objects: Vec<&Object> = items.iter().map(|item| &item.object).collect();
+        let route = operand
+            .namespace
+            .as_deref()
+            .and_then(|target| Some((find_homes(&objects, stated, target, &self.scopes, faults)?, target)));
+        let Some((homes, target)) = route else {
+            check_ids(items, &before, &before, is_plain, faults);
+            return before;
+        };
+        let moving = Move { homes: &homes, target, scopes: &self.scopes };
+        let after: Vec<Id> = items.iter().map(|item| moving.id_after(&item.object)).collect();
+        if spec.scope == Reach::Namespace {
+            for item in items.iter_mut().filter(|item| moving.is_own_namespace(&item.object)) {
+                item.fate = Fate::Excluded(
+                    "under `scope: Namespace`, the Operand's namespace is not its own to manage".to_owned().into(),
+                );
+            }
+            check_reach(items, &after, target, faults);
+        }
+        check_ids(items, &before, &after, is_plain, faults);
+        let selected = items.iter_mut().filter(|item| !item.is_excluded()).map(|item| &mut item.object);
+        moving.apply(&mut selected.collect::<Vec<_>>(), faults);
+        plan.moved = Some(NamespaceMove { from: homes, to: target.into() });
+        after
+    }
+
+    fn check_sources_spared(&self, objects: &[Object]) -> Option<Diagnostic> {
+        let configuration = Id::config_map(&self.inputs.system_namespace, &self.blueprint.config_map());
+        let output = objects.iter().find(|object| {
+            !self.blueprint.is_implicit && object.kind() == "ConfigMap" && object.id() == configuration
+        })?;
+        let fault = Diagnostic::error(
+            Code::SourceOverwritten,
+            format!("{} would overwrite the Blueprint's configuration", configuration.label()),
+        );
+        Some(
+            fault.help("rename it, or set the Blueprint's `configMap`").at(&output.place().keys(&["metadata", "name"])),
+        )
+    }
+}
+
+/// The kept objects and the deletions. The others are added to `excluded`.
+fn part(items: Vec<Item>, ids: Vec<Id>, excluded: &mut Vec<Excluded>) -> (Vec<Object>, Vec<Object>) {
+    let (mut kept, mut deletions) = (Vec::with_capacity(items.len()), Vec::new());
+    for (Item { object, fate, .. }, id) in items.into_iter().zip(ids) {
+        match fate {
+            Fate::Kept => kept.push(object),
+            Fate::Deleted => deletions.push(object),
+            Fate::Excluded(why) => {
+                excluded.push(Excluded {
+                    id: id.to_string(),
+                    reason: why.reason,
+                    capabilities: why.capabilities,
+                    at: object.place().location(),
+                });
+            }
+        }
+    }
+    (kept, deletions)
+}
+
+fn planned(object: &Object) -> PlannedObject {
+    let (id, api_version) = (object.id().to_string(), object.api_version().into());
+    PlannedObject { id, api_version, create_only: is_create_only(object), at: object.place().location() }
+}

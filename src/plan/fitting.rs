@@ -1,0 +1,162 @@
+//! The whole run: every Operand, and which of them are blocked.
+
+use super::fit::Fitted;
+use super::inputs::Inputs;
+use super::prepare::Prepared;
+use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
+use crate::model::{Operand, Options, Request};
+use crate::object::{Id, Lookup};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// On a managed object: `namespace/name` of its Operand.
+pub(crate) const OWNER: &str = "fitout.dev/owner";
+
+pub(crate) struct Fitting {
+    pub diagnostics: Vec<Diagnostic>,
+    /// One for each of the inputs' Operands, in their order.
+    pub operands: Vec<Fitted>,
+}
+
+impl Fitting {
+    pub fn of(request: &Request) -> Self {
+        Self::new(&Inputs::read(request), request)
+    }
+
+    pub fn new(inputs: &Inputs, request: &Request) -> Self {
+        let options = &request.options;
+        let mut diagnostics = judged(inputs.diagnostics.clone(), options);
+        let is_all_blocked = has_errors(&diagnostics);
+        // For each Blueprint in use: what its Operands share, and whether that is faulty.
+        let mut shared = HashMap::new();
+        for loaded in &inputs.blueprints {
+            let mut faults = loaded.diagnostics.clone();
+            let is_used = inputs.operands.iter().any(|operand| operand.spec.blueprint == loaded.blueprint.name);
+            let prepared = is_used.then(|| Prepared::new(loaded, inputs, options, &mut faults));
+            let faults = judged(faults, options);
+            shared.extend(prepared.map(|prepared| (loaded.blueprint.name.as_str(), (prepared, has_errors(&faults)))));
+            diagnostics.extend(faults);
+        }
+        let fit = |operand: &Operand| {
+            let found = shared.get(operand.spec.blueprint.as_str());
+            let mut fitted =
+                found.map_or_else(|| without_blueprint(operand, inputs), |(prepared, _)| prepared.fit(operand));
+            fitted.diagnostics = judged(std::mem::take(&mut fitted.diagnostics), options);
+            if is_all_blocked || found.is_none_or(|(_, is_faulty)| *is_faulty) || has_errors(&fitted.diagnostics) {
+                fitted.block();
+            }
+            fitted
+        };
+        let mut operands: Vec<Fitted> = inputs.operands.iter().map(fit).collect();
+        settle_conflicts(&mut operands, inputs);
+        let is_plain = inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
+        diagnostics.extend(gather(&operands, is_plain));
+        Self { diagnostics: unique(diagnostics), operands }
+    }
+
+    pub fn is_ok(&self) -> bool {
+        !has_errors(&self.diagnostics)
+    }
+}
+
+fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = HashSet::new();
+    let is_first: Vec<bool> = diagnostics.iter().map(|diagnostic| seen.insert(diagnostic)).collect();
+    diagnostics.into_iter().zip(is_first).filter_map(|(diagnostic, is_first)| is_first.then_some(diagnostic)).collect()
+}
+
+/// Applies `--allow` and `--strict`. Of the errors only one can be allowed: no other leaves a result worth having.
+pub(crate) fn judged(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
+    let judge = |diagnostic: Diagnostic| {
+        let is_allowed = options.allow.iter().any(|code| code == diagnostic.code.as_str());
+        let severity = match diagnostic.severity {
+            Severity::Error if diagnostic.code != Code::ImageOverrideUnused => Severity::Error,
+            _ if is_allowed => Severity::Note,
+            Severity::Warning if options.strict => Severity::Error,
+            own => own,
+        };
+        Diagnostic { severity, ..diagnostic }
+    };
+    unique(diagnostics.into_iter().map(judge).collect())
+}
+
+fn without_blueprint(operand: &Operand, inputs: &Inputs) -> Fitted {
+    let mut fitted = Fitted::new(operand);
+    let name = &operand.spec.blueprint;
+    if !name.is_empty() {
+        let fault = Diagnostic::error(Code::BlueprintMissing, format!("there is no Blueprint `{name}`"));
+        let known = inputs.blueprints.iter().map(|loaded| loaded.blueprint.name.as_str());
+        fitted.diagnostics.push(fault.suggest(name, known).at(&operand.place.key("blueprint")));
+    }
+    fitted
+}
+
+/// Two Operands that render one id conflict: its present owner keeps it, and with no owner both are blocked.
+fn settle_conflicts(operands: &mut [Fitted], inputs: &Inputs) {
+    if operands.len() < 2 {
+        return;
+    }
+    let mut claims: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
+    for (index, fitted) in operands.iter().enumerate() {
+        let named = fitted.objects.iter().chain(&fitted.deletions).filter(|object| !object.name().is_empty());
+        named.for_each(|object| claims.entry(object.id()).or_default().push(index));
+    }
+    let keys: Vec<String> = operands.iter().map(Fitted::key).collect();
+    for (id, rivals) in claims.iter().filter(|(_, rivals)| rivals.len() > 1) {
+        let owner = owner_of(id, rivals, &keys, inputs);
+        for index in rivals.iter().filter(|index| Some(**index) != owner) {
+            let other =
+                owner.or_else(|| rivals.iter().copied().find(|other| other != index)).and_then(|other| keys.get(other));
+            let (Some(other), Some(fitted), Some(operand)) =
+                (other, operands.get_mut(*index), inputs.operands.get(*index))
+            else {
+                continue;
+            };
+            let verb = if owner.is_some() { "belongs to" } else { "is also rendered by" };
+            let fault = Diagnostic::error(Code::OperandConflict, format!("{} {verb} the Operand {other}", id.label()));
+            let help = "put `${fitout.name}` in its name, or plan one Operand with `--operand`";
+            fitted.diagnostics.push(fault.help(help).at(&operand.place));
+            fitted.block();
+        }
+    }
+}
+
+/// The marker on the live object decides; without one, the only rival whose status lists it.
+fn owner_of(id: &Id, rivals: &[usize], keys: &[String], inputs: &Inputs) -> Option<usize> {
+    let in_context = [id.clone(), id.in_namespace(crate::object::DEFAULT_NAMESPACE)].into_iter().find_map(|id| {
+        match inputs.context.get(&id) {
+            Lookup::Found(object) => object.annotation(OWNER),
+            _ => None,
+        }
+    });
+    let is_owner = |index: &&usize| match in_context {
+        Some(marker) => keys.get(**index).is_some_and(|key| key == marker),
+        None => inputs.operands.get(**index).is_some_and(|operand| operand.installed.objects.contains(&id.to_string())),
+    };
+    match *rivals.iter().filter(is_owner).collect::<Vec<_>>() {
+        [only] => Some(*only),
+        _ => None,
+    }
+}
+
+/// The Operands' diagnostics. One that every Operand of a Blueprint has, such as a lapsed override, is given once.
+fn gather(operands: &[Fitted], is_plain: bool) -> Vec<Diagnostic> {
+    let mut siblings: HashMap<&str, usize> = HashMap::new();
+    let mut counts: HashMap<(&str, &Diagnostic), usize> = HashMap::new();
+    for fitted in operands.iter() {
+        *siblings.entry(&fitted.plan.blueprint).or_default() += 1;
+        fitted
+            .diagnostics
+            .iter()
+            .for_each(|diagnostic| *counts.entry((&fitted.plan.blueprint, diagnostic)).or_default() += 1);
+    }
+    let tagged =
+        operands.iter().flat_map(|fitted| fitted.diagnostics.iter().map(move |diagnostic| (fitted, diagnostic)));
+    let gathered = tagged.map(|(fitted, diagnostic)| {
+        let blueprint = fitted.plan.blueprint.as_str();
+        let is_shared = counts
+            .get(&(blueprint, diagnostic))
+            .is_some_and(|count| *count > 1 && Some(count) == siblings.get(blueprint));
+        Diagnostic { operand: (!is_plain && !is_shared).then(|| fitted.key()), ..diagnostic.clone() }
+    });
+    gathered.collect()
+}

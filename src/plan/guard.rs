@@ -1,0 +1,46 @@
+//! What a parameter may not supply. An Operand's author is not trusted with what runs, or with what rights.
+
+use crate::image::SlotFinder;
+use crate::yaml::Node;
+
+pub(super) fn is_image_variable(keys: &[String], node: &Node, finder: &SlotFinder) -> bool {
+    keys.last().is_some_and(|key| key == "env")
+        && node.str_at(&["name"]).is_some_and(|name| finder.is_image_variable(name))
+}
+
+/// What `supplied`, standing under `keys`, would provide that it may not.
+pub(super) fn forbidden(keys: &mut Vec<String>, supplied: &Node, finder: &SlotFinder) -> Option<&'static str> {
+    if is_image_variable(keys, supplied, finder) {
+        return Some("an image");
+    }
+    guarded(keys).or_else(|| supplied.items().iter().find_map(|item| forbidden(keys, item, finder))).or_else(|| {
+        supplied.entries().iter().find_map(|entry| {
+            keys.push(entry.key.to_string());
+            let found = forbidden(keys, &entry.value, finder);
+            keys.pop();
+            found
+        })
+    })
+}
+
+fn guarded(keys: &[String]) -> Option<&'static str> {
+    // A Template's objects, and a List's items, are objects in turn.
+    let keys: Vec<&str> =
+        keys.iter().map(String::as_str).skip_while(|key| matches!(*key, "objects" | "items")).collect();
+    Some(match keys.as_slice() {
+        ["kind" | "apiVersion"] => "a kind",
+        [.., "labels" | "annotations", key] if key.starts_with("fitout.dev/") => "a `fitout.dev/` marker",
+        [.., "annotations", key]
+            if key.contains("release.openshift.io/") || key.starts_with("capability.openshift.io/") =>
+        {
+            "a release annotation"
+        }
+        [.., "annotations", "kubernetes.io/service-account.name"] => "a service account",
+        ["data" | "stringData", _] | [.., "labels" | "annotations" | "matchLabels" | "nodeSelector", _] => return None,
+        [.., "image"] | [.., "image", "reference"] => "an image",
+        [.., "serviceAccountName" | "serviceAccount"] => "a service account",
+        ["rules" | "aggregationRule" | "roleRef", ..] | [.., "permissions" | "clusterPermissions", "rules"] => "a role",
+        ["subjects" | "users" | "groups" | "userNames" | "groupNames", ..] => "a subject",
+        _ => return None,
+    })
+}

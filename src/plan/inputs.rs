@@ -1,0 +1,197 @@
+//! From a request to Blueprints, Operands and context.
+
+use super::files::{Loaded, Parsed, Shelf};
+use super::operands::find_operands;
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::model::{Blueprint, GROUP, Operand, Options, Request};
+use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
+use std::collections::{BTreeMap, HashSet};
+
+const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
+
+pub(crate) struct Inputs {
+    pub blueprints: Vec<Loaded>,
+    pub operands: Vec<Operand>,
+    pub context: Context,
+    pub system_namespace: String,
+    /// An error here blocks every Operand: a file that cannot be read may be anyone's configuration.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Inputs {
+    pub fn read(request: &Request) -> Self {
+        let options = &request.options;
+        let mut inputs = Self {
+            blueprints: Vec::new(),
+            operands: Vec::new(),
+            context: Context::default(),
+            system_namespace: options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE).into(),
+            diagnostics: check_options(options),
+        };
+        let files: Vec<Parsed> = request.files.iter().map(Parsed::read).collect();
+        let context: Vec<Parsed> = request.context.iter().map(Parsed::read).collect();
+        let mut shelf = Shelf::new(context.iter().chain(&files));
+        let is_plain = inputs.load(&files, &mut shelf, options);
+        let beside = files.iter().filter(|_| !is_plain).map(|file| (file, false));
+        for (file, is_explicit) in
+            beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !shelf.is_claimed(file))
+        {
+            inputs.add_context(file, is_explicit, options);
+        }
+        for text in &request.unreadable {
+            match Id::parse(text) {
+                Some(id) => inputs.context.add_unreadable(id),
+                None => inputs.diagnostics.push(
+                    Diagnostic::error(Code::RequestInvalid, format!("`{text}` in `unreadable` is not an id"))
+                        .help("write `group/Kind/namespace/name`"),
+                ),
+            }
+        }
+        inputs.operands = find_operands(&inputs.blueprints, &inputs.context, options, &mut inputs.diagnostics);
+        inputs
+    }
+
+    /// Returns whether the files are plain manifests.
+    fn load(&mut self, files: &[Parsed], shelf: &mut Shelf<'_>, options: &Options) -> bool {
+        let candidates = files.iter().filter(|_| !options.plain);
+        let mut by_name: BTreeMap<String, Object> = BTreeMap::new();
+        for object in candidates.clone().flat_map(Parsed::blueprints) {
+            if let Some(earlier) = by_name.insert(object.name().into(), object.clone()) {
+                let message = format!("the Blueprint `{}` is also at {}", object.name(), earlier.place().location());
+                self.diagnostics
+                    .push(Diagnostic::error(Code::ObjectDuplicate, message).help("give only one").at(&object.place()));
+            }
+        }
+        if !by_name.is_empty() {
+            self.blueprints = by_name.into_values().map(|object| shelf.load(object)).collect();
+            return false;
+        }
+        // Its manifests would make no sense as plain ones, so only its own faults are worth reading.
+        let broken: Vec<Diagnostic> = candidates.flat_map(Parsed::broken_blueprint).collect();
+        if broken.is_empty() {
+            self.blueprints.push(plain(files, options));
+        }
+        self.diagnostics.extend(broken);
+        true
+    }
+
+    fn add_context(&mut self, file: &Parsed, is_explicit: bool, options: &Options) {
+        let configurations: HashSet<String> =
+            self.blueprints.iter().map(|loaded| loaded.blueprint.config_map()).collect();
+        let objects = file.objects(Strictness::Context, &mut self.diagnostics);
+        if let Some(stray) = objects.iter().find(|object| !is_explicit && !self.is_context_kind(object)) {
+            let warning = Diagnostic::warning(
+                Code::ContextIgnored,
+                format!("{} is in no component, so it is not rendered", stray.id().label()),
+            );
+            self.diagnostics.push(
+                warning.help("add its file to a component's `manifests`, or give it with `--with`").at(&stray.place()),
+            );
+        }
+        for object in objects {
+            let id = object.id();
+            let namespace = match id.namespace.as_str() {
+                _ if is_cluster_wide(&object) => "",
+                "" if object.is("", "ConfigMap") && configurations.contains(object.name()) => &self.system_namespace,
+                "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+                own => own,
+            };
+            self.diagnostics.extend(misspelt_type(&object));
+            self.context.add(id.in_namespace(namespace), object, is_explicit);
+        }
+    }
+
+    fn is_context_kind(&self, object: &Object) -> bool {
+        let mut accepted = self.blueprints.iter().flat_map(|loaded| &loaded.blueprint.spec.accepts);
+        is_cluster_wide(object)
+            || matches!(
+                object.kind(),
+                "ConfigMap" | "Operand" | "Namespace" | "ClusterServiceVersion" | "ImageStream" | "Kustomization"
+            )
+            || accepted.any(|accepted| object.is(&accepted.group, &accepted.kind))
+    }
+}
+
+/// Of the kinds that the context is searched for, those that have no namespace.
+fn is_cluster_wide(object: &Object) -> bool {
+    matches!(object.group(), "config.openshift.io" | "apiextensions.k8s.io")
+        || matches!(object.kind(), "Blueprint" | "ImageContentSourcePolicy")
+}
+
+/// An object that misses by a letter being a ConfigMap or one of Fitout's would be passed over in silence.
+fn misspelt_type(object: &Object) -> Option<Diagnostic> {
+    let (kind, version) = (object.kind(), object.api_version());
+    let is_own_kind = matches!(kind, "Blueprint" | "Operand");
+    let (key, help) = if object.group() == GROUP && !is_own_kind {
+        ("kind", "Fitout's kinds are `Blueprint` and `Operand`")
+    } else if is_own_kind
+        && object.group() != GROUP
+        && (version.contains("fitout") || object.root.at(&["spec", "blueprint"]).is_some())
+    {
+        ("apiVersion", "use `fitout.dev/v1alpha1`")
+    } else if !object.is("", "ConfigMap")
+        && object.root.get("data").is_some()
+        && crate::diagnostic::nearest(kind, ["ConfigMap"]).is_some()
+    {
+        ("kind", "use `apiVersion: v1` and `kind: ConfigMap`")
+    } else {
+        return None;
+    };
+    Some(
+        Diagnostic::error(Code::ObjectInvalid, format!("there is no `{kind}` in `{version}`"))
+            .help(help)
+            .at(&object.place().key(key)),
+    )
+}
+
+fn plain(files: &[Parsed], options: &Options) -> Loaded {
+    let (blueprint, mut diagnostics) = (Blueprint::implicit(), Vec::new());
+    let objects: Vec<Object> =
+        files.iter().flat_map(|file| file.objects(Strictness::Manifest, &mut diagnostics)).collect();
+    if objects.is_empty() && diagnostics.is_empty() {
+        diagnostics.push(
+            Diagnostic::warning(Code::InputEmpty, "the input holds no object")
+                .help("give YAML or JSON files, or a folder of them"),
+        );
+    }
+    let configuration = blueprint.config_map();
+    for object in objects.iter().filter(|_| !options.plain) {
+        let help = match object.kind() {
+            "ConfigMap" if object.name() == configuration => {
+                "to have it configure the other manifests, give it with `--with`"
+            }
+            "Operand" if object.group() == GROUP => "to install it, give its Blueprint's folder too",
+            _ => {
+                diagnostics.extend(misspelt_type(object).filter(|_| object.api_version().contains("fitout")));
+                continue;
+            }
+        };
+        let message =
+            format!("{} is rendered as a plain manifest, and has no effect on the others", object.id().label());
+        diagnostics.push(
+            Diagnostic::warning(Code::ContextIgnored, message)
+                .help(format!("{help}; if this is meant, pass `--plain`"))
+                .at(&object.place()),
+        );
+    }
+    Loaded {
+        blueprint,
+        object: None,
+        components: vec![objects],
+        catalogues: Vec::new(),
+        files: BTreeMap::new(),
+        diagnostics,
+    }
+}
+
+fn check_options(options: &Options) -> Vec<Diagnostic> {
+    let namespaces = options.namespace.iter().chain(&options.system_namespace).chain(&options.from_namespace);
+    let codes = || Code::ALL.iter().map(|code| code.as_str());
+    let unknown_codes = options.allow.iter().filter(|name| codes().all(|code| code != *name));
+    (namespaces.filter_map(|namespace| check_namespace(namespace)))
+        .chain(options.name.as_deref().and_then(check_name))
+        .chain(unknown_codes.map(|name| {
+            Diagnostic::error(Code::RequestInvalid, format!("`{name}` is not a diagnostic code")).suggest(name, codes())
+        }))
+        .collect()
+}

@@ -1,0 +1,203 @@
+//! `${fitout.*}` in a Blueprint's manifests. They are filled inside parsed scalars, once, so text never becomes structure.
+
+use super::guard;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::image::SlotFinder;
+use crate::object::{Object, check_namespace};
+use crate::yaml::{Entry, Node};
+use std::collections::{BTreeMap, HashSet};
+
+const OPEN: &str = "${fitout.";
+const PARAMETERS: &str = "parameters.";
+
+/// By what follows `fitout.`, such as `name` or `parameters.replicas`.
+pub(super) struct Values(BTreeMap<String, Node>);
+
+impl Values {
+    pub fn new<'a>(
+        name: &str,
+        namespace: &str,
+        version: Option<&str>,
+        capabilities: impl Iterator<Item = &'a str>,
+        parameters: &BTreeMap<&str, Node>,
+    ) -> Self {
+        let own = [
+            ("name", Node::string(name)),
+            ("namespace", Node::string(namespace)),
+            ("version", version.map(Node::string).unwrap_or_default()),
+            ("capabilities", Node::list(capabilities.map(Node::string))),
+        ];
+        let parameters = parameters.iter().map(|(name, value)| ([PARAMETERS, name].concat(), value.clone()));
+        Self(own.into_iter().map(|(key, value)| (key.into(), value)).chain(parameters).collect())
+    }
+
+    pub fn fill(&self, object: &Object, finder: &SlotFinder, faults: &mut Vec<Diagnostic>) -> Object {
+        let mut filler = Filler { values: self, object, finder, keys: Vec::new(), parameters_used: 0, faults };
+        let Some(root) = filler.node(&object.root) else { return object.clone() };
+        let filled = Object { root, document: object.document.clone() };
+        faults.extend(check_identity(&filled, object));
+        filled
+    }
+}
+
+struct Filler<'a> {
+    values: &'a Values,
+    object: &'a Object,
+    finder: &'a SlotFinder,
+    /// The keys that lead to the current node.
+    keys: Vec<String>,
+    parameters_used: usize,
+    faults: &'a mut Vec<Diagnostic>,
+}
+
+/// Each method gives `None` for a node that stays as it is.
+impl Filler<'_> {
+    fn node(&mut self, node: &Node) -> Option<Node> {
+        let used = self.parameters_used;
+        let mut filled = match node.as_str() {
+            Some(text) => self.scalar(node, text)?,
+            None if node.is_map() => self.mapping(node)?,
+            None => self.list(node)?,
+        };
+        filled.span = node.span;
+        // A variable's name and value tell only together whether it holds an image.
+        let is_suspect = node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
+        if self.parameters_used > used && is_suspect {
+            self.refuse_if_guarded(&filled, node);
+        }
+        Some(filled)
+    }
+
+    fn refuse_if_guarded(&mut self, supplied: &Node, at: &Node) {
+        if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder) {
+            let fault = Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}"));
+            let help = "write it in the manifest; an Operand chooses images through `containers`";
+            self.faults.push(fault.help(help).at(&self.object.place_of(at)));
+        }
+    }
+
+    fn list(&mut self, list: &Node) -> Option<Node> {
+        let filled: Vec<Option<Node>> = list.items().iter().map(|item| self.node(item)).collect();
+        filled.iter().any(Option::is_some).then(|| {
+            Node::list(filled.into_iter().zip(list.items()).filter_map(|(new, old)| match new {
+                Some(new) => (!new.is_null()).then_some(new),
+                None => Some(old.clone()),
+            }))
+        })
+    }
+
+    fn mapping(&mut self, mapping: &Node) -> Option<Node> {
+        let filled: Vec<Option<Entry>> = mapping.entries().iter().map(|entry| self.entry(entry)).collect();
+        filled.iter().find(|entry| entry.is_some())?;
+        let entries = filled.into_iter().zip(mapping.entries()).filter_map(|(new, old)| match new {
+            Some(new) => (!new.value.is_null() || old.value.is_null()).then_some(new),
+            None => Some(old.clone()),
+        });
+        let entries: Vec<Entry> = entries.collect();
+        let mut seen = HashSet::new();
+        if let Some(repeated) = entries.iter().find(|entry| !seen.insert(&entry.key)) {
+            self.invalid(
+                format!("with its placeholders filled, the mapping has the key `{}` twice", repeated.key),
+                "use another value",
+                mapping,
+            );
+        }
+        Some(Node::from_entries(entries))
+    }
+
+    fn entry(&mut self, entry: &Entry) -> Option<Entry> {
+        let used = self.parameters_used;
+        let key = self.text(&entry.key, &entry.value);
+        let is_key_supplied = self.parameters_used > used;
+        self.keys.push(key.clone().unwrap_or_else(|| entry.key.to_string()));
+        let value = self.node(&entry.value);
+        if is_key_supplied {
+            self.refuse_if_guarded(value.as_ref().unwrap_or(&entry.value), &entry.value);
+        }
+        self.keys.pop();
+        (key.is_some() || value.is_some()).then(|| Entry {
+            key: key.map_or_else(|| entry.key.clone(), Into::into),
+            key_span: entry.key_span,
+            value: value.unwrap_or_else(|| entry.value.clone()),
+        })
+    }
+
+    fn scalar(&mut self, node: &Node, text: &str) -> Option<Node> {
+        let whole = text.strip_prefix(OPEN).and_then(|rest| rest.strip_suffix('}')).filter(|name| !name.contains('}'));
+        match whole.filter(|_| node.is_unquoted()) {
+            Some(name) => self.value(name, node),
+            None => self.text(text, node).map(Node::string),
+        }
+    }
+
+    fn text(&mut self, text: &str, at: &Node) -> Option<String> {
+        let (before, rest) = text.split_once(OPEN)?;
+        let mut filled = before.to_owned();
+        for piece in rest.split(OPEN) {
+            let Some((name, after)) = piece.split_once('}') else {
+                self.invalid("a placeholder is not closed".into(), "end it with `}`", at);
+                return None;
+            };
+            let value = self.value(name, at)?;
+            if value.is_null() {
+                self.invalid(
+                    format!("`{OPEN}{name}}}` has no value, and stands inside a text"),
+                    "give it a value, or a default",
+                    at,
+                );
+            }
+            filled.push_str(&value.text().map_or_else(|| value.to_json().to_string(), String::from));
+            filled.push_str(after);
+        }
+        Some(filled)
+    }
+
+    fn value(&mut self, name: &str, at: &Node) -> Option<Node> {
+        self.parameters_used += usize::from(name.starts_with(PARAMETERS));
+        match self.values.0.get(name) {
+            Some(value) if name == "version" && value.is_null() => {
+                let fault = Diagnostic::error(
+                    Code::VersionUnknown,
+                    "`${fitout.version}` is used, and the version is not known",
+                );
+                self.faults.push(
+                    fault
+                        .help("give it with `--release`, or as the Blueprint's `version`")
+                        .at(&self.object.place_of(at)),
+                );
+            }
+            Some(value) => return Some(value.clone()),
+            None => {
+                let fault =
+                    Diagnostic::error(Code::PlaceholderInvalid, format!("there is no placeholder `{OPEN}{name}}}`"));
+                self.faults
+                    .push(fault.suggest(name, self.values.0.keys().map(String::as_str)).at(&self.object.place_of(at)));
+            }
+        }
+        None
+    }
+
+    fn invalid(&mut self, message: String, help: &str, at: &Node) {
+        self.faults.push(Diagnostic::error(Code::PlaceholderInvalid, message).help(help).at(&self.object.place_of(at)));
+    }
+}
+
+/// A name or namespace that a placeholder made must still be one: it becomes part of an id, and of a URL.
+fn check_identity(filled: &Object, original: &Object) -> Option<Diagnostic> {
+    let is_changed = |key| filled.root.at(&["metadata", key]) != original.root.at(&["metadata", key]);
+    let is_bad = |name: &str| {
+        matches!(name, "" | "." | "..")
+            || name.contains(|c: char| "/%".contains(c) || c.is_control() || c.is_whitespace())
+    };
+    let (key, fault) = if is_changed("name") && is_bad(filled.name()) {
+        let fault = Diagnostic::error(
+            Code::NameInvalid,
+            format!("with its placeholders filled, the name is `{}`", filled.name()),
+        );
+        ("name", fault.help("a name is a string that is not empty, with no `/`, `%` or space"))
+    } else {
+        let namespace = filled.root.at(&["metadata", "namespace"]).filter(|_| is_changed("namespace"))?;
+        ("namespace", check_namespace(namespace.as_str().unwrap_or_default())?)
+    };
+    Some(fault.at(&original.place().keys(&["metadata", key])))
+}

@@ -1,0 +1,57 @@
+//! What all the Operands of one Blueprint share, worked out once.
+
+use super::files::Loaded;
+use super::inputs::Inputs;
+use crate::capability;
+use crate::config::{find_version, read_configuration};
+use crate::diagnostic::Diagnostic;
+use crate::image::{self, Catalogue};
+use crate::model::{Blueprint, Configuration, Options};
+use crate::object::Scopes;
+use crate::yaml::Source;
+use std::rc::Rc;
+
+pub(super) struct Prepared<'a> {
+    pub inputs: &'a Inputs,
+    pub options: &'a Options,
+    pub loaded: &'a Loaded,
+    pub blueprint: &'a Blueprint,
+    pub configuration: Rc<Configuration>,
+    /// As written.
+    pub version: Option<String>,
+    pub capabilities: capability::List,
+    pub images: image::Rules,
+    pub scopes: Scopes,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(loaded: &'a Loaded, inputs: &'a Inputs, options: &'a Options, faults: &mut Vec<Diagnostic>) -> Self {
+        let (blueprint, context) = (&loaded.blueprint, &inputs.context);
+        let configuration =
+            read_configuration(blueprint, context, &inputs.system_namespace, options.overrides.as_ref(), faults);
+        let (version, parsed_version) = find_version(blueprint, context, options.release.as_deref(), faults).unzip();
+        let extra = options
+            .images
+            .as_ref()
+            .and_then(|file| Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok());
+        let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.place.key("images"), extra.as_ref(), faults);
+        let images = image::Rules::new(blueprint, catalogue, &configuration, parsed_version.as_ref(), options, faults);
+        let capabilities = capability::List::new(blueprint, options, context, faults);
+        let mut scopes = Scopes::default();
+        scopes.learn(context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd));
+        scopes.learn(loaded.components.iter().flatten());
+        let documents = loaded.components.iter().flatten().filter_map(|object| object.document.as_ref());
+        faults.extend(documents.flat_map(|document| document.quirks.iter().cloned()));
+        Self {
+            inputs,
+            options,
+            loaded,
+            blueprint,
+            configuration: Rc::new(configuration),
+            version,
+            capabilities,
+            images,
+            scopes,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Which objects an Operand gets, and why it does not get the others.
+
+use super::placeholders::Values;
+use super::prepare::Prepared;
+use crate::capability::{Enabled, Exclusion, Payload, is_deletion};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Component, Condition, Operand, check_given};
+use crate::object::{DEFAULT_NAMESPACE, Id, Object};
+use crate::yaml::Node;
+use std::collections::{BTreeMap, HashSet};
+
+pub(super) enum Fate {
+    Kept,
+    Deleted,
+    Excluded(Exclusion),
+}
+
+pub(super) struct Item {
+    pub object: Object,
+    pub component: usize,
+    pub fate: Fate,
+}
+
+impl Item {
+    pub fn is_kept(&self) -> bool {
+        matches!(self.fate, Fate::Kept)
+    }
+
+    pub fn is_excluded(&self) -> bool {
+        matches!(self.fate, Fate::Excluded(_))
+    }
+}
+
+pub(super) struct Selector<'a> {
+    prepared: &'a Prepared<'a>,
+    operand: &'a Operand,
+    platform: Option<&'a str>,
+    parameters: BTreeMap<&'a str, Node>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(
+        prepared: &'a Prepared<'a>,
+        operand: &'a Operand,
+        platform: Option<&'a str>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let (declared, given) = (&prepared.blueprint.spec.parameters, &operand.spec.parameters);
+        given
+            .iter()
+            .for_each(|(name, value)| check_given(declared, name, value, &operand.place.key("parameters"), faults));
+        let parameters = declared.iter().map(|(name, parameter)| {
+            let value = given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref());
+            (name.as_str(), value.map(Node::from).unwrap_or_default())
+        });
+        Self { prepared, operand, platform, parameters: parameters.collect() }
+    }
+
+    /// Every object of the Blueprint, filled in and judged. Capabilities that installed objects moved under are
+    /// added to `enabled`, which may change what else is selected.
+    pub fn select(&self, enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<Item> {
+        loop {
+            let mut found = Vec::new();
+            let items = self.judge_all(enabled, &mut found);
+            if !self.keep_installed(&items, enabled, faults) {
+                faults.extend(found);
+                return items;
+            }
+        }
+    }
+
+    fn judge_all(&self, enabled: &Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<Item> {
+        let Prepared { blueprint, loaded, version, images, .. } = self.prepared;
+        let namespace = self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
+        let values = Values::new(&self.operand.name, namespace, version.as_deref(), enabled.names(), &self.parameters);
+        let payload = Payload { enabled, is_plain: blueprint.is_implicit };
+        faults.extend(payload.check_profile(loaded.components.iter().flatten()));
+        let mut items = Vec::new();
+        for (index, (component, objects)) in blueprint.spec.components.iter().zip(&loaded.components).enumerate() {
+            let unselected = self.unselected(component, enabled);
+            for object in objects {
+                let mut unfilled = Vec::new();
+                let finder = images.finder(index).filter(|_| !blueprint.is_implicit);
+                let object = finder.map_or_else(|| object.clone(), |finder| values.fill(object, finder, &mut unfilled));
+                let exclusion = (unselected.clone().map(Exclusion::from))
+                    .or_else(|| kustomization(&object, faults))
+                    .or_else(|| payload.exclusion(&object, faults))
+                    .or_else(|| payload.needing(component.when.capabilities.iter().map(String::as_str)));
+                // A parameter may lack a value while the component that uses it is left out.
+                faults.extend(unfilled.into_iter().filter(|_| exclusion.is_none()));
+                let fate = exclusion.map_or_else(
+                    || if is_deletion(&object, faults) { Fate::Deleted } else { Fate::Kept },
+                    Fate::Excluded,
+                );
+                items.push(Item { object, component: index, fate });
+            }
+        }
+        items
+    }
+
+    /// Why a component is left out, for anything but a capability that it needs.
+    fn unselected(&self, component: &Component, enabled: &Enabled<'_>) -> Option<String> {
+        let unmet = self
+            .clauses(&component.when)
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map(|(_, clause)| format!("needs {clause}"));
+        let capabilities = component
+            .unless
+            .capabilities
+            .iter()
+            .map(|name| (enabled.contains(name), format!("the capability `{name}`")));
+        let (holds, clauses): (Vec<bool>, Vec<String>) =
+            self.clauses(&component.unless).into_iter().chain(capabilities).unzip();
+        let is_ruled_out = !holds.is_empty() && holds.iter().all(|holds| *holds);
+        let reason = unmet.or_else(|| is_ruled_out.then(|| format!("is left out with {}", clauses.join(" and "))))?;
+        Some(format!("the component `{}` {reason}", component.name))
+    }
+
+    /// Whether each part of a condition holds, and how to say it.
+    fn clauses(&self, condition: &Condition) -> Vec<(bool, String)> {
+        let platforms = &condition.platforms;
+        let platform = (!platforms.is_empty()).then(|| {
+            (
+                platforms.iter().any(|name| Some(name.as_str()) == self.platform),
+                format!("the platform {}", platforms.join(" or ")),
+            )
+        });
+        let flags = condition.feature_flags.iter().map(|name| {
+            (self.prepared.configuration.feature_flags.contains(name), format!("the feature flag `{name}`"))
+        });
+        let parameters = condition.parameters.iter().map(|(name, wanted)| {
+            (
+                self.parameters.get(name.as_str()) == Some(&Node::from(wanted)),
+                format!("the parameter `{name}` set to {wanted}"),
+            )
+        });
+        platform.into_iter().chain(flags).chain(parameters).collect()
+    }
+
+    /// An installed object is never pruned for having moved under a capability: that capability comes on instead.
+    fn keep_installed(&self, items: &[Item], enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> bool {
+        let installed = &self.operand.installed.objects;
+        if installed.is_empty() {
+            return false;
+        }
+        let namespace = self.operand.namespace.as_deref().unwrap_or_default();
+        let installed_id =
+            |id: Id| [id.in_namespace(namespace), id].into_iter().rfind(|id| installed.contains(&id.to_string()));
+        let selected: HashSet<Id> =
+            items.iter().filter(|item| !item.is_excluded()).filter_map(|item| installed_id(item.object.id())).collect();
+        let mut has_changed = false;
+        for item in items {
+            if let (Fate::Excluded(exclusion), Some(id)) =
+                (&item.fate, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
+            {
+                let reason = format!("{}, which is installed, is now part of it", id.label());
+                exclusion.capabilities.iter().for_each(|name| has_changed |= enabled.keep(name, &reason, faults));
+            }
+        }
+        has_changed
+    }
+}
+
+fn kustomization(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
+    (object.group() == "kustomize.config.k8s.io").then(|| {
+        let warning =
+            Diagnostic::warning(Code::ContextIgnored, "Fitout does not run kustomize, so this file is left out");
+        faults.push(warning.help("to apply it, run `kustomize build DIR | fitout render -`").at(&object.place()));
+        "it is kustomize's own configuration".to_owned().into()
+    })
+}

@@ -1,0 +1,41 @@
+//! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::{Plan, Rendered};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+/// Parsing here, and not in the bindings, honours unknown fields and leaks nothing on bad input.
+fn answer<R: DeserializeOwned, A: Serialize>(
+    request: String,
+    run: impl Fn(&R) -> A,
+    reject: impl Fn(Vec<Diagnostic>) -> A,
+) -> Result<JsValue, JsValue> {
+    let parsed = serde_json::from_str(&request);
+    drop(request);
+    let answer = parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request));
+    Ok(answer.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+fn malformed(error: &serde_json::Error) -> Diagnostic {
+    // The position is in JSON that the caller never saw, and a quoted value may be a file's content.
+    let text = error.to_string();
+    let text = text.rsplit_once(" at line ").map_or(text.as_str(), |(text, _)| text);
+    let problem = match text.split_once('"').zip(text.rsplit_once('"')) {
+        Some(((before, _), (_, after))) => [before.trim_end(), after].concat(),
+        None => text.into(),
+    };
+    Diagnostic::error(Code::RequestInvalid, format!("the request is malformed: {problem}"))
+        .help("a request has `files: [{path, content}]`, and its options are the flags in camelCase")
+}
+
+#[wasm_bindgen(unchecked_return_type = "Rendered")]
+pub fn render(request: String) -> Result<JsValue, JsValue> {
+    answer(request, crate::render, |diagnostics| Rendered { ok: false, yaml: String::new(), diagnostics })
+}
+
+#[wasm_bindgen(unchecked_return_type = "Plan")]
+pub fn plan(request: String) -> Result<JsValue, JsValue> {
+    answer(request, crate::plan, |diagnostics| Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None })
+}
