@@ -2,6 +2,7 @@
 
 use super::der::Value;
 use super::moment::Moment;
+use super::shape;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
 use x509_parser::certificate::{X509Certificate, X509CertificateParser};
@@ -35,12 +36,10 @@ pub(super) struct Certificate {
 
 impl Certificate {
     pub fn parse(der: &[u8]) -> Option<Self> {
-        let (rest, x509) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
-        // The parser ignores fields after the signature. OpenSSL does not, and then loads no root at all.
-        let fields: Vec<usize> = Value::read(der)?.0.children().map(|field| field.whole.len()).collect();
-        if !rest.is_empty() || fields.len() != 3 || fields.iter().sum::<usize>() != Value::read(der)?.0.content.len() {
+        if !shape::is_certificate(der) {
             return None;
         }
+        let (_, x509) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
         let subject = distinguished_name(x509.subject());
         let not_before = Moment::from_unix(x509.validity().not_before.timestamp());
         let not_after = Moment::from_unix(x509.validity().not_after.timestamp());

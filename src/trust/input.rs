@@ -38,6 +38,12 @@ impl Input {
     }
 }
 
+/// A name or key of a ConfigMap, for a message. A slip of indentation can put a whole private key in its place.
+pub(super) fn shown(name: &str) -> &str {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
+    if name.len() <= 253 && name.bytes().all(is_allowed) { name } else { "(invalid name)" }
+}
+
 impl Authorities {
     /// Equal bytes are parsed once in a run.
     fn entries(&mut self, bytes: &[u8]) -> Rc<[Entry]> {
@@ -78,7 +84,7 @@ impl Authorities {
             Location { file: at.file.filter(|path| !path.is_empty()), line: at.line, column: None }
         };
         let places = entries.iter().map(place).collect();
-        Input { source: source.into(), key: key.map(Arc::from), optional, entries, places, embedded: true }
+        Input { source: source.into(), key: key.map(|key| shown(key).into()), optional, entries, places, embedded: true }
     }
 
     /// A value of `binaryData`.
@@ -90,6 +96,6 @@ impl Authorities {
             None => Rc::from([Entry::fault(Fault::BinaryDataNotBase64)]),
         };
         let places = vec![value.location(); entries.len()];
-        Input { source: source.into(), key: Some(key.into()), optional, entries, places, embedded: true }
+        Input { source: source.into(), key: Some(shown(key).into()), optional, entries, places, embedded: true }
     }
 }

@@ -14,6 +14,7 @@ mod pem;
 mod pkcs12;
 mod public_roots;
 mod read;
+mod shape;
 mod signature;
 mod source;
 mod stall;

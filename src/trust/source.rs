@@ -3,7 +3,7 @@
 use super::Authorities;
 use super::client::BUNDLE_KEY;
 use super::fault::Fault;
-use super::input::Input;
+use super::input::{Input, shown};
 use super::read::Entry;
 use super::step::Task;
 use crate::diagnostic::{Code, Diagnostic, Locate, Location, Severity};
@@ -117,10 +117,10 @@ impl Authorities {
         };
         let (wanted, missing): (Vec<&str>, Vec<&str>) = wanted.into_iter().partition(|key| present.contains(key));
         for key in &missing {
-            let fault = declared.fault(Code::CaKeyMissing, format!("{label} has no key `{key}`"));
+            let fault = declared.fault(Code::CaKeyMissing, format!("{label} has no key `{}`", shown(key)));
             faults.push(match present.as_slice() {
                 [] => fault.help("it has no keys at all; if something fills it in, wait for that"),
-                _ => fault.help(format!("list the keys to read under `keys`; it has: {}", present.join(", "))),
+                _ => fault.help(format!("list the keys to read under `keys`; it has: {}", present.iter().map(|key| shown(key)).collect::<Vec<_>>().join(", "))),
             });
         }
         let is_shared = *system && matches!(task.context.get(&id), Lookup::Found(_));
@@ -153,7 +153,7 @@ impl Authorities {
         let objects = manifests_in(file);
         let mut inputs = Vec::new();
         for object in objects.iter().filter(|object| object.is("", "ConfigMap")) {
-            let label = object.id().label();
+            let label = Id::config_map(shown(object.namespace()), shown(object.name())).label();
             let all = keys_of(object).into_iter().map(|key| self.key_input(object, &label, key, optional, false));
             inputs.extend(all.filter(|input| is_about_certificates(input)));
         }
@@ -193,7 +193,11 @@ fn find<'a>(
     let own = objects.iter().find(|object| object.id() == *id);
     if own.is_none() && !declared.source.optional {
         let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
-        faults.push(fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"));
+        let mut namesakes = task.context.of_kind("", "ConfigMap").filter(|(other, _)| other.name == id.name);
+        faults.push(match namesakes.find(|(_, object)| object.namespace().is_empty()) {
+            Some((other, _)) => fault.help(format!("the one given counts as in `{}`; write its namespace", other.namespace)),
+            None => fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"),
+        });
     }
     own
 }

@@ -232,6 +232,13 @@ fn text_that_is_no_certificate_is_not_taken_for_an_empty_source() {
 }
 
 #[test]
+fn a_manifests_invalid_names_are_not_repeated() {
+    let found = inspect(r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\nb"}, "data": {"\u001b.crt": "x"}}"#);
+    let message = "key `(invalid name)` of ConfigMap (invalid name) holds text with no certificate in it";
+    assert_eq!(found.diagnostics[0].message, message);
+}
+
+#[test]
 fn the_public_roots_have_the_fingerprints_that_openssl_reports() {
     let pki = Pki::new();
     let roots = system_roots();
@@ -250,4 +257,31 @@ fn the_public_roots_have_the_fingerprints_that_openssl_reports() {
     let again = inspect(&found.pem);
     assert!(again.certificates.iter().map(|report| report.sha256.as_deref().unwrap()).eq(&want), "sorted");
     assert_eq!(again.pem, found.pem);
+}
+
+/// One block that OpenSSL cannot parse makes it load no root at all.
+#[test]
+fn a_damaged_certificate_that_openssl_cannot_load_is_refused() {
+    let pki = Pki::new();
+    pki.root("a");
+    let mut accepted = String::new();
+    let rich = "openssl req -x509 -utf8 -newkey rsa:512 -nodes -keyout b.key -subj /C=CH/O=Zürich/CN=b -set_serial 1";
+    for sound in [der(&pki.read("a.pem")), der(&pki.text(rich))] {
+        for at in 0..sound.len() {
+            let flips = (0..8).map(|bit| sound[at] ^ (1 << bit));
+            for byte in flips.chain([0, 0x1C, 0x1E, 0xFF]) {
+                accepted += &inspect(armour("CERTIFICATE", &[&sound[..at], &[byte], &sound[at + 1..]].concat())).pem;
+            }
+        }
+    }
+    pki.write("accepted.pem", accepted);
+    pki.write(
+        "load.py",
+        "import re, ssl\n\
+         for block in re.findall('(?s)-----BEGIN.*?END CERTIFICATE-----', open('accepted.pem').read()):\n \
+         try: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=block)\n \
+         except ssl.SSLError: print(block)\n",
+    );
+    let unloadable = pki.text("python3 load.py");
+    assert_eq!(unloadable.matches("BEGIN").count(), 0);
 }
