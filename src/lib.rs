@@ -16,4 +16,3 @@ mod yaml;
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use model::*;
 pub use plan::*;
-pub use trust::inspect_certificates;

@@ -1,7 +1,7 @@
 //! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::{Plan, Rendered};
+use crate::{Inspection, Plan, Rendered};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -38,4 +38,9 @@ pub fn render(request: String) -> Result<JsValue, JsValue> {
 #[wasm_bindgen(unchecked_return_type = "Plan")]
 pub fn plan(request: String) -> Result<JsValue, JsValue> {
     answer(request, crate::plan, |diagnostics| Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None })
+}
+
+#[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]
+pub fn inspect_certificates(request: String) -> Result<JsValue, JsValue> {
+    answer(request, crate::inspect_certificates, |diagnostics| Inspection { diagnostics, ..Inspection::default() })
 }

@@ -29,6 +29,10 @@ spec:
         featureFlags: [enableNetworkPolicy]
         parameters: {networkPolicy: true}
   configMap: llama-stack-operator-config
+  trust:
+    sources:
+      - {configMap: odh-trusted-ca-bundle, optional: true}
+    clients: [openssl, python]
   allowedNamespaces: ["*"]
   accepts:
     - group: llamastack.io

@@ -120,6 +120,12 @@ pub struct InspectRequest {
     /// Leave expired certificates out of the bundle.
     #[serde(default)]
     pub drop_expired: bool,
+    /// Warnings fail.
+    #[serde(default)]
+    pub strict: bool,
+    /// Diagnostic codes to accept: they become notes.
+    #[serde(default)]
+    pub allow: Vec<String>,
     /// A server to check against the bundle.
     #[serde(default)]
     pub verify: Option<Server>,
@@ -160,7 +166,7 @@ pub struct Inspection {
     pub diagnostics: Vec<Diagnostic>,
     /// In the order of the input.
     pub certificates: Vec<CertificateReport>,
-    /// The bundle. Empty when the files have an error.
+    /// The bundle. Empty unless `ok`.
     pub pem: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bundle: Option<BundleSummary>,

@@ -1,6 +1,7 @@
 //! The steps for one Operand: select, namespace, images, data, trust.
 
 use super::checks::{check_ids, check_needs, check_reach};
+use super::inputs::Inputs;
 use super::platform::find_platform;
 use super::prepare::Prepared;
 use super::select::{Fate, Item, Selector};
@@ -12,6 +13,7 @@ use crate::image::Member;
 use crate::model::{Configuration, Excluded, NamespaceMove, Operand, Reach};
 use crate::namespace::{Move, find_homes};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
+use crate::trust::{Moment, Task};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
@@ -21,6 +23,8 @@ pub(crate) struct Fitted {
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
     pub configuration: Rc<Configuration>,
+    /// When the verdict on one of its certificates next changes.
+    pub recheck_at: Option<Moment>,
     /// Its own, as opposed to those of its Blueprint or of the request.
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -46,7 +50,7 @@ impl Fitted {
         let plan = &mut self.plan;
         plan.blocked = true;
         (plan.objects, plan.deletions, plan.excluded) = Default::default();
-        (plan.images, plan.suspects, plan.settings) = Default::default();
+        (plan.images, plan.suspects, plan.settings, plan.bundle) = Default::default();
         (self.objects, self.deletions) = Default::default();
     }
 }
@@ -82,10 +86,18 @@ impl Prepared<'_> {
         };
         plan.settings = sources.apply(&mut objects, faults);
 
+        let trusted = self.authorities.borrow_mut().mount(&self.trust_task(operand), &mut objects, faults);
+        (plan.certificates, plan.bundle) = (trusted.certificates, trusted.bundle);
+
         faults.extend(self.check_sources_spared(&objects));
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
-        Fitted { objects, deletions, ..fitted }
+        Fitted { objects, deletions, recheck_at: trusted.recheck_at, ..fitted }
+    }
+
+    fn trust_task<'a>(&'a self, operand: &'a Operand) -> Task<'a> {
+        let Inputs { context, system_namespace, now, .. } = self.inputs;
+        Task { blueprint: self.blueprint, operand, options: self.options, context, system_namespace, now: *now }
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {

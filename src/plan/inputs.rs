@@ -5,6 +5,7 @@ use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{Blueprint, GROUP, Operand, Options, Request};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
+use crate::trust::Moment;
 use std::collections::{BTreeMap, HashSet};
 
 const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
@@ -14,6 +15,7 @@ pub(crate) struct Inputs {
     pub operands: Vec<Operand>,
     pub context: Context,
     pub system_namespace: String,
+    pub now: Option<Moment>,
     /// An error here blocks every Operand: a file that cannot be read may be anyone's configuration.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -26,8 +28,10 @@ impl Inputs {
             operands: Vec::new(),
             context: Context::default(),
             system_namespace: options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE).into(),
+            now: None,
             diagnostics: check_options(options),
         };
+        inputs.now = Moment::read(request.now.as_deref(), &mut inputs.diagnostics);
         let files: Vec<Parsed> = request.files.iter().map(Parsed::read).collect();
         let context: Vec<Parsed> = request.context.iter().map(Parsed::read).collect();
         let mut shelf = Shelf::new(context.iter().chain(&files));
@@ -184,7 +188,7 @@ fn plain(files: &[Parsed], options: &Options) -> Loaded {
     }
 }
 
-fn check_options(options: &Options) -> Vec<Diagnostic> {
+pub(super) fn check_options(options: &Options) -> Vec<Diagnostic> {
     let namespaces = options.namespace.iter().chain(&options.system_namespace).chain(&options.from_namespace);
     let codes = || Code::ALL.iter().map(|code| code.as_str());
     let unknown_codes = options.allow.iter().filter(|name| codes().all(|code| code != *name));

@@ -1,6 +1,7 @@
 //! The pipeline: from a request to fitted manifests, and the reasons for them.
 
 mod accepts;
+mod certificates;
 mod checks;
 mod files;
 mod fit;
@@ -14,6 +15,7 @@ mod prepare;
 mod result;
 mod select;
 
+pub use certificates::inspect_certificates;
 pub use files::is_manifest_file;
 pub use result::*;
 
@@ -26,8 +28,9 @@ use fitting::Fitting;
 pub fn plan(request: &Request) -> Plan {
     let fitting = Fitting::of(request);
     let ok = fitting.is_ok();
+    let recheck_at = fitting.operands.iter().filter_map(|fitted| fitted.recheck_at).min().map(|at| at.to_string());
     let operands = fitting.operands.into_iter().map(|fitted| fitted.plan).collect();
-    Plan { ok, diagnostics: fitting.diagnostics, operands, recheck_at: None }
+    Plan { ok, diagnostics: fitting.diagnostics, operands, recheck_at }
 }
 
 /// The fitted manifests, changed only where they had to be. With any error there are none.

@@ -8,7 +8,9 @@ use crate::diagnostic::Diagnostic;
 use crate::image::{self, Catalogue};
 use crate::model::{Blueprint, Configuration, Options};
 use crate::object::Scopes;
+use crate::trust::Authorities;
 use crate::yaml::Source;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(super) struct Prepared<'a> {
@@ -22,6 +24,7 @@ pub(super) struct Prepared<'a> {
     pub capabilities: capability::List,
     pub images: image::Rules,
     pub scopes: Scopes,
+    pub authorities: RefCell<Authorities>,
 }
 
 impl<'a> Prepared<'a> {
@@ -52,6 +55,7 @@ impl<'a> Prepared<'a> {
             capabilities,
             images,
             scopes,
+            authorities: RefCell::default(),
         }
     }
 }

@@ -84,7 +84,14 @@ impl Authorities {
             Location { file: at.file.filter(|path| !path.is_empty()), line: at.line, column: None }
         };
         let places = entries.iter().map(place).collect();
-        Input { source: source.into(), key: key.map(|key| shown(key).into()), optional, entries, places, embedded: true }
+        Input {
+            source: source.into(),
+            key: key.map(|key| shown(key).into()),
+            optional,
+            entries,
+            places,
+            embedded: true,
+        }
     }
 
     /// A value of `binaryData`.

@@ -12,26 +12,14 @@ use crate::model::{InspectRequest, Inspection, Server, Verification};
 use rustls_pki_types::ServerName;
 use std::rc::Rc;
 
-/// Gives a verdict for every block of the files, and the bundle that they make.
-///
-/// ```
-/// use fitout::{Code, File, InspectRequest, inspect_certificates};
-///
-/// let cut_off = File::new("ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n");
-/// let inspection = inspect_certificates(&InspectRequest::new(vec![cut_off]));
-/// assert_eq!(inspection.diagnostics[0].code, Code::CaBlockInvalid);
-/// ```
-pub fn inspect_certificates(request: &InspectRequest) -> Inspection {
-    let now = match time_of(request) {
-        Ok(now) => now,
-        Err(message) => {
-            let fault =
-                Diagnostic::error(Code::RequestInvalid, message).help("give a time such as 2030-01-31T12:00:00Z");
-            return Inspection { diagnostics: vec![fault], ..Inspection::default() };
-        }
-    };
-    let mut authorities = Authorities::default();
+pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
     let mut diagnostics = Vec::new();
+    let now = Moment::read(request.now.as_deref(), &mut diagnostics);
+    if request.now.is_none() && (request.verify.is_some() || request.drop_expired) {
+        let fault = Diagnostic::error(Code::RequestInvalid, "`verify` and `dropExpired` need the time");
+        diagnostics.push(fault.help("give `now`"));
+    }
+    let mut authorities = Authorities::default();
     let inputs: Vec<Rc<Input>> = request
         .files
         .iter()
@@ -66,14 +54,6 @@ impl Inspection {
     pub fn pkcs12(&self) -> Vec<u8> {
         let certificates: Vec<_> = read::read(self.pem.as_bytes()).into_iter().flat_map(|entry| entry.found).collect();
         pkcs12::truststore(&certificates)
-    }
-}
-
-fn time_of(request: &InspectRequest) -> Result<Option<Moment>, String> {
-    match &request.now {
-        Some(text) => Moment::parse(text).map(Some).ok_or(format!("`{}` is not an RFC 3339 time", printable(text))),
-        None if request.verify.is_some() || request.drop_expired => Err("`verify` and `dropExpired` need `now`".into()),
-        None => Ok(None),
     }
 }
 

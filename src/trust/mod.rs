@@ -22,7 +22,7 @@ mod step;
 mod verdict;
 mod verify;
 
-pub use inspect::inspect_certificates;
+pub(crate) use inspect::inspect;
 pub(crate) use moment::Moment;
 pub(crate) use step::Task;
 

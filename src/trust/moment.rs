@@ -1,5 +1,6 @@
 //! Time, to the second, as certificates count it.
 
+use crate::diagnostic::{Code, Diagnostic};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
@@ -7,8 +8,15 @@ use time::format_description::well_known::Rfc3339;
 pub(crate) struct Moment(i64);
 
 impl Moment {
-    pub fn parse(text: &str) -> Option<Self> {
-        OffsetDateTime::parse(text, &Rfc3339).ok().map(|time| Self(time.unix_timestamp()))
+    /// A request's `now`.
+    pub fn read(text: Option<&str>, faults: &mut Vec<Diagnostic>) -> Option<Self> {
+        let text = text?;
+        let time = OffsetDateTime::parse(text, &Rfc3339).ok();
+        if time.is_none() {
+            let fault = Diagnostic::error(Code::RequestInvalid, format!("`{text}` is not an RFC 3339 time"));
+            faults.push(fault.help("write a date, a time and a zone, such as 2030-01-31T00:00:00Z"));
+        }
+        time.map(|time| Self(time.unix_timestamp()))
     }
 
     pub fn from_unix(seconds: i64) -> Self {

@@ -120,7 +120,10 @@ impl Authorities {
             let fault = declared.fault(Code::CaKeyMissing, format!("{label} has no key `{}`", shown(key)));
             faults.push(match present.as_slice() {
                 [] => fault.help("it has no keys at all; if something fills it in, wait for that"),
-                _ => fault.help(format!("list the keys to read under `keys`; it has: {}", present.iter().map(|key| shown(key)).collect::<Vec<_>>().join(", "))),
+                _ => fault.help(format!(
+                    "list the keys to read under `keys`; it has: {}",
+                    present.iter().map(|key| shown(key)).collect::<Vec<_>>().join(", ")
+                )),
             });
         }
         let is_shared = *system && matches!(task.context.get(&id), Lookup::Found(_));
@@ -191,13 +194,10 @@ fn find<'a>(
     }
     // The Blueprint may install the ConfigMap itself.
     let own = objects.iter().find(|object| object.id() == *id);
+    faults.extend(task.context.passed_over(std::slice::from_ref(id)).filter(|_| own.is_none()));
     if own.is_none() && !declared.source.optional {
         let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
-        let mut namesakes = task.context.of_kind("", "ConfigMap").filter(|(other, _)| other.name == id.name);
-        faults.push(match namesakes.find(|(_, object)| object.namespace().is_empty()) {
-            Some((other, _)) => fault.help(format!("the one given counts as in `{}`; write its namespace", other.namespace)),
-            None => fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"),
-        });
+        faults.push(fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"));
     }
     own
 }

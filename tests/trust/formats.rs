@@ -233,7 +233,9 @@ fn text_that_is_no_certificate_is_not_taken_for_an_empty_source() {
 
 #[test]
 fn a_manifests_invalid_names_are_not_repeated() {
-    let found = inspect(r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\nb"}, "data": {"\u001b.crt": "x"}}"#);
+    let found = inspect(
+        r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\nb"}, "data": {"\u001b.crt": "x"}}"#,
+    );
     let message = "key `(invalid name)` of ConfigMap (invalid name) holds text with no certificate in it";
     assert_eq!(found.diagnostics[0].message, message);
 }

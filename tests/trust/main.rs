@@ -3,8 +3,11 @@
 #![cfg(feature = "cli")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "test helpers")]
 
+mod clients;
 mod formats;
+mod mounting;
 mod pki;
+mod sources;
 mod verdicts;
 mod verify;
 

@@ -52,6 +52,8 @@ Examples:
     },
     /// Print the resolved images, one a line
     Images(crate::images::Arguments),
+    /// Print a verdict for each certificate, or check a server against them
+    Certs(crate::certs::Arguments),
     /// Print a completion script for a shell
     #[command(
         after_help = "Examples:\n  source <(fitout completions bash)\n  fitout completions zsh > ~/.zfunc/_fitout"

@@ -31,6 +31,7 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         ("Left out", excluded.collect()),
         ("To be deleted", deletions.collect()),
         ("Settings", settings.collect()),
+        ("Certificates", crate::certs::explained(operand)),
     ];
     for (heading, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
         lines.extend([String::new(), format!("  {}", styled(HEADING, heading))]);

@@ -1,6 +1,7 @@
 //! The command line. It loads files, asks the library, and prints.
 
 mod args;
+mod certs;
 mod explain;
 mod images;
 mod load;
@@ -39,6 +40,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             Ok(report::conclude(&plan.diagnostics))
         }
         Command::Images(arguments) => images::run(arguments),
+        Command::Certs(arguments) => certs::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "fitout", &mut script);
