@@ -1,20 +1,25 @@
 // The package's API, and its entry point for browsers, workers and bundlers.
 
-import type { Plan, Rendered, Request } from '../wasm/fitout.js';
+import type { Inspection, InspectRequest, Plan, Rendered, Request } from '../wasm/fitout.js';
 import { call, load } from './core.ts';
 import { isRecord } from './encode.ts';
 import type { WasmSource } from './host.ts';
 
 export type {
+  BundleSummary,
+  CertificateReport,
   Code,
   Diagnostic,
   File,
+  Inspection,
+  InspectRequest,
   OperandPlan,
   Options,
   Plan,
   Rendered,
   Request,
   Severity,
+  Verdict,
 } from '../wasm/fitout.js';
 export type { WasmSource };
 
@@ -38,4 +43,9 @@ export async function render(request: Request): Promise<Rendered> {
 /** Gives each decision that {@link render} makes, with its reason. */
 export async function plan(request: Request): Promise<Plan> {
   return call('plan', withTime(request));
+}
+
+/** Gives a verdict for each certificate of the files, and their bundle. With `verify`, checks a server against it. */
+export async function inspectCertificates(request: InspectRequest): Promise<Inspection> {
+  return call('inspectCertificates', withTime(request));
 }

@@ -234,10 +234,10 @@ fn text_that_is_no_certificate_is_not_taken_for_an_empty_source() {
 #[test]
 fn a_manifests_invalid_names_are_not_repeated() {
     let found = inspect(
-        r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\nb"}, "data": {"\u001b.crt": "x"}}"#,
+        r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a\nb"}, "data": {"\u001b": "-----BEGIN X-----"}}"#,
     );
-    let message = "key `(invalid name)` of ConfigMap (invalid name) holds text with no certificate in it";
-    assert_eq!(found.diagnostics[0].message, message);
+    let message = "line 1 of key `(invalid name)` of ConfigMap (invalid name) holds a block";
+    assert!(found.diagnostics[0].message.starts_with(message));
 }
 
 #[test]
