@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "test helpers")]
 
 mod clients;
+mod commands;
 mod formats;
 mod mounting;
 mod pki;
