@@ -234,7 +234,7 @@ codes! {
     CaVariableConflict = "ca-variable-conflict",
     /// The CA bundle does not reach pods that it was meant for.
     CaNotMounted = "ca-not-mounted",
-    /// A ReadWriteOnce volume may stall the roll to a new CA bundle.
+    /// A ReadWriteOnce volume or an early hook may stall the roll to a new CA bundle.
     CaRollStalls = "ca-roll-stalls",
     /// The CA bundle does not trust the server that was checked.
     CaServerUntrusted = "ca-server-untrusted",

@@ -1,7 +1,7 @@
 //! Gives pod templates the bundle: a volume, mounts, variables and the hash. What is there already is kept.
 
 use super::client::{MOUNT_PATH, Variable};
-use super::step::Task;
+use super::step::{Index, Task, index};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Id, Object};
 use crate::yaml::Node;
@@ -21,7 +21,7 @@ pub(super) struct Mounter<'a> {
 /// One workload, as it was before this step.
 struct Site<'a> {
     workload: &'a Object,
-    objects: &'a [Object],
+    manifests: &'a Index<'a>,
     found: &'a mut Vec<Diagnostic>,
 }
 
@@ -43,8 +43,9 @@ impl<'a> Mounter<'a> {
     /// Returns the positions of the objects that mount the bundle.
     pub fn mount_all(&self, objects: &mut [Object], found: &mut Vec<Diagnostic>) -> Vec<usize> {
         self.check_reach(objects, found);
+        let manifests = &index(objects);
         let edited: Vec<(usize, Node)> = (objects.iter().enumerate())
-            .filter_map(|(position, workload)| Some((position, self.mount(&mut Site { workload, objects, found })?)))
+            .filter_map(|(position, workload)| Some((position, self.mount(&mut Site { workload, manifests, found })?)))
             .collect();
         let positions = edited.iter().map(|(position, _)| *position).collect();
         for (position, root) in edited {
@@ -154,7 +155,7 @@ impl<'a> Mounter<'a> {
             let key = variable.strip_prefix(import.str_at(&["prefix"]).unwrap_or_default())?;
             let id = Id::new("", kind, site.workload.namespace(), import.str_at(&[field, "name"])?);
             // Only the manifests count: hosts differ in what else they load, and must give the same result.
-            let source = site.objects.iter().find(|object| object.name() == id.name && object.id() == id)?;
+            let source = site.manifests.get(&id)?;
             ["data", "stringData"].iter().find_map(|field| source.root.at(&[field, key]).map(drop))
         };
         (container.items_at(&["envFrom"]).iter()).find(|import| {

@@ -1,16 +1,17 @@
 //! Every change of the bundle rolls its workloads. This finds the roll that may never end.
 
+use super::step::Index;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Context, Id, Lookup, Object};
 use crate::yaml::Node;
 
 /// A rolling update starts a new pod before it stops the old one, which holds the volume on its node.
-pub(super) fn warning(workload: &Object, objects: &[Object], context: &Context) -> Option<Diagnostic> {
+pub(super) fn on_claim(workload: &Object, manifests: &Index<'_>, context: &Context) -> Option<Diagnostic> {
     let spec = workload.root.get("spec").filter(|spec| workload.is("apps", "Deployment") && keeps_an_old_pod(spec))?;
     let (claim, mode) = spec.items_at(&["template", "spec", "volumes"]).iter().find_map(|volume| {
         let name = volume.str_at(&["persistentVolumeClaim", "claimName"])?;
         let id = Id::new("", "PersistentVolumeClaim", workload.namespace(), name);
-        let claim = match (objects.iter().find(|object| object.name() == name && object.id() == id), context.get(&id)) {
+        let claim = match (manifests.get(&id).copied(), context.get(&id)) {
             (Some(claim), _) | (None, Lookup::Found(claim)) => claim,
             _ => return None,
         };
@@ -22,6 +23,23 @@ pub(super) fn warning(workload: &Object, objects: &[Object], context: &Context) 
     let message = format!("a new CA bundle may never finish rolling out to {label}, as its claim `{claim}` is {mode}");
     let warning = Diagnostic::warning(Code::CaRollStalls, message).help("set `strategy: {type: Recreate}`");
     Some(warning.at(&workload.place().keys(&["spec", "strategy"]).location()))
+}
+
+/// Helm and Argo CD wait for an early workload, whose pods wait for a ConfigMap that comes later.
+pub(super) fn on_order(workload: &Object) -> Option<Diagnostic> {
+    let early = [
+        ("helm.sh/hook", "pre-install"),
+        ("helm.sh/hook", "pre-upgrade"),
+        ("argocd.argoproj.io/hook", "PreSync"),
+        ("argocd.argoproj.io/sync-wave", "-"),
+    ];
+    let (key, _) =
+        early.into_iter().find(|(key, mark)| workload.annotation(key).is_some_and(|it| it.contains(mark)))?;
+    let message =
+        format!("{} mounts the CA bundle, and `{key}` has it start before that exists", workload.id().label());
+    let warning = Diagnostic::warning(Code::CaRollStalls, message)
+        .help("create the bundle's ConfigMap ahead of the first install");
+    Some(warning.at(&workload.place().keys(&["metadata", "annotations", key]).location()))
 }
 
 fn keeps_an_old_pod(spec: &Node) -> bool {

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Locate, Location, has_errors};
 use crate::model::{Blueprint, BundleSummary, CertificateReport, Operand, Options};
 use crate::object::{Context, Id, Lookup, Object, check_name};
 use crate::yaml::Place;
+use std::collections::HashMap;
 
 pub(crate) struct Task<'a> {
     pub blueprint: &'a Blueprint,
@@ -25,6 +26,14 @@ pub(crate) struct Trusted {
     pub certificates: Vec<CertificateReport>,
     pub bundle: Option<BundleSummary>,
     pub recheck_at: Option<Moment>,
+}
+
+pub(super) type Index<'a> = HashMap<Id, &'a Object>;
+
+/// The objects that pods refer to by name.
+pub(super) fn index(objects: &[Object]) -> Index<'_> {
+    let is_named = |object: &&Object| matches!(object.kind(), "ConfigMap" | "Secret" | "PersistentVolumeClaim");
+    objects.iter().filter(is_named).map(|object| (object.id(), object)).collect()
 }
 
 impl Authorities {
@@ -118,7 +127,9 @@ impl Task<'_> {
         let mut summary = bundle.summary(self.now);
         let mounted = Mounter::new(self, &bundle.sha256, variables).mount_all(objects, found);
         let workloads = || mounted.iter().filter_map(|position| objects.get(*position));
-        found.extend(workloads().filter_map(|workload| stall::warning(workload, objects, self.context)));
+        let manifests = index(objects);
+        found.extend(workloads().filter_map(|workload| stall::on_claim(workload, &manifests, self.context)));
+        found.extend(workloads().filter_map(stall::on_order));
         summary.workloads = workloads().map(|workload| workload.id().to_string()).collect();
         summary.variables = variables.iter().map(|variable| variable.name.to_owned()).collect();
 

@@ -51,6 +51,13 @@ struct Block<'a> {
     at: &'a Location,
 }
 
+impl Block<'_> {
+    /// The source, key and line. A file needs none: the diagnostic's location says it all.
+    fn within(&self) -> Option<String> {
+        self.input.embedded.then(|| self.input.describe(self.entry))
+    }
+}
+
 struct Finding {
     verdict: Verdict,
     severity: Severity,
@@ -86,7 +93,7 @@ impl<'a> Judge<'a> {
             _ if block.input.optional => Severity::Warning,
             _ => Severity::Error,
         };
-        let message = format!("{} holds {fault}", block.input.describe(block.entry));
+        let message = format!("{} holds {fault}", block.within().as_deref().unwrap_or("the file"));
         self.result.diagnostics.push(Diagnostic::new(severity, fault.code(), message).help(fault.help()).at(block.at));
         if severity != Severity::Note {
             self.result.reports.push(CertificateReport { reason: Some(fault.to_string()), ..report(block, None) });
@@ -109,7 +116,7 @@ impl<'a> Judge<'a> {
         }
         self.first.insert(&certificate.sha256, block);
         findings.extend(flaws(certificate));
-        findings.extend(self.now.and_then(|now| self.age(certificate, now)));
+        findings.extend(self.now.and_then(|now| self.age(certificate, now, block.input.optional)));
         report.verdict = findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Kept);
         report.included = !(self.drop_expired && report.verdict == Verdict::Expired);
         if report.included {
@@ -131,7 +138,8 @@ impl<'a> Judge<'a> {
         report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
         self.result.reports.push(report);
         for Finding { severity, code, phrase, help, .. } in findings {
-            let message = format!("`{}` {phrase} ({})", certificate.name, block.input.describe(block.entry));
+            let within = block.within().map(|place| format!(" ({place})")).unwrap_or_default();
+            let message = format!("`{}` {phrase}{within}", certificate.name);
             self.result.diagnostics.push(Diagnostic::new(severity, code, message).help(help).at(block.at));
         }
     }
@@ -149,7 +157,7 @@ impl<'a> Judge<'a> {
         Some(Finding::warning(Verdict::Refused, Code::CaDistrusted, phrase, help))
     }
 
-    fn age(&mut self, certificate: &Certificate, now: Moment) -> Option<Finding> {
+    fn age(&mut self, certificate: &Certificate, now: Moment, optional: bool) -> Option<Finding> {
         let (start, end) = (certificate.not_before, certificate.not_after);
         let notice = end.plus(-NOTICE_SECONDS).max(start);
         let changes = [start, notice, end.plus(1)].into_iter().filter(|change| *change > now && now <= end);
@@ -159,7 +167,10 @@ impl<'a> Judge<'a> {
             let phrase = format!("expired on {}, and is left out", end.day());
             Some(Finding::warning(Verdict::Expired, Code::CaExpired, phrase, "remove it from the source").into_note())
         } else if now > end {
-            let help = "remove it from the source, or leave expired certificates out with `dropExpired`";
+            let help = match optional {
+                true => "if none of your servers depends on it, accept this with `--allow ca-expired`",
+                false => "remove it from the source, or leave expired certificates out with `dropExpired`",
+            };
             Some(Finding::warning(Verdict::Expired, Code::CaExpired, format!("expired on {}", end.day()), help))
         } else if now < start {
             let phrase = format!("is not valid before {}", certificate.not_before_text);

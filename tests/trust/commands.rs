@@ -108,3 +108,13 @@ fn the_llama_stack_sample_gets_its_ca_bundle() {
     assert!(render("--with sample.yaml").2.contains("error[ca-source-missing]"));
     assert!(render("--with elsewhere.yaml --with ca.yaml").2.contains("error[ca-source-forbidden]"));
 }
+
+#[test]
+fn the_rotation_walk_through_runs_as_written() {
+    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ca-rotation.md")).unwrap();
+    let script: String = page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let script = format!("fitout() {{ '{}' \"$@\"; }}\n{script}", env!("CARGO_BIN_EXE_fitout"));
+    let (status, output, complaint) = parts(Pki::new().command("sh -ec").arg(script).output().unwrap());
+    assert_eq!((status, output.matches("is trusted").count()), (0, 3), "{complaint}");
+    assert!(complaint.contains("warning[ca-expiring]") && complaint.contains("error[ca-server-untrusted]"));
+}

@@ -28,7 +28,7 @@ fn an_expired_root_is_kept_unless_asked_and_is_never_called_missing() {
     let next = pki.issue("next", Spec { from: "20300701", ..ROOT });
     let kept = inspect(format!("{old}{next}"));
     assert_eq!(codes(&kept.diagnostics), ["warning ca-expired", "note ca-not-yet-valid"]);
-    assert_eq!(kept.diagnostics[0].message, "`old` expired on 2025-03-04 (line 1 of `ca.pem`)");
+    assert_eq!(kept.diagnostics[0].message, "`old` expired on 2025-03-04");
     let summary = kept.bundle.unwrap();
     assert_eq!((summary.count, summary.expired, summary.next_expiry.as_deref()), (2, 1, Some("2090-01-01T00:00:00Z")));
 
