@@ -145,8 +145,7 @@ impl Document {
     pub fn text_for(&self, edited: &Node) -> Cow<'_, str> {
         let slice = |range| self.source.text.get(range).unwrap_or_default();
         let body = slice(self.body.clone());
-        // JSON's surrogate escapes are an error once the text is part of a YAML stream.
-        let is_portable = self.root.style != Style::Flow || !(body.contains("\\ud") || body.contains("\\uD"));
+        let is_portable = self.root.style != Style::Flow || !is_only_json(body);
         if is_portable && !self.tangled && self.root.shares(edited) {
             return slice(self.extent.clone()).into();
         }
@@ -166,6 +165,12 @@ impl Document {
         }
         (!needs_check && !text.contains('\r') || reads_as(&text, edited)).then_some(text)
     }
+}
+
+/// Whether it has something that kubectl takes in JSON, and refuses or misreads as part of a YAML stream.
+fn is_only_json(text: &str) -> bool {
+    ["\\/", "\\ud", "\\uD"].iter().any(|escape| text.contains(escape))
+        || text.chars().any(|c| !c.is_ascii_whitespace() && !super::scalar::is_printable(c))
 }
 
 fn dedent(text: &str, margin: usize) -> String {

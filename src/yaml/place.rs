@@ -48,8 +48,8 @@ impl Place {
 
     /// An entry's value, located at its key.
     pub fn of_key(&self, entry: &Entry) -> Self {
-        let offset = if entry.key_span.end == 0 { self.offset } else { entry.key_span.start };
-        Self { source: self.source.clone(), offset, node: entry.value.clone() }
+        let value = self.of(&entry.value);
+        if entry.key_span.end == 0 { value } else { Self { offset: entry.key_span.start, ..value } }
     }
 
     /// This string value, as a source to be read in turn.

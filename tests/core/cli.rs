@@ -1,0 +1,134 @@
+//! The command line, as a process.
+
+use crate::support::*;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+fn start(arguments: &str) -> std::process::Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fitout"));
+    command.args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+pub fn fitout(arguments: &str, input: &str) -> Ran {
+    let mut child = start(arguments);
+    // It may have ended without reading.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+#[test]
+fn bad_input_exits_1_with_every_cause_and_no_manifests() {
+    let input = deployment("d", &["App:1"]) + "---\na: b: c\n";
+    for command in ["render", "render -o json", "images"] {
+        let ran = fitout(&format!("{command} -"), &input);
+        assert_eq!((ran.status, ran.stdout.as_str()), (1, ""), "{command}");
+        for part in [
+            "error[yaml-syntax]",
+            "<stdin>:14",
+            "a: b: c",
+            "error[image-invalid]",
+            "<stdin>:11:16",
+            "image: App:1",
+            "help: write `registry/",
+            "2 errors",
+        ] {
+            assert!(ran.stderr.contains(part), "{part} in {}", ran.stderr);
+        }
+    }
+    let explained = fitout("explain - -o json", &input);
+    assert_eq!(
+        (explained.status, &serde_json::from_str::<serde_json::Value>(&explained.stdout).unwrap()["ok"]),
+        (1, &false.into())
+    );
+    assert_eq!(fitout("render no-such-file", "").status, 1);
+}
+
+#[test]
+fn wrong_usage_exits_2() {
+    for arguments in ["", "render", "render - --no-such-flag", "render - -o xml", "render - --mirror quay.io"] {
+        assert_eq!(fitout(arguments, "").status, 2, "{arguments}");
+    }
+}
+
+#[test]
+fn list_flags_repeat_and_take_commas() {
+    let ran = fitout(
+        "images - --mirror a.example=m.example/a,b.example=m.example/b --mirror c.example=m.example/c",
+        &deployment("d", &["c.example/x", "b.example/x", "a.example/x", "a.example/x"]),
+    );
+    assert_eq!(ran.stdout, "m.example/a/x\nm.example/b/x\nm.example/c/x\n");
+}
+
+#[test]
+fn explain_says_what_won_what_lost_and_where() {
+    let ran = fitout("explain examples/llama-stack", "");
+    let expected = "
+    Deployment team-a/chat, container llama-stack
+      won    quay.io/example/distribution-starter:0.2.22-fix1
+             the override `starter` for 2.25: patched until 2.26 ships the fix  examples/llama-stack/config.yaml:10
+      lost   docker.io/llamastack/distribution-starter:0.2.22
+             the catalogue's `starter`, bound by the Blueprint  examples/llama-stack/distributions.json:2
+";
+    assert!(ran.stdout.contains(expected), "{}", ran.stdout);
+    assert!(
+        fitout("explain examples/hosted-cluster", "")
+            .stdout
+            .contains("Secret clusters/cluster-image-registry-operator: it needs the capability `ImageRegistry`")
+    );
+}
+
+#[test]
+fn a_pipe_gets_no_colour_and_no_control_characters_from_the_input() {
+    let input = deployment("\"a\\e]0;title\\a\"", &["app:1"]).repeat(2) + "# \u{1b}[2J\n";
+    for input in [input.replace("# \u{1b}[2J\n", ""), input] {
+        let ran = fitout("explain -", &input);
+        assert!(ran.stderr.contains('[') && !(ran.stdout + &ran.stderr).contains(['\u{1b}', '\u{7}']));
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_crash() {
+    let mut child = start("render -");
+    drop(child.stdout.take());
+    child.stdin.take().unwrap().write_all(config_map("c", &[]).as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
+}
+
+#[test]
+fn a_folder_gives_its_visible_manifests_and_offers_its_image_references() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = blueprint("imagesFrom: [image-references]", &deployment("d", &["app:1"]), "");
+    let references = "{kind: ImageStream, apiVersion: image.openshift.io/v1, spec: {tags: [{name: app, from: {kind: DockerImage, name: 'app:2'}}]}}";
+    for file in case.file("image-references", references).file("README.md", "a: [").file(".ci.yaml", "a: [").0.files {
+        std::fs::write(folder.path().join(file.path), file.content).unwrap();
+    }
+    assert_eq!(fitout(&format!("images {}", folder.path().display()), "").stdout, "app:2\n");
+}
+
+#[test]
+fn help_has_examples_and_completions_know_the_flags() {
+    let help = fitout("--help", "").stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
+    assert!(commands.contains(&"render"));
+    for command in commands {
+        assert!(fitout(&format!("{command} --help"), "").stdout.contains("Example"), "{command}");
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(fitout(&format!("completions {shell}"), "").stdout.contains("from-namespace"), "{shell}");
+    }
+}

@@ -1,0 +1,122 @@
+//! The examples do what their comments say.
+
+use crate::support::*;
+use serde_json::json;
+
+#[test]
+fn every_example_renders_with_no_warning() {
+    for name in ["autoscaler", "cloud-controller", "hosted-cluster", "llama-stack"] {
+        assert_eq!(example(name).warnings(), NONE, "{name}");
+    }
+}
+
+#[test]
+fn the_llama_stack_hot_fix_lapses_at_the_next_minor_version() {
+    assert_eq!(example("llama-stack").images(), ["quay.io/example/distribution-starter:0.2.22-fix1"]);
+    let next = example("llama-stack").options(json!({"release": "2.26.0"}));
+    assert_eq!(
+        (next.images(), next.warnings()),
+        (vec!["docker.io/llamastack/distribution-starter:0.2.22".into()], vec!["image-override-lapsed"])
+    );
+}
+
+#[test]
+fn the_network_policy_is_behind_its_flag() {
+    let policy = "networking.k8s.io/NetworkPolicy/team-a/chat".to_owned();
+    assert!(example("llama-stack").ids().contains(&policy));
+    assert!(!example("llama-stack").with(&config_map("llama-stack-operator-config", &[])).ids().contains(&policy));
+}
+
+fn distribution(spec: &str) -> Case {
+    example("llama-stack")
+        .with(&object("llamastack.io/v1alpha1", "LlamaStackDistribution", "team-a/lls", spec))
+        .options(json!({"operand": "lls"}))
+}
+
+#[test]
+fn a_llama_stack_distribution_is_planned_as_it_is() {
+    let case = distribution(
+        "spec:\n  replicas: 3\n  server:\n    distribution: {image: quay.io/mine/lls:1}\n    workers: 2\n    containerSpec: {port: 1, env: [{name: A, value: b}]}",
+    );
+    let spec = case.only_of_kind("Deployment")["spec"].take();
+    let container = &spec["template"]["spec"]["containers"][0];
+    assert_eq!(
+        (&spec["replicas"], &container["image"], &container["env"][0]),
+        (&json!(3), &json!("quay.io/mine/lls:1"), &json!({"name": "A", "value": "b"}))
+    );
+    assert!(
+        case.diagnostic("field-unread")
+            .message
+            .ends_with("have no effect: spec.server.workers, spec.server.containerSpec.port")
+    );
+
+    let wrong = distribution("spec:\n  replicas: 300\n  server:\n    distribution:\n      name: remote-vlm");
+    assert_eq!(wrong.errors(), ["parameter-invalid", "image-choice-refused"]);
+    assert_eq!(
+        [wrong.diagnostic("parameter-invalid").at.line, wrong.diagnostic("image-choice-refused").at.line],
+        [Some(8), Some(11)]
+    );
+}
+
+#[test]
+fn each_cloud_gets_its_own_images() {
+    let on = |platform| example("cloud-controller").options(json!({"platform": platform})).images();
+    let image = |name| format!("quay.io/openshift/origin-{name}-manager:4.19");
+    assert_eq!(example("cloud-controller").images(), [image("aws-cloud-controller")]);
+    assert_eq!(on("Azure"), [image("azure-cloud-controller"), image("azure-cloud-node")]);
+    assert_eq!(on("OpenStack"), [image("openstack-cloud-controller")]);
+    assert_eq!(on("BareMetal"), NONE);
+}
+
+#[test]
+fn a_hosted_cluster_without_the_registry_loses_its_operator_certificate_and_host_name() {
+    let hosted = |capabilities: &str| {
+        let cluster = object(
+            "hypershift.openshift.io/v1beta1",
+            "HostedCluster",
+            "clusters/hc",
+            &format!("spec: {{capabilities: {{{capabilities}}}}}"),
+        );
+        example("hosted-cluster").with(&cluster).options(json!({"operand": "hc"}))
+    };
+    let host_name = |case: &Case| {
+        case.only_of_kind("ConfigMap")["data"]["config.yaml"]
+            .as_str()
+            .unwrap()
+            .contains("image-registry.openshift-image-registry.svc:5000")
+    };
+    assert_eq!((hosted("").ids().len(), host_name(&hosted(""))), (5, true));
+    for spelling in ["disabled", "disabledCapabilities"] {
+        let case = hosted(&format!("{spelling}: [ImageRegistry]"));
+        assert_eq!(
+            case.ids(),
+            [
+                "config.openshift.io/ClusterVersion//version",
+                "apps/Deployment/clusters/kube-apiserver",
+                "/ConfigMap/clusters/kube-apiserver-config"
+            ]
+        );
+        let capabilities = case.only_of_kind("ClusterVersion")["spec"]["capabilities"].take();
+        let listed: Vec<String> =
+            serde_json::from_value(capabilities["additionalEnabledCapabilities"].clone()).unwrap();
+        assert_eq!(
+            (&capabilities["baselineCapabilitySet"], listed.len(), listed.is_sorted(), host_name(&case)),
+            (&json!("None"), 15, true, false)
+        );
+    }
+}
+
+#[test]
+fn one_namespace_overrides_the_autoscalers_settings() {
+    let data: Vec<_> = example("autoscaler")
+        .objects()
+        .into_iter()
+        .filter(|object| object["kind"] == "ConfigMap")
+        .map(|mut object| object["data"].take())
+        .collect();
+    assert_eq!(
+        [&data[0]["default"], &data[1]["default"]],
+        ["kvCacheThreshold: 0.8\nqueueLengthThreshold: 5\n", "kvCacheThreshold: 0.6\nqueueLengthThreshold: 2\n"]
+    );
+    assert!(data[0]["large-models"].is_string() && data[0]["large-models"] == data[1]["large-models"]);
+}
