@@ -14,7 +14,6 @@ mod usage;
 mod versions;
 
 pub(crate) use catalogue::Catalogue;
-pub(crate) use resolve::Resolution;
 pub(crate) use slots::SlotFinder;
 
 use crate::diagnostic::{Code, Diagnostic};
