@@ -1,7 +1,7 @@
 //! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::{Inspection, Plan, Rendered};
+use crate::{Diff, Inspection, Plan, Rendered};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -38,6 +38,11 @@ pub fn render(request: String) -> Result<JsValue, JsValue> {
 #[wasm_bindgen(unchecked_return_type = "Plan")]
 pub fn plan(request: String) -> Result<JsValue, JsValue> {
     answer(request, crate::plan, |diagnostics| Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None })
+}
+
+#[wasm_bindgen(unchecked_return_type = "Diff")]
+pub fn diff(request: String) -> Result<JsValue, JsValue> {
+    answer(request, crate::diff, |diagnostics| Diff { diagnostics, ..Diff::default() })
 }
 
 #[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]

@@ -1,6 +1,6 @@
 // The package's API, and its entry point for browsers, workers and bundlers.
 
-import type { Inspection, InspectRequest, Plan, Rendered, Request } from '../wasm/fitout.js';
+import type { Diff, DiffRequest, Inspection, InspectRequest, Plan, Rendered, Request } from '../wasm/fitout.js';
 import { call, load } from './core.ts';
 import { isRecord } from './encode.ts';
 import type { WasmSource } from './host.ts';
@@ -10,6 +10,8 @@ export type {
   CertificateReport,
   Code,
   Diagnostic,
+  Diff,
+  DiffRequest,
   File,
   Inspection,
   InspectRequest,
@@ -43,6 +45,16 @@ export async function render(request: Request): Promise<Rendered> {
 /** Gives each decision that {@link render} makes, with its reason. */
 export async function plan(request: Request): Promise<Plan> {
   return call('plan', withTime(request));
+}
+
+/** Says what going from `old` to `new` adds, removes, changes and restarts. Secret values are masked. */
+export async function diff(request: DiffRequest): Promise<Diff> {
+  const now = new Date();
+  const sides: unknown = request;
+  return call(
+    'diff',
+    isRecord(sides) ? { ...sides, old: withTime(sides.old, now), new: withTime(sides.new, now) } : sides,
+  );
 }
 
 /** Gives a verdict for each certificate of the files, and their bundle. With `verify`, checks a server against it. */

@@ -27,8 +27,10 @@ impl List {
         let place = operand.place.key("capabilities");
         self.check_lists(&choice, &place, faults);
         let mut enabled = self.asked_for(&choice, &place, faults);
+        let is_changed =
+            operand.installed.choice.as_ref().map_or(choice != *stated, |before| *before != own.with_options(options));
         match &operand.installed.capabilities {
-            Some(_) if choice != *stated => faults.push(
+            Some(_) if is_changed => faults.push(
                 Diagnostic::error(Code::CapabilityImmutable, "capabilities cannot change after installation")
                     .help("to change them, delete the Operand and create it again")
                     .at(&place),

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 pub(crate) const DATA_FROM: &str = "fitout.dev/data-from";
 const RESTART: &str = "fitout.dev/restart";
 /// On a pod template: the hash of the settings that it uses.
-const SETTINGS_HASH: &str = "fitout.dev/settings";
+pub(crate) const SETTINGS_HASH: &str = "fitout.dev/settings";
 const SECTIONS: [&str; 2] = ["data", "binaryData"];
 const CONFIG_MAP_LIMIT: usize = 1 << 20;
 

@@ -240,6 +240,14 @@ codes! {
     CaServerUntrusted = "ca-server-untrusted",
 
     // Changes, mirror sets and GitOps.
+    /// A change touches a field that the API server does not let change.
+    ChangeImmutable = "change-immutable",
+    /// A packed Blueprint is near or past what client-side apply can take.
+    PackLarge = "pack-large",
+    /// A packed Blueprint is more than the API server stores.
+    PackTooLarge = "pack-too-large",
+    /// A packed Blueprint holds a Secret's values.
+    PackSecret = "pack-secret",
 
     // The controller.
 }

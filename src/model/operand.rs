@@ -79,6 +79,8 @@ pub(crate) struct Installed {
     pub capabilities: Option<Vec<String>>,
     /// Ids.
     pub objects: BTreeSet<String>,
+    /// What the old side of a diff asked for, flags included.
+    pub choice: Option<CapabilityChoice>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -106,6 +108,7 @@ impl Operand {
             objects: (status(&["inventory"]).into_iter().flat_map(Node::items))
                 .filter_map(|entry| entry.str_at(&["id"]).map(String::from))
                 .collect(),
+            choice: None,
         };
         Self { name: object.name().into(), namespace: Some(namespace.into()), spec, place, installed, diagnostics }
     }

@@ -187,6 +187,7 @@ impl<'a> Shelf<'a> {
         let folder = if own_path.is_empty() { String::new() } else { format!("{own_path}/..") };
         let wanted = parts(&format!("{folder}/{name}"));
         let below = self.files.range(wanted.clone()..).take_while(|(path, _)| path.starts_with(&wanted));
+        let below = below.filter(|(path, _)| path.get(wanted.len()).is_none_or(|next| next != ".."));
         let chosen =
             below.filter(|(path, file)| file.path != own_path && (**path == wanted || is_manifest_file(&file.path)));
         let relative = |path: &Parts| {

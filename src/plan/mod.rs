@@ -3,12 +3,14 @@
 mod accepts;
 mod certificates;
 mod checks;
+mod diff;
 mod files;
 mod fit;
 mod fitting;
 mod guard;
 mod inputs;
 mod operands;
+mod pack;
 mod placeholders;
 mod platform;
 mod prepare;
@@ -16,7 +18,9 @@ mod result;
 mod select;
 
 pub use certificates::inspect_certificates;
+pub use diff::*;
 pub use files::is_manifest_file;
+pub use pack::pack;
 pub use result::*;
 
 use crate::model::Request;

@@ -19,12 +19,14 @@ mod signature;
 mod source;
 mod stall;
 mod step;
+mod traces;
 mod verdict;
 mod verify;
 
 pub(crate) use inspect::inspect;
 pub(crate) use moment::Moment;
 pub(crate) use step::Task;
+pub(crate) use traces::{abridge_bundle, is_bundle_part};
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -7,7 +7,7 @@ use crate::object::{Id, Object};
 use crate::yaml::Node;
 
 pub(super) const HASH_ANNOTATION: &str = "fitout.dev/ca-bundle";
-const VOLUME: &str = "fitout-ca-bundle";
+pub(super) const VOLUME: &str = "fitout-ca-bundle";
 /// Ephemeral containers cannot be part of a template.
 const LISTS: [&str; 2] = ["initContainers", "containers"];
 

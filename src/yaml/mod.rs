@@ -21,4 +21,4 @@ pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
 pub(crate) use emit::to_yaml;
 pub(crate) use node::{Entry, Node, Step, path_text};
 pub(crate) use place::Place;
-pub(crate) use source::{MAX_FILE_BYTES, Source};
+pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};

@@ -126,7 +126,8 @@ fn visible_offsets(text: &str) -> impl Iterator<Item = usize> {
     text.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace()).map(|(offset, _)| offset)
 }
 
-fn holds_secret(document: &str) -> bool {
+/// Whether text may hold a private key or a Secret.
+pub(crate) fn holds_secret(document: &str) -> bool {
     let is_kind = |(offset, _)| {
         document
             .get(..offset)

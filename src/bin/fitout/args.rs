@@ -50,10 +50,14 @@ Examples:
         #[command(flatten)]
         input: Input,
     },
+    /// Print what a change adds, removes and restarts, or forecast an upgrade
+    Diff(crate::diff::Arguments),
     /// Print the resolved images, one a line
     Images(crate::images::Arguments),
     /// Print a verdict for each certificate, or check a server against them
     Certs(crate::certs::Arguments),
+    /// Print a Blueprint with its files inside, for use in a cluster
+    Pack(crate::pack::Arguments),
     /// Print a completion script for a shell
     #[command(
         after_help = "Examples:\n  source <(fitout completions bash)\n  fitout completions zsh > ~/.zfunc/_fitout"

@@ -48,7 +48,7 @@ fn options(flags: Flags) -> Result<Options, Failure> {
 }
 
 /// The files named, and those in the folders named; and apart from them, the folders' `image-references`.
-fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
+pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
     let (mut files, mut catalogues) = (Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     for path in paths {

@@ -2,10 +2,12 @@
 
 mod args;
 mod certs;
+mod diff;
 mod explain;
 mod images;
 mod load;
 mod output;
+mod pack;
 mod report;
 
 use args::{Cli, Command, ExplainFormat, RenderFormat};
@@ -39,6 +41,8 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             }
             Ok(report::conclude(&plan.diagnostics))
         }
+        Command::Diff(arguments) => diff::run(arguments),
+        Command::Pack(arguments) => pack::run(arguments),
         Command::Images(arguments) => images::run(arguments),
         Command::Certs(arguments) => certs::run(arguments),
         Command::Completions { shell } => {

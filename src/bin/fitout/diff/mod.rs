@@ -1,0 +1,117 @@
+//! `fitout diff`.
+
+mod markdown;
+mod summary;
+mod text;
+
+use crate::args::Flags;
+use crate::output::{Failure, print, print_json, print_styled};
+use crate::{load, report};
+use fitout::{Code, DiffRequest, Request};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const DIFFERS: u8 = 3;
+
+#[derive(clap::Args)]
+#[command(
+    group(clap::ArgGroup::new("change").required(true).multiple(true).args([
+        "new", "to_release", "old_with", "new_with", "new_overrides", "new_images", "new_ca_bundle",
+    ])),
+    override_usage = "fitout diff [OPTIONS] <OLD> [NEW]",
+    after_help = "\
+The old side counts as installed. Flags that name no side apply to both.
+
+Examples:
+  fitout diff examples/llama-stack --to-release 2.26.0
+  fitout diff examples/llama-stack --new-with edited-config.yaml
+  fitout diff main/deploy branch/deploy -o markdown
+
+Exit status: 0 done, 1 faults in the input, 2 wrong usage, 3 a difference under --exit-code."
+)]
+pub struct Arguments {
+    /// What runs: manifests, or a Blueprint with its files, as a file, a folder or -
+    old: PathBuf,
+    /// What replaces it [default: OLD]
+    new: Option<PathBuf>,
+    /// The format; json gives the Diff, and markdown suits a pull request
+    #[arg(short, long, value_enum, default_value_t)]
+    output: Format,
+    /// Exit with 3 when any object differs
+    #[arg(long)]
+    exit_code: bool,
+
+    /// The version of the software on the new side, to forecast an upgrade
+    #[arg(long, value_name = "VERSION", help_heading = "One side")]
+    to_release: Option<String>,
+    /// Context for the new side only, such as an edited ConfigMap or Operand; it replaces its namesake
+    #[arg(long, value_name = "PATH", help_heading = "One side")]
+    new_with: Vec<PathBuf>,
+    /// Context for the old side only, such as a cluster dump
+    #[arg(long, value_name = "PATH", help_heading = "One side")]
+    old_with: Vec<PathBuf>,
+    /// In place of --overrides, on the new side
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    new_overrides: Option<PathBuf>,
+    /// In place of --images, on the new side
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    new_images: Option<PathBuf>,
+    /// In place of --ca-bundle, on the new side
+    #[arg(long, value_name = "FILE", value_delimiter = ',', help_heading = "One side")]
+    new_ca_bundle: Vec<PathBuf>,
+
+    #[command(flatten, next_help_heading = None)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    let diff = fitout::diff(&request(&arguments)?);
+    // First, so that the closing line is the last on a terminal.
+    let status = report::conclude(&diff.diagnostics);
+    match arguments.output {
+        Format::Text => print_styled(&text::write(&diff))?,
+        Format::Json => print_json(&diff)?,
+        Format::Markdown => print(markdown::write(&diff).as_bytes())?,
+    }
+    Ok(if diff.ok && arguments.exit_code && diff.differs() { DIFFERS.into() } else { status })
+}
+
+/// Every path is read once, so that any of them may be a pipe.
+fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
+    let shared = load::with_flags(Vec::new(), arguments.flags.clone())?;
+    let side = |path: &PathBuf| {
+        let (files, catalogues) = load::gather(std::slice::from_ref(path))?;
+        let mut request = shared.clone();
+        request.files = files;
+        request.context.extend(catalogues);
+        Ok(request)
+    };
+    let mut old = side(&arguments.old)?;
+    let mut new = arguments.new.as_ref().map_or_else(|| Ok(old.clone()), side)?;
+    add_context(&mut old, &arguments.old_with)?;
+    add_context(&mut new, &arguments.new_with)?;
+    let options = &mut new.options;
+    options.release = arguments.to_release.clone().or(options.release.take());
+    options.overrides = arguments.new_overrides.as_deref().map(load::file).transpose()?.or(options.overrides.take());
+    options.images = arguments.new_images.as_deref().map(load::file).transpose()?.or(options.images.take());
+    if !arguments.new_ca_bundle.is_empty() {
+        options.ca_bundle = arguments.new_ca_bundle.iter().map(|path| load::file(path)).collect::<Result<_, _>>()?;
+    }
+    Ok(DiffRequest::new(old, new))
+}
+
+fn add_context(request: &mut Request, paths: &[PathBuf]) -> Result<(), Failure> {
+    let (files, catalogues) = load::gather(paths)?;
+    request.context.extend(files.into_iter().chain(catalogues));
+    // Replacing is what these files are for.
+    request.options.allow.extend((!paths.is_empty()).then(|| Code::ContextReplaced.to_string()));
+    Ok(())
+}

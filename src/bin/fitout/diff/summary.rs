@@ -1,0 +1,131 @@
+//! What a Diff comes to, in words that the terminal and Markdown share.
+
+use crate::output::{counted, label};
+use fitout::{Cause, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Of objects, Operands or fields in one phrase. The rest are counted.
+const MOST_NAMED: usize = 3;
+
+pub struct Entry {
+    pub subject: String,
+    /// Phrases, with names in backticks.
+    pub details: Vec<String>,
+}
+
+fn entry(subject: impl Into<String>, details: impl IntoIterator<Item = String>) -> Entry {
+    Entry { subject: subject.into(), details: details.into_iter().collect() }
+}
+
+/// Headings and their entries, with none empty.
+pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
+    let spared: BTreeSet<&String> = diff.spared.iter().collect();
+    let removed = diff.removed.iter().map(|id| {
+        entry(
+            label(id),
+            spared.contains(id).then(|| "the controller leaves it; other tools may delete its data".into()),
+        )
+    });
+    let capabilities = diff.capabilities.iter().map(|change| {
+        let state = if change.enabled { "on" } else { "off" };
+        entry(&change.name, [format!("{state}, {}", change.reason), format!("for {}", some(&change.operands))])
+    });
+    let restarts = diff.restarts.iter().map(|restart| {
+        let caveat = restart.caveat.as_ref().map(|caveat| format!("; {caveat}")).unwrap_or_default();
+        entry(label(&restart.id), [causes(&restart.causes, &restart.fields) + &caveat])
+    });
+    let pending = (diff.pending.iter())
+        .map(|pending| entry(label(&pending.id), [causes(&pending.causes, &pending.fields), pending.reason.clone()]));
+    let turned = |turn| diff.overrides.iter().filter(|change| change.change == turn).map(of_override).collect();
+    let mut sections = vec![
+        ("Overrides that lapse", turned(OverrideTurn::Lapses)),
+        ("Overrides that end", turned(OverrideTurn::Ends)),
+        ("Overrides that begin", turned(OverrideTurn::Begins)),
+        ("Images", images(&diff.images)),
+        ("Capabilities", capabilities.collect()),
+        ("Certificates gained", diff.certificates.gained.iter().map(certificate).collect()),
+        ("Certificates lost", diff.certificates.lost.iter().map(certificate).collect()),
+        ("Added", diff.added.iter().map(|id| entry(label(id), [])).collect()),
+        ("To be pruned", removed.collect()),
+        ("Restarts", restarts.collect()),
+        ("Will not roll by themselves", pending.collect()),
+        ("Blocked, so not compared", diff.blocked.iter().map(|key| entry(format!("Operand {key}"), [])).collect()),
+    ];
+    sections.retain(|(_, entries): &(_, Vec<Entry>)| !entries.is_empty());
+    sections
+}
+
+fn some(names: &[String]) -> String {
+    let named = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        rest => format!("{named} and {rest} more"),
+    }
+}
+
+fn causes(causes: &[Cause], fields: &[String]) -> String {
+    let word = |cause: &Cause| match cause {
+        Cause::Image => "image".into(),
+        Cause::CaBundle => "CA bundle".into(),
+        Cause::Settings => "settings".into(),
+        _ => format!("pod template ({})", some(fields)),
+    };
+    causes.iter().map(word).collect::<Vec<_>>().join(", ")
+}
+
+fn within<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
+    format!("in {}", some(&ids.into_iter().map(|id| label(id)).collect::<Vec<_>>()))
+}
+
+fn of_override(change: &OverrideChange) -> Entry {
+    let written = change.at.file.as_ref().map(|_| format!(" (`{}`)", change.at)).unwrap_or_default();
+    entry(&change.image, [change.reason.clone() + &written, within(&change.objects)])
+}
+
+fn images(changes: &[ImageChange]) -> Vec<Entry> {
+    let mut groups = BTreeMap::<_, BTreeSet<&String>>::new();
+    for change in changes {
+        groups.entry((&change.from, &change.to, &change.reason)).or_default().insert(&change.object);
+    }
+    let group = |((from, to, reason), ids)| entry(format!("{from} -> {to}"), [format!("from {reason}"), within(ids)]);
+    groups.into_iter().map(group).collect()
+}
+
+fn certificate(change: &CertificateChange) -> Entry {
+    let short = change.sha256.get(..16).unwrap_or_default();
+    let facts = format!("SHA-256 `{short}`, valid until {}", change.not_after);
+    entry(&change.subject, [facts, format!("for {}", some(&change.operands))])
+}
+
+/// Each object's diff with a word for what becomes of it, in id order.
+pub fn patches(diff: &Diff) -> Vec<(&'static str, String, &str)> {
+    let added: BTreeSet<&String> = diff.added.iter().collect();
+    let whole = diff.contents.iter().map(|it| (if added.contains(&it.id) { "added" } else { "removed" }, it));
+    let mut all: Vec<_> = diff.changed.iter().map(|it| ("changed", it)).chain(whole).collect();
+    all.sort_by_key(|(_, it)| &it.id);
+    all.into_iter().map(|(word, it)| (word, label(&it.id), it.diff.as_str())).collect()
+}
+
+pub fn closing_line(diff: &Diff) -> String {
+    let blocked = match diff.blocked.len() {
+        0 if diff.ok => String::new(),
+        0 => " The input has errors.".into(),
+        count => format!(" {} blocked.", counted(count, "Operand")),
+    };
+    if !diff.differs() && diff.ok {
+        return "No changes: 0 restarts in 0 namespaces.".into();
+    }
+    let namespaces: BTreeSet<_> = diff.restarts.iter().map(|restart| restart.id.split('/').nth(2)).collect();
+    let pending = match diff.pending.len() {
+        0 => String::new(),
+        count => format!(", {count} pending"),
+    };
+    format!(
+        "{} added, {} changed, {} removed: {} in {}{pending}.{blocked}",
+        diff.added.len(),
+        diff.changed.len(),
+        diff.removed.len(),
+        counted(diff.restarts.len(), "restart"),
+        counted(namespaces.len(), "namespace")
+    )
+}

@@ -1,0 +1,131 @@
+//! The decisions that come out otherwise: images, overrides, capabilities and certificates.
+
+use super::{CapabilityChange, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
+use crate::model::{CertificateReport, ImageDecision, ImageRule, ImageStep, Outcome};
+use crate::plan::fit::Fitted;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// An Operand on the old side, and on the new.
+type Update<'a> = (&'a Fitted, &'a Fitted);
+
+impl Diff {
+    pub(super) fn forecast(&mut self, old: &[&Fitted], new: &[&Fitted]) {
+        let before = decisions(old);
+        let pairs: Vec<_> =
+            decisions(new).into_iter().filter_map(|(key, new)| Some((*before.get(&key)?, new))).collect();
+        self.images = pairs.iter().filter(|(old, new)| old.to != new.to).map(|(old, new)| image(old, new)).collect();
+        self.overrides = overrides(&pairs);
+
+        let by_key: HashMap<String, &Fitted> = old.iter().map(|fitted| (fitted.key(), *fitted)).collect();
+        let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_key.get(&new.key())?, *new))).collect();
+        self.capabilities = capabilities(&updates);
+        self.certificates.gained = gained(updates.iter().copied());
+        self.certificates.lost = gained(updates.iter().map(|(old, new)| (*new, *old)));
+    }
+}
+
+/// By object, container, kind of field and variable.
+fn decisions<'a>(operands: &[&'a Fitted]) -> BTreeMap<(&'a str, &'a str, u8, Option<&'a str>), &'a ImageDecision> {
+    let all = operands.iter().flat_map(|fitted| &fitted.plan.images);
+    all.map(|it| ((it.object.as_str(), it.container.as_str(), it.place as u8, it.variable.as_deref()), it)).collect()
+}
+
+fn image(old: &ImageDecision, new: &ImageDecision) -> ImageChange {
+    let decisive = new.steps.iter().filter(|step| matches!(step.outcome, Outcome::Won | Outcome::Applied));
+    ImageChange {
+        object: new.object.clone(),
+        container: new.container.clone(),
+        variable: new.variable.clone(),
+        from: old.to.clone(),
+        to: new.to.clone(),
+        reason: decisive.map(|step| step.reason.as_str()).collect::<Vec<_>>().join(", through "),
+    }
+}
+
+fn winning_override(decision: &ImageDecision) -> Option<&ImageStep> {
+    let winner = decision.steps.iter().find(|step| step.outcome == Outcome::Won)?;
+    matches!(winner.rule, ImageRule::Override | ImageRule::ScopedOverride).then_some(winner)
+}
+
+fn overrides(pairs: &[(&ImageDecision, &ImageDecision)]) -> Vec<OverrideChange> {
+    let mut turns = BTreeMap::<_, (&ImageStep, BTreeSet<&str>)>::new();
+    for (old, new) in pairs {
+        let (before, after) = (winning_override(old), winning_override(new));
+        // An override that is reworded, or renewed for the next version, goes on.
+        if before.map(|step| &step.image) == after.map(|step| &step.image) {
+            continue;
+        }
+        let stopped = before.map(|before| {
+            let is_out_of_range = |step: &&ImageStep| {
+                matches!(step.outcome, Outcome::Lapsed | Outcome::Pending) && step.reason == before.reason
+            };
+            new.steps
+                .iter()
+                .find(is_out_of_range)
+                .map_or((OverrideTurn::Ends, before), |step| (OverrideTurn::Lapses, step))
+        });
+        for (turn, step) in stopped.into_iter().chain(after.map(|step| (OverrideTurn::Begins, step))) {
+            turns.entry((turn, &step.reason, &step.image)).or_insert((step, BTreeSet::new())).1.insert(&new.object);
+        }
+    }
+    let changes = turns.into_iter().map(|((change, ..), (step, objects))| OverrideChange {
+        change,
+        image: step.image.clone(),
+        reason: step.reason.clone(),
+        objects: objects.into_iter().map(String::from).collect(),
+        at: step.at.clone(),
+    });
+    changes.collect()
+}
+
+fn capabilities(updates: &[Update<'_>]) -> Vec<CapabilityChange> {
+    let mut changes = BTreeMap::<_, Vec<String>>::new();
+    for (old, new) in updates {
+        let (before, after) = (&old.plan.capabilities, &new.plan.capabilities);
+        for state in &after.known {
+            let is_implicit = after.implicit.binary_search(&state.name).is_ok();
+            if state.enabled != before.enabled.binary_search(&state.name).is_ok()
+                || is_implicit && before.implicit.binary_search(&state.name).is_err()
+            {
+                changes.entry((&state.name, state.enabled, is_implicit, &*state.reason)).or_default().push(new.key());
+            }
+        }
+        for gone in before.enabled.iter().filter(|name| after.known.binary_search_by(|it| it.name.cmp(name)).is_err()) {
+            changes.entry((gone, false, false, "the Blueprint no longer has it")).or_default().push(new.key());
+        }
+    }
+    let changes = changes.into_iter().map(|((name, enabled, implicit, reason), operands)| CapabilityChange {
+        name: name.clone(),
+        enabled,
+        implicit,
+        reason: reason.into(),
+        operands,
+    });
+    changes.collect()
+}
+
+fn bundled(fitted: &Fitted) -> HashMap<&str, &CertificateReport> {
+    let included = fitted.plan.certificates.iter().filter(|report| report.included && fitted.plan.bundle.is_some());
+    included.filter_map(|report| Some((report.sha256.as_deref()?, report))).collect()
+}
+
+/// What the second of each pair trusts and the first does not, by subject.
+fn gained<'a>(updates: impl Iterator<Item = Update<'a>>) -> Vec<CertificateChange> {
+    let hash = |fitted: &'a Fitted| fitted.plan.bundle.as_ref().map(|bundle| &bundle.sha256);
+    let mut changes = BTreeMap::<_, Vec<String>>::new();
+    for (first, second) in updates.filter(|(first, second)| hash(first) != hash(second)) {
+        let known = bundled(first);
+        for (sha256, report) in bundled(second).into_iter().filter(|(sha256, _)| !known.contains_key(sha256)) {
+            let [subject, not_after] =
+                [&report.subject, &report.not_after].map(|text| text.as_deref().unwrap_or_default());
+            changes.entry((subject, sha256, not_after)).or_default().push(second.key());
+        }
+    }
+    let changes = changes.into_iter().map(|((subject, sha256, not_after), operands)| CertificateChange {
+        sha256: sha256.into(),
+        subject: subject.into(),
+        not_after: not_after.into(),
+        operands,
+    });
+    changes.collect()
+}

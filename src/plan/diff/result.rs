@@ -1,0 +1,213 @@
+//! What `diff` takes and answers.
+
+use crate::diagnostic::{Diagnostic, Location};
+use crate::model::Request;
+use serde::{Deserialize, Serialize};
+
+/// What runs, and what is to replace it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DiffRequest {
+    pub old: Request,
+    pub new: Request,
+}
+
+impl DiffRequest {
+    pub fn new(old: Request, new: Request) -> Self {
+        Self { old, new }
+    }
+}
+
+/// What a change will do. Objects are named by id (`group/Kind/namespace/name`), and lists of them are in id order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Diff {
+    /// Neither side has an error. Otherwise the Operands that are not blocked are still compared.
+    pub ok: bool,
+    /// Those of the new side, and the errors of the old.
+    pub diagnostics: Vec<Diagnostic>,
+    pub added: Vec<String>,
+    /// No longer rendered, or newly marked for deletion.
+    pub removed: Vec<String>,
+    /// The part of `removed` that the controller leaves in the cluster, as it holds data.
+    pub spared: Vec<String>,
+    pub changed: Vec<ObjectDiff>,
+    /// The whole text of the added and removed objects.
+    pub contents: Vec<ObjectDiff>,
+    /// The workloads whose pod template differs, and which roll by themselves.
+    pub restarts: Vec<Restart>,
+    /// The workloads that the change concerns, and whose running pods stay as they are.
+    pub pending: Vec<PendingWorkload>,
+    /// `namespace/name` of each Operand that has an error on either side. It is in no other list.
+    pub blocked: Vec<String>,
+    pub images: Vec<ImageChange>,
+    pub overrides: Vec<OverrideChange>,
+    pub capabilities: Vec<CapabilityChange>,
+    pub certificates: CertificateChanges,
+}
+
+impl Diff {
+    /// Whether any object is added, removed or changed.
+    pub fn differs(&self) -> bool {
+        !(self.added.is_empty() && self.removed.is_empty() && self.changed.is_empty())
+    }
+}
+
+/// How one object differs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct ObjectDiff {
+    pub id: String,
+    /// The hunks of a unified diff of its values as YAML, with no comments and with secrets masked.
+    pub diff: String,
+}
+
+/// A workload whose pods are replaced.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Restart {
+    pub id: String,
+    pub causes: Vec<Cause>,
+    /// The fields of the pod template behind the cause `template`.
+    pub fields: Vec<String>,
+    /// A phrase, when it does not roll in the usual way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
+}
+
+/// What differs for a workload's pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    Image,
+    CaBundle,
+    /// The data of a ConfigMap or Secret that it uses.
+    Settings,
+    /// Any other field of the pod template.
+    Template,
+}
+
+/// A workload that will not roll by itself.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct PendingWorkload {
+    pub id: String,
+    pub causes: Vec<Cause>,
+    /// The fields of the pod template behind the cause `template`.
+    pub fields: Vec<String>,
+    pub hold: Hold,
+    /// A phrase that says why, and what it takes.
+    pub reason: String,
+}
+
+/// What keeps a change from a workload's running pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Hold {
+    Paused,
+    /// Only new pods get it.
+    OnDelete,
+    /// A StatefulSet's partition covers all of its pods.
+    Partition,
+    /// A DeploymentConfig has no `ConfigChange` trigger.
+    NoTrigger,
+    /// Only later runs get it.
+    NextRun,
+    /// The API server refuses the change.
+    Immutable,
+    /// It is never updated.
+    CreateOnly,
+    /// Data that it uses changes, and its pod template does not.
+    SameTemplate,
+    /// Fitout does not know what this kind's controller does.
+    UnknownKind,
+}
+
+/// A place that gets another image.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct ImageChange {
+    pub object: String,
+    pub container: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    pub from: String,
+    pub to: String,
+    /// A phrase that says where the new image comes from.
+    pub reason: String,
+}
+
+/// An override that starts or stops deciding an image.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct OverrideChange {
+    pub change: OverrideTurn,
+    pub image: String,
+    /// A phrase that names the override.
+    pub reason: String,
+    /// The ids of the objects concerned.
+    pub objects: Vec<String>,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// What happens to an override.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum OverrideTurn {
+    /// It is not for the new version.
+    Lapses,
+    /// It is removed, no longer matches, or loses to a stronger rule.
+    Ends,
+    Begins,
+}
+
+/// A capability that comes on, goes off, or is now on without having been asked for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct CapabilityChange {
+    pub name: String,
+    pub enabled: bool,
+    pub implicit: bool,
+    pub reason: String,
+    /// `namespace/name` of each Operand concerned.
+    pub operands: Vec<String>,
+}
+
+/// The certificates that enter and leave CA bundles.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct CertificateChanges {
+    pub gained: Vec<CertificateChange>,
+    pub lost: Vec<CertificateChange>,
+}
+
+/// One certificate, and whose bundle it enters or leaves.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CertificateChange {
+    pub sha256: String,
+    pub subject: String,
+    /// In RFC 3339.
+    pub not_after: String,
+    /// `namespace/name` of each Operand concerned.
+    pub operands: Vec<String>,
+}

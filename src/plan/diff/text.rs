@@ -1,0 +1,112 @@
+//! Two objects as a unified diff that is safe to post.
+//!
+//! Both are written afresh from their values, so comments, quoting and key order neither show nor count. A secret
+//! becomes a fixed word, never a hash or a length, as short values can be guessed from those.
+
+use crate::object::Object;
+use crate::trust::abridge_bundle;
+use crate::yaml::{Node, holds_secret, to_yaml};
+use similar::TextDiff;
+use std::collections::HashMap;
+
+const MASK: &str = "***";
+
+/// The hunks that turn `old` into `new`; empty when their values are equal. `None` is an object that does not exist.
+pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String {
+    let [old, new] = [old, new].map(|object| object.map(abridge_bundle));
+    let old = old.map(|old| new.as_ref().map_or_else(|| old.clone(), |new| aligned(&old, new)));
+    let text = |own: &Option<Node>, other: &Option<Node>, changed| {
+        own.as_ref().map(|own| to_yaml(&masked(own, other.as_ref(), Zone::Open, changed))).unwrap_or_default()
+    };
+    let (before, after) = (text(&old, &new, "*** (before)"), text(&new, &old, "*** (after)"));
+    TextDiff::from_lines(&before, &after).unified_diff().to_string()
+}
+
+fn name_of(item: &Node) -> Option<(&str, Option<&str>)> {
+    Some((item.str_at(&["name"]).or_else(|| item.str_at(&["metadata", "name"]))?, item.str_at(&["kind"])))
+}
+
+/// Each item of `list`, with the item of `other` that has its name, else its position.
+fn paired_items<'a>(list: &'a Node, other: Option<&'a Node>) -> impl Iterator<Item = (&'a Node, Option<&'a Node>)> {
+    let others = other.map(Node::items).unwrap_or_default();
+    let by_name: HashMap<_, _> = others.iter().filter_map(|item| Some((name_of(item)?, item))).collect();
+    list.items().iter().enumerate().map(move |(index, item)| {
+        let beside = others.get(index).filter(|beside| name_of(beside) == name_of(item));
+        (item, beside.or_else(|| by_name.get(&name_of(item)?).copied()))
+    })
+}
+
+/// `old` with the key order and the spelling of `new`.
+fn aligned(old: &Node, new: &Node) -> Node {
+    if old == new {
+        return new.clone();
+    }
+    if old.is_list() {
+        let items = paired_items(old, Some(new));
+        return Node::list(items.map(|(item, other)| other.map_or_else(|| item.clone(), |other| aligned(item, other))));
+    }
+    let others: HashMap<&str, (usize, &Node)> =
+        new.entries().iter().enumerate().map(|(rank, entry)| (entry.key.as_str(), (rank, &entry.value))).collect();
+    // A key that is gone stays after the one that it followed.
+    let mut rank = None;
+    let ranked = old.entries().iter().map(|entry| {
+        let other = others.get(entry.key.as_str());
+        rank = other.map(|(rank, _)| *rank).or(rank);
+        (rank, entry.key.as_str(), other.map_or_else(|| entry.value.clone(), |(_, other)| aligned(&entry.value, other)))
+    });
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_by_key(|(rank, ..)| *rank);
+    if old.is_map() { Node::map(ranked.into_iter().map(|(_, key, value)| (key, value))) } else { old.clone() }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Zone {
+    Open,
+    Annotations,
+    /// A Secret, at the top or inside another object. All but its identity is hidden, misspelt fields too.
+    Secret,
+    SecretMetadata,
+    /// Keys show, and values do not.
+    Values,
+    Hidden,
+}
+
+impl Zone {
+    fn under(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Secret, "apiVersion" | "kind" | "type" | "immutable") => Self::Open,
+            (Self::Secret, "metadata") => Self::SecretMetadata,
+            (Self::Secret, _) | (Self::SecretMetadata, "annotations") => Self::Values,
+            (Self::Values | Self::Hidden, _) => Self::Hidden,
+            // Charts stamp pods with a hash of their Secrets.
+            (Self::Annotations, _) if ["checksum", "hash", "last-applied"].iter().any(|word| key.contains(word)) => {
+                Self::Hidden
+            }
+            (_, "annotations") => Self::Annotations,
+            _ => Self::Open,
+        }
+    }
+}
+
+/// `changed` stands for a hidden value that `other` has otherwise.
+fn masked(node: &Node, other: Option<&Node>, zone: Zone, changed: &str) -> Node {
+    // Without a body it is a reference to a Secret.
+    let is_secret = node.str_at(&["kind"]).is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
+        && ["metadata", "data", "stringData"].iter().any(|key| node.get(key).is_some());
+    let zone = if zone == Zone::Open && is_secret { Zone::Secret } else { zone };
+    let is_hidden = zone == Zone::Hidden || zone == Zone::Values && !node.is_map() && !node.is_null();
+    if is_hidden || node.as_str().is_some_and(holds_secret) {
+        Node::string(if other.is_some_and(|other| other != node) { changed } else { MASK })
+    } else if node.is_list() {
+        Node::list(paired_items(node, other).map(|(item, other)| masked(item, other, Zone::Open, changed)))
+    } else if node.is_map() {
+        let others = other.map(Node::entries).unwrap_or_default();
+        let others: HashMap<&str, &Node> = others.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
+        Node::map(node.entries().iter().map(|entry| {
+            let key = entry.key.as_str();
+            (key, masked(&entry.value, others.get(key).copied(), zone.under(key), changed))
+        }))
+    } else {
+        node.clone()
+    }
+}

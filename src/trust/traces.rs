@@ -1,0 +1,46 @@
+//! What the trust step leaves in manifests, for telling it from the rest in a diff.
+
+use super::certificate::sha256_hex;
+use super::client::{BUNDLE_KEY, MOUNT_PATH, TRUSTSTORE_KEY};
+use super::mount::{HASH_ANNOTATION, VOLUME};
+use crate::object::Object;
+use crate::yaml::Node;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+/// Whether the field of a pod template at `path` is the bundle's. Items of lists are named, mounts by their path.
+pub(crate) fn is_bundle_part<'a>(path: &[&str], mut values: impl Iterator<Item = &'a Node>) -> bool {
+    match path {
+        ["metadata", "annotations", HASH_ANNOTATION] | ["spec", "volumes", VOLUME, ..] => true,
+        ["spec", _, _, "volumeMounts", MOUNT_PATH, ..] => true,
+        ["spec", _, _, "env", _] => {
+            values.all(|variable| variable.str_at(&["value"]).is_some_and(|value| value.contains(MOUNT_PATH)))
+        }
+        _ => false,
+    }
+}
+
+/// The object's tree. For the managed ConfigMap, with one line for each certificate in place of pages of base64.
+pub(crate) fn abridge_bundle(object: &Object) -> Node {
+    let mut root = object.root.clone();
+    if !object.is("", "ConfigMap") || object.annotation(HASH_ANNOTATION).is_none() {
+        return root;
+    }
+    if let Some(pem) = root.get_mut("data").and_then(|data| data.get_mut(BUNDLE_KEY))
+        && let Some(lines) = pem.as_str().and_then(fingerprints)
+    {
+        *pem = Node::string(lines);
+    }
+    if let Some(store) = root.get_mut("binaryData").and_then(|data| data.get_mut(TRUSTSTORE_KEY)) {
+        *store = Node::string(format!("(sha256 {})", sha256_hex(store.text().unwrap_or_default().as_bytes())));
+    }
+    root
+}
+
+fn fingerprints(pem: &str) -> Option<String> {
+    let line = |block: &str| {
+        let der = STANDARD.decode(block.strip_prefix("-----BEGIN CERTIFICATE-----")?.replace('\n', "")).ok()?;
+        Some(format!("(certificate {})\n", sha256_hex(&der)))
+    };
+    pem.split_terminator("-----END CERTIFICATE-----\n").map(line).collect()
+}
