@@ -12,13 +12,13 @@ fn answer<R: DeserializeOwned, A: Serialize>(
     run: impl Fn(&R) -> A,
     reject: impl Fn(Vec<Diagnostic>) -> A,
 ) -> Result<JsValue, JsValue> {
-    let parsed = serde_json::from_str(&request);
+    let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&request));
     drop(request);
     let answer = parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request));
     Ok(answer.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
-fn malformed(error: &serde_json::Error) -> Diagnostic {
+fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
     // The position is in JSON that the caller never saw, and a quoted value may be a file's content.
     let text = error.to_string();
     let text = text.rsplit_once(" at line ").map_or(text.as_str(), |(text, _)| text);

@@ -2,10 +2,12 @@
 
 import { buildApi, buildWasm } from '../../scripts/lib/build.js';
 import { run } from '../../scripts/lib/run.js';
-import { cli } from '../../scripts/lib/tools.js';
+import { cli, toolEnv, which } from '../../scripts/lib/tools.js';
 
+/** Built with the machine's own Rust where there is one, as `cargo install` builds it. */
 export function releaseCli() {
-  run('cargo', ['build', '--quiet', '--locked', '--release']);
+  const env = which('cargo') ? process.env : toolEnv;
+  run('cargo', ['build', '--quiet', '--locked', '--release'], { env });
   return cli('release');
 }
 

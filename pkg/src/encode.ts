@@ -25,7 +25,7 @@ function toJson(value: unknown, parents: unknown[]): unknown {
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toJson(item, path)]));
   }
   // JSON.stringify would throw on the rest, or make it `{}` or nothing. No field takes this, so the core refuses it.
-  return { [`[object ${type}]`]: null };
+  return { [`[object ${type}]`]: '' };
 }
 
 export function encode(request: unknown): string {

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { rootCertificates } from 'node:tls';
 import { runInNewContext } from 'node:vm';
 import * as fitout from 'fitout';
 
-const { plan, render } = fitout;
+const { inspectCertificates, plan, render } = fitout;
 const SERVICE = 'apiVersion: v1\nkind: Service\nmetadata:\n  name: web # façade\n';
 const files = [{ path: 'web.yaml', content: SERVICE }];
 
@@ -46,6 +47,14 @@ test('the request is not changed, and a later change to it has no effect', async
   assert.equal((await answer).yaml, SERVICE);
 });
 
+test("`now` defaults to the host's clock", async (t) => {
+  const files = [{ path: 'root.pem', content: rootCertificates[0] }];
+  const verdict = async (now) => (await inspectCertificates({ files, now })).certificates[0].verdict;
+  t.mock.timers.enable({ apis: ['Date'], now: Date.parse('2200-01-01T00:00:00Z') });
+  assert.equal(await verdict(), 'expired');
+  assert.equal(await verdict('1980-01-01T00:00:00Z'), 'not-yet-valid');
+});
+
 test('broken YAML is a diagnostic with its place', async () => {
   const { ok, yaml, diagnostics } = await render({ files: [{ path: 'bad.yaml', content: 'a: 1\nb: c: d\n' }] });
   assert.deepEqual([ok, yaml], [false, '']);
@@ -66,14 +75,14 @@ describe('a request of the wrong shape is a diagnostic', () => {
     ['no files', {}, /files/],
     ['an unknown field', { files, option: {} }, /option/],
     ['an unknown option', { files, options: { namespce: 'a' } }, /namespce/],
-    ['a string for a list', { files, options: { mirror: 'a=b' } }, /a=b/],
-    ['content that was not awaited', { files: [{ path: 'a', content: Promise.resolve('') }] }, /content/],
+    ['a string for a list', { files, options: { mirror: 'a=b' } }, /options\.mirror: /],
+    ['content that was not awaited', { files: [{ path: 'a', content: Promise.resolve('') }] }, /files\[0\]\.content: /],
     ['content in an ArrayBuffer', { files: [{ path: 'a', content: new ArrayBuffer(1) }] }, /Uint8Array/],
-    ['half a surrogate pair', { files: [{ path: 'a', content: '\uD800' }] }, /./],
+    ['half a surrogate pair', { files: [{ path: 'a', content: '\uD800' }] }, /content/],
     ['options in a Map', { files, options: new Map([['namespace', 'a']]) }, /Map/],
     ['a function for a string', { files, options: { namespace: () => 'a' } }, /string/],
-    ['NaN', { files, options: { majorVersion: NaN } }, /./],
-    ['a BigInt', { files, options: { majorVersion: 4n } }, /./],
+    ['NaN', { files, options: { majorVersion: NaN } }, /majorVersion/],
+    ['a BigInt', { files, options: { majorVersion: 4n } }, /majorVersion/],
     ['a cycle', cyclic, /files/],
     ['a time that is none', { files, now: 'tomorrow' }, /tomorrow/],
   ]) {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { rootCertificates } from 'node:tls';
 import { root } from '../../scripts/lib/tools.js';
 import { filesOf, fitout, HOSTS } from './hosts.js';
 
@@ -54,6 +55,13 @@ for (const [name, start] of Object.entries(HOSTS)) {
         assert.equal(yaml, fitout(['render', '-', '-n', 'a'], content).stdout);
       });
     }
+
+    test('the public roots get the same verdicts and the same bundle', async () => {
+      const content = rootCertificates.join('\n');
+      const native = JSON.parse(fitout(['certs', '-', '--now', now, '-o', 'json'], content).stdout);
+      assert.equal(native.certificates.length, rootCertificates.length);
+      assert.deepEqual(await host.call('inspectCertificates', { files: [{ path: '<stdin>', content }], now }), native);
+    });
 
     test('a long UTF-16 file crosses intact', async () => {
       const note = 'é😀 '.repeat(20_000);
