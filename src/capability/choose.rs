@@ -167,6 +167,7 @@ impl<'a> Enabled<'a> {
                 switchable,
                 requires,
                 reason: reason.clone(),
+                objects: Vec::new(),
             })
         };
         Capabilities {

@@ -8,4 +8,4 @@ mod presets;
 
 pub(crate) use choose::Enabled;
 pub(crate) use list::List;
-pub(crate) use payload::{Exclusion, Payload, is_create_only, is_deletion};
+pub(crate) use payload::{Exclusion, Payload, is_create_only, is_deletion, named_capabilities};

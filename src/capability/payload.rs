@@ -33,6 +33,11 @@ pub(crate) struct Payload<'a> {
     pub is_plain: bool,
 }
 
+/// The capabilities that an object's own annotation asks for.
+pub(crate) fn named_capabilities(object: &Object) -> impl Iterator<Item = &str> {
+    object.annotation(CAPABILITY).filter(|names| !names.is_empty()).into_iter().flat_map(|names| names.split('+'))
+}
+
 pub(crate) fn is_create_only(object: &Object) -> bool {
     object.annotation("release.openshift.io/create-only").is_some_and(|value| value.eq_ignore_ascii_case("true"))
 }
@@ -63,7 +68,7 @@ impl Payload<'_> {
     }
 
     fn capabilities(&self, object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
-        let names: Vec<&str> = object.annotation(CAPABILITY).filter(|names| !names.is_empty())?.split('+').collect();
+        let names: Vec<&str> = named_capabilities(object).collect();
         let list = self.enabled.list;
         if let Some((name, fault)) = names.iter().find_map(|name| Some((name, list.check_name(name)?))) {
             if list.dormant.contains_key(*name) {

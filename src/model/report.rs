@@ -140,6 +140,8 @@ pub struct CapabilityState {
     pub switchable: bool,
     pub requires: Vec<String>,
     pub reason: String,
+    /// The ids of the objects that need it, and so are left out while it is off.
+    pub objects: Vec<String>,
 }
 
 /// Where one key of a `fitout.dev/data-from` ConfigMap came from. Values are not repeated here.

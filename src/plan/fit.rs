@@ -4,7 +4,7 @@ use super::checks::{check_ids, check_needs, check_reach};
 use super::inputs::Inputs;
 use super::platform::find_platform;
 use super::prepare::Prepared;
-use super::select::{Fate, Item, Selector};
+use super::select::{Fate, Item, Selector, list_dependents};
 use super::{OperandPlan, PlannedObject};
 use crate::capability::is_create_only;
 use crate::config::DataSources;
@@ -69,6 +69,7 @@ impl Prepared<'_> {
 
         let ids = self.move_home(&mut items, operand, plan, faults);
         check_needs(&items, &ids, faults);
+        list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
 
         let members = items.iter_mut().map(|item| Member {
             is_kept: item.is_kept(),

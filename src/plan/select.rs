@@ -2,9 +2,9 @@
 
 use super::placeholders::Values;
 use super::prepare::Prepared;
-use crate::capability::{Enabled, Exclusion, Payload, is_deletion};
+use crate::capability::{Enabled, Exclusion, Payload, is_deletion, named_capabilities};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Component, Condition, Operand, check_given};
+use crate::model::{Blueprint, Capabilities, Component, Condition, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
 use std::collections::{BTreeMap, HashSet};
@@ -159,6 +159,22 @@ impl<'a> Selector<'a> {
             }
         }
         has_changed
+    }
+}
+
+/// Tells each capability which objects need it. Those that something else keeps out do not count.
+pub(super) fn list_dependents(blueprint: &Blueprint, items: &[Item], ids: &[Id], capabilities: &mut Capabilities) {
+    let depends_on_capabilities = |item: &Item| match &item.fate {
+        Fate::Excluded(exclusion) => !exclusion.capabilities.is_empty(),
+        _ => item.is_kept(),
+    };
+    for (item, id) in items.iter().zip(ids).filter(|(item, _)| depends_on_capabilities(item)) {
+        let component = blueprint.spec.components.get(item.component).into_iter();
+        let of_component = component.flat_map(|component| &component.when.capabilities).map(String::as_str);
+        let needed: Vec<&str> = named_capabilities(&item.object).chain(of_component).collect();
+        for state in capabilities.known.iter_mut().filter(|state| needed.contains(&state.name.as_str())) {
+            state.objects.push(id.to_string());
+        }
     }
 }
 

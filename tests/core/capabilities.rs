@@ -283,3 +283,22 @@ fn a_kept_object_that_needs_an_excluded_one_gets_a_warning() {
         assert_eq!(case.warnings(), vec!["reference-excluded"; count], "{user}");
     }
 }
+
+#[test]
+fn each_capability_lists_the_objects_that_need_it_whether_it_is_on_or_off() {
+    let dependents = |case: Case, name: &str| {
+        let known = case.good_plan().operands.remove(0).capabilities.known;
+        known.into_iter().find(|state| state.name == name).unwrap().objects
+    };
+    for choice in ["", "enabled: [Tracing]"] {
+        assert_eq!(dependents(own(choice), "Metrics"), ["/ConfigMap/team/m", "/ConfigMap/team/both"]);
+        assert_eq!(dependents(own(choice), "Tracing"), ["/ConfigMap/team/both"]);
+        assert!(dependents(own(choice), "Alerts").is_empty());
+    }
+    let component = |when: &str| {
+        let spec = format!("{OWN}\ncomponents: [{{name: main, manifests: [main.yaml], when: {{{when}}}}}]");
+        blueprint(&spec, &annotated("ConfigMap", "c", ""), "")
+    };
+    assert_eq!(dependents(component("capabilities: [Tracing]"), "Tracing"), ["/ConfigMap/team/c"]);
+    assert!(dependents(component("capabilities: [Tracing], featureFlags: [later]"), "Tracing").is_empty());
+}
