@@ -19,5 +19,7 @@ libfuzzer_sys::fuzz_target!(|content: &[u8]| {
 
     let again = inspect(found.pem.as_bytes());
     assert_eq!(again.pem, found.pem);
-    assert!(again.diagnostics.iter().all(|diagnostic| ![Code::CaRepaired, Code::CaBlockInvalid].contains(&diagnostic.code)));
+    assert!(
+        again.diagnostics.iter().all(|diagnostic| ![Code::CaRepaired, Code::CaBlockInvalid].contains(&diagnostic.code))
+    );
 });

@@ -11,6 +11,7 @@ mod node;
 mod parse;
 mod patch;
 mod place;
+mod quick;
 mod scalar;
 mod source;
 #[cfg(test)]

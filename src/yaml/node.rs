@@ -2,7 +2,7 @@
 
 use super::scalar::{self, Kind};
 use compact_str::CompactString;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// Byte offsets in a source. A node that Fitout made has an empty span at 0.
@@ -333,4 +333,16 @@ fn same_entries(a: &[Entry], b: &[Entry]) -> bool {
     }
     let by_key: HashMap<&str, &Node> = b.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
     a.iter().all(|entry| by_key.get(entry.key.as_str()) == Some(&&entry.value))
+}
+
+pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
+    // Most mappings are too small to repay a hash set.
+    if entries.len() <= 16 {
+        return entries
+            .iter()
+            .enumerate()
+            .any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
+    }
+    let mut seen = HashSet::with_capacity(entries.len());
+    !entries.iter().all(|entry| seen.insert(&entry.key))
 }

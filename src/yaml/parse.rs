@@ -1,15 +1,16 @@
 //! From the parser's events to a tree, for one document.
 
 use super::document::Keys;
-use super::node::{Entry, Node, Span, Style, Value};
+use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
 use super::place::Place;
+use super::quick::{self, Stacks};
 use super::scalar::{self, Kind};
 use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use base64::Engine;
 use compact_str::CompactString;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -42,8 +43,7 @@ pub(super) struct Reader<'a> {
     alias_budget: usize,
     /// Where the document starts in the source.
     base: usize,
-    items: Vec<Node>,
-    entries: Vec<Entry>,
+    stacks: Stacks,
     anchors: HashMap<usize, Anchored>,
     /// The size of everything read so far, with aliases expanded.
     weight: usize,
@@ -59,8 +59,7 @@ impl<'a> Reader<'a> {
             keys,
             alias_budget: source.text.len().saturating_mul(4).saturating_add(ALIAS_ALLOWANCE),
             base: 0,
-            items: Vec::new(),
-            entries: Vec::new(),
+            stacks: Stacks::default(),
             anchors: HashMap::new(),
             weight: 0,
             deepest: 0,
@@ -71,10 +70,16 @@ impl<'a> Reader<'a> {
 
     /// `None` when the range holds only comments.
     pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
+        match quick::read(&self.source.text, range.clone(), &mut self.stacks) {
+            Some(root) => Ok(Some(Parsed { root, tangled: false, quirks: Vec::new() })),
+            None => self.document_in_full(range),
+        }
+    }
+
+    pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
         self.base = range.start;
         self.tangled = false;
-        self.items.clear();
-        self.entries.clear();
+        self.stacks = Stacks::default();
         self.quirks.clear();
         self.anchors = HashMap::new();
         let source = self.source;
@@ -218,22 +223,25 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
-        let first = self.items.len();
+        let first = self.stacks.items.len();
         let close = loop {
             match self.next(events)? {
                 (Event::SequenceEnd { .. }, span) => break span,
                 (event, span) => {
                     let item = self.node(events, event, span, depth + 1)?;
-                    self.items.push(item);
+                    self.stacks.items.push(item);
                 }
             }
         };
-        let last = self.items.last().map(|item| item.span);
-        Ok(collection(Value::List(self.items.drain(first..).collect()), style, open, last, close))
+        let last = self.stacks.items.last().map(|item| item.span);
+        // The parser starts a block list at its dash or after it, depending on the indentation.
+        let open =
+            self.stacks.items.get(first).filter(|_| style != StructureStyle::Flow).map_or(open, |item| item.span);
+        Ok(collection(Value::List(self.stacks.items.drain(first..).collect()), style, open, last, close))
     }
 
     fn mapping(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
-        let first = self.entries.len();
+        let first = self.stacks.entries.len();
         let mut merges = Vec::new();
         let mut last = None;
         let close = loop {
@@ -249,15 +257,15 @@ impl<'a> Reader<'a> {
             let value = self.node(events, event, span, depth + 1)?;
             last = Some(value.span);
             if is_merge {
-                merges.push((self.entries.len() - first, Entry { key, key_span, value }));
+                merges.push((self.stacks.entries.len() - first, Entry { key, key_span, value }));
             } else {
-                self.entries.push(Entry { key, key_span, value });
+                self.stacks.entries.push(Entry { key, key_span, value });
             }
         };
-        let entries = if merges.is_empty() && !has_repeated_key(self.entries.get(first..).unwrap_or_default()) {
-            self.entries.drain(first..).collect()
+        let entries = if merges.is_empty() && !has_repeated_key(self.stacks.entries.get(first..).unwrap_or_default()) {
+            self.stacks.entries.drain(first..).collect()
         } else {
-            let written = self.entries.split_off(first);
+            let written = self.stacks.entries.split_off(first);
             self.untangle(written, merges)?
         };
         Ok(collection(Value::Map(entries), style, open, last, close))
@@ -340,16 +348,4 @@ fn collection(value: Value, style: StructureStyle, open: Span, last: Option<Span
         _ => (Style::Block, last.unwrap_or(open).end),
     };
     Node { style, span: Span { start: open.start, end }, ..Node::collection(value) }
-}
-
-fn has_repeated_key(entries: &[Entry]) -> bool {
-    // Most mappings are too small to repay a hash set.
-    if entries.len() <= 16 {
-        return entries
-            .iter()
-            .enumerate()
-            .any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
-    }
-    let mut seen = HashSet::with_capacity(entries.len());
-    !entries.iter().all(|entry| seen.insert(&entry.key))
 }

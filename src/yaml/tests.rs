@@ -149,6 +149,60 @@ fn mutate(node: &mut Node, turns: &[usize], key: &str, with: Node) {
     }
 }
 
+/// Whether the quick reader takes `text`. If so, the full parser must give the same tree, positions included.
+fn is_read_quickly(text: &str) -> bool {
+    let Some(quick) = quick::read(text, 0..text.len(), &mut Default::default()) else { return false };
+    let source = Source::new("", text.into());
+    let full = parse::Reader::new(&source, Keys::AsKubectl).document_in_full(0..text.len());
+    let full = full.unwrap_or_else(|fault| panic!("{text:?}: {fault:?}")).unwrap();
+    let (quick, tree) = (format!("{quick:?}"), format!("{:?}", full.root));
+    assert_eq!(quick.split("Node").zip(tree.split("Node")).find(|(a, b)| a != b), None, "{text:?}");
+    assert!(!full.tangled && full.quirks.is_empty(), "{text:?}");
+    true
+}
+
+const EVERYDAY: [&str; 4] = [
+    "# why\na: b:c # why\n\n'd''e': \"f\\n\"\ng:\n- --h\n-   i: 0644\n    j: [k, {l: m}, 'n']\no:\n  p:\n    - q#r\n  s: {}\n",
+    "a: |\n  b\n\n    # c\n\nd:\n  - |-\n    e\n  # why\n  - f: |\n     g\n    h: x1\n",
+    "{\n  \"a\": [1, true, null],\n  \"b\":{\"c\":\"d\"}\n}\n",
+    "a:\n  b: |\n    c\n",
+];
+
+#[test]
+fn everyday_documents_are_read_quickly() {
+    for text in EVERYDAY {
+        assert!(is_read_quickly(&text.replace('x', "xé")), "{text}");
+    }
+}
+
+#[test]
+fn the_quick_reader_agrees_with_the_parser_after_any_small_change() {
+    let insertions =
+        "| |  |\n|\n |\n  |- |-|:|: |#| #|,|[|]|{|}|'|\"|\\|? |?|&|*|!|>|%|@|`|.|...\n|<<: |y|\t|a: b\n|\u{a0}"
+            .split('|')
+            .chain(["|"]);
+    let mut taken = 0;
+    for (text, inserted) in insertions.flat_map(|inserted| EVERYDAY.map(|text| (text, inserted))) {
+        for (start, removed) in (0..=text.len()).flat_map(|start| [(start, 0), (start, 1), (start, 2)]) {
+            let (before, after) = text.split_at(start);
+            taken +=
+                usize::from(is_read_quickly(&[before, inserted, after.get(removed..).unwrap_or_default()].concat()));
+        }
+    }
+    assert!(taken > 1000, "{taken}");
+}
+
+#[test]
+#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+fn the_quick_reader_agrees_with_the_parser_on_real_manifests() {
+    let folder = std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap()).join("payload");
+    let texts = std::fs::read_dir(folder).unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let taken = |text: String| {
+        document::split(&text).into_iter().filter(|part| is_read_quickly(text.get(part.body.clone()).unwrap())).count()
+    };
+    assert!(texts.map(taken).sum::<usize>() > 200);
+}
+
 proptest! {
     #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -171,6 +225,7 @@ proptest! {
             3 => to_yaml(&node).trim_end_matches('\n').into(),
             _ => emit::inline(&node),
         };
+        is_read_quickly(&text);
         edited(&text, |root| edits.iter().for_each(|(turns, key, with)| mutate(root, turns, key, with.into())));
     }
 }

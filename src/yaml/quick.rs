@@ -1,0 +1,294 @@
+//! A reader for the everyday subset of YAML, several times faster than the full parser.
+//!
+//! It never reports anything. At the first thing that is unusual or wrong it gives up, and the full parser reads the
+//! document from its start. Whatever it does return is the tree that the full parser would give, positions included.
+
+use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
+use super::scalar::{self, Kind};
+use compact_str::CompactString;
+use std::ops::Range;
+
+const DEEPEST: usize = 64;
+/// Parsers look only so far ahead for a key's colon.
+const LONGEST_KEY: usize = 500;
+
+/// The children of the collections that are still open.
+#[derive(Default)]
+pub(super) struct Stacks {
+    pub items: Vec<Node>,
+    pub entries: Vec<Entry>,
+}
+
+pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
+    let document = source.get(range.clone())?;
+    let is_ascii =
+        document.bytes().fold(true, |is_ascii, byte| is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
+    if !is_ascii && !document.chars().all(|c| c == '\n' || scalar::is_printable(c)) {
+        return None;
+    }
+    let mut reader =
+        Quick { text: source.get(..range.end)?, at: range.start, indent: None, depth: 0, is_json: false, stacks };
+    reader.next_content();
+    reader.is_json = reader.peek() == b'{';
+    let root = if reader.is_json { reader.rest_of_line(0)? } else { reader.mapping(reader.indent?)? };
+    reader.indent.is_none().then_some(root)
+}
+
+struct Quick<'a> {
+    /// The source, up to the end of the document.
+    text: &'a str,
+    at: usize,
+    /// Of the line that `at` is on; `None` at the end.
+    indent: Option<usize>,
+    depth: usize,
+    /// The whole document is one flow mapping, which may then span lines.
+    is_json: bool,
+    stacks: &'a mut Stacks,
+}
+
+fn written(node: Node, style: Style, start: usize, end: usize) -> Node {
+    // A source is far smaller than 4 GiB.
+    Node { style, span: Span { start: start as u32, end: end as u32 }, ..node }
+}
+
+impl Quick<'_> {
+    /// The end reads as a line break.
+    fn byte(&self, offset: usize) -> u8 {
+        self.text.as_bytes().get(offset).copied().unwrap_or(b'\n')
+    }
+
+    fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    fn is_blank(&self, offset: usize) -> bool {
+        matches!(self.byte(offset), b' ' | b'\n')
+    }
+
+    fn is_dash(&self) -> bool {
+        self.peek() == b'-' && self.is_blank(self.at + 1)
+    }
+
+    fn take(&mut self, byte: u8) -> bool {
+        let is_there = self.peek() == byte;
+        self.at += usize::from(is_there);
+        is_there
+    }
+
+    /// Returns how many.
+    fn skip_spaces(&mut self) -> usize {
+        let count =
+            self.text.as_bytes().get(self.at..).unwrap_or_default().iter().take_while(|byte| **byte == b' ').count();
+        self.at += count;
+        count
+    }
+
+    /// From the start of a line, to the first thing that is neither blank nor a comment.
+    fn next_content(&mut self) {
+        self.indent = None;
+        while self.at < self.text.len() {
+            let indent = self.skip_spaces();
+            if !matches!(self.peek(), b'#' | b'\n') {
+                self.indent = Some(indent);
+                return;
+            }
+            self.at = super::patch::next_line(self.text, self.at);
+        }
+    }
+
+    /// Goes on to the next content if nothing but a comment is left on this line.
+    fn end_line(&mut self) -> bool {
+        self.skip_spaces();
+        match self.peek() {
+            b'\n' => self.at += 1,
+            b'#' if self.is_blank(self.at.wrapping_sub(1)) => self.at = super::patch::next_line(self.text, self.at),
+            _ => return false,
+        }
+        self.next_content();
+        true
+    }
+
+    fn descend(&mut self) -> Option<()> {
+        self.depth += 1;
+        (self.depth <= DEEPEST).then_some(())
+    }
+
+    fn close_mapping(&mut self, first: usize) -> Option<Node> {
+        self.depth -= 1;
+        let is_sound = !has_repeated_key(self.stacks.entries.get(first..)?);
+        is_sound.then(|| Node::collection(Value::Map(self.stacks.entries.drain(first..).collect())))
+    }
+
+    fn close_list(&mut self, first: usize) -> Node {
+        self.depth -= 1;
+        Node::collection(Value::List(self.stacks.items.drain(first..).collect()))
+    }
+
+    fn mapping(&mut self, indent: usize) -> Option<Node> {
+        self.descend()?;
+        let (first, start) = (self.stacks.entries.len(), self.at);
+        let end = loop {
+            let (key, key_span) = self.key(false)?;
+            let value = match self.end_line().then_some(self.indent) {
+                None => self.rest_of_line(indent)?,
+                Some(Some(inner)) if inner >= indent && self.is_dash() => self.list(inner)?,
+                Some(Some(inner)) if inner > indent => self.mapping(inner)?,
+                Some(_) => return None,
+            };
+            let end = value.span.end;
+            self.stacks.entries.push(Entry { key, key_span, value });
+            if self.indent != Some(indent) {
+                break end;
+            }
+        };
+        let mapping = self.close_mapping(first).filter(|_| self.indent < Some(indent))?;
+        Some(written(mapping, Style::Block, start, end as usize))
+    }
+
+    fn list(&mut self, indent: usize) -> Option<Node> {
+        self.descend()?;
+        let (first, mut end) = (self.stacks.items.len(), 0);
+        while self.indent == Some(indent) && self.is_dash() {
+            self.at += 1;
+            let (inner, at) = (indent + 1 + self.skip_spaces(), self.at);
+            let is_mapping = self.key(false).is_some();
+            self.at = at;
+            let item = if is_mapping { self.mapping(inner)? } else { self.rest_of_line(indent)? };
+            end = item.span.end;
+            self.stacks.items.push(item);
+        }
+        let start = self.stacks.items.get(first)?.span.start as usize;
+        (self.indent <= Some(indent)).then(|| written(self.close_list(first), Style::Block, start, end as usize))
+    }
+
+    /// A string and its colon.
+    fn key(&mut self, is_in_flow: bool) -> Option<(CompactString, Span)> {
+        let key = self.scalar(is_in_flow)?;
+        let is_spaced = self.is_blank(self.at + 1) || is_in_flow && key.style != Style::Plain;
+        let is_usual = key.kind == Kind::String && self.at - key.span.start as usize <= LONGEST_KEY;
+        match key.value {
+            Value::Scalar(text) if is_usual && is_spaced && self.take(b':') => Some((text, key.span)),
+            _ => None,
+        }
+    }
+
+    /// A value that starts on this line, inside a collection at `indent`.
+    fn rest_of_line(&mut self, indent: usize) -> Option<Node> {
+        let value = match self.peek() {
+            b'|' => return self.literal(indent),
+            b'[' | b'{' => self.flow()?,
+            _ => self.scalar(false)?,
+        };
+        self.end_line().then_some(value)
+    }
+
+    fn scalar(&mut self, is_in_flow: bool) -> Option<Node> {
+        match self.peek() {
+            b'"' => self.quoted(b'"', Style::DoubleQuoted),
+            b'\'' => self.quoted(b'\'', Style::SingleQuoted),
+            b'-' if self.byte(self.at + 1).is_ascii_alphanumeric() || self.byte(self.at + 1) == b'-' => {
+                self.plain(is_in_flow)
+            }
+            b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'_' | b'$' => self.plain(is_in_flow),
+            _ => None,
+        }
+    }
+
+    fn plain(&mut self, is_in_flow: bool) -> Option<Node> {
+        let start = self.at;
+        let is_special = |byte: &u8| matches!(byte, b'\n' | b':' | b'#') || is_in_flow && b",[]{}?".contains(byte);
+        loop {
+            let rest = self.text.as_bytes().get(self.at..)?;
+            self.at += rest.iter().position(is_special).unwrap_or(rest.len());
+            match self.peek() {
+                b':' if !self.is_blank(self.at + 1) && !is_special(&self.byte(self.at + 1)) => self.at += 1,
+                b'#' if !self.is_blank(self.at - 1) => self.at += 1,
+                _ => break,
+            }
+        }
+        let text = self.text.get(start..self.at)?.trim_ascii_end();
+        self.at = start + text.len();
+        Some(written(Node::scalar(scalar::resolve(text)?, text), Style::Plain, start, self.at))
+    }
+
+    fn quoted(&mut self, quote: u8, style: Style) -> Option<Node> {
+        let (start, mut text) = (self.at, CompactString::default());
+        let escape = if quote == b'"' { b'\\' } else { quote };
+        self.at += 1;
+        loop {
+            let rest = self.text.get(self.at..)?;
+            let length = rest.bytes().position(|byte| byte == quote || byte == escape || byte == b'\n')?;
+            text.push_str(rest.get(..length)?);
+            self.at += length + 1;
+            text.push(match (self.byte(self.at - 1), self.peek()) {
+                (b'\'', b'\'') => '\'',
+                (b'\\', same @ (b'"' | b'\\')) => char::from(same),
+                (b'\\', b'n') => '\n',
+                (b'\\' | b'\n', _) => return None,
+                _ => return Some(written(Node::string(text), style, start, self.at)),
+            });
+            self.at += 1;
+        }
+    }
+
+    /// `|` or `|-`, with no line that is only spaces.
+    fn literal(&mut self, parent: usize) -> Option<Node> {
+        self.at += 1;
+        let is_stripped = self.take(b'-');
+        let mut line = self.take(b'\n').then_some(self.at)?;
+        let indent = Some(self.skip_spaces()).filter(|indent| *indent > parent && self.peek() != b'\n')?;
+        let (start, mut text) = (self.at, String::new());
+        let end = loop {
+            self.at = line;
+            let spaces = self.skip_spaces();
+            let next = super::patch::next_line(self.text, self.at);
+            match self.peek() {
+                _ if line >= self.text.len() => break line,
+                b'\n' if spaces > 0 => return None,
+                b'\n' => text.push('\n'),
+                _ if spaces < indent => break self.at,
+                _ => text.push_str(self.text.get(line + indent..next).filter(|line| line.ends_with('\n'))?),
+            }
+            line = next;
+        };
+        text.truncate(text.trim_end_matches('\n').len() + usize::from(!is_stripped));
+        self.at = line;
+        self.next_content();
+        Some(written(Node::string(text), Style::BlockScalar, start, end))
+    }
+
+    fn skip_in_flow(&mut self) {
+        self.skip_spaces();
+        while self.is_json && self.at < self.text.len() && self.take(b'\n') {
+            self.skip_spaces();
+        }
+    }
+
+    fn flow(&mut self) -> Option<Node> {
+        let (start, is_mapping) = (self.at, self.peek() == b'{');
+        if !is_mapping && self.peek() != b'[' {
+            return self.scalar(true);
+        }
+        self.descend()?;
+        let (first, close) =
+            if is_mapping { (self.stacks.entries.len(), b'}') } else { (self.stacks.items.len(), b']') };
+        self.at += 1;
+        self.skip_in_flow();
+        while !self.take(close) {
+            let key = if is_mapping { Some(self.key(true)?) } else { None };
+            self.skip_spaces();
+            let value = self.flow()?;
+            match key {
+                Some((key, key_span)) => self.stacks.entries.push(Entry { key, key_span, value }),
+                None => self.stacks.items.push(value),
+            }
+            self.skip_in_flow();
+            if !self.take(b',') && self.peek() != close {
+                return None;
+            }
+            self.skip_in_flow();
+        }
+        let collection = if is_mapping { self.close_mapping(first)? } else { self.close_list(first) };
+        Some(written(collection, Style::Flow, start, self.at))
+    }
+}
