@@ -242,6 +242,8 @@ codes! {
     // Changes, mirror sets and GitOps.
     /// A change touches a field that the API server does not let change.
     ChangeImmutable = "change-immutable",
+    /// A node has nowhere to pull an image from.
+    ImageNotMirrored = "image-not-mirrored",
     /// A packed Blueprint is near or past what client-side apply can take.
     PackLarge = "pack-large",
     /// A packed Blueprint is more than the API server stores.

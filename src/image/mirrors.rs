@@ -66,6 +66,11 @@ impl Mirrors {
         self.targets.extend(targets.into_iter().map(|target| (target, ())));
     }
 
+    /// Whether `image` is in a mirror, by a rewrite or as written.
+    pub fn hold(&self, image: &Reference) -> bool {
+        longest(&self.targets, image).is_some()
+    }
+
     /// The rule for `image`, and the image that it gives.
     pub fn rewrite(&self, image: &Reference) -> Option<(&Mirror, Result<Reference, Box<Diagnostic>>)> {
         let (source, mirror) = longest(&self.by_source, image)?;

@@ -3,6 +3,8 @@
 
 mod binding;
 mod catalogue;
+mod mirror_order;
+mod mirror_sets;
 mod mirrors;
 mod overrides;
 mod policy;
@@ -18,7 +20,7 @@ pub(crate) use slots::SlotFinder;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Configuration, Options};
-use crate::object::{Object, Reference};
+use crate::object::{Context, Object, Reference};
 use crate::yaml::Place;
 use semver::Version;
 
@@ -39,6 +41,7 @@ impl Rules {
         blueprint: &Blueprint,
         catalogue: Catalogue,
         configuration: &Configuration,
+        context: &Context,
         version: Option<&Version>,
         options: &Options,
         faults: &mut Vec<Diagnostic>,
@@ -49,7 +52,7 @@ impl Rules {
             binds: binding::read_binds(options, &catalogue, faults),
             overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
-            policy: policy::Policy::read(configuration, faults),
+            policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,
         }
     }

@@ -1,18 +1,26 @@
-//! `policy.allowedRegistries`: where images may come from.
+//! `policy.allowedRegistries` and `policy.disconnected`: where images may come from, and where they can.
 
+use super::mirror_sets::{MirrorSets, Route};
 use super::prefix::{ancestors, spellings};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::model::Configuration;
-use crate::object::Reference;
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::model::{Configuration, Options};
+use crate::object::{Context, Reference};
 use std::collections::HashSet;
 
 pub(super) struct Policy {
     /// Normalized prefixes, and `*.host` patterns. `None` allows everything.
     allowed: Option<HashSet<String>>,
+    is_disconnected: bool,
+    sets: MirrorSets,
 }
 
 impl Policy {
-    pub fn read(configuration: &Configuration, faults: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(
+        configuration: &Configuration,
+        context: &Context,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
         let mut read = |(index, text): (usize, &String)| {
             let (wildcard, prefix) = text.strip_prefix("*.").map_or(("", text.as_str()), |host| ("*.", host));
             let found = spellings(prefix).unwrap_or_else(|problem| {
@@ -25,15 +33,21 @@ impl Policy {
             if wildcard.is_empty() { found } else { vec![text.to_lowercase()] }
         };
         let allowed = configuration.policy.allowed_registries.as_ref();
-        Self { allowed: allowed.map(|list| list.iter().enumerate().flat_map(&mut read).collect()) }
+        let allowed = allowed.map(|list| list.iter().enumerate().flat_map(&mut read).collect());
+        let is_disconnected = options.disconnected || configuration.policy.disconnected;
+        let mut of_sets = Vec::new();
+        let sets = MirrorSets::read(context, &mut of_sets);
+        faults.extend(of_sets.into_iter().map(|fault| if is_disconnected { fault } else { excused(fault) }));
+        Self { allowed, is_disconnected, sets }
     }
 
+    /// Whether every image must be known, to be checked.
     pub fn restricts(&self) -> bool {
-        self.allowed.is_some()
+        self.allowed.is_some() || self.is_disconnected
     }
 
     /// Whether the list names a registry or a prefix of `image`.
-    pub fn lists(&self, image: &Reference) -> bool {
+    fn lists(&self, image: &Reference) -> bool {
         let host = ancestors(image.repository()).last().unwrap_or_default();
         let wildcards = host.match_indices('.').filter_map(|(dot, _)| Some(format!("*{}", host.get(dot..)?)));
         self.allowed.as_ref().is_some_and(|allowed| {
@@ -42,11 +56,63 @@ impl Policy {
         })
     }
 
-    /// A fault unless `image` may run.
-    pub fn check(&self, image: &Reference) -> Option<Diagnostic> {
-        (self.restricts() && !self.lists(image)).then(|| {
-            Diagnostic::error(Code::ImageRegistryRefused, format!("`{image}` is not from an allowed registry"))
-                .help("mirror it with `image-mirrors`, or add its registry to `policy.allowedRegistries`")
-        })
+    /// The order in which a node tries to pull `image`, and a fault unless it may and can.
+    /// `is_mirrored` says that it is under a target of `image-mirrors`.
+    pub fn check(&self, image: &Reference, is_mirrored: bool) -> (Vec<String>, Option<Diagnostic>) {
+        let route = self.sets.route(image);
+        let mirrors = route.as_ref().map(|route| route.mirrors.as_slice()).unwrap_or_default();
+        let is_listed = self.lists(image);
+        let is_stranded =
+            |route: &Route<'_>| mirrors.is_empty() && (route.is_source_blocked || route.malformed.is_some());
+        let is_covered = is_listed || is_mirrored || !mirrors.is_empty() || self.sets.hold(image);
+        // A connected node falls back to the source, so there a mirror does not vouch for it.
+        let is_allowed =
+            self.allowed.is_none() || is_listed || self.is_disconnected && mirrors.iter().any(|it| self.lists(it));
+        let is_stranded = route.as_ref().is_some_and(is_stranded);
+        let fault = if self.is_disconnected && (is_stranded || !is_covered) {
+            Some(unreachable(image, route.as_ref()))
+        } else if !is_allowed {
+            Some(refused(image))
+        } else {
+            is_stranded.then(|| Diagnostic { severity: Severity::Warning, ..unreachable(image, route.as_ref()) })
+        };
+        (route.map(|route| route.order).unwrap_or_default(), fault)
     }
+}
+
+/// On a connected cluster, no manifest depends on a mirror set.
+fn excused(fault: Diagnostic) -> Diagnostic {
+    match fault.code {
+        Code::ObjectUnreadable => {
+            Diagnostic::note(fault.code, "mirror sets could not be read, so pull orders may be missing")
+        }
+        _ => Diagnostic { severity: Severity::Warning, ..fault },
+    }
+}
+
+fn refused(image: &Reference) -> Diagnostic {
+    Diagnostic::error(Code::ImageRegistryRefused, format!("`{image}` is not from an allowed registry"))
+        .help("mirror it with `image-mirrors`, or add its registry to `policy.allowedRegistries`")
+}
+
+fn unreachable(image: &Reference, route: Option<&Route<'_>>) -> Diagnostic {
+    let (why, help) = match route {
+        None => (
+            "no mirror covers it".into(),
+            "give its mirror set with `--with`, mirror it with `image-mirrors`, or list its registry in `policy.allowedRegistries`".into(),
+        ),
+        Some(Route { source, malformed: Some(text), .. }) => (
+            format!("the mirror set for `{source}` turns it into `{text}`, which is no full reference"),
+            format!("add an entry whose source is `{}`", image.repository()),
+        ),
+        Some(Route { source, .. }) if image.digest().is_some() => (
+            format!("it is pulled by digest, and the mirrors of `{source}` serve only tags"),
+            format!("add `{source}` to an ImageDigestMirrorSet; a node never falls back to a shorter source"),
+        ),
+        Some(Route { source, .. }) => (
+            format!("it is pulled by tag, and the mirrors of `{source}` serve only digests"),
+            format!("give the image by digest, or add `{source}` to an ImageTagMirrorSet"),
+        ),
+    };
+    Diagnostic::error(Code::ImageNotMirrored, format!("a node cannot pull `{image}`: {why}")).help(help)
 }

@@ -8,7 +8,7 @@ use super::usage::Usage;
 use super::versions::Standing;
 use super::{Member, Rules, invalid_reference};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
-use crate::model::{Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Suspect};
+use crate::model::{Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Purpose, Suspect};
 use crate::object::{Object, Reference};
 use crate::yaml::{Node, Place};
 
@@ -112,7 +112,9 @@ impl Rules {
             candidates.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
         let mirrored = self.mirror(&winner.image, &mut steps, faults);
         let image = mirrored.as_ref().unwrap_or(&winner.image);
-        faults.extend(self.policy.check(image).map(|fault| fault.at(&winner.place)));
+        let (pull_order, fault) = self.policy.check(image, self.mirrors.hold(image));
+        faults.extend(fault.map(|fault| fault.at(&winner.place)));
+        faults.extend((image.is_short() && !pull_order.is_empty()).then(|| assumed_registry(image).at(&winner.place)));
         suspects.record(contest.written.as_ref(), image);
         let slot = contest.slot;
         Some(ImageDecision {
@@ -124,7 +126,7 @@ impl Rules {
             from: slot.value.as_str().unwrap_or_default().into(),
             to: image.as_str().into(),
             steps,
-            pull_order: Vec::new(),
+            pull_order,
         })
     }
 
@@ -167,6 +169,7 @@ impl Rules {
             ),
             _ => (invalid_reference(text, format!("it is {}", slot.value.describe())), false),
         };
+        let is_excusable = is_excusable || blueprint.purpose == Purpose::Search;
         Diagnostic { severity: if is_excusable { Severity::Warning } else { Severity::Error }, ..fault.at(place) }
     }
 }

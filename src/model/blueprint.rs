@@ -152,13 +152,25 @@ pub(crate) struct Blueprint {
     pub place: Place,
     /// Made from plain manifests: it has no placeholders, and takes what kubectl takes.
     pub is_implicit: bool,
+    pub purpose: Purpose,
+}
+
+/// What a Blueprint is fitted for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    #[default]
+    Install,
+    /// Listing what to mirror. The configuration's policy would refuse just the images that need it.
+    Mirroring,
+    /// Finding an image's users. As above, and one pod with a mistyped image must not hide a whole cluster.
+    Search,
 }
 
 impl Blueprint {
     /// Reads as much as can be read, so that later steps can report their faults too.
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
         let (spec, place) = super::read_spec(object, faults);
-        let blueprint = Self { name: object.name().into(), spec, place, is_implicit: false };
+        let blueprint = Self { name: object.name().into(), spec, place, ..Self::default() };
         blueprint.check(faults);
         blueprint
     }
@@ -171,7 +183,7 @@ impl Blueprint {
             scope: Reach::Cluster,
             ..BlueprintSpec::default()
         };
-        Self { name: "fitout".into(), spec, place: Place::default(), is_implicit: true }
+        Self { name: "fitout".into(), spec, is_implicit: true, ..Self::default() }
     }
 
     pub fn config_map(&self) -> String {

@@ -18,7 +18,9 @@ pub use report::*;
 pub use request::{Options, Request};
 pub use status::*;
 
-pub(crate) use blueprint::{Accepted, Binding, Blueprint, CapabilityList, Component, Condition, Preset, Reach};
+pub(crate) use blueprint::{
+    Accepted, Binding, Blueprint, CapabilityList, Component, Condition, Preset, Purpose, Reach,
+};
 pub(crate) use configuration::Configuration;
 pub(crate) use operand::{CapabilityChoice, ImageChoice, Installed, Operand};
 pub(crate) use parameter::check_given;

@@ -8,7 +8,7 @@ use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_na
 use crate::trust::Moment;
 use std::collections::{BTreeMap, HashSet};
 
-const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
+pub(super) const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
 
 pub(crate) struct Inputs {
     pub blueprints: Vec<Loaded>,

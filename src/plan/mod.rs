@@ -7,7 +7,9 @@ mod diff;
 mod files;
 mod fit;
 mod fitting;
+mod function;
 mod guard;
+mod images;
 mod inputs;
 mod operands;
 mod pack;
@@ -20,6 +22,8 @@ mod select;
 pub use certificates::inspect_certificates;
 pub use diff::*;
 pub use files::is_manifest_file;
+pub use function::{FunctionOutput, run_function};
+pub use images::{ImageList, ImageQuery, images};
 pub use pack::pack;
 pub use result::*;
 

@@ -6,7 +6,7 @@ use crate::capability;
 use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
 use crate::image::{self, Catalogue};
-use crate::model::{Blueprint, Configuration, Options};
+use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::Scopes;
 use crate::trust::Authorities;
 use crate::yaml::Source;
@@ -30,15 +30,19 @@ pub(super) struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     pub fn new(loaded: &'a Loaded, inputs: &'a Inputs, options: &'a Options, faults: &mut Vec<Diagnostic>) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
-        let configuration =
+        let mut configuration =
             read_configuration(blueprint, context, &inputs.system_namespace, options.overrides.as_ref(), faults);
+        if blueprint.purpose != Purpose::Install {
+            (configuration.policy.allowed_registries, configuration.policy.disconnected) = Default::default();
+        }
         let (version, parsed_version) = find_version(blueprint, context, options.release.as_deref(), faults).unzip();
         let extra = options
             .images
             .as_ref()
             .and_then(|file| Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok());
         let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.place.key("images"), extra.as_ref(), faults);
-        let images = image::Rules::new(blueprint, catalogue, &configuration, parsed_version.as_ref(), options, faults);
+        let images =
+            image::Rules::new(blueprint, catalogue, &configuration, context, parsed_version.as_ref(), options, faults);
         let capabilities = capability::List::new(blueprint, options, context, faults);
         let mut scopes = Scopes::default();
         scopes.learn(context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd));

@@ -58,6 +58,14 @@ Examples:
     Certs(crate::certs::Arguments),
     /// Print a Blueprint with its files inside, for use in a cluster
     Pack(crate::pack::Arguments),
+    /// Run as a KRM function, for kustomize and kpt: a ResourceList in, a ResourceList out
+    #[command(after_help = "\
+Options come from the functionConfig, under `spec` or a ConfigMap's `data`: the flags of `render` in camelCase.
+Objects annotated config.kubernetes.io/local-config are context.
+
+Examples:
+  kustomize build --enable-alpha-plugins --enable-exec integrations/kustomize")]
+    Fn,
     /// Print a completion script for a shell
     #[command(
         after_help = "Examples:\n  source <(fitout completions bash)\n  fitout completions zsh > ~/.zfunc/_fitout"

@@ -70,6 +70,8 @@ fn image(decision: &ImageDecision) -> Vec<String> {
     let mut lines = vec![harmless(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
     // The result first, then what it beat.
     lines.extend(decision.steps.iter().rev().flat_map(step));
+    let tries = decision.pull_order.iter().enumerate();
+    lines.extend(tries.map(|(index, from)| format!("  pull {} {}", index + 1, harmless(from))));
     lines
 }
 

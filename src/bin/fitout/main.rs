@@ -43,6 +43,12 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Diff(arguments) => diff::run(arguments),
         Command::Pack(arguments) => pack::run(arguments),
+        Command::Fn => {
+            let output = fitout::run_function(&load::file("-".as_ref())?, &load::clock());
+            print(output.resource_list.as_bytes())?;
+            // kustomize shows standard error, and drops `results`.
+            Ok(report::conclude(&output.diagnostics))
+        }
         Command::Images(arguments) => images::run(arguments),
         Command::Certs(arguments) => certs::run(arguments),
         Command::Completions { shell } => {

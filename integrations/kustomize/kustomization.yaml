@@ -1,0 +1,4 @@
+namespace: shop
+namePrefix: prod-
+resources: [deployment.yaml, fitout-config.yaml]
+transformers: [fitout.yaml]

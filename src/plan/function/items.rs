@@ -1,0 +1,80 @@
+//! The items of a ResourceList, as the files of a request.
+
+use crate::model::{Blueprint, File, GROUP, Options, Request};
+use crate::object::{DEFAULT_NAMESPACE, Object};
+use crate::plan::inputs::DEFAULT_SYSTEM_NAMESPACE;
+use crate::yaml::Node;
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Items {
+    /// In the order given, each with the name of its file in the request.
+    pub all: Vec<(String, Object)>,
+    /// A local Blueprint renders objects of its own, and the other items pass through.
+    pub has_blueprint: bool,
+}
+
+pub(super) fn is_local(object: &Object) -> bool {
+    let marker = object.root.at(&["metadata", "annotations", "config.kubernetes.io/local-config"]);
+    marker.and_then(Node::text).is_some_and(|text| text != "false")
+}
+
+impl Items {
+    pub fn new(objects: Vec<Object>) -> Self {
+        let has_blueprint = objects.iter().any(|object| is_local(object) && object.is(GROUP, "Blueprint"));
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        let named = objects.into_iter().map(|object| {
+            let label = object.id().label().replace('/', ":");
+            let count = *counts.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1);
+            (if count == 1 { label } else { format!("{label} ({count})") }, object)
+        });
+        Self { all: named.collect(), has_blueprint }
+    }
+
+    pub fn request(&self, mut options: Options, now: String) -> Request {
+        let (local, others): (Vec<_>, Vec<_>) = self.all.iter().partition(|(_, object)| is_local(object));
+        let blueprints = local.iter().filter(|(_, object)| object.is(GROUP, "Blueprint"));
+        let blueprints = blueprints.map(|(_, object)| Blueprint::read(&as_written(object), &mut Vec::new()));
+        let configurations: HashSet<String> =
+            blueprints.chain([Blueprint::implicit()]).map(|it| it.config_map()).collect();
+        let system = options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE);
+        let context = local.iter().map(|(name, object)| {
+            File::new(name, at_home(as_written(object), &configurations, system).text().as_bytes())
+        });
+        let context: Vec<File> = context.collect();
+        if self.has_blueprint {
+            return Request { files: context, options, now: Some(now), ..Request::default() };
+        }
+        // Blueprints and Operands that are not local are on their way to a controller.
+        options.plain |= others.iter().any(|(_, object)| object.group() == GROUP);
+        let files = others.iter().map(|(name, object)| File::new(name, object.text().as_bytes())).collect();
+        Request { files, context, options, now: Some(now), ..Request::default() }
+    }
+}
+
+/// What a field was before kustomize first changed it.
+fn original<'a>(object: &'a Object, record: &str) -> Option<&'a str> {
+    object.annotation(&format!("internal.config.kubernetes.io/{record}"))?.split(',').next()
+}
+
+/// `namePrefix` renames local objects too, after which nothing would find them.
+fn as_written(object: &Object) -> Object {
+    let mut restored = object.clone();
+    if let Some((name, metadata)) = original(object, "previousNames").zip(restored.root.get_mut("metadata")) {
+        metadata.set("name", Node::string(name));
+    }
+    restored
+}
+
+/// Likewise `namespace` moves them. That is right for what sits beside the workloads, and wrong for the system's.
+fn at_home(mut object: Object, configurations: &HashSet<String>, system: &str) -> Object {
+    let is_the_systems = original(&object, "previousNamespaces").is_some_and(|namespace| {
+        namespace == system || namespace == DEFAULT_NAMESPACE && configurations.contains(object.name())
+    });
+    if is_the_systems
+        && object.is("", "ConfigMap")
+        && let Some(metadata) = object.root.get_mut("metadata")
+    {
+        metadata.set("namespace", Node::string(system));
+    }
+    object
+}
