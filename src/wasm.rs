@@ -1,5 +1,7 @@
 //! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
 
+mod cluster;
+
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{Diff, Inspection, Plan, Rendered};
 use serde::Serialize;

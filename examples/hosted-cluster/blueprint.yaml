@@ -40,3 +40,5 @@ spec:
         capabilities.disabled: [spec.capabilities.disabled, spec.capabilities.disabledCapabilities]
         capabilities.enabled: [spec.capabilities.enabled]
         parameters.clusterID: [spec.clusterID]
+  # In a cluster, the default account may write neither its Secret nor its ClusterVersion. See deploy/examples.
+  serviceAccount: hosted-cluster-applier

@@ -252,6 +252,28 @@ codes! {
     PackSecret = "pack-secret",
 
     // The controller.
+    /// The Blueprint's service account does not exist.
+    AccountMissing = "account-missing",
+    /// The API server failed in a way that may pass, so the controller tries again.
+    ApiUnavailable = "api-unavailable",
+    /// The Blueprint's service account may not read, write or delete an object.
+    ApplyForbidden = "apply-forbidden",
+    /// The API server refuses an object as it is rendered.
+    ApplyRejected = "apply-rejected",
+    /// A change touches a field that cannot be changed.
+    FieldImmutable = "field-immutable",
+    /// A Job's manifest has changed, and the Job that exists is left as it is.
+    JobNotUpdated = "job-not-updated",
+    /// The cluster does not know an object's kind.
+    KindNotServed = "kind-not-served",
+    /// Two Operands render an object that neither owns yet.
+    ObjectContested = "object-contested",
+    /// An object exists, and does not belong to this Operand.
+    ObjectForeign = "object-foreign",
+    /// Someone else has set a workload's `replicas`, so the manifest's value is not applied.
+    ReplicasLeftAlone = "replicas-left-alone",
+    /// A ConfigMap that no watch covers is read only at each resync.
+    SourceNotWatched = "source-not-watched",
 }
 
 impl std::fmt::Display for Code {

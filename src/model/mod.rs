@@ -26,6 +26,8 @@ pub(crate) use operand::{CapabilityChoice, ImageChoice, Installed, Operand};
 pub(crate) use parameter::check_given;
 pub(crate) use trust::TrustSource;
 pub(crate) use version::parse_version;
+#[cfg(feature = "cli")]
+pub(crate) use {blueprint::BlueprintSpec, operand::OperandSpec};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Object;

@@ -27,7 +27,7 @@ status_types! {
             feature = "cli",
             schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))
         )]
-        pub conditions: Vec<Condition>,
+        pub conditions: Vec<StatusCondition>,
         /// Faults and remarks from the latest attempt, the gravest first.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub diagnostics: Vec<StatusDiagnostic>,
@@ -55,7 +55,8 @@ status_types! {
     }
 
     /// One aspect of the Operand's state, in the form that Kubernetes uses.
-    pub struct Condition {
+    #[serde(rename = "Condition")]
+    pub struct StatusCondition {
         /// `Ready`, `Reconciling` or `Stalled`.
         #[serde(rename = "type")]
         pub kind: String,

@@ -2,6 +2,7 @@
 
 use super::{DEFAULT_NAMESPACE, Id, Object};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Absent means defaults. Unreadable must never be taken for absent.
@@ -32,6 +33,8 @@ pub(crate) struct Context {
     by_id: BTreeMap<Id, Vec<usize>>,
     /// The name `*` stands for every object of a kind.
     unreadable: BTreeSet<Id>,
+    /// Every id that a decision has asked for, found or not. It tells a controller what to load.
+    pub looked_up: RefCell<BTreeSet<Id>>,
 }
 
 impl Context {
@@ -46,6 +49,7 @@ impl Context {
     }
 
     pub fn get(&self, id: &Id) -> Lookup<'_> {
+        self.looked_up.borrow_mut().insert(id.clone());
         let whole_kind = |namespace| Id::new(&id.group, &id.kind, namespace, "*");
         if !self.unreadable.is_empty()
             && [id, &whole_kind(&id.namespace), &whole_kind("")].iter().any(|id| self.unreadable.contains(id))
@@ -96,6 +100,7 @@ impl Context {
 
     /// Every object of one kind, by namespace and name, with the id that it counts under.
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
+        self.looked_up.borrow_mut().insert(Id::new(group, kind, "", "*"));
         (self.by_id.range(Id::new(group, kind, "", "")..))
             .take_while(move |(id, _)| id.group == group && id.kind == kind)
             .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
@@ -103,6 +108,7 @@ impl Context {
 
     /// An error for each unreadable id of one kind, for a decision that needs all of them.
     pub fn unreadable_of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
+        self.looked_up.borrow_mut().insert(Id::new(group, kind, "", "*"));
         self.unreadable.iter().filter(move |id| id.group == group && id.kind == kind).map(unreadable)
     }
 }

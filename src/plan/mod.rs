@@ -3,6 +3,9 @@
 mod accepts;
 mod certificates;
 mod checks;
+#[cfg(any(target_arch = "wasm32", feature = "cli", test))]
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "only the Wasm runs a controller"))]
+pub(crate) mod cluster;
 mod diff;
 mod files;
 mod fit;
@@ -20,6 +23,8 @@ mod result;
 mod select;
 
 pub use certificates::inspect_certificates;
+#[cfg(feature = "cli")]
+pub use cluster::crds;
 pub use diff::*;
 pub use files::is_manifest_file;
 pub use function::{FunctionOutput, run_function};

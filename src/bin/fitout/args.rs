@@ -71,6 +71,9 @@ Examples:
         after_help = "Examples:\n  source <(fitout completions bash)\n  fitout completions zsh > ~/.zfunc/_fitout"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Print the CustomResourceDefinitions of Blueprint and Operand
+    #[command(after_help = "Example:\n  fitout crds | kubectl apply --server-side -f -")]
+    Crds,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -51,6 +51,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Images(arguments) => images::run(arguments),
         Command::Certs(arguments) => certs::run(arguments),
+        Command::Crds => print(fitout::crds().as_bytes()).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "fitout", &mut script);

@@ -114,16 +114,14 @@ export class ControlPlane {
       'audit-log-path': this.file('audit.log'),
       'audit-log-maxsize': 4096,
     });
-    let ended;
-    void child.ended.then((result) => (ended = result));
     await eventually(async () => {
-      if (ended) return true;
+      if (child.exitCode !== null) return true;
       this.ca = readFileSync(this.file('apiserver.crt'), 'utf8');
       return (await this.request('GET', '/readyz')).status === 200;
     });
-    if (ended) {
+    if (child.exitCode !== null) {
       const log = readFileSync(this.file('kube-apiserver.log'), 'utf8').slice(-2000);
-      throw new Error(`kube-apiserver did not start: ${ended.error?.message ?? log}`);
+      throw new Error(`kube-apiserver did not start: ${(await child.ended).error?.message ?? log}`);
     }
   }
 

@@ -10,24 +10,27 @@ export async function startPods(plane, { canPull = () => true } = {}) {
   await Promise.all(
     startable.map(({ metadata, spec }) => {
       const ready = { type: 'Ready', status: 'True', lastTransitionTime: new Date(0).toISOString() };
-      const status = spec.restartPolicy === 'Always' ? { phase: 'Running', conditions: [ready] } : { phase: 'Succeeded' };
-      return plane.request('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, { status });
+      const status =
+        spec.restartPolicy === 'Always' ? { phase: 'Running', conditions: [ready] } : { phase: 'Succeeded' };
+      return plane.request('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, {
+        status,
+      });
     }),
   );
 }
 
 /** Does that until the function that it returns is called. */
 export function startKubelet(plane, options) {
-  let stopped = false;
+  const stop = new AbortController();
   const loop = (async () => {
-    while (!stopped) {
+    while (!stop.signal.aborted) {
       // Some tests take the API server away for a while.
       await startPods(plane, options).catch(() => {});
       await sleep(200);
     }
   })();
   return () => {
-    stopped = true;
+    stop.abort();
     return loop;
   };
 }

@@ -3,13 +3,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { toolEnv } from '../../../scripts/lib/tools.js';
 
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
 
 export function launch(command, args, options) {
-  const child = spawn(command, args, options);
+  const child = spawn(command, args, { env: toolEnv, ...options });
   running.add(child);
   child.ended = new Promise((resolve) => {
     child.once('error', (error) => resolve({ error }));

@@ -1,0 +1,50 @@
+# What the controller may do as itself. It reads no Secret and writes no workload.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: fitout-controller, namespace: fitout-system}
+---
+# In the namespaces whose Operands it reconciles.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fitout-controller}
+rules:
+  - {apiGroups: [fitout.dev], resources: [operands], verbs: [get, list, watch, patch]}
+  - {apiGroups: [fitout.dev], resources: [operands/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fitout-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-controller}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fitout-blueprint-reader}
+rules:
+  - {apiGroups: [fitout.dev], resources: [blueprints], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fitout-controller-blueprints}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-blueprint-reader}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: fitout-controller, namespace: fitout-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
+  # A Blueprint that names another account needs a Role like this one for it.
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier], verbs: [impersonate]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: fitout-controller, namespace: fitout-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: fitout-controller}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]

@@ -1,0 +1,53 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: fitout-controller
+  namespace: fitout-system
+spec:
+  # More are standbys: one leads at a time.
+  replicas: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: fitout-controller}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: fitout-controller}
+    spec:
+      serviceAccountName: fitout-controller
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: controller
+          image: fitout-controller
+          args: ["--system-namespace=$(POD_NAMESPACE)", "--listen=:8080"]
+          env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 512Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: fitout-controller-metrics
+  namespace: fitout-system
+  labels: {app.kubernetes.io/name: fitout-controller}
+spec:
+  selector: {app.kubernetes.io/name: fitout-controller}
+  ports:
+    - {name: metrics, port: 8080, targetPort: http}

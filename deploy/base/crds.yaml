@@ -1,0 +1,713 @@
+# Written by `fitout crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: blueprints.fitout.dev
+spec:
+  group: fitout.dev
+  names:
+    categories:
+    - fitout
+    kind: Blueprint
+    plural: blueprints
+    singular: blueprint
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.version
+      name: Version
+      priority: 0
+      type: string
+    - jsonPath: .spec.scope
+      name: Scope
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Software that can be installed, and what each installation may choose.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What can be installed, and what an Operand may choose.
+            properties:
+              accepts:
+                description: Other kinds that count as Operands.
+                items:
+                  properties:
+                    fields:
+                      additionalProperties:
+                        items:
+                          type: string
+                        type: array
+                      description: Fields of an Operand's spec, and the paths that they are read from. The first path that is present wins.
+                      type: object
+                    group:
+                      type: string
+                    kind:
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                type: array
+              allowedNamespaces:
+                description: The namespaces in which it may be installed; `*` matches any text.
+                items:
+                  type: string
+                type: array
+              capabilities:
+                description: The optional parts.
+                properties:
+                  gate:
+                    description: The feature flag that must be on to disable a capability at first install.
+                    type: string
+                  known:
+                    items:
+                      properties:
+                        default:
+                          description: 'Whether it is on unless an Operand disables it. Default: true.'
+                          type: boolean
+                        name:
+                          type: string
+                        requires:
+                          description: The capabilities that must be on with it.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  preset:
+                    description: A built-in list, in place of `known`.
+                    enum:
+                    - OpenShift
+                    - HyperShift
+                    type: string
+                type: object
+              components:
+                description: The manifests, in groups that are selected together.
+                items:
+                  properties:
+                    containers:
+                      additionalProperties:
+                        properties:
+                          choices:
+                            description: Other entries that an Operand may choose.
+                            items:
+                              type: string
+                            type: array
+                          name:
+                            description: The catalogue entry that it runs by default.
+                            type: string
+                          pinnable:
+                            description: Whether an Operand may give an image of its own.
+                            type: boolean
+                        type: object
+                      description: Exact container names, and the catalogue entries that they run.
+                      type: object
+                    imageEnv:
+                      description: Patterns of variables that hold images, beside RELATED_IMAGE_*.
+                      items:
+                        type: string
+                      type: array
+                    manifests:
+                      description: Files or folders, relative to the Blueprint's file.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      type: string
+                    unless:
+                      description: It is left out when all of this holds.
+                      properties:
+                        capabilities:
+                          description: All of these are enabled.
+                          items:
+                            type: string
+                          type: array
+                        featureFlags:
+                          description: All of these are on.
+                          items:
+                            type: string
+                          type: array
+                        parameters:
+                          additionalProperties:
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Each of these has the value given.
+                          type: object
+                        platforms:
+                          description: The platform is one of these.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    when:
+                      description: It is installed only when all of this holds.
+                      properties:
+                        capabilities:
+                          description: All of these are enabled.
+                          items:
+                            type: string
+                          type: array
+                        featureFlags:
+                          description: All of these are on.
+                          items:
+                            type: string
+                          type: array
+                        parameters:
+                          additionalProperties:
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Each of these has the value given.
+                          type: object
+                        platforms:
+                          description: The platform is one of these.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                  required:
+                  - name
+                  - manifests
+                  type: object
+                type: array
+              configMap:
+                description: 'The configuration ConfigMap in the system namespace. Default: the Blueprint''s name with `-config`.'
+                type: string
+              files:
+                additionalProperties:
+                  type: string
+                description: Paths and their text. `fitout pack` fills it.
+                type: object
+              homeNamespaces:
+                description: 'The namespaces of the manifests that move to the Operand''s. Default: the one that holds the workloads.'
+                items:
+                  type: string
+                type: array
+              images:
+                additionalProperties:
+                  type: string
+                description: Catalogue entries, laid over imagesFrom.
+                type: object
+              imagesFrom:
+                description: 'Catalogue files: a map of names to images, a ConfigMap holding images.json, or image-references.'
+                items:
+                  type: string
+                type: array
+              parameters:
+                additionalProperties:
+                  properties:
+                    additionalProperties:
+                      description: The schema of a map's other values.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    default:
+                      description: The value when an Operand gives none. Without one, the value is null.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    description:
+                      description: For people; Fitout does not read it.
+                      type: string
+                    enum:
+                      description: The only values allowed.
+                      items:
+                        nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
+                    items:
+                      description: The schema of each item of a list.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    maximum:
+                      format: double
+                      type: number
+                    minimum:
+                      format: double
+                      type: number
+                    pattern:
+                      description: A regular expression that a string must match somewhere; anchor it with ^ and $.
+                      type: string
+                    properties:
+                      additionalProperties:
+                        nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: The schemas of a map's known keys. Other keys are refused, unless additionalProperties is set.
+                      type: object
+                    required:
+                      description: The keys that a map must have.
+                      items:
+                        type: string
+                      type: array
+                    type:
+                      description: 'Default: the type of `default`.'
+                      enum:
+                      - string
+                      - integer
+                      - number
+                      - boolean
+                      - array
+                      - object
+                      type: string
+                  type: object
+                description: The values that an Operand may set.
+                type: object
+              scope:
+                description: '`Cluster` lets it render objects outside the Operand''s namespace.'
+                enum:
+                - Namespace
+                - Cluster
+                type: string
+              serviceAccount:
+                description: 'The account in the system namespace that the controller applies as. Default: fitout-applier.'
+                type: string
+              trust:
+                description: The certificate authorities that every Operand trusts.
+                properties:
+                  clients:
+                    description: 'The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.'
+                    items:
+                      type: string
+                    type: array
+                  containers:
+                    description: 'The containers that get the bundle. Default: all.'
+                    items:
+                      type: string
+                    type: array
+                  dropExpired:
+                    description: Leave expired certificates out of the bundle.
+                    type: boolean
+                  privateOnly:
+                    description: The bundle is meant to hold no public root.
+                    type: boolean
+                  sources:
+                    items:
+                      description: A ConfigMap, or inline PEM.
+                      properties:
+                        configMap:
+                          description: A ConfigMap in the Operand's namespace.
+                          type: string
+                        inline:
+                          description: Certificates in PEM.
+                          type: string
+                        keys:
+                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          items:
+                            type: string
+                          type: array
+                        namespace:
+                          description: If set, it must be the Operand's own. It lets an accepted kind's request for another namespace be refused.
+                          type: string
+                        optional:
+                          description: It may be absent, and a fault in it is a warning.
+                          type: boolean
+                        system:
+                          description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
+                          type: boolean
+                      type: object
+                    type: array
+                type: object
+              version:
+                description: The version of the software, which scoped overrides are compared with.
+                type: string
+              versionFrom:
+                description: Where to read the version, in place of `version`.
+                properties:
+                  clusterServiceVersion:
+                    description: The OLM package whose one original ClusterServiceVersion gives the version.
+                    type: string
+                required:
+                - clusterServiceVersion
+                type: object
+            required:
+            - components
+            - allowedNamespaces
+            type: object
+            x-kubernetes-validations:
+            - message: set version or versionFrom, not both
+              rule: '!(has(self.version) && has(self.versionFrom))'
+            - message: a Blueprint with scope Cluster may not be open to every namespace
+              rule: '!has(self.scope) || self.scope != ''Cluster'' || !(''*'' in self.allowedNamespaces)'
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: operands.fitout.dev
+spec:
+  group: fitout.dev
+  names:
+    categories:
+    - fitout
+    kind: Operand
+    plural: operands
+    singular: operand
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.blueprint
+      name: Blueprint
+      priority: 0
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      priority: 0
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      priority: 0
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 0
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.bundle.nextExpiry
+      name: CA expiry
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One installation of a Blueprint.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: One installation of a Blueprint.
+            properties:
+              blueprint:
+                description: The Blueprint to install. It cannot be changed.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: blueprint cannot be changed
+                  rule: self == oldSelf
+              capabilities:
+                description: The optional parts to install. They cannot be changed.
+                properties:
+                  baseline:
+                    description: The set to start from.
+                    type: string
+                  disabled:
+                    description: Taken from the baseline.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                  enabled:
+                    description: Added to the baseline.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
+              containers:
+                additionalProperties:
+                  description: Either `name` or `image`.
+                  properties:
+                    image:
+                      description: An image of its own, where the Blueprint allows it. No override replaces it.
+                      type: string
+                    name:
+                      description: One of the catalogue entries that the Blueprint offers.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set name or image, not both
+                    rule: '!(has(self.name) && has(self.image))'
+                description: Container names, and the image that each should run.
+                maxProperties: 256
+                type: object
+              parameters:
+                additionalProperties:
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                description: Values for the Blueprint's parameters.
+                type: object
+              platform:
+                description: 'Default: the cluster''s, from its Infrastructure object.'
+                type: string
+              trust:
+                description: More certificate authorities to trust.
+                properties:
+                  allowEmpty:
+                    description: Unmount the bundle when optional sources leave no certificate. By default the last bundle stays.
+                    type: boolean
+                  privateOnly:
+                    description: The bundle is meant to hold no public root.
+                    type: boolean
+                  sources:
+                    description: Added to the Blueprint's.
+                    items:
+                      description: A ConfigMap, or inline PEM.
+                      properties:
+                        configMap:
+                          description: A ConfigMap in the Operand's namespace.
+                          type: string
+                        inline:
+                          description: Certificates in PEM.
+                          type: string
+                        keys:
+                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          items:
+                            type: string
+                          type: array
+                        namespace:
+                          description: If set, it must be the Operand's own. It lets an accepted kind's request for another namespace be refused.
+                          type: string
+                        optional:
+                          description: It may be absent, and a fault in it is a warning.
+                          type: boolean
+                        system:
+                          description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
+                          type: boolean
+                      type: object
+                    type: array
+                type: object
+            required:
+            - blueprint
+            type: object
+            x-kubernetes-validations:
+            - message: 'capabilities cannot be changed, added or removed: create a new Operand instead'
+              rule: has(self.capabilities) == has(oldSelf.capabilities) && (!has(self.capabilities) || self.capabilities == oldSelf.capabilities)
+          status:
+            default:
+              observedGeneration: -1
+            description: What runs, and why. Written by the controller.
+            properties:
+              bundle:
+                description: A summary of the CA bundle that was last applied.
+                properties:
+                  certificates:
+                    description: How many certificates it holds.
+                    format: int64
+                    type: integer
+                  expired:
+                    description: How many of them have expired.
+                    format: int64
+                    type: integer
+                  nextExpiry:
+                    description: When the next one expires, in RFC 3339.
+                    type: string
+                  nextExpirySubject:
+                    description: The subject of the one that expires next.
+                    type: string
+                  sha256:
+                    description: The hash that the pod templates carry.
+                    type: string
+                required:
+                - sha256
+                - certificates
+                - expired
+                type: object
+              capabilities:
+                description: Which optional parts are on.
+                properties:
+                  enabled:
+                    description: Sorted. A capability that is listed here stays enabled.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              conditions:
+                description: '`Ready`, `Reconciling` and `Stalled`.'
+                items:
+                  description: One aspect of the Operand's state, in the form that Kubernetes uses.
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: '`True` or `False`.'
+                      type: string
+                    type:
+                      description: '`Ready`, `Reconciling` or `Stalled`.'
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              diagnostics:
+                description: Faults and remarks from the latest attempt, the gravest first.
+                items:
+                  description: A diagnostic. Its code is text, as another release may have written it.
+                  properties:
+                    code:
+                      type: string
+                    help:
+                      type: string
+                    message:
+                      type: string
+                    severity:
+                      description: '`error`, `warning` or `note`.'
+                      type: string
+                    source:
+                      description: The object or file at fault.
+                      type: string
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+              images:
+                description: The images that were last applied.
+                items:
+                  description: Which image one container or variable has, and why.
+                  properties:
+                    container:
+                      type: string
+                    image:
+                      type: string
+                    name:
+                      description: The catalogue name that it is bound to.
+                      type: string
+                    object:
+                      description: The id of the object that holds it.
+                      type: string
+                    reason:
+                      type: string
+                    rule:
+                      description: 'The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`.'
+                      type: string
+                    variable:
+                      type: string
+                  required:
+                  - object
+                  - container
+                  - image
+                  - rule
+                  - reason
+                  type: object
+                type: array
+              inventory:
+                description: Every object that may exist for this Operand. An entry is written before its object is.
+                items:
+                  description: An object that belongs to the Operand.
+                  properties:
+                    apiVersion:
+                      type: string
+                    digest:
+                      description: A hash of the manifest that was applied.
+                      type: string
+                    fields:
+                      description: A hash of the fields that the controller then managed. Anyone else's change to them alters it.
+                      type: string
+                    id:
+                      description: '`group/Kind/namespace/name`.'
+                      type: string
+                    uid:
+                      description: Absent until the object is known to exist.
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              lapsedOverrides:
+                description: Overrides for an earlier version, which no longer apply.
+                items:
+                  description: An override that was written for an earlier version.
+                  properties:
+                    image:
+                      type: string
+                    name:
+                      description: The catalogue name, or else the container's.
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - name
+                  - image
+                  - reason
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the Operand that the conditions describe.
+                format: int64
+                type: integer
+              rollout:
+                description: How far the latest change has come. Pacing is derived from this.
+                properties:
+                  complete:
+                    description: The revision was rolled out when it was last observed.
+                    type: boolean
+                  generation:
+                    description: The generation of the Operand that they were planned from.
+                    format: int64
+                    type: integer
+                  holdsPlace:
+                    description: The Operand counts towards `maxConcurrent`.
+                    type: boolean
+                  revision:
+                    description: A hash of the objects that the controller last began to apply.
+                    type: string
+                  sources:
+                    additionalProperties:
+                      type: string
+                    description: A hash of each ConfigMap in the Operand's namespace that they were planned from.
+                    type: object
+                required:
+                - revision
+                - generation
+                - complete
+                - holdsPlace
+                type: object
+              serviceAccount:
+                description: The account, in the system namespace, that the objects were applied as.
+                type: string
+              version:
+                description: The version of the software that was last applied.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,4 @@
+# kubectl apply --server-side -k deploy
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [base]

@@ -1,0 +1,51 @@
+import type { ClusterAnswer, ClusterCall, ClusterVerb } from '../../../pkg/wasm/fitout.js';
+import { acceptMetadata, type Api, ApiError, type ApiRequest } from './kube/api.ts';
+import { type Discovery, isSegment, pathOf, type Resource } from './kube/discovery.ts';
+
+export interface Cluster {
+  api: Api;
+  discovery: Discovery;
+}
+
+const APPLY = { fieldManager: 'fitout', force: 'true' };
+const OWN_WRITE = { fieldManager: 'fitout-controller' };
+
+const VERBS: Record<ClusterVerb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
+  get: { method: 'GET' },
+  apply: { method: 'PATCH', type: 'application/apply-patch+yaml', query: APPLY },
+  rehearse: { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
+  delete: { method: 'DELETE' },
+  patch: { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE },
+  'patch-status': { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE, suffix: '/status' },
+};
+
+const refusal = (status: number, message: string): ClusterAnswer => ({
+  is: 'response',
+  status,
+  text: JSON.stringify({ message }),
+});
+
+/** Makes one of the core's calls. Only a failure to reach the server is thrown. */
+export async function perform(cluster: Cluster, call: Omit<ClusterCall, 'slot'>): Promise<ClusterAnswer> {
+  const { namespace, name } = call.target;
+  // Such a name would address some other path. No object can have it.
+  if (!isSegment(name) || (namespace !== '' && !isSegment(namespace))) return refusal(404, 'its name is not valid');
+  let resource: Resource | undefined;
+  try {
+    resource = await cluster.discovery.find(call.target);
+  } catch (error) {
+    if (error instanceof ApiError) return refusal(error.status, error.message);
+    throw error;
+  }
+  if (!resource) return { is: 'unserved' };
+  if (resource.namespaced !== (namespace !== '')) return { is: 'wrong-scope' };
+
+  const { method, query, type, suffix = '' } = VERBS[call.verb];
+  const headers = {
+    ...(call.metadataOnly && acceptMetadata()),
+    ...(type && { 'content-type': type }),
+    ...(call.user && { 'impersonate-user': call.user }),
+  };
+  const path = pathOf(resource, namespace, name) + suffix;
+  return { is: 'response', ...(await cluster.api.send({ method, path, query, headers, body: call.body })) };
+}

@@ -1,0 +1,124 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { Agent, request } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { pause } from '../timing.ts';
+import type { Credentials } from './credentials.ts';
+
+export interface ApiRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  headers?: OutgoingHttpHeaders;
+  /** JSON, as text: parsing it here would round big integers. */
+  body?: string;
+  /** Milliseconds for the whole exchange, in place of the client's. */
+  timeout?: number;
+}
+
+export interface ApiResponse {
+  status: number;
+  text: string;
+}
+
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid: string;
+  resourceVersion: string;
+  generation?: number;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+export interface KubeObject {
+  metadata: Metadata;
+}
+
+/** The server answered, but not with what was asked for. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(response: ApiResponse) {
+    super(`the API server answered ${response.status}: ${response.text.trim().slice(0, 500)}`);
+    this.status = response.status;
+  }
+}
+
+/** Asks for metadata alone. A server that cannot do that sends whole objects. */
+export const acceptMetadata = (shape: '' | 'List' = ''): OutgoingHttpHeaders => ({
+  accept: `application/json;as=PartialObjectMetadata${shape};g=meta.k8s.io;v=v1,application/json`,
+});
+
+const MOST_ATTEMPTS = 5;
+const LONGEST_RETRY_AFTER = 60;
+
+/** Plain JSON over kept-alive connections. Every request ends with the signal. */
+export class Api {
+  readonly #agent = new Agent({ keepAlive: true });
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly signal: AbortSignal,
+    private readonly timeout: number,
+  ) {
+    signal.addEventListener('abort', () => this.#agent.destroy(), { once: true });
+  }
+
+  async send(call: ApiRequest): Promise<ApiResponse> {
+    const response = await this.open(call);
+    return { status: response.statusCode ?? 0, text: await text(response) };
+  }
+
+  /** The body of a successful answer. Any other is thrown. */
+  async expect(call: ApiRequest): Promise<string> {
+    const response = await this.send(call);
+    if (response.status >= 300) throw new ApiError(response);
+    return response.text;
+  }
+
+  /** Gives the answer as a stream, after waiting out the server's requests to slow down. */
+  async open(call: ApiRequest, signal = this.signal): Promise<IncomingMessage> {
+    for (let attempt = 1; ; attempt++) {
+      const response = await this.#attempt(call, signal);
+      if (response.statusCode === 401) this.credentials.expire();
+      const again =
+        response.statusCode === 429 ? attempt < MOST_ATTEMPTS : response.statusCode === 401 && attempt === 1;
+      if (!again) return response;
+      await text(response);
+      const seconds = Number(response.headers['retry-after']) || 1;
+      if (response.statusCode === 429) await pause(Math.min(seconds, LONGEST_RETRY_AFTER) * 1000, signal);
+    }
+  }
+
+  async #attempt(call: ApiRequest, signal: AbortSignal): Promise<IncomingMessage> {
+    const options = await this.credentials.options();
+    signal.throwIfAborted();
+    const query = Object.entries(call.query ?? {}).filter((pair): pair is [string, string] => Boolean(pair[1]));
+    const url = new URL(this.credentials.server + call.path);
+    url.search = new URLSearchParams(query).toString();
+    const headers = {
+      'user-agent': 'fitout-controller',
+      accept: 'application/json',
+      ...(call.body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(call.body) }),
+      ...(options.headers as OutgoingHttpHeaders | undefined),
+      ...call.headers,
+    };
+    return new Promise((resolve, reject) => {
+      const sent = request(url, { agent: this.#agent, ...options, method: call.method, headers, signal });
+      let response: IncomingMessage | undefined;
+      const deadline = setTimeout(() => {
+        (response ?? sent).destroy(new Error(`no answer in time to ${call.method} ${call.path}`));
+        this.#dropIdleConnections();
+      }, call.timeout ?? this.timeout);
+      sent.on('response', (answer) => resolve((response = answer)));
+      sent.on('error', reject).on('close', () => clearTimeout(deadline));
+      sent.end(call.body);
+    });
+  }
+
+  /** Whatever silenced one connection has most likely silenced them all. */
+  #dropIdleConnections(): void {
+    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
+  }
+}

@@ -1,0 +1,76 @@
+import { type Api, ApiError } from './api.ts';
+
+export interface Kind {
+  group: string;
+  /** Empty when any served version will do. */
+  version: string;
+  kind: string;
+}
+
+export interface Resource {
+  /** Such as `/apis/apps/v1`. */
+  base: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** A kind that was found is looked up again after this long; one that was not, sooner. */
+const TRUST_FOUND = 300_000;
+const TRUST_MISSING = 200;
+
+/** Text that stays one segment of a path, whoever wrote it. */
+export const isSegment = (text: string): boolean => !/^\.{0,2}$|[/%]/.test(text);
+
+export function pathOf(resource: Resource, namespace = '', name = ''): string {
+  const segments = [...(namespace ? ['namespaces', namespace] : []), resource.plural, ...(name ? [name] : [])];
+  return [resource.base, ...segments.map(encodeURIComponent)].join('/');
+}
+
+/** Which path serves a kind. */
+export class Discovery {
+  readonly #groups = new Map<string, { at: number; kinds: Promise<Map<string, Resource>> }>();
+
+  constructor(private readonly api: Api) {}
+
+  async find({ group, version, kind }: Kind): Promise<Resource | undefined> {
+    if (![group, version].every((part) => part === '' || isSegment(part))) return undefined;
+    const root = group ? `/apis/${encodeURIComponent(group)}` : '/api';
+    for (const candidate of version ? [version] : await this.#versions(group, root)) {
+      const base = `${root}/${encodeURIComponent(candidate)}`;
+      const found =
+        (await this.#kinds(base, TRUST_FOUND)).get(kind) ?? (await this.#kinds(base, TRUST_MISSING)).get(kind);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  async #versions(group: string, root: string): Promise<string[]> {
+    if (!group) return ['v1'];
+    const { versions = [] } = (await this.#read(root)) as { versions?: { version: string }[] };
+    return versions.map(({ version }) => version);
+  }
+
+  #kinds(base: string, trust: number): Promise<Map<string, Resource>> {
+    const known = this.#groups.get(base);
+    if (known && performance.now() - known.at < trust) return known.kinds;
+    const kinds = this.#list(base);
+    this.#groups.set(base, { at: performance.now(), kinds });
+    kinds.catch(() => this.#groups.delete(base));
+    return kinds;
+  }
+
+  async #list(base: string): Promise<Map<string, Resource>> {
+    const { resources = [] } = (await this.#read(base)) as {
+      resources?: { name: string; kind: string; namespaced: boolean }[];
+    };
+    const whole = resources.filter(({ name }) => !name.includes('/'));
+    return new Map(whole.map(({ name, kind, namespaced }) => [kind, { base, plural: name, namespaced }]));
+  }
+
+  async #read(path: string): Promise<unknown> {
+    const response = await this.api.send({ method: 'GET', path });
+    if (response.status === 404) return {};
+    if (response.status !== 200) throw new ApiError(response);
+    return JSON.parse(response.text);
+  }
+}

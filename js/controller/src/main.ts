@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+import manifest from '../../../package.json' with { type: 'json' };
+import { loadCore } from './core.ts';
+import { createLog, describe } from './log.ts';
+import { parseOptions, USAGE } from './options.ts';
+import { serve } from './serve.ts';
+
+async function main(): Promise<number> {
+  let options;
+  try {
+    options = parseOptions(process.argv.slice(2), process.env);
+  } catch (error) {
+    process.stderr.write(`error: ${describe(error)}\nhelp: see fitout-controller --help\n`);
+    return 2;
+  }
+  if (typeof options === 'string') {
+    process.stdout.write(options === 'help' ? USAGE : `fitout-controller ${manifest.version}\n`);
+    return 0;
+  }
+  const log = createLog(options.logLevel);
+  try {
+    // Relative to the bundle, pkg/dist/controller.js.
+    loadCore(new URL('../wasm/fitout_bg.wasm', import.meta.url));
+    await serve(options, log);
+    return 0;
+  } catch (error) {
+    log.error('cannot run', { error: describe(error) });
+    return 1;
+  }
+}
+
+process.exitCode = await main();

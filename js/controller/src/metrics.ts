@@ -1,0 +1,90 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Controller } from './controller.ts';
+import type { Operand } from './operands.ts';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+const STATES = ['ready', 'progressing', 'waiting', 'blocked'] as const;
+
+/** Gauges are read from the leader's own records at each scrape, so nothing that is gone lingers. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #reconciles = new Counter({
+    name: 'fitout_reconciles_total',
+    help: 'Passes over an Operand, by how they ended.',
+    labelNames: ['result'],
+    registers: [this.registry],
+  });
+  readonly #durations = new Histogram({
+    name: 'fitout_reconcile_duration_seconds',
+    help: 'How long passes take.',
+    buckets: [0.025, 0.1, 0.25, 1, 2.5, 10, 60],
+    registers: [this.registry],
+  });
+
+  constructor(private readonly leader: () => Controller | undefined) {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    this.#gauge('fitout_leader', 'Whether this process holds the Lease.', [], () => [[{}, Number(Boolean(leader()))]]);
+    this.#gauge('fitout_queue_depth', 'Operands that await or are in a pass.', [], () => [
+      [{}, leader()?.queue.size ?? 0],
+    ]);
+    this.#gauge('fitout_operands', 'Operands, by Blueprint and state.', ['blueprint', 'state'], () => this.#states());
+    this.#gauge('fitout_watch_age_seconds', 'Time since each watch last heard from the server.', ['watch'], () =>
+      (leader()?.watches.all ?? []).map(({ selection, age }) => [{ watch: selection.name }, age / 1000]),
+    );
+    this.#perOperand(
+      'fitout_lapsed_overrides',
+      'Overrides for an earlier version.',
+      ({ report }) => report?.lapsedOverrides,
+    );
+    this.#perOperand(
+      'fitout_certificate_expiry_timestamp_seconds',
+      "When the bundle's next certificate expires.",
+      ({ report }) => (report?.nextExpiry === undefined ? undefined : Date.parse(report.nextExpiry) / 1000),
+    );
+  }
+
+  reconciled(result: string, seconds: number): void {
+    this.#reconciles.inc({ result });
+    this.#durations.observe(seconds);
+  }
+
+  get #operands(): Operand[] {
+    return [...(this.leader()?.operands.values() ?? [])];
+  }
+
+  #states(): Sample[] {
+    const operands = this.#operands;
+    return [...new Set(operands.map(({ blueprint }) => blueprint))].flatMap((blueprint) =>
+      STATES.map((state): Sample => {
+        const counted = operands.filter(
+          (operand) => operand.blueprint === blueprint && operand.report?.state === state,
+        );
+        return [{ blueprint, state }, counted.length];
+      }),
+    );
+  }
+
+  /** The label is not `namespace`, which Prometheus gives the controller's own. */
+  #perOperand(name: string, help: string, measure: (operand: Operand) => number | undefined): void {
+    this.#gauge(name, help, ['operand'], () =>
+      this.#operands.flatMap((operand): Sample[] => {
+        const value = measure(operand);
+        return value === undefined ? [] : [[{ operand: operand.key }, value]];
+      }),
+    );
+  }
+
+  #gauge(name: string, help: string, labelNames: string[], samples: () => Sample[]): void {
+    const gauge: Gauge = new Gauge({
+      name,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect() {
+        gauge.reset();
+        for (const [labels, value] of samples()) gauge.set(labels, value);
+      },
+    });
+  }
+}

@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import type { ClusterTarget } from '../../../pkg/wasm/fitout.js';
+import { type Cluster, perform } from './calls.ts';
+import { ApiError, type KubeObject } from './kube/api.ts';
+
+export interface Present {
+  is: 'present';
+  version: string;
+  /** JSON. */
+  text: () => string;
+}
+
+export type Source = Present | { is: 'absent' } | { is: 'unreadable' };
+
+interface ConfigMap extends KubeObject {
+  data?: Record<string, string>;
+  binaryData?: Record<string, string>;
+}
+
+/** Reads one object. A failure that is not about the object itself is thrown, so that it is never taken for absence. */
+export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly: boolean): Promise<Source> {
+  const answer = await perform(cluster, { verb: 'get', target, metadataOnly });
+  if (answer.is !== 'response' || answer.status === 404) return { is: 'absent' };
+  if (answer.status === 403) return { is: 'unreadable' };
+  if (answer.status !== 200) throw new ApiError(answer);
+  const version = (JSON.parse(answer.text) as KubeObject).metadata.resourceVersion;
+  return { is: 'present', version, text: () => answer.text };
+}
+
+/**
+ * The Blueprints and ConfigMaps that plans depend on. Each use asks the server for the current version, so a
+ * watch that lags can delay a change but never cause a wrong plan. A body is fetched only when that version is new.
+ */
+export class Sources {
+  readonly #held = new Map<string, Present & { hash?: string }>();
+  /** A platform's CA bundle is the same in every namespace. */
+  readonly #bodies = new Map<string, Buffer>();
+
+  constructor(private readonly cluster: Cluster) {}
+
+  async current(target: ClusterTarget): Promise<Source> {
+    const latest = this.#held.has(target.id) ? await read(this.cluster, target, true) : undefined;
+    return this.at(target, latest?.is === 'present' ? latest.version : undefined);
+  }
+
+  /** The object at this version, or else as it is now. */
+  async at(target: ClusterTarget, version: string | undefined): Promise<Source> {
+    const held = this.#held.get(target.id);
+    if (held && held.version === version) return held;
+    const source = await read(this.cluster, target, false);
+    this.#held.delete(target.id);
+    if (source.is !== 'present') return source;
+    const kept = target.kind === 'ConfigMap' ? this.#share(source) : source;
+    this.#held.set(target.id, kept);
+    return kept;
+  }
+
+  /** Lets go of what no plan needs any more. */
+  sweep(needs: ClusterTarget[]): void {
+    const ids = new Set(needs.map(({ id }) => id));
+    for (const id of this.#held.keys()) {
+      if (!ids.has(id) && !ids.has(`${id.split('/', 2).join('/')}//*`)) this.#held.delete(id);
+    }
+    const used = new Set([...this.#held.values()].map(({ hash }) => hash));
+    for (const hash of this.#bodies.keys()) if (!used.has(hash)) this.#bodies.delete(hash);
+  }
+
+  /** A ConfigMap holds only strings, so nothing is lost by parsing it here. */
+  #share(source: Present): Present & { hash: string } {
+    const { metadata, data, binaryData } = JSON.parse(source.text()) as ConfigMap;
+    const fields = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', data, binaryData }).slice(1);
+    const hash = createHash('sha256').update(fields).digest('base64');
+    const body = this.#bodies.get(hash) ?? Buffer.from(fields);
+    this.#bodies.set(hash, body);
+    const head = JSON.stringify({ name: metadata.name, namespace: metadata.namespace, labels: metadata.labels });
+    return { is: 'present', version: source.version, hash, text: joined(head, body) };
+  }
+}
+
+/** Outside the method, so that the closure keeps nothing else of the fetched object alive. */
+const joined = (metadata: string, body: Buffer) => () => `{"metadata":${metadata},${body.toString()}`;

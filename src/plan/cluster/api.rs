@@ -1,0 +1,196 @@
+//! The API server, as data: the calls that a host is asked to make, and what came of them.
+
+use crate::diagnostic::{Code, Diagnostic};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// An object in a cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterTarget {
+    /// `group/Kind/namespace/name`.
+    pub id: String,
+    pub group: String,
+    /// Empty when any served version will do.
+    pub version: String,
+    pub kind: String,
+    /// Empty for a cluster-scoped object.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ClusterTarget {
+    pub(super) fn new(id: &str, api_version: &str) -> Self {
+        let mut parts = id.splitn(4, '/').map(str::to_owned);
+        let mut next = || parts.next().unwrap_or_default();
+        let version = api_version.rsplit('/').next().unwrap_or_default().to_owned();
+        Self { id: id.to_owned(), group: next(), version, kind: next(), namespace: next(), name: next() }
+    }
+
+    pub(super) fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    pub(super) fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind
+    }
+}
+
+impl std::fmt::Display for ClusterTarget {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(out, "{} {}", self.kind, self.name),
+            namespace => write!(out, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+pub enum ClusterVerb {
+    Get,
+    /// A forced server-side apply.
+    Apply,
+    /// The same, as a dry run.
+    Rehearse,
+    Delete,
+    /// A JSON patch.
+    Patch,
+    /// A JSON patch of the `status` subresource.
+    PatchStatus,
+}
+
+/// One request to make.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterCall {
+    /// To be given back with the answer.
+    pub slot: usize,
+    pub verb: ClusterVerb,
+    pub target: ClusterTarget,
+    /// The user to impersonate. Without one, the controller asks as itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// The answer needs to hold no more than the object's metadata.
+    pub metadata_only: bool,
+    /// JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+}
+
+impl ClusterCall {
+    pub(super) fn new(slot: usize, verb: ClusterVerb, target: &ClusterTarget, body: Option<&Value>) -> Self {
+        let body = body.map(|body| as_yaml_too(&body.to_string()));
+        Self { slot, verb, target: target.clone(), user: None, metadata_only: true, body }
+    }
+}
+
+/// Escapes the characters that JSON may hold bare, and that YAML refuses or folds. The server reads an apply as YAML.
+pub(super) fn as_yaml_too(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+/// What came of a call.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "is", rename_all = "kebab-case")]
+pub enum ClusterAnswer {
+    Response {
+        status: u16,
+        text: String,
+    },
+    /// The server does not know the kind, so nothing was sent.
+    Unserved,
+    /// The kind is cluster-scoped and the target has a namespace, or the reverse, so nothing was sent.
+    WrongScope,
+}
+
+/// An answer, read.
+pub(super) enum Reply {
+    Object(Value),
+    Unserved,
+    WrongScope,
+    Refused(Refusal),
+}
+
+impl From<ClusterAnswer> for Reply {
+    fn from(answer: ClusterAnswer) -> Self {
+        match answer {
+            ClusterAnswer::Unserved => Reply::Unserved,
+            ClusterAnswer::WrongScope => Reply::WrongScope,
+            ClusterAnswer::Response { status, text } => match serde_json::from_str::<Value>(&text) {
+                Ok(object) if status < 300 => Reply::Object(object),
+                Ok(failure) => Reply::Refused(Refusal { status, message: text_at(&failure, "/message").to_owned() }),
+                Err(_) => Reply::Refused(Refusal { status, message: format!("HTTP status {status}") }),
+            },
+        }
+    }
+}
+
+pub(super) struct Refusal {
+    pub status: u16,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn is_missing(&self) -> bool {
+        self.status == 404
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.status == 409
+    }
+
+    /// The manifest itself is at fault. A field that the schema lacks is answered with 500.
+    pub fn is_invalid(&self) -> bool {
+        matches!(self.status, 400 | 413 | 422) || self.message.contains("failed to create typed patch object")
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        const PHRASES: [&str; 5] =
+            ["immutable", "updates to statefulset spec", "cannot change roleRef", "may not change", "can not be less"];
+        self.status == 422 && PHRASES.iter().any(|phrase| self.message.contains(phrase))
+    }
+
+    pub fn diagnose(&self, action: &str, target: &ClusterTarget) -> Diagnostic {
+        // The server quotes the values that it rejects.
+        let secret = target.is("", "Secret") && self.is_invalid();
+        let cause = if secret { "the API server finds it invalid" } else { &self.message };
+        let fault = |code| Diagnostic::error(code, format!("cannot {action} {target}: {cause}"));
+        match self.status {
+            _ if self.is_immutable() => fault(Code::FieldImmutable)
+                .help("undo the change, or delete the object so that the controller creates it afresh"),
+            403 => fault(Code::ApplyForbidden).help("grant this to the Blueprint's service account"),
+            404 | 405 => fault(Code::ApplyRejected),
+            _ if self.is_invalid() => fault(Code::ApplyRejected).help("correct the manifest, or the parameter in it"),
+            _ => fault(Code::ApiUnavailable),
+        }
+    }
+}
+
+/// The string at a JSON pointer, or nothing.
+pub(super) fn text_at<'a>(object: &'a Value, pointer: &str) -> &'a str {
+    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub(super) fn list_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
+    object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// A short hash, for telling whether something has changed.
+pub(super) fn digest(text: &str) -> String {
+    use sha2::Digest;
+    sha2::Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+}

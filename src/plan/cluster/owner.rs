@@ -1,0 +1,54 @@
+//! Who owns an object, and which of its fields.
+
+use super::api::{digest, list_at, text_at};
+use crate::plan::fitting::OWNER;
+use serde_json::Value;
+
+/// Lets a watch select the objects that have an owner.
+pub(super) const MANAGED_LABEL: &str = "fitout.dev/managed";
+const FIELD_MANAGER: &str = "fitout";
+
+pub(super) fn owner(object: &Value) -> Option<&str> {
+    object.pointer("/metadata/annotations")?.get(OWNER)?.as_str()
+}
+
+/// The marker names no UID, so an Operand that is created again finds its objects.
+pub(super) fn mark(manifest: &mut Value, operand: &str) {
+    set(manifest, &["metadata", "annotations", OWNER], operand.into());
+    set(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
+}
+
+/// Sets a field, making the maps on the way to it. What is neither a map nor null is left for the server to refuse.
+pub(super) fn set(object: &mut Value, path: &[&str], value: Value) {
+    let Some((key, rest)) = path.split_first() else {
+        *object = value;
+        return;
+    };
+    if object.is_null() {
+        *object = Value::Object(serde_json::Map::new());
+    }
+    if let Some(map) = object.as_object_mut() {
+        set(map.entry(*key).or_insert(Value::Null), rest, value);
+    }
+}
+
+fn is_ours(entry: &Value) -> bool {
+    text_at(entry, "/manager") == FIELD_MANAGER && text_at(entry, "/operation") == "Apply"
+}
+
+/// Whoever else has set `replicas`: an autoscaler, or someone who scaled by hand.
+pub(super) fn replicas_manager(live: &Value) -> Option<&str> {
+    list_at(live, "/metadata/managedFields")
+        .iter()
+        .find(|entry| !is_ours(entry) && entry.pointer("/fieldsV1/f:spec/f:replicas").is_some())
+        .map(|entry| text_at(entry, "/manager"))
+}
+
+/// Changes whenever someone else changes or removes a field that was applied.
+///
+/// The server takes such a field out of our entry in `managedFields`. So drift shows in the metadata alone,
+/// whatever defaults and webhooks did to the values, and without reading a Secret's data.
+pub(super) fn fields_digest(live: &Value) -> Option<String> {
+    let ours = list_at(live, "/metadata/managedFields").iter().find(|entry| is_ours(entry))?;
+    Some(digest(&format!("{ours}{}", replicas_manager(live).is_some())))
+}

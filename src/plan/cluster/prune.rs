@@ -1,0 +1,83 @@
+//! Deleting what an Operand no longer wants.
+
+use super::api::{ClusterCall, ClusterTarget, ClusterVerb, Reply, text_at};
+use super::order::{is_spared, stage};
+use super::owner::owner;
+use crate::diagnostic::Diagnostic;
+use crate::model::InventoryEntry;
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Fate {
+    Unread,
+    /// It is the Operand's, and has this UID.
+    Doomed(String),
+    Deleted,
+    Spared,
+    /// It is gone already, or is no longer the Operand's.
+    Forgotten,
+    Failed(Diagnostic),
+}
+
+pub(super) struct Leftover {
+    pub target: ClusterTarget,
+    pub entry: InventoryEntry,
+    pub fate: Fate,
+}
+
+impl Leftover {
+    pub fn new(entry: InventoryEntry) -> Self {
+        let target = ClusterTarget::new(&entry.id, &entry.api_version);
+        let fate = if is_spared(&target) { Fate::Spared } else { Fate::Unread };
+        Self { target, entry, fate }
+    }
+
+    fn is_open(&self) -> bool {
+        matches!(self.fate, Fate::Unread | Fate::Doomed(_))
+    }
+
+    fn call(&self, slot: usize) -> ClusterCall {
+        let Fate::Doomed(uid) = &self.fate else { return ClusterCall::new(slot, ClusterVerb::Get, &self.target, None) };
+        let options = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}});
+        ClusterCall::new(slot, ClusterVerb::Delete, &self.target, Some(&options))
+    }
+
+    pub fn answer(&mut self, reply: Reply, operand: &str) {
+        self.fate = match (reply, &self.fate) {
+            // The recorded version may have been retired while the object lives on.
+            (Reply::Unserved, _) if !self.target.version.is_empty() => {
+                self.target.version.clear();
+                Fate::Unread
+            }
+            (Reply::WrongScope, _) if !self.target.namespace.is_empty() => {
+                self.target.namespace.clear();
+                Fate::Unread
+            }
+            (Reply::Unserved | Reply::WrongScope, _) => Fate::Forgotten,
+            (Reply::Object(live), Fate::Unread) => self.judge(&live, operand),
+            (Reply::Object(_), _) => Fate::Deleted,
+            (Reply::Refused(refusal), _) if refusal.is_missing() || refusal.is_conflict() => Fate::Forgotten,
+            (Reply::Refused(refusal), _) => Fate::Failed(refusal.diagnose("delete", &self.target)),
+        };
+    }
+
+    fn judge(&self, live: &Value, operand: &str) -> Fate {
+        let uid = text_at(live, "/metadata/uid");
+        let same = self.entry.uid.as_ref().is_none_or(|recorded| recorded == uid);
+        if same && owner(live) == Some(operand) { Fate::Doomed(uid.to_owned()) } else { Fate::Forgotten }
+    }
+}
+
+/// The calls for the last stage that has work left. A failure does not hold up the stages before it.
+pub(super) fn calls(leftovers: &[Leftover]) -> Vec<ClusterCall> {
+    let open = || leftovers.iter().enumerate().filter(|(_, leftover)| leftover.is_open());
+    let last = open().map(|(_, leftover)| stage(&leftover.target)).max();
+    open().filter(|(_, left)| Some(stage(&left.target)) == last).map(|(slot, left)| left.call(slot)).collect()
+}
+
+pub(super) fn failures(leftovers: &[Leftover]) -> impl Iterator<Item = &Diagnostic> {
+    leftovers.iter().filter_map(|leftover| match &leftover.fate {
+        Fate::Failed(fault) => Some(fault),
+        _ => None,
+    })
+}

@@ -1,0 +1,152 @@
+// The examples and the overlays, installed as the manual says.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { loadAll } from 'js-yaml';
+import { cli, root } from '../../scripts/lib/tools.js';
+import { installFitout, SYSTEM } from './harness/fitout.js';
+import { blueprint, crd, operand, REMOTE, STARTER } from './harness/objects.js';
+import { eventually, run } from './harness/processes.js';
+import { World } from './harness/world.js';
+
+const OPENSHIFT = [
+  crd('config.openshift.io', 'Infrastructure', 'Cluster'),
+  crd('config.openshift.io', 'ClusterVersion', 'Cluster'),
+  crd('config.openshift.io', 'ImageDigestMirrorSet', 'Cluster'),
+  crd('operators.coreos.com', 'ClusterServiceVersion', 'Namespaced', 'v1alpha1'),
+];
+
+const world = World.shared({
+  async prepare(plane) {
+    await plane.apply(OPENSHIFT);
+    await installFitout(plane, 'deploy/openshift');
+  },
+});
+
+const list = (items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+const kubectlItems = async (args, items) => {
+  const found = JSON.parse(await world.plane.kubectl([...args, '-o', 'json', '-f', '-'], { input: list(items) }));
+  return found.items ?? [found];
+};
+
+for (const name of readdirSync(join(root, 'examples')).filter((entry) => !entry.includes('.'))) {
+  test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {
+    const folder = join(root, 'examples', name);
+    const files = readdirSync(folder).filter((file) => file.endsWith('.yaml') && file !== 'blueprint.yaml');
+    const inputs = files.flatMap((file) => loadAll(readFileSync(join(folder, file), 'utf8')));
+    const operands = inputs
+      .filter(({ kind }) => kind === 'Operand')
+      .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+    for (const key of operands) await world.namespace(key.split('/')[0]);
+    if (name === 'hosted-cluster')
+      await world.plane.kubectl(['apply', '-f', join(root, 'deploy/examples/hosted-cluster-account.yaml')]);
+    await world.plane.apply(inputs);
+    await world.plane.apply(await run(cli(), ['pack', folder]));
+    const statuses = await Promise.all(operands.map((key) => world.ready(key)));
+
+    const { items } = JSON.parse(await run(cli(), ['render', folder, '-o', 'json']));
+    const id = ({ apiVersion, kind, metadata }) =>
+      [/^(.*)\//.exec(apiVersion)?.[1], kind, metadata.namespace, metadata.name].join('/');
+    assert.deepEqual(
+      statuses.flatMap(({ inventory }) => inventory.map((entry) => entry.id)),
+      items.map(id),
+    );
+
+    // Applied as the controller's own manager, the rendered objects would also remove any field that it had added.
+    const applied = await kubectlItems(['apply', '--server-side', '--field-manager=fitout', '--dry-run=server'], items);
+    const stored = await kubectlItems(['get'], items);
+    const content = ({ metadata, ...fields }, extra) => {
+      const marks = Object.entries({ ...metadata.labels, ...metadata.annotations }).filter(
+        ([key]) => !extra.includes(key),
+      );
+      return { ...fields, status: undefined, marks: Object.fromEntries(marks) };
+    };
+    assert.deepEqual(
+      stored.map((object) => content(object, ['fitout.dev/owner', 'fitout.dev/managed'])),
+      applied.map((object) => content(object, [])),
+    );
+    assert.ok(stored.every(({ metadata }) => operands.includes(metadata.annotations['fitout.dev/owner'])));
+  });
+}
+
+test("a change to OpenShift's objects is followed: the platform, a version and the mirror sets", async () => {
+  const cloud = 'openshift-cloud-controller-manager';
+  const azure = {
+    spec: { platformSpec: { type: 'Azure' } },
+    status: { platform: 'Azure', platformStatus: { type: 'Azure' } },
+  };
+  await world.plane.call('PATCH', '/apis/config.openshift.io/v1/infrastructures/cluster', azure);
+  await eventually(async () => assert.match(await world.image(`${cloud}/cloud-controller-manager`), /azure/));
+
+  const csv = (namespace, version, labels) => ({
+    apiVersion: 'operators.coreos.com/v1alpha1',
+    kind: 'ClusterServiceVersion',
+    metadata: { namespace, name: 'vendor', labels },
+    spec: { version },
+  });
+  const fix = `registry.example/starter@sha256:${'a'.repeat(64)}`;
+  await world.plane.apply([csv('default', '2.25.3'), csv('team-a', '2.25.3', { 'olm.copiedFrom': 'default' })]);
+  await world.configure('olm', { 'image-overrides': `starter-2.25: ${fix}` });
+  await world.install(
+    'olm',
+    { 'olm-a/one': {} },
+    { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } },
+  );
+  assert.equal(await world.image('olm-a/one'), fix);
+
+  await world.configure('olm', { 'image-overrides': `starter-2.25: ${fix}`, policy: 'disconnected: true' });
+  await world.condition('olm-a/one', 'Stalled');
+  const spec = { imageDigestMirrors: [{ source: 'registry.example', mirrors: ['mirror.example/copy'] }] };
+  await world.plane.apply({
+    apiVersion: 'config.openshift.io/v1',
+    kind: 'ImageDigestMirrorSet',
+    metadata: { name: 'all' },
+    spec,
+  });
+  await world.ready('olm-a/one');
+
+  await world.configure('olm', { 'image-overrides': `starter-2.25: ${fix}` });
+  await world.plane.apply(csv('default', '2.26.0'));
+  await world.runs('olm-a/one', STARTER);
+});
+
+test("without the overlay, OpenShift's objects are unreadable and not absent", async () => {
+  await world.delete('ClusterRoleBinding', 'fitout-controller-openshift');
+  await world.start();
+  const writes = await world.watchWrites();
+  assert.match(
+    (await world.condition('openshift-cloud-controller-manager/cloud', 'Stalled', 'ObjectUnreadable')).message,
+    /could not be read/,
+  );
+  assert.deepEqual(writes(), []);
+  await world.plane.kubectl(['apply', '-f', join(root, 'deploy/openshift/rbac.yaml')]);
+  await world.ready('openshift-cloud-controller-manager/cloud');
+});
+
+test('confined to one namespace, the controller still follows the system namespace', async () => {
+  await world.controller.stop();
+  for (const name of ['fitout-controller', 'fitout-applier']) await world.delete('ClusterRoleBinding', name);
+  await installFitout(world.plane, 'deploy/single-namespace');
+  assert.equal(await world.get('ClusterRoleBinding', 'fitout-controller'), undefined);
+  await world.delete('Blueprint', 'olm');
+  const { args } = (await world.get('Deployment', `${SYSTEM}/fitout-controller`)).spec.template.spec.containers[0];
+  const since = world.requests().length;
+  await world.start({ args: args.filter((arg) => arg.startsWith('--watch-namespace')) });
+
+  await world.put(
+    blueprint('solo', { allowedNamespaces: ['*'] }),
+    operand('team-a/solo', 'solo'),
+    operand('team-b/solo', 'solo'),
+  );
+  await world.runs('team-a/solo', STARTER);
+  await world.configure('solo', { 'image-overrides': `starter: ${REMOTE}` });
+  await world.runs('team-a/solo', REMOTE);
+  assert.equal((await world.get('Operand', 'team-b/solo')).status.conditions, undefined);
+  const requests = world.requests().slice(since);
+  assert.deepEqual(
+    requests.filter(({ responseStatus }) => responseStatus.code === 403).map(({ requestURI }) => requestURI),
+    [],
+  );
+  assert.equal((await world.controller.probe('/readyz')).status, 200);
+});

@@ -1,0 +1,208 @@
+// The controller converges, with nothing lost or orphaned, whatever happens to it or to its connections.
+import assert from 'node:assert/strict';
+import { after, before, beforeEach, describe, test } from 'node:test';
+import { node } from '../../scripts/lib/tools.js';
+import { LEASES, startController, SYSTEM } from './harness/fitout.js';
+import { blueprint, configMap, operand, STARTER } from './harness/objects.js';
+import { end, eventually } from './harness/processes.js';
+import { FaultyProxy } from './harness/proxy.js';
+import { World } from './harness/world.js';
+
+const world = World.shared({ controller: false });
+const KEY = 'app-a/one';
+const isWatch = ({ url }) => url.includes('watch=true');
+const isLease = ({ url }) => url.includes('/leases');
+let edits = 0;
+
+/** Overrides the image, and gives a function that waits for it to run. */
+async function edit() {
+  const image = `${STARTER}-${++edits}`;
+  await world.configure('app', { 'image-overrides': `starter: ${image}` });
+  return () => world.runs(KEY, image);
+}
+
+describe('through a faulty connection', () => {
+  let proxy;
+  const start = (...args) => world.start({ server: proxy.url, args });
+  const watchCount = async () =>
+    JSON.parse((await world.controller.probe('/healthz')).text).watches.filter(({ state }) => state === 'live').length;
+
+  before(async () => {
+    proxy = await FaultyProxy.start(world.plane);
+    await start();
+    await world.install('app', { [KEY]: {} });
+  });
+  beforeEach(() => (proxy.intercept = () => false));
+  after(async () => {
+    await world.controller.stop();
+    proxy.stop();
+  });
+
+  test('after an API server restart and a 410, it lists again and notices the deletion that it missed', async () => {
+    await start('--lease-duration=10m');
+    await (
+      await edit()
+    )();
+    const since = world.controller.logs.length;
+    proxy.intercept = (request, response) => isWatch(request) && Boolean(response.destroy());
+    proxy.cutWatches();
+    await world.delete('ConfigMap', `${SYSTEM}/app-config`);
+    // A new server's history begins where it starts.
+    await world.plane.stopApiServer();
+    await world.plane.startApiServer();
+    proxy.intercept = () => false;
+    await world.runs(KEY, STARTER);
+    assert.ok(
+      world.controller.logs
+        .slice(since)
+        .some(({ watch, error }) => watch?.includes('app-config') && error.includes('410')),
+    );
+    await (
+      await edit()
+    )();
+  });
+
+  test('watches that fall silent are replaced, and health fails while they stay so', async () => {
+    await start('--watch-timeout=3s');
+    proxy.stallWatches();
+    await (
+      await edit()
+    )();
+
+    proxy.intercept = (request) => isWatch(request);
+    proxy.stallWatches();
+    const converges = await edit();
+    await eventually(async () => (await world.controller.probe('/healthz')).status === 503);
+    const dead = JSON.parse((await world.controller.probe('/healthz')).text).watches.find(
+      ({ state }) => state === 'dead',
+    );
+    assert.ok(dead.secondsSinceContact >= 12);
+    assert.ok((await world.controller.metrics())[`fitout_watch_age_seconds{watch="${dead.name}"}`] >= 12);
+    assert.equal((await world.controller.probe('/readyz')).status, 503);
+
+    proxy.intercept = () => false;
+    await converges();
+    await eventually(async () => (await world.controller.probe('/readyz')).status === 200);
+  });
+
+  test('after ten failures in a row there is one watch for each name, and the pauses have grown', async () => {
+    await start('--watch-timeout=10m');
+    const attempts = [];
+    proxy.intercept = (request, response) => {
+      if (!isWatch(request) || !request.url.includes('app-config') || attempts.length === 10) return false;
+      attempts.push(performance.now());
+      // Both an error and a close.
+      response
+        .writeHead(200)
+        .write('{"type":"ERROR","object":{"code":500,"message":"down"}}\n', () => response.destroy());
+      return true;
+    };
+    proxy.cutWatches();
+    const converges = await edit();
+    await eventually(() => attempts.length === 10);
+    await converges();
+    assert.ok(attempts[9] - attempts[8] >= 3900);
+    await eventually(async () => assert.equal(proxy.watches.length, await watchCount()));
+    assert.equal(proxy.watches.filter(({ url }) => url.includes('app-config')).length, 1);
+  });
+
+  test('a 429 is waited out, for as long as the server asks', async () => {
+    const [refusedAt, waits] = [new Map(), []];
+    proxy.intercept = ({ method, url }, response) => {
+      const call = `${method} ${url.replace(/timeoutSeconds=\d+/, '')}`;
+      if (isLease({ url }) || (method === 'GET' && !isWatch({ url }))) return false;
+      if (refusedAt.has(call)) {
+        waits.push(performance.now() - refusedAt.get(call));
+        return false;
+      }
+      refusedAt.set(call, performance.now());
+      return Boolean(response.writeHead(429, { 'retry-after': '2' }).end('{}'));
+    };
+    proxy.cutWatches();
+    await (
+      await edit()
+    )();
+    assert.ok(waits.length > 3 && Math.min(...waits) >= 1900, String(waits));
+  });
+
+  test('a server error is not taken for an absent configuration', async () => {
+    const image = await world.image(KEY);
+    let refusals = 0;
+    proxy.intercept = ({ url }, response) =>
+      url.endsWith('/app-config') && Boolean(++refusals && response.writeHead(503).end('{}'));
+    await start();
+    await eventually(() => refusals >= 3);
+    assert.equal(await world.image(KEY), image);
+    proxy.intercept = () => false;
+    await (
+      await edit()
+    )();
+  });
+
+  test('a token that is rotated on disk is read again', async () => {
+    const token = () => world.plane.tokenFor(SYSTEM, 'fitout-controller');
+    const old = await token();
+    const tokenFile = world.plane.file('token', `${old}\n`);
+    await world.start({ kubeconfig: world.plane.writeKubeconfig('rotating', { tokenFile }, proxy.url) });
+    world.plane.file('token', await token());
+    proxy.intercept = ({ headers }, response) =>
+      headers.authorization.includes(old) && Boolean(response.writeHead(401).end('{}'));
+    proxy.cutWatches();
+    await (
+      await edit()
+    )();
+  });
+
+  test('a SIGKILL in mid-apply orphans nothing, even if the plan has changed by the next start', async () => {
+    await start();
+    const parts = Array.from({ length: 40 }, (_, index) => configMap(`part-${index}`, {}));
+    const created = async () =>
+      (await world.plane.get('/api/v1/namespaces/half-a/configmaps?labelSelector=fitout.dev/managed')).items.length;
+    let applies = 0;
+    proxy.intercept = ({ method, url }) => method === 'PATCH' && url.includes('/part-') && ++applies > 15;
+    await world.namespace('half-a');
+    await world.put(blueprint('half', { extra: parts }), operand('half-a/one', 'half'));
+    await eventually(async () => (await created()) === 15);
+    await world.controller.kill();
+
+    proxy.intercept = () => false;
+    await world.put(blueprint('half', { extra: parts.slice(-2) }));
+    await start();
+    assert.equal((await world.ready('half-a/one')).inventory.length, 4);
+    assert.equal(await created(), 2);
+  });
+
+  test('a leader that cannot renew its Lease stops working, and leads again when it can', async () => {
+    await start('--lease-duration=9s');
+    const since = world.controller.logs.length;
+    proxy.intercept = isLease;
+    await world.controller.logged('is no longer the leader', since);
+    await eventually(() => proxy.watches.length === 0);
+    assert.equal((await world.controller.metrics()).fitout_leader, 0);
+    const converges = await edit();
+    proxy.intercept = () => false;
+    await converges();
+  });
+});
+
+test('a standby does nothing until the leader is killed, then carries on, on Node 20 as on 22', async (t) => {
+  const args = ['--lease-duration=12s'];
+  await world.start({ args, node: node(20) });
+  await (
+    await edit()
+  )();
+  const standby = await startController(world.plane, { args, node: node(22), leads: false });
+  t.after(() => standby.stop());
+  await eventually(async () => (await standby.probe('/readyz')).status === 200);
+  assert.equal((await standby.metrics()).fitout_leader, 0);
+
+  await end(world.controller.child);
+  await (
+    await edit()
+  )();
+  const { identity } = await standby.logged('became the leader');
+  const holder = async () => (await world.plane.get(`${LEASES}/fitout-controller`)).spec.holderIdentity;
+  assert.equal(await holder(), identity);
+  assert.deepEqual(await standby.stop(), { code: 0, signal: null });
+  assert.equal(await holder(), '');
+});

@@ -1,0 +1,128 @@
+// The small application that the controller's tests and benchmark install.
+
+export const STARTER = 'registry.example/starter:2.25.3';
+export const REMOTE = 'registry.example/remote:2.25.3';
+
+const KINDS = {
+  Blueprint: ['/apis/fitout.dev/v1alpha1', 'blueprints'],
+  ClusterRole: ['/apis/rbac.authorization.k8s.io/v1', 'clusterroles'],
+  ClusterRoleBinding: ['/apis/rbac.authorization.k8s.io/v1', 'clusterrolebindings'],
+  ConfigMap: ['/api/v1', 'configmaps'],
+  CronJob: ['/apis/batch/v1', 'cronjobs'],
+  CustomResourceDefinition: ['/apis/apiextensions.k8s.io/v1', 'customresourcedefinitions'],
+  Deployment: ['/apis/apps/v1', 'deployments'],
+  Job: ['/apis/batch/v1', 'jobs'],
+  Namespace: ['/api/v1', 'namespaces'],
+  NetworkPolicy: ['/apis/networking.k8s.io/v1', 'networkpolicies'],
+  Operand: ['/apis/fitout.dev/v1alpha1', 'operands'],
+  PersistentVolumeClaim: ['/api/v1', 'persistentvolumeclaims'],
+  Role: ['/apis/rbac.authorization.k8s.io/v1', 'roles'],
+  RoleBinding: ['/apis/rbac.authorization.k8s.io/v1', 'rolebindings'],
+  Secret: ['/api/v1', 'secrets'],
+  Service: ['/api/v1', 'services'],
+  ServiceAccount: ['/api/v1', 'serviceaccounts'],
+};
+
+export function pathOf(kind, key) {
+  const [base, plural] = KINDS[kind];
+  const [name, namespace] = key.split('/').reverse();
+  return [base, ...(namespace ? ['namespaces', namespace] : []), plural, name].join('/');
+}
+
+export function object(kind, key, fields, metadata) {
+  const [name, namespace] = key.split('/').reverse();
+  return {
+    apiVersion: KINDS[kind][0].replace(/^\/apis?\//, ''),
+    kind,
+    metadata: { name, namespace, ...metadata },
+    ...fields,
+  };
+}
+
+export const configMap = (key, data, labels) => object('ConfigMap', key, { data }, { labels });
+
+export const operand = (key, name, spec) => object('Operand', key, { spec: { blueprint: name, ...spec } });
+
+/** A CRD that takes any fields. */
+export function crd(group, kind, scope = 'Namespaced', version = 'v1') {
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const spec = {
+    group,
+    scope,
+    names: { kind, plural },
+    versions: [{ name: version, served: true, storage: true, schema }],
+  };
+  return object('CustomResourceDefinition', `${plural}.${group}`, { spec });
+}
+
+/** An account in the system namespace that has a ClusterRole, and that the controller may impersonate. */
+export function account(name, clusterRole) {
+  const bind = (kind, role, subject) => ({
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind, name: role },
+    subjects: [{ kind: 'ServiceAccount', namespace: 'fitout-system', name: subject }],
+  });
+  const rules = [{ apiGroups: [''], resources: ['serviceaccounts'], resourceNames: [name], verbs: ['impersonate'] }];
+  return [
+    object('ServiceAccount', `fitout-system/${name}`),
+    object('ClusterRoleBinding', name, bind('ClusterRole', clusterRole, name)),
+    object('Role', `fitout-system/${name}`, { rules }),
+    object('RoleBinding', `fitout-system/${name}`, bind('Role', name, 'fitout-controller')),
+  ];
+}
+
+export const FILES = {
+  'server.yaml': `
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: \${fitout.name}
+spec:
+  replicas: \${fitout.parameters.replicas}
+  selector:
+    matchLabels: {app: "\${fitout.name}"}
+  template:
+    metadata:
+      labels: {app: "\${fitout.name}"}
+    spec:
+      containers: [{name: app, image: placeholder}]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: \${fitout.name}
+spec:
+  selector: {app: "\${fitout.name}"}
+  ports: [{port: 80}]
+`,
+  'policy.yaml': `
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: \${fitout.name}
+spec:
+  podSelector: {}
+  ingress: [{from: [{podSelector: {}}]}]
+`,
+};
+
+/** `extra` is more manifests, as objects or as text. The rest is laid over the spec. */
+export function blueprint(name, { extra, ...spec } = {}) {
+  const more = Array.isArray(extra) ? extra.map((manifest) => JSON.stringify(manifest)).join('\n---\n') : extra;
+  return object('Blueprint', name, {
+    spec: {
+      version: '2.25.3',
+      images: { starter: STARTER, remote: REMOTE },
+      allowedNamespaces: [`${name}-*`],
+      parameters: { replicas: { type: 'integer', default: 1 } },
+      trust: { sources: [{ configMap: 'platform-ca', optional: true }], privateOnly: true },
+      components: [
+        { name: 'server', manifests: ['server.yaml'], containers: { app: { name: 'starter', choices: ['remote'] } } },
+        { name: 'policy', manifests: ['policy.yaml'], when: { featureFlags: ['enableNetworkPolicy'] } },
+        ...(more ? [{ name: 'extra', manifests: ['extra.yaml'] }] : []),
+      ],
+      files: { ...FILES, ...(more && { 'extra.yaml': more }) },
+      ...spec,
+    },
+  });
+}

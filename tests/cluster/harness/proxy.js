@@ -1,0 +1,61 @@
+// A proxy in front of the test's API server, for faults that the server will not make on request.
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { Agent, createServer, request } from 'node:https';
+
+export class FaultyProxy {
+  /** Called with each request and response. It returns true for a request that it has dealt with itself. */
+  intercept = () => false;
+  /** The requests whose answers have not ended. */
+  open = new Set();
+  #agent = new Agent({ keepAlive: true });
+  #server;
+
+  static async start(plane) {
+    const proxy = new FaultyProxy();
+    const identity = { cert: plane.ca, key: readFileSync(plane.file('apiserver.key')) };
+    proxy.#server = createServer(identity, (incoming, response) => proxy.#forward(plane, incoming, response));
+    proxy.#server.keepAliveTimeout = 0;
+    await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
+    proxy.url = `https://127.0.0.1:${proxy.#server.address().port}`;
+    return proxy;
+  }
+
+  get watches() {
+    return [...this.open].filter(({ url }) => url.includes('watch=true'));
+  }
+
+  /** The open watches stay open, and never say anything again. */
+  stallWatches() {
+    for (const watch of this.watches) watch.silence();
+  }
+
+  cutWatches() {
+    for (const { response } of this.watches) response.destroy();
+  }
+
+  stop() {
+    this.#server.close().closeAllConnections();
+    this.#agent.destroy();
+  }
+
+  #forward(plane, incoming, response) {
+    if (this.intercept(incoming, response)) return;
+    const { method, headers, url } = incoming;
+    const sent = request(plane.url + url, { method, headers, ca: plane.ca, agent: this.#agent });
+    let silent = false;
+    const exchange = { url, response, silence: () => (silent = true) };
+    const fail = () => silent || response.destroy();
+    this.open.add(exchange);
+    response.on('close', () => {
+      this.open.delete(exchange);
+      if (!response.writableFinished) sent.destroy();
+    });
+    incoming.pipe(sent).on('error', fail);
+    sent.on('response', (answer) => {
+      if (!silent) response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.on('data', (chunk) => silent || response.write(chunk));
+      answer.on('end', () => silent || response.end()).on('error', fail);
+    });
+  }
+}

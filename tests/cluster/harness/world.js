@@ -1,0 +1,138 @@
+// What the controller's tests have in common: a cluster for each file, and a small application to install in it.
+import assert from 'node:assert/strict';
+import { after, before } from 'node:test';
+import { ControlPlane } from './control-plane.js';
+import { installFitout, startController, SYSTEM } from './fitout.js';
+import { startKubelet } from './kubelet.js';
+import { blueprint, configMap, operand, pathOf } from './objects.js';
+import { eventually } from './processes.js';
+
+export class World {
+  /** Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs. */
+  static shared({ prepare = installFitout, controller } = {}) {
+    const world = new World();
+    let stopKubelet;
+    before(async () => {
+      world.plane = await ControlPlane.start({ prepare });
+      stopKubelet = startKubelet(world.plane, { canPull: (image) => !image.includes('broken') });
+      if (controller !== false) await world.start();
+    });
+    after(async () => {
+      await world.controller?.stop();
+      await stopKubelet?.();
+      await world.plane?.stop();
+    });
+    return world;
+  }
+
+  async start(options) {
+    await this.controller?.stop();
+    this.controller = await startController(this.plane, options);
+  }
+
+  async put(...objects) {
+    const headers = { 'content-type': 'application/apply-patch+yaml' };
+    for (const object of objects) {
+      const { namespace, name } = object.metadata;
+      const path = pathOf(object.kind, namespace ? `${namespace}/${name}` : name);
+      await this.plane.call('PATCH', `${path}?fieldManager=test&force=true`, object, { headers });
+    }
+  }
+
+  /** Objects are named `NAMESPACE/NAME`, or `NAME` when they are cluster-scoped. */
+  get(kind, key) {
+    return this.plane.get(pathOf(kind, key));
+  }
+
+  patch(kind, key, patch) {
+    return this.plane.call('PATCH', `${pathOf(kind, key)}?fieldManager=someone`, patch);
+  }
+
+  delete(kind, key) {
+    return this.plane.call('DELETE', pathOf(kind, key));
+  }
+
+  gone(kind, key) {
+    return eventually(async () => (await this.get(kind, key)) === undefined);
+  }
+
+  async namespace(name) {
+    await this.put({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  }
+
+  /** Creates a Blueprint, and an Operand for each key of `operands`, and waits until those are ready. */
+  async install(name, operands, spec) {
+    await this.put(blueprint(name, spec));
+    for (const [key, own] of Object.entries(operands)) {
+      await this.namespace(key.split('/')[0]);
+      await this.put(operand(key, name, own));
+    }
+    for (const key of Object.keys(operands)) await this.ready(key);
+  }
+
+  configure(name, data) {
+    return this.put(configMap(`${SYSTEM}/${name}-config`, data));
+  }
+
+  /** Waits until a condition is true of the Operand's present generation, and gives its status. */
+  condition(key, type, reason) {
+    return eventually(async () => {
+      const { metadata, status } = await this.get('Operand', key);
+      const found = status.conditions?.find((condition) => condition.type === type && condition.status === 'True');
+      const holds = found?.observedGeneration === metadata.generation && (reason ?? found.reason) === found.reason;
+      assert.ok(holds, `${key} is not ${type} ${reason ?? ''}: ${JSON.stringify(status.conditions?.[0])}`);
+      return { ...status, message: found.message };
+    });
+  }
+
+  ready(key) {
+    return this.condition(key, 'Ready');
+  }
+
+  async image(key) {
+    return (await this.get('Deployment', key)).spec.template.spec.containers[0].image;
+  }
+
+  /** Waits until the Deployment has the image and its Operand is ready. */
+  async runs(key, image) {
+    await eventually(async () => assert.equal(await this.image(key), image));
+    return this.ready(key);
+  }
+
+  /** How many pod templates the Deployment has had. */
+  async rollouts(key) {
+    return Number((await this.get('Deployment', key)).metadata.annotations['deployment.kubernetes.io/revision']);
+  }
+
+  /** Waits for an event on the Operand. */
+  event(key, reason) {
+    const [namespace, name] = key.split('/');
+    const query = `fieldSelector=involvedObject.kind=Operand,involvedObject.name=${name},reason=${reason}`;
+    return eventually(
+      async () => (await this.plane.get(`/api/v1/namespaces/${namespace}/events?${query}`)).items[0] ?? false,
+    );
+  }
+
+  /** The controller's requests, from the API server's audit log. */
+  requests() {
+    return this.plane.audit().filter(({ userAgent }) => userAgent === 'fitout-controller');
+  }
+
+  /** Gives a function that lists the writes, dry runs included, to applied objects since this call. */
+  async watchWrites(namespaces = '') {
+    await this.controller.idle();
+    const since = this.plane.audit().length;
+    return () =>
+      this.plane
+        .audit()
+        .slice(since)
+        .filter(
+          ({ impersonatedUser, verb, objectRef }) =>
+            impersonatedUser && verb !== 'get' && objectRef.namespace?.startsWith(namespaces),
+        )
+        .map(({ verb, objectRef, requestURI }) => {
+          const action = requestURI.includes('dryRun') ? 'rehearse' : verb;
+          return `${action} ${objectRef.resource} ${objectRef.namespace}/${objectRef.name}`;
+        });
+  }
+}
