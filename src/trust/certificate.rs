@@ -150,12 +150,13 @@ fn distinguished_name(name: &X509Name<'_>) -> String {
 fn attribute_text(attribute: &AttributeTypeAndValue<'_>) -> String {
     use x509_parser::asn1_rs::Tag;
     let value = attribute.attr_value();
-    let encoding = match value.tag() {
-        Tag::BmpString => encoding_rs::UTF_16BE,
-        Tag::TeletexString => return printable(&value.data.iter().copied().map(char::from).collect::<String>()),
-        _ => encoding_rs::UTF_8,
-    };
-    printable(&encoding.decode_without_bom_handling(value.data).0)
+    printable(&match value.tag() {
+        Tag::BmpString => {
+            String::from_utf16_lossy(&Vec::from_iter(value.data.as_chunks().0.iter().copied().map(u16::from_be_bytes)))
+        }
+        Tag::TeletexString => value.data.iter().copied().map(char::from).collect(),
+        _ => String::from_utf8_lossy(value.data).into_owned(),
+    })
 }
 
 /// Whoever made the certificate chose this text, and it goes to terminals, logs and status.

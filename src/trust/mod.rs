@@ -28,7 +28,7 @@ pub(crate) use moment::Moment;
 pub(crate) use step::Task;
 pub(crate) use traces::{abridge_bundle, is_bundle_part};
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -36,9 +36,9 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(crate) struct Authorities {
     /// By the bytes of a source.
-    parsed: BTreeMap<Vec<u8>, Rc<[read::Entry]>>,
+    parsed: HashMap<Vec<u8>, Rc<[read::Entry]>>,
     /// By ConfigMap, key, and whether the source is optional.
-    system_keys: BTreeMap<(String, String, bool), Rc<input::Input>>,
+    system_keys: HashMap<(String, String, bool), Rc<input::Input>>,
     /// By fingerprints.
-    bundles: BTreeMap<Vec<Arc<str>>, Rc<bundle::Bundle>>,
+    bundles: HashMap<Vec<Arc<str>>, Rc<bundle::Bundle>>,
 }

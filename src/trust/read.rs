@@ -4,6 +4,7 @@ use super::certificate::Certificate;
 use super::der::{CONTEXT_0, INTEGER, OCTET_STRING, OID, SEQUENCE, Value};
 use super::fault::Fault;
 use super::pem;
+use crate::yaml::decode_text;
 use memchr::memmem;
 use std::rc::Rc;
 
@@ -45,10 +46,9 @@ pub(super) fn read(bytes: &[u8]) -> Vec<Entry> {
     if bytes.len() > MAX_SOURCE_BYTES {
         return vec![Entry::fault(Fault::TooLong(bytes.len()))];
     }
-    let entries = match encoding_rs::Encoding::for_bom(bytes) {
-        Some((encoding, _)) => read_text(encoding.decode(bytes).0.as_bytes()),
-        None => read_binary(bytes),
-    };
+    // Decoding a UTF-16 file would garble a plain one that was appended to it, and so hide its blocks.
+    let text = memmem::find(bytes, b"-----BEGIN ").is_none().then(|| decode_text(bytes).ok()).flatten();
+    let entries = read_binary(text.as_deref().map_or(bytes, str::as_bytes));
     if entries.len() > MAX_BLOCKS { vec![Entry::fault(Fault::TooManyBlocks(entries.len()))] } else { entries }
 }
 

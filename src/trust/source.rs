@@ -202,13 +202,9 @@ fn find<'a>(
     own
 }
 
-/// Sorted, as a cluster returns them.
 fn keys_of(config_map: &Object) -> Vec<&str> {
     let entries = ["data", "binaryData"].into_iter().flat_map(|field| config_map.root.entries_at(&[field]));
-    let mut keys: Vec<&str> = entries.map(|entry| entry.key.as_str()).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
+    entries.map(|entry| entry.key.as_str()).collect()
 }
 
 fn blank_source(name: &str, at: &Location) -> Diagnostic {

@@ -7,7 +7,7 @@ use super::moment::Moment;
 use super::read::{Entry, ServerUse};
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 use crate::model::{CertificateReport, Verdict};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 const NOTICE_SECONDS: i64 = 30 * 24 * 60 * 60;
@@ -30,7 +30,7 @@ pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Moment>, drop_expired: boo
     let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
         .filter_map(|entry| Some(&*entry.found.as_ref().ok()?.sha256))
         .collect();
-    let mut judge = Judge { now, drop_expired, rejected, first: BTreeMap::new(), result: Judgement::default() };
+    let mut judge = Judge { now, drop_expired, rejected, first: HashMap::new(), result: Judgement::default() };
     for input in inputs {
         for (entry, at) in input.entries.iter().zip(&input.places) {
             let block = Block { input, entry, at };
@@ -40,7 +40,7 @@ pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Moment>, drop_expired: boo
             }
         }
     }
-    judge.result.certificates.sort_by(|a, b| a.sha256.cmp(&b.sha256));
+    judge.result.certificates.sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
     judge.result
 }
 
@@ -82,7 +82,7 @@ struct Judge<'a> {
     drop_expired: bool,
     rejected: HashSet<&'a str>,
     /// Where each fingerprint was first met.
-    first: BTreeMap<&'a str, Block<'a>>,
+    first: HashMap<&'a str, Block<'a>>,
     result: Judgement,
 }
 

@@ -16,6 +16,7 @@ mod scalar;
 mod source;
 #[cfg(test)]
 mod tests;
+mod text;
 
 pub(crate) use de::{as_written, from_place};
 pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
@@ -23,3 +24,4 @@ pub(crate) use emit::to_yaml;
 pub(crate) use node::{Entry, Node, Step, path_text};
 pub(crate) use place::Place;
 pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};
+pub(crate) use text::decode_text;

@@ -48,17 +48,11 @@ impl Source {
                 .at(&at)
                 .into());
         }
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self::new(path, text.into_owned());
-        match malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
-            None => Ok(source),
-            Some(offset) => {
-                Err(Diagnostic::error(Code::FileEncoding, format!("the file is not valid {}", encoding.name()))
-                    .help("save it as UTF-8")
-                    .at(&source.location(offset))
-                    .into())
-            }
-        }
+        super::decode_text(bytes).map(|text| Self::new(path, text.into_owned())).map_err(|(encoding, text)| {
+            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+            let fault = Diagnostic::error(Code::FileEncoding, format!("the file is not valid {encoding}"));
+            fault.help("save it as UTF-8").at(&Self::new(path, text).location(offset)).into()
+        })
     }
 
     /// The text of a string value as a source of its own, whose positions lead back to the file.

@@ -36,6 +36,7 @@ fn harmless_differences_give_the_same_bytes_and_no_remark() {
         ("prose about BEGIN", format!("# Each starts with -----BEGIN CERTIFICATE-----\n{both}").into()),
         ("a text dump", [pki.run("openssl x509 -in a.pem -text"), b.clone().into()].concat()),
         ("UTF-16", utf16(&format!("\u{FEFF}{both}"))),
+        ("big-endian UTF-16", format!("\u{FEFF}{both}").encode_utf16().flat_map(u16::to_be_bytes).collect()),
         ("DER", [der(&a), der(&b)].concat()),
         ("DER, then PEM", [der(&a), b.clone().into()].concat()),
         ("PKCS#7", pki.run(pkcs7)),
@@ -118,6 +119,16 @@ fn a_broken_block_is_an_error_or_in_an_optional_source_a_warning() {
             assert_eq!((required.ok, required.pem.as_str(), optional.ok, &optional.pem), (false, "", true, &a));
             assert_eq!(verdicts(&optional)[..2], [Kept, Refused]);
         }
+    }
+}
+
+#[test]
+fn a_plain_file_appended_to_a_utf16_one_is_not_lost_in_silence() {
+    let pki = Pki::new();
+    let (a, b) = (pki.root("a"), pki.root("b"));
+    for padding in ["", "\n"] {
+        let found = inspect([utf16(&format!("\u{FEFF}{a}")), format!("{b}{padding}").into()].concat());
+        assert!(!found.ok && found.diagnostics[0].message.contains("binary data"));
     }
 }
 

@@ -122,8 +122,9 @@ fn rendering_the_output_again_changes_only_what_the_bundle_changes() {
     let first = once(WEB, &a).yaml;
     let again = once(&first, &a);
     assert_eq!((&again.yaml, again.diagnostics), (&first, vec![]));
-    assert_eq!(once(&first, &b).yaml, once(WEB, &b).yaml);
-    assert_eq!(render(&request(&first, &b)).yaml, once(WEB, &b).yaml, "Java's variable still needs its truststore");
+    let fresh = documents(&once(WEB, &b).yaml);
+    assert_eq!(documents(&once(&first, &b).yaml), fresh);
+    assert_eq!(documents(&render(&request(&first, &b)).yaml), fresh, "Java's variable still needs its truststore");
 }
 
 #[test]

@@ -76,6 +76,17 @@ fn a_subject_stays_on_one_line_and_cannot_steer_a_terminal() {
 }
 
 #[test]
+fn a_subject_is_read_in_each_of_its_encodings() {
+    let pki = Pki::new();
+    pki.root("a");
+    for (encoding, mask) in [("Latin-1", "MASK:0x4"), ("UTF-16", "MASK:0x800"), ("UTF-8", "utf8only")] {
+        pki.write("req.cnf", format!("[req]\nstring_mask={mask}\ndistinguished_name=name\n[name]\n"));
+        let root = pki.run("openssl req -x509 -utf8 -config req.cnf -key a.key -subj /O=Zürich/CN=a");
+        assert_eq!(inspect(root).certificates[0].subject.as_deref(), Some("O=Zürich, CN=a"), "{encoding}");
+    }
+}
+
+#[test]
 fn a_bundle_past_a_limit_is_refused_with_its_count_or_size() {
     let pki = Pki::new();
     let small = pki.root("small");
