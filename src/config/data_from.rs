@@ -1,6 +1,6 @@
 //! `fitout.dev/data-from`: a workload's settings, key by key from its namespace, the system namespace or its manifest.
 
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
 use crate::model::{SettingDecision, check_envelope};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, check_name, needs};
 use crate::yaml::{Entry, Node};
@@ -110,6 +110,20 @@ fn invalid(message: String, help: &str) -> Diagnostic {
 }
 
 fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> {
+    let markers = ["labels", "annotations"]
+        .into_iter()
+        .flat_map(|field| object.root.entries_at(&["metadata", field]).iter().map(move |entry| (field, entry)));
+    for (field, entry) in markers.filter(|(_, entry)| entry.key.starts_with("fitout")) {
+        if let Some(meant) =
+            nearest(&entry.key, [DATA_FROM, RESTART]).filter(|meant| *meant != entry.key || field == "labels")
+        {
+            let fault = invalid(
+                format!("`{}` in `{field}` has no effect", entry.key),
+                &format!("did you mean the annotation `{meant}`?"),
+            );
+            faults.push(fault.at(&object.place().of_key(entry)));
+        }
+    }
     let marker = object.root.at(&["metadata", "annotations", DATA_FROM])?;
     let fault = match marker.as_str().filter(|name| check_name(name).is_none()) {
         _ if !object.is("", "ConfigMap") => {

@@ -29,7 +29,9 @@ pub(crate) fn read_configuration(
     let id = Id::config_map(system_namespace, &blueprint.config_map());
     let found = context.read(&id, faults);
     faults.extend(
-        context.of_kind("", "ConfigMap").filter_map(|(other, object)| misplaced(other, object, &id, found.is_some())),
+        context
+            .of_kind("", "ConfigMap")
+            .filter_map(|(other, object)| misplaced(other, object, &id, found.is_some(), context)),
     );
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
     let mut take = |key| values.remove(key).unwrap_or_default();
@@ -54,20 +56,15 @@ pub(crate) fn read_configuration(
 }
 
 /// A warning for a ConfigMap that seems meant as the configuration `wanted`, and is not it.
-fn misplaced(id: &Id, object: &Object, wanted: &Id, is_wanted_found: bool) -> Option<Diagnostic> {
+fn misplaced(id: &Id, object: &Object, wanted: &Id, is_wanted_found: bool, context: &Context) -> Option<Diagnostic> {
     let has_keys =
         || [OVERRIDES, "image-mirrors", "featureFlags"].iter().any(|key| object.root.at(&["data", key]).is_some());
     let help = if id == wanted {
         return None;
     } else if id.name == wanted.name {
         format!("move it to `{}`, or pass `--system-namespace {}`", wanted.namespace, id.namespace)
-    } else if !is_wanted_found
-        && has_keys()
-        && (object.namespace().is_empty()
-            || id.namespace == wanted.namespace
-            || nearest(&id.name, [&*wanted.name]).is_some())
-    {
-        format!("if it is meant for these manifests, name it `{}`", wanted.name)
+    } else if !is_wanted_found && has_keys() && !context.configurations.contains(id) {
+        format!("if it is meant for these manifests, name it `{}` and put it in `{}`", wanted.name, wanted.namespace)
     } else {
         return None;
     };
@@ -157,12 +154,21 @@ fn read_flags(place: &Place, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>
         };
         faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&place.of_key(entry)));
     }
+    let is_unset = |entry: &&Entry| {
+        entry.value.is_null() || entry.value.is_map() && entry.value.entries().iter().all(|field| field.value.is_null())
+    };
+    for entry in place.node.entries().iter().filter(is_unset) {
+        let fault =
+            Diagnostic::error(Code::FieldMissing, format!("the feature flag `{}` is neither on nor off", entry.key));
+        faults.push(fault.help("add `enabled: true` or `enabled: false` under it").at(&place.of_key(entry)));
+    }
     flags.into_iter().filter(|(_, flag)| flag.enabled).map(|(name, _)| name).collect()
 }
 
 /// The text of `image-overrides`, or a ConfigMap that holds it.
 fn read_overrides_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Place> {
     let source = Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok()?;
+    faults.extend(source.check_not_blank());
     let place = read_value(&source, faults);
     if place.node.str_at(&["kind"]) != Some("ConfigMap") {
         return Some(place);

@@ -26,7 +26,7 @@ macro_rules! codes {
 
 codes! {
     // Reading.
-    /// The input holds no object.
+    /// The input holds no object, or a file is blank.
     InputEmpty = "input-empty",
     /// A file is neither UTF-8 nor UTF-16 with a byte order mark.
     FileEncoding = "file-encoding",
@@ -84,6 +84,8 @@ codes! {
     ParameterInvalid = "parameter-invalid",
     /// A placeholder is unknown, has no value, or cannot be written where it stands.
     PlaceholderInvalid = "placeholder-invalid",
+    /// A placeholder gives a number or a boolean where Kubernetes takes only text.
+    PlaceholderNotText = "placeholder-not-text",
     /// A parameter would supply a kind, an image, an account, a role, a subject or a marker.
     PlaceholderForbidden = "placeholder-forbidden",
     /// Components depend on the platform, and it is not known or not one of theirs.
@@ -136,6 +138,8 @@ codes! {
     NamespaceKept = "namespace-kept",
     /// A string still mentions the old namespace.
     NamespaceMention = "namespace-mention",
+    /// A grant follows the move, although the manifests do not have its account.
+    NamespaceSubjectAssumed = "namespace-subject-assumed",
     /// A kind is not known, so its scope was assumed.
     ScopeGuessed = "scope-guessed",
 
@@ -150,7 +154,7 @@ codes! {
     ImageNameUnknown = "image-name-unknown",
     /// A binding or choice names a container that does not exist.
     ImageBindingUnused = "image-binding-unused",
-    /// Several catalogue entries fit one image.
+    /// Several catalogue entries fit one image, or one entry several tags.
     ImageBindingAmbiguous = "image-binding-ambiguous",
     /// The Blueprint does not offer this choice or pin.
     ImageChoiceRefused = "image-choice-refused",
@@ -164,6 +168,8 @@ codes! {
     ImageOverrideAmbiguous = "image-override-ambiguous",
     /// An override is for an earlier version.
     ImageOverrideLapsed = "image-override-lapsed",
+    /// An override is for a later version.
+    ImageOverridePending = "image-override-pending",
     /// A pin hides an override.
     ImageOverrideHidden = "image-override-hidden",
     /// A default with no tag replaces a tag or digest.

@@ -16,6 +16,8 @@ pub(super) struct Bound<'a> {
     pub pin: Option<&'a (Reference, Place)>,
     /// The entries that fit equally well, when it is bound to none for that reason.
     pub rivals: &'a [String],
+    /// The name was found through the manifest's image, and not stated.
+    pub is_inferred: bool,
 }
 
 /// Every name that the Blueprint's bindings use must be in the catalogue.
@@ -104,23 +106,25 @@ impl<'a> Bindings<'a> {
                 .or(offer.and_then(|offer| offer.name.as_deref()).map(|name| (name, "bound by the Blueprint")));
         }
         match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.fitting(image)) {
-            Some([only]) => bound.name = Some((only, "which has the manifest's repository")),
+            Some([only]) => {
+                (bound.name, bound.is_inferred) = (Some((only.as_str(), "which has the manifest's repository")), true)
+            }
             Some(several) => bound.rivals = several,
             None => {}
         }
         bound
     }
 
-    /// Reports bindings for containers that do not exist. `containers` has a component and a name for each.
-    pub fn check_used(&self, containers: &BTreeSet<(usize, &str)>, faults: &mut Vec<Diagnostic>) {
+    /// Reports bindings for containers that do not exist. `containers` has a name and a component for each.
+    pub fn check_used(&self, containers: &BTreeSet<(&str, usize)>, faults: &mut Vec<Diagnostic>) {
         let unused = |container: &str, component: Option<usize>| {
-            let known = containers.iter().filter(|(index, _)| component.is_none_or(|only| only == *index));
-            let known: BTreeSet<&str> = known.map(|(_, name)| *name).collect();
+            let known = containers.iter().filter(|(_, index)| component.is_none_or(|only| only == *index));
+            let known: BTreeSet<&str> = known.map(|(name, _)| *name).collect();
             Diagnostic::error(Code::ImageBindingUnused, format!("no container is named `{container}`"))
                 .suggest(container, known)
         };
         for (index, component) in self.blueprint.spec.components.iter().enumerate() {
-            for container in component.containers.keys().filter(|name| !containers.contains(&(index, name))) {
+            for container in component.containers.keys().filter(|name| !containers.contains(&(name, index))) {
                 faults.push(
                     unused(container, Some(index))
                         .at(&self.blueprint.component_place(index).keys(&["containers", container])),
@@ -128,7 +132,7 @@ impl<'a> Bindings<'a> {
             }
         }
         let flagged =
-            self.rules.binds.iter().filter(|(container, _)| containers.iter().all(|(_, name)| name != container));
+            self.rules.binds.iter().filter(|(container, _)| containers.iter().all(|(name, _)| name != container));
         faults.extend(flagged.map(|(container, _)| unused(container, None)));
     }
 }

@@ -48,6 +48,12 @@ impl Mirrors {
             })
         };
         let (sources, targets) = (read(&mirror.source), read(&mirror.target));
+        let has_host = |text: &str| text.split('/').next().is_some_and(looks_like_host);
+        if has_host(&mirror.source) && !targets.is_empty() && !has_host(&mirror.target) {
+            let message =
+                format!("the mirror `{}` names no registry, so a node would look for it on Docker Hub", mirror.target);
+            faults.push(invalid(message, "start it with a host name that has a dot or a port", &mirror.place));
+        }
         let rivals: Vec<Mirror> = sources
             .into_iter()
             .filter(|_| !targets.is_empty())

@@ -3,6 +3,7 @@
 
 mod binding;
 mod catalogue;
+mod contest;
 mod mirror_order;
 mod mirror_sets;
 mod mirrors;
@@ -12,6 +13,7 @@ mod prefix;
 mod resolve;
 mod slots;
 mod suspects;
+mod unmatched;
 mod usage;
 mod versions;
 

@@ -160,6 +160,19 @@ fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) 
     }
 }
 
+/// `v2` is a valid reference, and never what was meant. Gives the fix.
+fn mistaken_for_image(image: &Reference, target: &Target) -> Option<String> {
+    let text = image.as_str();
+    let is_like_tag = text == "latest" || text.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    match target {
+        _ if !image.suffix().is_empty() || text.contains('/') => None,
+        Target::Repository(key) if is_like_tag || !key.is_short() => {
+            Some(format!("to change the tag, write `{}:{text}`", key.name()))
+        }
+        _ => is_like_tag.then(|| "write the whole image, as in `registry/repository:tag`".into()),
+    }
+}
+
 fn read_entry(
     entry: &Entry,
     layer: &Place,
@@ -182,6 +195,14 @@ fn read_entry(
         let item: Item = if is_item { from_place(&place, key, faults) } else { Item::default() };
         let image = if is_item { place.key("image") } else { layer.of(&entry.value) };
         let image = (!is_item || place.node.is_map()).then(|| read_reference(&image, faults)).flatten();
+        if let Some(help) = image.as_ref().and_then(|image| mistaken_for_image(image, &target)) {
+            faults.push(invalid(
+                format!("the override `{key}` would be pulled from Docker Hub, as it has no registry and no tag"),
+                &help,
+                &place,
+            ));
+            return None;
+        }
         if key_version.is_some() && item.version.is_some() {
             faults.push(invalid(
                 format!("the override `{key}` has a version in its key and another in its entry"),
@@ -196,12 +217,8 @@ fn read_entry(
             (None, _) => Standing::Current,
             (Some((_, Some(range))), Some(version)) => range.standing(version),
             (Some((text, None)), _) => {
-                let help = "write major.minor, such as \"2.25\", or a range, such as \">=2.25.0 <2.25.4\"";
-                faults.push(invalid(
-                    format!("`{text}` is not a version or a range of versions"),
-                    help,
-                    &place.key("version"),
-                ));
+                let help = "write \"2.25\", several as \"2.25 || 2.26\", or a range as \">=2.25.0 <2.25.4\"";
+                faults.push(invalid(format!("`{text}` describes no version"), help, &place.key("version")));
                 return None;
             }
             (Some((text, _)), None) => {

@@ -22,10 +22,6 @@ impl Slot {
         matches!(self.place, ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer)
     }
 
-    pub fn is_at(&self, path: &[Step<'_>]) -> bool {
-        path.split_last().is_some_and(|(last, holder)| *last == Step::Key(self.key) && holder == self.holder)
-    }
-
     /// For messages, such as "the container `web`".
     pub fn label(&self) -> String {
         match (&self.variable, self.place) {

@@ -1,24 +1,26 @@
 //! Strings that look like images in places where Fitout changes nothing: arguments, settings, unknown kinds.
 
-use super::catalogue::Catalogue;
+use super::Rules;
 use super::slots::Slot;
+use super::versions::Standing;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::Suspect;
 use crate::object::{Object, Reference};
-use crate::yaml::{Step, path_text};
+use crate::yaml::{Node, Step, path_text};
 use std::collections::{HashMap, HashSet};
 
-pub(super) struct Suspects {
+pub(super) struct Suspects<'a> {
+    rules: &'a Rules,
     /// Normalized images that are in use, and their repositories.
     known: HashSet<String>,
     /// Normalized images that were replaced, and by what.
     replaced: HashMap<String, String>,
 }
 
-impl Suspects {
-    pub fn new(catalogue: &Catalogue) -> Self {
-        let mut suspects = Self { known: HashSet::new(), replaced: HashMap::new() };
-        catalogue.images().for_each(|image| suspects.learn(image));
+impl<'a> Suspects<'a> {
+    pub fn new(rules: &'a Rules) -> Self {
+        let mut suspects = Self { rules, known: HashSet::new(), replaced: HashMap::new() };
+        rules.catalogue.images().for_each(|image| suspects.learn(image));
         suspects
     }
 
@@ -42,6 +44,8 @@ impl Suspects {
         if matches!(object.kind(), "Secret" | "CustomResourceDefinition") {
             return found;
         }
+        let managed = slots.iter().filter_map(|slot| object.root.follow(&slot.holder)?.get(slot.key));
+        let managed: HashSet<*const Node> = managed.map(std::ptr::from_ref).collect();
         object.root.visit_strings(&mut |path, node, text| {
             let key = match path.last() {
                 Some(Step::Key(key)) => key,
@@ -52,13 +56,13 @@ impl Suspects {
                 || key == "apiVersion"
                 || key.ends_with("last-applied-configuration")
                 || path.first() == Some(&Step::Key("status"))
-                || slots.iter().any(|slot| slot.is_at(path))
+                || managed.contains(&std::ptr::from_ref(node))
             {
                 return;
             }
             for image in self.images_in(text, is_named_image) {
                 let (place, path) = (object.place_of(node), path_text(path));
-                faults.push(self.remark(&image, &path, object).at(&place));
+                faults.push(self.remark(&image, &path, is_named_image, object).at(&place));
                 found.push(Suspect {
                     object: object.id().to_string(),
                     path,
@@ -92,18 +96,32 @@ impl Suspects {
         }
     }
 
-    fn remark(&self, image: &Reference, path: &str, object: &Object) -> Diagnostic {
+    /// A note, or a warning when a rule would have changed or refused the image in a pod spec.
+    fn remark(&self, image: &Reference, path: &str, is_named_image: bool, object: &Object) -> Diagnostic {
+        let Rules { overrides, mirrors, policy, .. } = self.rules;
         let holder = format!("`{path}` of {}", object.id().label());
-        match self.replaced.get(image.normalized()) {
-            Some(new) => Diagnostic::warning(
+        let current =
+            overrides.matching(None, Some(image)).into_iter().filter(|(_, found)| found.standing == Standing::Current);
+        let fix = current.map(|(_, found)| found.result_for(Some(image))).find(|fix| fix != image);
+        let help = "change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`";
+        if let Some(new) =
+            self.replaced.get(image.normalized()).map(String::as_str).or(fix.as_ref().map(Reference::as_str))
+        {
+            return Diagnostic::warning(
                 Code::ImageSurvives,
-                format!("`{image}` was replaced by `{new}`, but is still in {holder}"),
+                format!("`{image}` is replaced by `{new}`, but is still in {holder}"),
             )
-            .help("change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`"),
-            None => Diagnostic::note(
-                Code::ImageSuspect,
-                format!("`{image}` in {holder} looks like an image, and is left as it is"),
-            ),
+            .help(help);
+        }
+        let message = format!("`{image}` in {holder} looks like an image, and is left as it is");
+        match policy.check(image, mirrors.hold(image)) {
+            _ if is_named_image && mirrors.rewrite(image).is_some() => {
+                Diagnostic::warning(Code::ImageSuspect, message + ", unmirrored").help(help)
+            }
+            (_, Some(_)) if is_named_image => {
+                Diagnostic::warning(Code::ImageSuspect, message + ", against the policy").help(help)
+            }
+            _ => Diagnostic::note(Code::ImageSuspect, message),
         }
     }
 }

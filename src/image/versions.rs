@@ -55,7 +55,23 @@ fn requirement(text: &str) -> Option<VersionReq> {
             operator = "";
         }
     }
-    (!comparators.is_empty() && operator.is_empty()).then_some(VersionReq { comparators })
+    Some(VersionReq { comparators }).filter(|requirement| operator.is_empty() && can_match(requirement))
+}
+
+/// `2.25, 2.26` asks for both at once. If any version fits, one at or just above a bound does, or the lowest of all.
+fn can_match(requirement: &VersionReq) -> bool {
+    requirement.comparators.iter().any(|bound| {
+        let (major, minor, patch) = (bound.major, bound.minor.unwrap_or_default(), bound.patch.unwrap_or_default());
+        let next = |number: u64| number.saturating_add(1);
+        let near = [
+            (0, 0, 0),
+            (major, minor, patch),
+            (major, minor, next(patch)),
+            (major, next(minor), 0),
+            (next(major), 0, 0),
+        ];
+        near.into_iter().any(|(major, minor, patch)| requirement.matches(&Version::new(major, minor, patch)))
+    })
 }
 
 #[cfg(test)]
@@ -75,6 +91,9 @@ mod tests {
             (">= 2.25.0, < 2.25.4", "2.25.3", Some(Current)),
             (">2.25", "2.25.3", Some(Pending)),
             ("2.24 || 2.26.x", "2.25.0", Some(Pending)),
+            ("<2.25", "2.24.9", Some(Current)),
+            ("2.25, 2.26", "2.25.0", None),
+            (">=2.25.4 <2.25.0", "2.25.0", None),
             ("latest", "2.25.0", None),
             ("", "2.25.0", None),
             (">=", "2.25.0", None),

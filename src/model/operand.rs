@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::trust::OperandTrust;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Object;
 use crate::yaml::{Node, Place};
 use serde::Deserialize;
@@ -97,6 +97,25 @@ pub(crate) struct Operand {
 }
 
 impl Operand {
+    /// Refuses, and drops, lists so long that only a fault in each could be the point of them.
+    pub fn limit_size(&mut self) {
+        const LONGEST: usize = 1000;
+        let OperandSpec { containers, parameters, capabilities, .. } = &self.spec;
+        let lengths = [
+            ("containers", containers.len()),
+            ("parameters", parameters.len()),
+            ("capabilities", capabilities.enabled.len() + capabilities.disabled.len()),
+        ];
+        if let Some((field, length)) = lengths.into_iter().find(|(_, length)| *length > LONGEST) {
+            let fault = Diagnostic::error(
+                Code::LimitExceeded,
+                format!("`{field}` has {length} entries, and the limit is {LONGEST}"),
+            );
+            self.diagnostics = vec![fault.help("list only what the Blueprint declares").at(&self.place.key(field))];
+            self.spec = OperandSpec { blueprint: self.spec.blueprint.clone(), ..OperandSpec::default() };
+        }
+    }
+
     pub fn read(object: &Object, namespace: &str) -> Self {
         let mut diagnostics = Vec::new();
         let (spec, place) = super::read_spec(object, &mut diagnostics);

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Parameter {
-    /// Default: the type of `default`.
+    /// Default: the type that `default` or the limits imply.
     pub r#type: Option<ValueType>,
     /// For people; Fitout does not read it.
     pub description: Option<String>,
@@ -148,10 +148,21 @@ impl Parameter {
         }
     }
 
+    /// A limit on numbers must not be got round by giving a string.
+    fn implied_type(&self) -> Option<ValueType> {
+        let is_object =
+            !self.properties.is_empty() || !self.required.is_empty() || self.additional_properties.is_some();
+        (self.default.as_ref().and_then(ValueType::of))
+            .or(self.pattern.as_ref().map(|_| ValueType::String))
+            .or(self.minimum.or(self.maximum).map(|_| ValueType::Number))
+            .or(self.items.as_ref().map(|_| ValueType::Array))
+            .or(is_object.then_some(ValueType::Object))
+    }
+
     /// The first rule that the value itself breaks, as the end of "it must ...".
     fn broken_rule(&self, value: &Json) -> Option<String> {
         let found = ValueType::of(value);
-        let expected = self.r#type.or_else(|| self.default.as_ref().and_then(ValueType::of));
+        let expected = self.r#type.or_else(|| self.implied_type());
         let is_other = |expected: &ValueType| {
             found != Some(*expected) && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
         };

@@ -25,7 +25,9 @@ pub(crate) fn find_homes(
     }
     used.remove("");
     // Output that is fed back in has only the target left.
-    for name in stated.iter().filter(|name| !used.contains_key(name.as_str()) && !used.contains_key(target)) {
+    for name in
+        stated.iter().filter(|name| *name != target && !used.contains_key(name.as_str()) && !used.contains_key(target))
+    {
         let warning = Diagnostic::warning(
             Code::NamespaceAmbiguous,
             format!("no object is in `{name}`, the namespace to move from"),
@@ -36,7 +38,9 @@ pub(crate) fn find_homes(
     if candidates.is_empty() {
         candidates.extend(used.iter().filter(|(name, _)| !name.starts_with("kube-")));
     }
-    candidates.remove("");
+    // Workloads with no namespace are at home already. A system namespace beside them is not theirs.
+    let homeless = candidates.remove("");
+    candidates.retain(|name, _| homeless.is_none() || !name.starts_with("kube-"));
     let names: Vec<&str> = if stated.is_empty() {
         candidates.keys().copied().collect()
     } else {
@@ -51,6 +55,18 @@ pub(crate) fn find_homes(
         let help = "say which with `--from-namespace`, or the Blueprint's `homeNamespaces`";
         faults.push(fault.help(help).at(&second.place().keys(&["metadata", "namespace"])));
         return None;
+    }
+    if let Some((name, workload)) =
+        candidates.first_key_value().filter(|(name, _)| homeless.is_some() && stated.is_empty() && **name != target)
+    {
+        let message =
+            format!("`{name}` was taken for the home namespace and moves, although some workloads have no namespace");
+        let help = format!("confirm it with `--from-namespace {name}`, or keep it with `--from-namespace {target}`");
+        faults.push(
+            Diagnostic::warning(Code::NamespaceAmbiguous, message)
+                .help(help)
+                .at(&workload.place().keys(&["metadata", "namespace"])),
+        );
     }
     Some(names.into_iter().filter(|name| *name != target).map(String::from).collect())
 }

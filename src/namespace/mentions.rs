@@ -36,7 +36,13 @@ fn is_coincidence(path: &[Step<'_>], text: &str, home: &str) -> bool {
     }
     let is_name = key == "name" || key.ends_with("Name") || key.ends_with("Names") || key == "serviceAccount";
     let is_label = keys().any(|key| matches!(key, "labels" | "matchLabels" | "matchExpressions" | "selector"));
-    matches!(key, "image" | "apiVersion" | "apiGroup" | "apiGroups" | "mountPath")
+    // As a word by itself, `default` is English.
+    let is_prose = home == "default"
+        && !["default.svc", ".default", ":default", "default/", "amespace", "-n default"]
+            .iter()
+            .any(|sign| text.contains(sign));
+    is_prose
+        || matches!(key, "image" | "apiVersion" | "apiGroup" | "apiGroups" | "mountPath")
         || key.ends_with("last-applied-configuration")
         || is_label
         || is_name && (text == home || keys().nth(1) == Some("metadata") || keys().nth(1) == Some("roleRef"))

@@ -20,6 +20,7 @@ enum Form {
     Slashed,
 }
 
+const ACCOUNT: &str = "ServiceAccount";
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// The kinds (none means any), the path (`*` is each item), and what is there.
@@ -37,7 +38,7 @@ const FIELDS: &[(&[&str], &[&str], Form)] = &[
     (&["HTTPRoute", "GRPCRoute"], &["spec", "rules", "*", "backendRefs", "*"], Form::Object("Service")),
     (&["HTTPRoute", "GRPCRoute"], &["spec", "parentRefs", "*"], Form::Object("Gateway")),
     (&["PersistentVolume"], &["spec", "claimRef"], Form::Object("PersistentVolumeClaim")),
-    (&["FlowSchema"], &["spec", "rules", "*", "subjects", "*", "serviceAccount"], Form::Object("ServiceAccount")),
+    (&["FlowSchema"], &["spec", "rules", "*", "subjects", "*", "serviceAccount"], Form::Object(ACCOUNT)),
     (&["ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding"], &["spec", "paramRef", "namespace"], Form::Namespace),
     (&["SecurityContextConstraints"], &["users", "*"], Form::Principal),
     (&["SecurityContextConstraints"], &["groups", "*"], Form::Principal),
@@ -52,7 +53,7 @@ const FIELDS: &[(&[&str], &[&str], Form)] = &[
 pub(super) struct Moved {
     objects: HashSet<(String, String)>,
     kinds: BTreeSet<String>,
-    /// Service accounts that had no namespace.
+    /// Service accounts that had no namespace, or whose workloads had none.
     homeless_accounts: HashSet<String>,
 }
 
@@ -63,23 +64,24 @@ impl Moved {
             let account = object
                 .pod_template_keys()
                 .and_then(|keys| object.root.at(keys)?.str_at(&["spec", "serviceAccountName"]));
-            moved.objects.extend(account.map(|name| ("ServiceAccount".into(), name.into())));
-            if ["Service", "ServiceAccount", "Gateway", "PersistentVolumeClaim"].contains(&object.kind()) {
+            moved.objects.extend(account.map(|name| (ACCOUNT.into(), name.into())));
+            if ["Service", ACCOUNT, "Gateway", "PersistentVolumeClaim"].contains(&object.kind()) {
                 moved.kinds.insert(object.kind().into());
                 moved.objects.insert((object.kind().into(), object.name().into()));
             }
-            if object.is("", "ServiceAccount") && object.namespace().is_empty() {
-                moved.homeless_accounts.insert(object.name().into());
-            }
+            let account = account.or(object.is("", ACCOUNT).then(|| object.name()));
+            moved.homeless_accounts.extend(account.filter(|_| object.namespace().is_empty()).map(String::from));
         }
         moved
     }
 
     /// Where the manifests define objects of a kind, one that they do not define is someone else's, and stays.
     fn includes(&self, kind: &str, name: &str) -> bool {
-        !self.kinds.contains(kind)
-            || kind == "ServiceAccount" && matches!(name, "default" | "*")
-            || self.objects.contains(&(kind.into(), name.into()))
+        !self.kinds.contains(kind) || self.has(kind, name)
+    }
+
+    fn has(&self, kind: &str, name: &str) -> bool {
+        kind == ACCOUNT && matches!(name, "default" | "*") || self.objects.contains(&(kind.into(), name.into()))
     }
 }
 
@@ -89,7 +91,7 @@ pub(super) fn follow(object: &mut Object, plan: &Move<'_>, moved: &Moved, faults
     for (_, pattern, form) in FIELDS.iter().filter(|(kinds, ..)| kinds.is_empty() || kinds.contains(&kind)) {
         each_match(&object.root, pattern, &mut Vec::new(), &mut |path, node| {
             edits.extend(rewritten(node, *form, plan, moved, kind).map(|new| (path.to_vec(), new)));
-            faults.extend(stranded_subject(node, *form, plan, moved).map(|warning| warning.at(&object.place_of(node))));
+            faults.extend(doubtful_subject(node, *form, plan, moved).map(|warning| warning.at(&object.place_of(node))));
         });
     }
     for (path, new) in edits {
@@ -132,16 +134,14 @@ fn rewritten(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved, holder: &s
             follows.then(|| with("namespace", Node::string(target)))
         }
         Form::Subject => match node.str_at(&["kind"])? {
-            "ServiceAccount" => rewritten(node, Form::Object("ServiceAccount"), plan, moved, holder),
+            ACCOUNT => rewritten(node, Form::Object(ACCOUNT), plan, moved, holder),
             _ => rewritten(node.get("name")?, Form::Principal, plan, moved, holder).map(|name| with("name", name)),
         },
         Form::Principal => match *node.as_str()?.split(':').collect::<Vec<_>>() {
             ["system", "serviceaccounts", home] if plan.is_home(home) => {
                 Some(format!("system:serviceaccounts:{target}"))
             }
-            ["system", "serviceaccount", home, name]
-                if plan.is_home(home) && moved.includes("ServiceAccount", name) =>
-            {
+            ["system", "serviceaccount", home, name] if plan.is_home(home) && moved.includes(ACCOUNT, name) => {
                 Some(format!("system:serviceaccount:{target}:{name}"))
             }
             _ => None,
@@ -150,14 +150,21 @@ fn rewritten(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved, holder: &s
     }
 }
 
-/// Manifests written for kustomize often bind an account that has no namespace under a stand-in such as `system`.
-fn stranded_subject(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved) -> Option<Diagnostic> {
-    let (name, namespace) = (node.str_at(&["name"])?, node.str_at(&["namespace"])?);
-    let is_account = matches!(form, Form::Subject) && node.str_at(&["kind"]) == Some("ServiceAccount");
-    let stays = !namespace.is_empty() && namespace != plan.target && !plan.is_home(namespace);
-    (is_account && stays && moved.homeless_accounts.contains(name)).then(|| {
-        let message =
-            format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{}`", plan.target);
+fn doubtful_subject(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved) -> Option<Diagnostic> {
+    let (name, namespace, target) = (node.str_at(&["name"])?, node.str_at(&["namespace"])?, plan.target);
+    if !matches!(form, Form::Subject) || node.str_at(&["kind"]) != Some(ACCOUNT) || ["", target].contains(&namespace) {
+        return None;
+    }
+    if plan.is_home(namespace) {
+        return (moved.includes(ACCOUNT, name) && !moved.has(ACCOUNT, name)).then(|| {
+            let message =
+                format!("this grant moves to `{target}/{name}`, an account that the manifests neither define nor use");
+            Diagnostic::warning(Code::NamespaceSubjectAssumed, message).help("check that the account moves too")
+        });
+    }
+    // Manifests written for kustomize often bind an account that has no namespace under a stand-in such as `system`.
+    moved.homeless_accounts.contains(name).then(|| {
+        let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
         Diagnostic::warning(Code::NamespaceMention, message)
             .help(format!("if they are the same account, pass `--from-namespace {namespace}`"))
     })

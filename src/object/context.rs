@@ -35,6 +35,8 @@ pub(crate) struct Context {
     unreadable: BTreeSet<Id>,
     /// Every id that a decision has asked for, found or not. It tells a controller what to load.
     pub looked_up: RefCell<BTreeSet<Id>>,
+    /// The ConfigMaps that configure the Blueprints at hand.
+    pub configurations: Vec<Id>,
 }
 
 impl Context {

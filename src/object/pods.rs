@@ -33,6 +33,15 @@ impl Object {
         template_keys(&self.root)
     }
 
+    /// As [`Object::pod_templates`], or else the usual place in a kind that Fitout does not know, such as a Rollout.
+    pub fn apparent_pod_templates(&self) -> Vec<Path> {
+        let mut found = self.pod_templates();
+        if found.is_empty() && self.root.at(&["spec", "template", "spec", "containers"]).is_some() {
+            found.push(join(&[], SPEC_TEMPLATE));
+        }
+        found
+    }
+
     /// The path of every pod template in it, including those of objects that it only describes.
     pub fn pod_templates(&self) -> Vec<Path> {
         let mut found = Vec::new();

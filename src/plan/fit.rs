@@ -91,6 +91,10 @@ impl Prepared<'_> {
         (plan.certificates, plan.bundle) = (trusted.certificates, trusted.bundle);
 
         faults.extend(self.check_sources_spared(&objects));
+        if self.fills_secrets {
+            let own_file = operand.place.location().file;
+            faults.iter_mut().filter(|fault| fault.at.file == own_file).for_each(|fault| fault.source_line = None);
+        }
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
         Fitted { objects, deletions, recheck_at: trusted.recheck_at, ..fitted }

@@ -10,7 +10,10 @@ pub(super) fn is_image_variable(keys: &[String], node: &Node, finder: &SlotFinde
 
 /// What `supplied`, standing under `keys`, would provide that it may not.
 pub(super) fn forbidden(keys: &mut Vec<String>, supplied: &Node, finder: &SlotFinder) -> Option<&'static str> {
-    if is_image_variable(keys, supplied, finder) {
+    // A ConfigMap's keys become variables through `envFrom`, and custom resources have fields such as `baseImage`.
+    let is_image_key =
+        |key: &String| finder.is_image_variable(key) || key.ends_with("Image") && supplied.as_str().is_some();
+    if is_image_variable(keys, supplied, finder) || keys.last().is_some_and(is_image_key) {
         return Some("an image");
     }
     guarded(keys).or_else(|| supplied.items().iter().find_map(|item| forbidden(keys, item, finder))).or_else(|| {
@@ -35,6 +38,9 @@ fn guarded(keys: &[String]) -> Option<&'static str> {
         {
             "a release annotation"
         }
+        ["metadata", "namespace"] => "a namespace",
+        [.., "annotations", "image.openshift.io/triggers"] => "an image",
+        [.., "labels", key] if key.starts_with("rbac.authorization.k8s.io/") => "a role",
         [.., "annotations", "kubernetes.io/service-account.name"] => "a service account",
         ["data" | "stringData", _] | [.., "labels" | "annotations" | "matchLabels" | "nodeSelector", _] => return None,
         [.., "image"] | [.., "image", "reference"] => "an image",

@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{Blueprint, GROUP, Operand, Options, Request};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
 use crate::trust::Moment;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 pub(super) const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
 
@@ -36,6 +36,8 @@ impl Inputs {
         let context: Vec<Parsed> = request.context.iter().map(Parsed::read).collect();
         let mut shelf = Shelf::new(context.iter().chain(&files));
         let is_plain = inputs.load(&files, &mut shelf, options);
+        let names = inputs.blueprints.iter().map(|loaded| loaded.blueprint.config_map());
+        inputs.context.configurations = names.map(|name| Id::config_map(&inputs.system_namespace, &name)).collect();
         let beside = files.iter().filter(|_| !is_plain).map(|file| (file, false));
         for (file, is_explicit) in
             beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !shelf.is_claimed(file))
@@ -80,8 +82,7 @@ impl Inputs {
     }
 
     fn add_context(&mut self, file: &Parsed, is_explicit: bool, options: &Options) {
-        let configurations: HashSet<String> =
-            self.blueprints.iter().map(|loaded| loaded.blueprint.config_map()).collect();
+        self.diagnostics.extend(file.source.as_ref().and_then(|source| source.check_not_blank()));
         let objects = file.objects(Strictness::Context, &mut self.diagnostics);
         if let Some(stray) = objects.iter().find(|object| !is_explicit && !self.is_context_kind(object)) {
             let warning = Diagnostic::warning(
@@ -96,7 +97,9 @@ impl Inputs {
             let id = object.id();
             let namespace = match id.namespace.as_str() {
                 _ if is_cluster_wide(&object) => "",
-                "" if object.is("", "ConfigMap") && configurations.contains(object.name()) => &self.system_namespace,
+                "" if self.context.configurations.contains(&id.in_namespace(&self.system_namespace)) => {
+                    &self.system_namespace
+                }
                 "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
                 own => own,
             };

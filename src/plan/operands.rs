@@ -23,6 +23,13 @@ pub(super) fn find_operands(
                 && matches!(context.get(&Id::new(GROUP, "Blueprint", "", name)), Lookup::Found(_))
         };
         found.extend(own.filter(|(_, operand)| !is_foreign(&operand.spec.blueprint)));
+    } else if let Some((id, operand)) = context.of_kind(GROUP, "Operand").next()
+        && !blueprints.is_empty()
+        && context.of_kind(GROUP, "Blueprint").next().is_none()
+    {
+        let warning =
+            Diagnostic::warning(Code::ContextIgnored, format!("{} has no effect on plain manifests", id.label()));
+        faults.push(warning.help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.place()));
     }
     for blueprint in explicit() {
         for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
@@ -38,6 +45,7 @@ pub(super) fn find_operands(
         return blueprints.iter().map(|loaded| with_flags(implicit(&loaded.blueprint), options)).collect();
     }
     let checked = found.into_iter().map(|(id, mut operand)| {
+        operand.limit_size();
         context.read(id, &mut operand.diagnostics);
         let invalid = check_name(&id.name).into_iter().chain(check_namespace(&id.namespace));
         operand.diagnostics.extend(invalid.map(|fault| fault.at(&operand.place)));

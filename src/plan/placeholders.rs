@@ -125,8 +125,26 @@ impl Filler<'_> {
     fn scalar(&mut self, node: &Node, text: &str) -> Option<Node> {
         let whole = text.strip_prefix(OPEN).and_then(|rest| rest.strip_suffix('}')).filter(|name| !name.contains('}'));
         match whole.filter(|_| node.is_unquoted()) {
-            Some(name) => self.value(name, node),
+            Some(name) => self.value(name, node).inspect(|value| self.check_type(value, node)),
             None => self.text(text, node).map(Node::string),
+        }
+    }
+
+    fn check_type(&mut self, value: &Node, at: &Node) {
+        let keys: Vec<&str> = self.keys.iter().map(String::as_str).collect();
+        let takes_text = matches!(
+            keys.as_slice(),
+            [.., "env", "value"]
+                | [.., "containers", "args" | "command"]
+                | [.., "metadata", "labels" | "annotations", _]
+                | ["data" | "stringData", _]
+        );
+        if takes_text && value.text().is_some() && value.as_str().is_none() && !value.is_null() {
+            let warning = Diagnostic::warning(
+                Code::PlaceholderNotText,
+                format!("this placeholder gives {}, where Kubernetes takes only text", value.describe()),
+            );
+            self.faults.push(warning.help("put it in quotes").at(&self.object.place_of(at)));
         }
     }
 

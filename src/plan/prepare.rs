@@ -24,6 +24,8 @@ pub(super) struct Prepared<'a> {
     pub capabilities: capability::List,
     pub images: image::Rules,
     pub scopes: Scopes,
+    /// Parameters go into a Secret, so an Operand's lines must not be quoted.
+    pub fills_secrets: bool,
     pub authorities: RefCell<Authorities>,
 }
 
@@ -49,7 +51,11 @@ impl<'a> Prepared<'a> {
         scopes.learn(loaded.components.iter().flatten());
         let documents = loaded.components.iter().flatten().filter_map(|object| object.document.as_ref());
         faults.extend(documents.flat_map(|document| document.quirks.iter().cloned()));
+        let mut secrets = loaded.components.iter().flatten().filter(|object| object.is("", "Secret"));
+        let fills_secrets =
+            !blueprint.is_implicit && secrets.any(|secret| secret.text().contains("${fitout.parameters."));
         Self {
+            fills_secrets,
             inputs,
             options,
             loaded,

@@ -73,8 +73,9 @@ impl<'a> Mounter<'a> {
                 found.push(unknown.suggest(name, names.iter().copied()).at(&place.index(index).location()));
             }
         }
-        for object in
-            objects.iter().filter(|object| object.pod_template_keys().is_none() && !object.pod_templates().is_empty())
+        for object in objects
+            .iter()
+            .filter(|object| object.pod_template_keys().is_none() && !object.apparent_pod_templates().is_empty())
         {
             let message = format!("the pods that {} describes do not get the CA bundle", object.id().label());
             found.push(warning(message).help(&by_hand).at(&object.place().location()));

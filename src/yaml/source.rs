@@ -55,6 +55,16 @@ impl Source {
         })
     }
 
+    /// A command that failed leaves an empty file behind its `>`. That must not pass for "nothing to say".
+    pub fn check_not_blank(&self) -> Option<Diagnostic> {
+        self.text.trim().is_empty().then(|| {
+            let at = Location { file: Some(self.path.clone()), ..Location::default() };
+            Diagnostic::warning(Code::InputEmpty, "the file is blank")
+                .help("if that is meant, put a comment in it")
+                .at(&at)
+        })
+    }
+
     /// The text of a string value as a source of its own, whose positions lead back to the file.
     pub fn embedded(self: &Rc<Self>, scalar: &Node) -> Rc<Self> {
         let text = scalar.text().unwrap_or_default();

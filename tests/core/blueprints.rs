@@ -141,6 +141,11 @@ fn a_parameter_may_not_supply_what_runs_or_with_what_rights() {
         (container(&format!("env: {p}")), "[{name: RELATED_IMAGE_X, value: 'evil:1'}]"),
         (container(&format!("env:\n- name: RELATED_IMAGE_X\n  value: {p}")), "'evil:1'"),
         (container(&format!("env:\n- name: {p}\n  value: evil:1")), "RELATED_IMAGE_X"),
+        (settings(&format!("data:\n  RELATED_IMAGE_X: {p}")), "'evil:1'"),
+        (object("v1", "Pod", "p", &format!("spec:\n  baseImage: {p}")), "'evil:1'"),
+        (settings(&format!("  annotations: {p}")), "{image.openshift.io/triggers: x}"),
+        (settings(&format!("  namespace: {p}")), "team"),
+        (rbac("Role", &format!("  labels: {p}")), "{rbac.authorization.k8s.io/aggregate-to-view: 'true'}"),
         (rbac("Role", &format!("rules: {p}")), "[{verbs: ['*']}]"),
         (rbac("RoleBinding", &format!("roleRef:\n  name: {p}")), "admin"),
         (rbac("RoleBinding", &format!("subjects:\n- name: {p}")), "me"),
@@ -163,6 +168,8 @@ fn parameters_are_checked_against_their_schema() {
         ("{enum: [a, b]}", "a", "c"),
         ("{pattern: '^a+$'}", "aa", "\"aa\\nb\""),
         ("{minimum: 1}", "1", "0"),
+        ("{maximum: 5}", "4.5", "'99'"),
+        ("{pattern: '^a$'}", "a", "[b]"),
         ("{maximum: 20}", "20", "21"),
         ("{type: array, items: {type: string}}", "[a]", "[a, 1]"),
         ("{type: object, additionalProperties: {type: string}}", "{a: b}", "{a: 1}"),
@@ -231,4 +238,25 @@ fn a_plan_holds_no_value_of_a_secret() {
     let secret = object("v1", "Secret", "old/s", "stringData: {a: 'hunter2.old.svc', a: 'quay.io/hunter2:1'}");
     let plan = plain(&secret).namespace("new").plan();
     assert!(!plan.diagnostics.is_empty() && !format!("{plan:?}").contains("hunter2"));
+}
+
+#[test]
+fn a_parameter_that_fills_a_secret_is_never_quoted() {
+    let secret = object("v1", "Secret", "s", "stringData:\n  a: ${fitout.parameters.word}");
+    let case = blueprint("parameters: {word: {pattern: '^[a-z]+$'}}", &secret, "parameters: {word: hunter2, other: 1}");
+    assert!(case.errors().len() == 2 && !format!("{:?}", case.plan()).contains("hunter2"));
+}
+
+#[test]
+fn a_number_where_kubernetes_takes_text_gets_a_warning() {
+    let case =
+        |value: &str| blueprint("parameters: {count: {default: 2}}", &settings(&format!("data:\n  a: {value}")), "");
+    assert_eq!(case("${fitout.parameters.count}").warnings(), ["placeholder-not-text"]);
+    assert_eq!(case("'${fitout.parameters.count}'").warnings(), NONE);
+}
+
+#[test]
+fn an_oversized_operand_gets_one_refusal() {
+    let parameters: String = (0..1001).map(|n| format!("p{n}: 1, ")).collect();
+    assert_eq!(blueprint("", &settings(""), &format!("parameters: {{{parameters}}}")).errors(), ["limit-exceeded"]);
 }

@@ -167,3 +167,26 @@ fn a_faulty_source_of_settings_blocks() {
     let own_source = object("v1", "ConfigMap", "tuning", "  annotations: {fitout.dev/data-from: tuning}");
     assert_eq!(blueprint("", &own_source, "").errors(), ["source-overwritten"]);
 }
+
+#[test]
+fn what_is_given_and_has_no_effect_is_reported() {
+    assert_eq!(app().with(&hot_fix("ops/hot-fixes")).warnings(), ["config-misplaced"]);
+    assert_eq!(
+        (app().with("\n").warnings(), app().overrides("").warnings()),
+        (vec!["input-empty"], vec!["input-empty"])
+    );
+    assert_eq!(app().overrides("# none yet").warnings(), NONE);
+    assert_eq!(plain(&deployment("d", &["app:1"])).with(&operand("team", "one", "")).warnings(), ["context-ignored"]);
+    assert_eq!(app().with(&config_map("app-config", &[("featureFlags", "flag:")])).errors(), ["field-missing"]);
+    for marker in [
+        "annotations: {fitout.dev/data_from: a}",
+        "annotations: {fitout.io/data-from: a}",
+        "labels: {fitout.dev/data-from: a}",
+    ] {
+        assert_eq!(
+            plain(&object("v1", "ConfigMap", "c", &format!("  {marker}"))).errors(),
+            ["data-from-invalid"],
+            "{marker}"
+        );
+    }
+}

@@ -356,3 +356,76 @@ fn the_version_can_come_from_the_one_original_csv() {
         ["object-unreadable"]
     );
 }
+
+#[test]
+fn a_slip_in_a_half_patched_fleet_is_not_taken_for_a_fix_in_place() {
+    let case = |images: &[&str], text| running(images).overrides(text);
+    assert_eq!(
+        case(&["q.io/a/web:1", "q.io/fix/web:2"], "q.io/a/wbe: q.io/fix/web:2").fix_for("image-override-unused"),
+        "did you mean `q.io/a/web`?"
+    );
+    assert_eq!(
+        case(&["q.io/a/web:1", "q.io/a/web:2"], "q.io/a/web:9: q.io/a/web:2").warnings(),
+        ["image-override-unused"]
+    );
+    assert_eq!(case(&["q.io/a/web:1"], "q.io/a/wbe: q.io/a/web").warnings(), ["image-override-unused"]);
+    let done = case(&["q.io/fix/web:2"], "q.io/a/web: q.io/fix/web:2");
+    assert_eq!((done.warnings(), done.codes(Severity::Note)), (vec![], vec!["image-override-unused"]));
+    assert_eq!(
+        with_catalogue(&["app:1"], "web: app:2").overrides("app:1: app:1-fix").fix_for("image-override-unused"),
+        "did you mean `web`?"
+    );
+}
+
+#[test]
+fn a_tag_alone_or_a_mirror_with_no_registry_never_becomes_a_docker_hub_image() {
+    assert_eq!(
+        running(&["q.io/web:1"]).overrides("q.io/web: fixed").fix_for("image-override-invalid"),
+        "to change the tag, write `q.io/web:fixed`"
+    );
+    assert_eq!(running(&["nginx:1"]).overrides("nginx: 1.2.3").errors(), ["image-override-invalid"]);
+    assert_eq!(bound("").overrides("starter: v2").errors(), ["image-override-invalid"]);
+    assert_eq!(mirrored(&["q.io/web:1"], &["q.io=registry/q"]).errors(), ["image-mirror-invalid"]);
+}
+
+#[test]
+fn an_override_that_does_not_apply_yet_or_ever_says_so() {
+    assert_eq!(
+        bound("").overrides("starter-2.52: reg.example/fix:1").codes(Severity::Note),
+        ["image-override-pending"]
+    );
+    assert!(
+        bound("")
+            .overrides("starter: [{version: '2.25, 2.26', image: reg.example/fix:1}]")
+            .fix_for("image-override-invalid")
+            .contains("||")
+    );
+}
+
+#[test]
+fn an_image_in_an_unknown_kind_does_not_escape_a_rule_in_silence() {
+    let rollout = |image: &str| {
+        plain(
+            &(deployment("d", &["q.io/web:1"])
+                + &deployment("r", &[image]).replace("apps/v1", "argoproj.io/v1").replace("Deployment", "Rollout")),
+        )
+    };
+    assert_eq!(rollout("q.io/web:0").warnings(), NONE);
+    assert_eq!(rollout("q.io/web:0").overrides("q.io/web: q.io/web:2").warnings(), ["image-survives"]);
+    assert_eq!(rollout("q.io/web:0").options(json!({"mirror": ["q.io=m.example"]})).warnings(), ["image-suspect"]);
+    assert_eq!(
+        rollout("evil.example/x:1")
+            .with(&config_map("fitout-config", &[("policy", "allowedRegistries: [q.io]")]))
+            .warnings(),
+        ["image-suspect"]
+    );
+}
+
+#[test]
+fn one_catalogue_entry_does_not_merge_two_versions_in_silence() {
+    assert_eq!(
+        with_catalogue(&["postgres:13", "postgres:16"], "db: postgres:16").warnings(),
+        ["image-binding-ambiguous"]
+    );
+    assert_eq!(with_catalogue(&["postgres", "postgres:13", "postgres:13"], "db: postgres:16").warnings(), NONE);
+}

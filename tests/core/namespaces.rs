@@ -158,3 +158,33 @@ fn a_namespaced_blueprint_stays_inside_the_operands_namespace() {
         assert_eq!(blueprint("", &(home.clone() + &outside), "").errors(), ["scope-exceeded"]);
     }
 }
+
+#[test]
+fn a_namespace_beside_workloads_that_have_none_is_not_moved_in_silence() {
+    let beside = |place| plain(&(deployment("web", &["app:1"]) + &deployment(place, &["app:1"]))).namespace("new");
+    assert_eq!(beside("kube-system/agent").ids()[1], "apps/Deployment/kube-system/agent");
+    assert_eq!(beside("monitoring/agent").warnings(), ["namespace-ambiguous"]);
+    let kept = beside("monitoring/agent").options(json!({"namespace": "new", "fromNamespace": ["new"]}));
+    assert_eq!((kept.ids()[1].as_str(), kept.warnings()), ("apps/Deployment/monitoring/agent", vec![]));
+}
+
+#[test]
+fn a_grant_that_may_part_from_its_account_gets_a_warning() {
+    let binding = |namespace: &str| {
+        object(
+            RBAC,
+            "ClusterRoleBinding",
+            "b",
+            &format!("subjects: [{{kind: ServiceAccount, name: web, namespace: {namespace}}}]"),
+        )
+    };
+    assert_eq!(moving(&binding("old")).warnings(), ["namespace-subject-assumed"]);
+    let pod = object("v1", "Pod", "p", "spec: {serviceAccountName: web}");
+    assert_eq!(plain(&(pod + &binding("default"))).namespace("new").warnings(), ["namespace-mention"]);
+}
+
+#[test]
+fn the_word_default_is_a_mention_only_where_it_reads_as_a_namespace() {
+    let case = |text| plain(&config_map("default/c", &[("text", text)])).namespace("new").warnings();
+    assert_eq!((case("use the default value"), case("db.default.svc")), (vec![], vec!["namespace-mention"]));
+}

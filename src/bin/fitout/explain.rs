@@ -92,7 +92,9 @@ fn step(step: &ImageStep) -> [String; 2] {
 /// One line for each reason, as a preset gives a dozen names the same one.
 fn capabilities(capabilities: &Capabilities) -> Vec<String> {
     let mut groups = std::collections::BTreeMap::<_, Vec<&str>>::new();
-    for state in &capabilities.known {
+    // Plain manifests have OpenShift's list whether or not they use it.
+    let is_relevant = capabilities.known.iter().any(|state| !state.enabled || !state.objects.is_empty());
+    for state in capabilities.known.iter().filter(|_| is_relevant) {
         groups.entry((!state.enabled, &state.reason)).or_default().push(&state.name);
     }
     let lines = groups.into_iter().flat_map(|((is_off, reason), names)| {

@@ -6,7 +6,7 @@ use super::{Cause, Hold, PendingWorkload, Restart};
 use crate::capability::is_create_only;
 use crate::object::{Id, Object, needs};
 use crate::plan::OperandPlan;
-use crate::yaml::{Node, Step};
+use crate::yaml::Node;
 use std::collections::HashSet;
 
 /// An object that both sides have.
@@ -62,12 +62,7 @@ impl Pair<'_> {
         if self.old.root == self.new.root || self.new.is("", "PodTemplate") || self.new.kind() == "Template" {
             return whole;
         }
-        let mut paths = self.new.pod_templates();
-        // Such as Argo's Rollout, or a Knative Service.
-        if paths.is_empty() && self.new.root.at(&["spec", "template", "spec", "containers"]).is_some() {
-            paths.push(vec![Step::Key("spec"), Step::Key("template")]);
-        }
-        for path in paths {
+        for path in self.new.apparent_pod_templates() {
             let [old, new] =
                 [self.old, self.new].map(|object| object.root.follow(&path).map(|pod| running_part(object, pod)));
             let change = TemplateChange::between(old.as_ref(), new.as_ref(), variables);
