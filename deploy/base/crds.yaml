@@ -249,7 +249,7 @@ spec:
                         type: string
                       type: array
                     type:
-                      description: 'Default: the type of `default`.'
+                      description: 'Default: the type that `default` or the limits imply.'
                       enum:
                       - string
                       - integer

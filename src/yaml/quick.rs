@@ -1,7 +1,7 @@
 //! A reader for the everyday subset of YAML, several times faster than the full parser.
 //!
 //! It never reports anything. At the first thing that is unusual or wrong it gives up, and the full parser reads the
-//! document from its start. Whatever it does return is the tree that the full parser would give, positions included.
+//! document from its start. Where both take a document, they give the same tree, positions included.
 
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
 use super::scalar::{self, Kind};
@@ -23,7 +23,10 @@ pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Op
     let document = source.get(range.clone())?;
     let is_ascii =
         document.bytes().fold(true, |is_ascii, byte| is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
-    if !is_ascii && !document.chars().all(|c| c == '\n' || scalar::is_printable(c)) {
+    let is_printable = || document.chars().all(|c| c == '\n' || scalar::is_printable(c));
+    // A string of JSON may hold characters such as U+007F, which YAML and so the full parser refuse.
+    let is_json = || document.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(document).is_ok();
+    if !is_ascii && !is_printable() && !is_json() {
         return None;
     }
     let mut reader =
@@ -212,23 +215,26 @@ impl Quick<'_> {
     }
 
     fn quoted(&mut self, quote: u8, style: Style) -> Option<Node> {
-        let (start, mut text) = (self.at, CompactString::default());
-        let escape = if quote == b'"' { b'\\' } else { quote };
+        let (start, mut has_escapes) = (self.at, false);
         self.at += 1;
         loop {
-            let rest = self.text.get(self.at..)?;
-            let length = rest.bytes().position(|byte| byte == quote || byte == escape || byte == b'\n')?;
-            text.push_str(rest.get(..length)?);
-            self.at += length + 1;
-            text.push(match (self.byte(self.at - 1), self.peek()) {
-                (b'\'', b'\'') => '\'',
-                (b'\\', same @ (b'"' | b'\\')) => char::from(same),
-                (b'\\', b'n') => '\n',
-                (b'\\' | b'\n', _) => return None,
-                _ => return Some(written(Node::string(text), style, start, self.at)),
-            });
-            self.at += 1;
+            let rest = self.text.as_bytes().get(self.at..)?;
+            self.at += rest.iter().position(|byte| [quote, b'\\', b'\n'].contains(byte))? + 1;
+            match (quote, self.byte(self.at - 1), self.peek()) {
+                (_, b'\n', _) => return None,
+                (b'"', b'\\', _) | (b'\'', b'\'', b'\'') => (self.at, has_escapes) = (self.at + 1, true),
+                (_, b'\\', _) => {}
+                _ => break,
+            }
         }
+        let inner = self.text.get(start + 1..self.at - 1)?;
+        let text = match quote {
+            _ if !has_escapes => Node::string(inner),
+            // JSON's escapes mean the same in YAML, and any other is left to the full parser.
+            b'"' => Node::string(serde_json::from_str::<String>(self.text.get(start..self.at)?).ok()?),
+            _ => Node::string(inner.replace("''", "'")),
+        };
+        Some(written(text, style, start, self.at))
     }
 
     /// `|` or `|-`, with no line that is only spaces.

@@ -110,9 +110,9 @@ fn json_objects_follow_each_other_and_yaml_ones_need_a_separator() {
     let json = |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"a": "b"}});
     assert_eq!(read_like_kubectl(format!("{}\n{:#}\n{}", json("a"), json("b"), json("c"))).len(), 3);
     read_like_kubectl(format!("{:#}", json("a")).replace("  ", "\t"));
-    for only_json in ["\\ud83d\\ude00", "\\/", "a\u{85}b"] {
+    for only_json in ["\\ud83d\\ude00", "\\/", "a\u{85}b", "\u{7f}\\u003c"] {
         let odd = json("a").to_string().replace("\"b\"", &format!("\"{only_json}\""));
-        read_like_kubectl(format!("{odd}\n{:#}", json("c")).replace("  ", "\t"));
+        read_like_kubectl(format!("{odd}\n{}", format!("{:#}", json("c")).replace("  ", "\t")));
     }
 
     let text = format!("{}...\n{}", widget(""), widget("").replace("name: w", "name: v"));
