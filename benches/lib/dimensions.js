@@ -89,6 +89,42 @@ export const DIMENSIONS = [
     input: oneRulePerWorkload('image-mirrors', (index) => `other.example.com/copy-${index}`),
   },
   {
+    name: 'mirror set entries',
+    count: 500,
+    input: (count) => ({
+      files: {
+        'manifests.yaml': times(count, (index) => deployment(`app-${index}`, `${repository(index)}:v1`)).join('---\n'),
+        'mirrors.yaml': JSON.stringify({
+          apiVersion: 'config.openshift.io/v1',
+          kind: 'ImageTagMirrorSet',
+          metadata: { name: 'all' },
+          spec: {
+            imageTagMirrors: times(count, (index) => ({
+              source: repository(index),
+              mirrors: [`other.example.com/copy-${index}`],
+            })),
+          },
+        }),
+      },
+      args: ['explain', 'manifests.yaml', '--with', 'mirrors.yaml', '--disconnected'],
+      proof: 'other.example.com/',
+    }),
+  },
+  {
+    name: 'Operands in a diff',
+    count: 200,
+    input: (count) => ({
+      files: {
+        'blueprint.yaml': BLUEPRINT,
+        'server.yaml': deployment('${fitout.name}', 'server'),
+        'operands.yaml': times(count, operand).join('---\n'),
+        'fix.txt': 'server: other.example.com/fix:v1.4.3',
+      },
+      args: ['diff', '.', '--new-overrides', 'fix.txt'],
+      proof: '(changed)',
+    }),
+  },
+  {
     name: 'certificates',
     count: 100,
     input: (count) => ({

@@ -6,5 +6,8 @@ version: 0.1.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: fitout
+    - command: sh
+      args: ["${HELM_PLUGIN_DIR}/render.sh"]
+    - os: windows
+      command: fitout
       args: [render, "-"]

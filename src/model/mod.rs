@@ -8,6 +8,8 @@ mod operand;
 mod parameter;
 mod report;
 mod request;
+#[cfg(feature = "cli")]
+mod schema;
 mod status;
 mod trust;
 mod version;
@@ -16,6 +18,8 @@ pub use certificate::*;
 pub use file::File;
 pub use report::*;
 pub use request::{Options, Request};
+#[cfg(feature = "cli")]
+pub use schema::*;
 pub use status::*;
 
 pub(crate) use blueprint::{

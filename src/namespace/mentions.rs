@@ -31,6 +31,10 @@ fn has_word(text: &str, word: &str) -> bool {
 fn is_coincidence(path: &[Step<'_>], text: &str, home: &str) -> bool {
     let keys = || path.iter().rev().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
     let key = keys().next().unwrap_or_default();
+    // What kustomize, kpt and Helm note on an object while a function or post-renderer has it.
+    if ["config.kubernetes.io/", "config.k8s.io/", "postrenderer.helm.sh/"].iter().any(|tool| key.contains(tool)) {
+        return true;
+    }
     if key.to_ascii_lowercase().contains("namespace") || keys().any(|key| key == "namespaceSelector") {
         return false;
     }

@@ -45,6 +45,14 @@ for (const [name, start] of Object.entries(HOSTS)) {
       });
     }
 
+    test('an upgrade has the same Diff', async () => {
+      const [example, release] = ['examples/llama-stack', '2.26.0'];
+      const native = JSON.parse(fitout(['diff', example, '--to-release', release, '--now', now, '-o', 'json']).stdout);
+      assert.equal(native.restarts.length, 1);
+      const old = { files: filesOf(example), now };
+      assert.deepEqual(await host.call('diff', { old, new: { ...old, options: { release } } }), native);
+    });
+
     for (const [where, content] of Object.entries(LARGE_INTEGERS)) {
       test(`9007199254740993 stays exact ${where}`, async () => {
         const { yaml } = await host.call('render', {

@@ -66,6 +66,9 @@ Objects annotated config.kubernetes.io/local-config are context.
 Examples:
   kustomize build --enable-alpha-plugins --enable-exec integrations/kustomize")]
     Fn,
+    /// Print a JSON Schema, for an editor
+    #[command(after_help = "Examples:\n  fitout schema blueprint > blueprint.schema.json")]
+    Schema { kind: Kind },
     /// Print a completion script for a shell
     #[command(
         after_help = "Examples:\n  source <(fitout completions bash)\n  fitout completions zsh > ~/.zfunc/_fitout"
@@ -88,6 +91,12 @@ pub enum ExplainFormat {
     #[default]
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    Blueprint,
+    Operand,
 }
 
 #[derive(Args)]

@@ -10,7 +10,7 @@ mod output;
 mod pack;
 mod report;
 
-use args::{Cli, Command, ExplainFormat, RenderFormat};
+use args::{Cli, Command, ExplainFormat, Kind, RenderFormat};
 use clap::{CommandFactory, Parser};
 use output::{Failure, print, print_json};
 use std::process::ExitCode;
@@ -52,6 +52,13 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Images(arguments) => images::run(arguments),
         Command::Certs(arguments) => certs::run(arguments),
         Command::Crds => print(fitout::crds().as_bytes()).map(|()| ExitCode::SUCCESS),
+        Command::Schema { kind } => {
+            let schema = match kind {
+                Kind::Blueprint => fitout::blueprint_schema(),
+                Kind::Operand => fitout::operand_schema(),
+            };
+            print_json(&schema).map(|()| ExitCode::SUCCESS)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "fitout", &mut script);

@@ -1,8 +1,7 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
-use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus};
+use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, inlined_schema};
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::owner::set;
@@ -111,8 +110,7 @@ fn add_rule(schema: &mut Value, path: &[&str], rule: &str, message: &str) {
 }
 
 fn schema<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    structural(&settings.into_generator().into_root_schema_for::<T>().to_value())
+    structural(&inlined_schema::<T>())
 }
 
 /// Keeps what Kubernetes accepts. It prunes nulls and unknown fields itself, and a default would be stored.

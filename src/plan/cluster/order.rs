@@ -1,6 +1,7 @@
 //! The order in which kinds are applied. They are deleted in reverse.
 
 use super::api::ClusterTarget;
+use crate::object::Id;
 
 /// Objects of one stage are written together, once the stages before it are done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +30,6 @@ pub(super) fn stage(target: &ClusterTarget) -> Stage {
     }
 }
 
-/// Deleting one of these would destroy data that the manifests cannot bring back.
 pub(super) fn is_spared(target: &ClusterTarget) -> bool {
-    target.is("", "PersistentVolumeClaim") || stage(target) == Stage::Definitions
+    Id::new(&target.group, &target.kind, &target.namespace, &target.name).holds_data()
 }

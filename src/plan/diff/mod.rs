@@ -66,7 +66,7 @@ impl Diff {
             }
             self.contents.push(shown());
         }
-        self.spared = removed.iter().filter(|id| holds_data(id)).map(Id::to_string).collect();
+        self.spared = removed.iter().filter(|id| id.holds_data()).map(Id::to_string).collect();
         self.removed = removed.iter().map(Id::to_string).collect();
         self.compare_workloads(&pairs);
     }
@@ -87,11 +87,4 @@ impl Diff {
 
 fn deletions(operands: &[&Fitted]) -> BTreeSet<Id> {
     operands.iter().flat_map(|fitted| &fitted.deletions).map(Object::id).collect()
-}
-
-fn holds_data(id: &Id) -> bool {
-    matches!(
-        (id.group.as_str(), id.kind.as_str()),
-        ("", "PersistentVolumeClaim" | "Namespace") | ("apiextensions.k8s.io", "CustomResourceDefinition")
-    )
 }
