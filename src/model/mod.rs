@@ -20,13 +20,13 @@ pub use report::*;
 pub use request::{Options, Request};
 #[cfg(feature = "cli")]
 pub use schema::*;
-pub use status::*;
+pub(crate) use status::*;
 
 pub(crate) use blueprint::{
     Accepted, Binding, Blueprint, CapabilityList, Component, Condition, Preset, Purpose, Reach,
 };
 pub(crate) use configuration::Configuration;
-pub(crate) use operand::{CapabilityChoice, ImageChoice, Installed, Operand};
+pub(crate) use operand::{CapabilityChoice, ImageChoice, Operand};
 pub(crate) use parameter::check_given;
 pub(crate) use trust::TrustSource;
 pub(crate) use version::parse_version;

@@ -123,8 +123,8 @@ fn json_objects_follow_each_other_and_yaml_ones_need_a_separator() {
 #[test]
 fn files_are_read_as_people_save_them() {
     let list = format!(
-        "apiVersion: v1\nkind: List\nitems:\n-{}",
-        &indent(&widget("a: 1 # why").replace("name: w", "name: v"), 2)[1..]
+        "apiVersion: v1\nkind: List\nitems:\n- {}",
+        indent(&widget("a: 1 # why").replace("name: w", "name: v"), 2).trim_start()
     );
     let text =
         format!("---\n---\n# only a comment\n--- # note\n{}---\n{list}---\n", widget("text: |\n  a\n  ---\n  b\n"));

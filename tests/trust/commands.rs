@@ -18,7 +18,7 @@ fn the_table_has_a_row_for_every_block() {
     let (a, old) = (pki.root("a"), pki.issue("old", Spec { until: "20250304", ..ROOT }));
     pki.write("mixed.pem", format!("{old}{}", pki.read("a.key")));
     let (status, table, _) = parts(pki.try_run(&format!("fitout certs a.pem mixed.pem --now {NOW}")));
-    let short = |pem: &str| inspect(pem).certificates[0].sha256.as_deref().unwrap()[..12].to_owned();
+    let short = |pem: &str| inspect(pem).certificates[0].sha256.as_deref().unwrap().split_at(12).0.to_owned();
     let key_line = old.lines().count() + 1;
     let rows: Vec<String> = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let want = [
