@@ -27,6 +27,15 @@ test('an edited or deleted workload is put back at once, but `replicas` stays wi
   assert.equal((await world.get('Deployment', key)).spec.replicas, 3);
 });
 
+test('repairs slow down, and go on, when something keeps undoing them', async () => {
+  await world.install('fight', { 'fight-a/one': {} }, { extra: [configMap('prize', { holder: 'us' })] });
+  for (let round = 0; round < 6; round++) {
+    await world.patch('ConfigMap', 'fight-a/prize', { data: { holder: 'them' } });
+    await eventually(async () => (await world.get('ConfigMap', 'fight-a/prize')).data.holder === 'us');
+  }
+  await world.controller.logged('something keeps changing applied objects, so repairs slow down');
+});
+
 test('a change to an immutable field is reported, and nothing else of that change is applied', async () => {
   const frozen = (value) => [
     object('ConfigMap', 'frozen', { immutable: true, data: { value } }),
@@ -137,7 +146,9 @@ test('deletion ends without the Blueprint, without the account, and with the nam
   await world.delete('Blueprint', 'lost');
   await world.condition('lost-a/one', 'Stalled', 'BlueprintMissing');
   await world.delete('Operand', 'lost-a/one');
-  await world.event('lost-a/one', 'BlueprintMissing');
+  await world.gone('Operand', 'lost-a/one');
+  assert.match((await world.event('lost-a/one', 'Deleted')).message, /Deployment lost-a\/one/);
+  await world.controller.logged('Blueprint lost is gone, so status alone said what to delete');
   assert.equal(await world.get('Deployment', 'lost-a/one'), undefined);
 
   await world.delete('ServiceAccount', `${SYSTEM}/fleeting`);

@@ -15,6 +15,8 @@ import { Watches } from './watches.ts';
 
 const WORKERS = 4;
 const LONGEST_BACKOFF = 60_000;
+/** Answering each change at once would have two controllers restart pods as fast as they can. */
+const PAUSE_IN_A_FIGHT = 15_000;
 const SWEEP_EVERY = 30_000;
 
 export interface Surroundings {
@@ -113,7 +115,7 @@ export class Controller {
     for (const operand of concerned) {
       if (watch.role !== 'owned' && operand.seen.get(id) !== news.version) operand.claims = undefined;
       operand.prompt(news);
-      this.queue.add(operand.key);
+      if (watch.role !== 'owned' || !operand.isFoughtOver) this.queue.add(operand.key);
     }
   }
 
@@ -178,6 +180,10 @@ export class Controller {
     operand.place = outcome.place;
     operand.report = { state, nextExpiry, lapsedOverrides };
     for (const [id, version] of outcome.seen) operand.seen.set(id, version);
+    if (outcome.repaired) operand.countRepair();
+    if (outcome.repaired && operand.isFoughtOver) {
+      this.around.log.warn('something keeps changing applied objects, so repairs slow down', { operand: operand.key });
+    }
     for (const event of outcome.events) await announce(this.api, this.around.log, operand, event);
   }
 
@@ -186,9 +192,10 @@ export class Controller {
     operand.failures = retry ? operand.failures + 1 : 0;
     const usual = retry ? backoff(operand.failures, Math.min(resync, LONGEST_BACKOFF)) : jitter(resync);
     const untilRecheck = recheckAt === undefined ? Infinity : Math.max(Date.parse(recheckAt) - Date.now(), 0) + 1000;
+    const delay = Math.min(usual, untilRecheck, operand.isFoughtOver ? PAUSE_IN_A_FIGHT : Infinity);
     clearTimeout(operand.timer);
     if (this.operands.get(operand.key) !== operand) return;
-    operand.timer = setTimeout(() => this.#prompt(operand, 'routine'), Math.min(usual, untilRecheck));
+    operand.timer = setTimeout(() => this.#prompt(operand, 'routine'), delay);
   }
 
   #callNextInLine(blueprint: string): void {

@@ -6,6 +6,9 @@ export interface OperandObject extends KubeObject {
   status?: { rollout?: { holdsPlace?: boolean } };
 }
 
+/** This many repairs, each within a minute of the last, mean that something is undoing them. */
+const FIGHT = { repairs: 5, within: 60_000 };
+
 /** What is kept of an Operand between passes. All of it can be worked out again from the cluster. */
 export class Operand {
   readonly key: string;
@@ -28,6 +31,7 @@ export class Operand {
   readonly seen = new Map<string, string>();
   readonly #news = new Map<string, string>();
   #due = false;
+  #repairs = { count: 0, at: -Infinity };
 
   constructor({ metadata, spec, status }: OperandObject) {
     ({ namespace: this.namespace = '', name: this.name, uid: this.uid } = metadata);
@@ -46,6 +50,15 @@ export class Operand {
       namespace,
       name,
     };
+  }
+
+  get isFoughtOver(): boolean {
+    return this.#repairs.count >= FIGHT.repairs && performance.now() - this.#repairs.at < FIGHT.within;
+  }
+
+  countRepair(): void {
+    const earlier = performance.now() - this.#repairs.at < FIGHT.within ? this.#repairs.count : 0;
+    this.#repairs = { count: earlier + 1, at: performance.now() };
   }
 
   /** With an object's id and version, a pass is called for only if the last one has not seen that version. */

@@ -266,6 +266,9 @@ impl Install {
         let unsure = outcome.failure.is_some() && pace::holds_place(&self.subject.status);
         outcome.place = self.place(unsure || pace::holds_place(&self.stored));
         outcome.retry |= outcome.failure.is_some();
+        let last = self.subject.status.rollout.as_ref();
+        outcome.repaired = last.is_some_and(|last| last.revision == self.desired.rollout.revision)
+            && self.desired.items.iter().any(|item| item.written);
         outcome.recheck_at.clone_from(&self.desired.recheck_at);
         outcome.next_expiry = self.stored.bundle.as_ref().and_then(|bundle| bundle.next_expiry.clone());
         outcome.lapsed_overrides = self.stored.lapsed_overrides.len();

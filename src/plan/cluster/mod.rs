@@ -16,6 +16,8 @@ mod prune;
 mod removal;
 mod step;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod watch;
 

@@ -55,6 +55,8 @@ pub struct ClusterOutcome {
     pub events: Vec<ClusterEvent>,
     /// No watch will tell when it is worth trying again, so do that after a pause.
     pub retry: bool,
+    /// The plan had not changed, but an object had, and was put back.
+    pub repaired: bool,
     /// Why the Operand itself could not be written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,

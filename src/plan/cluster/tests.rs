@@ -1,0 +1,153 @@
+//! Whole passes, for the answers that a real server cannot be made to give on request.
+
+use super::api::{ClusterCall, ClusterVerb};
+use super::step::{ClusterOutcome, ClusterState};
+use super::*;
+use serde_json::{Value, json};
+
+const OURS: &str =
+    r#"{"metadata": {"uid": "u", "resourceVersion": "7", "annotations": {"fitout.dev/owner": "a/one"}}}"#;
+const MISSING: (u16, &str) = (404, "{}");
+
+struct Run {
+    /// The calls that were made as the Blueprint's account.
+    calls: Vec<ClusterCall>,
+    status: Value,
+    released: bool,
+    outcome: ClusterOutcome,
+}
+
+impl Run {
+    fn bodies(&self, verb: ClusterVerb) -> Vec<Value> {
+        let calls = self.calls.iter().filter(|call| call.verb == verb);
+        calls.map(|call| serde_json::from_str(call.body.as_deref().unwrap()).unwrap()).collect()
+    }
+
+    fn reason(&self) -> &str {
+        self.status["conditions"][0]["reason"].as_str().unwrap()
+    }
+}
+
+fn operand(metadata: Value, status: &Value) -> Value {
+    let mut operand = json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "Operand", "metadata": metadata});
+    (operand["metadata"]["name"], operand["metadata"]["namespace"]) = (json!("one"), json!("a"));
+    (operand["spec"], operand["status"]) = (json!({"blueprint": "app"}), status.clone());
+    operand
+}
+
+/// `answers` are for the calls made as the account, in order, and must all be used.
+fn run(manifest: &str, operand: &Value, answers: &[(u16, &str)]) -> Run {
+    let components = json!([{"name": "all", "manifests": ["a.yaml"]}]);
+    let spec = json!({"allowedNamespaces": ["a"], "components": components, "files": {"a.yaml": manifest}});
+    let blueprint =
+        json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "Blueprint", "metadata": {"name": "app"}, "spec": spec});
+    let input = json!({
+        "setup": {"systemNamespace": "sys"},
+        "operand": operand.to_string(),
+        "sources": [{"id": "fitout.dev/Blueprint//app", "text": blueprint.to_string()}],
+        "unreadable": [],
+        "now": "2030-01-01T12:00:00Z",
+    });
+    let mut pass = Pass::new(serde_json::from_value(input).unwrap()).unwrap();
+    let (mut answers, mut made, mut status, mut released) = (answers.iter(), Vec::new(), Value::Null, false);
+    loop {
+        let calls = match pass.next() {
+            ClusterStep::Call { calls } => calls,
+            ClusterStep::Queue | ClusterStep::Claim { .. } => continue,
+            ClusterStep::Finish { outcome } => {
+                assert_eq!(answers.next(), None, "{made:?}");
+                return Run { calls: made, status, released, outcome };
+            }
+        };
+        for call in calls {
+            let body: Value = serde_json::from_str(call.body.as_deref().unwrap_or("null")).unwrap();
+            let (code, text) = if call.user.is_some() { *answers.next().unwrap() } else { (200, "{}") };
+            pass.answer(call.slot, ClusterAnswer::Response { status: code, text: text.into() });
+            match call.verb {
+                ClusterVerb::PatchStatus => status = body[1]["value"].clone(),
+                ClusterVerb::Patch => released = body[1]["value"] == json!([]),
+                _ => made.extend(call.user.is_some().then_some(call)),
+            }
+        }
+    }
+}
+
+fn install(manifest: &str, answers: &[(u16, &str)]) -> Run {
+    run(manifest, &operand(json!({}), &json!({})), answers)
+}
+
+#[test]
+fn an_object_that_appears_between_the_read_and_the_write_is_not_taken_over() {
+    let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}";
+    let raced = install(manifest, &[MISSING, (409, "{}"), (200, r#"{"metadata": {"uid": "theirs"}}"#)]);
+    assert_eq!(raced.bodies(ClusterVerb::Apply)[0]["metadata"]["resourceVersion"], "1");
+    assert_eq!((raced.reason(), raced.status["inventory"][0].get("uid")), ("ObjectForeign", None));
+}
+
+#[test]
+fn replicas_that_are_scaled_between_the_read_and_the_write_are_not_taken_back() {
+    let manifest = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}, spec: {replicas: 1}}";
+    let managers = r#""8", "managedFields": [{"manager": "hpa", "fieldsV1": {"f:spec": {"f:replicas": {}}}}]"#;
+    let scaled = OURS.replace(r#""7""#, managers);
+    let raced = install(manifest, &[(200, OURS), (200, OURS), (409, "{}"), (200, &scaled), (200, &scaled)]);
+    let sent = raced.bodies(ClusterVerb::Apply);
+    assert_eq!((&sent[0]["metadata"]["resourceVersion"], &sent[0]["spec"]), (&json!("7"), &json!({"replicas": 1})));
+    assert_eq!((&sent[1]["metadata"]["resourceVersion"], &sent[1]["spec"]), (&json!("8"), &json!({})));
+}
+
+#[test]
+fn refusals_are_told_apart_and_never_quote_a_secret() {
+    let manifest = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hunter2}}";
+    for (code, message, reason, state) in [
+        (422, "Invalid value: hunter2", "ApplyRejected", ClusterState::Blocked),
+        (422, "Invalid value: hunter2: field is immutable", "FieldImmutable", ClusterState::Blocked),
+        (500, "failed to create typed patch object: got hunter2", "ApplyRejected", ClusterState::Blocked),
+        (403, "no", "ApplyForbidden", ClusterState::Blocked),
+        (500, "failed calling webhook", "Retrying", ClusterState::Progressing),
+    ] {
+        let refused = install(manifest, &[MISSING, (code, &json!({"message": message}).to_string())]);
+        assert_eq!((refused.reason(), refused.outcome.state, refused.outcome.retry), (reason, state, true));
+        assert!(!format!("{} {:?}", refused.status, refused.outcome).contains("hunter2"), "{message}");
+    }
+}
+
+#[test]
+fn a_job_that_was_cleaned_up_runs_again_only_when_it_changes() {
+    let job = |ttl| format!("{{apiVersion: batch/v1, kind: Job, metadata: {{name: j}}, spec: {{{ttl}}}}}");
+    let installed = operand(json!({}), &install(&job("ttlSecondsAfterFinished: 1"), &[MISSING, (201, OURS)]).status);
+    assert_eq!(run(&job("ttlSecondsAfterFinished: 1"), &installed, &[MISSING]).reason(), "RolledOut");
+    let changed = run(&job("ttlSecondsAfterFinished: 2"), &installed, &[MISSING, (201, OURS)]);
+    assert_eq!(changed.bodies(ClusterVerb::Apply).len(), 1);
+}
+
+#[test]
+fn what_could_not_be_tracked_is_refused_before_any_call() {
+    assert_eq!(install("{apiVersion: v1, kind: Pod, metadata: {generateName: p-}}", &[]).reason(), "ApplyRejected");
+    let many = (0..=2000).map(|index| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{index}}}}}"));
+    assert_eq!(install(&many.collect::<Vec<_>>().join("\n---\n"), &[]).reason(), "LimitExceeded");
+}
+
+#[test]
+fn a_delete_that_fails_stays_in_the_inventory() {
+    let status = json!({"inventory": [{"id": "/Service/a/old", "apiVersion": "v1", "uid": "u"}]});
+    let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}";
+    let failed = run(manifest, &operand(json!({}), &status), &[MISSING, (201, OURS), (200, OURS), (403, "{}")]);
+    assert_eq!(failed.bodies(ClusterVerb::Delete)[0]["preconditions"]["uid"], "u");
+    assert_eq!((failed.reason(), &failed.status["inventory"][1]), ("ApplyForbidden", &status["inventory"][0]));
+}
+
+#[test]
+fn a_server_error_holds_up_a_deletion_for_ten_minutes_and_a_refusal_not_at_all() {
+    let status = json!({"serviceAccount": "s", "inventory": [{"id": "/Service/a/old", "apiVersion": "v1"}]});
+    for (since, code, released) in [("11:51", 503, false), ("11:49", 503, true), ("11:59", 403, true)] {
+        let metadata =
+            json!({"deletionTimestamp": format!("2030-01-01T{since}:00Z"), "finalizers": ["fitout.dev/cleanup"]});
+        let removal = run("", &operand(metadata, &status), &[(code, "{}")]);
+        let warned = removal.outcome.events.iter().any(|event| event.reason == "LeftBehind");
+        assert_eq!(
+            (removal.released, warned, removal.outcome.retry),
+            (released, released, !released),
+            "{since} {code}"
+        );
+    }
+}
