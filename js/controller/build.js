@@ -10,6 +10,7 @@ await build({
   platform: 'node',
   target: 'node20',
   format: 'esm',
+  alias: { 'node-fetch': './src/kube/node-fetch.ts' },
   minifyWhitespace: true,
   lineLimit: 200,
   // Some of the libraries are CommonJS, and require Node's own modules.
