@@ -34,6 +34,12 @@ pub struct Location {
     pub column: Option<u32>,
 }
 
+impl Location {
+    pub(crate) fn of_file(path: &str) -> Self {
+        Self { file: Some(path.into()), ..Self::default() }
+    }
+}
+
 impl std::fmt::Display for Location {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (&self.file, self.line) {
@@ -128,6 +134,17 @@ impl Locate for Location {
 
 pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// Whether the file `path` has added so many to the `known` faults that reading on is pointless. If so, says that.
+pub(crate) fn has_enough_faults(faults: &mut Vec<Diagnostic>, known: usize, path: &str) -> bool {
+    const MOST: usize = 1000;
+    let is_enough = faults.len() >= known + MOST;
+    if is_enough {
+        let fault = Diagnostic::error(Code::LimitExceeded, format!("reading stopped after {MOST} faults"));
+        faults.push(fault.help("is this the right file?").at(&Location::of_file(path)));
+    }
+    is_enough
 }
 
 /// The name that `given` is most likely a slip for.

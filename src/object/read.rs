@@ -1,7 +1,7 @@
 //! From documents to objects.
 
 use super::Object;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, has_enough_faults};
 use crate::yaml::{Document, Node};
 use std::rc::Rc;
 
@@ -34,7 +34,11 @@ fn unwrap(
     let item_kind = root.str_at(&["kind"]).and_then(|kind| kind.strip_suffix("List"));
     match (item_kind, root.get("items")) {
         (Some(item_kind), Some(items)) if items.is_list() || items.is_null() => {
+            let known_faults = faults.len();
             for item in items.items() {
+                if has_enough_faults(faults, known_faults, &document.source.path) {
+                    break;
+                }
                 let mut typed = item.clone();
                 // The API server leaves the type out of the items of a PodList and the like.
                 if !item_kind.is_empty() && item.get("kind").is_none() {

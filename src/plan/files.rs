@@ -1,6 +1,6 @@
 //! The supplied files, and which of them a Blueprint claims.
 
-use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
+use crate::diagnostic::{Code, Diagnostic, Locate, has_enough_faults, nearest};
 use crate::model::{Blueprint, File, GROUP};
 use crate::object::{Object, Strictness, objects_of};
 use crate::yaml::{Document, Keys, Node, Place, Source, read_documents};
@@ -58,7 +58,13 @@ impl Parsed {
     pub fn objects(&self, strictness: Strictness, faults: &mut Vec<Diagnostic>) -> Vec<Object> {
         let mut objects = Vec::with_capacity(self.documents.len());
         faults.extend_from_slice(&self.faults);
-        self.documents.iter().for_each(|document| objects_of(document.clone(), strictness, &mut objects, faults));
+        let known_faults = faults.len();
+        for document in &self.documents {
+            if has_enough_faults(faults, known_faults, &self.path) {
+                break;
+            }
+            objects_of(document.clone(), strictness, &mut objects, faults);
+        }
         objects
     }
 

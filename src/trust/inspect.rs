@@ -98,5 +98,5 @@ fn read_chain(server: &Server, diagnostics: &mut Vec<Diagnostic>) -> Option<Vec<
 }
 
 fn whole_file(server: &Server) -> Location {
-    Location { file: Some(server.chain.path.clone()), ..Location::default() }
+    Location::of_file(&server.chain.path)
 }

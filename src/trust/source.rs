@@ -152,7 +152,7 @@ impl Authorities {
 
     /// A certificate file, or the ConfigMaps of a manifest.
     pub(super) fn file_inputs(&mut self, file: &File, optional: bool, faults: &mut Vec<Diagnostic>) -> Vec<Rc<Input>> {
-        let whole = Location { file: Some(file.path.clone()), ..Location::default() };
+        let whole = Location::of_file(&file.path);
         let objects = manifests_in(file);
         let mut inputs = Vec::new();
         for object in objects.iter().filter(|object| object.is("", "ConfigMap")) {

@@ -5,7 +5,7 @@ use super::parse::Reader;
 use super::place::Place;
 use super::source::Source;
 use super::{emit, patch};
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity, has_enough_faults};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
@@ -72,8 +72,11 @@ pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut 
     let text = source.text.as_str();
     let mut reader = Reader::new(source, keys);
     let mut documents: Vec<Document> = Vec::new();
-    let mut unclaimed = None;
+    let (mut unclaimed, known_faults) = (None, diagnostics.len());
     for Part { start, body } in split_json(text).unwrap_or_else(|| split(text)) {
+        if reader.is_exhausted() || has_enough_faults(diagnostics, known_faults, &source.path) {
+            break;
+        }
         let after_dashes = text.get(start + "---".len()..body.start).unwrap_or_default().trim();
         if !after_dashes.is_empty() && !after_dashes.starts_with('#') {
             let fault = Diagnostic::error(Code::YamlSyntax, "kubectl takes only a comment after `---`");

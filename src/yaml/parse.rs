@@ -3,7 +3,7 @@
 use super::document::Keys;
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
 use super::place::Place;
-use super::quick::{self, Stacks};
+use super::quick::{self, MAX_VALUES, Stacks};
 use super::scalar::{self, Kind};
 use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic, Locate};
@@ -43,7 +43,7 @@ pub(super) struct Reader<'a> {
     alias_budget: usize,
     /// Where the document starts in the source.
     base: usize,
-    stacks: Stacks,
+    pub stacks: Stacks,
     anchors: HashMap<usize, Anchored>,
     /// The size of everything read so far, with aliases expanded.
     weight: usize,
@@ -70,16 +70,31 @@ impl<'a> Reader<'a> {
 
     /// `None` when the range holds only comments.
     pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
+        let count = self.stacks.count;
         match quick::read(&self.source.text, range.clone(), &mut self.stacks) {
             Some(root) => Ok(Some(Parsed { root, tangled: false, quirks: Vec::new() })),
-            None => self.document_in_full(range),
+            None if self.is_exhausted() => Err(self.too_many_values()),
+            None => {
+                self.stacks.count = count;
+                self.document_in_full(range)
+            }
         }
+    }
+
+    /// Whether the source has proved too large to read on.
+    pub fn is_exhausted(&self) -> bool {
+        self.stacks.count > MAX_VALUES
+    }
+
+    fn too_many_values(&self) -> Box<Diagnostic> {
+        let fault = Diagnostic::error(Code::LimitExceeded, format!("the file has more than {MAX_VALUES} values"));
+        fault.help("split it into several files").at(&self.source.location(0)).into()
     }
 
     pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
         self.base = range.start;
         self.tangled = false;
-        self.stacks = Stacks::default();
+        self.stacks = Stacks { count: self.stacks.count, ..Stacks::default() };
         self.quirks.clear();
         self.anchors = HashMap::new();
         let source = self.source;
@@ -229,6 +244,7 @@ impl<'a> Reader<'a> {
                 (Event::SequenceEnd { .. }, span) => break span,
                 (event, span) => {
                     let item = self.node(events, event, span, depth + 1)?;
+                    self.stacks.admit().ok_or_else(|| self.too_many_values())?;
                     self.stacks.items.push(item);
                 }
             }
@@ -255,6 +271,7 @@ impl<'a> Reader<'a> {
             };
             let (event, span) = self.next(events)?;
             let value = self.node(events, event, span, depth + 1)?;
+            self.stacks.admit().ok_or_else(|| self.too_many_values())?;
             last = Some(value.span);
             if is_merge {
                 merges.push((self.stacks.entries.len() - first, Entry { key, key_span, value }));

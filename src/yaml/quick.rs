@@ -8,6 +8,8 @@ use super::scalar::{self, Kind};
 use compact_str::CompactString;
 use std::ops::Range;
 
+/// In one file: twice what a cluster dump of 100 MB has. It bounds the memory that a tree can take.
+pub(super) const MAX_VALUES: usize = 10_000_000;
 const DEEPEST: usize = 64;
 /// Parsers look only so far ahead for a key's colon.
 const LONGEST_KEY: usize = 500;
@@ -17,6 +19,16 @@ const LONGEST_KEY: usize = 500;
 pub(super) struct Stacks {
     pub items: Vec<Node>,
     pub entries: Vec<Entry>,
+    /// How many children have been read from the source, by either reader.
+    pub count: usize,
+}
+
+impl Stacks {
+    /// Counts one more child. `None` past the limit.
+    pub fn admit(&mut self) -> Option<()> {
+        self.count += 1;
+        (self.count <= MAX_VALUES).then_some(())
+    }
 }
 
 pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
@@ -139,6 +151,7 @@ impl Quick<'_> {
                 Some(_) => return None,
             };
             let end = value.span.end;
+            self.stacks.admit()?;
             self.stacks.entries.push(Entry { key, key_span, value });
             if self.indent != Some(indent) {
                 break end;
@@ -158,6 +171,7 @@ impl Quick<'_> {
             self.at = at;
             let item = if is_mapping { self.mapping(inner)? } else { self.rest_of_line(indent)? };
             end = item.span.end;
+            self.stacks.admit()?;
             self.stacks.items.push(item);
         }
         let start = self.stacks.items.get(first)?.span.start as usize;
@@ -284,6 +298,7 @@ impl Quick<'_> {
             let key = if is_mapping { Some(self.key(true)?) } else { None };
             self.skip_spaces();
             let value = self.flow()?;
+            self.stacks.admit()?;
             match key {
                 Some((key, key_span)) => self.stacks.entries.push(Entry { key, key_span, value }),
                 None => self.stacks.items.push(value),

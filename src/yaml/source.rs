@@ -42,7 +42,7 @@ impl Source {
     pub fn decode(path: &str, bytes: &[u8]) -> Result<Rc<Self>, Box<Diagnostic>> {
         if bytes.len() > MAX_FILE_BYTES {
             let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            let at = Location { file: Some(path.into()), ..Location::default() };
+            let at = Location::of_file(path);
             return Err(Diagnostic::error(Code::LimitExceeded, message)
                 .help("split it into several files")
                 .at(&at)
@@ -58,7 +58,7 @@ impl Source {
     /// A command that failed leaves an empty file behind its `>`. That must not pass for "nothing to say".
     pub fn check_not_blank(&self) -> Option<Diagnostic> {
         self.text.trim().is_empty().then(|| {
-            let at = Location { file: Some(self.path.clone()), ..Location::default() };
+            let at = Location::of_file(&self.path);
             Diagnostic::warning(Code::InputEmpty, "the file is blank")
                 .help("if that is meant, put a comment in it")
                 .at(&at)

@@ -93,6 +93,17 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
+fn a_file_with_too_many_values_is_refused_by_both_readers() {
+    for text in ["a: [1, 2]", "a:\n- 1\n- 2", "a: &a [1, 2]"] {
+        let source = Source::new("", text.into());
+        let mut reader = parse::Reader::new(&source, Keys::AsKubectl);
+        reader.stacks.count = quick::MAX_VALUES - 3;
+        assert!(reader.document(0..text.len()).is_ok());
+        assert_eq!(reader.document(0..text.len()).err().map(|fault| fault.code), Some(Code::LimitExceeded));
+    }
+}
+
+#[test]
 fn lines_that_may_be_secret_are_never_quoted() {
     for (text, is_quoted) in [
         ("kind: ConfigMap\ndata: a: b\n", true),

@@ -191,3 +191,13 @@ fn documents_that_are_not_objects_are_refused() {
     }
     assert_eq!(plain("# nothing\n").warnings(), ["input-empty"]);
 }
+
+#[test]
+fn a_file_of_nothing_but_faults_is_given_up_on() {
+    for text in
+        ["a\n---\n".repeat(5000), "[\n---\n".repeat(5000), format!("kind: List\nitems:\n{}", "- a\n".repeat(5000))]
+    {
+        let errors = plain(&text).errors();
+        assert_eq!((errors.len(), errors.last()), (1001, Some(&"limit-exceeded")));
+    }
+}
