@@ -1,6 +1,7 @@
 //! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
 
 mod cluster;
+mod pages;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{Diff, Inspection, Plan, Rendered};

@@ -19,6 +19,8 @@ mod pack;
 mod placeholders;
 mod platform;
 mod prepare;
+#[cfg(target_arch = "wasm32")]
+pub(crate) mod preview;
 mod result;
 mod select;
 
@@ -39,7 +41,10 @@ use fitting::Fitting;
 
 /// Every decision, with its reason.
 pub fn plan(request: &Request) -> Plan {
-    let fitting = Fitting::of(request);
+    plan_of(Fitting::of(request))
+}
+
+fn plan_of(fitting: Fitting) -> Plan {
     let ok = fitting.is_ok();
     let recheck_at = fitting.operands.iter().filter_map(|fitted| fitted.recheck_at).min().map(|at| at.to_string());
     let operands = fitting.operands.into_iter().map(|fitted| fitted.plan).collect();
@@ -48,11 +53,13 @@ pub fn plan(request: &Request) -> Plan {
 
 /// The fitted manifests, changed only where they had to be. With any error there are none.
 pub fn render(request: &Request) -> Rendered {
-    render_with(request, |objects| {
-        let mut stream = Stream::default();
-        objects.iter().for_each(|object| stream.push(&object.text()));
-        stream.finish()
-    })
+    render_with(request, write_stream)
+}
+
+fn write_stream(objects: &[&Object]) -> String {
+    let mut stream = Stream::default();
+    objects.iter().for_each(|object| stream.push(&object.text()));
+    stream.finish()
 }
 
 /// As [`render`], but the text is one `List` in JSON.

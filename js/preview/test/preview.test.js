@@ -1,0 +1,293 @@
+// The production build of the preview, in Chromium. Every test also fails on a request that leaves the origin.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { after, test } from 'node:test';
+import { cli, root } from '../../../scripts/lib/tools.js';
+import { makeAuthority } from '../../../tests/support/authority.js';
+import { launchChromium, serve } from '../../../tests/support/browser.js';
+import {
+  choose,
+  drop,
+  editorOf,
+  inspect,
+  openPage,
+  openTab,
+  replaceText,
+  settled,
+  shown,
+} from '../../../tests/support/pages.js';
+
+const site = await serve(join(root, 'js/preview/dist'));
+const browser = await launchChromium();
+const scratch = mkdtempSync(join(tmpdir(), 'fitout-preview-'));
+after(async () => {
+  await browser.close();
+  site.close();
+  rmSync(scratch, { recursive: true });
+});
+
+async function open(t, options) {
+  const page = await openPage(t, browser, site.origin, options);
+  await page.goto('/');
+  await settled(page);
+  return page;
+}
+
+function write(path, content) {
+  mkdirSync(dirname(join(scratch, path)), { recursive: true });
+  writeFileSync(join(scratch, path), content);
+  return join(scratch, path);
+}
+
+const fitout = (...args) => execFileSync(cli(), args, { cwd: root, encoding: 'utf8', stdio: 'pipe' });
+const results = (page) => page.getByRole('region', { name: 'Results' });
+const problems = (page) => page.getByRole('group', { name: 'Problems' });
+const cursorLine = (page) => page.getByRole('region', { name: 'Files' }).locator('.cm-activeLine').innerText();
+
+async function downloaded(page) {
+  await settled(page);
+  await openTab(page, 'Manifests');
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'Download' }).click(),
+  ]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+const CONFIG = readFileSync(join(root, 'examples/llama-stack/config.yaml'), 'utf8');
+const pod = (name, image) =>
+  `apiVersion: v1\nkind: Pod\nmetadata:\n  name: ${name}\nspec:\n  containers:\n    - name: app\n      image: ${image}\n`;
+
+test('every example renders to the same bytes as on the command line', async (t) => {
+  const page = await open(t, { permissions: ['clipboard-read', 'clipboard-write'] });
+  for (const name of readdirSync(join(root, 'examples'), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name)) {
+    await choose(page, 'Example', name);
+    const expected = fitout('render', `examples/${name}`);
+    assert.equal(await downloaded(page), expected, name);
+    await page.getByRole('button', { name: 'Copy' }).click();
+    await page.getByRole('button', { name: 'Copied' }).waitFor();
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), expected, name);
+  }
+});
+
+test('a dropped folder is read as the command line reads it, however its files were saved', async (t) => {
+  write('app/b.yaml', `\uFEFF${pod('windows', 'nginx:1').replaceAll('\n', '\r\n')}`);
+  write('app/b/nested.YML', Buffer.from(`\uFEFF${pod('wide', 'nginx:2')}`, 'utf16le'));
+  write('app/a.json', JSON.stringify({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'app' } }));
+  write('app/.hidden/settings.yaml', 'not: a manifest');
+  write('app/README.md', '# Not a manifest');
+  const page = await open(t);
+  await drop(page, [join(scratch, 'app')]);
+  await page.getByRole('button', { name: 'File: app/a.json' }).waitFor();
+  await page.getByRole('textbox', { name: 'Namespace' }).fill('team-b');
+  assert.equal(await downloaded(page), fitout('render', join(scratch, 'app'), '-n', 'team-b'));
+
+  await choose(page, 'File', 'app/b.yaml');
+  await editorOf(page).press('ControlOrMeta+End');
+  await page.keyboard.type('# note');
+  write('app/b.yaml', `${readFileSync(join(scratch, 'app/b.yaml'), 'utf8')}# note`);
+  assert.equal(
+    await downloaded(page),
+    fitout('render', join(scratch, 'app'), '-n', 'team-b'),
+    'an edit keeps the line ends',
+  );
+
+  await drop(page, [write('more.yaml', pod('more', 'nginx:3'))]);
+  await page.getByRole('button', { name: 'File: more.yaml' }).waitFor();
+  assert.match(await downloaded(page), /windows[^]*name: more/, "a drop never displaces the user's files");
+
+  await drop(page, [dirname(write('empty/notes.txt', 'text'))]);
+  await page.getByText('There is no YAML or JSON file in it.').waitFor();
+});
+
+test('pasted manifests and a file of overrides give a diff against the input', async (t) => {
+  const page = await open(t);
+  await choose(page, 'Example', 'Blank');
+  await replaceText(page, pod('web', 'nginx:1'));
+  await page.getByRole('button', { name: 'New file' }).click();
+  await choose(page, 'Use as', 'Overrides');
+  await replaceText(page, 'nginx: quay.io/example/nginx:2\n');
+  await openTab(page, 'Manifests');
+  await page.getByRole('button', { name: 'Changes from the input' }).click();
+  await settled(page);
+  const changed = await page.locator('.fitout-diff__line--removed, .fitout-diff__line--added').allTextContents();
+  assert.deepEqual(changed, ['-    image: nginx:1', '+    image: quay.io/example/nginx:2']);
+});
+
+test('typing a bad override marks its line, and taking it back clears the mark', async (t) => {
+  const page = await open(t);
+  await editorOf(page).getByText('0.2.22-fix1').click();
+  await page.keyboard.press('End');
+  await page.keyboard.type('@sha256:abc');
+  await settled(page);
+  assert.deepEqual(await page.locator('.fitout-line--error').allTextContents(), [
+    '        image: quay.io/example/distribution-starter:0.2.22-fix1@sha256:abc',
+  ]);
+  assert.match(await shown(problems(page)), /1 error .*config\.yaml:11/);
+  assert.match(await shown(results(page)), /Blocked by an error/);
+  await inspect(page, 'preview-error');
+
+  await replaceText(page, CONFIG);
+  assert.equal(await page.locator('.fitout-line--error').count(), 0);
+  assert.match(await shown(problems(page)), /No problems/);
+});
+
+test('an image shows its chain of reasons, and the keyboard leads to the line of each', async (t) => {
+  const page = await open(t);
+  const steps = results(page)
+    .getByRole('list', { name: /^Candidates/ })
+    .getByRole('listitem');
+  const headings = (await steps.locator('.fitout-row').allInnerTexts()).map((text) => text.replaceAll('\n', ' '));
+  assert.deepEqual(headings, [
+    'Manifest · lost deployment.yaml:22',
+    'Catalogue default · lost distributions.json:2',
+    'Hot-fix for a version · won config.yaml:10',
+  ]);
+
+  await steps.getByRole('button', { name: 'distributions.json:2' }).press('Enter');
+  await page.getByRole('textbox', { name: 'Text of llama-stack/distributions.json' }).waitFor();
+  assert.match(await cursorLine(page), /"starter"/);
+  await steps.getByRole('button', { name: 'config.yaml:10' }).press('Enter');
+  await page.getByRole('textbox', { name: 'Text of llama-stack/config.yaml' }).and(page.locator(':focus')).waitFor();
+  assert.match(await cursorLine(page), /version: "2\.25"/);
+  await page.keyboard.press('Tab');
+  assert.equal(await page.locator('.cm-content:focus').count(), 0, 'Tab leaves the editor');
+});
+
+test('a capability is a switch that says what it leaves out', async (t) => {
+  const page = await open(t);
+  await choose(page, 'Example', 'hosted-cluster');
+  await openTab(page, 'Capabilities');
+  assert.match(
+    await shown(page.getByRole('row', { name: /ImageRegistry/ })),
+    /Deployment cluster-image-registry-operator/,
+  );
+  await page.getByRole('switch', { name: 'ImageRegistry' }).press('Space');
+  assert.equal(await downloaded(page), fitout('render', 'examples/hosted-cluster', '--enable', 'ImageRegistry'));
+
+  await openTab(page, 'Capabilities');
+  await page.getByRole('button', { name: 'Reset the switches' }).click();
+  assert.equal(await downloaded(page), fitout('render', 'examples/hosted-cluster'));
+});
+
+test('the impact of an edit, and of the next version, names what restarts', async (t) => {
+  const page = await open(t);
+  const restarts = () =>
+    page
+      .getByRole('list', { name: 'Workloads that restart' })
+      .locator('[data-id]')
+      .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
+  await openTab(page, 'Impact');
+  await replaceText(page, `# A comment\n${CONFIG}`);
+  assert.match(await shown(results(page)), /Nothing changes/);
+
+  await replaceText(page, CONFIG.replace('fix1', 'fix2'));
+  assert.deepEqual(await restarts(), ['apps/Deployment/team-a/chat']);
+  await page.getByRole('button', { name: 'Make this the baseline' }).click();
+  await results(page).getByText('Nothing changes').waitFor();
+
+  await openTab(page, 'Upgrade');
+  assert.equal(await page.getByRole('textbox', { name: 'Move from 2.25.3 to' }).inputValue(), '2.26.0');
+  assert.deepEqual(await restarts(), ['apps/Deployment/team-a/chat']);
+  assert.match(await shown(results(page)), /Lapses.*fix2/);
+  await page.getByRole('textbox', { name: 'Move from 2.25.3 to' }).fill('2.25.9');
+  await results(page).getByText('Nothing changes').waitFor();
+});
+
+test('a dropped private key is named, and never shown', async (t) => {
+  const { key, certificate } = makeAuthority('Leaky CA');
+  const page = await open(t);
+  const assertUnseen = async (scope) => {
+    for (const tab of ['Images', 'Manifests', 'Capabilities', 'Certificates', 'Impact', 'Upgrade']) {
+      await openTab(page, tab);
+      const html = await scope.innerHTML();
+      for (const line of key.split('\n').slice(1, -2)) assert.ok(!html.includes(line), `${tab} shows the key`);
+    }
+  };
+  await drop(page, [write('bundle.pem', certificate + key)]);
+  await problems(page).locator('[data-code=ca-private-key]').waitFor();
+  await assertUnseen(page.locator('body'));
+
+  // As an optional source it does not block, so that every view has something to show.
+  await choose(page, 'File', 'bundle.pem');
+  await choose(page, 'Use as', 'Optional CA bundle');
+  await choose(page, 'File', 'config.yaml');
+  await assertUnseen(page.locator('body'));
+  const yaml = await downloaded(page);
+  assert.ok(yaml.includes(certificate.split('\n')[1]) && !yaml.includes(key.split('\n')[1]));
+
+  // Under another name it is taken for a manifest, and opens in the editor.
+  await drop(page, [write('id_ecdsa', key)]);
+  await page.getByRole('button', { name: 'File: id_ecdsa' }).waitFor();
+  await assertUnseen(problems(page));
+  await assertUnseen(results(page));
+});
+
+test("a Secret's values are masked in the diff against the input", async (t) => {
+  const page = await open(t);
+  await choose(page, 'Example', 'Blank');
+  await replaceText(page, 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: login\nstringData:\n  password: hunter2\n');
+  await page.getByRole('textbox', { name: 'Namespace' }).fill('team-b');
+  await openTab(page, 'Manifests');
+  await page.getByRole('button', { name: 'Changes from the input' }).click();
+  await results(page).getByText('namespace: team-b').waitFor();
+  assert.doesNotMatch(await results(page).innerHTML(), /hunter2/);
+});
+
+test('markup in a name, a path or a subject stays text', async (t) => {
+  const markup = '<img src=x onerror=alert(1)>';
+  const role = `---\napiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata:\n  name: "${markup} $t(Copy) {{count}}"\n`;
+  const page = await open(t);
+  await drop(page, [write(`${markup}.yaml`, pod('web', 'nginx:1').replace('name: app', `name: "${markup}"`) + role)]);
+  await page.getByRole('button', { name: `File: ${markup}.yaml` }).waitFor();
+  await drop(page, [write('markup.crt', makeAuthority(markup, 10).certificate)]);
+  await problems(page).locator('[data-code=ca-expiring]').waitFor();
+  await page.getByRole('textbox', { name: 'Namespace' }).fill('team-b');
+  for (const [tab, text] of [
+    ['Images', `container ${markup}`],
+    ['Certificates', 'img src'],
+    ['Impact', `${markup} $t(Copy) {{count}}`],
+  ]) {
+    await openTab(page, tab);
+    assert.ok((await shown(results(page))).includes(text), `${tab}: ${await shown(results(page))}`);
+    assert.equal(await page.locator('main img').count(), 0, tab);
+  }
+});
+
+test('when the Wasm cannot be loaded the page says so, and can try again', async (t) => {
+  const page = await openPage(t, browser, site.origin);
+  await page.context().route('**/*.wasm', (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await page.goto('/');
+  await page.getByText("cannot load Fitout's WebAssembly module").waitFor();
+  await page.getByRole('button', { name: 'Try again' }).click();
+  await page.getByText('No problems').waitFor();
+});
+
+for (const colorScheme of ['light', 'dark']) {
+  test(`axe finds no serious violation in any view, in the ${colorScheme} theme`, async (t) => {
+    const page = await open(t, { colorScheme });
+    const visit = async (tab) => {
+      await openTab(page, tab);
+      await inspect(page, `preview-${tab.toLowerCase()}-${colorScheme}`);
+    };
+    for (const tab of ['Images', 'Upgrade', 'Manifests']) await visit(tab);
+    await page.getByRole('button', { name: 'Changes from the input' }).click();
+    await settled(page);
+    await inspect(page, `preview-changes-${colorScheme}`);
+
+    await replaceText(page, CONFIG.replace('fix1', 'fix2').replace('enabled: true', 'enabled: false'));
+    await drop(page, [
+      write('proxy.pem', makeAuthority('Proxy CA', 20).certificate + makeAuthority('Lab CA', 400).certificate),
+    ]);
+    await problems(page).locator('[data-code=ca-expiring]').waitFor();
+    for (const tab of ['Certificates', 'Impact']) await visit(tab);
+    await choose(page, 'Example', 'hosted-cluster');
+    await visit('Capabilities');
+  });
+}

@@ -1,0 +1,10 @@
+import HtmlPlugin from 'html-webpack-plugin';
+import { baseConfig } from '../ui/webpack.config.js';
+
+const base = baseConfig('js/preview');
+
+export default {
+  ...base,
+  entry: './src/main.tsx',
+  plugins: [...base.plugins, new HtmlPlugin({ template: 'src/index.html', favicon: 'src/icon.svg' })],
+};

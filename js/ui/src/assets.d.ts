@@ -1,0 +1,3 @@
+/// <reference types="webpack/module" />
+
+declare module '*.css';

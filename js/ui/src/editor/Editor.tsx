@@ -1,0 +1,96 @@
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { yaml } from '@codemirror/lang-yaml';
+import { lintKeymap } from '@codemirror/lint';
+import { searchKeymap } from '@codemirror/search';
+import { EditorState, type Extension } from '@codemirror/state';
+import {
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+} from '@codemirror/view';
+import * as React from 'react';
+import type { Diagnostic } from '../core/types.ts';
+import { lineAt, marking, showMarks } from './marks.ts';
+import { theme } from './theme.ts';
+
+interface Props {
+  label: string;
+  /** With `onChange`, only the first value is read: give the editor a new `key` to replace its text. */
+  text: string;
+  /** Without it, the text is read-only. */
+  onChange?: (text: string) => void;
+  placeholder?: string;
+  marks?: Diagnostic[];
+  /** Each new object moves the cursor and the focus to its line. */
+  reveal?: { line?: number };
+}
+
+// Tab is left unbound, so that it moves the focus on.
+const common: Extension = [
+  lineNumbers(),
+  highlightSpecialChars(),
+  highlightActiveLine(),
+  history(),
+  keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
+  yaml(),
+  theme,
+  // A dropped file is for the page to open, not for the editor to paste.
+  EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+];
+
+function createView(parent: HTMLElement, props: React.MutableRefObject<Props>): EditorView {
+  const { label, text, onChange } = props.current;
+  const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+  const editing = EditorView.updateListener.of(({ docChanged, state: { doc } }) => {
+    if (docChanged) props.current.onChange?.(doc.sliceString(0, doc.length, lineBreak));
+  });
+  const extensions = [
+    onChange
+      ? [editing, marking, EditorView.lineWrapping, placeholder(props.current.placeholder ?? '')]
+      : EditorState.readOnly.of(true),
+    common,
+    EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+  ];
+  return new EditorView({ parent, doc: text, extensions });
+}
+
+function replaceText(view: EditorView, text: string): void {
+  const { scrollTop } = view.scrollDOM;
+  view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+  view.scrollDOM.scrollTop = scrollTop;
+}
+
+export function Editor(props: Props): React.ReactElement {
+  const { text, onChange, marks, reveal } = props;
+  const parent = React.useRef<HTMLDivElement>(null);
+  const latest = React.useRef(props);
+  latest.current = props;
+  const [view, setView] = React.useState<EditorView>();
+
+  React.useLayoutEffect(() => {
+    const created = parent.current ? createView(parent.current, latest) : undefined;
+    setView(created);
+    return () => created?.destroy();
+  }, []);
+
+  const shown = onChange ? undefined : text;
+  React.useLayoutEffect(() => {
+    if (view && shown !== undefined) replaceText(view, shown);
+  }, [view, shown]);
+
+  React.useLayoutEffect(() => {
+    if (view && marks) showMarks(view, marks);
+  }, [view, marks]);
+
+  React.useEffect(() => {
+    if (!view || !reveal) return;
+    const { from } = lineAt(view.state.doc, reveal.line);
+    view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: 'center' }) });
+    view.focus();
+  }, [view, reveal]);
+
+  return <div className="fitout-editor" ref={parent} />;
+}

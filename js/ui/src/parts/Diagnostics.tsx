@@ -1,0 +1,90 @@
+import { Icon } from '@patternfly/react-core';
+import {
+  CheckCircleIcon,
+  ExclamationCircleIcon,
+  ExclamationTriangleIcon,
+  InfoCircleIcon,
+} from '@patternfly/react-icons';
+import * as React from 'react';
+import type { Location } from '../core/types.ts';
+import { useT } from '../i18n.ts';
+import { Message, SourceLink } from './names.tsx';
+import { Paged } from './Paged.tsx';
+
+/** What a plan's diagnostics and those in an Operand's status have in common. */
+export interface Problem extends Location {
+  code: string;
+  severity: string;
+  message: string;
+  help?: string;
+  operand?: string;
+}
+
+export function SeverityIcon({ severity }: { severity: string }): React.ReactElement {
+  const t = useT();
+  const [status, Sign, title] =
+    severity === 'error'
+      ? (['danger', ExclamationCircleIcon, t('Error')] as const)
+      : severity === 'warning'
+        ? (['warning', ExclamationTriangleIcon, t('Warning')] as const)
+        : (['info', InfoCircleIcon, t('Note')] as const);
+  return (
+    <Icon status={status} isInline>
+      <Sign title={title} />
+    </Icon>
+  );
+}
+
+const GRAVEST_FIRST = ['error', 'warning', 'note'];
+
+export const Diagnostics = React.memo(function Diagnostics({ problems }: { problems: Problem[] }) {
+  const t = useT();
+  const sorted = problems.toSorted((a, b) => GRAVEST_FIRST.indexOf(a.severity) - GRAVEST_FIRST.indexOf(b.severity));
+  if (problems.length === 0) return null;
+  return (
+    <Paged items={sorted} label={t('Problems')} perPage={10}>
+      {(page) => (
+        <ul className="fitout-problems" aria-label={t('Problems')}>
+          {page.map((problem, index) => (
+            <li key={index} className="fitout-problem" data-code={problem.code}>
+              <SeverityIcon severity={problem.severity} />
+              <div>
+                <Message text={problem.message} /> <SourceLink at={problem} />
+                <div className="fitout-subtle">
+                  {problem.help && <Message text={`${problem.help} · `} />}
+                  {[problem.operand, problem.code].filter(Boolean).join(' · ')}
+                </div>
+              </div>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Paged>
+  );
+});
+
+/** Sits under an editor. */
+export function ProblemPane({ diagnostics }: { diagnostics: Problem[] }): React.ReactElement {
+  const t = useT();
+  const [errors = 0, warnings = 0, notes = 0] = GRAVEST_FIRST.map(
+    (wanted) => diagnostics.filter(({ severity }) => severity === wanted).length,
+  );
+  const counts = [
+    errors > 0 && t('{{count}} errors', { count: errors }),
+    warnings > 0 && t('{{count}} warnings', { count: warnings }),
+    notes > 0 && t('{{count}} notes', { count: notes }),
+  ].filter(Boolean);
+  return (
+    <div className="fitout-problem-pane" tabIndex={0} role="group" aria-label={t('Problems')}>
+      <div className="fitout-row" role="status">
+        {diagnostics.length === 0 && (
+          <Icon status="success" isInline>
+            <CheckCircleIcon />
+          </Icon>
+        )}
+        <strong>{diagnostics.length === 0 ? t('No problems') : counts.join(', ')}</strong>
+      </div>
+      <Diagnostics problems={diagnostics} />
+    </div>
+  );
+}

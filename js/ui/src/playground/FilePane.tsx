@@ -1,0 +1,145 @@
+import { Button, Tooltip } from '@patternfly/react-core';
+import { FileIcon, PlusCircleIcon, TrashIcon } from '@patternfly/react-icons';
+import * as React from 'react';
+import type { Diagnostic } from '../core/types.ts';
+import { Editor } from '../editor/Editor.tsx';
+import { useT } from '../i18n.ts';
+import { Choice, type Option } from '../parts/Choice.tsx';
+import { ProblemPane, SeverityIcon } from '../parts/Diagnostics.tsx';
+import { Empty } from '../parts/states.tsx';
+import type { Actions, Session } from './use-session.ts';
+import { withChange, type Role, type WorkFile } from './workspace.ts';
+
+interface Props {
+  session: Session;
+  actions: Actions;
+  /** Absent until the first answer. */
+  diagnostics: Diagnostic[] | undefined;
+}
+
+function RoleChoice({
+  file,
+  files,
+  actions,
+}: {
+  file: WorkFile;
+  files: WorkFile[];
+  actions: Actions;
+}): React.ReactElement {
+  const t = useT();
+  const roles: Option<Role>[] = [
+    { value: 'files', label: t('Input'), description: t('Manifests, or a Blueprint and what goes with it') },
+    { value: 'context', label: t('Context'), description: t('Read, but not rendered: --with') },
+    { value: 'overrides', label: t('Overrides'), description: t('The text of image-overrides: --overrides') },
+    { value: 'images', label: t('Catalogue'), description: t('A map of names to images: --images') },
+    { value: 'caBundle', label: t('CA bundle'), description: t('A fault in it is an error: --ca-bundle') },
+    {
+      value: 'optionalCaBundle',
+      label: t('Optional CA bundle'),
+      description: t('A fault in it is a warning: --optional-ca-bundle'),
+    },
+  ];
+  const isTaken = (role: Role): boolean =>
+    (role === 'overrides' || role === 'images') && files.some((other) => other !== file && other.role === role);
+  return (
+    <Choice
+      label={t('Use as')}
+      showLabel
+      value={file.role}
+      options={roles.filter(({ value }) => !isTaken(value))}
+      onChange={(role) => actions.edit((workspace) => withChange(workspace, file.path, { role }))}
+    />
+  );
+}
+
+function IconButton({
+  label,
+  icon,
+  onClick,
+}: {
+  label: string;
+  icon: React.ReactNode;
+  onClick: () => void;
+}): React.ReactElement {
+  return (
+    <Tooltip content={label} aria="none" aria-live="off">
+      <Button variant="plain" aria-label={label} icon={icon} onClick={onClick} />
+    </Tooltip>
+  );
+}
+
+function FileBar({ session: { workspace, path }, actions, diagnostics = [] }: Props): React.ReactElement {
+  const t = useT();
+  const file = workspace.files.find((other) => other.path === path);
+  const having = (wanted: string): Set<string | undefined> =>
+    new Set(diagnostics.filter(({ severity }) => severity === wanted).map(({ file }) => file));
+  const [faulty, doubtful] = [having('error'), having('warning')];
+  const options = workspace.files.map(({ path }) => ({
+    value: path,
+    label: path,
+    icon:
+      faulty.has(path) || doubtful.has(path) ? (
+        <SeverityIcon severity={faulty.has(path) ? 'error' : 'warning'} />
+      ) : (
+        <FileIcon />
+      ),
+  }));
+  return (
+    <div className="fitout-filebar">
+      <Choice label={t('File')} value={path} options={options} onChange={(next) => actions.show({ file: next })} />
+      {file && <RoleChoice file={file} files={workspace.files} actions={actions} />}
+      <span className="fitout-filebar__actions">
+        <IconButton label={t('New file')} icon={<PlusCircleIcon />} onClick={actions.create} />
+        {file && (
+          <IconButton label={t('Remove this file')} icon={<TrashIcon />} onClick={() => actions.remove(file.path)} />
+        )}
+      </span>
+    </div>
+  );
+}
+
+function FileEditor({ session: { workspace, path, reveal, loads }, actions, diagnostics }: Props): React.ReactElement {
+  const t = useT();
+  const file = workspace.files.find((other) => other.path === path);
+  const marks = React.useMemo(
+    () => diagnostics?.filter(({ file, line }) => file === path && line !== undefined),
+    [diagnostics, path],
+  );
+  if (!file)
+    return (
+      <Empty icon={FileIcon} title={t('No file is shown')}>
+        {t('Choose one above, or drop files or a folder here.')}
+      </Empty>
+    );
+  if (typeof file.content !== 'string') {
+    return (
+      <Empty icon={FileIcon} title={t('This file is not UTF-8 text')}>
+        {t('Fitout reads it as it is, but it cannot be edited here.')}
+      </Empty>
+    );
+  }
+  return (
+    <Editor
+      key={`${loads} ${file.path}`}
+      label={t('Text of {{path}}', { path: file.path })}
+      placeholder={t('Paste Kubernetes manifests here, or drop files or a folder.')}
+      text={file.content}
+      marks={marks}
+      reveal={reveal}
+      onChange={(content) => actions.edit((old) => withChange(old, file.path, { content }))}
+    />
+  );
+}
+
+export function FilePane(props: Props): React.ReactElement {
+  const t = useT();
+  return (
+    <section className="fitout-pane" aria-label={t('Files')}>
+      <FileBar {...props} />
+      <div className="fitout-fill">
+        <FileEditor {...props} />
+      </div>
+      {props.diagnostics && <ProblemPane diagnostics={props.diagnostics} />}
+    </section>
+  );
+}

@@ -1,0 +1,48 @@
+// Reads what the user drops or picks.
+
+import type { FileWithPath } from 'file-selector';
+import type { Translate } from '../i18n.ts';
+import type { WorkFile } from './workspace.ts';
+
+const MOST_MEBIBYTES = 64;
+const MANIFEST = /\.(ya?ml|json)$/i;
+const CERTIFICATES = /\.(pem|crt|cer|der|key|p7b|p7c|p12|pfx|jks)$/i;
+
+/** OpenShift's catalogue has no extension. It is offered to Blueprints, and is no manifest. */
+const isCatalogue = (path: string): boolean => path.endsWith('/image-references');
+
+/** The order in which the command line reads a folder: by name, level by level. */
+export function byPath(a: { path: string }, b: { path: string }): number {
+  const [left, right] = [a.path.replaceAll('/', '\0'), b.path.replaceAll('/', '\0')];
+  return Number(left > right) - Number(left < right);
+}
+
+/** What is not UTF-8 stays as bytes. It cannot be edited, and the core says what it is. */
+function decode(bytes: Uint8Array): string | Uint8Array {
+  try {
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return bytes;
+  }
+}
+
+/** As on the command line, a folder gives its YAML and JSON files, and a file that is named is read whatever its name. */
+export async function readFiles(picked: FileWithPath[], t: Translate): Promise<WorkFile[]> {
+  const wanted = picked
+    .map((file) => ({ file, path: (file.path ?? file.name).replace(/^\.?\//, '') }))
+    .filter(({ path }) => !path.includes('/') || ((MANIFEST.test(path) || isCatalogue(path)) && !path.includes('/.')))
+    .sort(byPath);
+  if (wanted.length === 0) throw new Error(t('There is no YAML or JSON file in it.'));
+  if (wanted.reduce((sum, { file }) => sum + file.size, 0) > MOST_MEBIBYTES * 2 ** 20) {
+    throw new Error(
+      t('The preview opens at most {{limit}} MiB at once. Use the command line for more.', { limit: MOST_MEBIBYTES }),
+    );
+  }
+  return Promise.all(
+    wanted.map(async ({ file, path }) => ({
+      path,
+      content: decode(new Uint8Array(await file.arrayBuffer())),
+      role: CERTIFICATES.test(path) ? 'caBundle' : isCatalogue(path) ? 'context' : 'files',
+    })),
+  );
+}

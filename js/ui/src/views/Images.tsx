@@ -1,0 +1,178 @@
+import { Button, Content, Icon, Label, Title } from '@patternfly/react-core';
+import {
+  AngleDownIcon,
+  AngleRightIcon,
+  CheckCircleIcon,
+  CubeIcon,
+  HistoryIcon,
+  OutlinedCircleIcon,
+  RouteIcon,
+} from '@patternfly/react-icons';
+import * as React from 'react';
+import type { ImageDecision, ImageStep, Outcome, Suspect } from '../core/types.ts';
+import { useT, type Translate } from '../i18n.ts';
+import { RuleLabel, ruleName } from '../parts/labels.tsx';
+import { Message, ObjectName, SourceLink } from '../parts/names.tsx';
+import { Paged } from '../parts/Paged.tsx';
+import { Empty } from '../parts/states.tsx';
+
+/** Up to this many images are shown with their chains open. */
+const OPEN_UP_TO = 4;
+
+function Step({ step }: { step: ImageStep }): React.ReactElement {
+  const t = useT();
+  const outcomes: Record<Outcome, [string, React.ReactElement]> = {
+    won: [t('won'), <CheckCircleIcon />],
+    lost: [t('lost'), <OutlinedCircleIcon />],
+    lapsed: [t('lapsed'), <HistoryIcon />],
+    pending: [t('for a later version'), <OutlinedCircleIcon />],
+    applied: [t('applied'), <RouteIcon />],
+  };
+  const statuses = {
+    won: 'success',
+    lapsed: 'warning',
+    applied: 'custom',
+    lost: undefined,
+    pending: undefined,
+  } as const;
+  const [outcome, sign] = outcomes[step.outcome];
+  return (
+    <li className={`fitout-step fitout-step--${step.outcome}`}>
+      <Icon className="fitout-step__sign" status={statuses[step.outcome]}>
+        {sign}
+      </Icon>
+      <div>
+        <div className="fitout-row">
+          <strong>{ruleName(step.rule, t)}</strong>
+          <span className="fitout-subtle">· {outcome}</span>
+          <span className="fitout-row__end">
+            <SourceLink at={step} />
+          </span>
+        </div>
+        <div className="fitout-image fitout-step__image">{step.image}</div>
+        <div className="fitout-subtle">{step.rule !== 'manifest' && <Message text={step.reason} />}</div>
+      </div>
+    </li>
+  );
+}
+
+function placeName({ place, container, variable = '' }: ImageDecision, t: Translate): string {
+  return {
+    container: t('container {{container}}', { container }),
+    'init-container': t('init container {{container}}', { container }),
+    'ephemeral-container': t('ephemeral container {{container}}', { container }),
+    volume: t('volume {{container}}', { container }),
+    variable: t('variable {{variable}} of {{container}}', { container, variable }),
+    'related-image': t('related image {{container}}', { container }),
+  }[place];
+}
+
+function Decision({ image, open }: { image: ImageDecision; open: boolean }): React.ReactElement {
+  const t = useT();
+  const [toggled, setToggled] = React.useState<boolean>();
+  const isOpen = toggled ?? open;
+  const winner = image.steps.find(({ outcome }) => outcome === 'won');
+  const has = (wanted: Outcome): boolean => image.steps.some(({ outcome }) => outcome === wanted);
+  return (
+    <li className="fitout-panel fitout-decision">
+      <Button
+        variant="plain"
+        aria-label={t('Why this image for {{place}}?', { place: placeName(image, t) })}
+        aria-expanded={isOpen}
+        icon={isOpen ? <AngleDownIcon /> : <AngleRightIcon />}
+        onClick={() => setToggled(!isOpen)}
+      />
+      <div className="fitout-decision__body">
+        <div className="fitout-row">
+          <ObjectName id={image.object} withNamespace />
+          <span className="fitout-subtle">· {placeName(image, t)}</span>
+        </div>
+        <div className="fitout-image fitout-decision__image">{image.to}</div>
+        <div className="fitout-row">
+          {winner && <RuleLabel rule={winner.rule} />}
+          {has('applied') && <RuleLabel rule="mirror" />}
+          {has('lapsed') && (
+            <Label isCompact color="yellow">
+              {t('Lapsed hot-fix')}
+            </Label>
+          )}
+          {winner && !isOpen && <SourceLink at={winner} />}
+        </div>
+        {isOpen && (
+          <ol className="fitout-steps" aria-label={t('Candidates, from the weakest to the strongest')}>
+            {image.steps.map((step, index) => (
+              <Step key={index} step={step} />
+            ))}
+          </ol>
+        )}
+        {isOpen && image.pullOrder && (
+          <Content component="p" className="fitout-subtle">
+            {t('Nodes pull it from')} <span className="fitout-image">{image.pullOrder.join(', ')}</span>
+          </Content>
+        )}
+      </div>
+    </li>
+  );
+}
+
+function Suspects({ suspects }: { suspects: Suspect[] }): React.ReactElement {
+  const t = useT();
+  return (
+    <section className="fitout-section">
+      <Title headingLevel="h2" size="md">
+        {t('Left as they are')}
+      </Title>
+      <p className="fitout-subtle">{t('These look like images, but are in places that Fitout does not change.')}</p>
+      <Paged items={suspects} label={t('Left as they are')} perPage={10}>
+        {(page) =>
+          page.map((suspect, index) => (
+            <div key={index} className="fitout-item">
+              <ObjectName id={suspect.object} /> <span className="fitout-subtle">{suspect.path}</span>{' '}
+              <SourceLink at={suspect} />
+              <div className="fitout-image">{suspect.image}</div>
+            </div>
+          ))
+        }
+      </Paged>
+    </section>
+  );
+}
+
+export const Images = React.memo(function Images({
+  images,
+  suspects,
+}: {
+  images: ImageDecision[];
+  suspects: Suspect[];
+}) {
+  const t = useT();
+  return (
+    <>
+      {images.length === 0 ? (
+        <Empty icon={CubeIcon} title={t('No images')}>
+          {t('None of the objects runs a container.')}
+        </Empty>
+      ) : (
+        <Paged
+          items={images}
+          label={t('Images')}
+          perPage={10}
+          searchIn={({ object, container, to }) => `${object} ${container} ${to}`}
+        >
+          {(page) => (
+            <ul className="fitout-list" aria-label={t('Images')}>
+              {page.map((image, index) => (
+                <Decision
+                  key={`${index} ${image.object} ${image.container}`}
+                  image={image}
+                  open={images.length <= OPEN_UP_TO}
+                />
+              ))}
+            </ul>
+          )}
+        </Paged>
+      )}
+      {suspects.length > 0 && <Suspects suspects={suspects} />}
+    </>
+  );
+});

@@ -1,0 +1,219 @@
+// What a change would do, as the core's diff has it.
+
+import { Alert, Label, Title } from '@patternfly/react-core';
+import * as React from 'react';
+import { callCore } from '../core/client.ts';
+import type { Cause, Diff, ImageChange, OverrideTurn, PendingWorkload, Request, Restart } from '../core/types.ts';
+import { useAnswer } from '../core/use-answer.ts';
+import { parseId } from '../host.ts';
+import { useT, type Translate } from '../i18n.ts';
+import { Diagnostics } from '../parts/Diagnostics.tsx';
+import { commonName, Message, ObjectName, SourceLink } from '../parts/names.tsx';
+import { Paged } from '../parts/Paged.tsx';
+import { Answered } from '../parts/states.tsx';
+import { ObjectDiffs } from '../parts/UnifiedDiff.tsx';
+
+interface PartProps<T> {
+  title: string;
+  items: T[];
+  searchIn?: (item: T) => string;
+  children: (item: T) => React.ReactNode;
+}
+
+function Part<T>({ title, items, searchIn, children }: PartProps<T>): React.ReactElement | null {
+  if (items.length === 0) return null;
+  return (
+    <section className="fitout-section">
+      <Title headingLevel="h3" size="md">
+        {title}
+      </Title>
+      <Paged items={items} label={title} perPage={10} searchIn={searchIn}>
+        {(page) => (
+          <ul className="fitout-list" aria-label={title}>
+            {page.map((item, index) => (
+              <li key={index} className="fitout-item">
+                {children(item)}
+              </li>
+            ))}
+          </ul>
+        )}
+      </Paged>
+    </section>
+  );
+}
+
+function Workload({
+  workload,
+  images,
+}: {
+  workload: Restart | PendingWorkload;
+  images: ImageChange[];
+}): React.ReactElement {
+  const t = useT();
+  const causes: Record<Cause, string> = {
+    image: t('Image'),
+    'ca-bundle': t('CA bundle'),
+    settings: t('Settings'),
+    template: t('Pod template'),
+  };
+  const remark = 'hold' in workload ? workload.reason : workload.caveat;
+  return (
+    <>
+      <div className="fitout-row">
+        <ObjectName id={workload.id} withNamespace />
+        {workload.causes.map((cause) => (
+          <Label key={cause} isCompact color="blue">
+            {causes[cause]}
+          </Label>
+        ))}
+      </div>
+      {images
+        .filter(({ object }) => object === workload.id)
+        .map(({ container, variable, from, to }, index) => (
+          <div key={index} className="fitout-image fitout-change" title={variable ?? container}>
+            <span className="fitout-change__word">{t('from')}</span> <span className="fitout-change__old">{from}</span>
+            <span className="fitout-change__word">{t('to')}</span> <span>{to}</span>
+          </div>
+        ))}
+      <div className="fitout-subtle">
+        <Message text={[...workload.fields.map((field) => `\`${field}\``), ...(remark ? [remark] : [])].join(' · ')} />
+      </div>
+    </>
+  );
+}
+
+function headline({ restarts, added, removed, changed, blocked }: Diff, t: Translate): string {
+  const namespaces = new Set(restarts.map(({ id }) => parseId(id).namespace));
+  if (restarts.length > 0) {
+    const where = t('{{count}} namespaces', { count: namespaces.size });
+    return t('{{count}} workloads restart, in {{where}}', { count: restarts.length, where });
+  }
+  if (blocked.length > 0) return t('No restart is known');
+  return added.length + removed.length + changed.length > 0 ? t('No workload restarts') : t('Nothing changes');
+}
+
+function Summary({ diff }: { diff: Diff }): React.ReactElement {
+  const t = useT();
+  const { ok, diagnostics, restarts, added, removed, changed, blocked } = diff;
+  const counts = { changed: changed.length, added: added.length, removed: removed.length };
+  const title =
+    blocked.length > 0
+      ? t('{{count}} Operands are blocked, and have no prediction', { count: blocked.length })
+      : t('Blocked by an error');
+  return (
+    <div className="fitout-stack fitout-stack--tight" role="status">
+      {!ok && (
+        <Alert variant="danger" isInline component="h3" title={title}>
+          <Diagnostics problems={diagnostics.filter(({ severity }) => severity === 'error')} />
+        </Alert>
+      )}
+      {(ok || Object.values(counts).some(Boolean)) && (
+        <Alert
+          variant={restarts.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
+          isInline
+          component="h3"
+          title={headline(diff, t)}
+        >
+          {Object.values(counts).some(Boolean) &&
+            t('Objects: {{changed}} changed, {{added}} added, {{removed}} removed.', counts)}
+        </Alert>
+      )}
+    </div>
+  );
+}
+
+function Decisions({ diff: { overrides, capabilities, certificates } }: { diff: Diff }): React.ReactElement {
+  const t = useT();
+  const turns: Record<OverrideTurn, string> = { lapses: t('Lapses'), ends: t('Ends'), begins: t('Begins') };
+  const trust = [
+    ...certificates.lost.map((change) => ({ ...change, gained: false })),
+    ...certificates.gained.map((change) => ({ ...change, gained: true })),
+  ];
+  return (
+    <>
+      <Part title={t('Hot-fixes')} items={overrides}>
+        {(override) => (
+          <>
+            <Label isCompact color={override.change === 'begins' ? 'orange' : 'yellow'}>
+              {turns[override.change]}
+            </Label>{' '}
+            <span className="fitout-image">{override.image}</span>
+            <div className="fitout-subtle">
+              <Message text={override.reason} /> {override.change !== 'ends' && <SourceLink at={override} />}
+            </div>
+          </>
+        )}
+      </Part>
+      <Part title={t('Capabilities')} items={capabilities}>
+        {({ name, enabled, reason }) => (
+          <>
+            <Label isCompact>{enabled ? t('On') : t('Off')}</Label> {name}
+            <div className="fitout-subtle">
+              <Message text={reason} />
+            </div>
+          </>
+        )}
+      </Part>
+      <Part title={t('Certificates')} items={trust}>
+        {({ gained, subject }) => (
+          <>
+            <Label isCompact color={gained ? 'green' : 'red'}>
+              {gained ? t('Gained') : t('Lost')}
+            </Label>{' '}
+            <bdi title={subject}>{commonName(subject)}</bdi>
+          </>
+        )}
+      </Part>
+    </>
+  );
+}
+
+export const Impact = React.memo(function Impact({ diff }: { diff: Diff }) {
+  const t = useT();
+  const { restarts, pending, images, added, removed, spared, changed, contents } = diff;
+  const objects = [...changed, ...contents];
+  const searchIn = ({ id }: { id: string }): string => id;
+  return (
+    <>
+      <Summary diff={diff} />
+      <Part title={t('Workloads that restart')} items={restarts} searchIn={searchIn}>
+        {(workload) => <Workload workload={workload} images={images} />}
+      </Part>
+      <Part title={t('Workloads that will not roll by themselves')} items={pending} searchIn={searchIn}>
+        {(workload) => <Workload workload={workload} images={images} />}
+      </Part>
+      <Part title={t('Removed')} items={removed} searchIn={String}>
+        {(id) => (
+          <>
+            <ObjectName id={id} withNamespace />{' '}
+            {spared.includes(id) && <Label isCompact>{t('The controller leaves it in place')}</Label>}
+          </>
+        )}
+      </Part>
+      <Part title={t('Added')} items={added} searchIn={String}>
+        {(id) => <ObjectName id={id} withNamespace linked={false} />}
+      </Part>
+      <Decisions diff={diff} />
+      {objects.length > 0 && (
+        <section className="fitout-section">
+          <Title headingLevel="h3" size="md" className="fitout-bar">
+            {t('Line by line')}
+          </Title>
+          <ObjectDiffs objects={objects} />
+        </section>
+      )}
+    </>
+  );
+});
+
+/** The impact of going from one request to another. */
+export function Comparison({ before, after }: { before: Request; after: Request }): React.ReactElement {
+  const answer = useAnswer(
+    React.useCallback(() => callCore('diff', { old: { ...before, now: after.now }, new: after }), [before, after]),
+  );
+  return (
+    <div aria-busy={answer.stale}>
+      <Answered answer={answer}>{(diff) => <Impact diff={diff} />}</Answered>
+    </div>
+  );
+}

@@ -1,0 +1,19 @@
+//! The exports that only the preview and the console plugin call.
+
+use super::answer;
+use crate::Plan;
+use crate::plan::preview::{self, Edits, Preview};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(unchecked_return_type = "Preview")]
+pub fn preview(request: String) -> Result<JsValue, JsValue> {
+    answer(request, preview::preview, |diagnostics| Preview {
+        plan: Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None },
+        yaml: String::new(),
+    })
+}
+
+#[wasm_bindgen(unchecked_return_type = "Edits")]
+pub fn edits(request: String) -> Result<JsValue, JsValue> {
+    answer(request, preview::edits, |_| Edits::default())
+}

@@ -1,0 +1,102 @@
+// Drives Fitout's pages as a user does, and notes everything that a page must not do.
+
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import axe from 'axe-core';
+
+/** A page whose errors, policy violations and requests to other origins fail test `t`. */
+export async function openPage(t, browser, origin, { cookies = {}, ...options } = {}) {
+  const context = await browser.newContext({
+    baseURL: origin,
+    viewport: { width: 1440, height: 900 },
+    reducedMotion: 'reduce',
+    ...options,
+  });
+  await context.addCookies(
+    Object.entries(cookies).map(([name, value]) => ({ name, value: String(value), url: origin })),
+  );
+  // Generous: it is not a measure of speed.
+  context.setDefaultTimeout(90_000);
+  const page = await context.newPage();
+  const faults = [];
+  context.on('request', (request) => {
+    if (new URL(request.url()).origin !== origin) faults.push(`a request left the origin: ${request.url()}`);
+  });
+  page.on('pageerror', (error) => faults.push(error.stack));
+  page.on('dialog', (dialog) => {
+    if (dialog.type() !== 'beforeunload') faults.push(`a script opened a dialog: ${dialog.message()}`);
+    void dialog.accept();
+  });
+  await page.addInitScript(() => {
+    document.addEventListener('securitypolicyviolation', (event) => {
+      reportError(new Error(`${event.violatedDirective} forbids ${event.blockedURI}`));
+    });
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  return page;
+}
+
+/** Waits until what is shown belongs to what was typed. */
+export async function settled(page) {
+  await page.waitForFunction(
+    () => document.querySelector('.fitout') && !document.querySelector('[aria-busy=true], .fitout-loading'),
+  );
+}
+
+export async function choose(page, label, option) {
+  await page.getByRole('button', { name: new RegExp(`^${label}(:|$)`) }).click();
+  await page.getByRole('option', { name: option }).click();
+  await settled(page);
+}
+
+export async function openTab(page, name) {
+  await page.getByRole('tab', { name }).click();
+  await settled(page);
+}
+
+/** Its text, on one line. */
+export const shown = async (locator) => (await locator.innerText()).replace(/\s+/g, ' ');
+
+export const editorOf = (page) => page.getByRole('textbox', { name: /^Text of / });
+
+export async function replaceText(page, text) {
+  await editorOf(page).click();
+  await page.keyboard.press('ControlOrMeta+a');
+  await page.keyboard.insertText(text);
+  await settled(page);
+}
+
+/** Drags real files or folders onto the page, as from a file manager. */
+export async function drop(page, files) {
+  const session = await page.context().newCDPSession(page);
+  const { x, y } = await page.getByRole('region', { name: 'Files' }).boundingBox();
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await session.send('Input.dispatchDragEvent', {
+      type,
+      x: x + 100,
+      y: y + 200,
+      data: { items: [], files, dragOperationsMask: 1 },
+    });
+  }
+}
+
+/** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves a picture there. */
+export async function inspect(page, name) {
+  await page.waitForFunction(
+    () =>
+      document.getAnimations().every(({ playState }) => playState !== 'running') ||
+      document.activeElement?.isContentEditable,
+  );
+  if (process.env.FITOUT_SCREENSHOTS)
+    await page.screenshot({ path: join(process.env.FITOUT_SCREENSHOTS, `${name}.png`) });
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }));
+  const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
+  assert.deepEqual(
+    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${name}: ${id}: ${node.html} ${node.failureSummary}`)),
+    [],
+  );
+}
