@@ -2,6 +2,7 @@
 
 use super::answer;
 use crate::Plan;
+use crate::plan::cluster::{self, Needs};
 use crate::plan::preview::{self, Edits, Preview};
 use wasm_bindgen::prelude::*;
 
@@ -16,4 +17,9 @@ pub fn preview(request: String) -> Result<JsValue, JsValue> {
 #[wasm_bindgen(unchecked_return_type = "Edits")]
 pub fn edits(request: String) -> Result<JsValue, JsValue> {
     answer(request, preview::edits, |_| Edits::default())
+}
+
+#[wasm_bindgen(unchecked_return_type = "Needs")]
+pub fn needs(request: String) -> Result<JsValue, JsValue> {
+    answer(request, cluster::needs, |_| Needs::default())
 }

@@ -9,6 +9,7 @@ mod desired;
 mod health;
 mod install;
 mod item;
+mod needs;
 mod order;
 mod owner;
 mod pace;
@@ -25,6 +26,7 @@ use api::{ClusterAnswer, ClusterTarget};
 #[cfg(feature = "cli")]
 pub use crd::crds;
 use desired::ClusterInput;
+pub(crate) use needs::{Needs, needs};
 pub(crate) use pace::{ClusterPlace, next_in_line};
 use step::{ClusterClaim, ClusterStep};
 pub(crate) use watch::watch_list;

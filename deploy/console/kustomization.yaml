@@ -1,0 +1,17 @@
+# kubectl apply --server-side -k deploy/console
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - plugin.yaml
+  - server.yaml
+configMapGenerator:
+  - name: fitout-console-plugin
+    namespace: fitout-system
+    files:
+      - nginx.conf
+      - settings.json
+images:
+  # Set this to the image that you built from deploy/console/Containerfile.
+  - name: fitout-console-plugin
+    newName: localhost/fitout-console-plugin
+    newTag: 0.1.0

@@ -1,0 +1,108 @@
+// Reads, as the user, what the controller reads for a plan. The core says which objects those are.
+
+import * as React from 'react';
+import { callCore } from '../../../ui/src/core/client.ts';
+import type { ClusterTarget, Needs, Request } from '../../../ui/src/core/types.ts';
+import { k8sGet, k8sList, useK8sModels, type K8sModel } from '../console.ts';
+import { jsonFile, type TextFile } from './files.ts';
+import { statusOf, type Resource } from './models.ts';
+
+let settings: Promise<{ systemNamespace: string }> | undefined;
+
+/** From the plugin's own server, where the administrator sets it. */
+async function systemNamespace(): Promise<string> {
+  settings ??= fetch(`${__webpack_public_path__}settings.json`).then((response) => {
+    if (!response.ok) throw new Error(`cannot read the plugin's settings.json: HTTP status ${response.status}`);
+    return response.json() as Promise<{ systemNamespace: string }>;
+  });
+  try {
+    return (await settings).systemNamespace;
+  } catch (error) {
+    settings = undefined;
+    throw error;
+  }
+}
+
+/** One request with no limit, so that the list is whole. A watch says that it has loaded after its first page. */
+export async function listAll<T extends Resource>(model: K8sModel, queryParams = {}): Promise<T[]> {
+  return (await k8sList<T>({ model, queryParams })) as T[];
+}
+
+/** Absent, forbidden and failed are three states: an empty list, `'forbidden'` and an exception. */
+export async function orForbidden<T>(reading: Promise<T[]>): Promise<T[] | 'forbidden'> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (statusOf(error) === 404) return [];
+    if (statusOf(error) === 403) return 'forbidden';
+    throw error;
+  }
+}
+
+export const getOne = <T extends Resource>(model: K8sModel, name: string, ns?: string): Promise<T[] | 'forbidden'> =>
+  orForbidden(k8sGet<T>({ model, name, ns }).then((object) => [object]));
+
+/** A request with every object that its plan looks up. Those that the user may not read are `unreadable`. */
+export type Gathered = Request & { files: TextFile[]; context: TextFile[]; unreadable: string[] };
+
+/** `files` are Blueprints and Operands. */
+export type Gather = (files: TextFile[], toFile: (object: Resource) => TextFile) => Promise<Gathered>;
+
+async function toRequest(files: TextFile[]): Promise<Request> {
+  return { files, options: { systemNamespace: await systemNamespace() }, now: new Date().toISOString() };
+}
+
+/** The ConfigMap that configures each of `blueprints`. */
+export async function configurationsOf(blueprints: Resource[]): Promise<Needs['configurations']> {
+  return (await callCore('needs', await toRequest(blueprints.map(jsonFile)))).configurations;
+}
+
+/** OLM copies a ClusterServiceVersion into every namespace. The core ignores the copies, so they are not fetched. */
+const ORIGINALS = { matchExpressions: [{ key: 'olm.copiedFrom', operator: 'DoesNotExist' }] };
+
+async function read(
+  { group, kind, namespace, name }: ClusterTarget,
+  models: K8sModel[],
+): Promise<Resource[] | 'forbidden'> {
+  const model = models.find((known) => (known.apiGroup ?? '') === group && known.kind === kind);
+  if (!model) return [];
+  if (name !== '*') return getOne(model, name, namespace || undefined);
+  return orForbidden(listAll(model, kind === 'ClusterServiceVersion' ? { labelSelector: ORIGINALS } : {}));
+}
+
+/** One object can lead the plan to another, so this goes on until nothing new is asked for. */
+async function gather(
+  files: TextFile[],
+  toFile: (object: Resource) => TextFile,
+  models: K8sModel[],
+): Promise<Gathered> {
+  const base = await toRequest(files);
+  const asked = new Set<string>();
+  const [context, hidden] = [new Map<string, TextFile>(), [] as string[]];
+  for (;;) {
+    const request = { ...base, files, context: [...context.values()], unreadable: hidden };
+    const targets = (await callCore('needs', request)).targets.filter(({ id }) => !asked.has(id));
+    if (targets.length === 0) return request;
+    await Promise.all(
+      targets.map(async (target) => {
+        asked.add(target.id);
+        const found = await read(target, models);
+        if (found === 'forbidden') hidden.push(target.id);
+        else for (const file of found.map(toFile)) context.set(file.path, file);
+      }),
+    );
+    hidden.sort();
+  }
+}
+
+/** Absent until the console knows which kinds the cluster serves: before that, every object would seem to be absent. */
+export function useGather(): Gather | undefined {
+  const [models, inFlight] = useK8sModels();
+  const known = React.useRef<K8sModel[]>();
+  if (!inFlight && Object.keys(models).length > 0) known.current = Object.values(models);
+  const isReady = known.current !== undefined;
+  return React.useMemo(
+    () => (isReady ? (files, toFile) => gather(files, toFile, known.current ?? []) : undefined),
+    [isReady],
+  );
+}

@@ -1,0 +1,50 @@
+// The kinds that the plugin reads and writes.
+
+import type { OperandStatus } from '../../../ui/src/core/types.ts';
+import type { K8sModel, K8sResourceCommon } from '../console.ts';
+
+export type Resource = K8sResourceCommon & { metadata: { name: string } };
+export type ConfigMap = Resource & { data?: Record<string, string> };
+export type Blueprint = Resource & { spec: { files?: Record<string, string> } };
+export type Operand = Resource & {
+  metadata: { namespace: string };
+  spec: { blueprint: string };
+  status?: OperandStatus;
+};
+
+function model(apiGroup: string | undefined, apiVersion: string, kind: string, namespaced: boolean): K8sModel {
+  return {
+    apiGroup,
+    apiVersion,
+    kind,
+    namespaced,
+    plural: `${kind.toLowerCase()}s`,
+    abbr: '',
+    label: kind,
+    labelPlural: `${kind}s`,
+  };
+}
+
+export const OperandModel = model('fitout.dev', 'v1alpha1', 'Operand', true);
+export const BlueprintModel = model('fitout.dev', 'v1alpha1', 'Blueprint', false);
+export const ConfigMapModel = model(undefined, 'v1', 'ConfigMap', true);
+export const AccessReviewModel = model('authorization.k8s.io', 'v1', 'SelfSubjectAccessReview', false);
+
+export const OPERAND = { group: 'fitout.dev', version: 'v1alpha1', kind: 'Operand' };
+export const BLUEPRINT = { ...OPERAND, kind: 'Blueprint' };
+
+/** How the console's addresses name the kind. */
+export const OPERAND_REFERENCE = 'fitout.dev~v1alpha1~Operand';
+
+export function idOf({ apiVersion = '', kind = '', metadata }: Resource): string {
+  const group = apiVersion.split('/').at(-2) ?? '';
+  return `${group}/${kind}/${metadata.namespace ?? ''}/${metadata.name}`;
+}
+
+export const keyOf = ({ metadata }: Operand): string => `${metadata.namespace}/${metadata.name}`;
+
+/** The HTTP status of one of the console's errors. */
+export const statusOf = (error: unknown): number | undefined => (error as { code?: number } | undefined)?.code;
+
+export const configurationPath = (blueprint: string): string =>
+  `/fitout/configuration?blueprint=${encodeURIComponent(blueprint)}`;

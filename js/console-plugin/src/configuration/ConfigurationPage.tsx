@@ -1,0 +1,196 @@
+import { Alert, AlertActionCloseButton, PageSection } from '@patternfly/react-core';
+import { CubesIcon } from '@patternfly/react-icons';
+import * as React from 'react';
+import { useAnswer } from '../../../ui/src/core/use-answer.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { Choice } from '../../../ui/src/parts/Choice.tsx';
+import { ObjectName } from '../../../ui/src/parts/names.tsx';
+import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
+import { listAll, useGather, type Gather } from '../cluster/inputs.ts';
+import { BlueprintModel } from '../cluster/models.ts';
+import { DocumentTitle, Link, ListPageHeader, useSearchParams } from '../console.ts';
+import { Hidden, Refused } from '../parts/access.tsx';
+import { ClusterHost } from '../parts/ClusterHost.tsx';
+import { Draft } from './Draft.tsx';
+import { mayWrite } from './save.ts';
+import { SaveDialog } from './SaveDialog.tsx';
+import { takeSnapshot, type Data, type Snapshot } from './snapshot.ts';
+
+/** What outlives a reload. */
+interface Carried {
+  /** The edits, and the data that they were made on. */
+  edits?: Data;
+  base?: Data;
+  saved?: boolean;
+}
+
+/** Edits to keys that the other writer left alone are kept. The others are set aside, never laid over theirs. */
+function rebase({ edits = {}, base = {} }: Carried, theirs: Data = {}): { kept: Data; clashing: [string, string][] } {
+  const changes = Object.entries(edits).filter(([key, text]) => text !== theirs[key]);
+  const clashes = ([key]: [string, string]): boolean => base[key] !== theirs[key];
+  return { kept: Object.fromEntries(changes.filter((change) => !clashes(change))), clashing: changes.filter(clashes) };
+}
+
+function Subject({ snapshot: { target, stored, blueprints, operands } }: { snapshot: Snapshot }): React.ReactElement {
+  const t = useT();
+  const facts = [
+    operands.length > 0 && t('used by {{count}} Operands', { count: operands.length }),
+    blueprints.length > 1 && t('shared by {{names}}', { names: blueprints.join(', ') }),
+    !stored && t('it does not exist yet, and saving creates it'),
+  ];
+  return (
+    <>
+      <ObjectName id={target.id} withNamespace linked={stored !== undefined} />
+      <span className="fitout-subtle">{facts.flatMap((fact) => (fact ? `· ${fact} ` : []))}</span>
+    </>
+  );
+}
+
+interface FormProps {
+  snapshot: Snapshot;
+  writable: boolean;
+  carried: Carried;
+  retake: () => ReturnType<typeof takeSnapshot>;
+  reload: (carried: Carried) => void;
+}
+
+function Form({ snapshot, writable, carried, retake, reload }: FormProps): React.ReactElement {
+  const t = useT();
+  const base = snapshot.stored?.data;
+  const [{ kept, clashing }] = React.useState(() => rebase(carried, base));
+  const [edits, setEdits] = React.useState(kept);
+  const [isReviewing, setReviewing] = React.useState(false);
+  const [showSaved, setShowSaved] = React.useState(carried.saved);
+  const edit = (key: string, text: string): void => {
+    setShowSaved(false);
+    setEdits((old) =>
+      Object.fromEntries(
+        Object.entries({ ...old, [key]: text }).filter(([name, value]) => value !== (base?.[name] ?? '')),
+      ),
+    );
+  };
+  const alert = { className: 'fitout-bar', isInline: true, isLiveRegion: true, component: 'h2' } as const;
+  return (
+    <>
+      {!writable && (
+        <Alert {...alert} variant="info" title={t('You may read this configuration, but not change it.')} />
+      )}
+      {showSaved && (
+        <Alert
+          {...alert}
+          variant="success"
+          title={t('Saved')}
+          actionClose={<AlertActionCloseButton aria-label={t('Close')} onClose={() => setShowSaved(false)} />}
+        >
+          <Link to="/dashboards/fitout">{t('Follow the rollout')}</Link>
+        </Alert>
+      )}
+      {clashing.map(([key, text]) => (
+        <Alert
+          {...alert}
+          key={key}
+          variant="warning"
+          title={t('You both changed {{key}}. The editor has their text, and this was yours:', { key })}
+        >
+          <div className="fitout-code fitout-verbatim">{text}</div>
+        </Alert>
+      ))}
+      <Draft
+        snapshot={snapshot}
+        edits={edits}
+        onEdit={writable ? edit : undefined}
+        onReview={() => setReviewing(true)}
+        onDiscard={() => reload({})}
+      />
+      {isReviewing && (
+        <SaveDialog
+          snapshot={snapshot}
+          edits={edits}
+          retake={retake}
+          onSaved={() => reload({ saved: true })}
+          onReload={() => reload({ edits, base })}
+          onClose={() => setReviewing(false)}
+        />
+      )}
+    </>
+  );
+}
+
+function Configuration({
+  blueprint,
+  gather,
+  children,
+}: React.PropsWithChildren<{ blueprint: string; gather: Gather }>): React.ReactElement {
+  const t = useT();
+  const [carried, reload] = React.useState<Carried>({});
+  const retake = React.useCallback(() => takeSnapshot(blueprint, gather), [blueprint, gather]);
+  const { value, error, stale, retry } = useAnswer(
+    React.useCallback(async () => {
+      const snapshot = await retake();
+      return { snapshot, carried, writable: 'target' in snapshot && (await mayWrite(snapshot)) };
+    }, [retake, carried]),
+  );
+  const body = (): React.ReactElement => {
+    if (error) return <Refused error={error} retry={retry} />;
+    if (stale || !value) return <Loading />;
+    const { snapshot } = value;
+    if (!('target' in snapshot))
+      return <Hidden ids={snapshot.hidden}>{t('You may not read this configuration:')}</Hidden>;
+    return <Form {...value} snapshot={snapshot} retake={retake} reload={reload} />;
+  };
+  return (
+    <>
+      <div className="fitout-bar fitout-row">
+        {children}
+        {value && 'target' in value.snapshot && <Subject snapshot={value.snapshot} />}
+      </div>
+      {body()}
+    </>
+  );
+}
+
+const listBlueprints = async (): Promise<string[]> =>
+  (await listAll(BlueprintModel)).map(({ metadata }) => metadata.name);
+
+function ForBlueprint(): React.ReactElement {
+  const t = useT();
+  const [search, setSearch] = useSearchParams();
+  const gather = useGather();
+  const { value: names, error, retry } = useAnswer(listBlueprints);
+  if (error) return <Refused error={error} retry={retry} />;
+  if (!names || !gather) return <Loading />;
+  const name = search.get('blueprint') ?? names[0];
+  if (name === undefined)
+    return (
+      <Empty icon={CubesIcon} title={t('No Blueprints found')}>
+        {t('Each Blueprint names the ConfigMap that configures it.')}
+      </Empty>
+    );
+  return (
+    <Configuration key={name} blueprint={name} gather={gather}>
+      <Choice
+        label={t('Blueprint')}
+        showLabel
+        value={name}
+        options={names.map((value) => ({ value, label: value }))}
+        onChange={(blueprint) => setSearch({ blueprint })}
+      />
+    </Configuration>
+  );
+}
+
+export function ConfigurationPage(): React.ReactElement {
+  const t = useT();
+  return (
+    <ClusterHost>
+      <DocumentTitle>{t('Fitout configuration')}</DocumentTitle>
+      <ListPageHeader
+        title={t('Fitout configuration')}
+        helpText={t('Hot-fix an image or switch a feature flag, and see what would restart before you save.')}
+      />
+      <PageSection className="fitout">
+        <ForBlueprint />
+      </PageSection>
+    </ClusterHost>
+  );
+}

@@ -1,0 +1,166 @@
+// The editor for a configuration's keys, beside what the edits would restart.
+
+import { Button, Tab, Tabs, TabTitleText, Title } from '@patternfly/react-core';
+import { PencilAltIcon } from '@patternfly/react-icons';
+import * as React from 'react';
+import { callCore } from '../../../ui/src/core/client.ts';
+import type { Diagnostic, Diff } from '../../../ui/src/core/types.ts';
+import { useAnswer } from '../../../ui/src/core/use-answer.ts';
+import { Editor } from '../../../ui/src/editor/Editor.tsx';
+import { HostContext, type Host } from '../../../ui/src/host.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { ProblemPane } from '../../../ui/src/parts/Diagnostics.tsx';
+import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
+import { keyLines, type TextFile } from '../cluster/files.ts';
+import { Prediction } from './Prediction.tsx';
+import { requestWith, type Data, type Snapshot } from './snapshot.ts';
+
+/** The keys that Fitout reads, each with what an empty editor suggests. */
+const SAMPLES: Data = {
+  'image-overrides':
+    'starter:\n  - version: "2.25"\n    image: quay.io/example/starter:2.25.4\n    reason: CVE-2026-1234',
+  featureFlags: 'enableNetworkPolicy:\n  enabled: true',
+  'image-mirrors': 'quay.io/example: mirror.example.com/example',
+  policy: 'allowedRegistries: [quay.io]\nrollout:\n  maxConcurrent: 10\n  paused: false',
+};
+
+interface Outcome {
+  /** Those in the configuration have a key as their `file`, and count lines within its text. */
+  diagnostics: Diagnostic[];
+  /** The configuration has an error. */
+  isBroken: boolean;
+  diff: Diff;
+}
+
+async function predict(snapshot: Snapshot, edits: Data): Promise<Outcome> {
+  const request = requestWith(snapshot, edits);
+  const file = request.context?.[0] as TextFile;
+  const [{ diagnostics }, diff] = await Promise.all([
+    callCore('plan', request),
+    callCore('diff', { old: requestWith(snapshot, {}), new: request }),
+  ]);
+  const own = diagnostics.filter((diagnostic) => diagnostic.file === file.path);
+  const keys = keyLines(file);
+  const placed = own.map((diagnostic) => {
+    const start = keys.findLast(({ line }) => line <= (diagnostic.line ?? 0));
+    return {
+      ...diagnostic,
+      operand: undefined,
+      column: undefined,
+      file: start?.key,
+      line: start && Math.max(1, (diagnostic.line ?? 0) - start.line),
+    };
+  });
+  // Each Operand repeats a fault in what they share.
+  const unique = [...new Map(placed.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
+  return { diagnostics: unique, isBroken: own.some(({ severity }) => severity === 'error'), diff };
+}
+
+interface Props {
+  snapshot: Snapshot;
+  /** The keys whose text differs from what is stored. */
+  edits: Data;
+  /** Without it, the text is read-only. */
+  onEdit?: (key: string, text: string) => void;
+  onReview: () => void;
+  onDiscard: () => void;
+}
+
+function Forecast({
+  snapshot,
+  outcome,
+  isEdited,
+}: {
+  snapshot: Snapshot;
+  outcome: Outcome;
+  isEdited: boolean;
+}): React.ReactElement {
+  const t = useT();
+  if (outcome.isBroken) {
+    return (
+      <Empty status="danger" title={t('The configuration has an error')}>
+        {t('With it, the Operands that use it are blocked, and what runs stays as it is.')}
+      </Empty>
+    );
+  }
+  if (!isEdited)
+    return (
+      <Empty icon={PencilAltIcon} title={t('No edits yet')}>
+        {t('As you type, this shows which workloads would restart.')}
+      </Empty>
+    );
+  return <Prediction snapshot={snapshot} diff={outcome.diff} />;
+}
+
+export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): React.ReactElement {
+  const t = useT();
+  const [{ key, reveal }, show] = React.useState<{ key: string; reveal?: { line?: number } }>({
+    key: 'image-overrides',
+  });
+  const answer = useAnswer(React.useCallback(() => predict(snapshot, edits), [snapshot, edits]));
+  const { diagnostics, isBroken = true } = answer.value ?? {};
+  const marks = React.useMemo(() => diagnostics?.filter(({ file }) => file === key), [diagnostics, key]);
+  const outer = React.useContext(HostContext);
+  const texts: Data = { ...snapshot.stored?.data, ...edits };
+  const keys = Object.keys({ ...SAMPLES, ...texts });
+  const host: Host = {
+    ...outer,
+    opener: (at) => (keys.includes(at.file ?? '') ? () => show({ key: at.file ?? key, reveal: at }) : undefined),
+  };
+  const isEdited = Object.keys(edits).length > 0;
+  return (
+    <HostContext.Provider value={host}>
+      <div className="fitout-playground fitout-configuration">
+        <div className="fitout-panes">
+          <section className="fitout-pane" aria-label={t('Configuration')}>
+            <Tabs
+              activeKey={key}
+              onSelect={(_, next) => show({ key: String(next) })}
+              aria-label={t('Keys')}
+              className="fitout-tabs"
+            >
+              {keys.map((name) => (
+                <Tab
+                  key={name}
+                  eventKey={name}
+                  tabContentId="fitout-key"
+                  title={<TabTitleText>{Object.hasOwn(edits, name) ? `${name} *` : name}</TabTitleText>}
+                />
+              ))}
+            </Tabs>
+            <div id="fitout-key" className="fitout-fill" role="tabpanel" aria-label={key}>
+              <Editor
+                key={key}
+                label={t('Text of {{path}}', { path: key })}
+                text={texts[key] ?? ''}
+                placeholder={SAMPLES[key] && `# ${t('Empty. For example:')}\n${SAMPLES[key]}`}
+                marks={marks}
+                reveal={reveal}
+                onChange={onEdit && ((text) => onEdit(key, text))}
+              />
+            </div>
+            {diagnostics && <ProblemPane diagnostics={diagnostics} />}
+          </section>
+          <section className="fitout-pane" aria-label={t('What would restart')} aria-busy={answer.stale}>
+            <Title headingLevel="h2" size="md" className="fitout-heading">
+              {t('What would restart')}
+            </Title>
+            <div className="fitout-result" tabIndex={0} role="group" aria-label={t('Prediction')}>
+              <Answered answer={answer}>
+                {(outcome) => <Forecast snapshot={snapshot} outcome={outcome} isEdited={isEdited} />}
+              </Answered>
+            </div>
+          </section>
+        </div>
+        <div className="fitout-row">
+          <Button isDisabled={!isEdited || isBroken || answer.stale} onClick={onReview}>
+            {t('Review and save')}
+          </Button>
+          <Button variant="secondary" onClick={onDiscard}>
+            {isEdited ? t('Discard edits') : t('Reload')}
+          </Button>
+        </div>
+      </div>
+    </HostContext.Provider>
+  );
+}

@@ -1,0 +1,103 @@
+import { Alert, Button, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
+import * as React from 'react';
+import { callCore } from '../../../ui/src/core/client.ts';
+import type { Diff } from '../../../ui/src/core/types.ts';
+import { toError, useAnswer } from '../../../ui/src/core/use-answer.ts';
+import { useT, type Translate } from '../../../ui/src/i18n.ts';
+import { Loading } from '../../../ui/src/parts/states.tsx';
+import { Prediction } from './Prediction.tsx';
+import { Conflict, mayWrite, write } from './save.ts';
+import { requestWith, type Data, type Snapshot } from './snapshot.ts';
+
+interface Props {
+  /** The one that the edits were made on. */
+  snapshot: Snapshot;
+  edits: Data;
+  retake: () => Promise<Snapshot | { hidden: string[] }>;
+  onSaved: () => void;
+  onReload: () => void;
+  onClose: () => void;
+}
+
+/** The page may have been open for hours, so the prediction is made again from the cluster as it is now. */
+async function rehearse({ snapshot, edits, retake }: Props, t: Translate): Promise<{ fresh: Snapshot; diff: Diff }> {
+  const [allowed, fresh] = await Promise.all([mayWrite(snapshot), retake()]);
+  if (!allowed || !('target' in fresh)) throw new Error(t('You may not change this ConfigMap.'));
+  if (fresh.target.id !== snapshot.target.id) throw new Conflict();
+  await write(snapshot, edits, { dryRun: true });
+  return { fresh, diff: await callCore('diff', { old: requestWith(fresh, {}), new: requestWith(fresh, edits) }) };
+}
+
+function Problem({ error }: { error: Error }): React.ReactElement {
+  const t = useT();
+  return error instanceof Conflict ? (
+    <Alert
+      variant="warning"
+      isInline
+      isLiveRegion
+      component="h2"
+      title={t('Someone else has changed this configuration')}
+    >
+      {t('Nothing was saved. Load their version to go on: your edits are kept.')}
+    </Alert>
+  ) : (
+    <Alert variant="danger" isInline isLiveRegion component="h2" title={t('Nothing was saved')}>
+      {error.message}
+    </Alert>
+  );
+}
+
+export function SaveDialog(props: Props): React.ReactElement {
+  const { snapshot, edits, onSaved, onReload, onClose } = props;
+  const t = useT();
+  const [question] = React.useState(() => () => rehearse(props, t));
+  const rehearsal = useAnswer(question);
+  const [saving, setSaving] = React.useState(false);
+  const [failure, setFailure] = React.useState<Error>();
+  const error = failure ?? rehearsal.error;
+  const save = (): void => {
+    setSaving(true);
+    write(snapshot, edits, { dryRun: false }).then(onSaved, (cause: unknown) => {
+      setFailure(toError(cause));
+      setSaving(false);
+    });
+  };
+  return (
+    <Modal
+      isOpen
+      variant="medium"
+      className="fitout"
+      aria-labelledby="fitout-save-title"
+      onClose={saving ? undefined : onClose}
+    >
+      <ModalHeader
+        labelId="fitout-save-title"
+        title={t('Save {{name}}?', { name: snapshot.target.name })}
+        description={
+          !error && rehearsal.value && t('You may make this change, and the API server accepted a dry run of it.')
+        }
+      />
+      <ModalBody tabIndex={0}>
+        {error ? (
+          <Problem error={error} />
+        ) : rehearsal.value ? (
+          <Prediction snapshot={rehearsal.value.fresh} diff={rehearsal.value.diff} />
+        ) : (
+          <Loading />
+        )}
+      </ModalBody>
+      <ModalFooter>
+        {error instanceof Conflict ? (
+          <Button onClick={onReload}>{t('Load their version')}</Button>
+        ) : (
+          <Button isDisabled={!rehearsal.value || saving || error !== undefined} isLoading={saving} onClick={save}>
+            {t('Save')}
+          </Button>
+        )}
+        <Button variant="link" isDisabled={saving} onClick={onClose}>
+          {t('Cancel')}
+        </Button>
+      </ModalFooter>
+    </Modal>
+  );
+}

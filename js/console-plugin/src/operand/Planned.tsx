@@ -1,0 +1,120 @@
+// Plans one Operand in the browser, from the objects that the controller plans it from.
+
+import { Alert } from '@patternfly/react-core';
+import * as React from 'react';
+import { callCore } from '../../../ui/src/core/client.ts';
+import type { OperandPlan, Preview, Request } from '../../../ui/src/core/types.ts';
+import { useAnswer, type Answer } from '../../../ui/src/core/use-answer.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { Diagnostics } from '../../../ui/src/parts/Diagnostics.tsx';
+import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
+import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
+import { configurationsOf, getOne, useGather, type Gather } from '../cluster/inputs.ts';
+import { BlueprintModel, idOf, type Blueprint, type Operand } from '../cluster/models.ts';
+import { Hidden } from '../parts/access.tsx';
+import { ClusterHost } from '../parts/ClusterHost.tsx';
+import { stateOf } from '../parts/status.tsx';
+
+export type Planning =
+  | { is: 'hidden'; ids: string[] }
+  | { is: 'orphan' }
+  | ({ is: 'planned'; request: Request; readable: TextFile[] } & Preview);
+
+async function planOperand(operand: Operand, gather: Gather): Promise<Planning> {
+  const found = await getOne<Blueprint>(BlueprintModel, operand.spec.blueprint);
+  if (found === 'forbidden') return { is: 'hidden', ids: [`fitout.dev/Blueprint//${operand.spec.blueprint}`] };
+  const [blueprint] = found;
+  if (!blueprint) return { is: 'orphan' };
+
+  // The user can open the lines that choose images. A CA source is left out, as it may hold a key.
+  const configuration = (await configurationsOf([blueprint]))[0]?.target.id;
+  const request = await gather([blueprint, operand].map(yamlFile), (object) =>
+    (idOf(object) === configuration ? yamlFile : jsonFile)(object),
+  );
+  if (request.unreadable.length > 0) return { is: 'hidden', ids: request.unreadable };
+  const packed = Object.entries(blueprint.spec.files ?? {}).map(([path, content]) => ({ path, content }));
+  const readable = [...request.files, ...packed, ...request.context.filter(({ path }) => path === configuration)];
+  return { is: 'planned', request, readable, ...(await callCore('preview', request)) };
+}
+
+/** Made again whenever the Operand changes, as its status does when the controller meets a change elsewhere. */
+export function usePlanning(operand: Operand): Answer<Planning | undefined> {
+  const gather = useGather();
+  return useAnswer(React.useCallback(async () => gather && planOperand(operand, gather), [operand, gather]));
+}
+
+export interface Result {
+  operand: OperandPlan;
+  request: Request;
+  yaml: string;
+}
+
+interface Props {
+  operand: Operand;
+  planning: Answer<Planning | undefined>;
+  /** What the status alone can say. */
+  otherwise?: React.ReactNode;
+  /** What a blocked plan can still show. */
+  whenBlocked?: (plan: OperandPlan) => React.ReactNode;
+  children: (result: Result) => React.ReactNode;
+}
+
+/** Shows a plan only when it was made from everything that the controller reads. */
+export function Planned({ operand, planning, otherwise, whenBlocked, children }: Props): React.ReactElement {
+  const t = useT();
+  const show = (known: Planning): React.ReactElement => {
+    if (known.is === 'hidden') {
+      return (
+        <>
+          <Hidden ids={known.ids}>
+            {t(
+              'Only what the controller reports is shown, as the full reasons depend on objects that you may not read:',
+            )}
+          </Hidden>
+          {otherwise}
+        </>
+      );
+    }
+    if (known.is === 'orphan') {
+      return (
+        <>
+          <Empty status="danger" title={t('Blueprint {{name}} does not exist', { name: operand.spec.blueprint })} />
+          {otherwise}
+        </>
+      );
+    }
+    const [plan] = known.plan.operands;
+    return (
+      <ClusterHost files={known.readable}>
+        {plan?.blocked === false ? (
+          <>
+            {stateOf(operand) !== 'ready' && (
+              <Alert
+                className="fitout-bar"
+                variant="info"
+                isInline
+                component="h2"
+                title={t('This is the current plan. It is not rolled out, so what runs may differ.')}
+              />
+            )}
+            {children({ operand: plan, request: known.request, yaml: known.yaml })}
+          </>
+        ) : (
+          <>
+            <Alert
+              className="fitout-bar"
+              variant="danger"
+              isInline
+              component="h2"
+              title={t('This Operand is blocked. What runs stays as it was last applied.')}
+            >
+              <Diagnostics problems={known.plan.diagnostics} />
+            </Alert>
+            {(plan && whenBlocked?.(plan)) ?? otherwise}
+          </>
+        )}
+      </ClusterHost>
+    );
+  };
+  return <Answered answer={planning as Answer<Planning>}>{show}</Answered>;
+}

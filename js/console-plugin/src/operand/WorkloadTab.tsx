@@ -1,0 +1,135 @@
+// A tab on Deployments: why this image, and which CAs?
+
+import { Alert, PageSection } from '@patternfly/react-core';
+import { CubesIcon } from '@patternfly/react-icons';
+import * as React from 'react';
+import { useT } from '../../../ui/src/i18n.ts';
+import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
+import { Certificates } from '../../../ui/src/views/Certificates.tsx';
+import { Images } from '../../../ui/src/views/Images.tsx';
+import { idOf, keyOf, type Operand, type Resource } from '../cluster/models.ts';
+import { useOperand } from '../cluster/use-operands.ts';
+import { WhenLoaded } from '../parts/access.tsx';
+import { ClusterHost } from '../parts/ClusterHost.tsx';
+import { OperandLink, StateLabel, stateOf } from '../parts/status.tsx';
+import { Section } from './Overview.tsx';
+import { Planned, usePlanning } from './Planned.tsx';
+import { ReportedBundle, ReportedImages } from './reported.tsx';
+
+interface Container {
+  name: string;
+  image?: string;
+}
+
+type Workload = Resource & {
+  spec?: {
+    template?: {
+      metadata?: Partial<Resource['metadata']>;
+      spec?: { containers?: Container[]; initContainers?: Container[] };
+    };
+  };
+};
+
+function Unmanaged(): React.ReactElement {
+  const t = useT();
+  return (
+    <Empty icon={CubesIcon} title={t('No Operand manages this Deployment')}>
+      {t('If it was rendered with the command line, fitout explain gives the reasons.')}
+    </Empty>
+  );
+}
+
+/** Someone may have set an image by hand, and the reasons below would then be for another. */
+function Drift({ workload, operand }: { workload: Workload; operand: Operand }): React.ReactElement | null {
+  const t = useT();
+  const { containers = [], initContainers = [] } = workload.spec?.template?.spec ?? {};
+  const applied =
+    operand.status?.images?.filter(({ object, variable }) => object === idOf(workload) && !variable) ?? [];
+  const drifted = [...initContainers, ...containers].filter(
+    ({ name, image }) => !applied.some((entry) => entry.container === name && entry.image === image),
+  );
+  if (drifted.length === 0) return null;
+  return (
+    <Alert
+      className="fitout-bar"
+      variant="warning"
+      isInline
+      component="h2"
+      title={t('These images are not the ones that the controller last reported')}
+    >
+      {drifted.map(({ name, image }) => (
+        <div key={name} className="fitout-image">
+          {name}: {image}
+        </div>
+      ))}
+    </Alert>
+  );
+}
+
+function Reasons({ workload, operand }: { workload: Workload; operand: Operand }): React.ReactElement {
+  const t = useT();
+  const planning = usePlanning(operand);
+  const id = idOf(workload);
+  const here = <T extends { object: string }>(items: T[] = []): T[] => items.filter(({ object }) => object === id);
+  const mountsBundle = workload.spec?.template?.metadata?.annotations?.['fitout.dev/ca-bundle'] !== undefined;
+  const sections = (images: React.ReactNode, certificates: React.ReactNode): React.ReactElement => (
+    <>
+      <Section title={t('Why this image?')}>{images}</Section>
+      <Section title={t('Which CAs?')}>
+        {certificates || <p className="fitout-subtle">{t('Fitout mounts no CA bundle in this Deployment.')}</p>}
+      </Section>
+    </>
+  );
+  return (
+    <>
+      <div className="fitout-bar fitout-row">
+        {t('Managed by')} <OperandLink operand={operand} /> <StateLabel state={stateOf(operand)} />
+      </div>
+      <Drift workload={workload} operand={operand} />
+      <Planned
+        operand={operand}
+        planning={planning}
+        otherwise={sections(
+          <ReportedImages images={here(operand.status?.images)} />,
+          mountsBundle && <ReportedBundle operand={operand} />,
+        )}
+      >
+        {({ operand: { images, suspects, certificates, bundle } }) =>
+          sections(
+            <Images images={here(images)} suspects={here(suspects)} />,
+            bundle?.workloads?.includes(id) && <Certificates certificates={certificates} bundle={bundle} />,
+          )
+        }
+      </Planned>
+    </>
+  );
+}
+
+function Owned({ workload, owner }: { workload: Workload; owner: string }): React.ReactElement {
+  const [namespace = '', name = ''] = owner.split('/');
+  // A copy of a managed Deployment carries the marker too, so the Operand has to agree.
+  const claims = ({ status }: Operand): boolean => (status?.inventory ?? []).some(({ id }) => id === idOf(workload));
+  return (
+    <WhenLoaded watched={useOperand(namespace, name)}>
+      {(operand) =>
+        claims(operand) ? <Reasons key={keyOf(operand)} workload={workload} operand={operand} /> : <Unmanaged />
+      }
+    </WhenLoaded>
+  );
+}
+
+export function WorkloadTab({ obj }: { obj?: Partial<Workload> }): React.ReactElement {
+  if (!obj?.metadata) return <Loading />;
+  const owner = obj.metadata.annotations?.['fitout.dev/owner'] ?? '';
+  return (
+    <ClusterHost>
+      <PageSection className="fitout">
+        {/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/.test(owner) ? (
+          <Owned workload={obj as Workload} owner={owner} />
+        ) : (
+          <Unmanaged />
+        )}
+      </PageSection>
+    </ClusterHost>
+  );
+}

@@ -1,0 +1,106 @@
+// What the status alone says, for anyone who can read the Operand.
+
+import {
+  DescriptionList,
+  DescriptionListDescription,
+  DescriptionListGroup,
+  DescriptionListTerm,
+  Label,
+} from '@patternfly/react-core';
+import { Table, Tbody, Td, Th, Thead, Tr } from '@patternfly/react-table';
+import * as React from 'react';
+import type { ImageStatus } from '../../../ui/src/core/types.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { RuleLabel } from '../../../ui/src/parts/labels.tsx';
+import { Message, ObjectName } from '../../../ui/src/parts/names.tsx';
+import { Paged } from '../../../ui/src/parts/Paged.tsx';
+import type { Operand } from '../cluster/models.ts';
+import { NextExpiry } from '../parts/status.tsx';
+
+export function Fact({ term, children }: React.PropsWithChildren<{ term: string }>): React.ReactElement {
+  return (
+    <DescriptionListGroup>
+      <DescriptionListTerm>{term}</DescriptionListTerm>
+      <DescriptionListDescription>{children}</DescriptionListDescription>
+    </DescriptionListGroup>
+  );
+}
+
+export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): React.ReactElement {
+  const t = useT();
+  if (images.length === 0) return <p className="fitout-subtle">{t('No image has been applied.')}</p>;
+  return (
+    <Paged
+      items={images}
+      label={t('Applied images')}
+      searchIn={({ object, container, image }) => `${object} ${container} ${image}`}
+    >
+      {(page) => (
+        <Table variant="compact" aria-label={t('Applied images')}>
+          <Thead>
+            <Tr>
+              <Th>{t('Workload')}</Th>
+              <Th>{t('Container')}</Th>
+              <Th>{t('Image')}</Th>
+              <Th>{t('Chosen by')}</Th>
+            </Tr>
+          </Thead>
+          <Tbody>
+            {page.map(({ object, container, variable, image, rule, reason }, index) => (
+              <Tr key={index}>
+                <Td dataLabel={t('Workload')}>
+                  <ObjectName id={object} />
+                </Td>
+                <Td dataLabel={t('Container')}>{[container, variable].filter(Boolean).join(' · ')}</Td>
+                <Td dataLabel={t('Image')}>
+                  <span className="fitout-image">{image}</span>
+                </Td>
+                <Td dataLabel={t('Chosen by')}>
+                  <div>
+                    <RuleLabel rule={rule} />
+                    <div className="fitout-subtle">
+                      <Message text={reason} />
+                    </div>
+                  </div>
+                </Td>
+              </Tr>
+            ))}
+          </Tbody>
+        </Table>
+      )}
+    </Paged>
+  );
+}
+
+export function ReportedBundle({ operand }: { operand: Operand }): React.ReactElement {
+  const t = useT();
+  const bundle = operand.status?.bundle;
+  if (!bundle) return <p className="fitout-subtle">{t('No CA bundle has been applied.')}</p>;
+  return (
+    <DescriptionList>
+      <Fact term={t('CA bundle')}>
+        {t('{{count}} certificates in the bundle', { count: bundle.certificates })}
+        <div className="fitout-subtle" title={bundle.sha256}>
+          SHA-256 {bundle.sha256.slice(0, 12)}
+        </div>
+      </Fact>
+      <Fact term={t('Next CA expiry')}>
+        <bdi>{bundle.nextExpirySubject}</bdi>
+        <NextExpiry operand={operand} />
+      </Fact>
+    </DescriptionList>
+  );
+}
+
+export function ReportedCapabilities({ operand }: { operand: Operand }): React.ReactElement {
+  const t = useT();
+  const enabled = operand.status?.capabilities?.enabled ?? [];
+  return (
+    <div className="fitout-row">
+      {enabled.map((name) => (
+        <Label key={name}>{name}</Label>
+      ))}
+      {enabled.length === 0 && <span className="fitout-subtle">{t('No capability is enabled.')}</span>}
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+// Gives the shared views the console's links, and a window onto the objects that a plan was made from.
+
+import { Modal, ModalBody, ModalHeader } from '@patternfly/react-core';
+import * as React from 'react';
+import type { Location } from '../../../ui/src/core/types.ts';
+import { HostContext, parseId, type Host, type ObjectRef } from '../../../ui/src/host.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { Loading } from '../../../ui/src/parts/states.tsx';
+import type { TextFile } from '../cluster/files.ts';
+import { ResourceLink } from '../console.ts';
+import '../../../ui/src/fitout.css';
+import '../plugin.css';
+
+const Editor = React.lazy(async () => ({ default: (await import('../../../ui/src/editor/Editor.tsx')).Editor }));
+
+/** An id has no version, so only groups with a single one are linked. */
+const VERSIONS = new Map([
+  ['', 'v1'],
+  ['apps', 'v1'],
+  ['batch', 'v1'],
+  ['networking.k8s.io', 'v1'],
+  ['rbac.authorization.k8s.io', 'v1'],
+  ['fitout.dev', 'v1alpha1'],
+]);
+
+function linkTo({ group, kind, namespace, name }: ObjectRef): React.ReactNode {
+  const version = VERSIONS.get(group);
+  const groupVersionKind = version && { group: group || undefined, version, kind };
+  return (
+    groupVersionKind && (
+      <ResourceLink inline groupVersionKind={groupVersionKind} name={name} namespace={namespace || undefined} />
+    )
+  );
+}
+
+const NO_FILES: TextFile[] = [];
+
+export function ClusterHost({
+  files = NO_FILES,
+  children,
+}: React.PropsWithChildren<{ files?: TextFile[] }>): React.ReactElement {
+  const t = useT();
+  const [shown, show] = React.useState<{ file: TextFile; at: Location }>();
+  const host = React.useMemo<Host>(
+    () => ({
+      linkTo,
+      opener: (at) => {
+        const file = files.find(({ path }) => path === at.file);
+        return file && (() => show({ file, at }));
+      },
+    }),
+    [files],
+  );
+  const { kind, name } = parseId(shown?.file.path ?? '');
+  return (
+    <HostContext.Provider value={host}>
+      {children}
+      {shown && (
+        <Modal
+          isOpen
+          variant="large"
+          className="fitout"
+          aria-labelledby="fitout-source-title"
+          onClose={() => show(undefined)}
+        >
+          <ModalHeader title={name ? `${kind} ${name}` : shown.file.path} labelId="fitout-source-title" />
+          <ModalBody>
+            <div className="fitout-fill fitout-source-view">
+              <React.Suspense fallback={<Loading />}>
+                <Editor
+                  label={t('Text of {{path}}', { path: shown.file.path })}
+                  text={shown.file.content}
+                  reveal={shown.at}
+                />
+              </React.Suspense>
+            </div>
+          </ModalBody>
+        </Modal>
+      )}
+    </HostContext.Provider>
+  );
+}

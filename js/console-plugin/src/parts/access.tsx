@@ -1,0 +1,78 @@
+// What is shown while the cluster has not answered, or has refused.
+
+import { Alert } from '@patternfly/react-core';
+import { BanIcon, CubesIcon, SearchIcon } from '@patternfly/react-icons';
+import * as React from 'react';
+import { toError } from '../../../ui/src/core/use-answer.ts';
+import { parseId } from '../../../ui/src/host.ts';
+import { useT } from '../../../ui/src/i18n.ts';
+import { Paged } from '../../../ui/src/parts/Paged.tsx';
+import { Empty, Failure, Loading } from '../../../ui/src/parts/states.tsx';
+import { statusOf } from '../cluster/models.ts';
+import type { Watched } from '../cluster/use-operands.ts';
+
+export function Refused({ error, retry }: { error: unknown; retry?: () => void }): React.ReactElement {
+  const t = useT();
+  const { message } = toError(error);
+  if (statusOf(error) === 403)
+    return (
+      <Empty icon={BanIcon} title={t('Restricted access')}>
+        {message}
+      </Empty>
+    );
+  if (statusOf(error) === 404)
+    return (
+      <Empty icon={SearchIcon} title={t('Not found')}>
+        {message}
+      </Empty>
+    );
+  // The class's name does not survive the console's minifier.
+  if (message === 'Model does not exist') {
+    return (
+      <Empty icon={CubesIcon} title={t('Fitout is not installed')}>
+        {t('This cluster has no Operand or Blueprint kind. Install the controller first.')}
+      </Empty>
+    );
+  }
+  return <Failure error={toError(error)} retry={retry} />;
+}
+
+interface Props<T> {
+  watched: Watched<T>;
+  children: (data: T) => React.ReactElement;
+}
+
+/** The error comes first: a forbidden watch never loads, and one for an unknown kind claims that it has. */
+export function WhenLoaded<T>({ watched: { data, loaded, error }, children }: Props<T>): React.ReactElement {
+  if (error) return <Refused error={error} />;
+  return loaded ? children(data) : <Loading />;
+}
+
+/** Names the objects that the user may not read, and says what follows from that. */
+export function Hidden({ ids, children }: React.PropsWithChildren<{ ids: string[] }>): React.ReactElement {
+  const t = useT();
+  const describe = (id: string): string => {
+    const { kind, namespace, name } = parseId(id);
+    if (name === '*')
+      return namespace
+        ? t('The {{kind}} objects in {{project}}', { kind, project: namespace })
+        : t('The list of {{kind}} objects', { kind });
+    return namespace ? `${kind} ${namespace}/${name}` : `${kind} ${name}`;
+  };
+  return (
+    <Alert className="fitout-bar" variant="info" isInline component="h2" title={t('Hidden from you')}>
+      <p>{children}</p>
+      <Paged items={ids} label={t('Hidden from you')} perPage={10}>
+        {(page) => (
+          <ul className="fitout-list">
+            {page.map((id) => (
+              <li key={id} className="fitout-code">
+                {describe(id)}
+              </li>
+            ))}
+          </ul>
+        )}
+      </Paged>
+    </Alert>
+  );
+}

@@ -1,0 +1,92 @@
+// An Operand's status, as the controller wrote it.
+
+import { Icon } from '@patternfly/react-core';
+import {
+  CheckCircleIcon,
+  ExclamationCircleIcon,
+  HourglassHalfIcon,
+  InProgressIcon,
+  OutlinedQuestionCircleIcon,
+  TrashIcon,
+} from '@patternfly/react-icons';
+import * as React from 'react';
+import type { Code, Condition } from '../../../ui/src/core/types.ts';
+import { useT, type Translate } from '../../../ui/src/i18n.ts';
+import { SeverityIcon } from '../../../ui/src/parts/Diagnostics.tsx';
+import { Expiry } from '../../../ui/src/parts/names.tsx';
+import { OPERAND, type Operand } from '../cluster/models.ts';
+import { ResourceLink } from '../console.ts';
+
+export const STATES = ['ready', 'rolling', 'waiting', 'blocked', 'unseen', 'deleting'] as const;
+export type State = (typeof STATES)[number];
+
+/** The controller sets exactly one condition to true. */
+export const currentCondition = ({ status }: Operand): Condition | undefined =>
+  status?.conditions?.find(({ status }) => status === 'True');
+
+export function stateOf(operand: Operand): State {
+  const condition = currentCondition(operand);
+  if (operand.metadata.deletionTimestamp) return 'deleting';
+  if (!condition || condition.observedGeneration !== operand.metadata.generation) return 'unseen';
+  if (condition.type === 'Ready') return 'ready';
+  if (condition.type === 'Stalled') return 'blocked';
+  return ['Waiting', 'Paused'].includes(condition.reason) ? 'waiting' : 'rolling';
+}
+
+export function stateName(state: State, t: Translate): string {
+  return {
+    ready: t('Ready'),
+    rolling: t('Rolling out'),
+    waiting: t('Waiting'),
+    blocked: t('Blocked'),
+    unseen: t('Not reconciled yet'),
+    deleting: t('Terminating'),
+  }[state];
+}
+
+const SIGNS = {
+  ready: [CheckCircleIcon, 'success'],
+  rolling: [InProgressIcon, 'info'],
+  waiting: [HourglassHalfIcon, undefined],
+  blocked: [ExclamationCircleIcon, 'danger'],
+  unseen: [OutlinedQuestionCircleIcon, undefined],
+  deleting: [TrashIcon, undefined],
+} as const;
+
+export function StateLabel({ state }: { state: State }): React.ReactElement {
+  const t = useT();
+  const [Sign, status] = SIGNS[state];
+  return (
+    <span className="fitout-state">
+      <Icon status={status} isInline>
+        <Sign />
+      </Icon>{' '}
+      {stateName(state, t)}
+    </span>
+  );
+}
+
+export function OperandLink({ operand: { metadata } }: { operand: Operand }): React.ReactElement {
+  return <ResourceLink inline groupVersionKind={OPERAND} name={metadata.name} namespace={metadata.namespace} />;
+}
+
+const EXPIRY_CODES: string[] = ['ca-expiring', 'ca-expired'] satisfies Code[];
+
+/** The core judges what "soon" is, and the controller passes its warning on. */
+export const hasExpiryWarning = ({ status }: Operand): boolean =>
+  Boolean(status?.bundle?.expired) || (status?.diagnostics ?? []).some(({ code }) => EXPIRY_CODES.includes(code));
+
+export function NextExpiry({ operand }: { operand: Operand }): React.ReactElement {
+  const t = useT();
+  const bundle = operand.status?.bundle;
+  if (!bundle) return <span className="fitout-subtle">{t('No CA bundle')}</span>;
+  return (
+    <div className="fitout-next-expiry">
+      {hasExpiryWarning(operand) && <SeverityIcon severity="warning" />}
+      <div>
+        {bundle.nextExpiry && <Expiry time={bundle.nextExpiry} />}
+        {bundle.expired > 0 && <div>{t('{{expired}} expired already', { expired: bundle.expired })}</div>}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,358 @@
+// The production build of the plugin, loaded through its manifest by a test host. Behind that are the shipped
+// nginx configuration, a real API server and the controller. The tests share one cluster, and run in order.
+
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { SYSTEM } from '../cluster/harness/fitout.js';
+import { configMap, operand, REMOTE, STARTER } from '../cluster/harness/objects.js';
+import { eventually } from '../cluster/harness/processes.js';
+import { World } from '../cluster/harness/world.js';
+import { launchChromium } from '../support/browser.js';
+import { choose, editorOf, inspect, openPage, openTab, replaceText, settled, shown } from '../support/pages.js';
+import { startHost } from './host/server.js';
+import { CA_NAME, CONFIG, OVERRIDES, PINNED, populate, userWith } from './scene.js';
+
+const OPERANDS = 'fitout.dev~v1alpha1~Operand';
+const CHAT = `/k8s/ns/llama-a/${OPERANDS}/chat`;
+const CONFIGURATION = '/fitout/configuration?blueprint=llama';
+const hotFix = (tag) => `starter: registry.example/starter:${tag}\n`;
+
+const world = World.shared();
+let browser, host, tenant;
+
+before(async () => {
+  [browser, host] = await Promise.all([launchChromium(), startHost(world)]);
+});
+after(() => Promise.all([browser?.close(), host?.stop()]));
+
+let populated;
+async function open(t, path, { token, react = 18, ...options } = {}) {
+  await (populated ??= populate(world).then((scene) => (tenant = scene.tenant)));
+  const page = await openPage(t, browser, host.origin, {
+    cookies: { token: token?.() ?? world.plane.token, react },
+    ...options,
+  });
+  if (path) await go(page, path);
+  return page;
+}
+
+async function go(page, path) {
+  await page.goto(path);
+  await settled(page);
+}
+
+const main = (page) => shown(page.getByRole('main'));
+const card = (page, name) => shown(page.getByRole('region', { name }));
+const stored = async () => (await world.get('ConfigMap', CONFIG))?.data;
+const restartsIn = (scope) =>
+  scope
+    .getByRole('list', { name: 'Workloads that restart' })
+    .locator('[data-id]')
+    .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
+
+async function review(page) {
+  await page.getByRole('button', { name: 'Review and save' }).click();
+  await page.getByRole('dialog').waitFor();
+  await settled(page);
+  return page.getByRole('dialog');
+}
+
+async function save(page) {
+  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
+}
+
+// React 17 is what consoles up to 4.21 have.
+for (const [colorScheme, react] of [
+  ['light', 18],
+  ['dark', 17],
+]) {
+  test(`every extension shows on React ${react}, and axe finds nothing serious in the ${colorScheme} theme`, async (t) => {
+    const page = await open(t, `/k8s/all-namespaces/${OPERANDS}`, { colorScheme, react });
+    const look = (name) => inspect(page, `plugin-${name}-${colorScheme}`);
+    await page.getByText(`React ${react}`).waitFor();
+    await look('list');
+    await page
+      .getByRole('row', { name: /chat.*llama-a/ })
+      .getByRole('link', { name: 'chat' })
+      .click();
+    await page.getByRole('heading', { name: 'Operand details' }).waitFor();
+    await look('details');
+    for (const tab of ['Images', 'Capabilities', 'Certificates', 'Manifests', 'Upgrade']) {
+      await openTab(page, tab);
+      await look(tab.toLowerCase());
+    }
+    for (const tab of ['YAML', 'Events']) {
+      await openTab(page, tab);
+      await page.getByText(/^The console .* chat here/).waitFor();
+    }
+    const paths = {
+      deployment: '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout',
+      dashboard: '/dashboards/fitout',
+      preview: '/fitout/preview',
+      blocked: `/k8s/ns/llama-c/${OPERANDS}/stuck`,
+    };
+    for (const [name, path] of Object.entries(paths)) {
+      await go(page, path);
+      await look(name);
+    }
+    await go(page, CONFIGURATION);
+    await replaceText(page, hotFix('2.25.5'));
+    await look('configuration');
+    await review(page);
+    await look('save');
+  });
+}
+
+test('the list has each status, image, hot-fix and expiry, and follows the cluster', async (t) => {
+  const page = await open(t, `/k8s/all-namespaces/${OPERANDS}`);
+  const row = (name) => page.getByRole('row', { name });
+  assert.match(
+    await shown(row(/chat.*llama-a/)),
+    /Ready .*llama 2\.25\.3 registry\.example\/starter:2\.25\.4 1 active .*in 19 days/,
+  );
+  assert.match(await shown(row(/remote/)), /remote:2\.25\.3 1 lapsed No CA bundle/);
+  await choose(page, 'Status', 'Blocked (1)');
+  assert.match(await shown(page.getByRole('rowgroup').last()), /^O ?stuck .*Blocked CaSourceMissing/);
+
+  await world.put(operand('llama-c/stray', 'absent'));
+  await row(/stray.*BlueprintMissing/).waitFor();
+  await world.delete('Operand', 'llama-c/stray');
+  await row(/stray/).waitFor({ state: 'detached' });
+
+  await go(page, `/k8s/ns/default/${OPERANDS}`);
+  await page.getByText('No Operands found').waitFor();
+  await page.goto(`/k8s/ns/default/${OPERANDS}/nobody`);
+  await page.getByRole('heading', { name: 'Not found' }).waitFor();
+});
+
+test("an Operand's page plans what the controller applied, and opens the line that won", async (t) => {
+  const page = await open(t, `${CHAT}/images`);
+  assert.match(
+    await main(page),
+    new RegExp(
+      `Catalogue default · lost .*${STARTER} .*Hot-fix for a version · won .*starter:2\\.25\\.4 .*CVE-2026-1234`,
+    ),
+  );
+  await page.getByRole('button', { name: /^llama-config:\d+/ }).press('Enter');
+  await page.getByRole('dialog').locator('.cm-focused').waitFor();
+  assert.match(await page.locator('.cm-activeLine').innerText(), /version: "2\.25"/);
+  await page.keyboard.press('Escape');
+
+  await openTab(page, 'Manifests');
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'Download' }).click(),
+  ]);
+  // kubectl exits with 1 on any difference from what is stored.
+  assert.equal(
+    await world.plane.kubectl(['diff', '--server-side', '--field-manager=reader', '-f', await download.path()]),
+    '',
+  );
+
+  await openTab(page, 'Upgrade');
+  assert.match(await main(page), /1 workload restarts.*Lapses registry\.example\/starter:2\.25\.4/);
+});
+
+test('the tab on a Deployment says why this image, and which CAs', async (t) => {
+  const page = await open(t, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout');
+  assert.match(await card(page, 'Why this image?'), /starter:2\.25\.4 Hot-fix for a version/);
+  assert.ok((await card(page, 'Which CAs?')).includes(CA_NAME), 'the markup in the subject stays text');
+  assert.equal(await page.locator('main img').count(), 0);
+
+  const { spec, metadata } = await world.get('Deployment', 'llama-a/chat');
+  const copy = {
+    name: 'copy',
+    namespace: 'default',
+    annotations: { 'fitout.dev/owner': metadata.annotations['fitout.dev/owner'] },
+  };
+  await world.put({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: copy, spec: { ...spec, replicas: 0 } });
+  await go(page, '/k8s/ns/default/apps~v1~Deployment/copy/fitout');
+  assert.match(await main(page), /No Operand manages this Deployment/);
+});
+
+test('the dashboard shows rollouts, blocked Operands, lapsed overrides and expiring CAs', async (t) => {
+  const page = await open(t, '/dashboards/fitout');
+  assert.match(await card(page, 'Rollouts'), /llama 4 of 5 ready.* Blocked \(1\)/);
+  assert.match(await card(page, 'Blocked Operands'), /stuck.*corp-ca/);
+  assert.match(await card(page, 'Lapsed overrides'), /remote .*registry\.example\/remote:2\.24\.9/);
+  assert.match(await card(page, 'Next CAs to expire'), /Proxy.*in 19 days.*chat/);
+});
+
+test('a user of one namespace sees its status and what is hidden, and no guess', async (t) => {
+  const page = await open(t, `/k8s/ns/llama-a/${OPERANDS}`, { token: () => tenant });
+  assert.match(await main(page), /chat.*Ready.*starter:2\.25\.4/);
+  for (const path of [`${CHAT}/images`, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout']) {
+    await go(page, path);
+    assert.match(await main(page), /Hidden from you.* Blueprint llama .*starter:2\.25\.4 Hot-fix for a version/);
+    assert.doesNotMatch(await main(page), /lost|Catalogue default/);
+  }
+  await inspect(page, 'plugin-hidden');
+
+  await go(page, '/dashboards/fitout?project=llama-a');
+  assert.match(await card(page, 'Rollouts'), /Only in llama-a.*2 of 2 ready/);
+  for (const path of [`/k8s/all-namespaces/${OPERANDS}`, `/k8s/ns/llama-b/${OPERANDS}/chat`, CONFIGURATION]) {
+    await page.goto(path);
+    await page.getByRole('heading', { name: 'Restricted access' }).waitFor();
+  }
+
+  // With the Blueprint but not its configuration, a plan would show the default image as the winner.
+  await userWith(world, 'llama-a/tenant', [{ apiGroups: ['fitout.dev'], resources: ['blueprints'], verbs: ['get'] }]);
+  await eventually(async () => {
+    await go(page, `${CHAT}/images`);
+    assert.match(await main(page), /Hidden from you.* ConfigMap fitout-system\/llama-config .*starter:2\.25\.4/);
+  });
+  assert.ok(!(await main(page)).includes(STARTER));
+});
+
+test('a failing API server is an error, and never an absent object', async (t) => {
+  const page = await open(t);
+  await page.route('**/configmaps/llama-config', (route) =>
+    route.fulfill({ status: 500, json: { message: 'etcd is down' } }),
+  );
+  await go(page, `${CHAT}/images`);
+  assert.match(await main(page), /Something went wrong etcd is down/);
+  await page.unrouteAll();
+  await page.getByRole('button', { name: 'Try again' }).click();
+  await page.getByText('CVE-2026-1234').waitFor();
+});
+
+test('a bad override is marked on its line, and cannot be saved', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  await replaceText(page, `${hotFix('2')}remote: Not An Image`);
+  assert.deepEqual(await page.locator('.fitout-line--error').allTextContents(), ['remote: Not An Image']);
+  assert.ok(await page.getByRole('button', { name: 'Review and save' }).isDisabled());
+  await inspect(page, 'plugin-configuration-error');
+  await page.getByRole('button', { name: 'Discard edits' }).click();
+  await editorOf(page).getByText('CVE-2026-1234').waitFor();
+});
+
+test('saving needs the right to, and a dry run that the API server accepts', async (t) => {
+  const read = {
+    apiGroups: ['', 'fitout.dev'],
+    resources: ['configmaps', 'blueprints', 'operands'],
+    verbs: ['get', 'list'],
+  };
+  const auditor = await userWith(world, 'default/auditor', [read]);
+  const readOnly = await open(t, CONFIGURATION, { token: () => auditor });
+  assert.match(await main(readOnly), /You may read this configuration, but not change it/);
+  assert.equal(await editorOf(readOnly).getAttribute('aria-readonly'), 'true');
+
+  const page = await open(t, CONFIGURATION);
+  await replaceText(page, hotFix('2.25.5'));
+  await page.route(
+    '**/selfsubjectaccessreviews',
+    (route) => route.fulfill({ status: 500, json: { message: 'no review' } }),
+    { times: 1 },
+  );
+  assert.match(await shown(await review(page)), /Nothing was saved no review/);
+  await page.getByRole('button', { name: 'Cancel' }).click();
+
+  await openTab(page, 'policy');
+  await replaceText(page, `# ${'x'.repeat(2 ** 20)}`);
+  const dialog = await review(page);
+  assert.match(await shown(dialog), /Nothing was saved .*Too long/);
+  assert.ok(await dialog.getByRole('button', { name: 'Save' }).isDisabled());
+  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES });
+});
+
+test('a saved hot-fix restarts exactly the workloads that the page predicted', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  const revisions = async () => {
+    await world.controller.idle();
+    const { items } = await world.plane.get('/apis/apps/v1/deployments');
+    return items.map(({ metadata: { namespace, name }, spec }) => [
+      `apps/Deployment/${namespace}/${name}`,
+      JSON.stringify(spec.template),
+    ]);
+  };
+  const earlier = new Map(await revisions());
+
+  await replaceText(page, hotFix('2.25.5'));
+  const predicted = await restartsIn(page);
+  assert.deepEqual(predicted, ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
+  assert.match(await main(page), /1 Operand is blocked.*2 workloads restart, in 2 namespaces/);
+  assert.deepEqual(await restartsIn(await review(page)), predicted);
+  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES }, 'the dry run stores nothing');
+  await save(page);
+
+  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.runs(key, 'registry.example/starter:2.25.5');
+  const restarted = (await revisions()).filter(([id, template]) => earlier.get(id) !== template).map(([id]) => id);
+  assert.deepEqual(restarted, predicted);
+  assert.deepEqual([await world.image('llama-a/remote'), await world.image('llama-b/pinned')], [REMOTE, PINNED]);
+});
+
+test("saving never overwrites someone else's newer edit", async (t) => {
+  const page = await open(t, CONFIGURATION);
+  const flags = 'enableNetworkPolicy:\n  enabled: true\n';
+  await replaceText(page, hotFix('mine'));
+  await openTab(page, 'featureFlags');
+  await replaceText(page, flags);
+
+  // Theirs comes after the dry run, at the last moment.
+  const dialog = await review(page);
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('theirs') } });
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await dialog.getByRole('button', { name: 'Load their version' }).click();
+  await editorOf(page).getByText('starter:theirs').waitFor();
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs') });
+  assert.match(await main(page), /You both changed image-overrides.*starter:mine/);
+
+  // The edit that did not clash is kept.
+  await settled(page);
+  assert.match(await shown(await review(page)), /No workload restarts.*Added NetworkPolicy chat/);
+  await save(page);
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
+});
+
+test('a configuration that does not exist is created, unless someone else was first', async (t) => {
+  const page = await open(t);
+  await world.delete('ConfigMap', CONFIG);
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('first'));
+  await world.put(configMap(CONFIG, {}));
+  assert.match(await shown(await review(page)), /Someone else has changed this configuration/);
+
+  await world.delete('ConfigMap', CONFIG);
+  await page.getByRole('button', { name: 'Load their version' }).click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await settled(page);
+  await review(page);
+  await save(page);
+  assert.deepEqual(await world.get('ConfigMap', `${SYSTEM}/llama-config`).then(({ data }) => data), {
+    'image-overrides': hotFix('first'),
+  });
+});
+
+test('its text comes from the translation for the language of the browser', async (t) => {
+  const page = await open(t, undefined, { locale: 'de' });
+  const english = await (await page.request.get('/api/plugins/fitout/locales/en/plugin__fitout.json')).json();
+  const json = Object.fromEntries(Object.entries(english).map(([key, text]) => [key, `«${text}»`]));
+  await page.route('**/locales/de/*', (route) => route.fulfill({ json }));
+  await go(page, `/k8s/ns/llama-a/${OPERANDS}`);
+  assert.match(await main(page), /«Operands».*«Name» «Status».*«Ready».* in 19 Tagen/);
+});
+
+test('no Operand is lost beyond the first 250', async (t) => {
+  const page = await open(t);
+  await world.controller.stop();
+  const names = Array.from({ length: 260 }, (_, index) => `llama-b/bulk-${index}`);
+  await Promise.all(names.map((key) => world.put(operand(key, 'llama'))));
+
+  // Until the second page has come, a count would be wrong.
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route(/continue=/, (route) => held.then(() => route.continue()));
+  await Promise.all([page.waitForResponse(/operands\?limit=1$/), page.goto('/dashboards/fitout')]);
+  assert.doesNotMatch(await card(page, 'Rollouts'), /ready/);
+  release();
+  await page.getByText(/of 265 ready/).waitFor();
+
+  await go(page, `/k8s/all-namespaces/${OPERANDS}`);
+  await page.getByRole('textbox', { name: 'Filter Operands' }).fill('stuck');
+  await page.getByRole('link', { name: 'stuck' }).waitFor();
+
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('many'));
+  assert.match(await main(page), /262 workloads restart, in 2 namespaces/);
+});

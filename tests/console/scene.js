@@ -1,0 +1,80 @@
+// What the plugin's tests find in the cluster.
+
+import { SYSTEM } from '../cluster/harness/fitout.js';
+import { blueprint, configMap, operand } from '../cluster/harness/objects.js';
+import { makeAuthority } from '../support/authority.js';
+
+export const CONFIG = `${SYSTEM}/llama-config`;
+export const PINNED = 'registry.example/starter:pinned';
+export const CA_NAME = 'Proxy CA <img src=x>';
+
+/** One that applies, and one that has lapsed. */
+export const OVERRIDES = `starter:
+  - version: "2.25"
+    image: registry.example/starter:2.25.4
+    reason: CVE-2026-1234
+remote-2.24: registry.example/remote:2.24.9
+`;
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+const binding = (kind, metadata, role, [namespace, name]) => ({
+  apiVersion: `${RBAC}/v1`,
+  kind,
+  metadata,
+  roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
+  subjects: [{ kind: 'ServiceAccount', namespace, name }],
+});
+
+/** Gives the token of an account, `NAMESPACE/NAME`, after granting it `rules` in the whole cluster. */
+export async function userWith({ plane }, key, rules) {
+  const [namespace, name] = key.split('/');
+  await plane.apply([
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace, name } },
+    { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name }, rules },
+    binding('ClusterRoleBinding', { name }, name, [namespace, name]),
+  ]);
+  return plane.tokenFor(namespace, name);
+}
+
+export async function populate(world) {
+  const metrics = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: '${fitout.name}-metrics', annotations: { 'capability.openshift.io/name': 'Metrics' } },
+  };
+  const spec = {
+    extra: [metrics],
+    capabilities: {
+      known: [
+        { name: 'Metrics', default: true },
+        { name: 'Tracing', default: false },
+      ],
+    },
+  };
+  const { components } = blueprint('llama', spec).spec;
+  components[0].containers.app.pinnable = true;
+
+  for (const name of ['llama-a', 'llama-b', 'llama-c']) await world.namespace(name);
+  const pem = makeAuthority(CA_NAME, 20).certificate + makeAuthority('Example Root CA').certificate;
+  await world.put(
+    configMap(CONFIG, { 'image-overrides': OVERRIDES }),
+    configMap('llama-a/corp-ca', { 'ca-bundle.crt': pem }),
+  );
+  const trust = { sources: [{ configMap: 'corp-ca' }] };
+  const operands = {
+    'llama-a/chat': { trust },
+    'llama-a/remote': { containers: { app: { name: 'remote' } } },
+    'llama-b/chat': {},
+    'llama-b/pinned': { containers: { app: { image: PINNED } } },
+  };
+  await world.install('llama', operands, { ...spec, components });
+  await world.put(operand('llama-c/stuck', 'llama', { trust }));
+  await world.condition('llama-c/stuck', 'Stalled');
+
+  const tenant = await userWith(world, 'llama-a/tenant', []);
+  await world.plane.apply(
+    binding('RoleBinding', { namespace: 'llama-a', name: 'tenant' }, 'view', ['llama-a', 'tenant']),
+  );
+  return { tenant };
+}
