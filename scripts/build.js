@@ -9,7 +9,7 @@ import { main } from './lib/run.js';
 await main(() => {
   const { values, positionals } = parseArgs({ options: { dev: { type: 'boolean' } }, allowPositionals: true });
   installBuildTools();
-  buildWasm(values.dev ? 'dev' : 'release');
+  buildWasm(values.dev ? 'dev' : 'wasm');
   buildApi();
   if (!positionals.includes('wasm')) buildHosts(positionals.includes('package') ? 'js/controller' : 'js');
 });

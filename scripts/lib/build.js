@@ -17,15 +17,15 @@ export const wasmEnv = {
   CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo`,
 };
 
-/** Writes pkg/wasm. @param {'release' | 'dev'} profile */
-export function buildWasm(profile = 'release') {
+/** Writes pkg/wasm. @param {'wasm' | 'dev'} profile */
+export function buildWasm(profile = 'wasm') {
   const inputs = createHash('sha256').update(profile);
   for (const path of ['Cargo.toml', 'Cargo.lock', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
     inputs.update(path).update(readFileSync(join(root, path)));
   }
   once(join(root, 'pkg/wasm/.stamp'), inputs.digest('hex'), () => {
-    const options = [`--${profile}`, '--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
-    run('wasm-pack', ['build', ...options, '--', '--no-default-features'], { env: wasmEnv });
+    const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
+    run('wasm-pack', ['build', ...(profile === 'dev' ? ['--dev'] : ['--profile', profile]), ...options, '--', '--no-default-features'], { env: wasmEnv });
     // wasm-pack leaves one that hides the whole folder from `npm pack`.
     rmSync(join(root, 'pkg/wasm/.gitignore'), { force: true });
   });
