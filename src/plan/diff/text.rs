@@ -6,10 +6,13 @@
 use crate::object::Object;
 use crate::trust::abridge_bundle;
 use crate::yaml::{Node, holds_secret, to_yaml};
-use similar::TextDiff;
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::group_diff_ops;
+use similar::udiff::UnifiedHunkHeader;
 use std::collections::HashMap;
 
 const MASK: &str = "***";
+const CONTEXT_LINES: usize = 3;
 
 /// The hunks that turn `old` into `new`; empty when their values are equal. `None` is an object that does not exist.
 pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String {
@@ -19,7 +22,21 @@ pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String 
         own.as_ref().map(|own| to_yaml(&masked(own, other.as_ref(), Zone::Open, changed))).unwrap_or_default()
     };
     let (before, after) = (text(&old, &new, "*** (before)"), text(&new, &old, "*** (after)"));
-    TextDiff::from_lines(&before, &after).unified_diff().to_string()
+    unified(&before, &after)
+}
+
+/// `similar::TextDiff` does this in one call, but links every algorithm that it has: a fifth of the Wasm.
+fn unified(before: &str, after: &str) -> String {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut edits = Compact::new(Replace::new(Capture::new()), &old, &new);
+    let Ok(()) = myers::diff(&mut edits, &old, 0..old.len(), &new, 0..new.len());
+    let mut text = String::new();
+    for hunk in group_diff_ops(edits.into_inner().into_inner().into_ops(), CONTEXT_LINES) {
+        text += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
+        let lines = hunk.iter().flat_map(|edit| edit.iter_changes(&old, &new));
+        text.extend(lines.map(|line| format!("{}{}", line.tag(), line.value())));
+    }
+    text
 }
 
 fn name_of(item: &Node) -> Option<(&str, Option<&str>)> {
@@ -108,5 +125,21 @@ fn masked(node: &Node, other: Option<&Node>, zone: Zone, changed: &str) -> Node 
         }))
     } else {
         node.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn hunks_are_those_of_the_library(head in "([a-z]\n){0,9}", old in "([a-d]\n){0,30}", new in "([a-d]\n){0,30}") {
+            let (old, new) = (format!("{head}{old}"), format!("{head}{new}"));
+            prop_assert_eq!(super::unified(&old, &new), similar::TextDiff::from_lines(&old, &new).unified_diff().to_string());
+        }
     }
 }
