@@ -227,6 +227,13 @@ test('a bad override is marked on its line, and cannot be saved', async (t) => {
   await editorOf(page).getByText('CVE-2026-1234').waitFor();
 });
 
+test('a prediction reads what only the edited configuration depends on', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  await openTab(page, 'featureFlags');
+  await replaceText(page, 'enableTuning: {enabled: true}');
+  assert.match(await card(page, 'What would restart'), /Added .*chat-tuning.*threads: from-the-cluster/);
+});
+
 test('saving needs the right to, and a dry run that the API server accepts', async (t) => {
   const read = {
     apiGroups: ['', 'fitout.dev'],

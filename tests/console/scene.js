@@ -16,6 +16,16 @@ export const OVERRIDES = `starter:
 remote-2.24: registry.example/remote:2.24.9
 `;
 
+/** Only with its flag on does a plan read the ConfigMap that it names. */
+const TUNING = `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: \${fitout.name}-tuning
+  annotations: {fitout.dev/data-from: tuning}
+data:
+  threads: as-shipped
+`;
+
 const RBAC = 'rbac.authorization.k8s.io';
 
 const binding = (kind, metadata, role, [namespace, name]) => ({
@@ -52,13 +62,16 @@ export async function populate(world) {
       ],
     },
   };
-  const { components } = blueprint('llama', spec).spec;
+  const { components, files } = blueprint('llama', spec).spec;
   components[0].containers.app.pinnable = true;
+  components.push({ name: 'tuning', manifests: ['tuning.yaml'], when: { featureFlags: ['enableTuning'] } });
+  files['tuning.yaml'] = TUNING;
 
   for (const name of ['llama-a', 'llama-b', 'llama-c']) await world.namespace(name);
   const pem = makeAuthority(CA_NAME, 20).certificate + makeAuthority('Example Root CA').certificate;
   await world.put(
     configMap(CONFIG, { 'image-overrides': OVERRIDES }),
+    configMap(`${SYSTEM}/tuning`, { threads: 'from-the-cluster' }),
     configMap('llama-a/corp-ca', { 'ca-bundle.crt': pem }),
   );
   const trust = { sources: [{ configMap: 'corp-ca' }] };
@@ -68,7 +81,7 @@ export async function populate(world) {
     'llama-b/chat': {},
     'llama-b/pinned': { containers: { app: { image: PINNED } } },
   };
-  await world.install('llama', operands, { ...spec, components });
+  await world.install('llama', operands, { ...spec, components, files });
   await world.put(operand('llama-c/stuck', 'llama', { trust }));
   await world.condition('llama-c/stuck', 'Stalled');
 

@@ -32,6 +32,7 @@ export async function startNginx() {
     .replace('/var/run/fitout/tls', folder)
     .replace('/usr/share/fitout', join(root, 'js/console-plugin/dist'))
     .replace('/etc/fitout', join(root, 'deploy/console'))
+    .replace('listen [::]:9443 ssl;', '')
     .replace('listen 9443', `listen 127.0.0.1:${port}`);
   writeFileSync(join(folder, 'nginx.conf'), configuration);
 

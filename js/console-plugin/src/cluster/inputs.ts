@@ -45,8 +45,11 @@ export const getOne = <T extends Resource>(model: K8sModel, name: string, ns?: s
 /** A request with every object that its plan looks up. Those that the user may not read are `unreadable`. */
 export type Gathered = Request & { files: TextFile[]; context: TextFile[]; unreadable: string[] };
 
-/** `files` are Blueprints and Operands. */
-export type Gather = (files: TextFile[], toFile: (object: Resource) => TextFile) => Promise<Gathered>;
+/** `files` are Blueprints and Operands. `given` comes first in the context, in place of what the cluster has. */
+export type Gather = (files: TextFile[], given?: TextFile[]) => Promise<Gathered>;
+
+/** Each {@link Gather} that it makes reads an object once, so that its requests can be compared. */
+export type Cluster = (toFile: (object: Resource) => TextFile) => Gather;
 
 async function toRequest(files: TextFile[]): Promise<Request> {
   return { files, options: { systemNamespace: await systemNamespace() }, now: new Date().toISOString() };
@@ -70,39 +73,37 @@ async function read(
   return orForbidden(listAll(model, kind === 'ClusterServiceVersion' ? { labelSelector: ORIGINALS } : {}));
 }
 
-/** One object can lead the plan to another, so this goes on until nothing new is asked for. */
-async function gather(
-  files: TextFile[],
-  toFile: (object: Resource) => TextFile,
-  models: K8sModel[],
-): Promise<Gathered> {
-  const base = await toRequest(files);
-  const asked = new Set<string>();
-  const [context, hidden] = [new Map<string, TextFile>(), [] as string[]];
-  for (;;) {
-    const request = { ...base, files, context: [...context.values()], unreadable: hidden };
-    const targets = (await callCore('needs', request)).targets.filter(({ id }) => !asked.has(id));
-    if (targets.length === 0) return request;
-    await Promise.all(
-      targets.map(async (target) => {
-        asked.add(target.id);
-        const found = await read(target, models);
-        if (found === 'forbidden') hidden.push(target.id);
-        else for (const file of found.map(toFile)) context.set(file.path, file);
-      }),
-    );
-    hidden.sort();
-  }
+function gatherer(models: K8sModel[], toFile: (object: Resource) => TextFile): Gather {
+  const known = new Map<string, TextFile[] | 'forbidden'>();
+  const learn = async (target: ClusterTarget): Promise<void> => {
+    const found = await read(target, models);
+    known.set(target.id, found === 'forbidden' ? found : found.map(toFile));
+  };
+  return async (files, given = []) => {
+    const base = await toRequest(files);
+    const isGiven = (id: string): boolean => given.some(({ path }) => path === id);
+    // One object can lead the plan to another, so this goes on until nothing new is asked for.
+    for (;;) {
+      const entries = [...known].filter(([id]) => !isGiven(id)).sort(([a], [b]) => (a < b ? -1 : 1));
+      const request = {
+        ...base,
+        files,
+        context: [...given, ...entries.flatMap(([, found]) => (found === 'forbidden' ? [] : found))],
+        unreadable: entries.flatMap(([id, found]) => (found === 'forbidden' ? [id] : [])),
+      };
+      const had = new Set(entries.map(([id]) => id));
+      const targets = (await callCore('needs', request)).targets.filter(({ id }) => !had.has(id) && !isGiven(id));
+      if (targets.length === 0) return request;
+      await Promise.all(targets.map(learn));
+    }
+  };
 }
 
 /** Absent until the console knows which kinds the cluster serves: before that, every object would seem to be absent. */
-export function useGather(): Gather | undefined {
+export function useCluster(): Cluster | undefined {
   const [models, inFlight] = useK8sModels();
   const known = React.useRef<K8sModel[]>();
   if (!inFlight && Object.keys(models).length > 0) known.current = Object.values(models);
   const isReady = known.current !== undefined;
-  return React.useMemo(
-    () => (isReady ? (files, toFile) => gather(files, toFile, known.current ?? []) : undefined),
-    [isReady],
-  );
+  return React.useMemo(() => (isReady ? (toFile) => gatherer(known.current ?? [], toFile) : undefined), [isReady]);
 }

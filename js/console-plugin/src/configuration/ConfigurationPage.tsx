@@ -6,7 +6,7 @@ import { useT } from '../../../ui/src/i18n.ts';
 import { Choice } from '../../../ui/src/parts/Choice.tsx';
 import { ObjectName } from '../../../ui/src/parts/names.tsx';
 import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
-import { listAll, useGather, type Gather } from '../cluster/inputs.ts';
+import { listAll, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel } from '../cluster/models.ts';
 import { DocumentTitle, Link, ListPageHeader, useSearchParams } from '../console.ts';
 import { Hidden, Refused } from '../parts/access.tsx';
@@ -118,12 +118,12 @@ function Form({ snapshot, writable, carried, retake, reload }: FormProps): React
 
 function Configuration({
   blueprint,
-  gather,
+  cluster,
   children,
-}: React.PropsWithChildren<{ blueprint: string; gather: Gather }>): React.ReactElement {
+}: React.PropsWithChildren<{ blueprint: string; cluster: Cluster }>): React.ReactElement {
   const t = useT();
   const [carried, reload] = React.useState<Carried>({});
-  const retake = React.useCallback(() => takeSnapshot(blueprint, gather), [blueprint, gather]);
+  const retake = React.useCallback(() => takeSnapshot(blueprint, cluster), [blueprint, cluster]);
   const { value, error, stale, retry } = useAnswer(
     React.useCallback(async () => {
       const snapshot = await retake();
@@ -155,10 +155,10 @@ const listBlueprints = async (): Promise<string[]> =>
 function ForBlueprint(): React.ReactElement {
   const t = useT();
   const [search, setSearch] = useSearchParams();
-  const gather = useGather();
+  const cluster = useCluster();
   const { value: names, error, retry } = useAnswer(listBlueprints);
   if (error) return <Refused error={error} retry={retry} />;
-  if (!names || !gather) return <Loading />;
+  if (!names || !cluster) return <Loading />;
   const name = search.get('blueprint') ?? names[0];
   if (name === undefined)
     return (
@@ -167,7 +167,7 @@ function ForBlueprint(): React.ReactElement {
       </Empty>
     );
   return (
-    <Configuration key={name} blueprint={name} gather={gather}>
+    <Configuration key={name} blueprint={name} cluster={cluster}>
       <Choice
         label={t('Blueprint')}
         showLabel

@@ -3,17 +3,15 @@
 import { Button, Tab, Tabs, TabTitleText, Title } from '@patternfly/react-core';
 import { PencilAltIcon } from '@patternfly/react-icons';
 import * as React from 'react';
-import { callCore } from '../../../ui/src/core/client.ts';
-import type { Diagnostic, Diff } from '../../../ui/src/core/types.ts';
 import { useAnswer } from '../../../ui/src/core/use-answer.ts';
 import { Editor } from '../../../ui/src/editor/Editor.tsx';
 import { HostContext, type Host } from '../../../ui/src/host.ts';
 import { useT } from '../../../ui/src/i18n.ts';
 import { ProblemPane } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
-import { keyLines, type TextFile } from '../cluster/files.ts';
+import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
-import { requestWith, type Data, type Snapshot } from './snapshot.ts';
+import type { Data, Snapshot } from './snapshot.ts';
 
 /** The keys that Fitout reads, each with what an empty editor suggests. */
 const SAMPLES: Data = {
@@ -23,38 +21,6 @@ const SAMPLES: Data = {
   'image-mirrors': 'quay.io/example: mirror.example.com/example',
   policy: 'allowedRegistries: [quay.io]\nrollout:\n  maxConcurrent: 10\n  paused: false',
 };
-
-interface Outcome {
-  /** Those in the configuration have a key as their `file`, and count lines within its text. */
-  diagnostics: Diagnostic[];
-  /** The configuration has an error. */
-  isBroken: boolean;
-  diff: Diff;
-}
-
-async function predict(snapshot: Snapshot, edits: Data): Promise<Outcome> {
-  const request = requestWith(snapshot, edits);
-  const file = request.context?.[0] as TextFile;
-  const [{ diagnostics }, diff] = await Promise.all([
-    callCore('plan', request),
-    callCore('diff', { old: requestWith(snapshot, {}), new: request }),
-  ]);
-  const own = diagnostics.filter((diagnostic) => diagnostic.file === file.path);
-  const keys = keyLines(file);
-  const placed = own.map((diagnostic) => {
-    const start = keys.findLast(({ line }) => line <= (diagnostic.line ?? 0));
-    return {
-      ...diagnostic,
-      operand: undefined,
-      column: undefined,
-      file: start?.key,
-      line: start && Math.max(1, (diagnostic.line ?? 0) - start.line),
-    };
-  });
-  // Each Operand repeats a fault in what they share.
-  const unique = [...new Map(placed.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
-  return { diagnostics: unique, isBroken: own.some(({ severity }) => severity === 'error'), diff };
-}
 
 interface Props {
   snapshot: Snapshot;
@@ -89,7 +55,7 @@ function Forecast({
         {t('As you type, this shows which workloads would restart.')}
       </Empty>
     );
-  return <Prediction snapshot={snapshot} diff={outcome.diff} />;
+  return <Prediction snapshot={snapshot} outcome={outcome} />;
 }
 
 export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): React.ReactElement {

@@ -2,23 +2,25 @@ import { Alert } from '@patternfly/react-core';
 import * as React from 'react';
 import { useT } from '../../../ui/src/i18n.ts';
 import { Impact } from '../../../ui/src/views/Impact.tsx';
-import type { Diff } from '../../../ui/src/core/types.ts';
 import { Empty } from '../../../ui/src/parts/states.tsx';
 import { Hidden } from '../parts/access.tsx';
 import { stateOf } from '../parts/status.tsx';
-import { ALL_OPERANDS, type Snapshot } from './snapshot.ts';
+import type { Outcome } from './predict.ts';
+import type { Snapshot } from './snapshot.ts';
+
+const ALL_OPERANDS = ['fitout.dev/Operand//*'];
 
 /** What an edit would restart, with whatever limits that answer. */
 export function Prediction({
-  snapshot: { hidden, operands },
-  diff,
+  snapshot: { operands, seesOperands },
+  outcome: { hidden, diff },
 }: {
   snapshot: Snapshot;
-  diff: Diff;
+  outcome: Outcome;
 }): React.ReactElement {
   const t = useT();
-  if (hidden.includes(ALL_OPERANDS))
-    return <Hidden ids={hidden}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
+  if (!seesOperands)
+    return <Hidden ids={ALL_OPERANDS}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
   if (operands.length === 0) return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
   const behind = operands.filter((operand) => ['waiting', 'unseen'].includes(stateOf(operand))).length;
   return (

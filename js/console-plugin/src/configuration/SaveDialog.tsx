@@ -1,13 +1,12 @@
 import { Alert, Button, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
 import * as React from 'react';
-import { callCore } from '../../../ui/src/core/client.ts';
-import type { Diff } from '../../../ui/src/core/types.ts';
 import { toError, useAnswer } from '../../../ui/src/core/use-answer.ts';
 import { useT, type Translate } from '../../../ui/src/i18n.ts';
 import { Loading } from '../../../ui/src/parts/states.tsx';
+import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
 import { Conflict, mayWrite, write } from './save.ts';
-import { requestWith, type Data, type Snapshot } from './snapshot.ts';
+import type { Data, Snapshot } from './snapshot.ts';
 
 interface Props {
   /** The one that the edits were made on. */
@@ -20,12 +19,19 @@ interface Props {
 }
 
 /** The page may have been open for hours, so the prediction is made again from the cluster as it is now. */
-async function rehearse({ snapshot, edits, retake }: Props, t: Translate): Promise<{ fresh: Snapshot; diff: Diff }> {
+async function rehearse(
+  { snapshot, edits, retake }: Props,
+  t: Translate,
+): Promise<{ fresh: Snapshot; outcome: Outcome }> {
   const [allowed, fresh] = await Promise.all([mayWrite(snapshot), retake()]);
   if (!allowed || !('target' in fresh)) throw new Error(t('You may not change this ConfigMap.'));
   if (fresh.target.id !== snapshot.target.id) throw new Conflict();
   await write(snapshot, edits, { dryRun: true });
-  return { fresh, diff: await callCore('diff', { old: requestWith(fresh, {}), new: requestWith(fresh, edits) }) };
+  const outcome = await predict(fresh, edits);
+  // A Blueprint may have changed since, so that an override now names nothing.
+  const fault = outcome.diagnostics.find(({ severity }) => severity === 'error');
+  if (fault) throw new Error(fault.message);
+  return { fresh, outcome };
 }
 
 function Problem({ error }: { error: Error }): React.ReactElement {
@@ -81,7 +87,7 @@ export function SaveDialog(props: Props): React.ReactElement {
         {error ? (
           <Problem error={error} />
         ) : rehearsal.value ? (
-          <Prediction snapshot={rehearsal.value.fresh} diff={rehearsal.value.diff} />
+          <Prediction snapshot={rehearsal.value.fresh} outcome={rehearsal.value.outcome} />
         ) : (
           <Loading />
         )}

@@ -1,8 +1,8 @@
 // One configuration and everything that depends on it, as the cluster has them at one moment.
 
-import type { ClusterTarget, Request } from '../../../ui/src/core/types.ts';
-import { jsonFile, yamlFile } from '../cluster/files.ts';
-import { configurationsOf, getOne, listAll, orForbidden, type Gather } from '../cluster/inputs.ts';
+import type { ClusterTarget } from '../../../ui/src/core/types.ts';
+import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
+import { configurationsOf, getOne, listAll, orForbidden, type Cluster, type Gathered } from '../cluster/inputs.ts';
 import { BlueprintModel, ConfigMapModel, OperandModel, type ConfigMap, type Operand } from '../cluster/models.ts';
 
 export type Data = Record<string, string>;
@@ -14,16 +14,16 @@ export interface Snapshot {
   /** The names of the Blueprints that share it. */
   blueprints: string[];
   operands: Operand[];
-  /** The ids that the user may not read. */
-  hidden: string[];
-  /** It lacks the configuration itself. */
-  request: Request;
+  /** False when the user may not list Operands, so that `operands` says nothing. */
+  seesOperands: boolean;
+  /** The request for the cluster as it is. */
+  running: Gathered;
+  /** The request for the cluster with this file as its configuration. */
+  requestWith: (configuration: TextFile) => Promise<Gathered>;
 }
 
-export const ALL_OPERANDS = 'fitout.dev/Operand//*';
-
 /** Gives the ids that stand in the way, when the configuration itself cannot be read. */
-export async function takeSnapshot(name: string, gather: Gather): Promise<Snapshot | { hidden: string[] }> {
+export async function takeSnapshot(name: string, cluster: Cluster): Promise<Snapshot | { hidden: string[] }> {
   const [blueprints, listed] = await Promise.all([
     listAll(BlueprintModel),
     orForbidden(listAll<Operand>(OperandModel)),
@@ -41,17 +41,17 @@ export async function takeSnapshot(name: string, gather: Gather): Promise<Snapsh
   const operands = listed === 'forbidden' ? [] : listed.filter(isConcerned);
   // With no Operand, the Blueprint alone still shows whether the configuration is valid.
   const used = new Set(operands.length > 0 ? operands.map(({ spec }) => spec.blueprint) : [name]);
-  const request = await gather(
-    [...blueprints.filter(({ metadata }) => used.has(metadata.name)), ...operands].map(jsonFile),
-    jsonFile,
-  );
+  const files = [...blueprints.filter(({ metadata }) => used.has(metadata.name)), ...operands].map(jsonFile);
+  const gather = cluster(jsonFile);
+  const [present] = stored;
   return {
     target,
-    stored: stored[0],
+    stored: present,
     blueprints: sharing,
     operands,
-    hidden: listed === 'forbidden' ? [ALL_OPERANDS] : request.unreadable,
-    request: { ...request, context: request.context.filter(({ path }) => path !== target.id) },
+    seesOperands: listed !== 'forbidden',
+    running: await gather(files, [yamlFile(configMapWith({ target, stored: present }, present?.data ?? {}))]),
+    requestWith: (configuration) => gather(files, [configuration]),
   };
 }
 
@@ -66,15 +66,9 @@ export function editedData({ stored }: Snapshot, edits: Data): Data {
   return Object.fromEntries(Object.entries({ ...stored?.data, ...Object.fromEntries(ended) }).filter(isKept));
 }
 
-export function configMapWith({ target: { name, namespace }, stored }: Snapshot, data: Data): ConfigMap {
+export function configMapWith(
+  { target: { name, namespace }, stored }: Pick<Snapshot, 'target' | 'stored'>,
+  data: Data,
+): ConfigMap {
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace }, ...stored, data };
-}
-
-/** The request for the cluster with `edits` made. Its first context file is the configuration. */
-export function requestWith(snapshot: Snapshot, edits: Data): Request {
-  const { request } = snapshot;
-  return {
-    ...request,
-    context: [yamlFile(configMapWith(snapshot, editedData(snapshot, edits))), ...(request.context ?? [])],
-  };
 }

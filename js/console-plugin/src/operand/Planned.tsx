@@ -9,7 +9,7 @@ import { useT } from '../../../ui/src/i18n.ts';
 import { Diagnostics } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
-import { configurationsOf, getOne, useGather, type Gather } from '../cluster/inputs.ts';
+import { configurationsOf, getOne, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel, idOf, type Blueprint, type Operand } from '../cluster/models.ts';
 import { Hidden } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
@@ -20,7 +20,7 @@ export type Planning =
   | { is: 'orphan' }
   | ({ is: 'planned'; request: Request; readable: TextFile[] } & Preview);
 
-async function planOperand(operand: Operand, gather: Gather): Promise<Planning> {
+async function planOperand(operand: Operand, cluster: Cluster): Promise<Planning> {
   const found = await getOne<Blueprint>(BlueprintModel, operand.spec.blueprint);
   if (found === 'forbidden') return { is: 'hidden', ids: [`fitout.dev/Blueprint//${operand.spec.blueprint}`] };
   const [blueprint] = found;
@@ -28,9 +28,8 @@ async function planOperand(operand: Operand, gather: Gather): Promise<Planning> 
 
   // The user can open the lines that choose images. A CA source is left out, as it may hold a key.
   const configuration = (await configurationsOf([blueprint]))[0]?.target.id;
-  const request = await gather([blueprint, operand].map(yamlFile), (object) =>
-    (idOf(object) === configuration ? yamlFile : jsonFile)(object),
-  );
+  const gather = cluster((object) => (idOf(object) === configuration ? yamlFile : jsonFile)(object));
+  const request = await gather([blueprint, operand].map(yamlFile));
   if (request.unreadable.length > 0) return { is: 'hidden', ids: request.unreadable };
   const packed = Object.entries(blueprint.spec.files ?? {}).map(([path, content]) => ({ path, content }));
   const readable = [...request.files, ...packed, ...request.context.filter(({ path }) => path === configuration)];
@@ -39,8 +38,8 @@ async function planOperand(operand: Operand, gather: Gather): Promise<Planning> 
 
 /** Made again whenever the Operand changes, as its status does when the controller meets a change elsewhere. */
 export function usePlanning(operand: Operand): Answer<Planning | undefined> {
-  const gather = useGather();
-  return useAnswer(React.useCallback(async () => gather && planOperand(operand, gather), [operand, gather]));
+  const cluster = useCluster();
+  return useAnswer(React.useCallback(async () => cluster && planOperand(operand, cluster), [operand, cluster]));
 }
 
 export interface Result {

@@ -1,9 +1,11 @@
 // The words and colours for the core's rules and verdicts.
 
-import { Label, type LabelProps } from '@patternfly/react-core';
+import { Label } from '@patternfly/react-core';
 import * as React from 'react';
 import type { ImageRule, Verdict } from '../core/types.ts';
 import { useT, type Translate } from '../i18n.ts';
+
+type LabelProps = React.ComponentProps<typeof Label>;
 
 export const isHotFix = (rule: string): boolean => rule === 'override' || rule === 'scoped-override';
 
