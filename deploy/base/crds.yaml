@@ -492,6 +492,7 @@ spec:
                           description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
                           type: boolean
                       type: object
+                    maxItems: 64
                     type: array
                 type: object
             required:

@@ -1,4 +1,4 @@
-//! What the controller and the console plugin call. The npm entry point exports none of it.
+//! What the controller calls. The npm entry point exports none of it.
 
 use crate::plan::cluster::{self, ClusterPlace, Pass};
 use serde::Serialize;
@@ -19,12 +19,6 @@ pub fn watch_list(input: &str) -> Result<JsValue, JsError> {
 #[wasm_bindgen(js_name = clusterNextInLine)]
 pub fn next_in_line(places: &str) -> Result<Vec<String>, JsError> {
     Ok(cluster::next_in_line(from_str(places)?))
-}
-
-/// Takes a `ClusterInput`, and says what its plan looked up. Load what is new and ask again, until nothing is.
-#[wasm_bindgen(js_name = clusterNeeds, unchecked_return_type = "ClusterTarget[]")]
-pub fn needs(input: String) -> Result<JsValue, JsError> {
-    pass(input)?.needs()
 }
 
 /// Takes a `ClusterInput`.

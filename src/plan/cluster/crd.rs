@@ -48,6 +48,8 @@ fn operand() -> Value {
     let choice = ["properties", "containers", "additionalProperties"];
     add_rule(&mut spec, &choice, "!(has(self.name) && has(self.image))", "set name or image, not both");
     set(&mut spec, &["properties", "containers", "maxProperties"], 256.into());
+    // Each may cost the controller a request in every pass.
+    set(&mut spec, &["properties", "trust", "properties", "sources", "maxItems"], 64.into());
 
     let ready = |field: &str| format!(".status.conditions[?(@.type==\"Ready\")].{field}");
     let columns = [

@@ -35,6 +35,36 @@ pub struct ClusterInput {
     pub unreadable: Vec<String>,
     /// In RFC 3339.
     pub now: String,
+    /// With one, nothing is planned: the pass only reports it, or deletes.
+    #[serde(default)]
+    pub overrun: Option<ClusterOverrun>,
+}
+
+/// A limit of the host's that planning this Operand went past.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(tag = "of", rename_all = "kebab-case")]
+pub enum ClusterOverrun {
+    Sources {
+        mebibytes: u32,
+    },
+    /// The core trapped, or was stopped.
+    Core,
+}
+
+impl ClusterOverrun {
+    fn diagnose(&self) -> Diagnostic {
+        let (message, help) = match self {
+            Self::Sources { mebibytes } => {
+                (format!("the ConfigMaps that it reads hold more than {mebibytes} MiB"), "name fewer, or smaller ones")
+            }
+            Self::Core => (
+                "planning it takes more memory or time than the controller allows".to_owned(),
+                "make its parameters and ConfigMaps smaller; if they are small, this is a bug in Fitout",
+            ),
+        };
+        Diagnostic::error(Code::LimitExceeded, message).help(help)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -101,6 +131,9 @@ impl Desired {
             recheck_at: None,
             retry: false,
         };
+        if let Some(overrun) = &input.overrun {
+            return Self { diagnostics: vec![overrun.diagnose()], retry: true, ..desired };
+        }
         match input.source(&target.id).and_then(read_blueprint) {
             Some(blueprint) => desired.plan(input, subject, &blueprint),
             None if input.unreadable.contains(&target.id) => {

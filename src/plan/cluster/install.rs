@@ -104,9 +104,7 @@ impl Install {
             Phase::Account => vec![account.check()],
             Phase::Read => account.sign(self.calls(ClusterVerb::Get, |item| item.state == State::Unread)),
             Phase::Claim => return self.claim(),
-            // A first install has nothing running that half an apply could harm.
-            Phase::Rehearse if !self.desired.items.iter().any(Item::exists) => Vec::new(),
-            Phase::Rehearse => account.sign(self.calls(ClusterVerb::Rehearse, |item| item.state == State::Differs)),
+            Phase::Rehearse => account.sign(self.rehearse()),
             Phase::Hold => Vec::from_iter((!self.subject.is_held()).then(|| self.subject.hold(true))),
             Phase::Record => return self.record_intent(),
             Phase::Apply => account.sign(self.apply()),
@@ -119,6 +117,18 @@ impl Install {
     fn calls(&self, verb: ClusterVerb, wanted: impl Fn(&Item) -> bool) -> Vec<ClusterCall> {
         let items = self.desired.items.iter().enumerate();
         items.filter(|(_, item)| wanted(item)).map(|(slot, item)| item.call(slot, verb)).collect()
+    }
+
+    fn rehearse(&self) -> Vec<ClusterCall> {
+        let items = &self.desired.items;
+        // A first install has nothing running that half an apply could harm.
+        if !items.iter().any(Item::exists) {
+            return Vec::new();
+        }
+        let differs = |item: &Item| item.state == State::Differs;
+        // The server would judge an object by the schema that this very change replaces.
+        let redefined = |item: &Item| items.iter().any(|crd| differs(crd) && crd.defines(&item.target));
+        self.calls(ClusterVerb::Rehearse, |item| differs(item) && !redefined(item))
     }
 
     /// The calls for the first stage that has work left. One that cannot be finished holds up the later ones.
@@ -168,7 +178,9 @@ impl Install {
             (Some(Phase::Account), ..) => diagnostics.extend(account.fault(reply)),
             (Some(Phase::Read | Phase::Apply), Some(item), _) => item.answer(reply, owner),
             (Some(Phase::Rehearse), Some(item), _) => item.rehearsed(reply),
-            (Some(Phase::Prune), _, Some(leftover)) => leftover.answer(reply, &owner.key),
+            (Some(Phase::Prune), _, Some(leftover)) => {
+                leftover.answer(reply, &owner.key, |uid| items.iter().any(|item| item.uid() == Some(uid)));
+            }
             _ => self.outcome.failure = write_failure(reply),
         }
     }

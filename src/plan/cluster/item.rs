@@ -90,6 +90,10 @@ impl Item {
         self.live.is_some()
     }
 
+    pub fn uid(&self) -> Option<&str> {
+        self.live.as_ref().map(|live| live.uid.as_str())
+    }
+
     pub fn resource_version(&self) -> Option<&str> {
         self.live.as_ref().map(|live| live.resource_version.as_str())
     }
@@ -198,6 +202,9 @@ impl Item {
         self.live = Some(live);
         if self.target.is("batch", "Job") {
             self.leave_job();
+        } else if !current && self.state == State::Differs {
+            // Until the apply is answered, the object may hold either manifest. Its `managedFields` may not tell which.
+            self.entry.digest = None;
         }
     }
 

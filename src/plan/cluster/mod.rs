@@ -50,10 +50,10 @@ enum Work {
 
 impl Pass {
     pub fn new(input: ClusterInput) -> Result<Self, serde_json::Error> {
-        let subject = Subject::new(&serde_json::from_str(&input.operand)?);
+        let subject = Subject::read(&input.operand)?;
         if subject.deleted_at.is_some() {
             let blueprint = subject.blueprint_target();
-            let missing = input.source(&blueprint.id).is_none();
+            let missing = input.overrun.is_none() && input.source(&blueprint.id).is_none();
             let removal = Removal::new(subject, &input.setup.system_namespace, missing, &input.now);
             return Ok(Self { needs: vec![blueprint], work: Work::Removal(removal.into()) });
         }

@@ -42,7 +42,8 @@ impl Leftover {
         ClusterCall::new(slot, ClusterVerb::Delete, &self.target, Some(&options))
     }
 
-    pub fn answer(&mut self, reply: Reply, operand: &str) {
+    /// `is_planned` takes a UID. One object has two ids when the plan has learnt the scope of its kind.
+    pub fn answer(&mut self, reply: Reply, operand: &str, is_planned: impl Fn(&str) -> bool) {
         self.fate = match (reply, &self.fate) {
             // The recorded version may have been retired while the object lives on.
             (Reply::Unserved, _) if !self.target.version.is_empty() => {
@@ -54,6 +55,7 @@ impl Leftover {
                 Fate::Unread
             }
             (Reply::Unserved | Reply::WrongScope, _) => Fate::Forgotten,
+            (Reply::Object(live), Fate::Unread) if is_planned(text_at(&live, "/metadata/uid")) => Fate::Forgotten,
             (Reply::Object(live), Fate::Unread) => self.judge(&live, operand),
             (Reply::Object(_), _) => Fate::Deleted,
             (Reply::Refused(refusal), _) if refusal.is_missing() || refusal.is_conflict() => Fate::Forgotten,

@@ -78,7 +78,7 @@ impl Removal {
     pub fn answer(&mut self, slot: usize, reply: Reply) {
         match (self.phase, self.leftovers.get_mut(slot)) {
             (Phase::Account, _) => self.account_fault = self.account.fault(reply),
-            (Phase::Prune, Some(leftover)) => leftover.answer(reply, &self.subject.key()),
+            (Phase::Prune, Some(leftover)) => leftover.answer(reply, &self.subject.key(), |_| false),
             _ => self.failure = write_failure(reply),
         }
     }

@@ -1,6 +1,6 @@
 //! The Operand as an object in the cluster: its identity, its finalizer and its stored status.
 
-use super::api::{ClusterCall, ClusterTarget, ClusterVerb, Reply, list_at, text_at};
+use super::api::{ClusterCall, ClusterTarget, ClusterVerb, Reply};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{API_VERSION, GROUP, OperandStatus};
 use serde::Deserialize;
@@ -18,26 +18,51 @@ pub(super) struct Subject {
     pub status: OperandStatus,
     uid: String,
     resource_version: String,
-    finalizers: Vec<Value>,
+    finalizers: Vec<String>,
+}
+
+/// The rest is skipped unread, so that no size or depth of `spec` can keep an Operand from being deleted.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Stored {
+    api_version: String,
+    metadata: Metadata,
+    spec: Spec,
+    status: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    namespace: String,
+    name: String,
+    uid: String,
+    resource_version: String,
+    generation: i64,
+    deletion_timestamp: Option<String>,
+    finalizers: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    blueprint: String,
 }
 
 impl Subject {
-    pub fn new(operand: &Value) -> Self {
-        let text = |pointer| text_at(operand, pointer).to_owned();
-        let id = format!("fitout.dev/Operand/{}/{}", text("/metadata/namespace"), text("/metadata/name"));
-        Self {
-            target: ClusterTarget::new(&id, text_at(operand, "/apiVersion")),
-            generation: operand.pointer("/metadata/generation").and_then(Value::as_i64).unwrap_or(0),
-            blueprint: text("/spec/blueprint"),
-            deleted_at: Some(text("/metadata/deletionTimestamp")).filter(|time| !time.is_empty()),
-            status: operand
-                .get("status")
-                .and_then(|status| OperandStatus::deserialize(status).ok())
-                .unwrap_or_default(),
-            uid: text("/metadata/uid"),
-            resource_version: text("/metadata/resourceVersion"),
-            finalizers: list_at(operand, "/metadata/finalizers").to_vec(),
-        }
+    pub fn read(json: &str) -> Result<Self, serde_json::Error> {
+        let Stored { api_version, metadata, spec, status } = serde_json::from_str(json)?;
+        let id = format!("{GROUP}/Operand/{}/{}", metadata.namespace, metadata.name);
+        Ok(Self {
+            target: ClusterTarget::new(&id, &api_version),
+            generation: metadata.generation,
+            blueprint: spec.blueprint,
+            deleted_at: metadata.deletion_timestamp,
+            status: OperandStatus::deserialize(&status).unwrap_or_default(),
+            uid: metadata.uid,
+            resource_version: metadata.resource_version,
+            finalizers: metadata.finalizers,
+        })
     }
 
     /// `NAMESPACE/NAME`.
@@ -55,7 +80,7 @@ impl Subject {
 
     /// Adds the finalizer, or removes it. The list is replaced whole, so only if nobody has changed the Operand.
     pub fn hold(&self, held: bool) -> ClusterCall {
-        let mut finalizers: Vec<Value> = self.finalizers.iter().filter(|name| *name != FINALIZER).cloned().collect();
+        let mut finalizers: Vec<String> = self.finalizers.iter().filter(|name| *name != FINALIZER).cloned().collect();
         finalizers.extend(held.then(|| FINALIZER.into()));
         let patch = json!([
             {"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version},

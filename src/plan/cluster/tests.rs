@@ -12,6 +12,8 @@ const MISSING: (u16, &str) = (404, "{}");
 struct Run {
     /// The calls that were made as the Blueprint's account.
     calls: Vec<ClusterCall>,
+    /// As it was first stored, and as it was last.
+    intent: Value,
     status: Value,
     released: bool,
     outcome: ClusterOutcome,
@@ -49,14 +51,15 @@ fn run(manifest: &str, operand: &Value, answers: &[(u16, &str)]) -> Run {
         "now": "2030-01-01T12:00:00Z",
     });
     let mut pass = Pass::new(serde_json::from_value(input).unwrap()).unwrap();
-    let (mut answers, mut made, mut status, mut released) = (answers.iter(), Vec::new(), Value::Null, false);
+    let (mut answers, mut made, mut stored, mut released) = (answers.iter(), Vec::new(), Vec::<Value>::new(), false);
     loop {
         let calls = match pass.next() {
             ClusterStep::Call { calls } => calls,
             ClusterStep::Queue | ClusterStep::Claim { .. } => continue,
             ClusterStep::Finish { outcome } => {
                 assert_eq!(answers.next(), None, "{made:?}");
-                return Run { calls: made, status, released, outcome };
+                let [intent, status] = [stored.first(), stored.last()].map(|it| it.cloned().unwrap_or_default());
+                return Run { calls: made, intent, status, released, outcome };
             }
         };
         for call in calls {
@@ -64,7 +67,7 @@ fn run(manifest: &str, operand: &Value, answers: &[(u16, &str)]) -> Run {
             let (code, text) = if call.user.is_some() { *answers.next().unwrap() } else { (200, "{}") };
             pass.answer(call.slot, ClusterAnswer::Response { status: code, text: text.into() });
             match call.verb {
-                ClusterVerb::PatchStatus => status = body[1]["value"].clone(),
+                ClusterVerb::PatchStatus => stored.push(body[1]["value"].clone()),
                 ClusterVerb::Patch => released = body[1]["value"] == json!([]),
                 _ => made.extend(call.user.is_some().then_some(call)),
             }
@@ -130,8 +133,8 @@ fn what_could_not_be_tracked_is_refused_before_any_call() {
 #[test]
 fn a_delete_that_fails_stays_in_the_inventory() {
     let status = json!({"inventory": [{"id": "/Service/a/old", "apiVersion": "v1", "uid": "u"}]});
-    let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}";
-    let failed = run(manifest, &operand(json!({}), &status), &[MISSING, (201, OURS), (200, OURS), (403, "{}")]);
+    let (manifest, new) = ("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", OURS.replace(r#""u""#, r#""v""#));
+    let failed = run(manifest, &operand(json!({}), &status), &[MISSING, (201, &new), (200, OURS), (403, "{}")]);
     assert_eq!(failed.bodies(ClusterVerb::Delete)[0]["preconditions"]["uid"], "u");
     assert_eq!((failed.reason(), &failed.status["inventory"][1]), ("ApplyForbidden", &status["inventory"][0]));
 }
@@ -150,4 +153,28 @@ fn a_server_error_holds_up_a_deletion_for_ten_minutes_and_a_refusal_not_at_all()
             "{since} {code}"
         );
     }
+}
+
+#[test]
+fn a_change_that_is_undone_after_a_crash_is_applied_again() {
+    let manifest = |value| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c}}, data: {{a: {value}}}}}");
+    // Two applies within one second leave the same `managedFields`.
+    let live = OURS.replace(r#""7""#, r#""7", "managedFields": [{"manager": "fitout", "operation": "Apply"}]"#);
+    let installed = operand(json!({}), &install(&manifest("old"), &[MISSING, (201, &live)]).status);
+    assert_eq!(run(&manifest("old"), &installed, &[(200, &live)]).bodies(ClusterVerb::Apply).len(), 0);
+
+    let crashed = operand(json!({}), &run(&manifest("new"), &installed, &[(200, live.as_str()); 3]).intent);
+    let undone = run(&manifest("old"), &crashed, &[(200, live.as_str()); 3]);
+    assert_eq!(undone.bodies(ClusterVerb::Apply)[0]["data"]["a"], "old");
+}
+
+#[test]
+fn an_operand_of_any_depth_is_reported_on_and_deleted() {
+    let deep = |mut operand: Value| {
+        operand["spec"]["parameters"]["a"] = (0..300).fold(json!(0), |inner, _| Value::Array(vec![inner]));
+        operand
+    };
+    assert_eq!(run("", &deep(operand(json!({}), &json!({}))), &[]).outcome.state, ClusterState::Blocked);
+    let deleted = json!({"deletionTimestamp": "2030-01-01T11:59:00Z", "finalizers": ["fitout.dev/cleanup"]});
+    assert!(run("", &deep(operand(deleted, &json!({}))), &[]).released);
 }
