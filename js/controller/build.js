@@ -2,6 +2,29 @@
 
 import { build } from 'esbuild';
 
+/**
+ * Makes src/bindings.d.ts true, by wrapping wasm-bindgen's module in a function.
+ * @type {import('esbuild').Plugin}
+ */
+const bindings = {
+  name: 'bindings',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/bindings\.js$/ }, ({ path }) => ({ path, namespace: 'bindings' }));
+    bundler.onLoad({ filter: /./, namespace: 'bindings' }, async () => {
+      const { outputFiles } = await build({
+        absWorkingDir: import.meta.dirname,
+        entryPoints: ['../../pkg/wasm/fitout.js'],
+        format: 'iife',
+        globalName: 'bindings',
+        // A finaliser would call into an instance that has trapped, at a time when nothing can catch what it throws.
+        define: { FinalizationRegistry: 'undefined', 'import.meta.url': 'undefined' },
+        write: false,
+      });
+      return { contents: `export default function () { ${outputFiles[0]?.text ?? ''} return bindings; }` };
+    });
+  },
+};
+
 await build({
   absWorkingDir: import.meta.dirname,
   entryPoints: ['src/main.ts'],
@@ -11,6 +34,7 @@ await build({
   target: 'node20',
   format: 'esm',
   alias: { 'node-fetch': './src/kube/node-fetch.ts' },
+  plugins: [bindings],
   minifyWhitespace: true,
   lineLimit: 200,
   // Some of the libraries are CommonJS, and require Node's own modules.

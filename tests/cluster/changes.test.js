@@ -11,6 +11,10 @@ import { World } from './harness/world.js';
 const world = World.shared();
 const FIX = 'registry.example/starter:2.25.3-fix';
 const ROOTS = rootCertificates.filter((pem) => new Date(new X509Certificate(pem).validTo).getFullYear() > 2040);
+const ROLES = [
+  ['ClusterRole', 'fitout-controller'],
+  ['Role', `${SYSTEM}/fitout-controller`],
+];
 const bundle = (...roots) => ({ 'ca-bundle.crt': `${roots.join('\n')}\n` });
 
 test('an override rolls every Operand that uses the image and no other, until the Blueprint moves on', async () => {
@@ -186,13 +190,9 @@ test('an absent, a broken, a forbidden and a changed configuration are four stat
   });
 
   await t.test('forbidden', async () => {
-    const roles = [
-      ['ClusterRole', 'fitout-controller'],
-      ['Role', `${SYSTEM}/fitout-controller`],
-    ];
-    const shipped = await Promise.all(roles.map(async (role) => (await world.get(...role)).rules));
+    const shipped = await Promise.all(ROLES.map(async (role) => (await world.get(...role)).rules));
     const setRules = (keep) =>
-      Promise.all(roles.map((role, index) => world.patch(...role, { rules: shipped[index].filter(keep) })));
+      Promise.all(ROLES.map((role, index) => world.patch(...role, { rules: shipped[index].filter(keep) })));
     await setRules(({ resources }) => !resources.includes('configmaps'));
     // An open watch outlives its permission, so the loss is noticed when the watch is renewed.
     await world.start({ args: ['--watch-timeout=5s'] });
@@ -209,6 +209,27 @@ test('an absent, a broken, a forbidden and a changed configuration are four stat
     await world.runs(key, `${FIX}2`);
     assert.equal(await world.rollouts(key), 3);
   });
+});
+
+test('a role that names the ConfigMaps is enough to follow them', async () => {
+  await world.install('named', { 'named-a/one': {} });
+  const resourceNames = ['named-config', 'platform-ca', 'one-ca-bundle'];
+  for (const role of ROLES) {
+    const { rules } = await world.get(...role);
+    await world.patch(...role, {
+      rules: rules.map((rule) => (rule.resources.includes('configmaps') ? { ...rule, resourceNames } : rule)),
+    });
+  }
+  await eventually(async () => {
+    const options = { token: await world.plane.tokenFor(SYSTEM, 'fitout-controller') };
+    return (await world.plane.request('GET', '/api/v1/configmaps?limit=1', undefined, options)).status === 403;
+  });
+  await world.start();
+  await world.controller.idle();
+  await world.configure('named', { 'image-overrides': `starter: ${FIX}` });
+  await world.runs('named-a/one', FIX);
+  await world.put(configMap('named-a/platform-ca', bundle(ROOTS[0])));
+  await eventually(async () => assert.equal((await world.ready('named-a/one')).bundle.certificates, 1));
 });
 
 test('the controller never lists or watches ConfigMaps without a selector, and never asks for a Secret', () => {

@@ -21,6 +21,11 @@ async function edit() {
   return () => world.runs(KEY, image);
 }
 
+async function editAndConverge() {
+  const converges = await edit();
+  await converges();
+}
+
 describe('through a faulty connection', () => {
   let proxy;
   const start = (...args) => world.start({ server: proxy.url, args });
@@ -40,9 +45,7 @@ describe('through a faulty connection', () => {
 
   test('after an API server restart and a 410, it lists again and notices the deletion that it missed', async () => {
     await start('--lease-duration=10m');
-    await (
-      await edit()
-    )();
+    await editAndConverge();
     const since = world.controller.logs.length;
     proxy.intercept = (request, response) => isWatch(request) && Boolean(response.destroy());
     proxy.cutWatches();
@@ -57,17 +60,13 @@ describe('through a faulty connection', () => {
         .slice(since)
         .some(({ watch, error }) => watch?.includes('app-config') && error.includes('410')),
     );
-    await (
-      await edit()
-    )();
+    await editAndConverge();
   });
 
   test('watches that fall silent are replaced, and health fails while they stay so', async () => {
     await start('--watch-timeout=3s');
     proxy.stallWatches();
-    await (
-      await edit()
-    )();
+    await editAndConverge();
 
     proxy.intercept = (request) => isWatch(request);
     proxy.stallWatches();
@@ -83,6 +82,48 @@ describe('through a faulty connection', () => {
     proxy.intercept = () => false;
     await converges();
     await eventually(async () => (await world.controller.probe('/readyz')).status === 200);
+  });
+
+  test('watches that end at once, cleanly or in an error, count as dead, and nothing is missed', async () => {
+    await start('--watch-timeout=3s');
+    const endings = { 'app-config': '', 'platform-ca': '{"type":"ERROR","object":{"code":500,"message":"down"}}\n' };
+    proxy.intercept = (request, response) => {
+      const name = Object.keys(endings).find((name) => isWatch(request) && request.url.includes(name));
+      return name !== undefined && Boolean(response.writeHead(200).end(endings[name]));
+    };
+    await eventually(async () => {
+      const { watches } = JSON.parse((await world.controller.probe('/healthz')).text);
+      assert.deepEqual(
+        watches.filter(({ state }) => state === 'dead').map(({ name }) => /=(\S+)/.exec(name)?.[1]),
+        Object.keys(endings),
+      );
+    });
+    const converges = await edit();
+    proxy.intercept = () => false;
+    await converges();
+    await eventually(async () => (await world.controller.probe('/healthz')).status === 200);
+  });
+
+  test('an object that is deleted while a pass is under way is put back', async () => {
+    await start();
+    await world.controller.idle();
+    // The pass has read the Deployment by the time that it writes status.
+    const held = new Promise((resolve) => {
+      proxy.intercept = (request, response) => {
+        if (!request.url.includes('/operands/one/status')) return false;
+        proxy.intercept = () => false;
+        resolve(() => proxy.forward(request, response));
+        return true;
+      };
+    });
+    await world.patch('Operand', KEY, { spec: { platform: 'AWS' } });
+    const release = await held;
+    const deleted = proxy.passed(/"type":"DELETED"/);
+    const image = await world.image(KEY);
+    await world.delete('Deployment', KEY);
+    await deleted;
+    release();
+    await world.runs(KEY, image);
   });
 
   test('after ten failures in a row there is one watch for each name, and the pauses have grown', async () => {
@@ -106,7 +147,7 @@ describe('through a faulty connection', () => {
     assert.equal(proxy.watches.filter(({ url }) => url.includes('app-config')).length, 1);
   });
 
-  test('a 429 is waited out, for as long as the server asks', async () => {
+  test('a 429 or a 503 is waited out, for as long as the server asks', async () => {
     const [refusedAt, waits] = [new Map(), []];
     proxy.intercept = ({ method, url }, response) => {
       const call = `${method} ${url.replace(/timeoutSeconds=\d+/, '')}`;
@@ -116,28 +157,27 @@ describe('through a faulty connection', () => {
         return false;
       }
       refusedAt.set(call, performance.now());
-      return Boolean(response.writeHead(429, { 'retry-after': '2' }).end('{}'));
+      return Boolean(response.writeHead(refusedAt.size % 2 ? 429 : 503, { 'retry-after': '2' }).end('{}'));
     };
     proxy.cutWatches();
-    await (
-      await edit()
-    )();
+    await editAndConverge();
     assert.ok(waits.length > 3 && Math.min(...waits) >= 1900, String(waits));
   });
 
-  test('a server error is not taken for an absent configuration', async () => {
-    const image = await world.image(KEY);
-    let refusals = 0;
-    proxy.intercept = ({ url }, response) =>
-      url.endsWith('/app-config') && Boolean(++refusals && response.writeHead(503).end('{}'));
-    await start();
-    await eventually(() => refusals >= 3);
-    assert.equal(await world.image(KEY), image);
-    proxy.intercept = () => false;
-    await (
-      await edit()
-    )();
-  });
+  for (const status of [503, 404]) {
+    test(`a proxy's ${status} is not taken for an absent configuration`, async () => {
+      const image = await world.image(KEY);
+      assert.notEqual(image, STARTER);
+      let refusals = 0;
+      proxy.intercept = ({ url }, response) =>
+        url.endsWith('/app-config') && Boolean(++refusals && response.writeHead(status).end('no backend'));
+      await start();
+      await eventually(() => refusals >= 5);
+      assert.equal(await world.image(KEY), image);
+      proxy.intercept = () => false;
+      await editAndConverge();
+    });
+  }
 
   test('a token that is rotated on disk is read again', async () => {
     const token = () => world.plane.tokenFor(SYSTEM, 'fitout-controller');
@@ -148,9 +188,7 @@ describe('through a faulty connection', () => {
     proxy.intercept = ({ headers }, response) =>
       headers.authorization.includes(old) && Boolean(response.writeHead(401).end('{}'));
     proxy.cutWatches();
-    await (
-      await edit()
-    )();
+    await editAndConverge();
   });
 
   test('a SIGKILL in mid-apply orphans nothing, even if the plan has changed by the next start', async () => {
@@ -188,18 +226,14 @@ describe('through a faulty connection', () => {
 test('a standby does nothing until the leader is killed, then carries on, on Node 20 as on 22', async (t) => {
   const args = ['--lease-duration=12s'];
   await world.start({ args, node: node(20) });
-  await (
-    await edit()
-  )();
+  await editAndConverge();
   const standby = await startController(world.plane, { args, node: node(22), leads: false });
   t.after(() => standby.stop());
   await eventually(async () => (await standby.probe('/readyz')).status === 200);
   assert.equal((await standby.metrics()).fitout_leader, 0);
 
   await end(world.controller.child);
-  await (
-    await edit()
-  )();
+  await editAndConverge();
   const { identity } = await standby.logged('became the leader');
   const holder = async () => (await world.plane.get(`${LEASES}/fitout-controller`)).spec.holderIdentity;
   assert.equal(await holder(), identity);

@@ -106,6 +106,51 @@ test('a CRD is applied before its objects, big integers stay exact, and deletion
   assert.ok(await world.get('CustomResourceDefinition', 'widgets.example.com'));
 });
 
+test('one change may add a field to a CRD and use it', async () => {
+  const spec = (fields) => {
+    const definition = crd('example.net', 'Dial');
+    const properties = Object.fromEntries(Object.keys(fields).map((field) => [field, { type: 'integer' }]));
+    definition.spec.versions[0].schema.openAPIV3Schema = { type: 'object', properties };
+    const dial = { apiVersion: 'example.net/v1', kind: 'Dial', metadata: { name: 'd' }, ...fields };
+    return { extra: [definition, dial], scope: 'Cluster', serviceAccount: 'installer' };
+  };
+  await world.install('grow', { 'grow-a/one': {} }, spec({ old: 1 }));
+  await world.put(blueprint('grow', spec({ old: 1, added: 2 })));
+  await eventually(async () => (await world.plane.get('/apis/example.net/v1/namespaces/grow-a/dials/d')).added === 2);
+});
+
+test('an object is not pruned when the plan learns that its kind is cluster-scoped', async () => {
+  const definition = crd('example.io', 'Lever', 'Cluster');
+  definition.metadata.annotations = { 'fitout.dev/owner': 'learn-a/one' };
+  await world.put(definition);
+  const lever = { apiVersion: 'example.io/v1', kind: 'Lever', metadata: { name: 'l' } };
+  const spec = { scope: 'Cluster', serviceAccount: 'installer' };
+  const uid = async () => (await world.plane.get('/apis/example.io/v1/levers/l'))?.metadata.uid;
+  await world.install('learn', { 'learn-a/one': {} }, { ...spec, extra: [lever] });
+  const before = await uid();
+  await world.put(blueprint('learn', { ...spec, extra: [lever, definition] }));
+  await eventually(async () => (await world.ready('learn-a/one')).inventory.some(({ id }) => id.endsWith('Lever//l')));
+  assert.equal(await uid(), before);
+});
+
+test('an Operand is followed, and deleted, after its Blueprint stops asking for a kind', async () => {
+  const keys = ['olm-a/one', 'olm-a/two'];
+  const fromOlm = blueprint('olm', { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } });
+  await world.install('olm', Object.fromEntries(keys.map((key) => [key, {}])));
+  const stall = async () => {
+    await world.put(fromOlm);
+    for (const key of keys) await world.condition(key, 'Stalled');
+  };
+  await stall();
+  await world.put(blueprint('olm'));
+  for (const key of keys) await world.ready(key);
+  await stall();
+  await world.delete('Blueprint', 'olm');
+  await eventually(async () => !(await world.controller.probe('/healthz')).text.includes('ClusterServiceVersion'));
+  await world.delete('Operand', keys[0]);
+  await world.gone('Operand', keys[0]);
+});
+
 test('deleting an Operand keeps its claim, and recreating it adopts the claim', async () => {
   await world.install('keep', { 'keep-a/one': {} }, { extra: [claim] });
   const { uid } = (await world.get('PersistentVolumeClaim', 'keep-a/data')).metadata;

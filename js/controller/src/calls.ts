@@ -22,7 +22,7 @@ const VERBS: Record<ClusterVerb, Pick<ApiRequest, 'method' | 'query'> & { type?:
 const refusal = (status: number, message: string): ClusterAnswer => ({
   is: 'response',
   status,
-  text: JSON.stringify({ message }),
+  text: JSON.stringify({ message, ...(status === 404 && { reason: 'NotFound' }) }),
 });
 
 /** Makes one of the core's calls. Only a failure to reach the server is thrown. */

@@ -1,5 +1,11 @@
-import type { ClusterOutcome, ClusterSetup, ClusterWatch } from '../../../pkg/wasm/fitout.js';
-import { nextInLine, watchList } from './core.ts';
+import type {
+  ClusterOutcome,
+  ClusterSetup,
+  ClusterTarget,
+  ClusterWatch,
+  ClusterWatchList,
+} from '../../../pkg/wasm/fitout.js';
+import type { Core } from './core.ts';
 import { announce } from './events.ts';
 import type { Api, KubeObject } from './kube/api.ts';
 import { Discovery } from './kube/discovery.ts';
@@ -7,6 +13,7 @@ import type { WatchState } from './kube/watch.ts';
 import { describe, type Log } from './log.ts';
 import { Operand, type OperandObject } from './operands.ts';
 import type { Options } from './options.ts';
+import { Planner } from './planner.ts';
 import { Queue } from './queue.ts';
 import { Reconciler } from './reconciler.ts';
 import { Sources } from './sources.ts';
@@ -20,6 +27,7 @@ const PAUSE_IN_A_FIGHT = 15_000;
 const SWEEP_EVERY = 30_000;
 
 export interface Surroundings {
+  core: Core;
   options: Options;
   log: Log;
   reconciled(result: string, seconds: number): void;
@@ -42,7 +50,7 @@ export class Controller {
     private readonly signal: AbortSignal,
     private readonly around: Surroundings,
   ) {
-    const { options, log } = around;
+    const { core, options, log } = around;
     const cluster = { api, discovery: new Discovery(api) };
     this.#setup = { systemNamespace: options.systemNamespace, watchNamespace: options.watchNamespace };
     this.#sources = new Sources(cluster);
@@ -50,14 +58,15 @@ export class Controller {
       { ...cluster, log, timeout: options.watchTimeout },
       {
         changed: (watch, id, object) => this.#changed(watch, id, object),
-        stateChanged: (watch, state, before) => this.#stateChanged(watch, state, before),
+        stateChanged: (watch, state) => this.#stateChanged(watch, state),
       },
     );
-    this.#reconciler = new Reconciler(this.#setup, cluster, this.#sources, this.watches, this.operands);
+    const planner = new Planner(core, this.#setup, cluster, this.#sources, this.watches);
+    this.#reconciler = new Reconciler(planner, cluster, this.operands, log);
   }
 
   async run(): Promise<void> {
-    this.watches.set(watchList({ setup: this.#setup, blueprints: [] }).watches);
+    this.watches.set(this.#watchList([]).watches);
     while (!this.signal.aborted && (!this.watches.listed || this.#listing.size > 0)) await pause(20, this.signal);
     if (!this.signal.aborted) {
       this.started = true;
@@ -82,7 +91,7 @@ export class Controller {
           const source = await this.#sources.at(target, version);
           if (source.is === 'present') blueprints.push(source.text());
         }
-        const list = watchList({ setup: this.#setup, blueprints });
+        const list = this.#watchList(blueprints);
         this.#reconciler.clusterScoped = new Set(list.clusterScoped);
         this.watches.set(list.watches);
         return;
@@ -93,15 +102,32 @@ export class Controller {
     }
   }
 
-  #stateChanged(watch: ClusterWatch, state: WatchState, before: WatchState): void {
+  /** A Blueprint that stops the core is left out. Its own Operands report that. */
+  #watchList(blueprints: string[]): ClusterWatchList {
+    const list = (some: string[]) => this.around.core.watchList({ setup: this.#setup, blueprints: some });
+    const isHarmless = (blueprint: string) => {
+      try {
+        return Boolean(list([blueprint]));
+      } catch {
+        return false;
+      }
+    };
+    try {
+      return list(blueprints);
+    } catch {
+      return list(blueprints.filter(isHarmless));
+    }
+  }
+
+  #stateChanged(watch: ClusterWatch, state: WatchState): void {
     const expected = state === 'live' || (state === 'unserved' && watch.role === 'sources');
     this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: watch.name });
     if (watch.role === 'blueprints' && state === 'live') this.#listing.open();
-    if (before === 'starting') return;
-    // Access was granted or taken away, which no object's version shows.
-    for (const operand of this.operands.values()) {
-      if (operand.needs.some(({ kind }) => kind === watch.kind)) this.#prompt(operand);
-    }
+    if (!this.started) return;
+    // No version shows that access was granted or taken away, or that an object was deleted before its watch began.
+    const isCovered = ({ kind, name }: ClusterTarget) =>
+      kind === watch.kind && [undefined, `metadata.name=${name}`].includes(watch.fieldSelector);
+    for (const operand of this.operands.values()) if (operand.needs.some(isCovered)) this.#prompt(operand);
   }
 
   #changed(watch: ClusterWatch, id: string, object?: KubeObject): void {
@@ -167,6 +193,7 @@ export class Controller {
       // It must not keep a free place from the next in line.
       operand.place = { ...operand.place, waitsFor: undefined };
     }
+    this.around.core.tidy();
     if (this.signal.aborted) return;
     const result = failure === undefined ? (outcome?.state ?? 'removed') : 'error';
     this.around.log[failure === undefined ? 'debug' : 'warn']('a pass ended', { operand: key, result, error: failure });
@@ -203,7 +230,8 @@ export class Controller {
       .filter((operand) => operand.blueprint === blueprint)
       .map(({ place }) => place);
     if (places.every(({ waitsFor }) => waitsFor === undefined)) return;
-    for (const key of nextInLine(places.filter(({ holds, waitsFor }) => holds || waitsFor !== undefined))) {
+    const involved = places.filter(({ holds, waitsFor }) => holds || waitsFor !== undefined);
+    for (const key of this.around.core.nextInLine(involved)) {
       const operand = this.operands.get(key);
       if (operand) this.#prompt(operand);
     }

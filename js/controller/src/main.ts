@@ -1,6 +1,7 @@
 #!/usr/bin/env node
+import './memory.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { loadCore } from './core.ts';
+import { Core } from './core.ts';
 import { createLog, describe } from './log.ts';
 import { parseOptions, USAGE } from './options.ts';
 import { serve } from './serve.ts';
@@ -20,8 +21,8 @@ async function main(): Promise<number> {
   const log = createLog(options.logLevel);
   try {
     // Relative to the bundle, pkg/dist/controller.js.
-    loadCore(new URL('../wasm/fitout_bg.wasm', import.meta.url));
-    await serve(options, log);
+    const file = new URL('../wasm/fitout_bg.wasm', import.meta.url);
+    await serve(new Core(file, Math.max(options.leaseDuration / 3, 5000)), options, log);
     return 0;
   } catch (error) {
     log.error('cannot run', { error: describe(error) });

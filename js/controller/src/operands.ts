@@ -61,6 +61,11 @@ export class Operand {
     this.#repairs = { count: earlier + 1, at: performance.now() };
   }
 
+  /** A deletion names no owner, so a pass must say which objects are its own before it reads them. */
+  expect(ids: string[]): void {
+    for (const id of ids) if (!this.seen.has(id)) this.seen.set(id, 'unread');
+  }
+
   /** With an object's id and version, a pass is called for only if the last one has not seen that version. */
   prompt(news?: { id: string; version: string }): void {
     if (news) this.#news.set(news.id, news.version);

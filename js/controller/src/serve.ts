@@ -1,5 +1,6 @@
 import { once, setMaxListeners } from 'node:events';
 import { Controller } from './controller.ts';
+import type { Core } from './core.ts';
 import { Api } from './kube/api.ts';
 import { Credentials } from './kube/credentials.ts';
 import { Election } from './kube/lease.ts';
@@ -15,7 +16,7 @@ const REQUEST_TIMEOUT = 35_000;
 const GRACE = 10_000;
 
 /** Stands for election and leads when elected, until SIGTERM or SIGINT. */
-export async function serve(options: Options, log: Log): Promise<void> {
+export async function serve(core: Core, options: Options, log: Log): Promise<void> {
   const credentials = new Credentials(options.kubeconfig);
   const [stop, closed] = [new AbortController(), new AbortController()];
   setMaxListeners(0, closed.signal);
@@ -38,7 +39,7 @@ export async function serve(options: Options, log: Log): Promise<void> {
 
   await election.run(stop.signal, (term) => {
     const api = new Api(credentials, term, Math.min(REQUEST_TIMEOUT, options.watchTimeout * 2));
-    leader = new Controller(api, term, { options, log, reconciled: metrics.reconciled.bind(metrics) });
+    leader = new Controller(api, term, { core, options, log, reconciled: metrics.reconciled.bind(metrics) });
     term.addEventListener('abort', () => (leader = undefined));
     void leader.run();
   });

@@ -6,6 +6,8 @@ import { ApiError, type KubeObject } from './kube/api.ts';
 export interface Present {
   is: 'present';
   version: string;
+  /** Of the text, roughly. */
+  size: number;
   /** JSON. */
   text: () => string;
 }
@@ -20,11 +22,13 @@ interface ConfigMap extends KubeObject {
 /** Reads one object. A failure that is not about the object itself is thrown, so that it is never taken for absence. */
 export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly: boolean): Promise<Source> {
   const answer = await perform(cluster, { verb: 'get', target, metadataOnly });
-  if (answer.is !== 'response' || answer.status === 404) return { is: 'absent' };
+  if (answer.is !== 'response') throw new Error(`the API server does not serve kind ${target.kind}`);
+  // A proxy in front of the server may answer 404 too, but not in the server's words.
+  if (answer.status === 404 && /"reason": ?"NotFound"/.test(answer.text)) return { is: 'absent' };
   if (answer.status === 403) return { is: 'unreadable' };
   if (answer.status !== 200) throw new ApiError(answer);
   const version = (JSON.parse(answer.text) as KubeObject).metadata.resourceVersion;
-  return { is: 'present', version, text: () => answer.text };
+  return { is: 'present', version, size: answer.text.length, text: () => answer.text };
 }
 
 /**
@@ -32,9 +36,9 @@ export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly
  * watch that lags can delay a change but never cause a wrong plan. A body is fetched only when that version is new.
  */
 export class Sources {
-  readonly #held = new Map<string, Present & { hash?: string }>();
+  readonly #held = new Map<string, Present>();
   /** A platform's CA bundle is the same in every namespace. */
-  readonly #bodies = new Map<string, Buffer>();
+  readonly #bodies = new Map<string, WeakRef<Buffer>>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -61,19 +65,18 @@ export class Sources {
     for (const id of this.#held.keys()) {
       if (!ids.has(id) && !ids.has(`${id.split('/', 2).join('/')}//*`)) this.#held.delete(id);
     }
-    const used = new Set([...this.#held.values()].map(({ hash }) => hash));
-    for (const hash of this.#bodies.keys()) if (!used.has(hash)) this.#bodies.delete(hash);
+    for (const [hash, body] of this.#bodies) if (!body.deref()) this.#bodies.delete(hash);
   }
 
   /** A ConfigMap holds only strings, so nothing is lost by parsing it here. */
-  #share(source: Present): Present & { hash: string } {
+  #share(source: Present): Present {
     const { metadata, data, binaryData } = JSON.parse(source.text()) as ConfigMap;
     const fields = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', data, binaryData }).slice(1);
     const hash = createHash('sha256').update(fields).digest('base64');
-    const body = this.#bodies.get(hash) ?? Buffer.from(fields);
-    this.#bodies.set(hash, body);
+    const body = this.#bodies.get(hash)?.deref() ?? Buffer.from(fields);
+    this.#bodies.set(hash, new WeakRef(body));
     const head = JSON.stringify({ name: metadata.name, namespace: metadata.namespace, labels: metadata.labels });
-    return { is: 'present', version: source.version, hash, text: joined(head, body) };
+    return { is: 'present', version: source.version, size: body.length, text: joined(head, body) };
   }
 }
 

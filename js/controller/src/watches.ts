@@ -5,7 +5,7 @@ import { Watch, type WatchEnvironment, type WatchState } from './kube/watch.ts';
 export interface WatchListener {
   /** Without an object, it is gone. */
   changed(watch: ClusterWatch, id: string, object?: KubeObject): void;
-  stateChanged(watch: ClusterWatch, state: WatchState, before: WatchState): void;
+  stateChanged(watch: ClusterWatch, state: WatchState): void;
 }
 
 const idOf = ({ group, kind }: ClusterWatch, namespace: string, name: string) =>
@@ -69,7 +69,7 @@ export class Watches {
         changed: (object) =>
           listener.changed(wanted, idOf(wanted, object.metadata.namespace ?? '', object.metadata.name), object),
         removed: (namespace, name) => listener.changed(wanted, idOf(wanted, namespace, name)),
-        stateChanged: (state, before) => listener.stateChanged(wanted, state, before),
+        stateChanged: (state) => listener.stateChanged(wanted, state),
       },
       this.environment,
     );

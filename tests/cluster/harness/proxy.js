@@ -1,5 +1,5 @@
 // A proxy in front of the test's API server, for faults that the server will not make on request.
-import { once } from 'node:events';
+import { EventEmitter, on, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Agent, createServer, request } from 'node:https';
 
@@ -9,12 +9,17 @@ export class FaultyProxy {
   /** The requests whose answers have not ended. */
   open = new Set();
   #agent = new Agent({ keepAlive: true });
+  #chunks = new EventEmitter();
+  #plane;
   #server;
 
   static async start(plane) {
     const proxy = new FaultyProxy();
     const identity = { cert: plane.ca, key: readFileSync(plane.file('apiserver.key')) };
-    proxy.#server = createServer(identity, (incoming, response) => proxy.#forward(plane, incoming, response));
+    proxy.#plane = plane;
+    proxy.#server = createServer(identity, (incoming, response) => {
+      if (!proxy.intercept(incoming, response)) proxy.forward(incoming, response);
+    });
     proxy.#server.keepAliveTimeout = 0;
     await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
     proxy.url = `https://127.0.0.1:${proxy.#server.address().port}`;
@@ -34,13 +39,18 @@ export class FaultyProxy {
     for (const { response } of this.watches) response.destroy();
   }
 
+  /** Waits until a part of an answer that matches has been passed on. */
+  async passed(pattern) {
+    for await (const [chunk] of on(this.#chunks, 'chunk')) if (pattern.test(chunk)) return;
+  }
+
   stop() {
     this.#server.close().closeAllConnections();
     this.#agent.destroy();
   }
 
-  #forward(plane, incoming, response) {
-    if (this.intercept(incoming, response)) return;
+  forward(incoming, response) {
+    const plane = this.#plane;
     const { method, headers, url } = incoming;
     const sent = request(plane.url + url, { method, headers, ca: plane.ca, agent: this.#agent });
     let silent = false;
@@ -55,6 +65,7 @@ export class FaultyProxy {
     sent.on('response', (answer) => {
       if (!silent) response.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.on('data', (chunk) => silent || response.write(chunk));
+      answer.on('data', (chunk) => this.#chunks.emit('chunk', chunk));
       answer.on('end', () => silent || response.end()).on('error', fail);
     });
   }

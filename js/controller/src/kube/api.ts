@@ -53,6 +53,13 @@ export const acceptMetadata = (shape: '' | 'List' = ''): OutgoingHttpHeaders => 
 const MOST_ATTEMPTS = 5;
 const LONGEST_RETRY_AFTER = 60;
 
+/** The milliseconds that the server asks for. As in client-go, a server error may ask as well as a 429. */
+function retryAfter({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+  const asked = headers['retry-after'];
+  if (statusCode !== 429 && (statusCode < 500 || asked === undefined)) return undefined;
+  return Math.min(Number(asked) || 1, LONGEST_RETRY_AFTER) * 1000;
+}
+
 /** Plain JSON over kept-alive connections. Every request ends with the signal. */
 export class Api {
   readonly #agent = new Agent({ keepAlive: true });
@@ -82,12 +89,10 @@ export class Api {
     for (let attempt = 1; ; attempt++) {
       const response = await this.#attempt(call, signal);
       if (response.statusCode === 401) this.credentials.expire();
-      const again =
-        response.statusCode === 429 ? attempt < MOST_ATTEMPTS : response.statusCode === 401 && attempt === 1;
-      if (!again) return response;
+      const wait = response.statusCode === 401 && attempt === 1 ? 0 : retryAfter(response);
+      if (wait === undefined || attempt === MOST_ATTEMPTS) return response;
       await text(response);
-      const seconds = Number(response.headers['retry-after']) || 1;
-      if (response.statusCode === 429) await pause(Math.min(seconds, LONGEST_RETRY_AFTER) * 1000, signal);
+      await pause(wait, signal);
     }
   }
 

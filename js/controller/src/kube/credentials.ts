@@ -11,6 +11,7 @@ const RELOAD_AFTER = 60_000;
 export class Credentials {
   #config: KubeConfig;
   #loadedAt = performance.now();
+  #options: Promise<RequestOptions> | undefined;
 
   constructor(private readonly kubeconfig: string | undefined) {
     this.#config = this.#load();
@@ -25,12 +26,20 @@ export class Credentials {
     this.#loadedAt = -Infinity;
   }
 
-  /** Has an `agent` only when a proxy calls for one: the library's own keeps no connection alive. */
   async options(): Promise<RequestOptions> {
     if (performance.now() - this.#loadedAt > RELOAD_AFTER) {
       this.#config = this.#load();
       this.#loadedAt = performance.now();
+      this.#options = undefined;
     }
+    return (this.#options ??= this.#prepare().catch((error: unknown) => {
+      this.expire();
+      throw error;
+    }));
+  }
+
+  /** Has an `agent` only when a proxy calls for one: the library's own keeps no connection alive. */
+  async #prepare(): Promise<RequestOptions> {
     const options: RequestOptions = {};
     await this.#config.applyToHTTPSOptions(options);
     if (!this.#config.getCurrentCluster()?.proxyUrl) delete options.agent;

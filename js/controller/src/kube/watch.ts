@@ -21,7 +21,7 @@ export interface WatchHandler {
   changed(object: KubeObject): void;
   /** It was deleted, or no longer matches. */
   removed(namespace: string, name: string): void;
-  stateChanged(state: WatchState, before: WatchState): void;
+  stateChanged(state: WatchState): void;
 }
 
 export interface WatchEnvironment {
@@ -65,7 +65,7 @@ export class Watch {
     void this.#run(this.#stop.signal);
   }
 
-  /** Milliseconds since the server last said something of use. */
+  /** Milliseconds since the server last said something of use. Accepting a connection is not that. */
   get age(): number {
     return performance.now() - this.#contactAt;
   }
@@ -90,9 +90,13 @@ export class Watch {
   async #run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const started = performance.now();
-      await this.#connect().catch((error: unknown) => this.#failed(error));
+      const clean = await this.#connect().then(
+        () => true,
+        (error: unknown) => this.#failed(error),
+      );
       // A connection that ends at once is a failure, however cleanly it ends.
       const lasted = performance.now() - started > Math.min(this.environment.timeout / 2, LONGEST_BACKOFF);
+      if (clean && lasted) this.#contactAt = performance.now();
       this.#failures = lasted ? 0 : this.#failures + 1;
       const refused = this.state === 'unserved' || this.state === 'forbidden';
       const longest = refused ? Math.min(LONGEST_WAIT_FOR_ACCESS, this.environment.timeout) : LONGEST_BACKOFF;
@@ -123,15 +127,15 @@ export class Watch {
 
   #lose(state: 'unserved' | 'forbidden'): void {
     this.#resumeFrom = undefined;
+    this.#contactAt = performance.now();
     if (state === 'unserved') this.#keepOnly(new Set());
     this.#enter(state);
   }
 
   #enter(state: WatchState): void {
     const before = this.state;
-    this.#contactAt = performance.now();
     this.state = state;
-    if (state !== before && !this.#stop.signal.aborted) this.handler.stateChanged(state, before);
+    if (state !== before && !this.#stop.signal.aborted) this.handler.stateChanged(state);
   }
 
   async #list(path: string): Promise<string> {
@@ -147,6 +151,7 @@ export class Watch {
         items: KubeObject[] | null;
       };
       this.#stop.signal.throwIfAborted();
+      this.#contactAt = performance.now();
       for (const object of page.items ?? []) {
         present.add(keyOf(object));
         this.#store(object);

@@ -1,0 +1,15 @@
+// V8's settings. Imported first, so that they hold while the other modules load.
+
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+export const MEBIBYTE = 1 << 20;
+const WASM_PAGE = 1 << 16;
+
+// Plans pass through as short-lived text, and V8 would answer by growing its young generation to tens of MiB.
+setFlagsFromString('--semi-space-growth-factor=1');
+// Past this the core traps, which stalls one Operand. Past the pod's limit, the kernel would end the process.
+setFlagsFromString(`--wasm-max-mem-pages=${(192 * MEBIBYTE) / WASM_PAGE}`);
+setFlagsFromString('--expose-gc');
+
+export const collectGarbage = runInNewContext('gc') as () => void;
