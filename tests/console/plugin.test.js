@@ -188,6 +188,8 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
     assert.doesNotMatch(await main(page), /lost|Catalogue default/);
   }
   await inspect(page, 'plugin-hidden');
+  await Promise.all([page.waitForResponse('**/selfsubjectaccessreviews'), go(page, CHAT)]);
+  assert.ok(await page.getByRole('button', { name: 'Delete Operand' }).isDisabled());
 
   await go(page, '/dashboards/fitout?project=llama-a');
   assert.match(await card(page, 'Rollouts'), /Only in llama-a.*2 of 2 ready/);
@@ -215,6 +217,23 @@ test('a failing API server is an error, and never an absent object', async (t) =
   await page.unrouteAll();
   await page.getByRole('button', { name: 'Try again' }).click();
   await page.getByText('CVE-2026-1234').waitFor();
+});
+
+test("a watch that fails leaves the Operand's page as it was", async (t) => {
+  // React 17 draws each event by itself.
+  const page = await open(t, undefined, { react: 17 });
+  let socket;
+  await page.routeWebSocket(/operands/, (opened) => (socket = opened));
+  await go(page, CHAT);
+  const status = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', code: 410 };
+  const heading = await page.getByRole('heading', { name: 'Operand details' }).elementHandle();
+  const object = await world.get('Operand', 'llama-a/chat');
+  object.status.version = 'after the failure';
+  await eventually(() => socket !== undefined);
+  socket.send(JSON.stringify({ type: 'ERROR', object: status }));
+  socket.send(JSON.stringify({ type: 'MODIFIED', object }));
+  await page.getByText('after the failure').waitFor();
+  assert.ok(await heading.isVisible(), 'the page was never replaced');
 });
 
 test('a bad override is marked on its line, and cannot be saved', async (t) => {
@@ -278,7 +297,7 @@ test('a saved hot-fix restarts exactly the workloads that the page predicted', a
   await replaceText(page, hotFix('2.25.5'));
   const predicted = await restartsIn(page);
   assert.deepEqual(predicted, ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
-  assert.match(await main(page), /1 Operand is blocked.*2 workloads restart, in 2 namespaces/);
+  assert.match(await main(page), /2 workloads restart, in 2 namespaces.*1 Operand is blocked/);
   assert.deepEqual(await restartsIn(await review(page)), predicted);
   assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES }, 'the dry run stores nothing');
   await save(page);
@@ -307,7 +326,7 @@ test("saving never overwrites someone else's newer edit", async (t) => {
 
   // The edit that did not clash is kept.
   await settled(page);
-  assert.match(await shown(await review(page)), /No workload restarts.*Added NetworkPolicy chat/);
+  assert.match(await shown(await review(page)), /No restart is known.*Added NetworkPolicy chat/);
   await save(page);
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
 });

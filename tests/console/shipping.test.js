@@ -4,8 +4,9 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, readdirSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { get } from 'node:https';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { test } from 'node:test';
@@ -51,9 +52,13 @@ test('the plugin asks for console 4.19 or later, and brings no styles but its ow
   );
 });
 
-test('the English translation holds all the text of the source and the extensions', () => {
-  execFileSync(tool('i18next'), ['--silent', '--fail-on-update'], { cwd: join(root, 'js/ui') });
+test('the English translation holds all the text of the source and the extensions', (t) => {
+  const scratch = mkdtempSync(join(tmpdir(), 'fitout-text-'));
+  t.after(() => rmSync(scratch, { recursive: true }));
+  execFileSync(tool('i18next'), ['--silent', '--output', join(scratch, 'text.json')], { cwd: join(root, 'js/ui') });
+  const extracted = JSON.parse(readFileSync(join(scratch, 'text.json')));
   const english = JSON.parse(read(`${PLUGIN}/locales/en/plugin__fitout.json`));
+  assert.deepEqual(Object.keys(english), Object.keys(extracted), 'run `npm run i18n -w js/ui`');
   const keys = [...JSON.stringify(manifest.extensions).matchAll(/%plugin__fitout~(.+?)%/g)].map(([, key]) => key);
   assert.ok(keys.length > 0);
   assert.deepEqual(

@@ -47,7 +47,10 @@ export async function settled(page) {
 }
 
 export async function choose(page, label, option) {
-  await page.getByRole('button', { name: new RegExp(`^${label}(:|$)`) }).click();
+  await page
+    .getByRole('button', { name: new RegExp(`^${label}(:|$)`) })
+    .and(page.locator('.fitout-choice'))
+    .click();
   await page.getByRole('option', { name: option }).click();
   await settled(page);
 }
@@ -85,10 +88,11 @@ export async function drop(page, files) {
 
 /** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves a picture there. */
 export async function inspect(page, name) {
-  await page.waitForFunction(
-    () =>
-      document.getAnimations().every(({ playState }) => playState !== 'running') ||
-      document.activeElement?.isContentEditable,
+  // A colour in mid-transition would fail the contrast check.
+  await page.waitForFunction(() =>
+    document
+      .getAnimations()
+      .every(({ playState, effect }) => playState !== 'running' || effect.getTiming().iterations > 1),
   );
   if (process.env.FITOUT_SCREENSHOTS)
     await page.screenshot({ path: join(process.env.FITOUT_SCREENSHOTS, `${name}.png`) });

@@ -14,6 +14,7 @@ export {
   ResourceLink,
   ResourceYAMLEditor,
   Timestamp,
+  useAccessReview,
   useActiveNamespace,
   useDeleteModal,
   useK8sModels,

@@ -1,5 +1,6 @@
 // Runs nginx with the configuration in deploy/console, changing only its paths and its address.
 
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { once } from 'node:events';
@@ -36,14 +37,17 @@ export async function startNginx() {
     .replace('listen 9443', `listen 127.0.0.1:${port}`);
   writeFileSync(join(folder, 'nginx.conf'), configuration);
 
-  // One process, so that it reads the files as the user who runs the tests.
-  const args = ['-e', 'stderr', '-p', folder, '-c', 'nginx.conf', '-g', 'daemon off; master_process off;'];
+  // One process, so that it reads the files as the user who runs the tests. As root, it still looks up `nobody`.
+  const directives = `daemon off; master_process off; ${process.getuid() === 0 ? 'user root;' : ''}`;
+  const args = ['-e', 'stderr', '-p', folder, '-c', 'nginx.conf', '-g', directives];
   const child = launch(join(toolsDir, 'nginx/sbin/nginx'), args, { stdio: 'inherit' });
   await eventually(async () => {
+    if (child.exitCode !== null) return;
     const socket = connect(port, '127.0.0.1');
     await once(socket, 'connect');
     socket.destroy();
   });
+  assert.equal(child.exitCode, null, 'nginx did not start');
   return {
     port,
     ca: readFileSync(join(folder, 'tls.crt')),

@@ -5,6 +5,7 @@ import { Button, Content, Flex, PageSection, Tab, Tabs, Title } from '@patternfl
 import * as React from 'react';
 import { Link, useNavigate, useParams, useResolvedPath } from 'react-router-dom-v5-compat';
 
+export { useAccessReview } from '@openshift-console/dynamic-plugin-sdk/lib/app/components/utils/rbac.js';
 export { useK8sModels } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sModels.js';
 export { useK8sWatchResource } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sWatchResource.js';
 export {
@@ -67,7 +68,7 @@ export function HorizontalNav({ pages, resource }) {
   const navigate = useNavigate();
   const Page = pages.find((page) => page.href === href).component;
   return (
-    <>
+    <div>
       <Tabs
         component="nav"
         aria-label="Pages"
@@ -82,6 +83,6 @@ export function HorizontalNav({ pages, resource }) {
       <div id="host-tab">
         <Page obj={resource} />
       </div>
-    </>
+    </div>
   );
 }

@@ -9,7 +9,8 @@ import { applyMiddleware, combineReducers, createStore } from 'redux';
 import thunk from 'redux-thunk';
 
 const put = (list, object) => list.set(object.metadata.uid, fromJS(object));
-const follow = (list, { type, object }) => (type === 'DELETED' ? list.delete(object.metadata.uid) : put(list, object));
+const CHANGES = { ADDED: put, MODIFIED: put, DELETED: (list, object) => list.delete(object.metadata.uid) };
+const follow = (list, { type, object }) => CHANGES[type]?.(list, object) ?? list;
 
 const UPDATES = {
   [ActionType.Loaded]: (watch, items) => watch.merge({ data: items.reduce(put, Map()), loaded: true, loadError: '' }),

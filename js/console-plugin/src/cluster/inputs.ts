@@ -43,7 +43,11 @@ export const getOne = <T extends Resource>(model: K8sModel, name: string, ns?: s
   orForbidden(k8sGet<T>({ model, name, ns }).then((object) => [object]));
 
 /** A request with every object that its plan looks up. Those that the user may not read are `unreadable`. */
-export type Gathered = Request & { files: TextFile[]; context: TextFile[]; unreadable: string[] };
+export type Gathered = Omit<Request, 'files' | 'context'> & {
+  files: TextFile[];
+  context: TextFile[];
+  unreadable: string[];
+};
 
 /** `files` are Blueprints and Operands. `given` comes first in the context, in place of what the cluster has. */
 export type Gather = (files: TextFile[], given?: TextFile[]) => Promise<Gathered>;

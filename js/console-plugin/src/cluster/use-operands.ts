@@ -1,6 +1,6 @@
 import * as React from 'react';
 import { useAnswer } from '../../../ui/src/core/use-answer.ts';
-import { k8sList, useK8sWatchResource } from '../console.ts';
+import { k8sList, useK8sWatchResource, type K8sResourceCommon } from '../console.ts';
 import { OPERAND, OperandModel, type Operand } from './models.ts';
 
 export interface Watched<T> {
@@ -33,7 +33,15 @@ export function useOperands(namespace: string | undefined): Watched<Operand[]> {
   return { data, loaded: loaded && isWhole, error };
 }
 
+/** When a watch fails, the console passes the server's `Status` on as if it were the object, until it reconnects. */
+export function useLastReal<T extends K8sResourceCommon>(object: T | undefined): T | undefined {
+  const last = React.useRef<T>();
+  if (object?.kind !== 'Status') last.current = object?.metadata ? object : undefined;
+  return last.current;
+}
+
 export function useOperand(namespace: string, name: string): Watched<Operand> {
   const watched = useK8sWatchResource<Operand>({ groupVersionKind: OPERAND, namespace, name });
-  return { data: watched[0], loaded: watched[1], error: watched[2] as unknown };
+  const operand = useLastReal(watched[0]);
+  return { data: operand ?? watched[0], loaded: watched[1] && operand !== undefined, error: watched[2] as unknown };
 }

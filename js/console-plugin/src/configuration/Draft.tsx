@@ -119,7 +119,7 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
           </section>
         </div>
         <div className="fitout-row">
-          <Button isDisabled={!isEdited || isBroken || answer.stale} onClick={onReview}>
+          <Button isDisabled={!isEdited || isBroken} onClick={onReview}>
             {t('Review and save')}
           </Button>
           <Button variant="secondary" onClick={onDiscard}>

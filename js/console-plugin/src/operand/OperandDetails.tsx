@@ -27,6 +27,7 @@ import {
   ResourceEventStream,
   ResourceIcon,
   ResourceYAMLEditor,
+  useAccessReview,
   useDeleteModal,
   type NavPage,
 } from '../console.ts';
@@ -110,6 +111,7 @@ function Heading({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
   const askToDelete = useDeleteModal(operand);
   const { name, namespace } = operand.metadata;
+  const [mayDelete] = useAccessReview({ group: OPERAND.group, resource: 'operands', verb: 'delete', namespace, name });
   return (
     <>
       <PageBreadcrumb>
@@ -129,7 +131,7 @@ function Heading({ operand }: { operand: Operand }): React.ReactElement {
             <StateLabel state={stateOf(operand)} />
           </Label>
           <FlexItem align={{ default: 'alignRight' }}>
-            <Button variant="secondary" onClick={askToDelete}>
+            <Button variant="secondary" isDisabled={!mayDelete} onClick={askToDelete}>
               {t('Delete Operand')}
             </Button>
           </FlexItem>

@@ -36,7 +36,7 @@ function Status({ operand }: { operand: Operand }): React.ReactElement {
     <>
       <StateLabel state={state} />
       {state === 'blocked' && (
-        <div className="fitout-subtle" title={condition?.message}>
+        <div className="fitout-subtle fitout-state" title={condition?.message}>
           {condition?.reason}
         </div>
       )}
@@ -46,6 +46,7 @@ function Status({ operand }: { operand: Operand }): React.ReactElement {
 
 function ImageNames({ images }: { images: string[] }): React.ReactElement {
   const t = useT();
+  if (images.length === 0) return <span className="fitout-subtle">{t('None applied')}</span>;
   return (
     <>
       {images.slice(0, FIRST_IMAGES).map((image) => (

@@ -34,7 +34,9 @@ function Facts({ operand }: { operand: Operand }): React.ReactElement {
           <Fact term={t('Blueprint')}>
             <div className="fitout-row">
               <ResourceLink inline groupVersionKind={BLUEPRINT} name={spec.blueprint} />
-              {status?.version} · <Link to={configurationPath(spec.blueprint)}>{t('Configuration')}</Link>
+              {status?.version && <span>{status.version}</span>}
+              <span className="fitout-subtle">·</span>
+              <Link to={configurationPath(spec.blueprint)}>{t('Configuration')}</Link>
             </div>
           </Fact>
           <Fact term={t('Created at')}>

@@ -8,7 +8,7 @@ import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
 import { Certificates } from '../../../ui/src/views/Certificates.tsx';
 import { Images } from '../../../ui/src/views/Images.tsx';
 import { idOf, keyOf, type Operand, type Resource } from '../cluster/models.ts';
-import { useOperand } from '../cluster/use-operands.ts';
+import { useLastReal, useOperand } from '../cluster/use-operands.ts';
 import { WhenLoaded } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
 import { OperandLink, StateLabel, stateOf } from '../parts/status.tsx';
@@ -118,17 +118,14 @@ function Owned({ workload, owner }: { workload: Workload; owner: string }): Reac
   );
 }
 
-export function WorkloadTab({ obj }: { obj?: Partial<Workload> }): React.ReactElement {
-  if (!obj?.metadata) return <Loading />;
-  const owner = obj.metadata.annotations?.['fitout.dev/owner'] ?? '';
+export function WorkloadTab({ obj }: { obj?: Workload }): React.ReactElement {
+  const workload = useLastReal(obj);
+  if (!workload) return <Loading />;
+  const owner = workload.metadata.annotations?.['fitout.dev/owner'] ?? '';
   return (
     <ClusterHost>
       <PageSection className="fitout">
-        {/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/.test(owner) ? (
-          <Owned workload={obj as Workload} owner={owner} />
-        ) : (
-          <Unmanaged />
-        )}
+        {/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/.test(owner) ? <Owned workload={workload} owner={owner} /> : <Unmanaged />}
       </PageSection>
     </ClusterHost>
   );

@@ -10,7 +10,7 @@ import {
   TrashIcon,
 } from '@patternfly/react-icons';
 import * as React from 'react';
-import type { Code, Condition } from '../../../ui/src/core/types.ts';
+import type { Code, StatusCondition } from '../../../ui/src/core/types.ts';
 import { useT, type Translate } from '../../../ui/src/i18n.ts';
 import { SeverityIcon } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Expiry } from '../../../ui/src/parts/names.tsx';
@@ -21,7 +21,7 @@ export const STATES = ['ready', 'rolling', 'waiting', 'blocked', 'unseen', 'dele
 export type State = (typeof STATES)[number];
 
 /** The controller sets exactly one condition to true. */
-export const currentCondition = ({ status }: Operand): Condition | undefined =>
+export const currentCondition = ({ status }: Operand): StatusCondition | undefined =>
   status?.conditions?.find(({ status }) => status === 'True');
 
 export function stateOf(operand: Operand): State {

@@ -49,12 +49,13 @@ export const Diagnostics = React.memo(function Diagnostics({ problems }: { probl
             <li key={index} className="fitout-problem" data-code={problem.code}>
               <SeverityIcon severity={problem.severity} />
               <div>
-                <Message text={problem.message} /> <SourceLink at={problem} />
+                <Message text={problem.message} />
                 <div className="fitout-subtle">
                   {problem.help && <Message text={`${problem.help} · `} />}
                   {[problem.operand, problem.code].filter(Boolean).join(' · ')}
                 </div>
               </div>
+              <SourceLink at={problem} />
             </li>
           ))}
         </ul>

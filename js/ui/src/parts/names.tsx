@@ -37,14 +37,15 @@ export function ObjectName({ id, withNamespace = false, linked = true }: ObjectP
 export function SourceLink({ at }: { at: Location }): React.ReactElement | null {
   const open = React.useContext(HostContext).opener?.(at);
   if (at.file === undefined) return null;
-  const text = `${at.file.split('/').at(-1) ?? ''}${at.line === undefined ? '' : `:${at.line}`}`;
+  const name = at.file.split('/').at(-1) ?? '';
+  // A line's number means nothing in a text that the user cannot see.
   return open ? (
     <Button variant="link" isInline className="fitout-source" title={at.file} onClick={open}>
-      {text}
+      {at.line === undefined ? name : `${name}:${at.line}`}
     </Button>
   ) : (
     <span className="fitout-source fitout-subtle" title={at.file}>
-      {text}
+      {name}
     </span>
   );
 }

@@ -102,11 +102,6 @@ function Summary({ diff }: { diff: Diff }): React.ReactElement {
       : t('Blocked by an error');
   return (
     <div className="fitout-stack fitout-stack--tight" role="status">
-      {!ok && (
-        <Alert variant="danger" isInline component="h3" title={title}>
-          <Diagnostics problems={diagnostics.filter(({ severity }) => severity === 'error')} />
-        </Alert>
-      )}
       {(ok || Object.values(counts).some(Boolean)) && (
         <Alert
           variant={restarts.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
@@ -116,6 +111,11 @@ function Summary({ diff }: { diff: Diff }): React.ReactElement {
         >
           {Object.values(counts).some(Boolean) &&
             t('Objects: {{changed}} changed, {{added}} added, {{removed}} removed.', counts)}
+        </Alert>
+      )}
+      {!ok && (
+        <Alert variant="danger" isInline component="h3" title={title}>
+          <Diagnostics problems={diagnostics.filter(({ severity }) => severity === 'error')} />
         </Alert>
       )}
     </div>
@@ -138,8 +138,11 @@ function Decisions({ diff: { overrides, capabilities, certificates } }: { diff: 
               {turns[override.change]}
             </Label>{' '}
             <span className="fitout-image">{override.image}</span>
-            <div className="fitout-subtle">
-              <Message text={override.reason} /> {override.change !== 'ends' && <SourceLink at={override} />}
+            <div className="fitout-subtle fitout-row">
+              <span>
+                <Message text={override.reason} />
+              </span>
+              <span className="fitout-row__end">{override.change !== 'ends' && <SourceLink at={override} />}</span>
             </div>
           </>
         )}
