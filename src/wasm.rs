@@ -1,4 +1,4 @@
-//! The WebAssembly boundary: a request as JSON text in, a JavaScript object out. Bad input is an answer too.
+//! The WebAssembly boundary: a request as the bytes of its JSON in, a JavaScript object out. Bad input is an answer too.
 
 mod cluster;
 mod pages;
@@ -9,13 +9,18 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+/// Smaller and faster than the standard library's.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// Parsing here, and not in the bindings, honours unknown fields and leaks nothing on bad input.
 fn answer<R: DeserializeOwned, A: Serialize>(
-    request: String,
+    request: Vec<u8>,
     run: impl Fn(&R) -> A,
     reject: impl Fn(Vec<Diagnostic>) -> A,
 ) -> Result<JsValue, JsValue> {
-    let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&request));
+    let json = str::from_utf8(&request).unwrap_or_default();
+    let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json));
     drop(request);
     let answer = parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request));
     Ok(answer.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
@@ -34,21 +39,21 @@ fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnosti
 }
 
 #[wasm_bindgen(unchecked_return_type = "Rendered")]
-pub fn render(request: String) -> Result<JsValue, JsValue> {
+pub fn render(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, crate::render, |diagnostics| Rendered { ok: false, yaml: String::new(), diagnostics })
 }
 
 #[wasm_bindgen(unchecked_return_type = "Plan")]
-pub fn plan(request: String) -> Result<JsValue, JsValue> {
+pub fn plan(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, crate::plan, |diagnostics| Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None })
 }
 
 #[wasm_bindgen(unchecked_return_type = "Diff")]
-pub fn diff(request: String) -> Result<JsValue, JsValue> {
+pub fn diff(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, crate::diff, |diagnostics| Diff { diagnostics, ..Diff::default() })
 }
 
 #[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]
-pub fn inspect_certificates(request: String) -> Result<JsValue, JsValue> {
+pub fn inspect_certificates(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, crate::inspect_certificates, |diagnostics| Inspection { diagnostics, ..Inspection::default() })
 }

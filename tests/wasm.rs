@@ -17,7 +17,9 @@ fn codes(rendered: &Rendered) -> Vec<Code> {
     rendered.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
 }
 
-fn nested(depth: usize) -> String {
+/// The object itself and the innermost scalar are levels too.
+fn nested(levels: usize) -> String {
+    let depth = levels - 2;
     format!("{HEAD}spec: {}1{}\n", "{a: ".repeat(depth), "}".repeat(depth))
 }
 
@@ -41,9 +43,8 @@ fn integers_wider_than_a_pointer_survive_a_rewrite() {
 
 #[wasm_bindgen_test]
 fn the_deepest_accepted_nesting_fits_the_stack() {
-    let refused_at = (1..1000).find(|depth| !render_in_team_a(&nested(*depth)).ok);
-    assert_eq!(refused_at, Some(200));
-    assert_eq!(codes(&render_in_team_a(&nested(200))), [Code::LimitExceeded]);
+    assert!(render_in_team_a(&nested(200)).ok);
+    assert_eq!(codes(&render_in_team_a(&nested(201))), [Code::LimitExceeded]);
 }
 
 #[wasm_bindgen_test]

@@ -5,7 +5,7 @@ import { encode } from './encode.ts';
 import { host, type WasmSource } from './host.ts';
 
 type Bindings = typeof bindings;
-type Operation = Exclude<keyof Bindings, 'default' | 'initSync' | 'ClusterPass'>;
+type Operation = Exclude<keyof Bindings, 'default' | 'initSync' | 'ClusterPass' | `cluster${string}`>;
 
 let loading: Promise<unknown> | undefined;
 

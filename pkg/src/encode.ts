@@ -28,6 +28,7 @@ function toJson(value: unknown, parents: unknown[]): unknown {
   return { [`[object ${type}]`]: '' };
 }
 
-export function encode(request: unknown): string {
-  return JSON.stringify(toJson(request, []) ?? null);
+/** As bytes, since wasm-bindgen copies a string one character at a time. */
+export function encode(request: unknown): Uint8Array {
+  return new TextEncoder().encode(JSON.stringify(toJson(request, []) ?? null));
 }

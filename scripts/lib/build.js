@@ -25,7 +25,11 @@ export function buildWasm(profile = 'wasm') {
   }
   once(join(root, 'pkg/wasm/.stamp'), inputs.digest('hex'), () => {
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
-    run('wasm-pack', ['build', ...(profile === 'dev' ? ['--dev'] : ['--profile', profile]), ...options, '--', '--no-default-features'], { env: wasmEnv });
+    run(
+      'wasm-pack',
+      ['build', ...(profile === 'dev' ? ['--dev'] : ['--profile', profile]), ...options, '--', '--no-default-features'],
+      { env: wasmEnv },
+    );
     // wasm-pack leaves one that hides the whole folder from `npm pack`.
     rmSync(join(root, 'pkg/wasm/.gitignore'), { force: true });
   });

@@ -8,6 +8,16 @@ import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './t
 
 const NGINX_VERSION = '1.30.0';
 
+/** Programs that the tests call and that most machines have, each with the package to install where it is missing. */
+const COMMON_PROGRAMS = {
+  curl: 'curl',
+  gzip: 'gzip',
+  iconv: 'libiconv',
+  javac: 'openjdk',
+  openssl: 'openssl',
+  python3: 'python',
+};
+
 /** @param {string} path */
 const read = (path) => readFileSync(join(root, path), 'utf8');
 
@@ -81,6 +91,14 @@ function installNodeModules() {
   });
 }
 
+function installCommonPrograms() {
+  const missing = Object.entries(COMMON_PROGRAMS).flatMap(([program, name]) => (which(program) ? [] : [name]));
+  if (missing.length === 0) return;
+  install('common', missing.join(), (folder) => {
+    createEnvironment(folder, missing);
+  });
+}
+
 function installChromium() {
   if (findChromium()) return;
   if (process.getuid?.() !== 0 || !which('apt-get')) {
@@ -113,5 +131,6 @@ export function installAllTools() {
   install('nginx', NGINX_VERSION, (folder) => {
     createEnvironment(folder, [`nginx=${NGINX_VERSION}`]);
   });
+  installCommonPrograms();
   installChromium();
 }

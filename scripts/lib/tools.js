@@ -16,8 +16,11 @@ export const NODE_VERSIONS = { 20: '20.20.2', 22: '22.22.3' };
 
 const pinned = [join(toolsDir, 'wasm-bindgen/bin'), join(toolsDir, 'env/bin'), join(root, 'node_modules/.bin')];
 
-/** This process's environment, with the pinned tools first on PATH. */
-export const toolEnv = { ...process.env, PATH: [...pinned, process.env.PATH].join(delimiter) };
+/** This process's environment. On PATH the pinned tools come first, and those that the machine lacked last. */
+export const toolEnv = {
+  ...process.env,
+  PATH: [...pinned, process.env.PATH, join(toolsDir, 'common/bin')].join(delimiter),
+};
 
 /**
  * @param {string} name

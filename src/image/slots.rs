@@ -3,7 +3,7 @@
 use crate::model::{Component, ImagePlace, Options};
 use crate::object::{CONTAINER_LISTS, Object, Path, join};
 use crate::yaml::{Node, Step};
-use compact_str::CompactString;
+use arcstr::Substr;
 use wildmatch::WildMatch;
 
 pub(crate) struct Slot {
@@ -11,8 +11,8 @@ pub(crate) struct Slot {
     pub holder: Path,
     pub key: &'static str,
     pub place: ImagePlace,
-    pub container: CompactString,
-    pub variable: Option<CompactString>,
+    pub container: Substr,
+    pub variable: Option<Substr>,
     /// The image, or null where it is missing.
     pub value: Node,
 }

@@ -1,14 +1,14 @@
 //! What makes two manifests the same object. The API version is no part of it.
 
-use compact_str::CompactString;
+use arcstr::Substr;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id {
-    pub group: CompactString,
-    pub kind: CompactString,
-    pub namespace: CompactString,
-    pub name: CompactString,
+    pub group: Substr,
+    pub kind: Substr,
+    pub namespace: Substr,
+    pub name: Substr,
 }
 
 impl Id {

@@ -1,5 +1,6 @@
 //! Image references: `[host[:port]/]path[:tag][@digest]`, by the grammar that container runtimes use.
 
+use arcstr::ArcStr;
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,9 +11,9 @@ const LONGEST_TAG: usize = 128;
 /// A valid reference. It prints as it was written, and compares by what it means.
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
-    written: String,
+    written: ArcStr,
     /// With the host in lower case, as DNS does not tell cases apart.
-    normalized: String,
+    normalized: ArcStr,
     /// Where the tag or digest starts in `normalized`.
     repository_end: usize,
 }
@@ -59,27 +60,35 @@ impl FromStr for Reference {
         let host = if host == "index.docker.io" { DOCKER_HUB } else { host };
         let library = if host == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
         // The grammar also takes a first part such as `a_b.c` for a path, which then has no host at all.
-        let is_hostless = !is_host(host) && is_path_part(host);
+        let has_host = is_host(host);
+        let is_hostless = !has_host && is_path_part(host.as_bytes());
         let length = library.len() + path.len() + if is_hostless { host.len() + 1 } else { 0 };
         let checks = [
             (text.is_empty(), ReferenceError::Empty),
-            (text.contains("://"), ReferenceError::Scheme),
-            (text.contains(char::is_whitespace), ReferenceError::Space),
             (is_hex(text, 64), ReferenceError::ImageId),
-            (!is_hostless && !is_host(host), ReferenceError::Host),
+            (!is_hostless && !has_host, ReferenceError::Host),
             (path.bytes().any(|byte| byte.is_ascii_uppercase()), ReferenceError::Capitals),
-            (!path.split('/').all(is_path_part), ReferenceError::Path),
+            (!path.as_bytes().split(|byte| *byte == b'/').all(is_path_part), ReferenceError::Path),
             (length > LONGEST_PATH, ReferenceError::PathLength),
             (!tag.is_none_or(is_tag), ReferenceError::Tag),
             (!digest.is_none_or(is_digest), ReferenceError::Digest),
         ];
         if let Some((_, error)) = checks.iter().find(|(is_broken, _)| *is_broken) {
-            return Err(*error);
+            // Either of these breaks one of the rules above, and says more than that rule.
+            return Err(match error {
+                _ if text.contains("://") => ReferenceError::Scheme,
+                _ if text.contains(char::is_whitespace) => ReferenceError::Space,
+                _ => *error,
+            });
         }
         let suffix = text.get(name.len()..).unwrap_or_default();
         let mut normalized = [host, "/", library, path, suffix].concat();
         normalized.get_mut(..host.len()).into_iter().for_each(str::make_ascii_lowercase);
-        Ok(Self { written: text.into(), repository_end: normalized.len() - suffix.len(), normalized })
+        Ok(Self {
+            written: text.into(),
+            repository_end: normalized.len() - suffix.len(),
+            normalized: normalized.into(),
+        })
     }
 }
 
@@ -88,30 +97,26 @@ fn is_host(text: &str) -> bool {
         Some((name, port)) if !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()) => name,
         _ => text,
     };
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+    let is_label = |label: &[u8]| {
+        [label.first(), label.last()].iter().all(|end| end.is_some_and(u8::is_ascii_alphanumeric))
+            && label.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
     };
     match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         Some(address) => !address.is_empty() && address.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':'),
-        None => name.split('.').all(is_label),
+        None => name.as_bytes().split(|byte| *byte == b'.').all(is_label),
     }
 }
 
-fn is_path_part(text: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    text.starts_with(is_plain)
-        && text.ends_with(is_plain)
-        && text
-            .split(is_plain)
-            .all(|joint| matches!(joint, "" | "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-'))
+fn is_path_part(part: &[u8]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let is_joint = |joint: &[u8]| joint.iter().all(|byte| *byte == b'-') || matches!(joint, b"." | b"_" | b"__");
+    part.first().is_some_and(is_plain) && part.last().is_some_and(is_plain) && part.split(is_plain).all(is_joint)
 }
 
 fn is_tag(text: &str) -> bool {
     (1..=LONGEST_TAG).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'))
 }
 
 fn is_hex(text: &str, length: usize) -> bool {

@@ -127,12 +127,8 @@ impl<'a> Shelf<'a> {
         let mut diagnostics = Vec::new();
         let blueprint = Blueprint::read(&object, &mut diagnostics);
         let own_path = object.place().location().file.unwrap_or_default();
-        let packed: Vec<Parsed> = blueprint
-            .spec
-            .files
-            .iter()
-            .map(|(path, text)| Parsed::of_source(Source::new(path, text.clone())))
-            .collect();
+        let packed: Vec<Parsed> =
+            blueprint.spec.files.iter().map(|(path, text)| Parsed::of_source(Source::new(path, text))).collect();
         let mut loaded = Loaded {
             blueprint,
             object: Some(object),

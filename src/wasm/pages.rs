@@ -7,7 +7,7 @@ use crate::plan::preview::{self, Edits, Preview};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(unchecked_return_type = "Preview")]
-pub fn preview(request: String) -> Result<JsValue, JsValue> {
+pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, preview::preview, |diagnostics| Preview {
         plan: Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None },
         yaml: String::new(),
@@ -15,11 +15,11 @@ pub fn preview(request: String) -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen(unchecked_return_type = "Edits")]
-pub fn edits(request: String) -> Result<JsValue, JsValue> {
+pub fn edits(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, preview::edits, |_| Edits::default())
 }
 
 #[wasm_bindgen(unchecked_return_type = "Needs")]
-pub fn needs(request: String) -> Result<JsValue, JsValue> {
+pub fn needs(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, cluster::needs, |_| Needs::default())
 }

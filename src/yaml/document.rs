@@ -183,7 +183,7 @@ fn dedent(text: &str, margin: usize) -> String {
 
 fn reads_as(text: &str, expected: &Node) -> bool {
     let mut faults = Vec::new();
-    let documents = read_documents(&Source::new("", text.into()), Keys::AsKubectl, &mut faults);
+    let documents = read_documents(&Source::new("", text), Keys::AsKubectl, &mut faults);
     faults.is_empty() && matches!(documents.as_slice(), [only] if only.root == *expected)
 }
 

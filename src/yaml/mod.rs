@@ -5,8 +5,10 @@
 
 mod de;
 mod document;
+mod edit;
 mod emit;
 mod json;
+mod merge;
 mod node;
 mod parse;
 mod patch;

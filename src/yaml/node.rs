@@ -1,7 +1,7 @@
 //! The tree. Collections are shared until written to, so a copy costs nothing and an alias costs no memory.
 
 use super::scalar::{self, Kind};
-use compact_str::CompactString;
+use arcstr::Substr;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -27,8 +27,8 @@ pub(super) enum Style {
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {
-    /// The text is kept for every kind, so `0644` and `2.30` keep their spelling.
-    Scalar(CompactString),
+    /// The text is kept for every kind, so `0644` and `2.30` keep their spelling. Most are slices of their source.
+    Scalar(Substr),
     List(Rc<[Node]>),
     Map(Rc<[Entry]>),
 }
@@ -45,7 +45,7 @@ pub(crate) struct Node {
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     /// As the cluster receives it.
-    pub key: CompactString,
+    pub key: Substr,
     pub key_span: Span,
     pub value: Node,
 }
@@ -68,7 +68,7 @@ pub(crate) fn path_text(path: &[Step<'_>]) -> String {
 }
 
 impl Node {
-    pub(super) fn scalar(kind: Kind, text: impl Into<CompactString>) -> Self {
+    pub(super) fn scalar(kind: Kind, text: impl Into<Substr>) -> Self {
         Self { value: Value::Scalar(text.into()), kind, style: Style::Plain, span: Span::default() }
     }
 
@@ -80,7 +80,7 @@ impl Node {
         Self::scalar(Kind::Null, "null")
     }
 
-    pub fn string(text: impl Into<CompactString>) -> Self {
+    pub fn string(text: impl Into<Substr>) -> Self {
         Self::scalar(Kind::String, text)
     }
 
@@ -92,7 +92,7 @@ impl Node {
         Self::collection(Value::List(items.into_iter().collect()))
     }
 
-    pub fn map<K: Into<CompactString>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
+    pub fn map<K: Into<Substr>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
         Self::collection(Value::Map(entries.into_iter().map(|(key, value)| Entry::new(key, value)).collect()))
     }
 
@@ -161,31 +161,12 @@ impl Node {
         }
     }
 
-    pub fn items_mut(&mut self) -> &mut [Node] {
-        match &mut self.value {
-            Value::List(items) => Rc::make_mut(items),
-            _ => &mut [],
-        }
-    }
-
-    pub fn entries_mut(&mut self) -> &mut [Entry] {
-        match &mut self.value {
-            Value::Map(entries) => Rc::make_mut(entries),
-            _ => &mut [],
-        }
-    }
-
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value)
-    }
-
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        let position = self.entries().iter().position(|entry| entry.key == key)?;
-        self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
     }
 
     pub fn at(&self, keys: &[&str]) -> Option<&Node> {
@@ -209,63 +190,6 @@ impl Node {
             Step::Key(key) => node.get(key),
             Step::Index(index) => node.items().get(index),
         })
-    }
-
-    pub fn follow_mut(&mut self, path: &[Step<'_>]) -> Option<&mut Node> {
-        path.iter().try_fold(self, |node, step| match *step {
-            Step::Key(key) => node.get_mut(key),
-            Step::Index(index) => node.items_mut().get_mut(index),
-        })
-    }
-
-    /// Takes another value and keeps its position, so that diagnostics still point at the source.
-    pub fn replace(&mut self, with: Node) {
-        *self = Node { span: self.span, ..with };
-    }
-
-    /// Sets a key, adding it last when it is new. An empty value becomes a mapping first.
-    pub fn set(&mut self, key: &str, value: Node) {
-        self.set_after(None, key, value);
-    }
-
-    /// As [`Node::set`], but a new key follows `previous` when that is there.
-    pub fn set_after(&mut self, previous: Option<&str>, key: &str, value: Node) {
-        if let Some(existing) = self.get_mut(key) {
-            existing.replace(value);
-        } else if self.is_map() || self.is_null() {
-            let entries = self.entries();
-            let found = entries.iter().position(|entry| Some(entry.key.as_str()) == previous);
-            let (before, after) = entries.split_at(found.map_or(entries.len(), |position| position + 1));
-            let added = [Entry::new(key, value)];
-            self.value = Value::Map(before.iter().cloned().chain(added).chain(after.iter().cloned()).collect());
-        }
-    }
-
-    /// The node under `keys`, with empty values added where they are missing. `None` when a parent is no mapping.
-    pub fn ensure(&mut self, keys: &[&str]) -> Option<&mut Node> {
-        keys.iter().try_fold(self, |node, key| {
-            if node.get(key).is_none() {
-                node.set(key, Node::null());
-            }
-            node.get_mut(key)
-        })
-    }
-
-    /// Appends to a list. An empty value becomes a list first.
-    pub fn push(&mut self, item: Node) {
-        if self.is_list() || self.is_null() {
-            self.value = Value::List(self.items().iter().cloned().chain([item]).collect());
-        }
-    }
-
-    pub fn remove(&mut self, key: &str) {
-        self.retain_entries(|entry| entry.key != key);
-    }
-
-    pub fn retain_entries(&mut self, keep: impl Fn(&Entry) -> bool) {
-        if !self.entries().iter().all(&keep) {
-            self.value = Value::Map(self.entries().iter().filter(|entry| keep(entry)).cloned().collect());
-        }
     }
 
     /// Calls `visit` with the path and text of every string value.
@@ -305,7 +229,7 @@ impl Default for Node {
 }
 
 impl Entry {
-    pub fn new(key: impl Into<CompactString>, value: Node) -> Self {
+    pub fn new(key: impl Into<Substr>, value: Node) -> Self {
         Self { key: key.into(), key_span: Span::default(), value }
     }
 }

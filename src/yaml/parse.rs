@@ -1,14 +1,15 @@
 //! From the parser's events to a tree, for one document.
 
 use super::document::Keys;
+use super::merge;
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
 use super::place::Place;
 use super::quick::{self, MAX_VALUES, Stacks};
 use super::scalar::{self, Kind};
 use super::source::Source;
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic};
+use arcstr::Substr;
 use base64::Engine;
-use compact_str::CompactString;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -283,12 +284,13 @@ impl<'a> Reader<'a> {
             self.stacks.entries.drain(first..).collect()
         } else {
             let written = self.stacks.entries.split_off(first);
-            self.untangle(written, merges)?
+            self.tangled = true;
+            merge::untangle(written, merges, &self.place(open), &mut self.quirks)?
         };
         Ok(collection(Value::Map(entries), style, open, last, close))
     }
 
-    fn key(&mut self, key: Node) -> Fallible<CompactString> {
+    fn key(&mut self, key: Node) -> Fallible<Substr> {
         match key.value {
             Value::Scalar(text) if key.kind == Kind::String => Ok(text),
             Value::Scalar(text) if key.kind != Kind::Null => {
@@ -306,54 +308,6 @@ impl<'a> Reader<'a> {
                 .fault(Code::YamlValue, key.span, format!("a key must be text, and this one is {}", key.describe()))
                 .help("put it in quotes; if this is a template, render it first")
                 .into()),
-        }
-    }
-
-    /// Applies merges and repeats in the order written: kubectl lets the later entry win, even when it is a merge.
-    fn untangle(&mut self, written: Vec<Entry>, merges: Vec<(usize, Entry)>) -> Fallible<Rc<[Entry]>> {
-        self.tangled = true;
-        let mut ordered: Vec<(Entry, Option<Span>)> = Vec::new();
-        let mut written = written.into_iter().enumerate().peekable();
-        for (position, Entry { key_span, value, .. }) in merges {
-            ordered.extend(
-                std::iter::from_fn(|| written.next_if(|(index, _)| *index < position)).map(|(_, entry)| (entry, None)),
-            );
-            let sources = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
-            if !sources.iter().all(Node::is_map) {
-                return Err(self.fault(Code::YamlValue, value.span, "`<<` needs a mapping, or a list of them").into());
-            }
-            // Within one list of merges, the earlier wins.
-            ordered.extend(sources.iter().rev().flat_map(Node::entries).map(|entry| (entry.clone(), Some(key_span))));
-        }
-        ordered.extend(written.map(|(_, entry)| (entry, None)));
-
-        let mut winners: HashMap<CompactString, usize> = HashMap::new();
-        for (index, (entry, merge)) in ordered.iter().enumerate() {
-            if let Some((earlier, None)) = winners.insert(entry.key.clone(), index).and_then(|index| ordered.get(index))
-            {
-                self.quirks.push(self.shadowed(earlier, entry, *merge));
-            }
-        }
-        let kept = ordered.into_iter().enumerate().filter(|(index, (entry, _))| winners.get(&entry.key) == Some(index));
-        Ok(kept.map(|(_, (entry, _))| entry).collect())
-    }
-
-    fn shadowed(&self, earlier: &Entry, later: &Entry, merge: Option<Span>) -> Diagnostic {
-        let line = |span| self.place(span).location().line.unwrap_or_default();
-        let (key, first) = (&later.key, line(earlier.key_span));
-        match merge {
-            Some(span) => Diagnostic::warning(
-                Code::YamlLateMerge,
-                format!("`<<` overrides `{key}` on line {first}, as kubectl lets the later entry win"),
-            )
-            .help("write `<<` first in the mapping")
-            .at(&self.place(span)),
-            None => Diagnostic::warning(
-                Code::YamlDuplicateKey,
-                format!("the key `{key}` is on line {first} and again on line {}", line(later.key_span)),
-            )
-            .help("remove one; kubectl keeps the last")
-            .at(&self.place(later.key_span)),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Place {
     pub fn embedded(&self) -> Rc<Source> {
         match &self.source {
             Some(source) => source.embedded(&self.node),
-            None => Source::new("", self.node.text().unwrap_or_default().into()),
+            None => Source::new("", self.node.text().unwrap_or_default()),
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
 use super::scalar::{self, Kind};
-use compact_str::CompactString;
+use arcstr::{ArcStr, Substr};
 use std::ops::Range;
 
 /// In one file: twice what a cluster dump of 100 MB has. It bounds the memory that a tree can take.
@@ -31,7 +31,7 @@ impl Stacks {
     }
 }
 
-pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
+pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
     let document = source.get(range.clone())?;
     let is_ascii =
         document.bytes().fold(true, |is_ascii, byte| is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
@@ -41,8 +41,15 @@ pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Op
     if !is_ascii && !is_printable() && !is_json() {
         return None;
     }
-    let mut reader =
-        Quick { text: source.get(..range.end)?, at: range.start, indent: None, depth: 0, is_json: false, stacks };
+    let mut reader = Quick {
+        source,
+        text: source.get(..range.end)?,
+        at: range.start,
+        indent: None,
+        depth: 0,
+        is_json: false,
+        stacks,
+    };
     reader.next_content();
     reader.is_json = reader.peek() == b'{';
     let root = if reader.is_json { reader.rest_of_line(0)? } else { reader.mapping(reader.indent?)? };
@@ -50,6 +57,7 @@ pub(super) fn read(source: &str, range: Range<usize>, stacks: &mut Stacks) -> Op
 }
 
 struct Quick<'a> {
+    source: &'a ArcStr,
     /// The source, up to the end of the document.
     text: &'a str,
     at: usize,
@@ -179,7 +187,7 @@ impl Quick<'_> {
     }
 
     /// A string and its colon.
-    fn key(&mut self, is_in_flow: bool) -> Option<(CompactString, Span)> {
+    fn key(&mut self, is_in_flow: bool) -> Option<(Substr, Span)> {
         let key = self.scalar(is_in_flow)?;
         let is_spaced = self.is_blank(self.at + 1) || is_in_flow && key.style != Style::Plain;
         let is_usual = key.kind == Kind::String && self.at - key.span.start as usize <= LONGEST_KEY;
@@ -225,7 +233,12 @@ impl Quick<'_> {
         }
         let text = self.text.get(start..self.at)?.trim_ascii_end();
         self.at = start + text.len();
-        Some(written(Node::scalar(scalar::resolve(text)?, text), Style::Plain, start, self.at))
+        Some(written(
+            Node::scalar(scalar::resolve(text)?, self.source.try_substr_from(text)?),
+            Style::Plain,
+            start,
+            self.at,
+        ))
     }
 
     fn quoted(&mut self, quote: u8, style: Style) -> Option<Node> {
@@ -243,7 +256,7 @@ impl Quick<'_> {
         }
         let inner = self.text.get(start + 1..self.at - 1)?;
         let text = match quote {
-            _ if !has_escapes => Node::string(inner),
+            _ if !has_escapes => Node::string(self.source.try_substr_from(inner)?),
             // JSON's escapes mean the same in YAML, and any other is left to the full parser.
             b'"' => Node::string(serde_json::from_str::<String>(self.text.get(start..self.at)?).ok()?),
             _ => Node::string(inner.replace("''", "'")),

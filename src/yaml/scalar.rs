@@ -111,8 +111,7 @@ pub(super) fn is_safe_unquoted(text: &str) -> bool {
         && !looks_numeric
         && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && !text.ends_with([' ', ':'])
-        && !text.contains(": ")
-        && !text.contains(" #")
+        && !text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
         && resolve(text) == Some(Kind::String)
 }
 

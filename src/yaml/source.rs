@@ -2,6 +2,7 @@
 
 use super::node::{Node, Style};
 use crate::diagnostic::{Code, Diagnostic, Location};
+use arcstr::ArcStr;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,7 +15,7 @@ const LONG_LINE: usize = 400;
 #[derive(Debug)]
 pub(crate) struct Source {
     pub path: String,
-    pub text: String,
+    pub text: ArcStr,
     outer: Option<Outer>,
     line_starts: OnceCell<Vec<usize>>,
     secret_documents: OnceCell<Vec<Range<usize>>>,
@@ -30,12 +31,18 @@ struct Outer {
 }
 
 impl Source {
-    pub fn new(path: &str, text: String) -> Rc<Self> {
+    pub fn new(path: &str, text: &str) -> Rc<Self> {
         Rc::new(Self::with_outer(path, text, None))
     }
 
-    fn with_outer(path: &str, text: String, outer: Option<Outer>) -> Self {
-        Self { path: path.into(), text, outer, line_starts: OnceCell::new(), secret_documents: OnceCell::new() }
+    fn with_outer(path: &str, text: &str, outer: Option<Outer>) -> Self {
+        Self {
+            path: path.into(),
+            text: text.into(),
+            outer,
+            line_starts: OnceCell::new(),
+            secret_documents: OnceCell::new(),
+        }
     }
 
     /// UTF-8, or UTF-16 with a byte order mark, as kubectl takes.
@@ -48,10 +55,10 @@ impl Source {
                 .at(&at)
                 .into());
         }
-        super::decode_text(bytes).map(|text| Self::new(path, text.into_owned())).map_err(|(encoding, text)| {
+        super::decode_text(bytes).map(|text| Self::new(path, &text)).map_err(|(encoding, text)| {
             let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
             let fault = Diagnostic::error(Code::FileEncoding, format!("the file is not valid {encoding}"));
-            fault.help("save it as UTF-8").at(&Self::new(path, text).location(offset)).into()
+            fault.help("save it as UTF-8").at(&Self::new(path, &text).location(offset)).into()
         })
     }
 
@@ -82,7 +89,7 @@ impl Source {
             }
         }
         let outer = Outer { source: self.clone(), start, lines };
-        Rc::new(Self::with_outer(&self.path, text.into(), Some(outer)))
+        Rc::new(Self::with_outer(&self.path, text, Some(outer)))
     }
 
     /// The file, and the offset in it.

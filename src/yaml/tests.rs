@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 fn read(text: &str) -> (Vec<Document>, Vec<Diagnostic>) {
     let mut faults = Vec::new();
-    (read_documents(&Source::new("in.yaml", text.into()), Keys::AsKubectl, &mut faults), faults)
+    (read_documents(&Source::new("in.yaml", text), Keys::AsKubectl, &mut faults), faults)
 }
 
 fn only(text: &str) -> Document {
@@ -95,7 +95,7 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn a_file_with_too_many_values_is_refused_by_both_readers() {
     for text in ["a: [1, 2]", "a:\n- 1\n- 2", "a: &a [1, 2]"] {
-        let source = Source::new("", text.into());
+        let source = Source::new("", text);
         let mut reader = parse::Reader::new(&source, Keys::AsKubectl);
         reader.stacks.count = quick::MAX_VALUES - 3;
         assert!(reader.document(0..text.len()).is_ok());
@@ -162,8 +162,8 @@ fn mutate(node: &mut Node, turns: &[usize], key: &str, with: Node) {
 
 /// Whether the quick reader takes `text`. If so, the full parser must give the same tree, positions included.
 fn is_read_quickly(text: &str) -> bool {
-    let Some(quick) = quick::read(text, 0..text.len(), &mut Default::default()) else { return false };
-    let source = Source::new("", text.into());
+    let Some(quick) = quick::read(&text.into(), 0..text.len(), &mut Default::default()) else { return false };
+    let source = Source::new("", text);
     let full = parse::Reader::new(&source, Keys::AsKubectl).document_in_full(0..text.len());
     let full = full.unwrap_or_else(|fault| panic!("{text:?}: {fault:?}")).unwrap();
     let (quick, tree) = (format!("{quick:?}"), format!("{:?}", full.root));

@@ -80,7 +80,7 @@ describe('in a browser', () => {
 
   async function assertSiteFits(t, folder) {
     const site = await serve(join(project, folder));
-    t.after(site.close);
+    t.after(() => site.close());
     await assertPageFits(site.origin);
   }
 

@@ -134,7 +134,7 @@ impl Declared {
         }
         for (path, text) in blueprint.spec.files.iter().filter(|(_, text)| text.contains(DATA_FROM)) {
             let (mut objects, mut faults) = (Vec::new(), Vec::new());
-            for document in read_documents(&Source::new(path, text.clone()), Keys::AsKubectl, &mut faults) {
+            for document in read_documents(&Source::new(path, text), Keys::AsKubectl, &mut faults) {
                 objects_of(document, Strictness::Manifest, &mut objects, &mut faults);
             }
             for name in objects.iter().filter_map(|object| object.annotation(DATA_FROM)) {
