@@ -40,20 +40,22 @@ impl Certificate {
             return None;
         }
         let (_, x509) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
-        let subject = distinguished_name(x509.subject());
+        let subject: Arc<str> = distinguished_name(x509.subject()).into();
+        let is_root = x509.subject().as_raw() == x509.issuer().as_raw();
+        let issuer = if is_root { subject.clone() } else { distinguished_name(x509.issuer()).into() };
         let not_before = Moment::from_unix(x509.validity().not_before.timestamp());
         let not_after = Moment::from_unix(x509.validity().not_after.timestamp());
         let (key_type, weak_key) = describe_key(x509.public_key());
         let constraints = extension(&x509, BASIC_CONSTRAINTS).and_then(|der| BasicConstraints::from_der(der).ok());
         let usage = extension(&x509, KEY_USAGE).and_then(|der| KeyUsage::from_der(der).ok());
         // Version 1 has no extensions, and clients accept such a root.
-        let is_old_root = x509.version() == X509Version::V1 && x509.subject().as_raw() == x509.issuer().as_raw();
+        let is_old_root = x509.version() == X509Version::V1 && is_root;
         Some(Self {
             der: der.to_vec(),
             sha256: sha256_hex(der).into(),
-            name: x509.subject().iter_common_name().last().map_or_else(|| subject.clone(), attribute_text),
-            subject: subject.into(),
-            issuer: distinguished_name(x509.issuer()).into(),
+            name: x509.subject().iter_common_name().last().map_or_else(|| subject.to_string(), attribute_text),
+            subject,
+            issuer,
             not_before,
             not_after,
             not_before_text: not_before.to_string().into(),
@@ -162,6 +164,9 @@ fn attribute_text(attribute: &AttributeTypeAndValue<'_>) -> String {
 /// Whoever made the certificate chose this text, and it goes to terminals, logs and status.
 pub(super) fn printable(text: &str) -> String {
     const LONGEST: usize = 200;
+    if text.len() <= LONGEST && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut out = String::with_capacity(text.len().min(LONGEST));
     for character in text.chars().take(LONGEST) {
         if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {

@@ -6,7 +6,7 @@
 use super::fault::Fault;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 const DASHES: &[u8] = b"-----";
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -82,7 +82,9 @@ impl<'a> Splitter<'a> {
             None => Err(Fault::NoBeginLine),
             Some(_) if is_commented_out(prefix, body) => Err(Fault::CommentedOut),
             Some(end) if end.label != first.label => Err(Fault::CutOff),
-            Some(_) if memmem::find(body, b"\\n").is_some() => Err(Fault::EscapedNewlines),
+            Some(_) if memchr_iter(b'\\', body).any(|at| body.get(at + 1) == Some(&b'n')) => {
+                Err(Fault::EscapedNewlines)
+            }
             Some(_) if !prefix.trim_ascii().is_empty() => Err(Fault::TextBefore),
             Some(_) if memchr(b':', body).is_some() => Err(Fault::Headers),
             Some(_) => decode(body).ok_or(Fault::Base64),
