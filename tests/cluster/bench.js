@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { inParallel } from '../../js/controller/src/timing.ts';
 import { ControlPlane } from './harness/control-plane.js';
-import { installFitout } from './harness/fitout.js';
+import { installFitout, SYSTEM } from './harness/fitout.js';
 import { startKubelet } from './harness/kubelet.js';
 import { blueprint, configMap, object, operand, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
@@ -108,26 +108,38 @@ async function apply(world) {
   await world.put(
     blueprint('big', { components: [{ name: 'all', manifests: ['all.yaml'] }], files: { 'all.yaml': text } }),
   );
-  const [ours, theirs] = [[], []];
-  for (const round of range(3)) {
-    await Promise.all([world.namespace(`big-${round}`), world.namespace(`kubectl-${round}`)]);
-    let started = Date.now();
-    await world.plane.kubectl(['apply', '--server-side', '-n', `kubectl-${round}`, '-f', '-'], { input: text });
-    theirs.push(Date.now() - started);
-    started = Date.now();
-    await world.put(operand(`big-${round}/one`, 'big'));
-    await world.controller.idle({ ...PATIENT, interval: 500 });
-    await world.condition(`big-${round}/one`, 'Reconciling', 'RollingOut');
-    const times = writeTimes(world, `big-${round}`);
-    assert.equal(times.length, 1000);
-    ours.push(Math.max(...times) - started);
+  // As the same account, so that both are authorised, queued and audited alike.
+  const token = await world.plane.tokenFor(SYSTEM, 'fitout-applier');
+  const kubectl = { input: text, kubeconfig: world.plane.writeKubeconfig('applier', { token }) };
+  const totals = { controller: 0, kubectl: 0 };
+  const contestants = {
+    async kubectl(namespace) {
+      await world.plane.kubectl(['apply', '--server-side', '-n', namespace, '-f', '-'], kubectl);
+      return Date.now();
+    },
+    async controller(namespace) {
+      await world.put(operand(`${namespace}/one`, 'big'));
+      await world.controller.idle({ ...PATIENT, interval: 500 });
+      await world.condition(`${namespace}/one`, 'Reconciling', 'RollingOut');
+      const times = writeTimes(world, namespace);
+      assert.equal(times.length, 1000);
+      return Math.max(...times);
+    },
+  };
+  // Each Service makes the next one slower to create, so neither may always go first.
+  const turns = range(2).flatMap(() => ['kubectl', 'controller', 'controller', 'kubectl']);
+  for (const [turn, name] of turns.entries()) {
+    await world.namespace(`big-${turn}`);
+    const started = Date.now();
+    const ended = await contestants[name](`big-${turn}`);
+    totals[name] += ended - started;
   }
-  const seconds = (samples) => `${(median(samples) / 1000).toFixed(1)} s`;
+  const mean = (name) => `${(totals[name] / 4000).toFixed(1)} s`;
   report(
-    'Applying 1,000 objects, median of 3',
-    seconds(ours),
-    `\`kubectl apply --server-side\`: ${seconds(theirs)}`,
-    median(ours) <= median(theirs),
+    'Applying 1,000 objects, mean of 4',
+    mean('controller'),
+    `\`kubectl apply --server-side\`: ${mean('kubectl')}`,
+    totals.controller <= totals.kubectl,
   );
 }
 
@@ -159,3 +171,4 @@ for (const name of asked) {
   await Promise.all([world.controller.stop(), stopKubelet?.()]);
   await world.plane.stop();
 }
+console.log(`\nload at the end ${loadavg()[0].toFixed(1)}`);
