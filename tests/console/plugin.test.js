@@ -359,6 +359,23 @@ test('its text comes from the translation for the language of the browser', asyn
   assert.match(await main(page), /«Operands».*«Name» «Status».*«Ready».* in 19 Tagen/);
 });
 
+test('a cluster without the CRDs is told so', async (t) => {
+  const page = await open(t);
+  await page.route('**/apis/fitout.dev/v1alpha1', (route) => route.fulfill({ status: 404 }));
+  await page.goto('/dashboards/fitout');
+  await page.getByRole('region', { name: 'Rollouts' }).getByText('Fitout is not installed').waitFor();
+});
+
+test('the tab on a Deployment warns of an image that was set by hand', async (t) => {
+  const page = await open(t);
+  await world.runs('llama-b/chat', 'registry.example/starter:first');
+  await world.controller.stop();
+  const containers = [{ name: 'app', image: 'registry.example/by-hand:1' }];
+  await world.patch('Deployment', 'llama-b/chat', { spec: { template: { spec: { containers } } } });
+  await go(page, '/k8s/ns/llama-b/apps~v1~Deployment/chat/fitout');
+  assert.match(await main(page), /not the ones that the controller last reported app: registry\.example\/by-hand:1/);
+});
+
 test('no Operand is lost beyond the first 250', async (t) => {
   const page = await open(t);
   await world.controller.stop();

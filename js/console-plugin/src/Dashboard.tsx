@@ -3,7 +3,7 @@
 import { Card, CardBody, CardHeader, CardTitle, Progress } from '@patternfly/react-core';
 import * as React from 'react';
 import { useT } from '../../ui/src/i18n.ts';
-import { Message } from '../../ui/src/parts/names.tsx';
+import { commonName, Message } from '../../ui/src/parts/names.tsx';
 import { Paged } from '../../ui/src/parts/Paged.tsx';
 import { configurationPath, keyOf, statusOf, type Operand } from './cluster/models.ts';
 import { useOperands } from './cluster/use-operands.ts';
@@ -86,7 +86,8 @@ function Names({ operands }: { operands: Operand[] }): React.ReactElement {
     <div className="fitout-row">
       {operands.slice(0, FIRST_OPERANDS).map((operand) => (
         <span key={keyOf(operand)}>
-          <OperandLink operand={operand} /> <span className="fitout-subtle">{operand.metadata.namespace}</span>
+          <OperandLink operand={operand} />{' '}
+          <span className="fitout-subtle">{t('in {{project}}', { project: operand.metadata.namespace })}</span>
         </span>
       ))}
       {operands.length > FIRST_OPERANDS && (
@@ -225,7 +226,9 @@ export function ExpiryCard(): React.ReactElement {
         >
           {(group) => (
             <>
-              <bdi className="fitout-object">{group[0].status?.bundle?.nextExpirySubject}</bdi>
+              <bdi className="fitout-object">
+                <strong>{commonName(group[0].status?.bundle?.nextExpirySubject)}</strong>
+              </bdi>
               <NextExpiry operand={group[0]} />
               <Names operands={group} />
             </>

@@ -138,6 +138,18 @@ test('typing a bad override marks its line, and taking it back clears the mark',
   assert.match(await shown(problems(page)), /No problems/);
 });
 
+test('the page asks before its edits are lost', async (t) => {
+  const page = await open(t);
+  const asked = [];
+  page.on('dialog', (dialog) => asked.push(dialog.type()));
+  await openTab(page, 'Impact');
+  await page.reload();
+  assert.deepEqual(asked, []);
+  await replaceText(page, '# An edit');
+  await page.reload();
+  assert.deepEqual(asked, ['beforeunload']);
+});
+
 test('an image shows its chain of reasons, and the keyboard leads to the line of each', async (t) => {
   const page = await open(t);
   const steps = results(page)

@@ -64,8 +64,7 @@ function Facts({ operand }: { operand: Operand }): React.ReactElement {
 
 export function Overview({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
-  const { diagnostics = [], inventory = [], images } = operand.status ?? {};
-  const problems = diagnostics.map(({ source, ...problem }) => ({ ...problem, file: source }));
+  const { diagnostics: problems = [], inventory = [], images } = operand.status ?? {};
   const isBlocked = stateOf(operand) === 'blocked';
   return (
     <>

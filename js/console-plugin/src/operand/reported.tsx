@@ -12,7 +12,7 @@ import * as React from 'react';
 import type { ImageStatus } from '../../../ui/src/core/types.ts';
 import { useT } from '../../../ui/src/i18n.ts';
 import { RuleLabel } from '../../../ui/src/parts/labels.tsx';
-import { Message, ObjectName } from '../../../ui/src/parts/names.tsx';
+import { commonName, Message, ObjectName } from '../../../ui/src/parts/names.tsx';
 import { Paged } from '../../../ui/src/parts/Paged.tsx';
 import type { Operand } from '../cluster/models.ts';
 import { NextExpiry } from '../parts/status.tsx';
@@ -75,7 +75,15 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
 export function ReportedBundle({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
   const bundle = operand.status?.bundle;
-  if (!bundle) return <p className="fitout-subtle">{t('No CA bundle has been applied.')}</p>;
+  if (!bundle) {
+    return (
+      <DescriptionList>
+        <Fact term={t('CA bundle')}>
+          <span className="fitout-subtle">{t('None applied')}</span>
+        </Fact>
+      </DescriptionList>
+    );
+  }
   return (
     <DescriptionList>
       <Fact term={t('CA bundle')}>
@@ -85,7 +93,7 @@ export function ReportedBundle({ operand }: { operand: Operand }): React.ReactEl
         </div>
       </Fact>
       <Fact term={t('Next CA expiry')}>
-        <bdi>{bundle.nextExpirySubject}</bdi>
+        <bdi title={bundle.nextExpirySubject}>{commonName(bundle.nextExpirySubject)}</bdi>
         <NextExpiry operand={operand} />
       </Fact>
     </DescriptionList>

@@ -68,6 +68,7 @@ export function ClusterHost({
             <div className="fitout-fill fitout-source-view">
               <React.Suspense fallback={<Loading />}>
                 <Editor
+                  framed
                   label={t('Text of {{path}}', { path: shown.file.path })}
                   text={shown.file.content}
                   reveal={shown.at}

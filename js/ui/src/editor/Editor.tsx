@@ -23,6 +23,8 @@ interface Props {
   /** Without it, the text is read-only. */
   onChange?: (text: string) => void;
   placeholder?: string;
+  /** Gives it a border, where no pane has one. */
+  framed?: boolean;
   marks?: Diagnostic[];
   /** Each new object moves the cursor and the focus to its line. */
   reveal?: { line?: number };
@@ -48,9 +50,7 @@ function createView(parent: HTMLElement, props: React.MutableRefObject<Props>): 
     if (docChanged) props.current.onChange?.(doc.sliceString(0, doc.length, lineBreak));
   });
   const extensions = [
-    onChange
-      ? [editing, marking, EditorView.lineWrapping, placeholder(props.current.placeholder ?? '')]
-      : EditorState.readOnly.of(true),
+    onChange ? [editing, marking, placeholder(props.current.placeholder ?? '')] : EditorState.readOnly.of(true),
     common,
     EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
   ];
@@ -64,7 +64,7 @@ function replaceText(view: EditorView, text: string): void {
 }
 
 export function Editor(props: Props): React.ReactElement {
-  const { text, onChange, marks, reveal } = props;
+  const { text, onChange, marks, reveal, framed } = props;
   const parent = React.useRef<HTMLDivElement>(null);
   const latest = React.useRef(props);
   latest.current = props;
@@ -92,5 +92,5 @@ export function Editor(props: Props): React.ReactElement {
     view.focus();
   }, [view, reveal]);
 
-  return <div className="fitout-editor" ref={parent} />;
+  return <div className={framed ? 'fitout-editor fitout-editor--framed' : 'fitout-editor'} ref={parent} />;
 }

@@ -18,6 +18,8 @@ export interface Problem extends Location {
   message: string;
   help?: string;
   operand?: string;
+  /** In a status, the object that is at fault. */
+  source?: string;
 }
 
 export function SeverityIcon({ severity }: { severity: string }): React.ReactElement {
@@ -52,7 +54,7 @@ export const Diagnostics = React.memo(function Diagnostics({ problems }: { probl
                 <Message text={problem.message} />
                 <div className="fitout-subtle">
                   {problem.help && <Message text={`${problem.help} · `} />}
-                  {[problem.operand, problem.code].filter(Boolean).join(' · ')}
+                  {[problem.source, problem.operand, problem.code].filter(Boolean).join(' · ')}
                 </div>
               </div>
               <SourceLink at={problem} />

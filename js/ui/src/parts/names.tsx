@@ -33,20 +33,15 @@ export function ObjectName({ id, withNamespace = false, linked = true }: ObjectP
   );
 }
 
-/** A file and line, as a link when the host can show them. */
+/** A file and line, as a link. There is none when the host cannot show that file. */
 export function SourceLink({ at }: { at: Location }): React.ReactElement | null {
   const open = React.useContext(HostContext).opener?.(at);
-  if (at.file === undefined) return null;
+  if (!open || at.file === undefined) return null;
   const name = at.file.split('/').at(-1) ?? '';
-  // A line's number means nothing in a text that the user cannot see.
-  return open ? (
+  return (
     <Button variant="link" isInline className="fitout-source" title={at.file} onClick={open}>
       {at.line === undefined ? name : `${name}:${at.line}`}
     </Button>
-  ) : (
-    <span className="fitout-source fitout-subtle" title={at.file}>
-      {name}
-    </span>
   );
 }
 
@@ -80,7 +75,7 @@ export function relativeDays(days: number, language: string): string {
   const size = Math.abs(days);
   if (size < 2) return format.format(Math.trunc(days * 24), 'hour');
   if (size < 90) return format.format(Math.trunc(days), 'day');
-  return size < 730 ? format.format(Math.trunc(days / 30.4), 'month') : format.format(Math.trunc(days / 365), 'year');
+  return size < 730 ? format.format(Math.round(days / 30.4), 'month') : format.format(Math.round(days / 365), 'year');
 }
 
 /** A date, and how far off it is. */

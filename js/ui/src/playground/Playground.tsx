@@ -6,6 +6,7 @@ import { toError, useAnswer } from '../core/use-answer.ts';
 import { HostContext, type Host } from '../host.ts';
 import { useT } from '../i18n.ts';
 import { Answered } from '../parts/states.tsx';
+import { useUnsavedWarning } from '../parts/use-unsaved-warning.ts';
 import { FilePane } from './FilePane.tsx';
 import { OptionsBar } from './OptionsBar.tsx';
 import { readFiles } from './read-files.ts';
@@ -48,7 +49,8 @@ export function Playground(): React.ReactElement {
   const t = useT();
   const [session, actions] = useSession();
   const [refusal, setRefusal] = React.useState<string>();
-  const { workspace, baseline } = session;
+  const { workspace, baseline, original } = session;
+  useUnsavedWarning(workspace.files !== original.files);
 
   const request = React.useMemo(() => toRequest(workspace), [workspace]);
   const baselineRequest = React.useMemo(() => toRequest(baseline), [baseline]);

@@ -56,6 +56,7 @@ function Workload({
     settings: t('Settings'),
     template: t('Pod template'),
   };
+  const changes = images.filter(({ object }) => object === workload.id);
   const remark = 'hold' in workload ? workload.reason : workload.caveat;
   return (
     <>
@@ -67,14 +68,13 @@ function Workload({
           </Label>
         ))}
       </div>
-      {images
-        .filter(({ object }) => object === workload.id)
-        .map(({ container, variable, from, to }, index) => (
-          <div key={index} className="fitout-image fitout-change" title={variable ?? container}>
-            <span className="fitout-change__word">{t('from')}</span> <span className="fitout-change__old">{from}</span>
-            <span className="fitout-change__word">{t('to')}</span> <span>{to}</span>
-          </div>
-        ))}
+      {changes.map(({ container, variable, from, to }, index) => (
+        <div key={index} className="fitout-image fitout-change" title={variable ?? container}>
+          {changes.length > 1 && <strong className="fitout-change__place">{variable ?? container}</strong>}
+          <span className="fitout-change__word">{t('from')}</span> <span className="fitout-change__old">{from}</span>
+          <span className="fitout-change__word">{t('to')}</span> <span>{to}</span>
+        </div>
+      ))}
       <div className="fitout-subtle">
         <Message text={[...workload.fields.map((field) => `\`${field}\``), ...(remark ? [remark] : [])].join(' · ')} />
       </div>

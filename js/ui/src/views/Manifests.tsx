@@ -76,7 +76,7 @@ export const Manifests = React.memo(function Manifests({ request, yaml }: { requ
           </Button>
         </FlexItem>
       </Flex>
-      {compare ? <Edits request={request} /> : <Editor label={t('Rendered manifests')} text={yaml} />}
+      {compare ? <Edits request={request} /> : <Editor framed label={t('Rendered manifests')} text={yaml} />}
     </div>
   );
 });
