@@ -4,7 +4,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { SYSTEM } from '../cluster/harness/fitout.js';
-import { configMap, operand, REMOTE, STARTER } from '../cluster/harness/objects.js';
+import { blueprint, configMap, operand, REMOTE, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
 import { World } from '../cluster/harness/world.js';
 import { launchChromium } from '../support/browser.js';
@@ -244,6 +244,22 @@ test('a bad override is marked on its line, and cannot be saved', async (t) => {
   await inspect(page, 'plugin-configuration-error');
   await page.getByRole('button', { name: 'Discard edits' }).click();
   await editorOf(page).getByText('CVE-2026-1234').waitFor();
+});
+
+test('the page asks before another Blueprint takes the place of an edit', async (t) => {
+  const page = await open(t);
+  await world.put(blueprint('other'));
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('unsaved'));
+  await choose(page, 'Blueprint', 'other');
+  await page.getByRole('button', { name: 'Keep editing' }).click();
+  assert.match(await editorOf(page).innerText(), /starter:unsaved/);
+
+  await choose(page, 'Blueprint', 'other');
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
+  await page.getByText('No edits yet').waitFor();
+  assert.match(await main(page), /other-config.*saving creates it/);
+  await world.delete('Blueprint', 'other');
 });
 
 test('a prediction reads what only the edited configuration depends on', async (t) => {

@@ -146,6 +146,17 @@ test('the page asks before its edits are lost', async (t) => {
   await page.reload();
   assert.deepEqual(asked, []);
   await replaceText(page, '# An edit');
+  await choose(page, 'Example', 'autoscaler');
+  await inspect(page, 'preview-discard');
+  await page.getByRole('button', { name: 'Keep editing' }).click();
+  assert.equal(await editorOf(page).innerText(), '# An edit');
+
+  const folder = dirname(write('picked/pod.yaml', pod('picked', 'nginx:1')));
+  await page.locator('input[webkitdirectory]').setInputFiles(folder);
+  await page.getByRole('button', { name: 'Discard' }).click();
+  assert.equal(await downloaded(page), fitout('render', folder));
+
+  await replaceText(page, '# Another');
   await page.reload();
   assert.deepEqual(asked, ['beforeunload']);
 });
@@ -210,6 +221,27 @@ test('the impact of an edit, and of the next version, names what restarts', asyn
   assert.match(await shown(results(page)), /Lapses.*fix2/);
   await page.getByRole('textbox', { name: 'Move from 2.25.3 to' }).fill('2.25.9');
   await results(page).getByText('Nothing changes').waitFor();
+});
+
+test('each certificate has a verdict, and its place on the timeline', async (t) => {
+  const [soon, later] = [makeAuthority('Soon CA', 20).certificate, makeAuthority('Later CA', 400).certificate];
+  const page = await open(t);
+  await choose(page, 'Example', 'Blank');
+  await replaceText(page, pod('web', 'nginx:1'));
+  await drop(page, [write('three.pem', later + soon + later)]);
+  await problems(page).locator('[data-code=ca-expiring]').waitFor();
+  await openTab(page, 'Certificates');
+  assert.match(
+    await shown(page.getByRole('grid', { name: 'Certificates' })),
+    /Soon CA .*Expiring .*Later CA .*Valid .*Later CA .*Duplicate/,
+  );
+  const timeline = page.getByRole('figure', { name: 'Expiry timeline' });
+  assert.match(await shown(timeline), /Soon CA in 19 days Later CA in 13 months$/);
+  const [first, second] = await timeline
+    .locator('.fitout-timeline__bar')
+    .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().right));
+  const { x: month } = await timeline.locator('.fitout-timeline__grid').nth(1).boundingBox();
+  assert.ok(first < month && month < second, 'the line for 30 days lies between their ends');
 });
 
 test('a dropped private key is named, and never shown', async (t) => {
@@ -300,6 +332,7 @@ for (const colorScheme of ['light', 'dark']) {
     await problems(page).locator('[data-code=ca-expiring]').waitFor();
     for (const tab of ['Certificates', 'Impact']) await visit(tab);
     await choose(page, 'Example', 'hosted-cluster');
+    await page.getByRole('button', { name: 'Discard' }).click();
     await visit('Capabilities');
   });
 }

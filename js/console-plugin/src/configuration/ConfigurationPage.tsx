@@ -6,6 +6,7 @@ import { useT } from '../../../ui/src/i18n.ts';
 import { Choice } from '../../../ui/src/parts/Choice.tsx';
 import { ObjectName } from '../../../ui/src/parts/names.tsx';
 import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
+import { useEditGuard } from '../../../ui/src/parts/use-edit-guard.tsx';
 import { listAll, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel } from '../cluster/models.ts';
 import { DocumentTitle, Link, ListPageHeader, useSearchParams } from '../console.ts';
@@ -52,15 +53,21 @@ interface FormProps {
   carried: Carried;
   retake: () => ReturnType<typeof takeSnapshot>;
   reload: (carried: Carried) => void;
+  setEdited: (isEdited: boolean) => void;
 }
 
-function Form({ snapshot, writable, carried, retake, reload }: FormProps): React.ReactElement {
+function Form({ snapshot, writable, carried, retake, reload, setEdited }: FormProps): React.ReactElement {
   const t = useT();
   const base = snapshot.stored?.data;
   const [{ kept, clashing }] = React.useState(() => rebase(carried, base));
   const [edits, setEdits] = React.useState(kept);
   const [isReviewing, setReviewing] = React.useState(false);
   const [showSaved, setShowSaved] = React.useState(carried.saved);
+  const isEdited = Object.keys(edits).length > 0;
+  React.useEffect(() => {
+    setEdited(isEdited);
+    return () => setEdited(false);
+  }, [isEdited, setEdited]);
   const edit = (key: string, text: string): void => {
     setShowSaved(false);
     setEdits((old) =>
@@ -119,8 +126,11 @@ function Form({ snapshot, writable, carried, retake, reload }: FormProps): React
 function Configuration({
   blueprint,
   cluster,
+  setEdited,
   children,
-}: React.PropsWithChildren<{ blueprint: string; cluster: Cluster }>): React.ReactElement {
+}: React.PropsWithChildren<
+  { blueprint: string; cluster: Cluster } & Pick<FormProps, 'setEdited'>
+>): React.ReactElement {
   const t = useT();
   const [carried, reload] = React.useState<Carried>({});
   const retake = React.useCallback(() => takeSnapshot(blueprint, cluster), [blueprint, cluster]);
@@ -136,7 +146,7 @@ function Configuration({
     const { snapshot } = value;
     if (!('target' in snapshot))
       return <Hidden ids={snapshot.hidden}>{t('You may not read this configuration:')}</Hidden>;
-    return <Form {...value} snapshot={snapshot} retake={retake} reload={reload} />;
+    return <Form {...value} snapshot={snapshot} retake={retake} reload={reload} setEdited={setEdited} />;
   };
   return (
     <>
@@ -156,6 +166,8 @@ function ForBlueprint(): React.ReactElement {
   const t = useT();
   const [search, setSearch] = useSearchParams();
   const cluster = useCluster();
+  const [isEdited, setEdited] = React.useState(false);
+  const [guard, discardDialog] = useEditGuard(isEdited);
   const { value: names, error, retry } = useAnswer(listBlueprints);
   if (error) return <Refused error={error} retry={retry} />;
   if (!names || !cluster) return <Loading />;
@@ -167,14 +179,15 @@ function ForBlueprint(): React.ReactElement {
       </Empty>
     );
   return (
-    <Configuration key={name} blueprint={name} cluster={cluster}>
+    <Configuration key={name} blueprint={name} cluster={cluster} setEdited={setEdited}>
       <Choice
         label={t('Blueprint')}
         showLabel
         value={name}
         options={names.map((value) => ({ value, label: value }))}
-        onChange={(blueprint) => setSearch({ blueprint })}
+        onChange={(blueprint) => blueprint !== name && guard(() => setSearch({ blueprint }))}
       />
+      {discardDialog}
     </Configuration>
   );
 }

@@ -9,7 +9,6 @@ import { HostContext, type Host } from '../../../ui/src/host.ts';
 import { useT } from '../../../ui/src/i18n.ts';
 import { ProblemPane } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
-import { useUnsavedWarning } from '../../../ui/src/parts/use-unsaved-warning.ts';
 import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
 import type { Data, Snapshot } from './snapshot.ts';
@@ -75,7 +74,6 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
     opener: (at) => (keys.includes(at.file ?? '') ? () => show({ key: at.file ?? key, reveal: at }) : undefined),
   };
   const isEdited = Object.keys(edits).length > 0;
-  useUnsavedWarning(isEdited);
   return (
     <HostContext.Provider value={host}>
       <div className="fitout-playground fitout-configuration">

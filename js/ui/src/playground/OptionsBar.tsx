@@ -4,6 +4,7 @@ import * as React from 'react';
 import { useT } from '../i18n.ts';
 import { Choice } from '../parts/Choice.tsx';
 import { Field } from '../parts/Field.tsx';
+import type { Guard } from '../parts/use-edit-guard.tsx';
 import { EXAMPLES, type Example } from './examples.ts';
 import type { Actions, Session } from './use-session.ts';
 
@@ -41,9 +42,10 @@ interface Props {
   session: Session;
   actions: Actions;
   read: (event: React.SyntheticEvent, then: Actions['add']) => Promise<void>;
+  guard: Guard;
 }
 
-export function OptionsBar({ session: { example, workspace }, actions, read }: Props): React.ReactElement {
+export function OptionsBar({ session: { example, workspace }, actions, read, guard }: Props): React.ReactElement {
   const t = useT();
   const descriptions: Record<Example, string> = {
     'llama-stack': t('Distributions, a hot-fix for one version, and a private CA'),
@@ -69,9 +71,13 @@ export function OptionsBar({ session: { example, workspace }, actions, read }: P
           showLabel
           value={example}
           options={starts}
-          onChange={(name) => (name === 'blank' ? actions.openBlank() : actions.openExample(name))}
+          onChange={(name) => guard(() => (name === 'blank' ? actions.openBlank() : actions.openExample(name)))}
         />
-        <Picker label={t('Open a folder')} folder onPick={(event) => read(event, actions.open)} />
+        <Picker
+          label={t('Open a folder')}
+          folder
+          onPick={(event) => read(event, (files) => guard(() => actions.open(files)))}
+        />
         <Picker label={t('Add files')} onPick={(event) => read(event, actions.add)} />
       </div>
       <div className="fitout-fields" role="group" aria-label={t('Options that take the place of what the files say')}>

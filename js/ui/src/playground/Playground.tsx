@@ -6,7 +6,7 @@ import { toError, useAnswer } from '../core/use-answer.ts';
 import { HostContext, type Host } from '../host.ts';
 import { useT } from '../i18n.ts';
 import { Answered } from '../parts/states.tsx';
-import { useUnsavedWarning } from '../parts/use-unsaved-warning.ts';
+import { useEditGuard } from '../parts/use-edit-guard.tsx';
 import { FilePane } from './FilePane.tsx';
 import { OptionsBar } from './OptionsBar.tsx';
 import { readFiles } from './read-files.ts';
@@ -50,7 +50,7 @@ export function Playground(): React.ReactElement {
   const [session, actions] = useSession();
   const [refusal, setRefusal] = React.useState<string>();
   const { workspace, baseline, original } = session;
-  useUnsavedWarning(workspace.files !== original.files);
+  const [guard, discardDialog] = useEditGuard(workspace.files !== original.files);
 
   const request = React.useMemo(() => toRequest(workspace), [workspace]);
   const baselineRequest = React.useMemo(() => toRequest(baseline), [baseline]);
@@ -76,7 +76,7 @@ export function Playground(): React.ReactElement {
   return (
     <HostContext.Provider value={host}>
       <DropArea onDrop={(event) => void read(event, actions.drop)}>
-        <OptionsBar session={session} actions={actions} read={read} />
+        <OptionsBar session={session} actions={actions} read={read} guard={guard} />
         {refusal && (
           <Alert
             variant="danger"
@@ -98,6 +98,7 @@ export function Playground(): React.ReactElement {
           </section>
         </div>
       </DropArea>
+      {discardDialog}
     </HostContext.Provider>
   );
 }

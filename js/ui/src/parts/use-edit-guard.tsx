@@ -1,0 +1,38 @@
+import { Button, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
+import * as React from 'react';
+import { useT } from '../i18n.ts';
+
+/** Runs an action that loses the edits, once the user agrees. */
+export type Guard = (action: () => void) => void;
+
+/** While there are edits, the browser asks before the page is closed, and the guard asks in the dialog that comes with it. */
+export function useEditGuard(isEdited: boolean): [Guard, React.ReactNode] {
+  const t = useT();
+  const [held, hold] = React.useState<{ action: () => void }>();
+  React.useEffect(() => {
+    const ask = (event: BeforeUnloadEvent): void => event.preventDefault();
+    if (isEdited) addEventListener('beforeunload', ask);
+    return () => removeEventListener('beforeunload', ask);
+  }, [isEdited]);
+
+  const close = (): void => hold(undefined);
+  const discard = (): void => {
+    close();
+    held?.action();
+  };
+  const dialog = held && (
+    <Modal isOpen variant="small" aria-labelledby="fitout-discard-title" onClose={close}>
+      <ModalHeader labelId="fitout-discard-title" titleIconVariant="warning" title={t('Discard your edits?')} />
+      <ModalBody>{t('They are not saved anywhere, and cannot be brought back.')}</ModalBody>
+      <ModalFooter>
+        <Button variant="danger" onClick={discard}>
+          {t('Discard')}
+        </Button>
+        <Button variant="link" onClick={close}>
+          {t('Keep editing')}
+        </Button>
+      </ModalFooter>
+    </Modal>
+  );
+  return [(action) => (isEdited ? hold({ action }) : action()), dialog];
+}
