@@ -3,7 +3,7 @@
 import { Card, CardBody, CardHeader, CardTitle, Progress } from '@patternfly/react-core';
 import * as React from 'react';
 import { useT } from '../../ui/src/i18n.ts';
-import { commonName, Message } from '../../ui/src/parts/names.tsx';
+import { commonName, ImageName, Message } from '../../ui/src/parts/names.tsx';
 import { Paged } from '../../ui/src/parts/Paged.tsx';
 import { configurationPath, keyOf, statusOf, type Operand } from './cluster/models.ts';
 import { useOperands } from './cluster/use-operands.ts';
@@ -195,7 +195,9 @@ export function LapsedCard(): React.ReactElement {
             <>
               <strong>{group[0].name}</strong> ·{' '}
               <Link to={configurationPath(group[0].operand.spec.blueprint)}>{t('Edit the configuration')}</Link>
-              <div className="fitout-image">{group[0].image}</div>
+              <div>
+                <ImageName image={group[0].image} />
+              </div>
               <div className="fitout-subtle">
                 <Message text={group[0].reason} />
               </div>

@@ -97,7 +97,7 @@ function Form({ snapshot, writable, carried, retake, reload, setEdited }: FormPr
           {...alert}
           key={key}
           variant="warning"
-          title={t('You both changed {{key}}. The editor has their text, and this was yours:', { key })}
+          title={t('You both changed {{name}}. The editor has their text, and this was yours:', { name: key })}
         >
           <div className="fitout-code fitout-verbatim">{text}</div>
         </Alert>

@@ -5,6 +5,7 @@ import * as React from 'react';
 import { useT } from '../../../ui/src/i18n.ts';
 import { Choice } from '../../../ui/src/parts/Choice.tsx';
 import { isHotFix } from '../../../ui/src/parts/labels.tsx';
+import { ImageName } from '../../../ui/src/parts/names.tsx';
 import { Paged } from '../../../ui/src/parts/Paged.tsx';
 import { Empty } from '../../../ui/src/parts/states.tsx';
 import { BLUEPRINT, keyOf, OPERAND, type Operand } from '../cluster/models.ts';
@@ -50,8 +51,8 @@ function ImageNames({ images }: { images: string[] }): React.ReactElement {
   return (
     <>
       {images.slice(0, FIRST_IMAGES).map((image) => (
-        <div key={image} className="fitout-image">
-          {image}
+        <div key={image}>
+          <ImageName image={image} />
         </div>
       ))}
       {images.length > FIRST_IMAGES && (

@@ -12,7 +12,7 @@ import * as React from 'react';
 import type { ImageStatus } from '../../../ui/src/core/types.ts';
 import { useT } from '../../../ui/src/i18n.ts';
 import { RuleLabel } from '../../../ui/src/parts/labels.tsx';
-import { commonName, Message, ObjectName } from '../../../ui/src/parts/names.tsx';
+import { commonName, ImageName, Message, ObjectName } from '../../../ui/src/parts/names.tsx';
 import { Paged } from '../../../ui/src/parts/Paged.tsx';
 import type { Operand } from '../cluster/models.ts';
 import { NextExpiry } from '../parts/status.tsx';
@@ -53,7 +53,7 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
                 </Td>
                 <Td dataLabel={t('Container')}>{[container, variable].filter(Boolean).join(' · ')}</Td>
                 <Td dataLabel={t('Image')}>
-                  <span className="fitout-image">{image}</span>
+                  <ImageName image={image} />
                 </Td>
                 <Td dataLabel={t('Chosen by')}>
                   <div>
@@ -102,7 +102,9 @@ export function ReportedBundle({ operand }: { operand: Operand }): React.ReactEl
 
 export function ReportedCapabilities({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
-  const enabled = operand.status?.capabilities?.enabled ?? [];
+  const { capabilities, inventory = [] } = operand.status ?? {};
+  const enabled = capabilities?.enabled ?? [];
+  if (!capabilities && inventory.length === 0) return <span className="fitout-subtle">{t('None applied')}</span>;
   return (
     <div className="fitout-row">
       {enabled.map((name) => (

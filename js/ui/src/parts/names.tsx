@@ -1,4 +1,4 @@
-// How objects, places in files and times are written.
+// How objects, images, places in files and times are written.
 
 import { Button } from '@patternfly/react-core';
 import * as React from 'react';
@@ -29,6 +29,20 @@ export function ObjectName({ id, withNamespace = false, linked = true }: ObjectP
       {withNamespace && object.namespace && (
         <span className="fitout-subtle"> {t('in {{project}}', { project: object.namespace })}</span>
       )}
+    </span>
+  );
+}
+
+/** An image reference that wraps between its parts, so that a tag is not cut in two. */
+export function ImageName({ image }: { image: string }): React.ReactElement {
+  return (
+    <span className="fitout-image">
+      {image.split(/(?<=\/)|(?=[:@])/).map((part, index) => (
+        <React.Fragment key={index}>
+          {index > 0 && <wbr />}
+          {part}
+        </React.Fragment>
+      ))}
     </span>
   );
 }
