@@ -1,66 +1,15 @@
-// The production build of the plugin, loaded through its manifest by a test host. Behind that are the shipped
-// nginx configuration, a real API server and the controller. The tests share one cluster, and run in order.
+// What the production build of the plugin shows, loaded through its manifest by the test host.
 
 import assert from 'node:assert/strict';
-import { after, before, test } from 'node:test';
-import { SYSTEM } from '../cluster/harness/fitout.js';
-import { blueprint, configMap, operand, REMOTE, STARTER } from '../cluster/harness/objects.js';
+import { test } from 'node:test';
+import { operand, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
-import { World } from '../cluster/harness/world.js';
-import { launchChromium } from '../support/browser.js';
-import { choose, editorOf, inspect, openPage, openTab, replaceText, settled, shown } from '../support/pages.js';
-import { startHost } from './host/server.js';
-import { CA_NAME, CONFIG, OVERRIDES, PINNED, populate, userWith } from './scene.js';
+import { choose, inspect, openTab, replaceText, shown } from '../support/pages.js';
+import { CA_NAME, userWith } from './scene.js';
+import { card, CONFIGURATION, go, hotFix, main, open, review, tenant, world } from './stage.js';
 
 const OPERANDS = 'fitout.dev~v1alpha1~Operand';
 const CHAT = `/k8s/ns/llama-a/${OPERANDS}/chat`;
-const CONFIGURATION = '/fitout/configuration?blueprint=llama';
-const hotFix = (tag) => `starter: registry.example/starter:${tag}\n`;
-
-const world = World.shared();
-let browser, host, tenant;
-
-before(async () => {
-  [browser, host] = await Promise.all([launchChromium(), startHost(world)]);
-});
-after(() => Promise.all([browser?.close(), host?.stop()]));
-
-let populated;
-async function open(t, path, { token, react = 18, ...options } = {}) {
-  await (populated ??= populate(world).then((scene) => (tenant = scene.tenant)));
-  const page = await openPage(t, browser, host.origin, {
-    cookies: { token: token?.() ?? world.plane.token, react },
-    ...options,
-  });
-  if (path) await go(page, path);
-  return page;
-}
-
-async function go(page, path) {
-  await page.goto(path);
-  await settled(page);
-}
-
-const main = (page) => shown(page.getByRole('main'));
-const card = (page, name) => shown(page.getByRole('region', { name }));
-const stored = async () => (await world.get('ConfigMap', CONFIG))?.data;
-const restartsIn = (scope) =>
-  scope
-    .getByRole('list', { name: 'Workloads that restart' })
-    .locator('[data-id]')
-    .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
-
-async function review(page) {
-  await page.getByRole('button', { name: 'Review and save' }).click();
-  await page.getByRole('dialog').waitFor();
-  await settled(page);
-  return page.getByRole('dialog');
-}
-
-async function save(page) {
-  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
-  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
-}
 
 // React 17 is what consoles up to 4.21 have.
 for (const [colorScheme, react] of [
@@ -180,7 +129,7 @@ test('the dashboard shows rollouts, blocked Operands, lapsed overrides and expir
 });
 
 test('a user of one namespace sees its status and what is hidden, and no guess', async (t) => {
-  const page = await open(t, `/k8s/ns/llama-a/${OPERANDS}`, { token: () => tenant });
+  const page = await open(t, `/k8s/ns/llama-a/${OPERANDS}`, { token: await tenant() });
   assert.match(await main(page), /chat.*Ready.*starter:2\.25\.4/);
   for (const path of [`${CHAT}/images`, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout']) {
     await go(page, path);
@@ -236,136 +185,6 @@ test("a watch that fails leaves the Operand's page as it was", async (t) => {
   assert.ok(await heading.isVisible(), 'the page was never replaced');
 });
 
-test('a bad override is marked on its line, and cannot be saved', async (t) => {
-  const page = await open(t, CONFIGURATION);
-  await replaceText(page, `${hotFix('2')}remote: Not An Image`);
-  assert.deepEqual(await page.locator('.fitout-line--error').allTextContents(), ['remote: Not An Image']);
-  assert.ok(await page.getByRole('button', { name: 'Review and save' }).isDisabled());
-  await inspect(page, 'plugin-configuration-error');
-  await page.getByRole('button', { name: 'Discard edits' }).click();
-  await editorOf(page).getByText('CVE-2026-1234').waitFor();
-});
-
-test('the page asks before another Blueprint takes the place of an edit', async (t) => {
-  const page = await open(t);
-  await world.put(blueprint('other'));
-  await go(page, CONFIGURATION);
-  await replaceText(page, hotFix('unsaved'));
-  await choose(page, 'Blueprint', 'other');
-  await page.getByRole('button', { name: 'Keep editing' }).click();
-  assert.match(await editorOf(page).innerText(), /starter:unsaved/);
-
-  await choose(page, 'Blueprint', 'other');
-  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
-  await page.getByText('No edits yet').waitFor();
-  assert.match(await main(page), /other-config.*saving creates it/);
-  await world.delete('Blueprint', 'other');
-});
-
-test('a prediction reads what only the edited configuration depends on', async (t) => {
-  const page = await open(t, CONFIGURATION);
-  await openTab(page, 'featureFlags');
-  await replaceText(page, 'enableTuning: {enabled: true}');
-  assert.match(await card(page, 'What would restart'), /Added .*chat-tuning.*threads: from-the-cluster/);
-});
-
-test('saving needs the right to, and a dry run that the API server accepts', async (t) => {
-  const read = {
-    apiGroups: ['', 'fitout.dev'],
-    resources: ['configmaps', 'blueprints', 'operands'],
-    verbs: ['get', 'list'],
-  };
-  const auditor = await userWith(world, 'default/auditor', [read]);
-  const readOnly = await open(t, CONFIGURATION, { token: () => auditor });
-  assert.match(await main(readOnly), /You may read this configuration, but not change it/);
-  assert.equal(await editorOf(readOnly).getAttribute('aria-readonly'), 'true');
-
-  const page = await open(t, CONFIGURATION);
-  await replaceText(page, hotFix('2.25.5'));
-  await page.route(
-    '**/selfsubjectaccessreviews',
-    (route) => route.fulfill({ status: 500, json: { message: 'no review' } }),
-    { times: 1 },
-  );
-  assert.match(await shown(await review(page)), /Nothing was saved no review/);
-  await page.getByRole('button', { name: 'Cancel' }).click();
-
-  await openTab(page, 'policy');
-  await replaceText(page, `# ${'x'.repeat(2 ** 20)}`);
-  const dialog = await review(page);
-  assert.match(await shown(dialog), /Nothing was saved .*Too long/);
-  assert.ok(await dialog.getByRole('button', { name: 'Save' }).isDisabled());
-  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES });
-});
-
-test('a saved hot-fix restarts exactly the workloads that the page predicted', async (t) => {
-  const page = await open(t, CONFIGURATION);
-  const revisions = async () => {
-    await world.controller.idle();
-    const { items } = await world.plane.get('/apis/apps/v1/deployments');
-    return items.map(({ metadata: { namespace, name }, spec }) => [
-      `apps/Deployment/${namespace}/${name}`,
-      JSON.stringify(spec.template),
-    ]);
-  };
-  const earlier = new Map(await revisions());
-
-  await replaceText(page, hotFix('2.25.5'));
-  const predicted = await restartsIn(page);
-  assert.deepEqual(predicted, ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
-  assert.match(await main(page), /2 workloads restart, in 2 namespaces.*1 Operand is blocked/);
-  assert.deepEqual(await restartsIn(await review(page)), predicted);
-  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES }, 'the dry run stores nothing');
-  await save(page);
-
-  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.runs(key, 'registry.example/starter:2.25.5');
-  const restarted = (await revisions()).filter(([id, template]) => earlier.get(id) !== template).map(([id]) => id);
-  assert.deepEqual(restarted, predicted);
-  assert.deepEqual([await world.image('llama-a/remote'), await world.image('llama-b/pinned')], [REMOTE, PINNED]);
-});
-
-test("saving never overwrites someone else's newer edit", async (t) => {
-  const page = await open(t, CONFIGURATION);
-  const flags = 'enableNetworkPolicy:\n  enabled: true\n';
-  await replaceText(page, hotFix('mine'));
-  await openTab(page, 'featureFlags');
-  await replaceText(page, flags);
-
-  // Theirs comes after the dry run, at the last moment.
-  const dialog = await review(page);
-  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('theirs') } });
-  await dialog.getByRole('button', { name: 'Save' }).click();
-  await dialog.getByRole('button', { name: 'Load their version' }).click();
-  await editorOf(page).getByText('starter:theirs').waitFor();
-  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs') });
-  assert.match(await main(page), /You both changed image-overrides.*starter:mine/);
-
-  // The edit that did not clash is kept.
-  await settled(page);
-  assert.match(await shown(await review(page)), /No restart is known.*Added NetworkPolicy chat/);
-  await save(page);
-  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
-});
-
-test('a configuration that does not exist is created, unless someone else was first', async (t) => {
-  const page = await open(t);
-  await world.delete('ConfigMap', CONFIG);
-  await go(page, CONFIGURATION);
-  await replaceText(page, hotFix('first'));
-  await world.put(configMap(CONFIG, {}));
-  assert.match(await shown(await review(page)), /Someone else has changed this configuration/);
-
-  await world.delete('ConfigMap', CONFIG);
-  await page.getByRole('button', { name: 'Load their version' }).click();
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-  await settled(page);
-  await review(page);
-  await save(page);
-  assert.deepEqual(await world.get('ConfigMap', `${SYSTEM}/llama-config`).then(({ data }) => data), {
-    'image-overrides': hotFix('first'),
-  });
-});
-
 test('its text comes from the translation for the language of the browser', async (t) => {
   const page = await open(t, undefined, { locale: 'de' });
   const english = await (await page.request.get('/api/plugins/fitout/locales/en/plugin__fitout.json')).json();
@@ -384,7 +203,6 @@ test('a cluster without the CRDs is told so', async (t) => {
 
 test('the tab on a Deployment warns of an image that was set by hand', async (t) => {
   const page = await open(t);
-  await world.runs('llama-b/chat', 'registry.example/starter:first');
   await world.controller.stop();
   const containers = [{ name: 'app', image: 'registry.example/by-hand:1' }];
   await world.patch('Deployment', 'llama-b/chat', { spec: { template: { spec: { containers } } } });

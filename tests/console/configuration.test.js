@@ -1,0 +1,148 @@
+// The plugin's configuration page: its prediction, and saving.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { blueprint, configMap, REMOTE } from '../cluster/harness/objects.js';
+import { choose, editorOf, inspect, openTab, replaceText, settled, shown } from '../support/pages.js';
+import { CONFIG, OVERRIDES, PINNED, userWith } from './scene.js';
+import { card, CONFIGURATION, go, hotFix, main, open, review, world } from './stage.js';
+
+const stored = async () => (await world.get('ConfigMap', CONFIG))?.data;
+const restartsIn = (scope) =>
+  scope
+    .getByRole('list', { name: 'Workloads that restart' })
+    .locator('[data-id]')
+    .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
+
+async function save(page) {
+  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
+}
+
+test('a bad override is marked on its line, and cannot be saved', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  await replaceText(page, `${hotFix('2')}remote: Not An Image`);
+  assert.deepEqual(await page.locator('.fitout-line--error').allTextContents(), ['remote: Not An Image']);
+  assert.ok(await page.getByRole('button', { name: 'Review and save' }).isDisabled());
+  await inspect(page, 'plugin-configuration-error');
+  await page.getByRole('button', { name: 'Discard edits' }).click();
+  await editorOf(page).getByText('CVE-2026-1234').waitFor();
+});
+
+test('the page asks before another Blueprint takes the place of an edit', async (t) => {
+  const page = await open(t);
+  await world.put(blueprint('other'));
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('unsaved'));
+  await choose(page, 'Blueprint', 'other');
+  await page.getByRole('button', { name: 'Keep editing' }).click();
+  assert.match(await editorOf(page).innerText(), /starter:unsaved/);
+
+  await choose(page, 'Blueprint', 'other');
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
+  await page.getByText('No edits yet').waitFor();
+  assert.match(await main(page), /other-config.*saving creates it/);
+  await world.delete('Blueprint', 'other');
+});
+
+test('a prediction reads what only the edited configuration depends on', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  await openTab(page, 'featureFlags');
+  await replaceText(page, 'enableTuning: {enabled: true}');
+  assert.match(await card(page, 'What would restart'), /Added .*chat-tuning.*threads: from-the-cluster/);
+});
+
+test('saving needs the right to, and a dry run that the API server accepts', async (t) => {
+  const read = {
+    apiGroups: ['', 'fitout.dev'],
+    resources: ['configmaps', 'blueprints', 'operands'],
+    verbs: ['get', 'list'],
+  };
+  const auditor = await userWith(world, 'default/auditor', [read]);
+  const readOnly = await open(t, CONFIGURATION, { token: auditor });
+  assert.match(await main(readOnly), /You may read this configuration, but not change it/);
+  assert.equal(await editorOf(readOnly).getAttribute('aria-readonly'), 'true');
+
+  const page = await open(t, CONFIGURATION);
+  await replaceText(page, hotFix('2.25.5'));
+  await page.route(
+    '**/selfsubjectaccessreviews',
+    (route) => route.fulfill({ status: 500, json: { message: 'no review' } }),
+    { times: 1 },
+  );
+  assert.match(await shown(await review(page)), /Nothing was saved no review/);
+  await page.getByRole('button', { name: 'Cancel' }).click();
+
+  await openTab(page, 'policy');
+  await replaceText(page, `# ${'x'.repeat(2 ** 20)}`);
+  const dialog = await review(page);
+  assert.match(await shown(dialog), /Nothing was saved .*Too long/);
+  assert.ok(await dialog.getByRole('button', { name: 'Save' }).isDisabled());
+  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES });
+});
+
+test('a saved hot-fix restarts exactly the workloads that the page predicted', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  const revisions = async () => {
+    await world.controller.idle();
+    const { items } = await world.plane.get('/apis/apps/v1/deployments');
+    return items.map(({ metadata: { namespace, name }, spec }) => [
+      `apps/Deployment/${namespace}/${name}`,
+      JSON.stringify(spec.template),
+    ]);
+  };
+  const earlier = new Map(await revisions());
+
+  await replaceText(page, hotFix('2.25.5'));
+  const predicted = await restartsIn(page);
+  assert.deepEqual(predicted, ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
+  assert.match(await main(page), /2 workloads restart, in 2 namespaces.*1 Operand is blocked/);
+  assert.deepEqual(await restartsIn(await review(page)), predicted);
+  assert.deepEqual(await stored(), { 'image-overrides': OVERRIDES }, 'the dry run stores nothing');
+  await save(page);
+
+  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.runs(key, 'registry.example/starter:2.25.5');
+  const restarted = (await revisions()).filter(([id, template]) => earlier.get(id) !== template).map(([id]) => id);
+  assert.deepEqual(restarted, predicted);
+  assert.deepEqual([await world.image('llama-a/remote'), await world.image('llama-b/pinned')], [REMOTE, PINNED]);
+});
+
+test("saving never overwrites someone else's newer edit", async (t) => {
+  const page = await open(t, CONFIGURATION);
+  const flags = 'enableNetworkPolicy:\n  enabled: true\n';
+  await replaceText(page, hotFix('mine'));
+  await openTab(page, 'featureFlags');
+  await replaceText(page, flags);
+
+  // Theirs comes after the dry run, at the last moment.
+  const dialog = await review(page);
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('theirs') } });
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await dialog.getByRole('button', { name: 'Load their version' }).click();
+  await editorOf(page).getByText('starter:theirs').waitFor();
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs') });
+  assert.match(await main(page), /You both changed image-overrides.*starter:mine/);
+
+  // The edit that did not clash is kept.
+  await settled(page);
+  assert.match(await shown(await review(page)), /No restart is known.*Added NetworkPolicy chat/);
+  await save(page);
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
+});
+
+test('a configuration that does not exist is created, unless someone else was first', async (t) => {
+  const page = await open(t);
+  await world.delete('ConfigMap', CONFIG);
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('first'));
+  await world.put(configMap(CONFIG, {}));
+  assert.match(await shown(await review(page)), /Someone else has changed this configuration/);
+
+  await world.delete('ConfigMap', CONFIG);
+  await page.getByRole('button', { name: 'Load their version' }).click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await settled(page);
+  await review(page);
+  await save(page);
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('first') });
+});

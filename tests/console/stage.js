@@ -1,0 +1,47 @@
+// A browser on the test host, for each file of tests. Behind that are the shipped nginx configuration,
+// a real API server and the controller. A file's tests share one cluster, and run in order.
+
+import { after, before } from 'node:test';
+import { World } from '../cluster/harness/world.js';
+import { launchChromium } from '../support/browser.js';
+import { openPage, settled, shown } from '../support/pages.js';
+import { startHost } from './host/server.js';
+import { populate } from './scene.js';
+
+export const CONFIGURATION = '/fitout/configuration?blueprint=llama';
+export const hotFix = (tag) => `starter: registry.example/starter:${tag}\n`;
+
+export const world = World.shared();
+let browser, host, scene;
+
+before(async () => {
+  [browser, host] = await Promise.all([launchChromium(), startHost(world)]);
+});
+after(() => Promise.all([browser?.close(), host?.stop()]));
+
+const populated = () => (scene ??= populate(world));
+
+/** The token of a user who may view one namespace. */
+export const tenant = async () => (await populated()).tenant;
+
+export async function open(t, path, { token = world.plane.token, react = 18, ...options } = {}) {
+  await populated();
+  const page = await openPage(t, browser, host.origin, { cookies: { token, react }, ...options });
+  if (path) await go(page, path);
+  return page;
+}
+
+export async function go(page, path) {
+  await page.goto(path);
+  await settled(page);
+}
+
+export const main = (page) => shown(page.getByRole('main'));
+export const card = (page, name) => shown(page.getByRole('region', { name }));
+
+export async function review(page) {
+  await page.getByRole('button', { name: 'Review and save' }).click();
+  await page.getByRole('dialog').waitFor();
+  await settled(page);
+  return page.getByRole('dialog');
+}
