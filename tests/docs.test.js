@@ -16,7 +16,7 @@ const read = (page) => readFileSync(join(root, page), 'utf8');
 const prose = (page) => read(page).replace(/^```[^]*?^```/gm, '');
 
 /** Each `$ ` line of a page's `console` blocks, with the lines that its output must contain in order. */
-function sessions(page) {
+function transcript(page) {
   const blocks = [...read(page).matchAll(/^```console\n([^]*?)^```/gm)].map(([, block]) => block);
   const steps = blocks.flatMap((block) => block.split(/^\$ /m).slice(1));
   return steps.map((step) => {
@@ -25,13 +25,13 @@ function sessions(page) {
   });
 }
 
-for (const page of pages.filter((name) => sessions(name).length > 0)) {
+for (const page of pages.filter((name) => transcript(name).length > 0)) {
   test(`the commands in ${page} print what it shows`, (t) => {
     const cwd = mkdtempSync(join(tmpdir(), 'fitout-docs-'));
     t.after(() => rmSync(cwd, { recursive: true }));
     cpSync(join(root, 'examples'), join(cwd, 'examples'), { recursive: true });
     const env = { ...toolEnv, PATH: dirname(cli()) + delimiter + toolEnv.PATH };
-    for (const { command, expected } of sessions(page)) {
+    for (const { command, expected } of transcript(page)) {
       const { stdout, status } = spawnSync('bash', ['-o', 'pipefail', '-c', `exec 2>&1; ${command}`], {
         cwd,
         env,

@@ -8,6 +8,8 @@ type Bindings = typeof bindings;
 type Operation = Exclude<keyof Bindings, 'default' | 'initSync' | 'ClusterPass' | `cluster${string}`>;
 
 let loading: Promise<unknown> | undefined;
+/** A trap unwinds nothing, so what the instance would answer after one cannot be trusted. */
+let trap: Error | undefined;
 
 /** Loads the Wasm once. A failure is forgotten, so that the next call tries again. */
 export async function load(wasm?: WasmSource): Promise<void> {
@@ -29,5 +31,13 @@ export async function call<Name extends Operation>(name: Name, request: unknown)
   // Encoded first, so that what the caller does to the request while the Wasm loads has no effect.
   const json = encode(request);
   await load();
-  return bindings[name](json) as ReturnType<Bindings[Name]>;
+  if (trap) throw trap;
+  try {
+    return bindings[name](json) as ReturnType<Bindings[Name]>;
+  } catch (cause) {
+    trap = new Error("Fitout's WebAssembly module has stopped, as when out of memory; start a new process or worker", {
+      cause,
+    });
+    throw trap;
+  }
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { init, plan, render } from 'fitout';
 import instantiate from '../wasm/fitout.js';
@@ -27,4 +28,17 @@ test("100,000 calls with bad input do not grow the Wasm's memory", async () => {
   const settled = memory.buffer.byteLength;
   await callBadly(100_000);
   assert.equal(memory.buffer.byteLength, settled);
+});
+
+test('once the Wasm has run out of memory, no call is answered', () => {
+  const program = `
+    import { render } from 'fitout';
+    const small = '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}';
+    for (const content of [small, 'a: b\\n'.repeat(2e6), small]) {
+      const call = render({ files: [{ path: 'a.yaml', content }] });
+      console.log(await call.then(({ ok }) => ok, ({ message }) => message));
+    }`;
+  const args = ['--wasm-max-mem-pages=256', '--input-type=module', '--eval', program];
+  const output = execFileSync(process.execPath, args, { cwd: import.meta.dirname, encoding: 'utf8' });
+  assert.match(output, /^true\n(.*has stopped, as when out of memory.*\n){2}$/);
 });
