@@ -636,6 +636,9 @@ spec:
                     digest:
                       description: A hash of the manifest that was applied.
                       type: string
+                    failure:
+                      description: Why a Job failed. The Job may since have been removed by its `ttlSecondsAfterFinished`.
+                      type: string
                     fields:
                       description: A hash of the fields that the controller then managed. Anyone else's change to them alters it.
                       type: string
@@ -686,6 +689,9 @@ spec:
                     type: boolean
                   revision:
                     description: A hash of the objects that the controller last began to apply.
+                    type: string
+                  shared:
+                    description: A hash of the Blueprint and of the system's ConfigMaps that they were planned from.
                     type: string
                   sources:
                     additionalProperties:

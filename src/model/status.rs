@@ -139,6 +139,9 @@ status_types! {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         #[cfg_attr(target_arch = "wasm32", tsify(type = "Record<string, string>"))]
         pub sources: BTreeMap<String, String>,
+        /// A hash of the Blueprint and of the system's ConfigMaps that they were planned from.
+        #[serde(default)]
+        pub shared: String,
         /// The revision was rolled out when it was last observed.
         pub complete: bool,
         /// The Operand counts towards `maxConcurrent`.
@@ -160,5 +163,8 @@ status_types! {
         /// A hash of the fields that the controller then managed. Anyone else's change to them alters it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub fields: Option<String>,
+        /// Why a Job failed. The Job may since have been removed by its `ttlSecondsAfterFinished`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub failure: Option<String>,
     }
 }

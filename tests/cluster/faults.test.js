@@ -173,11 +173,40 @@ describe('through a faulty connection', () => {
         url.endsWith('/app-config') && Boolean(++refusals && response.writeHead(status).end('no backend'));
       await start();
       await eventually(() => refusals >= 5);
+      await world.condition(KEY, 'Reconciling', 'Retrying');
       assert.equal(await world.image(KEY), image);
       proxy.intercept = () => false;
       await editAndConverge();
     });
   }
+
+  test("a proxy's 404 is not taken for an absent object or kind, so nothing is orphaned", async () => {
+    const flag = (enabled) => world.configure('app', { featureFlags: `enableNetworkPolicy: {enabled: ${enabled}}` });
+    for (const hidden of [/\/networkpolicies\//, /^\/apis\/networking/, /^\/apis(\/networking|$)/]) {
+      await flag(true);
+      await eventually(async () => (await world.ready(KEY)).inventory.length === 3);
+      await world.controller.stop();
+      await flag(false);
+      proxy.intercept = ({ url }, response) => hidden.test(url) && Boolean(response.writeHead(404).end('no backend'));
+      await start();
+      assert.equal((await world.condition(KEY, 'Reconciling', 'Retrying')).inventory.length, 3);
+      proxy.intercept = () => false;
+      await world.gone('NetworkPolicy', KEY);
+    }
+  });
+
+  test("a proxy's 404 on a watch is not taken for the end of its objects", async () => {
+    await start();
+    await world.controller.idle();
+    const [before, refused] = [await watchCount(), new Set()];
+    proxy.intercept = (request, response) =>
+      isWatch(request) && Boolean(refused.add(request) && response.writeHead(404).end('no backend'));
+    proxy.cutWatches();
+    await eventually(() => refused.size > 2 * before);
+    assert.equal(await watchCount(), before);
+    proxy.intercept = () => false;
+    await editAndConverge();
+  });
 
   test('a token that is rotated on disk is read again', async () => {
     const token = () => world.plane.tokenFor(SYSTEM, 'fitout-controller');

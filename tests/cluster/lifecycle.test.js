@@ -1,6 +1,7 @@
 // Drift, awkward objects, pacing and deletion.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { rootCertificates } from 'node:tls';
 import { SYSTEM } from './harness/fitout.js';
 import { account, blueprint, configMap, crd, object, operand, pathOf, REMOTE, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
@@ -208,6 +209,38 @@ test('deletion ends without the Blueprint, without the account, and with the nam
   await world.gone('Operand', 'lost-b/one');
 });
 
+test('a finalizer that is dropped is put back, even on an Operand that is blocked', async () => {
+  const key = 'drop-a/one';
+  await world.install('drop', { [key]: {} });
+  await world.configure('drop', { policy: '{' });
+  await world.condition(key, 'Stalled');
+  await world.controller.idle();
+  await world.patch('Operand', key, { metadata: { finalizers: null } });
+  await eventually(async () => assert.ok((await world.get('Operand', key)).metadata.finalizers));
+  await world.delete('Operand', key);
+  await world.gone('Deployment', key);
+});
+
+test('a workload outlives the custom resource that has its finalizer', async () => {
+  const [key, path] = ['last-a/one', '/apis/example.org/v1/namespaces/last-a/knobs/k'];
+  const knob = {
+    apiVersion: 'example.org/v1',
+    kind: 'Knob',
+    metadata: { name: 'k', finalizers: ['example.org/drain'] },
+  };
+  const extra = [crd('example.org', 'Knob'), knob];
+  await world.install('last', { [key]: {} }, { extra, scope: 'Cluster', serviceAccount: 'installer' });
+  await world.delete('Operand', key);
+  await eventually(
+    () =>
+      world.requests().filter(({ verb, objectRef }) => verb === 'delete' && objectRef.resource === 'knobs').length > 1,
+  );
+  assert.ok(await world.get('Deployment', key));
+  await world.plane.call('PATCH', path, { metadata: { finalizers: null } });
+  await world.gone('Operand', key);
+  assert.equal(await world.get('Deployment', key), undefined);
+});
+
 test('a pause holds back shared changes and own edits alike, and one namespace holds one place', async () => {
   const keys = ['hold-a/one', 'hold-a/two'];
   await world.install('hold', Object.fromEntries(keys.map((key) => [key, {}])));
@@ -226,6 +259,13 @@ test('a pause holds back shared changes and own edits alike, and one namespace h
     Promise.all(keys.map(async (key) => (await world.condition(key, 'Reconciling')).conditions[0].reason));
   await eventually(async () => assert.deepEqual((await reasons()).sort(), ['RollingOut', 'Waiting']));
   const waiting = keys[(await reasons()).indexOf('Waiting')];
+  // The platform's edit reaches every namespace, and must not take the bad image there.
+  await world.put(configMap('hold-a/platform-ca', { 'ca-bundle.crt': rootCertificates[0] }));
+  await eventually(
+    async () => (await world.get('ConfigMap', `${keys.find((key) => key !== waiting)}-ca-bundle`)) ?? false,
+  );
+  await world.controller.idle();
+  assert.equal(await world.image(waiting), STARTER);
   await world.patch('Operand', waiting, { spec: remote });
   await world.runs(waiting, REMOTE);
 });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { rootCertificates } from 'node:tls';
 import { blueprint, configMap, operand, STARTER } from './harness/objects.js';
+import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
@@ -39,6 +40,7 @@ test('a parameter that exhausts the memory of the core stalls its Operand, acros
   await setNote('x'.repeat(MEGABYTE));
   assert.match((await world.condition(key, 'Stalled', 'LimitExceeded')).message, /more memory or time/);
   assert.deepEqual(writes(), []);
+  await eventually(() => world.controller.logs.some(({ error }) => error?.includes('has stopped the core before')));
   await othersCarryOn('wide-a');
   await world.start();
   await world.controller.logged('a plan went past a limit');

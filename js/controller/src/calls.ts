@@ -1,6 +1,6 @@
 import type { ClusterAnswer, ClusterCall, ClusterVerb } from '../../../pkg/wasm/fitout.js';
 import { acceptMetadata, type Api, ApiError, type ApiRequest } from './kube/api.ts';
-import { type Discovery, isSegment, pathOf, type Resource } from './kube/discovery.ts';
+import { type Discovery, isSegment, pathOf, type Resource, strayNotFound } from './kube/discovery.ts';
 
 export interface Cluster {
   api: Api;
@@ -22,7 +22,7 @@ const VERBS: Record<ClusterVerb, Pick<ApiRequest, 'method' | 'query'> & { type?:
 const refusal = (status: number, message: string): ClusterAnswer => ({
   is: 'response',
   status,
-  text: JSON.stringify({ message, ...(status === 404 && { reason: 'NotFound' }) }),
+  text: JSON.stringify({ message }),
 });
 
 /** Makes one of the core's calls. Only a failure to reach the server is thrown. */
@@ -47,5 +47,8 @@ export async function perform(cluster: Cluster, call: Omit<ClusterCall, 'slot'>)
     ...(call.user && { 'impersonate-user': call.user }),
   };
   const path = pathOf(resource, namespace, name) + suffix;
-  return { is: 'response', ...(await cluster.api.send({ method, path, query, headers, body: call.body })) };
+  const response = await cluster.api.send({ method, path, query, headers, body: call.body });
+  if (response.status !== 404 || /"reason": ?"NotFound"/.test(response.text)) return { is: 'response', ...response };
+  cluster.discovery.forget(resource);
+  return { is: 'response', ...strayNotFound(path) };
 }

@@ -168,7 +168,10 @@ export class Controller {
     const operand = this.operands.get(key) ?? new Operand(object);
     this.operands.set(key, operand);
     const edition = `${object.metadata.generation ?? 0} ${object.metadata.deletionTimestamp ?? ''}`;
-    if (edition === operand.edition) return;
+    const finalizers = object.metadata.finalizers?.length ?? 0;
+    const lostFinalizer = finalizers < operand.finalizers;
+    operand.finalizers = finalizers;
+    if (edition === operand.edition && !lostFinalizer) return;
     Object.assign(operand, { edition, claims: undefined, failures: 0 });
     this.#prompt(operand, this.started || operand.place.holds ? 'urgent' : 'routine');
   }

@@ -1,5 +1,6 @@
 // The controller's exports of the Wasm. Requests cross as JSON text, and an instance that has trapped is never used again.
 
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createContext, Script } from 'node:vm';
 import type * as wasm from '../../../pkg/wasm/fitout.js';
@@ -9,11 +10,15 @@ import { collectGarbage, MEBIBYTE } from './memory.ts';
 
 /** Its memory never shrinks, so an instance that has grown past this is let go once it is idle. */
 const BLOATED = 48 * MEBIBYTE;
+/** Not for ever, as a busy machine or a large neighbour may have been the cause. */
+const OVERRUN_REMEMBERED = 600_000;
+
+const fingerprint = (input: wasm.ClusterInput) => hash('sha256', JSON.stringify({ ...input, now: '' }));
 
 /** One Operand's input went past a limit. */
 export class Overrun extends Error {
   constructor(
-    readonly limit: wasm.ClusterOverrun,
+    readonly limit: wasm.ClusterObstacle,
     message: string,
   ) {
     super(message);
@@ -83,6 +88,8 @@ export class Core {
   // Only a script can be given a time limit, and that stops the Wasm that it has called too.
   readonly #script = new Script('work()');
   readonly #context = createContext();
+  /** Inputs that stopped the core. Each such stop also ends the other passes that are under way. */
+  readonly #overran = new Set<string>();
   #instance: Instance | undefined;
 
   /** `longestPlan` is in milliseconds. Nothing else runs during a plan, not even the Lease's renewal. */
@@ -102,9 +109,24 @@ export class Core {
   }
 
   startPass(input: wasm.ClusterInput): Pass {
+    if (this.#overran.size > 0 && this.#overran.has(fingerprint(input))) {
+      throw new Overrun({ of: 'core' }, 'the same input has stopped the core before');
+    }
     const instance = this.#current();
-    const pass = instance.call((exports) => this.#timed(() => exports.clusterPass(JSON.stringify(input))));
-    return new Pass(instance, pass);
+    try {
+      return new Pass(
+        instance,
+        instance.call((exports) => this.#timed(() => exports.clusterPass(JSON.stringify(input)))),
+      );
+    } catch (error) {
+      this.#remember(fingerprint(input));
+      throw error;
+    }
+  }
+
+  #remember(overrun: string): void {
+    this.#overran.add(overrun);
+    setTimeout(() => this.#overran.delete(overrun), OVERRUN_REMEMBERED).unref();
   }
 
   /** Gives back the memory of an instance that is of no more use. */

@@ -18,6 +18,8 @@ export class Operand {
   readonly blueprint: string;
   /** Changes when the spec does, or deletion is asked for. Writes to status leave it alone. */
   edition = '';
+  /** How many it had when last seen. */
+  finalizers = 0;
   /** Read from status once. From then on this process is the only writer, and knows better than its watch. */
   place: ClusterPlace;
   /** What its last plan looked up. */

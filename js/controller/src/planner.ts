@@ -1,4 +1,4 @@
-import type { ClusterInput, ClusterOverrun, ClusterSetup, ClusterTarget } from '../../../pkg/wasm/fitout.js';
+import type { ClusterInput, ClusterObstacle, ClusterSetup, ClusterTarget } from '../../../pkg/wasm/fitout.js';
 import type { Cluster } from './calls.ts';
 import { type Core, Overrun, type Pass } from './core.ts';
 import { MEBIBYTE } from './memory.ts';
@@ -48,9 +48,9 @@ export class Planner {
   }
 
   /** The pass for an Operand that could not be planned. */
-  async refuse(operand: Operand, overrun: ClusterOverrun): Promise<Pass | undefined> {
+  async refuse(operand: Operand, obstacle: ClusterObstacle): Promise<Pass | undefined> {
     const text = await this.#read(operand);
-    return text === undefined ? undefined : this.core.startPass({ ...this.#input(text, []), overrun });
+    return text === undefined ? undefined : this.core.startPass({ ...this.#input(text, []), obstacle });
   }
 
   async #read(operand: Operand): Promise<string | undefined> {

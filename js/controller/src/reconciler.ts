@@ -1,12 +1,15 @@
-import type { ClusterClaim, ClusterOutcome } from '../../../pkg/wasm/fitout.js';
+import type { ClusterClaim, ClusterObstacle, ClusterOutcome } from '../../../pkg/wasm/fitout.js';
 import { type Cluster, perform } from './calls.ts';
 import { Overrun, type Pass } from './core.ts';
+import { ApiError } from './kube/api.ts';
 import type { Log } from './log.ts';
 import type { Operand } from './operands.ts';
 import type { Planner } from './planner.ts';
 import { inParallel } from './timing.ts';
 
 const CALLS_AT_ONCE = 8;
+/** Fewer failed reads in a row are a hiccup, and stay out of status. */
+const QUIET_FAILURES = 3;
 
 /** Runs the core's passes, making the calls that they ask for. */
 export class Reconciler {
@@ -23,16 +26,23 @@ export class Reconciler {
   /** Gives nothing when the Operand is gone. */
   async reconcile(operand: Operand): Promise<ClusterOutcome | undefined> {
     operand.seen.clear();
-    let limit;
+    let obstacle: ClusterObstacle;
     try {
       return await this.#attempt(operand, await this.planner.plan(operand, operand.seen));
     } catch (error) {
-      if (!(error instanceof Overrun)) throw error;
-      this.log.warn('a plan went past a limit', { operand: operand.key, error: error.message });
       // The error itself is let go: its stack trace keeps a trapped instance alive.
-      limit = error.limit;
+      obstacle = this.#obstacle(operand, error);
     }
-    return this.#attempt(operand, await this.planner.refuse(operand, limit));
+    return this.#attempt(operand, await this.planner.refuse(operand, obstacle));
+  }
+
+  /** What status is to say of an error. One that it need not tell of is thrown again. */
+  #obstacle(operand: Operand, error: unknown): ClusterObstacle {
+    if (error instanceof ApiError && operand.failures >= QUIET_FAILURES)
+      return { of: 'server', message: error.message };
+    if (!(error instanceof Overrun)) throw error;
+    this.log.warn('a plan went past a limit', { operand: operand.key, error: error.message });
+    return error.limit;
   }
 
   async #attempt(operand: Operand, pass: Pass | undefined): Promise<ClusterOutcome | undefined> {

@@ -23,8 +23,7 @@ interface ConfigMap extends KubeObject {
 export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly: boolean): Promise<Source> {
   const answer = await perform(cluster, { verb: 'get', target, metadataOnly });
   if (answer.is !== 'response') throw new Error(`the API server does not serve kind ${target.kind}`);
-  // A proxy in front of the server may answer 404 too, but not in the server's words.
-  if (answer.status === 404 && /"reason": ?"NotFound"/.test(answer.text)) return { is: 'absent' };
+  if (answer.status === 404) return { is: 'absent' };
   if (answer.status === 403) return { is: 'unreadable' };
   if (answer.status !== 200) throw new ApiError(answer);
   const version = (JSON.parse(answer.text) as KubeObject).metadata.resourceVersion;

@@ -37,24 +37,28 @@ pub struct ClusterInput {
     pub now: String,
     /// With one, nothing is planned: the pass only reports it, or deletes.
     #[serde(default)]
-    pub overrun: Option<ClusterOverrun>,
+    pub obstacle: Option<ClusterObstacle>,
 }
 
-/// A limit of the host's that planning this Operand went past.
+/// Why the host could not have this Operand planned.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(tag = "of", rename_all = "kebab-case")]
-pub enum ClusterOverrun {
-    Sources {
-        mebibytes: u32,
-    },
+pub enum ClusterObstacle {
+    /// They are larger than this.
+    Sources { mebibytes: u32 },
     /// The core trapped, or was stopped.
     Core,
+    /// The API server keeps failing to send something that the plan needs.
+    Server { message: String },
 }
 
-impl ClusterOverrun {
+impl ClusterObstacle {
     fn diagnose(&self) -> Diagnostic {
         let (message, help) = match self {
+            Self::Server { message } => {
+                return Diagnostic::error(Code::ApiUnavailable, format!("cannot read what the plan needs: {message}"));
+            }
             Self::Sources { mebibytes } => {
                 (format!("the ConfigMaps that it reads hold more than {mebibytes} MiB"), "name fewer, or smaller ones")
             }
@@ -131,8 +135,8 @@ impl Desired {
             recheck_at: None,
             retry: false,
         };
-        if let Some(overrun) = &input.overrun {
-            return Self { diagnostics: vec![overrun.diagnose()], retry: true, ..desired };
+        if let Some(obstacle) = &input.obstacle {
+            return Self { diagnostics: vec![obstacle.diagnose()], retry: true, ..desired };
         }
         match input.source(&target.id).and_then(read_blueprint) {
             Some(blueprint) => desired.plan(input, subject, &blueprint),
@@ -165,6 +169,7 @@ impl Desired {
         let mut declared = Declared::default();
         declared.add(blueprint);
         self.read_own_sources(input, &declared, &subject.target.name);
+        self.rollout.shared = self.shared_digest(input, &subject.target.name);
         let Some(fitted) = operands.first() else { return };
         let rollout = &fitted.configuration.policy.rollout;
         self.policy = Policy { max_concurrent: rollout.max_concurrent as usize, paused: rollout.paused };
@@ -205,8 +210,7 @@ impl Desired {
     fn read_own_sources(&mut self, input: &ClusterInput, declared: &Declared, operand: &str) {
         for need in self.needs.iter().filter(|need| need.is("", "ConfigMap")) {
             let shared = need.namespace == input.setup.system_namespace && declared.shared.contains(&need.name);
-            // The plan also asks whether its own bundle exists.
-            if shared || need.name.strip_suffix("-ca-bundle") == Some(operand) {
+            if shared || is_bundle_of(need, operand) {
                 continue;
             }
             let source: Value =
@@ -232,6 +236,16 @@ impl Desired {
         }
     }
 
+    fn shared_digest(&self, input: &ClusterInput, operand: &str) -> String {
+        let is_own = |need: &ClusterTarget| {
+            need.namespace == self.owner.namespace
+                && (self.rollout.sources.contains_key(&need.name) || is_bundle_of(need, operand))
+        };
+        let shared =
+            self.needs.iter().filter(|need| need.kind == "Blueprint" || (need.is("", "ConfigMap") && !is_own(need)));
+        digest(&shared.filter_map(|need| input.source(&need.id)).collect::<String>())
+    }
+
     /// Says in `status` that the whole plan has been applied, and how its rollout stands.
     pub fn describe(&self, status: &mut OperandStatus, worst: &Health) {
         let OperandStatus { version, images, lapsed_overrides, bundle, .. } = self.report.clone();
@@ -243,6 +257,11 @@ impl Desired {
             rollout.holds_place &= matches!(worst, Health::Progressing(_) | Health::Failed(_));
         }
     }
+}
+
+/// The plan asks whether its own bundle exists, though that is no source.
+fn is_bundle_of(config_map: &ClusterTarget, operand: &str) -> bool {
+    config_map.name.strip_suffix("-ca-bundle") == Some(operand)
 }
 
 fn report(plan: &OperandPlan) -> OperandStatus {

@@ -4,6 +4,8 @@ use super::api::{ClusterTarget, list_at, text_at};
 use super::order::{Stage, stage};
 use serde_json::Value;
 
+const UNSEEN: &str = "its controller has not seen the change yet";
+
 /// From the best to the worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Health {
@@ -27,12 +29,13 @@ pub(super) fn health(target: &ClusterTarget, live: &Value) -> Health {
         return Health::Ready;
     }
     // Custom resources need not report the generation that they have seen.
-    let reports = target.group == "apps" || live.pointer("/status/observedGeneration").is_some_and(Value::is_i64);
+    let reports = matches!(target.group.as_str(), "apps" | "apps.openshift.io")
+        || live.pointer("/status/observedGeneration").is_some_and(Value::is_i64);
     if reports && number(live, "/status/observedGeneration") < number(live, "/metadata/generation") {
-        return Health::Progressing("its controller has not seen the change yet".into());
+        return Health::Progressing(UNSEEN.into());
     }
     match (target.group.as_str(), target.kind.as_str()) {
-        ("apps", "Deployment") => deployment(live),
+        ("apps", "Deployment") | ("apps.openshift.io", "DeploymentConfig") => deployment(live),
         ("apps", "StatefulSet") => stateful_set(live),
         ("apps", "DaemonSet") => daemon_set(live),
         ("apps", "ReplicaSet") | ("", "ReplicationController") => available(live, replicas(live)),
@@ -133,8 +136,15 @@ fn pod(live: &Value) -> Health {
 }
 
 fn by_convention(live: &Value) -> Health {
+    let is_stale = |condition: &Value| {
+        let seen = condition.get("observedGeneration").and_then(Value::as_i64);
+        text_at(condition, "/type") == "Ready" && seen.is_some_and(|seen| seen < number(live, "/metadata/generation"))
+    };
     if let Some(stalled) = condition(live, "Stalled", "True") {
         return Health::Failed(message(stalled));
+    }
+    if list_at(live, "/status/conditions").iter().any(is_stale) {
+        return Health::Progressing(UNSEEN.into());
     }
     [("Reconciling", "True"), ("Ready", "False"), ("Ready", "Unknown")]
         .into_iter()
@@ -193,6 +203,7 @@ mod tests {
     #[test]
     fn other_kinds_are_judged_by_their_conditions() {
         let has = |kind, status| json!({"conditions": [{"type": kind, "status": status, "reason": "Why"}]});
+        let ready_at = |seen| json!({"conditions": [{"type": "Ready", "status": "True", "observedGeneration": seen}]});
         for (kind, status, want) in [
             ("batch/Job", json!({}), progressing("it has not finished")),
             ("batch/Job", has("Complete", "True"), Health::Ready),
@@ -200,7 +211,10 @@ mod tests {
             ("batch/CronJob", json!({}), Health::Ready),
             ("/PersistentVolumeClaim", json!({"phase": "Pending"}), Health::Ready),
             ("apiextensions.k8s.io/CustomResourceDefinition", json!({}), progressing("it is not established yet")),
+            ("apps.openshift.io/DeploymentConfig", has("Progressing", "False"), Health::Failed("Why".into())),
             ("example.com/Widget", json!({}), Health::Ready),
+            ("example.com/Widget", ready_at(1), progressing(UNSEEN)),
+            ("example.com/Widget", ready_at(2), Health::Ready),
             ("example.com/Widget", has("Ready", "False"), progressing("Why")),
             ("example.com/Widget", has("Stalled", "True"), Health::Failed("Why".into())),
         ] {

@@ -17,9 +17,11 @@ use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{InventoryEntry, OperandStatus};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// In the order in which they run. Up to `Rehearse` nothing is written, so a fault changes nothing.
+/// In the order in which they run. Up to `Rehearse` no object is written, so a fault changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
+    /// `kubectl replace` drops the finalizer, and what is installed needs it even while the Operand is blocked.
+    Regain,
     Queue,
     Account,
     Read,
@@ -32,9 +34,9 @@ enum Phase {
     Report,
 }
 
-const PHASES: [Phase; 9] = {
+const PHASES: [Phase; 10] = {
     use Phase::*;
-    [Queue, Account, Read, Claim, Rehearse, Hold, Record, Apply, Prune]
+    [Regain, Queue, Account, Read, Claim, Rehearse, Hold, Record, Apply, Prune]
 };
 
 pub(super) struct Install {
@@ -80,7 +82,7 @@ impl Install {
         let repeats = matches!(self.phase, Some(Phase::Read | Phase::Apply | Phase::Prune));
         let current = self.phase;
         for phase in PHASES.into_iter().filter(|phase| Some(*phase) > current || (repeats && Some(*phase) == current)) {
-            if Some(phase) != current && !self.may_go_on(phase) {
+            if Some(phase) != current && phase != Phase::Regain && !self.may_go_on(phase) {
                 break;
             }
             (self.phase, self.reached) = (Some(phase), phase);
@@ -99,13 +101,16 @@ impl Install {
 
     fn step(&mut self, phase: Phase) -> Option<ClusterStep> {
         let account = &self.desired.account;
+        let installed = !self.subject.status.inventory.is_empty();
+        let hold = |due: bool| Vec::from_iter((due && !self.subject.is_held()).then(|| self.subject.hold(true)));
         let calls = match phase {
+            Phase::Regain => hold(installed),
             Phase::Queue => return Some(ClusterStep::Queue),
             Phase::Account => vec![account.check()],
             Phase::Read => account.sign(self.calls(ClusterVerb::Get, |item| item.state == State::Unread)),
             Phase::Claim => return self.claim(),
             Phase::Rehearse => account.sign(self.rehearse()),
-            Phase::Hold => Vec::from_iter((!self.subject.is_held()).then(|| self.subject.hold(true))),
+            Phase::Hold => hold(!installed),
             Phase::Record => return self.record_intent(),
             Phase::Apply => account.sign(self.apply()),
             Phase::Prune => account.sign(prune::calls(&self.leftovers)),
@@ -179,7 +184,8 @@ impl Install {
             (Some(Phase::Read | Phase::Apply), Some(item), _) => item.answer(reply, owner),
             (Some(Phase::Rehearse), Some(item), _) => item.rehearsed(reply),
             (Some(Phase::Prune), _, Some(leftover)) => {
-                leftover.answer(reply, &owner.key, |uid| items.iter().any(|item| item.uid() == Some(uid)));
+                let is_planned = |uid: &str| items.iter().any(|item| item.uid() == Some(uid));
+                leftover.answer(reply, &owner.key, is_planned, |since| prune::is_patient(since, &self.now));
             }
             _ => self.outcome.failure = write_failure(reply),
         }
@@ -238,7 +244,10 @@ impl Install {
     fn report(&mut self) -> Option<ClusterStep> {
         let diagnostics = self.diagnostics();
         let mut status = if self.reached >= Phase::Record { self.intent() } else { self.stored.clone() };
-        let unfinished: Vec<_> = self.desired.items.iter().map(|item| (item.health(), &item.target)).collect();
+        let going = prune::terminating(&self.leftovers)
+            .map(|target| (Health::Progressing("it is no longer planned, and waits for its finalizer".into()), target));
+        let unfinished: Vec<_> =
+            self.desired.items.iter().map(|item| (item.health(), &item.target)).chain(going).collect();
         let worst = unfinished.iter().min_by(|(a, _), (b, _)| b.cmp(a));
         let verdict = Verdict::of_faults(&diagnostics)
             .or_else(|| Verdict::of_turn(self.turn))

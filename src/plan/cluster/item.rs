@@ -3,6 +3,7 @@
 use super::api::{ClusterCall, ClusterTarget, ClusterVerb, Refusal, Reply, digest, text_at};
 use super::health::{Health, has_health, health};
 use super::owner;
+use super::step::shorten;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::InventoryEntry;
 use crate::plan::fitting::OWNER;
@@ -102,7 +103,9 @@ impl Item {
         match (&self.live, self.state) {
             (_, State::Unserved) => Health::Progressing("its CustomResourceDefinition is not served yet".into()),
             (Some(live), _) => live.health.clone(),
-            (None, _) => Health::Ready,
+            (None, _) => self.entry.failure.as_ref().map_or(Health::Ready, |cause| {
+                Health::Failed(format!("{cause}; it has been removed, and runs again when its manifest changes"))
+            }),
         }
     }
 
@@ -192,7 +195,7 @@ impl Item {
         }
         let live = self.summarise(object);
         if self.entry.uid.as_ref() != Some(&live.uid) {
-            (self.entry.uid, self.entry.digest) = (Some(live.uid.clone()), None);
+            (self.entry.uid, self.entry.digest, self.entry.failure) = (Some(live.uid.clone()), None, None);
         }
         let current = self.entry.digest.as_ref() == Some(&self.digest);
         let intact = live.fields.is_some() && live.fields == self.entry.fields;
@@ -210,6 +213,12 @@ impl Item {
 
     fn leave_job(&mut self) {
         self.state = State::Settled;
+        self.entry.failure = match self.health() {
+            Health::Failed(cause) => Some(shorten(&cause)),
+            // On its way out, it no longer says how it ended.
+            Health::Progressing(_) => self.entry.failure.take(),
+            _ => None,
+        };
         if self.entry.digest.get_or_insert_with(|| self.digest.clone()) != &self.digest {
             let message = format!("{} keeps its old manifest, as a Job's pod template cannot change", self.target);
             let help = "delete the Job to have it run again with the new one";

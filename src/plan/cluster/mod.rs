@@ -53,7 +53,7 @@ impl Pass {
         let subject = Subject::read(&input.operand)?;
         if subject.deleted_at.is_some() {
             let blueprint = subject.blueprint_target();
-            let missing = input.overrun.is_none() && input.source(&blueprint.id).is_none();
+            let missing = input.obstacle.is_none() && input.source(&blueprint.id).is_none();
             let removal = Removal::new(subject, &input.setup.system_namespace, missing, &input.now);
             return Ok(Self { needs: vec![blueprint], work: Work::Removal(removal.into()) });
         }

@@ -62,10 +62,10 @@ pub(super) fn turn(
     obstacle(namespace, &holders, policy.max_concurrent).unwrap_or(Turn::Go { holds_place: last.complete })
 }
 
-/// A source that only one side has came or went with the Blueprint, which is a shared change.
+/// The platform may rewrite a ConfigMap in every namespace at once, so that must not carry a shared change past the queue.
 fn is_own_edit(last: &RolloutStatus, next: &RolloutStatus) -> bool {
     let edited = |(name, now)| last.sources.get(name).is_some_and(|before| before != now);
-    last.generation != next.generation || next.sources.iter().any(edited)
+    last.generation != next.generation || (last.shared == next.shared && next.sources.iter().any(edited))
 }
 
 fn obstacle(namespace: &str, holders: &[&str], places: usize) -> Option<Turn> {
@@ -97,7 +97,7 @@ mod tests {
     fn rollout(revision: &str, change: impl FnOnce(&mut RolloutStatus)) -> RolloutStatus {
         let sources = [("ca".to_owned(), "1".to_owned())].into();
         let mut rollout =
-            RolloutStatus { revision: revision.into(), generation: 1, sources, complete: true, holds_place: false };
+            RolloutStatus { revision: revision.into(), generation: 1, sources, complete: true, ..Default::default() };
         change(&mut rollout);
         rollout
     }
@@ -132,6 +132,12 @@ mod tests {
             ("its spec", rollout("new", |next| next.generation = 2), PASS, Turn::Paused),
             ("a ConfigMap in its namespace", source("ca"), PASS, Turn::Paused),
             ("a source that the Blueprint adds", source("other"), Turn::Full, Turn::Paused),
+            (
+                "a ConfigMap, beside a shared change",
+                RolloutStatus { shared: "2".into(), ..source("ca") },
+                Turn::Full,
+                Turn::Paused,
+            ),
             ("drift repair", rollout("old", |_| ()), PASS, PASS),
         ] {
             assert_eq!(turn("a", Some(&last), &next, TWO, &full), running, "{case}");

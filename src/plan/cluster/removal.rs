@@ -6,11 +6,6 @@ use super::prune::{self, Fate, Leftover};
 use super::step::{ClusterEvent, ClusterOutcome, ClusterState, ClusterStep};
 use super::subject::{Account, Subject, write_failure};
 use crate::diagnostic::{Code, Diagnostic};
-use time::format_description::well_known::Rfc3339;
-use time::{Duration, OffsetDateTime};
-
-/// How long a failure that may pass can hold up a deletion.
-const PATIENCE: Duration = Duration::minutes(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -33,12 +28,10 @@ pub(super) struct Removal {
 
 impl Removal {
     pub fn new(subject: Subject, system_namespace: &str, blueprint_missing: bool, now: &str) -> Self {
-        let time = |text: &str| OffsetDateTime::parse(text, &Rfc3339).ok();
-        let waited = subject.deleted_at.as_deref().and_then(time).zip(time(now)).map(|(since, now)| now - since);
         Self {
             account: Account::new(system_namespace, subject.status.service_account.as_deref().unwrap_or_default()),
             leftovers: subject.status.inventory.iter().cloned().map(Leftover::new).collect(),
-            patient: waited.is_some_and(|waited| waited < PATIENCE),
+            patient: subject.deleted_at.as_deref().is_some_and(|since| prune::is_patient(since, now)),
             phase: Phase::Start,
             account_fault: None,
             failure: None,
@@ -67,6 +60,8 @@ impl Removal {
             return ClusterStep::Call { calls: self.account.sign(calls) };
         }
         let passing = self.faults().find(|fault| fault.code == Code::ApiUnavailable).map(|fault| fault.message.clone());
+        let passing = passing
+            .or_else(|| Some(format!("{} waits for its finalizer", prune::terminating(&self.leftovers).next()?)));
         if self.patient && passing.is_some() {
             self.failure = passing;
             return self.finish(ClusterState::Progressing, Vec::new());
@@ -78,7 +73,7 @@ impl Removal {
     pub fn answer(&mut self, slot: usize, reply: Reply) {
         match (self.phase, self.leftovers.get_mut(slot)) {
             (Phase::Account, _) => self.account_fault = self.account.fault(reply),
-            (Phase::Prune, Some(leftover)) => leftover.answer(reply, &self.subject.key(), |_| false),
+            (Phase::Prune, Some(leftover)) => leftover.answer(reply, &self.subject.key(), |_| false, |_| self.patient),
             _ => self.failure = write_failure(reply),
         }
     }

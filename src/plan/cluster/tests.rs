@@ -124,6 +124,41 @@ fn a_job_that_was_cleaned_up_runs_again_only_when_it_changes() {
 }
 
 #[test]
+fn a_job_that_failed_is_still_failed_once_it_is_cleaned_up() {
+    let job = |ttl| {
+        format!("{{apiVersion: batch/v1, kind: Job, metadata: {{name: j}}, spec: {{ttlSecondsAfterFinished: {ttl}}}}}")
+    };
+    let failed = OURS.replacen('{', r#"{"status": {"conditions": [{"type": "Failed", "status": "True"}]}, "#, 1);
+    let going = failed.replace(r#""uid""#, r#""deletionTimestamp": "2030-01-01T11:59:00Z", "uid""#);
+    let mut last = install(&job(1), &[MISSING, (201, OURS)]);
+    for answer in [(200, failed.as_str()), (200, &going), MISSING] {
+        last = run(&job(1), &operand(json!({}), &last.status), &[answer]);
+    }
+    assert_eq!(last.reason(), "RolloutFailed");
+    let changed = run(&job(2), &operand(json!({}), &last.status), &[MISSING, (201, OURS)]);
+    assert_eq!((changed.reason(), changed.status["inventory"][0].get("failure")), ("RollingOut", None));
+}
+
+#[test]
+fn a_finalizer_holds_up_the_earlier_stages_for_ten_minutes() {
+    let entry = |id, version| json!({"id": id, "apiVersion": version});
+    let status = json!({"inventory": [entry("apps/Deployment/a/d", "apps/v1"), entry("x.io/Widget/a/w", "x.io/v1")]});
+    for (since, calls) in [("11:51", 2), ("11:49", 4)] {
+        let deleted = format!("2030-01-01T{since}:00Z");
+        let metadata = json!({"deletionTimestamp": deleted, "finalizers": ["fitout.dev/cleanup"]});
+        let lingers = json!({"metadata": metadata}).to_string();
+        let answers = &[(200, OURS), (200, &lingers), (200, OURS), (200, "{}")][..calls];
+        assert_eq!(run("", &operand(metadata, &status), answers).released, calls == 4, "{since}");
+        let pruned = run("", &operand(json!({}), &status), answers);
+        assert_eq!(
+            (pruned.status.get("inventory").is_none(), pruned.outcome.retry),
+            (calls == 4, calls == 2),
+            "{since}"
+        );
+    }
+}
+
+#[test]
 fn what_could_not_be_tracked_is_refused_before_any_call() {
     assert_eq!(install("{apiVersion: v1, kind: Pod, metadata: {generateName: p-}}", &[]).reason(), "ApplyRejected");
     let many = (0..=2000).map(|index| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{index}}}}}"));

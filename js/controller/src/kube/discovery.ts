@@ -1,4 +1,4 @@
-import { type Api, ApiError } from './api.ts';
+import { type Api, ApiError, type ApiResponse } from './api.ts';
 
 export interface Kind {
   group: string;
@@ -26,6 +26,12 @@ export function pathOf(resource: Resource, namespace = '', name = ''): string {
   return [resource.base, ...segments.map(encodeURIComponent)].join('/');
 }
 
+/** Stands in for a 404 that proves no absence, as when it comes from a proxy. */
+export const strayNotFound = (path: string): ApiResponse => ({
+  status: 502,
+  text: JSON.stringify({ message: `${path} was answered with a 404 that the API server does not confirm` }),
+});
+
 /** Which path serves a kind. */
 export class Discovery {
   readonly #groups = new Map<string, { at: number; kinds: Promise<Map<string, Resource>> }>();
@@ -42,6 +48,11 @@ export class Discovery {
       if (found) return found;
     }
     return undefined;
+  }
+
+  /** For when a path that it gave is answered with 404: the kind may have gone. */
+  forget({ base }: Resource): void {
+    this.#groups.delete(base);
   }
 
   async #versions(group: string, root: string): Promise<string[]> {
@@ -69,8 +80,19 @@ export class Discovery {
 
   async #read(path: string): Promise<unknown> {
     const response = await this.api.send({ method: 'GET', path });
-    if (response.status === 404) return {};
-    if (response.status !== 200) throw new ApiError(response);
-    return JSON.parse(response.text);
+    if (response.status === 200) return JSON.parse(response.text);
+    if (response.status !== 404) throw new ApiError(response);
+    if (await this.#isUnlisted(path)) return {};
+    throw new ApiError(strayNotFound(path));
+  }
+
+  /** The server's 404 for an unknown group looks like a proxy's, so only its list of groups proves absence. */
+  async #isUnlisted(path: string): Promise<boolean> {
+    if (path.startsWith('/api/')) return path !== '/api/v1';
+    const { status, text } = await this.api.send({ method: 'GET', path: '/apis' });
+    if (status !== 200) return false;
+    const { groups } = JSON.parse(text) as { groups: { name: string; versions: { groupVersion: string }[] }[] };
+    const listed = groups.flatMap(({ name, versions }) => [name, ...versions.map(({ groupVersion }) => groupVersion)]);
+    return !listed.includes(path.slice('/apis/'.length));
   }
 }

@@ -106,19 +106,23 @@ export class Watch {
 
   async #connect(): Promise<void> {
     const resource = await this.environment.discovery.find(this.selection);
-    if (!resource) throw new ApiError({ status: 404, text: 'the kind is not served' });
+    this.#stop.signal.throwIfAborted();
+    if (!resource) return this.#lose('unserved');
     const path = pathOf(resource, this.selection.namespace);
-    this.#resumeFrom ??= await this.#list(path);
-    await this.#follow(path);
+    try {
+      this.#resumeFrom ??= await this.#list(path);
+      await this.#follow(path);
+    } catch (error) {
+      // A proxy may answer 404 too, so it is for discovery to say whether the kind has gone.
+      if (error instanceof ApiError && error.status === 404) this.environment.discovery.forget(resource);
+      throw error;
+    }
   }
 
   #failed(error: unknown): void {
     if (this.#stop.signal.aborted) return;
     const status = error instanceof ApiError ? error.status : undefined;
-    if (status === 403 || status === 404) {
-      this.#lose(status === 403 ? 'forbidden' : 'unserved');
-      return;
-    }
+    if (status === 403) return this.#lose('forbidden');
     // 410: the history to resume from is gone. 504: the server's is behind ours, as after a restore.
     if (status === 410 || status === 504) this.#resumeFrom = undefined;
     const level = status === 410 ? 'info' : 'warn';
