@@ -1,5 +1,8 @@
 // The package's API, and its entry point for browsers, workers and bundlers.
 
+// The generated types name `Symbol.dispose`, which a user's own `lib` may lack.
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import type { Diff, DiffRequest, Inspection, InspectRequest, Plan, Rendered, Request } from '../wasm/fitout.js';
 import { call, load } from './core.ts';
 import { isRecord } from './encode.ts';

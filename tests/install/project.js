@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { load } from 'js-yaml';
 
 /** A folder that lasts as long as this process. */
 export function scratchFolder() {
@@ -22,8 +23,8 @@ export function newProject() {
 
 /** Checks what app/main.js printed. */
 export function assertFitted(yaml) {
-  assert.match(yaml, /namespace: team-a/);
-  assert.match(yaml, /image: "mirror\.example\.com\/example\/web:1\.0"/);
+  const { metadata, spec } = load(yaml);
+  assert.deepEqual([metadata.namespace, spec.containers[0].image], ['team-a', 'mirror.example.com/example/web:1.0']);
 }
 
 /** The environment of a user's shell: without what `npm run` and the project's scripts add. */
