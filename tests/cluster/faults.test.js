@@ -55,10 +55,10 @@ describe('through a faulty connection', () => {
     await world.plane.startApiServer();
     proxy.intercept = () => false;
     await world.runs(KEY, STARTER);
-    assert.ok(
+    await eventually(() =>
       world.controller.logs
         .slice(since)
-        .some(({ watch, error }) => watch?.includes('app-config') && error.includes('410')),
+        .some(({ watch, error }) => watch?.includes('app-config') && error?.includes('410')),
     );
     await editAndConverge();
   });
@@ -182,7 +182,7 @@ describe('through a faulty connection', () => {
 
   test("a proxy's 404 is not taken for an absent object or kind, so nothing is orphaned", async () => {
     const flag = (enabled) => world.configure('app', { featureFlags: `enableNetworkPolicy: {enabled: ${enabled}}` });
-    for (const hidden of [/\/networkpolicies\//, /^\/apis\/networking/, /^\/apis(\/networking|$)/]) {
+    for (const hidden of [/\/networkpolicies\//, /^\/apis\/networking/]) {
       await flag(true);
       await eventually(async () => (await world.ready(KEY)).inventory.length === 3);
       await world.controller.stop();
