@@ -2,10 +2,12 @@
 
 use super::diff::object_diff;
 use super::fitting::Fitting;
-use super::{ObjectDiff, Plan, plan_of, write_stream};
+use super::{DiffRequest, ObjectDiff, Plan, plan_of, write_stream};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Request;
 use crate::object::Object;
 use serde::Serialize;
+use std::collections::HashSet;
 use tsify::Tsify;
 
 /// A plan and its manifests.
@@ -39,4 +41,36 @@ pub fn edits(request: &Request) -> Edits {
         differs.then(|| ObjectDiff { id: object.id().to_string(), diff: object_diff(written.as_ref(), Some(object)) })
     };
     Edits { objects: fitting.operands.iter().flat_map(|fitted| &fitted.objects).filter_map(edit).collect() }
+}
+
+/// What an edit of the configuration means, beyond the objects that it changes.
+#[derive(Default, Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    /// Those of the edited plan.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The errors among them that the running plan lacks.
+    pub introduced: Vec<Diagnostic>,
+    /// `policy.rollout.paused`, before the edit.
+    pub was_paused: bool,
+    pub is_paused: bool,
+}
+
+pub fn review(request: &DiffRequest) -> Review {
+    let (old, new) = (Fitting::of(&request.old), Fitting::of(&request.new));
+    // An edit moves lines, so the place is no part of what makes two errors the same.
+    let errors = old.diagnostics.iter().filter(|fault| fault.is_error());
+    let known: HashSet<_> = errors.map(|fault| (fault.code, &fault.message, fault.operand.as_ref())).collect();
+    let is_known = |fault: &Diagnostic| {
+        [fault.operand.as_ref(), None].into_iter().any(|operand| known.contains(&(fault.code, &fault.message, operand)))
+    };
+    // What is hidden from the user need not be hidden from the controller.
+    let is_new = |fault: &&Diagnostic| fault.is_error() && fault.code != Code::ObjectUnreadable && !is_known(fault);
+    let paused = |side: &Fitting| side.operands.iter().any(|fitted| fitted.configuration.policy.rollout.paused);
+    Review {
+        introduced: new.diagnostics.iter().filter(is_new).cloned().collect(),
+        was_paused: paused(&old),
+        is_paused: paused(&new),
+        diagnostics: new.diagnostics,
+    }
 }

@@ -3,7 +3,7 @@
 use super::answer;
 use crate::Plan;
 use crate::plan::cluster::{self, Needs};
-use crate::plan::preview::{self, Edits, Preview};
+use crate::plan::preview::{self, Edits, Preview, Review};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(unchecked_return_type = "Preview")]
@@ -17,6 +17,15 @@ pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
 #[wasm_bindgen(unchecked_return_type = "Edits")]
 pub fn edits(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, preview::edits, |_| Edits::default())
+}
+
+#[wasm_bindgen(unchecked_return_type = "Review")]
+pub fn review(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, preview::review, |diagnostics| Review {
+        introduced: diagnostics.clone(),
+        diagnostics,
+        ..Review::default()
+    })
 }
 
 #[wasm_bindgen(unchecked_return_type = "Needs")]

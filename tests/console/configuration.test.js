@@ -3,21 +3,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { blueprint, configMap, REMOTE } from '../cluster/harness/objects.js';
+import { eventually } from '../cluster/harness/processes.js';
 import { choose, editorOf, inspect, openTab, replaceText, settled, shown } from '../support/pages.js';
 import { CONFIG, OVERRIDES, PINNED, userWith } from './scene.js';
-import { card, CONFIGURATION, go, hotFix, main, open, review, world } from './stage.js';
+import { card, CONFIGURATION, go, hotFix, main, open, restartsIn, review, save, world } from './stage.js';
 
 const stored = async () => (await world.get('ConfigMap', CONFIG))?.data;
-const restartsIn = (scope) =>
-  scope
-    .getByRole('list', { name: 'Workloads that restart' })
-    .locator('[data-id]')
-    .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
-
-async function save(page) {
-  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
-  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
-}
 
 test('a bad override is marked on its line, and cannot be saved', async (t) => {
   const page = await open(t, CONFIGURATION);
@@ -128,6 +119,40 @@ test("saving never overwrites someone else's newer edit", async (t) => {
   assert.match(await shown(await review(page)), /No restart is known.*Added NetworkPolicy chat/);
   await save(page);
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
+});
+
+test('text that a conflict set aside is never lost without a question', async (t) => {
+  const page = await open(t);
+  await world.put(blueprint('other'));
+  await go(page, CONFIGURATION);
+  const clash = async (mine, theirs) => {
+    await replaceText(page, hotFix(mine));
+    await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix(theirs) } });
+    await (await review(page)).getByRole('button', { name: 'Load their version' }).click();
+    await editorOf(page).getByText(`starter:${theirs}`).waitFor();
+    await settled(page);
+  };
+  const guardsReload = () => page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
+
+  await clash('mine-1', 'theirs-1');
+  assert.ok(await guardsReload());
+  await choose(page, 'Blueprint', 'other');
+  await page.getByRole('button', { name: 'Keep editing' }).click();
+  await page.getByRole('button', { name: 'Reload' }).click();
+  await page.getByRole('button', { name: 'Keep editing' }).click();
+
+  await clash('mine-2', 'theirs-2');
+  await inspect(page, 'plugin-configuration-clash');
+  assert.match(await main(page), /starter:mine-1.*starter:mine-2/);
+
+  // Saving one of the texts settles that one alone.
+  await replaceText(page, hotFix('mine-2'));
+  await review(page);
+  await save(page);
+  assert.match(await main(page), /this was yours: \S+ \S+starter:mine-1/);
+  await page.getByRole('button', { name: 'Discard this text' }).click();
+  await eventually(async () => !(await guardsReload()));
+  await world.delete('Blueprint', 'other');
 });
 
 test('a configuration that does not exist is created, unless someone else was first', async (t) => {

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { operand, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
 import { choose, inspect, openTab, replaceText, shown } from '../support/pages.js';
-import { CA_NAME, userWith } from './scene.js';
+import { CA_NAME, CONFIG, OVERRIDES, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, main, open, review, tenant, world } from './stage.js';
 
 const OPERANDS = 'fitout.dev~v1alpha1~Operand';
@@ -103,6 +103,20 @@ test("an Operand's page plans what the controller applied, and opens the line th
   assert.match(await main(page), /1 workload restarts.*Lapses registry\.example\/starter:2\.25\.4/);
 });
 
+test('a plan says when it was made, and can be made again', async (t) => {
+  const page = await open(t, `${CHAT}/images`);
+  const madeAt = () => page.getByText(/^Planned from the cluster as it was on/).getAttribute('datetime');
+  const first = await madeAt();
+  // With no controller, nothing about the Operand tells of the change.
+  await world.controller.stop();
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('newer') } });
+  await page.getByRole('button', { name: 'Refresh' }).click();
+  await page.getByText('starter:newer').first().waitFor();
+  assert.ok((await madeAt()) > first);
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': OVERRIDES } });
+  await world.start();
+});
+
 test('the tab on a Deployment says why this image, and which CAs', async (t) => {
   const page = await open(t, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout');
   assert.match(await card(page, 'Why this image?'), /starter:2\.25\.4 Hot-fix for a version/);
@@ -140,6 +154,9 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
   await Promise.all([page.waitForResponse('**/selfsubjectaccessreviews'), go(page, CHAT)]);
   assert.ok(await page.getByRole('button', { name: 'Delete Operand' }).isDisabled());
 
+  await page.getByRole('region', { name: 'Fitout' }).getByRole('link', { name: 'Dashboard' }).click();
+  await page.getByRole('region', { name: 'Rollouts' }).getByText('Choose a project first').waitFor();
+  await inspect(page, 'plugin-dashboard-no-project');
   await go(page, '/dashboards/fitout?project=llama-a');
   assert.match(await card(page, 'Rollouts'), /Only in llama-a.*2 of 2 ready/);
   for (const path of [`/k8s/all-namespaces/${OPERANDS}`, `/k8s/ns/llama-b/${OPERANDS}/chat`, CONFIGURATION]) {

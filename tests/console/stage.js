@@ -45,3 +45,14 @@ export async function review(page) {
   await settled(page);
   return page.getByRole('dialog');
 }
+
+export const restartsIn = (scope) =>
+  scope
+    .getByRole('list', { name: 'Workloads that restart' })
+    .locator('[data-id]')
+    .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
+
+export async function save(page) {
+  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
+}

@@ -5,7 +5,7 @@ import * as React from 'react';
 import { useT } from '../../ui/src/i18n.ts';
 import { commonName, ImageName, Message } from '../../ui/src/parts/names.tsx';
 import { Paged } from '../../ui/src/parts/Paged.tsx';
-import { configurationPath, keyOf, statusOf, type Operand } from './cluster/models.ts';
+import { configurationPath, keyOf, OPERAND_REFERENCE, statusOf, type Operand } from './cluster/models.ts';
 import { useOperands } from './cluster/use-operands.ts';
 import { Link, useActiveNamespace } from './console.ts';
 import { WhenLoaded } from './parts/access.tsx';
@@ -27,12 +27,24 @@ interface CardProps {
   children: (operands: Operand[]) => React.ReactElement;
 }
 
+/** The console's dashboard has no Project menu, and a list page does. */
+function ChooseProject(): React.ReactElement {
+  const t = useT();
+  return (
+    <p className="fitout-subtle">
+      {t('You may not list Operands in all projects.')}{' '}
+      <Link to={`/k8s/all-namespaces/${OPERAND_REFERENCE}`}>{t('Choose a project first, then come back.')}</Link>
+    </p>
+  );
+}
+
 /** A user who may not list every namespace gets their own project, and is told so. */
 function OperandsCard({ title, children }: CardProps): React.ReactElement {
   const t = useT();
   const [active] = useActiveNamespace();
   const everywhere = useOperands(undefined);
-  const only = statusOf(everywhere.error) === 403 && active !== ALL_NAMESPACES ? active : undefined;
+  const isConfined = statusOf(everywhere.error) === 403;
+  const only = isConfined && active !== ALL_NAMESPACES ? active : undefined;
   const watched = useOperands(only);
   return (
     <ClusterHost>
@@ -46,7 +58,7 @@ function OperandsCard({ title, children }: CardProps): React.ReactElement {
           )}
         </CardHeader>
         <CardBody>
-          <WhenLoaded watched={watched}>{children}</WhenLoaded>
+          {isConfined && !only ? <ChooseProject /> : <WhenLoaded watched={watched}>{children}</WhenLoaded>}
         </CardBody>
       </Card>
     </ClusterHost>

@@ -161,6 +161,38 @@ test('the page asks before its edits are lost', async (t) => {
   assert.deepEqual(asked, ['beforeunload']);
 });
 
+test('the page asks before an edited file is replaced or removed', async (t) => {
+  const page = await open(t);
+  const file = write('mine/pod.yaml', pod('mine', 'nginx:1'));
+  const loaded = editorOf(page).getByText('name: mine');
+  await drop(page, [file]);
+  await loaded.waitFor();
+  await replaceText(page, '# An edit');
+  for (const lose of [
+    () => drop(page, [file]),
+    () => page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(file),
+    () => page.getByRole('button', { name: 'Remove this file' }).click(),
+  ]) {
+    await lose();
+    assert.match(await shown(page.getByRole('dialog')), /You have edited pod\.yaml/);
+    await page.getByRole('button', { name: 'Keep editing' }).click();
+    assert.equal(await editorOf(page).innerText(), '# An edit');
+  }
+  await drop(page, [file]);
+  await page.getByRole('button', { name: 'Discard' }).click();
+  await loaded.waitFor();
+
+  // With no edit to lose, there is no question.
+  await drop(page, [write('mine/pod.yaml', pod('newer', 'nginx:1'))]);
+  await editorOf(page).getByText('name: newer').waitFor();
+
+  await drop(page, [dirname(file)]);
+  await page.getByRole('button', { name: 'File: mine/pod.yaml' }).waitFor();
+  await replaceText(page, '# An edit');
+  await drop(page, [dirname(file)]);
+  assert.match(await shown(page.getByRole('dialog')), /You have edited mine\/pod\.yaml/);
+});
+
 test('an image shows its chain of reasons, and the keyboard leads to the line of each', async (t) => {
   const page = await open(t);
   const steps = results(page)

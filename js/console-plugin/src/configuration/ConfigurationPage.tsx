@@ -1,4 +1,4 @@
-import { Alert, AlertActionCloseButton, PageSection } from '@patternfly/react-core';
+import { Alert, AlertActionCloseButton, AlertActionLink, PageSection } from '@patternfly/react-core';
 import { CubesIcon } from '@patternfly/react-icons';
 import * as React from 'react';
 import { useAnswer } from '../../../ui/src/core/use-answer.ts';
@@ -6,31 +6,17 @@ import { useT } from '../../../ui/src/i18n.ts';
 import { Choice } from '../../../ui/src/parts/Choice.tsx';
 import { ObjectName } from '../../../ui/src/parts/names.tsx';
 import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
-import { useEditGuard } from '../../../ui/src/parts/use-edit-guard.tsx';
+import { useEditGuard, type Guard } from '../../../ui/src/parts/use-edit-guard.tsx';
 import { listAll, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel } from '../cluster/models.ts';
 import { DocumentTitle, Link, ListPageHeader, useSearchParams } from '../console.ts';
 import { Hidden, Refused } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
+import { holdsText, rebase, type Carried } from './carried.ts';
 import { Draft } from './Draft.tsx';
 import { mayWrite } from './save.ts';
 import { SaveDialog } from './SaveDialog.tsx';
-import { takeSnapshot, type Data, type Snapshot } from './snapshot.ts';
-
-/** What outlives a reload. */
-interface Carried {
-  /** The edits, and the data that they were made on. */
-  edits?: Data;
-  base?: Data;
-  saved?: boolean;
-}
-
-/** Edits to keys that the other writer left alone are kept. The others are set aside, never laid over theirs. */
-function rebase({ edits = {}, base = {} }: Carried, theirs: Data = {}): { kept: Data; clashing: [string, string][] } {
-  const changes = Object.entries(edits).filter(([key, text]) => text !== theirs[key]);
-  const clashes = ([key]: [string, string]): boolean => base[key] !== theirs[key];
-  return { kept: Object.fromEntries(changes.filter((change) => !clashes(change))), clashing: changes.filter(clashes) };
-}
+import { takeSnapshot, type Snapshot } from './snapshot.ts';
 
 function Subject({ snapshot: { target, stored, blueprints, operands } }: { snapshot: Snapshot }): React.ReactElement {
   const t = useT();
@@ -54,20 +40,27 @@ interface FormProps {
   retake: () => ReturnType<typeof takeSnapshot>;
   reload: (carried: Carried) => void;
   setEdited: (isEdited: boolean) => void;
+  guard: Guard;
 }
 
-function Form({ snapshot, writable, carried, retake, reload, setEdited }: FormProps): React.ReactElement {
+/** Tells the page's guard, for as long as the component has text that is not saved. */
+function useUnsaved(hasText: boolean, setEdited: FormProps['setEdited']): void {
+  React.useEffect(() => {
+    if (!hasText) return undefined;
+    setEdited(true);
+    return () => setEdited(false);
+  }, [hasText, setEdited]);
+}
+
+function Form({ snapshot, writable, carried, retake, reload, setEdited, guard }: FormProps): React.ReactElement {
   const t = useT();
   const base = snapshot.stored?.data;
-  const [{ kept, clashing }] = React.useState(() => rebase(carried, base));
-  const [edits, setEdits] = React.useState(kept);
+  const [rebased] = React.useState(() => rebase(carried, base));
+  const [edits, setEdits] = React.useState(rebased.edits);
+  const [clashes, setClashes] = React.useState(rebased.clashes);
   const [isReviewing, setReviewing] = React.useState(false);
   const [showSaved, setShowSaved] = React.useState(carried.saved);
-  const isEdited = Object.keys(edits).length > 0;
-  React.useEffect(() => {
-    setEdited(isEdited);
-    return () => setEdited(false);
-  }, [isEdited, setEdited]);
+  useUnsaved(holdsText({ edits, clashes }), setEdited);
   const edit = (key: string, text: string): void => {
     setShowSaved(false);
     setEdits((old) =>
@@ -92,14 +85,19 @@ function Form({ snapshot, writable, carried, retake, reload, setEdited }: FormPr
           <Link to="/dashboards/fitout">{t('Follow the rollout')}</Link>
         </Alert>
       )}
-      {clashing.map(([key, text]) => (
+      {clashes.map((clash, index) => (
         <Alert
           {...alert}
-          key={key}
+          key={index}
           variant="warning"
-          title={t('You both changed {{name}}. The editor has their text, and this was yours:', { name: key })}
+          title={t('You both changed {{name}}. Their text was loaded, and this was yours:', { name: clash.key })}
+          actionLinks={
+            <AlertActionLink onClick={() => setClashes(clashes.filter((other) => other !== clash))}>
+              {t('Discard this text')}
+            </AlertActionLink>
+          }
         >
-          <div className="fitout-code fitout-verbatim">{text}</div>
+          <div className="fitout-code fitout-verbatim">{clash.text}</div>
         </Alert>
       ))}
       <Draft
@@ -107,15 +105,15 @@ function Form({ snapshot, writable, carried, retake, reload, setEdited }: FormPr
         edits={edits}
         onEdit={writable ? edit : undefined}
         onReview={() => setReviewing(true)}
-        onDiscard={() => reload({})}
+        onDiscard={() => (clashes.length > 0 ? guard(() => reload({})) : reload({}))}
       />
       {isReviewing && (
         <SaveDialog
           snapshot={snapshot}
           edits={edits}
           retake={retake}
-          onSaved={() => reload({ saved: true })}
-          onReload={() => reload({ edits, base })}
+          onSaved={() => reload({ saved: true, clashes })}
+          onReload={() => reload({ edits, base, clashes })}
           onClose={() => setReviewing(false)}
         />
       )}
@@ -127,9 +125,10 @@ function Configuration({
   blueprint,
   cluster,
   setEdited,
+  guard,
   children,
 }: React.PropsWithChildren<
-  { blueprint: string; cluster: Cluster } & Pick<FormProps, 'setEdited'>
+  { blueprint: string; cluster: Cluster } & Pick<FormProps, 'setEdited' | 'guard'>
 >): React.ReactElement {
   const t = useT();
   const [carried, reload] = React.useState<Carried>({});
@@ -140,13 +139,16 @@ function Configuration({
       return { snapshot, carried, writable: 'target' in snapshot && (await mayWrite(snapshot)) };
     }, [retake, carried]),
   );
+  // Until the form is back, the text is only here.
+  const hasForm = !stale && value !== undefined && 'target' in value.snapshot;
+  useUnsaved(!hasForm && holdsText(carried), setEdited);
   const body = (): React.ReactElement => {
     if (error) return <Refused error={error} retry={retry} />;
     if (stale || !value) return <Loading />;
     const { snapshot } = value;
     if (!('target' in snapshot))
       return <Hidden ids={snapshot.hidden}>{t('You may not read this configuration:')}</Hidden>;
-    return <Form {...value} snapshot={snapshot} retake={retake} reload={reload} setEdited={setEdited} />;
+    return <Form {...value} snapshot={snapshot} retake={retake} reload={reload} setEdited={setEdited} guard={guard} />;
   };
   return (
     <>
@@ -179,7 +181,7 @@ function ForBlueprint(): React.ReactElement {
       </Empty>
     );
   return (
-    <Configuration key={name} blueprint={name} cluster={cluster} setEdited={setEdited}>
+    <Configuration key={name} blueprint={name} cluster={cluster} setEdited={setEdited} guard={guard}>
       <Choice
         label={t('Blueprint')}
         showLabel

@@ -32,15 +32,7 @@ interface Props {
   onDiscard: () => void;
 }
 
-function Forecast({
-  snapshot,
-  outcome,
-  isEdited,
-}: {
-  snapshot: Snapshot;
-  outcome: Outcome;
-  isEdited: boolean;
-}): React.ReactElement {
+function Forecast({ snapshot, outcome }: { snapshot: Snapshot; outcome: Outcome }): React.ReactElement {
   const t = useT();
   if (outcome.isBroken) {
     return (
@@ -49,7 +41,7 @@ function Forecast({
       </Empty>
     );
   }
-  if (!isEdited)
+  if (Object.keys(outcome.edits).length === 0)
     return (
       <Empty icon={PencilAltIcon} title={t('No edits yet')}>
         {t('As you type, this shows which workloads would restart.')}
@@ -64,7 +56,7 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
     key: 'image-overrides',
   });
   const answer = useAnswer(React.useCallback(() => predict(snapshot, edits), [snapshot, edits]));
-  const { diagnostics, isBroken = true } = answer.value ?? {};
+  const { diagnostics, introduced = [], isBroken = true } = answer.value ?? {};
   const marks = React.useMemo(() => diagnostics?.filter(({ file }) => file === key), [diagnostics, key]);
   const outer = React.useContext(HostContext);
   const texts: Data = { ...snapshot.stored?.data, ...edits };
@@ -105,16 +97,14 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
                 onChange={onEdit && ((text) => onEdit(key, text))}
               />
             </div>
-            {diagnostics && <ProblemPane diagnostics={diagnostics} />}
+            {diagnostics && <ProblemPane diagnostics={[...diagnostics, ...introduced]} stale={answer.stale} />}
           </section>
           <section className="fitout-pane" aria-label={t('What would restart')} aria-busy={answer.stale}>
             <Title headingLevel="h2" size="md" className="fitout-heading">
               {t('What would restart')}
             </Title>
             <div className="fitout-result" tabIndex={0} role="group" aria-label={t('Prediction')}>
-              <Answered answer={answer}>
-                {(outcome) => <Forecast snapshot={snapshot} outcome={outcome} isEdited={isEdited} />}
-              </Answered>
+              <Answered answer={answer}>{(outcome) => <Forecast snapshot={snapshot} outcome={outcome} />}</Answered>
             </div>
           </section>
         </div>

@@ -1,45 +1,89 @@
 import { Alert } from '@patternfly/react-core';
 import * as React from 'react';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Impact } from '../../../ui/src/views/Impact.tsx';
+import { useT, type Translate } from '../../../ui/src/i18n.ts';
+import { Diagnostics, type Problem } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Empty } from '../../../ui/src/parts/states.tsx';
+import { Changes, Headline, Unpredicted } from '../../../ui/src/views/Impact.tsx';
+import { keyOf, type Operand } from '../cluster/models.ts';
 import { Hidden } from '../parts/access.tsx';
-import { stateOf } from '../parts/status.tsx';
-import type { Outcome } from './predict.ts';
+import { isBehind, isStuck } from '../parts/status.tsx';
+import { eachOnce, type Outcome } from './predict.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const ALL_OPERANDS = ['fitout.dev/Operand//*'];
 
-/** What an edit would restart, with whatever limits that answer. */
-export function Prediction({
-  snapshot: { operands, seesOperands },
-  outcome: { hidden, diff },
-}: {
+interface Props {
   snapshot: Snapshot;
   outcome: Outcome;
-}): React.ReactElement {
+}
+
+/** The diff compares two configurations. A pause, or a change that still waits, sets what runs apart from both. */
+function warningFor({ isPaused, wasPaused, diff }: Outcome, behind: number, t: Translate): string | undefined {
+  const count = diff?.restarts.length ?? 0;
+  if (isPaused && count > 0) return t('Held by the pause: {{count}} workloads restart when it ends', { count });
+  if (isPaused) return t('Held by the pause: no change rolls out until it ends');
+  if (wasPaused && count > 0)
+    return t('Saving ends the pause: {{count}} workloads restart, and what it held rolls out', { count });
+  if (wasPaused) return t('Saving ends the pause, and what it held rolls out');
+  return behind > 0 && count === 0 ? t('This edit restarts nothing, but an earlier change may') : undefined;
+}
+
+const reasonsOf = (operand: Operand): Problem[] =>
+  (operand.status?.diagnostics ?? []).map((fault) => ({ ...fault, operand: keyOf(operand) }));
+
+function Restarts({ snapshot: { operands, seesOperands }, outcome }: Props): React.ReactElement {
   const t = useT();
+  const { hidden, introduced, diff } = outcome;
   if (!seesOperands)
     return <Hidden ids={ALL_OPERANDS}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
   if (operands.length === 0) return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
-  const behind = operands.filter((operand) => ['waiting', 'unseen'].includes(stateOf(operand))).length;
+  const behind = operands.filter(isBehind).length;
+  const stuck = operands.filter(isStuck);
+  const blocked = [...stuck.map(keyOf), ...(diff?.blocked ?? [])];
+  const ok = diff?.ok === true && blocked.length === 0;
+  const listed = new Set(introduced.map(({ message }) => message));
+  const faults = (diff?.diagnostics ?? []).filter(({ message }) => !listed.has(message));
   return (
     <>
       {hidden.length > 0 && (
         <Hidden ids={hidden}>{t('There is no prediction for the Operands that depend on:')}</Hidden>
       )}
-      {behind > 0 && (
-        <Alert
-          className="fitout-bar"
-          variant="info"
-          isInline
-          component="h2"
-          title={t('{{count}} Operands have yet to take an earlier change', { count: behind })}
-        >
-          {t('What that change restarts is not counted here.')}
-        </Alert>
-      )}
-      <Impact diff={diff} />
+      <div className="fitout-stack fitout-stack--tight" role="status">
+        {diff && <Headline diff={{ ...diff, ok, blocked }} warning={warningFor(outcome, behind, t)} />}
+        {behind > 0 && (
+          <Alert
+            variant="warning"
+            isInline
+            component="h3"
+            title={t('{{count}} Operands have yet to take an earlier change', { count: behind })}
+          >
+            {t('What that change restarts is not counted here.')}
+          </Alert>
+        )}
+        {!ok && <Unpredicted count={blocked.length} problems={eachOnce([...faults, ...stuck.flatMap(reasonsOf)])} />}
+      </div>
+      {diff && <Changes diff={diff} />}
     </>
   );
 }
+
+/** What an edit would block and restart, with whatever limits that answer. */
+export const Prediction = React.memo(function Prediction({ snapshot, outcome }: Props) {
+  const t = useT();
+  return (
+    <>
+      {outcome.introduced.length > 0 && (
+        <Alert
+          className="fitout-bar"
+          variant="danger"
+          isInline
+          component="h3"
+          title={t('This edit blocks Operands: they would keep what they run, and take no more changes')}
+        >
+          <Diagnostics problems={outcome.introduced} />
+        </Alert>
+      )}
+      <Restarts snapshot={snapshot} outcome={outcome} />
+    </>
+  );
+});

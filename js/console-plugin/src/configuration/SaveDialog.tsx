@@ -1,4 +1,4 @@
-import { Alert, Button, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
+import { Alert, Button, Checkbox, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
 import * as React from 'react';
 import { toError, useAnswer } from '../../../ui/src/core/use-answer.ts';
 import { useT, type Translate } from '../../../ui/src/i18n.ts';
@@ -60,7 +60,11 @@ export function SaveDialog(props: Props): React.ReactElement {
   const rehearsal = useAnswer(question);
   const [saving, setSaving] = React.useState(false);
   const [failure, setFailure] = React.useState<Error>();
+  const [isAccepted, accept] = React.useState(false);
   const error = failure ?? rehearsal.error;
+  // Not refused: a stricter policy may be meant to block, and one tenant's pinned image must not be a veto.
+  const blocks = !error && Boolean(rehearsal.value?.outcome.introduced.length);
+  const isReady = rehearsal.value !== undefined && !error && !saving && (isAccepted || !blocks);
   const save = (): void => {
     setSaving(true);
     write(snapshot, edits, { dryRun: false }).then(onSaved, (cause: unknown) => {
@@ -96,13 +100,22 @@ export function SaveDialog(props: Props): React.ReactElement {
         {error instanceof Conflict ? (
           <Button onClick={onReload}>{t('Load their version')}</Button>
         ) : (
-          <Button isDisabled={!rehearsal.value || saving || error !== undefined} isLoading={saving} onClick={save}>
+          <Button variant={blocks ? 'danger' : 'primary'} isDisabled={!isReady} isLoading={saving} onClick={save}>
             {t('Save')}
           </Button>
         )}
         <Button variant="link" isDisabled={saving} onClick={onClose}>
           {t('Cancel')}
         </Button>
+        {blocks && (
+          <Checkbox
+            id="fitout-accept"
+            className="fitout-row__end"
+            label={t('I mean to block these Operands')}
+            isChecked={isAccepted}
+            onChange={(_, checked) => accept(checked)}
+          />
+        )}
       </ModalFooter>
     </Modal>
   );

@@ -1,18 +1,40 @@
 // Asks the core what a configuration's edits would do.
 
 import { callCore } from '../../../ui/src/core/client.ts';
-import type { Diagnostic, Diff } from '../../../ui/src/core/types.ts';
+import type { Diagnostic, Diff, Review } from '../../../ui/src/core/types.ts';
+import type { Problem } from '../../../ui/src/parts/Diagnostics.tsx';
 import { keyLines, yamlFile, type TextFile } from '../cluster/files.ts';
+import type { Gathered } from '../cluster/inputs.ts';
+import { idOf } from '../cluster/models.ts';
+import { isStuck } from '../parts/status.tsx';
 import { configMapWith, editedData, type Data, type Snapshot } from './snapshot.ts';
 
-export interface Outcome {
+export interface Outcome extends Pick<Review, 'wasPaused' | 'isPaused'> {
+  /** The edits that it is for, which typing may have overtaken. */
+  edits: Data;
   /** Those in the configuration. Each has a key as its `file`, and counts lines within that key's text. */
   diagnostics: Diagnostic[];
   /** The configuration has an error. */
   isBroken: boolean;
+  /** The errors that the edits bring about elsewhere, such as an image of a Blueprint that a new policy refuses. */
+  introduced: Problem[];
   /** The ids that the plan looked up, and that the user may not read. */
   hidden: string[];
-  diff: Diff;
+  /** Absent when no Operand is known to take changes. */
+  diff: Diff | undefined;
+}
+
+/** The page cannot open that file, so it names it. */
+const withSource = ({ file, ...fault }: Diagnostic): Problem => ({ ...fault, source: file });
+
+/** A fault that several Operands have is listed once, and names none of them. */
+export function eachOnce(problems: Problem[]): Problem[] {
+  const seen = new Map<string, Problem>();
+  for (const problem of problems) {
+    const key = `${problem.source ?? ''} ${problem.message}`;
+    seen.set(key, seen.has(key) ? { ...problem, operand: undefined } : problem);
+  }
+  return [...seen.values()];
 }
 
 /** The editor shows one key at a time, so a line of the whole ConfigMap becomes a line of a key. */
@@ -27,18 +49,29 @@ function placeInKeys(diagnostics: Diagnostic[], file: TextFile): Diagnostic[] {
   return [...new Map(placed.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
 }
 
+/** Only the controller knows of a missing account or a refused apply, so the Operands that it blocks are left out. */
+async function compare({ operands }: Snapshot, sides: { old: Gathered; new: Gathered }): Promise<Diff | undefined> {
+  const stuck = new Set(operands.filter(isStuck).map(idOf));
+  // Given no Operand, the core would make one up.
+  if (stuck.size === operands.length) return undefined;
+  const free = (side: Gathered): Gathered => ({ ...side, files: side.files.filter(({ path }) => !stuck.has(path)) });
+  return callCore('diff', { old: free(sides.old), new: free(sides.new) });
+}
+
 /** The inputs are gathered again, as a flag can bring in a component that reads more of the cluster. */
 export async function predict(snapshot: Snapshot, edits: Data): Promise<Outcome> {
   const file = yamlFile(configMapWith(snapshot, editedData(snapshot, edits)));
   const edited = await snapshot.requestWith(file);
-  const [{ diagnostics }, diff] = await Promise.all([
-    callCore('plan', edited),
-    callCore('diff', { old: { ...snapshot.running, now: edited.now }, new: edited }),
-  ]);
-  const own = diagnostics.filter((diagnostic) => diagnostic.file === file.path);
+  const sides = { old: { ...snapshot.running, now: edited.now }, new: edited };
+  const [review, diff] = await Promise.all([callCore('review', sides), compare(snapshot, sides)]);
+  const own = review.diagnostics.filter((diagnostic) => diagnostic.file === file.path);
   return {
+    edits,
     diagnostics: placeInKeys(own, file),
     isBroken: own.some(({ severity }) => severity === 'error'),
+    introduced: eachOnce(review.introduced.filter((fault) => fault.file !== file.path).map(withSource)),
+    wasPaused: review.wasPaused,
+    isPaused: review.isPaused,
     hidden: edited.unreadable,
     diff,
   };

@@ -39,8 +39,8 @@ export async function takeSnapshot(name: string, cluster: Cluster): Promise<Snap
   const isConcerned = ({ metadata, spec }: Operand): boolean =>
     !metadata.deletionTimestamp && sharing.includes(spec.blueprint);
   const operands = listed === 'forbidden' ? [] : listed.filter(isConcerned);
-  // With no Operand, the Blueprint alone still shows whether the configuration is valid.
-  const used = new Set(operands.length > 0 ? operands.map(({ spec }) => spec.blueprint) : [name]);
+  // With no Operand in sight, the Blueprints alone still show whether the configuration is valid.
+  const used = new Set(operands.length > 0 ? operands.map(({ spec }) => spec.blueprint) : sharing);
   const files = [...blueprints.filter(({ metadata }) => used.has(metadata.name)), ...operands].map(jsonFile);
   const gather = cluster(jsonFile);
   const [present] = stored;

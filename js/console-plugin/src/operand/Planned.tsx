@@ -1,11 +1,11 @@
 // Plans one Operand in the browser, from the objects that the controller plans it from.
 
-import { Alert } from '@patternfly/react-core';
+import { Alert, Button } from '@patternfly/react-core';
 import * as React from 'react';
 import { callCore } from '../../../ui/src/core/client.ts';
 import type { OperandPlan, Preview, Request } from '../../../ui/src/core/types.ts';
 import { useAnswer, type Answer } from '../../../ui/src/core/use-answer.ts';
-import { useT } from '../../../ui/src/i18n.ts';
+import { useLanguage, useT } from '../../../ui/src/i18n.ts';
 import { Diagnostics } from '../../../ui/src/parts/Diagnostics.tsx';
 import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
@@ -36,7 +36,7 @@ async function planOperand(operand: Operand, cluster: Cluster): Promise<Planning
   return { is: 'planned', request, readable, ...(await callCore('preview', request)) };
 }
 
-/** Made again whenever the Operand changes, as its status does when the controller meets a change elsewhere. */
+/** Made again whenever the Operand changes. Its other inputs are not watched, as `get` is all that a user needs on them. */
 export function usePlanning(operand: Operand): Answer<Planning | undefined> {
   const cluster = useCluster();
   return useAnswer(React.useCallback(async () => cluster && planOperand(operand, cluster), [operand, cluster]));
@@ -56,6 +56,22 @@ interface Props {
   /** What a blocked plan can still show. */
   whenBlocked?: (plan: OperandPlan) => React.ReactNode;
   children: (result: Result) => React.ReactNode;
+}
+
+function Age({ planning: { value, retry } }: Pick<Props, 'planning'>): React.ReactElement | null {
+  const t = useT();
+  const language = useLanguage();
+  const now = value?.is === 'planned' ? value.request.now : undefined;
+  if (!now) return null;
+  const time = new Date(now).toLocaleString(language, { dateStyle: 'medium', timeStyle: 'medium' });
+  return (
+    <p className="fitout-bar fitout-subtle">
+      <time dateTime={now}>{t('Planned from the cluster as it was on {{time}}.', { time })}</time>{' '}
+      <Button variant="link" isInline onClick={retry}>
+        {t('Refresh')}
+      </Button>
+    </p>
+  );
 }
 
 /** Shows a plan only when it was made from everything that the controller reads. */
@@ -93,7 +109,7 @@ export function Planned({ operand, planning, otherwise, whenBlocked, children }:
                 variant="info"
                 isInline
                 component="h2"
-                title={t('This is the current plan. It is not rolled out, so what runs may differ.')}
+                title={t('This plan is not rolled out, so what runs may differ.')}
               />
             )}
             {children({ operand: plan, request: known.request, yaml: known.yaml })}
@@ -115,5 +131,10 @@ export function Planned({ operand, planning, otherwise, whenBlocked, children }:
       </ClusterHost>
     );
   };
-  return <Answered answer={planning as Answer<Planning>}>{show}</Answered>;
+  return (
+    <div aria-busy={planning.stale}>
+      <Age planning={planning} />
+      <Answered answer={planning as Answer<Planning>}>{show}</Answered>
+    </div>
+  );
 }

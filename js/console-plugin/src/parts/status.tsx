@@ -33,6 +33,13 @@ export function stateOf(operand: Operand): State {
   return ['Waiting', 'Paused'].includes(condition.reason) ? 'waiting' : 'rolling';
 }
 
+/** The controller applies nothing to it. One whose rollout failed does take the next change. */
+export const isStuck = (operand: Operand): boolean =>
+  stateOf(operand) === 'blocked' && currentCondition(operand)?.reason !== 'RolloutFailed';
+
+/** It has yet to take what is saved already. */
+export const isBehind = (operand: Operand): boolean => ['waiting', 'unseen'].includes(stateOf(operand));
+
 export function stateName(state: State, t: Translate): string {
   return {
     ready: t('Ready'),

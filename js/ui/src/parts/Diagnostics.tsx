@@ -67,7 +67,7 @@ export const Diagnostics = React.memo(function Diagnostics({ problems }: { probl
 });
 
 /** Sits under an editor. */
-export function ProblemPane({ diagnostics }: { diagnostics: Problem[] }): React.ReactElement {
+export function ProblemPane({ diagnostics, stale }: { diagnostics: Problem[]; stale: boolean }): React.ReactElement {
   const t = useT();
   const [errors = 0, warnings = 0, notes = 0] = GRAVEST_FIRST.map(
     (wanted) => diagnostics.filter(({ severity }) => severity === wanted).length,
@@ -78,7 +78,7 @@ export function ProblemPane({ diagnostics }: { diagnostics: Problem[] }): React.
     notes > 0 && t('{{count}} notes', { count: notes }),
   ].filter(Boolean);
   return (
-    <div className="fitout-problem-pane" tabIndex={0} role="group" aria-label={t('Problems')}>
+    <div className="fitout-problem-pane" tabIndex={0} role="group" aria-label={t('Problems')} aria-busy={stale}>
       <div className="fitout-row" role="status">
         {diagnostics.length === 0 && (
           <Icon status="success" isInline>

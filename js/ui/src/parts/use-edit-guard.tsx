@@ -2,13 +2,13 @@ import { Button, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/
 import * as React from 'react';
 import { useT } from '../i18n.ts';
 
-/** Runs an action that loses the edits, once the user agrees. */
-export type Guard = (action: () => void) => void;
+/** Runs an action that loses the edits, once the user agrees. `paths` are the files concerned, if not all are. */
+export type Guard = (action: () => void, paths?: string[]) => void;
 
 /** While there are edits, the browser asks before the page is closed, and the guard asks in the dialog that comes with it. */
 export function useEditGuard(isEdited: boolean): [Guard, React.ReactNode] {
   const t = useT();
-  const [held, hold] = React.useState<{ action: () => void }>();
+  const [held, hold] = React.useState<{ action: () => void; paths?: string[] }>();
   React.useEffect(() => {
     const ask = (event: BeforeUnloadEvent): void => event.preventDefault();
     if (isEdited) addEventListener('beforeunload', ask);
@@ -23,7 +23,10 @@ export function useEditGuard(isEdited: boolean): [Guard, React.ReactNode] {
   const dialog = held && (
     <Modal isOpen variant="small" aria-labelledby="fitout-discard-title" onClose={close}>
       <ModalHeader labelId="fitout-discard-title" titleIconVariant="warning" title={t('Discard your edits?')} />
-      <ModalBody>{t('They are not saved anywhere, and cannot be brought back.')}</ModalBody>
+      <ModalBody>
+        {held.paths && `${t('You have edited {{paths}}.', { paths: held.paths.join(', ') })} `}
+        {t('Your edits are not saved anywhere, and cannot be brought back.')}
+      </ModalBody>
       <ModalFooter>
         <Button variant="danger" onClick={discard}>
           {t('Discard')}
@@ -34,5 +37,5 @@ export function useEditGuard(isEdited: boolean): [Guard, React.ReactNode] {
       </ModalFooter>
     </Modal>
   );
-  return [(action) => (isEdited ? hold({ action }) : action()), dialog];
+  return [(action, paths) => (isEdited && paths?.length !== 0 ? hold({ action, paths }) : action()), dialog];
 }

@@ -7,14 +7,18 @@ import { useT } from '../i18n.ts';
 import { Choice, type Option } from '../parts/Choice.tsx';
 import { ProblemPane, SeverityIcon } from '../parts/Diagnostics.tsx';
 import { Empty } from '../parts/states.tsx';
+import type { Guard } from '../parts/use-edit-guard.tsx';
 import type { Actions, Session } from './use-session.ts';
-import { withChange, type Role, type WorkFile } from './workspace.ts';
+import { editedAmong, withChange, type Role, type WorkFile } from './workspace.ts';
 
 interface Props {
   session: Session;
   actions: Actions;
   /** Absent until the first answer. */
   diagnostics: Diagnostic[] | undefined;
+  /** They are for an earlier text. */
+  stale: boolean;
+  guard: Guard;
 }
 
 function RoleChoice({
@@ -68,7 +72,7 @@ function IconButton({
   );
 }
 
-function FileBar({ session: { workspace, path }, actions, diagnostics = [] }: Props): React.ReactElement {
+function FileBar({ session: { workspace, path }, actions, guard, diagnostics = [] }: Props): React.ReactElement {
   const t = useT();
   const file = workspace.files.find((other) => other.path === path);
   const having = (wanted: string): Set<string | undefined> =>
@@ -91,7 +95,11 @@ function FileBar({ session: { workspace, path }, actions, diagnostics = [] }: Pr
       <span className="fitout-filebar__actions">
         <IconButton label={t('New file')} icon={<PlusCircleIcon />} onClick={actions.create} />
         {file && (
-          <IconButton label={t('Remove this file')} icon={<TrashIcon />} onClick={() => actions.remove(file.path)} />
+          <IconButton
+            label={t('Remove this file')}
+            icon={<TrashIcon />}
+            onClick={() => guard(() => actions.remove(file.path), editedAmong(workspace, [file]))}
+          />
         )}
       </span>
     </div>
@@ -126,7 +134,7 @@ function FileEditor({ session: { workspace, path, reveal, loads }, actions, diag
       text={file.content}
       marks={marks}
       reveal={reveal}
-      onChange={(content) => actions.edit((old) => withChange(old, file.path, { content }))}
+      onChange={(content) => actions.edit((old) => withChange(old, file.path, { content, isEdited: true }))}
     />
   );
 }
@@ -139,7 +147,7 @@ export function FilePane(props: Props): React.ReactElement {
       <div className="fitout-fill">
         <FileEditor {...props} />
       </div>
-      {props.diagnostics && <ProblemPane diagnostics={props.diagnostics} />}
+      {props.diagnostics && <ProblemPane diagnostics={props.diagnostics} stale={props.stale} />}
     </section>
   );
 }

@@ -7,6 +7,7 @@ import { Field } from '../parts/Field.tsx';
 import type { Guard } from '../parts/use-edit-guard.tsx';
 import { EXAMPLES, type Example } from './examples.ts';
 import type { Actions, Session } from './use-session.ts';
+import { editedAmong } from './workspace.ts';
 
 interface PickerProps {
   label: string;
@@ -78,7 +79,10 @@ export function OptionsBar({ session: { example, workspace }, actions, read, gua
           folder
           onPick={(event) => read(event, (files) => guard(() => actions.open(files)))}
         />
-        <Picker label={t('Add files')} onPick={(event) => read(event, actions.add)} />
+        <Picker
+          label={t('Add files')}
+          onPick={(event) => read(event, (files) => guard(() => actions.add(files), editedAmong(workspace, files)))}
+        />
       </div>
       <div className="fitout-fields" role="group" aria-label={t('Options that take the place of what the files say')}>
         {fields.map(([name, label]) => (

@@ -12,7 +12,7 @@ import { OptionsBar } from './OptionsBar.tsx';
 import { readFiles } from './read-files.ts';
 import { Results } from './Results.tsx';
 import { useSession, type Actions } from './use-session.ts';
-import { toRequest } from './workspace.ts';
+import { editedAmong, toRequest, type WorkFile } from './workspace.ts';
 import '../fitout.css';
 
 const carriesFiles = (event: React.DragEvent): boolean => event.dataTransfer.types.includes('Files');
@@ -73,9 +73,11 @@ export function Playground(): React.ReactElement {
     }
   };
 
+  const drop = (files: WorkFile[]): void => guard(() => actions.drop(files), editedAmong(workspace, files));
+
   return (
     <HostContext.Provider value={host}>
-      <DropArea onDrop={(event) => void read(event, actions.drop)}>
+      <DropArea onDrop={(event) => void read(event, drop)}>
         <OptionsBar session={session} actions={actions} read={read} guard={guard} />
         {refusal && (
           <Alert
@@ -90,7 +92,13 @@ export function Playground(): React.ReactElement {
           </Alert>
         )}
         <div className="fitout-panes">
-          <FilePane session={session} actions={actions} diagnostics={answer.value?.plan.diagnostics} />
+          <FilePane
+            session={session}
+            actions={actions}
+            guard={guard}
+            diagnostics={answer.value?.plan.diagnostics}
+            stale={answer.stale}
+          />
           <section className="fitout-pane" aria-label={t('Results')} aria-busy={answer.stale}>
             <Answered answer={answer}>
               {(result) => <Results result={result} baseline={baselineRequest} actions={actions} />}

@@ -7,6 +7,8 @@ export type Role = 'files' | 'context' | 'overrides' | 'images' | 'caBundle' | '
 
 export interface WorkFile extends File {
   role: Role;
+  /** It has been typed in since it was read. */
+  isEdited?: boolean;
 }
 
 export interface Workspace {
@@ -36,6 +38,12 @@ export function withFiles(workspace: Workspace, added: WorkFile[]): Workspace {
   const files = new Map(workspace.files.map((file) => [file.path, file]));
   for (const file of added) files.set(file.path, { ...file, role: files.get(file.path)?.role ?? file.role });
   return { ...workspace, files: [...files.values()] };
+}
+
+/** The paths of the files whose edits would be lost, if `gone` were replaced or removed. */
+export function editedAmong({ files }: Workspace, gone: WorkFile[]): string[] {
+  const paths = new Set(gone.map(({ path }) => path));
+  return files.filter(({ path, isEdited }) => isEdited && paths.has(path)).map(({ path }) => path);
 }
 
 export function withChange(workspace: Workspace, path: string, change: Partial<WorkFile>): Workspace {

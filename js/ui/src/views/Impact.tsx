@@ -7,7 +7,7 @@ import type { Cause, Diff, ImageChange, OverrideTurn, PendingWorkload, Request, 
 import { useAnswer } from '../core/use-answer.ts';
 import { parseId } from '../host.ts';
 import { useT, type Translate } from '../i18n.ts';
-import { Diagnostics } from '../parts/Diagnostics.tsx';
+import { Diagnostics, type Problem } from '../parts/Diagnostics.tsx';
 import { commonName, Message, ObjectName, SourceLink } from '../parts/names.tsx';
 import { Paged } from '../parts/Paged.tsx';
 import { Answered } from '../parts/states.tsx';
@@ -92,33 +92,38 @@ function headline({ restarts, added, removed, changed, blocked }: Diff, t: Trans
   return added.length + removed.length + changed.length > 0 ? t('No workload restarts') : t('Nothing changes');
 }
 
-function Summary({ diff }: { diff: Diff }): React.ReactElement {
+interface HeadlineProps {
+  diff: Diff;
+  /** In place of the usual title, when the diff is not the whole story. */
+  warning?: string;
+}
+
+export function Headline({ diff, warning }: HeadlineProps): React.ReactElement | null {
   const t = useT();
-  const { ok, diagnostics, restarts, added, removed, changed, blocked } = diff;
+  const { ok, restarts, added, removed, changed } = diff;
   const counts = { changed: changed.length, added: added.length, removed: removed.length };
-  const title =
-    blocked.length > 0
-      ? t('{{count}} Operands are blocked, and have no prediction', { count: blocked.length })
-      : t('Blocked by an error');
+  const hasChanges = Object.values(counts).some(Boolean);
+  if (!ok && !hasChanges && !warning) return null;
   return (
-    <div className="fitout-stack fitout-stack--tight" role="status">
-      {(ok || Object.values(counts).some(Boolean)) && (
-        <Alert
-          variant={restarts.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
-          isInline
-          component="h3"
-          title={headline(diff, t)}
-        >
-          {Object.values(counts).some(Boolean) &&
-            t('Objects: {{changed}} changed, {{added}} added, {{removed}} removed.', counts)}
-        </Alert>
-      )}
-      {!ok && (
-        <Alert variant="danger" isInline component="h3" title={title}>
-          <Diagnostics problems={diagnostics.filter(({ severity }) => severity === 'error')} />
-        </Alert>
-      )}
-    </div>
+    <Alert
+      variant={warning || restarts.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
+      isInline
+      component="h3"
+      title={warning ?? headline(diff, t)}
+    >
+      {hasChanges && t('Objects: {{changed}} changed, {{added}} added, {{removed}} removed.', counts)}
+    </Alert>
+  );
+}
+
+export function Unpredicted({ count, problems }: { count: number; problems: Problem[] }): React.ReactElement {
+  const t = useT();
+  const title =
+    count > 0 ? t('{{count}} Operands are blocked, and have no prediction', { count }) : t('Blocked by an error');
+  return (
+    <Alert variant="danger" isInline component="h3" title={title}>
+      <Diagnostics problems={problems.filter(({ severity }) => severity === 'error')} />
+    </Alert>
   );
 }
 
@@ -171,14 +176,13 @@ function Decisions({ diff: { overrides, capabilities, certificates } }: { diff: 
   );
 }
 
-export const Impact = React.memo(function Impact({ diff }: { diff: Diff }) {
+export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
   const t = useT();
   const { restarts, pending, images, added, removed, spared, changed, contents } = diff;
   const objects = [...changed, ...contents];
   const searchIn = ({ id }: { id: string }): string => id;
   return (
     <>
-      <Summary diff={diff} />
       <Part title={t('Workloads that restart')} items={restarts} searchIn={searchIn}>
         {(workload) => <Workload workload={workload} images={images} />}
       </Part>
@@ -208,6 +212,18 @@ export const Impact = React.memo(function Impact({ diff }: { diff: Diff }) {
     </>
   );
 });
+
+function Impact({ diff }: { diff: Diff }): React.ReactElement {
+  return (
+    <>
+      <div className="fitout-stack fitout-stack--tight" role="status">
+        <Headline diff={diff} />
+        {!diff.ok && <Unpredicted count={diff.blocked.length} problems={diff.diagnostics} />}
+      </div>
+      <Changes diff={diff} />
+    </>
+  );
+}
 
 /** The impact of going from one request to another. */
 export function Comparison({ before, after }: { before: Request; after: Request }): React.ReactElement {

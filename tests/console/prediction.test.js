@@ -1,0 +1,150 @@
+// What limits the configuration page's prediction: late answers, blocked Operands, shared ConfigMaps and pauses.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { blueprint, configMap, operand } from '../cluster/harness/objects.js';
+import { eventually } from '../cluster/harness/processes.js';
+import { editorOf, inspect, openTab, replaceText, shown } from '../support/pages.js';
+import { CONFIG, userWith } from './scene.js';
+import { card, CONFIGURATION, go, hotFix, open, restartsIn, review, save, world } from './stage.js';
+
+const forecast = (page) => card(page, 'What would restart');
+const problems = (page) => shown(page.getByRole('group', { name: 'Problems' }));
+const headline = (page) => page.getByRole('group', { name: 'Prediction' }).locator('.pf-v6-c-alert').first();
+
+async function assertWarns(page, text) {
+  assert.match(await shown(headline(page)), text);
+  assert.match(await headline(page).getAttribute('class'), /pf-m-warning/);
+}
+
+async function edit(page, key, text) {
+  await openTab(page, key);
+  await replaceText(page, text);
+}
+
+test('an answer that typing has overtaken is dimmed, and says nothing of the edit', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route('**/configmaps/tuning', (route) => held.then(() => route.continue()));
+  await openTab(page, 'featureFlags');
+  await editorOf(page).click();
+  await page.keyboard.insertText('enableTuning: {enabled: true}');
+  for (const part of [
+    page.getByRole('region', { name: 'What would restart' }),
+    page.getByRole('group', { name: 'Problems' }),
+  ])
+    await eventually(() => part.evaluate((element) => getComputedStyle(element).opacity < 0.5));
+  assert.match(await forecast(page), /No edits yet/);
+  release();
+  await page.getByText('from-the-cluster').first().waitFor();
+});
+
+test('an edit that blocks Operands lists its errors, and is saved only on purpose', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  // With no override, no refused image is written in the ConfigMap.
+  await replaceText(page, '# None');
+  // That one Operand is blocked already is no fault of an edit.
+  await edit(page, 'policy', 'allowedRegistries: [registry.example]');
+  assert.match(await problems(page), /^No problems/);
+  assert.equal(await (await review(page)).getByRole('checkbox').count(), 0);
+  await page.getByRole('button', { name: 'Cancel' }).click();
+
+  await replaceText(page, 'allowedRegistries: [example.org]');
+  assert.match(await problems(page), /^3 errors .*Blueprint\/\/llama .*image-registry-refused/);
+  await inspect(page, 'plugin-configuration-blocks');
+
+  // A policy may be meant to block: here the fault is in one Operand alone.
+  await world.put(operand('llama-c/own', 'llama', { containers: { app: { image: 'elsewhere.example/own:1' } } }));
+  await world.ready('llama-c/own');
+  await replaceText(page, 'allowedRegistries: [registry.example]');
+  const dialog = await review(page);
+  assert.match(await shown(dialog), /This edit blocks Operands.*elsewhere\.example.*2 Operands are blocked/);
+  assert.ok(await dialog.getByRole('button', { name: 'Save' }).isDisabled());
+  await inspect(page, 'plugin-save-blocks');
+  await dialog.getByRole('checkbox', { name: 'I mean to block these Operands' }).check();
+  await save(page);
+  await world.condition('llama-c/own', 'Stalled', 'ImageRegistryRefused');
+  await world.delete('Operand', 'llama-c/own');
+  await world.gone('Operand', 'llama-c/own');
+  await world.patch('ConfigMap', CONFIG, { data: { policy: null } });
+});
+
+test('a user who cannot list Operands has an edit checked against every Blueprint that shares it', async (t) => {
+  const rules = [
+    { apiGroups: ['', 'fitout.dev'], resources: ['configmaps', 'blueprints'], verbs: ['get', 'list', 'patch'] },
+  ];
+  const page = await open(t, undefined, { token: await userWith(world, 'default/editor', rules) });
+  const spec = { containers: [{ name: 'own', image: 'twin.example/own:1' }] };
+  const extra = [{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'own' }, spec }];
+  await world.put(blueprint('twin', { configMap: 'llama-config', extra }));
+  await go(page, CONFIGURATION);
+  await edit(page, 'policy', 'allowedRegistries: [registry.example]');
+  assert.match(await problems(page), /twin\.example.*image-registry-refused/);
+  assert.match(await forecast(page), /This edit blocks Operands.*There is no telling what would restart/);
+  await world.delete('Blueprint', 'twin');
+});
+
+test('a pause holds a change back, and ending it is a warning', async (t) => {
+  const page = await open(t);
+  // With no blocked Operand, a headline could be green.
+  await world.delete('Operand', 'llama-c/stuck');
+  await world.gone('Operand', 'llama-c/stuck');
+  await go(page, CONFIGURATION);
+  await edit(page, 'policy', 'rollout: {paused: true}');
+  await assertWarns(page, /Held by the pause: no change rolls out/);
+  await edit(page, 'image-overrides', hotFix('held'));
+  await assertWarns(page, /Held by the pause: 2 workloads restart when it ends/);
+  await review(page);
+  await save(page);
+  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.condition(key, 'Reconciling', 'Paused');
+
+  await go(page, CONFIGURATION);
+  await edit(page, 'policy', 'rollout: {paused: false}');
+  await assertWarns(page, /Saving ends the pause/);
+  assert.match(await forecast(page), /2 Operands have yet to take an earlier change/);
+  await inspect(page, 'plugin-configuration-resume');
+  await review(page);
+  await save(page);
+  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.runs(key, 'registry.example/starter:held');
+});
+
+test('an Operand whose rollout failed is predicted, and one that waits behind it is a warning', async (t) => {
+  const page = await open(t);
+  for (const key of ['llama-a/chat', 'llama-b/chat'])
+    await world.patch('Deployment', key, { spec: { progressDeadlineSeconds: 3 } });
+  await world.put(configMap(CONFIG, { 'image-overrides': hotFix('broken'), policy: 'rollout: {maxConcurrent: 1}' }));
+  const reasons = () =>
+    Promise.all(
+      ['llama-a/chat', 'llama-b/chat'].map(
+        async (key) => (await world.get('Operand', key)).status.conditions[0].reason,
+      ),
+    );
+  await eventually(async () => assert.deepEqual((await reasons()).sort(), ['RolloutFailed', 'Waiting']));
+  await go(page, CONFIGURATION);
+  await replaceText(page, `# A comment\n${hotFix('broken')}`);
+  await assertWarns(page, /This edit restarts nothing, but an earlier change may/);
+  await replaceText(page, hotFix('mended'));
+  assert.deepEqual(await restartsIn(page), ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
+  await review(page);
+  await save(page);
+  for (const key of ['llama-a/chat', 'llama-b/chat']) await world.runs(key, 'registry.example/starter:mended');
+});
+
+test('an Operand that only the controller knows to be blocked is counted, and not predicted', async (t) => {
+  const page = await open(t);
+  const foreign = { metadata: { namespace: 'llama-c', name: 'taken' }, spec: { ports: [{ port: 80 }] } };
+  await world.put({ apiVersion: 'v1', kind: 'Service', ...foreign }, operand('llama-c/taken', 'llama'));
+  await world.condition('llama-c/taken', 'Stalled', 'ObjectForeign');
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('next'));
+  assert.deepEqual(await restartsIn(page), ['apps/Deployment/llama-a/chat', 'apps/Deployment/llama-b/chat']);
+  assert.match(await forecast(page), /1 Operand is blocked.*llama-c\/taken · object-foreign/);
+
+  await world.patch('Blueprint', 'llama', { spec: { serviceAccount: 'absent' } });
+  for (const key of ['llama-a/chat', 'llama-a/remote', 'llama-b/chat', 'llama-b/pinned'])
+    await world.condition(key, 'Stalled', 'AccountMissing');
+  const dialog = await review(page);
+  assert.match(await shown(dialog), /5 Operands are blocked.*account-missing/);
+  assert.deepEqual(await restartsIn(dialog), []);
+});
