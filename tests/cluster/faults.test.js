@@ -199,8 +199,12 @@ describe('through a faulty connection', () => {
     await start();
     await world.controller.idle();
     const [before, refused] = [await watchCount(), new Set()];
-    proxy.intercept = (request, response) =>
-      isWatch(request) && Boolean(refused.add(request) && response.writeHead(404).end('no backend'));
+    proxy.intercept = (request, response) => {
+      if (!isWatch(request)) return false;
+      refused.add(request);
+      response.writeHead(404).end('no backend');
+      return true;
+    };
     proxy.cutWatches();
     await eventually(() => refused.size > 2 * before);
     assert.equal(await watchCount(), before);

@@ -62,9 +62,10 @@ export function SaveDialog(props: Props): React.ReactElement {
   const [failure, setFailure] = React.useState<Error>();
   const [isAccepted, accept] = React.useState(false);
   const error = failure ?? rehearsal.error;
+  const rehearsed = error ? undefined : rehearsal.value;
   // Not refused: a stricter policy may be meant to block, and one tenant's pinned image must not be a veto.
-  const blocks = !error && Boolean(rehearsal.value?.outcome.introduced.length);
-  const isReady = rehearsal.value !== undefined && !error && !saving && (isAccepted || !blocks);
+  const blocks = Boolean(rehearsed?.outcome.introduced.length);
+  const isReady = rehearsed !== undefined && !saving && (isAccepted || !blocks);
   const save = (): void => {
     setSaving(true);
     write(snapshot, edits, { dryRun: false }).then(onSaved, (cause: unknown) => {
@@ -83,15 +84,13 @@ export function SaveDialog(props: Props): React.ReactElement {
       <ModalHeader
         labelId="fitout-save-title"
         title={t('Save {{name}}?', { name: snapshot.target.name })}
-        description={
-          !error && rehearsal.value && t('You may make this change, and the API server accepted a dry run of it.')
-        }
+        description={rehearsed && t('You may make this change, and the API server accepted a dry run of it.')}
       />
       <ModalBody tabIndex={0}>
         {error ? (
           <Problem error={error} />
-        ) : rehearsal.value ? (
-          <Prediction snapshot={rehearsal.value.fresh} outcome={rehearsal.value.outcome} />
+        ) : rehearsed ? (
+          <Prediction snapshot={rehearsed.fresh} outcome={rehearsed.outcome} />
         ) : (
           <Loading />
         )}

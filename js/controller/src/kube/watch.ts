@@ -92,7 +92,10 @@ export class Watch {
       const started = performance.now();
       const clean = await this.#connect().then(
         () => true,
-        (error: unknown) => this.#failed(error),
+        (error: unknown) => {
+          this.#failed(error);
+          return false;
+        },
       );
       // A connection that ends at once is a failure, however cleanly it ends.
       const lasted = performance.now() - started > Math.min(this.environment.timeout / 2, LONGEST_BACKOFF);
@@ -107,7 +110,10 @@ export class Watch {
   async #connect(): Promise<void> {
     const resource = await this.environment.discovery.find(this.selection);
     this.#stop.signal.throwIfAborted();
-    if (!resource) return this.#lose('unserved');
+    if (!resource) {
+      this.#lose('unserved');
+      return;
+    }
     const path = pathOf(resource, this.selection.namespace);
     try {
       this.#resumeFrom ??= await this.#list(path);
@@ -122,7 +128,10 @@ export class Watch {
   #failed(error: unknown): void {
     if (this.#stop.signal.aborted) return;
     const status = error instanceof ApiError ? error.status : undefined;
-    if (status === 403) return this.#lose('forbidden');
+    if (status === 403) {
+      this.#lose('forbidden');
+      return;
+    }
     // 410: the history to resume from is gone. 504: the server's is behind ours, as after a restore.
     if (status === 410 || status === 504) this.#resumeFrom = undefined;
     const level = status === 410 ? 'info' : 'warn';
