@@ -175,12 +175,15 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
 
 test('a failing API server is an error, and never an absent object', async (t) => {
   const page = await open(t);
+  // An event would make the plan again, and could clear the error before the button is pressed.
+  await page.routeWebSocket(/operands/, () => {});
+  let isDown = true;
   await page.route('**/configmaps/llama-config', (route) =>
-    route.fulfill({ status: 500, json: { message: 'etcd is down' } }),
+    isDown ? route.fulfill({ status: 500, json: { message: 'etcd is down' } }) : route.continue(),
   );
   await go(page, `${CHAT}/images`);
   assert.match(await main(page), /Something went wrong etcd is down/);
-  await page.unrouteAll();
+  isDown = false;
   await page.getByRole('button', { name: 'Try again' }).click();
   await page.getByText('CVE-2026-1234').waitFor();
 });
