@@ -36,10 +36,12 @@ export async function warmTime(work) {
   return sample(cost);
 }
 
+const scratch = mkdtempSync(join(tmpdir(), 'fitout-bench-'));
+process.once('exit', () => rmSync(scratch, { recursive: true }));
+
 /** A folder that lasts as long as this process. @param {Record<string, string>} files */
 export function folderOf(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'fitout-bench-'));
-  process.once('exit', () => rmSync(folder, { recursive: true }));
+  const folder = mkdtempSync(join(scratch, 'input-'));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   return folder;
 }

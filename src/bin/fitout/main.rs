@@ -15,6 +15,10 @@ use clap::{CommandFactory, Parser};
 use output::{Failure, print, print_json};
 use std::process::ExitCode;
 
+/// A run makes many small nodes and walks them several times. Kept close together, they miss the cache less.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     run(Cli::parse().command).unwrap_or_else(|failure| {
         report::failure(&failure);
