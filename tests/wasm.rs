@@ -48,6 +48,14 @@ fn the_deepest_accepted_nesting_fits_the_stack() {
 }
 
 #[wasm_bindgen_test]
+fn nesting_far_past_the_limit_is_named_as_that() {
+    for opener in ["[", "{a: ", "- "] {
+        let rendered = render_in_team_a(&format!("{HEAD}spec:\n  {}", opener.repeat(100_000)));
+        assert_eq!(codes(&rendered), [Code::LimitExceeded], "{opener}");
+    }
+}
+
+#[wasm_bindgen_test]
 fn aliases_that_expand_past_32_bits_are_refused() {
     let levels: String = (1..=40).map(|n| format!("  l{n}: &l{n} [*l{0}, *l{0}]\n", n - 1)).collect();
     let rendered = render_in_team_a(&format!("{HEAD}spec:\n  l0: &l0 [x]\n{levels}"));

@@ -10,7 +10,7 @@ use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic};
 use arcstr::Substr;
 use base64::Engine;
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -125,6 +125,11 @@ impl<'a> Reader<'a> {
             Some(Ok((event, span))) => {
                 Ok((event, Span { start: self.offset(&span.start), end: self.offset(&span.end) }))
             }
+            // The scanner reads ahead through brackets, so it can meet its own limit before ours is reached.
+            Some(Err(error)) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) => {
+                let start = self.offset(error.marker());
+                Err(self.too_deep(Span { start, end: start }))
+            }
             Some(Err(error)) => Err(self.syntax_error(self.offset(error.marker()), &error.info())),
             None => Err(self.syntax_error(0, "the document ends early")),
         }
@@ -153,10 +158,14 @@ impl<'a> Reader<'a> {
     fn reach(&mut self, depth: usize, span: Span) -> Fallible<()> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_DEPTH {
-            let message = format!("values are nested more than {MAX_DEPTH} levels deep");
-            return Err(self.fault(Code::LimitExceeded, span, message).into());
+            return Err(self.too_deep(span));
         }
         Ok(())
+    }
+
+    #[cold]
+    fn too_deep(&self, span: Span) -> Box<Diagnostic> {
+        self.fault(Code::LimitExceeded, span, format!("values are nested more than {MAX_DEPTH} levels deep")).into()
     }
 
     fn node(&mut self, events: &mut Events<'_>, event: Event<'_>, span: Span, depth: usize) -> Fallible<Node> {
