@@ -8,23 +8,38 @@ import { which } from '../../scripts/lib/tools.js';
 
 /** @typedef {[string, ...string[]]} Command */
 
-const SAMPLES = 7;
+/** @typedef {(repeats: number) => number | Promise<number>} Cost The milliseconds that so many repetitions take. */
+
+const SAMPLES = 15;
 /** A sample repeats quick work until it has taken about this long, as the clocks count in milliseconds. */
 const SAMPLE_MS = 200;
-/** Work that is slower than this gets three samples. */
+/** Work that is slower than this gets five samples. */
 const SLOW_MS = 1000;
 
-/** The median cost of one repetition. @param {(repeats: number) => number | Promise<number>} cost */
-async function sample(cost) {
-  const first = await cost(1);
-  const repeats = Math.ceil(SAMPLE_MS / Math.max(first, 1));
-  const samples = [];
-  while (samples.length < (first > SLOW_MS ? 3 : SAMPLES)) samples.push((await cost(repeats)) / repeats);
-  return samples.sort((a, b) => a - b)[samples.length >> 1] ?? NaN;
+/**
+ * The median time of one repetition of each. They take turns, so that a machine whose speed drifts slows both alike.
+ * @param {Cost} one
+ * @param {Cost} other
+ * @returns {Promise<[number, number]>}
+ */
+export async function inTurns(one, other) {
+  /** @param {Cost} cost */
+  async function prepare(cost) {
+    const once = await cost(1);
+    return { cost, once, repeats: Math.ceil(SAMPLE_MS / Math.max(once, 1)), samples: /** @type {number[]} */ ([]) };
+  }
+  const [first, second] = [await prepare(one), await prepare(other)];
+  for (let left = Math.max(first.once, second.once) > SLOW_MS ? 5 : SAMPLES; left > 0; left--) {
+    for (const { cost, repeats, samples } of [first, second]) samples.push((await cost(repeats)) / repeats);
+  }
+  return [median(first.samples), median(second.samples)];
 }
 
-/** Milliseconds for a call in this process, once the engine has optimised it. @param {() => unknown} work */
-export async function warmTime(work) {
+/** @param {number[]} values */
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/** A call in this process, once the engine has optimised it. @param {() => unknown} work @returns {Promise<Cost>} */
+export async function warmCost(work) {
   /** @param {number} repeats */
   async function cost(repeats) {
     const before = process.cpuUsage();
@@ -33,7 +48,7 @@ export async function warmTime(work) {
     return (user + system) / 1000;
   }
   for (let spent = 0; spent < 3000;) spent += await cost(5);
-  return sample(cost);
+  return cost;
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'fitout-bench-'));
@@ -53,16 +68,17 @@ export function folderOf(files) {
 export const outputOf = ([program, ...args], cwd) => run(program, args, { cwd, stdio: 'pipe' });
 
 /**
- * Milliseconds for a whole process. Node cannot read a child's CPU time, and bash can.
+ * A whole process. Node cannot read a child's CPU time, and bash can.
  * @param {Command} command
  * @param {string} cwd
+ * @returns {Cost}
  */
-export function processTime(command, cwd) {
+export function processCost(command, cwd) {
   const script = `export LC_ALL=C; TIMEFORMAT='%3U %3S'; { time for ((i = $0; i > 0; i--)); do "$@" &>/dev/null || exit; done; } 2>&1`;
-  return sample((repeats) => {
+  return (repeats) => {
     const seconds = outputOf(['bash', '-c', script, String(repeats), ...command], cwd).split(' ');
     return seconds.reduce((sum, part) => sum + Number(part) * 1000, 0);
-  });
+  };
 }
 
 /**
@@ -87,12 +103,13 @@ export const mib = (mebibytes) => `${mebibytes.toFixed(1)} MiB`;
 
 /**
  * The rows that set Fitout's time beside a peer's. The target is to need under 1/`share` of it.
- * @param {[name: string, time: number]} ours
- * @param {[name: string, time: number]} peer
+ * @param {[name: string, cost: Cost]} ours
+ * @param {[name: string, cost: Cost]} peer
  * @param {number} share
- * @returns {import('../run.js').Row[]}
+ * @returns {Promise<import('../run.js').Row[]>}
  */
-export function beside([ourName, ourTime], [peerName, peerTime], share) {
+export async function beside([ourName, ourCost], [peerName, peerCost], share) {
+  const [ourTime, peerTime] = await inTurns(ourCost, peerCost);
   const ratio = peerTime / ourTime;
   return [
     { what: ourName, figure: ms(ourTime) },

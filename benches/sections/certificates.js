@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { rootCertificates } from 'node:tls';
-import { beside, warmTime } from '../lib/measure.js';
+import { beside, warmCost } from '../lib/measure.js';
 import { releasePackage } from '../lib/subjects.js';
 
 /** Parses each block, reads what a report shows, and writes the unique ones in order. @param {string} text */
@@ -35,9 +35,9 @@ export default async function* certificates() {
   /** @param {{ certificates: { sha256?: string }[], pem: string }} result */
   const essence = (result) => [result.certificates.map((report) => report.sha256), result.pem];
   assert.deepEqual(essence(await ours()), essence(theirs()));
-  yield* beside(
-    [`inspectCertificates(), warm, ${rootCertificates.length} roots`, await warmTime(ours)],
-    ['X509Certificate, warm', await warmTime(theirs)],
+  yield* await beside(
+    [`inspectCertificates(), warm, ${rootCertificates.length} roots`, await warmCost(ours)],
+    ['X509Certificate, warm', await warmCost(theirs)],
     3,
   );
 }

@@ -2,7 +2,7 @@
 
 import { tool } from '../../scripts/lib/tools.js';
 import { JOB_ARGS, NAMESPACE, RULES, assertSameObjects, jobFiles } from '../lib/job.js';
-import { beside, folderOf, outputOf, processTime } from '../lib/measure.js';
+import { beside, folderOf, outputOf, processCost } from '../lib/measure.js';
 import { releaseCli } from '../lib/subjects.js';
 
 const OBJECTS = 1000;
@@ -16,9 +16,9 @@ export default async function* cli() {
   const kustomize = [tool('kustomize'), 'build'];
 
   assertSameObjects(outputOf(fitout, folder), outputOf(kustomize, folder), OBJECTS);
-  yield* beside(
-    ['fitout render, 1,000 objects', await processTime(fitout, folder)],
-    ['kustomize build', await processTime(kustomize, folder)],
+  yield* await beside(
+    ['fitout render, 1,000 objects', processCost(fitout, folder)],
+    ['kustomize build', processCost(kustomize, folder)],
     200,
   );
 }

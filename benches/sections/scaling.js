@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { DIMENSIONS } from '../lib/dimensions.js';
-import { folderOf, mib, ms, outputOf, peakMemory, processTime } from '../lib/measure.js';
+import { folderOf, inTurns, mib, ms, outputOf, peakMemory, processCost } from '../lib/measure.js';
 import { releaseCli } from '../lib/subjects.js';
 
 const LIMIT = 12;
@@ -12,11 +12,11 @@ const LIMIT = 12;
  * @param {import('../lib/dimensions.js').Dimension} dimension
  * @param {number} count
  */
-async function measure(fitout, dimension, count) {
+function prepare(fitout, dimension, count) {
   const { files, args, proof } = dimension.input(count);
   const folder = folderOf(files);
   assert.equal(outputOf([fitout, ...args], folder).split(proof).length - 1, count, `${dimension.name} in the output`);
-  return { time: await processTime([fitout, ...args], folder), memory: peakMemory([fitout, ...args], folder) };
+  return { cost: processCost([fitout, ...args], folder), memory: peakMemory([fitout, ...args], folder) };
 }
 
 /**
@@ -32,15 +32,15 @@ function growth(what, [small, large], show) {
 export default async function* scaling() {
   const fitout = releaseCli();
   for (const dimension of DIMENSIONS) {
-    const small = await measure(fitout, dimension, dimension.count);
-    const large = await measure(fitout, dimension, dimension.count * 10);
+    const small = prepare(fitout, dimension, dimension.count);
+    const large = prepare(fitout, dimension, dimension.count * 10);
     const what = `${dimension.count.toLocaleString('en')} → ${(dimension.count * 10).toLocaleString('en')} ${dimension.name}`;
-    yield growth(`${what}: time`, [small.time, large.time], ms);
+    yield growth(`${what}: time`, await inTurns(small.cost, large.cost), ms);
     yield growth(`${what}: memory`, [small.memory, large.memory], mib);
   }
   const start = /** @type {[string, string]} */ ([fitout, '--version']);
   yield {
     what: 'starting the process, included above',
-    figure: `${ms(await processTime(start, '.'))}, ${mib(peakMemory(start, '.'))}`,
+    figure: `${ms((await processCost(start, '.')(100)) / 100)}, ${mib(peakMemory(start, '.'))}`,
   };
 }

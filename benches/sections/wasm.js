@@ -2,7 +2,7 @@
 
 import { dump } from 'js-yaml';
 import { NAMESPACE, RULES, assertSameObjects, jobFiles, jobRequest, parse } from '../lib/job.js';
-import { beside, warmTime } from '../lib/measure.js';
+import { beside, warmCost } from '../lib/measure.js';
 import { releasePackage } from '../lib/subjects.js';
 
 const OBJECTS = 1000;
@@ -27,5 +27,9 @@ export default async function* wasm() {
   const theirs = () => renderWithJsYaml(files['manifests.yaml']);
 
   assertSameObjects((await ours()).yaml, theirs(), OBJECTS);
-  yield* beside(['render(), warm, 1,000 objects', await warmTime(ours)], ['js-yaml, warm', await warmTime(theirs)], 5);
+  yield* await beside(
+    ['render(), warm, 1,000 objects', await warmCost(ours)],
+    ['js-yaml, warm', await warmCost(theirs)],
+    5,
+  );
 }
