@@ -51,7 +51,7 @@ async function openJob(page) {
 }
 
 /**
- * From each key's event to the frame in which the results hold the text that it typed, timed in the page.
+ * From each key's event to the frame in which the results hold the text that it typed and none is stale, timed in the page.
  * @param {Page} page
  */
 async function timeResults(page) {
@@ -66,7 +66,8 @@ async function timeResults(page) {
         /** @type {Promise<number>} */
         const elapsed = new Promise((resolve) => {
           const check = () => {
-            if (document.querySelector('.fitout-result')?.textContent.includes(text))
+            const isCurrent = !document.querySelector('[aria-busy=true]');
+            if (isCurrent && document.querySelector('.fitout-result')?.textContent.includes(text))
               setTimeout(() => resolve(performance.now() - start));
             else requestAnimationFrame(check);
           };

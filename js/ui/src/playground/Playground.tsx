@@ -10,7 +10,7 @@ import { useEditGuard } from '../parts/use-edit-guard.tsx';
 import { FilePane } from './FilePane.tsx';
 import { OptionsBar } from './OptionsBar.tsx';
 import { readFiles } from './read-files.ts';
-import { Results } from './Results.tsx';
+import { LatestRequest, Results } from './Results.tsx';
 import { useSession, type Actions } from './use-session.ts';
 import { editedAmong, toRequest, type WorkFile } from './workspace.ts';
 import '../fitout.css';
@@ -100,9 +100,11 @@ export function Playground(): React.ReactElement {
             stale={answer.stale}
           />
           <section className="fitout-pane" aria-label={t('Results')} aria-busy={answer.stale}>
-            <Answered answer={answer}>
-              {(result) => <Results result={result} baseline={baselineRequest} actions={actions} />}
-            </Answered>
+            <LatestRequest.Provider value={request}>
+              <Answered answer={answer}>
+                {(result) => <Results result={result} baseline={baselineRequest} actions={actions} />}
+              </Answered>
+            </LatestRequest.Provider>
           </section>
         </div>
       </DropArea>

@@ -22,6 +22,9 @@ interface Props {
   actions: Actions;
 }
 
+/** What is typed now, which may be ahead of `result`. A context, so that a key redraws only the view that needs it. */
+export const LatestRequest = React.createContext<Request | undefined>(undefined);
+
 const keyOf = ({ namespace, name }: OperandPlan): string => (namespace ? `${namespace}/${name}` : name);
 
 function Blocked(): React.ReactElement {
@@ -78,6 +81,8 @@ function Switches({
 
 function Edits({ result, baseline, actions }: Props): React.ReactElement {
   const t = useT();
+  // The comparison plans both sides itself, so it need not wait for the result.
+  const latest = React.useContext(LatestRequest);
   return (
     <>
       <p className="fitout-bar fitout-subtle">
@@ -88,7 +93,7 @@ function Edits({ result, baseline, actions }: Props): React.ReactElement {
           {t('Make this the baseline')}
         </Button>
       </p>
-      <Comparison before={baseline} after={result.request} />
+      <Comparison before={baseline} after={latest ?? result.request} />
     </>
   );
 }
