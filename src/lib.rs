@@ -13,6 +13,9 @@
 //! assert_eq!(fitout::render(&request).yaml.trim_end(), pod.replace("nginx:1", "nginx:2"));
 //! ```
 
+// An Operand's status is written through the Wasm and described by the command line. A bare library has neither.
+#![cfg_attr(not(any(feature = "cli", target_arch = "wasm32")), allow(dead_code, unused_imports))]
+
 mod capability;
 mod config;
 mod diagnostic;
