@@ -85,7 +85,8 @@ test('a parameter of any depth or length is answered, and its Operand can be del
   for (const [name, note] of Object.entries(values)) {
     const key = `odd-a/${name}`;
     await world.install('odd', { [key]: {} }, spec);
-    await world.patch('Operand', key, { spec: { parameters: { note } } });
+    // With no field owners: the API server can time out listing 100,000, and then has no room to store them.
+    await world.patch('Operand', key, { metadata: { managedFields: [{}] }, spec: { parameters: { note } } });
     await world.condition(key, 'Stalled');
     await othersCarryOn('odd-a');
     await remove(key);
