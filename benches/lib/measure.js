@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Failure, run } from '../../scripts/lib/run.js';
 import { which } from '../../scripts/lib/tools.js';
+import { median } from './quantile.js';
 
 /** @typedef {[string, ...string[]]} Command */
 
@@ -34,9 +35,6 @@ export async function inTurns(one, other) {
   }
   return [median(first.samples), median(second.samples)];
 }
-
-/** @param {number[]} values */
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
 /** A call in this process, once the engine has optimised it. @param {() => unknown} work @returns {Promise<Cost>} */
 export async function warmCost(work) {

@@ -9,6 +9,7 @@ import { buildWasm } from '../../scripts/lib/build.js';
 import { run } from '../../scripts/lib/run.js';
 import { chromiumOptions, root } from '../../scripts/lib/tools.js';
 import { jobFiles, NAMESPACE } from '../lib/job.js';
+import { quantile } from '../lib/quantile.js';
 
 const OBJECTS = 1000;
 const KEYS = 20;
@@ -17,9 +18,6 @@ const RESULT_LIMIT = 200;
 const ECHO_LIMIT = 50;
 
 /** @typedef {import('playwright-core').Page} Page */
-
-/** @param {number[]} values @param {number} share */
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? NaN;
 
 /** @param {number[]} values */
 const describe = (values) => `${Math.round(quantile(values, 0.5))} ms, at worst ${Math.round(quantile(values, 1))} ms`;

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
+import { median } from '../../benches/lib/quantile.js';
 import { inParallel } from '../../js/controller/src/timing.ts';
 import { ControlPlane } from './harness/control-plane.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
@@ -13,7 +14,6 @@ import { World } from './harness/world.js';
 
 const PATIENT = { timeout: 1_800_000, interval: 2000 };
 const range = (count) => Array.from({ length: count }, (_, index) => index);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const mebibytes = (value) => `${value.toFixed(0)} MiB`;
 const BUNDLE = rootCertificates.reduce((text, pem) => (text.length < 200_000 ? `${text}${pem}\n` : text), '');
 
