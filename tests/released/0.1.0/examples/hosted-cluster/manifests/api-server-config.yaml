@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: kube-apiserver-config
+data:
+  config.yaml: |
+    apiVersion: kubecontrolplane.config.openshift.io/v1
+    kind: KubeAPIServerConfig
+    imagePolicyConfig:
+      internalRegistryHostname: image-registry.openshift-image-registry.svc:5000

@@ -1,0 +1,20 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: kube-apiserver
+spec:
+  selector:
+    matchLabels: {app: kube-apiserver}
+  template:
+    metadata:
+      labels: {app: kube-apiserver}
+    spec:
+      containers:
+        - name: kube-apiserver
+          image: quay.io/openshift/origin-hyperkube
+          command: [kube-apiserver, --openshift-config=/etc/kubernetes/config/config.yaml]
+          volumeMounts:
+            - {name: config, mountPath: /etc/kubernetes/config, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: kube-apiserver-config}

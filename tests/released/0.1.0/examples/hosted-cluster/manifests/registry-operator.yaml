@@ -1,0 +1,26 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: cluster-image-registry-operator
+spec:
+  selector:
+    matchLabels: {app: cluster-image-registry-operator}
+  template:
+    metadata:
+      labels: {app: cluster-image-registry-operator}
+    spec:
+      containers:
+        - name: cluster-image-registry-operator
+          image: quay.io/openshift/origin-cluster-image-registry-operator
+          volumeMounts:
+            - {name: serving-cert, mountPath: /etc/secrets, readOnly: true}
+      volumes:
+        - name: serving-cert
+          secret: {secretName: cluster-image-registry-operator}
+---
+# The serving certificate. Whatever issues it fills in the data, so no key is ever in a manifest.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: cluster-image-registry-operator
+type: Opaque
