@@ -13,40 +13,50 @@
 //! assert_eq!(fitout::render(&request).yaml.trim_end(), pod.replace("nginx:1", "nginx:2"));
 //! ```
 
-// An Operand's status is written through the Wasm and described by the command line. A bare library has neither.
-#![cfg_attr(not(any(feature = "cli", target_arch = "wasm32")), allow(dead_code, unused_imports))]
-
 mod capability;
+mod commands;
 mod config;
+#[cfg(any(target_arch = "wasm32", test))]
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "only the Wasm runs a controller"))]
+mod controller;
 mod diagnostic;
+mod diff;
 mod image;
+mod input;
 mod model;
 mod namespace;
 mod object;
 mod plan;
+#[cfg(any(target_arch = "wasm32", test))]
+mod rollout;
 mod trust;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 mod yaml;
 
+pub use commands::{inspect_certificates, pack};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
+pub use diff::{
+    CapabilityChange, Cause, CertificateChange, CertificateChanges, Diff, DiffRequest, Hold, ImageChange, ObjectDiff,
+    OverrideChange, OverrideTurn, PendingWorkload, Restart, diff,
+};
 pub use model::{
     BundleSummary, Capabilities, CapabilityState, CertificateReport, Distrust, Excluded, File, ImageDecision,
     ImagePlace, ImageRule, ImageStep, InspectRequest, Inspection, NamespaceMove, Options, Outcome, Request, Server,
     SettingDecision, Suspect, Verdict, Verification,
 };
-pub use plan::{
-    CapabilityChange, Cause, CertificateChange, CertificateChanges, Diff, DiffRequest, Hold, ImageChange, ObjectDiff,
-    OperandPlan, OverrideChange, OverrideTurn, PendingWorkload, Plan, PlannedObject, Rendered, Restart, diff,
-    inspect_certificates, pack, plan, render,
-};
+pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 
 // For the command line alone, which is another crate. They may change in any release.
-#[doc(hidden)]
-pub use plan::{FunctionOutput, ImageList, ImageQuery, images, is_manifest_file, render_json, run_function};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use {
+    commands::crds,
     model::{blueprint_schema, operand_schema},
-    plan::crds,
+};
+#[doc(hidden)]
+pub use {
+    commands::{FunctionOutput, ImageList, ImageQuery, images, run_function},
+    input::is_manifest_file,
+    plan::render_json,
 };

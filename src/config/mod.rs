@@ -4,6 +4,8 @@ mod data_from;
 mod read;
 mod version;
 
-pub(crate) use data_from::{DATA_FROM, DataSources, SETTINGS_HASH};
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use data_from::DATA_FROM;
+pub(crate) use data_from::{DataSources, SETTINGS_HASH};
 pub(crate) use read::read_configuration;
 pub(crate) use version::find_version;

@@ -10,6 +10,7 @@ mod report;
 mod request;
 #[cfg(feature = "cli")]
 mod schema;
+#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 mod status;
 mod trust;
 mod version;
@@ -20,6 +21,7 @@ pub use report::*;
 pub use request::{Options, Request};
 #[cfg(feature = "cli")]
 pub use schema::*;
+#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) use status::*;
 
 pub(crate) use blueprint::{
@@ -39,6 +41,8 @@ use crate::yaml::{Place, from_place};
 
 pub(crate) const GROUP: &str = "fitout.dev";
 pub(crate) const API_VERSION: &str = "fitout.dev/v1alpha1";
+/// On a managed object: `namespace/name` of its Operand.
+pub(crate) const OWNER: &str = "fitout.dev/owner";
 
 /// Reports keys outside `known`: in Fitout's own objects and configuration, a slip must not pass for a default.
 pub(crate) fn check_keys(place: &Place, name: &str, known: &[&str], faults: &mut Vec<Diagnostic>) {

@@ -1,7 +1,6 @@
 //! The steps for one Operand: select, namespace, images, data, trust.
 
 use super::checks::{check_ids, check_needs, check_reach};
-use super::inputs::Inputs;
 use super::platform::find_platform;
 use super::prepare::Prepared;
 use super::select::{Fate, Item, Selector, list_dependents};
@@ -10,6 +9,7 @@ use crate::capability::is_create_only;
 use crate::config::DataSources;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::Member;
+use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, NamespaceMove, Operand, Reach};
 use crate::namespace::{Move, find_homes};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
@@ -22,6 +22,7 @@ pub(crate) struct Fitted {
     pub plan: OperandPlan,
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
+    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the Wasm's hosts pace rollouts"))]
     pub configuration: Rc<Configuration>,
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Moment>,
@@ -30,7 +31,7 @@ pub(crate) struct Fitted {
 }
 
 impl Fitted {
-    pub(super) fn new(operand: &Operand) -> Self {
+    pub fn new(operand: &Operand) -> Self {
         let plan = OperandPlan {
             name: operand.name.clone(),
             namespace: operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).into(),

@@ -1,15 +1,12 @@
 //! The whole run: every Operand, and which of them are blocked.
 
 use super::fit::Fitted;
-use super::inputs::Inputs;
 use super::prepare::Prepared;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::model::{Operand, Options, Request};
+use crate::input::Inputs;
+use crate::model::{OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-/// On a managed object: `namespace/name` of its Operand.
-pub(crate) const OWNER: &str = "fitout.dev/owner";
 
 pub(crate) struct Fitting {
     pub diagnostics: Vec<Diagnostic>,

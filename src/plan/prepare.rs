@@ -1,11 +1,11 @@
 //! What all the Operands of one Blueprint share, worked out once.
 
-use super::files::Loaded;
-use super::inputs::Inputs;
 use crate::capability;
 use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
 use crate::image::{self, Catalogue};
+use crate::input::Inputs;
+use crate::input::Loaded;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::Scopes;
 use crate::trust::Authorities;

@@ -1,6 +1,6 @@
 //! What the controller calls. The npm entry point exports none of it.
 
-use crate::plan::cluster::{self, ClusterPlace, Pass};
+use crate::controller::{self, ClusterPlace, Pass};
 use serde::Serialize;
 use serde_json::from_str;
 use wasm_bindgen::prelude::*;
@@ -12,13 +12,13 @@ fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
 /// Takes a `ClusterWatchInput`.
 #[wasm_bindgen(js_name = clusterWatchList, unchecked_return_type = "ClusterWatchList")]
 pub fn watch_list(input: &str) -> Result<JsValue, JsError> {
-    to_js(&cluster::watch_list(&from_str(input)?))
+    to_js(&controller::watch_list(&from_str(input)?))
 }
 
 /// Takes the `ClusterPlace`s of one Blueprint's Operands.
 #[wasm_bindgen(js_name = clusterNextInLine)]
 pub fn next_in_line(places: &str) -> Result<Vec<String>, JsError> {
-    Ok(cluster::next_in_line(from_str(places)?))
+    Ok(controller::next_in_line(from_str(places)?))
 }
 
 /// Takes a `ClusterInput`.

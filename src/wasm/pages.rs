@@ -2,8 +2,8 @@
 
 use super::answer;
 use crate::Plan;
-use crate::plan::cluster::{self, Needs};
-use crate::plan::preview::{self, Edits, Preview, Review};
+use crate::commands::preview::{self, Edits, Preview, Review};
+use crate::controller::{self, Needs};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(unchecked_return_type = "Preview")]
@@ -30,5 +30,5 @@ pub fn review(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(unchecked_return_type = "Needs")]
 pub fn needs(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, cluster::needs, |_| Needs::default())
+    answer(request, controller::needs, |_| Needs::default())
 }

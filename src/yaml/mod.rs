@@ -23,6 +23,8 @@ mod text;
 pub(crate) use de::{as_written, from_place};
 pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
 pub(crate) use emit::to_yaml;
+#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
+pub(crate) use json::set_json;
 pub(crate) use node::{Entry, Node, Step, path_text};
 pub(crate) use place::Place;
 pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};

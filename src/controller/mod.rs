@@ -3,8 +3,6 @@
 //! Nothing here does I/O. A [`Pass`] names the calls to make, and its host brings back the answers.
 
 mod api;
-#[cfg(feature = "cli")]
-mod crd;
 mod desired;
 mod health;
 mod install;
@@ -12,7 +10,6 @@ mod item;
 mod needs;
 mod order;
 mod owner;
-mod pace;
 mod prune;
 mod removal;
 mod step;
@@ -22,12 +19,10 @@ mod tests;
 mod verdict;
 mod watch;
 
+pub(crate) use crate::rollout::{ClusterPlace, next_in_line};
 use api::{ClusterAnswer, ClusterTarget};
-#[cfg(feature = "cli")]
-pub use crd::crds;
 use desired::ClusterInput;
 pub(crate) use needs::{Needs, needs};
-pub(crate) use pace::{ClusterPlace, next_in_line};
 use step::{ClusterClaim, ClusterStep};
 pub(crate) use watch::watch_list;
 

@@ -8,7 +8,7 @@ use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_na
 use crate::trust::Moment;
 use std::collections::BTreeMap;
 
-pub(super) const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
+pub(crate) const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
 
 pub(crate) struct Inputs {
     pub blueprints: Vec<Loaded>,
@@ -191,7 +191,7 @@ fn plain(files: &[Parsed], options: &Options) -> Loaded {
     }
 }
 
-pub(super) fn check_options(options: &Options) -> Vec<Diagnostic> {
+pub(crate) fn check_options(options: &Options) -> Vec<Diagnostic> {
     let namespaces = options.namespace.iter().chain(&options.system_namespace).chain(&options.from_namespace);
     let codes = || Code::ALL.iter().map(|code| code.as_str());
     let unknown_codes = options.allow.iter().filter(|name| codes().all(|code| code != *name));

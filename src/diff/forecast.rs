@@ -2,7 +2,7 @@
 
 use super::{CapabilityChange, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
 use crate::model::{CertificateReport, ImageDecision, ImageRule, ImageStep, Outcome};
-use crate::plan::fit::Fitted;
+use crate::plan::Fitted;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// An Operand on the old side, and on the new.

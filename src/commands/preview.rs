@@ -1,11 +1,11 @@
 //! What the preview and the console plugin ask of the pipeline, beyond a plan.
 
-use super::diff::object_diff;
-use super::fitting::Fitting;
-use super::{DiffRequest, ObjectDiff, Plan, plan_of, write_stream};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::diff::{DiffRequest, ObjectDiff, object_diff};
 use crate::model::Request;
 use crate::object::Object;
+use crate::plan::Fitting;
+use crate::plan::{Plan, plan_of, write_stream};
 use serde::Serialize;
 use std::collections::HashSet;
 use tsify::Tsify;

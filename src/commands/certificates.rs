@@ -1,9 +1,9 @@
 //! Certificate files on their own, under the same `strict` and `allow` as a plan.
 
-use super::fitting::judged;
-use super::inputs::check_options;
 use crate::diagnostic::has_errors;
+use crate::input::check_options;
 use crate::model::{InspectRequest, Inspection, Options};
+use crate::plan::judged;
 
 /// Gives a verdict for every block of the files, and the bundle that they make.
 ///

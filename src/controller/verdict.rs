@@ -2,10 +2,10 @@
 
 use super::api::ClusterTarget;
 use super::health::Health;
-use super::pace::Turn;
 use super::step::{ClusterEvent, ClusterState, shorten};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::{OperandStatus, StatusCondition, StatusDiagnostic};
+use crate::rollout::Turn;
 
 const MOST_DIAGNOSTICS: usize = 20;
 

@@ -1,13 +1,13 @@
 //! A Blueprint with its files inside, for use in a cluster.
 
-use super::Rendered;
-use super::files::Loaded;
-use super::fitting::judged;
-use super::inputs::Inputs;
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
 use crate::image::Catalogue;
+use crate::input::Inputs;
+use crate::input::Loaded;
 use crate::model::Request;
 use crate::object::Object;
+use crate::plan::Rendered;
+use crate::plan::judged;
 use crate::yaml::{Node, Stream};
 
 /// What etcd takes in one request, unless it was told otherwise.

@@ -3,10 +3,10 @@
 mod config;
 mod items;
 
-use super::fitting::Fitting;
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity, has_errors};
 use crate::model::File;
 use crate::object::{Object, Strictness, objects_of};
+use crate::plan::Fitting;
 use crate::yaml::{Document, Keys, Node, Source, read_documents, to_yaml};
 use items::{Items, is_local};
 use serde_json::json;

@@ -6,7 +6,8 @@ use super::owner;
 use super::step::shorten;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::InventoryEntry;
-use crate::plan::fitting::OWNER;
+use crate::model::OWNER;
+use crate::yaml::set_json;
 use base64::Engine;
 use serde_json::Value;
 
@@ -129,7 +130,7 @@ impl Item {
         // The apply is forced, so it must land on the very object whose owner and managers were checked.
         if verb == ClusterVerb::Apply {
             let version = self.resource_version().unwrap_or(MUST_BE_NEW);
-            owner::set(&mut body, &["metadata", "resourceVersion"], version.into());
+            set_json(&mut body, &["metadata", "resourceVersion"], version.into());
         }
         body
     }
@@ -296,7 +297,7 @@ fn encode_string_data(secret: &mut Value) {
     }
     for (key, text) in strings {
         let encoded = base64::engine::general_purpose::STANDARD.encode(text.as_str().unwrap_or_default());
-        owner::set(secret, &["data", &key], encoded.into());
+        set_json(secret, &["data", &key], encoded.into());
     }
     secret.as_object_mut().map(|fields| fields.remove("stringData"));
 }

@@ -2,11 +2,11 @@
 
 use super::api::ClusterTarget;
 use super::watch::source_for;
+use crate::input::Inputs;
+use crate::input::Loaded;
 use crate::model::Request;
 use crate::object::Id;
-use crate::plan::files::Loaded;
-use crate::plan::fitting::Fitting;
-use crate::plan::inputs::Inputs;
+use crate::plan::Fitting;
 use serde::Serialize;
 
 /// What a plan depends on.

@@ -7,7 +7,6 @@ use super::desired::Desired;
 use super::health::Health;
 use super::item::{Item, State};
 use super::order::stage;
-use super::pace::{self, ClusterPlace, Turn};
 use super::prune::{self, Fate, Leftover};
 use super::step::{ClusterClaim, ClusterEvent, ClusterOutcome, ClusterStep};
 use super::subject::{Subject, write_failure};
@@ -15,6 +14,7 @@ use super::verdict::{Verdict, summarise};
 use super::watch::{ClusterSetup, is_watched};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{InventoryEntry, OperandStatus};
+use crate::rollout::{self, ClusterPlace, Turn};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// In the order in which they run. Up to `Rehearse` no object is written, so a fault changes nothing.
@@ -65,7 +65,7 @@ impl Install {
         }
         let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
         let leftovers = recorded.values().copied().chain(unrecorded).cloned().map(Leftover::new).collect();
-        let turn = Turn::Go { holds_place: pace::holds_place(&subject.status) };
+        let turn = Turn::Go { holds_place: rollout::holds_place(&subject.status) };
         let (stored, outcome) = (subject.status.clone(), ClusterOutcome::default());
         Self { subject, setup, now, desired, leftovers, turn, phase: None, reached: Phase::Queue, stored, outcome }
     }
@@ -146,8 +146,8 @@ impl Install {
 
     pub fn admit(&mut self, others: &[ClusterPlace]) -> ClusterPlace {
         let (last, next) = (self.subject.status.rollout.as_ref(), &self.desired.rollout);
-        self.turn = pace::turn(&self.subject.target.namespace, last, next, self.desired.policy, others);
-        self.place(self.turn == Turn::Go { holds_place: true } || pace::holds_place(&self.stored))
+        self.turn = rollout::turn(&self.subject.target.namespace, last, next, self.desired.policy, others);
+        self.place(self.turn == Turn::Go { holds_place: true } || rollout::holds_place(&self.stored))
     }
 
     fn place(&self, holds: bool) -> ClusterPlace {
@@ -284,8 +284,8 @@ impl Install {
     fn finish(&mut self) -> ClusterStep {
         let mut outcome = std::mem::take(&mut self.outcome);
         // After a failed write it is not known which status the cluster has, so the place is not given away.
-        let unsure = outcome.failure.is_some() && pace::holds_place(&self.subject.status);
-        outcome.place = self.place(unsure || pace::holds_place(&self.stored));
+        let unsure = outcome.failure.is_some() && rollout::holds_place(&self.subject.status);
+        outcome.place = self.place(unsure || rollout::holds_place(&self.stored));
         outcome.retry |= outcome.failure.is_some();
         let last = self.subject.status.rollout.as_ref();
         outcome.repaired = last.is_some_and(|last| last.revision == self.desired.rollout.revision)

@@ -1,7 +1,7 @@
 //! What a pass asks of its host, and how it ends.
 
 use super::api::{ClusterCall, ClusterTarget};
-use super::pace::ClusterPlace;
+use crate::rollout::ClusterPlace;
 use serde::{Deserialize, Serialize};
 
 /// The next thing for the host to do.

@@ -1,10 +1,10 @@
 //! The images of a plan: all of them, those to mirror, or the users of one.
 
-use super::fitting::Fitting;
-use super::inputs::Inputs;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
+use crate::input::Inputs;
 use crate::model::{ImageDecision, Outcome, Purpose, Request};
 use crate::object::Reference;
+use crate::plan::Fitting;
 use serde::Serialize;
 use std::collections::BTreeSet;
 

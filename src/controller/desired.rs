@@ -3,17 +3,17 @@
 use super::api::{ClusterTarget, as_yaml_too, digest, text_at};
 use super::health::Health;
 use super::item::{Item, Owner};
-use super::pace::Policy;
 use super::subject::{Account, Subject};
 use super::watch::{ClusterSetup, Declared, WATCH_LABEL, read_blueprint, source_for};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::input::Inputs;
 use crate::model::{
     Blueprint, BundleStatus, CapabilitiesStatus, File, ImageDecision, ImageStatus, InventoryEntry, LapsedOverride,
     OperandStatus, Outcome, Reach, Request, RolloutStatus,
 };
+use crate::plan::Fitting;
 use crate::plan::OperandPlan;
-use crate::plan::fitting::Fitting;
-use crate::plan::inputs::Inputs;
+use crate::rollout::Policy;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,10 +1,9 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
 use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, inlined_schema};
+use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
-
-use super::owner::set;
 
 /// The CRDs of Blueprint and Operand, as YAML.
 #[doc(hidden)]
@@ -30,8 +29,8 @@ fn blueprint() -> Value {
 fn operand() -> Value {
     let mut spec = schema::<OperandSpec>();
     add_rule(&mut spec, &["properties", "blueprint"], "self == oldSelf", "blueprint cannot be changed");
-    set(&mut spec, &["properties", "blueprint", "minLength"], 1.into());
-    set(&mut spec, &["properties", "blueprint", "maxLength"], 253.into());
+    set_json(&mut spec, &["properties", "blueprint", "minLength"], 1.into());
+    set_json(&mut spec, &["properties", "blueprint", "maxLength"], 253.into());
     // A rule on the field itself would not run when the field is added or removed.
     add_rule(
         &mut spec,
@@ -41,15 +40,15 @@ fn operand() -> Value {
     );
     for list in ["enabled", "disabled"] {
         let path = ["properties", "capabilities", "properties", list];
-        set(&mut spec, &[&path[..], &["x-kubernetes-list-type"]].concat(), "set".into());
-        set(&mut spec, &[&path[..], &["maxItems"]].concat(), 256.into());
-        set(&mut spec, &[&path[..], &["items", "maxLength"]].concat(), 253.into());
+        set_json(&mut spec, &[&path[..], &["x-kubernetes-list-type"]].concat(), "set".into());
+        set_json(&mut spec, &[&path[..], &["maxItems"]].concat(), 256.into());
+        set_json(&mut spec, &[&path[..], &["items", "maxLength"]].concat(), 253.into());
     }
     let choice = ["properties", "containers", "additionalProperties"];
     add_rule(&mut spec, &choice, "!(has(self.name) && has(self.image))", "set name or image, not both");
-    set(&mut spec, &["properties", "containers", "maxProperties"], 256.into());
+    set_json(&mut spec, &["properties", "containers", "maxProperties"], 256.into());
     // Each may cost the controller a request in every pass.
-    set(&mut spec, &["properties", "trust", "properties", "sources", "maxItems"], 64.into());
+    set_json(&mut spec, &["properties", "trust", "properties", "sources", "maxItems"], 64.into());
 
     let ready = |field: &str| format!(".status.conditions[?(@.type==\"Ready\")].{field}");
     let columns = [
@@ -63,7 +62,7 @@ fn operand() -> Value {
     ];
     // Without a default, tools that follow conditions take an Operand that nobody has looked at for a finished one.
     let mut status = schema::<OperandStatus>();
-    set(&mut status, &["default"], json!({"observedGeneration": -1}));
+    set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
     let about = "One installation of a Blueprint.";
     definition("Operand", "Namespaced", about, json!({"spec": spec, "status": status}), &columns)
 }
@@ -72,7 +71,7 @@ fn definition(kind: &str, scope: &str, about: &str, mut properties: Value, colum
     let singular = kind.to_lowercase();
     let subresources = if properties.get("status").is_some() { json!({"status": {}}) } else { json!({}) };
     for (field, of_type) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
-        set(&mut properties, &[field, "type"], of_type.into());
+        set_json(&mut properties, &[field, "type"], of_type.into());
     }
     // With `spec` optional, removing it and adding it again would get round the rules on changes.
     let schema = json!({"type": "object", "description": about, "required": ["spec"], "properties": properties});
@@ -108,7 +107,7 @@ fn add_rule(schema: &mut Value, path: &[&str], rule: &str, message: &str) {
     let path = [path, &["x-kubernetes-validations"]].concat();
     let rules = schema.pointer(&format!("/{}", path.join("/"))).and_then(Value::as_array);
     let rules = rules.into_iter().flatten().cloned().chain([json!({"rule": rule, "message": message})]).collect();
-    set(schema, &path, rules);
+    set_json(schema, &path, rules);
 }
 
 fn schema<T: JsonSchema>() -> Value {

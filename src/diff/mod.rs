@@ -11,10 +11,10 @@ mod text;
 pub use result::*;
 pub(crate) use text::object_diff;
 
-use super::fit::Fitted;
-use super::fitting::judged;
 use crate::diagnostic::has_errors;
 use crate::object::{Id, Object};
+use crate::plan::Fitted;
+use crate::plan::judged;
 use rolling::{Effect, Pair};
 use sides::Sides;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

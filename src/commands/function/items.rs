@@ -1,8 +1,8 @@
 //! The items of a ResourceList, as the files of a request.
 
+use crate::input::DEFAULT_SYSTEM_NAMESPACE;
 use crate::model::{Blueprint, File, GROUP, Options, Request};
 use crate::object::{DEFAULT_NAMESPACE, Object};
-use crate::plan::inputs::DEFAULT_SYSTEM_NAMESPACE;
 use crate::yaml::Node;
 use std::collections::{HashMap, HashSet};
 

@@ -17,13 +17,13 @@ pub struct ClusterPlace {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Policy {
+pub(crate) struct Policy {
     pub max_concurrent: usize,
     pub paused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Turn {
+pub(crate) enum Turn {
     Go {
         holds_place: bool,
     },
@@ -34,12 +34,12 @@ pub(super) enum Turn {
     NamespaceBusy,
 }
 
-pub(super) fn holds_place(status: &OperandStatus) -> bool {
+pub(crate) fn holds_place(status: &OperandStatus) -> bool {
     status.rollout.as_ref().is_some_and(|rollout| rollout.holds_place)
 }
 
 /// Whether to go from `last` to `next`. `others` are the Blueprint's other Operands.
-pub(super) fn turn(
+pub(crate) fn turn(
     namespace: &str,
     last: Option<&RolloutStatus>,
     next: &RolloutStatus,

@@ -2,10 +2,10 @@
 
 use super::DiffRequest;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::input::Inputs;
 use crate::model::{GROUP, Request};
-use crate::plan::fit::Fitted;
-use crate::plan::fitting::Fitting;
-use crate::plan::inputs::Inputs;
+use crate::plan::Fitted;
+use crate::plan::Fitting;
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -1,7 +1,8 @@
 //! Who owns an object, and which of its fields.
 
 use super::api::{digest, list_at, text_at};
-use crate::plan::fitting::OWNER;
+use crate::model::OWNER;
+use crate::yaml::set_json;
 use serde_json::Value;
 
 /// Lets a watch select the objects that have an owner.
@@ -14,22 +15,8 @@ pub(super) fn owner(object: &Value) -> Option<&str> {
 
 /// The marker names no UID, so an Operand that is created again finds its objects.
 pub(super) fn mark(manifest: &mut Value, operand: &str) {
-    set(manifest, &["metadata", "annotations", OWNER], operand.into());
-    set(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
-}
-
-/// Sets a field, making the maps on the way to it. What is neither a map nor null is left for the server to refuse.
-pub(super) fn set(object: &mut Value, path: &[&str], value: Value) {
-    let Some((key, rest)) = path.split_first() else {
-        *object = value;
-        return;
-    };
-    if object.is_null() {
-        *object = Value::Object(serde_json::Map::new());
-    }
-    if let Some(map) = object.as_object_mut() {
-        set(map.entry(*key).or_insert(Value::Null), rest, value);
-    }
+    set_json(manifest, &["metadata", "annotations", OWNER], operand.into());
+    set_json(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
 }
 
 fn is_ours(entry: &Value) -> bool {

@@ -1,11 +1,11 @@
 //! The pass for an Operand that is being deleted. It needs only status, and always ends.
 
 use super::api::Reply;
-use super::pace::{ClusterPlace, holds_place};
 use super::prune::{self, Fate, Leftover};
 use super::step::{ClusterEvent, ClusterOutcome, ClusterState, ClusterStep};
 use super::subject::{Account, Subject, write_failure};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::rollout::{ClusterPlace, holds_place};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {

@@ -1,0 +1,17 @@
+//! What the command line and the pages ask for, beyond a plan and a diff.
+
+mod certificates;
+#[cfg(feature = "cli")]
+mod crds;
+mod function;
+mod images;
+mod pack;
+#[cfg(target_arch = "wasm32")]
+pub(crate) mod preview;
+
+pub use certificates::inspect_certificates;
+#[cfg(feature = "cli")]
+pub use crds::crds;
+pub use function::{FunctionOutput, run_function};
+pub use images::{ImageList, ImageQuery, images};
+pub use pack::pack;

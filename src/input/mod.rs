@@ -1,0 +1,10 @@
+//! Files, Blueprints, Operands and accepted kinds, read into installations.
+
+mod accepts;
+mod files;
+mod inputs;
+mod operands;
+
+pub(crate) use files::Loaded;
+pub use files::is_manifest_file;
+pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};
