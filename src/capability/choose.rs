@@ -3,7 +3,7 @@
 use super::list::List;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Capabilities, CapabilityChoice, CapabilityState, Operand, Options};
-use crate::yaml::Place;
+use crate::yaml::Located;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Enabled<'a> {
@@ -24,31 +24,31 @@ impl List {
         let own = &operand.spec.capabilities;
         let stated = self.cluster.choice.as_ref().filter(|_| *own == CapabilityChoice::default()).unwrap_or(own);
         let choice = stated.with_options(options);
-        let place = operand.place.key("capabilities");
-        self.check_lists(&choice, &place, faults);
-        let mut enabled = self.asked_for(&choice, &place, faults);
+        let located = operand.located.key("capabilities");
+        self.check_lists(&choice, &located, faults);
+        let mut enabled = self.asked_for(&choice, &located, faults);
         let is_changed =
             operand.installed.choice.as_ref().map_or(choice != *stated, |before| *before != own.with_options(options));
         match &operand.installed.capabilities {
             Some(_) if is_changed => faults.push(
                 Diagnostic::error(Code::CapabilityImmutable, "capabilities cannot change after installation")
                     .help("to change them, delete the Operand and create it again")
-                    .at(&place),
+                    .at(&located),
             ),
             Some(_) => {}
-            None => faults.extend(self.check_gate(&enabled, feature_flags).map(|fault| fault.at(&place))),
+            None => faults.extend(self.check_gate(&enabled, feature_flags).map(|fault| fault.at(&located))),
         }
         for name in operand.installed.capabilities.iter().flatten().chain(&self.cluster.enabled) {
             enabled.keep(name, "it was enabled before", faults);
         }
-        faults.extend(enabled.unmet(&choice).map(|fault| fault.at(&place)));
+        faults.extend(enabled.unmet(&choice).map(|fault| fault.at(&located)));
         enabled
     }
 
-    fn check_lists(&self, choice: &CapabilityChoice, place: &Place, faults: &mut Vec<Diagnostic>) {
+    fn check_lists(&self, choice: &CapabilityChoice, located: &Located, faults: &mut Vec<Diagnostic>) {
         for (key, names) in [("enabled", &choice.enabled), ("disabled", &choice.disabled)] {
             for name in names {
-                let list = place.key(key);
+                let list = located.key(key);
                 let item = list.node.items().iter().find(|item| item.as_str() == Some(name)).map(|item| list.of(item));
                 let fault = match self.known.get(name) {
                     // What does not exist is off already.
@@ -71,12 +71,13 @@ impl List {
         }
     }
 
-    fn asked_for(&self, choice: &CapabilityChoice, place: &Place, faults: &mut Vec<Diagnostic>) -> Enabled<'_> {
+    fn asked_for(&self, choice: &CapabilityChoice, located: &Located, faults: &mut Vec<Diagnostic>) -> Enabled<'_> {
         let named =
             choice.baseline.as_ref().map(|wanted| (wanted, self.baselines.iter().find(|(name, _)| name == wanted)));
         if let Some((wanted, None)) = named {
             let fault = Diagnostic::error(Code::CapabilityUnknown, format!("there is no baseline `{wanted}`"));
-            faults.push(fault.suggest(wanted, self.baselines.iter().map(|(name, _)| *name)).at(&place.key("baseline")));
+            faults
+                .push(fault.suggest(wanted, self.baselines.iter().map(|(name, _)| *name)).at(&located.key("baseline")));
         }
         let baseline = named.and_then(|(_, found)| found).or(self.baselines.last());
         let label = baseline.map(|(name, _)| *name).unwrap_or_default();

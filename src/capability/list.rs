@@ -5,7 +5,7 @@ use super::presets::{self, PresetData};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, CapabilityList, Options};
 use crate::object::Context;
-use crate::yaml::Place;
+use crate::yaml::Located;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -35,15 +35,13 @@ impl List {
         let mut list = Self { gate: declared.gate.clone(), is_preset: preset.is_some(), cluster, ..Self::default() };
         match preset {
             Some(preset) => list.add_preset(preset),
-            None => list.add_own(&declared, &blueprint.place.keys(&["capabilities", "known"]), faults),
+            None => list.add_own(&declared, &blueprint.located.keys(&["capabilities", "known"]), faults),
         }
-        for (condition, place) in blueprint.conditions() {
+        for (condition, located) in blueprint.conditions() {
             let named = condition.capabilities.iter().enumerate().filter(|(_, name)| !list.dormant.contains_key(*name));
-            faults.extend(
-                named.filter_map(|(index, name)| {
-                    Some(list.check_name(name)?.at(&place.key("capabilities").index(index)))
-                }),
-            );
+            faults.extend(named.filter_map(|(index, name)| {
+                Some(list.check_name(name)?.at(&located.key("capabilities").index(index)))
+            }));
         }
         list
     }
@@ -70,7 +68,7 @@ impl List {
         }
     }
 
-    fn add_own(&mut self, declared: &CapabilityList, place: &Place, faults: &mut Vec<Diagnostic>) {
+    fn add_own(&mut self, declared: &CapabilityList, located: &Located, faults: &mut Vec<Diagnostic>) {
         for (index, capability) in declared.known.iter().enumerate() {
             let known = Known { requires: capability.requires.clone(), is_fixed: false };
             if self.known.insert(capability.name.clone(), known).is_some()
@@ -79,7 +77,7 @@ impl List {
             {
                 let fault =
                     Diagnostic::error(Code::FieldInvalid, "each capability needs a name of its own, with no `+` in it");
-                faults.push(fault.help("rename it").at(&place.index(index)));
+                faults.push(fault.help("rename it").at(&located.index(index)));
             }
         }
         for (index, capability) in declared.known.iter().enumerate() {
@@ -87,7 +85,7 @@ impl List {
                 capability
                     .requires
                     .iter()
-                    .filter_map(|name| Some(self.check_name(name)?.at(&place.index(index).key("requires")))),
+                    .filter_map(|name| Some(self.check_name(name)?.at(&located.index(index).key("requires")))),
             );
         }
         let defaults = declared.known.iter().filter(|capability| capability.default != Some(false));

@@ -46,7 +46,7 @@ pub(crate) fn is_deletion(object: &Object, faults: &mut Vec<Diagnostic>) -> bool
     let Some(marker) = object.root.at(&["metadata", "annotations", DELETE]) else { return false };
     if marker.as_str() != Some("true") {
         let fault = Diagnostic::error(Code::PayloadAnnotation, format!("`{DELETE}` can only be \"true\""));
-        faults.push(fault.help("write \"true\" in quotes, or remove the annotation").at(&object.place_of(marker)));
+        faults.push(fault.help("write \"true\" in quotes, or remove the annotation").at(&object.locate(marker)));
     }
     true
 }
@@ -76,7 +76,7 @@ impl Payload<'_> {
             }
             let severity = if self.is_plain { Severity::Warning } else { Severity::Error };
             let message = format!("{}, so {} is left out", fault.message, object.id().label());
-            faults.push(Diagnostic { severity, message, ..fault }.at(&object.place().keys(&[
+            faults.push(Diagnostic { severity, message, ..fault }.at(&object.located().keys(&[
                 "metadata",
                 "annotations",
                 CAPABILITY,
@@ -119,7 +119,7 @@ fn unannotated(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
         format!("its annotation `{}` is {}, which makes all of them count as missing", odd.key, odd.value.describe());
     let warning =
         Diagnostic::warning(Code::PayloadAnnotation, format!("{} is left out: {reason}", object.id().label()));
-    faults.push(warning.help("put the value in quotes").at(&object.place_of(&odd.value)));
+    faults.push(warning.help("put the value in quotes").at(&object.locate(&odd.value)));
     Some(reason)
 }
 

@@ -3,7 +3,7 @@
 use crate::diagnostic::has_errors;
 use crate::input::check_options;
 use crate::model::{InspectRequest, Inspection, Options};
-use crate::plan::judged;
+use crate::plan::apply_strictness;
 
 /// Gives a verdict for every block of the files, and the bundle that they make.
 ///
@@ -17,7 +17,7 @@ use crate::plan::judged;
 pub fn inspect_certificates(request: &InspectRequest) -> Inspection {
     let options = Options { strict: request.strict, allow: request.allow.clone(), ..Options::default() };
     let inspection = crate::trust::inspect(request);
-    let diagnostics = judged([check_options(&options), inspection.diagnostics].concat(), &options);
+    let diagnostics = apply_strictness([check_options(&options), inspection.diagnostics].concat(), &options);
     let ok = !has_errors(&diagnostics);
     Inspection { ok, diagnostics, pem: if ok { inspection.pem } else { String::new() }, ..inspection }
 }

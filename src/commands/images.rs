@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::input::Inputs;
 use crate::model::{ImageDecision, Outcome, Purpose, Request};
 use crate::object::Reference;
-use crate::plan::Fitting;
+use crate::plan::Run;
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -53,7 +53,7 @@ pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
             _ => Purpose::Install,
         };
     }
-    let Fitting { mut diagnostics, operands } = Fitting::new(&inputs, request);
+    let Run { mut diagnostics, operands } = Run::new(&inputs, request);
     let ok = !has_errors(&diagnostics);
     let mut images: Vec<_> = operands.into_iter().filter(|_| ok).flat_map(|fitted| fitted.plan.images).collect();
     if let Some(wanted) = wanted {

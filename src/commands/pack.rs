@@ -3,11 +3,11 @@
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
 use crate::image::Catalogue;
 use crate::input::Inputs;
-use crate::input::Loaded;
+use crate::input::LoadedBlueprint;
 use crate::model::Request;
 use crate::object::Object;
 use crate::plan::Rendered;
-use crate::plan::judged;
+use crate::plan::apply_strictness;
 use crate::yaml::{Node, Stream};
 
 /// What etcd takes in one request, unless it was told otherwise.
@@ -29,18 +29,18 @@ pub fn pack(request: &Request) -> Rendered {
             continue;
         };
         diagnostics.extend_from_slice(&loaded.diagnostics);
-        Catalogue::read(&loaded.catalogues, &loaded.blueprint.place.key("images"), None, &mut diagnostics);
+        Catalogue::read(&loaded.catalogues, &loaded.blueprint.located.key("images"), None, &mut diagnostics);
         let packed = with_files(object, loaded);
         diagnostics.extend(check_size(&packed, loaded));
         diagnostics.extend(loaded.components.iter().flatten().filter_map(exposed_secret));
         stream.push(&packed.text());
     }
-    let diagnostics = judged(diagnostics, &request.options);
+    let diagnostics = apply_strictness(diagnostics, &request.options);
     let ok = !has_errors(&diagnostics);
     Rendered { ok, yaml: if ok { stream.finish() } else { String::new() }, diagnostics }
 }
 
-fn with_files(object: &Object, loaded: &Loaded) -> Object {
+fn with_files(object: &Object, loaded: &LoadedBlueprint) -> Object {
     let (mut packed, given) = (object.clone(), &loaded.blueprint.spec);
     if let Some(spec) = packed.root.get_mut("spec") {
         // Unquoted, `2.30` would reach the cluster as a number.
@@ -65,7 +65,7 @@ fn ownership_size(node: &Node) -> usize {
     node.entries().iter().map(|entry| entry.key.len() + r#""f:":{},"#.len() + ownership_size(&entry.value)).sum()
 }
 
-fn check_size(packed: &Object, loaded: &Loaded) -> Option<Diagnostic> {
+fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
     let (name, sent) = (packed.name(), json_size(&packed.root));
     let stored = sent + ownership_size(&packed.root) + HEADROOM;
     let kib = |bytes: usize| bytes.div_ceil(1024);
@@ -90,7 +90,7 @@ fn check_size(packed: &Object, loaded: &Loaded) -> Option<Diagnostic> {
     } else {
         return None;
     };
-    Some(fault.at(&packed.place().location()))
+    Some(fault.at(&packed.located().location()))
 }
 
 fn exposed_secret(object: &Object) -> Option<Diagnostic> {
@@ -100,6 +100,6 @@ fn exposed_secret(object: &Object) -> Option<Diagnostic> {
         let message = format!("whoever may read the packed Blueprint can read the values of {}", object.id().label());
         Diagnostic::warning(Code::PackSecret, message)
             .help("create the Secret apart from the Blueprint")
-            .at(&object.place().location())
+            .at(&object.located().location())
     })
 }

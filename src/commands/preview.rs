@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::diff::{DiffRequest, ObjectDiff, object_diff};
 use crate::model::Request;
 use crate::object::Object;
-use crate::plan::Fitting;
+use crate::plan::Run;
 use crate::plan::{Plan, plan_of, write_stream};
 use serde::Serialize;
 use std::collections::HashSet;
@@ -20,10 +20,10 @@ pub struct Preview {
 
 /// `plan` and `render` in one run, as it is made for every keystroke.
 pub fn preview(request: &Request) -> Preview {
-    let fitting = Fitting::of(request);
-    let objects: Vec<&Object> = fitting.operands.iter().flat_map(|fitted| &fitted.objects).collect();
-    let yaml = if fitting.is_ok() { write_stream(&objects) } else { String::new() };
-    Preview { plan: plan_of(fitting), yaml }
+    let run = Run::of(request);
+    let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
+    let yaml = if run.is_ok() { write_stream(&objects) } else { String::new() };
+    Preview { plan: plan_of(run), yaml }
 }
 
 /// What Fitout did to the manifests.
@@ -34,13 +34,13 @@ pub struct Edits {
 }
 
 pub fn edits(request: &Request) -> Edits {
-    let fitting = Fitting::of(request);
+    let run = Run::of(request);
     let edit = |object: &Object| {
         let written = object.document.as_ref().map(|document| Object::generated(document.root.clone()));
         let differs = written.as_ref().is_none_or(|written| written.root != object.root);
         differs.then(|| ObjectDiff { id: object.id().to_string(), diff: object_diff(written.as_ref(), Some(object)) })
     };
-    Edits { objects: fitting.operands.iter().flat_map(|fitted| &fitted.objects).filter_map(edit).collect() }
+    Edits { objects: run.operands.iter().flat_map(|fitted| &fitted.objects).filter_map(edit).collect() }
 }
 
 /// What an edit of the configuration means, beyond the objects that it changes.
@@ -57,7 +57,7 @@ pub struct Review {
 }
 
 pub fn review(request: &DiffRequest) -> Review {
-    let (old, new) = (Fitting::of(&request.old), Fitting::of(&request.new));
+    let (old, new) = (Run::of(&request.old), Run::of(&request.new));
     // An edit moves lines, so the place is no part of what makes two errors the same.
     let errors = old.diagnostics.iter().filter(|fault| fault.is_error());
     let known: HashSet<_> = errors.map(|fault| (fault.code, &fault.message, fault.operand.as_ref())).collect();
@@ -66,7 +66,7 @@ pub fn review(request: &DiffRequest) -> Review {
     };
     // What is hidden from the user need not be hidden from the controller.
     let is_new = |fault: &&Diagnostic| fault.is_error() && fault.code != Code::ObjectUnreadable && !is_known(fault);
-    let paused = |side: &Fitting| side.operands.iter().any(|fitted| fitted.configuration.policy.rollout.paused);
+    let paused = |side: &Run| side.operands.iter().any(|fitted| fitted.configuration.policy.rollout.paused);
     Review {
         introduced: new.diagnostics.iter().filter(is_new).cloned().collect(),
         was_paused: paused(&old),

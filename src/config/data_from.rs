@@ -50,7 +50,7 @@ impl DataSources<'_> {
                 faults.push(
                     fault
                         .help("give the output and its source different names")
-                        .at(&object.place().keys(&["metadata", "name"])),
+                        .at(&object.located().keys(&["metadata", "name"])),
                 );
             }
             stamp(object, &hashes);
@@ -79,7 +79,7 @@ impl DataSources<'_> {
         if size > CONFIG_MAP_LIMIT {
             let message = format!("the settings come to {size} bytes, and a ConfigMap holds {CONFIG_MAP_LIMIT}");
             faults.push(
-                Diagnostic::error(Code::LimitExceeded, message).help("remove some from its sources").at(&own.place()),
+                Diagnostic::error(Code::LimitExceeded, message).help("remove some from its sources").at(&own.located()),
             );
         }
         SECTIONS.into_iter().for_each(|section| write_section(object, section, &winners));
@@ -89,7 +89,7 @@ impl DataSources<'_> {
                 hash.update((part.len() as u64).to_be_bytes());
                 hash.update(part);
             }
-            let at = source.place().of_key(entry).location();
+            let at = source.located().of_key(entry).location();
             decisions.push(SettingDecision {
                 object: own.id().to_string(),
                 key: (*key).into(),
@@ -121,7 +121,7 @@ fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
                 format!("`{}` in `{field}` has no effect", entry.key),
                 &format!("did you mean the annotation `{meant}`?"),
             );
-            faults.push(fault.at(&object.place().of_key(entry)));
+            faults.push(fault.at(&object.located().of_key(entry)));
         }
     }
     let marker = object.root.at(&["metadata", "annotations", DATA_FROM])?;
@@ -134,7 +134,7 @@ fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
         }
         Some(name) => return Some(name.into()),
     };
-    faults.push(fault.at(&object.place_of(marker)));
+    faults.push(fault.at(&object.locate(marker)));
     None
 }
 
@@ -143,7 +143,7 @@ fn restarts(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
     if !matches!(marker.as_str(), Some("true" | "false")) {
         faults.push(
             invalid(format!("`{RESTART}` is neither \"true\" nor \"false\""), "write it in quotes")
-                .at(&object.place_of(marker)),
+                .at(&object.locate(marker)),
         );
     }
     marker.as_str() != Some("false")
@@ -154,14 +154,14 @@ fn add_layer<'a>(winners: &mut Winners<'a>, id: &Id, source: &'a Object, faults:
         if let Some(wrong) = source.root.get(section).filter(|node| !node.is_map() && !node.is_null()) {
             faults.push(
                 invalid(format!("`{section}` of {} is not a mapping", id.label()), "put each value under a key")
-                    .at(&source.place_of(wrong)),
+                    .at(&source.locate(wrong)),
             );
         }
         for entry in source.root.entries_at(&[section]) {
             if entry.value.as_str().is_none() && !entry.value.is_null() {
                 let message =
                     format!("`{}` of {} must be text, but is {}", entry.key, id.label(), entry.value.describe());
-                faults.push(invalid(message, "put it in quotes, or under `|`").at(&source.place().of_key(entry)));
+                faults.push(invalid(message, "put it in quotes, or under `|`").at(&source.located().of_key(entry)));
             }
             winners.insert(&entry.key, (section, entry, id.clone(), source));
         }
@@ -190,8 +190,7 @@ fn stamp(object: &mut Object, hashes: &HashMap<Id, Vec<u8>>) {
         return;
     }
     let hash = used.values().fold(Sha256::new(), |hash, part| hash.chain_update(part)).finalize();
-    let hash: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
     if let Some(annotations) = object.root.ensure(&[keys, &["metadata", "annotations"]].concat()) {
-        annotations.set(SETTINGS_HASH, Node::string(hash));
+        annotations.set(SETTINGS_HASH, Node::string(base16ct::lower::encode_string(&hash)));
     }
 }

@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
 use crate::model::{Blueprint, Configuration, File, check_envelope};
 use crate::object::{Context, Id, Object};
-use crate::yaml::{Entry, Place, Source, from_place, read_value};
+use crate::yaml::{Entry, Located, Source, from_place, read_value};
 use base64::Engine;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,21 +35,21 @@ pub(crate) fn read_configuration(
     );
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
     let mut take = |key| values.remove(key).unwrap_or_default();
-    let (layer, mirrors, flags, policy_place) =
+    let (layer, mirrors, flags, located_policy) =
         (take(OVERRIDES), take("image-mirrors"), take("featureFlags"), take("policy"));
     let configuration = Configuration {
         overrides: std::iter::once(layer).chain(overrides.and_then(|file| read_overrides_file(file, faults))).collect(),
         mirrors,
         feature_flags: read_flags(&flags, blueprint, faults),
-        policy: from_place(&policy_place, "policy", faults),
-        policy_place,
+        policy: from_place(&located_policy, "policy", faults),
+        located_policy,
     };
     if configuration.policy.rollout.max_concurrent == 0 {
         let fault = Diagnostic::error(Code::FieldInvalid, "`policy.rollout.maxConcurrent` must be at least 1");
         faults.push(
             fault
                 .help("to stop rollouts, set `paused: true`")
-                .at(&configuration.policy_place.keys(&["rollout", "maxConcurrent"])),
+                .at(&configuration.located_policy.keys(&["rollout", "maxConcurrent"])),
         );
     }
     configuration
@@ -69,15 +69,19 @@ fn misplaced(id: &Id, object: &Object, wanted: &Id, is_wanted_found: bool, conte
         return None;
     };
     let message = format!("{} is not read: the configuration is {}", object.id().label(), wanted.label());
-    Some(Diagnostic::warning(Code::ConfigMisplaced, message).help(help).at(&object.place().keys(&["metadata", "name"])))
+    Some(
+        Diagnostic::warning(Code::ConfigMisplaced, message)
+            .help(help)
+            .at(&object.located().keys(&["metadata", "name"])),
+    )
 }
 
 /// The parsed text of each known key.
-fn read_values(object: &Object, faults: &mut Vec<Diagnostic>) -> BTreeMap<&'static str, Place> {
+fn read_values(object: &Object, faults: &mut Vec<Diagnostic>) -> BTreeMap<&'static str, Located> {
     check_envelope(object, &["data", "binaryData", "immutable"], faults);
     let mut values = BTreeMap::new();
     for field in ["data", "binaryData"] {
-        let section = object.place().key(field);
+        let section = object.located().key(field);
         if !section.node.is_map() && !section.node.is_null() {
             let fault = Diagnostic::error(
                 Code::FieldType,
@@ -98,8 +102,8 @@ fn read_values(object: &Object, faults: &mut Vec<Diagnostic>) -> BTreeMap<&'stat
     values
 }
 
-fn text_of(entry: &Entry, section: &Place, is_binary: bool, faults: &mut Vec<Diagnostic>) -> Option<Rc<Source>> {
-    let place = section.of(&entry.value);
+fn text_of(entry: &Entry, section: &Located, is_binary: bool, faults: &mut Vec<Diagnostic>) -> Option<Rc<Source>> {
+    let located = section.of(&entry.value);
     let wrong = |problem: &str| {
         Diagnostic::error(Code::FieldType, format!("`{}` {problem}", entry.key))
             .help(format!("write `{}: |` under `data`, with the text below it", entry.key))
@@ -115,9 +119,9 @@ fn text_of(entry: &Entry, section: &Place, is_binary: bool, faults: &mut Vec<Dia
         Some(encoded) if is_binary => (base64::engine::general_purpose::STANDARD.decode(encoded))
             .map_err(|_| wrong("is not base64").into())
             .and_then(|bytes| {
-                Source::decode(&format!("{} ({})", place.location().file.unwrap_or_default(), entry.key), &bytes)
+                Source::decode(&format!("{} ({})", located.location().file.unwrap_or_default(), entry.key), &bytes)
             }),
-        Some(_) => Ok(place.embedded()),
+        Some(_) => Ok(located.embedded()),
     };
     text.map_err(|fault| faults.push(*fault)).ok()
 }
@@ -140,10 +144,10 @@ fn unknown_key(key: &str) -> Diagnostic {
     }
 }
 
-fn read_flags(place: &Place, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>) -> BTreeSet<String> {
-    let flags: BTreeMap<String, FeatureFlag> = from_place(place, "featureFlags", faults);
+fn read_flags(located: &Located, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>) -> BTreeSet<String> {
+    let flags: BTreeMap<String, FeatureFlag> = from_place(located, "featureFlags", faults);
     let known: BTreeSet<&str> = blueprint.feature_flags().collect();
-    for entry in place.node.entries().iter().filter(|entry| !known.contains(entry.key.as_str())) {
+    for entry in located.node.entries().iter().filter(|entry| !known.contains(entry.key.as_str())) {
         let message = format!("nothing depends on the feature flag `{}`", entry.key);
         // A misspelt flag would turn its feature off.
         let is_slip = nearest(&entry.key, known.iter().copied().filter(|name| !flags.contains_key(*name))).is_some();
@@ -152,28 +156,28 @@ fn read_flags(place: &Place, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>
         } else {
             Diagnostic::warning(Code::FeatureFlagUnknown, message)
         };
-        faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&place.of_key(entry)));
+        faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&located.of_key(entry)));
     }
     let is_unset = |entry: &&Entry| {
         entry.value.is_null() || entry.value.is_map() && entry.value.entries().iter().all(|field| field.value.is_null())
     };
-    for entry in place.node.entries().iter().filter(is_unset) {
+    for entry in located.node.entries().iter().filter(is_unset) {
         let fault =
             Diagnostic::error(Code::FieldMissing, format!("the feature flag `{}` is neither on nor off", entry.key));
-        faults.push(fault.help("add `enabled: true` or `enabled: false` under it").at(&place.of_key(entry)));
+        faults.push(fault.help("add `enabled: true` or `enabled: false` under it").at(&located.of_key(entry)));
     }
     flags.into_iter().filter(|(_, flag)| flag.enabled).map(|(name, _)| name).collect()
 }
 
 /// The text of `image-overrides`, or a ConfigMap that holds it.
-fn read_overrides_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Place> {
+fn read_overrides_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Located> {
     let source = Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok()?;
     faults.extend(source.check_not_blank());
-    let place = read_value(&source, faults);
-    if place.node.str_at(&["kind"]) != Some("ConfigMap") {
-        return Some(place);
+    let located = read_value(&source, faults);
+    if located.node.str_at(&["kind"]) != Some("ConfigMap") {
+        return Some(located);
     }
-    let data = place.key("data");
+    let data = located.key("data");
     for entry in data.node.entries().iter().filter(|entry| entry.key != OVERRIDES) {
         let ignored = || {
             Diagnostic::warning(Code::ContextIgnored, format!("`--overrides` does not read `{}`", entry.key))

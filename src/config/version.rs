@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, parse_version};
 use crate::object::{Context, Object};
-use crate::yaml::Place;
+use crate::yaml::Located;
 use semver::Version;
 
 const OLM: &str = "operators.coreos.com";
@@ -16,21 +16,21 @@ pub(crate) fn find_version(
     release: Option<&str>,
     faults: &mut Vec<Diagnostic>,
 ) -> Option<(String, Version)> {
-    let (text, place) = match (release, &blueprint.spec.version, &blueprint.spec.version_from) {
-        (Some(release), ..) => (release.to_owned(), Place::default()),
-        (_, Some(version), _) => (version.clone(), blueprint.place.key("version")),
+    let (text, located) = match (release, &blueprint.spec.version, &blueprint.spec.version_from) {
+        (Some(release), ..) => (release.to_owned(), Located::default()),
+        (_, Some(version), _) => (version.clone(), blueprint.located.key("version")),
         (_, _, Some(from)) => {
             let csv =
-                original_csv(&from.cluster_service_version, context, &blueprint.place.key("versionFrom"), faults)?;
-            let place = csv.place().keys(&["spec", "version"]);
-            (place.node.text().unwrap_or_default().to_owned(), place)
+                original_csv(&from.cluster_service_version, context, &blueprint.located.key("versionFrom"), faults)?;
+            let located = csv.located().keys(&["spec", "version"]);
+            (located.node.text().unwrap_or_default().to_owned(), located)
         }
         _ => return None,
     };
     let version = parse_version(&text);
     if version.is_none() {
         let fault = Diagnostic::error(Code::VersionUnknown, format!("`{text}` is not a version"));
-        faults.push(fault.help("write major.minor.patch, such as \"2.25.3\"").at(&place));
+        faults.push(fault.help("write major.minor.patch, such as \"2.25.3\"").at(&located));
     }
     Some((text, version?))
 }
@@ -38,11 +38,11 @@ pub(crate) fn find_version(
 fn original_csv<'a>(
     package: &str,
     context: &'a Context,
-    place: &Place,
+    located: &Located,
     faults: &mut Vec<Diagnostic>,
 ) -> Option<&'a Object> {
     if let Some(fault) = context.unreadable_of_kind(OLM, CSV).next() {
-        faults.push(fault.at(place));
+        faults.push(fault.at(located));
         return None;
     }
     let originals: Vec<&Object> =
@@ -61,7 +61,7 @@ fn original_csv<'a>(
             )
         }
     };
-    faults.push(Diagnostic::error(Code::VersionUnknown, message).help(help).at(place));
+    faults.push(Diagnostic::error(Code::VersionUnknown, message).help(help).at(located));
     None
 }
 

@@ -192,5 +192,5 @@ pub(super) fn list_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
 /// A short hash, for telling whether something has changed.
 pub(super) fn digest(text: &str) -> String {
     use sha2::Digest;
-    sha2::Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    base16ct::lower::encode_string(sha2::Sha256::digest(text).get(..8).unwrap_or_default())
 }

@@ -8,11 +8,11 @@ use super::watch::{ClusterSetup, Declared, WATCH_LABEL, read_blueprint, source_f
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    Blueprint, BundleStatus, CapabilitiesStatus, File, ImageDecision, ImageStatus, InventoryEntry, LapsedOverride,
-    OperandStatus, Outcome, Reach, Request, RolloutStatus,
+    Blueprint, BlueprintScope, BundleStatus, CapabilitiesStatus, File, ImageDecision, ImageStatus, InventoryEntry,
+    LapsedOverride, OperandStatus, Outcome, Request, RolloutStatus,
 };
-use crate::plan::Fitting;
 use crate::plan::OperandPlan;
+use crate::plan::Run;
 use crate::rollout::Policy;
 use serde::Deserialize;
 use serde_json::Value;
@@ -157,11 +157,11 @@ impl Desired {
     fn plan(&mut self, input: &ClusterInput, subject: &Subject, blueprint: &Blueprint) {
         let account = blueprint.spec.service_account.as_deref().unwrap_or(DEFAULT_ACCOUNT);
         self.account = Account::new(&input.setup.system_namespace, account);
-        self.owner.cluster_scope = blueprint.spec.scope == Reach::Cluster;
+        self.owner.cluster_scope = blueprint.spec.scope == BlueprintScope::Cluster;
 
         let request = input.request(subject);
         let inputs = Inputs::read(&request);
-        let Fitting { diagnostics, operands } = Fitting::new(&inputs, &request);
+        let Run { diagnostics, operands } = Run::new(&inputs, &request);
         let looked_up = inputs.context.looked_up.take();
         let needs = looked_up.iter().filter_map(source_for).map(|need| (need.id.clone(), need));
         self.needs.extend(BTreeMap::from_iter(needs).into_values());
@@ -173,7 +173,7 @@ impl Desired {
         let Some(fitted) = operands.first() else { return };
         let rollout = &fitted.configuration.policy.rollout;
         self.policy = Policy { max_concurrent: rollout.max_concurrent as usize, paused: rollout.paused };
-        self.recheck_at = fitted.recheck_at.map(|moment| moment.to_string());
+        self.recheck_at = fitted.recheck_at.map(|timestamp| timestamp.to_string());
         self.take(&fitted.plan, fitted.objects.iter().map(|object| object.root.to_json()).collect());
     }
 

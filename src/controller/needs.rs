@@ -3,10 +3,10 @@
 use super::api::ClusterTarget;
 use super::watch::source_for;
 use crate::input::Inputs;
-use crate::input::Loaded;
+use crate::input::LoadedBlueprint;
 use crate::model::Request;
 use crate::object::Id;
-use crate::plan::Fitting;
+use crate::plan::Run;
 use serde::Serialize;
 
 /// What a plan depends on.
@@ -28,11 +28,11 @@ pub struct ConfigurationOf {
 
 pub(crate) fn needs(request: &Request) -> Needs {
     let inputs = Inputs::read(request);
-    Fitting::new(&inputs, request);
+    Run::new(&inputs, request);
     let mut targets: Vec<_> = inputs.context.looked_up.take().iter().filter_map(source_for).collect();
     // Lookups of one kind all become the list of that kind.
     targets.dedup();
-    let configuration = |Loaded { blueprint, .. }: &Loaded| {
+    let configuration = |LoadedBlueprint { blueprint, .. }: &LoadedBlueprint| {
         let target = source_for(&Id::config_map(&inputs.system_namespace, &blueprint.config_map()))?;
         Some(ConfigurationOf { blueprint: blueprint.name.clone(), target })
     };

@@ -3,7 +3,7 @@
 use super::api::ClusterTarget;
 use super::owner::MANAGED_LABEL;
 use crate::config::DATA_FROM;
-use crate::model::{Blueprint, GROUP, Reach};
+use crate::model::{Blueprint, BlueprintScope, GROUP};
 use crate::object::{Id, Object, Strictness, check_name, objects_of};
 use crate::yaml::{Keys, Node, Source, read_documents};
 use serde::{Deserialize, Serialize};
@@ -167,7 +167,7 @@ pub(crate) fn watch_list(input: &ClusterWatchInput) -> ClusterWatchList {
                 both.map(|namespace| watch(Sources, CSV, namespace, Selector::Label("!olm.copiedFrom".into()))),
             );
         }
-        cluster_scoped.extend((blueprint.spec.scope == Reach::Cluster).then_some(blueprint.name));
+        cluster_scoped.extend((blueprint.spec.scope == BlueprintScope::Cluster).then_some(blueprint.name));
     }
     watches.insert(watch(Operands, (GROUP, "v1alpha1", "Operand"), tenants, Selector::All));
     watches.insert(watch(Blueprints, (GROUP, "v1alpha1", "Blueprint"), None, Selector::All));

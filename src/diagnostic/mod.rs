@@ -95,9 +95,9 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn at(mut self, place: &impl Locate) -> Self {
-        self.at = place.location();
-        self.source_line = place.source_line();
+    pub(crate) fn at(mut self, located: &impl Locate) -> Self {
+        self.at = located.location();
+        self.source_line = located.source_line();
         self
     }
 

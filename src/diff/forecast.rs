@@ -2,21 +2,21 @@
 
 use super::{CapabilityChange, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
 use crate::model::{CertificateReport, ImageDecision, ImageRule, ImageStep, Outcome};
-use crate::plan::Fitted;
+use crate::plan::FittedOperand;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// An Operand on the old side, and on the new.
-type Update<'a> = (&'a Fitted, &'a Fitted);
+type Update<'a> = (&'a FittedOperand, &'a FittedOperand);
 
 impl Diff {
-    pub(super) fn forecast(&mut self, old: &[&Fitted], new: &[&Fitted]) {
+    pub(super) fn forecast(&mut self, old: &[&FittedOperand], new: &[&FittedOperand]) {
         let before = decisions(old);
         let pairs: Vec<_> =
             decisions(new).into_iter().filter_map(|(key, new)| Some((*before.get(&key)?, new))).collect();
         self.images = pairs.iter().filter(|(old, new)| old.to != new.to).map(|(old, new)| image(old, new)).collect();
         self.overrides = overrides(&pairs);
 
-        let by_key: HashMap<String, &Fitted> = old.iter().map(|fitted| (fitted.key(), *fitted)).collect();
+        let by_key: HashMap<String, &FittedOperand> = old.iter().map(|fitted| (fitted.key(), *fitted)).collect();
         let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_key.get(&new.key())?, *new))).collect();
         self.capabilities = capabilities(&updates);
         self.certificates.gained = gained(updates.iter().copied());
@@ -25,7 +25,9 @@ impl Diff {
 }
 
 /// By object, container, kind of field and variable.
-fn decisions<'a>(operands: &[&'a Fitted]) -> BTreeMap<(&'a str, &'a str, u8, Option<&'a str>), &'a ImageDecision> {
+fn decisions<'a>(
+    operands: &[&'a FittedOperand],
+) -> BTreeMap<(&'a str, &'a str, u8, Option<&'a str>), &'a ImageDecision> {
     let all = operands.iter().flat_map(|fitted| &fitted.plan.images);
     all.map(|it| ((it.object.as_str(), it.container.as_str(), it.place as u8, it.variable.as_deref()), it)).collect()
 }
@@ -104,14 +106,14 @@ fn capabilities(updates: &[Update<'_>]) -> Vec<CapabilityChange> {
     changes.collect()
 }
 
-fn bundled(fitted: &Fitted) -> HashMap<&str, &CertificateReport> {
+fn bundled(fitted: &FittedOperand) -> HashMap<&str, &CertificateReport> {
     let included = fitted.plan.certificates.iter().filter(|report| report.included && fitted.plan.bundle.is_some());
     included.filter_map(|report| Some((report.sha256.as_deref()?, report))).collect()
 }
 
 /// What the second of each pair trusts and the first does not, by subject.
 fn gained<'a>(updates: impl Iterator<Item = Update<'a>>) -> Vec<CertificateChange> {
-    let hash = |fitted: &'a Fitted| fitted.plan.bundle.as_ref().map(|bundle| &bundle.sha256);
+    let hash = |fitted: &'a FittedOperand| fitted.plan.bundle.as_ref().map(|bundle| &bundle.sha256);
     let mut changes = BTreeMap::<_, Vec<String>>::new();
     for (first, second) in updates.filter(|(first, second)| hash(first) != hash(second)) {
         let known = bundled(first);

@@ -9,7 +9,7 @@ use crate::yaml::Node;
 pub(super) fn check(pair: &Pair<'_>) -> Option<Diagnostic> {
     let message = format!("`{}` of {} cannot change once it exists", refused_field(pair)?, pair.new.id().label());
     let help = "delete the object before you apply the change, or give it a new name";
-    Some(Diagnostic::warning(Code::ChangeImmutable, message).help(help).at(&pair.new.place().location()))
+    Some(Diagnostic::warning(Code::ChangeImmutable, message).help(help).at(&pair.new.located().location()))
 }
 
 /// The first field that changes and may not.

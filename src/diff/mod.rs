@@ -13,8 +13,8 @@ pub(crate) use text::object_diff;
 
 use crate::diagnostic::has_errors;
 use crate::object::{Id, Object};
-use crate::plan::Fitted;
-use crate::plan::judged;
+use crate::plan::FittedOperand;
+use crate::plan::apply_strictness;
 use rolling::{Effect, Pair};
 use sides::Sides;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -26,15 +26,15 @@ pub fn diff(request: &DiffRequest) -> Diff {
     let mut diff = Diff { blocked: sides.blocked.iter().cloned().collect(), ..Diff::default() };
     diff.compare_objects(&old, &new);
     diff.forecast(&old, &new);
-    let own = judged(std::mem::take(&mut diff.diagnostics), &request.new.options);
+    let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.new.options);
     diff.diagnostics = [sides.diagnostics, own].concat();
     Diff { ok: !has_errors(&diff.diagnostics), ..diff }
 }
 
 /// Objects that share a `generateName` are told apart by their order. Of two with one name, the later counts.
-type Objects<'a> = BTreeMap<(Id, usize), (&'a Object, &'a Fitted)>;
+type Objects<'a> = BTreeMap<(Id, usize), (&'a Object, &'a FittedOperand)>;
 
-fn by_id<'a>(operands: &[&'a Fitted]) -> Objects<'a> {
+fn by_id<'a>(operands: &[&'a FittedOperand]) -> Objects<'a> {
     let mut objects = Objects::new();
     let mut nameless: BTreeMap<Id, usize> = BTreeMap::new();
     for (object, fitted) in operands.iter().flat_map(|fitted| fitted.objects.iter().map(|object| (object, *fitted))) {
@@ -48,7 +48,7 @@ fn by_id<'a>(operands: &[&'a Fitted]) -> Objects<'a> {
 }
 
 impl Diff {
-    fn compare_objects(&mut self, old_side: &[&Fitted], new_side: &[&Fitted]) {
+    fn compare_objects(&mut self, old_side: &[&FittedOperand], new_side: &[&FittedOperand]) {
         let (old, new) = (by_id(old_side), by_id(new_side));
         let mut removed = &deletions(new_side) - &deletions(old_side);
         let mut pairs = Vec::new();
@@ -85,6 +85,6 @@ impl Diff {
     }
 }
 
-fn deletions(operands: &[&Fitted]) -> BTreeSet<Id> {
+fn deletions(operands: &[&FittedOperand]) -> BTreeSet<Id> {
     operands.iter().flat_map(|fitted| &fitted.deletions).map(Object::id).collect()
 }

@@ -4,14 +4,14 @@ use super::DiffRequest;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::input::Inputs;
 use crate::model::{GROUP, Request};
-use crate::plan::Fitted;
-use crate::plan::Fitting;
+use crate::plan::FittedOperand;
+use crate::plan::Run;
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub(super) struct Sides {
-    pub old: Fitting,
-    pub new: Fitting,
+    pub old: Run,
+    pub new: Run,
     /// The keys of the Operands that cannot be compared.
     pub blocked: BTreeSet<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -25,11 +25,11 @@ impl Sides {
             running.to_mut().options.strict = false;
         }
         let old_inputs = Inputs::read(&running);
-        let old = Fitting::new(&old_inputs, &running);
+        let old = Run::new(&old_inputs, &running);
         let mut new_inputs = Inputs::read(&request.new);
         mark_installed(&mut new_inputs, &old_inputs, &old, &running);
         new_inputs.diagnostics.extend(check_kinds(&old_inputs, &new_inputs, &request.new));
-        let new = Fitting::new(&new_inputs, &request.new);
+        let new = Run::new(&new_inputs, &request.new);
         let blocked = blocked_by(&old, &new).chain(blocked_by(&new, &old)).collect();
         let known: HashSet<&Diagnostic> = new.diagnostics.iter().collect();
         let old_errors = old.diagnostics.iter().filter(|fault| fault.is_error() && !known.contains(fault));
@@ -39,22 +39,24 @@ impl Sides {
         Self { old, new, blocked, diagnostics }
     }
 
-    pub fn comparable<'a>(&self, side: &'a Fitting) -> Vec<&'a Fitted> {
+    pub fn comparable<'a>(&self, side: &'a Run) -> Vec<&'a FittedOperand> {
         side.operands.iter().filter(|fitted| !self.blocked.contains(&fitted.key())).collect()
     }
 }
 
-fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Fitting, old_request: &Request) {
+fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Run, old_request: &Request) {
     let running = old.operands.iter().zip(&old_inputs.operands).filter(|(fitted, _)| !fitted.plan.blocked);
     let running: HashMap<String, _> = running.map(|(fitted, operand)| (fitted.key(), (fitted, operand))).collect();
     for operand in &mut new.operands {
-        let Some((fitted, before)) = running.get(&Fitted::new(operand).key()) else { continue };
+        let Some((fitted, before)) = running.get(&FittedOperand::new(operand).key()) else { continue };
         if before.spec.blueprint != operand.spec.blueprint {
             let message = format!("the Blueprint cannot change from `{}` after installation", before.spec.blueprint);
             let warning = Diagnostic::warning(Code::ChangeImmutable, message)
                 .help("in a cluster, delete the Operand and create it again")
-                .at(&operand.place.key("blueprint"));
-            operand.diagnostics.extend((operand.place.node.is_map() && before.place.node.is_map()).then_some(warning));
+                .at(&operand.located.key("blueprint"));
+            operand
+                .diagnostics
+                .extend((operand.located.node.is_map() && before.located.node.is_map()).then_some(warning));
             continue;
         }
         let installed = &mut operand.installed;
@@ -75,10 +77,10 @@ fn check_kinds(old: &Inputs, new: &Inputs, request: &Request) -> Option<Diagnost
 }
 
 /// Those that `side` blocks, and those of `other` that it may lack only because of a fault.
-fn blocked_by<'a>(side: &'a Fitting, other: &'a Fitting) -> impl Iterator<Item = String> + 'a {
-    let keys = |fitting: &Fitting| fitting.operands.iter().map(Fitted::key).collect::<HashSet<_>>();
+fn blocked_by<'a>(side: &'a Run, other: &'a Run) -> impl Iterator<Item = String> + 'a {
+    let keys = |run: &Run| run.operands.iter().map(FittedOperand::key).collect::<HashSet<_>>();
     let (own, others) = (keys(side), keys(other));
-    let blocked = || side.operands.iter().filter(|fitted| fitted.plan.blocked).map(Fitted::key);
+    let blocked = || side.operands.iter().filter(|fitted| fitted.plan.blocked).map(FittedOperand::key);
     let is_doubtful = side.diagnostics.iter().any(|fault| fault.is_error() && fault.operand.is_none())
         || blocked().any(|key| !others.contains(&key));
     blocked().chain(others.into_iter().filter(move |key| is_doubtful && !own.contains(key)))

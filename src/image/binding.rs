@@ -1,21 +1,21 @@
 //! Which catalogue entry, or which pin, a container has.
 
 use super::catalogue::Catalogue;
-use super::slots::Slot;
+use super::fields::ImageField;
 use super::{Rules, read_reference};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Binding, Blueprint, ImageChoice, Operand, Options};
 use crate::object::Reference;
-use crate::yaml::Place;
+use crate::yaml::Located;
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
-pub(super) struct Bound<'a> {
+pub(super) struct ResolvedBinding<'a> {
     /// The catalogue name, and a phrase that says how it was found.
     pub name: Option<(&'a str, &'static str)>,
-    pub pin: Option<&'a (Reference, Place)>,
+    pub pin: Option<&'a (Reference, Located)>,
     /// The entries that fit equally well, when it is bound to none for that reason.
-    pub rivals: &'a [String],
+    pub equally_fitting: &'a [String],
     /// The name was found through the manifest's image, and not stated.
     pub is_inferred: bool,
 }
@@ -24,16 +24,17 @@ pub(super) struct Bound<'a> {
 pub(super) fn check_names(blueprint: &Blueprint, catalogue: &Catalogue, faults: &mut Vec<Diagnostic>) {
     for (index, component) in blueprint.spec.components.iter().enumerate() {
         for (container, binding) in &component.containers {
-            let place = || blueprint.component_place(index).keys(&["containers", container]);
+            let located = || blueprint.locate_component(index).keys(&["containers", container]);
             faults.extend(
                 binding
                     .name
                     .iter()
                     .filter_map(|name| catalogue.check_name(name))
-                    .map(|fault| fault.at(&place().key("name"))),
+                    .map(|fault| fault.at(&located().key("name"))),
             );
             for (index, choice) in binding.choices.iter().enumerate() {
-                faults.extend(catalogue.check_name(choice).map(|fault| fault.at(&place().key("choices").index(index))));
+                faults
+                    .extend(catalogue.check_name(choice).map(|fault| fault.at(&located().key("choices").index(index))));
             }
         }
     }
@@ -68,7 +69,7 @@ pub(super) struct Bindings<'a> {
     rules: &'a Rules,
     blueprint: &'a Blueprint,
     operand: &'a Operand,
-    pins: HashMap<&'a str, (Reference, Place)>,
+    pins: HashMap<&'a str, (Reference, Located)>,
 }
 
 impl<'a> Bindings<'a> {
@@ -76,12 +77,12 @@ impl<'a> Bindings<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint, operand: &'a Operand, faults: &mut Vec<Diagnostic>) -> Self {
         let mut pins = HashMap::new();
         for (container, choice) in &operand.spec.containers {
-            let place = operand.place.keys(&["containers", container]);
+            let located = operand.located.keys(&["containers", container]);
             match refusal(blueprint, container, choice) {
-                Some(fault) => faults.push(fault.at(&place)),
-                None if place.key("image").node.as_str().is_some() => {
-                    let place = place.key("image");
-                    pins.extend(read_reference(&place, faults).map(|image| (container.as_str(), (image, place))));
+                Some(fault) => faults.push(fault.at(&located)),
+                None if located.key("image").node.as_str().is_some() => {
+                    let located = located.key("image");
+                    pins.extend(read_reference(&located, faults).map(|image| (container.as_str(), (image, located))));
                 }
                 None => {}
             }
@@ -89,10 +90,10 @@ impl<'a> Bindings<'a> {
         Self { rules, blueprint, operand, pins }
     }
 
-    pub fn bind(&self, slot: &Slot, component: usize, written: Option<&Reference>) -> Bound<'_> {
-        let container = slot.container.as_str();
-        let mut bound = Bound::default();
-        if slot.is_container() {
+    pub fn bind(&self, field: &ImageField, component: usize, written: Option<&Reference>) -> ResolvedBinding<'_> {
+        let container = field.container.as_str();
+        let mut bound = ResolvedBinding::default();
+        if field.is_container() {
             let offer =
                 self.blueprint.spec.components.get(component).and_then(|component| component.containers.get(container));
             let chosen = self.operand.spec.containers.get(container).and_then(|choice| choice.name.as_deref());
@@ -105,11 +106,11 @@ impl<'a> Bindings<'a> {
                     .map(|name| (name, "chosen by the Operand")))
                 .or(offer.and_then(|offer| offer.name.as_deref()).map(|name| (name, "bound by the Blueprint")));
         }
-        match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.fitting(image)) {
+        match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.entries_for(image)) {
             Some([only]) => {
                 (bound.name, bound.is_inferred) = (Some((only.as_str(), "which has the manifest's repository")), true)
             }
-            Some(several) => bound.rivals = several,
+            Some(several) => bound.equally_fitting = several,
             None => {}
         }
         bound
@@ -127,7 +128,7 @@ impl<'a> Bindings<'a> {
             for container in component.containers.keys().filter(|name| !containers.contains(&(name, index))) {
                 faults.push(
                     unused(container, Some(index))
-                        .at(&self.blueprint.component_place(index).keys(&["containers", container])),
+                        .at(&self.blueprint.locate_component(index).keys(&["containers", container])),
                 );
             }
         }

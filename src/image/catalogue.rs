@@ -3,14 +3,14 @@
 use super::read_reference;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::Reference;
-use crate::yaml::{Place, Source, read_value};
+use crate::yaml::{Located, Source, read_value};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 pub(super) struct Entry {
     /// `None` when it is not valid, which has been reported. The name still counts as known.
     pub image: Option<Reference>,
-    pub place: Place,
+    pub located: Located,
 }
 
 #[derive(Default)]
@@ -23,7 +23,12 @@ pub(crate) struct Catalogue {
 
 impl Catalogue {
     /// Reads `files`, then `inline`, then `last`. A later entry replaces an earlier one of its name.
-    pub fn read(files: &[Rc<Source>], inline: &Place, last: Option<&Rc<Source>>, faults: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(
+        files: &[Rc<Source>],
+        inline: &Located,
+        last: Option<&Rc<Source>>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
         let mut catalogue = Self::default();
         files.iter().for_each(|file| catalogue.add_file(file, faults));
         // Values of the wrong type have been reported with the Blueprint.
@@ -40,8 +45,8 @@ impl Catalogue {
         catalogue
     }
 
-    fn add(&mut self, name: &str, place: Place, faults: &mut Vec<Diagnostic>) {
-        self.entries.insert(name.into(), Entry { image: read_reference(&place, faults), place });
+    fn add(&mut self, name: &str, located: Located, faults: &mut Vec<Diagnostic>) {
+        self.entries.insert(name.into(), Entry { image: read_reference(&located, faults), located });
     }
 
     fn add_file(&mut self, source: &Rc<Source>, faults: &mut Vec<Diagnostic>) {
@@ -65,18 +70,18 @@ impl Catalogue {
         }
     }
 
-    fn add_image_stream(&mut self, file: &Place, faults: &mut Vec<Diagnostic>) {
-        let mut seen: HashMap<&str, Place> = HashMap::new();
+    fn add_image_stream(&mut self, file: &Located, faults: &mut Vec<Diagnostic>) {
+        let mut seen: HashMap<&str, Located> = HashMap::new();
         let tags = file.node.items_at(&["spec", "tags"]).iter();
         for tag in tags.filter(|tag| tag.str_at(&["from", "kind"]) == Some("DockerImage")) {
             let name = tag.get("name").and_then(|name| name.text()).unwrap_or_default();
-            let place = file.of(tag).keys(&["from", "name"]);
+            let located = file.of(tag).keys(&["from", "name"]);
             // OpenShift takes the first in some places and the last in others.
-            if let Some(earlier) = seen.insert(name, place.clone()).filter(|earlier| earlier.node != place.node) {
+            if let Some(earlier) = seen.insert(name, located.clone()).filter(|earlier| earlier.node != located.node) {
                 let message = format!("the tag `{name}` has another image at {}", earlier.location());
-                faults.push(Diagnostic::error(Code::ImageCatalogueInvalid, message).help("remove one").at(&place));
+                faults.push(Diagnostic::error(Code::ImageCatalogueInvalid, message).help("remove one").at(&located));
             }
-            self.add(name, place, faults);
+            self.add(name, located, faults);
         }
     }
 
@@ -93,7 +98,7 @@ impl Catalogue {
     }
 
     /// The entries that have exactly this image, or else those that have its repository.
-    pub(super) fn fitting(&self, image: &Reference) -> &[String] {
+    pub(super) fn entries_for(&self, image: &Reference) -> &[String] {
         let found = self.by_reference.get(image.normalized()).or_else(|| self.by_repository.get(image.repository()));
         found.map(Vec::as_slice).unwrap_or_default()
     }

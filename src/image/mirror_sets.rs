@@ -5,7 +5,7 @@ use super::prefix::{ancestors, spellings};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::check_keys;
 use crate::object::{Context, Reference};
-use crate::yaml::{Node, Place};
+use crate::yaml::{Located, Node};
 use std::collections::{HashMap, HashSet};
 
 /// Group, kind, the list in its `spec`, and whether that serves pulls by digest.
@@ -49,9 +49,9 @@ impl MirrorSets {
         for (group, kind, key, is_by_digest) in KINDS {
             faults.extend(context.unreadable_of_kind(group, kind));
             for (_, set) in context.of_kind(group, kind) {
-                check_list(&set.place().key("spec"), key, faults);
+                check_list(&set.located().key("spec"), key, faults);
                 for item in set.root.items_at(&["spec", key]) {
-                    let Some((source, mirrors)) = read_item(item, &set.place_of(item), faults) else { continue };
+                    let Some((source, mirrors)) = read_item(item, &set.locate(item), faults) else { continue };
                     let entry = lists.entry(source).or_default();
                     entry.is_source_blocked |= item.str_at(&["mirrorSourcePolicy"]) == Some(NEVER);
                     if is_by_digest { &mut entry.by_digest } else { &mut entry.by_tag }.push(mirrors);
@@ -116,12 +116,12 @@ fn as_pulled(image: &Reference) -> String {
     if is_written_in_full { image.name() } else { image.repository() }.into()
 }
 
-fn invalid(message: String, place: &Place) -> Diagnostic {
+fn invalid(message: String, located: &Located) -> Diagnostic {
     let help = "an entry has `source: HOST[/PATH]` or `source: \"*.HOST\"`, and `mirrors: [HOST[/PATH]]`";
-    Diagnostic::error(Code::ImageMirrorInvalid, message).help(help).at(place)
+    Diagnostic::error(Code::ImageMirrorInvalid, message).help(help).at(located)
 }
 
-fn check_list(spec: &Place, key: &str, faults: &mut Vec<Diagnostic>) {
+fn check_list(spec: &Located, key: &str, faults: &mut Vec<Diagnostic>) {
     match spec.node.get(key) {
         None => check_keys(spec, "`spec`", &[key], faults),
         Some(list) if list.is_list() || list.is_null() => {}
@@ -132,10 +132,10 @@ fn check_list(spec: &Place, key: &str, faults: &mut Vec<Diagnostic>) {
 }
 
 /// The source and its mirrors, unless the item is broken, or has no mirror but the source: a node ignores that.
-fn read_item<'a>(item: &'a Node, place: &Place, faults: &mut Vec<Diagnostic>) -> Option<(&'a str, Vec<&'a str>)> {
+fn read_item<'a>(item: &'a Node, located: &Located, faults: &mut Vec<Diagnostic>) -> Option<(&'a str, Vec<&'a str>)> {
     let before = faults.len();
-    check_keys(place, "an entry of a mirror set", &["source", "mirrors", "mirrorSourcePolicy"], faults);
-    let policy = place.key("mirrorSourcePolicy");
+    check_keys(located, "an entry of a mirror set", &["source", "mirrors", "mirrorSourcePolicy"], faults);
+    let policy = located.key("mirrorSourcePolicy");
     if let Some(text) = policy.node.text().filter(|text| !policy.node.is_null() && !POLICIES.contains(text)) {
         faults.push(invalid(format!("`{text}` is not a `mirrorSourcePolicy`"), &policy).suggest(text, POLICIES));
     }
@@ -143,14 +143,14 @@ fn read_item<'a>(item: &'a Node, place: &Place, faults: &mut Vec<Diagnostic>) ->
     let is_wildcard =
         source.strip_prefix("*.").is_some_and(|host| !host.contains([':', '/']) && is_prefix(&format!("x.{host}")));
     if !is_wildcard && !is_prefix(source) {
-        faults.push(invalid(format!("`{source}` cannot be the source of a mirror set"), &place.key("source")));
+        faults.push(invalid(format!("`{source}` cannot be the source of a mirror set"), &located.key("source")));
     }
     if let Some(other) = item.get("mirrors").filter(|mirrors| !mirrors.is_list() && !mirrors.is_null()) {
-        faults.push(invalid(format!("`mirrors` must be a list, but is {}", other.describe()), &place.of(other)));
+        faults.push(invalid(format!("`mirrors` must be a list, but is {}", other.describe()), &located.of(other)));
     }
     let mirrors: Vec<&str> = item.items_at(&["mirrors"]).iter().map(|node| node.text().unwrap_or_default()).collect();
     for (index, mirror) in mirrors.iter().enumerate().filter(|(_, mirror)| !is_prefix(mirror)) {
-        faults.push(invalid(format!("`{mirror}` cannot be a mirror"), &place.key("mirrors").index(index)));
+        faults.push(invalid(format!("`{mirror}` cannot be a mirror"), &located.key("mirrors").index(index)));
     }
     (faults.len() == before && mirrors.iter().any(|mirror| *mirror != source)).then_some((source, mirrors))
 }

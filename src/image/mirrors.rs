@@ -3,14 +3,14 @@
 use super::prefix::{longest, spellings};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Reference, looks_like_host};
-use crate::yaml::{Node, Place};
+use crate::yaml::{Located, Node};
 use std::collections::HashMap;
 
 #[derive(Clone)]
 pub(super) struct Mirror {
     pub source: String,
     pub target: String,
-    pub place: Place,
+    pub located: Located,
 }
 
 #[derive(Default)]
@@ -19,13 +19,13 @@ pub(super) struct Mirrors {
     targets: HashMap<String, ()>,
 }
 
-fn invalid(message: String, help: &str, place: &Place) -> Diagnostic {
-    Diagnostic::error(Code::ImageMirrorInvalid, message).help(help).at(place)
+fn invalid(message: String, help: &str, located: &Located) -> Diagnostic {
+    Diagnostic::error(Code::ImageMirrorInvalid, message).help(help).at(located)
 }
 
 impl Mirrors {
     /// A flag replaces the configuration's rule for the same source.
-    pub fn read(configured: &Place, flags: &[String], faults: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(configured: &Located, flags: &[String], faults: &mut Vec<Diagnostic>) -> Self {
         let mut mirrors = Self::default();
         for layer in [from_configuration(configured, faults), from_flags(flags, faults)] {
             let mut by_source = HashMap::new();
@@ -42,7 +42,7 @@ impl Mirrors {
                 faults.push(invalid(
                     format!("`{text}` cannot be part of a mirror rule: {problem}"),
                     help,
-                    &mirror.place,
+                    &mirror.located,
                 ));
                 Vec::new()
             })
@@ -52,22 +52,22 @@ impl Mirrors {
         if has_host(&mirror.source) && !targets.is_empty() && !has_host(&mirror.target) {
             let message =
                 format!("the mirror `{}` names no registry, so a node would look for it on Docker Hub", mirror.target);
-            faults.push(invalid(message, "start it with a host name that has a dot or a port", &mirror.place));
+            faults.push(invalid(message, "start it with a host name that has a dot or a port", &mirror.located));
         }
-        let rivals: Vec<Mirror> = sources
+        let replaced: Vec<Mirror> = sources
             .into_iter()
             .filter(|_| !targets.is_empty())
             .filter_map(|source| layer.insert(source, mirror.clone()))
             .collect();
-        if let Some(rival) = rivals.iter().find(|rival| rival.target != mirror.target) {
+        if let Some(earlier) = replaced.iter().find(|earlier| earlier.target != mirror.target) {
             let message = format!(
                 "`{}` is mirrored to `{}`, and to `{}` in {}",
                 mirror.source,
                 mirror.target,
-                rival.target,
-                rival.place.location()
+                earlier.target,
+                earlier.located.location()
             );
-            faults.push(invalid(message, "keep one rule for each source", &mirror.place));
+            faults.push(invalid(message, "keep one rule for each source", &mirror.located));
         }
         self.targets.extend(targets.into_iter().map(|target| (target, ())));
     }
@@ -90,18 +90,18 @@ impl Mirrors {
         let is_bare_host = !name.contains('/') && looks_like_host(&name);
         let result = [&name, image.suffix()].concat().parse().ok().filter(|_| !is_bare_host).ok_or_else(|| {
             let message = format!("the mirror turns `{image}` into `{name}`, which is not a repository");
-            invalid(message, "give the mirror a path, and keep it short", &mirror.place).into()
+            invalid(message, "give the mirror a path, and keep it short", &mirror.located).into()
         });
         Some((mirror, result))
     }
 }
 
-fn mirror(source: &str, target: &str, place: Place) -> Mirror {
+fn mirror(source: &str, target: &str, located: Located) -> Mirror {
     let tidy = |text: &str| text.trim().trim_end_matches('/').into();
-    Mirror { source: tidy(source), target: tidy(target), place }
+    Mirror { source: tidy(source), target: tidy(target), located }
 }
 
-fn from_configuration(configured: &Place, faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
+fn from_configuration(configured: &Located, faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
     let help = "write one `SOURCE-PREFIX: MIRROR-PREFIX` a line";
     if !configured.node.is_map() && !configured.node.is_null() {
         faults.push(invalid(
@@ -125,9 +125,13 @@ fn from_configuration(configured: &Place, faults: &mut Vec<Diagnostic>) -> Vec<M
 
 fn from_flags(flags: &[String], faults: &mut Vec<Diagnostic>) -> Vec<Mirror> {
     let mirrors = flags.iter().filter_map(|flag| {
-        let found = flag.split_once('=').map(|(source, target)| mirror(source, target, Place::default()));
+        let found = flag.split_once('=').map(|(source, target)| mirror(source, target, Located::default()));
         if found.is_none() {
-            faults.push(invalid(format!("`{flag}` is not a mirror rule"), "write `SOURCE=MIRROR`", &Place::default()));
+            faults.push(invalid(
+                format!("`{flag}` is not a mirror rule"),
+                "write `SOURCE=MIRROR`",
+                &Located::default(),
+            ));
         }
         found
     });

@@ -2,8 +2,9 @@
 //! then the mirror; then policy.
 
 mod binding;
+mod candidates;
 mod catalogue;
-mod contest;
+mod fields;
 mod mirror_order;
 mod mirror_sets;
 mod mirrors;
@@ -11,26 +12,25 @@ mod overrides;
 mod policy;
 mod prefix;
 mod resolve;
-mod slots;
 mod suspects;
 mod unmatched;
 mod usage;
 mod versions;
 
 pub(crate) use catalogue::Catalogue;
-pub(crate) use slots::SlotFinder;
+pub(crate) use fields::FieldFinder;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Configuration, Options};
 use crate::object::{Context, Object, Reference};
-use crate::yaml::Place;
+use crate::yaml::Located;
 use semver::Version;
 
 /// Everything that chooses images for the Operands of one Blueprint.
 pub(crate) struct Rules {
     catalogue: Catalogue,
     /// One for each component.
-    finders: Vec<SlotFinder>,
+    finders: Vec<FieldFinder>,
     /// From `--bind`: container and catalogue name.
     binds: Vec<(String, String)>,
     overrides: overrides::Overrides,
@@ -50,7 +50,7 @@ impl Rules {
     ) -> Self {
         binding::check_names(blueprint, &catalogue, faults);
         Self {
-            finders: blueprint.spec.components.iter().map(|component| SlotFinder::new(component, options)).collect(),
+            finders: blueprint.spec.components.iter().map(|component| FieldFinder::new(component, options)).collect(),
             binds: binding::read_binds(options, &catalogue, faults),
             overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
@@ -59,13 +59,13 @@ impl Rules {
         }
     }
 
-    pub fn finder(&self, component: usize) -> Option<&SlotFinder> {
+    pub fn finder(&self, component: usize) -> Option<&FieldFinder> {
         self.finders.get(component)
     }
 }
 
 /// An object of a component. One that selection left out still counts when asking whether a rule names anything.
-pub(crate) struct Member<'a> {
+pub(crate) struct ComponentObject<'a> {
     pub object: &'a mut Object,
     pub component: usize,
     pub is_kept: bool,
@@ -79,16 +79,16 @@ fn invalid_reference(text: &str, error: impl std::fmt::Display) -> Diagnostic {
 }
 
 /// The reference written at `place`.
-fn read_reference(place: &Place, faults: &mut Vec<Diagnostic>) -> Option<Reference> {
-    let fault = match place.node.as_str().map(|text| (text, text.parse())) {
+fn read_reference(located: &Located, faults: &mut Vec<Diagnostic>) -> Option<Reference> {
+    let fault = match located.node.as_str().map(|text| (text, text.parse())) {
         Some((_, Ok(reference))) => return Some(reference),
         Some((text, Err(error))) => invalid_reference(text, error),
         None => Diagnostic::error(
             Code::ImageInvalid,
-            format!("an image reference is needed here, but this is {}", place.node.describe()),
+            format!("an image reference is needed here, but this is {}", located.node.describe()),
         )
         .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`"),
     };
-    faults.push(fault.at(place));
+    faults.push(fault.at(located));
     None
 }

@@ -2,11 +2,11 @@
 
 use super::catalogue::Catalogue;
 use super::read_reference;
-use super::versions::{Standing, Versions, is_minor};
+use super::versions::{Applicability, Versions, is_minor};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::ImageRule;
 use crate::object::Reference;
-use crate::yaml::{Entry, Place, as_written, from_place};
+use crate::yaml::{Entry, Located, as_written, from_place};
 use semver::Version;
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
@@ -28,9 +28,9 @@ pub(super) struct Override {
     pub image: Reference,
     /// The versions that it is for, as written.
     pub versions: Option<String>,
-    pub standing: Standing,
+    pub applicability: Applicability,
     pub reason: Option<String>,
-    pub place: Place,
+    pub located: Located,
 }
 
 impl Override {
@@ -94,7 +94,7 @@ pub(super) struct Overrides {
 
 impl Overrides {
     pub fn read(
-        layers: &[Place],
+        layers: &[Located],
         catalogue: &Catalogue,
         version: Option<&Version>,
         faults: &mut Vec<Diagnostic>,
@@ -148,8 +148,11 @@ impl Overrides {
 /// What a key names, and the version in it.
 fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) -> (Target, Option<&'a str>) {
     let scoped = key.rsplit_once('-').filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
-    let has_lapsed =
-        |minor| Versions::parse(minor).zip(version).is_some_and(|(range, now)| range.standing(now) == Standing::Lapsed);
+    let has_lapsed = |minor| {
+        Versions::parse(minor)
+            .zip(version)
+            .is_some_and(|(range, now)| range.applicability(now) == Applicability::Lapsed)
+    };
     match scoped {
         _ if catalogue.get(key).is_some() => (Target::Name(key.into()), None),
         // A later release may drop a name. The hot-fix for it has then lapsed, which is no reason to block.
@@ -175,15 +178,15 @@ fn mistaken_for_image(image: &Reference, target: &Target) -> Option<String> {
 
 fn read_entry(
     entry: &Entry,
-    layer: &Place,
+    layer: &Located,
     catalogue: &Catalogue,
     version: Option<&Version>,
     faults: &mut Vec<Diagnostic>,
 ) -> Vec<Override> {
     let key = entry.key.as_str();
     let (target, key_version) = read_key(key, catalogue, version);
-    let invalid = |message: String, help: &str, place: &Place| {
-        Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(place)
+    let invalid = |message: String, help: &str, located: &Located| {
+        Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(located)
     };
     let at_key = layer.of_key(entry);
     if entry.value.is_map() || entry.value.is_list() && entry.value.items().is_empty() {
@@ -191,15 +194,15 @@ fn read_entry(
         faults.push(invalid(format!("the override `{key}` is neither an image nor a list of entries"), help, &at_key));
         return Vec::new();
     }
-    let mut read = |place: Place, is_item: bool| {
-        let item: Item = if is_item { from_place(&place, key, faults) } else { Item::default() };
-        let image = if is_item { place.key("image") } else { layer.of(&entry.value) };
-        let image = (!is_item || place.node.is_map()).then(|| read_reference(&image, faults)).flatten();
+    let mut read = |located: Located, is_item: bool| {
+        let item: Item = if is_item { from_place(&located, key, faults) } else { Item::default() };
+        let image = if is_item { located.key("image") } else { layer.of(&entry.value) };
+        let image = (!is_item || located.node.is_map()).then(|| read_reference(&image, faults)).flatten();
         if let Some(help) = image.as_ref().and_then(|image| mistaken_for_image(image, &target)) {
             faults.push(invalid(
                 format!("the override `{key}` would be pulled from Docker Hub, as it has no registry and no tag"),
                 &help,
-                &place,
+                &located,
             ));
             return None;
         }
@@ -207,18 +210,18 @@ fn read_entry(
             faults.push(invalid(
                 format!("the override `{key}` has a version in its key and another in its entry"),
                 "keep one",
-                &place,
+                &located,
             ));
             return None;
         }
         // An empty `version` would turn a hot-fix for one release into one for all.
-        let versions = item.version.or(key_version.or(place.node.get("version").map(|_| "")).map(String::from));
-        let standing = match (versions.as_deref().map(|text| (text, Versions::parse(text))), version) {
-            (None, _) => Standing::Current,
-            (Some((_, Some(range))), Some(version)) => range.standing(version),
+        let versions = item.version.or(key_version.or(located.node.get("version").map(|_| "")).map(String::from));
+        let applicability = match (versions.as_deref().map(|text| (text, Versions::parse(text))), version) {
+            (None, _) => Applicability::Current,
+            (Some((_, Some(range))), Some(version)) => range.applicability(version),
             (Some((text, None)), _) => {
                 let help = "write \"2.25\", several as \"2.25 || 2.26\", or a range as \">=2.25.0 <2.25.4\"";
-                faults.push(invalid(format!("`{text}` describes no version"), help, &place.key("version")));
+                faults.push(invalid(format!("`{text}` describes no version"), help, &located.key("version")));
                 return None;
             }
             (Some((text, _)), None) => {
@@ -226,7 +229,7 @@ fn read_entry(
                     Code::VersionUnknown,
                     format!("the override `{key}` is for version {text}, and the version is not known"),
                 );
-                faults.push(fault.help("give it with `--release`, or as the Blueprint's `version`").at(&place));
+                faults.push(fault.help("give it with `--release`, or as the Blueprint's `version`").at(&located));
                 return None;
             }
         };
@@ -237,9 +240,9 @@ fn read_entry(
             container,
             image: image?,
             versions,
-            standing,
+            applicability,
             reason,
-            place,
+            located,
         })
     };
     if entry.value.is_list() {

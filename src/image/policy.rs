@@ -26,8 +26,8 @@ impl Policy {
             let found = spellings(prefix).unwrap_or_else(|problem| {
                 let fault =
                     Diagnostic::error(Code::FieldInvalid, format!("`{text}` cannot be an allowed registry: {problem}"));
-                let place = configuration.policy_place.key("allowedRegistries").index(index);
-                faults.push(fault.help("write `quay.io`, `quay.io/team` or `*.example.com`").at(&place));
+                let located = configuration.located_policy.key("allowedRegistries").index(index);
+                faults.push(fault.help("write `quay.io`, `quay.io/team` or `*.example.com`").at(&located));
                 Vec::new()
             });
             if wildcard.is_empty() { found } else { vec![text.to_lowercase()] }

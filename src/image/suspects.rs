@@ -1,8 +1,8 @@
 //! Strings that look like images in places where Fitout changes nothing: arguments, settings, unknown kinds.
 
 use super::Rules;
-use super::slots::Slot;
-use super::versions::Standing;
+use super::fields::ImageField;
+use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::Suspect;
 use crate::object::{Object, Reference};
@@ -38,13 +38,13 @@ impl<'a> Suspects<'a> {
         }
     }
 
-    pub fn find(&self, object: &Object, slots: &[Slot], faults: &mut Vec<Diagnostic>) -> Vec<Suspect> {
+    pub fn find(&self, object: &Object, fields: &[ImageField], faults: &mut Vec<Diagnostic>) -> Vec<Suspect> {
         let mut found = Vec::new();
         // A Secret's values are never shown, and a CRD's strings are documentation.
         if matches!(object.kind(), "Secret" | "CustomResourceDefinition") {
             return found;
         }
-        let managed = slots.iter().filter_map(|slot| object.root.follow(&slot.holder)?.get(slot.key));
+        let managed = fields.iter().filter_map(|field| object.root.follow(&field.holder)?.get(field.key));
         let managed: HashSet<*const Node> = managed.map(std::ptr::from_ref).collect();
         object.root.visit_strings(&mut |path, node, text| {
             let key = match path.last() {
@@ -61,13 +61,13 @@ impl<'a> Suspects<'a> {
                 return;
             }
             for image in self.images_in(text, is_named_image) {
-                let (place, path) = (object.place_of(node), path_text(path));
-                faults.push(self.remark(&image, &path, is_named_image, object).at(&place));
+                let (located, path) = (object.locate(node), path_text(path));
+                faults.push(self.remark(&image, &path, is_named_image, object).at(&located));
                 found.push(Suspect {
                     object: object.id().to_string(),
                     path,
                     image: image.as_str().into(),
-                    at: place.location(),
+                    at: located.location(),
                 });
             }
         });
@@ -100,8 +100,10 @@ impl<'a> Suspects<'a> {
     fn remark(&self, image: &Reference, path: &str, is_named_image: bool, object: &Object) -> Diagnostic {
         let Rules { overrides, mirrors, policy, .. } = self.rules;
         let holder = format!("`{path}` of {}", object.id().label());
-        let current =
-            overrides.matching(None, Some(image)).into_iter().filter(|(_, found)| found.standing == Standing::Current);
+        let current = overrides
+            .matching(None, Some(image))
+            .into_iter()
+            .filter(|(_, found)| found.applicability == Applicability::Current);
         let fix = current.map(|(_, found)| found.result_for(Some(image))).find(|fix| fix != image);
         let help = "change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`";
         if let Some(new) =

@@ -1,8 +1,8 @@
 //! Why an override matches nothing: a slip, a fix that is in place already, or another application's.
 
 use super::Rules;
+use super::fields::ImageField;
 use super::overrides::{Override, Target};
-use super::slots::Slot;
 use super::versions::is_minor;
 use crate::diagnostic::{Code, Diagnostic, nearest};
 use crate::model::Blueprint;
@@ -43,9 +43,9 @@ impl<'a> Inventory<'a> {
         Self { rules, blueprint, containers: BTreeSet::new(), images: BTreeMap::new(), results }
     }
 
-    pub fn add(&mut self, component: usize, slot: &'a Slot, image: Option<&Reference>) {
-        if slot.is_container() {
-            self.containers.insert((&slot.container, component));
+    pub fn add(&mut self, component: usize, field: &'a ImageField, image: Option<&Reference>) {
+        if field.is_container() {
+            self.containers.insert((&field.container, component));
         }
         let is_known = |image: &Reference| {
             self.images.get(image.repository()).is_some_and(|known| known.contains(image.normalized()))
@@ -155,7 +155,7 @@ impl<'a> Inventory<'a> {
         }
         let Target::Repository(key) = &found.target else { return None };
         // The catalogue's image runs in place of the manifest's, so its name is the key to use.
-        if let Some(entry) = catalogue.fitting(key).first() {
+        if let Some(entry) = catalogue.entries_for(key).first() {
             return Some(entry.clone());
         }
         if let Some(same_repository) = self.images.get(key.repository()) {

@@ -1,11 +1,11 @@
 //! Whether each rule names something, and just one thing. A hot-fix that misses must never pass in silence.
 
 use super::Rules;
-use super::contest::Contest;
+use super::candidates::Candidates;
+use super::fields::ImageField;
 use super::overrides::{Override, Target};
-use super::slots::Slot;
 use super::unmatched::Inventory;
-use super::versions::Standing;
+use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::Blueprint;
 use crate::object::Reference;
@@ -15,7 +15,7 @@ use std::collections::{BTreeSet, HashMap};
 const SUGGESTIONS: usize = 20;
 const LISTED: usize = 4;
 
-pub(super) struct Usage<'a> {
+pub(super) struct RuleUsage<'a> {
     pub inventory: Inventory<'a>,
     /// For each override, the tags and digests that it would replace.
     matched: Vec<Option<BTreeSet<String>>>,
@@ -23,7 +23,7 @@ pub(super) struct Usage<'a> {
     inferred: HashMap<String, String>,
 }
 
-impl<'a> Usage<'a> {
+impl<'a> RuleUsage<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
         let matched = vec![None; rules.overrides.all.len()];
         let mut usage = Self { inventory: Inventory::new(rules, blueprint), matched, inferred: HashMap::new() };
@@ -43,21 +43,22 @@ impl<'a> Usage<'a> {
         }
     }
 
-    pub fn record(&mut self, contest: &Contest<'_>, component: usize, slot: &'a Slot) {
-        self.inventory.add(component, slot, contest.written.as_ref());
-        for (position, found) in &contest.overrides {
-            self.add_match(*position, contest.base().filter(|base| found.names(base)));
+    pub fn record(&mut self, candidates: &Candidates<'_>, component: usize, field: &'a ImageField) {
+        self.inventory.add(component, field, candidates.written.as_ref());
+        for (position, found) in &candidates.overrides {
+            self.add_match(*position, candidates.base().filter(|base| found.names(base)));
         }
     }
 
     /// Reports a binding by repository that is in doubt.
-    pub fn check_binding(&mut self, contest: &Contest<'_>, faults: &mut Vec<Diagnostic>) {
-        let Some(image) = contest.written.as_ref().filter(|image| !self.inventory.is_result(image.normalized())) else {
+    pub fn check_binding(&mut self, candidates: &Candidates<'_>, faults: &mut Vec<Diagnostic>) {
+        let Some(image) = candidates.written.as_ref().filter(|image| !self.inventory.is_result(image.normalized()))
+        else {
             return;
         };
-        let rivals = contest.bound.rivals;
+        let equally_fitting = candidates.bound.equally_fitting;
         let (severity, message) =
-            match contest.bound.name.filter(|_| contest.bound.is_inferred && !image.suffix().is_empty()) {
+            match candidates.bound.name.filter(|_| candidates.bound.is_inferred && !image.suffix().is_empty()) {
                 Some((name, _)) => match self.inferred.entry(name.into()).or_insert_with(|| version_of(image)) {
                     first if *first == version_of(image) => return,
                     first => (
@@ -65,28 +66,30 @@ impl<'a> Usage<'a> {
                         format!("the catalogue's `{name}` stands for both `{image}` and `{}{first}`", image.name()),
                     ),
                 },
-                None if rivals.is_empty() => return,
+                None if equally_fitting.is_empty() => return,
                 None => {
-                    let overrides =
-                        rivals.iter().flat_map(|name| self.inventory.rules.overrides.matching(Some(name), None));
-                    let misses_fix = overrides.into_iter().any(|(_, found)| found.standing == Standing::Current);
+                    let overrides = equally_fitting
+                        .iter()
+                        .flat_map(|name| self.inventory.rules.overrides.matching(Some(name), None));
+                    let misses_fix =
+                        overrides.into_iter().any(|(_, found)| found.applicability == Applicability::Current);
                     let message = format!(
                         "`{image}` fits {} catalogue entries ({}), so it is bound to none",
-                        rivals.len(),
-                        listed(rivals)
+                        equally_fitting.len(),
+                        listed(equally_fitting)
                     );
                     (if misses_fix { Severity::Error } else { Severity::Warning }, message)
                 }
             };
         let help = "bind the container by name, with the Blueprint's `containers` or `--bind`";
-        faults.push(Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).help(help).at(&contest.place));
+        faults.push(Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).help(help).at(&candidates.located));
     }
 
     pub fn report(&self, faults: &mut Vec<Diagnostic>) {
         let mut unmatched = 0;
         for (found, matched) in self.inventory.rules.overrides.all.iter().zip(&self.matched) {
             let fault = match matched {
-                _ if found.standing == Standing::Lapsed => Some(
+                _ if found.applicability == Applicability::Lapsed => Some(
                     Diagnostic::warning(Code::ImageOverrideLapsed, format!("{} has lapsed", found.label()))
                         .help("remove it if this release has the fix; otherwise add one for this version"),
                 ),
@@ -97,10 +100,10 @@ impl<'a> Usage<'a> {
                     Some(self.inventory.explain(found, unmatched <= SUGGESTIONS))
                 }
             };
-            let is_pending = found.standing == Standing::Pending;
+            let is_pending = found.applicability == Applicability::Pending;
             let pending =
                 || Diagnostic::note(Code::ImageOverridePending, format!("{} does not apply yet", found.label()));
-            faults.extend(fault.or_else(|| is_pending.then(pending)).map(|fault| fault.at(&found.place)));
+            faults.extend(fault.or_else(|| is_pending.then(pending)).map(|fault| fault.at(&found.located)));
         }
     }
 }

@@ -7,7 +7,7 @@ use semver::{Op, Version, VersionReq};
 pub(super) struct Versions(Vec<VersionReq>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Applicability {
     Current,
     Lapsed,
     Pending,
@@ -25,7 +25,7 @@ impl Versions {
         text.split("||").map(requirement).collect::<Option<_>>().map(Self)
     }
 
-    pub fn standing(&self, version: &Version) -> Standing {
+    pub fn applicability(&self, version: &Version) -> Applicability {
         let starts_later = |requirement: &VersionReq| {
             requirement.comparators.iter().filter(|bound| !matches!(bound.op, Op::Less | Op::LessEq)).any(|bound| {
                 let least = Version::new(bound.major, bound.minor.unwrap_or_default(), bound.patch.unwrap_or_default());
@@ -33,11 +33,11 @@ impl Versions {
             })
         };
         if self.0.iter().any(|requirement| requirement.matches(version)) {
-            Standing::Current
+            Applicability::Current
         } else if self.0.iter().any(starts_later) {
-            Standing::Pending
+            Applicability::Pending
         } else {
-            Standing::Lapsed
+            Applicability::Lapsed
         }
     }
 }
@@ -76,7 +76,7 @@ fn can_match(requirement: &VersionReq) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Standing::*;
+    use super::Applicability::*;
     use super::*;
 
     #[test]
@@ -99,7 +99,7 @@ mod tests {
             (">=", "2.25.0", None),
         ] {
             let version = parse_version(version).unwrap();
-            assert_eq!(Versions::parse(range).map(|range| range.standing(&version)), want, "{range} at {version}");
+            assert_eq!(Versions::parse(range).map(|range| range.applicability(&version)), want, "{range} at {version}");
         }
     }
 }

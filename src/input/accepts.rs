@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{Accepted, Operand};
 use crate::object::Object;
-use crate::yaml::{Node, Place, Step, from_place, path_text};
+use crate::yaml::{Located, Node, Step, from_place, path_text};
 
 type Path<'a> = Vec<Step<'a>>;
 
@@ -42,7 +42,7 @@ fn is_operand_field(path: &[Step<'_>]) -> bool {
 }
 
 impl<'a> Mapping<'a> {
-    pub fn read(accepted: &'a Accepted, place: &Place, faults: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(accepted: &'a Accepted, located: &Located, faults: &mut Vec<Diagnostic>) -> Self {
         let fields = accepted.fields.iter().filter_map(|(field, sources)| {
             let target = parse_path(field).filter(|path| is_operand_field(path));
             let sources: Option<Vec<Path<'a>>> = sources.iter().map(|source| parse_path(source)).collect();
@@ -51,7 +51,7 @@ impl<'a> Mapping<'a> {
                 (None, _) => (format!("`{field}` is not a field of an Operand"), "write one such as `containers.NAME.image`, `parameters.NAME`, `capabilities.disabled` or `trust.sources[0].configMap`"),
                 (_, None) => (format!("a path for `{field}` is malformed"), "write one such as `spec.servers[0].name`"),
             };
-            faults.push(Diagnostic::error(Code::FieldInvalid, message).help(help).at(&place.keys(&["fields", field])));
+            faults.push(Diagnostic::error(Code::FieldInvalid, message).help(help).at(&located.keys(&["fields", field])));
             None
         });
         Self(fields.collect())
@@ -71,10 +71,10 @@ impl<'a> Mapping<'a> {
             }
         }
         // The values keep their positions, so faults point into the resource itself.
-        let place = object.place().key("spec").of(&spec);
+        let located = object.located().key("spec").of(&spec);
         let mut diagnostics: Vec<Diagnostic> =
             object.document.iter().flat_map(|document| document.quirks_as_errors()).collect();
-        let spec = from_place(&place, "spec", &mut diagnostics);
+        let spec = from_place(&located, "spec", &mut diagnostics);
         if !has_errors(&diagnostics) {
             diagnostics.extend(unread_warning(object, &read));
         }
@@ -82,7 +82,7 @@ impl<'a> Mapping<'a> {
             name: object.name().into(),
             namespace: Some(namespace.into()),
             spec,
-            place,
+            located,
             diagnostics,
             ..Operand::default()
         }
@@ -114,7 +114,7 @@ fn unread_warning(object: &Object, read: &[&Path<'_>]) -> Option<Diagnostic> {
             format!("these fields of {} have no effect: {}", object.id().label(), unread.join(", ")),
         )
         .help("the Blueprint's `accepts` does not map them")
-        .at(&object.place().key("spec"))
+        .at(&object.located().key("spec"))
     })
 }
 

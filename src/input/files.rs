@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic, Locate, has_enough_faults, nearest};
 use crate::model::{Blueprint, File, GROUP};
 use crate::object::{Object, Strictness, objects_of};
-use crate::yaml::{Document, Keys, Node, Place, Source, read_documents};
+use crate::yaml::{Document, Keys, Located, Node, Source, read_documents};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -28,7 +28,7 @@ pub fn is_manifest_file(name: &str) -> bool {
         .is_some_and(|(_, extension)| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-pub(super) struct Parsed {
+pub(super) struct ParsedFile {
     pub path: String,
     /// `None` when the bytes are not text.
     pub source: Option<Rc<Source>>,
@@ -41,7 +41,7 @@ fn is_blueprint(root: &Node) -> bool {
         && root.str_at(&["apiVersion"]).is_some_and(|version| version.split('/').next() == Some(GROUP))
 }
 
-impl Parsed {
+impl ParsedFile {
     pub fn read(file: &File) -> Self {
         match Source::decode(&file.path, &file.content) {
             Ok(source) => Self::of_source(source),
@@ -96,7 +96,7 @@ impl Parsed {
 }
 
 /// A Blueprint, with everything that it names.
-pub(crate) struct Loaded {
+pub(crate) struct LoadedBlueprint {
     pub blueprint: Blueprint,
     /// As it was given. Plain manifests have none.
     pub object: Option<Object>,
@@ -109,27 +109,27 @@ pub(crate) struct Loaded {
 }
 
 /// Files by path.
-pub(super) struct Shelf<'a> {
-    files: BTreeMap<Parts, &'a Parsed>,
+pub(super) struct SuppliedFiles<'a> {
+    files: BTreeMap<Parts, &'a ParsedFile>,
     claimed: BTreeSet<&'a str>,
 }
 
-impl<'a> Shelf<'a> {
-    pub fn new(files: impl IntoIterator<Item = &'a Parsed>) -> Self {
+impl<'a> SuppliedFiles<'a> {
+    pub fn new(files: impl IntoIterator<Item = &'a ParsedFile>) -> Self {
         Self { files: files.into_iter().map(|file| (parts(&file.path), file)).collect(), claimed: BTreeSet::new() }
     }
 
-    pub fn is_claimed(&self, file: &Parsed) -> bool {
+    pub fn is_claimed(&self, file: &ParsedFile) -> bool {
         self.claimed.contains(file.path.as_str())
     }
 
-    pub fn load(&mut self, object: Object) -> Loaded {
+    pub fn load(&mut self, object: Object) -> LoadedBlueprint {
         let mut diagnostics = Vec::new();
         let blueprint = Blueprint::read(&object, &mut diagnostics);
-        let own_path = object.place().location().file.unwrap_or_default();
-        let packed: Vec<Parsed> =
-            blueprint.spec.files.iter().map(|(path, text)| Parsed::of_source(Source::new(path, text))).collect();
-        let mut loaded = Loaded {
+        let own_path = object.located().location().file.unwrap_or_default();
+        let packed: Vec<ParsedFile> =
+            blueprint.spec.files.iter().map(|(path, text)| ParsedFile::of_source(Source::new(path, text))).collect();
+        let mut loaded = LoadedBlueprint {
             blueprint,
             object: Some(object),
             components: Vec::new(),
@@ -141,31 +141,31 @@ impl<'a> Shelf<'a> {
         if packed.is_empty() {
             self.fill(&mut loaded, &own_path)
         } else {
-            Shelf::new(&packed).fill(&mut loaded, "")
+            SuppliedFiles::new(&packed).fill(&mut loaded, "")
         }
         loaded
     }
 
-    fn fill(&mut self, loaded: &mut Loaded, own_path: &str) {
+    fn fill(&mut self, loaded: &mut LoadedBlueprint, own_path: &str) {
         let blueprint = &loaded.blueprint;
         let (mut files, mut faults) = (BTreeMap::new(), Vec::new());
-        let mut claim = |names: &[String], place: Place, faults: &mut Vec<Diagnostic>| {
+        let mut claim = |names: &[String], located: Located, faults: &mut Vec<Diagnostic>| {
             let found = names
                 .iter()
                 .enumerate()
-                .flat_map(|(index, name)| self.find(own_path, name, &place.index(index), faults));
-            let found: Vec<(String, &Parsed)> = found.collect();
+                .flat_map(|(index, name)| self.find(own_path, name, &located.index(index), faults));
+            let found: Vec<(String, &ParsedFile)> = found.collect();
             files.extend(found.iter().filter_map(|(path, file)| Some((path.clone(), file.source.clone()?))));
             self.claimed.extend(found.iter().map(|(_, file)| file.path.as_str()));
             found.into_iter().map(|(_, file)| file).collect::<Vec<_>>()
         };
-        let catalogues = claim(&blueprint.spec.images_from, blueprint.place.key("imagesFrom"), &mut faults);
+        let catalogues = claim(&blueprint.spec.images_from, blueprint.located.key("imagesFrom"), &mut faults);
         faults.extend(catalogues.iter().filter(|file| file.source.is_none()).flat_map(|file| file.faults.clone()));
         loaded.catalogues = catalogues.iter().filter_map(|file| file.source.clone()).collect();
         for (index, component) in blueprint.spec.components.iter().enumerate() {
-            let claimed = claim(&component.manifests, blueprint.component_place(index).key("manifests"), &mut faults);
+            let claimed = claim(&component.manifests, blueprint.locate_component(index).key("manifests"), &mut faults);
             // A catalogue in a folder of manifests is rendered only if it is an object too.
-            let is_bare_catalogue = |file: &&Parsed| {
+            let is_bare_catalogue = |file: &&ParsedFile| {
                 catalogues.iter().any(|catalogue| catalogue.path == file.path)
                     && file.documents.iter().all(|document| document.root.get("metadata").is_none())
             };
@@ -183,9 +183,9 @@ impl<'a> Shelf<'a> {
         &self,
         own_path: &str,
         name: &str,
-        place: &Place,
+        located: &Located,
         faults: &mut Vec<Diagnostic>,
-    ) -> Vec<(String, &'a Parsed)> {
+    ) -> Vec<(String, &'a ParsedFile)> {
         let folder = if own_path.is_empty() { String::new() } else { format!("{own_path}/..") };
         let wanted = parts(&format!("{folder}/{name}"));
         let below = self.files.range(wanted.clone()..).take_while(|(path, _)| path.starts_with(&wanted));
@@ -207,7 +207,7 @@ impl<'a> Shelf<'a> {
             faults.push(
                 Diagnostic::error(Code::FileMissing, format!("`{name}` is not among the supplied files"))
                     .help(help)
-                    .at(place),
+                    .at(located),
             );
         }
         found

@@ -1,21 +1,21 @@
 //! From a request to Blueprints, Operands and context.
 
-use super::files::{Loaded, Parsed, Shelf};
+use super::files::{LoadedBlueprint, ParsedFile, SuppliedFiles};
 use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{Blueprint, GROUP, Operand, Options, Request};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
-use crate::trust::Moment;
+use crate::trust::Timestamp;
 use std::collections::BTreeMap;
 
 pub(crate) const DEFAULT_SYSTEM_NAMESPACE: &str = "fitout-system";
 
 pub(crate) struct Inputs {
-    pub blueprints: Vec<Loaded>,
+    pub blueprints: Vec<LoadedBlueprint>,
     pub operands: Vec<Operand>,
     pub context: Context,
     pub system_namespace: String,
-    pub now: Option<Moment>,
+    pub now: Option<Timestamp>,
     /// An error here blocks every Operand: a file that cannot be read may be anyone's configuration.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -31,16 +31,16 @@ impl Inputs {
             now: None,
             diagnostics: check_options(options),
         };
-        inputs.now = Moment::read(request.now.as_deref(), &mut inputs.diagnostics);
-        let files: Vec<Parsed> = request.files.iter().map(Parsed::read).collect();
-        let context: Vec<Parsed> = request.context.iter().map(Parsed::read).collect();
-        let mut shelf = Shelf::new(context.iter().chain(&files));
-        let is_plain = inputs.load(&files, &mut shelf, options);
+        inputs.now = Timestamp::read(request.now.as_deref(), &mut inputs.diagnostics);
+        let files: Vec<ParsedFile> = request.files.iter().map(ParsedFile::read).collect();
+        let context: Vec<ParsedFile> = request.context.iter().map(ParsedFile::read).collect();
+        let mut supplied = SuppliedFiles::new(context.iter().chain(&files));
+        let is_plain = inputs.load(&files, &mut supplied, options);
         let names = inputs.blueprints.iter().map(|loaded| loaded.blueprint.config_map());
         inputs.context.configurations = names.map(|name| Id::config_map(&inputs.system_namespace, &name)).collect();
         let beside = files.iter().filter(|_| !is_plain).map(|file| (file, false));
         for (file, is_explicit) in
-            beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !shelf.is_claimed(file))
+            beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !supplied.is_claimed(file))
         {
             inputs.add_context(file, is_explicit, options);
         }
@@ -58,22 +58,23 @@ impl Inputs {
     }
 
     /// Returns whether the files are plain manifests.
-    fn load(&mut self, files: &[Parsed], shelf: &mut Shelf<'_>, options: &Options) -> bool {
+    fn load(&mut self, files: &[ParsedFile], supplied: &mut SuppliedFiles<'_>, options: &Options) -> bool {
         let candidates = files.iter().filter(|_| !options.plain);
         let mut by_name: BTreeMap<String, Object> = BTreeMap::new();
-        for object in candidates.clone().flat_map(Parsed::blueprints) {
+        for object in candidates.clone().flat_map(ParsedFile::blueprints) {
             if let Some(earlier) = by_name.insert(object.name().into(), object.clone()) {
-                let message = format!("the Blueprint `{}` is also at {}", object.name(), earlier.place().location());
-                self.diagnostics
-                    .push(Diagnostic::error(Code::ObjectDuplicate, message).help("give only one").at(&object.place()));
+                let message = format!("the Blueprint `{}` is also at {}", object.name(), earlier.located().location());
+                self.diagnostics.push(
+                    Diagnostic::error(Code::ObjectDuplicate, message).help("give only one").at(&object.located()),
+                );
             }
         }
         if !by_name.is_empty() {
-            self.blueprints = by_name.into_values().map(|object| shelf.load(object)).collect();
+            self.blueprints = by_name.into_values().map(|object| supplied.load(object)).collect();
             return false;
         }
         // Its manifests would make no sense as plain ones, so only its own faults are worth reading.
-        let broken: Vec<Diagnostic> = candidates.flat_map(Parsed::broken_blueprint).collect();
+        let broken: Vec<Diagnostic> = candidates.flat_map(ParsedFile::broken_blueprint).collect();
         if broken.is_empty() {
             self.blueprints.push(plain(files, options));
         }
@@ -81,7 +82,7 @@ impl Inputs {
         true
     }
 
-    fn add_context(&mut self, file: &Parsed, is_explicit: bool, options: &Options) {
+    fn add_context(&mut self, file: &ParsedFile, is_explicit: bool, options: &Options) {
         self.diagnostics.extend(file.source.as_ref().and_then(|source| source.check_not_blank()));
         let objects = file.objects(Strictness::Context, &mut self.diagnostics);
         if let Some(stray) = objects.iter().find(|object| !is_explicit && !self.is_context_kind(object)) {
@@ -90,7 +91,9 @@ impl Inputs {
                 format!("{} is in no component, so it is not rendered", stray.id().label()),
             );
             self.diagnostics.push(
-                warning.help("add its file to a component's `manifests`, or give it with `--with`").at(&stray.place()),
+                warning
+                    .help("add its file to a component's `manifests`, or give it with `--with`")
+                    .at(&stray.located()),
             );
         }
         for object in objects {
@@ -147,11 +150,11 @@ fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     Some(
         Diagnostic::error(Code::ObjectInvalid, format!("there is no `{kind}` in `{version}`"))
             .help(help)
-            .at(&object.place().key(key)),
+            .at(&object.located().key(key)),
     )
 }
 
-fn plain(files: &[Parsed], options: &Options) -> Loaded {
+fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
     let (blueprint, mut diagnostics) = (Blueprint::implicit(), Vec::new());
     let objects: Vec<Object> =
         files.iter().flat_map(|file| file.objects(Strictness::Manifest, &mut diagnostics)).collect();
@@ -178,10 +181,10 @@ fn plain(files: &[Parsed], options: &Options) -> Loaded {
         diagnostics.push(
             Diagnostic::warning(Code::ContextIgnored, message)
                 .help(format!("{help}; if this is meant, pass `--plain`"))
-                .at(&object.place()),
+                .at(&object.located()),
         );
     }
-    Loaded {
+    LoadedBlueprint {
         blueprint,
         object: None,
         components: vec![objects],

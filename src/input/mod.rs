@@ -5,6 +5,6 @@ mod files;
 mod inputs;
 mod operands;
 
-pub(crate) use files::Loaded;
+pub(crate) use files::LoadedBlueprint;
 pub use files::is_manifest_file;
 pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};

@@ -1,14 +1,14 @@
 //! Which Operands to plan.
 
 use super::accepts::Mapping;
-use super::files::Loaded;
+use super::files::LoadedBlueprint;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, GROUP, Operand, Options};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Lookup, check_name, check_namespace};
 
 /// The Operands in the context, by namespace and name. With none, each Blueprint gets one made of the flags.
 pub(super) fn find_operands(
-    blueprints: &[Loaded],
+    blueprints: &[LoadedBlueprint],
     context: &Context,
     options: &Options,
     faults: &mut Vec<Diagnostic>,
@@ -29,11 +29,11 @@ pub(super) fn find_operands(
     {
         let warning =
             Diagnostic::warning(Code::ContextIgnored, format!("{} has no effect on plain manifests", id.label()));
-        faults.push(warning.help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.place()));
+        faults.push(warning.help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.located()));
     }
     for blueprint in explicit() {
         for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
-            let mapping = Mapping::read(accepted, &blueprint.place.key("accepts").index(index), faults);
+            let mapping = Mapping::read(accepted, &blueprint.located.key("accepts").index(index), faults);
             let objects = context.of_kind(&accepted.group, &accepted.kind);
             found.extend(objects.map(|(id, object)| (id, mapping.operand(object, &id.namespace, &blueprint.name))));
         }
@@ -48,7 +48,7 @@ pub(super) fn find_operands(
         operand.limit_size();
         context.read(id, &mut operand.diagnostics);
         let invalid = check_name(&id.name).into_iter().chain(check_namespace(&id.namespace));
-        operand.diagnostics.extend(invalid.map(|fault| fault.at(&operand.place)));
+        operand.diagnostics.extend(invalid.map(|fault| fault.at(&operand.located)));
         with_flags(operand, options)
     });
     checked.collect()

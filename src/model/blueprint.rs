@@ -4,7 +4,7 @@ use super::parameter::Parameter;
 use super::trust::BlueprintTrust;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, check_name, check_namespace};
-use crate::yaml::{Place, as_written};
+use crate::yaml::{Located, as_written};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
 
@@ -37,7 +37,7 @@ pub(crate) struct BlueprintSpec {
     /// The namespaces of the manifests that move to the Operand's. Default: the one that holds the workloads.
     pub home_namespaces: Vec<String>,
     /// `Cluster` lets it render objects outside the Operand's namespace.
-    pub scope: Reach,
+    pub scope: BlueprintScope,
     /// The account in the system namespace that the controller applies as. Default: fitout-applier.
     pub service_account: Option<String>,
     /// Other kinds that count as Operands.
@@ -56,7 +56,7 @@ pub(crate) struct VersionFrom {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-pub(crate) enum Reach {
+pub(crate) enum BlueprintScope {
     #[default]
     Namespace,
     Cluster,
@@ -149,7 +149,7 @@ pub(crate) struct Blueprint {
     pub name: String,
     pub spec: BlueprintSpec,
     /// Where `spec` is written.
-    pub place: Place,
+    pub located: Located,
     /// Made from plain manifests: it has no placeholders, and takes what kubectl takes.
     pub is_implicit: bool,
     pub purpose: Purpose,
@@ -169,8 +169,8 @@ pub(crate) enum Purpose {
 impl Blueprint {
     /// Reads as much as can be read, so that later steps can report their faults too.
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
-        let (spec, place) = super::read_spec(object, faults);
-        let blueprint = Self { name: object.name().into(), spec, place, ..Self::default() };
+        let (spec, located) = super::read_spec(object, faults);
+        let blueprint = Self { name: object.name().into(), spec, located, ..Self::default() };
         blueprint.check(faults);
         blueprint
     }
@@ -180,7 +180,7 @@ impl Blueprint {
         let spec = BlueprintSpec {
             components: vec![Component { name: "manifests".into(), ..Component::default() }],
             capabilities: Some(CapabilityList { preset: Some(Preset::OpenShift), ..CapabilityList::default() }),
-            scope: Reach::Cluster,
+            scope: BlueprintScope::Cluster,
             ..BlueprintSpec::default()
         };
         Self { name: "fitout".into(), spec, is_implicit: true, ..Self::default() }
@@ -195,15 +195,15 @@ impl Blueprint {
             || self.spec.allowed_namespaces.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(namespace))
     }
 
-    pub fn component_place(&self, index: usize) -> Place {
-        self.place.key("components").index(index)
+    pub fn locate_component(&self, index: usize) -> Located {
+        self.located.key("components").index(index)
     }
 
     /// Every `when` and `unless`, with where it is written.
-    pub fn conditions(&self) -> impl Iterator<Item = (&Condition, Place)> {
+    pub fn conditions(&self) -> impl Iterator<Item = (&Condition, Located)> {
         self.spec.components.iter().enumerate().flat_map(|(index, component)| {
-            let place = self.component_place(index);
-            [(&component.when, place.key("when")), (&component.unless, place.key("unless"))]
+            let located = self.locate_component(index);
+            [(&component.when, located.key("when")), (&component.unless, located.key("unless"))]
         })
     }
 
@@ -214,18 +214,18 @@ impl Blueprint {
     }
 
     fn check(&self, faults: &mut Vec<Diagnostic>) {
-        let Self { spec, place, .. } = self;
-        require(place, "components", "list the manifests: `components: [{name: main, manifests: [FOLDER]}]`", faults);
+        let Self { spec, located, .. } = self;
+        require(located, "components", "list the manifests: `components: [{name: main, manifests: [FOLDER]}]`", faults);
         require(
-            place,
+            located,
             "allowedNamespaces",
             "say who may install it, such as `allowedNamespaces: [\"team-*\"]`",
             faults,
         );
         let invalid = |message: &str, help: &str, key| {
-            Diagnostic::error(Code::FieldInvalid, message).help(help).at(&place.key(key))
+            Diagnostic::error(Code::FieldInvalid, message).help(help).at(&located.key(key))
         };
-        if spec.scope == Reach::Cluster
+        if spec.scope == BlueprintScope::Cluster
             && spec.allowed_namespaces.iter().any(|pattern| pattern.chars().all(|c| c == '*' || c == '?'))
         {
             let message = "a Blueprint with `scope: Cluster` may not be open to every namespace";
@@ -242,19 +242,19 @@ impl Blueprint {
             faults.push(invalid("`capabilities` has both `preset` and `known`", "keep one", "capabilities"));
         }
         for (key, name) in [("configMap", &spec.config_map), ("serviceAccount", &spec.service_account)] {
-            faults.extend(name.as_deref().and_then(check_name).map(|fault| fault.at(&place.key(key))));
+            faults.extend(name.as_deref().and_then(check_name).map(|fault| fault.at(&located.key(key))));
         }
         faults.extend(
             spec.home_namespaces
                 .iter()
                 .filter_map(|name| check_namespace(name))
-                .map(|fault| fault.at(&place.key("homeNamespaces"))),
+                .map(|fault| fault.at(&located.key("homeNamespaces"))),
         );
         for index in 0..spec.accepts.len() {
-            require(&place.key("accepts").index(index), "kind", "name the kind that counts as an Operand", faults);
+            require(&located.key("accepts").index(index), "kind", "name the kind that counts as an Operand", faults);
         }
         for (name, parameter) in &spec.parameters {
-            parameter.check_declaration(name, &place.keys(&["parameters", name]), faults);
+            parameter.check_declaration(name, &located.keys(&["parameters", name]), faults);
         }
         self.check_components(faults);
     }
@@ -262,25 +262,25 @@ impl Blueprint {
     fn check_components(&self, faults: &mut Vec<Diagnostic>) {
         let mut names = HashSet::new();
         for (index, component) in self.spec.components.iter().enumerate() {
-            let place = self.component_place(index);
-            require(&place, "name", "give each component a name", faults);
-            require(&place, "manifests", "list its files or folders", faults);
+            let located = self.locate_component(index);
+            require(&located, "name", "give each component a name", faults);
+            require(&located, "manifests", "list its files or folders", faults);
             if !names.insert(&component.name) && !component.name.is_empty() {
                 let fault =
                     Diagnostic::error(Code::FieldInvalid, format!("two components are named `{}`", component.name));
-                faults.push(fault.help("rename one").at(&place.key("name")));
+                faults.push(fault.help("rename one").at(&located.key("name")));
             }
         }
-        for (condition, place) in self.conditions() {
+        for (condition, located) in self.conditions() {
             for (name, value) in &condition.parameters {
-                super::parameter::check_given(&self.spec.parameters, name, value, &place.key("parameters"), faults);
+                super::parameter::check_given(&self.spec.parameters, name, value, &located.key("parameters"), faults);
             }
         }
     }
 }
 
 /// Reports a field that is absent or empty. One of the wrong type has been reported already.
-pub(super) fn require(parent: &Place, key: &str, help: &str, faults: &mut Vec<Diagnostic>) {
+pub(super) fn require(parent: &Located, key: &str, help: &str, faults: &mut Vec<Diagnostic>) {
     let node = parent.key(key).node;
     let is_empty = node.is_null() || node.as_str() == Some("") || node.is_list() && node.items().is_empty();
     if is_empty && (parent.node.is_map() || parent.node.is_null()) {

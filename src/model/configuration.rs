@@ -1,19 +1,19 @@
 //! What a cluster's administrator says, in the ConfigMap that a Blueprint names.
 
-use crate::yaml::Place;
+use crate::yaml::Located;
 use serde::Deserialize;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Configuration {
     /// The parsed text of `image-overrides`. A later layer replaces an earlier one key by key.
-    pub overrides: Vec<Place>,
+    pub overrides: Vec<Located>,
     /// The parsed text of `image-mirrors`.
-    pub mirrors: Place,
+    pub mirrors: Located,
     /// The flags that are on.
     pub feature_flags: BTreeSet<String>,
     pub policy: Policy,
-    pub policy_place: Place,
+    pub located_policy: Located,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -25,7 +25,7 @@ pub use schema::*;
 pub(crate) use status::*;
 
 pub(crate) use blueprint::{
-    Accepted, Binding, Blueprint, CapabilityList, Component, Condition, Preset, Purpose, Reach,
+    Accepted, Binding, Blueprint, BlueprintScope, CapabilityList, Component, Condition, Preset, Purpose,
 };
 pub(crate) use configuration::Configuration;
 pub(crate) use operand::{CapabilityChoice, ImageChoice, Operand};
@@ -37,7 +37,7 @@ pub(crate) use {blueprint::BlueprintSpec, operand::OperandSpec};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Object;
-use crate::yaml::{Place, from_place};
+use crate::yaml::{Located, from_place};
 
 pub(crate) const GROUP: &str = "fitout.dev";
 pub(crate) const API_VERSION: &str = "fitout.dev/v1alpha1";
@@ -45,10 +45,10 @@ pub(crate) const API_VERSION: &str = "fitout.dev/v1alpha1";
 pub(crate) const OWNER: &str = "fitout.dev/owner";
 
 /// Reports keys outside `known`: in Fitout's own objects and configuration, a slip must not pass for a default.
-pub(crate) fn check_keys(place: &Place, name: &str, known: &[&str], faults: &mut Vec<Diagnostic>) {
-    for entry in place.node.entries().iter().filter(|entry| !known.contains(&entry.key.as_str())) {
+pub(crate) fn check_keys(located: &Located, name: &str, known: &[&str], faults: &mut Vec<Diagnostic>) {
+    for entry in located.node.entries().iter().filter(|entry| !known.contains(&entry.key.as_str())) {
         let fault = Diagnostic::error(Code::FieldUnknown, format!("{name} has no field `{}`", entry.key));
-        faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&place.of_key(entry)));
+        faults.push(fault.suggest(&entry.key, known.iter().copied()).at(&located.of_key(entry)));
     }
 }
 
@@ -59,24 +59,24 @@ pub(crate) fn check_envelope(object: &Object, body: &[&str], faults: &mut Vec<Di
         "name", "namespace", "labels", "annotations", "generateName", "uid", "resourceVersion", "generation", "selfLink",
         "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "finalizers", "managedFields",
     ];
-    let place = object.place();
+    let located = object.located();
     faults.extend(object.document.iter().flat_map(|document| document.quirks_as_errors()));
     check_keys(
-        &place,
+        &located,
         &format!("the {}", object.kind()),
         &[&["apiVersion", "kind", "metadata"], body].concat(),
         faults,
     );
-    check_keys(&place.key("metadata"), "`metadata`", METADATA, faults);
+    check_keys(&located.key("metadata"), "`metadata`", METADATA, faults);
 }
 
-fn read_spec<T: serde::de::DeserializeOwned + Default>(object: &Object, faults: &mut Vec<Diagnostic>) -> (T, Place) {
+fn read_spec<T: serde::de::DeserializeOwned + Default>(object: &Object, faults: &mut Vec<Diagnostic>) -> (T, Located) {
     check_envelope(object, &["spec", "status"], faults);
     if object.api_version() != API_VERSION {
         let fault =
             Diagnostic::error(Code::FieldInvalid, format!("this release does not read `{}`", object.api_version()));
-        faults.push(fault.help(format!("use `{API_VERSION}`")).at(&object.place().key("apiVersion")));
+        faults.push(fault.help(format!("use `{API_VERSION}`")).at(&object.located().key("apiVersion")));
     }
-    let place = object.place().key("spec");
-    (from_place(&place, "spec", faults), place)
+    let located = object.located().key("spec");
+    (from_place(&located, "spec", faults), located)
 }

@@ -4,7 +4,7 @@ use super::Options;
 use super::trust::OperandTrust;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Object;
-use crate::yaml::{Node, Place};
+use crate::yaml::{Located, Node};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -90,7 +90,7 @@ pub(crate) struct Operand {
     pub namespace: Option<String>,
     pub spec: OperandSpec,
     /// Where `spec` is written.
-    pub place: Place,
+    pub located: Located,
     pub installed: Installed,
     /// What was found while reading it.
     pub diagnostics: Vec<Diagnostic>,
@@ -111,15 +111,15 @@ impl Operand {
                 Code::LimitExceeded,
                 format!("`{field}` has {length} entries, and the limit is {LONGEST}"),
             );
-            self.diagnostics = vec![fault.help("list only what the Blueprint declares").at(&self.place.key(field))];
+            self.diagnostics = vec![fault.help("list only what the Blueprint declares").at(&self.located.key(field))];
             self.spec = OperandSpec { blueprint: self.spec.blueprint.clone(), ..OperandSpec::default() };
         }
     }
 
     pub fn read(object: &Object, namespace: &str) -> Self {
         let mut diagnostics = Vec::new();
-        let (spec, place) = super::read_spec(object, &mut diagnostics);
-        super::blueprint::require(&place, "blueprint", "name the Blueprint to install", &mut diagnostics);
+        let (spec, located) = super::read_spec(object, &mut diagnostics);
+        super::blueprint::require(&located, "blueprint", "name the Blueprint to install", &mut diagnostics);
         let status = |keys| object.root.get("status").and_then(|status| status.at(keys));
         let installed = Installed {
             capabilities: status(&["capabilities"])
@@ -129,6 +129,6 @@ impl Operand {
                 .collect(),
             choice: None,
         };
-        Self { name: object.name().into(), namespace: Some(namespace.into()), spec, place, installed, diagnostics }
+        Self { name: object.name().into(), namespace: Some(namespace.into()), spec, located, installed, diagnostics }
     }
 }

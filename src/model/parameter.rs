@@ -1,7 +1,7 @@
 //! Parameters, and the part of JSON Schema that describes them.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::yaml::{Node, Place};
+use crate::yaml::{Located, Node};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use std::collections::BTreeMap;
@@ -77,7 +77,7 @@ pub(crate) fn check_given(
     declared: &BTreeMap<String, Parameter>,
     name: &str,
     value: &Json,
-    parameters: &Place,
+    parameters: &Located,
     faults: &mut Vec<Diagnostic>,
 ) {
     match declared.get(name) {
@@ -94,54 +94,55 @@ pub(crate) fn check_given(
 }
 
 impl Parameter {
-    pub(super) fn check_declaration(&self, name: &str, place: &Place, faults: &mut Vec<Diagnostic>) {
+    pub(super) fn check_declaration(&self, name: &str, located: &Located, faults: &mut Vec<Diagnostic>) {
         if let Some(Err(error)) = self.pattern.as_deref().map(regex_lite::Regex::new) {
             let fault = Diagnostic::error(
                 Code::FieldInvalid,
                 format!("the pattern of `{name}` is not a regular expression: {error}"),
             );
-            faults.push(fault.at(&place.key("pattern")));
+            faults.push(fault.at(&located.key("pattern")));
         }
         if let Some(default) = &self.default {
-            self.check(name, default, &place.key("default"), faults);
+            self.check(name, default, &located.key("default"), faults);
         }
         let single = [("items", &self.items), ("additionalProperties", &self.additional_properties)];
-        let single = single.into_iter().filter_map(|(key, schema)| Some((schema.as_deref()?, place.key(key))));
-        for (schema, place) in
-            single.chain(self.properties.iter().map(|(key, schema)| (schema, place.keys(&["properties", key]))))
+        let single = single.into_iter().filter_map(|(key, schema)| Some((schema.as_deref()?, located.key(key))));
+        for (schema, located) in
+            single.chain(self.properties.iter().map(|(key, schema)| (schema, located.keys(&["properties", key]))))
         {
             if schema.default.is_some() {
                 let fault =
                     Diagnostic::error(Code::FieldInvalid, format!("a default inside `{name}` would have no effect"));
-                faults.push(fault.help("give the default for the whole parameter").at(&place.key("default")));
+                faults.push(fault.help("give the default for the whole parameter").at(&located.key("default")));
             }
-            schema.check_declaration(name, &place, faults);
+            schema.check_declaration(name, &located, faults);
         }
     }
 
-    fn check(&self, name: &str, value: &Json, place: &Place, faults: &mut Vec<Diagnostic>) {
+    fn check(&self, name: &str, value: &Json, located: &Located, faults: &mut Vec<Diagnostic>) {
         if let Some(rule) = self.broken_rule(value) {
             let fault = Diagnostic::error(Code::ParameterInvalid, format!("the parameter `{name}` must {rule}"));
-            return faults.push(fault.help("change the value, or the parameter's schema in the Blueprint").at(place));
+            return faults.push(fault.help("change the value, or the parameter's schema in the Blueprint").at(located));
         }
         if let (Some(items), Some(schema)) = (value.as_array(), &self.items) {
             for (index, item) in items.iter().enumerate() {
-                schema.check(&format!("{name}[{index}]"), item, &place.index(index), faults);
+                schema.check(&format!("{name}[{index}]"), item, &located.index(index), faults);
             }
         }
-        for entry in place.node.entries() {
+        for entry in located.node.entries() {
             let key = entry.key.as_str();
             match (self.properties.get(key).or(self.additional_properties.as_deref()), value.get(key)) {
                 (Some(schema), Some(value)) => {
-                    schema.check(&format!("{name}.{key}"), value, &place.of_key(entry), faults)
+                    schema.check(&format!("{name}.{key}"), value, &located.of_key(entry), faults)
                 }
                 (None, _) if !self.properties.is_empty() => {
                     let fault = Diagnostic::error(
                         Code::ParameterInvalid,
                         format!("the parameter `{name}` has no field `{key}`"),
                     );
-                    faults
-                        .push(fault.suggest(key, self.properties.keys().map(String::as_str)).at(&place.of_key(entry)));
+                    faults.push(
+                        fault.suggest(key, self.properties.keys().map(String::as_str)).at(&located.of_key(entry)),
+                    );
                 }
                 _ => {}
             }

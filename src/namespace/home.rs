@@ -53,7 +53,7 @@ pub(crate) fn find_homes(
             format!("any of {} namespaces could be the one to move: {listed}", names.len()),
         );
         let help = "say which with `--from-namespace`, or the Blueprint's `homeNamespaces`";
-        faults.push(fault.help(help).at(&second.place().keys(&["metadata", "namespace"])));
+        faults.push(fault.help(help).at(&second.located().keys(&["metadata", "namespace"])));
         return None;
     }
     if let Some((name, workload)) =
@@ -65,7 +65,7 @@ pub(crate) fn find_homes(
         faults.push(
             Diagnostic::warning(Code::NamespaceAmbiguous, message)
                 .help(help)
-                .at(&workload.place().keys(&["metadata", "namespace"])),
+                .at(&workload.located().keys(&["metadata", "namespace"])),
         );
     }
     Some(names.into_iter().filter(|name| *name != target).map(String::from).collect())

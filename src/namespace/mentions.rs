@@ -17,7 +17,7 @@ pub(super) fn report(object: &Object, plan: &Move<'_>, faults: &mut Vec<Diagnost
                 "if it means the namespace, change it to `{}`, or use `${{fitout.namespace}}` in a Blueprint",
                 plan.target
             );
-            faults.push(Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&object.place_of(node)));
+            faults.push(Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&object.locate(node)));
         }
     });
 }

@@ -43,13 +43,13 @@ impl Move<'_> {
     pub fn apply(&self, objects: &mut [&mut Object], faults: &mut Vec<Diagnostic>) {
         let moved = references::Moved::among(objects.iter().map(|object| &**object), self);
         for object in objects {
-            self.place(object, faults);
+            self.move_object(object, faults);
             references::follow(object, self, &moved, faults);
             mentions::report(object, self, faults);
         }
     }
 
-    fn place(&self, object: &mut Object, faults: &mut Vec<Diagnostic>) {
+    fn move_object(&self, object: &mut Object, faults: &mut Vec<Diagnostic>) {
         let after = self.id_after(object);
         if object.namespace().is_empty() && self.scopes.known(object).is_none() {
             let guess = if after.namespace.is_empty() { "cluster-scoped" } else { "namespaced" };
@@ -57,7 +57,7 @@ impl Move<'_> {
                 Code::ScopeGuessed,
                 format!("the kind `{}` is not known, and was taken to be {guess}", after.kind),
             );
-            faults.push(warning.help("give its CRD with `--with`").at(&object.place().key("kind")));
+            faults.push(warning.help("give its CRD with `--with`").at(&object.located().key("kind")));
         }
         if !after.namespace.is_empty() && after.namespace != self.target {
             let note = Diagnostic::note(
@@ -66,7 +66,7 @@ impl Move<'_> {
             );
             faults.push(
                 note.help("to move it too, name its namespace in `--from-namespace`")
-                    .at(&object.place().keys(&["metadata", "namespace"])),
+                    .at(&object.located().keys(&["metadata", "namespace"])),
             );
         }
         let is_renamed = self.is_own_namespace(object) && object.name() != self.target;

@@ -91,7 +91,7 @@ pub(super) fn follow(object: &mut Object, plan: &Move<'_>, moved: &Moved, faults
     for (_, pattern, form) in FIELDS.iter().filter(|(kinds, ..)| kinds.is_empty() || kinds.contains(&kind)) {
         each_match(&object.root, pattern, &mut Vec::new(), &mut |path, node| {
             edits.extend(rewritten(node, *form, plan, moved, kind).map(|new| (path.to_vec(), new)));
-            faults.extend(doubtful_subject(node, *form, plan, moved).map(|warning| warning.at(&object.place_of(node))));
+            faults.extend(doubtful_subject(node, *form, plan, moved).map(|warning| warning.at(&object.locate(node))));
         });
     }
     for (path, new) in edits {

@@ -82,7 +82,7 @@ impl Context {
         Some(
             Diagnostic::warning(Code::ContextIgnored, message)
                 .help("give it a namespace, or pass `-n`")
-                .at(&object.place().location()),
+                .at(&object.located().location()),
         )
     }
 
@@ -91,9 +91,9 @@ impl Context {
         let ((earlier, was_explicit), (later, is_explicit)) = (self.objects.get(earlier)?, self.objects.get(later)?);
         // Giving `--with` to replace what a Blueprint's folder holds is the way to ask "what if".
         let severity = if was_explicit == is_explicit { Severity::Warning } else { Severity::Note };
-        let message = || format!("this {} replaces the one at {}", id.label(), earlier.place().location());
+        let message = || format!("this {} replaces the one at {}", id.label(), earlier.located().location());
         (earlier.root != later.root)
-            .then(|| Diagnostic::new(severity, Code::ContextReplaced, message()).at(&later.place().location()))
+            .then(|| Diagnostic::new(severity, Code::ContextReplaced, message()).at(&later.located().location()))
     }
 
     fn last(&self, positions: &[usize]) -> Option<&Object> {

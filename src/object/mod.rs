@@ -18,7 +18,7 @@ pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
 pub(crate) use scope::{Scope, Scopes};
 
-use crate::yaml::{self, Document, Node, Place};
+use crate::yaml::{self, Document, Located, Node};
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -73,13 +73,13 @@ impl Object {
         Id::new(self.group(), self.kind(), self.namespace(), name)
     }
 
-    pub fn place(&self) -> Place {
-        self.place_of(&self.root)
+    pub fn located(&self) -> Located {
+        self.locate(&self.root)
     }
 
     /// Where one of its nodes is written. A node that Fitout added is located at the object.
-    pub fn place_of(&self, node: &Node) -> Place {
-        self.document.as_ref().map(|document| document.place()).unwrap_or_default().of(node)
+    pub fn locate(&self, node: &Node) -> Located {
+        self.document.as_ref().map(|document| document.located()).unwrap_or_default().of(node)
     }
 
     /// Its text: the original, changed only where `root` was.

@@ -68,7 +68,7 @@ fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic>
             Strictness::Context => Diagnostic::warning(Code::ContextIgnored, format!("{message}, so it has no effect"))
                 .help("give overrides with `--overrides`, a catalogue with `--images` and certificates with `--ca-bundle`"),
         };
-        return Some(fault.at(&object.place()));
+        return Some(fault.at(&object.located()));
     }
     // Settings of tools, such as a Kustomization, have no name and are never applied.
     let may_lack_name = object.group() == "kustomize.config.k8s.io"
@@ -89,6 +89,6 @@ fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic>
             _ => return None,
         };
         let message = format!("`{}` {problem}", keys.join("."));
-        Some(Diagnostic::error(Code::ObjectInvalid, message).help(help).at(&object.place().keys(keys)))
+        Some(Diagnostic::error(Code::ObjectInvalid, message).help(help).at(&object.located().keys(keys)))
     })
 }

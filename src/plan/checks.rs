@@ -1,12 +1,18 @@
 //! What must hold among the objects of one Operand.
 
-use super::select::{Fate, Item};
+use super::select::{SelectedObject, Selection};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
 use crate::object::{Id, needs};
 use std::collections::HashMap;
 
 /// `before` and `after` are the items' ids on either side of the namespace move.
-pub(super) fn check_ids(items: &[Item], before: &[Id], after: &[Id], is_plain: bool, faults: &mut Vec<Diagnostic>) {
+pub(super) fn check_ids(
+    items: &[SelectedObject],
+    before: &[Id],
+    after: &[Id],
+    is_plain: bool,
+    faults: &mut Vec<Diagnostic>,
+) {
     let mut seen = HashMap::with_capacity(items.len());
     let named = items
         .iter()
@@ -15,7 +21,7 @@ pub(super) fn check_ids(items: &[Item], before: &[Id], after: &[Id], is_plain: b
         .filter(|((item, _), _)| !item.is_excluded() && !item.object.name().is_empty());
     for ((item, old), id) in named {
         let Some((earlier, earlier_old)) = seen.insert(id, (item, old)) else { continue };
-        let at = earlier.object.place().location();
+        let at = earlier.object.located().location();
         let fault = if earlier_old != old {
             let message =
                 format!("{} (at {at}) and {} would both become {}", earlier_old.label(), old.label(), id.label());
@@ -26,26 +32,26 @@ pub(super) fn check_ids(items: &[Item], before: &[Id], after: &[Id], is_plain: b
             Diagnostic::new(severity, Code::ObjectDuplicate, format!("{} is also at {at}", id.label()))
                 .help("remove one, or let only one be selected")
         };
-        faults.push(fault.at(&item.object.place().keys(&["metadata", "name"])));
+        faults.push(fault.at(&item.object.located().keys(&["metadata", "name"])));
     }
 }
 
-pub(super) fn check_reach(items: &[Item], after: &[Id], namespace: &str, faults: &mut Vec<Diagnostic>) {
+pub(super) fn check_scope(items: &[SelectedObject], after: &[Id], namespace: &str, faults: &mut Vec<Diagnostic>) {
     for (item, id) in items.iter().zip(after).filter(|(item, id)| !item.is_excluded() && id.namespace != namespace) {
         let fault =
             Diagnostic::error(Code::ScopeExceeded, format!("{} is outside the Operand's namespace", id.label()));
         faults.push(
-            fault.help("if it is meant, give the Blueprint `scope: Cluster`").at(&item.object.place().key("kind")),
+            fault.help("if it is meant, give the Blueprint `scope: Cluster`").at(&item.object.located().key("kind")),
         );
     }
 }
 
 /// Warns of each kept object that needs one that was left out.
-pub(super) fn check_needs(items: &[Item], after: &[Id], faults: &mut Vec<Diagnostic>) {
-    let reasons = items.iter().zip(after).filter_map(|(item, id)| match &item.fate {
-        Fate::Kept => None,
-        Fate::Deleted => Some((id, "it is marked for deletion")),
-        Fate::Excluded(exclusion) => Some((id, exclusion.reason.as_str())),
+pub(super) fn check_needs(items: &[SelectedObject], after: &[Id], faults: &mut Vec<Diagnostic>) {
+    let reasons = items.iter().zip(after).filter_map(|(item, id)| match &item.selection {
+        Selection::Kept => None,
+        Selection::Deleted => Some((id, "it is marked for deletion")),
+        Selection::Excluded(exclusion) => Some((id, exclusion.reason.as_str())),
     });
     let mut missing: HashMap<&Id, &str> = reasons.collect();
     let kept = || items.iter().zip(after).filter(|(item, _)| item.is_kept());
@@ -63,7 +69,7 @@ pub(super) fn check_needs(items: &[Item], after: &[Id], faults: &mut Vec<Diagnos
                 faults.push(
                     warning
                         .help("select the two together, or make the reference optional")
-                        .at(&item.object.place_of(need.node)),
+                        .at(&item.object.locate(need.node)),
                 );
             }
         }

@@ -1,36 +1,36 @@
 //! The steps for one Operand: select, namespace, images, data, trust.
 
-use super::checks::{check_ids, check_needs, check_reach};
+use super::checks::{check_ids, check_needs, check_scope};
 use super::platform::find_platform;
-use super::prepare::Prepared;
-use super::select::{Fate, Item, Selector, list_dependents};
+use super::prepare::PreparedBlueprint;
+use super::select::{SelectedObject, Selection, Selector, list_dependents};
 use super::{OperandPlan, PlannedObject};
 use crate::capability::is_create_only;
 use crate::config::DataSources;
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::image::Member;
+use crate::image::ComponentObject;
 use crate::input::Inputs;
-use crate::model::{Configuration, Excluded, NamespaceMove, Operand, Reach};
+use crate::model::{BlueprintScope, Configuration, Excluded, NamespaceMove, Operand};
 use crate::namespace::{Move, find_homes};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
-use crate::trust::{Moment, Task};
+use crate::trust::{Task, Timestamp};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
 #[derive(Default)]
-pub(crate) struct Fitted {
+pub(crate) struct FittedOperand {
     pub plan: OperandPlan,
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
     #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the Wasm's hosts pace rollouts"))]
     pub configuration: Rc<Configuration>,
     /// When the verdict on one of its certificates next changes.
-    pub recheck_at: Option<Moment>,
+    pub recheck_at: Option<Timestamp>,
     /// Its own, as opposed to those of its Blueprint or of the request.
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
-impl Fitted {
+impl FittedOperand {
     pub fn new(operand: &Operand) -> Self {
         let plan = OperandPlan {
             name: operand.name.clone(),
@@ -56,10 +56,10 @@ impl Fitted {
     }
 }
 
-impl Prepared<'_> {
-    pub fn fit(&self, operand: &Operand) -> Fitted {
-        let mut fitted = Fitted { configuration: self.configuration.clone(), ..Fitted::new(operand) };
-        let Fitted { plan, diagnostics: faults, .. } = &mut fitted;
+impl PreparedBlueprint<'_> {
+    pub fn fit(&self, operand: &Operand) -> FittedOperand {
+        let mut fitted = FittedOperand { configuration: self.configuration.clone(), ..FittedOperand::new(operand) };
+        let FittedOperand { plan, diagnostics: faults, .. } = &mut fitted;
         faults.extend(self.check_allowed(operand, &plan.namespace));
         plan.version = self.version.clone();
         plan.platform = find_platform(self.blueprint, operand, &self.inputs.context, faults);
@@ -72,7 +72,7 @@ impl Prepared<'_> {
         check_needs(&items, &ids, faults);
         list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
 
-        let members = items.iter_mut().map(|item| Member {
+        let members = items.iter_mut().map(|item| ComponentObject {
             is_kept: item.is_kept(),
             component: item.component,
             object: &mut item.object,
@@ -80,7 +80,7 @@ impl Prepared<'_> {
         let resolution = self.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
 
-        let (mut objects, deletions) = part(items, ids, &mut plan.excluded);
+        let (mut objects, deletions) = split_by_selection(items, ids, &mut plan.excluded);
         let sources = DataSources {
             context: &self.inputs.context,
             namespace: operand.namespace.as_deref(),
@@ -88,17 +88,17 @@ impl Prepared<'_> {
         };
         plan.settings = sources.apply(&mut objects, faults);
 
-        let trusted = self.authorities.borrow_mut().mount(&self.trust_task(operand), &mut objects, faults);
+        let trusted = self.trust_cache.borrow_mut().mount(&self.trust_task(operand), &mut objects, faults);
         (plan.certificates, plan.bundle) = (trusted.certificates, trusted.bundle);
 
         faults.extend(self.check_sources_spared(&objects));
         if self.fills_secrets {
-            let own_file = operand.place.location().file;
+            let own_file = operand.located.location().file;
             faults.iter_mut().filter(|fault| fault.at.file == own_file).for_each(|fault| fault.source_line = None);
         }
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
-        Fitted { objects, deletions, recheck_at: trusted.recheck_at, ..fitted }
+        FittedOperand { objects, deletions, recheck_at: trusted.recheck_at, ..fitted }
     }
 
     fn trust_task<'a>(&'a self, operand: &'a Operand) -> Task<'a> {
@@ -114,14 +114,14 @@ impl Prepared<'_> {
                 "use a namespace that its `allowedNamespaces` matches ({}), in the Operand or with `-n`",
                 allowed.join(", ")
             );
-            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help).at(&operand.place)
+            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help).at(&operand.located)
         })
     }
 
     /// Moves the items to the Operand's namespace, and returns the id that each has there.
     fn move_home(
         &self,
-        items: &mut [Item],
+        items: &mut [SelectedObject],
         operand: &Operand,
         plan: &mut OperandPlan,
         faults: &mut Vec<Diagnostic>,
@@ -141,13 +141,13 @@ impl Prepared<'_> {
         };
         let moving = Move { homes: &homes, target, scopes: &self.scopes };
         let after: Vec<Id> = items.iter().map(|item| moving.id_after(&item.object)).collect();
-        if spec.scope == Reach::Namespace {
+        if spec.scope == BlueprintScope::Namespace {
             for item in items.iter_mut().filter(|item| moving.is_own_namespace(&item.object)) {
-                item.fate = Fate::Excluded(
+                item.selection = Selection::Excluded(
                     "under `scope: Namespace`, the Operand's namespace is not its own to manage".to_owned().into(),
                 );
             }
-            check_reach(items, &after, target, faults);
+            check_scope(items, &after, target, faults);
         }
         check_ids(items, &before, &after, is_plain, faults);
         let selected = items.iter_mut().filter(|item| !item.is_excluded()).map(|item| &mut item.object);
@@ -166,24 +166,30 @@ impl Prepared<'_> {
             format!("{} would overwrite the Blueprint's configuration", configuration.label()),
         );
         Some(
-            fault.help("rename it, or set the Blueprint's `configMap`").at(&output.place().keys(&["metadata", "name"])),
+            fault
+                .help("rename it, or set the Blueprint's `configMap`")
+                .at(&output.located().keys(&["metadata", "name"])),
         )
     }
 }
 
 /// The kept objects and the deletions. The others are added to `excluded`.
-fn part(items: Vec<Item>, ids: Vec<Id>, excluded: &mut Vec<Excluded>) -> (Vec<Object>, Vec<Object>) {
+fn split_by_selection(
+    items: Vec<SelectedObject>,
+    ids: Vec<Id>,
+    excluded: &mut Vec<Excluded>,
+) -> (Vec<Object>, Vec<Object>) {
     let (mut kept, mut deletions) = (Vec::with_capacity(items.len()), Vec::new());
-    for (Item { object, fate, .. }, id) in items.into_iter().zip(ids) {
-        match fate {
-            Fate::Kept => kept.push(object),
-            Fate::Deleted => deletions.push(object),
-            Fate::Excluded(why) => {
+    for (SelectedObject { object, selection, .. }, id) in items.into_iter().zip(ids) {
+        match selection {
+            Selection::Kept => kept.push(object),
+            Selection::Deleted => deletions.push(object),
+            Selection::Excluded(why) => {
                 excluded.push(Excluded {
                     id: id.to_string(),
                     reason: why.reason,
                     capabilities: why.capabilities,
-                    at: object.place().location(),
+                    at: object.located().location(),
                 });
             }
         }
@@ -193,5 +199,5 @@ fn part(items: Vec<Item>, ids: Vec<Id>, excluded: &mut Vec<Excluded>) -> (Vec<Ob
 
 fn planned(object: &Object) -> PlannedObject {
     let (id, api_version) = (object.id().to_string(), object.api_version().into());
-    PlannedObject { id, api_version, create_only: is_create_only(object), at: object.place().location() }
+    PlannedObject { id, api_version, create_only: is_create_only(object), at: object.located().location() }
 }

@@ -1,15 +1,15 @@
 //! What a parameter may not supply. An Operand's author is not trusted with what runs, or with what rights.
 
-use crate::image::SlotFinder;
+use crate::image::FieldFinder;
 use crate::yaml::Node;
 
-pub(super) fn is_image_variable(keys: &[String], node: &Node, finder: &SlotFinder) -> bool {
+pub(super) fn is_image_variable(keys: &[String], node: &Node, finder: &FieldFinder) -> bool {
     keys.last().is_some_and(|key| key == "env")
         && node.str_at(&["name"]).is_some_and(|name| finder.is_image_variable(name))
 }
 
 /// What `supplied`, standing under `keys`, would provide that it may not.
-pub(super) fn forbidden(keys: &mut Vec<String>, supplied: &Node, finder: &SlotFinder) -> Option<&'static str> {
+pub(super) fn forbidden(keys: &mut Vec<String>, supplied: &Node, finder: &FieldFinder) -> Option<&'static str> {
     // A ConfigMap's keys become variables through `envFrom`, and custom resources have fields such as `baseImage`.
     let is_image_key =
         |key: &String| finder.is_image_variable(key) || key.ends_with("Image") && supplied.as_str().is_some();

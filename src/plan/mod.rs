@@ -2,17 +2,17 @@
 
 mod checks;
 mod fit;
-mod fitting;
 mod guard;
 mod placeholders;
 mod platform;
 mod prepare;
 mod result;
+mod run;
 mod select;
 
-pub(crate) use fit::Fitted;
-pub(crate) use fitting::{Fitting, judged};
+pub(crate) use fit::FittedOperand;
 pub use result::*;
+pub(crate) use run::{Run, apply_strictness};
 
 use crate::model::Request;
 use crate::object::Object;
@@ -20,14 +20,14 @@ use crate::yaml::{Node, Stream};
 
 /// Every decision, with its reason.
 pub fn plan(request: &Request) -> Plan {
-    plan_of(Fitting::of(request))
+    plan_of(Run::of(request))
 }
 
-pub(crate) fn plan_of(fitting: Fitting) -> Plan {
-    let ok = fitting.is_ok();
-    let recheck_at = fitting.operands.iter().filter_map(|fitted| fitted.recheck_at).min().map(|at| at.to_string());
-    let operands = fitting.operands.into_iter().map(|fitted| fitted.plan).collect();
-    Plan { ok, diagnostics: fitting.diagnostics, operands, recheck_at }
+pub(crate) fn plan_of(run: Run) -> Plan {
+    let ok = run.is_ok();
+    let recheck_at = run.operands.iter().filter_map(|fitted| fitted.recheck_at).min().map(|at| at.to_string());
+    let operands = run.operands.into_iter().map(|fitted| fitted.plan).collect();
+    Plan { ok, diagnostics: run.diagnostics, operands, recheck_at }
 }
 
 /// The fitted manifests, changed only where they had to be. With any error there are none.
@@ -51,8 +51,8 @@ pub fn render_json(request: &Request) -> Rendered {
 }
 
 fn render_with(request: &Request, write: impl Fn(&[&Object]) -> String) -> Rendered {
-    let fitting = Fitting::of(request);
-    let ok = fitting.is_ok();
-    let objects: Vec<&Object> = fitting.operands.iter().flat_map(|fitted| &fitted.objects).collect();
-    Rendered { ok, yaml: if ok { write(&objects) } else { String::new() }, diagnostics: fitting.diagnostics }
+    let run = Run::of(request);
+    let ok = run.is_ok();
+    let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
+    Rendered { ok, yaml: if ok { write(&objects) } else { String::new() }, diagnostics: run.diagnostics }
 }

@@ -2,7 +2,7 @@
 
 use super::guard;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::image::SlotFinder;
+use crate::image::FieldFinder;
 use crate::object::{Object, check_namespace};
 use crate::yaml::{Entry, Node};
 use std::collections::{BTreeMap, HashSet};
@@ -31,7 +31,7 @@ impl Values {
         Self(own.into_iter().map(|(key, value)| (key.into(), value)).chain(parameters).collect())
     }
 
-    pub fn fill(&self, object: &Object, finder: &SlotFinder, faults: &mut Vec<Diagnostic>) -> Object {
+    pub fn fill(&self, object: &Object, finder: &FieldFinder, faults: &mut Vec<Diagnostic>) -> Object {
         let mut filler = Filler { values: self, object, finder, keys: Vec::new(), parameters_used: 0, faults };
         let Some(root) = filler.node(&object.root) else { return object.clone() };
         let filled = Object { root, document: object.document.clone() };
@@ -43,7 +43,7 @@ impl Values {
 struct Filler<'a> {
     values: &'a Values,
     object: &'a Object,
-    finder: &'a SlotFinder,
+    finder: &'a FieldFinder,
     /// The keys that lead to the current node.
     keys: Vec<String>,
     parameters_used: usize,
@@ -72,7 +72,7 @@ impl Filler<'_> {
         if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder) {
             let fault = Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}"));
             let help = "write it in the manifest; an Operand chooses images through `containers`";
-            self.faults.push(fault.help(help).at(&self.object.place_of(at)));
+            self.faults.push(fault.help(help).at(&self.object.locate(at)));
         }
     }
 
@@ -144,7 +144,7 @@ impl Filler<'_> {
                 Code::PlaceholderNotText,
                 format!("this placeholder gives {}, where Kubernetes takes only text", value.describe()),
             );
-            self.faults.push(warning.help("put it in quotes").at(&self.object.place_of(at)));
+            self.faults.push(warning.help("put it in quotes").at(&self.object.locate(at)));
         }
     }
 
@@ -179,9 +179,7 @@ impl Filler<'_> {
                     "`${fitout.version}` is used, and the version is not known",
                 );
                 self.faults.push(
-                    fault
-                        .help("give it with `--release`, or as the Blueprint's `version`")
-                        .at(&self.object.place_of(at)),
+                    fault.help("give it with `--release`, or as the Blueprint's `version`").at(&self.object.locate(at)),
                 );
             }
             Some(value) => return Some(value.clone()),
@@ -189,14 +187,14 @@ impl Filler<'_> {
                 let fault =
                     Diagnostic::error(Code::PlaceholderInvalid, format!("there is no placeholder `{OPEN}{name}}}`"));
                 self.faults
-                    .push(fault.suggest(name, self.values.0.keys().map(String::as_str)).at(&self.object.place_of(at)));
+                    .push(fault.suggest(name, self.values.0.keys().map(String::as_str)).at(&self.object.locate(at)));
             }
         }
         None
     }
 
     fn invalid(&mut self, message: String, help: &str, at: &Node) {
-        self.faults.push(Diagnostic::error(Code::PlaceholderInvalid, message).help(help).at(&self.object.place_of(at)));
+        self.faults.push(Diagnostic::error(Code::PlaceholderInvalid, message).help(help).at(&self.object.locate(at)));
     }
 }
 
@@ -217,5 +215,5 @@ fn check_identity(filled: &Object, original: &Object) -> Option<Diagnostic> {
         let namespace = filled.root.at(&["metadata", "namespace"]).filter(|_| is_changed("namespace"))?;
         ("namespace", check_namespace(namespace.as_str().unwrap_or_default())?)
     };
-    Some(fault.at(&original.place().keys(&["metadata", key])))
+    Some(fault.at(&original.located().keys(&["metadata", key])))
 }

@@ -21,21 +21,21 @@ pub(super) fn find_platform(
 ) -> Option<String> {
     let named: BTreeSet<&str> =
         blueprint.conditions().flat_map(|(condition, _)| &condition.platforms).map(String::as_str).collect();
-    let (platform, place) =
+    let (platform, located) =
         match (&operand.spec.platform, context.get(&Id::new("config.openshift.io", "Infrastructure", "", "cluster"))) {
-            (Some(stated), _) => (Some(stated.as_str()), operand.place.key("platform")),
+            (Some(stated), _) => (Some(stated.as_str()), operand.located.key("platform")),
             (None, Lookup::Found(infrastructure)) => {
                 let paths: [&[&str]; 3] =
                     [&["status", "platformStatus", "type"], &["status", "platform"], &["spec", "platformSpec", "type"]];
                 let found =
                     paths.iter().find_map(|keys| infrastructure.root.str_at(keys).filter(|name| !name.is_empty()));
-                (found, infrastructure.place())
+                (found, infrastructure.located())
             }
             (None, Lookup::Unreadable(fault)) => {
                 faults.extend((!named.is_empty()).then_some(*fault));
                 return None;
             }
-            (None, Lookup::Absent) => (None, operand.place.clone()),
+            (None, Lookup::Absent) => (None, operand.located.clone()),
         };
     let listed = || named.iter().copied().collect::<Vec<_>>().join(", ");
     // `aws` on either side would leave the component for AWS out, and say nothing.
@@ -48,10 +48,10 @@ pub(super) fn find_platform(
         None => faults.push(
             Diagnostic::error(Code::PlatformUnknown, "components depend on the platform, which is not known")
                 .help(format!("set the Operand's `platform` or pass `--platform` ({}, or None), or give the Infrastructure object", listed()))
-                .at(&place),
+                .at(&located),
         ),
         Some(platform) if !named.contains(platform) && is_slip(platform) => faults.push(
-            Diagnostic::error(Code::PlatformUnknown, format!("no component knows the platform `{platform}`")).suggest(platform, named.iter().copied()).at(&place),
+            Diagnostic::error(Code::PlatformUnknown, format!("no component knows the platform `{platform}`")).suggest(platform, named.iter().copied()).at(&located),
         ),
         Some(_) => {}
     }

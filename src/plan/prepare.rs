@@ -5,18 +5,18 @@ use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
 use crate::image::{self, Catalogue};
 use crate::input::Inputs;
-use crate::input::Loaded;
+use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::Scopes;
-use crate::trust::Authorities;
+use crate::trust::TrustCache;
 use crate::yaml::Source;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(super) struct Prepared<'a> {
+pub(super) struct PreparedBlueprint<'a> {
     pub inputs: &'a Inputs,
     pub options: &'a Options,
-    pub loaded: &'a Loaded,
+    pub loaded: &'a LoadedBlueprint,
     pub blueprint: &'a Blueprint,
     pub configuration: Rc<Configuration>,
     /// As written.
@@ -26,11 +26,16 @@ pub(super) struct Prepared<'a> {
     pub scopes: Scopes,
     /// Parameters go into a Secret, so an Operand's lines must not be quoted.
     pub fills_secrets: bool,
-    pub authorities: RefCell<Authorities>,
+    pub trust_cache: RefCell<TrustCache>,
 }
 
-impl<'a> Prepared<'a> {
-    pub fn new(loaded: &'a Loaded, inputs: &'a Inputs, options: &'a Options, faults: &mut Vec<Diagnostic>) -> Self {
+impl<'a> PreparedBlueprint<'a> {
+    pub fn new(
+        loaded: &'a LoadedBlueprint,
+        inputs: &'a Inputs,
+        options: &'a Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
         let mut configuration =
             read_configuration(blueprint, context, &inputs.system_namespace, options.overrides.as_ref(), faults);
@@ -42,7 +47,7 @@ impl<'a> Prepared<'a> {
             .images
             .as_ref()
             .and_then(|file| Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok());
-        let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.place.key("images"), extra.as_ref(), faults);
+        let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.located.key("images"), extra.as_ref(), faults);
         let images =
             image::Rules::new(blueprint, catalogue, &configuration, context, parsed_version.as_ref(), options, faults);
         let capabilities = capability::List::new(blueprint, options, context, faults);
@@ -65,7 +70,7 @@ impl<'a> Prepared<'a> {
             capabilities,
             images,
             scopes,
-            authorities: RefCell::default(),
+            trust_cache: RefCell::default(),
         }
     }
 }

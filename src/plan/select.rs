@@ -1,7 +1,7 @@
 //! Which objects an Operand gets, and why it does not get the others.
 
 use super::placeholders::Values;
-use super::prepare::Prepared;
+use super::prepare::PreparedBlueprint;
 use crate::capability::{Enabled, Exclusion, Payload, is_deletion, named_capabilities};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Capabilities, Component, Condition, Operand, check_given};
@@ -9,30 +9,30 @@ use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
 use std::collections::{BTreeMap, HashSet};
 
-pub(super) enum Fate {
+pub(super) enum Selection {
     Kept,
     Deleted,
     Excluded(Exclusion),
 }
 
-pub(super) struct Item {
+pub(super) struct SelectedObject {
     pub object: Object,
     pub component: usize,
-    pub fate: Fate,
+    pub selection: Selection,
 }
 
-impl Item {
+impl SelectedObject {
     pub fn is_kept(&self) -> bool {
-        matches!(self.fate, Fate::Kept)
+        matches!(self.selection, Selection::Kept)
     }
 
     pub fn is_excluded(&self) -> bool {
-        matches!(self.fate, Fate::Excluded(_))
+        matches!(self.selection, Selection::Excluded(_))
     }
 }
 
 pub(super) struct Selector<'a> {
-    prepared: &'a Prepared<'a>,
+    prepared: &'a PreparedBlueprint<'a>,
     operand: &'a Operand,
     platform: Option<&'a str>,
     parameters: BTreeMap<&'a str, Node>,
@@ -40,7 +40,7 @@ pub(super) struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(
-        prepared: &'a Prepared<'a>,
+        prepared: &'a PreparedBlueprint<'a>,
         operand: &'a Operand,
         platform: Option<&'a str>,
         faults: &mut Vec<Diagnostic>,
@@ -48,7 +48,7 @@ impl<'a> Selector<'a> {
         let (declared, given) = (&prepared.blueprint.spec.parameters, &operand.spec.parameters);
         given
             .iter()
-            .for_each(|(name, value)| check_given(declared, name, value, &operand.place.key("parameters"), faults));
+            .for_each(|(name, value)| check_given(declared, name, value, &operand.located.key("parameters"), faults));
         let parameters = declared.iter().map(|(name, parameter)| {
             let value = given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref());
             (name.as_str(), value.map(Node::from).unwrap_or_default())
@@ -58,10 +58,10 @@ impl<'a> Selector<'a> {
 
     /// Every object of the Blueprint, filled in and judged. Capabilities that installed objects moved under are
     /// added to `enabled`, which may change what else is selected.
-    pub fn select(&self, enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<Item> {
+    pub fn select(&self, enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
         loop {
             let mut found = Vec::new();
-            let items = self.judge_all(enabled, &mut found);
+            let items = self.select_all(enabled, &mut found);
             if !self.keep_installed(&items, enabled, faults) {
                 faults.extend(found);
                 return items;
@@ -69,8 +69,8 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn judge_all(&self, enabled: &Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<Item> {
-        let Prepared { blueprint, loaded, version, images, .. } = self.prepared;
+    fn select_all(&self, enabled: &Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
+        let PreparedBlueprint { blueprint, loaded, version, images, .. } = self.prepared;
         let namespace = self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
         let values = Values::new(&self.operand.name, namespace, version.as_deref(), enabled.names(), &self.parameters);
         let payload = Payload { enabled, is_plain: blueprint.is_implicit };
@@ -88,11 +88,11 @@ impl<'a> Selector<'a> {
                     .or_else(|| payload.needing(component.when.capabilities.iter().map(String::as_str)));
                 // A parameter may lack a value while the component that uses it is left out.
                 faults.extend(unfilled.into_iter().filter(|_| exclusion.is_none()));
-                let fate = exclusion.map_or_else(
-                    || if is_deletion(&object, faults) { Fate::Deleted } else { Fate::Kept },
-                    Fate::Excluded,
+                let selection = exclusion.map_or_else(
+                    || if is_deletion(&object, faults) { Selection::Deleted } else { Selection::Kept },
+                    Selection::Excluded,
                 );
-                items.push(Item { object, component: index, fate });
+                items.push(SelectedObject { object, component: index, selection });
             }
         }
         items
@@ -139,7 +139,12 @@ impl<'a> Selector<'a> {
     }
 
     /// An installed object is never pruned for having moved under a capability: that capability comes on instead.
-    fn keep_installed(&self, items: &[Item], enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> bool {
+    fn keep_installed(
+        &self,
+        items: &[SelectedObject],
+        enabled: &mut Enabled<'_>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
         let installed = &self.operand.installed.objects;
         if installed.is_empty() {
             return false;
@@ -151,8 +156,8 @@ impl<'a> Selector<'a> {
             items.iter().filter(|item| !item.is_excluded()).filter_map(|item| installed_id(item.object.id())).collect();
         let mut has_changed = false;
         for item in items {
-            if let (Fate::Excluded(exclusion), Some(id)) =
-                (&item.fate, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
+            if let (Selection::Excluded(exclusion), Some(id)) =
+                (&item.selection, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
             {
                 let reason = format!("{}, which is installed, is now part of it", id.label());
                 exclusion.capabilities.iter().for_each(|name| has_changed |= enabled.keep(name, &reason, faults));
@@ -163,9 +168,14 @@ impl<'a> Selector<'a> {
 }
 
 /// Tells each capability which objects need it. Those that something else keeps out do not count.
-pub(super) fn list_dependents(blueprint: &Blueprint, items: &[Item], ids: &[Id], capabilities: &mut Capabilities) {
-    let depends_on_capabilities = |item: &Item| match &item.fate {
-        Fate::Excluded(exclusion) => !exclusion.capabilities.is_empty(),
+pub(super) fn list_dependents(
+    blueprint: &Blueprint,
+    items: &[SelectedObject],
+    ids: &[Id],
+    capabilities: &mut Capabilities,
+) {
+    let depends_on_capabilities = |item: &SelectedObject| match &item.selection {
+        Selection::Excluded(exclusion) => !exclusion.capabilities.is_empty(),
         _ => item.is_kept(),
     };
     for (item, id) in items.iter().zip(ids).filter(|(item, _)| depends_on_capabilities(item)) {
@@ -182,7 +192,7 @@ fn kustomization(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclus
     (object.group() == "kustomize.config.k8s.io").then(|| {
         let warning =
             Diagnostic::warning(Code::ContextIgnored, "Fitout does not run kustomize, so this file is left out");
-        faults.push(warning.help("to apply it, run `kustomize build DIR | fitout render -`").at(&object.place()));
+        faults.push(warning.help("to apply it, run `kustomize build DIR | fitout render -`").at(&object.located()));
         "it is kustomize's own configuration".to_owned().into()
     })
 }

@@ -2,9 +2,9 @@
 
 use super::certificate::{Certificate, sha256_hex};
 use super::client::{BUNDLE_KEY, TRUSTSTORE_KEY};
-use super::moment::Moment;
+use super::timestamp::Timestamp;
 use super::verdict::Judgement;
-use super::{Authorities, pem, pkcs12, public_roots};
+use super::{TrustCache, pem, pkcs12, public_roots};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::BundleSummary;
 use crate::yaml::Node;
@@ -27,7 +27,7 @@ pub(super) struct Bundle {
     binary_data: OnceCell<Node>,
 }
 
-impl Authorities {
+impl TrustCache {
     /// Operands with equal certificates share one bundle.
     pub(super) fn bundle(&mut self, certificates: &[Rc<Certificate>]) -> Rc<Bundle> {
         let key = certificates.iter().map(|certificate| certificate.sha256.clone()).collect();
@@ -72,7 +72,7 @@ impl Bundle {
         Some(fault.help("give only the CAs that these workloads need"))
     }
 
-    pub fn summary(&self, now: Option<Moment>) -> BundleSummary {
+    pub fn summary(&self, now: Option<Timestamp>) -> BundleSummary {
         let all = || self.certificates.iter();
         let current = || all().filter(|certificate| now.is_none_or(|now| now <= certificate.not_after));
         let next = current().min_by_key(|certificate| certificate.not_after);

@@ -1,8 +1,8 @@
 //! The facts of one X.509 certificate.
 
 use super::der::Value;
-use super::moment::Moment;
 use super::shape;
+use super::timestamp::Timestamp;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
 use x509_parser::certificate::{X509Certificate, X509CertificateParser};
@@ -19,8 +19,8 @@ pub(super) struct Certificate {
     pub issuer: Arc<str>,
     /// The common name, or else the whole subject.
     pub name: String,
-    pub not_before: Moment,
-    pub not_after: Moment,
+    pub not_before: Timestamp,
+    pub not_after: Timestamp,
     pub not_before_text: Arc<str>,
     pub not_after_text: Arc<str>,
     pub key_type: Arc<str>,
@@ -43,8 +43,8 @@ impl Certificate {
         let subject: Arc<str> = distinguished_name(x509.subject()).into();
         let is_root = x509.subject().as_raw() == x509.issuer().as_raw();
         let issuer = if is_root { subject.clone() } else { distinguished_name(x509.issuer()).into() };
-        let not_before = Moment::from_unix(x509.validity().not_before.timestamp());
-        let not_after = Moment::from_unix(x509.validity().not_after.timestamp());
+        let not_before = Timestamp::from_unix(x509.validity().not_before.timestamp());
+        let not_after = Timestamp::from_unix(x509.validity().not_after.timestamp());
         let (key_type, weak_key) = describe_key(x509.public_key());
         let constraints = extension(&x509, BASIC_CONSTRAINTS).and_then(|der| BasicConstraints::from_der(der).ok());
         let usage = extension(&x509, KEY_USAGE).and_then(|der| KeyUsage::from_der(der).ok());
@@ -77,7 +77,7 @@ impl Certificate {
     }
 
     /// Both ends count as valid (RFC 5280, 4.1.2.5).
-    pub fn is_valid_at(&self, now: Moment) -> bool {
+    pub fn is_valid_at(&self, now: Timestamp) -> bool {
         (self.not_before..=self.not_after).contains(&now)
     }
 }
@@ -91,8 +91,7 @@ fn extension<'a>(x509: &X509Certificate<'a>, oid: &[u8]) -> Option<&'a [u8]> {
 }
 
 pub(super) fn sha256_hex(bytes: &[u8]) -> String {
-    let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
 /// The key's name, and whether current clients refuse it.

@@ -1,7 +1,7 @@
 //! The variables that make each kind of client read the bundle.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::yaml::Place;
+use crate::yaml::Located;
 
 pub(super) const MOUNT_PATH: &str = "/etc/ssl/certs/ca-bundle";
 pub(super) const BUNDLE_KEY: &str = "ca-bundle.crt";
@@ -39,11 +39,11 @@ const CLIENTS: [(&str, &[Variable]); 8] = [
 ];
 
 /// In a fixed order, so that reordering `clients` restarts nothing.
-pub(super) fn variables(clients: &[String], place: &Place, faults: &mut Vec<Diagnostic>) -> Vec<Variable> {
+pub(super) fn variables(clients: &[String], located: &Located, faults: &mut Vec<Diagnostic>) -> Vec<Variable> {
     let known = CLIENTS.map(|(name, _)| name);
     for (index, client) in clients.iter().enumerate().filter(|(_, client)| !known.contains(&client.as_str())) {
         let fault = Diagnostic::error(Code::CaClientUnknown, format!("there is no trust client `{client}`"));
-        faults.push(fault.suggest(client, known).at(&place.index(index)));
+        faults.push(fault.suggest(client, known).at(&located.index(index)));
     }
     let mut variables = Vec::from_iter(clients.is_empty().then_some(OPENSSL));
     for (_, needed) in CLIENTS.iter().filter(|(name, _)| clients.iter().any(|client| client == name)) {

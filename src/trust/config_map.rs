@@ -40,7 +40,7 @@ pub(super) fn write(
         bundle
             .over_limit(with_truststore)
             .or_else(|| apply_warning(bundle, with_truststore))
-            .map(|it| it.at(&task.place())),
+            .map(|it| it.at(&task.located())),
     );
 
     for (position, id) in wanted.iter().rev() {
@@ -52,7 +52,9 @@ pub(super) fn write(
                 let message =
                     format!("the manifests have a {} of their own, and the CA bundle needs that name", id.label());
                 let fault = Diagnostic::error(Code::CaConfigMapTaken, message);
-                found.push(fault.help("rename it, or choose another name with `--name`").at(&other.place().location()));
+                found.push(
+                    fault.help("rename it, or choose another name with `--name`").at(&other.located().location()),
+                );
             }
             None => {
                 let mut root = skeleton(id);

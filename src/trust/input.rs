@@ -1,11 +1,11 @@
 //! One file, ConfigMap key or inline text: what it holds, and where.
 
-use super::Authorities;
+use super::TrustCache;
 use super::fault::Fault;
 use super::read::{Entry, read};
 use crate::diagnostic::{Locate, Location};
 use crate::model::File;
-use crate::yaml::Place;
+use crate::yaml::Located;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ pub(super) fn shown(name: &str) -> &str {
     if name.len() <= 253 && name.bytes().all(is_allowed) { name } else { "(invalid name)" }
 }
 
-impl Authorities {
+impl TrustCache {
     /// Equal bytes are parsed once in a run.
     fn entries(&mut self, bytes: &[u8]) -> Rc<[Entry]> {
         if let Some(entries) = self.parsed.get(bytes) {
@@ -57,13 +57,13 @@ impl Authorities {
 
     pub(super) fn file_input(&mut self, file: &File, optional: bool) -> Input {
         let entries = self.entries(&file.content);
-        let place = |entry: &Entry| Location { file: Some(file.path.clone()), line: entry.line, column: None };
-        let places = entries.iter().map(place).collect();
+        let located = |entry: &Entry| Location { file: Some(file.path.clone()), line: entry.line, column: None };
+        let places = entries.iter().map(located).collect();
         Input { source: file.path.as_str().into(), key: None, optional, entries, places, embedded: false }
     }
 
     /// A string of a manifest.
-    pub(super) fn text_input(&mut self, source: &str, key: Option<&str>, value: &Place, optional: bool) -> Input {
+    pub(super) fn text_input(&mut self, source: &str, key: Option<&str>, value: &Located, optional: bool) -> Input {
         let text = value.node.text().filter(|_| !value.node.is_null()).unwrap_or_default();
         let entries = match value.node.text() {
             Some(_) => self.entries(text.as_bytes()),
@@ -72,7 +72,7 @@ impl Authorities {
         let embedded = value.embedded();
         let starts: Vec<usize> =
             [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1)).collect();
-        let place = |entry: &Entry| {
+        let located = |entry: &Entry| {
             let start = entry.line.and_then(|line| starts.get(line as usize - 1).copied());
             let at = start.map_or_else(
                 || value.location(),
@@ -83,7 +83,7 @@ impl Authorities {
             );
             Location { file: at.file.filter(|path| !path.is_empty()), line: at.line, column: None }
         };
-        let places = entries.iter().map(place).collect();
+        let places = entries.iter().map(located).collect();
         Input {
             source: source.into(),
             key: key.map(|key| shown(key).into()),
@@ -95,7 +95,7 @@ impl Authorities {
     }
 
     /// A value of `binaryData`.
-    pub(super) fn binary_input(&mut self, source: &str, key: &str, value: &Place, optional: bool) -> Input {
+    pub(super) fn binary_input(&mut self, source: &str, key: &str, value: &Located, optional: bool) -> Input {
         let text = value.node.as_str().unwrap_or_default();
         let entries = match super::pem::decode(text.as_bytes()) {
             Some(bytes) => self.entries(&bytes),

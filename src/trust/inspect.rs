@@ -3,10 +3,10 @@
 use super::bundle::{Bundle, empty_bundle};
 use super::certificate::{Certificate, printable};
 use super::input::Input;
-use super::moment::Moment;
+use super::timestamp::Timestamp;
 use super::verdict::judge;
 use super::verify::Verifier;
-use super::{Authorities, pkcs12, read};
+use super::{TrustCache, pkcs12, read};
 use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::model::{InspectRequest, Inspection, Server, Verification};
 use rustls_pki_types::ServerName;
@@ -14,21 +14,21 @@ use std::rc::Rc;
 
 pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
     let mut diagnostics = Vec::new();
-    let now = Moment::read(request.now.as_deref(), &mut diagnostics);
+    let now = Timestamp::read(request.now.as_deref(), &mut diagnostics);
     if request.now.is_none() && (request.verify.is_some() || request.drop_expired) {
         let fault = Diagnostic::error(Code::RequestInvalid, "`verify` and `dropExpired` need the time");
         diagnostics.push(fault.help("give `now`"));
     }
-    let mut authorities = Authorities::default();
+    let mut trust_cache = TrustCache::default();
     let inputs: Vec<Rc<Input>> = request
         .files
         .iter()
-        .flat_map(|file| authorities.file_inputs(file, request.optional, &mut diagnostics))
+        .flat_map(|file| trust_cache.file_inputs(file, request.optional, &mut diagnostics))
         .collect();
     let mut judgement = judge(&inputs, now, request.drop_expired);
     diagnostics.append(&mut judgement.diagnostics);
 
-    let bundle = authorities.bundle(&judgement.certificates);
+    let bundle = trust_cache.bundle(&judgement.certificates);
     diagnostics.extend(bundle.over_limit(false));
     if bundle.certificates.is_empty() && !has_errors(&diagnostics) {
         diagnostics.push(empty_bundle(&judgement));
@@ -45,7 +45,7 @@ pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
         pem: bundle.as_ref().map(|bundle| bundle.pem.clone()).unwrap_or_default(),
         bundle: bundle.map(|bundle| bundle.summary(now)),
         verification,
-        recheck_at: judgement.recheck_at.map(|moment| moment.to_string()),
+        recheck_at: judgement.recheck_at.map(|timestamp| timestamp.to_string()),
     }
 }
 
@@ -57,7 +57,7 @@ impl Inspection {
     }
 }
 
-fn verify(bundle: &Bundle, server: &Server, now: Moment, diagnostics: &mut Vec<Diagnostic>) -> Option<Verification> {
+fn verify(bundle: &Bundle, server: &Server, now: Timestamp, diagnostics: &mut Vec<Diagnostic>) -> Option<Verification> {
     let host = printable(&server.host);
     let Ok(name) = ServerName::try_from(server.host.as_str()) else {
         let fault = Diagnostic::error(Code::RequestInvalid, format!("`{host}` is not a DNS name or an IP address"));
@@ -82,7 +82,7 @@ fn verify(bundle: &Bundle, server: &Server, now: Moment, diagnostics: &mut Vec<D
 }
 
 fn read_chain(server: &Server, diagnostics: &mut Vec<Diagnostic>) -> Option<Vec<Rc<Certificate>>> {
-    let input = Rc::new(Authorities::default().file_input(&server.chain, false));
+    let input = Rc::new(TrustCache::default().file_input(&server.chain, false));
     let chain: Vec<_> = input.entries.iter().filter_map(|entry| entry.found.clone().ok()).collect();
     // A server's PEM file often holds its key too. Nothing is made from a chain, so the key goes nowhere.
     let is_fault = |fault: &Diagnostic| fault.is_error() && fault.code != Code::CaPrivateKey;

@@ -8,7 +8,6 @@ mod der;
 mod fault;
 mod input;
 mod inspect;
-mod moment;
 mod mount;
 mod pem;
 mod pkcs12;
@@ -19,13 +18,14 @@ mod signature;
 mod source;
 mod stall;
 mod step;
+mod timestamp;
 mod traces;
 mod verdict;
 mod verify;
 
 pub(crate) use inspect::inspect;
-pub(crate) use moment::Moment;
 pub(crate) use step::Task;
+pub(crate) use timestamp::Timestamp;
 pub(crate) use traces::{abridge_bundle, is_bundle_part};
 
 use std::collections::HashMap;
@@ -34,7 +34,7 @@ use std::sync::Arc;
 
 /// What one run has worked out so far. Many Operands mount the same platform bundle.
 #[derive(Default)]
-pub(crate) struct Authorities {
+pub(crate) struct TrustCache {
     /// By the bytes of a source.
     parsed: HashMap<Vec<u8>, Rc<[read::Entry]>>,
     /// By ConfigMap, key, and whether the source is optional.

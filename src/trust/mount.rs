@@ -27,7 +27,7 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn conflict(&mut self, code: Code, node: &Node, message: String, help: String) {
-        self.found.push(Diagnostic::warning(code, message).help(help).at(&self.workload.place_of(node).location()));
+        self.found.push(Diagnostic::warning(code, message).help(help).at(&self.workload.locate(node).location()));
     }
 
     fn label(&self, container: &Node) -> String {
@@ -42,7 +42,7 @@ impl<'a> Mounter<'a> {
 
     /// Returns the positions of the objects that mount the bundle.
     pub fn mount_all(&self, objects: &mut [Object], found: &mut Vec<Diagnostic>) -> Vec<usize> {
-        self.check_reach(objects, found);
+        self.check_scope(objects, found);
         let manifests = &index(objects);
         let edited: Vec<(usize, Node)> = (objects.iter().enumerate())
             .filter_map(|(position, workload)| Some((position, self.mount(&mut Site { workload, manifests, found })?)))
@@ -57,20 +57,20 @@ impl<'a> Mounter<'a> {
     }
 
     /// Warns where the bundle was surely meant to go, and does not.
-    fn check_reach(&self, objects: &[Object], found: &mut Vec<Diagnostic>) {
+    fn check_scope(&self, objects: &[Object], found: &mut Vec<Diagnostic>) {
         let specs = objects.iter().filter_map(|object| object.root.at(object.pod_template_keys()?)?.get("spec"));
         let names: Vec<&str> =
             specs.flat_map(|spec| LISTS.iter().flat_map(|list| spec.items_at(&[list]))).map(name_of).collect();
         let warning = |message: String| Diagnostic::warning(Code::CaNotMounted, message);
         let by_hand = format!("mount ConfigMap `{}` at {MOUNT_PATH} yourself", self.config_map);
         if names.is_empty() {
-            found.push(warning("no workload mounts the CA bundle".into()).help(&by_hand).at(&self.task.place()));
+            found.push(warning("no workload mounts the CA bundle".into()).help(&by_hand).at(&self.task.located()));
         }
-        let place = self.task.blueprint.place.keys(&["trust", "containers"]);
+        let located = self.task.blueprint.located.keys(&["trust", "containers"]);
         for (index, name) in self.task.blueprint.spec.trust.containers.iter().enumerate() {
             if !names.contains(&name.as_str()) {
                 let unknown = warning(format!("`trust.containers` names `{name}`, and no container has that name"));
-                found.push(unknown.suggest(name, names.iter().copied()).at(&place.index(index).location()));
+                found.push(unknown.suggest(name, names.iter().copied()).at(&located.index(index).location()));
             }
         }
         for object in objects
@@ -78,7 +78,7 @@ impl<'a> Mounter<'a> {
             .filter(|object| object.pod_template_keys().is_none() && !object.apparent_pod_templates().is_empty())
         {
             let message = format!("the pods that {} describes do not get the CA bundle", object.id().label());
-            found.push(warning(message).help(&by_hand).at(&object.place().location()));
+            found.push(warning(message).help(&by_hand).at(&object.located().location()));
         }
     }
 
@@ -200,7 +200,7 @@ fn malformed(workload: &Object, node: &Node, field: &str, expected: &str) -> Dia
     let message = format!("the CA bundle cannot be added to {}: {field} must be {expected}", workload.id().label());
     Diagnostic::error(Code::ObjectInvalid, message)
         .help(format!("write it as {expected}"))
-        .at(&workload.place_of(node).location())
+        .at(&workload.locate(node).location())
 }
 
 fn name_of(node: &Node) -> &str {

@@ -1,6 +1,6 @@
 //! Finds the sources that a Blueprint, an Operand and the flags name.
 
-use super::Authorities;
+use super::TrustCache;
 use super::client::BUNDLE_KEY;
 use super::fault::Fault;
 use super::input::{Input, shown};
@@ -9,20 +9,20 @@ use super::step::Task;
 use crate::diagnostic::{Code, Diagnostic, Locate, Location, Severity};
 use crate::model::{File, TrustSource};
 use crate::object::{Id, Lookup, Object, Strictness, check_name, objects_of};
-use crate::yaml::{Keys, Place, Source, read_documents};
+use crate::yaml::{Keys, Located, Source, read_documents};
 use std::rc::Rc;
 
 /// A source, and where it is declared.
 struct Declared<'a> {
     source: &'a TrustSource,
-    place: Place,
+    located: Located,
     by_blueprint: bool,
 }
 
 impl Declared<'_> {
     fn fault(&self, code: Code, message: String) -> Diagnostic {
         let severity = if self.source.optional { Severity::Warning } else { Severity::Error };
-        Diagnostic::new(severity, code, message).at(&self.place.location())
+        Diagnostic::new(severity, code, message).at(&self.located.location())
     }
 
     /// A fault in the declaration is its author's, so it is an error for an optional source too.
@@ -49,18 +49,18 @@ impl Declared<'_> {
             let message = format!("a CA source must be in namespace `{own}`, and this one is in `{other}`");
             (Code::CaSourceForbidden, "namespace", message, "copy the ConfigMap into the Operand's namespace")
         } else {
-            return check_name(config_map.as_deref()?).map(|fault| fault.at(&self.place.key("configMap").location()));
+            return check_name(config_map.as_deref()?).map(|fault| fault.at(&self.located.key("configMap").location()));
         };
-        Some(Diagnostic::error(code, message).help(help).at(&self.place.key(field).location()))
+        Some(Diagnostic::error(code, message).help(help).at(&self.located.key(field).location()))
     }
 }
 
-fn declared<'a>(sources: &'a [TrustSource], spec: &Place, by_blueprint: bool) -> impl Iterator<Item = Declared<'a>> {
+fn declared<'a>(sources: &'a [TrustSource], spec: &Located, by_blueprint: bool) -> impl Iterator<Item = Declared<'a>> {
     let list = spec.keys(&["trust", "sources"]);
-    sources.iter().enumerate().map(move |(index, source)| Declared { source, place: list.index(index), by_blueprint })
+    sources.iter().enumerate().map(move |(index, source)| Declared { source, located: list.index(index), by_blueprint })
 }
 
-impl Authorities {
+impl TrustCache {
     pub(super) fn inputs(
         &mut self,
         task: &Task<'_>,
@@ -69,9 +69,9 @@ impl Authorities {
     ) -> Vec<Rc<Input>> {
         let Task { blueprint, operand, options, .. } = task;
         let mut inputs = Vec::new();
-        let all = declared(&blueprint.spec.trust.sources, &blueprint.place, true).chain(declared(
+        let all = declared(&blueprint.spec.trust.sources, &blueprint.located, true).chain(declared(
             &operand.spec.trust.sources,
-            &operand.place,
+            &operand.located,
             false,
         ));
         for declared in all {
@@ -90,9 +90,9 @@ impl Authorities {
     }
 
     fn inline_input(&mut self, declared: &Declared<'_>, faults: &mut Vec<Diagnostic>) -> Rc<Input> {
-        let input = self.text_input("inline", None, &declared.place.key("inline"), declared.source.optional);
+        let input = self.text_input("inline", None, &declared.located.key("inline"), declared.source.optional);
         if input.is_blank() && !input.optional {
-            faults.push(blank_source("the inline source", &declared.place.location()));
+            faults.push(blank_source("the inline source", &declared.located.location()));
         }
         Rc::new(input)
     }
@@ -130,7 +130,7 @@ impl Authorities {
         let inputs: Vec<_> =
             wanted.iter().map(|key| self.key_input(object, &label, key, *optional, is_shared)).collect();
         if !optional && missing.is_empty() && inputs.iter().all(|input| input.is_blank()) {
-            faults.push(blank_source(&label, &object.place().location()));
+            faults.push(blank_source(&label, &object.located().location()));
         }
         inputs
     }
@@ -141,8 +141,8 @@ impl Authorities {
             return input.clone();
         }
         let input = Rc::new(match object.root.at(&["data", key]) {
-            Some(_) => self.text_input(label, Some(key), &object.place().keys(&["data", key]), optional),
-            None => self.binary_input(label, key, &object.place().keys(&["binaryData", key]), optional),
+            Some(_) => self.text_input(label, Some(key), &object.located().keys(&["data", key]), optional),
+            None => self.binary_input(label, key, &object.located().keys(&["binaryData", key]), optional),
         });
         if is_shared {
             self.system_keys.insert(memo, input.clone());
@@ -186,7 +186,7 @@ fn find<'a>(
     if id.name == task.config_map_name() && id.namespace == task.namespace() {
         let message = format!("{} is a CA source, and the bundle would be written over it", id.label());
         let fault = Diagnostic::error(Code::SourceOverwritten, message).help("give the source another name");
-        faults.push(fault.at(&declared.place.location()));
+        faults.push(fault.at(&declared.located.location()));
         return None;
     }
     if !matches!(task.context.get(id), Lookup::Absent) {

@@ -22,7 +22,7 @@ pub(super) fn on_claim(workload: &Object, manifests: &Index<'_>, context: &Conte
     let label = workload.id().label();
     let message = format!("a new CA bundle may never finish rolling out to {label}, as its claim `{claim}` is {mode}");
     let warning = Diagnostic::warning(Code::CaRollStalls, message).help("set `strategy: {type: Recreate}`");
-    Some(warning.at(&workload.place().keys(&["spec", "strategy"]).location()))
+    Some(warning.at(&workload.located().keys(&["spec", "strategy"]).location()))
 }
 
 /// Helm and Argo CD wait for an early workload, whose pods wait for a ConfigMap that comes later.
@@ -39,7 +39,7 @@ pub(super) fn on_order(workload: &Object) -> Option<Diagnostic> {
         format!("{} mounts the CA bundle, and `{key}` has it start before that exists", workload.id().label());
     let warning = Diagnostic::warning(Code::CaRollStalls, message)
         .help("create the bundle's ConfigMap ahead of the first install");
-    Some(warning.at(&workload.place().keys(&["metadata", "annotations", key]).location()))
+    Some(warning.at(&workload.located().keys(&["metadata", "annotations", key]).location()))
 }
 
 fn keeps_an_old_pod(spec: &Node) -> bool {

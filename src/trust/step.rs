@@ -2,14 +2,14 @@
 
 use super::bundle::{Bundle, empty_bundle};
 use super::client::{self, Variable};
-use super::moment::Moment;
 use super::mount::Mounter;
+use super::timestamp::Timestamp;
 use super::verdict::{Judgement, judge};
-use super::{Authorities, config_map, stall};
+use super::{TrustCache, config_map, stall};
 use crate::diagnostic::{Code, Diagnostic, Locate, Location, has_errors};
 use crate::model::{Blueprint, BundleSummary, CertificateReport, Operand, Options};
 use crate::object::{Context, Id, Lookup, Object, check_name};
-use crate::yaml::Place;
+use crate::yaml::Located;
 use std::collections::HashMap;
 
 pub(crate) struct Task<'a> {
@@ -18,14 +18,14 @@ pub(crate) struct Task<'a> {
     pub options: &'a Options,
     pub context: &'a Context,
     pub system_namespace: &'a str,
-    pub now: Option<Moment>,
+    pub now: Option<Timestamp>,
 }
 
 #[derive(Default)]
 pub(crate) struct Trusted {
     pub certificates: Vec<CertificateReport>,
     pub bundle: Option<BundleSummary>,
-    pub recheck_at: Option<Moment>,
+    pub recheck_at: Option<Timestamp>,
 }
 
 pub(super) type Index<'a> = HashMap<Id, &'a Object>;
@@ -36,7 +36,7 @@ pub(super) fn index(objects: &[Object]) -> Index<'_> {
     objects.iter().filter(is_named).map(|object| (object.id(), object)).collect()
 }
 
-impl Authorities {
+impl TrustCache {
     /// Adds the bundle's ConfigMap to `objects`, and mounts it in their workloads.
     pub fn mount(&mut self, task: &Task<'_>, objects: &mut Vec<Object>, diagnostics: &mut Vec<Diagnostic>) -> Trusted {
         let mut found = Vec::new();
@@ -55,7 +55,7 @@ impl Authorities {
         let mut summary = None;
         if !judgement.certificates.is_empty() {
             let bundle = self.bundle(&judgement.certificates);
-            found.extend(check_name(&task.config_map_name()).map(|fault| fault.at(&task.place())));
+            found.extend(check_name(&task.config_map_name()).map(|fault| fault.at(&task.located())));
             summary = (!has_errors(&found)).then(|| task.install(&bundle, &variables, objects, &mut found));
         } else if !has_errors(&found) {
             found.extend(task.emptiness(&judgement, objects));
@@ -76,9 +76,9 @@ impl Task<'_> {
     }
 
     /// Where a remark about the whole bundle points.
-    pub(super) fn place(&self) -> Location {
+    pub(super) fn located(&self) -> Location {
         let is_own = !self.operand.spec.trust.sources.is_empty();
-        if is_own { &self.operand.place } else { &self.blueprint.place }.key("trust").location()
+        if is_own { &self.operand.located } else { &self.blueprint.located }.key("trust").location()
     }
 
     fn has_sources(&self) -> bool {
@@ -91,10 +91,10 @@ impl Task<'_> {
     fn variables(&self, faults: &mut Vec<Diagnostic>) -> Vec<Variable> {
         match self.options.trust_clients.as_slice() {
             [] => {
-                let place = self.blueprint.place.keys(&["trust", "clients"]);
-                client::variables(&self.blueprint.spec.trust.clients, &place, faults)
+                let located = self.blueprint.located.keys(&["trust", "clients"]);
+                client::variables(&self.blueprint.spec.trust.clients, &located, faults)
             }
-            clients => client::variables(clients, &Place::default(), faults),
+            clients => client::variables(clients, &Located::default(), faults),
         }
     }
 
@@ -105,7 +105,7 @@ impl Task<'_> {
         let exists = !matches!(self.context.get(&Id::config_map(self.namespace(), &name)), Lookup::Absent)
             || self.operand.installed.objects.iter().filter_map(|id| Id::parse(id)).any(|id| is_bundle(&id))
             || objects.iter().any(|object| is_bundle(&object.id()));
-        let fault = empty_bundle(judgement).at(&self.place());
+        let fault = empty_bundle(judgement).at(&self.located());
         if judgement.reports.iter().any(|report| !report.optional) {
             Some(fault)
         } else if exists && !self.operand.spec.trust.allow_empty {
@@ -142,7 +142,7 @@ impl Task<'_> {
         if !summary.public_roots && !is_meant && variables != [client::NODE] {
             let message = "the CA bundle has no well-known public root, so public sites may stop working";
             let help = "add the public roots as another source, or say that this is meant with `privateOnly` (`--private-only`)";
-            found.push(Diagnostic::warning(Code::CaNoPublicRoots, message).help(help).at(&self.place()));
+            found.push(Diagnostic::warning(Code::CaNoPublicRoots, message).help(help).at(&self.located()));
         }
         summary
     }

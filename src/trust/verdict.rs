@@ -3,8 +3,8 @@
 use super::certificate::Certificate;
 use super::fault::Fault;
 use super::input::Input;
-use super::moment::Moment;
 use super::read::{Entry, ServerUse};
+use super::timestamp::Timestamp;
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 use crate::model::{CertificateReport, Verdict};
 use std::collections::{HashMap, HashSet};
@@ -20,11 +20,11 @@ pub(super) struct Judgement {
     pub certificates: Vec<Rc<Certificate>>,
     /// Of those that `dropExpired` left out, the last to expire.
     pub last_dropped: Option<Rc<Certificate>>,
-    pub recheck_at: Option<Moment>,
+    pub recheck_at: Option<Timestamp>,
 }
 
 /// Without `now`, dates are not judged.
-pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Moment>, drop_expired: bool) -> Judgement {
+pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Timestamp>, drop_expired: bool) -> Judgement {
     let entries = || inputs.iter().flat_map(|input| input.entries.iter());
     // A rejection holds wherever else the certificate appears, so that the order of sources never matters.
     let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
@@ -78,7 +78,7 @@ impl Finding {
 }
 
 struct Judge<'a> {
-    now: Option<Moment>,
+    now: Option<Timestamp>,
     drop_expired: bool,
     rejected: HashSet<&'a str>,
     /// Where each fingerprint was first met.
@@ -138,7 +138,7 @@ impl<'a> Judge<'a> {
         report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
         self.result.reports.push(report);
         for Finding { severity, code, phrase, help, .. } in findings {
-            let within = block.within().map(|place| format!(" ({place})")).unwrap_or_default();
+            let within = block.within().map(|located| format!(" ({located})")).unwrap_or_default();
             let message = format!("`{}` {phrase}{within}", certificate.name);
             self.result.diagnostics.push(Diagnostic::new(severity, code, message).help(help).at(block.at));
         }
@@ -157,7 +157,7 @@ impl<'a> Judge<'a> {
         Some(Finding::warning(Verdict::Refused, Code::CaDistrusted, phrase, help))
     }
 
-    fn age(&mut self, certificate: &Certificate, now: Moment, optional: bool) -> Option<Finding> {
+    fn age(&mut self, certificate: &Certificate, now: Timestamp, optional: bool) -> Option<Finding> {
         let (start, end) = (certificate.not_before, certificate.not_after);
         let notice = end.plus(-NOTICE_SECONDS).max(start);
         let changes = [start, notice, end.plus(1)].into_iter().filter(|change| *change > now && now <= end);

@@ -4,8 +4,8 @@
 //! self-signed, current and a CA. Most workloads use OpenSSL, so only such roots are anchors here.
 
 use super::certificate::{Certificate, printable};
-use super::moment::Moment;
 use super::signature::ALGORITHMS;
+use super::timestamp::Timestamp;
 use crate::model::Distrust;
 use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
 use std::time::Duration;
@@ -22,7 +22,7 @@ pub(super) struct Verifier<'a> {
     pub server: &'a Certificate,
     /// The other certificates that the server sends.
     pub sent: Vec<&'a Certificate>,
-    pub now: Moment,
+    pub now: Timestamp,
 }
 
 const REISSUE: &str = "issue the certificate again";

@@ -1,17 +1,21 @@
 //! From the tree to Rust types. Where serde would stop at the first fault, this reports it, supplies an empty value
 //! and goes on, so that one run shows them all. Types therefore default every field and check what is required later.
 
+use super::located::Located;
 use super::node::{Entry, Node};
-use super::place::Place;
 use crate::diagnostic::{Code, Diagnostic};
 use serde::de::value::{Error, StrDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use serde_json::Value as Json;
 
 /// Reads a `T`. `name` is what messages call it, such as `spec`.
-pub(crate) fn from_place<T: DeserializeOwned + Default>(place: &Place, name: &str, faults: &mut Vec<Diagnostic>) -> T {
-    T::deserialize(Reading { place: place.clone(), name: name.into(), faults }).unwrap_or_else(|error| {
-        faults.push(Diagnostic::error(Code::FieldInvalid, format!("`{name}` is not valid: {error}")).at(place));
+pub(crate) fn from_place<T: DeserializeOwned + Default>(
+    located: &Located,
+    name: &str,
+    faults: &mut Vec<Diagnostic>,
+) -> T {
+    T::deserialize(Reading { located: located.clone(), name: name.into(), faults }).unwrap_or_else(|error| {
+        faults.push(Diagnostic::error(Code::FieldInvalid, format!("`{name}` is not valid: {error}")).at(located));
         T::default()
     })
 }
@@ -36,7 +40,7 @@ pub(crate) fn as_written<'de, D: de::Deserializer<'de>>(deserializer: D) -> Resu
 }
 
 struct Reading<'a> {
-    place: Place,
+    located: Located,
     name: String,
     faults: &'a mut Vec<Diagnostic>,
 }
@@ -44,7 +48,7 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     fn expect(&mut self, is_right: bool, expected: &str) {
         if !is_right {
-            let node = &self.place.node;
+            let node = &self.located.node;
             let message = format!("`{}` must be {expected}, but is {}", self.name, node.describe());
             let help = match (expected, node.text()) {
                 ("a string", Some(_)) if !node.is_null() => "put it in quotes".into(),
@@ -54,20 +58,20 @@ impl<'a> Reading<'a> {
                 }
                 _ => format!("give {expected} here"),
             };
-            self.faults.push(Diagnostic::error(Code::FieldType, message).help(help).at(&self.place));
+            self.faults.push(Diagnostic::error(Code::FieldType, message).help(help).at(&self.located));
         }
     }
 
     /// `fields` are the keys that a struct knows; a map takes any.
     fn entries(mut self, fields: Option<&[&str]>) -> Entries<'a> {
-        self.expect(self.place.node.is_map() || self.place.node.is_null(), "a mapping");
+        self.expect(self.located.node.is_map() || self.located.node.is_null(), "a mapping");
         let mut entries = Vec::new();
-        for entry in self.place.node.entries() {
+        for entry in self.located.node.entries() {
             match fields {
                 Some(fields) if !fields.contains(&entry.key.as_str()) => {
                     let fault =
                         Diagnostic::error(Code::FieldUnknown, format!("`{}` has no field `{}`", self.name, entry.key));
-                    self.faults.push(fault.suggest(&entry.key, fields.iter().copied()).at(&self.place.of_key(entry)));
+                    self.faults.push(fault.suggest(&entry.key, fields.iter().copied()).at(&self.located.of_key(entry)));
                 }
                 // As in Kubernetes, a field that is empty is not set.
                 Some(_) if entry.value.is_null() => {}
@@ -83,8 +87,8 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.place.node.text().map(|_| self.place.node.to_json()) {
-            None if self.place.node.is_map() => self.deserialize_map(visitor),
+        match self.located.node.text().map(|_| self.located.node.to_json()) {
+            None if self.located.node.is_map() => self.deserialize_map(visitor),
             None => self.deserialize_seq(visitor),
             Some(Json::Bool(value)) => visitor.visit_bool(value),
             Some(Json::String(text)) => visitor.visit_string(text),
@@ -98,42 +102,42 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.place.node.as_bool();
+        let value = self.located.node.as_bool();
         self.expect(value.is_some(), "true or false");
         visitor.visit_bool(value.unwrap_or_default())
     }
 
     fn deserialize_u32<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.place.node.as_i64().and_then(|value| u32::try_from(value).ok());
+        let value = self.located.node.as_i64().and_then(|value| u32::try_from(value).ok());
         self.expect(
             value.is_some(),
-            if self.place.node.describe() == "a number" { "a whole number from 0" } else { "a whole number" },
+            if self.located.node.describe() == "a number" { "a whole number from 0" } else { "a whole number" },
         );
         visitor.visit_u32(value.unwrap_or(1))
     }
 
     fn deserialize_f64<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.place.node.to_json().as_f64();
+        let value = self.located.node.to_json().as_f64();
         self.expect(value.is_some(), "a number");
         visitor.visit_f64(value.unwrap_or(f64::NAN))
     }
 
     fn deserialize_string<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.place.node.as_str().is_some(), "a string");
-        visitor.visit_str(self.place.node.text().unwrap_or_default())
+        self.expect(self.located.node.as_str().is_some(), "a string");
+        visitor.visit_str(self.located.node.text().unwrap_or_default())
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.place.node.text().is_some(), "a string");
-        visitor.visit_str(self.place.node.text().unwrap_or_default())
+        self.expect(self.located.node.text().is_some(), "a string");
+        visitor.visit_str(self.located.node.text().unwrap_or_default())
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.place.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.located.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.place.node.is_list() || self.place.node.is_null(), "a list");
+        self.expect(self.located.node.is_list() || self.located.node.is_null(), "a list");
         visitor.visit_seq(Items { parent: self, next: 0 })
     }
 
@@ -146,11 +150,11 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: &[&str], visitor: V) -> Result<V::Value, Error> {
-        let given = self.place.node.text().unwrap_or(self.place.node.describe());
+        let given = self.located.node.text().unwrap_or(self.located.node.describe());
         let found = variants.iter().find(|variant| **variant == given);
         if found.is_none() {
             let fault = Diagnostic::error(Code::FieldInvalid, format!("`{}` cannot be `{given}`", self.name));
-            self.faults.push(fault.suggest(given, variants.iter().copied()).at(&self.place));
+            self.faults.push(fault.suggest(given, variants.iter().copied()).at(&self.located));
         }
         visitor.visit_enum(StrDeserializer::new(found.or(variants.first()).copied().unwrap_or_default()))
     }
@@ -169,11 +173,11 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let Reading { place, name, faults } = &mut self.parent;
-        let Some(item) = place.node.items().get(self.next) else { return Ok(None) };
+        let Reading { located, name, faults } = &mut self.parent;
+        let Some(item) = located.node.items().get(self.next) else { return Ok(None) };
         let name = format!("{name}[{}]", self.next);
         self.next += 1;
-        seed.deserialize(Reading { place: place.of(item), name, faults }).map(Some)
+        seed.deserialize(Reading { located: located.of(item), name, faults }).map(Some)
     }
 }
 
@@ -191,9 +195,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let Reading { place, name, faults } = &mut self.parent;
+        let Reading { located, name, faults } = &mut self.parent;
         let entry = self.entries.pop().unwrap_or_else(|| Entry::new("", Node::null()));
-        let place = if entry.value.text().is_some() { place.of(&entry.value) } else { place.of_key(&entry) };
-        seed.deserialize(Reading { place, name: format!("{name}.{}", entry.key), faults })
+        let located = if entry.value.text().is_some() { located.of(&entry.value) } else { located.of_key(&entry) };
+        seed.deserialize(Reading { located, name: format!("{name}.{}", entry.key), faults })
     }
 }

@@ -1,8 +1,8 @@
 //! Files as streams of documents: splitting them as kubectl does, and joining them again.
 
+use super::located::Located;
 use super::node::{Node, Style};
 use super::parse::Reader;
-use super::place::Place;
 use super::source::Source;
 use super::{emit, patch};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_enough_faults};
@@ -30,7 +30,7 @@ pub(crate) struct Document {
     /// The column at which the body's lines start: not 0 for an item of a List.
     margin: usize,
     /// An edit to its text must be checked by reading the result.
-    tangled: bool,
+    edits_need_check: bool,
 }
 
 /// The text between two separators.
@@ -80,15 +80,23 @@ pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut 
         let after_dashes = text.get(start + "---".len()..body.start).unwrap_or_default().trim();
         if !after_dashes.is_empty() && !after_dashes.starts_with('#') {
             let fault = Diagnostic::error(Code::YamlSyntax, "kubectl takes only a comment after `---`");
-            diagnostics.push(fault.help("start the document on the next line").at(&Place::offset(source, start)));
+            diagnostics.push(fault.help("start the document on the next line").at(&Located::offset(source, start)));
             continue;
         }
         let start = *unclaimed.get_or_insert(start);
         match reader.document(body.clone()) {
             Ok(Some(parsed)) if !parsed.root.is_null() => {
-                let (root, quirks, tangled) = (parsed.root, parsed.quirks, parsed.tangled);
+                let (root, quirks, edits_need_check) = (parsed.root, parsed.quirks, parsed.edits_need_check);
                 let extent = start..body.end;
-                documents.push(Document { source: source.clone(), root, quirks, extent, body, margin: 0, tangled });
+                documents.push(Document {
+                    source: source.clone(),
+                    root,
+                    quirks,
+                    extent,
+                    body,
+                    margin: 0,
+                    edits_need_check,
+                });
                 unclaimed = None;
             }
             Ok(_) => {}
@@ -102,25 +110,25 @@ pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut 
 }
 
 /// The one value of a configuration text, in which anything doubtful is an error. Blank text gives null.
-pub(crate) fn read_value(source: &Rc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Place {
+pub(crate) fn read_value(source: &Rc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Located {
     let mut documents = read_documents(source, Keys::AsWritten, diagnostics).into_iter();
     let first = documents.next();
     if let Some(second) = documents.next() {
         let fault = Diagnostic::error(Code::YamlSyntax, "only one document is read here, and this is a second");
-        diagnostics.push(fault.help("remove the `---` line above it").at(&second.place()));
+        diagnostics.push(fault.help("remove the `---` line above it").at(&second.located()));
     }
     first.map_or_else(
-        || Place::offset(source, 0),
+        || Located::offset(source, 0),
         |document| {
             diagnostics.extend(document.quirks_as_errors());
-            document.place()
+            document.located()
         },
     )
 }
 
 impl Document {
-    pub fn place(&self) -> Place {
-        Place::new(&self.source, &self.root)
+    pub fn located(&self) -> Located {
+        Located::new(&self.source, &self.root)
     }
 
     /// For Fitout's own objects and configuration, where a repeated key may hide a hot-fix.
@@ -141,7 +149,7 @@ impl Document {
         let is_inside = |quirk: &&Diagnostic| (first..=line(end.saturating_sub(1))).contains(&quirk.at.line);
         let quirks = self.quirks.iter().filter(is_inside).cloned().collect();
         let (source, root) = (self.source.clone(), item.clone());
-        Document { source, root, quirks, extent: start..end, body: start..end, margin, tangled: true }
+        Document { source, root, quirks, extent: start..end, body: start..end, margin, edits_need_check: true }
     }
 
     /// Text that reads as `edited`, and differs from this document's only where it must.
@@ -149,7 +157,7 @@ impl Document {
         let slice = |range| self.source.text.get(range).unwrap_or_default();
         let body = slice(self.body.clone());
         let is_portable = self.root.style != Style::Flow || !is_only_json(body);
-        if is_portable && !self.tangled && self.root.shares(edited) {
+        if is_portable && !self.edits_need_check && self.root.shares(edited) {
             return slice(self.extent.clone()).into();
         }
         let is_crlf = body.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
@@ -161,7 +169,7 @@ impl Document {
 
     fn patched(&self, edited: &Node, newline: &str) -> Option<String> {
         let patch = patch::between(&self.source.text, &self.root, edited, newline)?;
-        let needs_check = self.tangled || !patch.is_simple;
+        let needs_check = self.edits_need_check || !patch.is_simple;
         let mut text = patch.apply(&self.source.text, self.body.clone())?;
         if self.margin > 0 {
             text = dedent(&text, self.margin);

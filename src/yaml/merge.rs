@@ -1,7 +1,7 @@
 //! Mappings with `<<` or a repeated key.
 
+use super::located::Located;
 use super::node::{Entry, Node, Span};
-use super::place::Place;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use arcstr::Substr;
 use std::collections::HashMap;
@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub(super) fn untangle(
     written: Vec<Entry>,
     merges: Vec<(usize, Entry)>,
-    mapping: &Place,
+    mapping: &Located,
     quirks: &mut Vec<Diagnostic>,
 ) -> Result<Rc<[Entry]>, Box<Diagnostic>> {
     let mut ordered: Vec<(Entry, Option<Span>)> = Vec::new();
@@ -41,9 +41,9 @@ pub(super) fn untangle(
     Ok(kept.map(|(_, (entry, _))| entry).collect())
 }
 
-fn shadowed(mapping: &Place, earlier: &Entry, later: &Entry, merge: Option<Span>) -> Diagnostic {
-    let place = |span| mapping.of(&Node { span, ..Node::null() });
-    let line = |span| place(span).location().line.unwrap_or_default();
+fn shadowed(mapping: &Located, earlier: &Entry, later: &Entry, merge: Option<Span>) -> Diagnostic {
+    let located = |span| mapping.of(&Node { span, ..Node::null() });
+    let line = |span| located(span).location().line.unwrap_or_default();
     let (key, first) = (&later.key, line(earlier.key_span));
     match merge {
         Some(span) => Diagnostic::warning(
@@ -51,12 +51,12 @@ fn shadowed(mapping: &Place, earlier: &Entry, later: &Entry, merge: Option<Span>
             format!("`<<` overrides `{key}` on line {first}, as kubectl lets the later entry win"),
         )
         .help("write `<<` first in the mapping")
-        .at(&place(span)),
+        .at(&located(span)),
         None => Diagnostic::warning(
             Code::YamlDuplicateKey,
             format!("the key `{key}` is on line {first} and again on line {}", line(later.key_span)),
         )
         .help("remove one; kubectl keeps the last")
-        .at(&place(later.key_span)),
+        .at(&located(later.key_span)),
     }
 }

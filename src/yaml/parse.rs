@@ -1,9 +1,9 @@
 //! From the parser's events to a tree, for one document.
 
 use super::document::Keys;
+use super::located::Located;
 use super::merge;
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
-use super::place::Place;
 use super::quick::{self, MAX_VALUES, Stacks};
 use super::scalar::{self, Kind};
 use super::source::Source;
@@ -23,10 +23,10 @@ const ALIAS_ALLOWANCE: usize = 8 << 20;
 type Fallible<T> = Result<T, Box<Diagnostic>>;
 type Events<'a> = Parser<'a, StrInput<'a>>;
 
-pub(super) struct Parsed {
+pub(super) struct ParsedDocument {
     pub root: Node,
     /// It has anchors, tags, merges or repeated keys, so an edit in one place may show in another.
-    pub tangled: bool,
+    pub edits_need_check: bool,
     /// Warnings about things that kubectl accepts in silence.
     pub quirks: Vec<Diagnostic>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Reader<'a> {
     /// The size of everything read so far, with aliases expanded.
     weight: usize,
     deepest: usize,
-    tangled: bool,
+    edits_need_check: bool,
     quirks: Vec<Diagnostic>,
 }
 
@@ -64,16 +64,16 @@ impl<'a> Reader<'a> {
             anchors: HashMap::new(),
             weight: 0,
             deepest: 0,
-            tangled: false,
+            edits_need_check: false,
             quirks: Vec::new(),
         }
     }
 
     /// `None` when the range holds only comments.
-    pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
+    pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
         let count = self.stacks.count;
         match quick::read(&self.source.text, range.clone(), &mut self.stacks) {
-            Some(root) => Ok(Some(Parsed { root, tangled: false, quirks: Vec::new() })),
+            Some(root) => Ok(Some(ParsedDocument { root, edits_need_check: false, quirks: Vec::new() })),
             None if self.is_exhausted() => Err(self.too_many_values()),
             None => {
                 self.stacks.count = count;
@@ -92,9 +92,9 @@ impl<'a> Reader<'a> {
         fault.help("split it into several files").at(&self.source.location(0)).into()
     }
 
-    pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<Parsed>> {
+    pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
         self.base = range.start;
-        self.tangled = false;
+        self.edits_need_check = false;
         self.stacks = Stacks { count: self.stacks.count, ..Stacks::default() };
         self.quirks.clear();
         self.anchors = HashMap::new();
@@ -112,7 +112,11 @@ impl<'a> Reader<'a> {
                 (event, span) => root = Some(self.node(&mut events, event, span, 1)?),
             }
         }
-        Ok(root.map(|root| Parsed { root, tangled: self.tangled, quirks: std::mem::take(&mut self.quirks) }))
+        Ok(root.map(|root| ParsedDocument {
+            root,
+            edits_need_check: self.edits_need_check,
+            quirks: std::mem::take(&mut self.quirks),
+        }))
     }
 
     fn offset(&self, marker: &granit_parser::Marker) -> u32 {
@@ -147,12 +151,12 @@ impl<'a> Reader<'a> {
         fault.help(help).into()
     }
 
-    fn place(&self, span: Span) -> Place {
-        Place::offset(self.source, span.start as usize)
+    fn located(&self, span: Span) -> Located {
+        Located::offset(self.source, span.start as usize)
     }
 
     fn fault(&self, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(code, message).at(&self.place(span))
+        Diagnostic::error(code, message).at(&self.located(span))
     }
 
     fn reach(&mut self, depth: usize, span: Span) -> Fallible<()> {
@@ -181,7 +185,7 @@ impl<'a> Reader<'a> {
             _ => return Err(self.syntax_error(span.start, "a value is missing")),
         };
         if let Some(anchor) = anchor {
-            self.tangled = true;
+            self.edits_need_check = true;
             let (weight, height) = (self.weight - weight, self.deepest - depth);
             self.anchors.insert(anchor, Anchored { node: node.clone(), weight, height });
         }
@@ -227,7 +231,7 @@ impl<'a> Reader<'a> {
     }
 
     fn tagged(&mut self, text: &str, tag: &Tag, span: Span) -> Fallible<Node> {
-        self.tangled = true;
+        self.edits_need_check = true;
         let name = tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default();
         let node = match (&*name, scalar::resolve(text)) {
             ("binary", _) => {
@@ -293,8 +297,8 @@ impl<'a> Reader<'a> {
             self.stacks.entries.drain(first..).collect()
         } else {
             let written = self.stacks.entries.split_off(first);
-            self.tangled = true;
-            merge::untangle(written, merges, &self.place(open), &mut self.quirks)?
+            self.edits_need_check = true;
+            merge::untangle(written, merges, &self.located(open), &mut self.quirks)?
         };
         Ok(collection(Value::Map(entries), style, open, last, close))
     }
@@ -310,7 +314,7 @@ impl<'a> Reader<'a> {
                 let message = format!("the cluster receives the key `{text}` as `{received}`");
                 let warning =
                     Diagnostic::warning(Code::YamlKeyChanged, message).help(format!("write it as \"{text}\""));
-                self.quirks.push(warning.at(&self.place(key.span)));
+                self.quirks.push(warning.at(&self.located(key.span)));
                 Ok(received.into())
             }
             _ => Err(self

@@ -74,8 +74,9 @@ fn an_item_of_a_list_keeps_its_comments() {
 #[test]
 fn positions_in_an_embedded_text_lead_back_to_the_file() {
     for header in ["|", ">", "|- # a comment"] {
-        let place = only(&format!("data: {header}\n  {{\n\n    \"a\": 1,\n    \"b\": 2\n  }}\n")).place().key("data");
-        let inner = read_value(&place.embedded(), &mut Vec::new()).key("b").location();
+        let located =
+            only(&format!("data: {header}\n  {{\n\n    \"a\": 1,\n    \"b\": 2\n  }}\n")).located().key("data");
+        let inner = read_value(&located.embedded(), &mut Vec::new()).key("b").location();
         assert_eq!((inner.line, inner.column), (Some(5), Some(10)), "{header}");
     }
 }
@@ -168,7 +169,7 @@ fn is_read_quickly(text: &str) -> bool {
     let full = full.unwrap_or_else(|fault| panic!("{text:?}: {fault:?}")).unwrap();
     let (quick, tree) = (format!("{quick:?}"), format!("{:?}", full.root));
     assert_eq!(quick.split("Node").zip(tree.split("Node")).find(|(a, b)| a != b), None, "{text:?}");
-    assert!(!full.tangled && full.quirks.is_empty(), "{text:?}");
+    assert!(!full.edits_need_check && full.quirks.is_empty(), "{text:?}");
     true
 }
 

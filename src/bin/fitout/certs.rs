@@ -1,7 +1,7 @@
 //! `fitout certs`, and certificates in `fitout explain`.
 
 use crate::explain::written;
-use crate::output::{self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, harmless, label, styled};
+use crate::output::{self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, escape_controls, label, styled};
 use crate::{load, report};
 use anstyle::Style;
 use clap::{Args, ValueEnum};
@@ -90,7 +90,13 @@ fn table(inspection: &Inspection) -> String {
         let place = report.key.as_ref().map_or_else(|| report.at.to_string(), |key| format!("{} ({key})", report.at));
         (
             style,
-            [verdict.into(), start(&report.not_after, 10), start(&report.sha256, 12), harmless(place), subject(report)],
+            [
+                verdict.into(),
+                start(&report.not_after, 10),
+                start(&report.sha256, 12),
+                escape_controls(place),
+                subject(report),
+            ],
         )
     };
     let heading = (!inspection.certificates.is_empty()).then_some((HEADING, heading));
@@ -106,7 +112,7 @@ fn table(inspection: &Inspection) -> String {
     lines.extend(inspection.bundle.as_ref().map(|bundle| format!("\n{}", summary(bundle))));
     if let Some(found) = inspection.verification.as_ref().filter(|found| found.trusted) {
         lines.push(format!("\n{}", styled(GOOD, format!("{} is trusted, through:", found.host))));
-        lines.extend(found.path.iter().map(|subject| format!("  {}", harmless(subject))));
+        lines.extend(found.path.iter().map(|subject| format!("  {}", escape_controls(subject))));
     }
     lines.into_iter().map(|line| line + "\n").collect()
 }
@@ -116,8 +122,8 @@ pub fn explained(operand: &OperandPlan) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(bundle) = &operand.bundle {
         lines.push(summary(bundle));
-        lines.extend(bundle.config_map.as_ref().map(|id| harmless(format!("  written to {}", label(id)))));
-        lines.extend(bundle.workloads.iter().map(|id| harmless(format!("  mounted by {}", label(id)))));
+        lines.extend(bundle.config_map.as_ref().map(|id| escape_controls(format!("  written to {}", label(id)))));
+        lines.extend(bundle.workloads.iter().map(|id| escape_controls(format!("  mounted by {}", label(id)))));
         lines.extend((!bundle.workloads.is_empty()).then(|| format!("  named by {}", bundle.variables.join(", "))));
     }
     for reports in operand.certificates.chunk_by(|a, b| (&a.source, &a.key) == (&b.source, &b.key)) {
@@ -127,7 +133,7 @@ pub fn explained(operand: &OperandPlan) -> Vec<String> {
             let (style, word) = verdict(report.verdict);
             let until = report.not_after.as_ref().map(|_| format!("until {}", start(&report.not_after, 10)));
             let remark = report.reason.clone().or(until).filter(|_| report.subject.is_some());
-            let remark = remark.map(|remark| format!(": {}", harmless(remark))).unwrap_or_default();
+            let remark = remark.map(|remark| format!(": {}", escape_controls(remark))).unwrap_or_default();
             lines.push(format!("  {} {}{remark}{}", styled(style, word), subject(report), written(&report.at)));
         }
         if let unlisted @ 1.. = reports.len() - reports.iter().filter(is_listed).count() {
@@ -139,7 +145,7 @@ pub fn explained(operand: &OperandPlan) -> Vec<String> {
 
 fn source(report: &CertificateReport) -> String {
     let key = report.key.as_ref().map(|key| format!(", key {key}")).unwrap_or_default();
-    harmless(format!("{}{key}{}", report.source, if report.optional { " (optional)" } else { "" }))
+    escape_controls(format!("{}{key}{}", report.source, if report.optional { " (optional)" } else { "" }))
 }
 
 fn summary(bundle: &BundleSummary) -> String {
@@ -154,7 +160,7 @@ fn summary(bundle: &BundleSummary) -> String {
 
 /// What a block is, when it is no certificate.
 fn subject(report: &CertificateReport) -> String {
-    harmless(report.subject.as_deref().or(report.reason.as_deref()).unwrap_or_default())
+    escape_controls(report.subject.as_deref().or(report.reason.as_deref()).unwrap_or_default())
 }
 
 fn start(text: &Option<impl AsRef<str>>, length: usize) -> String {

@@ -1,6 +1,6 @@
 //! A Plan, for reading in a terminal.
 
-use crate::output::{BAD, DIM, DOUBTFUL, GOOD, HEADING, counted, harmless, label, styled};
+use crate::output::{BAD, DIM, DOUBTFUL, GOOD, HEADING, counted, escape_controls, label, styled};
 use fitout::{Capabilities, ImageDecision, ImagePlace, ImageStep, Location, OperandPlan, Outcome, Plan};
 
 pub fn text(plan: &Plan) -> String {
@@ -12,17 +12,18 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         styled(HEADING, format!("Operand {}/{}", operand.namespace, operand.name)),
         format!("  {}", summary(operand)),
     ];
-    let excluded = operand
-        .excluded
-        .iter()
-        .map(|left| format!("{}: {}{}", harmless(label(&left.id)), harmless(&left.reason), written(&left.at)));
-    let deletions = operand.deletions.iter().map(|object| harmless(label(&object.id)) + &written(&object.at));
+    let excluded = operand.excluded.iter().map(|left| {
+        format!("{}: {}{}", escape_controls(label(&left.id)), escape_controls(&left.reason), written(&left.at))
+    });
+    let deletions = operand.deletions.iter().map(|object| escape_controls(label(&object.id)) + &written(&object.at));
     let settings = operand.settings.iter().map(|setting| {
         let source = if setting.source == setting.object { "its manifest".into() } else { label(&setting.source) };
-        harmless(format!("{}, key {}: from {source}", label(&setting.object), setting.key)) + &written(&setting.at)
+        escape_controls(format!("{}, key {}: from {source}", label(&setting.object), setting.key))
+            + &written(&setting.at)
     });
     let suspects = (operand.suspects.iter()).map(|suspect| {
-        harmless(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object))) + &written(&suspect.at)
+        escape_controls(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object)))
+            + &written(&suspect.at)
     });
     let sections: Vec<(&str, Vec<String>)> = vec![
         ("Images", operand.images.iter().flat_map(image).collect()),
@@ -48,9 +49,9 @@ fn summary(operand: &OperandPlan) -> String {
         moved.map(|moved| format!(", moved from {} to {}", moved.from.join(", "), moved.to)).unwrap_or_default();
     let outcome = match operand.blocked {
         true => styled(BAD, "blocked, so what runs stays as it is"),
-        false => harmless(counted(operand.objects.len(), "object") + &moved),
+        false => escape_controls(counted(operand.objects.len(), "object") + &moved),
     };
-    format!("{}: {outcome}", harmless(format!("Blueprint {}{version}{platform}", operand.blueprint)))
+    format!("{}: {outcome}", escape_controls(format!("Blueprint {}{version}{platform}", operand.blueprint)))
 }
 
 /// Where something is written, to follow a phrase.
@@ -67,11 +68,12 @@ fn image(decision: &ImageDecision) -> Vec<String> {
         _ => "container",
     };
     let variable = decision.variable.as_ref().map(|name| format!(", variable {name}")).unwrap_or_default();
-    let mut lines = vec![harmless(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
+    let mut lines =
+        vec![escape_controls(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
     // The result first, then what it beat.
     lines.extend(decision.steps.iter().rev().flat_map(step));
     let tries = decision.pull_order.iter().enumerate();
-    lines.extend(tries.map(|(index, from)| format!("  pull {} {}", index + 1, harmless(from))));
+    lines.extend(tries.map(|(index, from)| format!("  pull {} {}", index + 1, escape_controls(from))));
     lines
 }
 
@@ -84,8 +86,8 @@ fn step(step: &ImageStep) -> [String; 2] {
         _ => (DIM, "lost"),
     };
     [
-        format!("  {} {}", styled(style, format!("{word:<6}")), harmless(&step.image)),
-        format!("         {}{}", harmless(&step.reason), written(&step.at)),
+        format!("  {} {}", styled(style, format!("{word:<6}")), escape_controls(&step.image)),
+        format!("         {}{}", escape_controls(&step.reason), written(&step.at)),
     ]
 }
 
@@ -99,8 +101,8 @@ fn capabilities(capabilities: &Capabilities) -> Vec<String> {
     }
     let lines = groups.into_iter().flat_map(|((is_off, reason), names)| {
         let state = if is_off { styled(DOUBTFUL, "off") } else { styled(GOOD, "on") };
-        let rows = names.chunks(5).map(|row| format!("  {}", harmless(row.join("  ")))).collect::<Vec<_>>();
-        std::iter::once(format!("{state}, {}", harmless(reason))).chain(rows)
+        let rows = names.chunks(5).map(|row| format!("  {}", escape_controls(row.join("  ")))).collect::<Vec<_>>();
+        std::iter::once(format!("{state}, {}", escape_controls(reason))).chain(rows)
     });
     lines.collect()
 }

@@ -1,7 +1,7 @@
 //! `fitout images`.
 
 use crate::args::Input;
-use crate::output::{Failure, harmless, label, print, print_json};
+use crate::output::{Failure, escape_controls, label, print, print_json};
 use crate::{load, report};
 use fitout::{ImageDecision, ImageList, ImageQuery};
 use serde_json::json;
@@ -64,7 +64,7 @@ fn image_set(list: &ImageList) -> Result<String, Failure> {
 fn users(images: &[ImageDecision]) -> String {
     let row = |image: &ImageDecision| {
         let variable = image.variable.as_ref().map(|name| format!(" ${name}")).unwrap_or_default();
-        [label(&image.object), format!("{}{variable}", image.container), image.to.clone()].map(harmless)
+        [label(&image.object), format!("{}{variable}", image.container), image.to.clone()].map(escape_controls)
     };
     let rows: BTreeSet<[String; 3]> = images.iter().map(row).collect();
     let first = rows.iter().map(|[object, ..]| object.len()).max().unwrap_or_default();

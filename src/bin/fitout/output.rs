@@ -38,7 +38,7 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
 }
 
 /// Users' text with its control characters spelt out, so that it cannot steer a terminal or forge a line.
-pub fn harmless(text: impl Display) -> String {
+pub fn escape_controls(text: impl Display) -> String {
     let is_control = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut out = String::new();
     for c in text.to_string().chars() {
@@ -49,7 +49,7 @@ pub fn harmless(text: impl Display) -> String {
 
 /// Harmless text in a style.
 pub fn styled(style: Style, text: impl Display) -> String {
-    format!("{style}{}{style:#}", harmless(text))
+    format!("{style}{}{style:#}", escape_controls(text))
 }
 
 /// `apps/Deployment/team-a/chat` as `Deployment team-a/chat`.

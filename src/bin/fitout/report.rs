@@ -1,6 +1,6 @@
 //! Diagnostics, on standard error.
 
-use crate::output::{BAD, DIM, Failure, counted, harmless, styled};
+use crate::output::{BAD, DIM, Failure, counted, escape_controls, styled};
 use fitout::{Diagnostic, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents};
 use miette::{Report, SourceCode, SourceSpan, SpanContents};
@@ -30,7 +30,7 @@ pub fn conclude(diagnostics: &[Diagnostic]) -> ExitCode {
 }
 
 pub fn failure(failure: &Failure) {
-    print(&format!("{} {}\n", styled(BAD, "error:"), harmless(&failure.0)));
+    print(&format!("{} {}\n", styled(BAD, "error:"), escape_controls(&failure.0)));
 }
 
 /// There is nowhere left to report a failure to write here.
@@ -41,8 +41,8 @@ fn print(text: &str) {
 fn describe(diagnostic: &Diagnostic) -> String {
     let Diagnostic { code, at, .. } = diagnostic;
     let operand = diagnostic.operand.as_ref().map(|operand| format!(" (Operand {operand})")).unwrap_or_default();
-    let message = harmless(format!("{}{operand}", diagnostic.message));
-    let location = at.file.as_ref().map(|_| format!("{}: ", harmless(at))).unwrap_or_default();
+    let message = escape_controls(format!("{}{operand}", diagnostic.message));
+    let location = at.file.as_ref().map(|_| format!("{}: ", escape_controls(at))).unwrap_or_default();
     let (word, severity) = match diagnostic.severity {
         Severity::Note => return format!("{} {location}{message}\n", styled(DIM, format!("note[{code}]"))),
         Severity::Warning => ("warning", miette::Severity::Warning),
@@ -51,7 +51,7 @@ fn describe(diagnostic: &Diagnostic) -> String {
     let excerpt = Excerpt::of(diagnostic);
     let message = if excerpt.is_some() { message } else { location + &message };
     let mut shown = MietteDiagnostic::new(message).with_code(format!("{word}[{code}]")).with_severity(severity);
-    shown.help = diagnostic.help.as_ref().map(harmless);
+    shown.help = diagnostic.help.as_ref().map(escape_controls);
     let report = match excerpt {
         Some(excerpt) => {
             Report::new(shown.with_label(LabeledSpan::underline(excerpt.marked()))).with_source_code(excerpt)
@@ -85,7 +85,12 @@ impl Excerpt {
             .as_ref()
             .filter(|line| !line.is_empty())?
             .replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
-        Some(Self { file: harmless(at.file.as_ref()?), line: at.line? as usize, column: at.column? as usize, text })
+        Some(Self {
+            file: escape_controls(at.file.as_ref()?),
+            line: at.line? as usize,
+            column: at.column? as usize,
+            text,
+        })
     }
 
     /// The word at the column.

@@ -2,14 +2,14 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, Options, check_keys};
-use crate::yaml::{Node, Place, from_place};
+use crate::yaml::{Located, Node, from_place};
 
 const LISTS: [&str; 9] =
     ["fromNamespace", "bind", "imageEnv", "mirror", "enable", "disable", "featureGate", "trustClients", "allow"];
 const NOT_TEXT: [&str; 5] = ["plain", "disconnected", "privateOnly", "strict", "majorVersion"];
 
 /// The options, and `now` if it is given.
-pub(super) fn read(config: &Place, faults: &mut Vec<Diagnostic>) -> (Options, Option<String>) {
+pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, Option<String>) {
     let section = if config.node.str_at(&["kind"]) == Some("ConfigMap") { "data" } else { "spec" };
     check_keys(config, "the functionConfig", &["apiVersion", "kind", "metadata", section], faults);
     let mut given = config.key(section);

@@ -6,7 +6,7 @@ mod items;
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity, has_errors};
 use crate::model::File;
 use crate::object::{Object, Strictness, objects_of};
-use crate::plan::Fitting;
+use crate::plan::Run;
 use crate::yaml::{Document, Keys, Node, Source, read_documents, to_yaml};
 use items::{Items, is_local};
 use serde_json::json;
@@ -27,19 +27,19 @@ pub fn run_function(input: &File, now: &str) -> FunctionOutput {
     let (mut diagnostics, mut objects) = (Vec::new(), Vec::new());
     let list = read_list(input, &mut diagnostics);
     let configured = list.map(|list| {
-        let configured = config::read(&list.place().key("functionConfig"), &mut diagnostics);
+        let configured = config::read(&list.located().key("functionConfig"), &mut diagnostics);
         let items = list.root.items_at(&["items"]).iter();
         items.for_each(|item| objects_of(list.part(item), Strictness::Manifest, &mut objects, &mut diagnostics));
         configured
     });
     let items = Items::new(objects);
-    let fitting = configured
+    let run = configured
         .filter(|_| !has_errors(&diagnostics))
-        .map(|(options, own_time)| Fitting::of(&items.request(options, own_time.unwrap_or_else(|| now.into()))));
-    diagnostics.extend(fitting.iter().flat_map(|fitting| fitting.diagnostics.iter().cloned()));
+        .map(|(options, own_time)| Run::of(&items.request(options, own_time.unwrap_or_else(|| now.into()))));
+    diagnostics.extend(run.iter().flat_map(|run| run.diagnostics.iter().cloned()));
     let ok = !has_errors(&diagnostics);
-    let texts = match fitting.filter(|_| ok) {
-        Some(fitting) => fitted_items(&items, &fitting),
+    let texts = match run.filter(|_| ok) {
+        Some(run) => fitted_items(&items, &run),
         None => items.all.iter().map(|(_, object)| object.text().into_owned()).collect(),
     };
     FunctionOutput { ok, resource_list: write_list(&texts, &diagnostics, &items), diagnostics }
@@ -63,8 +63,8 @@ fn read_list(input: &File, faults: &mut Vec<Diagnostic>) -> Option<Document> {
 }
 
 /// Local items stay, as kpt would delete their files.
-fn fitted_items(items: &Items, fitting: &Fitting) -> Vec<String> {
-    let fitted = || fitting.operands.iter().flat_map(|fitted| &fitted.objects);
+fn fitted_items(items: &Items, run: &Run) -> Vec<String> {
+    let fitted = || run.operands.iter().flat_map(|fitted| &fitted.objects);
     let rendered: HashSet<_> = fitted().map(Object::id).collect();
     let stays = |object: &&Object| is_local(object) || items.has_blueprint && !rendered.contains(&object.id());
     let kept = items.all.iter().map(|(_, object)| object).filter(stays).map(|object| object.text().into_owned());

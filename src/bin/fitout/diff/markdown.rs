@@ -1,7 +1,7 @@
 //! A Diff, as a comment on a pull request. Users' text never becomes markup, a link or a mention.
 
 use super::summary::{Entry, closing_line, patches, sections};
-use crate::output::{counted, harmless};
+use crate::output::{counted, escape_controls};
 use fitout::{Diagnostic, Diff, Severity};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -60,7 +60,7 @@ fn fence(text: &str, least: usize) -> String {
 
 fn code(text: &str) -> String {
     let (fence, space) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
-    format!("{fence}{space}{}{space}{fence}", harmless(text))
+    format!("{fence}{space}{}{space}{fence}", escape_controls(text))
 }
 
 /// Names in backticks stay code, and so does any word that Markdown or GitHub might act on.
@@ -83,7 +83,7 @@ fn phrase(text: &str) -> String {
 }
 
 fn folded(word: &str, object: &str, patch: &str) -> String {
-    let name = harmless(object).replace('&', "&amp;").replace('<', "&lt;");
-    let (fence, body) = (fence(patch, 3), patch.lines().map(|line| harmless(line) + "\n").collect::<String>());
+    let name = escape_controls(object).replace('&', "&amp;").replace('<', "&lt;");
+    let (fence, body) = (fence(patch, 3), patch.lines().map(|line| escape_controls(line) + "\n").collect::<String>());
     format!("\n<details><summary><code>{name}</code> ({word})</summary>\n\n{fence}diff\n{body}{fence}\n\n</details>\n")
 }

@@ -1,7 +1,7 @@
 //! A Diff, for reading in a terminal. The summary comes last, where the eye ends.
 
 use super::summary::{Entry, closing_line, patches, sections};
-use crate::output::{DIM, GOOD, HEADING, harmless, styled};
+use crate::output::{DIM, GOOD, HEADING, escape_controls, styled};
 use anstyle::AnsiColor;
 use fitout::Diff;
 
@@ -26,7 +26,7 @@ fn patch_line(line: &str) -> String {
         Some('+') => styled(GOOD, line),
         Some('-') => styled(AnsiColor::Red.on_default(), line),
         Some('@') => styled(DIM, line),
-        _ => harmless(line),
+        _ => escape_controls(line),
     }
 }
 
@@ -35,5 +35,5 @@ fn entry_lines(Entry { subject, details }: &Entry) -> Vec<String> {
         [only] => vec![format!("  {subject}: {only}")],
         _ => [format!("  {subject}")].into_iter().chain(details.iter().map(|detail| format!("    {detail}"))).collect(),
     };
-    lines.into_iter().map(harmless).collect()
+    lines.into_iter().map(escape_controls).collect()
 }

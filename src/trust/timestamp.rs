@@ -5,9 +5,9 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment(i64);
+pub(crate) struct Timestamp(i64);
 
-impl Moment {
+impl Timestamp {
     /// A request's `now`.
     pub fn read(text: Option<&str>, faults: &mut Vec<Diagnostic>) -> Option<Self> {
         let text = text?;
@@ -38,7 +38,7 @@ impl Moment {
 }
 
 /// RFC 3339, in UTC.
-impl std::fmt::Display for Moment {
+impl std::fmt::Display for Timestamp {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let text = OffsetDateTime::from_unix_timestamp(self.0).ok().and_then(|time| time.format(&Rfc3339).ok());
         // One second past the "never expires" date of RFC 5280 has no four-digit year.

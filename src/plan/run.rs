@@ -1,35 +1,35 @@
 //! The whole run: every Operand, and which of them are blocked.
 
-use super::fit::Fitted;
-use super::prepare::Prepared;
+use super::fit::FittedOperand;
+use super::prepare::PreparedBlueprint;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::input::Inputs;
 use crate::model::{OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub(crate) struct Fitting {
+pub(crate) struct Run {
     pub diagnostics: Vec<Diagnostic>,
     /// One for each of the inputs' Operands, in their order.
-    pub operands: Vec<Fitted>,
+    pub operands: Vec<FittedOperand>,
 }
 
-impl Fitting {
+impl Run {
     pub fn of(request: &Request) -> Self {
         Self::new(&Inputs::read(request), request)
     }
 
     pub fn new(inputs: &Inputs, request: &Request) -> Self {
         let options = &request.options;
-        let mut diagnostics = judged(inputs.diagnostics.clone(), options);
+        let mut diagnostics = apply_strictness(inputs.diagnostics.clone(), options);
         let is_all_blocked = has_errors(&diagnostics);
         // For each Blueprint in use: what its Operands share, and whether that is faulty.
         let mut shared = HashMap::new();
         for loaded in &inputs.blueprints {
             let mut faults = loaded.diagnostics.clone();
             let is_used = inputs.operands.iter().any(|operand| operand.spec.blueprint == loaded.blueprint.name);
-            let prepared = is_used.then(|| Prepared::new(loaded, inputs, options, &mut faults));
-            let faults = judged(faults, options);
+            let prepared = is_used.then(|| PreparedBlueprint::new(loaded, inputs, options, &mut faults));
+            let faults = apply_strictness(faults, options);
             shared.extend(prepared.map(|prepared| (loaded.blueprint.name.as_str(), (prepared, has_errors(&faults)))));
             diagnostics.extend(faults);
         }
@@ -37,13 +37,13 @@ impl Fitting {
             let found = shared.get(operand.spec.blueprint.as_str());
             let mut fitted =
                 found.map_or_else(|| without_blueprint(operand, inputs), |(prepared, _)| prepared.fit(operand));
-            fitted.diagnostics = judged(std::mem::take(&mut fitted.diagnostics), options);
+            fitted.diagnostics = apply_strictness(std::mem::take(&mut fitted.diagnostics), options);
             if is_all_blocked || found.is_none_or(|(_, is_faulty)| *is_faulty) || has_errors(&fitted.diagnostics) {
                 fitted.block();
             }
             fitted
         };
-        let mut operands: Vec<Fitted> = inputs.operands.iter().map(fit).collect();
+        let mut operands: Vec<FittedOperand> = inputs.operands.iter().map(fit).collect();
         settle_conflicts(&mut operands, inputs);
         let is_plain = inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
         diagnostics.extend(gather(&operands, is_plain));
@@ -62,8 +62,8 @@ fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 }
 
 /// Applies `--allow` and `--strict`. Of the errors only one can be allowed: no other leaves a result worth having.
-pub(crate) fn judged(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
-    let judge = |diagnostic: Diagnostic| {
+pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
+    let adjust = |diagnostic: Diagnostic| {
         let is_allowed = options.allow.iter().any(|code| code == diagnostic.code.as_str());
         let severity = match diagnostic.severity {
             Severity::Error if diagnostic.code != Code::ImageOverrideUnused => Severity::Error,
@@ -73,22 +73,22 @@ pub(crate) fn judged(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Dia
         };
         Diagnostic { severity, ..diagnostic }
     };
-    unique(diagnostics.into_iter().map(judge).collect())
+    unique(diagnostics.into_iter().map(adjust).collect())
 }
 
-fn without_blueprint(operand: &Operand, inputs: &Inputs) -> Fitted {
-    let mut fitted = Fitted::new(operand);
+fn without_blueprint(operand: &Operand, inputs: &Inputs) -> FittedOperand {
+    let mut fitted = FittedOperand::new(operand);
     let name = &operand.spec.blueprint;
     if !name.is_empty() {
         let fault = Diagnostic::error(Code::BlueprintMissing, format!("there is no Blueprint `{name}`"));
         let known = inputs.blueprints.iter().map(|loaded| loaded.blueprint.name.as_str());
-        fitted.diagnostics.push(fault.suggest(name, known).at(&operand.place.key("blueprint")));
+        fitted.diagnostics.push(fault.suggest(name, known).at(&operand.located.key("blueprint")));
     }
     fitted
 }
 
 /// Two Operands that render one id conflict: its present owner keeps it, and with no owner both are blocked.
-fn settle_conflicts(operands: &mut [Fitted], inputs: &Inputs) {
+fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
     if operands.len() < 2 {
         return;
     }
@@ -97,7 +97,7 @@ fn settle_conflicts(operands: &mut [Fitted], inputs: &Inputs) {
         let named = fitted.objects.iter().chain(&fitted.deletions).filter(|object| !object.name().is_empty());
         named.for_each(|object| claims.entry(object.id()).or_default().push(index));
     }
-    let keys: Vec<String> = operands.iter().map(Fitted::key).collect();
+    let keys: Vec<String> = operands.iter().map(FittedOperand::key).collect();
     for (id, rivals) in claims.iter().filter(|(_, rivals)| rivals.len() > 1) {
         let owner = owner_of(id, rivals, &keys, inputs);
         for index in rivals.iter().filter(|index| Some(**index) != owner) {
@@ -111,7 +111,7 @@ fn settle_conflicts(operands: &mut [Fitted], inputs: &Inputs) {
             let verb = if owner.is_some() { "belongs to" } else { "is also rendered by" };
             let fault = Diagnostic::error(Code::OperandConflict, format!("{} {verb} the Operand {other}", id.label()));
             let help = "put `${fitout.name}` in its name, or plan one Operand with `--operand`";
-            fitted.diagnostics.push(fault.help(help).at(&operand.place));
+            fitted.diagnostics.push(fault.help(help).at(&operand.located));
             fitted.block();
         }
     }
@@ -136,7 +136,7 @@ fn owner_of(id: &Id, rivals: &[usize], keys: &[String], inputs: &Inputs) -> Opti
 }
 
 /// The Operands' diagnostics. One that every Operand of a Blueprint has, such as a lapsed override, is given once.
-fn gather(operands: &[Fitted], is_plain: bool) -> Vec<Diagnostic> {
+fn gather(operands: &[FittedOperand], is_plain: bool) -> Vec<Diagnostic> {
     let mut siblings: HashMap<&str, usize> = HashMap::new();
     let mut counts: HashMap<(&str, &Diagnostic), usize> = HashMap::new();
     for fitted in operands.iter() {

@@ -6,7 +6,7 @@ use crate::yaml::{Node, Step};
 use arcstr::Substr;
 use wildmatch::WildMatch;
 
-pub(crate) struct Slot {
+pub(crate) struct ImageField {
     /// The mapping that holds the image, or would.
     pub holder: Path,
     pub key: &'static str,
@@ -17,7 +17,7 @@ pub(crate) struct Slot {
     pub value: Node,
 }
 
-impl Slot {
+impl ImageField {
     pub fn is_container(&self) -> bool {
         matches!(self.place, ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer)
     }
@@ -33,7 +33,7 @@ impl Slot {
     }
 }
 
-pub(crate) struct SlotFinder {
+pub(crate) struct FieldFinder {
     /// Variables that hold images, beside `RELATED_IMAGE_*`.
     patterns: Vec<WildMatch>,
 }
@@ -52,12 +52,12 @@ fn name_of(node: &Node) -> &str {
     node.get("name").and_then(Node::text).unwrap_or_default()
 }
 
-fn slot(node: &Node, holder: Path, key: &'static str, place: ImagePlace, container: &str) -> Slot {
+fn field(node: &Node, holder: Path, key: &'static str, place: ImagePlace, container: &str) -> ImageField {
     let value = node.get(key).cloned().unwrap_or_default();
-    Slot { holder, key, place, container: container.into(), variable: None, value }
+    ImageField { holder, key, place, container: container.into(), variable: None, value }
 }
 
-impl SlotFinder {
+impl FieldFinder {
     pub(super) fn new(component: &Component, options: &Options) -> Self {
         Self {
             patterns: component
@@ -69,41 +69,41 @@ impl SlotFinder {
         }
     }
 
-    pub fn slots(&self, object: &Object) -> Vec<Slot> {
-        let mut slots = Vec::new();
+    pub fn fields(&self, object: &Object) -> Vec<ImageField> {
+        let mut fields = Vec::new();
         for template in object.pod_templates() {
             let path = join(&template, &["spec"]);
             if let Some(spec) = object.root.follow(&path) {
-                self.add_pod(spec, &path, &mut slots);
+                self.add_pod(spec, &path, &mut fields);
             }
         }
         if let Some(spec) =
             object.root.get("spec").filter(|_| object.is("operators.coreos.com", "ClusterServiceVersion"))
         {
             for (related, path) in members(spec, &[Step::Key("spec")], "relatedImages") {
-                slots.push(slot(related, path(), "image", ImagePlace::RelatedImage, name_of(related)));
+                fields.push(field(related, path(), "image", ImagePlace::RelatedImage, name_of(related)));
             }
         }
-        slots
+        fields
     }
 
-    fn add_pod(&self, spec: &Node, path: &[Step<'static>], slots: &mut Vec<Slot>) {
+    fn add_pod(&self, spec: &Node, path: &[Step<'static>], fields: &mut Vec<ImageField>) {
         let places = [ImagePlace::InitContainer, ImagePlace::Container, ImagePlace::EphemeralContainer];
         for (list, place) in CONTAINER_LISTS.into_iter().zip(places) {
             for (container, path) in members(spec, path, list) {
                 let (name, path) = (name_of(container), path());
-                slots.push(slot(container, path.clone(), "image", place, name));
+                fields.push(field(container, path.clone(), "image", place, name));
                 for (variable, path) in
                     members(container, &path, "env").filter(|(variable, _)| self.holds_image(variable))
                 {
-                    let found = slot(variable, path(), "value", ImagePlace::Variable, name);
-                    slots.push(Slot { variable: Some(name_of(variable).into()), ..found });
+                    let found = field(variable, path(), "value", ImagePlace::Variable, name);
+                    fields.push(ImageField { variable: Some(name_of(variable).into()), ..found });
                 }
             }
         }
         for (volume, path) in members(spec, path, "volumes") {
             if let Some(source) = volume.get("image").filter(|source| source.is_map()) {
-                slots.push(slot(source, join(&path(), &["image"]), "reference", ImagePlace::Volume, name_of(volume)));
+                fields.push(field(source, join(&path(), &["image"]), "reference", ImagePlace::Volume, name_of(volume)));
             }
         }
     }

@@ -6,15 +6,15 @@ use crate::diagnostic::{Locate, Location};
 use std::rc::Rc;
 
 /// Stepping to a child that is not there stays at the parent, so a diagnostic always has the nearest line.
-/// The default place is nowhere: a flag, or something that Fitout made.
+/// The default is nowhere: a flag, or something that Fitout made.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct Located {
     source: Option<Rc<Source>>,
     offset: u32,
     pub node: Node,
 }
 
-impl Place {
+impl Located {
     pub fn new(source: &Rc<Source>, node: &Node) -> Self {
         Self { source: Some(source.clone()), offset: node.span.start, node: node.clone() }
     }
@@ -39,7 +39,7 @@ impl Place {
     }
 
     pub fn keys(&self, keys: &[&str]) -> Self {
-        keys.iter().fold(self.clone(), |place, key| place.key(key))
+        keys.iter().fold(self.clone(), |located, key| located.key(key))
     }
 
     pub fn index(&self, index: usize) -> Self {
@@ -61,7 +61,7 @@ impl Place {
     }
 }
 
-impl Locate for Place {
+impl Locate for Located {
     fn location(&self) -> Location {
         self.source.as_ref().map(|source| source.location(self.offset as usize)).unwrap_or_default()
     }

@@ -1,31 +1,31 @@
 //! The candidates for one image, and what is doubtful about the one that wins.
 
-use super::binding::Bound;
+use super::binding::ResolvedBinding;
+use super::fields::ImageField;
 use super::overrides::{Override, Target};
-use super::slots::Slot;
-use super::versions::Standing;
+use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{ImageRule, ImageStep, Outcome};
 use crate::object::Reference;
-use crate::yaml::Place;
+use crate::yaml::Located;
 
 /// One slot, with everything that has a say in its image.
-pub(super) struct Contest<'a> {
-    pub slot: &'a Slot,
-    pub place: Place,
+pub(super) struct Candidates<'a> {
+    pub field: &'a ImageField,
+    pub located: Located,
     pub written: Option<Reference>,
-    pub bound: Bound<'a>,
-    pub default: Option<(&'a Reference, &'a Place)>,
+    pub bound: ResolvedBinding<'a>,
+    pub default: Option<(&'a Reference, &'a Located)>,
     /// With their positions among all overrides.
     pub overrides: Vec<(usize, &'a Override)>,
 }
 
 pub(super) struct Candidate {
     rule: ImageRule,
-    pub standing: Standing,
+    pub applicability: Applicability,
     pub image: Reference,
     reason: String,
-    pub place: Place,
+    pub located: Located,
 }
 
 pub(super) fn assumed_registry(image: &Reference) -> Diagnostic {
@@ -35,91 +35,91 @@ pub(super) fn assumed_registry(image: &Reference) -> Diagnostic {
 
 impl Candidate {
     pub fn step(&self, has_won: bool) -> ImageStep {
-        let outcome = match self.standing {
-            Standing::Current if has_won => Outcome::Won,
-            Standing::Current => Outcome::Lost,
-            Standing::Lapsed => Outcome::Lapsed,
-            Standing::Pending => Outcome::Pending,
+        let outcome = match self.applicability {
+            Applicability::Current if has_won => Outcome::Won,
+            Applicability::Current => Outcome::Lost,
+            Applicability::Lapsed => Outcome::Lapsed,
+            Applicability::Pending => Outcome::Pending,
         };
         ImageStep {
             rule: self.rule,
             outcome,
             image: self.image.as_str().into(),
             reason: self.reason.clone(),
-            at: self.place.location(),
+            at: self.located.location(),
         }
     }
 }
 
-impl Contest<'_> {
+impl Candidates<'_> {
     /// The image that would run with no override and no pin.
     pub fn base(&self) -> Option<&Reference> {
         self.default.map(|(image, _)| image).or(self.written.as_ref())
     }
 
     /// From the weakest to the strongest.
-    pub fn candidates(&self) -> Vec<Candidate> {
-        let always = |rule, image: &Reference, reason, place: &Place| Candidate {
+    pub fn ranked(&self) -> Vec<Candidate> {
+        let always = |rule, image: &Reference, reason, located: &Located| Candidate {
             rule,
-            standing: Standing::Current,
+            applicability: Applicability::Current,
             image: image.clone(),
             reason,
-            place: place.clone(),
+            located: located.clone(),
         };
-        let mut candidates = Vec::new();
-        candidates.extend(
-            self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.place)),
+        let mut ranked = Vec::new();
+        ranked.extend(
+            self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.located)),
         );
-        if let Some(((name, how), (image, place))) = self.bound.name.zip(self.default) {
-            candidates.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), place));
+        if let Some(((name, how), (image, located))) = self.bound.name.zip(self.default) {
+            ranked.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), located));
         }
         for (_, found) in &self.overrides {
-            let candidate = always(found.rule(), &found.result_for(self.base()), found.describe(), &found.place);
-            candidates.push(Candidate { standing: found.standing, ..candidate });
+            let candidate = always(found.rule(), &found.result_for(self.base()), found.describe(), &found.located);
+            ranked.push(Candidate { applicability: found.applicability, ..candidate });
         }
-        candidates.extend(
-            self.bound.pin.map(|(image, place)| always(ImageRule::Pin, image, "the Operand's pin".into(), place)),
+        ranked.extend(
+            self.bound.pin.map(|(image, located)| always(ImageRule::Pin, image, "the Operand's pin".into(), located)),
         );
-        candidates.sort_by_key(|candidate| candidate.rule);
-        candidates
+        ranked.sort_by_key(|candidate| candidate.rule);
+        ranked
     }
 
     /// Says what is doubtful about the outcome.
-    pub fn review(&self, candidates: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
+    pub fn review(&self, ranked: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
         let is_override =
             |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
         let current: Vec<&Candidate> =
-            candidates.iter().filter(is_override).filter(|found| found.standing == Standing::Current).collect();
+            ranked.iter().filter(is_override).filter(|found| found.applicability == Applicability::Current).collect();
         for (first, second) in
             current.iter().zip(current.iter().skip(1)).filter(|(a, b)| a.rule == b.rule && a.image != b.image)
         {
             let message = format!(
                 "this override gives `{}`, and the one at {} gives `{}`",
                 second.image,
-                first.place.location(),
+                first.located.location(),
                 first.image
             );
             let help = "remove one, or narrow them with `container`, `version` or a tag in the key";
-            faults.push(Diagnostic::error(Code::ImageOverrideConflict, message).help(help).at(&second.place));
+            faults.push(Diagnostic::error(Code::ImageOverrideConflict, message).help(help).at(&second.located));
         }
         if let Some(hidden) =
             current.last().filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image)
         {
             let message = format!(
                 "the pin keeps {} from getting `{}`, the override at {}",
-                self.slot.label(),
+                self.field.label(),
                 hidden.image,
-                hidden.place.location()
+                hidden.located.location()
             );
             faults.push(
                 Diagnostic::warning(Code::ImageOverrideHidden, message)
                     .help("remove or update the pin to get the fix")
-                    .at(&winner.place),
+                    .at(&winner.located),
             );
         }
         let is_by_repository = self.overrides.iter().any(|(_, found)| matches!(found.target, Target::Repository(_)));
         if let Some(base) = self.base().filter(|base| base.is_short() && is_by_repository && is_override(&winner)) {
-            faults.push(assumed_registry(base).at(&winner.place));
+            faults.push(assumed_registry(base).at(&winner.located));
         }
         let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
         faults
@@ -142,5 +142,5 @@ fn loosened(replaced: &Reference, winner: &Candidate) -> Option<Diagnostic> {
     } else {
         return None;
     };
-    Some(warning.at(&winner.place))
+    Some(warning.at(&winner.located))
 }
