@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
 use crate::model::{Blueprint, Configuration, File, check_envelope};
 use crate::object::{Context, Id, Object};
-use crate::yaml::{Entry, Located, Source, from_place, read_value};
+use crate::yaml::{Entry, Located, Source, deserialize, read_value};
 use base64::Engine;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,7 +41,7 @@ pub(crate) fn read_configuration(
         overrides: std::iter::once(layer).chain(overrides.and_then(|file| read_overrides_file(file, faults))).collect(),
         mirrors,
         feature_flags: read_flags(&flags, blueprint, faults),
-        policy: from_place(&located_policy, "policy", faults),
+        policy: deserialize(&located_policy, "policy", faults),
         located_policy,
     };
     if configuration.policy.rollout.max_concurrent == 0 {
@@ -145,7 +145,7 @@ fn unknown_key(key: &str) -> Diagnostic {
 }
 
 fn read_flags(located: &Located, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>) -> BTreeSet<String> {
-    let flags: BTreeMap<String, FeatureFlag> = from_place(located, "featureFlags", faults);
+    let flags: BTreeMap<String, FeatureFlag> = deserialize(located, "featureFlags", faults);
     let known: BTreeSet<&str> = blueprint.feature_flags().collect();
     for entry in located.node.entries().iter().filter(|entry| !known.contains(entry.key.as_str())) {
         let message = format!("nothing depends on the feature flag `{}`", entry.key);

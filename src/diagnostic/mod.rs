@@ -67,6 +67,9 @@ pub struct Diagnostic {
     /// `namespace/name` of the Operand, when it concerns just one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operand: Option<String>,
+    /// The kind of `operand`, when that is one of the Blueprint's `accepts` and not Operand.
+    #[serde(default, rename = "operandKind", skip_serializing_if = "Option::is_none")]
+    pub operand_kind: Option<String>,
     /// The source line, unless it may hold a key or a Secret's value.
     #[serde(skip)]
     pub source_line: Option<String>,
@@ -75,7 +78,7 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         let (message, at) = (message.into(), Location::default());
-        Self { code, severity, message, help: None, at, operand: None, source_line: None }
+        Self { code, severity, message, help: None, at, operand: None, operand_kind: None, source_line: None }
     }
 
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {

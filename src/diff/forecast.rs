@@ -16,8 +16,8 @@ impl Diff {
         self.images = pairs.iter().filter(|(old, new)| old.to != new.to).map(|(old, new)| image(old, new)).collect();
         self.overrides = overrides(&pairs);
 
-        let by_key: HashMap<String, &FittedOperand> = old.iter().map(|fitted| (fitted.key(), *fitted)).collect();
-        let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_key.get(&new.key())?, *new))).collect();
+        let by_id: HashMap<_, &FittedOperand> = old.iter().map(|fitted| (&fitted.id, *fitted)).collect();
+        let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_id.get(&new.id)?, *new))).collect();
         self.capabilities = capabilities(&updates);
         self.certificates.gained = gained(updates.iter().copied());
         self.certificates.lost = gained(updates.iter().map(|(old, new)| (*new, *old)));
@@ -89,11 +89,17 @@ fn capabilities(updates: &[Update<'_>]) -> Vec<CapabilityChange> {
             if state.enabled != before.enabled.binary_search(&state.name).is_ok()
                 || is_implicit && before.implicit.binary_search(&state.name).is_err()
             {
-                changes.entry((&state.name, state.enabled, is_implicit, &*state.reason)).or_default().push(new.key());
+                changes
+                    .entry((&state.name, state.enabled, is_implicit, &*state.reason))
+                    .or_default()
+                    .push(new.id.namespaced_name());
             }
         }
         for gone in before.enabled.iter().filter(|name| after.known.binary_search_by(|it| it.name.cmp(name)).is_err()) {
-            changes.entry((gone, false, false, "the Blueprint no longer has it")).or_default().push(new.key());
+            changes
+                .entry((gone, false, false, "the Blueprint no longer has it"))
+                .or_default()
+                .push(new.id.namespaced_name());
         }
     }
     let changes = changes.into_iter().map(|((name, enabled, implicit, reason), operands)| CapabilityChange {
@@ -120,7 +126,7 @@ fn gained<'a>(updates: impl Iterator<Item = Update<'a>>) -> Vec<CertificateChang
         for (sha256, report) in bundled(second).into_iter().filter(|(sha256, _)| !known.contains_key(sha256)) {
             let [subject, not_after] =
                 [&report.subject, &report.not_after].map(|text| text.as_deref().unwrap_or_default());
-            changes.entry((subject, sha256, not_after)).or_default().push(second.key());
+            changes.entry((subject, sha256, not_after)).or_default().push(second.id.namespaced_name());
         }
     }
     let changes = changes.into_iter().map(|((subject, sha256, not_after), operands)| CertificateChange {

@@ -1,6 +1,6 @@
 //! Changes that the API server refuses.
 
-use super::rolling::Pair;
+use super::pair::Pair;
 use super::template::{differing_paths, is_container_image};
 use crate::capability::is_create_only;
 use crate::diagnostic::{Code, Diagnostic, Locate};

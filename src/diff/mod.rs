@@ -2,6 +2,7 @@
 
 mod forecast;
 mod immutable;
+mod pair;
 mod result;
 mod rolling;
 mod sides;
@@ -12,10 +13,12 @@ pub use result::*;
 pub(crate) use text::object_diff;
 
 use crate::diagnostic::has_errors;
+use crate::model::InstallationId;
 use crate::object::{Id, Object};
 use crate::plan::FittedOperand;
 use crate::plan::apply_strictness;
-use rolling::{Effect, Pair};
+use pair::Pair;
+use rolling::Effect;
 use sides::Sides;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -23,7 +26,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 pub fn diff(request: &DiffRequest) -> Diff {
     let sides = Sides::fit(request);
     let (old, new) = (sides.comparable(&sides.old), sides.comparable(&sides.new));
-    let mut diff = Diff { blocked: sides.blocked.iter().cloned().collect(), ..Diff::default() };
+    let mut diff =
+        Diff { blocked: sides.blocked.iter().map(InstallationId::namespaced_name).collect(), ..Diff::default() };
     diff.compare_objects(&old, &new);
     diff.forecast(&old, &new);
     let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.new.options);
@@ -73,7 +77,7 @@ impl Diff {
 
     fn compare_workloads(&mut self, pairs: &[Pair<'_>]) {
         let edited: HashSet<Id> = pairs.iter().filter(|pair| pair.edits_data()).map(|pair| pair.new.id()).collect();
-        let variables = template::ImageVariables::of(pairs);
+        let variables = template::ImageVariables::of(pairs.iter().map(|pair| pair.plan));
         for pair in pairs {
             self.diagnostics.extend(immutable::check(pair));
             match pair.effect(&variables, &edited) {

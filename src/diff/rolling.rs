@@ -1,21 +1,13 @@
 //! Which workloads replace their pods by themselves.
 
 use super::immutable::refused_field;
-use super::template::{ImageVariables, TemplateChange, differing_paths};
+use super::pair::Pair;
+use super::template::{ImageVariables, TemplateChange};
 use super::{Cause, Hold, PendingWorkload, Restart};
 use crate::capability::is_create_only;
 use crate::object::{Id, Object, needs};
-use crate::plan::OperandPlan;
 use crate::yaml::Node;
 use std::collections::HashSet;
-
-/// An object that both sides have.
-pub(super) struct Pair<'a> {
-    pub old: &'a Object,
-    pub new: &'a Object,
-    /// Of the new side's Operand.
-    pub plan: &'a OperandPlan,
-}
 
 pub(super) enum Effect {
     Restart(Restart),
@@ -23,27 +15,6 @@ pub(super) enum Effect {
 }
 
 impl Pair<'_> {
-    pub fn differs_at(&self, keys: &[&str]) -> bool {
-        !differing_paths(self.old.root.at(keys), self.new.root.at(keys)).is_empty()
-    }
-
-    /// Whether it is a ConfigMap or Secret whose data changes.
-    pub fn edits_data(&self) -> bool {
-        (self.new.is("", "ConfigMap") || self.new.is("", "Secret"))
-            && !is_create_only(self.new)
-            && ["data", "binaryData", "stringData"].iter().any(|key| {
-                (self.old.root.entries_at(&[key]).len() + self.new.root.entries_at(&[key]).len() > 0)
-                    && self.differs_at(&[key])
-            })
-    }
-
-    /// Hooks and objects with no fixed name are created afresh, and never updated.
-    pub fn is_made_afresh(&self) -> bool {
-        self.new.name().is_empty()
-            || matches!(self.new.kind(), "Job" | "Pod")
-                && ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| self.new.annotation(key).is_some())
-    }
-
     pub fn effect(&self, variables: &ImageVariables<'_>, edited: &HashSet<Id>) -> Option<Effect> {
         let TemplateChange { causes, fields } = self.template_change(variables);
         if causes.is_empty() {
@@ -64,7 +35,7 @@ impl Pair<'_> {
         }
         for path in self.new.apparent_pod_templates() {
             let [old, new] =
-                [self.old, self.new].map(|object| object.root.follow(&path).map(|pod| running_part(object, pod)));
+                [self.old, self.new].map(|object| path.get(&object.root).map(|pod| running_part(object, pod)));
             let change = TemplateChange::between(old.as_ref(), new.as_ref(), variables);
             whole.causes.extend(change.causes);
             whole.fields.extend(change.fields);

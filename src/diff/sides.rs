@@ -3,7 +3,7 @@
 use super::DiffRequest;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::input::Inputs;
-use crate::model::{GROUP, Request};
+use crate::model::{GROUP, InstallationId, Request};
 use crate::plan::FittedOperand;
 use crate::plan::Run;
 use std::borrow::Cow;
@@ -12,14 +12,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 pub(super) struct Sides {
     pub old: Run,
     pub new: Run,
-    /// The keys of the Operands that cannot be compared.
-    pub blocked: BTreeSet<String>,
+    /// The installations that cannot be compared.
+    pub blocked: BTreeSet<InstallationId>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Sides {
     pub fn fit(request: &DiffRequest) -> Self {
-        // What runs is past judging: its warnings must not fail the change that mends them.
+        // Ignore `--strict` on the old side, as it is already installed.
         let mut running = Cow::Borrowed(&request.old);
         if running.options.strict {
             running.to_mut().options.strict = false;
@@ -40,15 +40,15 @@ impl Sides {
     }
 
     pub fn comparable<'a>(&self, side: &'a Run) -> Vec<&'a FittedOperand> {
-        side.operands.iter().filter(|fitted| !self.blocked.contains(&fitted.key())).collect()
+        side.operands.iter().filter(|fitted| !self.blocked.contains(&fitted.id)).collect()
     }
 }
 
 fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Run, old_request: &Request) {
     let running = old.operands.iter().zip(&old_inputs.operands).filter(|(fitted, _)| !fitted.plan.blocked);
-    let running: HashMap<String, _> = running.map(|(fitted, operand)| (fitted.key(), (fitted, operand))).collect();
+    let running: HashMap<_, _> = running.map(|(fitted, operand)| (&fitted.id, (fitted, operand))).collect();
     for operand in &mut new.operands {
-        let Some((fitted, before)) = running.get(&FittedOperand::new(operand).key()) else { continue };
+        let Some((fitted, before)) = running.get(&operand.id()) else { continue };
         if before.spec.blueprint != operand.spec.blueprint {
             let message = format!("the Blueprint cannot change from `{}` after installation", before.spec.blueprint);
             let warning = Diagnostic::warning(Code::ChangeImmutable, message)
@@ -77,10 +77,10 @@ fn check_kinds(old: &Inputs, new: &Inputs, request: &Request) -> Option<Diagnost
 }
 
 /// Those that `side` blocks, and those of `other` that it may lack only because of a fault.
-fn blocked_by<'a>(side: &'a Run, other: &'a Run) -> impl Iterator<Item = String> + 'a {
-    let keys = |run: &Run| run.operands.iter().map(FittedOperand::key).collect::<HashSet<_>>();
+fn blocked_by<'a>(side: &'a Run, other: &'a Run) -> impl Iterator<Item = InstallationId> + 'a {
+    let keys = |run: &Run| run.operands.iter().map(|fitted| fitted.id.clone()).collect::<HashSet<_>>();
     let (own, others) = (keys(side), keys(other));
-    let blocked = || side.operands.iter().filter(|fitted| fitted.plan.blocked).map(FittedOperand::key);
+    let blocked = || side.operands.iter().filter(|fitted| fitted.plan.blocked).map(|fitted| fitted.id.clone());
     let is_doubtful = side.diagnostics.iter().any(|fault| fault.is_error() && fault.operand.is_none())
         || blocked().any(|key| !others.contains(&key));
     blocked().chain(others.into_iter().filter(move |key| is_doubtful && !own.contains(key)))

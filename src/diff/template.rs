@@ -1,8 +1,8 @@
 //! How two pod templates differ, and which step is behind each difference.
 
 use super::Cause;
-use super::rolling::Pair;
 use crate::object::CONTAINER_LISTS;
+use crate::plan::OperandPlan;
 use crate::trust::is_bundle_part;
 use crate::yaml::Node;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -14,9 +14,9 @@ const PLAIN_MAPS: [&str; 7] = ["metadata", "labels", "annotations", "nodeSelecto
 pub(super) struct ImageVariables<'a>(HashSet<&'a str>);
 
 impl<'a> ImageVariables<'a> {
-    pub fn of(pairs: &[Pair<'a>]) -> Self {
+    pub fn of(plans: impl Iterator<Item = &'a OperandPlan>) -> Self {
         let mut seen = HashSet::new();
-        let plans = pairs.iter().map(|pair| pair.plan).filter(|plan| seen.insert(std::ptr::from_ref(*plan)));
+        let plans = plans.filter(|plan| seen.insert(std::ptr::from_ref(*plan)));
         Self(plans.flat_map(|plan| &plan.images).filter_map(|image| image.variable.as_deref()).collect())
     }
 }

@@ -1,14 +1,14 @@
 //! The fields of an object that hold images.
 
 use crate::model::{Component, ImagePlace, Options};
-use crate::object::{CONTAINER_LISTS, Object, Path, join};
-use crate::yaml::{Node, Step};
+use crate::object::{CONTAINER_LISTS, FieldPath, Object};
+use crate::yaml::Node;
 use arcstr::Substr;
 use wildmatch::WildMatch;
 
 pub(crate) struct ImageField {
     /// The mapping that holds the image, or would.
-    pub holder: Path,
+    pub holder: FieldPath,
     pub key: &'static str,
     pub place: ImagePlace,
     pub container: Substr,
@@ -41,18 +41,18 @@ pub(crate) struct FieldFinder {
 /// The mappings in the list under `key`, each with its path.
 fn members<'a>(
     parent: &'a Node,
-    path: &'a [Step<'static>],
+    path: &'a FieldPath,
     key: &'static str,
-) -> impl Iterator<Item = (&'a Node, impl Fn() -> Path)> {
+) -> impl Iterator<Item = (&'a Node, impl Fn() -> FieldPath)> {
     let mappings = parent.items_at(&[key]).iter().enumerate().filter(|(_, item)| item.is_map());
-    mappings.map(move |(index, item)| (item, move || [path, &[Step::Key(key), Step::Index(index)]].concat()))
+    mappings.map(move |(index, item)| (item, move || path.keys(&[key]).index(index)))
 }
 
 fn name_of(node: &Node) -> &str {
     node.get("name").and_then(Node::text).unwrap_or_default()
 }
 
-fn field(node: &Node, holder: Path, key: &'static str, place: ImagePlace, container: &str) -> ImageField {
+fn field(node: &Node, holder: FieldPath, key: &'static str, place: ImagePlace, container: &str) -> ImageField {
     let value = node.get(key).cloned().unwrap_or_default();
     ImageField { holder, key, place, container: container.into(), variable: None, value }
 }
@@ -72,22 +72,22 @@ impl FieldFinder {
     pub fn fields(&self, object: &Object) -> Vec<ImageField> {
         let mut fields = Vec::new();
         for template in object.pod_templates() {
-            let path = join(&template, &["spec"]);
-            if let Some(spec) = object.root.follow(&path) {
+            let path = template.keys(&["spec"]);
+            if let Some(spec) = path.get(&object.root) {
                 self.add_pod(spec, &path, &mut fields);
             }
         }
         if let Some(spec) =
             object.root.get("spec").filter(|_| object.is("operators.coreos.com", "ClusterServiceVersion"))
         {
-            for (related, path) in members(spec, &[Step::Key("spec")], "relatedImages") {
+            for (related, path) in members(spec, &FieldPath::default().keys(&["spec"]), "relatedImages") {
                 fields.push(field(related, path(), "image", ImagePlace::RelatedImage, name_of(related)));
             }
         }
         fields
     }
 
-    fn add_pod(&self, spec: &Node, path: &[Step<'static>], fields: &mut Vec<ImageField>) {
+    fn add_pod(&self, spec: &Node, path: &FieldPath, fields: &mut Vec<ImageField>) {
         let places = [ImagePlace::InitContainer, ImagePlace::Container, ImagePlace::EphemeralContainer];
         for (list, place) in CONTAINER_LISTS.into_iter().zip(places) {
             for (container, path) in members(spec, path, list) {
@@ -103,7 +103,7 @@ impl FieldFinder {
         }
         for (volume, path) in members(spec, path, "volumes") {
             if let Some(source) = volume.get("image").filter(|source| source.is_map()) {
-                fields.push(field(source, join(&path(), &["image"]), "reference", ImagePlace::Volume, name_of(volume)));
+                fields.push(field(source, path().keys(&["image"]), "reference", ImagePlace::Volume, name_of(volume)));
             }
         }
     }

@@ -6,7 +6,7 @@ use super::versions::{Applicability, Versions, is_minor};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::ImageRule;
 use crate::object::Reference;
-use crate::yaml::{Entry, Located, as_written, from_place};
+use crate::yaml::{Entry, Located, as_written, deserialize};
 use semver::Version;
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
@@ -195,7 +195,7 @@ fn read_entry(
         return Vec::new();
     }
     let mut read = |located: Located, is_item: bool| {
-        let item: Item = if is_item { from_place(&located, key, faults) } else { Item::default() };
+        let item: Item = if is_item { deserialize(&located, key, faults) } else { Item::default() };
         let image = if is_item { located.key("image") } else { layer.of(&entry.value) };
         let image = (!is_item || located.node.is_map()).then(|| read_reference(&image, faults)).flatten();
         if let Some(help) = image.as_ref().and_then(|image| mistaken_for_image(image, &target)) {

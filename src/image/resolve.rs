@@ -41,7 +41,7 @@ impl Rules {
                     && let Some(decision) = self.decide(&candidates, member.object, blueprint, &mut suspects, faults)
                 {
                     if let Some(holder) =
-                        (decision.to != decision.from).then(|| member.object.root.follow_mut(&field.holder)).flatten()
+                        (decision.to != decision.from).then(|| field.holder.get_mut(&mut member.object.root)).flatten()
                     {
                         holder.set_after(Some("name"), field.key, Node::string(&decision.to));
                     }
@@ -77,7 +77,7 @@ impl Rules {
             overrides.dedup_by_key(|(position, _)| *position);
         }
         overrides.retain(|(_, found)| found.covers(&field.container));
-        let node = if field.value.is_null() { member.object.root.follow(&field.holder) } else { None };
+        let node = if field.value.is_null() { field.holder.get(&member.object.root) } else { None };
         Candidates {
             field,
             located: member.object.locate(node.unwrap_or(&field.value)),

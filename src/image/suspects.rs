@@ -5,8 +5,8 @@ use super::fields::ImageField;
 use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::Suspect;
-use crate::object::{Object, Reference};
-use crate::yaml::{Node, Step, path_text};
+use crate::object::{FieldPath, Object, Reference};
+use crate::yaml::{Node, Step};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Suspects<'a> {
@@ -44,7 +44,7 @@ impl<'a> Suspects<'a> {
         if matches!(object.kind(), "Secret" | "CustomResourceDefinition") {
             return found;
         }
-        let managed = fields.iter().filter_map(|field| object.root.follow(&field.holder)?.get(field.key));
+        let managed = fields.iter().filter_map(|field| field.holder.get(&object.root)?.get(field.key));
         let managed: HashSet<*const Node> = managed.map(std::ptr::from_ref).collect();
         object.root.visit_strings(&mut |path, node, text| {
             let key = match path.last() {
@@ -61,7 +61,7 @@ impl<'a> Suspects<'a> {
                 return;
             }
             for image in self.images_in(text, is_named_image) {
-                let (located, path) = (object.locate(node), path_text(path));
+                let (located, path) = (object.locate(node), FieldPath::of_steps(path).to_string());
                 faults.push(self.remark(&image, &path, is_named_image, object).at(&located));
                 found.push(Suspect {
                     object: object.id().to_string(),

@@ -2,28 +2,27 @@
 
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{Accepted, Operand};
-use crate::object::Object;
-use crate::yaml::{Located, Node, Step, from_place, path_text};
-
-type Path<'a> = Vec<Step<'a>>;
+use crate::object::{FieldPath, Object, Segment};
+use crate::yaml::{Located, Node, Step, deserialize};
 
 /// No Operand has more trust sources, and a larger index would only fill memory.
 const LARGEST_INDEX: usize = 99;
 
 /// Operand fields, each with the paths that it is read from.
-pub(super) struct Mapping<'a>(Vec<(Path<'a>, Vec<Path<'a>>)>);
+pub(super) struct Mapping(Vec<(FieldPath, Vec<FieldPath>)>);
 
-/// `a.b[0].c`.
-fn parse_path(text: &str) -> Option<Path<'_>> {
-    let mut path = Vec::new();
-    for part in text.split('.') {
-        let mut pieces = part.split('[');
-        path.push(Step::Key(pieces.next().filter(|key| !key.is_empty())?));
-        for index in pieces {
-            path.push(Step::Index(index.strip_suffix(']')?.parse().ok().filter(|index| *index <= LARGEST_INDEX)?));
-        }
-    }
-    Some(path)
+/// The keys and positions of a path that has nothing else.
+fn exact_steps(path: &FieldPath) -> Option<Vec<Step<'_>>> {
+    let steps = path.segments().iter().map(|segment| match segment {
+        Segment::Key(key) => Some(Step::Key(key)),
+        Segment::Index(index) if *index <= LARGEST_INDEX => Some(Step::Index(*index)),
+        _ => None,
+    });
+    steps.collect()
+}
+
+fn parse_path(text: &str) -> Option<FieldPath> {
+    text.parse().ok().filter(|path| exact_steps(path).is_some())
 }
 
 fn is_operand_field(path: &[Step<'_>]) -> bool {
@@ -41,11 +40,11 @@ fn is_operand_field(path: &[Step<'_>]) -> bool {
     )
 }
 
-impl<'a> Mapping<'a> {
-    pub fn read(accepted: &'a Accepted, located: &Located, faults: &mut Vec<Diagnostic>) -> Self {
+impl Mapping {
+    pub fn read(accepted: &Accepted, located: &Located, faults: &mut Vec<Diagnostic>) -> Self {
         let fields = accepted.fields.iter().filter_map(|(field, sources)| {
-            let target = parse_path(field).filter(|path| is_operand_field(path));
-            let sources: Option<Vec<Path<'a>>> = sources.iter().map(|source| parse_path(source)).collect();
+            let target = parse_path(field).filter(|path| exact_steps(path).is_some_and(|steps| is_operand_field(&steps)));
+            let sources: Option<Vec<FieldPath>> = sources.iter().map(|source| parse_path(source)).collect();
             let (message, help) = match (target, sources) {
                 (Some(target), Some(sources)) => return Some((target, sources)),
                 (None, _) => (format!("`{field}` is not a field of an Operand"), "write one such as `containers.NAME.image`, `parameters.NAME`, `capabilities.disabled` or `trust.sources[0].configMap`"),
@@ -59,26 +58,27 @@ impl<'a> Mapping<'a> {
 
     pub fn operand(&self, object: &Object, namespace: &str, blueprint: &str) -> Operand {
         let mut spec = Node::map([("blueprint", Node::string(blueprint))]);
-        let mut read: Vec<&Path<'_>> = Vec::new();
+        let mut read: Vec<Vec<Step<'_>>> = Vec::new();
         for (target, sources) in &self.0 {
-            let values = sources.iter().filter_map(|source| Some((source, object.root.follow(source)?)));
+            let values = sources.iter().filter_map(|source| Some((source, source.get(&object.root)?)));
             // Go writes a field that is not set as an empty string.
             let (blank, present): (Vec<_>, Vec<_>) =
                 values.partition(|(_, value)| value.is_null() || value.as_str() == Some(""));
-            read.extend(blank.iter().chain(present.first()).map(|(source, _)| *source));
+            read.extend(blank.iter().chain(present.first()).filter_map(|(source, _)| exact_steps(source)));
             if let Some((_, value)) = present.first() {
-                put(&mut spec, target, value);
+                put(&mut spec, &exact_steps(target).unwrap_or_default(), value);
             }
         }
         // The values keep their positions, so faults point into the resource itself.
         let located = object.located().key("spec").of(&spec);
         let mut diagnostics: Vec<Diagnostic> =
             object.document.iter().flat_map(|document| document.quirks_as_errors()).collect();
-        let spec = from_place(&located, "spec", &mut diagnostics);
+        let spec = deserialize(&located, "spec", &mut diagnostics);
         if !has_errors(&diagnostics) {
             diagnostics.extend(unread_warning(object, &read));
         }
         Operand {
+            accepted_kind: Some((object.group().into(), object.kind().into())),
             name: object.name().into(),
             namespace: Some(namespace.into()),
             spec,
@@ -105,7 +105,7 @@ fn put(node: &mut Node, path: &[Step<'_>], value: &Node) {
     }
 }
 
-fn unread_warning(object: &Object, read: &[&Path<'_>]) -> Option<Diagnostic> {
+fn unread_warning(object: &Object, read: &[Vec<Step<'_>>]) -> Option<Diagnostic> {
     let mut unread = Vec::new();
     find_unread(object.root.get("spec")?, &mut vec![Step::Key("spec")], read, &mut unread);
     (!unread.is_empty()).then(|| {
@@ -118,17 +118,15 @@ fn unread_warning(object: &Object, read: &[&Path<'_>]) -> Option<Diagnostic> {
     })
 }
 
-fn find_unread<'a>(node: &'a Node, path: &mut Path<'a>, read: &[&Path<'a>], unread: &mut Vec<String>) {
+fn find_unread<'a>(node: &'a Node, path: &mut Vec<Step<'a>>, read: &[Vec<Step<'a>>], unread: &mut Vec<String>) {
     let is_empty = node.is_null() || node.text().is_none() && node.entries().is_empty() && node.items().is_empty();
-    if is_empty || read.iter().any(|read| *read == path) {
+    if is_empty || read.iter().any(|read| read == path) {
         return;
     }
     if path.len() > 1 && !read.iter().any(|read| read.starts_with(path)) {
-        return unread.push(path_text(path));
+        return unread.push(FieldPath::of_steps(path).to_string());
     }
-    let entries = node.entries().iter().map(|entry| (Step::Key(&entry.key), &entry.value));
-    for (step, child) in entries.chain(node.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item)))
-    {
+    for (step, child) in node.children() {
         path.push(step);
         find_unread(child, path, read, unread);
         path.pop();

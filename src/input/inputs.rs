@@ -53,7 +53,7 @@ impl Inputs {
                 ),
             }
         }
-        inputs.operands = find_operands(&inputs.blueprints, &inputs.context, options, &mut inputs.diagnostics);
+        inputs.operands = find_operands(&mut inputs.blueprints, &inputs.context, options, &mut inputs.diagnostics);
         inputs
     }
 

@@ -8,7 +8,7 @@ use crate::object::{Context, DEFAULT_NAMESPACE, Id, Lookup, check_name, check_na
 
 /// The Operands in the context, by namespace and name. With none, each Blueprint gets one made of the flags.
 pub(super) fn find_operands(
-    blueprints: &[LoadedBlueprint],
+    blueprints: &mut [LoadedBlueprint],
     context: &Context,
     options: &Options,
     faults: &mut Vec<Diagnostic>,
@@ -31,9 +31,10 @@ pub(super) fn find_operands(
             Diagnostic::warning(Code::ContextIgnored, format!("{} has no effect on plain manifests", id.label()));
         faults.push(warning.help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.located()));
     }
-    for blueprint in explicit() {
+    for LoadedBlueprint { blueprint, diagnostics, .. } in blueprints.iter_mut() {
         for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
-            let mapping = Mapping::read(accepted, &blueprint.located.key("accepts").index(index), faults);
+            // A fault in a mapping is the Blueprint's own, and blocks only its Operands.
+            let mapping = Mapping::read(accepted, &blueprint.located.key("accepts").index(index), diagnostics);
             let objects = context.of_kind(&accepted.group, &accepted.kind);
             found.extend(objects.map(|(id, object)| (id, mapping.operand(object, &id.namespace, &blueprint.name))));
         }
@@ -54,10 +55,17 @@ pub(super) fn find_operands(
     checked.collect()
 }
 
+/// `wanted` is `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`, where the kind may be followed by its group.
 fn only<'a>(found: Vec<(&'a Id, Operand)>, wanted: &str, faults: &mut Vec<Diagnostic>) -> Vec<(&'a Id, Operand)> {
-    let full_name = |id: &Id| format!("{}/{}", id.namespace, id.name);
-    let name_of = |id: &Id| if wanted.contains('/') { full_name(id) } else { id.name.to_string() };
-    let (chosen, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|(id, _)| name_of(id) == wanted);
+    let has_group = wanted.split('/').next().is_some_and(|kind| kind.contains('.'));
+    let name_of = |id: &Id| match wanted.matches('/').count() {
+        0 => id.name.to_string(),
+        1 => format!("{}/{}", id.namespace, id.name),
+        _ if has_group => format!("{}.{}/{}/{}", id.kind, id.group, id.namespace, id.name),
+        _ => format!("{}/{}/{}", id.kind, id.namespace, id.name),
+    };
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|(id, _)| name_of(id).eq_ignore_ascii_case(wanted));
     match chosen.as_slice() {
         [_] => return chosen,
         [] => {
@@ -65,16 +73,16 @@ fn only<'a>(found: Vec<(&'a Id, Operand)>, wanted: &str, faults: &mut Vec<Diagno
             let fault = Diagnostic::error(Code::OperandMissing, format!("there is no Operand `{wanted}`"));
             faults.push(fault.help("give its file with `--with`").suggest(wanted, names.iter().map(String::as_str)));
         }
-        several => {
-            let names = several
-                .iter()
-                .take(8)
-                .map(|(id, _)| format!("{} ({})", full_name(id), id.kind))
-                .collect::<Vec<_>>()
-                .join(", ");
+        several @ [(first, _), ..] => {
+            let names = several.iter().take(8).map(|(id, _)| id.label()).collect::<Vec<_>>().join(", ");
             let fault =
                 Diagnostic::error(Code::OperandMissing, format!("several Operands are named `{wanted}`: {names}"));
-            faults.push(fault.help("write `NAMESPACE/NAME`"));
+            let Id { kind, namespace, name, .. } = first;
+            faults.push(
+                fault.help(format!(
+                    "write `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`, such as `{kind}/{namespace}/{name}`"
+                )),
+            );
         }
     }
     Vec::new()

@@ -2,8 +2,8 @@
 
 use super::Move;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::Object;
-use crate::yaml::{Step, path_text};
+use crate::object::{FieldPath, Object};
+use crate::yaml::Step;
 
 pub(super) fn report(object: &Object, plan: &Move<'_>, faults: &mut Vec<Diagnostic>) {
     if plan.homes.is_empty() || object.kind() == "CustomResourceDefinition" {
@@ -11,8 +11,11 @@ pub(super) fn report(object: &Object, plan: &Move<'_>, faults: &mut Vec<Diagnost
     }
     object.root.visit_strings(&mut |path, node, text| {
         if let Some(home) = plan.homes.iter().find(|home| has_word(text, home) && !is_coincidence(path, text, home)) {
-            let message =
-                format!("`{}` of {} still mentions the namespace `{home}`", path_text(path), object.id().label());
+            let message = format!(
+                "`{}` of {} still mentions the namespace `{home}`",
+                FieldPath::of_steps(path),
+                object.id().label()
+            );
             let help = format!(
                 "if it means the namespace, change it to `{}`, or use `${{fitout.namespace}}` in a Blueprint",
                 plan.target

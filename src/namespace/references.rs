@@ -2,9 +2,10 @@
 
 use super::Move;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Object, Path};
-use crate::yaml::{Node, Step};
+use crate::object::{FieldPath, Object};
+use crate::yaml::Node;
 use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
 enum Form {
@@ -21,32 +22,34 @@ enum Form {
 }
 
 const ACCOUNT: &str = "ServiceAccount";
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
-/// The kinds (none means any), the path (`*` is each item), and what is there.
+/// The kinds (none means any), the path, and what is there.
 #[rustfmt::skip]
-const FIELDS: &[(&[&str], &[&str], Form)] = &[
-    (&[], &["metadata", "annotations", "cert-manager.io/inject-ca-from"], Form::Slashed),
-    (&[], &["metadata", "annotations", "cert-manager.io/inject-ca-from-secret"], Form::Slashed),
-    (&["Namespace"], &["metadata", "labels", NAME_LABEL], Form::Namespace),
-    (&["RoleBinding", "ClusterRoleBinding"], &["subjects", "*"], Form::Subject),
-    (&["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], &["webhooks", "*", "clientConfig", "service"], Form::Object("Service")),
-    (&["APIService"], &["spec", "service"], Form::Object("Service")),
-    (&["CustomResourceDefinition"], &["spec", "conversion", "webhook", "clientConfig", "service"], Form::Object("Service")),
-    (&["ConsolePlugin"], &["spec", "backend", "service"], Form::Object("Service")),
-    (&["ConsolePlugin"], &["spec", "proxy", "*", "endpoint", "service"], Form::Object("Service")),
-    (&["HTTPRoute", "GRPCRoute"], &["spec", "rules", "*", "backendRefs", "*"], Form::Object("Service")),
-    (&["HTTPRoute", "GRPCRoute"], &["spec", "parentRefs", "*"], Form::Object("Gateway")),
-    (&["PersistentVolume"], &["spec", "claimRef"], Form::Object("PersistentVolumeClaim")),
-    (&["FlowSchema"], &["spec", "rules", "*", "subjects", "*", "serviceAccount"], Form::Object(ACCOUNT)),
-    (&["ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding"], &["spec", "paramRef", "namespace"], Form::Namespace),
-    (&["SecurityContextConstraints"], &["users", "*"], Form::Principal),
-    (&["SecurityContextConstraints"], &["groups", "*"], Form::Principal),
-    (&["ServiceMonitor", "PodMonitor"], &["spec", "namespaceSelector", "matchNames", "*"], Form::Namespace),
-    (&["OperatorGroup"], &["spec", "targetNamespaces", "*"], Form::Namespace),
-    (&["NetworkPolicy"], &["spec", "ingress", "*", "from", "*", "namespaceSelector", "matchLabels", NAME_LABEL], Form::Namespace),
-    (&["NetworkPolicy"], &["spec", "egress", "*", "to", "*", "namespaceSelector", "matchLabels", NAME_LABEL], Form::Namespace),
+const FIELDS: &[(&[&str], &str, Form)] = &[
+    (&[], "metadata.annotations['cert-manager.io/inject-ca-from']", Form::Slashed),
+    (&[], "metadata.annotations['cert-manager.io/inject-ca-from-secret']", Form::Slashed),
+    (&["Namespace"], "metadata.labels['kubernetes.io/metadata.name']", Form::Namespace),
+    (&["RoleBinding", "ClusterRoleBinding"], "subjects[*]", Form::Subject),
+    (&["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], "webhooks[*].clientConfig.service", Form::Object("Service")),
+    (&["APIService"], "spec.service", Form::Object("Service")),
+    (&["CustomResourceDefinition"], "spec.conversion.webhook.clientConfig.service", Form::Object("Service")),
+    (&["ConsolePlugin"], "spec.backend.service", Form::Object("Service")),
+    (&["ConsolePlugin"], "spec.proxy[*].endpoint.service", Form::Object("Service")),
+    (&["HTTPRoute", "GRPCRoute"], "spec.rules[*].backendRefs[*]", Form::Object("Service")),
+    (&["HTTPRoute", "GRPCRoute"], "spec.parentRefs[*]", Form::Object("Gateway")),
+    (&["PersistentVolume"], "spec.claimRef", Form::Object("PersistentVolumeClaim")),
+    (&["FlowSchema"], "spec.rules[*].subjects[*].serviceAccount", Form::Object(ACCOUNT)),
+    (&["ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding"], "spec.paramRef.namespace", Form::Namespace),
+    (&["SecurityContextConstraints"], "users[*]", Form::Principal),
+    (&["SecurityContextConstraints"], "groups[*]", Form::Principal),
+    (&["ServiceMonitor", "PodMonitor"], "spec.namespaceSelector.matchNames[*]", Form::Namespace),
+    (&["OperatorGroup"], "spec.targetNamespaces[*]", Form::Namespace),
+    (&["NetworkPolicy"], "spec.ingress[*].from[*].namespaceSelector.matchLabels['kubernetes.io/metadata.name']", Form::Namespace),
+    (&["NetworkPolicy"], "spec.egress[*].to[*].namespaceSelector.matchLabels['kubernetes.io/metadata.name']", Form::Namespace),
 ];
+
+static PATHS: LazyLock<Vec<FieldPath>> =
+    LazyLock::new(|| FIELDS.iter().map(|(_, path, _)| path.parse().unwrap_or_default()).collect());
 
 /// What moves, by kind and name.
 #[derive(Default)]
@@ -88,25 +91,16 @@ impl Moved {
 pub(super) fn follow(object: &mut Object, plan: &Move<'_>, moved: &Moved, faults: &mut Vec<Diagnostic>) {
     let mut edits = Vec::new();
     let kind = object.kind();
-    for (_, pattern, form) in FIELDS.iter().filter(|(kinds, ..)| kinds.is_empty() || kinds.contains(&kind)) {
-        each_match(&object.root, pattern, &mut Vec::new(), &mut |path, node| {
-            edits.extend(rewritten(node, *form, plan, moved, kind).map(|new| (path.to_vec(), new)));
+    for ((_, _, form), pattern) in
+        FIELDS.iter().zip(&*PATHS).filter(|((kinds, ..), _)| kinds.is_empty() || kinds.contains(&kind))
+    {
+        for (path, node) in pattern.find_all(&object.root) {
+            edits.extend(rewritten(node, *form, plan, moved, kind).map(|new| (path, new)));
             faults.extend(doubtful_subject(node, *form, plan, moved).map(|warning| warning.at(&object.locate(node))));
-        });
+        }
     }
     for (path, new) in edits {
-        object.root.follow_mut(&path).into_iter().for_each(|node| node.replace(new.clone()));
-    }
-}
-
-fn each_match(node: &Node, pattern: &[&'static str], path: &mut Path, visit: &mut impl FnMut(&[Step<'static>], &Node)) {
-    let Some((first, rest)) = pattern.split_first() else { return visit(path, node) };
-    let items =
-        node.items().iter().enumerate().filter(|_| *first == "*").map(|(index, item)| (Step::Index(index), item));
-    for (step, child) in items.chain(node.get(first).map(|child| (Step::Key(first), child))) {
-        path.push(step);
-        each_match(child, rest, path, visit);
-        path.pop();
+        path.get_mut(&mut object.root).into_iter().for_each(|node| node.replace(new.clone()));
     }
 }
 

@@ -101,7 +101,7 @@ impl Context {
     }
 
     /// Every object of one kind, by namespace and name, with the id that it counts under.
-    pub fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
+    pub fn of_kind<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
         self.looked_up.borrow_mut().insert(Id::new(group, kind, "", "*"));
         (self.by_id.range(Id::new(group, kind, "", "")..))
             .take_while(move |(id, _)| id.group == group && id.kind == kind)

@@ -1,6 +1,7 @@
 //! Kubernetes objects: identity, scope, where pod specs live, what they need, and image references.
 
 mod context;
+mod field_path;
 mod id;
 mod names;
 mod needs;
@@ -10,10 +11,11 @@ mod reference;
 mod scope;
 
 pub(crate) use context::{Context, Lookup};
+pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use id::Id;
 pub(crate) use names::{check_name, check_namespace};
 pub(crate) use needs::needs;
-pub(crate) use pods::{CONTAINER_LISTS, Path, join};
+pub(crate) use pods::CONTAINER_LISTS;
 pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
 pub(crate) use scope::{Scope, Scopes};

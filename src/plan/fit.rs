@@ -1,6 +1,6 @@
 //! The steps for one Operand: select, namespace, images, data, trust.
 
-use super::checks::{check_ids, check_needs, check_scope};
+use super::checks::check_needs;
 use super::platform::find_platform;
 use super::prepare::PreparedBlueprint;
 use super::select::{SelectedObject, Selection, Selector, list_dependents};
@@ -10,15 +10,15 @@ use crate::config::DataSources;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::ComponentObject;
 use crate::input::Inputs;
-use crate::model::{BlueprintScope, Configuration, Excluded, NamespaceMove, Operand};
-use crate::namespace::{Move, find_homes};
-use crate::object::{DEFAULT_NAMESPACE, Id, Object};
+use crate::model::{Configuration, Excluded, InstallationId, Operand};
+use crate::object::{Id, Object};
 use crate::trust::{Task, Timestamp};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
 #[derive(Default)]
 pub(crate) struct FittedOperand {
+    pub id: InstallationId,
     pub plan: OperandPlan,
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
@@ -31,19 +31,16 @@ pub(crate) struct FittedOperand {
 }
 
 impl FittedOperand {
-    pub fn new(operand: &Operand) -> Self {
+    pub(super) fn new(operand: &Operand) -> Self {
+        let id = operand.id();
         let plan = OperandPlan {
-            name: operand.name.clone(),
-            namespace: operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).into(),
+            kind: (!id.is_operand()).then(|| id.kind.clone()),
+            name: id.name.clone(),
+            namespace: id.namespace.clone(),
             blueprint: operand.spec.blueprint.clone(),
             ..OperandPlan::default()
         };
-        Self { plan, diagnostics: operand.diagnostics.clone(), ..Self::default() }
-    }
-
-    /// `namespace/name`.
-    pub fn key(&self) -> String {
-        format!("{}/{}", self.plan.namespace, self.plan.name)
+        Self { id, plan, diagnostics: operand.diagnostics.clone(), ..Self::default() }
     }
 
     /// Drops everything that would say what runs. Capabilities and certificates stay, as they may show the cause.
@@ -116,44 +113,6 @@ impl PreparedBlueprint<'_> {
             );
             Diagnostic::error(Code::NamespaceNotAllowed, message).help(help).at(&operand.located)
         })
-    }
-
-    /// Moves the items to the Operand's namespace, and returns the id that each has there.
-    fn move_home(
-        &self,
-        items: &mut [SelectedObject],
-        operand: &Operand,
-        plan: &mut OperandPlan,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Vec<Id> {
-        let (spec, is_plain) = (&self.blueprint.spec, self.blueprint.is_implicit);
-        let before: Vec<Id> = items.iter().map(|item| item.object.id()).collect();
-        let stated =
-            if self.options.from_namespace.is_empty() { &spec.home_namespaces } else { &self.options.from_namespace };
-        let objects: Vec<&Object> = items.iter().map(|item| &item.object).collect();
-        let route = operand
-            .namespace
-            .as_deref()
-            .and_then(|target| Some((find_homes(&objects, stated, target, &self.scopes, faults)?, target)));
-        let Some((homes, target)) = route else {
-            check_ids(items, &before, &before, is_plain, faults);
-            return before;
-        };
-        let moving = Move { homes: &homes, target, scopes: &self.scopes };
-        let after: Vec<Id> = items.iter().map(|item| moving.id_after(&item.object)).collect();
-        if spec.scope == BlueprintScope::Namespace {
-            for item in items.iter_mut().filter(|item| moving.is_own_namespace(&item.object)) {
-                item.selection = Selection::Excluded(
-                    "under `scope: Namespace`, the Operand's namespace is not its own to manage".to_owned().into(),
-                );
-            }
-            check_scope(items, &after, target, faults);
-        }
-        check_ids(items, &before, &after, is_plain, faults);
-        let selected = items.iter_mut().filter(|item| !item.is_excluded()).map(|item| &mut item.object);
-        moving.apply(&mut selected.collect::<Vec<_>>(), faults);
-        plan.moved = Some(NamespaceMove { from: homes, to: target.into() });
-        after
     }
 
     fn check_sources_spared(&self, objects: &[Object]) -> Option<Diagnostic> {

@@ -3,6 +3,7 @@
 mod checks;
 mod fit;
 mod guard;
+mod namespace_step;
 mod placeholders;
 mod platform;
 mod prepare;

@@ -37,6 +37,9 @@ pub struct Plan {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct OperandPlan {
+    /// The kind that it was read from, when that is one of the Blueprint's `accepts` and not Operand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     pub name: String,
     pub namespace: String,
     pub blueprint: String,

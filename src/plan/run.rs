@@ -4,7 +4,7 @@ use super::fit::FittedOperand;
 use super::prepare::PreparedBlueprint;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::input::Inputs;
-use crate::model::{OWNER, Operand, Options, Request};
+use crate::model::{InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -97,19 +97,21 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
         let named = fitted.objects.iter().chain(&fitted.deletions).filter(|object| !object.name().is_empty());
         named.for_each(|object| claims.entry(object.id()).or_default().push(index));
     }
-    let keys: Vec<String> = operands.iter().map(FittedOperand::key).collect();
-    for (id, rivals) in claims.iter().filter(|(_, rivals)| rivals.len() > 1) {
-        let owner = owner_of(id, rivals, &keys, inputs);
-        for index in rivals.iter().filter(|index| Some(**index) != owner) {
-            let other =
-                owner.or_else(|| rivals.iter().copied().find(|other| other != index)).and_then(|other| keys.get(other));
+    let ids: Vec<InstallationId> = operands.iter().map(|fitted| fitted.id.clone()).collect();
+    for (id, claimants) in claims.iter().filter(|(_, claimants)| claimants.len() > 1) {
+        let owner = owner_of(id, claimants, &ids, inputs);
+        for index in claimants.iter().filter(|index| Some(**index) != owner) {
+            let other = owner
+                .or_else(|| claimants.iter().copied().find(|other| other != index))
+                .and_then(|other| ids.get(other));
             let (Some(other), Some(fitted), Some(operand)) =
                 (other, operands.get_mut(*index), inputs.operands.get(*index))
             else {
                 continue;
             };
             let verb = if owner.is_some() { "belongs to" } else { "is also rendered by" };
-            let fault = Diagnostic::error(Code::OperandConflict, format!("{} {verb} the Operand {other}", id.label()));
+            let fault =
+                Diagnostic::error(Code::OperandConflict, format!("{} {verb} the {}", id.label(), other.label()));
             let help = "put `${fitout.name}` in its name, or plan one Operand with `--operand`";
             fitted.diagnostics.push(fault.help(help).at(&operand.located));
             fitted.block();
@@ -117,8 +119,8 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
     }
 }
 
-/// The marker on the live object decides; without one, the only rival whose status lists it.
-fn owner_of(id: &Id, rivals: &[usize], keys: &[String], inputs: &Inputs) -> Option<usize> {
+/// The marker on the live object decides; without one, the only claimant whose status lists it.
+fn owner_of(id: &Id, claimants: &[usize], ids: &[InstallationId], inputs: &Inputs) -> Option<usize> {
     let in_context = [id.clone(), id.in_namespace(crate::object::DEFAULT_NAMESPACE)].into_iter().find_map(|id| {
         match inputs.context.get(&id) {
             Lookup::Found(object) => object.annotation(OWNER),
@@ -126,10 +128,10 @@ fn owner_of(id: &Id, rivals: &[usize], keys: &[String], inputs: &Inputs) -> Opti
         }
     });
     let is_owner = |index: &&usize| match in_context {
-        Some(marker) => keys.get(**index).is_some_and(|key| key == marker),
+        Some(marker) => ids.get(**index).is_some_and(|id| id.namespaced_name() == marker),
         None => inputs.operands.get(**index).is_some_and(|operand| operand.installed.objects.contains(&id.to_string())),
     };
-    match *rivals.iter().filter(is_owner).collect::<Vec<_>>() {
+    match *claimants.iter().filter(is_owner).collect::<Vec<_>>() {
         [only] => Some(*only),
         _ => None,
     }
@@ -153,7 +155,11 @@ fn gather(operands: &[FittedOperand], is_plain: bool) -> Vec<Diagnostic> {
         let is_shared = counts
             .get(&(blueprint, diagnostic))
             .is_some_and(|count| *count > 1 && Some(count) == siblings.get(blueprint));
-        Diagnostic { operand: (!is_plain && !is_shared).then(|| fitted.key()), ..diagnostic.clone() }
+        if is_plain || is_shared {
+            return diagnostic.clone();
+        }
+        let (operand, operand_kind) = (Some(fitted.id.namespaced_name()), fitted.plan.kind.clone());
+        Diagnostic { operand, operand_kind, ..diagnostic.clone() }
     });
     gathered.collect()
 }

@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use serde_json::Value as Json;
 
 /// Reads a `T`. `name` is what messages call it, such as `spec`.
-pub(crate) fn from_place<T: DeserializeOwned + Default>(
+pub(crate) fn deserialize<T: DeserializeOwned + Default>(
     located: &Located,
     name: &str,
     faults: &mut Vec<Diagnostic>,

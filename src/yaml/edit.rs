@@ -1,6 +1,6 @@
 //! Changing a tree. A collection that is shared is copied first.
 
-use super::node::{Entry, Node, Step, Value};
+use super::node::{Entry, Node, Value};
 use std::rc::Rc;
 
 impl Node {
@@ -21,13 +21,6 @@ impl Node {
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         let position = self.entries().iter().position(|entry| entry.key == key)?;
         self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
-    }
-
-    pub fn follow_mut(&mut self, path: &[Step<'_>]) -> Option<&mut Node> {
-        path.iter().try_fold(self, |node, step| match *step {
-            Step::Key(key) => node.get_mut(key),
-            Step::Index(index) => node.items_mut().get_mut(index),
-        })
     }
 
     /// Takes another value and keeps its position, so that diagnostics still point at the source.

@@ -20,12 +20,12 @@ mod source;
 mod tests;
 mod text;
 
-pub(crate) use de::{as_written, from_place};
+pub(crate) use de::{as_written, deserialize};
 pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
 pub(crate) use emit::to_yaml;
 #[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) use json::set_json;
 pub(crate) use located::Located;
-pub(crate) use node::{Entry, Node, Step, path_text};
+pub(crate) use node::{Entry, Node, Step};
 pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};
 pub(crate) use text::decode_text;

@@ -50,21 +50,11 @@ pub(crate) struct Entry {
     pub value: Node,
 }
 
-/// One step of a path into a tree.
+/// The way from a collection to one of its members, during a walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step<'a> {
     Key(&'a str),
     Index(usize),
-}
-
-/// A path as users write it, such as `spec.containers[0].image`.
-pub(crate) fn path_text(path: &[Step<'_>]) -> String {
-    let step_text = |(position, step): (usize, &Step<'_>)| match step {
-        Step::Key(key) if position == 0 => (*key).to_owned(),
-        Step::Key(key) => format!(".{key}"),
-        Step::Index(index) => format!("[{index}]"),
-    };
-    path.iter().enumerate().map(step_text).collect()
 }
 
 impl Node {
@@ -185,11 +175,10 @@ impl Node {
         self.at(keys).map(Node::entries).unwrap_or_default()
     }
 
-    pub fn follow(&self, path: &[Step<'_>]) -> Option<&Node> {
-        path.iter().try_fold(self, |node, step| match *step {
-            Step::Key(key) => node.get(key),
-            Step::Index(index) => node.items().get(index),
-        })
+    /// The values of a mapping or the items of a list, each with the step that leads to it.
+    pub fn children(&self) -> impl Iterator<Item = (Step<'_>, &Node)> {
+        let values = self.entries().iter().map(|entry| (Step::Key(&entry.key), &entry.value));
+        values.chain(self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item)))
     }
 
     /// Calls `visit` with the path and text of every string value.

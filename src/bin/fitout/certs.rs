@@ -1,7 +1,8 @@
 //! `fitout certs`, and certificates in `fitout explain`.
 
-use crate::explain::written;
-use crate::output::{self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, escape_controls, label, styled};
+use crate::output::{
+    self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, escape_controls, label, styled, written,
+};
 use crate::{load, report};
 use anstyle::Style;
 use clap::{Args, ValueEnum};
@@ -60,8 +61,7 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    let mut request =
-        InspectRequest::new(arguments.files.iter().map(|path| load::file(path)).collect::<Result<_, _>>()?);
+    let mut request = InspectRequest::new(load::files(&arguments.files)?);
     if let (Some(chain), Some(host)) = (arguments.verify, arguments.host) {
         request.verify = Some(Server::new(load::file(&chain)?, host));
     }

@@ -1,8 +1,8 @@
 //! `fitout images`.
 
-use crate::args::Input;
+use crate::flags::Input;
 use crate::output::{Failure, escape_controls, label, print, print_json};
-use crate::{load, report};
+use crate::report;
 use fitout::{ImageDecision, ImageList, ImageQuery};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -36,7 +36,7 @@ enum Format {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut query = ImageQuery::default();
     (query.repository, query.for_mirroring) = (arguments.repository, arguments.output == Format::Imageset);
-    let list = fitout::images(&load::request(arguments.input)?, &query);
+    let list = fitout::images(&arguments.input.request()?, &query);
     match arguments.output {
         Format::Json => print_json(&list)?,
         _ if !list.ok => {}

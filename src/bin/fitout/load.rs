@@ -1,8 +1,7 @@
-//! From paths and flags to a request.
+//! Reading files, folders and the clock.
 
-use crate::args::{Flags, Input};
 use crate::output::Failure;
-use fitout::{File, Options, Request};
+use fitout::File;
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -12,39 +11,8 @@ use time::format_description::well_known::Rfc3339;
 /// OpenShift's catalogue has no extension. It is offered to Blueprints, and is no manifest.
 const IMAGE_REFERENCES: &str = "image-references";
 
-pub fn request(input: Input) -> Result<Request, Failure> {
-    let (files, catalogues) = gather(&input.paths)?;
-    let mut request = with_flags(files, input.flags)?;
-    request.context.extend(catalogues);
-    Ok(request)
-}
-
-pub fn with_flags(files: Vec<File>, flags: Flags) -> Result<Request, Failure> {
-    let mut request = Request::new(files);
-    let (context, catalogues) = gather(&flags.with)?;
-    request.context = context.into_iter().chain(catalogues).collect();
-    request.now = Some(flags.now.clone().unwrap_or_else(clock));
-    request.options = options(flags)?;
-    Ok(request)
-}
-
 pub fn clock() -> String {
     time::OffsetDateTime::from(std::time::SystemTime::now()).format(&Rfc3339).unwrap_or_default()
-}
-
-fn options(flags: Flags) -> Result<Options, Failure> {
-    let mut options = Options::default();
-    macro_rules! carry_over {
-        ($($field:ident),+) => { $(options.$field = flags.$field;)+ };
-    }
-    carry_over!(plain, strict, allow, namespace, from_namespace, name, operand, system_namespace, release, platform);
-    carry_over!(bind, image_env, mirror, disconnected, trust_clients, private_only);
-    carry_over!(baseline, enable, disable, profile, feature_set, feature_gate, major_version, exclude_identifier);
-    options.images = flags.images.as_deref().map(file).transpose()?;
-    options.overrides = flags.overrides.as_deref().map(file).transpose()?;
-    options.ca_bundle = flags.ca_bundle.iter().map(|path| file(path)).collect::<Result<_, _>>()?;
-    options.optional_ca_bundle = flags.optional_ca_bundle.iter().map(|path| file(path)).collect::<Result<_, _>>()?;
-    Ok(options)
 }
 
 /// The files named, and those in the folders named; and apart from them, the folders' `image-references`.
@@ -77,6 +45,10 @@ fn in_folder(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
         }
     }
     Ok(paths)
+}
+
+pub fn files(paths: &[PathBuf]) -> Result<Vec<File>, Failure> {
+    paths.iter().map(|path| file(path)).collect()
 }
 
 /// `-` is standard input. Reading stops one byte past the limit, which is enough for the core to refuse it.

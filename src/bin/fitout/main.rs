@@ -4,6 +4,7 @@ mod args;
 mod certs;
 mod diff;
 mod explain;
+mod flags;
 mod images;
 mod load;
 mod output;
@@ -29,7 +30,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Render { input, output } => {
-            let request = load::request(input)?;
+            let request = input.request()?;
             let rendered = match output {
                 RenderFormat::Yaml => fitout::render(&request),
                 RenderFormat::Json => fitout::render_json(&request),
@@ -38,7 +39,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             Ok(report::conclude(&rendered.diagnostics))
         }
         Command::Explain { input, output } => {
-            let plan = fitout::plan(&load::request(input)?);
+            let plan = fitout::plan(&input.request()?);
             match output {
                 ExplainFormat::Text => output::print_styled(&explain::text(&plan))?,
                 ExplainFormat::Json => print_json(&plan)?,

@@ -65,3 +65,8 @@ pub fn label(id: &str) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Where something is written, to follow a phrase.
+pub fn written(at: &fitout::Location) -> String {
+    at.file.as_ref().map(|_| format!("  {}", styled(DIM, at))).unwrap_or_default()
+}

@@ -40,7 +40,8 @@ fn print(text: &str) {
 
 fn describe(diagnostic: &Diagnostic) -> String {
     let Diagnostic { code, at, .. } = diagnostic;
-    let operand = diagnostic.operand.as_ref().map(|operand| format!(" (Operand {operand})")).unwrap_or_default();
+    let kind = diagnostic.operand_kind.as_deref().unwrap_or("Operand");
+    let operand = diagnostic.operand.as_ref().map(|operand| format!(" ({kind} {operand})")).unwrap_or_default();
     let message = escape_controls(format!("{}{operand}", diagnostic.message));
     let location = at.file.as_ref().map(|_| format!("{}: ", escape_controls(at))).unwrap_or_default();
     let (word, severity) = match diagnostic.severity {

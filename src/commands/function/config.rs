@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, Options, check_keys};
-use crate::yaml::{Located, Node, from_place};
+use crate::yaml::{Located, Node, deserialize};
 
 const LISTS: [&str; 9] =
     ["fromNamespace", "bind", "imageEnv", "mirror", "enable", "disable", "featureGate", "trustClients", "allow"];
@@ -36,7 +36,7 @@ pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, 
         overrides,
         ca_bundle: Vec::from_iter(ca_bundle),
         optional_ca_bundle: Vec::from_iter(optional_ca_bundle),
-        ..from_place(&given, section, faults)
+        ..deserialize(&given, section, faults)
     };
     (options, now.and_then(|now| String::from_utf8(now.content).ok()))
 }

@@ -4,7 +4,7 @@ mod markdown;
 mod summary;
 mod text;
 
-use crate::args::Flags;
+use crate::flags::Flags;
 use crate::output::{Failure, print, print_json, print_styled};
 use crate::{load, report};
 use fitout::{Code, DiffRequest, Request};
@@ -86,7 +86,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 
 /// Every path is read once, so that any of them may be a pipe.
 fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
-    let shared = load::with_flags(Vec::new(), arguments.flags.clone())?;
+    let shared = arguments.flags.clone().request(Vec::new())?;
     let side = |path: &PathBuf| {
         let (files, catalogues) = load::gather(std::slice::from_ref(path))?;
         let mut request = shared.clone();
@@ -103,7 +103,7 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     options.overrides = arguments.new_overrides.as_deref().map(load::file).transpose()?.or(options.overrides.take());
     options.images = arguments.new_images.as_deref().map(load::file).transpose()?.or(options.images.take());
     if !arguments.new_ca_bundle.is_empty() {
-        options.ca_bundle = arguments.new_ca_bundle.iter().map(|path| load::file(path)).collect::<Result<_, _>>()?;
+        options.ca_bundle = load::files(&arguments.new_ca_bundle)?;
     }
     Ok(DiffRequest::new(old, new))
 }

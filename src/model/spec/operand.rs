@@ -1,9 +1,11 @@
 //! An Operand: one installation of a Blueprint.
 
-use super::Options;
+use super::envelope::{GROUP, read_spec, require};
+use super::installation::InstallationId;
+use super::request::Options;
 use super::trust::OperandTrust;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::Object;
+use crate::object::{DEFAULT_NAMESPACE, Object};
 use crate::yaml::{Located, Node};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,6 +87,8 @@ pub(crate) struct Installed {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Operand {
+    /// The group and kind of the resource that it was read from, unless that is an Operand.
+    pub accepted_kind: Option<(String, String)>,
     pub name: String,
     /// `None` only for plain manifests that are not moved.
     pub namespace: Option<String>,
@@ -97,6 +101,12 @@ pub(crate) struct Operand {
 }
 
 impl Operand {
+    pub fn id(&self) -> InstallationId {
+        let (group, kind) = self.accepted_kind.clone().unwrap_or_else(|| (GROUP.into(), "Operand".into()));
+        let namespace = self.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).into();
+        InstallationId { namespace, name: self.name.clone(), group, kind }
+    }
+
     /// Refuses, and drops, lists so long that only a fault in each could be the point of them.
     pub fn limit_size(&mut self) {
         const LONGEST: usize = 1000;
@@ -118,8 +128,8 @@ impl Operand {
 
     pub fn read(object: &Object, namespace: &str) -> Self {
         let mut diagnostics = Vec::new();
-        let (spec, located) = super::read_spec(object, &mut diagnostics);
-        super::blueprint::require(&located, "blueprint", "name the Blueprint to install", &mut diagnostics);
+        let (spec, located) = read_spec(object, &mut diagnostics);
+        require(&located, "blueprint", "name the Blueprint to install", &mut diagnostics);
         let status = |keys| object.root.get("status").and_then(|status| status.at(keys));
         let installed = Installed {
             capabilities: status(&["capabilities"])
@@ -129,6 +139,7 @@ impl Operand {
                 .collect(),
             choice: None,
         };
-        Self { name: object.name().into(), namespace: Some(namespace.into()), spec, located, installed, diagnostics }
+        let (name, namespace) = (object.name().into(), Some(namespace.into()));
+        Self { accepted_kind: None, name, namespace, spec, located, installed, diagnostics }
     }
 }

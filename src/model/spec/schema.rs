@@ -1,7 +1,7 @@
 //! JSON Schemas for editors, generated from the types that read the objects.
 
-use super::API_VERSION;
 use super::blueprint::BlueprintSpec;
+use super::envelope::API_VERSION;
 use super::operand::OperandSpec;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

@@ -1,6 +1,6 @@
 //! What a host asks of the core.
 
-use super::File;
+use super::file::File;
 use serde::Deserialize;
 
 /// Everything that a plan depends on.
@@ -44,7 +44,7 @@ pub struct Options {
     pub from_namespace: Vec<String>,
     /// The Operand's name.
     pub name: Option<String>,
-    /// Plan only this Operand: `NAME` or `NAMESPACE/NAME`.
+    /// Plan only this Operand: `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`.
     pub operand: Option<String>,
     /// Where the configuration lives. Default: `fitout-system`.
     pub system_namespace: Option<String>,

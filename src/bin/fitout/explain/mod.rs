@@ -1,7 +1,9 @@
 //! A Plan, for reading in a terminal.
 
-use crate::output::{BAD, DIM, DOUBTFUL, GOOD, HEADING, counted, escape_controls, label, styled};
-use fitout::{Capabilities, ImageDecision, ImagePlace, ImageStep, Location, OperandPlan, Outcome, Plan};
+mod images;
+
+use crate::output::{BAD, DOUBTFUL, GOOD, HEADING, counted, escape_controls, label, styled, written};
+use fitout::{Capabilities, OperandPlan, Plan};
 
 pub fn text(plan: &Plan) -> String {
     plan.operands.iter().map(|operand| lines(operand).join("\n") + "\n").collect::<Vec<_>>().join("\n")
@@ -9,7 +11,10 @@ pub fn text(plan: &Plan) -> String {
 
 fn lines(operand: &OperandPlan) -> Vec<String> {
     let mut lines = vec![
-        styled(HEADING, format!("Operand {}/{}", operand.namespace, operand.name)),
+        styled(
+            HEADING,
+            format!("{} {}/{}", operand.kind.as_deref().unwrap_or("Operand"), operand.namespace, operand.name),
+        ),
         format!("  {}", summary(operand)),
     ];
     let excluded = operand.excluded.iter().map(|left| {
@@ -21,13 +26,9 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         escape_controls(format!("{}, key {}: from {source}", label(&setting.object), setting.key))
             + &written(&setting.at)
     });
-    let suspects = (operand.suspects.iter()).map(|suspect| {
-        escape_controls(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object)))
-            + &written(&suspect.at)
-    });
     let sections: Vec<(&str, Vec<String>)> = vec![
-        ("Images", operand.images.iter().flat_map(image).collect()),
-        ("Strings that look like images, left as they are", suspects.collect()),
+        ("Images", operand.images.iter().flat_map(images::image).collect()),
+        ("Strings that look like images, left as they are", operand.suspects.iter().map(images::suspect).collect()),
         ("Capabilities", capabilities(&operand.capabilities)),
         ("Left out", excluded.collect()),
         ("To be deleted", deletions.collect()),
@@ -52,43 +53,6 @@ fn summary(operand: &OperandPlan) -> String {
         false => escape_controls(counted(operand.objects.len(), "object") + &moved),
     };
     format!("{}: {outcome}", escape_controls(format!("Blueprint {}{version}{platform}", operand.blueprint)))
-}
-
-/// Where something is written, to follow a phrase.
-pub fn written(at: &Location) -> String {
-    at.file.as_ref().map(|_| format!("  {}", styled(DIM, at))).unwrap_or_default()
-}
-
-fn image(decision: &ImageDecision) -> Vec<String> {
-    let place = match decision.place {
-        ImagePlace::InitContainer => "init container",
-        ImagePlace::EphemeralContainer => "ephemeral container",
-        ImagePlace::Volume => "volume",
-        ImagePlace::RelatedImage => "related image",
-        _ => "container",
-    };
-    let variable = decision.variable.as_ref().map(|name| format!(", variable {name}")).unwrap_or_default();
-    let mut lines =
-        vec![escape_controls(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
-    // The result first, then what it beat.
-    lines.extend(decision.steps.iter().rev().flat_map(step));
-    let tries = decision.pull_order.iter().enumerate();
-    lines.extend(tries.map(|(index, from)| format!("  pull {} {}", index + 1, escape_controls(from))));
-    lines
-}
-
-fn step(step: &ImageStep) -> [String; 2] {
-    let (style, word) = match step.outcome {
-        Outcome::Won => (GOOD, "won"),
-        Outcome::Applied => (GOOD, "mirror"),
-        Outcome::Lapsed => (DOUBTFUL, "lapsed"),
-        Outcome::Pending => (DIM, "later"),
-        _ => (DIM, "lost"),
-    };
-    [
-        format!("  {} {}", styled(style, format!("{word:<6}")), escape_controls(&step.image)),
-        format!("         {}{}", escape_controls(&step.reason), written(&step.at)),
-    ]
 }
 
 /// One line for each reason, as a preset gives a dozen names the same one.

@@ -1,5 +1,6 @@
 //! A Blueprint, as whoever ships the software writes it.
 
+use super::envelope::{read_spec, require};
 use super::parameter::Parameter;
 use super::trust::BlueprintTrust;
 use crate::diagnostic::{Code, Diagnostic};
@@ -169,7 +170,7 @@ pub(crate) enum Purpose {
 impl Blueprint {
     /// Reads as much as can be read, so that later steps can report their faults too.
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
-        let (spec, located) = super::read_spec(object, faults);
+        let (spec, located) = read_spec(object, faults);
         let blueprint = Self { name: object.name().into(), spec, located, ..Self::default() };
         blueprint.check(faults);
         blueprint
@@ -276,14 +277,5 @@ impl Blueprint {
                 super::parameter::check_given(&self.spec.parameters, name, value, &located.key("parameters"), faults);
             }
         }
-    }
-}
-
-/// Reports a field that is absent or empty. One of the wrong type has been reported already.
-pub(super) fn require(parent: &Located, key: &str, help: &str, faults: &mut Vec<Diagnostic>) {
-    let node = parent.key(key).node;
-    let is_empty = node.is_null() || node.as_str() == Some("") || node.is_list() && node.items().is_empty();
-    if is_empty && (parent.node.is_map() || parent.node.is_null()) {
-        faults.push(Diagnostic::error(Code::FieldMissing, format!("`{key}` is required")).help(help).at(parent));
     }
 }

@@ -1,0 +1,13 @@
+//! What each decision reports about itself. `plan` gathers these into a Plan.
+
+mod certificate;
+mod image;
+mod namespace;
+mod selection;
+mod setting;
+
+pub use certificate::*;
+pub use image::*;
+pub use namespace::*;
+pub use selection::*;
+pub use setting::*;

@@ -1,0 +1,45 @@
+//! What selection reports: the capabilities, and the objects that were left out.
+
+use crate::diagnostic::Location;
+use serde::Serialize;
+
+/// An object that selection left out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Excluded {
+    pub id: String,
+    pub reason: String,
+    /// The disabled capabilities that it needs, when they are the reason.
+    pub capabilities: Vec<String>,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// Which optional parts are on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Sorted by bytes.
+    pub enabled: Vec<String>,
+    /// The part of `enabled` that was not asked for: it was on before, or an installed object moved under it.
+    pub implicit: Vec<String>,
+    /// Every capability that exists, sorted by bytes.
+    pub known: Vec<CapabilityState>,
+}
+
+/// Why one capability is on or off.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct CapabilityState {
+    pub name: String,
+    pub enabled: bool,
+    /// Whether an Operand may list it as enabled or disabled.
+    pub switchable: bool,
+    pub requires: Vec<String>,
+    pub reason: String,
+    /// The ids of the objects that need it, and so are left out while it is off.
+    pub objects: Vec<String>,
+}

@@ -1,0 +1,29 @@
+//! What users write: Blueprints, Operands, the configuration and requests.
+
+mod blueprint;
+mod configuration;
+mod envelope;
+mod file;
+mod inspect_request;
+mod installation;
+mod operand;
+mod parameter;
+mod request;
+#[cfg(feature = "cli")]
+mod schema;
+mod trust;
+mod version;
+
+pub(crate) use blueprint::*;
+pub(crate) use configuration::*;
+pub(crate) use envelope::*;
+pub use file::File;
+pub use inspect_request::*;
+pub(crate) use installation::InstallationId;
+pub(crate) use operand::*;
+pub(crate) use parameter::check_given;
+pub use request::*;
+#[cfg(feature = "cli")]
+pub use schema::*;
+pub(crate) use trust::*;
+pub(crate) use version::parse_version;
