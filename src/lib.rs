@@ -42,8 +42,8 @@ pub use diff::{
 };
 pub use model::{
     BundleSummary, Capabilities, CapabilityState, CertificateReport, Distrust, Excluded, File, ImageDecision,
-    ImagePlace, ImageRule, ImageStep, InspectRequest, Inspection, NamespaceMove, Options, Outcome, Request, Server,
-    SettingDecision, Suspect, Verdict, Verification,
+    ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, NamespaceMove, Options, Outcome,
+    Request, Server, SettingDecision, Suspect, Verdict, Verification,
 };
 pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 

@@ -1,7 +1,7 @@
 //! Reading the configuration. Broken is never taken for absent: a slip must not bring a vulnerable image back.
 
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
-use crate::model::{Blueprint, Configuration, File, check_envelope};
+use crate::model::{Blueprint, Configuration, File, Options, check_envelope};
 use crate::object::{Context, Id, Object};
 use crate::yaml::{Entry, Located, Source, deserialize, read_value};
 use base64::Engine;
@@ -10,7 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const OVERRIDES: &str = "image-overrides";
-const KEYS: [&str; 4] = [OVERRIDES, "image-mirrors", "featureFlags", "policy"];
+#[rustfmt::skip]
+const KEYS: [&str; 9] = [
+    OVERRIDES, "image-mirrors", "image-paths", "image-ignore", "image-lock", "image-pull-secrets", "featureFlags", "policy", "proxy",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,12 +21,12 @@ struct FeatureFlag {
     enabled: bool,
 }
 
-/// `overrides` is the file of `--overrides`.
+/// The files of `--overrides` are laid over what the ConfigMap says.
 pub(crate) fn read_configuration(
     blueprint: &Blueprint,
     context: &Context,
     system_namespace: &str,
-    overrides: Option<&File>,
+    options: &Options,
     faults: &mut Vec<Diagnostic>,
 ) -> Configuration {
     let id = Id::config_map(system_namespace, &blueprint.config_map());
@@ -34,12 +37,19 @@ pub(crate) fn read_configuration(
             .filter_map(|(other, object)| misplaced(other, object, &id, found.is_some(), context)),
     );
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
+    let lock = values.remove("image-lock");
     let mut take = |key| values.remove(key).unwrap_or_default();
     let (layer, mirrors, flags, located_policy) =
         (take(OVERRIDES), take("image-mirrors"), take("featureFlags"), take("policy"));
+    let files = options.overrides.iter().chain(&options.later_overrides);
     let configuration = Configuration {
-        overrides: std::iter::once(layer).chain(overrides.and_then(|file| read_overrides_file(file, faults))).collect(),
+        overrides: std::iter::once(layer).chain(files.filter_map(|file| read_overrides_file(file, faults))).collect(),
         mirrors,
+        image_paths: take("image-paths"),
+        image_ignore: take("image-ignore"),
+        lock,
+        pull_secrets: take("image-pull-secrets"),
+        proxy: take("proxy"),
         feature_flags: read_flags(&flags, blueprint, faults),
         policy: deserialize(&located_policy, "policy", faults),
         located_policy,

@@ -140,6 +140,8 @@ codes! {
     NamespaceMention = "namespace-mention",
     /// A grant follows the move, although the manifests do not have its account.
     NamespaceSubjectAssumed = "namespace-subject-assumed",
+    /// A namespace path or a mapping of namespaces matches nothing.
+    NamespaceRuleUnused = "namespace-rule-unused",
     /// A kind is not known, so its scope was assumed.
     ScopeGuessed = "scope-guessed",
 
@@ -182,10 +184,26 @@ codes! {
     ImageSurvives = "image-survives",
     /// A string looks like an image, in a place where Fitout changes nothing.
     ImageSuspect = "image-suspect",
+    /// A list of images may be incomplete, as some strings may be images too.
+    ImageListIncomplete = "image-list-incomplete",
     /// A mirror rule is malformed, or disagrees with another.
     ImageMirrorInvalid = "image-mirror-invalid",
     /// An image is outside `allowedRegistries`.
     ImageRegistryRefused = "image-registry-refused",
+
+    // Locks and registries.
+    /// A lock is not a mapping of tags to digests.
+    ImageLockInvalid = "image-lock-invalid",
+    /// The lock has no digest for a tag.
+    ImageNotLocked = "image-not-locked",
+    /// A registry does not have an image.
+    RegistryImageMissing = "registry-image-missing",
+    /// A registry refuses access to an image.
+    RegistryRefused = "registry-refused",
+    /// A registry cannot be reached, or gives no usable answer.
+    RegistryUnreachable = "registry-unreachable",
+    /// A registry has another digest for a tag than the lock.
+    RegistryDigestDiffers = "registry-digest-differs",
 
     // Trust.
     /// A required CA source does not exist.
@@ -245,6 +263,18 @@ codes! {
     /// The CA bundle does not trust the server that was checked.
     CaServerUntrusted = "ca-server-untrusted",
 
+    // Proxies and opting out.
+    /// A proxy's address or settings are malformed, or OpenShift's Proxy object is missing.
+    ProxyInvalid = "proxy-invalid",
+    /// A container sets a proxy variable itself.
+    ProxyVariableConflict = "proxy-variable-conflict",
+    /// The proxy's variables do not reach pods that they were meant for.
+    ProxyNotSet = "proxy-not-set",
+    /// A `fitout.dev/` annotation of a workload is misspelt, or has a value that it cannot take.
+    AnnotationInvalid = "annotation-invalid",
+    /// `--trust-skip` names no workload.
+    TrustSkipUnused = "trust-skip-unused",
+
     // Changes, mirror sets and GitOps.
     /// A change touches a field that the API server does not let change.
     ChangeImmutable = "change-immutable",
@@ -270,6 +300,8 @@ codes! {
     FieldImmutable = "field-immutable",
     /// A Job's manifest has changed, and the Job that exists is left as it is.
     JobNotUpdated = "job-not-updated",
+    /// An Operand's status cannot be read, so the controller does not know what it applied.
+    StatusUnreadable = "status-unreadable",
     /// The cluster does not know an object's kind.
     KindNotServed = "kind-not-served",
     /// Two Operands render an object that neither owns yet.

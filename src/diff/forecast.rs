@@ -24,12 +24,14 @@ impl Diff {
     }
 }
 
-/// By object, container, kind of field and variable.
-fn decisions<'a>(
-    operands: &[&'a FittedOperand],
-) -> BTreeMap<(&'a str, &'a str, u8, Option<&'a str>), &'a ImageDecision> {
-    let all = operands.iter().flat_map(|fitted| &fitted.plan.images);
-    all.map(|it| ((it.object.as_str(), it.container.as_str(), it.place as u8, it.variable.as_deref()), it)).collect()
+/// By object and path. The number tells apart the images that share a path, as those of one string do.
+fn decisions<'a>(operands: &[&'a FittedOperand]) -> BTreeMap<(&'a str, &'a str, usize), &'a ImageDecision> {
+    let mut counts: HashMap<(&str, &str), usize> = HashMap::new();
+    let all = operands.iter().flat_map(|fitted| &fitted.plan.images).map(|decision| {
+        let (object, path) = (decision.object.as_str(), decision.path.as_str());
+        ((object, path, *counts.entry((object, path)).and_modify(|count| *count += 1).or_default()), decision)
+    });
+    all.collect()
 }
 
 fn image(old: &ImageDecision, new: &ImageDecision) -> ImageChange {

@@ -1,10 +1,11 @@
 //! Which image each container runs: pin, then scoped override, then override, then catalogue, then the manifest;
-//! then the mirror; then policy.
+//! then the lock; then the mirror; then policy.
 
 mod binding;
 mod candidates;
 mod catalogue;
 mod fields;
+mod lock;
 mod mirror_order;
 mod mirror_sets;
 mod mirrors;
@@ -34,6 +35,7 @@ pub(crate) struct Rules {
     /// From `--bind`: container and catalogue name.
     binds: Vec<(String, String)>,
     overrides: overrides::Overrides,
+    lock: Option<lock::Lock>,
     mirrors: mirrors::Mirrors,
     policy: policy::Policy,
 }
@@ -53,10 +55,21 @@ impl Rules {
             finders: blueprint.spec.components.iter().map(|component| FieldFinder::new(component, options)).collect(),
             binds: binding::read_binds(options, &catalogue, faults),
             overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
+            lock: lock::Lock::read(blueprint, configuration, options, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
             policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,
         }
+    }
+
+    /// Every image that an Operand or another version could bring into use: the catalogue's, and the overrides'.
+    fn choices(&self) -> Vec<Reference> {
+        let overridden = self.catalogue.names().flat_map(|name| {
+            let image = self.catalogue.get(name).and_then(|(_, entry)| entry.image.as_ref());
+            self.overrides.matching(Some(name), image).into_iter().map(move |(_, found)| (found, image))
+        });
+        let overridden = overridden.filter(|(found, _)| found.applicability != versions::Applicability::Lapsed);
+        self.catalogue.images().cloned().chain(overridden.map(|(found, image)| found.result_for(image))).collect()
     }
 
     pub fn finder(&self, component: usize) -> Option<&FieldFinder> {

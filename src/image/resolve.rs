@@ -16,6 +16,8 @@ use crate::yaml::Node;
 pub(crate) struct Resolution {
     pub images: Vec<ImageDecision>,
     pub suspects: Vec<Suspect>,
+    /// When locking: the images that could come into use.
+    pub choices: Vec<Reference>,
 }
 
 impl Rules {
@@ -56,7 +58,8 @@ impl Rules {
         usage.report(faults);
         let kept = members.iter().zip(&fields).filter(|(member, _)| member.is_kept);
         let suspects = kept.flat_map(|(member, fields)| suspects.find(member.object, fields, faults)).collect();
-        Resolution { images, suspects }
+        let choices = if blueprint.purpose == Purpose::Locking { self.choices() } else { Vec::new() };
+        Resolution { images, suspects, choices }
     }
 
     fn candidates<'a>(
@@ -105,8 +108,12 @@ impl Rules {
         candidates.review(&ranked, winner, faults);
         let mut steps: Vec<ImageStep> =
             ranked.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
-        let mirrored = self.mirror(&winner.image, &mut steps, faults);
-        let image = mirrored.as_ref().unwrap_or(&winner.image);
+        let (locked, step) =
+            self.lock.as_ref().and_then(|lock| lock.apply(&winner.image, &winner.located, faults)).unzip();
+        steps.extend(step);
+        let chosen = locked.as_ref().unwrap_or(&winner.image);
+        let mirrored = self.mirror(chosen, &mut steps, faults);
+        let image = mirrored.as_ref().unwrap_or(chosen);
         let (pull_order, fault) = self.policy.check(image, self.mirrors.hold(image));
         faults.extend(fault.map(|fault| fault.at(&winner.located)));
         faults
@@ -115,6 +122,7 @@ impl Rules {
         let field = candidates.field;
         Some(ImageDecision {
             object: object.id().to_string(),
+            path: field.holder.keys(&[field.key]).with_names(&object.root).to_string(),
             container: field.container.to_string(),
             place: field.place,
             variable: field.variable.as_ref().map(ToString::to_string),
@@ -122,6 +130,7 @@ impl Rules {
             from: field.value.as_str().unwrap_or_default().into(),
             to: image.as_str().into(),
             steps,
+            mirrored: self.mirrors.hold(image) || !pull_order.is_empty(),
             pull_order,
         })
     }

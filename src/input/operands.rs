@@ -78,11 +78,11 @@ fn only<'a>(found: Vec<(&'a Id, Operand)>, wanted: &str, faults: &mut Vec<Diagno
             let fault =
                 Diagnostic::error(Code::OperandMissing, format!("several Operands are named `{wanted}`: {names}"));
             let Id { kind, namespace, name, .. } = first;
-            faults.push(
-                fault.help(format!(
-                    "write `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`, such as `{kind}/{namespace}/{name}`"
-                )),
-            );
+            if several.iter().filter(|(id, _)| id.namespace == *namespace).count() > 1 {
+                faults.push(fault.help(format!("write `KIND/NAMESPACE/NAME`, such as `{kind}/{namespace}/{name}`")));
+            } else {
+                faults.push(fault.help("write `NAMESPACE/NAME`"));
+            }
         }
     }
     Vec::new()

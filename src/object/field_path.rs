@@ -62,10 +62,7 @@ impl FieldPath {
 
     /// The one field that it names. A path with `*` names none.
     pub fn get<'a>(&self, root: &'a Node) -> Option<&'a Node> {
-        self.0.iter().try_fold(root, |node, segment| match segment {
-            Segment::Key(key) => node.get(key),
-            _ => node.items().get(position(node, segment)?),
-        })
+        self.0.iter().try_fold(root, child)
     }
 
     pub fn get_mut<'a>(&self, root: &'a mut Node) -> Option<&'a mut Node> {
@@ -75,11 +72,32 @@ impl FieldPath {
         })
     }
 
+    /// The same path, with `[name=NAME]` for each item that has a name. It then survives a reordering of the list.
+    pub fn with_names(&self, root: &Node) -> Self {
+        let mut node = Some(root);
+        let named = self.0.iter().map(|segment| {
+            node = node.and_then(|parent| child(parent, segment));
+            let name = node.and_then(|item| item.str_at(&["name"])).filter(|name| !name.contains(']'));
+            match (segment, name) {
+                (Segment::Index(_), Some(name)) => Segment::Named(name.into()),
+                _ => segment.clone(),
+            }
+        });
+        named.collect()
+    }
+
     /// Every field that it selects, each with a path of keys and positions alone.
     pub fn find_all<'a>(&self, root: &'a Node) -> Vec<(FieldPath, &'a Node)> {
         let mut found = Vec::new();
         collect(root, &self.0, &mut Vec::new(), &mut found);
         found
+    }
+}
+
+fn child<'a>(parent: &'a Node, segment: &Segment) -> Option<&'a Node> {
+    match segment {
+        Segment::Key(key) => parent.get(key),
+        _ => parent.items().get(position(parent, segment)?),
     }
 }
 

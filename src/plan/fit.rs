@@ -11,7 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::ComponentObject;
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
-use crate::object::{Id, Object};
+use crate::object::{Id, Object, Reference};
 use crate::trust::{Task, Timestamp};
 use std::rc::Rc;
 
@@ -24,6 +24,8 @@ pub(crate) struct FittedOperand {
     pub deletions: Vec<Object>,
     #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the Wasm's hosts pace rollouts"))]
     pub configuration: Rc<Configuration>,
+    /// When locking: the images that could come into use.
+    pub image_choices: Vec<Reference>,
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Timestamp>,
     /// Its own, as opposed to those of its Blueprint or of the request.
@@ -95,7 +97,13 @@ impl PreparedBlueprint<'_> {
         }
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
-        FittedOperand { objects, deletions, recheck_at: trusted.recheck_at, ..fitted }
+        FittedOperand {
+            objects,
+            deletions,
+            image_choices: resolution.choices,
+            recheck_at: trusted.recheck_at,
+            ..fitted
+        }
     }
 
     fn trust_task<'a>(&'a self, operand: &'a Operand) -> Task<'a> {

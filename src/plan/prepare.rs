@@ -37,8 +37,7 @@ impl<'a> PreparedBlueprint<'a> {
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
-        let mut configuration =
-            read_configuration(blueprint, context, &inputs.system_namespace, options.overrides.as_ref(), faults);
+        let mut configuration = read_configuration(blueprint, context, &inputs.system_namespace, options, faults);
         if blueprint.purpose != Purpose::Install {
             (configuration.policy.allowed_registries, configuration.policy.disconnected) = Default::default();
         }

@@ -4,8 +4,11 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, Options, check_keys};
 use crate::yaml::{Located, Node, deserialize};
 
-const LISTS: [&str; 9] =
-    ["fromNamespace", "bind", "imageEnv", "mirror", "enable", "disable", "featureGate", "trustClients", "allow"];
+#[rustfmt::skip]
+const LISTS: &[&str] = &[
+    "fromNamespace", "namespaceMap", "namespacePath", "bind", "imageEnv", "imagePath", "ignoreImage", "mirror", "pullSecret",
+    "enable", "disable", "featureGate", "trustClients", "trustSkip", "noProxy", "allow",
+];
 const NOT_TEXT: [&str; 5] = ["plain", "disconnected", "privateOnly", "strict", "majorVersion"];
 
 /// The options, and `now` if it is given.
@@ -14,8 +17,8 @@ pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, 
     check_keys(config, "the functionConfig", &["apiVersion", "kind", "metadata", section], faults);
     let mut given = config.key(section);
     // A function may run where it has no files, so these hold text. As a mapping, `2.30` would arrive as `2.3`.
-    let [images, overrides, ca_bundle, optional_ca_bundle, now] =
-        ["images", "overrides", "caBundle", "optionalCaBundle", "now"].map(|key| {
+    let [images, overrides, lock, ca_bundle, optional_ca_bundle, now] =
+        ["images", "overrides", "lock", "caBundle", "optionalCaBundle", "now"].map(|key| {
             let value = given.key(key);
             given.node.remove(key);
             if !value.node.is_null() && value.node.as_str().is_none() {
@@ -34,6 +37,7 @@ pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, 
     let options = Options {
         images,
         overrides,
+        lock,
         ca_bundle: Vec::from_iter(ca_bundle),
         optional_ca_bundle: Vec::from_iter(optional_ca_bundle),
         ..deserialize(&given, section, faults)

@@ -11,6 +11,8 @@ use serde::Serialize;
 pub struct ImageDecision {
     /// The id of the object that holds it.
     pub object: String,
+    /// The field, such as `spec.containers[name=web].image`. It goes on into YAML or JSON that a string holds.
+    pub path: String,
     /// The container's name; for an image volume, the volume's.
     pub container: String,
     pub place: ImagePlace,
@@ -23,8 +25,11 @@ pub struct ImageDecision {
     /// As the manifest has it.
     pub from: String,
     pub to: String,
-    /// Every candidate, from the weakest to the strongest, then the mirror. Exactly one has `won`.
+    /// Every candidate, from the weakest to the strongest, then the lock and the mirror. Exactly one has `won`.
     pub steps: Vec<ImageStep>,
+    /// Whether `to` is in a mirror, or a mirror set serves it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mirrored: bool,
     /// Where a node would try to pull from, in order, when a mirror set covers the image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pull_order: Vec<String>,
@@ -59,7 +64,7 @@ pub struct ImageStep {
     pub at: Location,
 }
 
-/// The rules that choose an image, from the weakest to the strongest, then the mirror.
+/// The rules that choose an image, from the weakest to the strongest, then the lock and the mirror.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
@@ -70,6 +75,7 @@ pub enum ImageRule {
     Override,
     ScopedOverride,
     Pin,
+    Lock,
     Mirror,
 }
 
@@ -86,7 +92,7 @@ pub enum Outcome {
     Lapsed,
     /// An override for a later version.
     Pending,
-    /// A mirror rewrote the winner.
+    /// The lock or a mirror rewrote the winner.
     Applied,
 }
 

@@ -165,6 +165,8 @@ pub(crate) enum Purpose {
     Mirroring,
     /// Finding an image's users. As above, and one pod with a mistyped image must not hide a whole cluster.
     Search,
+    /// Listing what to lock. As for mirroring, and a tag that the lock lacks is no fault.
+    Locking,
 }
 
 impl Blueprint {

@@ -10,6 +10,16 @@ pub(crate) struct Configuration {
     pub overrides: Vec<Located>,
     /// The parsed text of `image-mirrors`.
     pub mirrors: Located,
+    /// The parsed text of `image-paths`.
+    pub image_paths: Located,
+    /// The parsed text of `image-ignore`.
+    pub image_ignore: Located,
+    /// The parsed text of `image-lock`, when that key is there.
+    pub lock: Option<Located>,
+    /// The parsed text of `image-pull-secrets`.
+    pub pull_secrets: Located,
+    /// The parsed text of `proxy`.
+    pub proxy: Located,
     /// The flags that are on.
     pub feature_flags: BTreeSet<String>,
     pub policy: Policy,

@@ -42,6 +42,10 @@ pub struct Options {
     pub namespace: Option<String>,
     /// The namespaces to move from, when the manifests use several.
     pub from_namespace: Vec<String>,
+    /// `OLD=NEW`: further namespaces to move, each to a target of its own.
+    pub namespace_map: Vec<String>,
+    /// `KIND:PATH`: fields in which the old namespace is replaced too.
+    pub namespace_path: Vec<String>,
     /// The Operand's name.
     pub name: Option<String>,
     /// Plan only this Operand: `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`.
@@ -58,6 +62,18 @@ pub struct Options {
     pub image_env: Vec<String>,
     /// The text of `image-overrides`, or a ConfigMap holding it. Laid over the configuration, key by key.
     pub overrides: Option<File>,
+    /// More files like `overrides`. Each is laid over those before it, key by key.
+    pub later_overrides: Vec<File>,
+    /// Where to look for images. Default: everywhere in plain manifests, and what a Blueprint says in its own.
+    pub image_search: Option<ImageSearch>,
+    /// `KIND:PATH`: fields that hold images, beside those that the search finds.
+    pub image_path: Vec<String>,
+    /// References, or `KIND:PATH`: what is no image, however it looks.
+    pub ignore_image: Vec<String>,
+    /// A lock file, in place of the configuration's `image-lock`.
+    pub lock: Option<File>,
+    /// Secrets to add to the `imagePullSecrets` of each pod that runs a mirrored image.
+    pub pull_secret: Vec<String>,
     /// `SOURCE=MIRROR`: rewrite images under a prefix.
     pub mirror: Vec<String>,
     /// Fail on any image that no mirror or allowed registry covers.
@@ -91,10 +107,30 @@ pub struct Options {
     pub trust_clients: Vec<String>,
     /// The bundle is meant to hold no public root.
     pub private_only: bool,
+    /// `KIND/NAME`: workloads that do not get the bundle.
+    pub trust_skip: Vec<String>,
+    /// The URL of the proxy for HTTP and HTTPS, in place of the configuration's.
+    pub proxy: Option<String>,
+    /// Hosts, domains and address ranges that are reached without the proxy.
+    pub no_proxy: Vec<String>,
     /// Warnings fail.
     pub strict: bool,
     /// Diagnostic codes to accept: they become notes.
     pub allow: Vec<String>,
+}
+
+/// Where Fitout looks for images.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ImageSearch {
+    /// In the pod specs of built-in workloads, and in declared variables and paths.
+    #[serde(alias = "PodSpecs")]
+    PodSpecs,
+    /// In arguments, variables, ConfigMaps and custom resources too.
+    #[serde(alias = "Everywhere")]
+    Everywhere,
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<File>, D::Error> {
