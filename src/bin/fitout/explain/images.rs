@@ -1,7 +1,7 @@
 //! The sections of `explain` about images.
 
 use crate::output::{DIM, DOUBTFUL, GOOD, escape_controls, label, styled, written};
-use fitout::{ImageDecision, ImagePlace, ImageStep, Outcome, Suspect};
+use fitout::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome, Suspect};
 
 pub fn suspect(suspect: &Suspect) -> String {
     escape_controls(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object)))
@@ -29,6 +29,7 @@ pub fn image(decision: &ImageDecision) -> Vec<String> {
 fn step(step: &ImageStep) -> [String; 2] {
     let (style, word) = match step.outcome {
         Outcome::Won => (GOOD, "won"),
+        Outcome::Applied if step.rule == ImageRule::Lock => (GOOD, "lock"),
         Outcome::Applied => (GOOD, "mirror"),
         Outcome::Lapsed => (DOUBTFUL, "lapsed"),
         Outcome::Pending => (DIM, "later"),

@@ -17,9 +17,12 @@ pub struct ImageFlags {
     /// Variables that hold images, beside RELATED_IMAGE_*
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     image_env: Vec<String>,
-    /// Hot-fixes: the text of image-overrides, or a ConfigMap holding it
+    /// Hot-fixes: the text of image-overrides, or a ConfigMap holding it; later files win, key by key
     #[arg(long, value_name = "FILE")]
-    overrides: Option<PathBuf>,
+    overrides: Vec<PathBuf>,
+    /// Write each tag with the digest that this file, from `fitout lock`, has for it
+    #[arg(long, value_name = "FILE")]
+    lock: Option<PathBuf>,
     /// Rewrite images under a prefix
     #[arg(long, value_name = "SOURCE=MIRROR", value_delimiter = ',', value_parser = pair)]
     mirror: Vec<String>,
@@ -35,7 +38,9 @@ impl ImageFlags {
         options.mirror = self.mirror;
         options.disconnected = self.disconnected;
         options.images = self.images.as_deref().map(load::file).transpose()?;
-        options.overrides = self.overrides.as_deref().map(load::file).transpose()?;
+        let mut overrides = load::files(&self.overrides)?.into_iter();
+        (options.overrides, options.later_overrides) = (overrides.next(), overrides.collect());
+        options.lock = self.lock.as_deref().map(load::file).transpose()?;
         Ok(())
     }
 }

@@ -1,0 +1,1 @@
+//! Lists of images: what to copy, and who runs one.

@@ -1,0 +1,1 @@
+//! Tags locked to digests.
