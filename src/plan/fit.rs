@@ -12,7 +12,7 @@ use crate::image::ComponentObject;
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
 use crate::object::{Id, Object, Reference};
-use crate::trust::{Task, Timestamp};
+use crate::trust::{Timestamp, TrustInputs};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
@@ -87,7 +87,7 @@ impl PreparedBlueprint<'_> {
         };
         plan.settings = sources.apply(&mut objects, faults);
 
-        let trusted = self.trust_cache.borrow_mut().mount(&self.trust_task(operand), &mut objects, faults);
+        let trusted = self.trust_cache.borrow_mut().mount(&self.trust_inputs(operand), &mut objects, faults);
         (plan.certificates, plan.bundle) = (trusted.certificates, trusted.bundle);
 
         faults.extend(self.check_sources_spared(&objects));
@@ -106,9 +106,9 @@ impl PreparedBlueprint<'_> {
         }
     }
 
-    fn trust_task<'a>(&'a self, operand: &'a Operand) -> Task<'a> {
+    fn trust_inputs<'a>(&'a self, operand: &'a Operand) -> TrustInputs<'a> {
         let Inputs { context, system_namespace, now, .. } = self.inputs;
-        Task { blueprint: self.blueprint, operand, options: self.options, context, system_namespace, now: *now }
+        TrustInputs { blueprint: self.blueprint, operand, options: self.options, context, system_namespace, now: *now }
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {

@@ -1,12 +1,13 @@
-//! Judges certificate files on their own, with no manifests to mount them in.
+//! Checks certificate files on their own, with no manifests to mount them in.
 
+use super::assess::assess;
 use super::bundle::{Bundle, empty_bundle};
 use super::certificate::{Certificate, printable};
-use super::input::Input;
+use super::content::{SourceContent, SourceReader};
+use super::file::read_file_or_manifest;
 use super::timestamp::Timestamp;
-use super::verdict::judge;
 use super::verify::Verifier;
-use super::{TrustCache, pkcs12, read};
+use super::{pkcs12, read};
 use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::model::{InspectRequest, Inspection, Server, Verification};
 use rustls_pki_types::ServerName;
@@ -19,21 +20,21 @@ pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
         let fault = Diagnostic::error(Code::RequestInvalid, "`verify` and `dropExpired` need the time");
         diagnostics.push(fault.help("give `now`"));
     }
-    let mut trust_cache = TrustCache::default();
-    let inputs: Vec<Rc<Input>> = request
+    let mut reader = SourceReader::default();
+    let contents: Vec<Rc<SourceContent>> = request
         .files
         .iter()
-        .flat_map(|file| trust_cache.file_inputs(file, request.optional, &mut diagnostics))
+        .flat_map(|file| read_file_or_manifest(&mut reader, file, request.optional, &mut diagnostics))
         .collect();
-    let mut judgement = judge(&inputs, now, request.drop_expired);
-    diagnostics.append(&mut judgement.diagnostics);
+    let mut assessment = assess(&contents, now, request.drop_expired);
+    diagnostics.append(&mut assessment.diagnostics);
 
-    let bundle = trust_cache.bundle(&judgement.certificates);
+    let bundle = Bundle::new(&assessment.certificates);
     diagnostics.extend(bundle.over_limit(false));
     if bundle.certificates.is_empty() && !has_errors(&diagnostics) {
-        diagnostics.push(empty_bundle(&judgement));
+        diagnostics.push(empty_bundle(&assessment));
     }
-    let bundle = Some(bundle).filter(|_| !has_errors(&diagnostics));
+    let bundle = (!has_errors(&diagnostics)).then_some(bundle);
     let verification = match (&bundle, &request.verify, now) {
         (Some(bundle), Some(server), Some(now)) => verify(bundle, server, now, &mut diagnostics),
         _ => None,
@@ -41,18 +42,19 @@ pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
     Inspection {
         ok: !has_errors(&diagnostics),
         diagnostics,
-        certificates: judgement.reports,
+        certificates: assessment.reports,
         pem: bundle.as_ref().map(|bundle| bundle.pem.clone()).unwrap_or_default(),
         bundle: bundle.map(|bundle| bundle.summary(now)),
         verification,
-        recheck_at: judgement.recheck_at.map(|timestamp| timestamp.to_string()),
+        recheck_at: assessment.recheck_at.map(|timestamp| timestamp.to_string()),
     }
 }
 
 impl Inspection {
     /// The bundle as a truststore for Java, with no password. Its bytes depend only on the certificates.
     pub fn pkcs12(&self) -> Vec<u8> {
-        let certificates: Vec<_> = read::read(self.pem.as_bytes()).into_iter().flat_map(|entry| entry.found).collect();
+        let certificates: Vec<_> =
+            read::read(self.pem.as_bytes()).into_iter().flat_map(|entry| entry.certificate).collect();
         pkcs12::truststore(&certificates)
     }
 }
@@ -82,19 +84,19 @@ fn verify(bundle: &Bundle, server: &Server, now: Timestamp, diagnostics: &mut Ve
 }
 
 fn read_chain(server: &Server, diagnostics: &mut Vec<Diagnostic>) -> Option<Vec<Rc<Certificate>>> {
-    let input = Rc::new(TrustCache::default().file_input(&server.chain, false));
-    let chain: Vec<_> = input.entries.iter().filter_map(|entry| entry.found.clone().ok()).collect();
-    // A server's PEM file often holds its key too. Nothing is made from a chain, so the key goes nowhere.
+    let content = Rc::new(SourceReader::default().read_file(&server.chain, false));
+    let chain: Vec<_> = content.entries.iter().filter_map(|entry| entry.certificate.clone().ok()).collect();
+    // A server's PEM file often holds its key too. That is no error here, as a chain is never copied into a bundle.
     let is_fault = |fault: &Diagnostic| fault.is_error() && fault.code != Code::CaPrivateKey;
-    let mut faults: Vec<_> = judge(&[input], None, false).diagnostics.into_iter().filter(is_fault).collect();
+    let mut faults: Vec<_> = assess(&[content], None, false).diagnostics.into_iter().filter(is_fault).collect();
     if faults.is_empty() && chain.is_empty() {
         let fault = Diagnostic::error(Code::CaSourceEmpty, format!("`{}` holds no certificate", server.chain.path));
         let help = "save the server's chain with: openssl s_client -showcerts -connect HOST:PORT < /dev/null";
         faults.push(fault.help(help).at(&whole_file(server)));
     }
-    let is_sound = faults.is_empty();
+    let is_valid = faults.is_empty();
     diagnostics.append(&mut faults);
-    is_sound.then_some(chain)
+    is_valid.then_some(chain)
 }
 
 fn whole_file(server: &Server) -> Location {

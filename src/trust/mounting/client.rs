@@ -3,14 +3,10 @@
 use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::Located;
 
-pub(super) const MOUNT_PATH: &str = "/etc/ssl/certs/ca-bundle";
-pub(super) const BUNDLE_KEY: &str = "ca-bundle.crt";
-pub(super) const TRUSTSTORE_KEY: &str = "truststore.p12";
-
 const BUNDLE_FILE: &str = "/etc/ssl/certs/ca-bundle/ca-bundle.crt";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Variable {
+pub(in crate::trust) struct Variable {
     pub name: &'static str,
     pub value: &'static str,
 }
@@ -21,8 +17,8 @@ const fn bundle_in(name: &'static str) -> Variable {
 
 const OPENSSL: Variable = bundle_in("SSL_CERT_FILE");
 /// The only one that adds to a client's own roots. The others replace them.
-pub(super) const NODE: Variable = bundle_in("NODE_EXTRA_CA_CERTS");
-pub(super) const JAVA: Variable = Variable {
+pub(in crate::trust) const NODE: Variable = bundle_in("NODE_EXTRA_CA_CERTS");
+pub(in crate::trust) const JAVA: Variable = Variable {
     name: "JAVA_TOOL_OPTIONS",
     value: "-Djavax.net.ssl.trustStore=/etc/ssl/certs/ca-bundle/truststore.p12 -Djavax.net.ssl.trustStoreType=PKCS12",
 };
@@ -39,7 +35,11 @@ const CLIENTS: [(&str, &[Variable]); 8] = [
 ];
 
 /// In a fixed order, so that reordering `clients` restarts nothing.
-pub(super) fn variables(clients: &[String], located: &Located, faults: &mut Vec<Diagnostic>) -> Vec<Variable> {
+pub(in crate::trust) fn variables(
+    clients: &[String],
+    located: &Located,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<Variable> {
     let known = CLIENTS.map(|(name, _)| name);
     for (index, client) in clients.iter().enumerate().filter(|(_, client)| !known.contains(&client.as_str())) {
         let fault = Diagnostic::error(Code::CaClientUnknown, format!("there is no trust client `{client}`"));

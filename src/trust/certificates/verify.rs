@@ -1,6 +1,6 @@
 //! Answers "will this bundle trust my server?".
 //!
-//! rustls-webpki builds the path. It takes every anchor on faith, while OpenSSL also wants a root that is
+//! rustls-webpki builds the path. It does not check the anchors themselves, while OpenSSL also wants a root that is
 //! self-signed, current and a CA. Most workloads use OpenSSL, so only such roots are anchors here.
 
 use super::certificate::{Certificate, printable};
@@ -11,7 +11,7 @@ use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
 use std::time::Duration;
 use webpki::{EndEntityCert, Error, KeyUsage, VerifiedPath};
 
-pub(super) struct Refusal {
+pub(super) struct VerifyError {
     pub reason: Distrust,
     pub detail: String,
     pub help: &'static str,
@@ -29,13 +29,13 @@ const REISSUE: &str = "issue the certificate again";
 
 impl<'a> Verifier<'a> {
     /// The path from the server's certificate up to its root.
-    pub fn verify(&self, host: &ServerName<'_>) -> Result<Vec<&'a Certificate>, Refusal> {
+    pub fn verify(&self, host: &ServerName<'_>) -> Result<Vec<&'a Certificate>, VerifyError> {
         let der = CertificateDer::from(self.server.der.as_slice());
         let leaf = EndEntityCert::try_from(&der).map_err(|error| self.explain(&error))?;
-        let pinned = self.server.is_self_issued() && self.holds(self.server);
+        let pinned = self.server.is_self_issued() && self.is_in_bundle(self.server);
         let path =
             if pinned { vec![self.server] } else { self.build_path(&leaf).map_err(|error| self.explain(&error))? };
-        if let Some(refusal) = self.first_unfit(&path) {
+        if let Some(refusal) = self.first_invalid(&path) {
             return Err(refusal);
         }
         leaf.verify_is_valid_for_subject_name(host).map_err(|error| wrong_host(&error))?;
@@ -74,21 +74,21 @@ impl<'a> Verifier<'a> {
         self.bundle.iter().chain(&self.sent).copied()
     }
 
-    fn holds(&self, certificate: &Certificate) -> bool {
+    fn is_in_bundle(&self, certificate: &Certificate) -> bool {
         self.bundle.iter().any(|held| held.sha256 == certificate.sha256)
     }
 
     /// The path that the names alone suggest. It serves only to explain a refusal.
-    fn lineage(&self) -> Vec<&'a Certificate> {
+    fn chain_by_names(&self) -> Vec<&'a Certificate> {
         const LONGEST: usize = 8;
         let issuer_of = |child: &&'a Certificate| {
             let named = self.candidates().filter(|issuer| !child.is_self_issued() && issuer.subject == child.issuer);
-            named.min_by_key(|issuer| (!self.holds(issuer), !issuer.is_valid_at(self.now)))
+            named.min_by_key(|issuer| (!self.is_in_bundle(issuer), !issuer.is_valid_at(self.now)))
         };
         std::iter::successors(Some(self.server), issuer_of).take(LONGEST).collect()
     }
 
-    fn first_unfit(&self, path: &[&Certificate]) -> Option<Refusal> {
+    fn first_invalid(&self, path: &[&Certificate]) -> Option<VerifyError> {
         path.iter().enumerate().find_map(|(depth, certificate)| {
             let (reason, fault, help) = if self.now > certificate.not_after {
                 (Distrust::Expired, format!("expired on {}", certificate.not_after.day()), "renew it")
@@ -104,17 +104,17 @@ impl<'a> Verifier<'a> {
             } else {
                 return None;
             };
-            Some(Refusal { reason, detail: format!("`{}` {fault}", certificate.name), help })
+            Some(VerifyError { reason, detail: format!("`{}` {fault}", certificate.name), help })
         })
     }
 
-    fn explain(&self, error: &Error) -> Refusal {
-        let lineage = self.lineage();
-        let top = lineage.last().unwrap_or(&self.server);
-        let (reason, detail, help) = if top.is_self_issued() && !self.holds(top) {
+    fn explain(&self, error: &Error) -> VerifyError {
+        let chain_by_names = self.chain_by_names();
+        let top = chain_by_names.last().unwrap_or(&self.server);
+        let (reason, detail, help) = if top.is_self_issued() && !self.is_in_bundle(top) {
             let detail = format!("the chain ends in `{}`, which is not in the bundle", top.name);
             (Distrust::UnknownRoot, detail, "add that certificate to the bundle, if you trust it")
-        } else if !top.is_self_issued() && self.holds(top) {
+        } else if !top.is_self_issued() && self.is_in_bundle(top) {
             let detail = format!("the bundle holds `{}` but not its issuer, `{}`", top.name, top.issuer);
             (Distrust::UnknownRoot, detail, "add the root: OpenSSL accepts only a chain that ends in one")
         } else if !top.is_self_issued() {
@@ -125,12 +125,12 @@ impl<'a> Verifier<'a> {
                 detail,
                 "if that is an intermediate, make the server send it; if a root, add it to the bundle",
             )
-        } else if let Some(refusal) = self.first_unfit(&lineage) {
+        } else if let Some(refusal) = self.first_invalid(&chain_by_names) {
             return refusal;
         } else {
             broken_rule(error)
         };
-        Refusal { reason, detail, help }
+        VerifyError { reason, detail, help }
     }
 }
 
@@ -167,7 +167,7 @@ fn broken_rule(error: &Error) -> (Distrust, String, &'static str) {
     (reason, detail.to_owned(), help)
 }
 
-fn wrong_host(error: &Error) -> Refusal {
+fn wrong_host(error: &Error) -> VerifyError {
     const SHOWN: usize = 10;
     let presented = match error {
         Error::CertNotValidForName(names) => names.presented.as_slice(),
@@ -186,7 +186,7 @@ fn wrong_host(error: &Error) -> Refusal {
             )
         }
     };
-    Refusal {
+    VerifyError {
         reason: Distrust::WrongHost,
         detail,
         help: "connect by a name that the certificate lists, or add this one to it",

@@ -1,7 +1,7 @@
 //! The facts of one X.509 certificate.
 
 use super::der::Value;
-use super::shape;
+use super::grammar;
 use super::timestamp::Timestamp;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use x509_parser::nom::Parser;
 use x509_parser::prelude::FromDer;
 use x509_parser::x509::{AttributeTypeAndValue, SubjectPublicKeyInfo, X509Name, X509Version};
 
-pub(super) struct Certificate {
+pub(in crate::trust) struct Certificate {
     pub der: Vec<u8>,
     /// In lowercase hex, which sorts as the bytes do.
     pub sha256: Arc<str>,
@@ -36,7 +36,7 @@ pub(super) struct Certificate {
 
 impl Certificate {
     pub fn parse(der: &[u8]) -> Option<Self> {
-        if !shape::is_certificate(der) {
+        if !grammar::is_certificate(der) {
             return None;
         }
         let (_, x509) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
@@ -90,7 +90,7 @@ fn extension<'a>(x509: &X509Certificate<'a>, oid: &[u8]) -> Option<&'a [u8]> {
     x509.extensions().iter().find(|extension| extension.oid.as_bytes() == oid).map(|extension| extension.value)
 }
 
-pub(super) fn sha256_hex(bytes: &[u8]) -> String {
+pub(in crate::trust) fn sha256_hex(bytes: &[u8]) -> String {
     base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
@@ -161,7 +161,7 @@ fn attribute_text(attribute: &AttributeTypeAndValue<'_>) -> String {
 }
 
 /// Whoever made the certificate chose this text, and it goes to terminals, logs and status.
-pub(super) fn printable(text: &str) -> String {
+pub(in crate::trust) fn printable(text: &str) -> String {
     const LONGEST: usize = 200;
     if text.len() <= LONGEST && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return text.into();

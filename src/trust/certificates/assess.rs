@@ -1,9 +1,9 @@
 //! A verdict for every block of every source, and the certificates that pass.
 
+use super::block_error::BlockError;
 use super::certificate::Certificate;
-use super::fault::Fault;
-use super::input::Input;
-use super::read::{Entry, ServerUse};
+use super::content::SourceContent;
+use super::read::{ParsedBlock, ServerUse};
 use super::timestamp::Timestamp;
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 use crate::model::{CertificateReport, Verdict};
@@ -13,7 +13,7 @@ use std::rc::Rc;
 const NOTICE_SECONDS: i64 = 30 * 24 * 60 * 60;
 
 #[derive(Default)]
-pub(super) struct Judgement {
+pub(in crate::trust) struct Assessment {
     pub reports: Vec<CertificateReport>,
     pub diagnostics: Vec<Diagnostic>,
     /// Unique, and sorted by fingerprint.
@@ -24,37 +24,41 @@ pub(super) struct Judgement {
 }
 
 /// Without `now`, dates are not judged.
-pub(super) fn judge(inputs: &[Rc<Input>], now: Option<Timestamp>, drop_expired: bool) -> Judgement {
-    let entries = || inputs.iter().flat_map(|input| input.entries.iter());
+pub(in crate::trust) fn assess(
+    contents: &[Rc<SourceContent>],
+    now: Option<Timestamp>,
+    drop_expired: bool,
+) -> Assessment {
+    let entries = || contents.iter().flat_map(|content| content.entries.iter());
     // A rejection holds wherever else the certificate appears, so that the order of sources never matters.
     let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
-        .filter_map(|entry| Some(&*entry.found.as_ref().ok()?.sha256))
+        .filter_map(|entry| Some(&*entry.certificate.as_ref().ok()?.sha256))
         .collect();
-    let mut judge = Judge { now, drop_expired, rejected, first: HashMap::new(), result: Judgement::default() };
-    for input in inputs {
-        for (entry, at) in input.entries.iter().zip(&input.places) {
-            let block = Block { input, entry, at };
-            match &entry.found {
-                Ok(certificate) => judge.certificate(block, certificate),
-                Err(fault) => judge.fault(block, fault),
+    let mut assessor = Assessor { now, drop_expired, rejected, first: HashMap::new(), result: Assessment::default() };
+    for content in contents {
+        for (entry, at) in content.entries.iter().zip(&content.locations) {
+            let block = Block { content, entry, at };
+            match &entry.certificate {
+                Ok(certificate) => assessor.certificate(block, certificate),
+                Err(fault) => assessor.error(block, fault),
             }
         }
     }
-    judge.result.certificates.sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
-    judge.result
+    assessor.result.certificates.sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
+    assessor.result
 }
 
 #[derive(Clone, Copy)]
 struct Block<'a> {
-    input: &'a Input,
-    entry: &'a Entry,
+    content: &'a SourceContent,
+    entry: &'a ParsedBlock,
     at: &'a Location,
 }
 
 impl Block<'_> {
-    /// The source, key and line. A file needs none: the diagnostic's location says it all.
-    fn within(&self) -> Option<String> {
-        self.input.embedded.then(|| self.input.describe(self.entry))
+    /// The source, key and line. For a file this is `None`, as the diagnostic's location already has them.
+    fn describe_source(&self) -> Option<String> {
+        self.content.embedded.then(|| self.content.describe(self.entry))
     }
 }
 
@@ -77,23 +81,23 @@ impl Finding {
     }
 }
 
-struct Judge<'a> {
+struct Assessor<'a> {
     now: Option<Timestamp>,
     drop_expired: bool,
     rejected: HashSet<&'a str>,
     /// Where each fingerprint was first met.
     first: HashMap<&'a str, Block<'a>>,
-    result: Judgement,
+    result: Assessment,
 }
 
-impl<'a> Judge<'a> {
-    fn fault(&mut self, block: Block<'a>, fault: &Fault) {
+impl<'a> Assessor<'a> {
+    fn error(&mut self, block: Block<'a>, fault: &BlockError) {
         let severity = match fault {
-            Fault::CommentedOut => Severity::Note,
-            _ if block.input.optional => Severity::Warning,
+            BlockError::CommentedOut => Severity::Note,
+            _ if block.content.optional => Severity::Warning,
             _ => Severity::Error,
         };
-        let message = format!("{} holds {fault}", block.within().as_deref().unwrap_or("the file"));
+        let message = format!("{} holds {fault}", block.describe_source().as_deref().unwrap_or("the file"));
         self.result.diagnostics.push(Diagnostic::new(severity, fault.code(), message).help(fault.help()).at(block.at));
         if severity != Severity::Note {
             self.result.reports.push(CertificateReport { reason: Some(fault.to_string()), ..report(block, None) });
@@ -111,12 +115,12 @@ impl<'a> Judge<'a> {
         }));
         if let Some(first) = self.first.get(&*certificate.sha256) {
             report.verdict = Verdict::Duplicate;
-            report.reason = Some(format!("same as {}", first.input.describe(first.entry)));
+            report.reason = Some(format!("same as {}", first.content.describe(first.entry)));
             return self.record(block, certificate, report, findings);
         }
         self.first.insert(&certificate.sha256, block);
         findings.extend(flaws(certificate));
-        findings.extend(self.now.and_then(|now| self.age(certificate, now, block.input.optional)));
+        findings.extend(self.now.and_then(|now| self.check_dates(certificate, now, block.content.optional)));
         report.verdict = findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Kept);
         report.included = !(self.drop_expired && report.verdict == Verdict::Expired);
         if report.included {
@@ -138,13 +142,13 @@ impl<'a> Judge<'a> {
         report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
         self.result.reports.push(report);
         for Finding { severity, code, phrase, help, .. } in findings {
-            let within = block.within().map(|located| format!(" ({located})")).unwrap_or_default();
+            let within = block.describe_source().map(|located| format!(" ({located})")).unwrap_or_default();
             let message = format!("`{}` {phrase}{within}", certificate.name);
             self.result.diagnostics.push(Diagnostic::new(severity, code, message).help(help).at(block.at));
         }
     }
 
-    fn refusal(&self, entry: &Entry, certificate: &Certificate) -> Option<Finding> {
+    fn refusal(&self, entry: &ParsedBlock, certificate: &Certificate) -> Option<Finding> {
         let phrase = match entry.server_use {
             ServerUse::Rejected => "is left out, as its trust settings reject TLS servers",
             ServerUse::NotListed => "is left out, as its trust settings do not include TLS servers",
@@ -157,7 +161,7 @@ impl<'a> Judge<'a> {
         Some(Finding::warning(Verdict::Refused, Code::CaDistrusted, phrase, help))
     }
 
-    fn age(&mut self, certificate: &Certificate, now: Timestamp, optional: bool) -> Option<Finding> {
+    fn check_dates(&mut self, certificate: &Certificate, now: Timestamp, optional: bool) -> Option<Finding> {
         let (start, end) = (certificate.not_before, certificate.not_after);
         let notice = end.plus(-NOTICE_SECONDS).max(start);
         let changes = [start, notice, end.plus(1)].into_iter().filter(|change| *change > now && now <= end);
@@ -215,7 +219,7 @@ fn flaws(certificate: &Certificate) -> impl Iterator<Item = Finding> {
     [not_a_ca, weak, negative].into_iter().flatten()
 }
 
-/// A refusal, until something better is found.
+/// A report that starts as `Refused`. The caller changes that once the certificate passes.
 fn report(block: Block<'_>, certificate: Option<&Certificate>) -> CertificateReport {
     CertificateReport {
         verdict: Verdict::Refused,
@@ -227,10 +231,10 @@ fn report(block: Block<'_>, certificate: Option<&Certificate>) -> CertificateRep
         not_before: certificate.map(|certificate| certificate.not_before_text.clone()),
         not_after: certificate.map(|certificate| certificate.not_after_text.clone()),
         key_type: certificate.map(|certificate| certificate.key_type.clone()),
-        source: block.input.source.clone(),
-        key: block.input.key.clone(),
-        value_line: block.entry.line.filter(|_| block.input.embedded),
-        optional: block.input.optional,
+        source: block.content.source.clone(),
+        key: block.content.key.clone(),
+        value_line: block.entry.line.filter(|_| block.content.embedded),
+        optional: block.content.optional,
         at: block.at.clone(),
     }
 }

@@ -1,9 +1,10 @@
-//! Why a block gives no certificate. No fault holds any of the block's bytes: it may be a key.
+//! Why a block gives no certificate. An error never holds the block's bytes, as they may be a private key.
 
+use super::limits::{MAX_CERTIFICATES, MAX_SOURCE_BYTES};
 use crate::diagnostic::Code;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum Fault {
+pub(in crate::trust) enum BlockError {
     #[error("a private key")]
     PrivateKey,
     #[error("a commented-out block")]
@@ -34,13 +35,13 @@ pub(super) enum Fault {
     EmptyPkcs7,
     #[error("{name}, which Fitout does not read")]
     Format { name: &'static str, convert: &'static str },
-    #[error("{0} bytes, and the limit for one source is {limit}", limit = super::read::MAX_SOURCE_BYTES)]
+    #[error("{0} bytes, and the limit for one source is {limit}", limit = MAX_SOURCE_BYTES)]
     TooLong(usize),
-    #[error("{0} blocks, and a bundle may hold {limit} certificates", limit = super::bundle::MAX_CERTIFICATES)]
+    #[error("{0} blocks, and a bundle may hold {limit} certificates", limit = MAX_CERTIFICATES)]
     TooManyBlocks(usize),
 }
 
-impl Fault {
+impl BlockError {
     pub fn code(&self) -> Code {
         match self {
             Self::PrivateKey => Code::CaPrivateKey,

@@ -1,9 +1,8 @@
-//! What the trust step leaves in manifests, for telling it from the rest in a diff.
+//! Recognizes what the trust step added to manifests, so that a diff can name the bundle as a cause.
 
-use super::certificate::sha256_hex;
-use super::client::{BUNDLE_KEY, MOUNT_PATH, TRUSTSTORE_KEY};
-use super::mount::{HASH_ANNOTATION, VOLUME};
+use super::names::{BUNDLE_KEY, HASH_ANNOTATION, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME};
 use crate::object::Object;
+use crate::trust::certificates::sha256_hex;
 use crate::yaml::Node;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -1,55 +1,56 @@
 //! The bundle: a set of certificates as text, and its limits.
 
+use super::assess::Assessment;
 use super::certificate::{Certificate, sha256_hex};
-use super::client::{BUNDLE_KEY, TRUSTSTORE_KEY};
+use super::limits::{MAX_CERTIFICATES, MAX_CONFIG_MAP_BYTES};
 use super::timestamp::Timestamp;
-use super::verdict::Judgement;
-use super::{TrustCache, pem, pkcs12, public_roots};
+use super::{pem, pkcs12, public_roots};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::BundleSummary;
 use crate::yaml::Node;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::rc::Rc;
-
-pub(super) const MAX_CERTIFICATES: usize = 1000;
-/// The API server's limit on the sum of a ConfigMap's values.
-const MAX_CONFIG_MAP_BYTES: usize = 1 << 20;
+use std::sync::Arc;
 
 #[derive(Default)]
-pub(super) struct Bundle {
+pub(in crate::trust) struct Bundle {
     pub certificates: Vec<Rc<Certificate>>,
     pub pem: String,
     pub sha256: String,
     truststore: OnceCell<Vec<u8>>,
-    data: OnceCell<Node>,
-    binary_data: OnceCell<Node>,
+    pem_node: OnceCell<Node>,
+    truststore_node: OnceCell<Node>,
 }
 
-impl TrustCache {
-    /// Operands with equal certificates share one bundle.
-    pub(super) fn bundle(&mut self, certificates: &[Rc<Certificate>]) -> Rc<Bundle> {
+/// Bundles by their fingerprints, so that Operands with equal certificates share one.
+#[derive(Default)]
+pub(in crate::trust) struct BundleCache(HashMap<Vec<Arc<str>>, Rc<Bundle>>);
+
+impl BundleCache {
+    pub fn get(&mut self, certificates: &[Rc<Certificate>]) -> Rc<Bundle> {
         let key = certificates.iter().map(|certificate| certificate.sha256.clone()).collect();
-        self.bundles.entry(key).or_insert_with(|| Rc::new(Bundle::new(certificates))).clone()
+        self.0.entry(key).or_insert_with(|| Rc::new(Bundle::new(certificates))).clone()
     }
 }
 
 impl Bundle {
-    fn new(certificates: &[Rc<Certificate>]) -> Self {
+    pub fn new(certificates: &[Rc<Certificate>]) -> Self {
         let mut pem = String::new();
         certificates.iter().for_each(|certificate| pem::encode(&certificate.der, &mut pem));
         Self { certificates: certificates.to_vec(), sha256: sha256_hex(pem.as_bytes()), pem, ..Self::default() }
     }
 
-    /// The ConfigMap's `data`. Copies share the text.
-    pub fn data(&self) -> Node {
-        self.data.get_or_init(|| Node::map([(BUNDLE_KEY, Node::string(&self.pem))])).clone()
+    /// The PEM text as a ConfigMap's value. Copies share the text.
+    pub fn pem_node(&self) -> Node {
+        self.pem_node.get_or_init(|| Node::string(&self.pem)).clone()
     }
 
-    pub fn binary_data(&self) -> Node {
-        let encoded = || Node::string(STANDARD.encode(self.truststore()));
-        self.binary_data.get_or_init(|| Node::map([(TRUSTSTORE_KEY, encoded())])).clone()
+    /// The Java truststore as a value of `binaryData`.
+    pub fn truststore_node(&self) -> Node {
+        self.truststore_node.get_or_init(|| Node::string(STANDARD.encode(self.truststore()))).clone()
     }
 
     pub fn truststore(&self) -> &[u8] {
@@ -92,8 +93,8 @@ impl Bundle {
 }
 
 /// The error for sources that leave no certificate.
-pub(super) fn empty_bundle(judgement: &Judgement) -> Diagnostic {
-    match &judgement.last_dropped {
+pub(in crate::trust) fn empty_bundle(assessment: &Assessment) -> Diagnostic {
+    match &assessment.last_dropped {
         Some(last) => {
             let message = format!(
                 "every certificate has expired: the last, `{}`, expired on {}",

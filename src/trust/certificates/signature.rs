@@ -13,18 +13,18 @@ macro_rules! algorithms {
 }
 
 pub(super) static ALGORITHMS: &[&dyn SignatureVerificationAlgorithm] = algorithms! {
-    RSA_ENCRYPTION, RSA_PKCS1_SHA256, |key, text, mark| rsa_key(key)?.pkcs1v15_verify::<Sha256>(text, mark).ok();
-    RSA_ENCRYPTION, RSA_PKCS1_SHA384, |key, text, mark| rsa_key(key)?.pkcs1v15_verify::<Sha384>(text, mark).ok();
-    RSA_ENCRYPTION, RSA_PKCS1_SHA512, |key, text, mark| rsa_key(key)?.pkcs1v15_verify::<Sha512>(text, mark).ok();
-    RSA_ENCRYPTION, RSA_PSS_SHA256, |key, text, mark| rsa_key(key)?.pss_verify::<Sha256>(text, mark).ok();
-    RSA_ENCRYPTION, RSA_PSS_SHA384, |key, text, mark| rsa_key(key)?.pss_verify::<Sha384>(text, mark).ok();
-    RSA_ENCRYPTION, RSA_PSS_SHA512, |key, text, mark| rsa_key(key)?.pss_verify::<Sha512>(text, mark).ok();
-    ECDSA_P256, ECDSA_SHA256, |key, text, mark| verify_p256(key, &Sha256::digest(text), mark);
-    ECDSA_P256, ECDSA_SHA384, |key, text, mark| verify_p256(key, &Sha384::digest(text), mark);
-    ECDSA_P256, ECDSA_SHA512, |key, text, mark| verify_p256(key, &Sha512::digest(text), mark);
-    ECDSA_P384, ECDSA_SHA256, |key, text, mark| verify_p384(key, &Sha256::digest(text), mark);
-    ECDSA_P384, ECDSA_SHA384, |key, text, mark| verify_p384(key, &Sha384::digest(text), mark);
-    ECDSA_P384, ECDSA_SHA512, |key, text, mark| verify_p384(key, &Sha512::digest(text), mark);
+    RSA_ENCRYPTION, RSA_PKCS1_SHA256, |key, text, sig| rsa_key(key)?.pkcs1v15_verify::<Sha256>(text, sig).ok();
+    RSA_ENCRYPTION, RSA_PKCS1_SHA384, |key, text, sig| rsa_key(key)?.pkcs1v15_verify::<Sha384>(text, sig).ok();
+    RSA_ENCRYPTION, RSA_PKCS1_SHA512, |key, text, sig| rsa_key(key)?.pkcs1v15_verify::<Sha512>(text, sig).ok();
+    RSA_ENCRYPTION, RSA_PSS_SHA256, |key, text, sig| rsa_key(key)?.pss_verify::<Sha256>(text, sig).ok();
+    RSA_ENCRYPTION, RSA_PSS_SHA384, |key, text, sig| rsa_key(key)?.pss_verify::<Sha384>(text, sig).ok();
+    RSA_ENCRYPTION, RSA_PSS_SHA512, |key, text, sig| rsa_key(key)?.pss_verify::<Sha512>(text, sig).ok();
+    ECDSA_P256, ECDSA_SHA256, |key, text, sig| verify_p256(key, &Sha256::digest(text), sig);
+    ECDSA_P256, ECDSA_SHA384, |key, text, sig| verify_p256(key, &Sha384::digest(text), sig);
+    ECDSA_P256, ECDSA_SHA512, |key, text, sig| verify_p256(key, &Sha512::digest(text), sig);
+    ECDSA_P384, ECDSA_SHA256, |key, text, sig| verify_p384(key, &Sha256::digest(text), sig);
+    ECDSA_P384, ECDSA_SHA384, |key, text, sig| verify_p384(key, &Sha384::digest(text), sig);
+    ECDSA_P384, ECDSA_SHA512, |key, text, sig| verify_p384(key, &Sha512::digest(text), sig);
 };
 
 /// Takes the public key, the signed text and the signature.

@@ -1,11 +1,10 @@
 //! The managed ConfigMap.
 
-use super::bundle::Bundle;
-use super::client::TRUSTSTORE_KEY;
-use super::mount::HASH_ANNOTATION;
-use super::step::Task;
+use super::names::{BUNDLE_KEY, HASH_ANNOTATION, TRUSTSTORE_KEY};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Id, Object};
+use crate::trust::certificates::Bundle;
+use crate::trust::inputs::TrustInputs;
 use crate::yaml::Node;
 
 /// Client-side apply copies the object, as JSON, into annotations that may hold this much.
@@ -15,15 +14,15 @@ const APPLY_WARNING_BYTES: usize = 240 << 10;
 
 /// Puts the bundle in each namespace of the `mounted` workloads, ahead of the first, so that it is applied before
 /// they roll. Returns its id, in the Operand's namespace if it is there.
-pub(super) fn write(
-    task: &Task<'_>,
+pub(in crate::trust) fn write(
+    inputs: &TrustInputs<'_>,
     bundle: &Bundle,
     mut with_truststore: bool,
     mounted: &[usize],
     objects: &mut Vec<Object>,
     found: &mut Vec<Diagnostic>,
 ) -> Option<Id> {
-    let name = task.config_map_name();
+    let name = inputs.config_map_name();
     let mut wanted: Vec<(usize, Id)> = Vec::new();
     for (position, workload) in mounted.iter().filter_map(|position| Some((*position, objects.get(*position)?))) {
         if wanted.iter().all(|(_, id)| id.namespace != workload.namespace()) {
@@ -31,7 +30,7 @@ pub(super) fn write(
         }
     }
     if wanted.is_empty() {
-        wanted.push((objects.len(), Id::config_map(task.namespace(), &name)));
+        wanted.push((objects.len(), Id::config_map(inputs.namespace(), &name)));
     }
     // Containers of an earlier render still point at its truststore.
     with_truststore |=
@@ -40,7 +39,7 @@ pub(super) fn write(
         bundle
             .over_limit(with_truststore)
             .or_else(|| apply_warning(bundle, with_truststore))
-            .map(|it| it.at(&task.located())),
+            .map(|it| it.at(&inputs.located())),
     );
 
     for (position, id) in wanted.iter().rev() {
@@ -63,7 +62,7 @@ pub(super) fn write(
             }
         }
     }
-    wanted.into_iter().map(|(_, id)| id).min_by_key(|id| id.namespace != task.namespace())
+    wanted.into_iter().map(|(_, id)| id).min_by_key(|id| id.namespace != inputs.namespace())
 }
 
 fn skeleton(id: &Id) -> Node {
@@ -78,9 +77,9 @@ fn fill(root: &mut Node, bundle: &Bundle, with_truststore: bool) {
     if let Some(annotations) = root.ensure(&["metadata", "annotations"]) {
         annotations.set(HASH_ANNOTATION, Node::string(&bundle.sha256));
     }
-    root.set("data", bundle.data());
+    root.set("data", Node::map([(BUNDLE_KEY, bundle.pem_node())]));
     if with_truststore {
-        root.set("binaryData", bundle.binary_data());
+        root.set("binaryData", Node::map([(TRUSTSTORE_KEY, bundle.truststore_node())]));
     }
 }
 

@@ -1,9 +1,9 @@
 //! Splits PEM text into blocks, and writes it.
 //!
-//! Other readers pass over what they do not understand, which is how a root gets lost without a word. Here
-//! everything that may have been meant as a block comes out as one, if only as a fault.
+//! Other readers silently skip what they do not understand, and so lose a damaged root. This one returns
+//! everything that may have been meant as a block, with an error if it cannot be decoded.
 
-use super::fault::Fault;
+use super::block_error::BlockError;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
@@ -17,7 +17,7 @@ pub(super) struct Block<'a> {
     pub line: u32,
     /// Empty for stray data.
     pub label: &'a str,
-    pub body: Result<Vec<u8>, Fault>,
+    pub body: Result<Vec<u8>, BlockError>,
     /// What was wrong with the layout.
     pub repair: Option<&'static str>,
 }
@@ -49,7 +49,7 @@ struct Splitter<'a> {
     text: &'a [u8],
     /// Everything before this offset is accounted for.
     done: usize,
-    /// `line` is the line of this offset.
+    /// The offset up to which `line` has been counted.
     counted: usize,
     line: u32,
     blocks: Vec<Block<'a>>,
@@ -77,17 +77,17 @@ impl<'a> Splitter<'a> {
         }
         self.done = stop;
         let decoded = match end {
-            None if first.begins => Err(Fault::CutOff),
+            None if first.begins => Err(BlockError::CutOff),
             None if had_stray_data => return,
-            None => Err(Fault::NoBeginLine),
-            Some(_) if is_commented_out(prefix, body) => Err(Fault::CommentedOut),
-            Some(end) if end.label != first.label => Err(Fault::CutOff),
+            None => Err(BlockError::NoBeginLine),
+            Some(_) if is_commented_out(prefix, body) => Err(BlockError::CommentedOut),
+            Some(end) if end.label != first.label => Err(BlockError::CutOff),
             Some(_) if memchr_iter(b'\\', body).any(|at| body.get(at + 1) == Some(&b'n')) => {
-                Err(Fault::EscapedNewlines)
+                Err(BlockError::EscapedNewlines)
             }
-            Some(_) if !prefix.trim_ascii().is_empty() => Err(Fault::TextBefore),
-            Some(_) if memchr(b':', body).is_some() => Err(Fault::Headers),
-            Some(_) => decode(body).ok_or(Fault::Base64),
+            Some(_) if !prefix.trim_ascii().is_empty() => Err(BlockError::TextBefore),
+            Some(_) if memchr(b':', body).is_some() => Err(BlockError::Headers),
+            Some(_) => decode(body).ok_or(BlockError::Base64),
         };
         if end.is_none() && first.begins {
             // What follows is this block's body, not a second fault.
@@ -172,14 +172,14 @@ fn repair(prefix: &[u8], body: &[u8], joined: bool) -> Option<&'static str> {
     }
 }
 
-fn stray_data(line: &[u8]) -> Option<Fault> {
+fn stray_data(line: &[u8]) -> Option<BlockError> {
     // Certificates and keys start with a long DER sequence, which is `MI` in base64, and PEM with `LS0t`.
     let is_encoded = |word: &[u8]| word.len() >= 40 && (word.starts_with(b"MI") || word.starts_with(b"LS0t"));
     let mut words = line.split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/'));
     if line.contains(&0) {
-        Some(Fault::Binary)
+        Some(BlockError::Binary)
     } else {
-        (!is_comment(line) && words.any(is_encoded)).then_some(Fault::NoBeginLine)
+        (!is_comment(line) && words.any(is_encoded)).then_some(BlockError::NoBeginLine)
     }
 }
 

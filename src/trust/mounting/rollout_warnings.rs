@@ -1,12 +1,16 @@
-//! Every change of the bundle rolls its workloads. This finds the roll that may never end.
+//! Every change of the bundle restarts its workloads. These checks warn of rollouts that may never finish.
 
-use super::step::Index;
+use super::referenced::ObjectsById;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Context, Id, Lookup, Object};
 use crate::yaml::Node;
 
 /// A rolling update starts a new pod before it stops the old one, which holds the volume on its node.
-pub(super) fn on_claim(workload: &Object, manifests: &Index<'_>, context: &Context) -> Option<Diagnostic> {
+pub(in crate::trust) fn check_claims(
+    workload: &Object,
+    manifests: &ObjectsById<'_>,
+    context: &Context,
+) -> Option<Diagnostic> {
     let spec = workload.root.get("spec").filter(|spec| workload.is("apps", "Deployment") && keeps_an_old_pod(spec))?;
     let (claim, mode) = spec.items_at(&["template", "spec", "volumes"]).iter().find_map(|volume| {
         let name = volume.str_at(&["persistentVolumeClaim", "claimName"])?;
@@ -26,7 +30,7 @@ pub(super) fn on_claim(workload: &Object, manifests: &Index<'_>, context: &Conte
 }
 
 /// Helm and Argo CD wait for an early workload, whose pods wait for a ConfigMap that comes later.
-pub(super) fn on_order(workload: &Object) -> Option<Diagnostic> {
+pub(in crate::trust) fn check_hook_order(workload: &Object) -> Option<Diagnostic> {
     let early = [
         ("helm.sh/hook", "pre-install"),
         ("helm.sh/hook", "pre-upgrade"),

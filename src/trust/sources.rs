@@ -1,0 +1,185 @@
+//! Finds the sources that a Blueprint, an Operand and the flags name.
+
+use super::certificates::{SourceContent, SourceReader, blank_source, keys_of, read_file_or_manifest, safe_name};
+use super::inputs::TrustInputs;
+use super::mounting::BUNDLE_KEY;
+use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::model::TrustSource;
+use crate::object::{Id, Lookup, Object, check_name};
+use crate::yaml::Located;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// A source, and where it is declared.
+struct Declared<'a> {
+    source: &'a TrustSource,
+    located: Located,
+    by_blueprint: bool,
+}
+
+impl Declared<'_> {
+    fn fault(&self, code: Code, message: String) -> Diagnostic {
+        let severity = if self.source.optional { Severity::Warning } else { Severity::Error };
+        Diagnostic::new(severity, code, message).at(&self.located.location())
+    }
+
+    /// A wrong declaration is an error even for an optional source, as it can never work.
+    fn check_declaration(&self, inputs: &TrustInputs<'_>) -> Option<Diagnostic> {
+        let TrustSource { config_map, inline, keys, system, namespace, .. } = self.source;
+        let own = if *system { inputs.system_namespace } else { inputs.namespace() };
+        let (code, field, message, help) = if config_map.is_some() == inline.is_some() {
+            let help = "give each ConfigMap and each inline text as a source of its own";
+            (Code::FieldInvalid, "", "a CA source needs either `configMap` or `inline`".into(), help)
+        } else if inline.is_some() && (*system || namespace.is_some() || !keys.is_empty()) {
+            (
+                Code::FieldInvalid,
+                "",
+                "`keys`, `system` and `namespace` are for a `configMap` source".into(),
+                "remove them",
+            )
+        } else if config_map.iter().chain(namespace).chain(keys).any(|name| name.contains("-----")) {
+            // Names are repeated in messages, and this one may be a private key.
+            (Code::FieldInvalid, "", "a CA source has PEM text in place of a name".into(), "give the text as `inline`")
+        } else if *system && !self.by_blueprint {
+            let message = "only a Blueprint may name a CA source in the system namespace".into();
+            (Code::CaSourceForbidden, "system", message, "copy the ConfigMap into the Operand's namespace")
+        } else if let Some(other) = namespace.as_deref().filter(|other| !other.is_empty() && *other != own) {
+            let message = format!("a CA source must be in namespace `{own}`, and this one is in `{other}`");
+            (Code::CaSourceForbidden, "namespace", message, "copy the ConfigMap into the Operand's namespace")
+        } else {
+            return check_name(config_map.as_deref()?).map(|fault| fault.at(&self.located.key("configMap").location()));
+        };
+        Some(Diagnostic::error(code, message).help(help).at(&self.located.key(field).location()))
+    }
+}
+
+fn declared<'a>(sources: &'a [TrustSource], spec: &Located, by_blueprint: bool) -> impl Iterator<Item = Declared<'a>> {
+    let list = spec.keys(&["trust", "sources"]);
+    sources.iter().enumerate().map(move |(index, source)| Declared { source, located: list.index(index), by_blueprint })
+}
+
+/// Loads the sources of each Operand in a run, and reads those in the system namespace only once.
+#[derive(Default)]
+pub(super) struct SourceLoader {
+    reader: SourceReader,
+    /// By ConfigMap, key, and whether the source is optional.
+    system_keys: HashMap<(String, String, bool), Rc<SourceContent>>,
+}
+
+impl SourceLoader {
+    pub fn load(
+        &mut self,
+        inputs: &TrustInputs<'_>,
+        objects: &[Object],
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<Rc<SourceContent>> {
+        let TrustInputs { blueprint, operand, options, .. } = inputs;
+        let mut contents = Vec::new();
+        let all = declared(&blueprint.spec.trust.sources, &blueprint.located, true).chain(declared(
+            &operand.spec.trust.sources,
+            &operand.located,
+            false,
+        ));
+        for declared in all {
+            if let Some(fault) = declared.check_declaration(inputs) {
+                faults.push(fault);
+            } else if let Some(name) = &declared.source.config_map {
+                contents.extend(self.read_config_map(inputs, &declared, name, objects, faults));
+            } else {
+                contents.push(self.read_inline(&declared, faults));
+            }
+        }
+        for (files, optional) in [(&options.ca_bundle, false), (&options.optional_ca_bundle, true)] {
+            contents
+                .extend(files.iter().flat_map(|file| read_file_or_manifest(&mut self.reader, file, optional, faults)));
+        }
+        contents
+    }
+
+    fn read_inline(&mut self, declared: &Declared<'_>, faults: &mut Vec<Diagnostic>) -> Rc<SourceContent> {
+        let content = self.reader.read_text("inline", None, &declared.located.key("inline"), declared.source.optional);
+        if content.is_blank() && !content.optional {
+            faults.push(blank_source("the inline source", &declared.located.location()));
+        }
+        Rc::new(content)
+    }
+
+    fn read_config_map(
+        &mut self,
+        inputs: &TrustInputs<'_>,
+        declared: &Declared<'_>,
+        name: &str,
+        objects: &[Object],
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<Rc<SourceContent>> {
+        let TrustSource { keys, optional, system, .. } = declared.source;
+        let id = Id::config_map(if *system { inputs.system_namespace } else { inputs.namespace() }, name);
+        let Some(object) = find(inputs, declared, &id, objects, faults) else { return Vec::new() };
+        let label = id.label();
+        let present = keys_of(object);
+        let wanted = match (keys.is_empty(), optional) {
+            (true, true) => present.clone(),
+            (true, false) => vec![BUNDLE_KEY],
+            (false, _) => keys.iter().map(String::as_str).collect(),
+        };
+        let (wanted, missing): (Vec<&str>, Vec<&str>) = wanted.into_iter().partition(|key| present.contains(key));
+        for key in &missing {
+            let fault = declared.fault(Code::CaKeyMissing, format!("{label} has no key `{}`", safe_name(key)));
+            faults.push(match present.as_slice() {
+                [] => fault.help("it has no keys at all; if something fills it in, wait for that"),
+                _ => fault.help(format!(
+                    "list the keys to read under `keys`; it has: {}",
+                    present.iter().map(|key| safe_name(key)).collect::<Vec<_>>().join(", ")
+                )),
+            });
+        }
+        let is_shared = *system && matches!(inputs.context.get(&id), Lookup::Found(_));
+        let contents: Vec<_> =
+            wanted.iter().map(|key| self.read_key(object, &label, key, *optional, is_shared)).collect();
+        if !optional && missing.is_empty() && contents.iter().all(|content| content.is_blank()) {
+            faults.push(blank_source(&label, &object.located().location()));
+        }
+        contents
+    }
+
+    fn read_key(
+        &mut self,
+        object: &Object,
+        label: &str,
+        key: &str,
+        optional: bool,
+        is_shared: bool,
+    ) -> Rc<SourceContent> {
+        let mut read = || Rc::new(self.reader.read_key(object, label, key, optional));
+        if !is_shared {
+            return read();
+        }
+        self.system_keys.entry((label.to_owned(), key.to_owned(), optional)).or_insert_with(read).clone()
+    }
+}
+
+fn find<'a>(
+    inputs: &TrustInputs<'a>,
+    declared: &Declared<'_>,
+    id: &Id,
+    objects: &'a [Object],
+    faults: &mut Vec<Diagnostic>,
+) -> Option<&'a Object> {
+    if id.name == inputs.config_map_name() && id.namespace == inputs.namespace() {
+        let message = format!("{} is a CA source, and the bundle would be written over it", id.label());
+        let fault = Diagnostic::error(Code::SourceOverwritten, message).help("give the source another name");
+        faults.push(fault.at(&declared.located.location()));
+        return None;
+    }
+    if !matches!(inputs.context.get(id), Lookup::Absent) {
+        return inputs.context.read(id, faults);
+    }
+    // The Blueprint may install the ConfigMap itself.
+    let own = objects.iter().find(|object| object.id() == *id);
+    faults.extend(inputs.context.passed_over(std::slice::from_ref(id)).filter(|_| own.is_none()));
+    if own.is_none() && !declared.source.optional {
+        let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
+        faults.push(fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"));
+    }
+    own
+}
