@@ -5,7 +5,11 @@ import { encode } from './encode.ts';
 import { host, type WasmSource } from './host.ts';
 
 type Bindings = typeof bindings;
-type Operation = Exclude<keyof Bindings, 'default' | 'initSync' | 'ClusterPass' | `cluster${string}`>;
+/** The exports that take a request's bytes. */
+type Operation = Exclude<
+  { [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => unknown ? Name : never }[keyof Bindings],
+  'default' | 'initSync'
+>;
 
 let loading: Promise<unknown> | undefined;
 /** A trap unwinds nothing, so what the instance would answer after one cannot be trusted. */
@@ -26,7 +30,7 @@ export async function load(wasm?: WasmSource): Promise<void> {
   await loading;
 }
 
-/** Calls an export of src/wasm.rs. */
+/** Calls an export of src/wasm. */
 export async function call<Name extends Operation>(name: Name, request: unknown): Promise<ReturnType<Bindings[Name]>> {
   // Encoded first, so that what the caller does to the request while the Wasm loads has no effect.
   const json = encode(request);
