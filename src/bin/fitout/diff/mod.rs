@@ -16,7 +16,7 @@ const DIFFERS: u8 = 3;
 #[derive(clap::Args)]
 #[command(
     group(clap::ArgGroup::new("change").required(true).multiple(true).args([
-        "new", "to_release", "old_with", "new_with", "new_overrides", "new_images", "new_ca_bundle",
+        "new", "to_release", "old_with", "new_with", "new_overrides", "new_images", "new_lock", "new_ca_bundle",
     ])),
     override_usage = "fitout diff [OPTIONS] <OLD> [NEW]",
     after_help = "\
@@ -56,6 +56,9 @@ pub struct Arguments {
     /// In place of --images, on the new side
     #[arg(long, value_name = "FILE", help_heading = "One side")]
     new_images: Option<PathBuf>,
+    /// In place of --lock, on the new side
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    new_lock: Option<PathBuf>,
     /// In place of --ca-bundle, on the new side
     #[arg(long, value_name = "FILE", value_delimiter = ',', help_heading = "One side")]
     new_ca_bundle: Vec<PathBuf>,
@@ -102,6 +105,7 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     options.release = arguments.to_release.clone().or(options.release.take());
     options.overrides = arguments.new_overrides.as_deref().map(load::file).transpose()?.or(options.overrides.take());
     options.images = arguments.new_images.as_deref().map(load::file).transpose()?.or(options.images.take());
+    options.lock = arguments.new_lock.as_deref().map(load::file).transpose()?.or(options.lock.take());
     if !arguments.new_ca_bundle.is_empty() {
         options.ca_bundle = load::files(&arguments.new_ca_bundle)?;
     }
