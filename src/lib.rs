@@ -51,7 +51,7 @@ pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use {
-    commands::crds,
+    commands::{crds, registry},
     model::{blueprint_schema, operand_schema},
 };
 #[doc(hidden)]

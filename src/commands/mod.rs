@@ -8,6 +8,8 @@ mod images;
 mod pack;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod preview;
+#[cfg(feature = "cli")]
+pub mod registry;
 
 pub use certificates::inspect_certificates;
 #[cfg(feature = "cli")]

@@ -184,8 +184,12 @@ codes! {
     ImageSurvives = "image-survives",
     /// A string looks like an image, in a place where Fitout changes nothing.
     ImageSuspect = "image-suspect",
-    /// A list of images may be incomplete, as some strings may be images too.
+    /// A list of images may be incomplete: some strings may be images too, or an image has no mirror to be copied to.
     ImageListIncomplete = "image-list-incomplete",
+    /// `--where` found nothing that runs the image.
+    ImageNotInUse = "image-not-in-use",
+    /// `--where` cannot tell whether something runs the image.
+    ImageUseUncertain = "image-use-uncertain",
     /// A mirror rule is malformed, or disagrees with another.
     ImageMirrorInvalid = "image-mirror-invalid",
     /// An image is outside `allowedRegistries`.

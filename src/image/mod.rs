@@ -5,6 +5,7 @@ mod binding;
 mod candidates;
 mod catalogue;
 mod fields;
+mod known_mirrors;
 mod lock;
 mod mirror_order;
 mod mirror_sets;
@@ -20,6 +21,7 @@ mod versions;
 
 pub(crate) use catalogue::Catalogue;
 pub(crate) use fields::FieldFinder;
+pub(crate) use known_mirrors::KnownMirrors;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Configuration, Options};

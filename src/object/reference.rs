@@ -147,6 +147,17 @@ impl Reference {
         self.normalized.get(..self.repository_end).unwrap_or_default()
     }
 
+    /// The registry's host, with its port.
+    pub fn registry(&self) -> &str {
+        self.repository().split('/').next().unwrap_or_default()
+    }
+
+    /// Whether its registry is a Service of the cluster, such as OpenShift's own.
+    pub fn is_in_cluster(&self) -> bool {
+        let host = self.registry().split(':').next().unwrap_or_default();
+        host.ends_with(".svc") || host.ends_with(".svc.cluster.local")
+    }
+
     /// `:tag`, `@digest`, both or neither.
     pub fn suffix(&self) -> &str {
         self.normalized.get(self.repository_end..).unwrap_or_default()
