@@ -27,6 +27,7 @@ mod model;
 mod namespace;
 mod object;
 mod plan;
+mod proxy;
 #[cfg(any(target_arch = "wasm32", test))]
 mod rollout;
 mod trust;

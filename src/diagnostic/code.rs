@@ -262,7 +262,7 @@ codes! {
     CaVariableConflict = "ca-variable-conflict",
     /// The CA bundle does not reach pods that it was meant for.
     CaNotMounted = "ca-not-mounted",
-    /// A ReadWriteOnce volume or an early hook may stall the roll to a new CA bundle.
+    /// A ReadWriteOnce volume may stall the roll to a new CA bundle.
     CaRollStalls = "ca-roll-stalls",
     /// The CA bundle does not trust the server that was checked.
     CaServerUntrusted = "ca-server-untrusted",
@@ -278,6 +278,8 @@ codes! {
     AnnotationInvalid = "annotation-invalid",
     /// `--trust-skip` names no workload.
     TrustSkipUnused = "trust-skip-unused",
+    /// A pull secret does not reach pods that run a mirrored image, or there are no such pods.
+    PullSecretNotAdded = "pull-secret-not-added",
 
     // Changes, mirror sets and GitOps.
     /// A change touches a field that the API server does not let change.

@@ -1,8 +1,10 @@
 //! Faults and remarks, as data. Every layer reports through these types.
 
 mod code;
+mod mask;
 
 pub use code::Code;
+pub(crate) use mask::mask_passwords;
 use serde::Serialize;
 
 /// How much a [`Diagnostic`] matters.
@@ -70,14 +72,14 @@ pub struct Diagnostic {
     /// The kind of `operand`, when that is one of the Blueprint's `accepts` and not Operand.
     #[serde(default, rename = "operandKind", skip_serializing_if = "Option::is_none")]
     pub operand_kind: Option<String>,
-    /// The source line, unless it may hold a key or a Secret's value.
+    /// The source line, unless it may hold a key, a password or a Secret's value.
     #[serde(skip)]
     pub source_line: Option<String>,
 }
 
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
-        let (message, at) = (message.into(), Location::default());
+        let (message, at) = (mask_passwords(message.into()), Location::default());
         Self { code, severity, message, help: None, at, operand: None, operand_kind: None, source_line: None }
     }
 
@@ -94,13 +96,13 @@ impl Diagnostic {
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
-        self.help = Some(help.into());
+        self.help = Some(mask_passwords(help.into()));
         self
     }
 
     pub(crate) fn at(mut self, located: &impl Locate) -> Self {
         self.at = located.location();
-        self.source_line = located.source_line();
+        self.source_line = located.source_line().filter(|line| !mask::may_hold_password(line));
         self
     }
 

@@ -1,0 +1,1 @@
+//! Which proxy pods use, and the variables that tell them.
