@@ -66,6 +66,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     #[serde(flatten)]
     pub at: Location,
+    /// The line within the value, counted from 1, when it is in the text under a key of the configuration.
+    #[serde(default, rename = "valueLine", skip_serializing_if = "Option::is_none")]
+    pub value_line: Option<u32>,
     /// `namespace/name` of the Operand, when it concerns just one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operand: Option<String>,
@@ -80,7 +83,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         let (message, at) = (mask_passwords(message.into()), Location::default());
-        Self { code, severity, message, help: None, at, operand: None, operand_kind: None, source_line: None }
+        let (help, value_line, operand, operand_kind, source_line) = Default::default();
+        Self { code, severity, message, help, at, value_line, operand, operand_kind, source_line }
     }
 
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
@@ -103,6 +107,11 @@ impl Diagnostic {
     pub(crate) fn at(mut self, located: &impl Locate) -> Self {
         self.at = located.location();
         self.source_line = located.source_line().filter(|line| !mask::may_hold_password(line));
+        let in_value = located.value_line();
+        self.value_line = in_value.as_ref().map(|line| line.number);
+        if let Some(ValueLine { key, number, is_escaped: true }) = in_value {
+            self.message += &format!(" (line {number} of `{key}`)");
+        }
         self
     }
 
@@ -129,6 +138,18 @@ pub(crate) trait Locate {
     fn source_line(&self) -> Option<String> {
         None
     }
+
+    fn value_line(&self) -> Option<ValueLine<'_>> {
+        None
+    }
+}
+
+/// A line of the text under a key of a ConfigMap.
+pub(crate) struct ValueLine<'a> {
+    pub key: &'a str,
+    pub number: u32,
+    /// The file has the text in quotes, as in `"a\nb"`, so the file's line does not say which line is meant.
+    pub is_escaped: bool,
 }
 
 impl Locate for Location {
