@@ -284,6 +284,8 @@ codes! {
     // Changes, mirror sets and GitOps.
     /// A change touches a field that the API server does not let change.
     ChangeImmutable = "change-immutable",
+    /// The API server accepts a change, and keeps the old value.
+    ChangeIgnored = "change-ignored",
     /// A node has nowhere to pull an image from.
     ImageNotMirrored = "image-not-mirrored",
     /// A packed Blueprint is near or past what client-side apply can take.
