@@ -191,7 +191,7 @@ impl fmt::Display for FieldPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Key(key) if matches!(key.as_str(), "" | "*") || key.contains(['.', '[']) => {
+                Segment::Key(key) if matches!(key.as_str(), "" | "*") || key.contains(['.', '[', ':']) => {
                     write!(out, "[{}]", serde_json::Value::from(key.as_str()))?;
                 }
                 Segment::Key(key) if position == 0 => out.write_str(key)?,
@@ -226,7 +226,12 @@ impl FromStr for KindPath {
     type Err = PathError;
 
     fn from_str(text: &str) -> Result<Self, PathError> {
-        let (object, path) = text.split_once(':').ok_or(PathError::NoKind)?;
+        // The names of roles and bindings may hold colons, so the path starts after the last one outside brackets.
+        let before_brackets = text.split('[').next().unwrap_or_default();
+        let has_name = text.split(':').next().is_some_and(|object| object.contains('/'));
+        let colon = if has_name { before_brackets.rfind(':') } else { text.find(':') };
+        let (object, path) = text.split_at(colon.ok_or(PathError::NoKind)?);
+        let path = path.strip_prefix(':').unwrap_or(path);
         let (kind, name) = object.split_once('/').map_or((object, None), |(kind, name)| (kind, Some(name.into())));
         let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group.into())));
         if kind != "*" && (kind.is_empty() || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
@@ -269,6 +274,13 @@ mod tests {
         ] {
             assert_eq!(text.parse::<KindPath>(), Err(want), "{text}");
         }
+    }
+
+    #[test]
+    fn a_name_may_hold_colons() {
+        let parsed: KindPath = "Role/system:a:subjects[name=b:c][\"d:e\"]".parse().unwrap();
+        assert_eq!(parsed.name.as_deref(), Some("system:a"));
+        assert_eq!(parsed.path.to_string(), "subjects[name=b:c][\"d:e\"]");
     }
 
     #[test]
