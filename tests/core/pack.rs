@@ -70,7 +70,7 @@ fn what_a_cluster_would_refuse_or_expose_is_said() {
         assert!(packed.diagnostics[0].help.as_ref().unwrap().contains("`main.yaml`"));
     }
     assert_eq!(codes(&blueprint("", &object("v1", "Secret", "s", "stringData: {a: b}"), "")), ["pack-secret"]);
-    assert_eq!(codes(&blueprint("imagesFrom: [gone.json]", "", "")), ["file-missing"]);
+    assert_eq!(codes(&blueprint("imagesFrom: [gone.json]", "# none", "")), ["file-missing"]);
     assert_eq!(codes(&plain(&deployment("d", &["a:1"]))), ["blueprint-missing"]);
 }
 

@@ -38,7 +38,7 @@ proptest! {
         let numbered = manifests.iter().enumerate().map(|(n, text)| text.replace("NAME", &format!("o{n}")));
         let input = numbered.chain([deployment("old/all", &IMAGES)]).collect::<String>().replace('\n', newline);
         let options = json!({"namespace": namespace, "mirror": mirrors, "images": {"path": "c", "content": "db: quay.io/team/db:2"}});
-        let fitted = |text: &str| plain(text).options(options.clone()).overrides(&overrides.join("\n"));
+        let fitted = |text: &str| plain(text).options(options.clone()).overrides(&format!("# There may be none.\n{}", overrides.join("\n")));
         let once = fitted(&input).yaml();
         prop_assert_eq!(plain(&once).objects(), fitted(&input).objects());
         prop_assert_eq!(fitted(&once).yaml(), once);
