@@ -22,6 +22,8 @@ mod versions;
 pub(crate) use catalogue::Catalogue;
 pub(crate) use fields::FieldFinder;
 pub(crate) use known_mirrors::KnownMirrors;
+#[cfg(feature = "cli")]
+pub(crate) use lock::Lock;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Configuration, Options};
