@@ -1,12 +1,13 @@
 // Installs what building and testing need. Each step costs nothing once it is done.
 
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure, once, run } from './run.js';
 import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './tools.js';
 
 const NGINX_VERSION = '1.30.0';
+const SKOPEO_VERSION = '1.22.0';
 
 /** Programs that the tests call and that most machines have, each with the package to install where it is missing. */
 const COMMON_PROGRAMS = {
@@ -112,6 +113,31 @@ function installChromium() {
   run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium'], { env });
 }
 
+/** conda-forge has no registry. Debian's package is only unpacked, as installing it would start a service. */
+function installRegistry() {
+  if (which('docker-registry')) return;
+  if (!which('apt-get')) {
+    console.error(
+      'warning: no `docker-registry` found, so the registry tests will fail: put Distribution on PATH by that name',
+    );
+    return;
+  }
+  install('registry', 'docker-registry', (folder) => {
+    mkdirSync(folder);
+    if (process.getuid?.() === 0) run('apt-get', ['update', '-qq']);
+    run('apt-get', ['download', '-qq', 'docker-registry'], { cwd: folder });
+    for (const archive of readdirSync(folder)) run('dpkg-deb', ['--extract', archive, '.'], { cwd: folder });
+  });
+}
+
+/** A real registry, and the tool that users fill one with. */
+export function installRegistryTools() {
+  install('skopeo', SKOPEO_VERSION, (folder) => {
+    createEnvironment(folder, [`skopeo=${SKOPEO_VERSION}`]);
+  });
+  installRegistry();
+}
+
 export function installBuildTools() {
   install('env', read('environment.yml'), (folder) => {
     createEnvironment(folder, ['--file', 'environment.yml']);
@@ -131,6 +157,7 @@ export function installAllTools() {
   install('nginx', NGINX_VERSION, (folder) => {
     createEnvironment(folder, [`nginx=${NGINX_VERSION}`]);
   });
+  installRegistryTools();
   installCommonPrograms();
   installChromium();
 }
