@@ -173,6 +173,15 @@ pub(crate) fn has_enough_faults(faults: &mut Vec<Diagnostic>, known: usize, path
     is_enough
 }
 
+/// `text` as one word of a POSIX shell, for a help that can be pasted.
+pub(crate) fn shell_quoted(text: &str) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./:=@".contains(c);
+    if !text.is_empty() && text.chars().all(is_safe) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 /// The name that `given` is most likely a slip for.
 pub(crate) fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 300;
