@@ -49,15 +49,15 @@ pub use model::{
 pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 
 // For the command line alone, which is another crate. They may change in any release.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use {
-    commands::{crds, registry},
-    model::{blueprint_schema, operand_schema},
-};
 #[doc(hidden)]
 pub use {
     commands::{FunctionOutput, ImageList, ImageQuery, images, run_function},
     input::is_manifest_file,
     plan::render_json,
+};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use {
+    commands::{crds, registry},
+    model::{blueprint_schema, operand_schema},
 };

@@ -48,6 +48,16 @@ const oneRulePerWorkload = (key, replacement) => (count) => ({
   proof: 'other.example.com/',
 });
 
+/**
+ * @param {(count: number) => string[]} lines the `data` of a ConfigMap
+ * @returns {Dimension['input']}
+ */
+const imagesInText = (lines) => (count) => ({
+  files: { 'manifests.yaml': configMap('images', lines(count)) },
+  args: ['render', 'manifests.yaml', '--mirror', '*=other.example.com'],
+  proof: 'other.example.com/',
+});
+
 /** Copies of the smallest public root, which keeps 1,000 within a ConfigMap, with differing signatures. @param {number} count */
 function distinctCertificates(count) {
   const smallest = rootCertificates.reduce((best, pem) => (pem.length < best.length ? pem : best));
@@ -135,6 +145,24 @@ export const DIMENSIONS = [
       args: ['render', 'manifests.yaml', '--namespace', NAMESPACE, '--ca-bundle', 'roots.pem'],
       proof: '-----BEGIN CERTIFICATE-----',
     }),
+  },
+  {
+    name: 'images in one script',
+    count: 2000,
+    input: imagesInText((count) => ['run.sh: |', ...times(count, (index) => `  pull ${repository(index)}:v1`)]),
+  },
+  {
+    name: 'images in one JSON string',
+    count: 2000,
+    input: imagesInText((count) => {
+      const helpers = Object.fromEntries(times(count, (index) => [`h${index}`, { image: `${repository(index)}:v1` }]));
+      return [`helpers: ${JSON.stringify(JSON.stringify(helpers))}`];
+    }),
+  },
+  {
+    name: 'images in parts',
+    count: 2000,
+    input: imagesInText((count) => times(count, (index) => [`a${index}.repository: ${repository(index)}`, `a${index}.tag: v1`]).flat()),
   },
   {
     name: 'keys in one mapping',

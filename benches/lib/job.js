@@ -120,7 +120,7 @@ export const jobRequest = (files) => ({
 
 /**
  * @typedef {{ template?: { spec: { containers: { image: string }[] } } }} Spec
- * @typedef {{ metadata: { name: string, namespace?: string }, spec?: Spec }} Manifest
+ * @typedef {{ kind: string, metadata: { name: string, namespace?: string }, spec?: Spec }} Manifest
  * @param {string} yaml
  */
 export const parse = (yaml) => /** @type {Manifest[]} */ (loadAll(yaml));

@@ -194,6 +194,22 @@ spec:
                 items:
                   type: string
                 type: array
+              imageIgnore:
+                description: References, or fields as KIND:PATH, that are not to be taken for images.
+                items:
+                  type: string
+                type: array
+              imagePaths:
+                description: Fields that hold images, each as KIND:PATH.
+                items:
+                  type: string
+                type: array
+              imageSearch:
+                description: '`Everywhere` finds images in arguments, variables, ConfigMaps and custom resources too. Default: PodSpecs.'
+                enum:
+                - PodSpecs
+                - Everywhere
+                type: string
               images:
                 additionalProperties:
                   type: string

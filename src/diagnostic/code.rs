@@ -182,7 +182,7 @@ codes! {
     ImageRegistryAssumed = "image-registry-assumed",
     /// A replaced image is still written somewhere else.
     ImageSurvives = "image-survives",
-    /// A string looks like an image, in a place where Fitout changes nothing.
+    /// A string may be an image, and is left as it is.
     ImageSuspect = "image-suspect",
     /// A list of images may be incomplete: some strings may be images too, or an image has no mirror to be copied to.
     ImageListIncomplete = "image-list-incomplete",
@@ -190,6 +190,16 @@ codes! {
     ImageNotInUse = "image-not-in-use",
     /// `--where` cannot tell whether something runs the image.
     ImageUseUncertain = "image-use-uncertain",
+    /// A declared image path, or an entry of the list to ignore, is malformed.
+    ImagePathInvalid = "image-path-invalid",
+    /// A declared image path matches nothing.
+    ImagePathUnused = "image-path-unused",
+    /// The place where an image is written cannot hold the new one, as when its parts have no field for a digest.
+    ImageUnwritable = "image-unwritable",
+    /// One of OpenShift's image triggers will undo a change.
+    ImageTriggered = "image-triggered",
+    /// A mirror rule matches no image, and nearly matches one.
+    ImageMirrorUnused = "image-mirror-unused",
     /// A mirror rule is malformed, or disagrees with another.
     ImageMirrorInvalid = "image-mirror-invalid",
     /// An image is outside `allowedRegistries`.

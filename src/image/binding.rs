@@ -1,7 +1,7 @@
 //! Which catalogue entry, or which pin, a container has.
 
 use super::catalogue::Catalogue;
-use super::fields::ImageField;
+use super::search::ImageField;
 use super::{Rules, read_reference};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Binding, Blueprint, ImageChoice, Operand, Options};

@@ -1,18 +1,17 @@
 //! The candidates for one image, and what is doubtful about the one that wins.
 
 use super::binding::ResolvedBinding;
-use super::fields::ImageField;
 use super::overrides::{Override, Target};
+use super::search::ImageField;
 use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{ImageRule, ImageStep, Outcome};
 use crate::object::Reference;
 use crate::yaml::Located;
 
-/// One slot, with everything that has a say in its image.
+/// One field, with everything that has a say in its image.
 pub(super) struct Candidates<'a> {
     pub field: &'a ImageField,
-    pub located: Located,
     pub written: Option<Reference>,
     pub bound: ResolvedBinding<'a>,
     pub default: Option<(&'a Reference, &'a Located)>,
@@ -67,9 +66,11 @@ impl Candidates<'_> {
             located: located.clone(),
         };
         let mut ranked = Vec::new();
-        ranked.extend(
-            self.written.as_ref().map(|image| always(ImageRule::Manifest, image, "the manifest".into(), &self.located)),
-        );
+        if let Some(image) = &self.written {
+            let reason =
+                self.field.evidence.as_ref().map_or("the manifest".into(), |why| format!("the manifest, as {why}"));
+            ranked.push(always(ImageRule::Manifest, image, reason, &self.field.located));
+        }
         if let Some(((name, how), (image, located))) = self.bound.name.zip(self.default) {
             ranked.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), located));
         }

@@ -28,7 +28,7 @@ struct Entry<T> {
 #[derive(Default)]
 pub(super) struct MirrorSets {
     by_source: HashMap<String, Entry<Vec<String>>>,
-    mirrors: HashSet<String>,
+    pub mirrors: HashSet<String>,
 }
 
 /// What the one entry that a node picks means for an image.

@@ -1,10 +1,14 @@
 //! `image-mirrors`: rewriting images under a prefix, once.
 
-use super::prefix::{longest, spellings};
+use super::prefix::{ancestors, longest, spellings};
+use super::search::PUBLIC_REGISTRIES;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Reference, looks_like_host};
 use crate::yaml::{Located, Node};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+/// The source that catches every image that no other rule does.
+const CATCH_ALL: &str = "*";
 
 #[derive(Clone)]
 pub(super) struct Mirror {
@@ -17,6 +21,8 @@ pub(super) struct Mirror {
 pub(super) struct Mirrors {
     by_source: HashMap<String, Mirror>,
     targets: HashMap<String, ()>,
+    /// Other mirrors, whose images the catch-all leaves where they are.
+    spared: HashMap<String, ()>,
 }
 
 fn invalid(message: String, help: &str, located: &Located) -> Diagnostic {
@@ -38,7 +44,7 @@ impl Mirrors {
     fn add(&mut self, mirror: Mirror, layer: &mut HashMap<String, Mirror>, faults: &mut Vec<Diagnostic>) {
         let mut read = |text: &str| {
             spellings(text).unwrap_or_else(|problem| {
-                let help = "write a prefix such as `quay.io` or `quay.io/team`";
+                let help = "write a prefix such as `quay.io` or `quay.io/team`, or `*` for every image";
                 faults.push(invalid(
                     format!("`{text}` cannot be part of a mirror rule: {problem}"),
                     help,
@@ -47,9 +53,11 @@ impl Mirrors {
                 Vec::new()
             })
         };
-        let (sources, targets) = (read(&mirror.source), read(&mirror.target));
+        let is_catch_all = mirror.source == CATCH_ALL;
+        let sources = if is_catch_all { vec![CATCH_ALL.into()] } else { read(&mirror.source) };
+        let targets = read(&mirror.target);
         let has_host = |text: &str| text.split('/').next().is_some_and(looks_like_host);
-        if has_host(&mirror.source) && !targets.is_empty() && !has_host(&mirror.target) {
+        if (is_catch_all || has_host(&mirror.source)) && !targets.is_empty() && !has_host(&mirror.target) {
             let message =
                 format!("the mirror `{}` names no registry, so a node would look for it on Docker Hub", mirror.target);
             faults.push(invalid(message, "start it with a host name that has a dot or a port", &mirror.located));
@@ -77,22 +85,76 @@ impl Mirrors {
         longest(&self.targets, image).is_some()
     }
 
-    /// The rule for `image`, and the image that it gives.
-    pub fn rewrite(&self, image: &Reference) -> Option<(&Mirror, Result<Reference, Box<Diagnostic>>)> {
+    pub fn has_rules(&self) -> bool {
+        !self.by_source.is_empty()
+    }
+
+    pub fn spare<'a>(&mut self, prefixes: impl Iterator<Item = &'a String>) {
+        self.spared.extend(prefixes.map(|prefix| (prefix.clone(), ())));
+    }
+
+    /// The rule with the longest source, and the repository that it gives.
+    fn by_prefix(&self, image: &Reference) -> Option<(&Mirror, String)> {
         let (source, mirror) = longest(&self.by_source, image)?;
         // An image that is in a mirror already stays, or a second pass would nest it.
-        if longest(&self.targets, image)
-            .is_some_and(|(target, ())| target.starts_with(source) && target.len() > source.len())
-        {
+        let is_mirrored = longest(&self.targets, image)
+            .is_some_and(|(target, ())| target.starts_with(source) && target.len() > source.len());
+        (!is_mirrored).then_some((mirror, [&mirror.target, image.repository().strip_prefix(source)?].concat()))
+    }
+
+    fn by_catch_all(&self, image: &Reference) -> Option<(&Mirror, String)> {
+        let mirror = self.by_source.get(CATCH_ALL)?;
+        let stays = self.hold(image) || longest(&self.spared, image).is_some() || image.is_in_cluster();
+        (!stays).then(|| (mirror, format!("{}/{}", mirror.target, image.repository().replace(':', "-"))))
+    }
+
+    /// The rule for `image`, and the image that it gives.
+    pub fn rewrite(&self, image: &Reference) -> Option<(&Mirror, Result<Reference, Box<Diagnostic>>)> {
+        if !self.has_rules() {
             return None;
         }
-        let name = [&mirror.target, image.repository().strip_prefix(source)?].concat();
+        let on_docker_hub = image.on_docker_hub().filter(|_| !self.hold(image));
+        let (mirror, name) = (self.by_prefix(image))
+            .or_else(|| self.by_prefix(on_docker_hub.as_ref()?))
+            .or_else(|| self.by_catch_all(on_docker_hub.as_ref().unwrap_or(image)))?;
         let is_bare_host = !name.contains('/') && looks_like_host(&name);
         let result = [&name, image.suffix()].concat().parse().ok().filter(|_| !is_bare_host).ok_or_else(|| {
             let message = format!("the mirror turns `{image}` into `{name}`, which is not a repository");
             invalid(message, "give the mirror a path, and keep it short", &mirror.located).into()
         });
         Some((mirror, result))
+    }
+
+    /// Warns of each rule that matches none of `repositories`, and nearly matches one that no other rule does.
+    pub fn report_near_misses(&self, repositories: &BTreeSet<String>, faults: &mut Vec<Diagnostic>) {
+        const MOST_SLIPS: usize = 2;
+        // Each rule is compared with each prefix.
+        const MOST_COMPARED: usize = 1000;
+        let has_rule = |repository: &&String| {
+            ancestors(repository).any(|prefix| self.by_source.contains_key(prefix) || self.targets.contains_key(prefix))
+        };
+        let (matched, others): (Vec<_>, Vec<_>) = repositories.iter().partition(has_rule);
+        let rules = matched.into_iter().flat_map(|it| ancestors(it)).filter_map(|prefix| self.by_source.get(prefix));
+        let used: BTreeSet<&str> = rules.map(|mirror| mirror.source.as_str()).chain([CATCH_ALL]).collect();
+        let prefixes: BTreeSet<&str> = others.into_iter().flat_map(|it| ancestors(it)).take(MOST_COMPARED).collect();
+        let sources: BTreeSet<&str> = self.by_source.keys().map(String::as_str).collect();
+        for (source, mirror) in
+            sources.into_iter().take(MOST_COMPARED).filter_map(|it| self.by_source.get_key_value(it))
+        {
+            // `gcr.io` is no slip for `ghcr.io`.
+            if used.contains(mirror.source.as_str())
+                || !source.contains('/') && PUBLIC_REGISTRIES.contains(&source.as_str())
+            {
+                continue;
+            }
+            let alike = prefixes.iter().filter(|prefix| prefix.len().abs_diff(source.len()) <= MOST_SLIPS);
+            let near = alike.map(|prefix| (strsim::osa_distance(source, prefix), prefix)).min();
+            if let Some((_, near)) = near.filter(|(slips, _)| *slips <= MOST_SLIPS) {
+                let message = format!("the mirror rule for `{}` matches no image", mirror.source);
+                let warning = Diagnostic::warning(Code::ImageMirrorUnused, message);
+                faults.push(warning.help(format!("did you mean `{near}`?")).at(&mirror.located));
+            }
+        }
     }
 }
 

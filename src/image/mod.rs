@@ -4,7 +4,6 @@
 mod binding;
 mod candidates;
 mod catalogue;
-mod fields;
 mod known_mirrors;
 mod lock;
 mod mirror_order;
@@ -14,28 +13,33 @@ mod overrides;
 mod policy;
 mod prefix;
 mod resolve;
+mod search;
 mod suspects;
+mod triggers;
 mod unmatched;
 mod usage;
 mod versions;
 
 pub(crate) use catalogue::Catalogue;
-pub(crate) use fields::FieldFinder;
 pub(crate) use known_mirrors::KnownMirrors;
 #[cfg(feature = "cli")]
 pub(crate) use lock::Lock;
+pub(crate) use search::FieldFinder;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, Configuration, Options};
+use crate::model::{Blueprint, BlueprintImageSearch, Configuration, ImageSearch, Options};
 use crate::object::{Context, Object, Reference};
 use crate::yaml::Located;
+use search::Declared;
 use semver::Version;
+use std::rc::Rc;
 
 /// Everything that chooses images for the Operands of one Blueprint.
 pub(crate) struct Rules {
     catalogue: Catalogue,
     /// One for each component.
     finders: Vec<FieldFinder>,
+    declared: Rc<Declared>,
     /// From `--bind`: container and catalogue name.
     binds: Vec<(String, String)>,
     overrides: overrides::Overrides,
@@ -55,15 +59,26 @@ impl Rules {
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         binding::check_names(blueprint, &catalogue, faults);
-        Self {
-            finders: blueprint.spec.components.iter().map(|component| FieldFinder::new(component, options)).collect(),
+        let declared = Rc::new(Declared::read(blueprint, configuration, options, faults));
+        let search = options.image_search.unwrap_or(match blueprint.spec.image_search {
+            BlueprintImageSearch::PodSpecs => ImageSearch::PodSpecs,
+            BlueprintImageSearch::Everywhere => ImageSearch::Everywhere,
+        });
+        let finders = blueprint.spec.components.iter().map(|component| {
+            FieldFinder::new(component.image_env.iter().chain(&options.image_env), search, declared.clone())
+        });
+        let mut rules = Self {
+            finders: finders.collect(),
+            declared,
             binds: binding::read_binds(options, &catalogue, faults),
             overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
             lock: lock::Lock::read(blueprint, configuration, options, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
             policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,
-        }
+        };
+        rules.mirrors.spare(rules.policy.mirror_set_targets());
+        rules
     }
 
     /// Every image that an Operand or another version could bring into use: the catalogue's, and the overrides'.

@@ -31,6 +31,8 @@ pub(super) struct Override {
     pub applicability: Applicability,
     pub reason: Option<String>,
     pub located: Located,
+    /// Where its key is written. In the list form, that is another line.
+    pub key_located: Located,
 }
 
 impl Override {
@@ -51,9 +53,7 @@ impl Override {
     }
 
     pub fn names(&self, image: &Reference) -> bool {
-        let agrees = |wanted: Option<&str>, found| wanted.is_none() || wanted == found;
-        matches!(&self.target, Target::Repository(key)
-            if key.repository() == image.repository() && agrees(key.tag(), image.tag()) && agrees(key.digest(), image.digest()))
+        matches!(&self.target, Target::Repository(key) if key.covers(image))
     }
 
     pub fn covers(&self, container: &str) -> bool {
@@ -130,13 +130,18 @@ impl Overrides {
     /// The overrides for a catalogue name or an image, in the order written, each with its position.
     pub fn matching(&self, name: Option<&str>, image: Option<&Reference>) -> Vec<(usize, &Override)> {
         let mut positions: Vec<usize> = name.and_then(|name| self.by_name.get(name)).cloned().unwrap_or_default();
-        if let Some(image) = image.filter(|_| !self.by_key.is_empty()) {
+        let image = image.filter(|_| !self.by_key.is_empty());
+        for image in image.into_iter().chain(image.and_then(Reference::on_docker_hub).as_ref()) {
             let mut add = |key: &str| positions.extend(self.by_key.get(key).into_iter().flatten());
             add(image.repository());
             add(image.normalized());
-            if let (Some(tag), Some(digest)) = (image.tag(), image.digest()) {
-                add(&format!("{}:{tag}", image.repository()));
-                add(&format!("{}@{digest}", image.repository()));
+            match (image.tag(), image.digest()) {
+                (None, None) => add(&format!("{}:latest", image.repository())),
+                (Some(tag), Some(digest)) => {
+                    add(&format!("{}:{tag}", image.repository()));
+                    add(&format!("{}@{digest}", image.repository()));
+                }
+                _ => {}
             }
         }
         positions.sort_unstable();
@@ -243,6 +248,7 @@ fn read_entry(
             applicability,
             reason,
             located,
+            key_located: layer.of_key(entry),
         })
     };
     if entry.value.is_list() {

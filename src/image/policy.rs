@@ -46,9 +46,13 @@ impl Policy {
         self.allowed.is_some() || self.is_disconnected
     }
 
+    pub fn mirror_set_targets(&self) -> impl Iterator<Item = &String> {
+        self.sets.mirrors.iter()
+    }
+
     /// Whether the list names a registry or a prefix of `image`.
     fn lists(&self, image: &Reference) -> bool {
-        let host = ancestors(image.repository()).last().unwrap_or_default();
+        let host = image.registry();
         let wildcards = host.match_indices('.').filter_map(|(dot, _)| Some(format!("*{}", host.get(dot..)?)));
         self.allowed.as_ref().is_some_and(|allowed| {
             ancestors(image.repository()).any(|prefix| allowed.contains(prefix))
@@ -64,7 +68,8 @@ impl Policy {
         let is_listed = self.lists(image);
         let is_stranded =
             |route: &Route<'_>| mirrors.is_empty() && (route.is_source_blocked || route.malformed.is_some());
-        let is_covered = is_listed || is_mirrored || !mirrors.is_empty() || self.sets.hold(image);
+        let is_covered =
+            is_listed || is_mirrored || !mirrors.is_empty() || self.sets.hold(image) || image.is_in_cluster();
         // A connected node falls back to the source, so there a mirror does not vouch for it.
         let is_allowed =
             self.allowed.is_none() || is_listed || self.is_disconnected && mirrors.iter().any(|it| self.lists(it));

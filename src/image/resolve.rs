@@ -1,16 +1,17 @@
-//! Choosing the image for each slot, and writing it.
+//! Choosing the image for each field, and writing it.
 
 use super::binding::Bindings;
 use super::candidates::{Candidates, assumed_registry};
-use super::fields::ImageField;
+use super::search::{Found, ImageField, write};
 use super::suspects::Suspects;
+use super::triggers::{check_not_undone, trigger_of};
 use super::usage::RuleUsage;
 use super::versions::Applicability;
 use super::{ComponentObject, Rules, invalid_reference};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
 use crate::model::{Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Purpose, Suspect};
 use crate::object::{Object, Reference};
-use crate::yaml::Node;
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub(crate) struct Resolution {
@@ -29,37 +30,48 @@ impl Rules {
         faults: &mut Vec<Diagnostic>,
     ) -> Resolution {
         let bindings = Bindings::new(self, blueprint, operand, faults);
-        let fields_of = |member: &ComponentObject<'_>| {
-            self.finder(member.component).map(|finder| finder.fields(member.object)).unwrap_or_default()
-        };
-        let fields: Vec<Vec<ImageField>> = members.iter().map(fields_of).collect();
-        let (mut usage, mut suspects) = (RuleUsage::new(self, blueprint), Suspects::new(self));
-        let mut images = Vec::new();
-        for (member, fields) in members.iter_mut().zip(&fields) {
-            for field in fields {
+        let find =
+            |member: &ComponentObject<'_>| self.finder(member.component).map(|finder| finder.find(member.object));
+        let found: Vec<Found> = members.iter().map(|member| find(member).unwrap_or_default()).collect();
+        let (mut usage, mut suspects) = (RuleUsage::new(self, blueprint), Suspects::new(self, blueprint));
+        let (mut images, mut repositories) = (Vec::new(), BTreeSet::new());
+        for (member, found) in members.iter_mut().zip(&found).filter(|(_, found)| !found.images.is_empty()) {
+            let (object, triggers) = (member.object.id().to_string(), member.object.image_triggers());
+            let mut results = Vec::with_capacity(found.images.len());
+            for field in &found.images {
                 let candidates = self.candidates(field, member, &bindings);
                 usage.record(&candidates, member.component, field);
-                if member.is_kept
-                    && let Some(decision) = self.decide(&candidates, member.object, blueprint, &mut suspects, faults)
-                {
-                    if let Some(holder) =
-                        (decision.to != decision.from).then(|| field.holder.get_mut(&mut member.object.root)).flatten()
-                    {
-                        holder.set_after(Some("name"), field.key, Node::string(&decision.to));
-                    }
+                let trigger = trigger_of(field, &triggers);
+                if !member.is_kept || is_filled_in_later(&candidates, trigger.is_some()) {
+                    continue;
+                }
+                if let Some((decision, [chosen, image])) = self.decide(&candidates, &object, faults) {
+                    faults.extend(trigger.and_then(|trigger| check_not_undone(field, &image, trigger)));
+                    suspects.record(candidates.written.as_ref(), &image);
+                    let chosen = chosen.on_docker_hub().into_iter().chain([chosen]);
+                    repositories
+                        .extend(chosen.filter(|_| self.mirrors.has_rules()).map(|it| it.repository().to_owned()));
                     images.push(decision);
+                    results.push((field, image));
+                } else if candidates.bound.name.is_none() {
+                    // A binding to a broken entry has been reported.
+                    faults.push(self.no_image(field, member.object, blueprint));
                 }
-                if member.is_kept {
-                    usage.check_binding(&candidates, faults);
-                }
+                usage.check_binding(&candidates, faults);
             }
+            write(member.object, &results, faults);
+        }
+        let mut remarks = Vec::new();
+        for (member, found) in members.iter().zip(&found).filter(|(member, _)| member.is_kept) {
+            found.doubts.iter().for_each(|doubt| suspects.review(doubt, member.object, &mut remarks));
         }
         bindings.check_used(&usage.inventory.containers, faults);
-        usage.report(faults);
-        let kept = members.iter().zip(&fields).filter(|(member, _)| member.is_kept);
-        let suspects = kept.flat_map(|(member, fields)| suspects.find(member.object, fields, faults)).collect();
+        usage.report(&suspects.named_by_overrides, faults);
+        self.declared.report_unused(&members.iter().map(|member| &*member.object).collect::<Vec<_>>(), faults);
+        self.mirrors.report_near_misses(&repositories, faults);
+        faults.extend(remarks);
         let choices = if blueprint.purpose == Purpose::Locking { self.choices() } else { Vec::new() };
-        Resolution { images, suspects, choices }
+        Resolution { images, suspects: suspects.found, choices }
     }
 
     fn candidates<'a>(
@@ -68,7 +80,7 @@ impl Rules {
         member: &ComponentObject<'_>,
         bindings: &'a Bindings<'a>,
     ) -> Candidates<'a> {
-        let written: Option<Reference> = field.value.as_str().and_then(|text| text.parse().ok());
+        let written: Option<Reference> = field.text().parse().ok();
         let bound = bindings.bind(field, member.component, written.as_ref());
         let name = bound.name.map(|(name, _)| name);
         let entry = name.and_then(|name| self.catalogue.get(name));
@@ -80,31 +92,18 @@ impl Rules {
             overrides.dedup_by_key(|(position, _)| *position);
         }
         overrides.retain(|(_, found)| found.covers(&field.container));
-        let node = if field.value.is_null() { field.holder.get(&member.object.root) } else { None };
-        Candidates {
-            field,
-            located: member.object.locate(node.unwrap_or(&field.value)),
-            written,
-            bound,
-            default,
-            overrides,
-        }
+        Candidates { field, written, bound, default, overrides }
     }
 
+    /// The decision, with the image before and after the mirror. `None` when there is no candidate.
     fn decide(
         &self,
         candidates: &Candidates<'_>,
-        object: &Object,
-        blueprint: &Blueprint,
-        suspects: &mut Suspects<'_>,
+        object: &str,
         faults: &mut Vec<Diagnostic>,
-    ) -> Option<ImageDecision> {
+    ) -> Option<(ImageDecision, [Reference; 2])> {
         let ranked = candidates.ranked();
-        let Some(winner) = ranked.iter().rfind(|candidate| candidate.applicability == Applicability::Current) else {
-            // A binding to a broken entry has been reported.
-            faults.extend(candidates.bound.name.is_none().then(|| self.no_image(candidates, object, blueprint)));
-            return None;
-        };
+        let winner = ranked.iter().rfind(|candidate| candidate.applicability == Applicability::Current)?;
         candidates.review(&ranked, winner, faults);
         let mut steps: Vec<ImageStep> =
             ranked.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
@@ -118,21 +117,21 @@ impl Rules {
         faults.extend(fault.map(|fault| fault.at(&winner.located)));
         faults
             .extend((image.is_short() && !pull_order.is_empty()).then(|| assumed_registry(image).at(&winner.located)));
-        suspects.record(candidates.written.as_ref(), image);
         let field = candidates.field;
-        Some(ImageDecision {
-            object: object.id().to_string(),
-            path: field.holder.keys(&[field.key]).with_names(&object.root).to_string(),
+        let decision = ImageDecision {
+            object: object.into(),
+            path: field.path.to_string(),
             container: field.container.to_string(),
             place: field.place,
             variable: field.variable.as_ref().map(ToString::to_string),
             name: candidates.bound.name.map(|(name, _)| name.into()),
-            from: field.value.as_str().unwrap_or_default().into(),
+            from: field.text().into(),
             to: image.as_str().into(),
             steps,
             mirrored: self.mirrors.hold(image) || !pull_order.is_empty(),
             pull_order,
-        })
+        };
+        Some((decision, [chosen.clone(), image.clone()]))
     }
 
     fn mirror(&self, image: &Reference, steps: &mut Vec<ImageStep>, faults: &mut Vec<Diagnostic>) -> Option<Reference> {
@@ -153,12 +152,12 @@ impl Rules {
     }
 
     /// The manifest's text is no reference, and nothing replaces it.
-    fn no_image(&self, candidates: &Candidates<'_>, object: &Object, blueprint: &Blueprint) -> Diagnostic {
-        let Candidates { field, located, .. } = candidates;
-        let text = field.value.text().filter(|_| !field.value.is_null()).unwrap_or_default();
+    fn no_image(&self, field: &ImageField, object: &Object, blueprint: &Blueprint) -> Diagnostic {
+        let (located, value) = (&field.located, &field.located.node);
+        let text = value.text().filter(|_| !value.is_null()).unwrap_or_default();
         let (fault, is_excusable) = match text.parse::<Reference>() {
-            // Plain manifests may be patches, and OpenShift's triggers fill in a blank image.
-            _ if field.value.text().is_some() && text.trim().is_empty() => (
+            // Plain manifests may be patches.
+            _ if value.text().is_some() && text.trim().is_empty() => (
                 Diagnostic::error(
                     Code::ImageMissing,
                     format!("{} of {} has no image", field.label(), object.id().label()),
@@ -167,14 +166,22 @@ impl Rules {
                 blueprint.is_implicit || object.kind() == "DeploymentConfig",
             ),
             // A later step may fill in a variable.
-            Err(error) if field.value.as_str().is_some() => (
+            Err(error) if value.as_str().is_some() => (
                 invalid_reference(text, error),
                 (field.place == ImagePlace::Variable || ["$", "{{"].iter().any(|mark| text.contains(mark)))
                     && !self.policy.restricts(),
             ),
-            _ => (invalid_reference(text, format!("it is {}", field.value.describe())), false),
+            _ => (invalid_reference(text, format!("it is {}", value.describe())), false),
         };
         let is_excusable = is_excusable || blueprint.purpose == Purpose::Search;
         Diagnostic { severity: if is_excusable { Severity::Warning } else { Severity::Error }, ..fault.at(located) }
     }
+}
+
+/// Whether the text only holds the place for an image that OpenShift's trigger or Istio's injector will write.
+fn is_filled_in_later(candidates: &Candidates<'_>, has_trigger: bool) -> bool {
+    let Candidates { field, bound, .. } = candidates;
+    let is_placeholder =
+        has_trigger && field.text().trim().is_empty() || field.is_container() && field.text() == "auto";
+    is_placeholder && bound.pin.is_none() && (bound.name.is_none() || bound.is_inferred)
 }

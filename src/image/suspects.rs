@@ -1,32 +1,37 @@
-//! Strings that look like images in places where Fitout changes nothing: arguments, settings, unknown kinds.
+//! Strings that may be images, and that Fitout leaves as they are. No rule passes one by in silence.
 
 use super::Rules;
-use super::fields::ImageField;
+use super::overrides::Override;
+use super::search::{Certainty, Doubt};
 use super::versions::Applicability;
-use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::model::Suspect;
-use crate::object::{FieldPath, Object, Reference};
-use crate::yaml::{Node, Step};
+use crate::diagnostic::{Code, Diagnostic, Locate, shell_quoted};
+use crate::model::{Blueprint, Suspect};
+use crate::object::{Object, Reference};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Suspects<'a> {
     rules: &'a Rules,
+    blueprint: &'a Blueprint,
     /// Normalized images that are in use, and their repositories.
-    known: HashSet<String>,
+    in_use: HashSet<String>,
     /// Normalized images that were replaced, and by what.
     replaced: HashMap<String, String>,
+    /// For the position of each override that names a suspect: where that is, and how to settle it.
+    pub named_by_overrides: HashMap<usize, (String, String)>,
+    pub found: Vec<Suspect>,
 }
 
 impl<'a> Suspects<'a> {
-    pub fn new(rules: &'a Rules) -> Self {
-        let mut suspects = Self { rules, known: HashSet::new(), replaced: HashMap::new() };
+    pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
+        let (in_use, replaced, named_by_overrides, found) = Default::default();
+        let mut suspects = Self { rules, blueprint, in_use, replaced, named_by_overrides, found };
         rules.catalogue.images().for_each(|image| suspects.learn(image));
         suspects
     }
 
     fn learn(&mut self, image: &Reference) {
-        if !self.known.contains(image.normalized()) {
-            self.known.extend([image.normalized().into(), image.repository().into()]);
+        if !self.in_use.contains(image.normalized()) {
+            self.in_use.extend([image.normalized().into(), image.repository().into()]);
         }
     }
 
@@ -38,92 +43,77 @@ impl<'a> Suspects<'a> {
         }
     }
 
-    pub fn find(&self, object: &Object, fields: &[ImageField], faults: &mut Vec<Diagnostic>) -> Vec<Suspect> {
-        let mut found = Vec::new();
-        // A Secret's values are never shown, and a CRD's strings are documentation.
-        if matches!(object.kind(), "Secret" | "CustomResourceDefinition") {
-            return found;
-        }
-        let managed = fields.iter().filter_map(|field| field.holder.get(&object.root)?.get(field.key));
-        let managed: HashSet<*const Node> = managed.map(std::ptr::from_ref).collect();
-        object.root.visit_strings(&mut |path, node, text| {
-            let key = match path.last() {
-                Some(Step::Key(key)) => key,
-                _ => "",
-            };
-            let is_named_image = key.ends_with("image") || key.ends_with("Image");
-            if !is_named_image && memchr::memchr3(b':', b'/', b'@', text.as_bytes()).is_none()
-                || key == "apiVersion"
-                || key.ends_with("last-applied-configuration")
-                || path.first() == Some(&Step::Key("status"))
-                || managed.contains(&std::ptr::from_ref(node))
-            {
-                return;
-            }
-            for image in self.images_in(text, is_named_image) {
-                let (located, path) = (object.locate(node), FieldPath::of_steps(path).to_string());
-                faults.push(self.remark(&image, &path, is_named_image, object).at(&located));
-                found.push(Suspect {
-                    object: object.id().to_string(),
-                    path,
-                    image: image.as_str().into(),
-                    at: located.location(),
-                });
-            }
-        });
-        found
-    }
-
-    fn images_in(&self, text: &str, is_named_image: bool) -> Vec<Reference> {
-        if let Some(whole) = is_named_image.then(|| text.parse().ok()).flatten() {
-            return vec![whole];
-        }
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c));
-        let candidates =
-            words.filter(|word| word.contains([':', '/', '@']) && !word.starts_with('/') && !word.contains("://"));
-        let mut seen = HashSet::new();
-        let images = candidates.filter_map(|word| word.trim_end_matches(['.', ':']).parse::<Reference>().ok());
-        images.filter(|image| self.is_likely(image) && seen.insert(image.normalized().to_owned())).collect()
-    }
-
     /// `db:5432` parses as an image too, so a short name counts only when it is exactly one in use.
-    fn is_likely(&self, image: &Reference) -> bool {
-        let is_bare_word = image.suffix().is_empty() && !image.name().contains('/');
-        match image.is_short() {
-            _ if image.digest().is_some() => true,
-            true => !is_bare_word && self.known.contains(image.normalized()),
-            false => image.tag().is_some() || self.known.contains(image.repository()),
-        }
+    fn is_in_use(&self, image: &Reference) -> bool {
+        self.in_use.contains(if image.is_short() { image.normalized() } else { image.repository() })
     }
 
-    /// A note, or a warning when a rule would have changed or refused the image in a pod spec.
-    fn remark(&self, image: &Reference, path: &str, is_named_image: bool, object: &Object) -> Diagnostic {
-        let Rules { overrides, mirrors, policy, .. } = self.rules;
-        let holder = format!("`{path}` of {}", object.id().label());
-        let current = overrides
-            .matching(None, Some(image))
-            .into_iter()
-            .filter(|(_, found)| found.applicability == Applicability::Current);
-        let fix = current.map(|(_, found)| found.result_for(Some(image))).find(|fix| fix != image);
-        let help = "change it in the manifest; if it is a variable, declare it with `imageEnv` or `--image-env`";
-        if let Some(new) =
-            self.replaced.get(image.normalized()).map(String::as_str).or(fix.as_ref().map(Reference::as_str))
-        {
-            return Diagnostic::warning(
-                Code::ImageSurvives,
-                format!("`{image}` is replaced by `{new}`, but is still in {holder}"),
-            )
-            .help(help);
+    /// To be called once every image has been recorded.
+    pub fn review(&mut self, doubt: &Doubt, object: &Object, faults: &mut Vec<Diagnostic>) {
+        let Ok(image) = doubt.field.text().parse::<Reference>() else { return };
+        if matches!(doubt.certainty, Certainty::SuspectIfInUse | Certainty::SwitchedOff) && !self.is_in_use(&image) {
+            return;
         }
-        let message = format!("`{image}` in {holder} looks like an image, and is left as it is");
-        match policy.check(image, mirrors.hold(image)) {
-            _ if is_named_image && mirrors.rewrite(image).is_some() => {
-                Diagnostic::warning(Code::ImageSuspect, message + ", unmirrored").help(help)
+        let holder = format!("{} of {}", doubt.field.label(), object.id().label());
+        let help = self.help(doubt, object);
+        if doubt.certainty == Certainty::Mention {
+            if self.replaced.contains_key(image.normalized()) {
+                let message =
+                    format!("`{image}` is replaced, but stays in {holder}, which only matches or describes it");
+                faults.push(Diagnostic::note(Code::ImageSurvives, message).at(&doubt.field.located));
             }
-            (_, Some(_)) if is_named_image => {
-                Diagnostic::warning(Code::ImageSuspect, message + ", against the policy").help(help)
-            }
-            _ => Diagnostic::note(Code::ImageSuspect, message),
+            return;
         }
+        let mut overrides = self.rules.overrides.matching(None, Some(&image));
+        overrides
+            .retain(|(_, found)| found.applicability == Applicability::Current && found.covers(&doubt.field.container));
+        for (position, _) in &overrides {
+            self.named_by_overrides.entry(*position).or_insert_with(|| (holder.clone(), help.clone()));
+        }
+        let remark = self.remark(&image, &holder, overrides.first().map(|(_, found)| *found));
+        faults.push(remark.help(help).at(&doubt.field.located));
+        self.found.push(Suspect {
+            object: object.id().to_string(),
+            path: doubt.numbered_path.to_string(),
+            variable: doubt.field.variable.as_ref().map(ToString::to_string),
+            image: image.as_str().into(),
+            at: doubt.field.located.location(),
+        });
+    }
+
+    /// A note, or a warning when a rule would have changed or refused the image.
+    fn remark(&self, image: &Reference, holder: &str, hot_fix: Option<&Override>) -> Diagnostic {
+        let Rules { mirrors, policy, lock, .. } = self.rules;
+        if let Some(new) = self.replaced.get(image.normalized()) {
+            let message = format!("`{image}` is replaced by `{new}`, but is still in {holder}");
+            return Diagnostic::warning(Code::ImageSurvives, message);
+        }
+        let message = format!("`{image}` in {holder} may be an image, and is left as it is");
+        if let Some(found) = hot_fix.filter(|found| found.result_for(Some(image)) != *image) {
+            return Diagnostic::warning(Code::ImageSurvives, format!("{message}, although {} names it", found.label()));
+        }
+        let consequence = if mirrors.rewrite(image).is_some() {
+            ", unmirrored"
+        } else if policy.check(image, mirrors.hold(image)).1.is_some() {
+            ", against the policy"
+        } else if lock.is_some() && image.digest().is_none() {
+            ", unlocked"
+        } else {
+            return Diagnostic::note(Code::ImageSuspect, message);
+        };
+        Diagnostic::warning(Code::ImageSuspect, message + consequence)
+    }
+
+    fn help(&self, doubt: &Doubt, object: &Object) -> String {
+        // In a Blueprint, an object's name may differ from one Operand to the next.
+        let has_name = self.blueprint.is_implicit && !object.name().is_empty();
+        let name = if has_name { format!("/{}", object.name()) } else { String::new() };
+        let path = format!("{}{name}:{}", object.kind(), doubt.field.path);
+        if self.blueprint.is_implicit {
+            let path = shell_quoted(&path);
+            return format!("if it is an image, pass `--image-path {path}`; if not, `--ignore-image {path}`");
+        }
+        let wider = if doubt.certainty == Certainty::Image { ", or say `imageSearch: Everywhere` there" } else { "" };
+        format!("if it is an image, add `{path}` to the Blueprint's `imagePaths`{wider}; if not, to its `imageIgnore`")
     }
 }

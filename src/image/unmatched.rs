@@ -1,8 +1,8 @@
 //! Why an override matches nothing: a slip, a fix that is in place already, or another application's.
 
 use super::Rules;
-use super::fields::ImageField;
 use super::overrides::{Override, Target};
+use super::search::ImageField;
 use super::versions::is_minor;
 use crate::diagnostic::{Code, Diagnostic, nearest};
 use crate::model::Blueprint;

@@ -2,8 +2,8 @@
 
 use super::Rules;
 use super::candidates::Candidates;
-use super::fields::ImageField;
 use super::overrides::{Override, Target};
+use super::search::ImageField;
 use super::unmatched::Inventory;
 use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -82,12 +82,16 @@ impl<'a> RuleUsage<'a> {
                 }
             };
         let help = "bind the container by name, with the Blueprint's `containers` or `--bind`";
-        faults.push(Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).help(help).at(&candidates.located));
+        faults.push(
+            Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).help(help).at(&candidates.field.located),
+        );
     }
 
-    pub fn report(&self, faults: &mut Vec<Diagnostic>) {
+    /// `suspects` has, for each override that names one, where that is and how to settle it.
+    pub fn report(&self, suspects: &HashMap<usize, (String, String)>, faults: &mut Vec<Diagnostic>) {
         let mut unmatched = 0;
-        for (found, matched) in self.inventory.rules.overrides.all.iter().zip(&self.matched) {
+        for (position, (found, matched)) in self.inventory.rules.overrides.all.iter().zip(&self.matched).enumerate() {
+            let mut located = &found.located;
             let fault = match matched {
                 _ if found.applicability == Applicability::Lapsed => Some(
                     Diagnostic::warning(Code::ImageOverrideLapsed, format!("{} has lapsed", found.label()))
@@ -97,13 +101,23 @@ impl<'a> RuleUsage<'a> {
                 _ if self.inventory.is_offered(found) => None,
                 _ => {
                     unmatched += 1;
-                    Some(self.inventory.explain(found, unmatched <= SUGGESTIONS))
+                    if self.inventory.has_container(found) {
+                        located = &found.key_located;
+                    }
+                    Some(match suspects.get(&position) {
+                        Some((holder, help)) => {
+                            let message =
+                                format!("the override `{}` names only {holder}, which is left as it is", found.key);
+                            Diagnostic::error(Code::ImageOverrideUnused, message).help(help)
+                        }
+                        None => self.inventory.explain(found, unmatched <= SUGGESTIONS),
+                    })
                 }
             };
             let is_pending = found.applicability == Applicability::Pending;
             let pending =
                 || Diagnostic::note(Code::ImageOverridePending, format!("{} does not apply yet", found.label()));
-            faults.extend(fault.or_else(|| is_pending.then(pending)).map(|fault| fault.at(&found.located)));
+            faults.extend(fault.or_else(|| is_pending.then(pending)).map(|fault| fault.at(located)));
         }
     }
 }

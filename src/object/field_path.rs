@@ -17,6 +17,12 @@ pub(crate) enum Segment {
 }
 
 impl Segment {
+    /// `[name=NAME]` in place of a position, where the item has a name.
+    pub fn named(segment: Self, child: &Node) -> Self {
+        let name = if matches!(segment, Self::Index(_)) { child.str_at(&["name"]) } else { None };
+        name.filter(|name| !name.contains(']')).map_or(segment, |name| Self::Named(name.into()))
+    }
+
     /// Whether it selects `child`, which its parent has at `step`.
     pub fn selects(&self, step: Step<'_>, child: &Node) -> bool {
         match (self, step) {
@@ -60,6 +66,17 @@ impl FieldPath {
         self.0.iter().cloned().chain([Segment::Index(index)]).collect()
     }
 
+    /// This path, continued by the name of `item`, or else by its position.
+    pub fn item(&self, index: usize, item: &Node) -> Self {
+        self.0.iter().cloned().chain([Segment::named(Segment::Index(index), item)]).collect()
+    }
+
+    /// Whether it selects the node at the end of `trail`, or one on the way there.
+    pub fn leads_along(&self, trail: &[(Step<'_>, &Node)]) -> bool {
+        self.0.len() <= trail.len()
+            && self.0.iter().zip(trail).all(|(segment, (step, node))| segment.selects(*step, node))
+    }
+
     /// The one field that it names. A path with `*` names none.
     pub fn get<'a>(&self, root: &'a Node) -> Option<&'a Node> {
         self.0.iter().try_fold(root, child)
@@ -77,11 +94,7 @@ impl FieldPath {
         let mut node = Some(root);
         let named = self.0.iter().map(|segment| {
             node = node.and_then(|parent| child(parent, segment));
-            let name = node.and_then(|item| item.str_at(&["name"])).filter(|name| !name.contains(']'));
-            match (segment, name) {
-                (Segment::Index(_), Some(name)) => Segment::Named(name.into()),
-                _ => segment.clone(),
-            }
+            node.map_or_else(|| segment.clone(), |node| Segment::named(segment.clone(), node))
         });
         named.collect()
     }
@@ -215,10 +228,21 @@ pub(crate) struct KindPath {
 }
 
 impl KindPath {
-    pub fn applies_to(&self, object: &Object) -> bool {
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn applies_to_kind(&self, object: &Object) -> bool {
         (self.kind == "*" || self.kind.eq_ignore_ascii_case(object.kind()))
             && self.group.as_ref().is_none_or(|group| group == object.group())
-            && self.name.as_ref().is_none_or(|name| name == object.name())
+    }
+
+    pub fn applies_to(&self, object: &Object) -> bool {
+        self.applies_to_kind(object) && self.name.as_ref().is_none_or(|name| name == object.name())
     }
 }
 

@@ -11,6 +11,7 @@ mod pods;
 mod read;
 mod reference;
 mod scope;
+mod triggers;
 
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
@@ -23,6 +24,7 @@ pub(crate) use pods::CONTAINER_LISTS;
 pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
 pub(crate) use scope::{Scope, Scopes};
+pub(crate) use triggers::ImageTrigger;
 
 use crate::yaml::{self, Document, Located, Node};
 use std::borrow::Cow;

@@ -176,6 +176,24 @@ impl Reference {
         self.suffix().split_once('@').map(|(_, digest)| digest)
     }
 
+    /// The same image on `docker.io`, when it names another of Docker Hub's hosts.
+    pub fn on_docker_hub(&self) -> Option<Self> {
+        let path = ["registry-1.docker.io/", "registry.hub.docker.com/"]
+            .iter()
+            .find_map(|host| self.normalized.strip_prefix(host))?;
+        [DOCKER_HUB, path].join("/").parse().ok()
+    }
+
+    /// Whether `image` has this repository, and this tag or digest where one is given. No tag means `latest`.
+    pub fn covers(&self, image: &Self) -> bool {
+        let tag = image.tag().or(image.digest().is_none().then_some("latest"));
+        let agrees = |wanted: Option<&str>, found| wanted.is_none() || wanted == found;
+        (self.repository() == image.repository()
+            || image.on_docker_hub().is_some_and(|it| it.repository() == self.repository()))
+            && agrees(self.tag(), tag)
+            && agrees(self.digest(), image.digest())
+    }
+
     /// It names no registry, so `docker.io` is an assumption: a node may search others.
     pub fn is_short(&self) -> bool {
         !self.name().split_once('/').is_some_and(|(host, _)| looks_like_host(host))

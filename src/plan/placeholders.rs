@@ -32,18 +32,47 @@ impl Values {
     }
 
     pub fn fill(&self, object: &Object, finder: &FieldFinder, faults: &mut Vec<Diagnostic>) -> Object {
-        let mut filler = Filler { values: self, object, finder, keys: Vec::new(), parameters_used: 0, faults };
-        let Some(root) = filler.node(&object.root) else { return object.clone() };
+        let known_faults = faults.len();
+        let (root, parameters_used) = self.fill_tree(object, finder, true, faults);
+        let Some(root) = root else { return object.clone() };
         let filled = Object { root, document: object.document.clone() };
+        if parameters_used > 0 && faults.iter().skip(known_faults).all(|fault| fault.code != Code::PlaceholderForbidden)
+        {
+            let without_parameters = || {
+                let (root, _) = self.fill_tree(object, finder, false, &mut Vec::new());
+                Object { root: root.unwrap_or_else(|| object.root.clone()), document: None }
+            };
+            faults.extend(finder.supplied_image(&filled, without_parameters).map(|at| forbidden("an image").at(&at)));
+        }
         faults.extend(check_identity(&filled, object));
         filled
     }
+
+    /// The tree unless it stays as it is, and how many parameters it uses.
+    fn fill_tree(
+        &self,
+        object: &Object,
+        finder: &FieldFinder,
+        fills_parameters: bool,
+        faults: &mut Vec<Diagnostic>,
+    ) -> (Option<Node>, usize) {
+        let mut filler =
+            Filler { values: self, object, finder, fills_parameters, keys: Vec::new(), parameters_used: 0, faults };
+        (filler.node(&object.root), filler.parameters_used)
+    }
+}
+
+fn forbidden(what: &str) -> Diagnostic {
+    Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}"))
+        .help("write it in the manifest; an Operand chooses images through `containers`")
 }
 
 struct Filler<'a> {
     values: &'a Values,
     object: &'a Object,
     finder: &'a FieldFinder,
+    /// Otherwise each parameter gives a word that can be no part of an image.
+    fills_parameters: bool,
     /// The keys that lead to the current node.
     keys: Vec<String>,
     parameters_used: usize,
@@ -70,9 +99,7 @@ impl Filler<'_> {
 
     fn refuse_if_guarded(&mut self, supplied: &Node, at: &Node) {
         if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder) {
-            let fault = Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}"));
-            let help = "write it in the manifest; an Operand chooses images through `containers`";
-            self.faults.push(fault.help(help).at(&self.object.locate(at)));
+            self.faults.push(forbidden(what).at(&self.object.locate(at)));
         }
     }
 
@@ -182,6 +209,7 @@ impl Filler<'_> {
                     fault.help("give it with `--release`, or as the Blueprint's `version`").at(&self.object.locate(at)),
                 );
             }
+            Some(_) if name.starts_with(PARAMETERS) && !self.fills_parameters => return Some(Node::string("$X")),
             Some(value) => return Some(value.clone()),
             None => {
                 let fault =

@@ -3,6 +3,7 @@
 use super::located::Located;
 use super::node::{Node, Style};
 use super::parse::Reader;
+use super::patch::Aliases;
 use super::source::Source;
 use super::{emit, patch};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_enough_faults};
@@ -26,7 +27,7 @@ pub(crate) struct Document {
     pub quirks: Vec<Diagnostic>,
     /// The body, with the separators and comment-only documents around it.
     extent: Range<usize>,
-    body: Range<usize>,
+    pub(super) body: Range<usize>,
     /// The column at which the body's lines start: not 0 for an item of a List.
     margin: usize,
     /// An edit to its text must be checked by reading the result.
@@ -160,21 +161,30 @@ impl Document {
         if is_portable && !self.edits_need_check && self.root.shares(edited) {
             return slice(self.extent.clone()).into();
         }
-        let is_crlf = body.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-        let newline = if is_crlf { "\r\n" } else { "\n" };
-        let patched = is_portable.then(|| self.patched(edited, newline)).flatten();
-        let body = patched.unwrap_or_else(|| emit::to_yaml(edited).replace('\n', newline));
+        let patched = is_portable.then(|| self.patched(edited, Keys::AsKubectl)).flatten();
+        let body = patched.unwrap_or_else(|| emit::to_yaml(edited).replace('\n', self.newline()));
         [slice(self.extent.start..self.body.start), &body, slice(self.body.end..self.extent.end)].concat().into()
     }
 
-    fn patched(&self, edited: &Node, newline: &str) -> Option<String> {
-        let patch = patch::between(&self.source.text, &self.root, edited, newline)?;
-        let needs_check = self.edits_need_check || !patch.is_simple;
-        let mut text = patch.apply(&self.source.text, self.body.clone())?;
-        if self.margin > 0 {
-            text = dedent(&text, self.margin);
-        }
-        (!needs_check && !text.contains('\r') || reads_as(&text, edited)).then_some(text)
+    fn newline(&self) -> &'static str {
+        let first_line = self.source.text.get(self.body.clone()).and_then(|body| body.split_once('\n'));
+        if first_line.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
+    /// The body, edited in place. `keys` is how it was read.
+    pub(super) fn patched(&self, edited: &Node, keys: Keys) -> Option<String> {
+        let attempt = |aliases| {
+            let patch = patch::between(&self.source.text, &self.root, edited, self.newline(), aliases)?;
+            let needs_check = self.edits_need_check || !patch.is_simple;
+            let mut text = patch.apply(&self.source.text, self.body.clone())?;
+            if self.margin > 0 {
+                text = dedent(&text, self.margin);
+            }
+            (!needs_check && !text.contains('\r') || reads_as(&text, edited, keys)).then_some(text)
+        };
+        // An alias that changes just as its anchor does can stay an alias.
+        let may_have_aliases = self.edits_need_check && self.source.text.get(self.body.clone())?.contains('*');
+        may_have_aliases.then(|| attempt(Aliases::Keep)).flatten().or_else(|| attempt(Aliases::Replace))
     }
 }
 
@@ -189,9 +199,9 @@ fn dedent(text: &str, margin: usize) -> String {
     text.split_inclusive('\n').filter_map(|line| line.get(unindented(line)..)).collect()
 }
 
-fn reads_as(text: &str, expected: &Node) -> bool {
+fn reads_as(text: &str, expected: &Node, keys: Keys) -> bool {
     let mut faults = Vec::new();
-    let documents = read_documents(&Source::new("", text), Keys::AsKubectl, &mut faults);
+    let documents = read_documents(&Source::new("", text), keys, &mut faults);
     faults.is_empty() && matches!(documents.as_slice(), [only] if only.root == *expected)
 }
 

@@ -23,6 +23,14 @@ impl Node {
         self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
     }
 
+    /// The item or the value at `position`.
+    pub fn child_mut(&mut self, position: usize) -> Option<&mut Node> {
+        if self.is_list() {
+            return self.items_mut().get_mut(position);
+        }
+        self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
+    }
+
     /// Takes another value and keeps its position, so that diagnostics still point at the source.
     pub fn replace(&mut self, with: Node) {
         *self = Node { span: self.span, ..with };

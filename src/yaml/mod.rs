@@ -6,6 +6,7 @@
 mod de;
 mod document;
 mod edit;
+mod embedded;
 mod emit;
 mod json;
 mod located;
@@ -16,12 +17,14 @@ mod patch;
 mod quick;
 mod scalar;
 mod source;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub(crate) use de::{as_written, deserialize};
 pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
+pub(crate) use embedded::Embedded;
 pub(crate) use emit::to_yaml;
 #[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) use json::set_json;

@@ -2,7 +2,7 @@
 
 use super::emit;
 use super::node::{Entry, Node, Style, Value};
-use super::scalar;
+use super::{scalar, splice};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -30,9 +30,16 @@ impl Patch {
     }
 }
 
+/// What to do with an alias whose value changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aliases {
+    Keep,
+    Replace,
+}
+
 /// `None` when the text cannot be edited in place.
-pub(super) fn between(text: &str, old: &Node, new: &Node, newline: &str) -> Option<Patch> {
-    let mut editor = Editor { text, newline, patch: Patch { splices: Vec::new(), is_simple: true } };
+pub(super) fn between(text: &str, old: &Node, new: &Node, newline: &str, aliases: Aliases) -> Option<Patch> {
+    let mut editor = Editor { text, newline, aliases, patch: Patch { splices: Vec::new(), is_simple: true } };
     editor.node(old, new, Parent::Root)?;
     Some(editor.patch)
 }
@@ -64,6 +71,7 @@ enum Parent<'a> {
 struct Editor<'a> {
     text: &'a str,
     newline: &'a str,
+    aliases: Aliases,
     patch: Patch,
 }
 
@@ -90,7 +98,7 @@ impl Editor<'_> {
 
     fn node(&mut self, old: &Node, new: &Node, parent: Parent<'_>) -> Option<()> {
         match (&old.value, &new.value) {
-            _ if old.shares(new) => Some(()),
+            _ if old.shares(new) || old.style == Style::Alias && self.aliases == Aliases::Keep => Some(()),
             (Value::Map(before), Value::Map(after)) if old.style != Style::Alias => {
                 let kept: Vec<Option<&Entry>> = if before.len() <= 16 {
                     after.iter().map(|entry| old.entry(&entry.key)).collect()
@@ -214,9 +222,22 @@ impl Editor<'_> {
         self.splice_and_check(end..end, format!(",{gap}{member}"));
     }
 
+    /// The edits inside a string that Fitout would lay out differently, were it to write all of it.
+    fn edits_within(&self, old: &Node, new: &str, parent: Parent<'_>) -> Option<Vec<(Range<usize>, String)>> {
+        let written = self.text.get(range(old))?;
+        if old.style == Style::Alias || in_style_of(old, old, matches!(parent, Parent::Flow)) == written {
+            return None;
+        }
+        splice::within_string(self.text, old, new)
+    }
+
     /// Writes `new` in place of all of `old`.
     fn whole(&mut self, old: &Node, new: &Node, parent: Parent<'_>) -> Option<()> {
         if old == new {
+            return Some(());
+        }
+        if let Some(edits) = new.as_str().and_then(|new| self.edits_within(old, new, parent)) {
+            edits.into_iter().for_each(|(range, with)| self.splice_and_check(range, with));
             return Some(());
         }
         let needs_lines =

@@ -34,7 +34,7 @@ fn setting_a_value_changes_only_its_bytes() {
         ("a: # why\nb: 1\n", json!("new"), "a: new # why\nb: 1\n"),
         ("a:\nb: 1\n", json!({"c": [1]}), "a:\n  c:\n  - 1\nb: 1\n"),
         ("a: {} # why\nb: 1\n", json!({"c": 1}), "a: # why\n  c: 1\nb: 1\n"),
-        ("a: >-\n  old\n\n# next\nb: 1\n", json!("new"), "a: new\n\n# next\nb: 1\n"),
+        ("a: >-\n  old\n\n# next\nb: 1\n", json!("new"), "a: >-\n  new\n\n# next\nb: 1\n"),
         ("a: old\nb: 1\n", json!("x\ny\n"), "a: |\n  x\n  y\nb: 1\n"),
         ("b: 1 # why\n\n# end\n", json!("new"), "b: 1 # why\na: new\n\n# end\n"),
         ("b: 1", json!("new"), "b: 1\na: new\n"),

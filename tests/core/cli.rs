@@ -132,3 +132,21 @@ fn help_has_examples_and_completions_know_the_flags() {
         assert!(fitout(&format!("completions {shell}"), "").stdout.contains("from-namespace"), "{shell}");
     }
 }
+
+#[test]
+fn repeats_of_one_cause_are_shown_together() {
+    let input = deployment("d", &["q.io/a:1", "q.io/b:1", "q.io/a:1", "q.io/a:1"]);
+    let stderr = fitout("render - --disconnected", &input).stderr;
+    assert_eq!((stderr.matches("help:").count(), stderr.matches("`q.io/a:1`").count()), (1, 1), "{stderr}");
+    for part in ["also <stdin>:13: a node cannot pull `q.io/b:1`", "also in 2 more places", "4 errors"] {
+        assert!(stderr.contains(part), "{part} in {stderr}");
+    }
+}
+
+#[test]
+fn the_flags_of_the_image_search_reach_the_core() {
+    let input = object("x.io/v1", "Widget", "w", "spec: {image: 'q.io/a:1', runner: b}");
+    let images = |flags: &str| fitout(&format!("images - {flags}"), &input).stdout;
+    assert_eq!(images("--image-path Widget:spec.runner"), "b\nq.io/a:1\n");
+    assert_eq!([images("--image-search pod-specs"), images("--ignore-image q.io/a")], ["", ""]);
+}

@@ -189,12 +189,12 @@ fn images_are_found_wherever_a_pod_spec_lives() {
 }
 
 #[test]
-fn other_strings_are_reported_and_never_changed() {
+fn under_the_narrow_search_other_strings_are_reported_and_never_changed() {
     let extras = "app:1\n        args: [--img=app:1, --db=db:5432, --from=https://quay.io/a:1]\n        env: [{name: HELPER_IMAGE, value: quay.io/helper:1}]";
     let widget = object("example.com/v1", "Widget", "w", "spec: {image: app:1, deny: {containers: [{image: app:1}]}}");
     let secret = object("v1", "Secret", "s", "stringData: {image: app:1}");
     let text = deployment("d", &[extras]) + &widget + &secret;
-    let case = plain(&text).overrides("app: app:2");
+    let case = plain(&text).options(json!({"imageSearch": "pod-specs"})).overrides("app: app:2");
     assert_eq!(case.yaml(), text.replacen("app:1", "app:2", 1));
     let paths: Vec<String> = case.plan().operands.remove(0).suspects.into_iter().map(|suspect| suspect.path).collect();
     let container = "spec.template.spec.containers[0]";
@@ -211,7 +211,8 @@ fn other_strings_are_reported_and_never_changed() {
         (case.warnings(), case.codes(Severity::Note).contains(&"image-suspect")),
         (vec!["image-survives"; 3], true)
     );
-    let declared = plain(&text).options(json!({"imageEnv": ["*_IMAGE"], "mirror": ["quay.io=m.example"]}));
+    let declared = plain(&text)
+        .options(json!({"imageSearch": "pod-specs", "imageEnv": ["*_IMAGE"], "mirror": ["quay.io=m.example"]}));
     assert_eq!(declared.images(), ["app:1", "m.example/helper:1"]);
 }
 
@@ -409,10 +410,14 @@ fn an_image_in_an_unknown_kind_does_not_escape_a_rule_in_silence() {
             &(deployment("d", &["q.io/web:1"])
                 + &deployment("r", &[image]).replace("apps/v1", "argoproj.io/v1").replace("Deployment", "Rollout")),
         )
+        .options(json!({"imageSearch": "pod-specs"}))
     };
     assert_eq!(rollout("q.io/web:0").warnings(), NONE);
     assert_eq!(rollout("q.io/web:0").overrides("q.io/web: q.io/web:2").warnings(), ["image-survives"]);
-    assert_eq!(rollout("q.io/web:0").options(json!({"mirror": ["q.io=m.example"]})).warnings(), ["image-suspect"]);
+    assert_eq!(
+        rollout("q.io/web:0").options(json!({"imageSearch": "pod-specs", "mirror": ["q.io=m.example"]})).warnings(),
+        ["image-suspect"]
+    );
     assert_eq!(
         rollout("evil.example/x:1")
             .with(&config_map("fitout-config", &[("policy", "allowedRegistries: [q.io]")]))

@@ -4,29 +4,71 @@ use crate::output::{BAD, DIM, Failure, counted, escape_controls, styled};
 use fitout::{Diagnostic, Severity};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents};
 use miette::{Report, SourceCode, SourceSpan, SpanContents};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Write;
 use std::process::ExitCode;
 
 /// Past this, more warnings or notes bury the ones before. Errors are all shown.
 const MOST_REMARKS: usize = 50;
+/// Of the warnings or notes that repeat one cause.
+const MOST_REPEATS: usize = 5;
+const ALL_LISTED: &str = "`fitout explain -o json` lists them all";
 
 /// Prints the diagnostics, errors last where the eye ends, and gives the exit status.
 pub fn conclude(diagnostics: &[Diagnostic]) -> ExitCode {
     let mut text = String::new();
     let of = |severity| diagnostics.iter().filter(move |diagnostic| diagnostic.severity == severity);
     for (severity, noun) in [(Severity::Note, "more note"), (Severity::Warning, "more warning")] {
-        text.extend(of(severity).take(MOST_REMARKS).map(describe));
-        if let Some(rest) = of(severity).count().checked_sub(MOST_REMARKS).filter(|rest| *rest > 0) {
-            text += &(styled(DIM, format!("{}: `fitout explain -o json` lists them all", counted(rest, noun))) + "\n");
+        let causes = by_cause(of(severity));
+        text.extend(causes.iter().take(MOST_REMARKS).map(|repeats| describe_repeats(repeats, MOST_REPEATS)));
+        if let rest @ 1.. = causes.iter().skip(MOST_REMARKS).map(Vec::len).sum() {
+            text += &(styled(DIM, format!("{}: {ALL_LISTED}", counted(rest, noun))) + "\n");
         }
     }
-    text.extend(of(Severity::Error).map(describe));
+    text.extend(by_cause(of(Severity::Error)).iter().map(|repeats| describe_repeats(repeats, usize::MAX)));
     let errors = of(Severity::Error).count();
     if errors > 0 {
         text += &(styled(BAD, counted(errors, "error")) + "\n");
     }
     print(&text);
     if errors > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// Diagnostics with one code and one help have one cause. Each cause comes where its first diagnostic was.
+fn by_cause<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Vec<Vec<&'a Diagnostic>> {
+    let mut causes: HashMap<_, (usize, Vec<&Diagnostic>)> = HashMap::new();
+    for (position, diagnostic) in diagnostics.enumerate() {
+        causes.entry((diagnostic.code, &diagnostic.help)).or_insert((position, Vec::new())).1.push(diagnostic);
+    }
+    causes.into_values().collect::<BTreeMap<_, _>>().into_values().collect()
+}
+
+/// The first in full, then one line for each of at most `most` other messages.
+fn describe_repeats(repeats: &[&Diagnostic], most: usize) -> String {
+    let Some((first, others)) = repeats.split_first() else { return String::new() };
+    let mut text = describe(first);
+    if others.is_empty() {
+        return text;
+    }
+    let mut seen = HashSet::from([(&first.message, &first.operand)]);
+    let distinct = others.iter().filter(|other| seen.insert((&other.message, &other.operand)));
+    let mut lines: Vec<String> = distinct.take(most).map(|other| location(other) + &message(other)).collect();
+    if let rest @ 1.. = others.len() - lines.len() {
+        lines.push(styled(DIM, format!("in {}: {ALL_LISTED}", counted(rest, "more place"))));
+    }
+    let gap = text.split_off(text.trim_end_matches('\n').len() + 1);
+    text.extend(lines.iter().map(|line| format!("  {} {line}\n", styled(DIM, "also"))));
+    text + &gap
+}
+
+fn message(diagnostic: &Diagnostic) -> String {
+    let kind = diagnostic.operand_kind.as_deref().unwrap_or("Operand");
+    let operand = diagnostic.operand.as_ref().map(|operand| format!(" ({kind} {operand})")).unwrap_or_default();
+    escape_controls(format!("{}{operand}", diagnostic.message))
+}
+
+fn location(Diagnostic { at, .. }: &Diagnostic) -> String {
+    at.file.as_ref().map(|_| format!("{}: ", escape_controls(at))).unwrap_or_default()
 }
 
 pub fn failure(failure: &Failure) {
@@ -39,11 +81,7 @@ fn print(text: &str) {
 }
 
 fn describe(diagnostic: &Diagnostic) -> String {
-    let Diagnostic { code, at, .. } = diagnostic;
-    let kind = diagnostic.operand_kind.as_deref().unwrap_or("Operand");
-    let operand = diagnostic.operand.as_ref().map(|operand| format!(" ({kind} {operand})")).unwrap_or_default();
-    let message = escape_controls(format!("{}{operand}", diagnostic.message));
-    let location = at.file.as_ref().map(|_| format!("{}: ", escape_controls(at))).unwrap_or_default();
+    let (code, message, location) = (diagnostic.code, message(diagnostic), location(diagnostic));
     let (word, severity) = match diagnostic.severity {
         Severity::Note => return format!("{} {location}{message}\n", styled(DIM, format!("note[{code}]"))),
         Severity::Warning => ("warning", miette::Severity::Warning),

@@ -13,10 +13,10 @@ pub struct ImageDecision {
     pub object: String,
     /// The field, such as `spec.containers[name=web].image`. It goes on into YAML or JSON that a string holds.
     pub path: String,
-    /// The container's name; for an image volume, the volume's.
+    /// The container's name; for an image volume, the volume's. Empty outside containers.
     pub container: String,
     pub place: ImagePlace,
-    /// The variable's name, when `place` is `variable`.
+    /// The name of the variable or, with its dashes, of the flag.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
     /// The catalogue name that it is bound to.
@@ -48,6 +48,10 @@ pub enum ImagePlace {
     Variable,
     /// An entry of a ClusterServiceVersion's `relatedImages`.
     RelatedImage,
+    /// An argument or a command, or a word in one.
+    Argument,
+    /// Any other field, such as one of a custom resource or a ConfigMap.
+    Field,
 }
 
 /// One candidate for an image, and what became of it.
@@ -96,7 +100,7 @@ pub enum Outcome {
     Applied,
 }
 
-/// A string that looks like an image, in a place where Fitout changes nothing.
+/// A string that may be an image, and is left as it is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[non_exhaustive]
@@ -104,6 +108,9 @@ pub struct Suspect {
     pub object: String,
     /// The field, such as `spec.containers[0].args[1]`.
     pub path: String,
+    /// The name of the variable or flag.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
     pub image: String,
     #[serde(flatten)]
     pub at: Location,

@@ -23,6 +23,12 @@ pub(crate) struct BlueprintSpec {
     pub images_from: Vec<String>,
     /// Catalogue entries, laid over imagesFrom.
     pub images: BTreeMap<String, String>,
+    /// `Everywhere` finds images in arguments, variables, ConfigMaps and custom resources too. Default: PodSpecs.
+    pub image_search: BlueprintImageSearch,
+    /// Fields that hold images, each as KIND:PATH.
+    pub image_paths: Vec<String>,
+    /// References, or fields as KIND:PATH, that are not to be taken for images.
+    pub image_ignore: Vec<String>,
     /// The values that an Operand may set.
     pub parameters: BTreeMap<String, Parameter>,
     /// The manifests, in groups that are selected together.
@@ -53,6 +59,14 @@ pub(crate) struct BlueprintSpec {
 pub(crate) struct VersionFrom {
     /// The OLM package whose one original ClusterServiceVersion gives the version.
     pub cluster_service_version: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub(crate) enum BlueprintImageSearch {
+    #[default]
+    PodSpecs,
+    Everywhere,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -184,6 +198,7 @@ impl Blueprint {
             components: vec![Component { name: "manifests".into(), ..Component::default() }],
             capabilities: Some(CapabilityList { preset: Some(Preset::OpenShift), ..CapabilityList::default() }),
             scope: BlueprintScope::Cluster,
+            image_search: BlueprintImageSearch::Everywhere,
             ..BlueprintSpec::default()
         };
         Self { name: "fitout".into(), spec, is_implicit: true, ..Self::default() }

@@ -126,10 +126,8 @@ pub struct Options {
 #[non_exhaustive]
 pub enum ImageSearch {
     /// In the pod specs of built-in workloads, and in declared variables and paths.
-    #[serde(alias = "PodSpecs")]
     PodSpecs,
     /// In arguments, variables, ConfigMaps and custom resources too.
-    #[serde(alias = "Everywhere")]
     Everywhere,
 }
 

@@ -4,21 +4,34 @@ use crate::output::{DIM, DOUBTFUL, GOOD, escape_controls, label, styled, written
 use fitout::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome, Suspect};
 
 pub fn suspect(suspect: &Suspect) -> String {
-    escape_controls(format!("{} in {} of {}", suspect.image, suspect.path, label(&suspect.object)))
-        + &written(&suspect.at)
+    let place = suspect.variable.as_ref().unwrap_or(&suspect.path);
+    escape_controls(format!("{} in {place} of {}", suspect.image, label(&suspect.object))) + &written(&suspect.at)
+}
+
+/// Such as "container web, flag --worker-image".
+fn place(decision: &ImageDecision) -> String {
+    let ImageDecision { container, path, .. } = decision;
+    let holder = match decision.place {
+        _ if container.is_empty() && decision.variable.is_some() => None,
+        _ if container.is_empty() => Some(format!("field {path}")),
+        ImagePlace::Field => Some(format!("field {path}")),
+        ImagePlace::InitContainer => Some(format!("init container {container}")),
+        ImagePlace::EphemeralContainer => Some(format!("ephemeral container {container}")),
+        ImagePlace::Volume => Some(format!("volume {container}")),
+        ImagePlace::RelatedImage => Some(format!("related image {container}")),
+        _ => Some(format!("container {container}")),
+    };
+    let detail = match (&decision.variable, decision.place) {
+        (Some(flag), ImagePlace::Argument) => Some(format!("flag {flag}")),
+        (Some(variable), _) => Some(format!("variable {variable}")),
+        (None, ImagePlace::Argument) if !container.is_empty() => Some("an argument".into()),
+        (None, _) => None,
+    };
+    holder.into_iter().chain(detail).collect::<Vec<_>>().join(", ")
 }
 
 pub fn image(decision: &ImageDecision) -> Vec<String> {
-    let place = match decision.place {
-        ImagePlace::InitContainer => "init container",
-        ImagePlace::EphemeralContainer => "ephemeral container",
-        ImagePlace::Volume => "volume",
-        ImagePlace::RelatedImage => "related image",
-        _ => "container",
-    };
-    let variable = decision.variable.as_ref().map(|name| format!(", variable {name}")).unwrap_or_default();
-    let mut lines =
-        vec![escape_controls(format!("{}, {place} {}{variable}", label(&decision.object), decision.container))];
+    let mut lines = vec![escape_controls(format!("{}, {}", label(&decision.object), place(decision)))];
     // The result first, then what it beat.
     lines.extend(decision.steps.iter().rev().flat_map(step));
     let tries = decision.pull_order.iter().enumerate();

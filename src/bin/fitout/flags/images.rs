@@ -2,7 +2,7 @@
 
 use crate::load;
 use crate::output::Failure;
-use fitout::Options;
+use fitout::{ImageSearch, Options};
 use std::path::PathBuf;
 
 #[derive(clap::Args, Clone)]
@@ -17,13 +17,22 @@ pub struct ImageFlags {
     /// Variables that hold images, beside RELATED_IMAGE_*
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     image_env: Vec<String>,
+    /// Where to look for images [default: everywhere; for a Blueprint, what it says]
+    #[arg(long, value_name = "WHERE")]
+    image_search: Option<Search>,
+    /// A field that holds an image, beside those that the search finds
+    #[arg(long, value_name = "KIND:PATH")]
+    image_path: Vec<String>,
+    /// A reference or a field that is not to be taken for an image
+    #[arg(long, value_name = "REF|KIND:PATH")]
+    ignore_image: Vec<String>,
     /// Hot-fixes: the text of image-overrides, or a ConfigMap holding it; later files win, key by key
     #[arg(long, value_name = "FILE")]
     overrides: Vec<PathBuf>,
     /// Write each tag with the digest that this file, from `fitout lock`, has for it
     #[arg(long, value_name = "FILE")]
     lock: Option<PathBuf>,
-    /// Rewrite images under a prefix
+    /// Rewrite images under a prefix; the source * catches all others
     #[arg(long, value_name = "SOURCE=MIRROR", value_delimiter = ',', value_parser = pair)]
     mirror: Vec<String>,
     /// Fail on any image that no mirror or allowed registry covers
@@ -31,10 +40,22 @@ pub struct ImageFlags {
     disconnected: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Search {
+    PodSpecs,
+    Everywhere,
+}
+
 impl ImageFlags {
     pub fn apply(self, options: &mut Options) -> Result<(), Failure> {
         options.bind = self.bind;
         options.image_env = self.image_env;
+        options.image_search = self.image_search.map(|search| match search {
+            Search::PodSpecs => ImageSearch::PodSpecs,
+            Search::Everywhere => ImageSearch::Everywhere,
+        });
+        options.image_path = self.image_path;
+        options.ignore_image = self.ignore_image;
         options.mirror = self.mirror;
         options.disconnected = self.disconnected;
         options.images = self.images.as_deref().map(load::file).transpose()?;

@@ -1,0 +1,102 @@
+//! Finding images by their shape, with no table of products, and writing them back.
+
+mod cursor;
+mod declared;
+mod field;
+mod names;
+mod parts;
+mod pod_specs;
+mod shape;
+mod surroundings;
+mod walk;
+mod words;
+mod write;
+
+pub(super) use declared::Declared;
+pub(super) use field::{Certainty, Doubt, ImageField};
+pub(super) use shape::PUBLIC_REGISTRIES;
+pub(super) use write::write;
+
+use crate::model::ImageSearch;
+use crate::object::Object;
+use crate::yaml::Located;
+use field::Storage;
+use pod_specs::ImageVariables;
+use std::collections::HashSet;
+use std::rc::Rc;
+use walk::{Finding, Walk};
+
+/// Finds the images in the objects of one component.
+pub(crate) struct FieldFinder {
+    variables: ImageVariables,
+    search: ImageSearch,
+    declared: Rc<Declared>,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub images: Vec<ImageField>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl FieldFinder {
+    /// `image_env` has the patterns of variables that hold images, beside `RELATED_IMAGE_*`.
+    pub(super) fn new<'a>(
+        image_env: impl Iterator<Item = &'a String>,
+        search: ImageSearch,
+        declared: Rc<Declared>,
+    ) -> Self {
+        Self { variables: ImageVariables::new(image_env), search, declared }
+    }
+
+    pub fn is_image_variable(&self, name: &str) -> bool {
+        self.variables.includes(name)
+    }
+
+    pub(super) fn find(&self, object: &Object) -> Found {
+        let (mut images, claims) = pod_specs::find(object, &self.variables);
+        images.retain(|field| !self.is_ignored(field, object));
+        let mut doubts = Vec::new();
+        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &claims) {
+            match (doubt.certainty, self.search) {
+                (Certainty::Image, search) if is_declared || search == ImageSearch::Everywhere => {
+                    images.push(doubt.field);
+                    continue;
+                }
+                // The narrow search decides nothing about what is outside pod specs, so it reports all of it.
+                (Certainty::Mention, ImageSearch::PodSpecs) if doubt.field.text().contains([':', '@']) => {
+                    doubt.certainty = Certainty::SuspectIfInUse;
+                }
+                _ => {}
+            }
+            doubts.push(doubt);
+        }
+        Found { images, doubts }
+    }
+
+    fn is_ignored(&self, field: &ImageField, object: &Object) -> bool {
+        let Storage::Key { holder, key } = &field.storage else { return false };
+        let mut paths = self.declared.ignored_paths.iter().filter(|ignored| ignored.applies_to(object));
+        self.declared.ignores(field.text())
+            || paths.any(|ignored| {
+                let own = holder.keys(&[key]);
+                ignored.path.find_all(&object.root).iter().any(|(path, _)| own.segments().starts_with(path.segments()))
+            })
+    }
+
+    /// Where `object` has an image, under either search, that it lacks when `unfilled` leaves out its parameters.
+    pub fn supplied_image(&self, object: &Object, unfilled: impl FnOnce() -> Object) -> Option<Located> {
+        let images_of = |object: &Object| {
+            let Found { images, doubts } = self.find(object);
+            let likely = doubts.into_iter().filter(|it| {
+                matches!(it.certainty, Certainty::Image | Certainty::NamedSuspect | Certainty::SwitchedOff)
+            });
+            images.into_iter().chain(likely.map(|doubt| doubt.field)).filter(|field| field.evidence.is_some()).collect()
+        };
+        let filled: Vec<ImageField> = images_of(object);
+        let own: Vec<ImageField> = if filled.is_empty() { Vec::new() } else { images_of(&unfilled()) };
+        // A parameter may repeat an image that the manifest has, as that runs nothing new.
+        let own: HashSet<&str> = own.iter().map(ImageField::text).collect();
+        filled.into_iter().find(|field| !own.contains(field.text())).map(|field| field.located)
+    }
+}
