@@ -210,6 +210,8 @@ codes! {
     ImageLockInvalid = "image-lock-invalid",
     /// The lock has no digest for a tag.
     ImageNotLocked = "image-not-locked",
+    /// An image is written in parts that have no field for the lock's digest.
+    ImageNotLockable = "image-not-lockable",
     /// A registry does not have an image.
     RegistryImageMissing = "registry-image-missing",
     /// A registry refuses access to an image.

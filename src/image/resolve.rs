@@ -1,7 +1,7 @@
 //! Choosing the image for each field, and writing it.
 
 use super::binding::Bindings;
-use super::candidates::{Candidates, assumed_registry};
+use super::candidates::{Candidate, Candidates, assumed_registry};
 use super::search::{Found, ImageField, write};
 use super::suspects::Suspects;
 use super::triggers::{check_not_undone, trigger_of};
@@ -107,8 +107,7 @@ impl Rules {
         candidates.review(&ranked, winner, faults);
         let mut steps: Vec<ImageStep> =
             ranked.iter().map(|candidate| candidate.step(std::ptr::eq(candidate, winner))).collect();
-        let (locked, step) =
-            self.lock.as_ref().and_then(|lock| lock.apply(&winner.image, &winner.located, faults)).unzip();
+        let (locked, step) = self.locked(winner, candidates.field, faults).unzip();
         steps.extend(step);
         let chosen = locked.as_ref().unwrap_or(&winner.image);
         let mirrored = self.mirror(chosen, &mut steps, faults);
@@ -132,6 +131,23 @@ impl Rules {
             pull_order,
         };
         Some((decision, [chosen.clone(), image.clone()]))
+    }
+
+    fn locked(
+        &self,
+        winner: &Candidate,
+        field: &ImageField,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<(Reference, ImageStep)> {
+        let locked = self.lock.as_ref()?.apply(&winner.image, &winner.located, faults)?;
+        if !field.holds_digest() {
+            let message = format!("`{}` cannot be locked, as its parts have no field for a digest", winner.image);
+            let help =
+                "add a `digest` field if the software reads one, or pass `--allow image-not-lockable` to keep the tag";
+            faults.push(Diagnostic::error(Code::ImageNotLockable, message).help(help).at(&field.located));
+            return None;
+        }
+        Some(locked)
     }
 
     fn mirror(&self, image: &Reference, steps: &mut Vec<ImageStep>, faults: &mut Vec<Diagnostic>) -> Option<Reference> {

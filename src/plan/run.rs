@@ -61,12 +61,14 @@ fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.into_iter().zip(is_first).filter_map(|(diagnostic, is_first)| is_first.then_some(diagnostic)).collect()
 }
 
-/// Applies `--allow` and `--strict`. Of the errors only one can be allowed: no other leaves a result worth having.
+/// Applies `--allow` and `--strict`. Of the errors only two can be allowed: no other leaves a result worth having.
 pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
     let adjust = |diagnostic: Diagnostic| {
         let is_allowed = options.allow.iter().any(|code| code == diagnostic.code.as_str());
         let severity = match diagnostic.severity {
-            Severity::Error if diagnostic.code != Code::ImageOverrideUnused => Severity::Error,
+            Severity::Error if !matches!(diagnostic.code, Code::ImageOverrideUnused | Code::ImageNotLockable) => {
+                Severity::Error
+            }
             _ if is_allowed => Severity::Note,
             Severity::Warning if options.strict => Severity::Error,
             own => own,

@@ -58,6 +58,9 @@ fn custom_resources_are_searched() {
         "images: {web: «docker.io/»acme/web:1, job: «docker.io/»acme/job:1}",
         "params: [{name: BUILDER_IMAGE, default: «docker.io/»acme/builder:1}]",
         "from: {kind: DockerImage, name: «docker.io/»acme/base:1}",
+        "images: {db: «docker.io/library/»postgres:16, cache: cache:6379}",
+        "env: [{name: RELATED_IMAGE_API_SERVER, value: «docker.io/library/»api:1}]",
+        "kustomize: {images: [q.io/old=«»q.io/new:2]}",
         "package: «»xpkg.example.io/acme/provider:v1",
         "a: &shared {image: «»q.io/a:1}\nb: *shared\nc: {<<: *shared, replicas: 2}",
     ] {
@@ -114,6 +117,19 @@ fn an_override_is_spread_over_the_parts_or_refused() {
     assert_eq!(fixed("repository: q.io/acme/app\ntag: v1", &pinned).errors(), ["image-unwritable"]);
     let shared = "hub: q.io/acme\ntag: v1\na: {image: app}\nb: {image: other}";
     assert_eq!(fixed(shared, "q.io/acme/app:v2").errors(), ["image-unwritable"]);
+}
+
+#[test]
+fn a_lock_that_the_parts_cannot_hold_is_an_error_that_can_be_allowed() {
+    let locked = |spec: &str, allow: &[&str]| {
+        let lock = json!({"path": "lock", "content": format!("q.io/a:1: {DIGEST}")});
+        plain(&resource(spec)).options(json!({"lock": lock, "allow": allow, "mirror": ["q.io=m.example"]}))
+    };
+    let parts = "repository: q.io/a\ntag: '1'";
+    assert_eq!(locked(parts, &[]).errors(), ["image-not-lockable"]);
+    assert_eq!(locked(parts, &["image-not-lockable"]).images(), ["m.example/a:1"]);
+    let spec = &locked(&format!("{parts}\nsha: ''"), &[]).only_of_kind("Widget")["spec"];
+    assert_eq!(spec, &json!({"repository": "m.example/a", "tag": "1", "sha": DIGEST.trim_start_matches("sha256:")}));
 }
 
 #[test]
@@ -188,6 +204,7 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
 fn a_suspects_help_gives_the_flags_that_settle_it() {
     for (text, image) in [
         (resource("baseImage: q.io/acme/db"), "q.io/acme/db"),
+        (resource("output: {image: q.io/acme/built:1}"), "q.io/acme/built"),
         (resource("chart: {image: {repository: q.io/acme/db, tag: ''}}"), "q.io/acme/db"),
         (container("args: [--executor=acme/exec:v3.1]"), "acme/exec"),
         (container("args: ['--run=quay.io/acme/job:${TAG}']"), "quay.io/acme/job"),

@@ -81,7 +81,9 @@ impl<'a> Cursor<'a> {
             (Naming::None, Some(holder)) if own == "name" && holder.node.str_at(&["kind"]) == Some("DockerImage") => {
                 (Naming::Exact, "DockerImage")
             }
-            (Naming::None, Some(holder)) if names::naming(holder.name()) != Naming::None => {
+            (Naming::None, Some(holder))
+                if names::naming(holder.name()) == Naming::Exact || names::has_word(holder.name(), "images") =>
+            {
                 (Naming::Loose, holder.name())
             }
             (naming, _) => (naming, own),

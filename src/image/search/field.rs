@@ -81,9 +81,31 @@ pub(crate) struct Doubt {
     pub numbered_path: FieldPath,
 }
 
+impl Parts {
+    pub fn all(&self) -> impl Iterator<Item = &Part> {
+        self.names.iter().chain(&self.tag).chain(&self.digest)
+    }
+
+    pub fn has_tag_in_name(&self) -> bool {
+        self.names.last().and_then(|last| last.text.rsplit('/').next()).is_some_and(|end| end.contains(':'))
+    }
+}
+
 impl ImageField {
     pub fn is_container(&self) -> bool {
         matches!(self.place, ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer)
+    }
+
+    /// Whether a digest can be written beside the tag.
+    pub fn holds_digest(&self) -> bool {
+        match &self.storage {
+            Storage::Parts(parts) => {
+                parts.digest.is_some()
+                    || parts.all().any(|part| part.text.contains("sha256:"))
+                    || parts.has_tag_in_name()
+            }
+            _ => true,
+        }
     }
 
     /// Empty where it is missing or not a string.

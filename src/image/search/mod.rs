@@ -57,7 +57,7 @@ impl FieldFinder {
         let (mut images, claims) = pod_specs::find(object, &self.variables);
         images.retain(|field| !self.is_ignored(field, object));
         let mut doubts = Vec::new();
-        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &claims) {
+        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &self.variables, &claims) {
             match (doubt.certainty, self.search) {
                 (Certainty::Image, search) if is_declared || search == ImageSearch::Everywhere => {
                     images.push(doubt.field);

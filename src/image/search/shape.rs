@@ -72,9 +72,10 @@ pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certain
         && !has_version
         && !tag.bytes().any(|byte| byte.is_ascii_digit())
         && !is_known_registry(reference.registry());
+    let may_be_port = tag.parse::<u16>().is_ok_and(|number| number >= 80);
     Some(match naming {
         Naming::Exact => Certainty::Image,
-        Naming::Loose if has_path || has_version => Certainty::Image,
+        Naming::Loose if has_path || has_version || !may_be_port => Certainty::Image,
         _ if has_registry && !may_be_label => Certainty::Image,
         _ if has_registry || reference.digest().is_some() || has_path && has_version => Certainty::Suspect,
         _ => Certainty::SuspectIfInUse,

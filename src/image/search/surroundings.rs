@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use super::field::{Certainty, ImageField, Storage};
 use super::names::{Naming, ends_with_word, holds_mentions, is_mention, naming};
-use crate::model::ImagePlace;
+use crate::model::{GROUP, ImagePlace};
 use crate::object::Object;
 use crate::yaml::{Located, Node};
 
@@ -20,8 +20,9 @@ pub(super) fn is_off_limits(cursor: &Cursor<'_>) -> bool {
 
 /// `certainty`, unless the string stands where text selects or describes images.
 pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object) -> Certainty {
-    let is_rule_kind =
-        ["ImagePolicy", "MirrorSet", "ContentSourcePolicy"].iter().any(|end| object.kind().ends_with(end));
+    let is_rule_kind = ["ImagePolicy", "MirrorSet", "ContentSourcePolicy"].iter().any(|end| object.kind().ends_with(end))
+// The controller chooses the images of a Blueprint or an Operand that is passed on to it.
+|| object.group() == GROUP;
     let has_beside = |cursor: &Cursor<'_>, key| cursor.parent().is_some_and(|parent| parent.property(key).is_some());
     let is_rule = |cursor: &Cursor<'_>| match cursor.key() {
         // A constraint's parameters, and the image that a kustomization replaces.
@@ -38,6 +39,9 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
         Certainty::Suspect
     } else if is_rule_kind || is_mention(cursor.name()) || cursor.ancestors().any(is_rule) {
         Certainty::Mention
+    } else if certainty == Certainty::Image && cursor.ancestors().take(3).any(|it| it.key() == Some("output")) {
+        // A build pushes to it.
+        Certainty::NamedSuspect
     } else {
         certainty
     }

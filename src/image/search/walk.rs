@@ -5,7 +5,7 @@ use super::declared::{Declared, DeclaredPath, Template};
 use super::field::{Certainty, Doubt, ImageField, Parts, Storage};
 use super::names::{self, Naming, may_mention_image};
 use super::parts::{self, Member, Split};
-use super::pod_specs::Claims;
+use super::pod_specs::{Claims, ImageVariables};
 use super::shape;
 use super::surroundings::{self, is_off_limits};
 use super::words::words;
@@ -28,15 +28,21 @@ pub(super) struct Walk<'a> {
     /// Those of the declared and the ignored paths that are for this object.
     paths: Vec<&'a DeclaredPath>,
     ignored: Vec<&'a FieldPath>,
+    variables: &'a ImageVariables,
     claims: &'a Claims,
     findings: Vec<Finding>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn run(object: &'a Object, declared: &'a Declared, claims: &'a Claims) -> Vec<Finding> {
+    pub fn run(
+        object: &'a Object,
+        declared: &'a Declared,
+        variables: &'a ImageVariables,
+        claims: &'a Claims,
+    ) -> Vec<Finding> {
         let paths = declared.paths.iter().filter(|path| path.target.applies_to(object)).collect();
         let ignored = declared.ignored_paths.iter().filter(|it| it.applies_to(object)).map(|it| &it.path).collect();
-        let mut walk = Self { object, declared, paths, ignored, claims, findings: Vec::new() };
+        let mut walk = Self { object, declared, paths, ignored, variables, claims, findings: Vec::new() };
         walk.visit(&Cursor { node: &object.root, from: None, origin: &object.located(), embedding: 0 });
         walk.drop_parts_found_alone();
         walk.findings
@@ -78,7 +84,11 @@ impl<'a> Walk<'a> {
         let (naming, evidence) = match self.claims.of(cursor) {
             Some(false) => return,
             Some(true) => (Naming::Declared, cursor.name()),
-            None => declared.map_or_else(|| cursor.naming(), |path| (Naming::Declared, path.text.as_str())),
+            None => match (declared, cursor.variable()) {
+                (Some(path), _) => (Naming::Declared, path.text.as_str()),
+                (_, Some(variable)) if self.variables.includes(variable) => (Naming::Exact, variable),
+                _ => cursor.naming(),
+            },
         };
         let is_declared = naming == Naming::Declared;
         if let Ok(reference) = text.parse::<Reference>() {
@@ -127,7 +137,9 @@ impl<'a> Walk<'a> {
             let certainty = match shape::certainty(&reference, naming) {
                 None => continue,
                 Some(_) if !is_declared && word.name.is_some_and(names::is_mention) => Certainty::Mention,
-                Some(Certainty::Image) if word.is_partial && !is_declared => Certainty::Suspect,
+                Some(Certainty::Image) if !is_declared && (word.is_partial || word.name == Some("--destination")) => {
+                    Certainty::Suspect
+                }
                 Some(certainty) => certainty,
             };
             let site = cursor.site(Some(word.range.clone()));

@@ -16,7 +16,7 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte)
 }
 
-/// Comment lines, URLs, and words that are the tail of a variable or part of a pattern are left out.
+/// Comment lines, URLs, keys, and words that are the tail of a variable or part of a pattern are left out.
 pub(super) fn words(text: &str) -> Vec<Word<'_>> {
     let (mut found, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
@@ -50,7 +50,7 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
         }
         let rest = line.get(end..)?;
         let is_tail = !is_after_escape && gap.ends_with(|c: char| "$})%*+~^\\".contains(c) || c.is_alphabetic());
-        if is_tail || rest.starts_with(['*', '?', '+', '[', '(']) || name.is_none() && !run.contains(['/', ':']) {
+        if is_tail || rest.starts_with(['*', '?', '+', '[', '(', '=']) || name.is_none() && !run.contains(['/', ':']) {
             continue;
         }
         // A label or a shell's default may stand before a reference: `web:quay.io/a:1`, `${WEB:-quay.io/a:1}`.

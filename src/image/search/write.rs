@@ -104,18 +104,13 @@ impl Parts {
         Self { names: vec![Part { site, text: text.into() }], ..Self::default() }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Part> {
-        self.names.iter().chain(&self.tag).chain(&self.digest)
-    }
-
     /// The text of each of [`Parts::all`] for `image`, or what is lacking.
     fn texts_for(&self, image: &Reference, is_change: bool) -> Result<Vec<String>, &'static str> {
         if !is_change {
             return Ok(self.all().map(|part| part.text.clone()).collect());
         }
         let mut texts = self.names_for(image).ok_or("its repository has too few parts")?;
-        let own_suffix = self.name().parse::<Reference>().map(|old| old.suffix().len()).unwrap_or_default();
-        if let Some(last) = texts.last_mut().filter(|_| own_suffix > 0) {
+        if let Some(last) = texts.last_mut().filter(|_| self.has_tag_in_name()) {
             *last += image.suffix();
             return Ok(texts
                 .into_iter()

@@ -31,7 +31,7 @@ pub struct Flags {
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
-    /// Accept a warning, or image-override-unused, by its code
+    /// Accept a warning, image-override-unused or image-not-lockable, by its code
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     pub allow: Vec<String>,
 
