@@ -58,13 +58,13 @@ pub struct Review {
 
 pub fn review(request: &DiffRequest) -> Review {
     let (old, new) = (Run::of(&request.old), Run::of(&request.new));
-    // An edit moves lines, so the place is no part of what makes two errors the same.
+    // An edit moves lines, so errors are compared without their positions.
     let errors = old.diagnostics.iter().filter(|fault| fault.is_error());
     let known: HashSet<_> = errors.map(|fault| (fault.code, &fault.message, fault.operand.as_ref())).collect();
     let is_known = |fault: &Diagnostic| {
         [fault.operand.as_ref(), None].into_iter().any(|operand| known.contains(&(fault.code, &fault.message, operand)))
     };
-    // What is hidden from the user need not be hidden from the controller.
+    // The controller may be able to read what the user cannot, so that error does not count.
     let is_new = |fault: &&Diagnostic| fault.is_error() && fault.code != Code::ObjectUnreadable && !is_known(fault);
     let paused = |side: &Run| side.operands.iter().any(|fitted| fitted.configuration.policy.rollout.paused);
     Review {

@@ -9,7 +9,7 @@ use crate::model::{ImageRule, ImageStep, Outcome};
 use crate::object::Reference;
 use crate::yaml::Located;
 
-/// One field, with everything that has a say in its image.
+/// One field, with every rule that could choose its image.
 pub(super) struct Candidates<'a> {
     pub field: &'a ImageField,
     pub written: Option<Reference>,
@@ -85,7 +85,7 @@ impl Candidates<'_> {
         ranked
     }
 
-    /// Says what is doubtful about the outcome.
+    /// Reports overrides that disagree, a pin that hides a hot-fix, and a winner that loses a tag or digest.
     pub fn review(&self, ranked: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
         let is_override =
             |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
@@ -123,13 +123,16 @@ impl Candidates<'_> {
             faults.push(assumed_registry(base).at(&winner.located));
         }
         let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
-        faults
-            .extend(replaced.filter(|_| winner.rule != ImageRule::Pin).and_then(|replaced| loosened(replaced, winner)));
+        faults.extend(
+            replaced
+                .filter(|_| winner.rule != ImageRule::Pin)
+                .and_then(|replaced| check_not_less_exact(replaced, winner)),
+        );
     }
 }
 
-/// A warning when the winner says less exactly which bytes will run.
-fn loosened(replaced: &Reference, winner: &Candidate) -> Option<Diagnostic> {
+/// A warning when the winner lacks the tag or the digest that the replaced image had.
+fn check_not_less_exact(replaced: &Reference, winner: &Candidate) -> Option<Diagnostic> {
     let image = &winner.image;
     let warning = if image.suffix().is_empty() && !replaced.suffix().is_empty() {
         Diagnostic::warning(

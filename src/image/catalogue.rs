@@ -76,7 +76,7 @@ impl Catalogue {
         for tag in tags.filter(|tag| tag.str_at(&["from", "kind"]) == Some("DockerImage")) {
             let name = tag.get("name").and_then(|name| name.text()).unwrap_or_default();
             let located = file.of(tag).keys(&["from", "name"]);
-            // OpenShift takes the first in some places and the last in others.
+            // OpenShift itself is inconsistent about which of two tags with one name counts.
             if let Some(earlier) = seen.insert(name, located.clone()).filter(|earlier| earlier.node != located.node) {
                 let message = format!("the tag `{name}` has another image at {}", earlier.location());
                 faults.push(Diagnostic::error(Code::ImageCatalogueInvalid, message).help("remove one").at(&located));

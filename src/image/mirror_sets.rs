@@ -98,7 +98,7 @@ impl MirrorSets {
 
     /// The entry with the longest source as text, and how much of `repository` it matches. No other entry is tried.
     fn entry_for(&self, repository: &str) -> Option<(&str, &Entry<Vec<String>>, usize)> {
-        // A node takes the colon before a port for the end of a match too.
+        // On a node, the source `host` also matches `host:5000`.
         let host = repository.split(['/', ':']).next()?;
         let exact = ancestors(repository).chain([host]).map(|prefix| (prefix.to_owned(), prefix.len()));
         let wildcards =
@@ -110,7 +110,7 @@ impl MirrorSets {
     }
 }
 
-/// The long form of its repository. Unlike Fitout's own rules, a node minds the case of a host.
+/// The long form of its repository. Unlike Fitout's own rules, a node compares hosts with their case.
 fn as_pulled(image: &Reference) -> String {
     let is_written_in_full = image.name().eq_ignore_ascii_case(image.repository());
     if is_written_in_full { image.name() } else { image.repository() }.into()

@@ -127,7 +127,7 @@ impl Mirrors {
 
     /// Warns of each rule that matches none of `repositories`, and nearly matches one that no other rule does.
     pub fn report_near_misses(&self, repositories: &BTreeSet<String>, faults: &mut Vec<Diagnostic>) {
-        const MOST_SLIPS: usize = 2;
+        const MOST_TYPOS: usize = 2;
         // Each rule is compared with each prefix.
         const MOST_COMPARED: usize = 1000;
         let has_rule = |repository: &&String| {
@@ -141,15 +141,15 @@ impl Mirrors {
         for (source, mirror) in
             sources.into_iter().take(MOST_COMPARED).filter_map(|it| self.by_source.get_key_value(it))
         {
-            // `gcr.io` is no slip for `ghcr.io`.
+            // `gcr.io` is no typo for `ghcr.io`.
             if used.contains(mirror.source.as_str())
                 || !source.contains('/') && PUBLIC_REGISTRIES.contains(&source.as_str())
             {
                 continue;
             }
-            let alike = prefixes.iter().filter(|prefix| prefix.len().abs_diff(source.len()) <= MOST_SLIPS);
+            let alike = prefixes.iter().filter(|prefix| prefix.len().abs_diff(source.len()) <= MOST_TYPOS);
             let near = alike.map(|prefix| (strsim::osa_distance(source, prefix), prefix)).min();
-            if let Some((_, near)) = near.filter(|(slips, _)| *slips <= MOST_SLIPS) {
+            if let Some((_, near)) = near.filter(|(typos, _)| *typos <= MOST_TYPOS) {
                 let message = format!("the mirror rule for `{}` matches no image", mirror.source);
                 let warning = Diagnostic::warning(Code::ImageMirrorUnused, message);
                 faults.push(warning.help(format!("did you mean `{near}`?")).at(&mirror.located));

@@ -75,7 +75,7 @@ impl Override {
 struct Item {
     #[serde(deserialize_with = "as_written")]
     version: Option<String>,
-    /// Read from its place, with a better message.
+    /// Read apart by `read_reference`, which gives a better message.
     #[serde(rename = "image")]
     _image: serde::de::IgnoredAny,
     #[serde(deserialize_with = "as_written")]
@@ -168,7 +168,7 @@ fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) 
     }
 }
 
-/// `v2` is a valid reference, and never what was meant. Gives the fix.
+/// The help for a value such as `v2`, which is a valid reference but was meant as a tag.
 fn mistaken_for_image(image: &Reference, target: &Target) -> Option<String> {
     let text = image.as_str();
     let is_like_tag = text == "latest" || text.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! `policy.allowedRegistries` and `policy.disconnected`: where images may come from, and where they can.
+//! `policy.allowedRegistries` and `policy.disconnected`: which images are allowed, and which can be pulled.
 
 use super::mirror_sets::{MirrorSets, Route};
 use super::prefix::{ancestors, spellings};
@@ -37,7 +37,7 @@ impl Policy {
         let is_disconnected = options.disconnected || configuration.policy.disconnected;
         let mut of_sets = Vec::new();
         let sets = MirrorSets::read(context, &mut of_sets);
-        faults.extend(of_sets.into_iter().map(|fault| if is_disconnected { fault } else { excused(fault) }));
+        faults.extend(of_sets.into_iter().map(|fault| if is_disconnected { fault } else { not_blocking(fault) }));
         Self { allowed, is_disconnected, sets }
     }
 
@@ -60,33 +60,33 @@ impl Policy {
         })
     }
 
-    /// The order in which a node tries to pull `image`, and a fault unless it may and can.
+    /// The order in which a node tries to pull `image`, and a fault if that is refused or would fail.
     /// `is_mirrored` says that it is under a target of `image-mirrors`.
     pub fn check(&self, image: &Reference, is_mirrored: bool) -> (Vec<String>, Option<Diagnostic>) {
         let route = self.sets.route(image);
         let mirrors = route.as_ref().map(|route| route.mirrors.as_slice()).unwrap_or_default();
         let is_listed = self.lists(image);
-        let is_stranded =
+        let has_no_way_to_pull =
             |route: &Route<'_>| mirrors.is_empty() && (route.is_source_blocked || route.malformed.is_some());
         let is_covered =
             is_listed || is_mirrored || !mirrors.is_empty() || self.sets.hold(image) || image.is_in_cluster();
-        // A connected node falls back to the source, so there a mirror does not vouch for it.
+        // A connected node falls back to the source, so an allowed mirror is enough only when disconnected.
         let is_allowed =
             self.allowed.is_none() || is_listed || self.is_disconnected && mirrors.iter().any(|it| self.lists(it));
-        let is_stranded = route.as_ref().is_some_and(is_stranded);
-        let fault = if self.is_disconnected && (is_stranded || !is_covered) {
+        let has_no_way_to_pull = route.as_ref().is_some_and(has_no_way_to_pull);
+        let fault = if self.is_disconnected && (has_no_way_to_pull || !is_covered) {
             Some(unreachable(image, route.as_ref()))
         } else if !is_allowed {
             Some(refused(image))
         } else {
-            is_stranded.then(|| Diagnostic { severity: Severity::Warning, ..unreachable(image, route.as_ref()) })
+            has_no_way_to_pull.then(|| Diagnostic { severity: Severity::Warning, ..unreachable(image, route.as_ref()) })
         };
         (route.map(|route| route.order).unwrap_or_default(), fault)
     }
 }
 
-/// On a connected cluster, no manifest depends on a mirror set.
-fn excused(fault: Diagnostic) -> Diagnostic {
+/// Lowers a fault in a mirror set. A connected cluster can pull without one, so it must not block.
+fn not_blocking(fault: Diagnostic) -> Diagnostic {
     match fault.code {
         Code::ObjectUnreadable => {
             Diagnostic::note(fault.code, "mirror sets could not be read, so pull orders may be missing")

@@ -1,4 +1,4 @@
-//! Why an override matches nothing: a slip, a fix that is in place already, or another application's.
+//! Why an override matches nothing: a typo, a fix that is in place already, or another application's.
 
 use super::Rules;
 use super::overrides::{Override, Target};
@@ -75,7 +75,7 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    /// `may_search` allows passes over all images and overrides.
+    /// Says why `found` matches nothing. `may_search` allows the slow search for a near match.
     pub fn explain(&self, found: &Override, may_search: bool) -> Diagnostic {
         let (key, code) = (&found.key, Code::ImageOverrideUnused);
         let is_chained = |other: &Override| !std::ptr::eq(other, found) && found.names(&other.image);
@@ -114,7 +114,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Plain manifests may be Fitout's own output, in which only the result is left. They may also be half patched,
-    /// with a slip in the key.
+    /// with a typo in the key.
     fn applied_already(&self, found: &Override, may_search: bool) -> Option<Diagnostic> {
         let is_there = |result: &Reference| {
             self.images

@@ -58,7 +58,8 @@ fn requirement(text: &str) -> Option<VersionReq> {
     Some(VersionReq { comparators }).filter(|requirement| operator.is_empty() && can_match(requirement))
 }
 
-/// `2.25, 2.26` asks for both at once. If any version fits, one at or just above a bound does, or the lowest of all.
+/// Whether any version fits: `2.25, 2.26` asks for both at once, so none does. It is enough to try 0.0.0 and the
+/// versions at and just above each bound.
 fn can_match(requirement: &VersionReq) -> bool {
     requirement.comparators.iter().any(|bound| {
         let (major, minor, patch) = (bound.major, bound.minor.unwrap_or_default(), bound.patch.unwrap_or_default());

@@ -27,7 +27,7 @@ impl<'a> Lookup<'a> {
 
 #[derive(Default)]
 pub(crate) struct Context {
-    /// In the order given, each with whether it came as context proper rather than beside a Blueprint.
+    /// In the order given, each with whether it was given as context or found in a Blueprint's folder.
     objects: Vec<(Object, bool)>,
     /// Positions in `objects`. Of several with one id, the last counts.
     by_id: BTreeMap<Id, Vec<usize>>,
@@ -40,7 +40,7 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// `id` is where the object counts as being, which for one with no namespace is not its own id.
+    /// `id` differs from the object's own when the object has no namespace and one is assumed.
     pub fn add(&mut self, id: Id, object: Object, is_explicit: bool) {
         self.by_id.entry(id).or_default().push(self.objects.len());
         self.objects.push((object, is_explicit));
@@ -68,7 +68,7 @@ impl Context {
         Some(found)
     }
 
-    /// A warning when a file with no namespace has the name that `wanted` look for, and counts as somewhere else.
+    /// A warning when an object has a wanted name but no namespace, so that it counts as being in `default`.
     pub fn passed_over(&self, wanted: &[Id]) -> Option<Diagnostic> {
         let last = wanted.last().filter(|last| !self.by_id.contains_key(last))?;
         let id = last.in_namespace(DEFAULT_NAMESPACE);

@@ -5,7 +5,7 @@ use crate::yaml::Node;
 
 pub(crate) struct Need<'a> {
     pub id: Id,
-    /// It works without.
+    /// The object works without it.
     pub is_optional: bool,
     /// The name, where it is written.
     pub node: &'a Node,

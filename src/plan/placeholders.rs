@@ -71,7 +71,7 @@ struct Filler<'a> {
     values: &'a Values,
     object: &'a Object,
     finder: &'a FieldFinder,
-    /// Otherwise each parameter gives a word that can be no part of an image.
+    /// When false, each parameter is replaced by a word that cannot be part of an image.
     fills_parameters: bool,
     /// The keys that lead to the current node.
     keys: Vec<String>,
@@ -89,9 +89,9 @@ impl Filler<'_> {
             None => self.list(node)?,
         };
         filled.span = node.span;
-        // A variable's name and value tell only together whether it holds an image.
-        let is_suspect = node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
-        if self.parameters_used > used && is_suspect {
+        // Whether a variable holds an image depends on its name, so the whole entry is checked.
+        let needs_check = node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
+        if self.parameters_used > used && needs_check {
             self.refuse_if_guarded(&filled, node);
         }
         Some(filled)

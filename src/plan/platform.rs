@@ -38,8 +38,8 @@ pub(super) fn find_platform(
             (None, Lookup::Absent) => (None, operand.located.clone()),
         };
     let listed = || named.iter().copied().collect::<Vec<_>>().join(", ");
-    // `aws` on either side would leave the component for AWS out, and say nothing.
-    let is_slip = |platform: &str| {
+    // A platform written as `aws` would leave the component for `AWS` out in silence.
+    let is_typo = |platform: &str| {
         named.iter().any(|name| name.eq_ignore_ascii_case(platform))
             || operand.spec.platform.is_some() && !PLATFORMS.contains(&platform)
     };
@@ -50,7 +50,7 @@ pub(super) fn find_platform(
                 .help(format!("set the Operand's `platform` or pass `--platform` ({}, or None), or give the Infrastructure object", listed()))
                 .at(&located),
         ),
-        Some(platform) if !named.contains(platform) && is_slip(platform) => faults.push(
+        Some(platform) if !named.contains(platform) && is_typo(platform) => faults.push(
             Diagnostic::error(Code::PlatformUnknown, format!("no component knows the platform `{platform}`")).suggest(platform, named.iter().copied()).at(&located),
         ),
         Some(_) => {}

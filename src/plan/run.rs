@@ -61,7 +61,7 @@ fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.into_iter().zip(is_first).filter_map(|(diagnostic, is_first)| is_first.then_some(diagnostic)).collect()
 }
 
-/// Applies `--allow` and `--strict`. Of the errors only two can be allowed: no other leaves a result worth having.
+/// Applies `--allow` and `--strict`. Only two errors can be allowed, as the output is still usable after them.
 pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
     let adjust = |diagnostic: Diagnostic| {
         let is_allowed = options.allow.iter().any(|code| code == diagnostic.code.as_str());
@@ -121,7 +121,7 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
     }
 }
 
-/// The marker on the live object decides; without one, the only claimant whose status lists it.
+/// The owner that the live object's annotation names. Without one, the only claimant whose status lists the object.
 fn owner_of(id: &Id, claimants: &[usize], ids: &[InstallationId], inputs: &Inputs) -> Option<usize> {
     let in_context = [id.clone(), id.in_namespace(crate::object::DEFAULT_NAMESPACE)].into_iter().find_map(|id| {
         match inputs.context.get(&id) {

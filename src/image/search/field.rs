@@ -62,7 +62,7 @@ pub(crate) struct Parts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Certainty {
     Image,
-    /// It is named like an image, and has no tag.
+    /// It is named like an image, but has no tag, or stands where it may not be pulled.
     NamedSuspect,
     /// The same, in a part that says `enabled: false`.
     SwitchedOff,

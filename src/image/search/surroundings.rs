@@ -36,7 +36,7 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
     if certainty == Certainty::NamedSuspect && is_switched_off() {
         Certainty::SwitchedOff
     } else if is_injector_setting(cursor, object) {
-        Certainty::Suspect
+        Certainty::NamedSuspect
     } else if is_rule_kind || is_mention(cursor.name()) || cursor.ancestors().any(is_rule) {
         Certainty::Mention
     } else if certainty == Certainty::Image && cursor.ancestors().take(3).any(|it| it.key() == Some("output")) {

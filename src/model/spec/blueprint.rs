@@ -175,9 +175,9 @@ pub(crate) struct Blueprint {
 pub(crate) enum Purpose {
     #[default]
     Install,
-    /// Listing what to mirror. The configuration's policy would refuse just the images that need it.
+    /// Listing what to mirror. The policy is not enforced, as it would refuse the images that are not mirrored yet.
     Mirroring,
-    /// Finding an image's users. As above, and one pod with a mistyped image must not hide a whole cluster.
+    /// Finding an image's users. The policy is not enforced, and a mistyped image is only a warning.
     Search,
     /// Listing what to lock. As for mirroring, and a tag that the lock lacks is no fault.
     Locking,

@@ -7,7 +7,7 @@ use crate::yaml::{Located, deserialize};
 pub(crate) const GROUP: &str = "fitout.dev";
 pub(crate) const API_VERSION: &str = "fitout.dev/v1alpha1";
 
-/// Reports keys outside `known`: in Fitout's own objects and configuration, a slip must not pass for a default.
+/// Reports keys outside `known`: in Fitout's own objects and configuration, a typo must not pass for a default.
 pub(crate) fn check_keys(located: &Located, name: &str, known: &[&str], faults: &mut Vec<Diagnostic>) {
     for entry in located.node.entries().iter().filter(|entry| !known.contains(&entry.key.as_str())) {
         let fault = Diagnostic::error(Code::FieldUnknown, format!("{name} has no field `{}`", entry.key));

@@ -107,7 +107,7 @@ impl Operand {
         InstallationId { namespace, name: self.name.clone(), group, kind }
     }
 
-    /// Refuses, and drops, lists so long that only a fault in each could be the point of them.
+    /// Refuses an Operand with a huge list, and drops the list, which would otherwise give one fault for each entry.
     pub fn limit_size(&mut self) {
         const LONGEST: usize = 1000;
         let OperandSpec { containers, parameters, capabilities, .. } = &self.spec;
