@@ -88,6 +88,9 @@ export class ControlPlane {
       'initial-advertise-peer-urls': peers,
       'initial-cluster': `default=${peers}`,
       'unsafe-no-fsync': true,
+      // This etcd is too old to be asked for a watch's progress. Unless it reports that by itself, the server's cache of
+      // a quiet kind stays behind, and a watch from "the latest" fails with "Too large resource version".
+      'experimental-watch-progress-notify-interval': '500ms',
     });
     const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
     this.file('accounts.key', privateKey.export({ type: 'pkcs1', format: 'pem' }));
@@ -198,6 +201,15 @@ export class ControlPlane {
     if (answer.status === 404) return undefined;
     if (answer.status !== 200) throw new Error(`GET ${path}: ${answer.status} ${answer.text}`);
     return JSON.parse(answer.text);
+  }
+
+  /** Writes past the API server, as restoring a backup does, so that UIDs, generations and managed fields stay. */
+  async store(key, object) {
+    const base64 = (text) => Buffer.from(text).toString('base64');
+    const body = JSON.stringify({ key: base64(`/registry/${key}`), value: base64(JSON.stringify(object)) });
+    const response = await fetch(`${this.#etcd}/v3/kv/put`, { method: 'POST', body });
+    const answer = await response.text();
+    if (!response.ok) throw new Error(`etcd refused ${key}: ${answer}`);
   }
 
   /** Every request that a ServiceAccount has made, as audit events. */

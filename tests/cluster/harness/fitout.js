@@ -1,6 +1,6 @@
 // Installs deploy/ and runs the built controller against it, under the RBAC that ships.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { root } from '../../../scripts/lib/tools.js';
 import { end, eventually, launch } from './processes.js';
@@ -10,14 +10,14 @@ export const CONTROLLER = join(root, 'pkg/dist/controller.js');
 export const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM}/leases`;
 
 export async function installFitout(plane, overlay = 'deploy') {
-  await plane.kubectl(['apply', '--server-side', '-k', join(root, overlay)]);
+  await plane.kubectl(['apply', '--server-side', '-k', resolve(root, overlay)]);
   await plane.kubectl(['wait', '--for=condition=Established', '--timeout=120s', 'crd', '--all']);
 }
 
 /** By default the Lease is long, so that a busy machine does not cost the controller its lead. */
 export async function startController(
   plane,
-  { args = [], kubeconfig, server, node = process.execPath, leads = true } = {},
+  { args = [], kubeconfig, server, node = process.execPath, program = CONTROLLER, leads = true } = {},
 ) {
   kubeconfig ??= plane.writeKubeconfig(
     'controller',
@@ -25,7 +25,7 @@ export async function startController(
     server,
   );
   const defaults = ['--kubeconfig', kubeconfig, '--listen=127.0.0.1:0', '--lease-duration=2m'];
-  const child = launch(node, [CONTROLLER, ...defaults, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = launch(node, [program, ...defaults, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
   const controller = new RunningController(plane, child);
   const { address } = await controller.logged('started');
   controller.url = `http://127.0.0.1:${address.port}`;
@@ -55,7 +55,10 @@ class RunningController {
   }
 
   async probe(path) {
-    const response = await fetch(this.url + path);
+    // A dropped connection is worth another try, but `fetch` reports it as a TypeError.
+    const response = await fetch(this.url + path).catch((cause) => {
+      throw new Error(`the controller did not answer ${path}`, { cause });
+    });
     return { status: response.status, text: await response.text() };
   }
 

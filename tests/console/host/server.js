@@ -91,8 +91,6 @@ export async function startHost(world) {
   server.on('connection', (socket) => sockets.add(socket));
   server.on('upgrade', (incoming, socket) => {
     socket.on('error', () => socket.destroy());
-    // The pinned etcd does not report a watch's progress, so one that starts from "the latest" times out.
-    if (!incoming.url.includes('resourceVersion=')) incoming.url += '&resourceVersion=0';
     forward(incoming)
       .on('upgrade', ({ headers }, upstream, head) => {
         const lines = Object.entries(headers)
