@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { Failure, main } from '../../scripts/lib/run.js';
 import { Build, RELEASES_DIR } from './lib/builds.js';
 import { renderArguments, VARIANTS } from './lib/cases.js';
+import { recordCluster } from './lib/cluster.js';
 import { crateExports } from './lib/crate.js';
 import { NAMES } from './lib/names.js';
 
@@ -33,5 +34,6 @@ await main(async () => {
     writeFileSync(join(dir, `${kind}.txt`), `${[...names].sort().join('\n')}\n`);
   }
   writeFileSync(join(dir, 'crate.rs'), crateExports(build));
+  await recordCluster(build, dir);
   console.log(`recorded tests/released/${version}`);
 });
