@@ -143,6 +143,7 @@ test('turning the feature flag off prunes the NetworkPolicy', async () => {
 });
 
 test('restarting the controller writes nothing but its Lease', async () => {
+  await world.install('calm', { 'calm-a/one': { trust: { sources: [{ inline: ROOTS[0] }] } } });
   await world.controller.idle();
   assert.deepEqual(await world.controller.stop(), { code: 0, signal: null });
   const since = world.requests().length;
@@ -211,11 +212,12 @@ test('an absent, a broken, a forbidden and a changed configuration are four stat
   });
 });
 
-test('a role that names the ConfigMaps is enough to follow them', async () => {
+test('a role that names the ConfigMaps is enough to follow them', async (t) => {
   await world.install('named', { 'named-a/one': {} });
   const resourceNames = ['named-config', 'platform-ca', 'one-ca-bundle'];
   for (const role of ROLES) {
     const { rules } = await world.get(...role);
+    t.after(() => world.patch(...role, { rules }));
     await world.patch(...role, {
       rules: rules.map((rule) => (rule.resources.includes('configmaps') ? { ...rule, resourceNames } : rule)),
     });
@@ -229,10 +231,19 @@ test('a role that names the ConfigMaps is enough to follow them', async () => {
   await world.configure('named', { 'image-overrides': `starter: ${FIX}` });
   await world.runs('named-a/one', FIX);
   await world.put(configMap('named-a/platform-ca', bundle(ROOTS[0])));
-  await eventually(async () => assert.equal((await world.ready('named-a/one')).bundle.certificates, 1));
+  await eventually(async () => assert.equal((await world.ready('named-a/one')).bundle?.certificates, 1));
 });
 
-test('the controller never lists or watches ConfigMaps without a selector, and never asks for a Secret', () => {
+test('the controller never lists or watches ConfigMaps without a selector, and never asks for a Secret', async () => {
+  // It reads a ConfigMap of every sort: configuration, a trust source, settings, and one that it applied.
+  const annotations = { 'fitout.dev/data-from': 'tuning' };
+  await world.start();
+  await world.install(
+    'reads',
+    { 'reads-a/one': {} },
+    { extra: [object('ConfigMap', 'settings', {}, { annotations })] },
+  );
+  await world.controller.idle();
   const requests = world.requests().filter(({ objectRef }) => objectRef);
   const reads = requests.filter(
     ({ verb, objectRef }) => objectRef.resource === 'configmaps' && ['list', 'watch'].includes(verb),

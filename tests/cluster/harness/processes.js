@@ -46,6 +46,9 @@ export async function freePorts(count) {
   return ports;
 }
 
+/** A mistake in the check itself, which no amount of waiting mends. */
+const isBug = (error) => error instanceof TypeError || error instanceof ReferenceError;
+
 /** Repeats `check` until it neither throws nor gives false. The limit is generous: it is not a measure of speed. */
 export async function eventually(check, { timeout = 120_000, interval = 100 } = {}) {
   const deadline = performance.now() + timeout;
@@ -55,7 +58,7 @@ export async function eventually(check, { timeout = 120_000, interval = 100 } = 
       if (value === false) throw new Error(`never became true: ${check}`);
       return value;
     } catch (error) {
-      if (performance.now() > deadline) throw error;
+      if (isBug(error) || performance.now() > deadline) throw error;
     }
     await sleep(interval);
   }

@@ -90,7 +90,9 @@ export class World {
   }
 
   async image(key) {
-    return (await this.get('Deployment', key)).spec.template.spec.containers[0].image;
+    const deployment = await this.get('Deployment', key);
+    assert.ok(deployment, `there is no Deployment ${key}`);
+    return deployment.spec.template.spec.containers[0].image;
   }
 
   /** Waits until the Deployment has the image and its Operand is ready. */
