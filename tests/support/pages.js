@@ -3,6 +3,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import axe from 'axe-core';
+import { eventually } from '../cluster/harness/processes.js';
+
+const BUSY = '[aria-busy=true], .fitout-loading';
 
 /** A page whose errors, policy violations and requests to other origins fail test `t`. */
 export async function openPage(t, browser, origin, { cookies = {}, ...options } = {}) {
@@ -41,9 +44,7 @@ export async function openPage(t, browser, origin, { cookies = {}, ...options } 
 
 /** Waits until what is shown belongs to what was typed. */
 export async function settled(page) {
-  await page.waitForFunction(
-    () => document.querySelector('.fitout') && !document.querySelector('[aria-busy=true], .fitout-loading'),
-  );
+  await page.waitForFunction((busy) => document.querySelector('.fitout') && !document.querySelector(busy), BUSY);
 }
 
 export async function choose(page, label, option) {
@@ -86,18 +87,32 @@ export async function drop(page, files) {
   }
 }
 
+/** Runs in the page. Gives nothing if the view was busy at any time, as axe takes a dimmed view for low contrast. */
+async function violationsWhileSettled(busy) {
+  let wasBusy = Boolean(document.querySelector(busy));
+  const observer = new MutationObserver(() => (wasBusy ||= Boolean(document.querySelector(busy))));
+  observer.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] });
+  const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false });
+  observer.disconnect();
+  return wasBusy ? undefined : violations;
+}
+
 /** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves a picture there. */
 export async function inspect(page, name) {
-  // A colour in mid-transition would fail the contrast check.
-  await page.waitForFunction(() =>
-    document
-      .getAnimations()
-      .every(({ playState, effect }) => playState !== 'running' || effect.getTiming().iterations > 1),
-  );
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  // An event from the cluster can make a settled view busy again.
+  const violations = await eventually(async () => {
+    await settled(page);
+    // A colour in mid-transition would fail the contrast check.
+    await page.waitForFunction(() =>
+      document
+        .getAnimations()
+        .every(({ playState, effect }) => playState !== 'running' || effect.getTiming().iterations > 1),
+    );
+    return (await page.evaluate(violationsWhileSettled, BUSY)) ?? false;
+  });
   if (process.env.FITOUT_SCREENSHOTS)
     await page.screenshot({ path: join(process.env.FITOUT_SCREENSHOTS, `${name}.png`) });
-  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }));
   const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
   assert.deepEqual(
     serious.flatMap(({ id, nodes }) => nodes.map((node) => `${name}: ${id}: ${node.html} ${node.failureSummary}`)),
