@@ -23,6 +23,10 @@ export default defineConfig(
       'max-lines': ['error', 400],
       'max-lines-per-function': ['error', { max: 80, skipBlankLines: true, skipComments: true }],
       'max-params': ['error', 5],
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^\\.\\./(.*/)?ui/', message: 'Import it from @fitout/ui.' }] },
+      ],
       // tsc knows the globals of each host.
       'no-undef': 'off',
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],

@@ -2,7 +2,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import sdk from '@openshift-console/dynamic-plugin-sdk-webpack';
 import CopyPlugin from 'copy-webpack-plugin';
-import { baseConfig, fromRoot } from '../ui/webpack.config.js';
+import { baseConfig, fromRoot, localesDir } from '@fitout/ui/webpack';
 
 const base = baseConfig('js/console-plugin');
 const readJson = (path) => JSON.parse(readFileSync(fromRoot(path), 'utf8'));
@@ -48,6 +48,6 @@ export default {
   plugins: [
     ...base.plugins,
     remote,
-    new CopyPlugin({ patterns: [{ from: '../ui/locales', to: 'locales' }, fromRoot('deploy/console/settings.json')] }),
+    new CopyPlugin({ patterns: [{ from: localesDir, to: 'locales' }, fromRoot('deploy/console/settings.json')] }),
   ],
 };

@@ -1,5 +1,5 @@
 import HtmlPlugin from 'html-webpack-plugin';
-import { baseConfig } from '../ui/webpack.config.js';
+import { baseConfig } from '@fitout/ui/webpack';
 
 const base = baseConfig('js/preview');
 

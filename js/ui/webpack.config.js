@@ -6,6 +6,8 @@ import MiniCssExtractPlugin from 'mini-css-extract-plugin';
 
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+export const localesDir = fromRoot('js/ui/locales');
+
 export function baseConfig(folder) {
   return {
     mode: 'production',

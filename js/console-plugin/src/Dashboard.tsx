@@ -2,9 +2,9 @@
 
 import { Card, CardBody, CardHeader, CardTitle, Progress } from '@patternfly/react-core';
 import * as React from 'react';
-import { useT } from '../../ui/src/i18n.ts';
-import { commonName, ImageName, Message } from '../../ui/src/parts/names.tsx';
-import { Paged } from '../../ui/src/parts/Paged.tsx';
+import { useT } from '@fitout/ui/i18n.ts';
+import { commonName, ImageName, Message } from '@fitout/ui/parts/names.tsx';
+import { Paged } from '@fitout/ui/parts/Paged.tsx';
 import { configurationPath, keyOf, OPERAND_REFERENCE, statusOf, type Operand } from './cluster/models.ts';
 import { useOperands } from './cluster/use-operands.ts';
 import { Link, useActiveNamespace } from './console.ts';

@@ -1,7 +1,7 @@
 import { PageSection } from '@patternfly/react-core';
 import * as React from 'react';
-import { useT } from '../../ui/src/i18n.ts';
-import { Playground } from '../../ui/src/playground/Playground.tsx';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Playground } from '@fitout/ui/playground/Playground.tsx';
 import { DocumentTitle, ListPageHeader } from './console.ts';
 import './plugin.css';
 

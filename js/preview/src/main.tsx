@@ -5,8 +5,9 @@ import i18next from 'i18next';
 import * as React from 'react';
 import { render } from 'react-dom';
 import { initReactI18next } from 'react-i18next';
-import { NAMESPACE, useT } from '../../ui/src/i18n.ts';
-import { Playground } from '../../ui/src/playground/Playground.tsx';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Playground } from '@fitout/ui/playground/Playground.tsx';
+import { translations } from '@fitout/ui/translations.ts';
 import './page.css';
 
 function ThemeButton(): React.ReactElement {
@@ -49,13 +50,8 @@ function App(): React.ReactElement {
   );
 }
 
-const locales = import.meta.webpackContext('../../ui/locales', { recursive: true, regExp: /^\.\/.*\.json$/ });
-const resources = Object.fromEntries(
-  locales.keys().map((key) => [key.split('/')[1] ?? '', { [NAMESPACE]: locales(key) as object }]),
-);
-
 await i18next.use(initReactI18next).init({
-  resources,
+  resources: translations,
   lng: navigator.language,
   fallbackLng: 'en',
   keySeparator: false,

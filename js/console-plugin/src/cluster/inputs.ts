@@ -1,8 +1,8 @@
 // Reads, as the user, what the controller reads for a plan. The core says which objects those are.
 
 import * as React from 'react';
-import { callCore } from '../../../ui/src/core/client.ts';
-import type { ClusterTarget, Needs, Request } from '../../../ui/src/core/types.ts';
+import { callCore } from '@fitout/ui/core/client.ts';
+import type { ClusterTarget, Needs, Request } from '@fitout/ui/core/types.ts';
 import { k8sGet, k8sList, useK8sModels, type K8sModel } from '../console.ts';
 import { jsonFile, type TextFile } from './files.ts';
 import { statusOf, type Resource } from './models.ts';

@@ -1,6 +1,6 @@
 // The kinds that the plugin reads and writes.
 
-import type { OperandStatus } from '../../../ui/src/core/types.ts';
+import type { OperandStatus } from '@fitout/ui/core/types.ts';
 import type { K8sModel, K8sResourceCommon } from '../console.ts';
 
 export type Resource = K8sResourceCommon & { metadata: { name: string } };

@@ -1,5 +1,5 @@
 import * as React from 'react';
-import { useAnswer } from '../../../ui/src/core/use-answer.ts';
+import { useAnswer } from '@fitout/ui/core/use-answer.ts';
 import { k8sList, useK8sWatchResource, type K8sResourceCommon } from '../console.ts';
 import { OPERAND, OperandModel, type Operand } from './models.ts';
 

@@ -1,12 +1,12 @@
 import { Alert, AlertActionCloseButton, AlertActionLink, PageSection } from '@patternfly/react-core';
 import { CubesIcon } from '@patternfly/react-icons';
 import * as React from 'react';
-import { useAnswer } from '../../../ui/src/core/use-answer.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Choice } from '../../../ui/src/parts/Choice.tsx';
-import { ObjectName } from '../../../ui/src/parts/names.tsx';
-import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
-import { useEditGuard, type Guard } from '../../../ui/src/parts/use-edit-guard.tsx';
+import { useAnswer } from '@fitout/ui/core/use-answer.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Choice } from '@fitout/ui/parts/Choice.tsx';
+import { ObjectName } from '@fitout/ui/parts/names.tsx';
+import { Empty, Loading } from '@fitout/ui/parts/states.tsx';
+import { useEditGuard, type Guard } from '@fitout/ui/parts/use-edit-guard.tsx';
 import { listAll, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel } from '../cluster/models.ts';
 import { DocumentTitle, Link, ListPageHeader, useSearchParams } from '../console.ts';

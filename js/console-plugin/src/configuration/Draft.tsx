@@ -3,12 +3,12 @@
 import { Button, Tab, Tabs, TabTitleText, Title } from '@patternfly/react-core';
 import { PencilAltIcon } from '@patternfly/react-icons';
 import * as React from 'react';
-import { useAnswer } from '../../../ui/src/core/use-answer.ts';
-import { Editor } from '../../../ui/src/editor/Editor.tsx';
-import { HostContext, type Host } from '../../../ui/src/host.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { ProblemPane } from '../../../ui/src/parts/Diagnostics.tsx';
-import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
+import { useAnswer } from '@fitout/ui/core/use-answer.ts';
+import { Editor } from '@fitout/ui/editor/Editor.tsx';
+import { HostContext, type Host } from '@fitout/ui/host.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { ProblemPane } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Answered, Empty } from '@fitout/ui/parts/states.tsx';
 import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
 import type { Data, Snapshot } from './snapshot.ts';

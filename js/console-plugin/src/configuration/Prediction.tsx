@@ -1,9 +1,9 @@
 import { Alert } from '@patternfly/react-core';
 import * as React from 'react';
-import { useT, type Translate } from '../../../ui/src/i18n.ts';
-import { Diagnostics, type Problem } from '../../../ui/src/parts/Diagnostics.tsx';
-import { Empty } from '../../../ui/src/parts/states.tsx';
-import { Changes, Headline, Unpredicted } from '../../../ui/src/views/Impact.tsx';
+import { useT, type Translate } from '@fitout/ui/i18n.ts';
+import { Diagnostics, type Problem } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Empty } from '@fitout/ui/parts/states.tsx';
+import { Changes, Headline, Unpredicted } from '@fitout/ui/views/Impact.tsx';
 import { keyOf, type Operand } from '../cluster/models.ts';
 import { Hidden } from '../parts/access.tsx';
 import { isBehind, isStuck } from '../parts/status.tsx';

@@ -1,8 +1,8 @@
 import { Alert, Button, Checkbox, Modal, ModalBody, ModalFooter, ModalHeader } from '@patternfly/react-core';
 import * as React from 'react';
-import { toError, useAnswer } from '../../../ui/src/core/use-answer.ts';
-import { useT, type Translate } from '../../../ui/src/i18n.ts';
-import { Loading } from '../../../ui/src/parts/states.tsx';
+import { toError, useAnswer } from '@fitout/ui/core/use-answer.ts';
+import { useT, type Translate } from '@fitout/ui/i18n.ts';
+import { Loading } from '@fitout/ui/parts/states.tsx';
 import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
 import { Conflict, mayWrite, write } from './save.ts';

@@ -1,8 +1,8 @@
 // Asks the core what a configuration's edits would do.
 
-import { callCore } from '../../../ui/src/core/client.ts';
-import type { Diagnostic, Diff, Review } from '../../../ui/src/core/types.ts';
-import type { Problem } from '../../../ui/src/parts/Diagnostics.tsx';
+import { callCore } from '@fitout/ui/core/client.ts';
+import type { Diagnostic, Diff, Review } from '@fitout/ui/core/types.ts';
+import type { Problem } from '@fitout/ui/parts/Diagnostics.tsx';
 import { keyLines, yamlFile, type TextFile } from '../cluster/files.ts';
 import type { Gathered } from '../cluster/inputs.ts';
 import { idOf } from '../cluster/models.ts';

@@ -1,6 +1,6 @@
 // One configuration and everything that depends on it, as the cluster has them at one moment.
 
-import type { ClusterTarget } from '../../../ui/src/core/types.ts';
+import type { ClusterTarget } from '@fitout/ui/core/types.ts';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
 import { configurationsOf, getOne, listAll, orForbidden, type Cluster, type Gathered } from '../cluster/inputs.ts';
 import { BlueprintModel, ConfigMapModel, OperandModel, type ConfigMap, type Operand } from '../cluster/models.ts';

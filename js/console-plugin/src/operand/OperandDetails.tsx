@@ -10,14 +10,14 @@ import {
   Title,
 } from '@patternfly/react-core';
 import * as React from 'react';
-import type { Answer } from '../../../ui/src/core/use-answer.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Loading } from '../../../ui/src/parts/states.tsx';
-import { Capabilities } from '../../../ui/src/views/Capabilities.tsx';
-import { Certificates } from '../../../ui/src/views/Certificates.tsx';
-import { Images } from '../../../ui/src/views/Images.tsx';
-import { Manifests } from '../../../ui/src/views/Manifests.tsx';
-import { Upgrade } from '../../../ui/src/views/Upgrade.tsx';
+import type { Answer } from '@fitout/ui/core/use-answer.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Loading } from '@fitout/ui/parts/states.tsx';
+import { Capabilities } from '@fitout/ui/views/Capabilities.tsx';
+import { Certificates } from '@fitout/ui/views/Certificates.tsx';
+import { Images } from '@fitout/ui/views/Images.tsx';
+import { Manifests } from '@fitout/ui/views/Manifests.tsx';
+import { Upgrade } from '@fitout/ui/views/Upgrade.tsx';
 import { keyOf, OPERAND, OPERAND_REFERENCE, type Operand } from '../cluster/models.ts';
 import { useOperand } from '../cluster/use-operands.ts';
 import {

@@ -1,9 +1,9 @@
 import { Alert, DescriptionList, Grid, GridItem, Title } from '@patternfly/react-core';
 import * as React from 'react';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Diagnostics } from '../../../ui/src/parts/Diagnostics.tsx';
-import { Message, ObjectName } from '../../../ui/src/parts/names.tsx';
-import { Paged } from '../../../ui/src/parts/Paged.tsx';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Diagnostics } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Message, ObjectName } from '@fitout/ui/parts/names.tsx';
+import { Paged } from '@fitout/ui/parts/Paged.tsx';
 import { BLUEPRINT, configurationPath, type Operand } from '../cluster/models.ts';
 import { Link, ResourceLink, Timestamp } from '../console.ts';
 import { currentCondition, StateLabel, stateOf } from '../parts/status.tsx';

@@ -2,12 +2,12 @@
 
 import { Alert, Button } from '@patternfly/react-core';
 import * as React from 'react';
-import { callCore } from '../../../ui/src/core/client.ts';
-import type { OperandPlan, Preview, Request } from '../../../ui/src/core/types.ts';
-import { useAnswer, type Answer } from '../../../ui/src/core/use-answer.ts';
-import { useLanguage, useT } from '../../../ui/src/i18n.ts';
-import { Diagnostics } from '../../../ui/src/parts/Diagnostics.tsx';
-import { Answered, Empty } from '../../../ui/src/parts/states.tsx';
+import { callCore } from '@fitout/ui/core/client.ts';
+import type { OperandPlan, Preview, Request } from '@fitout/ui/core/types.ts';
+import { useAnswer, type Answer } from '@fitout/ui/core/use-answer.ts';
+import { useLanguage, useT } from '@fitout/ui/i18n.ts';
+import { Diagnostics } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Answered, Empty } from '@fitout/ui/parts/states.tsx';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
 import { configurationsOf, getOne, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel, idOf, type Blueprint, type Operand } from '../cluster/models.ts';

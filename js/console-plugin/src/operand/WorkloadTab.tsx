@@ -3,10 +3,10 @@
 import { Alert, PageSection } from '@patternfly/react-core';
 import { CubesIcon } from '@patternfly/react-icons';
 import * as React from 'react';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Empty, Loading } from '../../../ui/src/parts/states.tsx';
-import { Certificates } from '../../../ui/src/views/Certificates.tsx';
-import { Images } from '../../../ui/src/views/Images.tsx';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Empty, Loading } from '@fitout/ui/parts/states.tsx';
+import { Certificates } from '@fitout/ui/views/Certificates.tsx';
+import { Images } from '@fitout/ui/views/Images.tsx';
 import { idOf, keyOf, type Operand, type Resource } from '../cluster/models.ts';
 import { useLastReal, useOperand } from '../cluster/use-operands.ts';
 import { WhenLoaded } from '../parts/access.tsx';

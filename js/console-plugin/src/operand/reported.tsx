@@ -9,11 +9,11 @@ import {
 } from '@patternfly/react-core';
 import { Table, Tbody, Td, Th, Thead, Tr } from '@patternfly/react-table';
 import * as React from 'react';
-import type { ImageStatus } from '../../../ui/src/core/types.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { RuleLabel } from '../../../ui/src/parts/labels.tsx';
-import { commonName, ImageName, Message, ObjectName } from '../../../ui/src/parts/names.tsx';
-import { Paged } from '../../../ui/src/parts/Paged.tsx';
+import type { ImageStatus } from '@fitout/ui/core/types.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { RuleLabel } from '@fitout/ui/parts/labels.tsx';
+import { commonName, ImageName, Message, ObjectName } from '@fitout/ui/parts/names.tsx';
+import { Paged } from '@fitout/ui/parts/Paged.tsx';
 import type { Operand } from '../cluster/models.ts';
 import { NextExpiry } from '../parts/status.tsx';
 

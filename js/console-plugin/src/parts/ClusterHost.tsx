@@ -2,16 +2,16 @@
 
 import { Modal, ModalBody, ModalHeader } from '@patternfly/react-core';
 import * as React from 'react';
-import type { Location } from '../../../ui/src/core/types.ts';
-import { HostContext, parseId, type Host, type ObjectRef } from '../../../ui/src/host.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Loading } from '../../../ui/src/parts/states.tsx';
+import type { Location } from '@fitout/ui/core/types.ts';
+import { HostContext, parseId, type Host, type ObjectRef } from '@fitout/ui/host.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Loading } from '@fitout/ui/parts/states.tsx';
 import type { TextFile } from '../cluster/files.ts';
 import { ResourceLink } from '../console.ts';
-import '../../../ui/src/fitout.css';
+import '@fitout/ui/fitout.css';
 import '../plugin.css';
 
-const Editor = React.lazy(async () => ({ default: (await import('../../../ui/src/editor/Editor.tsx')).Editor }));
+const Editor = React.lazy(async () => ({ default: (await import('@fitout/ui/editor/Editor.tsx')).Editor }));
 
 /** An id has no version, so only groups with a single one are linked. */
 const VERSIONS = new Map([

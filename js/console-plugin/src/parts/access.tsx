@@ -3,11 +3,11 @@
 import { Alert } from '@patternfly/react-core';
 import { BanIcon, CubesIcon, SearchIcon } from '@patternfly/react-icons';
 import * as React from 'react';
-import { toError } from '../../../ui/src/core/use-answer.ts';
-import { parseId } from '../../../ui/src/host.ts';
-import { useT } from '../../../ui/src/i18n.ts';
-import { Paged } from '../../../ui/src/parts/Paged.tsx';
-import { Empty, Failure, Loading } from '../../../ui/src/parts/states.tsx';
+import { toError } from '@fitout/ui/core/use-answer.ts';
+import { parseId } from '@fitout/ui/host.ts';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Paged } from '@fitout/ui/parts/Paged.tsx';
+import { Empty, Failure, Loading } from '@fitout/ui/parts/states.tsx';
 import { statusOf } from '../cluster/models.ts';
 import type { Watched } from '../cluster/use-operands.ts';
 

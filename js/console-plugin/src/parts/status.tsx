@@ -10,10 +10,10 @@ import {
   TrashIcon,
 } from '@patternfly/react-icons';
 import * as React from 'react';
-import type { Code, StatusCondition } from '../../../ui/src/core/types.ts';
-import { useT, type Translate } from '../../../ui/src/i18n.ts';
-import { SeverityIcon } from '../../../ui/src/parts/Diagnostics.tsx';
-import { Expiry } from '../../../ui/src/parts/names.tsx';
+import type { Code, StatusCondition } from '@fitout/ui/core/types.ts';
+import { useT, type Translate } from '@fitout/ui/i18n.ts';
+import { SeverityIcon } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Expiry } from '@fitout/ui/parts/names.tsx';
 import { OPERAND, type Operand } from '../cluster/models.ts';
 import { ResourceLink } from '../console.ts';
 
