@@ -5,7 +5,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { filesUnder } from './files.js';
-import { once, run } from './run.js';
+import { isDone, once, run } from './run.js';
 import { root, toolEnv } from './tools.js';
 
 const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
@@ -17,13 +17,23 @@ export const wasmEnv = {
   CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo`,
 };
 
-/** Writes pkg/wasm. @param {'wasm' | 'dev'} profile */
-export function buildWasm(profile = 'wasm') {
+const WASM_STAMP = join(root, 'pkg/wasm/.stamp');
+
+/** @param {'wasm' | 'dev'} profile */
+function wasmInputs(profile) {
   const inputs = createHash('sha256').update(profile);
   for (const path of ['Cargo.toml', 'Cargo.lock', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
     inputs.update(path).update(readFileSync(join(root, path)));
   }
-  once(join(root, 'pkg/wasm/.stamp'), inputs.digest('hex'), () => {
+  return inputs.digest('hex');
+}
+
+/** Whether pkg/wasm is the optimised build of the present source. */
+export const hasOptimisedWasm = () => isDone(WASM_STAMP, wasmInputs('wasm'));
+
+/** Writes pkg/wasm. @param {'wasm' | 'dev'} profile */
+export function buildWasm(profile = 'wasm') {
+  once(WASM_STAMP, wasmInputs(profile), () => {
     const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
     run(
       'wasm-pack',

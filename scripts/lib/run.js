@@ -28,13 +28,20 @@ export function run(command, args, options = {}) {
 }
 
 /**
- * Does `work` unless `stamp` shows that it was last finished for the same `inputs`.
+ * Whether `stamp` shows that its work was last finished for the same `inputs`.
+ * @param {string} stamp
+ * @param {string} inputs
+ */
+export const isDone = (stamp, inputs) => existsSync(stamp) && readFileSync(stamp, 'utf8') === inputs;
+
+/**
+ * Does `work` unless it {@link isDone}.
  * @param {string} stamp
  * @param {string} inputs
  * @param {() => void} work
  */
 export function once(stamp, inputs, work) {
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === inputs) return;
+  if (isDone(stamp, inputs)) return;
   rmSync(stamp, { force: true });
   work();
   mkdirSync(dirname(stamp), { recursive: true });

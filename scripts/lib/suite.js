@@ -1,0 +1,28 @@
+// The steps of `npm test`.
+
+import { filesUnder } from './files.js';
+
+const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--test', 'wasm'];
+export const TS_PROJECTS = [
+  'tsconfig.json',
+  ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json')),
+];
+
+/** @satisfies {import('./steps.js').Steps} */
+export const SUITE = {
+  rustfmt: [['cargo', 'fmt', '--check']],
+  clippy: [
+    ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
+    ['cargo', 'clippy', '--locked', '--lib', ...WASM, '--', '--deny', 'warnings'],
+  ],
+  rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
+  wasm: [['cargo', 'test', '--locked', ...WASM]],
+  build: [
+    ['cargo', 'build', '--locked'],
+    [process.execPath, 'scripts/build.js'],
+  ],
+  prettier: [['prettier', '--check', '.']],
+  eslint: [['eslint', '--max-warnings', '0', '.']],
+  tsc: TS_PROJECTS.map((project) => ['tsc', '--project', project]),
+  js: [[process.execPath, 'scripts/test-js.js']],
+};
