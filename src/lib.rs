@@ -17,7 +17,6 @@ mod capability;
 mod commands;
 mod config;
 #[cfg(any(target_arch = "wasm32", test))]
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "only the Wasm runs a controller"))]
 mod controller;
 mod diagnostic;
 mod diff;

@@ -1,4 +1,4 @@
-//! The API server, as data: the calls that a host is asked to make, and what came of them.
+//! The API server, as data: the calls that a host is asked to make, and their answers.
 
 use crate::diagnostic::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde_json::Value;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-pub struct ClusterTarget {
+pub struct ObjectRef {
     /// `group/Kind/namespace/name`.
     pub id: String,
     pub group: String,
@@ -20,24 +20,24 @@ pub struct ClusterTarget {
     pub name: String,
 }
 
-impl ClusterTarget {
-    pub(super) fn new(id: &str, api_version: &str) -> Self {
+impl ObjectRef {
+    pub fn new(id: &str, api_version: &str) -> Self {
         let mut parts = id.splitn(4, '/').map(str::to_owned);
         let mut next = || parts.next().unwrap_or_default();
         let version = api_version.rsplit('/').next().unwrap_or_default().to_owned();
         Self { id: id.to_owned(), group: next(), version, kind: next(), namespace: next(), name: next() }
     }
 
-    pub(super) fn api_version(&self) -> String {
+    pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
     }
 
-    pub(super) fn is(&self, group: &str, kind: &str) -> bool {
+    pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group == group && self.kind == kind
     }
 }
 
-impl std::fmt::Display for ClusterTarget {
+impl std::fmt::Display for ObjectRef {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.namespace.as_str() {
             "" => write!(out, "{} {}", self.kind, self.name),
@@ -49,12 +49,12 @@ impl std::fmt::Display for ClusterTarget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-pub enum ClusterVerb {
+pub enum Verb {
     Get,
     /// A forced server-side apply.
     Apply,
-    /// The same, as a dry run.
-    Rehearse,
+    /// A forced server-side apply that the server checks and does not store.
+    DryRun,
     Delete,
     /// A JSON patch.
     Patch,
@@ -66,11 +66,11 @@ pub enum ClusterVerb {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-pub struct ClusterCall {
-    /// To be given back with the answer.
-    pub slot: usize,
-    pub verb: ClusterVerb,
-    pub target: ClusterTarget,
+pub struct ApiCall {
+    /// Tells the calls of one batch apart. The host gives it back with the answer.
+    pub index: usize,
+    pub verb: Verb,
+    pub target: ObjectRef,
     /// The user to impersonate. Without one, the controller asks as itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
@@ -81,15 +81,15 @@ pub struct ClusterCall {
     pub body: Option<String>,
 }
 
-impl ClusterCall {
-    pub(super) fn new(slot: usize, verb: ClusterVerb, target: &ClusterTarget, body: Option<&Value>) -> Self {
-        let body = body.map(|body| as_yaml_too(&body.to_string()));
-        Self { slot, verb, target: target.clone(), user: None, metadata_only: true, body }
+impl ApiCall {
+    pub fn new(index: usize, verb: Verb, target: &ObjectRef, body: Option<&Value>) -> Self {
+        let body = body.map(|body| escape_for_yaml(&body.to_string()));
+        Self { index, verb, target: target.clone(), user: None, metadata_only: true, body }
     }
 }
 
 /// Escapes the characters that JSON may hold bare, and that YAML refuses or folds. The server reads an apply as YAML.
-pub(super) fn as_yaml_too(json: &str) -> String {
+pub(super) fn escape_for_yaml(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for character in json.chars() {
         match character {
@@ -102,11 +102,11 @@ pub(super) fn as_yaml_too(json: &str) -> String {
     safe
 }
 
-/// What came of a call.
+/// The API server's answer to a call.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(tag = "is", rename_all = "kebab-case")]
-pub enum ClusterAnswer {
+#[serde(rename_all = "camelCase")]
+pub enum ApiAnswer {
     Response {
         status: u16,
         text: String,
@@ -117,7 +117,7 @@ pub enum ClusterAnswer {
     WrongScope,
 }
 
-/// An answer, read.
+/// An [`ApiAnswer`] with its body parsed.
 pub(super) enum Reply {
     Object(Value),
     Unserved,
@@ -125,12 +125,12 @@ pub(super) enum Reply {
     Refused(Refusal),
 }
 
-impl From<ClusterAnswer> for Reply {
-    fn from(answer: ClusterAnswer) -> Self {
+impl From<ApiAnswer> for Reply {
+    fn from(answer: ApiAnswer) -> Self {
         match answer {
-            ClusterAnswer::Unserved => Reply::Unserved,
-            ClusterAnswer::WrongScope => Reply::WrongScope,
-            ClusterAnswer::Response { status, text } => match serde_json::from_str::<Value>(&text) {
+            ApiAnswer::Unserved => Reply::Unserved,
+            ApiAnswer::WrongScope => Reply::WrongScope,
+            ApiAnswer::Response { status, text } => match serde_json::from_str::<Value>(&text) {
                 Ok(object) if status < 300 => Reply::Object(object),
                 Ok(failure) => Reply::Refused(Refusal { status, message: text_at(&failure, "/message").to_owned() }),
                 Err(_) => Reply::Refused(Refusal { status, message: format!("HTTP status {status}") }),
@@ -139,6 +139,7 @@ impl From<ClusterAnswer> for Reply {
     }
 }
 
+/// An answer with an error status.
 pub(super) struct Refusal {
     pub status: u16,
     pub message: String,
@@ -164,7 +165,7 @@ impl Refusal {
         self.status == 422 && PHRASES.iter().any(|phrase| self.message.contains(phrase))
     }
 
-    pub fn diagnose(&self, action: &str, target: &ClusterTarget) -> Diagnostic {
+    pub fn diagnose(&self, action: &str, target: &ObjectRef) -> Diagnostic {
         // The server quotes the values that it rejects.
         let secret = target.is("", "Secret") && self.is_invalid();
         let cause = if secret { "the API server finds it invalid" } else { &self.message };

@@ -1,95 +1,76 @@
-//! The controller's decisions: what to watch, what to write and when, and what to report.
+//! The controller's decisions: what to watch, which Operand to work on, what to write, and what to report.
 //!
-//! Nothing here does I/O. A [`Pass`] names the calls to make, and its host brings back the answers.
+//! Nothing here does I/O. The host gives each [`Event`] to [`Controller::step`], and carries out the [`Action`]s that
+//! come back. Two kinds of state machine sit behind that function:
+//!
+//! - The [`Scheduler`] knows a little about every Operand. It starts passes, and settles what concerns more than one
+//!   Operand: the rollout's slots, and objects that two of them plan.
+//! - A [`Pass`] is one attempt to bring one Operand up to date.
+//!
+//! They share no memory, and their messages to each other travel through the host. So the host can run the passes in
+//! a second [`Controller`], and throw that one away when a plan exhausts its memory or time.
 
 mod api;
-mod desired;
-mod health;
-mod install;
-mod item;
+mod clock;
+mod inputs;
 mod needs;
-mod order;
+mod outcome;
 mod owner;
-mod prune;
-mod removal;
-mod step;
-mod subject;
+mod pass;
+mod protocol;
+mod scheduler;
 #[cfg(test)]
 mod tests;
-mod verdict;
 mod watch;
 
-pub(crate) use crate::rollout::{ClusterPlace, next_in_line};
-use api::{ClusterAnswer, ClusterTarget};
-use desired::ClusterInput;
 pub(crate) use needs::{Needs, needs};
-use step::{ClusterClaim, ClusterStep};
-pub(crate) use watch::watch_list;
 
-use desired::Desired;
-use install::Install;
-use removal::Removal;
-use subject::Subject;
+use pass::Pass;
+use protocol::{Action, Event, PassEvent, PassId};
+use scheduler::Scheduler;
+use std::collections::BTreeMap;
+use watch::{Setup, watch_list};
 
-/// One attempt to bring an Operand's objects and status up to date.
-pub(crate) struct Pass {
-    /// What the plan looked up. If the host has not loaded all of it, it must do so and start another pass.
-    pub needs: Vec<ClusterTarget>,
-    work: Work,
+pub(crate) struct Controller {
+    setup: Setup,
+    scheduler: Scheduler,
+    passes: BTreeMap<PassId, Box<Pass>>,
 }
 
-enum Work {
-    Install(Box<Install>),
-    Removal(Box<Removal>),
-}
-
-impl Pass {
-    pub fn new(input: ClusterInput) -> Result<Self, serde_json::Error> {
-        let subject = Subject::read(&input.operand)?;
-        if subject.deleted_at.is_some() {
-            let blueprint = subject.blueprint_target();
-            let missing = input.obstacle.is_none() && input.source(&blueprint.id).is_none();
-            let removal = Removal::new(subject, &input.setup.system_namespace, missing, &input.now);
-            return Ok(Self { needs: vec![blueprint], work: Work::Removal(removal.into()) });
-        }
-        let desired = Desired::new(&input, &subject);
-        let needs = desired.needs.clone();
-        Ok(Self { needs, work: Work::Install(Install::new(subject, desired, input.setup, input.now).into()) })
+impl Controller {
+    pub fn new(setup: Setup) -> Self {
+        Self { scheduler: Scheduler::new(setup.resync), passes: BTreeMap::new(), setup }
     }
 
-    /// The ids of the planned objects.
-    pub fn claims(&self) -> Vec<String> {
-        match &self.work {
-            Work::Install(install) => install.claims(),
-            Work::Removal(_) => Vec::new(),
+    /// `now` is in milliseconds since 1970.
+    pub fn step(&mut self, event: Event, now: i64) -> Vec<Action> {
+        match event {
+            Event::Scheduler(event) => self.scheduler.step(event, now),
+            Event::Pass { id, event } => self.step_pass(id, event, now),
+            Event::Blueprints(blueprints) => vec![Action::Watch { list: watch_list(&self.setup, &blueprints) }],
         }
     }
 
-    /// To be asked once the step before it is done.
-    pub fn next(&mut self) -> ClusterStep {
-        match &mut self.work {
-            Work::Install(install) => install.next(),
-            Work::Removal(removal) => removal.next(),
+    /// [`Self::step`] for an event in JSON.
+    pub fn step_json(&mut self, json: String, now: i64) -> Vec<Action> {
+        let event = serde_json::from_str(&json);
+        // The text may hold megabytes of ConfigMaps, and planning needs the room.
+        drop(json);
+        match event {
+            Ok(event) => self.step(event, now),
+            Err(error) => vec![Action::Reject { message: format!("the event is malformed: {error}") }],
         }
     }
 
-    pub fn admit(&mut self, others: &[ClusterPlace]) -> ClusterPlace {
-        match &mut self.work {
-            Work::Install(install) => install.admit(others),
-            Work::Removal(_) => ClusterPlace::default(),
+    fn step_pass(&mut self, id: PassId, event: PassEvent, now: i64) -> Vec<Action> {
+        let (pass, actions) = match (self.passes.remove(&id), event) {
+            (None, PassEvent::Start(start)) => Pass::start(id, start),
+            (Some(pass), event) => pass.step(event, &self.setup, now),
+            (None, _) => Pass::unexpected_event(id),
+        };
+        if let Some(pass) = pass {
+            self.passes.insert(id, pass.into());
         }
-    }
-
-    pub fn contest(&mut self, claims: &[ClusterClaim]) {
-        if let Work::Install(install) = &mut self.work {
-            install.contest(claims);
-        }
-    }
-
-    pub fn answer(&mut self, slot: usize, answer: ClusterAnswer) {
-        match &mut self.work {
-            Work::Install(install) => install.answer(slot, answer.into()),
-            Work::Removal(removal) => removal.answer(slot, answer.into()),
-        }
+        actions
     }
 }

@@ -1,9 +1,8 @@
 //! What a request over many Operands reads from a cluster. The console plugin loads that as its user.
 
-use super::api::ClusterTarget;
-use super::watch::source_for;
-use crate::input::Inputs;
-use crate::input::LoadedBlueprint;
+use super::api::ObjectRef;
+use super::inputs::{Input, Watching};
+use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::Request;
 use crate::object::Id;
 use crate::plan::Run;
@@ -14,7 +13,7 @@ use serde::Serialize;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Needs {
     /// What it looked up, found or not. Load what is new and ask again, until nothing is.
-    pub targets: Vec<ClusterTarget>,
+    pub targets: Vec<ObjectRef>,
     pub configurations: Vec<ConfigurationOf>,
 }
 
@@ -23,17 +22,24 @@ pub struct Needs {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ConfigurationOf {
     pub blueprint: String,
-    pub target: ClusterTarget,
+    pub target: ObjectRef,
+}
+
+/// The caller has chosen the Blueprints already, so they are never asked for.
+fn target_for(id: &Id) -> Option<ObjectRef> {
+    let input = Input::for_lookup(id).ok()??;
+    (input.kind.watch != Watching::AsBlueprints).then_some(input.target)
 }
 
 pub(crate) fn needs(request: &Request) -> Needs {
     let inputs = Inputs::read(request);
     Run::new(&inputs, request);
-    let mut targets: Vec<_> = inputs.context.looked_up.take().iter().filter_map(source_for).collect();
-    // Lookups of one kind all become the list of that kind.
+    let looked_up = inputs.context.looked_up.take();
+    let mut targets: Vec<_> = looked_up.iter().filter_map(target_for).collect();
+    // Several look-ups of one kind can become the same list.
     targets.dedup();
     let configuration = |LoadedBlueprint { blueprint, .. }: &LoadedBlueprint| {
-        let target = source_for(&Id::config_map(&inputs.system_namespace, &blueprint.config_map()))?;
+        let target = target_for(&Id::config_map(&inputs.system_namespace, &blueprint.config_map()))?;
         Some(ConfigurationOf { blueprint: blueprint.name.clone(), target })
     };
     Needs { targets, configurations: inputs.blueprints.iter().filter_map(configuration).collect() }

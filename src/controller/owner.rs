@@ -13,7 +13,7 @@ pub(super) fn owner(object: &Value) -> Option<&str> {
     object.pointer("/metadata/annotations")?.get(OWNER)?.as_str()
 }
 
-/// The marker names no UID, so an Operand that is created again finds its objects.
+/// The annotation holds no UID, so an Operand that is created again under the same name adopts its objects.
 pub(super) fn mark(manifest: &mut Value, operand: &str) {
     set_json(manifest, &["metadata", "annotations", OWNER], operand.into());
     set_json(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
@@ -23,7 +23,7 @@ fn is_ours(entry: &Value) -> bool {
     text_at(entry, "/manager") == FIELD_MANAGER && text_at(entry, "/operation") == "Apply"
 }
 
-/// Whoever else has set `replicas`: an autoscaler, or someone who scaled by hand.
+/// The other field manager that has set `replicas`, such as an autoscaler or `kubectl scale`.
 pub(super) fn replicas_manager(live: &Value) -> Option<&str> {
     list_at(live, "/metadata/managedFields")
         .iter()

@@ -1,4 +1,4 @@
-import type { ClusterAnswer, ClusterCall, ClusterVerb } from '../../../pkg/wasm/fitout.js';
+import type { ApiAnswer, ApiCall, Verb } from '../../../pkg/wasm/fitout.js';
 import { acceptMetadata, type Api, ApiError, type ApiRequest } from './kube/api.ts';
 import { type Discovery, isSegment, pathOf, type Resource, strayNotFound } from './kube/discovery.ts';
 
@@ -10,23 +10,21 @@ export interface Cluster {
 const APPLY = { fieldManager: 'fitout', force: 'true' };
 const OWN_WRITE = { fieldManager: 'fitout-controller' };
 
-const VERBS: Record<ClusterVerb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
+const VERBS: Record<Verb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
   get: { method: 'GET' },
   apply: { method: 'PATCH', type: 'application/apply-patch+yaml', query: APPLY },
-  rehearse: { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
+  'dry-run': { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
   delete: { method: 'DELETE' },
   patch: { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE },
   'patch-status': { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE, suffix: '/status' },
 };
 
-const refusal = (status: number, message: string): ClusterAnswer => ({
-  is: 'response',
-  status,
-  text: JSON.stringify({ message }),
+const refusal = (status: number, message: string): ApiAnswer => ({
+  response: { status, text: JSON.stringify({ message }) },
 });
 
 /** Makes one of the core's calls. Only a failure to reach the server is thrown. */
-export async function perform(cluster: Cluster, call: Omit<ClusterCall, 'slot'>): Promise<ClusterAnswer> {
+export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): Promise<ApiAnswer> {
   const { namespace, name } = call.target;
   // Such a name would address some other path. No object can have it.
   if (!isSegment(name) || (namespace !== '' && !isSegment(namespace))) return refusal(404, 'its name is not valid');
@@ -37,8 +35,8 @@ export async function perform(cluster: Cluster, call: Omit<ClusterCall, 'slot'>)
     if (error instanceof ApiError) return refusal(error.status, error.message);
     throw error;
   }
-  if (!resource) return { is: 'unserved' };
-  if (resource.namespaced !== (namespace !== '')) return { is: 'wrong-scope' };
+  if (!resource) return 'unserved';
+  if (resource.namespaced !== (namespace !== '')) return 'wrongScope';
 
   const { method, query, type, suffix = '' } = VERBS[call.verb];
   const headers = {
@@ -48,7 +46,7 @@ export async function perform(cluster: Cluster, call: Omit<ClusterCall, 'slot'>)
   };
   const path = pathOf(resource, namespace, name) + suffix;
   const response = await cluster.api.send({ method, path, query, headers, body: call.body });
-  if (response.status !== 404 || /"reason": ?"NotFound"/.test(response.text)) return { is: 'response', ...response };
+  if (response.status !== 404 || /"reason": ?"NotFound"/.test(response.text)) return { response };
   cluster.discovery.forget(resource);
-  return { is: 'response', ...strayNotFound(path) };
+  return { response: strayNotFound(path) };
 }

@@ -1,49 +1,52 @@
 import type {
-  ClusterOutcome,
-  ClusterSetup,
-  ClusterTarget,
-  ClusterWatch,
-  ClusterWatchList,
+  Action,
+  OperandSample,
+  PassReport,
+  SchedulerEvent,
+  WatchSpec,
 } from '../../../pkg/wasm/fitout.js';
-import type { Core } from './core.ts';
-import { announce } from './events.ts';
-import type { Api, KubeObject } from './kube/api.ts';
+import { changeEvent } from './changes.ts';
+import type { Core, Instance } from './core.ts';
+import { recordEvent } from './events.ts';
+import type { Api } from './kube/api.ts';
 import { Discovery } from './kube/discovery.ts';
 import type { WatchState } from './kube/watch.ts';
+import { Loader } from './loader.ts';
 import { describe, type Log } from './log.ts';
-import { Operand, type OperandObject } from './operands.ts';
 import type { Options } from './options.ts';
-import { Planner } from './planner.ts';
+import { type PassAction, Passes } from './passes.ts';
 import { Queue } from './queue.ts';
-import { Reconciler } from './reconciler.ts';
+import { Sandbox } from './sandbox.ts';
 import { Sources } from './sources.ts';
 import { backoff, jitter, pause } from './timing.ts';
 import { Watches } from './watches.ts';
 
 const WORKERS = 4;
-const LONGEST_BACKOFF = 60_000;
-/** Answering each change at once would have two controllers restart pods as fast as they can. */
-const PAUSE_IN_A_FIGHT = 15_000;
 const SWEEP_EVERY = 30_000;
 
 export interface Surroundings {
   core: Core;
-  options: Options;
+  options: Pick<Options, 'systemNamespace' | 'watchNamespace' | 'resync' | 'watchTimeout'>;
   log: Log;
   reconciled(result: string, seconds: number): void;
 }
 
-/** One term as the leader: it turns what the watches report into passes, until the signal. */
+/** One term as the leader. Until the signal, it reports events to the core and carries out the core's actions. */
 export class Controller {
-  readonly operands = new Map<string, Operand>();
   readonly watches: Watches;
-  readonly queue = new Queue(WORKERS, (key) => this.#work(key));
+  readonly queue = new Queue(WORKERS, (operand) => this.#work(operand));
   /** The first lists have ended. */
   started = false;
-  readonly #setup: ClusterSetup;
+  readonly #scheduler: Instance;
+  readonly #sandbox: Sandbox;
   readonly #sources: Sources;
-  readonly #reconciler: Reconciler;
-  readonly #listing = new Queue(1, () => this.#updateWatchList());
+  readonly #loader: Loader;
+  readonly #passes: Passes;
+  readonly #blueprintLoads = new Queue(1, () => this.#loadBlueprints());
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  /** For each Operand that a worker has taken, the function that frees the worker. */
+  readonly #workers = new Map<string, (report: PassReport | undefined) => void>();
+  #samples: OperandSample[] = [];
 
   constructor(
     private readonly api: Api,
@@ -51,49 +54,108 @@ export class Controller {
     private readonly around: Surroundings,
   ) {
     const { core, options, log } = around;
+    const { systemNamespace, watchNamespace, resync, watchTimeout } = options;
+    const setup = { systemNamespace, watchNamespace, resync };
     const cluster = { api, discovery: new Discovery(api) };
-    this.#setup = { systemNamespace: options.systemNamespace, watchNamespace: options.watchNamespace };
+    this.#scheduler = core.instantiate(setup);
+    this.#sandbox = new Sandbox(core, setup);
     this.#sources = new Sources(cluster);
     this.watches = new Watches(
-      { ...cluster, log, timeout: options.watchTimeout },
+      { ...cluster, log, timeout: watchTimeout },
       {
-        changed: (watch, id, object) => this.#changed(watch, id, object),
+        changed: (watch, id, object) => this.#step(changeEvent(watch, id, object)),
         stateChanged: (watch, state) => this.#stateChanged(watch, state),
       },
     );
-    const planner = new Planner(core, this.#setup, cluster, this.#sources, this.watches);
-    this.#reconciler = new Reconciler(planner, cluster, this.operands, log);
+    this.#loader = new Loader(cluster, this.#sources, this.watches);
+    this.#passes = new Passes(this.#sandbox, cluster, this.#loader, (event) => this.#step(event));
   }
 
   async run(): Promise<void> {
-    this.watches.set(this.#watchList([]).watches);
-    while (!this.signal.aborted && (!this.watches.listed || this.#listing.size > 0)) await pause(20, this.signal);
+    this.#perform(this.#sandbox.stepBlueprints([]));
+    while (!this.signal.aborted && (!this.watches.listed || this.#blueprintLoads.size > 0)) {
+      await pause(20, this.signal);
+    }
     if (!this.signal.aborted) {
       this.started = true;
-      this.around.log.info('the first lists have ended', { operands: this.operands.size });
+      this.#step('synced');
+      this.around.log.info('the first lists have ended', { operands: this.samples().length });
       this.queue.open();
     }
     while (!this.signal.aborted) {
       await pause(SWEEP_EVERY, this.signal);
-      this.#sources.sweep([...this.operands.values()].flatMap(({ needs }) => needs));
+      this.#step('cacheSweepDue');
     }
-    await Promise.all([this.queue.close(), this.#listing.close()]);
+    await Promise.all([this.queue.close(), this.#blueprintLoads.close()]);
     this.watches.set([]);
-    for (const operand of this.operands.values()) clearTimeout(operand.timer);
+    for (const timer of this.#timers.values()) clearTimeout(timer);
   }
 
-  async #updateWatchList(): Promise<void> {
+  /** What the metrics say of each Operand. */
+  samples(): OperandSample[] {
+    this.#step('metricsWanted');
+    return this.#samples.splice(0);
+  }
+
+  #step(event: SchedulerEvent): void {
+    this.#perform(this.#scheduler.step({ scheduler: event }));
+  }
+
+  #perform(actions: Action[]): void {
+    for (const action of actions) {
+      if ('pass' in action) this.#passes.perform(action);
+      else this.#performOwn(action);
+    }
+  }
+
+  #performOwn(action: Exclude<Action, PassAction>): void {
+    switch (action.do) {
+      case 'watch':
+        this.#step({ clusterScoped: action.list.clusterScoped });
+        this.watches.set(action.list.watches);
+        break;
+      case 'loadBlueprints':
+        this.#blueprintLoads.add('');
+        break;
+      case 'enqueue':
+        this.queue.add(action.operand, action.lane);
+        break;
+      case 'setTimer':
+        this.#setTimer(action.operand, Math.min(jitter(action.after), action.latest ?? Infinity));
+        break;
+      case 'clearTimer':
+        clearTimeout(this.#timers.get(action.operand));
+        this.#timers.delete(action.operand);
+        break;
+      case 'done':
+        this.#workers.get(action.operand)?.(action.report ?? undefined);
+        break;
+      case 'warn':
+        this.around.log.warn(action.message, { operand: action.operand, error: action.error ?? undefined });
+        break;
+      case 'metrics':
+        this.#samples = action.operands;
+        break;
+      case 'keepCached':
+        this.#sources.keepOnly(action.ids);
+        break;
+      case 'reject':
+        this.around.log.error('the core has rejected an event', { error: action.message });
+        break;
+    }
+  }
+
+  #setTimer(operand: string, delay: number): void {
+    clearTimeout(this.#timers.get(operand));
+    if (this.signal.aborted) return;
+    const timer = setTimeout(() => this.#step({ timerFired: { operand } }), delay);
+    this.#timers.set(operand, timer);
+  }
+
+  async #loadBlueprints(): Promise<void> {
     for (let failures = 1; !this.signal.aborted; failures++) {
       try {
-        const members = this.watches.members('fitout.dev', 'Blueprint');
-        const blueprints: string[] = [];
-        for (const { target, version } of members === 'unreadable' ? [] : members) {
-          const source = await this.#sources.at(target, version);
-          if (source.is === 'present') blueprints.push(source.text());
-        }
-        const list = this.#watchList(blueprints);
-        this.#reconciler.clusterScoped = new Set(list.clusterScoped);
-        this.watches.set(list.watches);
+        this.#perform(this.#sandbox.stepBlueprints(await this.#loader.blueprints()));
         return;
       } catch (error) {
         this.around.log.warn('cannot read the Blueprints', { error: describe(error) });
@@ -102,141 +164,26 @@ export class Controller {
     }
   }
 
-  /** A Blueprint that stops the core is left out. Its own Operands report that. */
-  #watchList(blueprints: string[]): ClusterWatchList {
-    const list = (some: string[]) => this.around.core.watchList({ setup: this.#setup, blueprints: some });
-    const isHarmless = (blueprint: string) => {
-      try {
-        return Boolean(list([blueprint]));
-      } catch {
-        return false;
-      }
-    };
-    try {
-      return list(blueprints);
-    } catch {
-      return list(blueprints.filter(isHarmless));
-    }
+  #stateChanged({ name, role, kind, fieldSelector }: WatchSpec, state: WatchState): void {
+    const expected = state === 'live' || (state === 'unserved' && role === 'inputs');
+    this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: name });
+    if (role === 'blueprints' && state === 'live') this.#blueprintLoads.open();
+    this.#step({ watchStateChanged: { kind, selector: fieldSelector } });
   }
 
-  #stateChanged(watch: ClusterWatch, state: WatchState): void {
-    const expected = state === 'live' || (state === 'unserved' && watch.role === 'sources');
-    this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: watch.name });
-    if (watch.role === 'blueprints' && state === 'live') this.#listing.open();
-    if (!this.started) return;
-    // No version shows that access was granted or taken away, or that an object was deleted before its watch began.
-    const isCovered = ({ kind, name }: ClusterTarget) =>
-      kind === watch.kind && [undefined, `metadata.name=${name}`].includes(watch.fieldSelector);
-    for (const operand of this.operands.values()) if (operand.needs.some(isCovered)) this.#prompt(operand);
-  }
-
-  #changed(watch: ClusterWatch, id: string, object?: KubeObject): void {
-    if (watch.role === 'operands') {
-      this.#operandChanged(id.split('/').slice(2).join('/'), object);
-      return;
-    }
-    if (watch.role === 'blueprints') this.#listing.add('');
-    const news = { id, version: object?.metadata.resourceVersion ?? '' };
-    const concerned = watch.role === 'owned' ? this.#owners(id, object) : this.#dependents(watch, id);
-    for (const operand of concerned) {
-      if (watch.role !== 'owned' && operand.seen.get(id) !== news.version) operand.claims = undefined;
-      operand.prompt(news);
-      if (watch.role !== 'owned' || !operand.isFoughtOver) this.queue.add(operand.key);
-    }
-  }
-
-  #owners(id: string, object?: KubeObject): Operand[] {
-    const marked = this.operands.get(object?.metadata.annotations?.['fitout.dev/owner'] ?? '');
-    return marked ? [marked] : [...this.operands.values()].filter(({ seen }) => seen.has(id));
-  }
-
-  /** Those that hold a place come first, so that a fix reaches them before anyone else moves. */
-  #dependents({ group, kind }: ClusterWatch, id: string): Operand[] {
-    const ids = [id, `${group}/${kind}//*`];
-    const dependents = [...this.operands.values()].filter(({ needs }) => needs.some((need) => ids.includes(need.id)));
-    return dependents.sort((a, b) => Number(b.place.holds) - Number(a.place.holds));
-  }
-
-  #operandChanged(key: string, object?: OperandObject): void {
-    const known = this.operands.get(key);
-    if (known && known.uid !== object?.metadata.uid) {
-      clearTimeout(known.timer);
-      this.operands.delete(key);
-      this.#callNextInLine(known.blueprint);
-    }
-    if (!object) return;
-    const operand = this.operands.get(key) ?? new Operand(object);
-    this.operands.set(key, operand);
-    const edition = `${object.metadata.generation ?? 0} ${object.metadata.deletionTimestamp ?? ''}`;
-    const finalizers = object.metadata.finalizers?.length ?? 0;
-    const lostFinalizer = finalizers < operand.finalizers;
-    operand.finalizers = finalizers;
-    if (edition === operand.edition && !lostFinalizer) return;
-    Object.assign(operand, { edition, claims: undefined, failures: 0 });
-    this.#prompt(operand, this.started || operand.place.holds ? 'urgent' : 'routine');
-  }
-
-  #prompt(operand: Operand, lane?: 'urgent' | 'routine'): void {
-    operand.prompt();
-    this.queue.add(operand.key, lane);
-  }
-
-  async #work(key: string): Promise<void> {
-    const operand = this.operands.get(key);
-    if (!operand?.takePrompts()) return;
+  async #work(operand: string): Promise<void> {
     const started = performance.now();
-    let outcome: ClusterOutcome | undefined;
-    let failure: string | undefined;
-    try {
-      outcome = await this.#reconciler.reconcile(operand);
-      failure = outcome?.failure;
-      if (outcome) await this.#absorb(operand, outcome);
-    } catch (error) {
-      failure = describe(error);
-      // It must not keep a free place from the next in line.
-      operand.place = { ...operand.place, waitsFor: undefined };
-    }
-    this.around.core.tidy();
+    const report = await new Promise<PassReport | undefined>((resolve) => {
+      this.#workers.set(operand, resolve);
+      this.#step({ dequeued: { operand } });
+    });
+    this.#workers.delete(operand);
+    if (!report) return;
+    for (const event of report.events) await recordEvent(this.api, this.around.log, report.operand, event);
     if (this.signal.aborted) return;
-    const result = failure === undefined ? (outcome?.state ?? 'removed') : 'error';
-    this.around.log[failure === undefined ? 'debug' : 'warn']('a pass ended', { operand: key, result, error: failure });
+    const error = report.failure ?? undefined;
+    const result = error === undefined ? report.state : 'error';
+    this.around.log[error === undefined ? 'debug' : 'warn']('a pass ended', { operand, result, error });
     this.around.reconciled(result, (performance.now() - started) / 1000);
-    this.#schedule(operand, outcome?.retry ?? failure !== undefined, outcome?.recheckAt);
-    this.#callNextInLine(operand.blueprint);
-  }
-
-  async #absorb(operand: Operand, outcome: ClusterOutcome): Promise<void> {
-    const { state, nextExpiry, lapsedOverrides } = outcome;
-    operand.place = outcome.place;
-    operand.report = { state, nextExpiry, lapsedOverrides };
-    for (const [id, version] of outcome.seen) operand.seen.set(id, version);
-    if (outcome.repaired) operand.countRepair();
-    if (outcome.repaired && operand.isFoughtOver) {
-      this.around.log.warn('something keeps changing applied objects, so repairs slow down', { operand: operand.key });
-    }
-    for (const event of outcome.events) await announce(this.api, this.around.log, operand, event);
-  }
-
-  #schedule(operand: Operand, retry: boolean, recheckAt?: string): void {
-    const { resync } = this.around.options;
-    operand.failures = retry ? operand.failures + 1 : 0;
-    const usual = retry ? backoff(operand.failures, Math.min(resync, LONGEST_BACKOFF)) : jitter(resync);
-    const untilRecheck = recheckAt === undefined ? Infinity : Math.max(Date.parse(recheckAt) - Date.now(), 0) + 1000;
-    const delay = Math.min(usual, untilRecheck, operand.isFoughtOver ? PAUSE_IN_A_FIGHT : Infinity);
-    clearTimeout(operand.timer);
-    if (this.operands.get(operand.key) !== operand) return;
-    operand.timer = setTimeout(() => this.#prompt(operand, 'routine'), delay);
-  }
-
-  #callNextInLine(blueprint: string): void {
-    const places = [...this.operands.values()]
-      .filter((operand) => operand.blueprint === blueprint)
-      .map(({ place }) => place);
-    if (places.every(({ waitsFor }) => waitsFor === undefined)) return;
-    const involved = places.filter(({ holds, waitsFor }) => holds || waitsFor !== undefined);
-    for (const key of this.around.core.nextInLine(involved)) {
-      const operand = this.operands.get(key);
-      if (operand) this.#prompt(operand);
-    }
   }
 }

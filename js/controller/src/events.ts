@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { ClusterEvent } from '../../../pkg/wasm/fitout.js';
+import type { OperandEvent, OperandId } from '../../../pkg/wasm/fitout.js';
 import type { Api } from './kube/api.ts';
 import { describe, type Log } from './log.ts';
-import type { Operand } from './operands.ts';
 
 /** Logs an event and records it on the Operand. One that cannot be recorded, as in a closing namespace, is only logged. */
-export async function announce(api: Api, log: Log, operand: Operand, event: ClusterEvent): Promise<void> {
-  const { key, namespace, name, uid } = operand;
+export async function recordEvent(api: Api, log: Log, operand: OperandId, event: OperandEvent): Promise<void> {
+  const { namespace, name, uid } = operand;
+  const key = `${namespace}/${name}`;
   log[event.warning ? 'warn' : 'info'](event.message, { operand: key, reason: event.reason });
   const now = new Date().toISOString();
   const body = JSON.stringify({

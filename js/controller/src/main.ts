@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import './memory.ts';
+import { readFileSync } from 'node:fs';
 import manifest from '../../../package.json' with { type: 'json' };
+import bindings from './bindings.js';
 import { Core } from './core.ts';
 import { createLog, describe } from './log.ts';
 import { parseOptions, USAGE } from './options.ts';
@@ -22,7 +24,8 @@ async function main(): Promise<number> {
   try {
     // Relative to the bundle, pkg/dist/controller.js.
     const file = new URL('../wasm/fitout_bg.wasm', import.meta.url);
-    await serve(new Core(file, Math.max(options.leaseDuration / 3, 5000)), options, log);
+    const module = new WebAssembly.Module(readFileSync(file));
+    await serve(new Core(module, bindings, Math.max(options.leaseDuration / 3, 5000)), options, log);
     return 0;
   } catch (error) {
     log.error('cannot run', { error: describe(error) });

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { OperandSample } from '../../../pkg/wasm/fitout.js';
 import type { Controller } from './controller.ts';
-import type { Operand } from './operands.ts';
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -35,12 +35,12 @@ export class Metrics {
     this.#perOperand(
       'fitout_lapsed_overrides',
       'Overrides for an earlier version.',
-      ({ report }) => report?.lapsedOverrides,
+      ({ metrics }) => metrics?.lapsedOverrides,
     );
     this.#perOperand(
       'fitout_certificate_expiry_timestamp_seconds',
       "When the bundle's next certificate expires.",
-      ({ report }) => (report?.nextExpiry === undefined ? undefined : Date.parse(report.nextExpiry) / 1000),
+      ({ metrics }) => (metrics?.nextExpiry === undefined ? undefined : Date.parse(metrics.nextExpiry) / 1000),
     );
   }
 
@@ -49,8 +49,8 @@ export class Metrics {
     this.#durations.observe(seconds);
   }
 
-  get #operands(): Operand[] {
-    return [...(this.leader()?.operands.values() ?? [])];
+  get #operands(): OperandSample[] {
+    return this.leader()?.samples() ?? [];
   }
 
   #states(): Sample[] {
@@ -58,7 +58,7 @@ export class Metrics {
     return [...new Set(operands.map(({ blueprint }) => blueprint))].flatMap((blueprint) =>
       STATES.map((state): Sample => {
         const counted = operands.filter(
-          (operand) => operand.blueprint === blueprint && operand.report?.state === state,
+          (operand) => operand.blueprint === blueprint && operand.metrics?.state === state,
         );
         return [{ blueprint, state }, counted.length];
       }),
@@ -66,11 +66,11 @@ export class Metrics {
   }
 
   /** The label is not `namespace`, which Prometheus gives the controller's own. */
-  #perOperand(name: string, help: string, measure: (operand: Operand) => number | undefined): void {
+  #perOperand(name: string, help: string, measure: (sample: OperandSample) => number | undefined): void {
     this.#gauge(name, help, ['operand'], () =>
-      this.#operands.flatMap((operand): Sample[] => {
-        const value = measure(operand);
-        return value === undefined ? [] : [[{ operand: operand.key }, value]];
+      this.#operands.flatMap((sample): Sample[] => {
+        const value = measure(sample);
+        return value === undefined ? [] : [[{ operand: sample.operand }, value]];
       }),
     );
   }

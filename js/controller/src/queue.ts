@@ -1,4 +1,4 @@
-/** Keys to work on. A key is held once however often it is added, and never worked on twice at a time. */
+/** Keys to work on, in the order and lanes that the core gives. A key is held once however often it is added, and never worked on twice at a time. */
 export class Queue {
   readonly #urgent = new Set<string>();
   readonly #routine = new Set<string>();

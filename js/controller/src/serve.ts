@@ -41,6 +41,7 @@ export async function serve(core: Core, options: Options, log: Log): Promise<voi
     const api = new Api(credentials, term, Math.min(REQUEST_TIMEOUT, options.watchTimeout * 2));
     leader = new Controller(api, term, { core, options, log, reconciled: metrics.reconciled.bind(metrics) });
     term.addEventListener('abort', () => (leader = undefined));
+    // This fails only on a bug, and then ends the process, so that a new one starts from what the cluster stores.
     void leader.run();
   });
   closed.abort();

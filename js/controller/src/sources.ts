@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
-import type { ClusterTarget } from '../../../pkg/wasm/fitout.js';
+import type { ObjectRef } from '../../../pkg/wasm/fitout.js';
 import { type Cluster, perform } from './calls.ts';
 import { ApiError, type KubeObject } from './kube/api.ts';
 
 export interface Present {
   is: 'present';
   version: string;
-  /** Of the text, roughly. */
-  size: number;
   /** JSON. */
   text: () => string;
 }
@@ -20,14 +18,15 @@ interface ConfigMap extends KubeObject {
 }
 
 /** Reads one object. A failure that is not about the object itself is thrown, so that it is never taken for absence. */
-export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly: boolean): Promise<Source> {
+export async function read(cluster: Cluster, target: ObjectRef, metadataOnly: boolean): Promise<Source> {
   const answer = await perform(cluster, { verb: 'get', target, metadataOnly });
-  if (answer.is !== 'response') throw new Error(`the API server does not serve kind ${target.kind}`);
-  if (answer.status === 404) return { is: 'absent' };
-  if (answer.status === 403) return { is: 'unreadable' };
-  if (answer.status !== 200) throw new ApiError(answer);
-  const version = (JSON.parse(answer.text) as KubeObject).metadata.resourceVersion;
-  return { is: 'present', version, size: answer.text.length, text: () => answer.text };
+  if (typeof answer === 'string') throw new Error(`the API server does not serve kind ${target.kind}`);
+  const { response } = answer;
+  if (response.status === 404) return { is: 'absent' };
+  if (response.status === 403) return { is: 'unreadable' };
+  if (response.status !== 200) throw new ApiError(response);
+  const version = (JSON.parse(response.text) as KubeObject).metadata.resourceVersion;
+  return { is: 'present', version, text: () => response.text };
 }
 
 /**
@@ -35,39 +34,39 @@ export async function read(cluster: Cluster, target: ClusterTarget, metadataOnly
  * watch that lags can delay a change but never cause a wrong plan. A body is fetched only when that version is new.
  */
 export class Sources {
-  readonly #held = new Map<string, Present>();
+  readonly #cache = new Map<string, Present>();
   /** A platform's CA bundle is the same in every namespace. */
   readonly #bodies = new Map<string, WeakRef<Buffer>>();
 
   constructor(private readonly cluster: Cluster) {}
 
-  async current(target: ClusterTarget): Promise<Source> {
-    const latest = this.#held.has(target.id) ? await read(this.cluster, target, true) : undefined;
+  async current(target: ObjectRef): Promise<Source> {
+    const latest = this.#cache.has(target.id) ? await read(this.cluster, target, true) : undefined;
     return this.at(target, latest?.is === 'present' ? latest.version : undefined);
   }
 
   /** The object at this version, or else as it is now. */
-  async at(target: ClusterTarget, version: string | undefined): Promise<Source> {
-    const held = this.#held.get(target.id);
-    if (held && held.version === version) return held;
+  async at(target: ObjectRef, version: string | undefined): Promise<Source> {
+    const cached = this.#cache.get(target.id);
+    if (cached && cached.version === version) return cached;
     const source = await read(this.cluster, target, false);
-    this.#held.delete(target.id);
+    this.#cache.delete(target.id);
     if (source.is !== 'present') return source;
     const kept = target.kind === 'ConfigMap' ? this.#share(source) : source;
-    this.#held.set(target.id, kept);
+    this.#cache.set(target.id, kept);
     return kept;
   }
 
-  /** Lets go of what no plan needs any more. */
-  sweep(needs: ClusterTarget[]): void {
-    const ids = new Set(needs.map(({ id }) => id));
-    for (const id of this.#held.keys()) {
-      if (!ids.has(id) && !ids.has(`${id.split('/', 2).join('/')}//*`)) this.#held.delete(id);
+  /** Drops all but these. The name `*` stands for a whole kind. */
+  keepOnly(needed: string[]): void {
+    const ids = new Set(needed);
+    for (const id of this.#cache.keys()) {
+      if (!ids.has(id) && !ids.has(`${id.split('/', 2).join('/')}//*`)) this.#cache.delete(id);
     }
     for (const [hash, body] of this.#bodies) if (!body.deref()) this.#bodies.delete(hash);
   }
 
-  /** A ConfigMap holds only strings, so nothing is lost by parsing it here. */
+  /** Keeps equal ConfigMap bodies once. A ConfigMap holds only strings, so nothing is lost by parsing it here. */
   #share(source: Present): Present {
     const { metadata, data, binaryData } = JSON.parse(source.text()) as ConfigMap;
     const fields = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', data, binaryData }).slice(1);
@@ -75,7 +74,7 @@ export class Sources {
     const body = this.#bodies.get(hash)?.deref() ?? Buffer.from(fields);
     this.#bodies.set(hash, new WeakRef(body));
     const head = JSON.stringify({ name: metadata.name, namespace: metadata.namespace, labels: metadata.labels });
-    return { is: 'present', version: source.version, size: body.length, text: joined(head, body) };
+    return { is: 'present', version: source.version, text: joined(head, body) };
   }
 }
 

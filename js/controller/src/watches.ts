@@ -1,19 +1,19 @@
-import type { ClusterTarget, ClusterWatch } from '../../../pkg/wasm/fitout.js';
+import type { ObjectRef, WatchSpec } from '../../../pkg/wasm/fitout.js';
 import type { KubeObject } from './kube/api.ts';
 import { Watch, type WatchEnvironment, type WatchState } from './kube/watch.ts';
 
 export interface WatchListener {
   /** Without an object, it is gone. */
-  changed(watch: ClusterWatch, id: string, object?: KubeObject): void;
-  stateChanged(watch: ClusterWatch, state: WatchState): void;
+  changed(watch: WatchSpec, id: string, object?: KubeObject): void;
+  stateChanged(watch: WatchSpec, state: WatchState): void;
 }
 
-const idOf = ({ group, kind }: ClusterWatch, namespace: string, name: string) =>
+const idOf = ({ group, kind }: WatchSpec, namespace: string, name: string) =>
   `${group}/${kind}/${namespace}/${name}`;
 
 /** Keeps exactly one watch open for each entry of the core's list. */
 export class Watches {
-  readonly #open = new Map<string, { wanted: ClusterWatch; watch: Watch }>();
+  readonly #open = new Map<string, { wanted: WatchSpec; watch: Watch }>();
 
   constructor(
     private readonly environment: WatchEnvironment,
@@ -34,7 +34,7 @@ export class Watches {
     return this.essentialsLive && this.all.every(({ state }) => state !== 'starting');
   }
 
-  set(list: ClusterWatch[]): void {
+  set(list: WatchSpec[]): void {
     const names = new Set(list.map(({ name }) => name));
     for (const [name, { watch }] of this.#open) {
       if (names.has(name)) continue;
@@ -47,7 +47,7 @@ export class Watches {
   }
 
   /** Every watched object of a kind, with its version. */
-  members(group: string, kind: string): { target: ClusterTarget; version: string }[] | 'unreadable' {
+  members(group: string, kind: string): { target: ObjectRef; version: string }[] | 'unreadable' {
     const open = [...this.#open.values()].filter(({ wanted }) => wanted.group === group && wanted.kind === kind);
     if (open.length === 0 || open.some(({ watch }) => watch.state === 'starting')) {
       throw new Error(`the first list of kind ${kind} has not ended`);
@@ -61,7 +61,7 @@ export class Watches {
     );
   }
 
-  #start(wanted: ClusterWatch): Watch {
+  #start(wanted: WatchSpec): Watch {
     const { listener } = this;
     return new Watch(
       wanted,

@@ -1,6 +1,6 @@
 //! The order in which kinds are applied. They are deleted in reverse.
 
-use super::api::ClusterTarget;
+use crate::controller::api::ObjectRef;
 use crate::object::Id;
 
 /// Objects of one stage are written together, once the stages before it are done.
@@ -17,7 +17,7 @@ pub(super) enum Stage {
     Interceptors,
 }
 
-pub(super) fn stage(target: &ClusterTarget) -> Stage {
+pub(super) fn stage(target: &ObjectRef) -> Stage {
     match (target.group.as_str(), target.kind.as_str()) {
         ("", "Namespace") | ("apiextensions.k8s.io", _) => Stage::Definitions,
         ("", "ServiceAccount" | "ResourceQuota" | "LimitRange")
@@ -30,6 +30,6 @@ pub(super) fn stage(target: &ClusterTarget) -> Stage {
     }
 }
 
-pub(super) fn is_spared(target: &ClusterTarget) -> bool {
+pub(super) fn is_never_deleted(target: &ObjectRef) -> bool {
     Id::new(&target.group, &target.kind, &target.namespace, &target.name).holds_data()
 }

@@ -1,43 +1,13 @@
-//! What a pass asks of its host, and how it ends.
+//! How a pass ends: the Operand's state, and the events to record on it.
 
-use super::api::{ClusterCall, ClusterTarget};
-use crate::rollout::ClusterPlace;
+use super::api::ObjectRef;
+use crate::rollout::RolloutSlot;
 use serde::{Deserialize, Serialize};
 
-/// The next thing for the host to do.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(tag = "do", rename_all = "kebab-case")]
-pub enum ClusterStep {
-    /// Give the places of the Blueprint's other Operands to `admit`, and keep the place that it returns.
-    Queue,
-    /// Give `contest` the other Operands that plan any of these objects.
-    Claim {
-        ids: Vec<String>,
-        namespaces: Vec<String>,
-    },
-    /// Make the calls, in any order, and give each answer to `answer`.
-    Call {
-        calls: Vec<ClusterCall>,
-    },
-    Finish {
-        outcome: ClusterOutcome,
-    },
-}
-
-/// An object that another Operand plans too.
-#[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct ClusterClaim {
-    pub id: String,
-    /// `NAMESPACE/NAME`.
-    pub operand: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-pub enum ClusterState {
+pub enum OperandState {
     Ready,
     #[default]
     Progressing,
@@ -46,51 +16,60 @@ pub enum ClusterState {
     Removed,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// What the scheduler learns from a pass that ran to its end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-pub struct ClusterOutcome {
-    pub state: ClusterState,
-    pub place: ClusterPlace,
-    pub events: Vec<ClusterEvent>,
-    /// No watch will tell when it is worth trying again, so do that after a pause.
+pub struct PassOutcome {
+    pub metrics: OperandMetrics,
+    pub slot: RolloutSlot,
+    pub events: Vec<OperandEvent>,
+    /// No watch will report that the cause of a fault has gone, so the Operand must be tried again after a pause.
     pub retry: bool,
     /// The plan had not changed, but an object had, and was put back.
     pub repaired: bool,
     /// Why the Operand itself could not be written.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
     /// When time alone changes the plan, in RFC 3339.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recheck_at: Option<String>,
+    /// The id and resourceVersion of each applied object, as the pass last saw it.
+    pub seen: Vec<(String, String)>,
+}
+
+/// What `/metrics` says of one Operand.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct OperandMetrics {
+    pub state: OperandState,
     /// When the bundle's next certificate expires, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry: Option<String>,
     pub lapsed_overrides: usize,
-    /// The id and resourceVersion of each object, as last seen. News of these versions calls for no other pass.
-    pub seen: Vec<(String, String)>,
+}
+
+impl From<OperandState> for OperandMetrics {
+    fn from(state: OperandState) -> Self {
+        Self { state, ..Self::default() }
+    }
 }
 
 /// A Kubernetes event on the Operand.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct ClusterEvent {
+pub struct OperandEvent {
     pub warning: bool,
     pub reason: String,
     pub message: String,
 }
 
-impl ClusterEvent {
+impl OperandEvent {
     pub(super) fn new(warning: bool, reason: &str, message: &str) -> Self {
         Self { warning, reason: reason.to_owned(), message: shorten(message) }
     }
 
     /// Names the first few objects. With none there is no event.
-    pub(super) fn about<'a>(
-        reason: &str,
-        lead: &str,
-        targets: impl Iterator<Item = &'a ClusterTarget>,
-    ) -> Option<Self> {
+    pub(super) fn about<'a>(reason: &str, lead: &str, targets: impl Iterator<Item = &'a ObjectRef>) -> Option<Self> {
         const NAMED: usize = 5;
         let targets: Vec<_> = targets.collect();
         let names: Vec<String> = targets.iter().take(NAMED).map(ToString::to_string).collect();

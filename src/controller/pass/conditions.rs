@@ -1,70 +1,73 @@
-//! How an Operand stands, as conditions and events.
+//! An Operand's state, as conditions and events.
 
-use super::api::ClusterTarget;
 use super::health::Health;
-use super::step::{ClusterEvent, ClusterState, shorten};
+use crate::controller::api::ObjectRef;
+use crate::controller::clock::format_time;
+use crate::controller::outcome::{OperandEvent, OperandState, shorten};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::{OperandStatus, StatusCondition, StatusDiagnostic};
-use crate::rollout::Turn;
+use crate::rollout::RolloutTurn;
 
 const MOST_DIAGNOSTICS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Verdict {
-    pub state: ClusterState,
+pub(super) struct Readiness {
+    pub state: OperandState,
     reason: String,
     message: String,
 }
 
-impl Verdict {
-    fn new(state: ClusterState, reason: &str, message: &str) -> Self {
+impl Readiness {
+    fn new(state: OperandState, reason: &str, message: &str) -> Self {
         Self { state, reason: reason.to_owned(), message: shorten(message) }
     }
 
     pub fn applying() -> Self {
-        Self::new(ClusterState::Progressing, "Applying", "the objects are being applied")
+        Self::new(OperandState::Progressing, "Applying", "the objects are being applied")
     }
 
     pub fn of_faults(diagnostics: &[Diagnostic]) -> Option<Self> {
         let errors: Vec<_> = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).collect();
         let Some(lasting) = errors.iter().find(|error| error.code != Code::ApiUnavailable) else {
-            return errors.first().map(|passing| Self::new(ClusterState::Progressing, "Retrying", &passing.message));
+            return errors.first().map(|passing| Self::new(OperandState::Progressing, "Retrying", &passing.message));
         };
         let source = lasting.at.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
         let more = if errors.len() > 1 { format!(" (and {} more)", errors.len() - 1) } else { String::new() };
         let message = format!("{source}{}{more}", lasting.message);
-        Some(Self::new(ClusterState::Blocked, &pascal_case(lasting.code.as_str()), &message))
+        Some(Self::new(OperandState::Blocked, &pascal_case(lasting.code.as_str()), &message))
     }
 
-    pub fn of_turn(turn: Turn) -> Option<Self> {
+    pub fn of_turn(turn: RolloutTurn) -> Option<Self> {
         let (reason, cause) = match turn {
-            Turn::Go { .. } => return None,
-            Turn::Paused => ("Paused", "`policy.rollout.paused` is set"),
-            Turn::Full => ("Waiting", "as many Operands as `policy.rollout.maxConcurrent` allows have yet to roll out"),
-            Turn::NamespaceBusy => ("Waiting", "another Operand in this namespace has yet to roll out"),
+            RolloutTurn::Go { .. } => return None,
+            RolloutTurn::Paused => ("Paused", "`policy.rollout.paused` is set"),
+            RolloutTurn::Full { .. } => {
+                ("Waiting", "as many Operands as `policy.rollout.maxConcurrent` allows have yet to roll out")
+            }
+            RolloutTurn::NamespaceBusy { .. } => ("Waiting", "another Operand in this namespace has yet to roll out"),
         };
-        Some(Self::new(ClusterState::Waiting, reason, &format!("a change is held back: {cause}")))
+        Some(Self::new(OperandState::Waiting, reason, &format!("a change is held back: {cause}")))
     }
 
-    pub fn of_health(worst: Option<&(Health, &ClusterTarget)>) -> Self {
+    pub fn of_health(worst: Option<&(Health, &ObjectRef)>) -> Self {
         let (state, reason, cause, target) = match worst {
-            None | Some((Health::Ready, _)) => return Self::new(ClusterState::Ready, "RolledOut", "all is rolled out"),
-            Some((Health::Pending(cause), target)) => (ClusterState::Progressing, "Pending", cause, target),
-            Some((Health::Progressing(cause), target)) => (ClusterState::Progressing, "RollingOut", cause, target),
-            Some((Health::Failed(cause), target)) => (ClusterState::Blocked, "RolloutFailed", cause, target),
+            None | Some((Health::Ready, _)) => return Self::new(OperandState::Ready, "RolledOut", "all is rolled out"),
+            Some((Health::Pending(cause), target)) => (OperandState::Progressing, "Pending", cause, target),
+            Some((Health::Progressing(cause), target)) => (OperandState::Progressing, "RollingOut", cause, target),
+            Some((Health::Failed(cause), target)) => (OperandState::Blocked, "RolloutFailed", cause, target),
         };
         Self::new(state, reason, &format!("{target}: {cause}"))
     }
 
     /// Exactly one of the three conditions is true. All carry the reason, so that any of them explains itself.
-    pub fn write(&self, status: &mut OperandStatus, generation: i64, now: &str) {
-        let holds = match self.state {
-            ClusterState::Ready => "Ready",
-            ClusterState::Blocked => "Stalled",
+    pub fn write(&self, status: &mut OperandStatus, generation: i64, now: i64) {
+        let true_one = match self.state {
+            OperandState::Ready => "Ready",
+            OperandState::Blocked => "Stalled",
             _ => "Reconciling",
         };
         let conditions = ["Ready", "Reconciling", "Stalled"].map(|kind| {
-            let value = if kind == holds { "True" } else { "False" };
+            let value = if kind == true_one { "True" } else { "False" };
             let unchanged = status.conditions.iter().find(|old| old.kind == kind && old.status == value);
             StatusCondition {
                 kind: kind.to_owned(),
@@ -72,23 +75,24 @@ impl Verdict {
                 reason: self.reason.clone(),
                 message: self.message.clone(),
                 observed_generation: generation,
-                last_transition_time: unchanged.map_or(now, |old| &old.last_transition_time).to_owned(),
+                last_transition_time: unchanged
+                    .map_or_else(|| format_time(now), |old| old.last_transition_time.clone()),
             }
         });
         (status.conditions, status.observed_generation) = (conditions.into(), Some(generation));
     }
 
-    /// What is news, against the status that was stored before.
-    pub fn events(&self, before: &OperandStatus, after: &OperandStatus) -> Vec<ClusterEvent> {
-        let blocked = self.state == ClusterState::Blocked;
+    /// An event for each new warning, and one for the state if it has changed.
+    pub fn events(&self, before: &OperandStatus, after: &OperandStatus) -> Vec<OperandEvent> {
+        let blocked = self.state == OperandState::Blocked;
         let known = |old: &StatusCondition| old.reason == self.reason && (!blocked || old.message == self.message);
-        let notable = self.state != ClusterState::Progressing && !before.conditions.iter().any(known);
+        let notable = self.state != OperandState::Progressing && !before.conditions.iter().any(known);
         after
             .diagnostics
             .iter()
             .filter(|new| new.severity == "warning" && !before.diagnostics.contains(new))
-            .map(|warning| ClusterEvent::new(true, &pascal_case(&warning.code), &warning.message))
-            .chain(notable.then(|| ClusterEvent::new(blocked, &self.reason, &self.message)))
+            .map(|warning| OperandEvent::new(true, &pascal_case(&warning.code), &warning.message))
+            .chain(notable.then(|| OperandEvent::new(blocked, &self.reason, &self.message)))
             .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Whether an object has rolled out, from its status.
 
-use super::api::{ClusterTarget, list_at, text_at};
 use super::order::{Stage, stage};
+use crate::controller::api::{ObjectRef, list_at, text_at};
 use serde_json::Value;
 
 const UNSEEN: &str = "its controller has not seen the change yet";
@@ -17,11 +17,11 @@ pub(super) enum Health {
 }
 
 /// Whether the kind's status says anything. Of the others, only the metadata is read.
-pub(super) fn has_health(target: &ClusterTarget) -> bool {
+pub(super) fn has_health(target: &ObjectRef) -> bool {
     target.kind == "CustomResourceDefinition" || stage(target) >= Stage::Workloads
 }
 
-pub(super) fn health(target: &ClusterTarget, live: &Value) -> Health {
+pub(super) fn health(target: &ObjectRef, live: &Value) -> Health {
     if live.pointer("/metadata/deletionTimestamp").is_some() {
         return Health::Progressing("it is being deleted, and will then be created afresh".into());
     }
@@ -160,7 +160,7 @@ mod tests {
     fn judge(kind: &str, spec: &Value, mut status: Value) -> Health {
         status.as_object_mut().unwrap().entry("observedGeneration").or_insert(json!(2));
         let live = json!({"metadata": {"generation": 2}, "spec": spec, "status": status});
-        health(&ClusterTarget::new(&format!("{kind}/a/b"), "v1"), &live)
+        health(&ObjectRef::new(&format!("{kind}/a/b"), "v1"), &live)
     }
 
     fn progressing(text: &str) -> Health {

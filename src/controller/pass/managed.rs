@@ -1,12 +1,11 @@
 //! One planned object: whether it differs from the cluster's, and the call that puts that right.
 
-use super::api::{ClusterCall, ClusterTarget, ClusterVerb, Refusal, Reply, digest, text_at};
 use super::health::{Health, has_health, health};
-use super::owner;
-use super::step::shorten;
+use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, text_at};
+use crate::controller::outcome::shorten;
+use crate::controller::owner;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::InventoryEntry;
-use crate::model::OWNER;
+use crate::model::{InventoryEntry, OWNER};
 use crate::yaml::set_json;
 use base64::Engine;
 use serde_json::Value;
@@ -16,16 +15,18 @@ const MUST_BE_NEW: &str = "1";
 const MOST_CONFLICTS: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum SyncState {
     Unread,
-    Differs,
-    Settled,
+    /// It is missing, or is not what was planned.
+    OutOfSync,
+    /// It needs no write.
+    Synced,
     /// Its kind is not served yet.
     Unserved,
     Failed,
 }
 
-/// What is kept of the cluster's object.
+/// The parts of the cluster's object that the pass needs.
 struct Live {
     uid: String,
     resource_version: String,
@@ -43,13 +44,13 @@ pub(super) struct Owner {
     pub cluster_scope: bool,
 }
 
-pub(super) struct Item {
-    pub target: ClusterTarget,
+pub(super) struct ManagedObject {
+    pub target: ObjectRef,
     pub digest: String,
-    pub state: State,
+    pub state: SyncState,
     /// The apply changed the cluster's object.
     pub written: bool,
-    pub remark: Option<Diagnostic>,
+    pub diagnostic: Option<Diagnostic>,
     manifest: Value,
     create_only: bool,
     /// What status says of it, brought up to date as the pass learns more.
@@ -58,9 +59,9 @@ pub(super) struct Item {
     conflicts: u8,
 }
 
-impl Item {
+impl ManagedObject {
     pub fn new(id: &str, mut manifest: Value, create_only: bool, owner: &Owner) -> Self {
-        let target = ClusterTarget::new(id, text_at(&manifest, "/apiVersion"));
+        let target = ObjectRef::new(id, text_at(&manifest, "/apiVersion"));
         owner::mark(&mut manifest, &owner.key);
         drop_server_fields(&mut manifest);
         if target.is("", "Secret") {
@@ -69,9 +70,9 @@ impl Item {
         Self {
             digest: digest(&manifest.to_string()),
             entry: InventoryEntry { id: id.to_owned(), ..InventoryEntry::default() },
-            state: State::Unread,
+            state: SyncState::Unread,
             written: false,
-            remark: None,
+            diagnostic: None,
             live: None,
             conflicts: 0,
             target,
@@ -80,7 +81,8 @@ impl Item {
         }
     }
 
-    pub fn recall(&mut self, entry: &InventoryEntry) {
+    /// Takes what status recorded of the object in an earlier pass.
+    pub fn restore(&mut self, entry: &InventoryEntry) {
         self.entry = entry.clone();
     }
 
@@ -102,7 +104,7 @@ impl Item {
 
     pub fn health(&self) -> Health {
         match (&self.live, self.state) {
-            (_, State::Unserved) => Health::Progressing("its CustomResourceDefinition is not served yet".into()),
+            (_, SyncState::Unserved) => Health::Progressing("its CustomResourceDefinition is not served yet".into()),
             (Some(live), _) => live.health.clone(),
             (None, _) => self.entry.failure.as_ref().map_or(Health::Ready, |cause| {
                 Health::Failed(format!("{cause}; it has been removed, and runs again when its manifest changes"))
@@ -110,25 +112,25 @@ impl Item {
         }
     }
 
-    /// Whether it is what makes the server know `target`'s kind.
-    pub fn defines(&self, target: &ClusterTarget) -> bool {
+    /// Whether it is the CRD or APIService that serves `target`'s group.
+    pub fn defines(&self, target: &ObjectRef) -> bool {
         matches!(self.target.kind.as_str(), "CustomResourceDefinition" | "APIService")
             && text_at(&self.manifest, "/spec/group") == target.group
     }
 
-    pub fn call(&self, slot: usize, verb: ClusterVerb) -> ClusterCall {
-        let body = (verb != ClusterVerb::Get).then(|| self.body(verb));
+    pub fn call(&self, index: usize, verb: Verb) -> ApiCall {
+        let body = (verb != Verb::Get).then(|| self.body(verb));
         let metadata_only = !has_health(&self.target);
-        ClusterCall { metadata_only, ..ClusterCall::new(slot, verb, &self.target, body.as_ref()) }
+        ApiCall { metadata_only, ..ApiCall::new(index, verb, &self.target, body.as_ref()) }
     }
 
-    fn body(&self, verb: ClusterVerb) -> Value {
+    fn body(&self, verb: Verb) -> Value {
         let mut body = self.manifest.clone();
         if self.live.as_ref().is_some_and(|live| live.replicas_manager.is_some()) {
             body.get_mut("spec").and_then(Value::as_object_mut).map(|spec| spec.remove("replicas"));
         }
-        // The apply is forced, so it must land on the very object whose owner and managers were checked.
-        if verb == ClusterVerb::Apply {
+        // The apply is forced, so it must fail if the object has changed since its owner and managers were checked.
+        if verb == Verb::Apply {
             let version = self.resource_version().unwrap_or(MUST_BE_NEW);
             set_json(&mut body, &["metadata", "resourceVersion"], version.into());
         }
@@ -138,18 +140,18 @@ impl Item {
     /// Takes the answer to the call that its state asked for.
     pub fn answer(&mut self, reply: Reply, owner: &Owner) {
         match (self.state, reply) {
-            (_, Reply::Unserved) => self.state = State::Unserved,
+            (_, Reply::Unserved) => self.state = SyncState::Unserved,
             (_, Reply::WrongScope) => self.correct_scope(owner),
-            (State::Unread, Reply::Object(live)) => self.found(&live, owner),
-            (State::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(),
-            (State::Unread, Reply::Refused(refusal)) => self.fail(refusal.diagnose("read", &self.target)),
+            (SyncState::Unread, Reply::Object(live)) => self.found(&live, owner),
+            (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(),
+            (SyncState::Unread, Reply::Refused(refusal)) => self.fail(refusal.diagnose("read", &self.target)),
             (_, Reply::Object(live)) => self.applied(&live),
             (_, Reply::Refused(refusal)) => self.refused(&refusal),
         }
     }
 
-    /// Any other refusal may come from an object that an earlier stage has yet to create.
-    pub fn rehearsed(&mut self, reply: Reply) {
+    /// Only an invalid manifest counts. Any other refusal may be for want of an object that an earlier stage creates.
+    pub fn answer_dry_run(&mut self, reply: Reply) {
         if let Reply::Refused(refusal) = reply
             && refusal.is_invalid()
         {
@@ -158,14 +160,14 @@ impl Item {
     }
 
     pub fn fail(&mut self, fault: Diagnostic) {
-        (self.state, self.remark) = (State::Failed, Some(fault));
+        (self.state, self.diagnostic) = (SyncState::Failed, Some(fault));
     }
 
     /// Without the CRD among the manifests, the plan has to guess that a kind is namespaced.
     fn correct_scope(&mut self, owner: &Owner) {
         if owner.cluster_scope && !self.target.namespace.is_empty() {
             self.target.namespace.clear();
-            self.state = State::Unread;
+            self.state = SyncState::Unread;
             return;
         }
         let (scope, help) = match self.target.namespace.as_str() {
@@ -178,15 +180,15 @@ impl Item {
 
     fn missing(&mut self) {
         self.live = None;
-        // Creating it again would run it again.
+        // A Job that was removed after it finished would run again if it were created again.
         let cleaned_up = self.target.is("batch", "Job")
             && self.manifest.pointer("/spec/ttlSecondsAfterFinished").is_some()
             && self.entry.digest.as_ref() == Some(&self.digest);
         if cleaned_up {
-            self.state = State::Settled;
+            self.state = SyncState::Synced;
         } else {
             self.entry = InventoryEntry { id: self.target.id.clone(), ..InventoryEntry::default() };
-            self.state = State::Differs;
+            self.state = SyncState::OutOfSync;
         }
     }
 
@@ -201,33 +203,34 @@ impl Item {
         let current = self.entry.digest.as_ref() == Some(&self.digest);
         let intact = live.fields.is_some() && live.fields == self.entry.fields;
         let leave = self.create_only || object.pointer("/metadata/deletionTimestamp").is_some();
-        self.state = if leave || (current && intact) { State::Settled } else { State::Differs };
-        self.remark = self.replicas_remark(&live);
+        self.state = if leave || (current && intact) { SyncState::Synced } else { SyncState::OutOfSync };
+        self.diagnostic = self.replicas_note(&live);
         self.live = Some(live);
         if self.target.is("batch", "Job") {
-            self.leave_job();
-        } else if !current && self.state == State::Differs {
+            self.keep_job();
+        } else if !current && self.state == SyncState::OutOfSync {
             // Until the apply is answered, the object may hold either manifest. Its `managedFields` may not tell which.
             self.entry.digest = None;
         }
     }
 
-    fn leave_job(&mut self) {
-        self.state = State::Settled;
+    /// A Job is never updated.
+    fn keep_job(&mut self) {
+        self.state = SyncState::Synced;
         self.entry.failure = match self.health() {
             Health::Failed(cause) => Some(shorten(&cause)),
-            // On its way out, it no longer says how it ended.
+            // A Job that is being deleted counts as progressing, so the recorded failure is kept.
             Health::Progressing(_) => self.entry.failure.take(),
             _ => None,
         };
         if self.entry.digest.get_or_insert_with(|| self.digest.clone()) != &self.digest {
             let message = format!("{} keeps its old manifest, as a Job's pod template cannot change", self.target);
             let help = "delete the Job to have it run again with the new one";
-            self.remark = Some(Diagnostic::warning(Code::JobNotUpdated, message).help(help));
+            self.diagnostic = Some(Diagnostic::warning(Code::JobNotUpdated, message).help(help));
         }
     }
 
-    fn replicas_remark(&self, live: &Live) -> Option<Diagnostic> {
+    fn replicas_note(&self, live: &Live) -> Option<Diagnostic> {
         self.manifest.pointer("/spec/replicas")?;
         let manager = live.replicas_manager.as_ref()?;
         let message = format!("`replicas` of {} is left to `{manager}`, which has set it", self.target);
@@ -236,10 +239,10 @@ impl Item {
 
     fn foreign(&mut self, other: Option<&str>, owner: &Owner) {
         self.live = None;
-        // The Operand's own namespace was there before the Operand was.
+        // The Operand's own namespace always exists before the Operand does.
         if self.create_only || (self.target.is("", "Namespace") && self.target.name == owner.namespace) {
             let message = format!("{} exists already, and is left as it is", self.target);
-            (self.state, self.remark) = (State::Settled, Some(Diagnostic::note(Code::ObjectForeign, message)));
+            (self.state, self.diagnostic) = (SyncState::Synced, Some(Diagnostic::note(Code::ObjectForeign, message)));
             return;
         }
         let (whose, help) = match other {
@@ -257,13 +260,13 @@ impl Item {
         self.written = self.resource_version() != Some(&live.resource_version);
         (self.entry.uid, self.entry.digest) = (Some(live.uid.clone()), Some(self.digest.clone()));
         self.entry.fields.clone_from(&live.fields);
-        (self.state, self.live) = (State::Settled, Some(live));
+        (self.state, self.live) = (SyncState::Synced, Some(live));
     }
 
     fn refused(&mut self, refusal: &Refusal) {
         if refusal.is_conflict() && self.conflicts < MOST_CONFLICTS {
             self.conflicts += 1;
-            self.state = State::Unread;
+            self.state = SyncState::Unread;
         } else {
             self.fail(refusal.diagnose("apply", &self.target));
         }

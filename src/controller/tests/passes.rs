@@ -1,8 +1,8 @@
 //! Whole passes, for the answers that a real server cannot be made to give on request.
 
-use super::api::{ClusterCall, ClusterVerb};
-use super::step::{ClusterOutcome, ClusterState};
-use super::*;
+use super::host::{Host, body_of, calls, of_kind};
+use crate::controller::api::Verb;
+use crate::controller::outcome::{OperandState, PassOutcome};
 use serde_json::{Value, json};
 
 const OURS: &str =
@@ -11,18 +11,18 @@ const MISSING: (u16, &str) = (404, "{}");
 
 struct Run {
     /// The calls that were made as the Blueprint's account.
-    calls: Vec<ClusterCall>,
+    calls: Vec<Value>,
     /// As it was first stored, and as it was last.
     intent: Value,
     status: Value,
     released: bool,
-    outcome: ClusterOutcome,
+    outcome: PassOutcome,
 }
 
 impl Run {
-    fn bodies(&self, verb: ClusterVerb) -> Vec<Value> {
-        let calls = self.calls.iter().filter(|call| call.verb == verb);
-        calls.map(|call| serde_json::from_str(call.body.as_deref().unwrap()).unwrap()).collect()
+    fn bodies(&self, verb: Verb) -> Vec<Value> {
+        let calls = self.calls.iter().filter(|call| call["verb"] == json!(verb));
+        calls.map(body_of).collect()
     }
 
     fn reason(&self) -> &str {
@@ -39,39 +39,24 @@ fn operand(metadata: Value, status: &Value) -> Value {
 
 /// `answers` are for the calls made as the account, in order, and must all be used.
 fn run(manifest: &str, operand: &Value, answers: &[(u16, &str)]) -> Run {
-    let components = json!([{"name": "all", "manifests": ["a.yaml"]}]);
-    let spec = json!({"allowedNamespaces": ["a"], "components": components, "files": {"a.yaml": manifest}});
-    let blueprint =
-        json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "Blueprint", "metadata": {"name": "app"}, "spec": spec});
-    let input = json!({
-        "setup": {"systemNamespace": "sys"},
-        "operand": operand.to_string(),
-        "sources": [{"id": "fitout.dev/Blueprint//app", "text": blueprint.to_string()}],
-        "unreadable": [],
-        "now": "2030-01-01T12:00:00Z",
-    });
-    let mut pass = Pass::new(serde_json::from_value(input).unwrap()).unwrap();
-    let (mut answers, mut made, mut stored, mut released) = (answers.iter(), Vec::new(), Vec::<Value>::new(), false);
-    loop {
-        let calls = match pass.next() {
-            ClusterStep::Call { calls } => calls,
-            ClusterStep::Queue | ClusterStep::Claim { .. } => continue,
-            ClusterStep::Finish { outcome } => {
-                assert_eq!(answers.next(), None, "{made:?}");
-                let [intent, status] = [stored.first(), stored.last()].map(|it| it.cloned().unwrap_or_default());
-                return Run { calls: made, intent, status, released, outcome };
-            }
-        };
-        for call in calls {
-            let body: Value = serde_json::from_str(call.body.as_deref().unwrap_or("null")).unwrap();
-            let (code, text) = if call.user.is_some() { *answers.next().unwrap() } else { (200, "{}") };
-            pass.answer(call.slot, ClusterAnswer::Response { status: code, text: text.into() });
-            match call.verb {
-                ClusterVerb::PatchStatus => stored.push(body[1]["value"].clone()),
-                ClusterVerb::Patch => released = body[1]["value"] == json!([]),
-                _ => made.extend(call.user.is_some().then_some(call)),
-            }
-        }
+    let mut host = Host::new(manifest);
+    host.scripted = Some(answers.iter().map(|(code, text)| (*code, text.to_string())).collect());
+    host.put_operand(operand.clone());
+    host.tell(json!({"dequeued": {"operand": "a/one"}}));
+    let made: Vec<Value> = calls(&host.actions).filter(|call| call.get("user").is_some()).cloned().collect();
+    assert_eq!(host.scripted.as_ref().unwrap().front(), None, "{made:?}");
+    let written = |verb: Verb| {
+        calls(&host.actions)
+            .filter(move |call| call["verb"] == json!(verb))
+            .map(|call| body_of(call)[1]["value"].clone())
+    };
+    let ended = of_kind(&host.actions, "tellScheduler").last().unwrap();
+    Run {
+        calls: made,
+        intent: written(Verb::PatchStatus).next().unwrap_or_default(),
+        status: written(Verb::PatchStatus).last().unwrap_or_default(),
+        released: written(Verb::Patch).last() == Some(json!([])),
+        outcome: serde_json::from_value(ended["message"]["ended"]["finished"].clone()).unwrap(),
     }
 }
 
@@ -83,7 +68,7 @@ fn install(manifest: &str, answers: &[(u16, &str)]) -> Run {
 fn an_object_that_appears_between_the_read_and_the_write_is_not_taken_over() {
     let manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}";
     let raced = install(manifest, &[MISSING, (409, "{}"), (200, r#"{"metadata": {"uid": "theirs"}}"#)]);
-    assert_eq!(raced.bodies(ClusterVerb::Apply)[0]["metadata"]["resourceVersion"], "1");
+    assert_eq!(raced.bodies(Verb::Apply)[0]["metadata"]["resourceVersion"], "1");
     assert_eq!((raced.reason(), raced.status["inventory"][0].get("uid")), ("ObjectForeign", None));
 }
 
@@ -93,7 +78,7 @@ fn replicas_that_are_scaled_between_the_read_and_the_write_are_not_taken_back() 
     let managers = r#""8", "managedFields": [{"manager": "hpa", "fieldsV1": {"f:spec": {"f:replicas": {}}}}]"#;
     let scaled = OURS.replace(r#""7""#, managers);
     let raced = install(manifest, &[(200, OURS), (200, OURS), (409, "{}"), (200, &scaled), (200, &scaled)]);
-    let sent = raced.bodies(ClusterVerb::Apply);
+    let sent = raced.bodies(Verb::Apply);
     assert_eq!((&sent[0]["metadata"]["resourceVersion"], &sent[0]["spec"]), (&json!("7"), &json!({"replicas": 1})));
     assert_eq!((&sent[1]["metadata"]["resourceVersion"], &sent[1]["spec"]), (&json!("8"), &json!({})));
 }
@@ -102,14 +87,14 @@ fn replicas_that_are_scaled_between_the_read_and_the_write_are_not_taken_back() 
 fn refusals_are_told_apart_and_never_quote_a_secret() {
     let manifest = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: hunter2}}";
     for (code, message, reason, state) in [
-        (422, "Invalid value: hunter2", "ApplyRejected", ClusterState::Blocked),
-        (422, "Invalid value: hunter2: field is immutable", "FieldImmutable", ClusterState::Blocked),
-        (500, "failed to create typed patch object: got hunter2", "ApplyRejected", ClusterState::Blocked),
-        (403, "no", "ApplyForbidden", ClusterState::Blocked),
-        (500, "failed calling webhook", "Retrying", ClusterState::Progressing),
+        (422, "Invalid value: hunter2", "ApplyRejected", OperandState::Blocked),
+        (422, "Invalid value: hunter2: field is immutable", "FieldImmutable", OperandState::Blocked),
+        (500, "failed to create typed patch object: got hunter2", "ApplyRejected", OperandState::Blocked),
+        (403, "no", "ApplyForbidden", OperandState::Blocked),
+        (500, "failed calling webhook", "Retrying", OperandState::Progressing),
     ] {
         let refused = install(manifest, &[MISSING, (code, &json!({"message": message}).to_string())]);
-        assert_eq!((refused.reason(), refused.outcome.state, refused.outcome.retry), (reason, state, true));
+        assert_eq!((refused.reason(), refused.outcome.metrics.state, refused.outcome.retry), (reason, state, true));
         assert!(!format!("{} {:?}", refused.status, refused.outcome).contains("hunter2"), "{message}");
     }
 }
@@ -120,7 +105,7 @@ fn a_job_that_was_cleaned_up_runs_again_only_when_it_changes() {
     let installed = operand(json!({}), &install(&job("ttlSecondsAfterFinished: 1"), &[MISSING, (201, OURS)]).status);
     assert_eq!(run(&job("ttlSecondsAfterFinished: 1"), &installed, &[MISSING]).reason(), "RolledOut");
     let changed = run(&job("ttlSecondsAfterFinished: 2"), &installed, &[MISSING, (201, OURS)]);
-    assert_eq!(changed.bodies(ClusterVerb::Apply).len(), 1);
+    assert_eq!(changed.bodies(Verb::Apply).len(), 1);
 }
 
 #[test]
@@ -143,16 +128,16 @@ fn a_job_that_failed_is_still_failed_once_it_is_cleaned_up() {
 fn a_finalizer_holds_up_the_earlier_stages_for_ten_minutes() {
     let entry = |id, version| json!({"id": id, "apiVersion": version});
     let status = json!({"inventory": [entry("apps/Deployment/a/d", "apps/v1"), entry("x.io/Widget/a/w", "x.io/v1")]});
-    for (since, calls) in [("11:51", 2), ("11:49", 4)] {
+    for (since, count) in [("11:51", 2), ("11:49", 4)] {
         let deleted = format!("2030-01-01T{since}:00Z");
         let metadata = json!({"deletionTimestamp": deleted, "finalizers": ["fitout.dev/cleanup"]});
-        let lingers = json!({"metadata": metadata}).to_string();
-        let answers = &[(200, OURS), (200, &lingers), (200, OURS), (200, "{}")][..calls];
-        assert_eq!(run("", &operand(metadata, &status), answers).released, calls == 4, "{since}");
+        let terminating = json!({"metadata": metadata}).to_string();
+        let answers = &[(200, OURS), (200, &terminating), (200, OURS), (200, "{}")][..count];
+        assert_eq!(run("", &operand(metadata, &status), answers).released, count == 4, "{since}");
         let pruned = run("", &operand(json!({}), &status), answers);
         assert_eq!(
             (pruned.status.get("inventory").is_none(), pruned.outcome.retry),
-            (calls == 4, calls == 2),
+            (count == 4, count == 2),
             "{since}"
         );
     }
@@ -170,7 +155,7 @@ fn a_delete_that_fails_stays_in_the_inventory() {
     let status = json!({"inventory": [{"id": "/Service/a/old", "apiVersion": "v1", "uid": "u"}]});
     let (manifest, new) = ("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}", OURS.replace(r#""u""#, r#""v""#));
     let failed = run(manifest, &operand(json!({}), &status), &[MISSING, (201, &new), (200, OURS), (403, "{}")]);
-    assert_eq!(failed.bodies(ClusterVerb::Delete)[0]["preconditions"]["uid"], "u");
+    assert_eq!(failed.bodies(Verb::Delete)[0]["preconditions"]["uid"], "u");
     assert_eq!((failed.reason(), &failed.status["inventory"][1]), ("ApplyForbidden", &status["inventory"][0]));
 }
 
@@ -196,11 +181,11 @@ fn a_change_that_is_undone_after_a_crash_is_applied_again() {
     // Two applies within one second leave the same `managedFields`.
     let live = OURS.replace(r#""7""#, r#""7", "managedFields": [{"manager": "fitout", "operation": "Apply"}]"#);
     let installed = operand(json!({}), &install(&manifest("old"), &[MISSING, (201, &live)]).status);
-    assert_eq!(run(&manifest("old"), &installed, &[(200, &live)]).bodies(ClusterVerb::Apply).len(), 0);
+    assert_eq!(run(&manifest("old"), &installed, &[(200, &live)]).bodies(Verb::Apply).len(), 0);
 
     let crashed = operand(json!({}), &run(&manifest("new"), &installed, &[(200, live.as_str()); 3]).intent);
     let undone = run(&manifest("old"), &crashed, &[(200, live.as_str()); 3]);
-    assert_eq!(undone.bodies(ClusterVerb::Apply)[0]["data"]["a"], "old");
+    assert_eq!(undone.bodies(Verb::Apply)[0]["data"]["a"], "old");
 }
 
 #[test]
@@ -209,7 +194,7 @@ fn an_operand_of_any_depth_is_reported_on_and_deleted() {
         operand["spec"]["parameters"]["a"] = (0..300).fold(json!(0), |inner, _| Value::Array(vec![inner]));
         operand
     };
-    assert_eq!(run("", &deep(operand(json!({}), &json!({}))), &[]).outcome.state, ClusterState::Blocked);
+    assert_eq!(run("", &deep(operand(json!({}), &json!({}))), &[]).outcome.metrics.state, OperandState::Blocked);
     let deleted = json!({"deletionTimestamp": "2030-01-01T11:59:00Z", "finalizers": ["fitout.dev/cleanup"]});
     assert!(run("", &deep(operand(deleted, &json!({}))), &[]).released);
 }

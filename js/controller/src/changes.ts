@@ -1,0 +1,30 @@
+import type { SchedulerEvent, WatchSpec } from '../../../pkg/wasm/fitout.js';
+import type { KubeObject } from './kube/api.ts';
+
+interface OperandObject extends KubeObject {
+  spec?: { blueprint?: string };
+  status?: { rollout?: { holdsPlace?: unknown } };
+}
+
+/** What a watch has reported, as the core's event. Without an object, it has been deleted. */
+export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject): SchedulerEvent {
+  if (role === 'operands') {
+    return object ? operandChanged(object) : { operandDeleted: { operand: id.split('/').slice(2).join('/') } };
+  }
+  const version = object?.metadata.resourceVersion ?? '';
+  if (role !== 'owned') return { inputChanged: { id, version } };
+  return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] } };
+}
+
+function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEvent {
+  const { namespace = '', name, uid, generation = 0, deletionTimestamp, finalizers = [] } = metadata;
+  return {
+    operandChanged: {
+      id: { namespace, name, uid, blueprint: spec?.blueprint ?? '' },
+      generation,
+      deleting: deletionTimestamp !== undefined,
+      finalizers: finalizers.length,
+      holdsSlot: status?.rollout?.holdsPlace === true,
+    },
+  };
+}

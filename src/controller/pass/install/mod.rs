@@ -1,0 +1,245 @@
+//! The work that brings one Operand's objects in line with its plan.
+//!
+//! It goes through each [`Phase`] in order. After an error, or when it is not the Operand's turn, it goes straight to
+//! `Reporting`.
+//!
+//! Guarantees:
+//! - No object is written until all have been read and checked, so a fault found by then changes nothing.
+//! - The finalizer and the inventory are stored before the objects that they cover, so a crash orphans nothing.
+//! - Nothing is pruned unless every planned object has been applied.
+
+mod report;
+
+use super::desired::Desired;
+use super::managed::{ManagedObject, SyncState};
+use super::next::Next;
+use super::operand::{LiveOperand, write_failure};
+use super::order::stage;
+use super::prune::{self, StaleObject};
+use crate::controller::api::{ApiCall, Reply, Verb};
+use crate::controller::outcome::PassOutcome;
+use crate::controller::protocol::{PassMessage, RivalClaim};
+use crate::controller::watch::Setup;
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::model::{InventoryEntry, OperandStatus};
+use crate::rollout::{self, RolloutTurn};
+use std::collections::{BTreeMap, BTreeSet};
+
+enum Phase {
+    Starting,
+    /// `kubectl replace` drops the finalizer. Objects that are installed need it back, even if the plan is blocked.
+    RestoringFinalizer,
+    AwaitingTurn,
+    CheckingAccount,
+    Reading,
+    /// Asking whether another Operand plans an object that this one is about to create.
+    CheckingRivals,
+    DryRunning,
+    /// For a first install, which has had nothing to clean up until now.
+    AddingFinalizer,
+    RecordingInventory,
+    Applying,
+    Pruning,
+    /// Storing the final status.
+    Reporting(PassOutcome),
+}
+
+/// How far the work had come when it stopped to report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reached {
+    /// No planned object has been read.
+    Nothing,
+    Checks,
+    Apply,
+    Prune,
+}
+
+pub(super) struct Install {
+    operand: LiveOperand,
+    setup: Setup,
+    now: i64,
+    desired: Desired,
+    stale: Vec<StaleObject>,
+    /// The status that the pass began with.
+    initial: OperandStatus,
+    /// The status that the cluster has, or will have once the call in flight is answered.
+    stored: OperandStatus,
+    /// Until the scheduler has answered, this leaves the Operand's slot as it is.
+    turn: RolloutTurn,
+    phase: Phase,
+    /// Why a write to the Operand itself failed. That ends the pass.
+    failure: Option<String>,
+}
+
+impl Install {
+    pub fn new(operand: LiveOperand, status: OperandStatus, mut desired: Desired, setup: &Setup, now: i64) -> Self {
+        let mut recorded: BTreeMap<&str, &InventoryEntry> =
+            status.inventory.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+        for object in &mut desired.objects {
+            if let Some(entry) = recorded.remove(object.target.id.as_str()) {
+                object.restore(entry);
+            }
+        }
+        let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
+        Self {
+            stale: recorded.values().copied().chain(unrecorded).cloned().map(StaleObject::new).collect(),
+            turn: RolloutTurn::Go { holds: rollout::holds_slot(&status) },
+            stored: status.clone(),
+            initial: status,
+            setup: setup.clone(),
+            phase: Phase::Starting,
+            failure: None,
+            operand,
+            desired,
+            now,
+        }
+    }
+
+    pub fn next(&mut self) -> Next {
+        if self.failure.is_some() {
+            return self.finish();
+        }
+        // These phases go on until they have nothing left to ask. The others ask once.
+        if matches!(self.phase, Phase::Reading | Phase::Applying | Phase::Pruning)
+            && let Some(next) = self.request()
+        {
+            return next;
+        }
+        loop {
+            let (reached, following) = match self.phase {
+                Phase::Starting => (Reached::Nothing, Some(Phase::RestoringFinalizer)),
+                Phase::RestoringFinalizer => (Reached::Nothing, self.unless_blocked(Phase::AwaitingTurn)),
+                Phase::AwaitingTurn => (Reached::Nothing, self.unless_blocked(Phase::CheckingAccount)),
+                Phase::CheckingAccount => (Reached::Checks, self.unless_blocked(Phase::Reading)),
+                Phase::Reading => (Reached::Checks, self.unless_blocked(Phase::CheckingRivals)),
+                Phase::CheckingRivals => (Reached::Checks, self.unless_blocked(Phase::DryRunning)),
+                Phase::DryRunning => (Reached::Checks, self.unless_blocked(Phase::AddingFinalizer)),
+                Phase::AddingFinalizer => (Reached::Checks, Some(Phase::RecordingInventory)),
+                Phase::RecordingInventory => (Reached::Apply, Some(Phase::Applying)),
+                Phase::Applying if self.is_synced() => (Reached::Apply, self.unless_blocked(Phase::Pruning)),
+                Phase::Applying => (Reached::Apply, None),
+                Phase::Pruning => (Reached::Prune, None),
+                Phase::Reporting(_) => return self.finish(),
+            };
+            let next = match following {
+                Some(phase) => {
+                    self.phase = phase;
+                    self.request()
+                }
+                None => {
+                    let (status, outcome) = self.report(reached);
+                    self.phase = Phase::Reporting(outcome);
+                    self.store(status)
+                }
+            };
+            if let Some(next) = next {
+                return next;
+            }
+        }
+    }
+
+    fn unless_blocked(&self, phase: Phase) -> Option<Phase> {
+        (matches!(self.turn, RolloutTurn::Go { .. }) && !has_errors(&self.diagnostics())).then_some(phase)
+    }
+
+    fn is_synced(&self) -> bool {
+        self.desired.objects.iter().all(|object| object.state == SyncState::Synced)
+    }
+
+    /// What the current phase has to ask, if anything.
+    fn request(&mut self) -> Option<Next> {
+        let as_account = |calls| Next::calls(self.desired.account.impersonate(calls));
+        let is_installed = !self.initial.inventory.is_empty();
+        match self.phase {
+            Phase::RestoringFinalizer if is_installed => self.add_finalizer(),
+            Phase::AwaitingTurn => {
+                let demand = rollout::demand(self.initial.rollout.as_ref(), &self.desired.rollout, self.desired.policy);
+                Some(Next::Ask(PassMessage::AskTurn(demand)))
+            }
+            Phase::CheckingAccount => Some(Next::Call(vec![self.desired.account.check()])),
+            Phase::Reading => as_account(self.calls(Verb::Get, |object| object.state == SyncState::Unread)),
+            Phase::CheckingRivals => self.ask_rivals(),
+            Phase::DryRunning => as_account(self.dry_run()),
+            Phase::AddingFinalizer if !is_installed => self.add_finalizer(),
+            Phase::RecordingInventory if !self.is_synced() => self.store(self.status_before_apply()?),
+            Phase::Applying => as_account(self.apply()),
+            Phase::Pruning => as_account(prune::calls(&self.stale)),
+            _ => None,
+        }
+    }
+
+    pub fn answer(&mut self, index: usize, reply: Reply) {
+        let Desired { objects, owner, account, diagnostics, .. } = &mut self.desired;
+        match (&self.phase, objects.get_mut(index), self.stale.get_mut(index)) {
+            (Phase::CheckingAccount, ..) => diagnostics.extend(account.fault(reply)),
+            (Phase::Reading | Phase::Applying, Some(object), _) => object.answer(reply, owner),
+            (Phase::DryRunning, Some(object), _) => object.answer_dry_run(reply),
+            (Phase::Pruning, _, Some(stale)) => {
+                let is_planned = |uid: &str| objects.iter().any(|object| object.uid() == Some(uid));
+                stale.answer(reply, &owner.key, is_planned, |since| prune::is_within_grace_period(since, self.now));
+            }
+            _ => self.failure = write_failure(reply),
+        }
+    }
+
+    pub fn set_turn(&mut self, turn: RolloutTurn) {
+        self.turn = turn;
+    }
+
+    pub fn refuse_contested(&mut self, claims: &[RivalClaim]) {
+        let rivals: BTreeMap<&str, &str> = claims.iter().map(|claim| (&*claim.id, &*claim.operand)).collect();
+        for object in &mut self.desired.objects {
+            if let Some(rival) = rivals.get(object.target.id.as_str()) {
+                let message = format!("{} is also rendered for Operand {rival}", object.target);
+                object.fail(Diagnostic::error(Code::ObjectContested, message).help("delete one of the two Operands"));
+            }
+        }
+    }
+
+    fn add_finalizer(&self) -> Option<Next> {
+        (!self.operand.has_finalizer()).then(|| Next::Call(vec![self.operand.set_finalizer(true)]))
+    }
+
+    fn calls(&self, verb: Verb, wanted: impl Fn(&ManagedObject) -> bool) -> Vec<ApiCall> {
+        let objects = self.desired.objects.iter().enumerate();
+        objects.filter(|(_, object)| wanted(object)).map(|(index, object)| object.call(index, verb)).collect()
+    }
+
+    /// An object that exists has an owner or has none, and either settles whose it is. So only new ones are asked about.
+    fn ask_rivals(&self) -> Option<Next> {
+        let recorded: BTreeSet<&str> = self.stored.inventory.iter().map(|entry| entry.id.as_str()).collect();
+        let is_new = |object: &&ManagedObject| {
+            object.state != SyncState::Synced && !object.exists() && !recorded.contains(&*object.target.id)
+        };
+        let ids: Vec<_> = self.desired.objects.iter().filter(is_new).map(|object| object.target.id.clone()).collect();
+        (!ids.is_empty()).then_some(Next::Ask(PassMessage::AskRivals(ids)))
+    }
+
+    fn dry_run(&self) -> Vec<ApiCall> {
+        let objects = &self.desired.objects;
+        // A first install has nothing running that half an apply could harm.
+        if !objects.iter().any(ManagedObject::exists) {
+            return Vec::new();
+        }
+        let differs = |object: &ManagedObject| object.state == SyncState::OutOfSync;
+        // If an object's CRD changes too, the server would check the object against the old schema.
+        let redefined = |object: &ManagedObject| objects.iter().any(|crd| differs(crd) && crd.defines(&object.target));
+        self.calls(Verb::DryRun, |object| differs(object) && !redefined(object))
+    }
+
+    /// The calls for the first stage that has work left. A stage that cannot be finished holds up the later ones.
+    fn apply(&self) -> Vec<ApiCall> {
+        let pending = self.desired.objects.iter().filter(|object| object.state != SyncState::Synced);
+        let first = pending.map(|object| stage(&object.target)).min();
+        let due = |state| move |object: &ManagedObject| object.state == state && Some(stage(&object.target)) == first;
+        [self.calls(Verb::Get, due(SyncState::Unread)), self.calls(Verb::Apply, due(SyncState::OutOfSync))].concat()
+    }
+
+    fn store(&mut self, status: OperandStatus) -> Option<Next> {
+        if status == self.stored {
+            return None;
+        }
+        self.stored = status;
+        Some(Next::Call(vec![self.operand.set_status(&self.stored)]))
+    }
+}

@@ -1,0 +1,134 @@
+//! The Operand as an object in the cluster: its identity, its finalizer and its stored status.
+
+use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb};
+use crate::model::{GROUP, OperandStatus};
+use crate::object::Id;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const FINALIZER: &str = "fitout.dev/cleanup";
+
+pub(super) struct LiveOperand {
+    pub target: ObjectRef,
+    pub generation: i64,
+    pub blueprint: String,
+    /// When its deletion was asked for.
+    pub deleted_at: Option<String>,
+    uid: String,
+    resource_version: String,
+    finalizers: Vec<String>,
+}
+
+/// A status that does not have the form that this release writes.
+pub(super) struct UnreadableStatus {
+    pub stored: Value,
+    pub cause: String,
+}
+
+/// Only these fields are parsed, so that no size or depth of `spec` can keep an Operand from being deleted.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Stored {
+    api_version: String,
+    metadata: Metadata,
+    spec: Spec,
+    status: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    namespace: String,
+    name: String,
+    uid: String,
+    resource_version: String,
+    generation: i64,
+    deletion_timestamp: Option<String>,
+    finalizers: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    blueprint: String,
+}
+
+impl LiveOperand {
+    pub fn read(json: &str) -> Result<(Self, Result<OperandStatus, UnreadableStatus>), serde_json::Error> {
+        let Stored { api_version, metadata, spec, status } = serde_json::from_str(json)?;
+        let id = format!("{GROUP}/Operand/{}/{}", metadata.namespace, metadata.name);
+        let operand = Self {
+            target: ObjectRef::new(&id, &api_version),
+            generation: metadata.generation,
+            blueprint: spec.blueprint,
+            deleted_at: metadata.deletion_timestamp,
+            uid: metadata.uid,
+            resource_version: metadata.resource_version,
+            finalizers: metadata.finalizers,
+        };
+        Ok((operand, read_status(status)))
+    }
+
+    /// `NAMESPACE/NAME`.
+    pub fn key(&self) -> String {
+        format!("{}/{}", self.target.namespace, self.target.name)
+    }
+
+    pub fn has_finalizer(&self) -> bool {
+        self.finalizers.iter().any(|finalizer| finalizer == FINALIZER)
+    }
+
+    /// Adds the finalizer, or removes it. As this replaces the whole list, it fails if the Operand has changed.
+    pub fn set_finalizer(&self, present: bool) -> ApiCall {
+        let mut finalizers: Vec<String> = self.finalizers.iter().filter(|name| *name != FINALIZER).cloned().collect();
+        finalizers.extend(present.then(|| FINALIZER.into()));
+        let patch = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version},
+            {"op": "add", "path": "/metadata/finalizers", "value": finalizers},
+        ]);
+        ApiCall::new(0, Verb::Patch, &self.target, Some(&patch))
+    }
+
+    /// Stores a status, unless the Operand has been replaced by another of its name.
+    pub fn set_status(&self, status: &OperandStatus) -> ApiCall {
+        self.patch_status(vec![json!({"op": "add", "path": "/status", "value": status})])
+    }
+
+    /// Stores only the fields that say why the Operand is stalled, and leaves the rest of its status as it is.
+    pub fn set_conditions(&self, status: &OperandStatus) -> ApiCall {
+        self.patch_status(vec![
+            json!({"op": "add", "path": "/status/observedGeneration", "value": status.observed_generation}),
+            json!({"op": "add", "path": "/status/conditions", "value": status.conditions}),
+            json!({"op": "add", "path": "/status/diagnostics", "value": status.diagnostics}),
+        ])
+    }
+
+    fn patch_status(&self, mut operations: Vec<Value>) -> ApiCall {
+        operations.insert(0, json!({"op": "test", "path": "/metadata/uid", "value": self.uid}));
+        ApiCall::new(0, Verb::PatchStatus, &self.target, Some(&Value::Array(operations)))
+    }
+}
+
+/// An absent status is an empty one. An unreadable one must never be taken for that, or its objects would be orphaned.
+fn read_status(stored: Value) -> Result<OperandStatus, UnreadableStatus> {
+    if stored.is_null() {
+        return Ok(OperandStatus::default());
+    }
+    let cause = match OperandStatus::deserialize(&stored) {
+        Ok(status) => match status.inventory.iter().find(|entry| Id::parse(&entry.id).is_none()) {
+            Some(entry) => format!("`{}` in its inventory is not `group/Kind/namespace/name`", entry.id),
+            None => return Ok(status),
+        },
+        Err(error) => error.to_string(),
+    };
+    Err(UnreadableStatus { stored, cause })
+}
+
+/// Why a write to the Operand itself failed, if it did.
+pub(super) fn write_failure(reply: Reply) -> Option<String> {
+    match reply {
+        Reply::Object(_) => None,
+        Reply::Refused(refusal) => Some(refusal.message),
+        Reply::Unserved | Reply::WrongScope => Some("the server does not serve Operands".into()),
+    }
+}

@@ -1,0 +1,7 @@
+//! The protocol, driven natively through the same JSON that the Node host sends.
+
+mod host;
+mod loading;
+mod passes;
+mod scheduling;
+mod unreadable_status;
