@@ -52,8 +52,10 @@ Examples:
     },
     /// Print what a change adds, removes and restarts, or forecast an upgrade
     Diff(crate::diff::Arguments),
-    /// Print the resolved images, one a line
+    /// Print the resolved images, list what to copy to a mirror, or check that it is there
     Images(crate::images::Arguments),
+    /// Print a lock file: each tag, with the digest that its registry has for it now
+    Lock(crate::lock::Arguments),
     /// Print a verdict for each certificate, or check a server against them
     Certs(crate::certs::Arguments),
     /// Print a Blueprint with its files inside, for use in a cluster

@@ -1,9 +1,12 @@
 //! `fitout images`.
 
 use crate::flags::Input;
-use crate::output::{Failure, escape_controls, label, print, print_json};
+use crate::output::{BAD, DOUBTFUL, Failure, GOOD, escape_controls, label, print, print_json, print_styled, styled};
+use crate::registry::RegistryFlags;
 use crate::report;
-use fitout::{ImageDecision, ImageList, ImageQuery};
+use clap::error::ErrorKind;
+use fitout::registry::{CheckedImage, Presence};
+use fitout::{ImageDecision, ImageList, ImageQuery, ImageRule};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::process::ExitCode;
@@ -13,41 +16,85 @@ use std::process::ExitCode;
 Examples:
   fitout images examples/llama-stack
   fitout images examples/llama-stack --release 2.26.0 -o imageset > imageset.yaml
-  kubectl get deploy,sts,ds,cronjob -A -o yaml | fitout images - --where quay.io/team/app")]
+  fitout images manifests/ --lock images.lock --mirror '*=registry.internal' -o pairs
+  fitout images manifests/ --lock images.lock --mirror '*=registry.internal' --check
+  kubectl get deploy,sts,ds,cronjob,pod -A -o yaml | fitout images - --where quay.io/team/app")]
 pub struct Arguments {
-    /// The format; json gives each place with its reasons, and imageset a configuration for oc-mirror v2
+    /// The format
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
-    /// Say who runs this repository, or this tag or digest of it
-    #[arg(long = "where", value_name = "REPO")]
+    /// Say who runs this repository, this tag of it, or this digest
+    #[arg(long = "where", value_name = "IMAGE")]
     repository: Option<String>,
+    /// Ask the registry that a node would pull from whether each image is there
+    #[arg(long, conflicts_with = "repository")]
+    check: bool,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    registries: RegistryFlags,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum Format {
+    /// One image a line
     #[default]
     Text,
+    /// Each place, with its reasons
     Json,
+    /// A configuration for oc-mirror v2
     Imageset,
+    /// SOURCE DESTINATION on each line, for skopeo or crane
+    Pairs,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
+    if arguments.check {
+        return check(arguments);
+    }
     let mut query = ImageQuery::default();
-    (query.repository, query.for_mirroring) = (arguments.repository, arguments.output == Format::Imageset);
+    query.repository = arguments.repository;
+    query.for_mirroring = matches!(arguments.output, Format::Imageset | Format::Pairs);
+    query.with_pairs = arguments.output == Format::Pairs;
     let list = fitout::images(&arguments.input.request()?, &query);
     match arguments.output {
         Format::Json => print_json(&list)?,
         _ if !list.ok => {}
         Format::Imageset => print(image_set(&list)?.as_bytes())?,
-        Format::Text if query.repository.is_some() => print(users(&list.images).as_bytes())?,
+        Format::Pairs => {
+            print(list.pairs.iter().map(|(from, to)| format!("{from} {to}\n")).collect::<String>().as_bytes())?
+        }
+        Format::Text if query.repository.is_some() => print(users(&list).as_bytes())?,
         Format::Text => {
             let images: BTreeSet<&str> = list.images.iter().map(|image| image.to.as_str()).collect();
             print(images.into_iter().flat_map(|image| [image, "\n"]).collect::<String>().as_bytes())?;
         }
     }
     Ok(report::conclude(&list.diagnostics))
+}
+
+fn check(arguments: Arguments) -> Result<ExitCode, Failure> {
+    if !matches!(arguments.output, Format::Text | Format::Json) {
+        clap::Error::raw(ErrorKind::ArgumentConflict, "'--check' prints only text or json\n").exit();
+    }
+    let check = fitout::registry::check_images(&arguments.input.request()?, &arguments.registries.client()?);
+    match arguments.output {
+        Format::Json => print_json(&check)?,
+        _ => print_styled(&check.images.iter().map(checked).collect::<String>())?,
+    }
+    Ok(report::conclude(&check.diagnostics))
+}
+
+fn checked(image: &CheckedImage) -> String {
+    let (style, word) = match image.status {
+        Presence::Present => (GOOD, "present"),
+        Presence::Missing => (BAD, "missing"),
+        Presence::Differs => (BAD, "differs"),
+        Presence::Refused => (BAD, "refused"),
+        Presence::Unreachable => (BAD, "unreachable"),
+        Presence::Skipped => (DOUBTFUL, "skipped"),
+    };
+    format!("{}  {}\n", styled(style, format!("{word:<11}")), escape_controls(&image.place))
 }
 
 fn image_set(list: &ImageList) -> Result<String, Failure> {
@@ -60,16 +107,30 @@ fn image_set(list: &ImageList) -> Result<String, Failure> {
     serde_yaml::to_string(&set).map_err(|error| Failure(format!("cannot write YAML: {error}")))
 }
 
-/// Object, container and image, in columns.
-fn users(images: &[ImageDecision]) -> String {
+/// Object, container and image in columns, and then the file when there are several.
+fn users(list: &ImageList) -> String {
     let row = |image: &ImageDecision| {
-        let variable = image.variable.as_ref().map(|name| format!(" ${name}")).unwrap_or_default();
-        [label(&image.object), format!("{}{variable}", image.container), image.to.clone()].map(escape_controls)
+        let written = image.steps.iter().find(|step| step.rule == ImageRule::Manifest);
+        let file = if list.has_several_dumps { written.and_then(|step| step.at.file.clone()) } else { None };
+        [file.unwrap_or_default(), label(&image.object), holder(image), image.to.clone()].map(escape_controls)
     };
-    let rows: BTreeSet<[String; 3]> = images.iter().map(row).collect();
-    let first = rows.iter().map(|[object, ..]| object.len()).max().unwrap_or_default();
-    let second = rows.iter().map(|[_, container, _]| container.len()).max().unwrap_or_default();
-    // Wider than any valid name; a formatter panics at 65,536.
-    let [first, second] = [first, second].map(|width| width.min(400));
-    rows.iter().map(|[object, container, image]| format!("{object:first$}  {container:second$}  {image}\n")).collect()
+    let rows: BTreeSet<[String; 4]> = list.images.iter().map(row).collect();
+    let [_, objects, holders, images] = [0, 1, 2, 3].map(|column| {
+        // Wider than any valid name; a formatter panics at 65,536.
+        rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or_default().min(400)
+    });
+    let line = |[file, object, holder, image]: &[String; 4]| {
+        format!("{object:objects$}  {holder:holders$}  {image:images$}  {file}").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The container and its variable or flag; outside a container, the field.
+fn holder(image: &ImageDecision) -> String {
+    match &image.variable {
+        _ if image.container.is_empty() => image.path.clone(),
+        Some(flag) if flag.starts_with('-') => format!("{} {flag}", image.container),
+        Some(variable) => format!("{} ${variable}", image.container),
+        None => image.container.clone(),
+    }
 }

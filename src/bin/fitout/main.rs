@@ -7,8 +7,10 @@ mod explain;
 mod flags;
 mod images;
 mod load;
+mod lock;
 mod output;
 mod pack;
+mod registry;
 mod report;
 
 use args::{Cli, Command, ExplainFormat, Kind, RenderFormat};
@@ -55,6 +57,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             Ok(report::conclude(&output.diagnostics))
         }
         Command::Images(arguments) => images::run(arguments),
+        Command::Lock(arguments) => lock::run(arguments),
         Command::Certs(arguments) => certs::run(arguments),
         Command::Crds => print(fitout::crds().as_bytes()).map(|()| ExitCode::SUCCESS),
         Command::Schema { kind } => {
