@@ -43,7 +43,7 @@ pub use diff::{
 pub use model::{
     BundleSummary, Capabilities, CapabilityState, CertificateReport, Distrust, Excluded, File, ImageDecision,
     ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, NamespaceMove, Options, Outcome,
-    Request, Server, SettingDecision, Suspect, Verdict, Verification,
+    PodDecision, ProxySummary, Request, Server, SettingDecision, Suspect, Verdict, Verification,
 };
 pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 

@@ -1,6 +1,7 @@
-//! The steps for one Operand: select, namespace, images, data, trust.
+//! The steps for one Operand: select, namespace, images, data, pull secrets, proxy, trust.
 
 use super::checks::check_needs;
+use super::indirect_workloads::find_indirect_workloads;
 use super::platform::find_platform;
 use super::prepare::PreparedBlueprint;
 use super::select::{SelectedObject, Selection, Selector, list_dependents};
@@ -12,6 +13,7 @@ use crate::image::ComponentObject;
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
 use crate::object::{Id, Object, Reference};
+use crate::proxy::set_proxy;
 use crate::trust::{Timestamp, TrustInputs};
 use std::rc::Rc;
 
@@ -51,6 +53,7 @@ impl FittedOperand {
         plan.blocked = true;
         (plan.objects, plan.deletions, plan.excluded) = Default::default();
         (plan.images, plan.suspects, plan.settings, plan.bundle) = Default::default();
+        (plan.trust, plan.proxy, plan.pull_secrets) = Default::default();
         (self.objects, self.deletions) = Default::default();
     }
 }
@@ -87,8 +90,7 @@ impl PreparedBlueprint<'_> {
         };
         plan.settings = sources.apply(&mut objects, faults);
 
-        let trusted = self.trust_cache.borrow_mut().mount(&self.trust_inputs(operand), &mut objects, faults);
-        (plan.certificates, plan.bundle) = (trusted.certificates, trusted.bundle);
+        let recheck_at = self.add_to_pods(&mut objects, operand, plan, faults);
 
         faults.extend(self.check_sources_spared(&objects));
         if self.fills_secrets {
@@ -97,18 +99,35 @@ impl PreparedBlueprint<'_> {
         }
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
-        FittedOperand {
-            objects,
-            deletions,
-            image_choices: resolution.choices,
-            recheck_at: trusted.recheck_at,
-            ..fitted
-        }
+        FittedOperand { objects, deletions, image_choices: resolution.choices, recheck_at, ..fitted }
     }
 
-    fn trust_inputs<'a>(&'a self, operand: &'a Operand) -> TrustInputs<'a> {
+    /// Returns when the verdict on a certificate next changes.
+    fn add_to_pods(
+        &self,
+        objects: &mut Vec<Object>,
+        operand: &Operand,
+        plan: &mut OperandPlan,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Timestamp> {
         let Inputs { context, system_namespace, now, .. } = self.inputs;
-        TrustInputs { blueprint: self.blueprint, operand, options: self.options, context, system_namespace, now: *now }
+        let indirect = &find_indirect_workloads(objects, &plan.images, &plan.suspects);
+        plan.pull_secrets = self.pull_secrets.add(objects, &plan.images, indirect, faults);
+        plan.proxy = self.proxy.as_ref().map(|proxy| set_proxy(proxy, objects, indirect, faults));
+        // This step comes last, as it inserts ConfigMaps and so moves the positions in `indirect`.
+        let inputs = TrustInputs {
+            blueprint: self.blueprint,
+            operand,
+            options: self.options,
+            context,
+            scopes: &self.scopes,
+            indirect_workloads: indirect,
+            system_namespace,
+            now: *now,
+        };
+        let trust = self.trust_cache.borrow_mut().mount(&inputs, objects, faults);
+        (plan.certificates, plan.bundle, plan.trust) = (trust.certificates, trust.bundle, trust.workloads);
+        trust.recheck_at
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {

@@ -3,10 +3,12 @@
 mod checks;
 mod fit;
 mod guard;
+mod indirect_workloads;
 mod namespace_step;
 mod placeholders;
 mod platform;
 mod prepare;
+mod pull_secrets;
 mod result;
 mod run;
 mod select;

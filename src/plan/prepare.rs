@@ -1,5 +1,6 @@
 //! What all the Operands of one Blueprint share, worked out once.
 
+use super::pull_secrets::PullSecrets;
 use crate::capability;
 use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
@@ -8,6 +9,7 @@ use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::Scopes;
+use crate::proxy::Proxy;
 use crate::trust::TrustCache;
 use crate::yaml::Source;
 use std::cell::RefCell;
@@ -26,6 +28,8 @@ pub(super) struct PreparedBlueprint<'a> {
     pub scopes: Scopes,
     /// Parameters go into a Secret, so an Operand's lines must not be quoted.
     pub fills_secrets: bool,
+    pub pull_secrets: PullSecrets,
+    pub proxy: Option<Proxy>,
     pub trust_cache: RefCell<TrustCache>,
 }
 
@@ -58,7 +62,13 @@ impl<'a> PreparedBlueprint<'a> {
         let mut secrets = loaded.components.iter().flatten().filter(|object| object.is("", "Secret"));
         let fills_secrets =
             !blueprint.is_implicit && secrets.any(|secret| secret.text().contains("${fitout.parameters."));
+        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
+        // Listing images must not need OpenShift's Proxy object.
+        let is_install = blueprint.purpose == Purpose::Install;
+        let proxy = if is_install { Proxy::read(&configuration.proxy, options, context, faults) } else { None };
         Self {
+            pull_secrets,
+            proxy,
             fills_secrets,
             inputs,
             options,

@@ -2,7 +2,8 @@
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
-    BundleSummary, Capabilities, CertificateReport, Excluded, ImageDecision, NamespaceMove, SettingDecision, Suspect,
+    BundleSummary, Capabilities, CertificateReport, Excluded, ImageDecision, NamespaceMove, PodDecision, ProxySummary,
+    SettingDecision, Suspect,
 };
 use serde::Serialize;
 
@@ -64,6 +65,15 @@ pub struct OperandPlan {
     /// The CA bundle, when there is one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bundle: Option<BundleSummary>,
+    /// For each object that leads to pods: how they get the bundle, or why they do not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trust: Vec<PodDecision>,
+    /// The proxy, when one is asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<ProxySummary>,
+    /// When pull secrets are given: which pods get them, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pull_secrets: Vec<PodDecision>,
 }
 
 /// An object of the result, and where its manifest is written.

@@ -6,6 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::input::Inputs;
 use crate::model::{InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
+use crate::trust::check_skips;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) struct Run {
@@ -47,6 +48,11 @@ impl Run {
         settle_conflicts(&mut operands, inputs);
         let is_plain = inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
         diagnostics.extend(gather(&operands, is_plain));
+        // A blocked Operand has no objects, so it is not known what a skip would have named there.
+        if !options.trust_skip.is_empty() && operands.iter().all(|fitted| !fitted.plan.blocked) {
+            let objects: Vec<_> = operands.iter().flat_map(|fitted| &fitted.objects).collect();
+            diagnostics.extend(apply_strictness(check_skips(&options.trust_skip, &objects), options));
+        }
         Self { diagnostics: unique(diagnostics), operands }
     }
 

@@ -3,13 +3,16 @@
 use super::certificates::Timestamp;
 use crate::diagnostic::{Locate, Location};
 use crate::model::{Blueprint, Operand, Options};
-use crate::object::Context;
+use crate::object::{Context, Scopes};
 
 pub(crate) struct TrustInputs<'a> {
     pub blueprint: &'a Blueprint,
     pub operand: &'a Operand,
     pub options: &'a Options,
     pub context: &'a Context,
+    pub scopes: &'a Scopes,
+    /// The positions of the objects whose pods another controller makes.
+    pub indirect_workloads: &'a [usize],
     pub system_namespace: &'a str,
     pub now: Option<Timestamp>,
 }

@@ -1,19 +1,19 @@
 //! The trust step for one Operand.
 
-use super::certificates::{Assessment, Bundle, BundleCache, Timestamp, assess, empty_bundle};
+use super::certificates::{Assessment, BundleCache, Timestamp, assess, empty_bundle};
 use super::inputs::TrustInputs;
-use super::mounting::client::{self, Variable};
-use super::mounting::{Mounter, config_map, referenced_objects, rollout_warnings};
+use super::mounting::{client, install};
 use super::sources::SourceLoader;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
-use crate::model::{BundleSummary, CertificateReport};
-use crate::object::{Id, Lookup, Object, check_name};
+use crate::model::{BundleSummary, CertificateReport, PodDecision};
+use crate::object::{Id, Lookup, Object};
 use crate::yaml::Located;
 
 #[derive(Default)]
 pub(crate) struct TrustOutcome {
     pub certificates: Vec<CertificateReport>,
     pub bundle: Option<BundleSummary>,
+    pub workloads: Vec<PodDecision>,
     pub recheck_at: Option<Timestamp>,
 }
 
@@ -45,22 +45,25 @@ impl TrustCache {
         if drop_expired && inputs.now.is_none() {
             found.push(Diagnostic::error(Code::RequestInvalid, "`dropExpired` needs the time").help("give `now`"));
         }
-        let mut summary = None;
+        let mut installed = None;
         if !assessment.certificates.is_empty() {
-            let bundle = self.bundles.get(&assessment.certificates);
-            found.extend(check_name(&inputs.config_map_name()).map(|fault| fault.at(&inputs.located())));
-            summary = (!has_errors(&found)).then(|| inputs.install(&bundle, &variables, objects, &mut found));
+            if !has_errors(&found) {
+                let bundle = self.bundles.get(&assessment.certificates);
+                installed = Some(install(inputs, &bundle, &variables, objects, &mut found));
+            }
+            found.extend(installed.as_ref().and_then(|(summary, _)| inputs.check_public_roots(summary)));
         } else if !has_errors(&found) {
             found.extend(inputs.check_empty(&assessment, objects));
         }
-        let bundle = if has_errors(&found) { None } else { summary };
+        let (bundle, workloads) = if has_errors(&found) { None } else { installed }.unzip();
+        let workloads = workloads.unwrap_or_default();
         diagnostics.append(&mut found);
-        TrustOutcome { certificates: assessment.reports, bundle, recheck_at: assessment.recheck_at }
+        TrustOutcome { certificates: assessment.reports, bundle, workloads, recheck_at: assessment.recheck_at }
     }
 }
 
 impl TrustInputs<'_> {
-    fn variables(&self, faults: &mut Vec<Diagnostic>) -> Vec<Variable> {
+    fn variables(&self, faults: &mut Vec<Diagnostic>) -> Vec<&'static str> {
         match self.options.trust_clients.as_slice() {
             [] => {
                 let located = self.blueprint.located.keys(&["trust", "clients"]);
@@ -89,35 +92,13 @@ impl TrustInputs<'_> {
         }
     }
 
-    fn install(
-        &self,
-        bundle: &Bundle,
-        variables: &[Variable],
-        objects: &mut Vec<Object>,
-        found: &mut Vec<Diagnostic>,
-    ) -> BundleSummary {
-        let mut summary = bundle.summary(self.now);
-        let mounted = Mounter::new(self, &bundle.sha256, variables).mount_all(objects, found);
-        let workloads = || mounted.iter().filter_map(|position| objects.get(*position));
-        let manifests = referenced_objects(objects);
-        found.extend(
-            workloads().filter_map(|workload| rollout_warnings::check_claims(workload, &manifests, self.context)),
-        );
-        found.extend(workloads().filter_map(rollout_warnings::check_hook_order));
-        summary.workloads = workloads().map(|workload| workload.id().to_string()).collect();
-        summary.variables = variables.iter().map(|variable| variable.name.to_owned()).collect();
-
-        let with_truststore = variables.contains(&client::JAVA);
-        summary.config_map =
-            config_map::write(self, bundle, with_truststore, &mounted, objects, found).map(|id| id.to_string());
-
+    fn check_public_roots(&self, summary: &BundleSummary) -> Option<Diagnostic> {
         let is_private_only =
             self.options.private_only || self.operand.spec.trust.private_only || self.blueprint.spec.trust.private_only;
-        if !summary.public_roots && !is_private_only && variables != [client::NODE] {
+        (!summary.public_roots && !is_private_only && summary.variables != [client::NODE]).then(|| {
             let message = "the CA bundle has no well-known public root, so public sites may stop working";
             let help = "add the public roots as another source, or say that this is meant with `privateOnly` (`--private-only`)";
-            found.push(Diagnostic::warning(Code::CaNoPublicRoots, message).help(help).at(&self.located()));
-        }
-        summary
+            Diagnostic::warning(Code::CaNoPublicRoots, message).help(help).at(&self.located())
+        })
     }
 }

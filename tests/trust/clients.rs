@@ -17,7 +17,32 @@ const server = require('https').createServer({ cert: read('server.pem'), key: re
 server.listen(0, '127.0.0.1', () => console.log(server.address().port));
 ";
 
+/// Takes one user, and tunnels only to the server on loopback. It logs the host that was asked for.
+const PROXY: &str = "
+const proxy = require('http').createServer().on('connect', ({ url, headers }, client) => {
+  client.on('error', () => {});
+  if (headers['proxy-authorization'] !== 'Basic ' + btoa('me:p@ss')) return client.end('HTTP/1.1 407 No\\r\\n\\r\\n');
+  require('fs').appendFileSync('tunnels', url + '\\n');
+  const server = require('net').connect(process.argv[2], '127.0.0.1', () => {
+    client.write('HTTP/1.1 200 OK\\r\\n\\r\\n');
+    client.pipe(server).pipe(client);
+  }).on('error', () => {});
+});
+proxy.listen(0, '127.0.0.1', () => console.log(proxy.address().port));
+";
+const CURL: &str = "curl -q --silent --show-error";
+const PYTHON: &str = "import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]).read().decode())";
+
 struct Server(Child);
+
+impl Server {
+    /// Returns its port too.
+    fn start(pki: &Pki, command: &str) -> (Self, String) {
+        let mut server = Self(pki.command(command).stdout(Stdio::piped()).spawn().unwrap());
+        let port = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (server, port)
+    }
+}
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -26,9 +51,8 @@ impl Drop for Server {
 }
 
 /// Does what the kubelet would, in the test's folder. Returns the container's variables.
-fn mount(pki: &Pki, client: &str) -> Vec<(String, String)> {
-    let objects =
-        documents(&pki.text(&format!("fitout render pod.yaml --ca-bundle root.pem --trust-clients {client}")));
+fn mount(pki: &Pki, flags: &str) -> Vec<(String, String)> {
+    let objects = documents(&pki.text(&format!("fitout render pod.yaml --ca-bundle root.pem {flags}")));
     for (key, text) in objects[0]["data"].as_object().unwrap() {
         pki.write(key, text.as_str().unwrap());
     }
@@ -36,30 +60,56 @@ fn mount(pki: &Pki, client: &str) -> Vec<(String, String)> {
         pki.write(key, STANDARD.decode(encoded.as_str().unwrap()).unwrap());
     }
     let variables = objects[1]["spec"]["containers"][0]["env"].as_array().unwrap().iter();
-    let here = |value: &str| value.replace(MOUNT_PATH, pki.path(".").to_str().unwrap());
+    let here = |value: &str| {
+        value.replace(MOUNT_PATH, pki.path(".").to_str().unwrap()).replace("$(KUBERNETES_SERVICE_HOST)", "10.96.0.1")
+    };
     variables.map(|it| (it["name"].as_str().unwrap().into(), here(it["value"].as_str().unwrap()))).collect()
 }
 
-fn connects_only_with_the_bundle(client: &str, command: &str, (file, program): (&str, &str), refusal: &str) {
+/// A root, a certificate from it for `app.example` and 127.0.0.1, and the files that the tests run.
+fn scene() -> Pki {
     let pki = Pki::new();
     pki.root("root");
     pki.issue("server", Spec { issuer: Some("root"), extensions: SERVER, ..ROOT });
     pki.write("pod.yaml", POD);
     pki.write("serve.cjs", SERVE);
-    pki.write(file, program);
-    let mut server = Server(pki.command("node serve.cjs").stdout(Stdio::piped()).spawn().unwrap());
-    let port = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    pki
+}
 
-    let fetch = |variables: Vec<(String, String)>| {
-        let inherited = std::env::vars().filter(|(name, _)| ["PATH", "HOME"].contains(&name.as_str()));
-        let mut client = pki.command(&format!("{command} https://127.0.0.1:{port}/"));
-        let output = client.env_clear().envs(inherited).envs(variables).output().unwrap();
-        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
-    };
-    let (body, complaint) = fetch(mount(&pki, client));
+/// The command's output and its errors, with no variable of this machine's that could help it.
+fn fetch(pki: &Pki, command: &str, variables: Vec<(String, String)>) -> (String, String) {
+    let inherited = std::env::vars().filter(|(name, _)| ["PATH", "HOME"].contains(&name.as_str()));
+    let output = pki.command(command).env_clear().envs(inherited).envs(variables).output().unwrap();
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn connects_only_with_the_bundle(client: &str, command: &str, (file, program): (&str, &str), refusal: &str) {
+    let pki = scene();
+    pki.write(file, program);
+    let (_server, port) = Server::start(&pki, "node serve.cjs");
+    let command = format!("{command} https://127.0.0.1:{port}/");
+    let (body, complaint) = fetch(&pki, &command, mount(&pki, &format!("--trust-clients {client}")));
     assert_eq!(body.trim(), "hello", "{complaint}");
-    let (body, complaint) = fetch(Vec::new());
+    let (body, complaint) = fetch(&pki, &command, Vec::new());
     assert!(body.is_empty() && complaint.contains(refusal), "{complaint}");
+}
+
+#[test]
+fn curl_and_python_connect_through_the_proxy_and_reach_loopback_directly() {
+    let pki = scene();
+    pki.write("proxy.cjs", PROXY);
+    pki.write("get.py", PYTHON);
+    let (_server, port) = Server::start(&pki, "node serve.cjs");
+    let (_proxy, proxy_port) = Server::start(&pki, &format!("node proxy.cjs {port}"));
+    let variables = mount(&pki, &format!("--proxy http://me:p%40ss@127.0.0.1:{proxy_port}"));
+    for client in [CURL, "python3 get.py"] {
+        // Only the proxy knows where `app.example` is.
+        for (host, tunnels) in [("app.example", format!("app.example:{port}\n")), ("127.0.0.1", String::new())] {
+            pki.write("tunnels", "");
+            let (body, complaint) = fetch(&pki, &format!("{client} https://{host}:{port}/"), variables.clone());
+            assert_eq!((body.trim(), pki.read("tunnels")), ("hello", tunnels), "{client}: {complaint}");
+        }
+    }
 }
 
 #[test]
@@ -69,8 +119,7 @@ fn curl_connects() {
 
 #[test]
 fn python_connects() {
-    let program = "import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]).read().decode())";
-    connects_only_with_the_bundle("python", "python3 get.py", ("get.py", program), "CERTIFICATE_VERIFY_FAILED");
+    connects_only_with_the_bundle("python", "python3 get.py", ("get.py", PYTHON), "CERTIFICATE_VERIFY_FAILED");
 }
 
 #[test]

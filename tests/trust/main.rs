@@ -1,4 +1,4 @@
-//! The trust step, through the public API and against the programs that read its output.
+//! The CA bundle, the proxy and pull secrets, through the public API and against the programs that read the output.
 
 #![cfg(feature = "cli")]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "test helpers")]
@@ -6,11 +6,16 @@
 mod clients;
 mod commands;
 mod formats;
+mod hooks;
+mod manifests;
 mod mounting;
 mod pki;
+mod proxy;
+mod pull_secrets;
 mod sources;
 mod verdicts;
 mod verify;
+mod workloads;
 
 use fitout::{Diagnostic, File, InspectRequest, Inspection, Verdict, inspect_certificates};
 

@@ -231,18 +231,3 @@ fn a_roll_that_a_volume_would_stall_is_a_warning() {
         assert_eq!(codes(&render(&request(&manifests, &a)).diagnostics), want, "{mode} {setting}");
     }
 }
-
-#[test]
-fn a_hook_that_runs_before_the_config_map_exists_is_a_warning() {
-    let a = Pki::new().root("a");
-    for (annotation, stalls) in [
-        ("helm.sh/hook: 'post-delete,pre-install'", true),
-        ("argocd.argoproj.io/sync-wave: '-1'", true),
-        ("helm.sh/hook: post-install", false),
-        ("argocd.argoproj.io/sync-wave: '2'", false),
-    ] {
-        let manifests = WEB.replace("  name: web\n", &format!("  name: web\n  annotations: {{{annotation}}}\n"));
-        let want = Vec::from_iter(stalls.then_some("warning ca-roll-stalls"));
-        assert_eq!(codes(&render(&request(&manifests, &a)).diagnostics), want, "{annotation}");
-    }
-}

@@ -39,6 +39,23 @@ fn an_expired_root_is_kept_unless_asked_and_is_never_called_missing() {
 }
 
 #[test]
+fn the_expired_roots_of_a_public_set_are_one_warning() {
+    let pki = Pki::new();
+    let old: String = ["20300101", "20300501"].map(|until| pki.issue(until, Spec { until, ..ROOT })).concat();
+    let expired = |pem: String| {
+        let found = inspect(pem);
+        let warnings: Vec<_> = found.diagnostics.into_iter().filter(|it| it.code == fitout::Code::CaExpired).collect();
+        (found.bundle.unwrap().expired, warnings)
+    };
+    assert_eq!(expired(old.clone()).1.len(), 2);
+    let (count, warnings) = expired(crate::pki::system_roots() + &old);
+    let start =
+        format!("`ca.pem` holds the public roots, and {count} of its certificates have expired, most recently ");
+    assert_eq!(warnings.len(), 1);
+    assert!(warnings[0].message.starts_with(&start) && warnings[0].message.contains("`20300501` on 2030-05-01"));
+}
+
+#[test]
 fn duplicates_are_found_by_content_and_not_by_subject() {
     let pki = Pki::new();
     let (a, renewed) = (pki.root("a"), pki.issue("renewed", Spec { common_name: Some("a"), ..ROOT }));

@@ -3,11 +3,13 @@
 mod certificate;
 mod image;
 mod namespace;
+mod pods;
 mod selection;
 mod setting;
 
 pub use certificate::*;
 pub use image::*;
 pub use namespace::*;
+pub use pods::*;
 pub use selection::*;
 pub use setting::*;

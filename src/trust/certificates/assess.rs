@@ -3,6 +3,7 @@
 use super::block_error::BlockError;
 use super::certificate::Certificate;
 use super::content::SourceContent;
+use super::public_roots::is_well_known;
 use super::read::{ParsedBlock, ServerUse};
 use super::timestamp::Timestamp;
 use crate::diagnostic::{Code, Diagnostic, Location, Severity};
@@ -36,6 +37,7 @@ pub(in crate::trust) fn assess(
         .collect();
     let mut assessor = Assessor { now, drop_expired, rejected, first: HashMap::new(), result: Assessment::default() };
     for content in contents {
+        let (first_diagnostic, first_report) = (assessor.result.diagnostics.len(), assessor.result.reports.len());
         for (entry, at) in content.entries.iter().zip(&content.locations) {
             let block = Block { content, entry, at };
             match &entry.certificate {
@@ -43,9 +45,40 @@ pub(in crate::trust) fn assess(
                 Err(fault) => assessor.error(block, fault),
             }
         }
+        if content.entries.iter().flat_map(|entry| &entry.certificate).any(|it| is_well_known(&it.sha256)) {
+            merge_expired(&mut assessor.result, content, first_diagnostic, first_report);
+        }
     }
     assessor.result.certificates.sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
     assessor.result
+}
+
+/// A set of public roots often holds several expired ones, which its user cannot remove, so they get one diagnostic.
+/// The source's diagnostics and reports start at the given positions.
+fn merge_expired(assessment: &mut Assessment, content: &SourceContent, first_diagnostic: usize, first_report: usize) {
+    const NAMED: usize = 3;
+    let own = assessment.diagnostics.split_off(first_diagnostic);
+    let (mut expired, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|it| it.code == Code::CaExpired);
+    assessment.diagnostics.extend(others);
+    if let [first, _, ..] = expired.as_slice() {
+        let blocks = content.entries.iter().flat_map(|entry| &entry.certificate);
+        let reports = assessment.reports.iter().skip(first_report).filter(|report| report.sha256.is_some());
+        let mut certificates: Vec<_> =
+            blocks.zip(reports).filter(|(_, report)| report.verdict == Verdict::Expired).map(|(it, _)| it).collect();
+        // A private root that was appended to the set matters most when it has only just expired.
+        certificates.sort_by_key(|certificate| std::cmp::Reverse(certificate.not_after));
+        let latest = certificates.iter().take(NAMED).map(|it| format!("`{}` on {}", it.name, it.not_after.day()));
+        let message = format!(
+            "{} holds the public roots, and {} of its certificates have expired, most recently {}",
+            content.label(),
+            expired.len(),
+            latest.collect::<Vec<_>>().join(", ")
+        );
+        let help =
+            "`fitout certs` lists them; if none of your servers depends on one, accept this with `--allow ca-expired`";
+        expired = vec![Diagnostic::new(first.severity, Code::CaExpired, message).help(help).at(&first.at)];
+    }
+    assessment.diagnostics.append(&mut expired);
 }
 
 #[derive(Clone, Copy)]

@@ -23,14 +23,18 @@ pub(in crate::trust) struct SourceContent {
 }
 
 impl SourceContent {
-    /// How messages name the place of an entry.
-    pub fn describe(&self, entry: &ParsedBlock) -> String {
-        let whole = match (&self.key, self.embedded) {
+    /// How messages name it.
+    pub fn label(&self) -> String {
+        match (&self.key, self.embedded) {
             (Some(key), _) => format!("key `{key}` of {}", self.source),
             (None, true) => "the inline source".to_owned(),
             (None, false) => format!("`{}`", self.source),
-        };
-        entry.line.map_or(whole.clone(), |line| format!("line {line} of {whole}"))
+        }
+    }
+
+    /// How messages name the place of an entry.
+    pub fn describe(&self, entry: &ParsedBlock) -> String {
+        entry.line.map_or_else(|| self.label(), |line| format!("line {line} of {}", self.label()))
     }
 
     /// Whether it holds nothing but white space and comments.

@@ -1,14 +1,18 @@
 //! Puts a bundle into manifests: its ConfigMap, and the volume, mounts and variables of each workload.
 
 pub(super) mod client;
-pub(super) mod config_map;
+mod config_map;
+mod hooks;
+mod install;
 mod mount;
+mod mount_path;
 mod names;
 mod recognize;
-mod referenced;
-pub(super) mod rollout_warnings;
+mod rollout_warnings;
+mod selection;
+mod variables;
 
-pub(super) use mount::Mounter;
+pub(super) use install::install;
 pub(super) use names::BUNDLE_KEY;
 pub(crate) use recognize::{abridge_bundle, is_bundle_part};
-pub(super) use referenced::referenced_objects;
+pub(crate) use selection::check_skips;

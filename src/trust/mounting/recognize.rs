@@ -1,6 +1,7 @@
 //! Recognizes what the trust step added to manifests, so that a diff can name the bundle as a cause.
 
-use super::names::{BUNDLE_KEY, HASH_ANNOTATION, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME};
+use super::names::{BUNDLE_KEY, FALLBACK_PATH, HASH_ANNOTATION, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME};
+use super::variables::without_bundle;
 use crate::object::Object;
 use crate::trust::certificates::sha256_hex;
 use crate::yaml::Node;
@@ -11,9 +12,15 @@ use base64::engine::general_purpose::STANDARD;
 pub(crate) fn is_bundle_part<'a>(path: &[&str], mut values: impl Iterator<Item = &'a Node>) -> bool {
     match path {
         ["metadata", "annotations", HASH_ANNOTATION] | ["spec", "volumes", VOLUME, ..] => true,
-        ["spec", _, _, "volumeMounts", MOUNT_PATH, ..] => true,
-        ["spec", _, _, "env", _] => {
-            values.all(|variable| variable.str_at(&["value"]).is_some_and(|value| value.contains(MOUNT_PATH)))
+        ["spec", _, _, "volumeMounts", MOUNT_PATH | FALLBACK_PATH, ..] => true,
+        ["spec", _, _, "env", name] => values
+            .all(|variable| variable.str_at(&["value"]).is_some_and(|value| without_bundle(name, value).is_some())),
+        // The bundle's path moved, or Java's options were added to the container's own.
+        ["spec", _, _, "env", name, "value"] => {
+            let texts: Vec<&str> = values.filter_map(Node::as_str).collect();
+            let own_part = |text: &str| without_bundle(name, text).unwrap_or_else(|| text.trim().into());
+            texts.iter().any(|text| without_bundle(name, text).is_some())
+                && own_part(texts.first().unwrap_or(&"")) == texts.get(1).map(|text| own_part(text)).unwrap_or_default()
         }
         _ => false,
     }

@@ -1,21 +1,20 @@
-//! Every change of the bundle restarts its workloads. These checks warn of rollouts that may never finish.
+//! Every change of the bundle restarts its workloads. This warns of a rollout that may never finish.
 
-use super::referenced::ObjectsById;
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::object::{Context, Id, Lookup, Object};
+use crate::object::{Context, Id, Lookup, Object, ReferencedObjects};
 use crate::yaml::Node;
 
 /// A rolling update starts a new pod before it stops the old one, which holds the volume on its node.
-pub(in crate::trust) fn check_claims(
+pub(super) fn check_claims(
     workload: &Object,
-    manifests: &ObjectsById<'_>,
+    manifests: &ReferencedObjects<'_>,
     context: &Context,
 ) -> Option<Diagnostic> {
     let spec = workload.root.get("spec").filter(|spec| workload.is("apps", "Deployment") && keeps_an_old_pod(spec))?;
     let (claim, mode) = spec.items_at(&["template", "spec", "volumes"]).iter().find_map(|volume| {
         let name = volume.str_at(&["persistentVolumeClaim", "claimName"])?;
         let id = Id::new("", "PersistentVolumeClaim", workload.namespace(), name);
-        let claim = match (manifests.get(&id).copied(), context.get(&id)) {
+        let claim = match (manifests.get(&id.kind, &id.namespace, name), context.get(&id)) {
             (Some(claim), _) | (None, Lookup::Found(claim)) => claim,
             _ => return None,
         };
@@ -27,23 +26,6 @@ pub(in crate::trust) fn check_claims(
     let message = format!("a new CA bundle may never finish rolling out to {label}, as its claim `{claim}` is {mode}");
     let warning = Diagnostic::warning(Code::CaRollStalls, message).help("set `strategy: {type: Recreate}`");
     Some(warning.at(&workload.located().keys(&["spec", "strategy"]).location()))
-}
-
-/// Helm and Argo CD wait for an early workload, whose pods wait for a ConfigMap that comes later.
-pub(in crate::trust) fn check_hook_order(workload: &Object) -> Option<Diagnostic> {
-    let early = [
-        ("helm.sh/hook", "pre-install"),
-        ("helm.sh/hook", "pre-upgrade"),
-        ("argocd.argoproj.io/hook", "PreSync"),
-        ("argocd.argoproj.io/sync-wave", "-"),
-    ];
-    let (key, _) =
-        early.into_iter().find(|(key, mark)| workload.annotation(key).is_some_and(|it| it.contains(mark)))?;
-    let message =
-        format!("{} mounts the CA bundle, and `{key}` has it start before that exists", workload.id().label());
-    let warning = Diagnostic::warning(Code::CaRollStalls, message)
-        .help("create the bundle's ConfigMap ahead of the first install");
-    Some(warning.at(&workload.located().keys(&["metadata", "annotations", key]).location()))
 }
 
 fn keeps_an_old_pod(spec: &Node) -> bool {

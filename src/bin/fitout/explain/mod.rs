@@ -1,6 +1,7 @@
 //! A Plan, for reading in a terminal.
 
 mod images;
+mod pods;
 
 use crate::output::{BAD, DOUBTFUL, GOOD, HEADING, counted, escape_controls, label, styled, written};
 use fitout::{Capabilities, OperandPlan, Plan};
@@ -34,6 +35,9 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         ("To be deleted", deletions.collect()),
         ("Settings", settings.collect()),
         ("Certificates", crate::certs::explained(operand)),
+        ("Pods that get the CA bundle", pods::decisions(&operand.trust)),
+        ("Proxy", operand.proxy.iter().flat_map(pods::proxy).collect()),
+        ("Pods that get pull secrets", pods::decisions(&operand.pull_secrets)),
     ];
     for (heading, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
         lines.extend([String::new(), format!("  {}", styled(HEADING, heading))]);

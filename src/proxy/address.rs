@@ -1,0 +1,49 @@
+//! A proxy's URL. No message quotes one, as it may hold a password that is too malformed to mask.
+
+use crate::diagnostic::mask_passwords;
+
+const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
+
+/// A URL that curl, Go and Python all read the same way.
+#[derive(Clone)]
+pub(super) struct Address(String);
+
+impl Address {
+    /// The error is a phrase that follows the setting's name.
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err("is empty");
+        }
+        let (_, rest) = (text.split_once("://").filter(|(scheme, _)| SCHEMES.contains(scheme)))
+            .ok_or("does not start with http://, https:// or socks5://")?;
+        let (credentials, host) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~!$&'()*+,;=:".contains(c);
+        let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+        if !credentials.chars().all(|c| is_plain(c) || c == '%') || !credentials.split('%').skip(1).all(is_escape) {
+            return Err("has a character in its user or password that must be percent-encoded, as @ is by %40");
+        }
+        if !is_host_and_port(host.strip_suffix('/').unwrap_or(host)) {
+            return Err("does not end in a host and an optional port");
+        }
+        Ok(Self(text.into()))
+    }
+
+    pub fn masked(&self) -> String {
+        mask_passwords(self.0.clone())
+    }
+
+    /// The kubelet expands `$(NAME)` and `$$` in a variable's value.
+    pub fn as_variable(&self) -> String {
+        if self.0.contains("$(") || self.0.contains("$$") { self.0.replace('$', "$$") } else { self.0.clone() }
+    }
+}
+
+fn is_host_and_port(text: &str) -> bool {
+    let (host, port) = text.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((text, "80"));
+    let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+        Some(address) => address.contains(':') && address.chars().all(|c| c.is_ascii_hexdigit() || ":.".contains(c)),
+        None => !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)),
+    };
+    is_host && !port.starts_with('+') && port.parse::<u16>().is_ok_and(|port| port > 0)
+}

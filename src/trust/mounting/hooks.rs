@@ -1,0 +1,117 @@
+//! When Helm and Argo CD create an object, and the annotations that put a ConfigMap ahead of it.
+
+use crate::object::Object;
+
+const HELM_HOOK: &str = "helm.sh/hook";
+const HELM_WEIGHT: &str = "helm.sh/hook-weight";
+const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
+const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
+const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
+const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
+
+/// Each phase, with whether the ordinary objects are sure to exist during it. They are not for `pre-delete`, which
+/// also runs after an install that failed.
+#[rustfmt::skip]
+const HELM_PHASES: [(&str, bool); 10] = [
+    ("pre-install", false), ("post-install", true), ("pre-upgrade", false), ("post-upgrade", true),
+    ("pre-rollback", false), ("post-rollback", true), ("pre-delete", false), ("post-delete", false),
+    ("test", true), ("test-success", true),
+];
+#[rustfmt::skip]
+const ARGO_PHASES: [(&str, bool); 6] = [
+    ("PreSync", false), ("Sync", true), ("PostSync", true), ("SyncFail", false), ("PreDelete", false), ("PostDelete", false),
+];
+
+/// Hooks that are alike in these ways share one copy of the bundle in each namespace. Helm stores every copy in the
+/// release's Secret, which one copy for each hook would soon overfill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct HookGroup {
+    is_helm: bool,
+    is_argo: bool,
+    /// Its pods outlive the phase, as a database that a hook installs does.
+    is_kept: bool,
+}
+
+impl HookGroup {
+    /// `None` unless the workload is a hook that may run while the ordinary ConfigMap does not exist.
+    pub fn of(workload: &Object) -> Option<Self> {
+        let helm = || HELM_PHASES.iter().filter(|(phase, _)| lists(workload, HELM_HOOK, phase));
+        let argo = || ARGO_PHASES.iter().filter(|(phase, _)| lists(workload, ARGO_HOOK, phase));
+        helm().chain(argo()).find(|(_, has_objects)| !has_objects)?;
+        let is_deleted = lists(workload, HELM_DELETE_POLICY, "hook-succeeded")
+            || lists(workload, ARGO_DELETE_POLICY, "HookSucceeded");
+        let is_kept = !matches!(workload.kind(), "Job" | "Pod") && !is_deleted;
+        Some(Self { is_helm: helm().next().is_some(), is_argo: argo().next().is_some(), is_kept })
+    }
+
+    /// What the copy's name ends with.
+    pub fn suffix(self) -> String {
+        let tool = match (self.is_helm, self.is_argo) {
+            (true, true) => "",
+            (true, false) => "-helm",
+            (false, _) => "-argocd",
+        };
+        [tool, if self.is_kept { "-kept" } else { "" }, "-hooks"].concat()
+    }
+
+    /// Makes the copy a hook of every phase of `hooks`, ahead of them all. Both tools delete a hook only when its whole
+    /// phase has ended.
+    pub fn annotations(self, hooks: &[&Object]) -> Vec<(&'static str, String)> {
+        let phases = |key, known: &[(&str, bool)]| {
+            let used = known.iter().filter(|(phase, _)| hooks.iter().any(|hook| lists(hook, key, phase)));
+            used.map(|(phase, _)| *phase).collect::<Vec<_>>().join(",")
+        };
+        let policy = |before: &str, after: &str| if self.is_kept { before.into() } else { [before, after].join(",") };
+        let mut annotations = Vec::new();
+        if self.is_helm {
+            annotations.extend([
+                (HELM_HOOK, phases(HELM_HOOK, &HELM_PHASES)),
+                (HELM_WEIGHT, ahead_of(hooks, weight).to_string()),
+                (HELM_DELETE_POLICY, policy("before-hook-creation", "hook-succeeded,hook-failed")),
+            ]);
+        }
+        if self.is_argo {
+            annotations.extend([
+                (ARGO_HOOK, phases(ARGO_HOOK, &ARGO_PHASES)),
+                (ARGO_DELETE_POLICY, policy("BeforeHookCreation", "HookSucceeded,HookFailed")),
+            ]);
+        }
+        // Argo CD runs Helm's hooks too, and prefers a wave to their weight.
+        if self.is_argo || hooks.iter().any(|hook| hook.annotation(ARGO_WAVE).is_some()) {
+            annotations.push((ARGO_WAVE, ahead_of(hooks, wave).to_string()));
+        }
+        annotations
+    }
+}
+
+/// Moves the ordinary ConfigMap ahead of workloads that Argo CD syncs in an early wave, and then waits for.
+pub(super) fn early_wave(workloads: &[&Object]) -> Option<(&'static str, String)> {
+    let is_in_sync_phase = |workload: &Object| match workload.annotation(ARGO_HOOK) {
+        Some(_) => lists(workload, ARGO_HOOK, "Sync"),
+        None => workload.annotation(HELM_HOOK).is_none(),
+    };
+    let earliest =
+        workloads.iter().filter(|workload| is_in_sync_phase(workload)).map(|workload| wave(workload)).min()?;
+    (earliest < 0).then(|| (ARGO_WAVE, earliest.saturating_sub(1).to_string()))
+}
+
+fn lists(object: &Object, key: &str, wanted: &str) -> bool {
+    object.annotation(key).is_some_and(|list| list.split(',').any(|item| item.trim().eq_ignore_ascii_case(wanted)))
+}
+
+fn ahead_of(hooks: &[&Object], order: fn(&Object) -> i64) -> i64 {
+    hooks.iter().map(|hook| order(hook)).min().unwrap_or_default().saturating_sub(1)
+}
+
+fn weight(object: &Object) -> i64 {
+    number(object, HELM_WEIGHT).unwrap_or_default()
+}
+
+fn wave(object: &Object) -> i64 {
+    number(object, ARGO_WAVE).unwrap_or_else(|| weight(object))
+}
+
+/// Helm also takes a number that is not in quotes.
+fn number(object: &Object, key: &str) -> Option<i64> {
+    object.root.at(&["metadata", "annotations", key])?.text()?.parse().ok()
+}
