@@ -34,10 +34,11 @@ pub struct Diff {
     pub removed: Vec<String>,
     /// The part of `removed` that the controller leaves in the cluster, as it holds data.
     pub spared: Vec<String>,
+    /// Those that the API server would store differently.
     pub changed: Vec<ObjectDiff>,
     /// The whole text of the added and removed objects.
     pub contents: Vec<ObjectDiff>,
-    /// The workloads whose pod template differs, and which roll by themselves.
+    /// The workloads whose pods are replaced with no further step.
     pub restarts: Vec<Restart>,
     /// The workloads that the change concerns, and whose running pods stay as they are.
     pub pending: Vec<PendingWorkload>,
@@ -92,6 +93,12 @@ pub enum Cause {
     Settings,
     /// Any other field of the pod template.
     Template,
+    /// `HTTP_PROXY`, `HTTPS_PROXY` or `NO_PROXY`, in either letter case.
+    Proxy,
+    /// Its `imagePullSecrets`.
+    PullSecrets,
+    /// It moves to another namespace, so it is also among the added and the removed objects.
+    Namespace,
 }
 
 /// A workload that will not roll by itself.
@@ -129,7 +136,7 @@ pub enum Hold {
     CreateOnly,
     /// Data that it uses changes, and its pod template does not.
     SameTemplate,
-    /// Fitout does not know what this kind's controller does.
+    /// An operator or another controller reads it, and may restart pods.
     UnknownKind,
 }
 
@@ -139,7 +146,11 @@ pub enum Hold {
 #[non_exhaustive]
 pub struct ImageChange {
     pub object: String,
+    /// The field on the new side, such as `spec.containers[name=web].args[2]`.
+    pub path: String,
+    /// Empty outside a container.
     pub container: String,
+    /// The name of its variable or flag.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
     pub from: String,

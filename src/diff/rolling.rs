@@ -1,46 +1,86 @@
 //! Which workloads replace their pods by themselves.
 
-use super::immutable::refused_field;
+use super::images::ObjectImages;
 use super::pair::Pair;
-use super::template::{ImageVariables, TemplateChange};
-use super::{Cause, Hold, PendingWorkload, Restart};
+use super::stored::is_built_in;
+use super::template::TemplateChange;
+use super::{Cause, Hold, PendingWorkload, Restart, reloader};
 use crate::capability::is_create_only;
 use crate::object::{Id, Object, needs};
 use crate::yaml::Node;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 pub(super) enum Effect {
     Restart(Restart),
     Pending(PendingWorkload),
 }
 
-impl Pair<'_> {
-    pub fn effect(&self, variables: &ImageVariables<'_>, edited: &HashSet<Id>) -> Option<Effect> {
-        let TemplateChange { causes, fields } = self.template_change(variables);
+/// The ConfigMaps and Secrets whose data changes, by namespace and then by id.
+pub(super) struct EditedData<'a>(BTreeMap<&'a str, BTreeMap<Id, &'a Object>>);
+
+impl<'a> EditedData<'a> {
+    pub fn of(pairs: &'a [Pair]) -> Self {
+        let mut edited = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for pair @ Pair { new, .. } in pairs.iter().filter(|pair| pair.differs && pair.moved_from.is_none()) {
+            let holds_data = new.is("", "ConfigMap") || new.is("", "Secret");
+            let is_applied = pair.refused_field.is_none() && !is_create_only(new);
+            if holds_data && is_applied && (pair.differs_at("data") || pair.differs_at("binaryData")) {
+                edited.entry(new.namespace()).or_default().insert(new.id(), new);
+            }
+        }
+        Self(edited)
+    }
+}
+
+impl Pair {
+    pub fn effect(&self, images: &BTreeMap<&str, ObjectImages<'_>>, edited: &EditedData<'_>) -> Option<Effect> {
+        // These only describe pods, for something else to copy.
+        if self.new.is("", "PodTemplate") || self.new.kind() == "Template" {
+            return None;
+        }
+        let TemplateChange { mut causes, fields } = self.change_for_pods(images);
+        let mut caveat = None;
         if causes.is_empty() {
-            return self.keeps_old_data(edited).map(Effect::Pending);
+            let edited = edited.0.get(self.new.namespace())?;
+            let used = self.used_ids();
+            let Some(trigger) = self.reloader_trigger(&used, edited) else {
+                return used.iter().find(|id| edited.contains_key(id)).map(|id| self.keeps_old_data(id));
+            };
+            causes.insert(Cause::Settings);
+            caveat = Some(format!("Reloader restarts it for {}, if Reloader is installed", trigger.label()));
         }
         let (id, causes) = (self.new.id().to_string(), causes.into_iter().collect());
         Some(match self.hold() {
             Some((hold, reason)) => Effect::Pending(PendingWorkload { id, causes, fields, hold, reason }),
-            None => Effect::Restart(Restart { id, causes, fields, caveat: self.caveat() }),
+            None => {
+                let caveats: Vec<_> = caveat.into_iter().chain(self.caveat()).collect();
+                let caveat = (!caveats.is_empty()).then(|| caveats.join("; "));
+                Effect::Restart(Restart { id, causes, fields, caveat })
+            }
         })
     }
 
-    fn template_change(&self, variables: &ImageVariables<'_>) -> TemplateChange {
-        let mut whole = TemplateChange::default();
-        // These only describe pods, for something else to copy.
-        if self.old.root == self.new.root || self.new.is("", "PodTemplate") || self.new.kind() == "Template" {
-            return whole;
+    fn change_for_pods(&self, images: &BTreeMap<&str, ObjectImages<'_>>) -> TemplateChange {
+        let mut change = TemplateChange::default();
+        if !self.differs {
+            return change;
         }
-        for path in self.new.apparent_pod_templates() {
+        let no_images = ObjectImages::default();
+        let images = images.get(self.new.id().to_string().as_str()).unwrap_or(&no_images);
+        let templates = self.new.apparent_pod_templates();
+        for path in &templates {
             let [old, new] =
-                [self.old, self.new].map(|object| path.get(&object.root).map(|pod| running_part(object, pod)));
-            let change = TemplateChange::between(old.as_ref(), new.as_ref(), variables);
-            whole.causes.extend(change.causes);
-            whole.fields.extend(change.fields);
+                [&self.old, &self.new].map(|object| path.get(&object.root).map(|pod| running_part(object, pod)));
+            change.add(old.as_ref(), new.as_ref(), images);
         }
-        whole
+        let is_custom = self.new.pod_template_keys().is_none() && !is_built_in(&self.new);
+        if (is_custom || self.new.is("", "ConfigMap")) && images.differ() {
+            change.causes.insert(Cause::Image);
+        }
+        if self.moved_from.is_some() && (!templates.is_empty() || is_custom && !images.new.is_empty()) {
+            change.causes.insert(Cause::Namespace);
+        }
+        change
     }
 
     fn spec(&self, keys: &[&str]) -> Option<&Node> {
@@ -62,15 +102,22 @@ impl Pair<'_> {
         let has_trigger = self.spec(&["triggers"]).is_none_or(|triggers| {
             triggers.items().iter().any(|trigger| trigger.str_at(&["type"]) == Some("ConfigChange"))
         });
-        let is_fenced = self.partition().is_some_and(|first| first >= self.number(&["replicas"]).unwrap_or(1));
-        if let Some(field) = refused_field(self) {
-            return Some((Hold::Immutable, format!("`{field}` cannot change; delete it and create it again")));
+        let keeps_every_pod = self.partition().is_some_and(|first| first >= self.number(&["replicas"]).unwrap_or(1));
+        if let Some(field) = &self.refused_field {
+            return Some((Hold::Immutable, format!("the API server refuses the change to `{field}`")));
         }
+        let is_moved = self.moved_from.is_some();
         let (hold, reason) = match self.new.kind() {
-            _ if is_create_only(self.new) => (Hold::CreateOnly, "it is create-only, and so never updated"),
-            _ if self.new.pod_template_keys().is_none() => (Hold::UnknownKind, "its own controller decides when"),
-            _ if self.is_made_afresh() => (Hold::NextRun, "it is created afresh, so its next run gets the change"),
+            _ if is_create_only(&self.new) && !is_moved => {
+                (Hold::CreateOnly, "it is create-only, and so never updated")
+            }
+            "ConfigMap" => (Hold::UnknownKind, "an operator that reads it may restart pods"),
+            _ if self.new.pod_template_keys().is_none() => (Hold::UnknownKind, "its operator may restart pods"),
+            _ if self.is_created_for_each_run() => {
+                (Hold::NextRun, "it is created anew, so its next run gets the change")
+            }
             "CronJob" => (Hold::NextRun, "its next run gets the change"),
+            _ if is_moved => return None,
             "Job" => (Hold::NextRun, "it gets the change when it is resumed"),
             "Deployment" | "DeploymentConfig" if is_paused => (Hold::Paused, "it is paused; resume it"),
             "DeploymentConfig" if !has_trigger => {
@@ -79,9 +126,9 @@ impl Pair<'_> {
             "StatefulSet" | "DaemonSet" if is_on_delete => {
                 (Hold::OnDelete, "its strategy is OnDelete; delete its pods")
             }
-            "StatefulSet" if is_fenced => (Hold::Partition, "its partition covers every pod; lower it"),
+            "StatefulSet" if keeps_every_pod => (Hold::Partition, "its partition covers every pod; lower it"),
             "ReplicaSet" | "ReplicationController" => (Hold::OnDelete, "only new pods get the change; delete its pods"),
-            "Pod" if !self.differs_at(&["spec", "containers"]) => {
+            "Pod" if !self.differs_at("spec.containers") => {
                 (Hold::OnDelete, "its containers keep running; delete it and create it again")
             }
             _ => return None,
@@ -90,7 +137,16 @@ impl Pair<'_> {
     }
 
     fn caveat(&self) -> Option<String> {
-        if self.new.kind() == "Pod" {
+        if let Some(Id { namespace, .. }) = &self.moved_from {
+            let origin = if namespace.is_empty() {
+                "the namespace that it was applied to".into()
+            } else {
+                format!("`{namespace}`")
+            };
+            let has_claims = self.spec(&["volumeClaimTemplates"]).is_some_and(|claims| !claims.items().is_empty());
+            let claims = if has_claims { ", without the data in its claims" } else { "" };
+            Some(format!("it leaves {origin} and starts anew{claims}"))
+        } else if self.new.kind() == "Pod" {
             Some("its containers restart in place".into())
         } else if self.number(&["replicas"]) == Some(0) {
             Some("it has pods only if something else scales it up".into())
@@ -102,35 +158,50 @@ impl Pair<'_> {
         }
     }
 
-    /// The commonest surprise: a ConfigMap is edited, and nothing restarts.
-    fn keeps_old_data(&self, edited: &HashSet<Id>) -> Option<PendingWorkload> {
-        if edited.is_empty() || matches!(self.new.kind(), "Job" | "CronJob" | "PodTemplate") || self.is_made_afresh() {
+    /// What its running pods depend on. A pull secret is read only when a pod starts.
+    fn used_ids(&self) -> Vec<Id> {
+        let spec = self.new.pod_template_keys().and_then(|keys| self.new.root.at(keys)?.get("spec"));
+        let is_short_lived = matches!(self.new.kind(), "Job" | "CronJob") || self.is_created_for_each_run();
+        let Some(spec) = spec else { return Vec::new() };
+        if is_short_lived {
+            return Vec::new();
+        }
+        let pull_secrets = spec.items_at(&["imagePullSecrets"]).iter().filter_map(|secret| secret.get("name"));
+        let pull_secrets: HashSet<_> = pull_secrets.map(std::ptr::from_ref).collect();
+        let used = needs(&self.new).into_iter().filter(|need| !pull_secrets.contains(&std::ptr::from_ref(need.node)));
+        used.map(|need| need.id).collect()
+    }
+
+    /// The first edited ConfigMap or Secret for which Reloader would restart it.
+    fn reloader_trigger<'a>(&self, used: &[Id], edited: &'a BTreeMap<Id, &Object>) -> Option<&'a Id> {
+        if !reloader::is_annotated(&self.new) {
             return None;
         }
-        let spec = self.new.root.at(self.new.pod_template_keys()?)?.get("spec")?;
-        let is_for_pulling = |name: &Node| {
-            spec.items_at(&["imagePullSecrets"])
-                .iter()
-                .any(|secret| secret.get("name").is_some_and(|own| std::ptr::eq(own, name)))
-        };
-        let used = needs(self.new).into_iter().find(|need| edited.contains(&need.id) && !is_for_pulling(need.node))?;
-        Some(PendingWorkload {
+        edited
+            .iter()
+            .find(|(id, object)| reloader::restarts_for(&self.new, object, used.contains(id)))
+            .map(|(id, _)| id)
+    }
+
+    /// The commonest surprise: a ConfigMap is edited, and nothing restarts.
+    fn keeps_old_data(&self, edited: &Id) -> Effect {
+        Effect::Pending(PendingWorkload {
             id: self.new.id().to_string(),
             causes: vec![Cause::Settings],
             fields: Vec::new(),
             hold: Hold::SameTemplate,
-            reason: format!("{} changes and its pod template does not; restart it unless it reloads", used.id.label()),
+            reason: format!("{} changes and its pod template does not; restart it unless it reloads", edited.label()),
         })
     }
 }
 
-/// A bare Pod's labels and annotations change in place. Only Fitout's own say that it runs on something stale.
+/// A bare Pod's labels and annotations change in place. Only Fitout's own annotations mean that it is out of date.
 fn running_part(object: &Object, template: &Node) -> Node {
     if object.kind() != "Pod" {
         return template.clone();
     }
-    let mut marks = template.at(&["metadata", "annotations"]).cloned().unwrap_or_default();
-    marks.retain_entries(|entry| entry.key.starts_with("fitout.dev/"));
+    let mut annotations = template.at(&["metadata", "annotations"]).cloned().unwrap_or_default();
+    annotations.retain_entries(|entry| entry.key.starts_with("fitout.dev/"));
     let spec = template.get("spec").cloned().unwrap_or_default();
-    Node::map([("metadata", Node::map([("annotations", marks)])), ("spec", spec)])
+    Node::map([("metadata", Node::map([("annotations", annotations)])), ("spec", spec)])
 }

@@ -54,9 +54,9 @@ fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Run, old_request:
             let warning = Diagnostic::warning(Code::ChangeImmutable, message)
                 .help("in a cluster, delete the Operand and create it again")
                 .at(&operand.located.key("blueprint"));
-            operand
-                .diagnostics
-                .extend((operand.located.node.is_map() && before.located.node.is_map()).then_some(warning));
+            if operand.located.node.is_map() && before.located.node.is_map() {
+                operand.diagnostics.push(warning);
+            }
             continue;
         }
         let installed = &mut operand.installed;
@@ -69,8 +69,8 @@ fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Run, old_request:
 /// A configuration given as a side is a plain manifest, and comparing it would say that nothing restarts.
 fn check_kinds(old: &Inputs, new: &Inputs, request: &Request) -> Option<Diagnostic> {
     let is_plain = |inputs: &Inputs| inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
-    let has_spare_blueprint = new.context.of_kind(GROUP, "Blueprint").next().is_some();
-    (is_plain(new) && !request.options.plain && (!is_plain(old) || has_spare_blueprint)).then(|| {
+    let has_unused_blueprint = new.context.of_kind(GROUP, "Blueprint").next().is_some();
+    (is_plain(new) && !request.options.plain && (!is_plain(old) || has_unused_blueprint)).then(|| {
         Diagnostic::warning(Code::ContextIgnored, "the new side holds no Blueprint, so it is read as plain manifests")
             .help("to try an edited ConfigMap or Operand, run `fitout diff BLUEPRINT --new-with FILE`")
     })
@@ -81,7 +81,7 @@ fn blocked_by<'a>(side: &'a Run, other: &'a Run) -> impl Iterator<Item = Install
     let keys = |run: &Run| run.operands.iter().map(|fitted| fitted.id.clone()).collect::<HashSet<_>>();
     let (own, others) = (keys(side), keys(other));
     let blocked = || side.operands.iter().filter(|fitted| fitted.plan.blocked).map(|fitted| fitted.id.clone());
-    let is_doubtful = side.diagnostics.iter().any(|fault| fault.is_error() && fault.operand.is_none())
+    let may_lack_operands = side.diagnostics.iter().any(|fault| fault.is_error() && fault.operand.is_none())
         || blocked().any(|key| !others.contains(&key));
-    blocked().chain(others.into_iter().filter(move |key| is_doubtful && !own.contains(key)))
+    blocked().chain(others.into_iter().filter(move |key| may_lack_operands && !own.contains(key)))
 }

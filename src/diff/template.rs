@@ -1,25 +1,16 @@
 //! How two pod templates differ, and which step is behind each difference.
 
 use super::Cause;
+use super::images::ObjectImages;
 use crate::object::CONTAINER_LISTS;
-use crate::plan::OperandPlan;
 use crate::trust::is_bundle_part;
 use crate::yaml::Node;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// The API server reads these alike whether they are absent or `{}`. It does not so read `affinity`, say.
+/// These mean the same whether they are absent or `{}`, unlike `affinity`, say.
 const PLAIN_MAPS: [&str; 7] = ["metadata", "labels", "annotations", "nodeSelector", "resources", "limits", "requests"];
 
-/// The names of the variables that hold images.
-pub(super) struct ImageVariables<'a>(HashSet<&'a str>);
-
-impl<'a> ImageVariables<'a> {
-    pub fn of(plans: impl Iterator<Item = &'a OperandPlan>) -> Self {
-        let mut seen = HashSet::new();
-        let plans = plans.filter(|plan| seen.insert(std::ptr::from_ref(*plan)));
-        Self(plans.flat_map(|plan| &plan.images).filter_map(|image| image.variable.as_deref()).collect())
-    }
-}
+const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
 
 /// One field that differs. Items of a list are named by their `name` where they have one.
 struct Difference<'a> {
@@ -34,18 +25,66 @@ pub(super) struct TemplateChange {
 }
 
 impl TemplateChange {
-    pub fn between(old: Option<&Node>, new: Option<&Node>, variables: &ImageVariables<'_>) -> Self {
-        let mut change = Self::default();
+    /// Adds what differs between two pod templates of an object that has these `images`.
+    pub fn add(&mut self, old: Option<&Node>, new: Option<&Node>, images: &ObjectImages<'_>) {
+        let [before, after] = [&images.old, &images.new].map(|side| side.iter().map(|it| it.image).collect());
         for difference in differences(old, new) {
-            let cause = difference.cause(variables);
-            change.causes.insert(cause);
-            change.fields.extend((cause == Cause::Template).then(|| difference.path.join(".")));
+            let cause = difference.known_cause().unwrap_or_else(|| {
+                let words = WordChange::between(difference.nodes, [&before, &after]);
+                if words.replaces_image {
+                    self.causes.insert(Cause::Image);
+                }
+                if words.is_only_images { Cause::Image } else { Cause::Template }
+            });
+            self.causes.insert(cause);
+            if cause == Cause::Template {
+                self.fields.push(difference.path.join("."));
+            }
         }
-        change
     }
 }
 
-/// The paths at which the API server would see different values.
+/// How a value differs that may name images among other words, as a list of arguments or a script does.
+struct WordChange {
+    is_only_images: bool,
+    replaces_image: bool,
+}
+
+impl WordChange {
+    fn between([old, new]: [Option<&Node>; 2], [old_images, new_images]: [&HashSet<&str>; 2]) -> Self {
+        let [old, new] = [old, new].map(|node| node.map(|node| node.to_json().to_string()).unwrap_or_default());
+        let [old, new] = [&old, &new].map(|json| words(json));
+        let is_only_images = old != new
+            && old.len() == new.len()
+            && old
+                .iter()
+                .zip(&new)
+                .all(|(old, new)| old == new || old_images.contains(old) && new_images.contains(new));
+        let has_own = |words: &[&str], own: &HashSet<&str>, other: &HashSet<&str>| {
+            words.iter().any(|word| own.contains(word) && !other.contains(word))
+        };
+        let replaces_image = has_own(&old, old_images, new_images) && has_own(&new, new_images, old_images);
+        Self { is_only_images, replaces_image }
+    }
+}
+
+/// Splits JSON into the words that could be images, and the characters and escapes between them.
+fn words(mut json: &str) -> Vec<&str> {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"._-/:@".contains(c);
+    let mut found = Vec::new();
+    while let Some(first) = json.chars().next() {
+        let length = match first {
+            '\\' => 2,
+            _ => json.find(is_separator).unwrap_or(json.len()).max(first.len_utf8()),
+        };
+        let (word, rest) = json.split_at_checked(length).unwrap_or((json, ""));
+        found.push(word);
+        json = rest;
+    }
+    found
+}
+
+/// The paths of the fields that differ.
 pub(super) fn differing_paths<'a>(old: Option<&'a Node>, new: Option<&'a Node>) -> Vec<Vec<&'a str>> {
     differences(old, new).into_iter().map(|difference| difference.path).collect()
 }
@@ -55,15 +94,17 @@ pub(super) fn is_container_image(path: &[&str]) -> bool {
 }
 
 impl Difference<'_> {
-    fn cause(&self, variables: &ImageVariables<'_>) -> Cause {
-        match self.path.as_slice() {
+    /// The cause, when the path tells it.
+    fn known_cause(&self) -> Option<Cause> {
+        Some(match self.path.as_slice() {
             ["metadata", "annotations", crate::config::SETTINGS_HASH] => Cause::Settings,
             path if is_bundle_part(path, self.nodes.into_iter().flatten()) => Cause::CaBundle,
+            ["spec", _, _, "env", name, ..] if PROXY_VARIABLES.contains(name) => Cause::Proxy,
+            ["spec", "imagePullSecrets", ..] => Cause::PullSecrets,
             ["spec", "volumes", _, "image", "reference"] => Cause::Image,
-            ["spec", _, _, "env", name, "value"] if variables.0.contains(name) => Cause::Image,
             path if is_container_image(path) => Cause::Image,
-            _ => Cause::Template,
-        }
+            _ => return None,
+        })
     }
 }
 
@@ -78,7 +119,12 @@ fn compare<'a>(nodes: [Option<&'a Node>; 2], path: &mut Vec<&'a str>, found: &mu
     if old == new {
         return;
     }
-    let is_plain_map = path.last().is_some_and(|key| PLAIN_MAPS.contains(key)) || *path == ["spec", "securityContext"];
+    let is_plain_map = match path.as_slice() {
+        ["spec", "securityContext"] => true,
+        // Unlike a container's, a pod's own `resources` are stored even when they are empty.
+        ["spec", "resources"] => false,
+        path => path.last().is_some_and(|key| PLAIN_MAPS.contains(key)),
+    };
     let members = if nodes.iter().all(|node| node.map_or(is_plain_map, Node::is_map)) {
         let entries = |node: Option<&'a Node>| node.map(Node::entries).unwrap_or_default();
         Some(nodes.map(|node| entries(node).iter().map(|entry| (entry.key.as_str(), &entry.value)).collect()))

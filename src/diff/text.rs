@@ -3,6 +3,8 @@
 //! Both are written afresh from their values, so comments, quoting and key order neither show nor count. A secret
 //! becomes a fixed word, never a hash or a length, as short values can be guessed from those.
 
+use super::items::paired_items;
+use super::passwords::mask_passwords;
 use crate::object::Object;
 use crate::trust::abridge_bundle;
 use crate::yaml::{Node, holds_secret, to_yaml};
@@ -19,7 +21,7 @@ pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String 
     let [old, new] = [old, new].map(|object| object.map(abridge_bundle));
     let old = old.map(|old| new.as_ref().map_or_else(|| old.clone(), |new| aligned(&old, new)));
     let text = |own: &Option<Node>, other: &Option<Node>, changed| {
-        own.as_ref().map(|own| to_yaml(&masked(own, other.as_ref(), Zone::Open, changed))).unwrap_or_default()
+        own.as_ref().map(|own| to_yaml(&masked(own, other.as_ref(), Secrecy::Shown, changed))).unwrap_or_default()
     };
     let (before, after) = (text(&old, &new, "*** (before)"), text(&new, &old, "*** (after)"));
     unified(&before, &after)
@@ -37,20 +39,6 @@ fn unified(before: &str, after: &str) -> String {
         text.extend(lines.map(|line| format!("{}{}", line.tag(), line.value())));
     }
     text
-}
-
-fn name_of(item: &Node) -> Option<(&str, Option<&str>)> {
-    Some((item.str_at(&["name"]).or_else(|| item.str_at(&["metadata", "name"]))?, item.str_at(&["kind"])))
-}
-
-/// Each item of `list`, with the item of `other` that has its name, else its position.
-fn paired_items<'a>(list: &'a Node, other: Option<&'a Node>) -> impl Iterator<Item = (&'a Node, Option<&'a Node>)> {
-    let others = other.map(Node::items).unwrap_or_default();
-    let by_name: HashMap<_, _> = others.iter().filter_map(|item| Some((name_of(item)?, item))).collect();
-    list.items().iter().enumerate().map(move |(index, item)| {
-        let beside = others.get(index).filter(|beside| name_of(beside) == name_of(item));
-        (item, beside.or_else(|| by_name.get(&name_of(item)?).copied()))
-    })
 }
 
 /// `old` with the key order and the spelling of `new`.
@@ -76,52 +64,57 @@ fn aligned(old: &Node, new: &Node) -> Node {
     if old.is_map() { Node::map(ranked.into_iter().map(|(_, key, value)| (key, value))) } else { old.clone() }
 }
 
+/// How much of a part of an object may be shown.
 #[derive(Clone, Copy, PartialEq)]
-enum Zone {
-    Open,
+enum Secrecy {
+    Shown,
     Annotations,
     /// A Secret, at the top or inside another object. All but its identity is hidden, misspelt fields too.
     Secret,
     SecretMetadata,
     /// Keys show, and values do not.
-    Values,
+    KeysOnly,
     Hidden,
 }
 
-impl Zone {
+impl Secrecy {
     fn under(self, key: &str) -> Self {
         match (self, key) {
-            (Self::Secret, "apiVersion" | "kind" | "type" | "immutable") => Self::Open,
+            (Self::Secret, "apiVersion" | "kind" | "type" | "immutable") => Self::Shown,
             (Self::Secret, "metadata") => Self::SecretMetadata,
-            (Self::Secret, _) | (Self::SecretMetadata, "annotations") => Self::Values,
-            (Self::Values | Self::Hidden, _) => Self::Hidden,
+            (Self::Secret, _) | (Self::SecretMetadata, "annotations") => Self::KeysOnly,
+            (Self::KeysOnly | Self::Hidden, _) => Self::Hidden,
             // Charts stamp pods with a hash of their Secrets.
             (Self::Annotations, _) if ["checksum", "hash", "last-applied"].iter().any(|word| key.contains(word)) => {
                 Self::Hidden
             }
             (_, "annotations") => Self::Annotations,
-            _ => Self::Open,
+            _ => Self::Shown,
         }
     }
 }
 
-/// `changed` stands for a hidden value that `other` has otherwise.
-fn masked(node: &Node, other: Option<&Node>, zone: Zone, changed: &str) -> Node {
+/// `changed` stands for a hidden value that differs in `other`.
+fn masked(node: &Node, other: Option<&Node>, secrecy: Secrecy, changed: &str) -> Node {
     // Without a body it is a reference to a Secret.
     let is_secret = node.str_at(&["kind"]).is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
         && ["metadata", "data", "stringData"].iter().any(|key| node.get(key).is_some());
-    let zone = if zone == Zone::Open && is_secret { Zone::Secret } else { zone };
-    let is_hidden = zone == Zone::Hidden || zone == Zone::Values && !node.is_map() && !node.is_null();
+    let secrecy = if secrecy == Secrecy::Shown && is_secret { Secrecy::Secret } else { secrecy };
+    let is_hidden = secrecy == Secrecy::Hidden || secrecy == Secrecy::KeysOnly && !node.is_map() && !node.is_null();
     if is_hidden || node.as_str().is_some_and(holds_secret) {
         Node::string(if other.is_some_and(|other| other != node) { changed } else { MASK })
+    } else if let Some(text) = node.as_str() {
+        let other = other.and_then(Node::as_str).unwrap_or_default();
+        mask_passwords(text, other, MASK, changed).map_or_else(|| node.clone(), Node::string)
     } else if node.is_list() {
-        Node::list(paired_items(node, other).map(|(item, other)| masked(item, other, Zone::Open, changed)))
+        Node::list(paired_items(node, other).map(|(item, other)| masked(item, other, Secrecy::Shown, changed)))
     } else if node.is_map() {
         let others = other.map(Node::entries).unwrap_or_default();
         let others: HashMap<&str, &Node> = others.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
         Node::map(node.entries().iter().map(|entry| {
             let key = entry.key.as_str();
-            (key, masked(&entry.value, others.get(key).copied(), zone.under(key), changed))
+            let shown = mask_passwords(key, "", MASK, changed).map_or_else(|| entry.key.clone(), Into::into);
+            (shown, masked(&entry.value, others.get(key).copied(), secrecy.under(key), changed))
         }))
     } else {
         node.clone()

@@ -30,12 +30,16 @@ function foretell(old, next) {
 
 test('a Deployment restarts exactly when it gets a new ReplicaSet', async () => {
   const variables = ['A', 'B'].map((name) => ({ name, value: '1' }));
+  const memory = (memory) => pod({ resources: { limits: { memory } } });
   const cases = {
     image: [pod(), pod({ image: 'app:2' })],
     paused: [pod(), pod({ image: 'app:2' }), { paused: true }],
     scaled: [pod(), pod(), { replicas: 2 }],
     empty: [pod(), pod({ resources: {}, env: [] }, { securityContext: {}, nodeSelector: {}, volumes: [] })],
     context: [pod(), pod({ securityContext: {} })],
+    defaulted: [pod(), pod({ imagePullPolicy: 'IfNotPresent' }, { dnsPolicy: 'ClusterFirst' })],
+    respelled: [memory('1Gi'), memory('1024Mi')],
+    notation: [memory('1Gi'), memory(2 ** 30)],
     reordered: [pod({ env: variables }), pod({ env: variables.toReversed() })],
   };
   for (const [name, [first, second, spec]] of Object.entries(cases)) {
@@ -49,6 +53,30 @@ test('a Deployment restarts exactly when it gets a new ReplicaSet', async () => 
     }
     const { items } = await plane.get(`/apis/apps/v1/namespaces/default/replicasets?labelSelector=app%3D${name}`);
     assert.equal(foretell(...sides).restarts.length, items.length - 1, name);
+  }
+});
+
+test('a quantity in another notation replaces the pods of a StatefulSet, and not those of a DaemonSet', async () => {
+  for (const [kind, name, memory] of [
+    ['StatefulSet', 'respelled', '1024Mi'],
+    ['StatefulSet', 'notation', 2 ** 30],
+    ['DaemonSet', 'notation', 2 ** 30],
+  ]) {
+    const labels = { app: `${kind}-${name}` };
+    const sides = ['1Gi', memory].map((memory) => workload(kind, name, pod({ resources: { limits: { memory } } }), {}, labels));
+    const revisions = new Set();
+    for (const side of sides) {
+      await plane.apply(side);
+      const path = `/apis/apps/v1/namespaces/default/${kind.toLowerCase()}s/${name}`;
+      // The generation does not count a notation, so change another field to see when its controller has caught up.
+      await plane.call('PATCH', path, { spec: { minReadySeconds: sides.indexOf(side) + 1 } });
+      await eventually(async () => {
+        const { metadata, status } = await plane.get(path);
+        assert.equal(status.observedGeneration, metadata.generation);
+        revisions.add(status.updateRevision ?? metadata.annotations['deprecated.daemonset.template.generation']);
+      });
+    }
+    assert.equal(foretell(...sides).restarts.length, revisions.size - 1, `${kind} ${name}`);
   }
 });
 

@@ -1,8 +1,9 @@
 //! Which workloads roll by themselves.
 
 use crate::diff::{codes, good_diff};
+use crate::forecasts::{edit, with_container};
 use crate::support::*;
-use fitout::{Cause, Hold};
+use fitout::{Cause, Diff, Hold};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -138,4 +139,57 @@ proptest! {
         prop_assert_eq!(diff.restarts.iter().map(|it| name(&it.id)).collect::<BTreeSet<_>>(), expected(true));
         prop_assert_eq!(diff.pending.iter().map(|it| name(&it.id)).collect::<BTreeSet<_>>(), expected(false));
     }
+}
+
+fn causes_of(diff: &Diff) -> &[Cause] {
+    &diff.restarts[0].causes
+}
+
+fn image_changes(diff: &Diff) -> Vec<String> {
+    diff.images.iter().map(|change| format!("{} {}", change.from, change.to).replace("quay.io/x/", "")).collect()
+}
+
+#[test]
+fn proxy_variables_and_pull_secrets_have_causes_of_their_own() {
+    let env = "env: [{name: A}, <|{name: HTTPS_PROXY, value: 'http://p:1'}, >{name: no_proxy, value: <a|b>}]";
+    assert_eq!(causes_of(&edit("apps/v1 Deployment", &with_container(&format!("image: a, {env}")))), [Cause::Proxy]);
+    let secrets = edit("apps/v1 Deployment", "spec: {template: {spec: {<|imagePullSecrets: [{name: s}]>}}}");
+    assert_eq!(causes_of(&secrets), [Cause::PullSecrets]);
+}
+
+#[test]
+fn an_image_in_an_argument_or_a_variable_is_paired_with_the_one_that_it_replaces() {
+    let (image, both) = (&[Cause::Image][..], &[Cause::Image, Cause::Template][..]);
+    for (fields, causes, changes) in [
+        ("args: [-v, '--helper=quay.io/x/h:<1|2>']", image, &["h:1 h:2"][..]),
+        ("args: [<|-v, >'--helper=quay.io/x/h:<1|2>']", both, &["h:1 h:2"]),
+        ("args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:1']", &[Cause::Template], &[]),
+        ("args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:<1|2>']", both, &["h:1 h:2"]),
+        ("args: ['--helper=quay.io/x/<h|other>:1']", image, &["h:1 other:1"]),
+        (r#"env: [{name: ALL, value: "1=quay.io/x/k:1\nquay.io/x/k:2<|-fix>"}]"#, image, &["k:2 k:2-fix"]),
+        (
+            r#"env: [{name: ALL, value: "<|0=quay.io/x/k:0\n>1=quay.io/x/k:1\n2=quay.io/x/k:2<|-fix>"}]"#,
+            both,
+            &["k:2 k:2-fix"],
+        ),
+    ] {
+        let diff = edit("apps/v1 Deployment", &with_container(&format!("image: a, {fields}")));
+        assert_eq!(causes_of(&diff), causes, "{fields}");
+        assert_eq!(image_changes(&diff), changes, "{fields}");
+    }
+}
+
+#[test]
+fn an_operator_may_restart_pods_for_an_image_in_a_custom_resource_or_a_config_map() {
+    for (kind, body, path) in [
+        ("example.com/v1 Cache", "spec: {image: 'quay.io/x/c:<1|2>'}", Some("spec.image")),
+        ("example.com/v1 Cache", "spec: {<|image: 'quay.io/x/c:2'>}", None),
+        ("v1 ConfigMap", "data: {helper: 'quay.io/x/c:<1|2>'}", Some("data.helper")),
+    ] {
+        let diff = edit(kind, body);
+        let pending: Vec<_> = diff.pending.iter().map(|it| (it.hold, &*it.causes)).collect();
+        assert_eq!(pending, [(Hold::UnknownKind, &[Cause::Image][..])], "{body}");
+        assert_eq!(diff.images.first().map(|change| &*change.path), path);
+    }
+    assert_eq!(edit("example.com/v1 Cache", "spec: {image: 'quay.io/x/c:1', size: <1|2>}").pending, []);
 }

@@ -6,8 +6,8 @@ use fitout::{Diagnostic, Diff, Severity};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
-/// With thirteen lists at most, this leaves room for all of them.
-const MOST_LIST_BYTES: usize = 4_000;
+/// With fifteen lists at most, this leaves room for all of them.
+const MOST_LIST_BYTES: usize = 3_500;
 
 pub fn write(diff: &Diff) -> String {
     let mut out = format!("**{}**\n", closing_line(diff));

@@ -37,6 +37,9 @@ pub struct Arguments {
     /// The format; json gives the Diff, and markdown suits a pull request
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
+    /// Print the summary alone, without the lines that differ
+    #[arg(long)]
+    summary: bool,
     /// Exit with 3 when any object differs
     #[arg(long)]
     exit_code: bool,
@@ -44,7 +47,7 @@ pub struct Arguments {
     /// The version of the software on the new side, to forecast an upgrade
     #[arg(long, value_name = "VERSION", help_heading = "One side")]
     to_release: Option<String>,
-    /// Context for the new side only, such as an edited ConfigMap or Operand; it replaces its namesake
+    /// Context for the new side only, such as an edited ConfigMap or Operand; it replaces the object with its id
     #[arg(long, value_name = "PATH", help_heading = "One side")]
     new_with: Vec<PathBuf>,
     /// Context for the old side only, such as a cluster dump
@@ -76,7 +79,11 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    let diff = fitout::diff(&request(&arguments)?);
+    let mut diff = fitout::diff(&request(&arguments)?);
+    if arguments.summary {
+        diff.contents.clear();
+        diff.changed.iter_mut().for_each(|object| object.diff.clear());
+    }
     // First, so that the closing line is the last on a terminal.
     let status = report::conclude(&diff.diagnostics);
     match arguments.output {
@@ -116,6 +123,8 @@ fn add_context(request: &mut Request, paths: &[PathBuf]) -> Result<(), Failure> 
     let (files, catalogues) = load::gather(paths)?;
     request.context.extend(files.into_iter().chain(catalogues));
     // Replacing is what these files are for.
-    request.options.allow.extend((!paths.is_empty()).then(|| Code::ContextReplaced.to_string()));
+    if !paths.is_empty() {
+        request.options.allow.push(Code::ContextReplaced.to_string());
+    }
     Ok(())
 }

@@ -1,10 +1,10 @@
-//! What a Diff comes to, in words that the terminal and Markdown share.
+//! The summary of a Diff, in words that the terminal and Markdown share.
 
 use crate::output::{counted, label};
-use fitout::{Cause, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
+use fitout::{Cause, CertificateChange, Diff, Hold, ImageChange, OverrideChange, OverrideTurn};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Of objects, Operands or fields in one phrase. The rest are counted.
+/// How many objects, Operands or fields one phrase names. The rest are counted.
 const MOST_NAMED: usize = 3;
 
 pub struct Entry {
@@ -28,34 +28,40 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
     });
     let capabilities = diff.capabilities.iter().map(|change| {
         let state = if change.enabled { "on" } else { "off" };
-        entry(&change.name, [format!("{state}, {}", change.reason), format!("for {}", some(&change.operands))])
+        entry(&change.name, [format!("{state}, {}", change.reason), format!("for {}", first_few(&change.operands))])
     });
     let restarts = diff.restarts.iter().map(|restart| {
         let caveat = restart.caveat.as_ref().map(|caveat| format!("; {caveat}")).unwrap_or_default();
         entry(label(&restart.id), [causes(&restart.causes, &restart.fields) + &caveat])
     });
-    let pending = (diff.pending.iter())
-        .map(|pending| entry(label(&pending.id), [causes(&pending.causes, &pending.fields), pending.reason.clone()]));
-    let turned = |turn| diff.overrides.iter().filter(|change| change.change == turn).map(of_override).collect();
+    let pending = |is_unknown_kind| {
+        let chosen = diff.pending.iter().filter(|it| (it.hold == Hold::UnknownKind) == is_unknown_kind);
+        chosen.map(|it| entry(label(&it.id), [causes(&it.causes, &it.fields), it.reason.clone()])).collect()
+    };
+    // Under `--summary` nothing else names them.
+    let changed_without_lines = diff.changed.iter().filter(|object| object.diff.is_empty());
+    let overrides = |turn| diff.overrides.iter().filter(|change| change.change == turn).map(of_override).collect();
     let mut sections = vec![
-        ("Overrides that lapse", turned(OverrideTurn::Lapses)),
-        ("Overrides that end", turned(OverrideTurn::Ends)),
-        ("Overrides that begin", turned(OverrideTurn::Begins)),
+        ("Overrides that lapse", overrides(OverrideTurn::Lapses)),
+        ("Overrides that end", overrides(OverrideTurn::Ends)),
+        ("Overrides that begin", overrides(OverrideTurn::Begins)),
         ("Images", images(&diff.images)),
         ("Capabilities", capabilities.collect()),
         ("Certificates gained", diff.certificates.gained.iter().map(certificate).collect()),
         ("Certificates lost", diff.certificates.lost.iter().map(certificate).collect()),
         ("Added", diff.added.iter().map(|id| entry(label(id), [])).collect()),
+        ("Changed", changed_without_lines.map(|object| entry(label(&object.id), [])).collect()),
         ("To be pruned", removed.collect()),
         ("Restarts", restarts.collect()),
-        ("Will not roll by themselves", pending.collect()),
+        ("Will not roll by themselves", pending(false)),
+        ("An operator may restart pods", pending(true)),
         ("Blocked, so not compared", diff.blocked.iter().map(|key| entry(format!("Operand {key}"), [])).collect()),
     ];
     sections.retain(|(_, entries): &(_, Vec<Entry>)| !entries.is_empty());
     sections
 }
 
-fn some(names: &[String]) -> String {
+fn first_few(names: &[String]) -> String {
     let named = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
     match names.len().saturating_sub(MOST_NAMED) {
         0 => named,
@@ -68,18 +74,21 @@ fn causes(causes: &[Cause], fields: &[String]) -> String {
         Cause::Image => "image".into(),
         Cause::CaBundle => "CA bundle".into(),
         Cause::Settings => "settings".into(),
-        _ => format!("pod template ({})", some(fields)),
+        Cause::Proxy => "proxy".into(),
+        Cause::PullSecrets => "pull secrets".into(),
+        Cause::Namespace => "namespace".into(),
+        _ => format!("pod template ({})", first_few(fields)),
     };
     causes.iter().map(word).collect::<Vec<_>>().join(", ")
 }
 
-fn within<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
-    format!("in {}", some(&ids.into_iter().map(|id| label(id)).collect::<Vec<_>>()))
+fn in_objects<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
+    format!("in {}", first_few(&ids.into_iter().map(|id| label(id)).collect::<Vec<_>>()))
 }
 
 fn of_override(change: &OverrideChange) -> Entry {
     let written = change.at.file.as_ref().map(|_| format!(" (`{}`)", change.at)).unwrap_or_default();
-    entry(&change.image, [change.reason.clone() + &written, within(&change.objects)])
+    entry(&change.image, [change.reason.clone() + &written, in_objects(&change.objects)])
 }
 
 fn images(changes: &[ImageChange]) -> Vec<Entry> {
@@ -87,14 +96,15 @@ fn images(changes: &[ImageChange]) -> Vec<Entry> {
     for change in changes {
         groups.entry((&change.from, &change.to, &change.reason)).or_default().insert(&change.object);
     }
-    let group = |((from, to, reason), ids)| entry(format!("{from} -> {to}"), [format!("from {reason}"), within(ids)]);
+    let group =
+        |((from, to, reason), ids)| entry(format!("{from} -> {to}"), [format!("from {reason}"), in_objects(ids)]);
     groups.into_iter().map(group).collect()
 }
 
 fn certificate(change: &CertificateChange) -> Entry {
     let short = change.sha256.get(..16).unwrap_or_default();
     let facts = format!("SHA-256 `{short}`, valid until {}", change.not_after);
-    entry(&change.subject, [facts, format!("for {}", some(&change.operands))])
+    entry(&change.subject, [facts, format!("for {}", first_few(&change.operands))])
 }
 
 /// Each object's diff with a word for what becomes of it, in id order.
@@ -102,6 +112,7 @@ pub fn patches(diff: &Diff) -> Vec<(&'static str, String, &str)> {
     let added: BTreeSet<&String> = diff.added.iter().collect();
     let whole = diff.contents.iter().map(|it| (if added.contains(&it.id) { "added" } else { "removed" }, it));
     let mut all: Vec<_> = diff.changed.iter().map(|it| ("changed", it)).chain(whole).collect();
+    all.retain(|(_, it)| !it.diff.is_empty());
     all.sort_by_key(|(_, it)| &it.id);
     all.into_iter().map(|(word, it)| (word, label(&it.id), it.diff.as_str())).collect()
 }

@@ -1,4 +1,4 @@
-//! A Diff, for reading in a terminal. The summary comes last, where the eye ends.
+//! A Diff, for reading in a terminal. The summary comes last, so that it stays on the screen.
 
 use super::summary::{Entry, closing_line, patches, sections};
 use crate::output::{DIM, GOOD, HEADING, escape_controls, styled};

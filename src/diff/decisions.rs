@@ -1,6 +1,7 @@
-//! The decisions that come out otherwise: images, overrides, capabilities and certificates.
+//! The decisions that differ: images, overrides, capabilities and certificates.
 
-use super::{CapabilityChange, CertificateChange, Diff, ImageChange, OverrideChange, OverrideTurn};
+use super::images::{self, ObjectImages};
+use super::{CapabilityChange, CertificateChange, Diff, OverrideChange, OverrideTurn};
 use crate::model::{CertificateReport, ImageDecision, ImageRule, ImageStep, Outcome};
 use crate::plan::FittedOperand;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -9,40 +10,25 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 type Update<'a> = (&'a FittedOperand, &'a FittedOperand);
 
 impl Diff {
-    pub(super) fn forecast(&mut self, old: &[&FittedOperand], new: &[&FittedOperand]) {
-        let before = decisions(old);
-        let pairs: Vec<_> =
-            decisions(new).into_iter().filter_map(|(key, new)| Some((*before.get(&key)?, new))).collect();
-        self.images = pairs.iter().filter(|(old, new)| old.to != new.to).map(|(old, new)| image(old, new)).collect();
-        self.overrides = overrides(&pairs);
+    pub(super) fn compare_images(&mut self, objects: &BTreeMap<&str, ObjectImages<'_>>) {
+        let mut decisions = Vec::new();
+        for (id, object) in objects {
+            for (old, new) in object.pairs() {
+                if old.image != new.image {
+                    self.images.push(images::change(id, &old, &new));
+                }
+                decisions.extend(old.decision.zip(new.decision));
+            }
+        }
+        self.overrides = overrides(&decisions);
+    }
 
+    pub(super) fn compare_operands(&mut self, old: &[&FittedOperand], new: &[&FittedOperand]) {
         let by_id: HashMap<_, &FittedOperand> = old.iter().map(|fitted| (&fitted.id, *fitted)).collect();
         let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_id.get(&new.id)?, *new))).collect();
         self.capabilities = capabilities(&updates);
         self.certificates.gained = gained(updates.iter().copied());
         self.certificates.lost = gained(updates.iter().map(|(old, new)| (*new, *old)));
-    }
-}
-
-/// By object and path. The number tells apart the images that share a path, as those of one string do.
-fn decisions<'a>(operands: &[&'a FittedOperand]) -> BTreeMap<(&'a str, &'a str, usize), &'a ImageDecision> {
-    let mut counts: HashMap<(&str, &str), usize> = HashMap::new();
-    let all = operands.iter().flat_map(|fitted| &fitted.plan.images).map(|decision| {
-        let (object, path) = (decision.object.as_str(), decision.path.as_str());
-        ((object, path, *counts.entry((object, path)).and_modify(|count| *count += 1).or_default()), decision)
-    });
-    all.collect()
-}
-
-fn image(old: &ImageDecision, new: &ImageDecision) -> ImageChange {
-    let decisive = new.steps.iter().filter(|step| matches!(step.outcome, Outcome::Won | Outcome::Applied));
-    ImageChange {
-        object: new.object.clone(),
-        container: new.container.clone(),
-        variable: new.variable.clone(),
-        from: old.to.clone(),
-        to: new.to.clone(),
-        reason: decisive.map(|step| step.reason.as_str()).collect::<Vec<_>>().join(", through "),
     }
 }
 
@@ -52,7 +38,7 @@ fn winning_override(decision: &ImageDecision) -> Option<&ImageStep> {
 }
 
 fn overrides(pairs: &[(&ImageDecision, &ImageDecision)]) -> Vec<OverrideChange> {
-    let mut turns = BTreeMap::<_, (&ImageStep, BTreeSet<&str>)>::new();
+    let mut grouped = BTreeMap::<_, (&ImageStep, BTreeSet<&str>)>::new();
     for (old, new) in pairs {
         let (before, after) = (winning_override(old), winning_override(new));
         // An override that is reworded, or renewed for the next version, goes on.
@@ -69,10 +55,10 @@ fn overrides(pairs: &[(&ImageDecision, &ImageDecision)]) -> Vec<OverrideChange> 
                 .map_or((OverrideTurn::Ends, before), |step| (OverrideTurn::Lapses, step))
         });
         for (turn, step) in stopped.into_iter().chain(after.map(|step| (OverrideTurn::Begins, step))) {
-            turns.entry((turn, &step.reason, &step.image)).or_insert((step, BTreeSet::new())).1.insert(&new.object);
+            grouped.entry((turn, &step.reason, &step.image)).or_insert((step, BTreeSet::new())).1.insert(&new.object);
         }
     }
-    let changes = turns.into_iter().map(|((change, ..), (step, objects))| OverrideChange {
+    let changes = grouped.into_iter().map(|((change, ..), (step, objects))| OverrideChange {
         change,
         image: step.image.clone(),
         reason: step.reason.clone(),
@@ -114,8 +100,12 @@ fn capabilities(updates: &[Update<'_>]) -> Vec<CapabilityChange> {
     changes.collect()
 }
 
+/// The certificates in its CA bundle, by fingerprint.
 fn bundled(fitted: &FittedOperand) -> HashMap<&str, &CertificateReport> {
-    let included = fitted.plan.certificates.iter().filter(|report| report.included && fitted.plan.bundle.is_some());
+    if fitted.plan.bundle.is_none() {
+        return HashMap::new();
+    }
+    let included = fitted.plan.certificates.iter().filter(|report| report.included);
     included.filter_map(|report| Some((report.sha256.as_deref()?, report))).collect()
 }
 
