@@ -8,12 +8,10 @@ type Bindings = typeof bindings;
 /** The exports that take a request's bytes. */
 type Operation = Exclude<
   { [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => unknown ? Name : never }[keyof Bindings],
-  'default' | 'initSync'
+  'default' | 'initSync' | 'discardInstance'
 >;
 
 let loading: Promise<unknown> | undefined;
-/** A trap unwinds nothing, so what the instance would answer after one cannot be trusted. */
-let trap: Error | undefined;
 
 /** Loads the Wasm once. A failure is forgotten, so that the next call tries again. */
 export async function load(wasm?: WasmSource): Promise<void> {
@@ -35,13 +33,11 @@ export async function call<Name extends Operation>(name: Name, request: unknown)
   // Encoded first, so that what the caller does to the request while the Wasm loads has no effect.
   const json = encode(request);
   await load();
-  if (trap) throw trap;
   try {
     return bindings[name](json) as ReturnType<Bindings[Name]>;
   } catch (cause) {
-    trap = new Error("Fitout's WebAssembly module has stopped, as when out of memory; start a new process or worker", {
-      cause,
-    });
-    throw trap;
+    // A trap unwinds nothing, so what this instance would answer afterwards cannot be trusted.
+    bindings.discardInstance();
+    throw new Error("Fitout's WebAssembly module stopped during this call, as when out of memory", { cause });
   }
 }

@@ -6,7 +6,7 @@ use crate::model::{Capabilities, CapabilityChoice, CapabilityState, Operand, Opt
 use crate::yaml::Located;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) struct Enabled<'a> {
+pub(crate) struct EnabledCapabilities<'a> {
     pub(super) list: &'a List,
     /// For each known capability: whether it is on, and why.
     states: BTreeMap<&'a str, (bool, String)>,
@@ -20,13 +20,17 @@ impl List {
         options: &Options,
         feature_flags: &BTreeSet<String>,
         faults: &mut Vec<Diagnostic>,
-    ) -> Enabled<'_> {
+    ) -> EnabledCapabilities<'_> {
         let own = &operand.spec.capabilities;
-        let stated = self.cluster.choice.as_ref().filter(|_| *own == CapabilityChoice::default()).unwrap_or(own);
+        // An Operand that chooses nothing follows the ClusterVersion.
+        let stated = match &self.cluster.choice {
+            Some(of_cluster) if *own == CapabilityChoice::default() => of_cluster,
+            _ => own,
+        };
         let choice = stated.with_options(options);
         let located = operand.located.key("capabilities");
         self.check_lists(&choice, &located, faults);
-        let mut enabled = self.asked_for(&choice, &located, faults);
+        let mut enabled = self.requested(&choice, &located, faults);
         let is_changed =
             operand.installed.choice.as_ref().map_or(choice != *stated, |before| *before != own.with_options(options));
         match &operand.installed.capabilities {
@@ -39,9 +43,9 @@ impl List {
             None => faults.extend(self.check_gate(&enabled, feature_flags).map(|fault| fault.at(&located))),
         }
         for name in operand.installed.capabilities.iter().flatten().chain(&self.cluster.enabled) {
-            enabled.keep(name, "it was enabled before", faults);
+            enabled.keep_enabled(name, "it was enabled before", faults);
         }
-        faults.extend(enabled.unmet(&choice).map(|fault| fault.at(&located)));
+        faults.extend(enabled.check_requirements(&choice).map(|fault| fault.at(&located)));
         enabled
     }
 
@@ -51,8 +55,8 @@ impl List {
                 let list = located.key(key);
                 let item = list.node.items().iter().find(|item| item.as_str() == Some(name)).map(|item| list.of(item));
                 let fault = match self.known.get(name) {
-                    // What does not exist is off already.
-                    None if key == "disabled" && self.dormant.contains_key(name) => None,
+                    // A capability whose feature gate is off may be disabled, as it is off already.
+                    None if key == "disabled" && self.gated_off.contains_key(name) => None,
                     None => self.check_name(name),
                     Some(known) if known.is_fixed => {
                         let free =
@@ -71,7 +75,7 @@ impl List {
         }
     }
 
-    fn asked_for(&self, choice: &CapabilityChoice, located: &Located, faults: &mut Vec<Diagnostic>) -> Enabled<'_> {
+    fn requested(&self, choice: &CapabilityChoice, located: &Located, faults: &mut Vec<Diagnostic>) -> EnabledCapabilities<'_> {
         let named =
             choice.baseline.as_ref().map(|wanted| (wanted, self.baselines.iter().find(|(name, _)| name == wanted)));
         if let Some((wanted, None)) = named {
@@ -87,15 +91,15 @@ impl List {
             true => (true, format!("in the baseline {label}")),
             false => (false, format!("not in the baseline {label}")),
         };
-        Enabled {
+        EnabledCapabilities {
             list: self,
             states: self.known.keys().map(|name| (name.as_str(), state(name))).collect(),
             implicit: BTreeSet::new(),
         }
     }
 
-    /// Anything less than the default needs the gate, whether by the list or by a smaller baseline.
-    fn check_gate(&self, enabled: &Enabled<'_>, feature_flags: &BTreeSet<String>) -> Option<Diagnostic> {
+    /// Leaving out a default capability needs the feature flag, whether by `disabled` or by a smaller baseline.
+    fn check_gate(&self, enabled: &EnabledCapabilities<'_>, feature_flags: &BTreeSet<String>) -> Option<Diagnostic> {
         let gate = self.gate.as_ref().filter(|gate| !feature_flags.contains(*gate))?;
         let missing = self.baselines.last()?.1.iter().find(|name| !enabled.contains(name))?;
         let fault =
@@ -104,7 +108,7 @@ impl List {
     }
 }
 
-impl<'a> Enabled<'a> {
+impl<'a> EnabledCapabilities<'a> {
     pub fn contains(&self, name: &str) -> bool {
         self.states.get(name).is_some_and(|(is_on, _)| *is_on)
     }
@@ -114,13 +118,14 @@ impl<'a> Enabled<'a> {
     }
 
     /// Turns `name` on with what it requires, although nobody asked for it. Returns whether anything changed.
-    pub fn keep(&mut self, name: &str, reason: &str, faults: &mut Vec<Diagnostic>) -> bool {
+    pub fn keep_enabled(&mut self, name: &str, reason: &str, faults: &mut Vec<Diagnostic>) -> bool {
         let before = self.implicit.len();
         let mut wanted = vec![(name.to_owned(), reason.to_owned())];
         while let Some((name, reason)) = wanted.pop() {
-            let Some((name, known)) = self.list.known.get_key_value(&name).filter(|_| !self.contains(&name)) else {
+            let Some((name, known)) = self.list.known.get_key_value(&name) else { continue };
+            if self.contains(name) {
                 continue;
-            };
+            }
             let warning = Diagnostic::warning(
                 Code::CapabilityImplicit,
                 format!("the capability `{name}` stays enabled, because {reason}"),
@@ -133,12 +138,12 @@ impl<'a> Enabled<'a> {
         self.implicit.len() > before
     }
 
-    fn unmet(&self, choice: &CapabilityChoice) -> impl Iterator<Item = Diagnostic> {
+    fn check_requirements(&self, choice: &CapabilityChoice) -> impl Iterator<Item = Diagnostic> {
         let pairs =
             self.list.known.iter().flat_map(|(name, known)| known.requires.iter().map(move |needed| (name, needed)));
         let baseline = self.list.baselines.iter().find(|(name, _)| Some(*name) == choice.baseline.as_deref());
-        // A preset's baseline stands as it is: OpenShift's v4.11 has `marketplace` and not what it later came to need.
-        let is_vouched_for = move |name: &String, needed: &String| {
+        // A preset's baseline is always valid. OpenShift's v4.11 has `marketplace`, but not what that now requires.
+        let is_allowed_by_preset = move |name: &String, needed: &String| {
             self.list.is_preset
                 && baseline.is_some_and(|(_, members)| members.contains(name))
                 && !choice.disabled.contains(needed)
@@ -147,7 +152,7 @@ impl<'a> Enabled<'a> {
             self.contains(name)
                 && self.states.contains_key(needed.as_str())
                 && !self.contains(needed)
-                && !is_vouched_for(name, needed)
+                && !is_allowed_by_preset(name, needed)
         });
         unmet.map(|(name, needed)| {
             Diagnostic::error(

@@ -10,7 +10,7 @@ pub(super) const CONFIG: &str = "config.openshift.io";
 pub(super) const FEATURE_SETS: [&str; 5] =
     ["Default", "TechPreviewNoUpgrade", "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD"];
 
-/// A filter that is `None` is not applied. With a profile, none is.
+/// A filter that is `None` is not applied. With a profile, the feature and version filters always have a value.
 #[derive(Default)]
 pub(crate) struct Cluster {
     pub(super) profile: Option<String>,

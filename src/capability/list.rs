@@ -9,16 +9,16 @@ use crate::yaml::Located;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
-pub(super) struct Known {
+pub(super) struct KnownCapability {
     pub requires: Vec<String>,
     pub is_fixed: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct List {
-    pub(super) known: BTreeMap<String, Known>,
+    pub(super) known: BTreeMap<String, KnownCapability>,
     /// Names whose feature gates are all off, with those gates.
-    pub(super) dormant: BTreeMap<String, &'static [&'static str]>,
+    pub(super) gated_off: BTreeMap<String, &'static [&'static str]>,
     /// The last is the default.
     pub(super) baselines: Vec<(&'static str, BTreeSet<String>)>,
     pub(super) gate: Option<String>,
@@ -38,7 +38,7 @@ impl List {
             None => list.add_own(&declared, &blueprint.located.keys(&["capabilities", "known"]), faults),
         }
         for (condition, located) in blueprint.conditions() {
-            let named = condition.capabilities.iter().enumerate().filter(|(_, name)| !list.dormant.contains_key(*name));
+            let named = condition.capabilities.iter().enumerate().filter(|(_, name)| !list.gated_off.contains_key(*name));
             faults.extend(named.filter_map(|(index, name)| {
                 Some(list.check_name(name)?.at(&located.key("capabilities").index(index)))
             }));
@@ -47,14 +47,14 @@ impl List {
     }
 
     fn add_preset(&mut self, preset: &PresetData) {
-        let dormant = preset.gated.iter().filter(|(name, gates)| {
+        let gated_off = preset.gated.iter().filter(|(name, gates)| {
             !gates.iter().any(|gate| self.cluster.has_gate(gate))
                 && !self.cluster.known.iter().any(|known| known == name)
         });
-        self.dormant = dormant.map(|(name, gates)| ((*name).into(), *gates)).collect();
+        self.gated_off = gated_off.map(|(name, gates)| ((*name).into(), *gates)).collect();
         let mut members = BTreeSet::new();
         for (baseline, added) in preset.baselines {
-            members.extend(added.iter().filter(|name| !self.dormant.contains_key(**name)).map(ToString::to_string));
+            members.extend(added.iter().filter(|name| !self.gated_off.contains_key(**name)).map(ToString::to_string));
             self.baselines.push((baseline, members.clone()));
         }
         // A cluster may be newer than this table.
@@ -64,13 +64,13 @@ impl List {
             let requires =
                 preset.requires.iter().filter(|(of, _)| *of == name).map(|(_, needed)| (*needed).into()).collect();
             let is_fixed = !preset.switchable.is_empty() && !preset.switchable.contains(&name.as_str());
-            self.known.insert(name, Known { requires, is_fixed });
+            self.known.insert(name, KnownCapability { requires, is_fixed });
         }
     }
 
     fn add_own(&mut self, declared: &CapabilityList, located: &Located, faults: &mut Vec<Diagnostic>) {
         for (index, capability) in declared.known.iter().enumerate() {
-            let known = Known { requires: capability.requires.clone(), is_fixed: false };
+            let known = KnownCapability { requires: capability.requires.clone(), is_fixed: false };
             if self.known.insert(capability.name.clone(), known).is_some()
                 || capability.name.is_empty()
                 || capability.name.contains('+')
@@ -99,7 +99,7 @@ impl List {
             return None;
         }
         let fault = Diagnostic::error(Code::CapabilityUnknown, format!("there is no capability `{name}`"));
-        Some(match self.dormant.get(name).and_then(|gates| gates.first()) {
+        Some(match self.gated_off.get(name).and_then(|gates| gates.first()) {
             Some(gate) => fault.help(format!("it exists only behind a feature gate: pass `--feature-gate {gate}`")),
             None => fault
                 .help("declare it in the Blueprint's `capabilities`")

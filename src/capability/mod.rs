@@ -6,6 +6,6 @@ mod list;
 mod payload;
 mod presets;
 
-pub(crate) use choose::Enabled;
+pub(crate) use choose::EnabledCapabilities;
 pub(crate) use list::List;
-pub(crate) use payload::{Exclusion, Payload, is_create_only, is_deletion, named_capabilities};
+pub(crate) use payload::{Exclusion, PayloadRules, is_create_only, is_deletion, named_capabilities};

@@ -1,6 +1,6 @@
 //! The rules of OpenShift's release payload, in the order in which the cluster-version operator applies them.
 
-use super::choose::Enabled;
+use super::choose::EnabledCapabilities;
 use super::cluster::{CONFIG, Cluster, FEATURE_SETS};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::object::Object;
@@ -27,9 +27,9 @@ impl From<String> for Exclusion {
     }
 }
 
-pub(crate) struct Payload<'a> {
-    pub enabled: &'a Enabled<'a>,
-    /// Plain manifests may name capabilities of a later OpenShift. In a Blueprint, an unknown name is a slip.
+pub(crate) struct PayloadRules<'a> {
+    pub enabled: &'a EnabledCapabilities<'a>,
+    /// Plain manifests may name capabilities of a later OpenShift. In a Blueprint, an unknown name is a mistake.
     pub is_plain: bool,
 }
 
@@ -51,14 +51,14 @@ pub(crate) fn is_deletion(object: &Object, faults: &mut Vec<Diagnostic>) -> bool
     true
 }
 
-impl Payload<'_> {
+impl PayloadRules<'_> {
     /// The first rule that leaves `object` out.
     pub fn exclusion(&self, object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
         let cluster = &self.enabled.list.cluster;
-        let earlier = (cluster.profile.as_ref().and_then(|_| unannotated(object, faults)))
+        let earlier = (cluster.profile.as_ref().and_then(|_| without_annotations(object, faults)))
             .or_else(|| excluded_by_identifier(object, cluster))
-            .or_else(|| features(object, cluster))
-            .or_else(|| major_version(object, cluster.major_version?))
+            .or_else(|| excluded_by_features(object, cluster))
+            .or_else(|| excluded_by_major_version(object, cluster.major_version?))
             .or_else(|| outside_profile(object, cluster.profile.as_ref()?));
         (earlier.map(Exclusion::from)).or_else(|| self.capabilities(object, faults)).or_else(|| {
             cluster
@@ -71,7 +71,7 @@ impl Payload<'_> {
         let names: Vec<&str> = named_capabilities(object).collect();
         let list = self.enabled.list;
         if let Some((name, fault)) = names.iter().find_map(|name| Some((name, list.check_name(name)?))) {
-            if list.dormant.contains_key(*name) {
+            if list.gated_off.contains_key(*name) {
                 return Some(format!("it needs the capability `{name}`, whose feature gate is off").into());
             }
             let severity = if self.is_plain { Severity::Warning } else { Severity::Error };
@@ -83,7 +83,7 @@ impl Payload<'_> {
             ])));
             return Some(format!("it needs the capability `{name}`, which is not known").into());
         }
-        self.needing(names)
+        self.exclusion_unless_enabled(names)
     }
 
     /// An exclusion unless all of `names` are enabled.
@@ -98,7 +98,7 @@ impl Payload<'_> {
         Some(Exclusion { reason, capabilities })
     }
 
-    /// A profile that no object names is a slip, and would render nothing.
+    /// A profile that no object names is a mistake, and would render nothing.
     pub fn check_profile<'o>(&self, objects: impl Iterator<Item = &'o Object>) -> Option<Diagnostic> {
         let profile = self.enabled.list.cluster.profile.as_deref()?;
         let annotations = objects.flat_map(|object| object.root.entries_at(&["metadata", "annotations"]));
@@ -111,7 +111,7 @@ impl Payload<'_> {
     }
 }
 
-fn unannotated(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> {
+fn without_annotations(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> {
     let annotations = object.root.at(&["metadata", "annotations"]).filter(|annotations| annotations.is_map());
     let Some(annotations) = annotations else { return Some("it has no annotations, so it is in no profile".into()) };
     let odd = annotations.entries().iter().find(|entry| entry.value.as_str().is_none() && !entry.value.is_null())?;
@@ -128,7 +128,7 @@ fn excluded_by_identifier(object: &Object, cluster: &Cluster) -> Option<String> 
     (object.annotation(&key) == Some("true")).then(|| format!("it is annotated `{key}`"))
 }
 
-fn features(object: &Object, cluster: &Cluster) -> Option<String> {
+fn excluded_by_features(object: &Object, cluster: &Cluster) -> Option<String> {
     let (sets, gates) = (object.annotation(FEATURE_SET), object.annotation(FEATURE_GATE));
     if sets.is_some() && gates.is_some() && cluster.profile.is_some() {
         return Some("it has both a feature-set and a feature-gate annotation".into());
@@ -143,7 +143,8 @@ fn features(object: &Object, cluster: &Cluster) -> Option<String> {
         }
     });
     by_set.or_else(|| {
-        items(gates.filter(|_| cluster.feature_gates.is_some())?).find_map(|gate| match gate.strip_prefix('-') {
+        cluster.feature_gates.as_ref()?;
+        items(gates?).find_map(|gate| match gate.strip_prefix('-') {
             Some(gate) => cluster.has_gate(gate).then(|| format!("it needs the feature gate `{gate}` to be off")),
             None => (!cluster.has_gate(gate)).then(|| format!("it needs the feature gate `{gate}`")),
         })
@@ -154,7 +155,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
-fn major_version(object: &Object, own: u64) -> Option<String> {
+fn excluded_by_major_version(object: &Object, own: u64) -> Option<String> {
     let list = object.annotation(MAJOR_VERSION)?;
     if object.kind() != "CustomResourceDefinition" && !object.is(CONFIG, "FeatureGate") {
         return Some(format!("only a CRD or a FeatureGate may have `{MAJOR_VERSION}`"));

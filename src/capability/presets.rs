@@ -5,7 +5,7 @@ use crate::model::Preset;
 pub(super) struct PresetData {
     /// Each set holds the one before it and the names given. The last is the default.
     pub baselines: &'static [(&'static str, &'static [&'static str])],
-    /// Known, but in no baseline.
+    /// KnownCapability, but in no baseline.
     pub opt_in: &'static [&'static str],
     /// Names that exist only while one of these feature gates is on.
     pub gated: &'static [(&'static str, &'static [&'static str])],

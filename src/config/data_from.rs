@@ -21,11 +21,11 @@ pub(crate) struct DataSources<'a> {
     pub system_namespace: &'a str,
 }
 
-/// A key's section and value, and the ConfigMap that it comes from.
-type Winners<'a> = BTreeMap<&'a str, (&'static str, &'a Entry, Id, &'a Object)>;
+/// For each key: its section and value, and the ConfigMap that it comes from.
+type MergedData<'a> = BTreeMap<&'a str, (&'static str, &'a Entry, Id, &'a Object)>;
 
 impl DataSources<'_> {
-    /// Fills the marked ConfigMaps, and stamps the workloads that use them so that a change rolls them.
+    /// Fills the marked ConfigMaps, and puts their hash on the pods that use them, so that a change restarts those.
     pub fn apply(&self, objects: &mut [Object], faults: &mut Vec<Diagnostic>) -> Vec<SettingDecision> {
         let mut decisions = Vec::new();
         let (mut hashes, mut sources) = (HashMap::new(), HashSet::new());
@@ -37,10 +37,13 @@ impl DataSources<'_> {
             ];
             faults.extend(self.context.passed_over(&layers));
             let hash = self.fill(object, &layers, &mut decisions, faults);
-            hashes.extend(restarts(object, faults).then(|| (object.id(), hash)));
+            hashes.extend(restarts_workloads(object, faults).then(|| (object.id(), hash)));
             sources.extend(layers);
         }
-        for object in objects.iter_mut().filter(|_| !sources.is_empty()) {
+        if sources.is_empty() {
+            return decisions;
+        }
+        for object in objects.iter_mut() {
             let id = object.id();
             if sources.contains(&id.in_namespace(namespace_of(object))) {
                 let fault = Diagnostic::error(
@@ -53,7 +56,7 @@ impl DataSources<'_> {
                         .at(&object.located().keys(&["metadata", "name"])),
                 );
             }
-            stamp(object, &hashes);
+            annotate_pod_template(object, &hashes);
         }
         decisions
     }
@@ -67,24 +70,24 @@ impl DataSources<'_> {
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<u8> {
         let own = object.clone();
-        let mut winners = Winners::new();
-        add_layer(&mut winners, &own.id(), &own, faults);
+        let mut merged = MergedData::new();
+        add_layer(&mut merged, &own.id(), &own, faults);
         for id in layers {
             if let Some(source) = self.context.read(id, faults) {
                 check_envelope(source, &["data", "binaryData", "immutable"], faults);
-                add_layer(&mut winners, id, source, faults);
+                add_layer(&mut merged, id, source, faults);
             }
         }
-        let size: usize = winners.values().map(|(_, entry, ..)| entry.value.text().map_or(0, str::len)).sum();
+        let size: usize = merged.values().map(|(_, entry, ..)| entry.value.text().map_or(0, str::len)).sum();
         if size > CONFIG_MAP_LIMIT {
             let message = format!("the settings come to {size} bytes, and a ConfigMap holds {CONFIG_MAP_LIMIT}");
             faults.push(
                 Diagnostic::error(Code::LimitExceeded, message).help("remove some from its sources").at(&own.located()),
             );
         }
-        SECTIONS.into_iter().for_each(|section| write_section(object, section, &winners));
+        SECTIONS.into_iter().for_each(|section| write_section(object, section, &merged));
         let mut hash = Sha256::new();
-        for (key, (section, entry, id, source)) in &winners {
+        for (key, (section, entry, id, source)) in &merged {
             for part in [key, section, entry.value.as_str().unwrap_or_default()] {
                 hash.update((part.len() as u64).to_be_bytes());
                 hash.update(part);
@@ -138,7 +141,7 @@ fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
     None
 }
 
-fn restarts(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
+fn restarts_workloads(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
     let Some(marker) = object.root.at(&["metadata", "annotations", RESTART]) else { return true };
     if !matches!(marker.as_str(), Some("true" | "false")) {
         faults.push(
@@ -149,7 +152,7 @@ fn restarts(object: &Object, faults: &mut Vec<Diagnostic>) -> bool {
     marker.as_str() != Some("false")
 }
 
-fn add_layer<'a>(winners: &mut Winners<'a>, id: &Id, source: &'a Object, faults: &mut Vec<Diagnostic>) {
+fn add_layer<'a>(merged: &mut MergedData<'a>, id: &Id, source: &'a Object, faults: &mut Vec<Diagnostic>) {
     for section in SECTIONS {
         if let Some(wrong) = source.root.get(section).filter(|node| !node.is_map() && !node.is_null()) {
             faults.push(
@@ -163,26 +166,26 @@ fn add_layer<'a>(winners: &mut Winners<'a>, id: &Id, source: &'a Object, faults:
                     format!("`{}` of {} must be text, but is {}", entry.key, id.label(), entry.value.describe());
                 faults.push(invalid(message, "put it in quotes, or under `|`").at(&source.located().of_key(entry)));
             }
-            winners.insert(&entry.key, (section, entry, id.clone(), source));
+            merged.insert(&entry.key, (section, entry, id.clone(), source));
         }
     }
 }
 
 /// Keeps the manifest's order, and adds new keys after it.
-fn write_section(object: &mut Object, section: &str, winners: &Winners<'_>) {
+fn write_section(object: &mut Object, section: &str, merged: &MergedData<'_>) {
     let own = object.root.entries_at(&[section]);
     let own_keys: BTreeSet<&str> = own.iter().map(|entry| entry.key.as_str()).collect();
     let keys =
-        own.iter().map(|entry| entry.key.as_str()).chain(winners.keys().copied().filter(|key| !own_keys.contains(key)));
+        own.iter().map(|entry| entry.key.as_str()).chain(merged.keys().copied().filter(|key| !own_keys.contains(key)));
     let entries =
-        keys.filter_map(|key| winners.get(key).filter(|(its, ..)| *its == section).map(|(_, entry, ..)| (key, entry)));
+        keys.filter_map(|key| merged.get(key).filter(|(its_section, ..)| *its_section == section).map(|(_, entry, ..)| (key, entry)));
     let filled = Node::map(entries.map(|(key, entry)| (key, Node::string(entry.value.as_str().unwrap_or_default()))));
     if !own.is_empty() || !filled.entries().is_empty() {
         object.root.set(section, filled);
     }
 }
 
-fn stamp(object: &mut Object, hashes: &HashMap<Id, Vec<u8>>) {
+fn annotate_pod_template(object: &mut Object, hashes: &HashMap<Id, Vec<u8>>) {
     let Some(keys) = object.pod_template_keys() else { return };
     let used: BTreeMap<&Id, &Vec<u8>> =
         needs(object).iter().filter_map(|need| hashes.get_key_value(&need.id)).collect();

@@ -1,4 +1,4 @@
-//! Reading the configuration. Broken is never taken for absent: a slip must not bring a vulnerable image back.
+//! Reading the configuration. Broken is never taken for absent: a mistake must not bring a vulnerable image back.
 
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
 use crate::model::{Blueprint, Configuration, File, Options, check_envelope};
@@ -131,7 +131,7 @@ fn text_of(entry: &Entry, section: &Located, is_binary: bool, faults: &mut Vec<D
             .and_then(|bytes| {
                 Source::decode(&format!("{} ({})", located.location().file.unwrap_or_default(), entry.key), &bytes)
             }),
-        Some(_) => Ok(located.embedded()),
+        Some(_) => Ok(located.embedded_under(&entry.key)),
     };
     text.map_err(|fault| faults.push(*fault)).ok()
 }
@@ -160,8 +160,9 @@ fn read_flags(located: &Located, blueprint: &Blueprint, faults: &mut Vec<Diagnos
     for entry in located.node.entries().iter().filter(|entry| !known.contains(entry.key.as_str())) {
         let message = format!("nothing depends on the feature flag `{}`", entry.key);
         // A misspelt flag would turn its feature off.
-        let is_slip = nearest(&entry.key, known.iter().copied().filter(|name| !flags.contains_key(*name))).is_some();
-        let fault = if is_slip {
+        let is_misspelt =
+            nearest(&entry.key, known.iter().copied().filter(|name| !flags.contains_key(*name))).is_some();
+        let fault = if is_misspelt {
             Diagnostic::error(Code::FeatureFlagUnknown, message)
         } else {
             Diagnostic::warning(Code::FeatureFlagUnknown, message)

@@ -1,6 +1,6 @@
 //! The supplied files, and which of them a Blueprint claims.
 
-use crate::diagnostic::{Code, Diagnostic, Locate, has_enough_faults, nearest};
+use crate::diagnostic::{Code, Diagnostic, Locate, Severity, has_enough_faults, has_errors, nearest};
 use crate::model::{Blueprint, File, GROUP};
 use crate::object::{Object, Strictness, objects_of};
 use crate::yaml::{Document, Keys, Located, Node, Source, read_documents};
@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// A path as its parts, so that sorting gives name order folder by folder.
-type Parts = Vec<String>;
+pub(super) type Parts = Vec<String>;
 
-fn parts(path: &str) -> Parts {
+pub(super) fn parts(path: &str) -> Parts {
     let mut parts = Parts::new();
     for part in path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." && parts.last().is_some_and(|last| last != "..") {
@@ -30,7 +30,7 @@ pub fn is_manifest_file(name: &str) -> bool {
 
 pub(super) struct ParsedFile {
     pub path: String,
-    /// `None` when the bytes are not text.
+    /// `None` when the bytes are not text, or are part of a Helm chart.
     pub source: Option<Rc<Source>>,
     documents: Vec<Document>,
     faults: Vec<Diagnostic>,
@@ -58,6 +58,11 @@ impl ParsedFile {
     pub fn objects(&self, strictness: Strictness, faults: &mut Vec<Diagnostic>) -> Vec<Object> {
         let mut objects = Vec::with_capacity(self.documents.len());
         faults.extend_from_slice(&self.faults);
+        if let Some(blank) = self.source.as_ref().and_then(|source| source.check_not_blank()) {
+            // A blank file of context may have been the configuration, and a hot-fix would be lost with it.
+            let severity = if strictness == Strictness::Context { Severity::Error } else { Severity::Warning };
+            faults.push(Diagnostic { severity, ..blank });
+        }
         let known_faults = faults.len();
         for document in &self.documents {
             if has_enough_faults(faults, known_faults, &self.path) {
@@ -66,6 +71,17 @@ impl ParsedFile {
             objects_of(document.clone(), strictness, &mut objects, faults);
         }
         objects
+    }
+
+    /// Whether it holds objects, and nothing that is not one.
+    pub fn holds_only_objects(&self) -> bool {
+        let mut faults = Vec::new();
+        !self.objects(Strictness::Manifest, &mut faults).is_empty() && !has_errors(&faults)
+    }
+
+    /// Drops its content, so that reading it gives only `fault`.
+    pub fn replace_with(&mut self, fault: Option<Diagnostic>) {
+        (self.source, self.documents, self.faults) = (None, Vec::new(), Vec::from_iter(fault));
     }
 
     pub fn blueprints(&self) -> Vec<Object> {

@@ -1,9 +1,11 @@
 //! From a request to Blueprints, Operands and context.
 
 use super::files::{LoadedBlueprint, ParsedFile, SuppliedFiles};
+use super::helm::refuse_charts;
 use super::operands::find_operands;
-use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::model::{Blueprint, GROUP, Operand, Options, Request};
+use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
+use crate::model::{Blueprint, File, GROUP, Operand, Options, Request};
+use crate::namespace::NamespaceRules;
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
 use crate::trust::Timestamp;
 use std::collections::BTreeMap;
@@ -32,13 +34,13 @@ impl Inputs {
             diagnostics: check_options(options),
         };
         inputs.now = Timestamp::read(request.now.as_deref(), &mut inputs.diagnostics);
-        let files: Vec<ParsedFile> = request.files.iter().map(ParsedFile::read).collect();
-        let context: Vec<ParsedFile> = request.context.iter().map(ParsedFile::read).collect();
+        let (files, context) = (parse(&request.files), parse(&request.context));
         let mut supplied = SuppliedFiles::new(context.iter().chain(&files));
         let is_plain = inputs.load(&files, &mut supplied, options);
         let names = inputs.blueprints.iter().map(|loaded| loaded.blueprint.config_map());
         inputs.context.configurations = names.map(|name| Id::config_map(&inputs.system_namespace, &name)).collect();
-        let beside = files.iter().filter(|_| !is_plain).map(|file| (file, false));
+        // Files beside a Blueprint that it does not name are context too.
+        let beside = if is_plain { &[] } else { files.as_slice() }.iter().map(|file| (file, false));
         for (file, is_explicit) in
             beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !supplied.is_claimed(file))
         {
@@ -59,7 +61,7 @@ impl Inputs {
 
     /// Returns whether the files are plain manifests.
     fn load(&mut self, files: &[ParsedFile], supplied: &mut SuppliedFiles<'_>, options: &Options) -> bool {
-        let candidates = files.iter().filter(|_| !options.plain);
+        let candidates = if options.plain { &[] } else { files }.iter();
         let mut by_name: BTreeMap<String, Object> = BTreeMap::new();
         for object in candidates.clone().flat_map(ParsedFile::blueprints) {
             if let Some(earlier) = by_name.insert(object.name().into(), object.clone()) {
@@ -83,7 +85,6 @@ impl Inputs {
     }
 
     fn add_context(&mut self, file: &ParsedFile, is_explicit: bool, options: &Options) {
-        self.diagnostics.extend(file.source.as_ref().and_then(|source| source.check_not_blank()));
         let objects = file.objects(Strictness::Context, &mut self.diagnostics);
         if let Some(stray) = objects.iter().find(|object| !is_explicit && !self.is_context_kind(object)) {
             let warning = Diagnostic::warning(
@@ -122,13 +123,19 @@ impl Inputs {
     }
 }
 
+fn parse(files: &[File]) -> Vec<ParsedFile> {
+    let mut parsed: Vec<ParsedFile> = files.iter().map(ParsedFile::read).collect();
+    refuse_charts(&mut parsed);
+    parsed
+}
+
 /// Of the kinds that the context is searched for, those that have no namespace.
 fn is_cluster_wide(object: &Object) -> bool {
     matches!(object.group(), "config.openshift.io" | "apiextensions.k8s.io")
         || matches!(object.kind(), "Blueprint" | "ImageContentSourcePolicy")
 }
 
-/// An object that misses by a letter being a ConfigMap or one of Fitout's would be passed over in silence.
+/// A fault for a misspelt ConfigMap, Blueprint or Operand, which would otherwise be passed over in silence.
 fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     let (kind, version) = (object.kind(), object.api_version());
     let is_own_kind = matches!(kind, "Blueprint" | "Operand");
@@ -158,21 +165,25 @@ fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
     let (blueprint, mut diagnostics) = (Blueprint::implicit(), Vec::new());
     let objects: Vec<Object> =
         files.iter().flat_map(|file| file.objects(Strictness::Manifest, &mut diagnostics)).collect();
-    if objects.is_empty() && diagnostics.is_empty() {
+    if objects.is_empty() && !has_errors(&diagnostics) {
+        diagnostics.retain(|fault| fault.code != Code::InputEmpty);
         diagnostics.push(
             Diagnostic::warning(Code::InputEmpty, "the input holds no object")
                 .help("give YAML or JSON files, or a folder of them"),
         );
     }
     let configuration = blueprint.config_map();
-    for object in objects.iter().filter(|_| !options.plain) {
+    let checked = if options.plain { &[] } else { objects.as_slice() };
+    for object in checked {
         let help = match object.kind() {
             "ConfigMap" if object.name() == configuration => {
                 "to have it configure the other manifests, give it with `--with`"
             }
             "Operand" if object.group() == GROUP => "to install it, give its Blueprint's folder too",
             _ => {
-                diagnostics.extend(misspelt_type(object).filter(|_| object.api_version().contains("fitout")));
+                if object.api_version().contains("fitout") {
+                    diagnostics.extend(misspelt_type(object));
+                }
                 continue;
             }
         };
@@ -198,7 +209,10 @@ pub(crate) fn check_options(options: &Options) -> Vec<Diagnostic> {
     let namespaces = options.namespace.iter().chain(&options.system_namespace).chain(&options.from_namespace);
     let codes = || Code::ALL.iter().map(|code| code.as_str());
     let unknown_codes = options.allow.iter().filter(|name| codes().all(|code| code != *name));
+    let mut rule_faults = Vec::new();
+    NamespaceRules::read(options, &mut rule_faults);
     (namespaces.filter_map(|namespace| check_namespace(namespace)))
+        .chain(rule_faults)
         .chain(options.name.as_deref().and_then(check_name))
         .chain(unknown_codes.map(|name| {
             Diagnostic::error(Code::RequestInvalid, format!("`{name}` is not a diagnostic code")).suggest(name, codes())

@@ -2,6 +2,7 @@
 
 mod accepts;
 mod files;
+mod helm;
 mod inputs;
 mod operands;
 

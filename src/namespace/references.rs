@@ -1,42 +1,50 @@
-//! Fields that are known to name a namespace, and so follow the move.
+//! Fields that are known to name a namespace.
 
-use super::Move;
+use super::destination::Rename;
+use super::moved::{ACCOUNT, MovedObjects};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{FieldPath, Object};
 use crate::yaml::Node;
-use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
 enum Form {
     /// The namespace itself.
     Namespace,
-    /// A mapping with `namespace` and `name`, for an object of this kind.
+    /// A mapping with `namespace` and `name`, for an object of this kind unless it has a `kind` of its own.
     Object(&'static str),
     /// An RBAC subject.
     Subject,
     /// `system:serviceaccount:NS:NAME` or `system:serviceaccounts:NS`.
     Principal,
     /// `NS/NAME`.
-    Slashed,
+    NamespacedName,
+    /// A mapping with `namespace` and `kind`, for all objects of that kind.
+    Objects,
+    /// An RBAC rule, whose `resourceNames` may be namespaces.
+    Rule,
 }
 
-const ACCOUNT: &str = "ServiceAccount";
+const BINDINGS: &[&str] = &["RoleBinding", "ClusterRoleBinding"];
+const ROUTES: &[&str] = &["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"];
 
 /// The kinds (none means any), the path, and what is there.
 #[rustfmt::skip]
 const FIELDS: &[(&[&str], &str, Form)] = &[
-    (&[], "metadata.annotations['cert-manager.io/inject-ca-from']", Form::Slashed),
-    (&[], "metadata.annotations['cert-manager.io/inject-ca-from-secret']", Form::Slashed),
+    (&[], "metadata.annotations['cert-manager.io/inject-ca-from']", Form::NamespacedName),
+    (&[], "metadata.annotations['cert-manager.io/inject-ca-from-secret']", Form::NamespacedName),
     (&["Namespace"], "metadata.labels['kubernetes.io/metadata.name']", Form::Namespace),
-    (&["RoleBinding", "ClusterRoleBinding"], "subjects[*]", Form::Subject),
+    (BINDINGS, "subjects[*]", Form::Subject),
+    (&["Role", "ClusterRole"], "rules[*]", Form::Rule),
     (&["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], "webhooks[*].clientConfig.service", Form::Object("Service")),
     (&["APIService"], "spec.service", Form::Object("Service")),
     (&["CustomResourceDefinition"], "spec.conversion.webhook.clientConfig.service", Form::Object("Service")),
     (&["ConsolePlugin"], "spec.backend.service", Form::Object("Service")),
     (&["ConsolePlugin"], "spec.proxy[*].endpoint.service", Form::Object("Service")),
-    (&["HTTPRoute", "GRPCRoute"], "spec.rules[*].backendRefs[*]", Form::Object("Service")),
-    (&["HTTPRoute", "GRPCRoute"], "spec.parentRefs[*]", Form::Object("Gateway")),
+    (ROUTES, "spec.rules[*].backendRefs[*]", Form::Object("Service")),
+    (ROUTES, "spec.parentRefs[*]", Form::Object("Gateway")),
+    (&["Gateway", "ListenerSet"], "spec.listeners[*].tls.certificateRefs[*]", Form::Object("Secret")),
+    (&["ReferenceGrant"], "spec.from[*]", Form::Objects),
     (&["PersistentVolume"], "spec.claimRef", Form::Object("PersistentVolumeClaim")),
     (&["FlowSchema"], "spec.rules[*].subjects[*].serviceAccount", Form::Object(ACCOUNT)),
     (&["ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding"], "spec.paramRef.namespace", Form::Namespace),
@@ -51,115 +59,140 @@ const FIELDS: &[(&[&str], &str, Form)] = &[
 static PATHS: LazyLock<Vec<FieldPath>> =
     LazyLock::new(|| FIELDS.iter().map(|(_, path, _)| path.parse().unwrap_or_default()).collect());
 
-/// What moves, by kind and name.
-#[derive(Default)]
-pub(super) struct Moved {
-    objects: HashSet<(String, String)>,
-    kinds: BTreeSet<String>,
-    /// Service accounts that had no namespace, or whose workloads had none.
-    homeless_accounts: HashSet<String>,
+/// A string that names an old namespace for certain.
+pub(super) struct Reference<'a> {
+    pub path: FieldPath,
+    /// Where the namespace starts in the string.
+    pub offset: usize,
+    pub rename: &'a Rename,
+    /// What it names there has moved.
+    pub follows: bool,
 }
 
-impl Moved {
-    pub fn among<'a>(objects: impl Iterator<Item = &'a Object>, plan: &Move<'_>) -> Self {
-        let mut moved = Self::default();
-        for object in objects.filter(|object| object.namespace().is_empty() || plan.is_home(object.namespace())) {
-            let account = object
-                .pod_template_keys()
-                .and_then(|keys| object.root.at(keys)?.str_at(&["spec", "serviceAccountName"]));
-            moved.objects.extend(account.map(|name| (ACCOUNT.into(), name.into())));
-            if ["Service", ACCOUNT, "Gateway", "PersistentVolumeClaim"].contains(&object.kind()) {
-                moved.kinds.insert(object.kind().into());
-                moved.objects.insert((object.kind().into(), object.name().into()));
+pub(super) fn find_references<'a>(object: &Object, moved: &MovedObjects<'a>) -> Vec<Reference<'a>> {
+    let mut found = Vec::new();
+    for ((kinds, _, form), pattern) in FIELDS.iter().zip(&*PATHS) {
+        if kinds.is_empty() || kinds.contains(&object.kind()) {
+            for (path, node) in pattern.find_all(&object.root) {
+                read(path, node, *form, moved, &mut found);
             }
-            let account = account.or(object.is("", ACCOUNT).then(|| object.name()));
-            moved.homeless_accounts.extend(account.filter(|_| object.namespace().is_empty()).map(String::from));
-        }
-        moved
-    }
-
-    /// Where the manifests define objects of a kind, one that they do not define is someone else's, and stays.
-    fn includes(&self, kind: &str, name: &str) -> bool {
-        !self.kinds.contains(kind) || self.has(kind, name)
-    }
-
-    fn has(&self, kind: &str, name: &str) -> bool {
-        kind == ACCOUNT && matches!(name, "default" | "*") || self.objects.contains(&(kind.into(), name.into()))
-    }
-}
-
-pub(super) fn follow(object: &mut Object, plan: &Move<'_>, moved: &Moved, faults: &mut Vec<Diagnostic>) {
-    let mut edits = Vec::new();
-    let kind = object.kind();
-    for ((_, _, form), pattern) in
-        FIELDS.iter().zip(&*PATHS).filter(|((kinds, ..), _)| kinds.is_empty() || kinds.contains(&kind))
-    {
-        for (path, node) in pattern.find_all(&object.root) {
-            edits.extend(rewritten(node, *form, plan, moved, kind).map(|new| (path, new)));
-            faults.extend(doubtful_subject(node, *form, plan, moved).map(|warning| warning.at(&object.locate(node))));
         }
     }
-    for (path, new) in edits {
-        path.get_mut(&mut object.root).into_iter().for_each(|node| node.replace(new.clone()));
-    }
+    found
 }
 
-fn rewritten(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved, holder: &str) -> Option<Node> {
-    let with = |key, value| {
-        let mut changed = node.clone();
-        changed.set_after(Some("name"), key, value);
-        changed
-    };
-    let target = plan.target;
-    match form {
-        Form::Namespace => plan.is_home(node.as_str()?).then(|| Node::string(target)),
-        Form::Slashed => node
-            .as_str()?
-            .split_once('/')
-            .filter(|(home, _)| plan.is_home(home))
-            .map(|(_, name)| Node::string(format!("{target}/{name}"))),
-        Form::Object(kind) => {
-            let name = node.str_at(&["name"])?;
-            let follows = match node.str_at(&["namespace"]).filter(|namespace| !namespace.is_empty()) {
-                Some(namespace) => plan.is_home(namespace) && moved.includes(kind, name),
-                // Only a RoleBinding's subject may go without a namespace.
-                None => holder == "ClusterRoleBinding" && moved.homeless_accounts.contains(name),
+fn read<'a>(
+    path: FieldPath,
+    node: &Node,
+    form: Form,
+    moved: &MovedObjects<'a>,
+    found: &mut Vec<Reference<'a>>,
+) -> Option<()> {
+    let plan = moved.plan;
+    let reference = match form {
+        Form::Namespace => {
+            let rename = plan.rename_of(node.as_str()?)?;
+            Reference { path, offset: 0, rename, follows: !plan.is_implied(rename) }
+        }
+        Form::NamespacedName => {
+            let (namespace, name) = node.as_str()?.split_once('/')?;
+            let rename = plan.rename_of(namespace)?;
+            Reference { path, offset: 0, rename, follows: !plan.is_implied(rename) || moved.has("", name, rename) }
+        }
+        Form::Object(usual_kind) => {
+            let rename = plan.rename_of(node.str_at(&["namespace"])?)?;
+            let kind = node.str_at(&["kind"]).unwrap_or(usual_kind);
+            let follows = moved.has_or_expects(kind, node.str_at(&["name"])?, rename);
+            Reference { path: path.keys(&["namespace"]), offset: 0, rename, follows }
+        }
+        Form::Objects => {
+            let rename = plan.rename_of(node.str_at(&["namespace"])?)?;
+            let is_own = !rename.is_shared() || moved.has_kind(node.str_at(&["kind"])?);
+            Reference {
+                path: path.keys(&["namespace"]),
+                offset: 0,
+                rename,
+                follows: is_own && !plan.is_implied(rename),
+            }
+        }
+        Form::Subject if node.str_at(&["kind"])? == ACCOUNT => {
+            return read(path, node, Form::Object(ACCOUNT), moved, found);
+        }
+        Form::Subject => return read(path.keys(&["name"]), node.get("name")?, Form::Principal, moved, found),
+        Form::Principal => {
+            let (prefix, namespace, name) = match *node.as_str()?.split(':').collect::<Vec<_>>() {
+                ["system", "serviceaccounts", namespace] => ("system:serviceaccounts:", namespace, "*"),
+                ["system", "serviceaccount", namespace, name] => ("system:serviceaccount:", namespace, name),
+                _ => return None,
             };
-            follows.then(|| with("namespace", Node::string(target)))
+            let rename = plan.rename_of(namespace)?;
+            Reference { path, offset: prefix.len(), rename, follows: moved.has_or_expects(ACCOUNT, name, rename) }
         }
-        Form::Subject => match node.str_at(&["kind"])? {
-            ACCOUNT => rewritten(node, Form::Object(ACCOUNT), plan, moved, holder),
-            _ => rewritten(node.get("name")?, Form::Principal, plan, moved, holder).map(|name| with("name", name)),
-        },
-        Form::Principal => match *node.as_str()?.split(':').collect::<Vec<_>>() {
-            ["system", "serviceaccounts", home] if plan.is_home(home) => {
-                Some(format!("system:serviceaccounts:{target}"))
-            }
-            ["system", "serviceaccount", home, name] if plan.is_home(home) && moved.includes(ACCOUNT, name) => {
-                Some(format!("system:serviceaccount:{target}:{name}"))
-            }
-            _ => None,
+        Form::Rule => {
+            read_rule(&path, node, moved, found);
+            return Some(());
         }
-        .map(Node::string),
+    };
+    found.push(reference);
+    Some(())
+}
+
+fn read_rule<'a>(path: &FieldPath, rule: &Node, moved: &MovedObjects<'a>, found: &mut Vec<Reference<'a>>) {
+    let is_namespaces =
+        |resource: &Node| resource.as_str().and_then(|name| name.split('/').next()) == Some("namespaces");
+    let resources = rule.items_at(&["resources"]);
+    if !resources.iter().any(is_namespaces) {
+        return;
+    }
+    for (index, name) in rule.items_at(&["resourceNames"]).iter().enumerate() {
+        if let Some(rename) = name.as_str().and_then(|name| moved.plan.rename_of(name)) {
+            // With other resources in the rule, the name may be theirs too.
+            let follows = resources.iter().all(is_namespaces) && !rename.is_shared() && !moved.plan.is_implied(rename);
+            found.push(Reference { path: path.keys(&["resourceNames"]).index(index), offset: 0, rename, follows });
+        }
     }
 }
 
-fn doubtful_subject(node: &Node, form: Form, plan: &Move<'_>, moved: &Moved) -> Option<Diagnostic> {
-    let (name, namespace, target) = (node.str_at(&["name"])?, node.str_at(&["namespace"])?, plan.target);
-    if !matches!(form, Form::Subject) || node.str_at(&["kind"]) != Some(ACCOUNT) || ["", target].contains(&namespace) {
+/// Warns of grants that may part from their accounts. Returns the subjects that need the target as their namespace.
+pub(super) fn check_subjects(
+    object: &Object,
+    moved: &MovedObjects<'_>,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<FieldPath> {
+    let mut incomplete = Vec::new();
+    if !BINDINGS.contains(&object.kind()) {
+        return incomplete;
+    }
+    for (index, subject) in object.root.items_at(&["subjects"]).iter().enumerate() {
+        let (Some(ACCOUNT), Some(name)) = (subject.str_at(&["kind"]), subject.str_at(&["name"])) else { continue };
+        match subject.str_at(&["namespace"]).unwrap_or_default() {
+            // Only a RoleBinding's subject may go without a namespace.
+            "" if object.kind() == "ClusterRoleBinding" && moved.has_account_without_namespace(name) => {
+                incomplete.push(FieldPath::default().keys(&["subjects"]).index(index));
+            }
+            "" => {}
+            namespace => faults.extend(doubt(name, namespace, moved).map(|fault| fault.at(&object.locate(subject)))),
+        }
+    }
+    incomplete
+}
+
+fn doubt(name: &str, namespace: &str, moved: &MovedObjects<'_>) -> Option<Diagnostic> {
+    if let Some(rename) = moved.plan.rename_of(namespace) {
+        if moved.has(ACCOUNT, name, rename) || !moved.has_or_expects(ACCOUNT, name, rename) {
+            return None;
+        }
+        let message =
+            format!("this grant moves to `{}/{name}`, an account that the manifests neither define nor use", rename.to);
+        return Some(
+            Diagnostic::warning(Code::NamespaceSubjectAssumed, message).help("check that the account moves too"),
+        );
+    }
+    let target = moved.plan.target?;
+    if moved.plan.is_destination(namespace) || !moved.has_account_without_namespace(name) {
         return None;
     }
-    if plan.is_home(namespace) {
-        return (moved.includes(ACCOUNT, name) && !moved.has(ACCOUNT, name)).then(|| {
-            let message =
-                format!("this grant moves to `{target}/{name}`, an account that the manifests neither define nor use");
-            Diagnostic::warning(Code::NamespaceSubjectAssumed, message).help("check that the account moves too")
-        });
-    }
-    // Manifests written for kustomize often bind an account that has no namespace under a stand-in such as `system`.
-    moved.homeless_accounts.contains(name).then(|| {
-        let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
-        Diagnostic::warning(Code::NamespaceMention, message)
-            .help(format!("if they are the same account, pass `--from-namespace {namespace}`"))
-    })
+    let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
+    let help = format!("if they are the same account, pass `--namespace-map {namespace}={target}`");
+    Some(Diagnostic::warning(Code::NamespaceMention, message).help(help))
 }

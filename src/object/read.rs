@@ -21,10 +21,10 @@ pub(crate) fn objects_of(
     faults: &mut Vec<Diagnostic>,
 ) {
     let root = document.root.clone();
-    unwrap(document, root, strictness, objects, faults);
+    add_objects(document, root, strictness, objects, faults);
 }
 
-fn unwrap(
+fn add_objects(
     document: Document,
     root: Node,
     strictness: Strictness,
@@ -45,17 +45,38 @@ fn unwrap(
                     typed.set("apiVersion", Node::string(root.str_at(&["apiVersion"]).unwrap_or_default()));
                     typed.set("kind", Node::string(item_kind));
                 }
-                unwrap(document.part(item), typed, strictness, objects, faults);
+                add_objects(document.part(item), typed, strictness, objects, faults);
             }
+        }
+        _ if is_helm_pull_report(&root) => {
+            let message = "Helm printed these lines as it pulled the chart, and they are left out";
+            faults.push(Diagnostic::note(Code::ContextIgnored, message).at(&document.located()));
         }
         _ => {
             let object = Object { root, document: Some(Rc::new(document)) };
             match identity_fault(&object, strictness) {
+                Some(fault) if fault.is_error() => faults.push(odd_space(&object).unwrap_or(fault)),
                 Some(fault) => faults.push(fault),
                 None => objects.push(object),
             }
         }
     }
+}
+
+/// `helm template oci://...` writes this to standard output, before the manifests.
+fn is_helm_pull_report(root: &Node) -> bool {
+    root.get("Pulled").is_some() && root.entries().iter().all(|entry| entry.key == "Pulled" || entry.key == "Digest")
+}
+
+/// A no-break space in a key or after its colon hides that key.
+fn odd_space(object: &Object) -> Option<Diagnostic> {
+    let root = &object.root;
+    let end = root.get("metadata").map_or(root.span.end, |metadata| {
+        // Indented with one, the first key of `metadata` comes after it.
+        let next = root.entries().iter().find(|entry| entry.key_span.start >= metadata.span.end);
+        next.map_or(root.span.end, |entry| entry.key_span.end)
+    });
+    object.located().odd_space_before(end as usize)
 }
 
 fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic> {

@@ -2,7 +2,7 @@
 
 use super::placeholders::Values;
 use super::prepare::PreparedBlueprint;
-use crate::capability::{Enabled, Exclusion, Payload, is_deletion, named_capabilities};
+use crate::capability::{EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Capabilities, Component, Condition, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
@@ -56,9 +56,9 @@ impl<'a> Selector<'a> {
         Self { prepared, operand, platform, parameters: parameters.collect() }
     }
 
-    /// Every object of the Blueprint, filled in and judged. Capabilities that installed objects moved under are
-    /// added to `enabled`, which may change what else is selected.
-    pub fn select(&self, enabled: &mut Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
+    /// Every object of the Blueprint, with its placeholders filled and its selection. A capability that an installed
+    /// object now needs is added to `enabled`, which may change what else is selected.
+    pub fn select(&self, enabled: &mut EnabledCapabilities<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
         loop {
             let mut found = Vec::new();
             let items = self.select_all(enabled, &mut found);
@@ -69,25 +69,29 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn select_all(&self, enabled: &Enabled<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
+    fn select_all(&self, enabled: &EnabledCapabilities<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
         let PreparedBlueprint { blueprint, loaded, version, images, .. } = self.prepared;
         let namespace = self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
         let values = Values::new(&self.operand.name, namespace, version.as_deref(), enabled.names(), &self.parameters);
-        let payload = Payload { enabled, is_plain: blueprint.is_implicit };
+        let payload = PayloadRules { enabled, is_plain: blueprint.is_implicit };
         faults.extend(payload.check_profile(loaded.components.iter().flatten()));
         let mut items = Vec::new();
         for (index, (component, objects)) in blueprint.spec.components.iter().zip(&loaded.components).enumerate() {
-            let unselected = self.unselected(component, enabled);
+            let unselected = self.component_exclusion(component, enabled);
             for object in objects {
                 let mut unfilled = Vec::new();
-                let finder = images.finder(index).filter(|_| !blueprint.is_implicit);
-                let object = finder.map_or_else(|| object.clone(), |finder| values.fill(object, finder, &mut unfilled));
+                let object = match images.finder(index) {
+                    Some(finder) if !blueprint.is_implicit => values.fill(object, finder, &mut unfilled),
+                    _ => object.clone(),
+                };
                 let exclusion = (unselected.clone().map(Exclusion::from))
-                    .or_else(|| kustomization(&object, faults))
+                    .or_else(|| exclude_kustomization(&object, faults))
                     .or_else(|| payload.exclusion(&object, faults))
-                    .or_else(|| payload.needing(component.when.capabilities.iter().map(String::as_str)));
+                    .or_else(|| payload.exclusion_unless_enabled(component.when.capabilities.iter().map(String::as_str)));
                 // A parameter may lack a value while the component that uses it is left out.
-                faults.extend(unfilled.into_iter().filter(|_| exclusion.is_none()));
+                if exclusion.is_none() {
+                    faults.extend(unfilled);
+                }
                 let selection = exclusion.map_or_else(
                     || if is_deletion(&object, faults) { Selection::Deleted } else { Selection::Kept },
                     Selection::Excluded,
@@ -99,7 +103,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Why a component is left out, for anything but a capability that it needs.
-    fn unselected(&self, component: &Component, enabled: &Enabled<'_>) -> Option<String> {
+    fn component_exclusion(&self, component: &Component, enabled: &EnabledCapabilities<'_>) -> Option<String> {
         let unmet = self
             .clauses(&component.when)
             .into_iter()
@@ -138,11 +142,11 @@ impl<'a> Selector<'a> {
         platform.into_iter().chain(flags).chain(parameters).collect()
     }
 
-    /// An installed object is never pruned for having moved under a capability: that capability comes on instead.
+    /// When an installed object comes to need a capability, that capability is enabled, so the object is not pruned.
     fn keep_installed(
         &self,
         items: &[SelectedObject],
-        enabled: &mut Enabled<'_>,
+        enabled: &mut EnabledCapabilities<'_>,
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
         let installed = &self.operand.installed.objects;
@@ -160,7 +164,7 @@ impl<'a> Selector<'a> {
                 (&item.selection, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
             {
                 let reason = format!("{}, which is installed, is now part of it", id.label());
-                exclusion.capabilities.iter().for_each(|name| has_changed |= enabled.keep(name, &reason, faults));
+                exclusion.capabilities.iter().for_each(|name| has_changed |= enabled.keep_enabled(name, &reason, faults));
             }
         }
         has_changed
@@ -188,7 +192,7 @@ pub(super) fn list_dependents(
     }
 }
 
-fn kustomization(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
+fn exclude_kustomization(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
     (object.group() == "kustomize.config.k8s.io").then(|| {
         let warning =
             Diagnostic::warning(Code::ContextIgnored, "Fitout does not run kustomize, so this file is left out");

@@ -19,11 +19,32 @@ fn answer<R: DeserializeOwned, A: Serialize>(
     run: impl Fn(&R) -> A,
     reject: impl Fn(Vec<Diagnostic>) -> A,
 ) -> Result<JsValue, JsValue> {
+    // The package sends nothing when the request's JSON does not fit in a string.
+    if request.is_empty() {
+        return to_js(&reject(vec![too_long("request")]));
+    }
     let json = str::from_utf8(&request).unwrap_or_default();
     let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json));
     drop(request);
-    let answer = parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request));
+    to_js(&parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request)))
+}
+
+fn to_js(answer: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(answer.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+/// V8's limit, which is the lowest of the engines'. Decoding more throws, or gives an empty string.
+const LONGEST_STRING: usize = (1 << 29) - 24;
+
+fn too_long(what: &str) -> Diagnostic {
+    Diagnostic::error(Code::LimitExceeded, format!("the {what} is longer than a JavaScript string can be, 512 MiB"))
+        .help("take fewer files or Operands at a time, or use the command line")
+}
+
+/// Makes the next call run in a new instance. The package calls it after a trap, so it must not allocate.
+#[wasm_bindgen(js_name = discardInstance)]
+pub fn discard_instance() {
+    wasm_bindgen::handler::schedule_reinit();
 }
 
 fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
@@ -40,7 +61,12 @@ fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnosti
 
 #[wasm_bindgen(unchecked_return_type = "Rendered")]
 pub fn render(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, crate::render, |diagnostics| Rendered { ok: false, yaml: String::new(), diagnostics })
+    let reject = |diagnostics| Rendered { ok: false, yaml: String::new(), diagnostics };
+    let run = |request: &_| match crate::render(request) {
+        rendered if rendered.yaml.len() > LONGEST_STRING => reject(vec![too_long("output")]),
+        rendered => rendered,
+    };
+    answer(request, run, reject)
 }
 
 #[wasm_bindgen(unchecked_return_type = "Plan")]
@@ -50,7 +76,14 @@ pub fn plan(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(unchecked_return_type = "Diff")]
 pub fn diff(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, crate::diff, |diagnostics| Diff { diagnostics, ..Diff::default() })
+    let reject = |diagnostics| Diff { diagnostics, ..Diff::default() };
+    let run = |request: &_| match crate::diff(request) {
+        diff if diff.changed.iter().any(|object| object.diff.len() > LONGEST_STRING) => {
+            reject(vec![too_long("output")])
+        }
+        diff => diff,
+    };
+    answer(request, run, reject)
 }
 
 #[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]

@@ -1,6 +1,6 @@
 //! The exports that only the preview and the console plugin call.
 
-use super::answer;
+use super::{LONGEST_STRING, answer, too_long};
 use crate::Plan;
 use crate::commands::preview::{self, Edits, Preview, Review};
 use crate::controller::{self, Needs};
@@ -8,10 +8,15 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(unchecked_return_type = "Preview")]
 pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, preview::preview, |diagnostics| Preview {
+    let reject = |diagnostics| Preview {
         plan: Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None },
         yaml: String::new(),
-    })
+    };
+    let run = |request: &_| match preview::preview(request) {
+        preview if preview.yaml.len() > LONGEST_STRING => reject(vec![too_long("output")]),
+        preview => preview,
+    };
+    answer(request, run, reject)
 }
 
 #[wasm_bindgen(unchecked_return_type = "Edits")]

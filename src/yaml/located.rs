@@ -2,7 +2,7 @@
 
 use super::node::{Entry, Node};
 use super::source::Source;
-use crate::diagnostic::{Locate, Location};
+use crate::diagnostic::{Locate, Location, ValueLine};
 use std::rc::Rc;
 
 /// Stepping to a child that is not there stays at the parent, so a diagnostic always has the nearest line.
@@ -59,6 +59,15 @@ impl Located {
             None => Source::new("", self.node.text().unwrap_or_default()),
         }
     }
+
+    /// As [`Located::embedded`], for the value of a ConfigMap's `key`. Its diagnostics also count lines within it.
+    pub fn embedded_under(&self, key: &str) -> Rc<Source> {
+        self.source.as_ref().map_or_else(|| self.embedded(), |source| source.embedded_under(Some(key), &self.node))
+    }
+
+    pub(super) fn position(&self) -> Option<(&Rc<Source>, usize)> {
+        Some((self.source.as_ref()?, self.offset as usize))
+    }
 }
 
 impl Locate for Located {
@@ -68,5 +77,9 @@ impl Locate for Located {
 
     fn source_line(&self) -> Option<String> {
         self.source.as_ref()?.quotable_line(self.offset as usize).map(str::to_owned)
+    }
+
+    fn value_line(&self) -> Option<ValueLine<'_>> {
+        self.source.as_ref()?.value_line(self.offset as usize)
     }
 }

@@ -1,5 +1,7 @@
 //! From the parser's events to a tree, for one document.
 
+mod syntax;
+
 use super::document::Keys;
 use super::located::Located;
 use super::merge;
@@ -14,6 +16,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureSt
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+use syntax::{syntax_fault, warn_of_indented_keys};
 
 /// The deepest CRDs in use are nested about a third as far.
 const MAX_DEPTH: usize = 200;
@@ -42,8 +45,8 @@ pub(super) struct Reader<'a> {
     source: &'a Rc<Source>,
     keys: Keys,
     alias_budget: usize,
-    /// Where the document starts in the source.
-    base: usize,
+    /// Where the document is in the source.
+    range: Range<usize>,
     pub stacks: Stacks,
     anchors: HashMap<usize, Anchored>,
     /// The size of everything read so far, with aliases expanded.
@@ -59,7 +62,7 @@ impl<'a> Reader<'a> {
             source,
             keys,
             alias_budget: source.text.len().saturating_mul(4).saturating_add(ALIAS_ALLOWANCE),
-            base: 0,
+            range: 0..0,
             stacks: Stacks::default(),
             anchors: HashMap::new(),
             weight: 0,
@@ -71,6 +74,14 @@ impl<'a> Reader<'a> {
 
     /// `None` when the range holds only comments.
     pub fn document(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
+        let mut parsed = self.document_by_either_reader(range.clone())?;
+        if let Some(parsed) = &mut parsed {
+            warn_of_indented_keys(self.source, range, &parsed.root, &mut parsed.quirks);
+        }
+        Ok(parsed)
+    }
+
+    fn document_by_either_reader(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
         let count = self.stacks.count;
         match quick::read(&self.source.text, range.clone(), &mut self.stacks) {
             Some(root) => Ok(Some(ParsedDocument { root, edits_need_check: false, quirks: Vec::new() })),
@@ -93,7 +104,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
-        self.base = range.start;
+        self.range = range.clone();
         self.edits_need_check = false;
         self.stacks = Stacks { count: self.stacks.count, ..Stacks::default() };
         self.quirks.clear();
@@ -120,7 +131,7 @@ impl<'a> Reader<'a> {
     }
 
     fn offset(&self, marker: &granit_parser::Marker) -> u32 {
-        u32::try_from(self.base + marker.byte_offset().unwrap_or_default()).unwrap_or(u32::MAX)
+        u32::try_from(self.range.start + marker.byte_offset().unwrap_or_default()).unwrap_or(u32::MAX)
     }
 
     #[inline]
@@ -141,14 +152,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn syntax_error(&self, start: u32, problem: &str) -> Box<Diagnostic> {
-        let fault = self.fault(Code::YamlSyntax, Span { start, end: start }, format!("not valid YAML: {problem}"));
-        let help = match fault.source_line.as_deref().unwrap_or_default() {
-            line if line.contains("{{") => "if this is a template, render it first, as with `helm template`",
-            line if line.contains("${fitout.") => "inside `{...}` or `[...]`, put quotes around a placeholder",
-            line if line.contains('\t') => "indent with spaces, not tabs",
-            _ => "check the indentation, quotes and brackets here and on the lines above",
-        };
-        fault.help(help).into()
+        syntax_fault(self.source, self.range.clone(), start as usize, problem).into()
     }
 
     fn located(&self, span: Span) -> Located {

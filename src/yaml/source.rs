@@ -1,8 +1,11 @@
 //! A text, and the way from its offsets to lines and columns.
 
+mod offsets;
+
 use super::node::{Node, Style};
-use crate::diagnostic::{Code, Diagnostic, Location};
+use crate::diagnostic::{Code, Diagnostic, Location, ValueLine};
 use arcstr::ArcStr;
+use offsets::{align, nearest_visible};
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -25,9 +28,12 @@ pub(crate) struct Source {
 #[derive(Debug)]
 struct Outer {
     source: Rc<Source>,
-    start: usize,
-    /// For a block scalar: where each line's first visible character is, inside and outside.
-    lines: Vec<(usize, usize)>,
+    written: Range<usize>,
+    style: Style,
+    /// The ConfigMap's key that it is under, when diagnostics should count lines within the text.
+    key: Option<String>,
+    /// Found when first needed, as most texts are never pointed into.
+    shifts: OnceCell<Vec<(usize, usize)>>,
 }
 
 impl Source {
@@ -62,11 +68,11 @@ impl Source {
         })
     }
 
-    /// A command that failed leaves an empty file behind its `>`. That must not pass for "nothing to say".
+    /// A command that failed leaves an empty file behind its `>`. That must not pass for "no configuration".
     pub fn check_not_blank(&self) -> Option<Diagnostic> {
         self.text.trim().is_empty().then(|| {
             let at = Location::of_file(&self.path);
-            Diagnostic::warning(Code::InputEmpty, "the file is blank")
+            Diagnostic::error(Code::InputEmpty, "the file is blank")
                 .help("if that is meant, put a comment in it")
                 .at(&at)
         })
@@ -74,30 +80,43 @@ impl Source {
 
     /// The text of a string value as a source of its own, whose positions lead back to the file.
     pub fn embedded(self: &Rc<Self>, scalar: &Node) -> Rc<Self> {
-        let text = scalar.text().unwrap_or_default();
-        let start = scalar.span.start as usize;
-        let mut lines = Vec::new();
-        if scalar.style == Style::BlockScalar {
-            // A block scalar changes only white space, so the visible characters pair up.
-            let written = self.text.get(start..scalar.span.end as usize).unwrap_or_default();
-            let mut previous = None;
-            for (inside, outside) in visible_offsets(text).zip(visible_offsets(written)) {
-                if previous != Some(outside.wrapping_sub(inside)) {
-                    lines.push((inside, start + outside));
-                }
-                previous = Some(outside.wrapping_sub(inside));
-            }
-        }
-        let outer = Outer { source: self.clone(), start, lines };
-        Rc::new(Self::with_outer(&self.path, text, Some(outer)))
+        self.embedded_under(None, scalar)
+    }
+
+    pub(super) fn embedded_under(self: &Rc<Self>, key: Option<&str>, scalar: &Node) -> Rc<Self> {
+        let outer = Outer {
+            source: self.clone(),
+            written: scalar.span.start as usize..scalar.span.end as usize,
+            style: scalar.style,
+            key: key.map(String::from),
+            shifts: OnceCell::new(),
+        };
+        Rc::new(Self::with_outer(&self.path, scalar.text().unwrap_or_default(), Some(outer)))
     }
 
     /// The file, and the offset in it.
     fn resolve(&self, offset: usize) -> (&Source, usize) {
         let Some(outer) = &self.outer else { return (self, offset) };
-        let before = outer.lines.partition_point(|(inside, _)| *inside <= offset);
-        let nearest = before.checked_sub(1).and_then(|index| outer.lines.get(index));
-        outer.source.resolve(nearest.map_or(outer.start, |(inside, outside)| outside + (offset - inside)))
+        let written = outer.source.text.get(outer.written.clone()).unwrap_or_default();
+        let shifts = outer.shifts.get_or_init(|| align(&self.text, written, outer.style));
+        let offset = nearest_visible(&self.text, offset);
+        let before = shifts.partition_point(|(inside, _)| *inside <= offset);
+        let nearest = before.checked_sub(1).and_then(|index| shifts.get(index));
+        outer.source.resolve(outer.written.start + nearest.map_or(0, |(inside, outside)| outside + (offset - inside)))
+    }
+
+    /// The line of `offset` within the text under a ConfigMap's key.
+    pub(super) fn value_line(&self, offset: usize) -> Option<ValueLine<'_>> {
+        let outer = self.outer.as_ref()?;
+        let key = outer.key.as_deref()?;
+        let (number, _) = self.line_of(nearest_visible(&self.text, offset));
+        let is_escaped = outer.style != Style::BlockScalar && self.text.trim_end().contains('\n');
+        Some(ValueLine { key, number: u32::try_from(number).ok()?, is_escaped })
+    }
+
+    /// The line of this text that holds `offset`. It may be secret, and so is not for quoting.
+    pub(super) fn line_at(&self, offset: usize) -> &str {
+        self.text.get(self.line_of(offset).1).unwrap_or_default()
     }
 
     /// The line's number from 1, and its range.
@@ -131,10 +150,6 @@ impl Source {
         let line = file.text.get(file.line_of(offset).1)?.trim_end();
         (!is_secret && line.len() <= LONG_LINE && !holds_base64(line)).then_some(line)
     }
-}
-
-fn visible_offsets(text: &str) -> impl Iterator<Item = usize> {
-    text.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace()).map(|(offset, _)| offset)
 }
 
 /// Whether text may hold a private key or a Secret.

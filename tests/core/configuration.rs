@@ -44,6 +44,38 @@ fn a_fault_in_the_embedded_text_is_located_in_the_file() {
 }
 
 #[test]
+fn a_fault_in_quoted_text_is_located_in_the_file_and_in_the_text() {
+    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app-config}\ndata:\n  image-overrides: ";
+    // The value as written, and the line and column of `App` in the file.
+    for (written, line, column) in [
+        (r##""# \"é\" \u00e9\r\n\r\napp: App\r\n""##, 5, 48),
+        ("\"# why \\n\\\n    \\napp:\\\n    \\ App\\n\"", 7, 7),
+        ("'# it''s\n\n\n    app: App'", 8, 10),
+    ] {
+        let fault = app().with(&format!("{head}{written}\n")).diagnostic("image-invalid");
+        assert_eq!(
+            (fault.at.line, fault.at.column, fault.value_line),
+            (Some(line), Some(column), Some(3)),
+            "{written}"
+        );
+        assert!(fault.message.ends_with(" (line 3 of `image-overrides`)"), "{}", fault.message);
+    }
+    // The controller gets every object as one line of JSON.
+    let data = json!({"policy": "disconnected: false\nrollout:\n\tpaused: true\n"});
+    let stored = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "app-config"}, "data": data});
+    assert!(app().with(&stored.to_string()).diagnostic("yaml-syntax").message.ends_with(" (line 3 of `policy`)"));
+}
+
+#[test]
+fn a_fault_at_the_end_of_a_text_stays_under_its_key() {
+    let fault = app()
+        .with(&config_map("app-config", &[("policy", "\nrollout: \"a"), ("featureFlags", "")]))
+        .diagnostic("yaml-syntax");
+    assert_eq!((fault.at.line, fault.value_line), (Some(9), Some(2)));
+    assert!(!fault.message.contains("(line"));
+}
+
+#[test]
 fn a_slip_never_passes_for_no_overrides() {
     for key in [
         "image-override",
@@ -171,10 +203,10 @@ fn a_faulty_source_of_settings_blocks() {
 #[test]
 fn what_is_given_and_has_no_effect_is_reported() {
     assert_eq!(app().with(&hot_fix("ops/hot-fixes")).warnings(), ["config-misplaced"]);
-    assert_eq!(
-        (app().with("\n").warnings(), app().overrides("").warnings()),
-        (vec!["input-empty"], vec!["input-empty"])
-    );
+    for blank in [app().with("\n"), app().overrides(""), app().file("config.yaml", "")] {
+        assert_eq!(blank.errors(), ["input-empty"]);
+    }
+    assert_eq!(app().with("# none yet").warnings(), NONE);
     assert_eq!(app().overrides("# none yet").warnings(), NONE);
     assert_eq!(plain(&deployment("d", &["app:1"])).with(&operand("team", "one", "")).warnings(), ["context-ignored"]);
     assert_eq!(app().with(&config_map("app-config", &[("featureFlags", "flag:")])).errors(), ["field-missing"]);

@@ -200,3 +200,50 @@ fn helm_runs_the_plugin_over_resources_and_hooks() {
         std::fs::read_to_string(project.0.path().join("fitout.log")).unwrap().contains("error[image-not-mirrored]")
     );
 }
+
+#[test]
+fn the_function_returns_other_tools_files_as_they_came() {
+    let others = "\
+- apiVersion: kustomize.config.k8s.io/v1beta1
+  kind: Kustomization # kept
+  resources: [pod.yaml]
+- apiVersion: kpt.dev/v1
+  kind: Kptfile
+  metadata: {name: app}
+- apiVersion: kind.x-k8s.io/v1alpha4
+  kind: Cluster
+";
+    let ran = fitout("fn", &resource_list(&format!("{others}{ITEM}"), "{spec: {namespace: shop, strict: true}}"));
+    let moved = ITEM.replace("# kept\n", "# kept\n    namespace: shop\n");
+    assert_eq!(
+        (ran.status, ran.stdout),
+        (0, resource_list(&format!("{others}{moved}"), "").replace("functionConfig: \n", ""))
+    );
+
+    let nameless = format!("{others}- {{apiVersion: v1, kind: Pod}}\n");
+    let failed = fitout("fn", &resource_list(&nameless, "{}"));
+    assert!(failed.status == 1 && failed.stdout.contains(&nameless), "{}", failed.stdout);
+}
+
+#[test]
+fn what_helm_prints_as_it_pulls_a_chart_is_passed_over() {
+    let manifests = deployment("d", &["a:1"]);
+    let case = plain(&format!("Pulled: localhost:5000/charts/a:1.0.0\nDigest: {DIGEST}\n{manifests}"));
+    assert_eq!((case.yaml(), case.warnings()), (manifests, vec![]));
+    assert_eq!(case.codes(fitout::Severity::Note), ["context-ignored"]);
+}
+
+#[test]
+fn a_chart_gets_one_error_whose_help_works() {
+    let project = Project::new(&[]);
+    project.run("helm", &["create", "web"]).unwrap();
+    project.run("helm", &["create", "web/charts/inner"]).unwrap();
+    let chart = project.0.path().join("web");
+    let help = format!("render it first: `helm template NAME {} | fitout render -`", chart.display());
+    for given in [chart.clone(), chart.join("templates"), chart.join("templates/service.yaml")] {
+        assert_eq!(folder(given).fix_for("object-invalid"), help);
+    }
+    assert_eq!(plain(&project.run("helm", &["template", "name", "web"]).unwrap()).errors(), NONE);
+    let alert = config_map("c", &[("summary", "{{ .Values.a }}")]);
+    assert_eq!(files(&[("templates/c.yaml", &alert)]).errors(), NONE);
+}

@@ -201,3 +201,41 @@ fn a_file_of_nothing_but_faults_is_given_up_on() {
         assert_eq!((errors.len(), errors.last()), (1001, Some(&"limit-exceeded")));
     }
 }
+
+#[test]
+fn a_blank_manifest_gets_a_warning() {
+    let beside = files(&[("a.yaml", &widget("")), ("b.yaml", " \n")]);
+    assert_eq!(
+        (beside.warnings(), beside.diagnostic("input-empty").at.file),
+        (vec!["input-empty"], Some("b.yaml".into()))
+    );
+    assert_eq!(blueprint("", "", "").warnings(), ["input-empty"]);
+    assert_eq!(plain("").warnings(), ["input-empty"]);
+    assert_eq!(files(&[("a.yaml", &widget("")), ("b.yaml", "# not yet")]).warnings(), NONE);
+}
+
+#[test]
+fn a_no_break_space_is_named_where_it_is() {
+    for (right, wrong, line, column) in [
+        ("apiVersion: ", "apiVersion:\u{a0}", 1, 12),
+        ("  name: w\n  ", "\u{a0}\u{a0}name: w\n\u{a0}\u{a0}", 4, 1),
+        ("name: w\n  namespace: old", "name:\u{a0}w", 4, 8),
+        ("  namespace", "\u{a0} namespace", 5, 1),
+        ("a: b", "a:\u{a0}b", 7, 5),
+    ] {
+        let case = plain(&widget("spec:\n  a: b\n  c: d\n").replace(right, wrong));
+        let fault = case.plan().diagnostics.remove(0);
+        assert!(fault.message.contains("no-break space (U+00A0)"), "{wrong}: {fault:?}");
+        assert_eq!((fault.at.line, fault.at.column), (Some(line), Some(column)), "{wrong}");
+    }
+    let prose = widget("text: |\n  Note:\u{a0}this is text\n  \u{a0}and so is this\n");
+    assert_eq!(plain(&prose).warnings(), NONE);
+    assert!(plain(&(prose + "a: [")).fix_for("yaml-syntax").starts_with("check the indentation"));
+}
+
+#[test]
+fn a_tab_in_the_indentation_is_the_cause_whatever_else_the_line_has() {
+    for line in ["a: ${fitout.name}", "a: '{{ b }}'", "stringData: {}"] {
+        assert_eq!(plain(&widget(&format!("spec:\n\t{line}"))).fix_for("yaml-syntax"), "indent with spaces, not tabs");
+    }
+}

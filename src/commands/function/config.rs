@@ -49,10 +49,9 @@ pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, 
 fn typed(key: &str, text: &str) -> Option<Node> {
     if LISTS.contains(&key) {
         Some(Node::list(text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Node::string)))
+    } else if NOT_TEXT.contains(&key) {
+        serde_json::from_str(text).ok().map(|value: serde_json::Value| Node::from(&value))
     } else {
-        serde_json::from_str(text)
-            .ok()
-            .filter(|_| NOT_TEXT.contains(&key))
-            .map(|value: serde_json::Value| Node::from(&value))
+        None
     }
 }

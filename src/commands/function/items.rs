@@ -2,8 +2,8 @@
 
 use crate::input::DEFAULT_SYSTEM_NAMESPACE;
 use crate::model::{Blueprint, File, GROUP, Options, Request};
-use crate::object::{DEFAULT_NAMESPACE, Object};
-use crate::yaml::Node;
+use crate::object::{DEFAULT_NAMESPACE, Object, Scopes};
+use crate::yaml::{Document, Node};
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Items {
@@ -16,6 +16,20 @@ pub(super) struct Items {
 pub(super) fn is_local(object: &Object) -> bool {
     let marker = object.root.at(&["metadata", "annotations", "config.kubernetes.io/local-config"]);
     marker.and_then(Node::text).is_some_and(|text| text != "false")
+}
+
+/// Whether it is another tool's file, such as a Kustomization, a Kptfile or a `skaffold.yaml`. kpt sends every file
+/// of a package that has a `kind`, and these never reach a cluster.
+pub(super) fn is_tool_settings(item: &Document) -> bool {
+    let object = Object::generated(item.root.clone());
+    let is_typed = !object.kind().is_empty() && !object.api_version().is_empty();
+    // An object of a kind that clusters serve must have a name, and lacking one is an error.
+    let has_name = ["name", "generateName"].iter().any(|key| item.root.at(&["metadata", key]).is_some());
+    let is_never_applied = || !has_name && Scopes::default().known(&object).is_none();
+    is_typed
+        && (matches!(object.group(), "kustomize.config.k8s.io" | "skaffold")
+            || object.is("kpt.dev", "Kptfile")
+            || object.root.get("items").is_none() && is_never_applied())
 }
 
 impl Items {
@@ -38,7 +52,7 @@ impl Items {
             blueprints.chain([Blueprint::implicit()]).map(|it| it.config_map()).collect();
         let system = options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE);
         let context = local.iter().map(|(name, object)| {
-            File::new(name, at_home(as_written(object), &configurations, system).text().as_bytes())
+            File::new(name, in_system_namespace(as_written(object), &configurations, system).text().as_bytes())
         });
         let context: Vec<File> = context.collect();
         if self.has_blueprint {
@@ -65,12 +79,12 @@ fn as_written(object: &Object) -> Object {
     restored
 }
 
-/// Likewise `namespace` moves them. That is right for what sits beside the workloads, and wrong for the system's.
-fn at_home(mut object: Object, configurations: &HashSet<String>, system: &str) -> Object {
-    let is_the_systems = original(&object, "previousNamespaces").is_some_and(|namespace| {
+/// kustomize's `namespace` moves local objects too. This puts the system namespace's ConfigMaps back.
+fn in_system_namespace(mut object: Object, configurations: &HashSet<String>, system: &str) -> Object {
+    let was_in_system = original(&object, "previousNamespaces").is_some_and(|namespace| {
         namespace == system || namespace == DEFAULT_NAMESPACE && configurations.contains(object.name())
     });
-    if is_the_systems
+    if was_in_system
         && object.is("", "ConfigMap")
         && let Some(metadata) = object.root.get_mut("metadata")
     {

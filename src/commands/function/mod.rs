@@ -8,7 +8,7 @@ use crate::model::File;
 use crate::object::{Object, Strictness, objects_of};
 use crate::plan::Run;
 use crate::yaml::{Document, Keys, Node, Source, read_documents, to_yaml};
-use items::{Items, is_local};
+use items::{Items, is_local, is_tool_settings};
 use serde_json::json;
 use std::collections::{HashMap, HashSet};
 
@@ -26,21 +26,27 @@ pub struct FunctionOutput {
 pub fn run_function(input: &File, now: &str) -> FunctionOutput {
     let (mut diagnostics, mut objects) = (Vec::new(), Vec::new());
     let list = read_list(input, &mut diagnostics);
-    let configured = list.map(|list| {
-        let configured = config::read(&list.located().key("functionConfig"), &mut diagnostics);
-        let items = list.root.items_at(&["items"]).iter();
-        items.for_each(|item| objects_of(list.part(item), Strictness::Manifest, &mut objects, &mut diagnostics));
-        configured
-    });
+    let configured = list.as_ref().map(|list| config::read(&list.located().key("functionConfig"), &mut diagnostics));
+    let given: Vec<Document> =
+        list.iter().flat_map(|list| list.root.items_at(&["items"]).iter().map(|item| list.part(item))).collect();
+    let (settings, manifests): (Vec<&Document>, Vec<&Document>) = given.iter().partition(|item| is_tool_settings(item));
+    for item in manifests {
+        objects_of(item.clone(), Strictness::Manifest, &mut objects, &mut diagnostics);
+    }
     let items = Items::new(objects);
-    let run = configured
-        .filter(|_| !has_errors(&diagnostics))
-        .map(|(options, own_time)| Run::of(&items.request(options, own_time.unwrap_or_else(|| now.into()))));
+    let run = match configured {
+        Some((options, own_time)) if !has_errors(&diagnostics) => {
+            Some(Run::of(&items.request(options, own_time.unwrap_or_else(|| now.into()))))
+        }
+        _ => None,
+    };
     diagnostics.extend(run.iter().flat_map(|run| run.diagnostics.iter().cloned()));
     let ok = !has_errors(&diagnostics);
-    let texts = match run.filter(|_| ok) {
-        Some(run) => fitted_items(&items, &run),
-        None => items.all.iter().map(|(_, object)| object.text().into_owned()).collect(),
+    let unchanged = |item: &Document| item.text_for(&item.root).into_owned();
+    // kpt deletes the file of any item that does not come back.
+    let texts: Vec<String> = match run {
+        Some(run) if ok => settings.into_iter().map(unchanged).chain(fitted_items(&items, &run)).collect(),
+        _ => given.iter().map(unchanged).collect(),
     };
     FunctionOutput { ok, resource_list: write_list(&texts, &diagnostics, &items), diagnostics }
 }
@@ -62,7 +68,7 @@ fn read_list(input: &File, faults: &mut Vec<Diagnostic>) -> Option<Document> {
     None
 }
 
-/// Local items stay, as kpt would delete their files.
+/// Local items come back as they are.
 fn fitted_items(items: &Items, run: &Run) -> Vec<String> {
     let fitted = || run.operands.iter().flat_map(|fitted| &fitted.objects);
     let rendered: HashSet<_> = fitted().map(Object::id).collect();

@@ -10,4 +10,7 @@ pub struct NamespaceMove {
     /// The home namespaces.
     pub from: Vec<String>,
     pub to: String,
+    /// The moves to other namespaces, which `namespaceMap` asks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<NamespaceMove>,
 }

@@ -11,6 +11,12 @@ pub struct InstallationFlags {
     /// The namespaces to move from [default: the one that holds the workloads]
     #[arg(long, value_name = "NAMESPACE", value_delimiter = ',')]
     from_namespace: Vec<String>,
+    /// Move this namespace to a target of its own
+    #[arg(long, value_name = "OLD=NEW", value_delimiter = ',')]
+    namespace_map: Vec<String>,
+    /// Replace the old namespace in these fields too
+    #[arg(long, value_name = "KIND:PATH")]
+    namespace_path: Vec<String>,
     /// The Operand's name
     #[arg(long)]
     name: Option<String>,
@@ -32,6 +38,8 @@ impl InstallationFlags {
     pub fn apply(self, options: &mut Options) {
         options.namespace = self.namespace;
         options.from_namespace = self.from_namespace;
+        options.namespace_map = self.namespace_map;
+        options.namespace_path = self.namespace_path;
         options.name = self.name;
         options.operand = self.operand;
         options.system_namespace = self.system_namespace;
