@@ -162,7 +162,9 @@ export const DIMENSIONS = [
   {
     name: 'images in parts',
     count: 2000,
-    input: imagesInText((count) => times(count, (index) => [`a${index}.repository: ${repository(index)}`, `a${index}.tag: v1`]).flat()),
+    input: imagesInText((count) =>
+      times(count, (index) => [`a${index}.repository: ${repository(index)}`, `a${index}.tag: v1`]).flat(),
+    ),
   },
   {
     name: 'keys in one mapping',

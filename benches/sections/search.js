@@ -26,7 +26,10 @@ function prepare(folder) {
   const lines = readFileSync(join(folder, 'images.tsv'), 'utf8').trim().split('\n');
   const repositories = new Set(lines.map((line) => line.replace(/[:@\t].*/, '')));
   const images = [...repositories].flatMap((name) =>
-    [...new Set([name, name.replace(/^docker\.io\//, '')])].map((spelling) => ({ name: spelling, newName: `${MIRROR}/${name}` })),
+    [...new Set([name, name.replace(/^docker\.io\//, '')])].map((spelling) => ({
+      name: spelling,
+      newName: `${MIRROR}/${name}`,
+    })),
   );
   const kustomization = JSON.stringify({ resources: ['manifests.yaml'], images });
   return folderOf({ 'manifests.yaml': manifestsOf(folder), 'kustomization.yaml': kustomization });

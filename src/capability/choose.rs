@@ -75,7 +75,12 @@ impl List {
         }
     }
 
-    fn requested(&self, choice: &CapabilityChoice, located: &Located, faults: &mut Vec<Diagnostic>) -> EnabledCapabilities<'_> {
+    fn requested(
+        &self,
+        choice: &CapabilityChoice,
+        located: &Located,
+        faults: &mut Vec<Diagnostic>,
+    ) -> EnabledCapabilities<'_> {
         let named =
             choice.baseline.as_ref().map(|wanted| (wanted, self.baselines.iter().find(|(name, _)| name == wanted)));
         if let Some((wanted, None)) = named {

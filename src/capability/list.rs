@@ -38,7 +38,8 @@ impl List {
             None => list.add_own(&declared, &blueprint.located.keys(&["capabilities", "known"]), faults),
         }
         for (condition, located) in blueprint.conditions() {
-            let named = condition.capabilities.iter().enumerate().filter(|(_, name)| !list.gated_off.contains_key(*name));
+            let named =
+                condition.capabilities.iter().enumerate().filter(|(_, name)| !list.gated_off.contains_key(*name));
             faults.extend(named.filter_map(|(index, name)| {
                 Some(list.check_name(name)?.at(&located.key("capabilities").index(index)))
             }));

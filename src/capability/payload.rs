@@ -87,7 +87,7 @@ impl PayloadRules<'_> {
     }
 
     /// An exclusion unless all of `names` are enabled.
-    pub fn needing<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Exclusion> {
+    pub fn exclusion_unless_enabled<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Exclusion> {
         let capabilities: Vec<String> =
             names.into_iter().filter(|name| !self.enabled.contains(name)).map(String::from).collect();
         let reason = match capabilities.as_slice() {

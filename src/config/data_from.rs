@@ -177,8 +177,9 @@ fn write_section(object: &mut Object, section: &str, merged: &MergedData<'_>) {
     let own_keys: BTreeSet<&str> = own.iter().map(|entry| entry.key.as_str()).collect();
     let keys =
         own.iter().map(|entry| entry.key.as_str()).chain(merged.keys().copied().filter(|key| !own_keys.contains(key)));
-    let entries =
-        keys.filter_map(|key| merged.get(key).filter(|(its_section, ..)| *its_section == section).map(|(_, entry, ..)| (key, entry)));
+    let entries = keys.filter_map(|key| {
+        merged.get(key).filter(|(its_section, ..)| *its_section == section).map(|(_, entry, ..)| (key, entry))
+    });
     let filled = Node::map(entries.map(|(key, entry)| (key, Node::string(entry.value.as_str().unwrap_or_default()))));
     if !own.is_empty() || !filled.entries().is_empty() {
         object.root.set(section, filled);

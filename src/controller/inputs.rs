@@ -67,7 +67,7 @@ const OPERAND: InputKind =
 const BLUEPRINT: InputKind =
     row((GROUP, "v1alpha1", "Blueprint"), Some(LoadMethod::Revalidate), Watching::AsBlueprints, Pacing::Shared);
 
-pub(super) static INPUT_KINDS: [InputKind; 12] = {
+pub(super) static INPUT_KINDS: [InputKind; 13] = {
     use LoadMethod::{FromWatch, Revalidate};
     use Pacing::{ByNamespace, Unrecorded};
     use Watching::{ByNameOrLabel, ForVersionFrom, Never, WholeKind};
@@ -80,6 +80,7 @@ pub(super) static INPUT_KINDS: [InputKind; 12] = {
         row((OPENSHIFT, "v1", "ClusterVersion"), Some(FromWatch), WholeKind, Unrecorded),
         row((OPENSHIFT, "v1", "FeatureGate"), Some(FromWatch), WholeKind, Unrecorded),
         row((OPENSHIFT, "v1", "Infrastructure"), Some(FromWatch), WholeKind, Unrecorded),
+        row((OPENSHIFT, "v1", "Proxy"), Some(FromWatch), WholeKind, Unrecorded),
         row((OPENSHIFT, "v1", "ImageDigestMirrorSet"), Some(FromWatch), WholeKind, Unrecorded),
         row((OPENSHIFT, "v1", "ImageTagMirrorSet"), Some(FromWatch), WholeKind, Unrecorded),
         row(("operator.openshift.io", "v1alpha1", "ImageContentSourcePolicy"), Some(FromWatch), WholeKind, Unrecorded),

@@ -87,7 +87,9 @@ impl<'a> Selector<'a> {
                 let exclusion = (unselected.clone().map(Exclusion::from))
                     .or_else(|| exclude_kustomization(&object, faults))
                     .or_else(|| payload.exclusion(&object, faults))
-                    .or_else(|| payload.exclusion_unless_enabled(component.when.capabilities.iter().map(String::as_str)));
+                    .or_else(|| {
+                        payload.exclusion_unless_enabled(component.when.capabilities.iter().map(String::as_str))
+                    });
                 // A parameter may lack a value while the component that uses it is left out.
                 if exclusion.is_none() {
                     faults.extend(unfilled);
@@ -164,7 +166,10 @@ impl<'a> Selector<'a> {
                 (&item.selection, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
             {
                 let reason = format!("{}, which is installed, is now part of it", id.label());
-                exclusion.capabilities.iter().for_each(|name| has_changed |= enabled.keep_enabled(name, &reason, faults));
+                exclusion
+                    .capabilities
+                    .iter()
+                    .for_each(|name| has_changed |= enabled.keep_enabled(name, &reason, faults));
             }
         }
         has_changed

@@ -16,7 +16,8 @@ const SEED = process.env.FITOUT_SEED ?? '1';
 const KINDS = [...WORKLOADS, ...WORKLOADS, ...NAMESPACED, ...CLUSTER_SCOPED];
 
 /** Values that the server chooses or its admission adds, and that no manifest can therefore foresee. */
-const ASSIGNED = /^metadata\.(name|uid|res|man|gen|fin|annotations)|^status|clusterIP|[nN]odePort|controller-uid|job-name/;
+const ASSIGNED =
+  /^metadata\.(name|uid|res|man|gen|fin|annotations)|^status|clusterIP|[nN]odePort|controller-uid|job-name/;
 const ADMITTED = /tolerations|volumes|volumeMounts|appArmorProfile/;
 
 let plane;
@@ -28,7 +29,12 @@ before(async () => {
       core('Namespace', 'limited'),
       core('Namespace', 'quotas'),
       ...['default', 'one', 'two'].map((name) => core('ServiceAccount', name, 'default')),
-      { ...core('StorageClass', 'expandable'), apiVersion: 'storage.k8s.io/v1', provisioner: 'a', allowVolumeExpansion: true },
+      {
+        ...core('StorageClass', 'expandable'),
+        apiVersion: 'storage.k8s.io/v1',
+        provisioner: 'a',
+        allowVolumeExpansion: true,
+      },
     ]),
   );
 });
@@ -44,7 +50,8 @@ function picker(number) {
 function withField(object, keys, value) {
   const copy = structuredClone(object);
   let parent = copy;
-  for (const [depth, key] of keys.slice(0, -1).entries()) parent = parent[key] ??= /^\d+$/.test(keys[depth + 1]) ? [] : {};
+  for (const [depth, key] of keys.slice(0, -1).entries())
+    parent = parent[key] ??= /^\d+$/.test(keys[depth + 1]) ? [] : {};
   parent[keys.at(-1)] = value;
   return JSON.parse(JSON.stringify(copy));
 }
@@ -57,11 +64,13 @@ function* fieldsOf(value, keys = []) {
 
 /** A field that the server stored and the manifest does not have, so that the test needs no list of defaults. */
 function filledInField(manifest, stored, pick) {
-  const isForeseeable = ([keys]) => !ASSIGNED.test(keys.join('.')) && !(stored.kind === 'Pod' && ADMITTED.test(keys.join('.')));
+  const isForeseeable = ([keys]) =>
+    !ASSIGNED.test(keys.join('.')) && !(stored.kind === 'Pod' && ADMITTED.test(keys.join('.')));
   const isMissing = ([keys]) => keys.reduce((parent, key) => parent?.[key], manifest) === undefined;
   const all = [...fieldsOf(stored)];
   const holdsOnlyForeseeable = ([keys, value]) => [...fieldsOf(value, keys)].every(isForeseeable);
-  const isInMissingItem = ([keys]) => keys.some((key, depth) => /^\d+$/.test(key) && isMissing([keys.slice(0, depth + 1)]));
+  const isInMissingItem = ([keys]) =>
+    keys.some((key, depth) => /^\d+$/.test(key) && isMissing([keys.slice(0, depth + 1)]));
   return pick(all.filter((field) => isMissing(field) && holdsOnlyForeseeable(field) && !isInMissingItem(field)));
 }
 
@@ -76,7 +85,9 @@ function replacesPods(old, next) {
   if (!['Deployment', 'StatefulSet', 'DaemonSet'].includes(next.kind)) return false;
   const [first, second] = [old, next].map(({ spec }) => {
     const text = JSON.stringify(spec.template);
-    return next.kind === 'StatefulSet' ? text : text.replaceAll('"1073741824"', '"1Gi"').replaceAll('"500e-3"', '"500m"');
+    return next.kind === 'StatefulSet'
+      ? text
+      : text.replaceAll('"1073741824"', '"1Gi"').replaceAll('"500e-3"', '"500m"');
   });
   return first !== second && next.spec.updateStrategy?.type !== 'OnDelete';
 }
@@ -106,14 +117,22 @@ async function edit(number) {
   const entry = KINDS[number % KINDS.length];
   const [names, body, ...groups] = entry;
   const [apiVersion, resource, kind] = names.split(' ');
-  const namespace = CLUSTER_SCOPED.includes(entry) ? undefined : ({ LimitRange: 'limited', ResourceQuota: 'quotas' }[kind] ?? 'default');
+  const namespace = CLUSTER_SCOPED.includes(entry)
+    ? undefined
+    : ({ LimitRange: 'limited', ResourceQuota: 'quotas' }[kind] ?? 'default');
   const build = (name, fields) => {
     const { metadata, ...rest } = typeof body === 'function' ? body(name) : body;
     const base = { apiVersion, kind, metadata: { name, namespace, ...metadata }, ...rest };
     return fields.reduce((object, [keys, value]) => withField(object, keys, value), base);
   };
   const pathOf = ({ metadata }) =>
-    [apiVersion === 'v1' ? '/api' : '/apis', apiVersion, ...(namespace ? ['namespaces', namespace] : []), resource, metadata.name].join('/');
+    [
+      apiVersion === 'v1' ? '/api' : '/apis',
+      apiVersion,
+      ...(namespace ? ['namespaces', namespace] : []),
+      resource,
+      metadata.name,
+    ].join('/');
   const group = pick(groups);
   const choose = ([path, ...values]) => [path.split('.'), pick(values)];
   const edited = Array.from({ length: pick([1, 1, 2]) }, () => pick(pick([group, group, group, group, METADATA])));
@@ -146,7 +165,10 @@ function forecasts(edits) {
     plane.file(`${side}.yaml`, edits.map((edit) => `---\n${JSON.stringify(edit[side])}\n`).join('')),
   );
   const diff = JSON.parse(fitout(['diff', old, next, '--summary', '-o', 'json']).stdout);
-  assert.deepEqual(diff.diagnostics.filter(({ severity }) => severity === 'error'), []);
+  assert.deepEqual(
+    diff.diagnostics.filter(({ severity }) => severity === 'error'),
+    [],
+  );
   assert.deepEqual([diff.added, diff.removed], [[], []]);
   const refused = new Set(diff.diagnostics.filter(({ code }) => code === 'change-immutable').map(({ line }) => line));
   const [restarts, changed] = [diff.restarts, diff.changed].map((list) => new Set(list.map(({ id }) => id)));
@@ -165,7 +187,9 @@ test(`the forecast of each of ${EDITS} random edits is what the API server does`
   const forecast = forecasts(edits);
   const describe = (fields) => fields.map(([keys, value]) => `${keys.join('.')}=${JSON.stringify(value)}`).join(' ');
   const wrong = edits.flatMap(({ id, outcome, oldFields, edited, why = '' }, index) =>
-    forecast[index] === outcome ? [] : `${id} is ${outcome}, not ${forecast[index]}: ${describe(oldFields)} -> ${describe(edited)} ${why}`,
+    forecast[index] === outcome
+      ? []
+      : `${id} is ${outcome}, not ${forecast[index]}: ${describe(oldFields)} -> ${describe(edited)} ${why}`,
   );
   assert.ok(wrong.length === 0, `${wrong.length} wrong:\n${wrong.join('\n')}`);
   for (const outcome of ['unchanged', 'changed', 'restart', 'refused']) {

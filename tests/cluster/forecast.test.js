@@ -63,7 +63,9 @@ test('a quantity in another notation replaces the pods of a StatefulSet, and not
     ['DaemonSet', 'notation', 2 ** 30],
   ]) {
     const labels = { app: `${kind}-${name}` };
-    const sides = ['1Gi', memory].map((memory) => workload(kind, name, pod({ resources: { limits: { memory } } }), {}, labels));
+    const sides = ['1Gi', memory].map((memory) =>
+      workload(kind, name, pod({ resources: { limits: { memory } } }), {}, labels),
+    );
     const revisions = new Set();
     for (const side of sides) {
       await plane.apply(side);

@@ -1,6 +1,6 @@
 //! Imports point down the layers that `docs/architecture.md` lists.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// The rows of the page's table of layers, from the top.
@@ -44,4 +44,38 @@ fn a_module_imports_only_from_the_layers_below_it() {
         }
     }
     assert_eq!(upward, [""; 0]);
+}
+
+/// For each file or folder of `folder`, the others that it imports.
+fn sibling_imports(folder: &Path) -> BTreeMap<String, BTreeSet<String>> {
+    let root = if folder.starts_with("src/bin") { "src/bin/fitout" } else { "src" };
+    let modules = folder.strip_prefix(root).unwrap().iter().map(|name| format!("{}::", name.display()));
+    let absolute = String::from("crate::") + &modules.collect::<String>();
+    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
+    for file in sources().filter(|file| file.starts_with(folder)) {
+        let inside = file.strip_prefix(folder).unwrap();
+        let own = Path::new(inside.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
+        let mut names = names_after(&absolute, &file);
+        if inside.iter().count() == 1 || inside == Path::new(&own).join("mod.rs") {
+            names.extend(names_after("use super::", &file));
+        }
+        names.remove(&own);
+        imports.entry(own).or_default().extend(names);
+    }
+    imports
+}
+
+#[test]
+fn the_parts_of_a_large_module_import_in_no_circle() {
+    for folder in ["src/bin/fitout", "src/diff", "src/trust", "src/controller"] {
+        let mut left = sibling_imports(Path::new(folder));
+        assert!(left.values().flatten().any(|name| left.contains_key(name)), "no imports were found in {folder}");
+        let is_leaf = |left: &BTreeMap<String, BTreeSet<String>>, name: &String| {
+            left[name].iter().all(|imported| !left.contains_key(imported))
+        };
+        while let Some(leaf) = left.keys().find(|name| is_leaf(&left, name)).cloned() {
+            left.remove(&leaf);
+        }
+        assert_eq!(left, BTreeMap::new(), "in {folder}");
+    }
 }

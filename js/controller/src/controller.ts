@@ -1,10 +1,4 @@
-import type {
-  Action,
-  OperandSample,
-  PassReport,
-  SchedulerEvent,
-  WatchSpec,
-} from '../../../pkg/wasm/fitout.js';
+import type { Action, OperandSample, PassReport, SchedulerEvent, WatchSpec } from '../../../pkg/wasm/fitout.js';
 import { changeEvent } from './changes.ts';
 import type { Core, Instance } from './core.ts';
 import { recordEvent } from './events.ts';

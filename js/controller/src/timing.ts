@@ -1,8 +1,8 @@
-import { setTimeout } from 'node:timers/promises';
+import timers from 'node:timers/promises';
 
 /** Waits, but no longer than until the signal. */
 export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  await setTimeout(milliseconds, undefined, { signal }).catch(() => undefined);
+  await timers.setTimeout(milliseconds, undefined, { signal }).catch(() => undefined);
 }
 
 /** Up to a fifth less, so that what failed together does not come back together. */

@@ -8,8 +8,7 @@ export interface WatchListener {
   stateChanged(watch: WatchSpec, state: WatchState): void;
 }
 
-const idOf = ({ group, kind }: WatchSpec, namespace: string, name: string) =>
-  `${group}/${kind}/${namespace}/${name}`;
+const idOf = ({ group, kind }: WatchSpec, namespace: string, name: string) => `${group}/${kind}/${namespace}/${name}`;
 
 /** Keeps exactly one watch open for each entry of the core's list. */
 export class Watches {

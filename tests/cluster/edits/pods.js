@@ -31,7 +31,12 @@ const CONTAINER = [
   ['ports', _, ...[{}, { protocol: 'TCP' }, { protocol: 'UDP' }].map((more) => [{ containerPort: 80, ...more }])],
   ['ports', ...[_, 0, 80].map((hostPort) => [{ containerPort: 80, hostPort }])],
   ['readinessProbe', _, probe(), probe({ periodSeconds: 10, timeoutSeconds: 0 }), probe({ periodSeconds: 5 })],
-  ['livenessProbe', probe(), probe({ initialDelaySeconds: 0 }, { path: '/', scheme: 'HTTP' }), probe({}, { path: '/a' })],
+  [
+    'livenessProbe',
+    probe(),
+    probe({ initialDelaySeconds: 0 }, { path: '/', scheme: 'HTTP' }),
+    probe({}, { path: '/a' }),
+  ],
   ['startupProbe', ...[_, '', 'a'].map((service) => ({ grpc: { port: 80, service } }))],
   ['lifecycle', _, {}, { preStop: probe() }, { preStop: probe({}, { scheme: 'HTTP' }) }],
   ['securityContext', _, null, {}, { privileged: false }, { runAsUser: 0 }, { capabilities: { add: [] } }],
@@ -60,7 +65,10 @@ const POD_SPEC = [
   ['imagePullSecrets', _, [], [{ name: 'a' }]],
   ['volumes', ...[_, 420, 0o600].map((defaultMode) => volume({ configMap: { name: 'c', defaultMode } }))],
   ['volumes', ...[_, '', 'Directory'].map((type) => volume({ hostPath: { path: '/a', type } }))],
-  ['volumes', ...[{}, { medium: '' }, { sizeLimit: '1Gi' }, { sizeLimit: '1024Mi' }].map((emptyDir) => volume({ emptyDir }))],
+  [
+    'volumes',
+    ...[{}, { medium: '' }, { sizeLimit: '1Gi' }, { sizeLimit: '1024Mi' }].map((emptyDir) => volume({ emptyDir })),
+  ],
   ['volumes', ...[_, false, true].map((readOnly) => volume({ persistentVolumeClaim: { claimName: 'c', readOnly } }))],
   ['volumes', ...[_, false].map((readOnly) => volume({ csi: { driver: 'a.example', readOnly } }))],
   ['volumes', _, [], token(), token({ expirationSeconds: 3600 }), token({ expirationSeconds: 600 })],
@@ -84,16 +92,27 @@ const job = (more) => ({ spec: { template: template({ restartPolicy: 'Never' }),
 const pod = (more) => ({ spec: template(more).spec });
 
 const SHARED = [
-  ['spec.selector', ...[{ app: 'a' }, { tier: 'b' }].flatMap((matchLabels) => [_, []].map((matchExpressions) => ({ matchLabels, matchExpressions })))],
+  [
+    'spec.selector',
+    ...[{ app: 'a' }, { tier: 'b' }].flatMap((matchLabels) =>
+      [_, []].map((matchExpressions) => ({ matchLabels, matchExpressions })),
+    ),
+  ],
   ['spec.minReadySeconds', _, 0, 5],
 ];
 const REPLICAS = ['spec.replicas', _, 1, 0, 2];
 const HISTORY = ['spec.revisionHistoryLimit', _, 10, 0];
 const rolling = (...settings) => settings.map((rollingUpdate) => ({ type: 'RollingUpdate', rollingUpdate }));
 const claims = (storage, more, spec) => [
-  { metadata: { name: 'data' }, spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } }, ...spec }, ...more },
+  {
+    metadata: { name: 'data' },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } }, ...spec },
+    ...more,
+  },
 ];
-const ignoreDisruption = (status) => ({ rules: [{ action: 'Ignore', onPodConditions: [{ type: 'DisruptionTarget', status }] }] });
+const ignoreDisruption = (status) => ({
+  rules: [{ action: 'Ignore', onPodConditions: [{ type: 'DisruptionTarget', status }] }],
+});
 
 const JOB = under('spec.', [
   ['completions', _, 1, 2],
@@ -114,46 +133,105 @@ const POD = [
 
 /** Each has its API version and resource, its kind, a valid body, and one or more groups of fields. */
 export const WORKLOADS = [
-  ['apps/v1 deployments Deployment', workload, inSpec, inSpec, [
-    ...SHARED, REPLICAS, HISTORY,
-    ['spec.strategy', _, {}, ...rolling(_, { maxSurge: '25%' }, { maxSurge: 1 }), { type: 'Recreate' }, { type: 'Recreate', rollingUpdate: null }],
-    ['spec.progressDeadlineSeconds', _, 600, 60],
-  ]],
-  ['apps/v1 statefulsets StatefulSet', workload, inSpec, [
-    ...SHARED, REPLICAS, HISTORY,
-    ['spec.serviceName', _, '', 'a'],
-    ['spec.podManagementPolicy', _, 'OrderedReady', 'Parallel'],
-    ['spec.updateStrategy', _, {}, ...rolling(_, {}, { partition: 0 }), { type: 'OnDelete' }, { type: 'OnDelete', rollingUpdate: null }],
-    ['spec.persistentVolumeClaimRetentionPolicy', _, { whenScaled: 'Retain' }, { whenScaled: 'Delete' }],
-    ['spec.ordinals', _, {}, { start: 0 }, { start: 1 }],
-    ['spec.volumeClaimTemplates', _, [], ...['1Gi', '1024Mi', 1073741824, '2Gi'].map((size) => claims(size))],
-    ['spec.volumeClaimTemplates', claims('1Gi'), claims('1Gi', { apiVersion: 'v1', kind: 'PersistentVolumeClaim', status: {} }), claims('1Gi', {}, { volumeMode: 'Filesystem' }), claims('1Gi', {}, { storageClassName: '' })],
-  ]],
-  ['apps/v1 daemonsets DaemonSet', workload, inSpec, [
-    ...SHARED, HISTORY,
-    ['spec.updateStrategy', _, ...rolling(_, { maxSurge: 0, maxUnavailable: 1 }, { maxUnavailable: 2 }), { type: 'OnDelete' }],
-  ]],
+  [
+    'apps/v1 deployments Deployment',
+    workload,
+    inSpec,
+    inSpec,
+    [
+      ...SHARED,
+      REPLICAS,
+      HISTORY,
+      [
+        'spec.strategy',
+        _,
+        {},
+        ...rolling(_, { maxSurge: '25%' }, { maxSurge: 1 }),
+        { type: 'Recreate' },
+        { type: 'Recreate', rollingUpdate: null },
+      ],
+      ['spec.progressDeadlineSeconds', _, 600, 60],
+    ],
+  ],
+  [
+    'apps/v1 statefulsets StatefulSet',
+    workload,
+    inSpec,
+    [
+      ...SHARED,
+      REPLICAS,
+      HISTORY,
+      ['spec.serviceName', _, '', 'a'],
+      ['spec.podManagementPolicy', _, 'OrderedReady', 'Parallel'],
+      [
+        'spec.updateStrategy',
+        _,
+        {},
+        ...rolling(_, {}, { partition: 0 }),
+        { type: 'OnDelete' },
+        { type: 'OnDelete', rollingUpdate: null },
+      ],
+      ['spec.persistentVolumeClaimRetentionPolicy', _, { whenScaled: 'Retain' }, { whenScaled: 'Delete' }],
+      ['spec.ordinals', _, {}, { start: 0 }, { start: 1 }],
+      ['spec.volumeClaimTemplates', _, [], ...['1Gi', '1024Mi', 1073741824, '2Gi'].map((size) => claims(size))],
+      [
+        'spec.volumeClaimTemplates',
+        claims('1Gi'),
+        claims('1Gi', { apiVersion: 'v1', kind: 'PersistentVolumeClaim', status: {} }),
+        claims('1Gi', {}, { volumeMode: 'Filesystem' }),
+        claims('1Gi', {}, { storageClassName: '' }),
+      ],
+    ],
+  ],
+  [
+    'apps/v1 daemonsets DaemonSet',
+    workload,
+    inSpec,
+    [
+      ...SHARED,
+      HISTORY,
+      [
+        'spec.updateStrategy',
+        _,
+        ...rolling(_, { maxSurge: 0, maxUnavailable: 1 }, { maxUnavailable: 2 }),
+        { type: 'OnDelete' },
+      ],
+    ],
+  ],
   ['apps/v1 replicasets ReplicaSet', workload, inSpec, [...SHARED, REPLICAS]],
-  ['v1 replicationcontrollers ReplicationController', { spec: { template: template() } }, [
-    REPLICAS,
-    ['spec.selector', _, {}, { app: 'a' }, { app: 'a', tier: 'b' }],
-    ['metadata.labels', _, { app: 'a' }, { other: 'c' }],
-  ]],
+  [
+    'v1 replicationcontrollers ReplicationController',
+    { spec: { template: template() } },
+    [
+      REPLICAS,
+      ['spec.selector', _, {}, { app: 'a' }, { app: 'a', tier: 'b' }],
+      ['metadata.labels', _, { app: 'a' }, { other: 'c' }],
+    ],
+  ],
   ['batch/v1 jobs Job', job(), inSpec, JOB, JOB],
   ['batch/v1 jobs Job', job({ suspend: true }), inSpec, inSpec.filter(([path]) => SCHEDULING.test(path))],
-  ['batch/v1 jobs Job', job({ completionMode: 'Indexed', completions: 2 }), [
-    // The server panics at a `successPolicy` with no `completions`.
-    ['spec.completions', 1, 2],
-    ['spec.parallelism', _, 1, 2],
-    ['spec.backoffLimitPerIndex', _, 0, 1],
-    ['spec.successPolicy', _, { rules: [{ succeededCount: 1 }] }],
-  ]],
-  ['batch/v1 cronjobs CronJob', { spec: { schedule: '@daily', jobTemplate: job() } }, under('spec.jobTemplate.', inSpec), [
-    ...under('spec.jobTemplate.', JOB),
-    ['spec.suspend', _, false, true],
-    ['spec.concurrencyPolicy', _, 'Allow', 'Forbid'],
-    ['spec.failedJobsHistoryLimit', _, 1, 0],
-  ]],
+  [
+    'batch/v1 jobs Job',
+    job({ completionMode: 'Indexed', completions: 2 }),
+    [
+      // The server panics at a `successPolicy` with no `completions`.
+      ['spec.completions', 1, 2],
+      ['spec.parallelism', _, 1, 2],
+      ['spec.backoffLimitPerIndex', _, 0, 1],
+      ['spec.successPolicy', _, { rules: [{ succeededCount: 1 }] }],
+    ],
+  ],
+  [
+    'batch/v1 cronjobs CronJob',
+    { spec: { schedule: '@daily', jobTemplate: job() } },
+    under('spec.jobTemplate.', inSpec),
+    [
+      ...under('spec.jobTemplate.', JOB),
+      ['spec.suspend', _, false, true],
+      ['spec.concurrencyPolicy', _, 'Allow', 'Forbid'],
+      ['spec.failedJobsHistoryLimit', _, 1, 0],
+    ],
+  ],
   ['v1 pods Pod', pod(), under('spec.', POD_SPEC), POD],
   ['v1 pods Pod', pod({ hostNetwork: true, schedulingGates: [{ name: 'a' }] }), under('spec.', POD_SPEC), POD],
 ];

@@ -17,6 +17,7 @@ export function ruleName(rule: string, t: Translate): string {
     override: t('Hot-fix'),
     'scoped-override': t('Hot-fix for a version'),
     pin: t('Pinned by the Operand'),
+    lock: t('Lock'),
     mirror: t('Mirror'),
   };
   return (names as Partial<Record<string, string>>)[rule] ?? rule;

@@ -18,6 +18,8 @@ import { Empty } from '../parts/states.tsx';
 
 /** Up to this many images are shown with their chains open. */
 const OPEN_UP_TO = 4;
+/** It says no more than the rule's name. An image that the search found has a longer one. */
+const PLAIN_REASON = 'the manifest';
 
 function Step({ step }: { step: ImageStep }): React.ReactElement {
   const t = useT();
@@ -50,13 +52,14 @@ function Step({ step }: { step: ImageStep }): React.ReactElement {
           </span>
         </div>
         <div className="fitout-image fitout-step__image">{step.image}</div>
-        <div className="fitout-subtle">{step.rule !== 'manifest' && <Message text={step.reason} />}</div>
+        <div className="fitout-subtle">{step.reason !== PLAIN_REASON && <Message text={step.reason} />}</div>
       </div>
     </li>
   );
 }
 
-function placeName({ place, container, variable = '' }: ImageDecision, t: Translate): string {
+function placeName({ place, container, path, variable = '' }: ImageDecision, t: Translate): string {
+  if (container === '') return variable === '' ? path : `${variable} · ${path}`;
   return {
     container: t('container {{container}}', { container }),
     'init-container': t('init container {{container}}', { container }),
@@ -64,6 +67,11 @@ function placeName({ place, container, variable = '' }: ImageDecision, t: Transl
     volume: t('volume {{container}}', { container }),
     variable: t('variable {{variable}} of {{container}}', { container, variable }),
     'related-image': t('related image {{container}}', { container }),
+    argument:
+      variable === ''
+        ? t('an argument of {{container}}', { container })
+        : t('flag {{variable}} of {{container}}', { container, variable }),
+    field: path,
   }[place];
 }
 
@@ -90,7 +98,7 @@ function Decision({ image, open }: { image: ImageDecision; open: boolean }): Rea
         <div className="fitout-image fitout-decision__image">{image.to}</div>
         <div className="fitout-row">
           {winner && <RuleLabel rule={winner.rule} />}
-          {has('applied') && <RuleLabel rule="mirror" />}
+          {image.steps.map(({ rule, outcome }) => outcome === 'applied' && <RuleLabel key={rule} rule={rule} />)}
           {has('lapsed') && (
             <Label isCompact color="yellow">
               {t('Lapsed hot-fix')}
@@ -127,8 +135,8 @@ function Suspects({ suspects }: { suspects: Suspect[] }): React.ReactElement {
         {(page) =>
           page.map((suspect, index) => (
             <div key={index} className="fitout-item">
-              <ObjectName id={suspect.object} /> <span className="fitout-subtle">{suspect.path}</span>{' '}
-              <SourceLink at={suspect} />
+              <ObjectName id={suspect.object} />{' '}
+              <span className="fitout-subtle">{suspect.variable ?? suspect.path}</span> <SourceLink at={suspect} />
               <div className="fitout-image">{suspect.image}</div>
             </div>
           ))

@@ -55,6 +55,9 @@ function Workload({
     'ca-bundle': t('CA bundle'),
     settings: t('Settings'),
     template: t('Pod template'),
+    proxy: t('Proxy'),
+    'pull-secrets': t('Pull secrets'),
+    namespace: t('Namespace'),
   };
   const changes = images.filter(({ object }) => object === workload.id);
   const remark = 'hold' in workload ? workload.reason : workload.caveat;
@@ -68,9 +71,9 @@ function Workload({
           </Label>
         ))}
       </div>
-      {changes.map(({ container, variable, from, to }, index) => (
-        <div key={index} className="fitout-image fitout-change" title={variable ?? container}>
-          {changes.length > 1 && <strong className="fitout-change__place">{variable ?? container}</strong>}
+      {changes.map(({ container, variable, path, from, to }, index) => (
+        <div key={index} className="fitout-image fitout-change" title={path}>
+          {changes.length > 1 && <strong className="fitout-change__place">{variable ?? (container || path)}</strong>}
           <span className="fitout-change__word">{t('from')}</span> <span className="fitout-change__old">{from}</span>
           <span className="fitout-change__word">{t('to')}</span> <span>{to}</span>
         </div>

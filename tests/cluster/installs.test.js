@@ -1,0 +1,159 @@
+// Other people's charts and manifests, fitted and then given to a real API server.
+import assert from 'node:assert/strict';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { cli, corpus, root, toolEnv } from '../../scripts/lib/tools.js';
+import { makeAuthority } from '../support/authority.js';
+import { ControlPlane } from './harness/control-plane.js';
+import { startKubelet } from './harness/kubelet.js';
+import { crd } from './harness/objects.js';
+import { eventually, run } from './harness/processes.js';
+
+let plane, stopKubelet, bundle;
+before(async () => {
+  plane = await ControlPlane.start();
+  stopKubelet = startKubelet(plane);
+  bundle = plane.file('corp.pem', makeAuthority('Corp').certificate);
+});
+after(async () => {
+  await stopKubelet?.();
+  await plane?.stop();
+});
+
+const namespace = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+
+describe('a chart with a hook in every phase', () => {
+  const PHASES = ['install', 'upgrade', 'rollback', 'delete'].flatMap((verb) => [`pre-${verb}`, `post-${verb}`]);
+  const containers = [{ name: 'main', image: 'registry.example/app:1' }];
+  const hook = (phase, weight) => ({
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: {
+      name: phase,
+      annotations: {
+        'helm.sh/hook': phase,
+        'helm.sh/hook-weight': String(weight),
+        'helm.sh/hook-delete-policy': 'before-hook-creation,hook-succeeded',
+      },
+    },
+    spec: { template: { spec: { restartPolicy: 'Never', containers } } },
+  });
+  // One workload names the release's namespace and the other leaves it to Helm.
+  const workload = (name, namespace) => ({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name, namespace },
+    spec: { selector: { matchLabels: { name } }, template: { metadata: { labels: { name } }, spec: { containers } } },
+  });
+
+  /** Every change to the namespace's objects of one kind since `version`. */
+  async function history(resource, version) {
+    const query = `watch=true&resourceVersion=${version}&timeoutSeconds=1`;
+    const { text } = await plane.request('GET', `/api/v1/namespaces/shop/${resource}?${query}`);
+    return text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  }
+
+  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async () => {
+    const chart = plane.file('chart');
+    mkdirSync(join(chart, 'templates'), { recursive: true });
+    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: shop\nversion: 1.0.0\n');
+    const manifests = [
+      workload('web'),
+      workload('db', 'shop'),
+      ...PHASES.map((phase, index) => hook(phase, 3 - index)),
+    ];
+    for (const manifest of manifests) {
+      writeFileSync(join(chart, `templates/${manifest.metadata.name}.yaml`), JSON.stringify(manifest));
+    }
+    const homes = ['DATA', 'CACHE', 'CONFIG'].map((name) => [`HELM_${name}_HOME`, plane.file('helm')]);
+    const env = { ...toolEnv, ...Object.fromEntries(homes), PATH: dirname(cli()) + delimiter + toolEnv.PATH };
+    const helm = (...args) => run('helm', [...args, '--kubeconfig', plane.kubeconfig, '-n', 'shop'], { env });
+    const fitted = ['--post-renderer=fitout', `--post-renderer-args=--ca-bundle=${bundle}`];
+    await helm('plugin', 'install', join(root, 'integrations/helm'));
+    await plane.apply(namespace('shop'));
+    const start = await eventually(() => plane.call('GET', '/api/v1/namespaces/shop/serviceaccounts/default'));
+
+    await helm('install', 'shop', chart, ...fitted);
+    await helm('upgrade', 'shop', chart, ...fitted);
+    await helm('rollback', 'shop', '1');
+    await helm('uninstall', 'shop');
+
+    const since = start.metadata.resourceVersion;
+    const changes = (await Promise.all([history('pods', since), history('configmaps', since)])).flat();
+    changes.sort((a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion);
+    const [existing, ran] = [new Set(), new Set()];
+    for (const { type, object } of changes) {
+      const job = object.metadata.labels?.['job-name'];
+      if (object.kind === 'ConfigMap') existing[type === 'DELETED' ? 'delete' : 'add'](object.metadata.name);
+      else if (job && !ran.has(job)) {
+        const mounted = object.spec.volumes.find(({ name }) => name === 'fitout-ca-bundle').configMap.name;
+        assert.ok(existing.has(mounted), `${job} ran without ${mounted}`);
+        if (object.status.phase === 'Succeeded') ran.add(job);
+      }
+    }
+    assert.deepEqual([...ran], PHASES);
+    assert.deepEqual([...existing], []);
+  });
+});
+
+describe(
+  'published installs that are moved and given a CA and a proxy',
+  { skip: !corpus && 'needs FITOUT_CORPUS' },
+  () => {
+    const list = (items) => ({ input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+    const groupOf = ({ apiVersion }) => /^(.*)\//.exec(apiVersion)?.[1] ?? '';
+
+    /** A dry run stores nothing, so it needs its namespaces and kinds first. A kind of another project gets a stand-in. */
+    async function prepare(items) {
+      const namespaces = new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean));
+      const definitions = items.filter(({ kind }) => kind === 'CustomResourceDefinition');
+      await plane.apply([...[...namespaces].map(namespace), ...definitions]);
+      const served = new Set((await plane.get('/apis')).groups.map(({ name }) => name));
+      const installed = (await plane.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).items;
+      const isKnown = (item) =>
+        installed.some(({ spec }) => spec.group === groupOf(item))
+          ? installed.some(({ spec }) => spec.group === groupOf(item) && spec.names.kind === item.kind)
+          : groupOf(item) === '' || served.has(groupOf(item));
+      const standIn = (item) =>
+        crd(
+          groupOf(item),
+          item.kind,
+          item.metadata.namespace ? 'Namespaced' : 'Cluster',
+          item.apiVersion.split('/')[1],
+        );
+      const standIns = items.filter((item) => !isKnown(item)).map(standIn);
+      if (standIns.length > 0) await plane.apply(standIns);
+      return [...definitions, ...standIns];
+    }
+
+    for (const name of corpus ? readdirSync(join(corpus, 'installs')) : []) {
+      test(`${name} passes a server-side dry run`, async () => {
+        const flags = [
+          '-n',
+          `moved-${name}`,
+          '--ca-bundle',
+          bundle,
+          '--private-only',
+          '--proxy=http://proxy.example:3128',
+        ];
+        if (name === 'tekton') flags.push('--namespace-map=tekton-pipelines-resolvers=moved-resolvers');
+        const text = await run(cli(), ['render', join(corpus, 'installs', name, 'manifests'), ...flags, '-o', 'json']);
+        assert.ok(text.includes('"HTTPS_PROXY"') && text.includes('"SSL_CERT_FILE"'));
+        const { items } = JSON.parse(text);
+        const definitions = await prepare(items);
+        const others = items.filter(({ kind }) => kind !== 'CustomResourceDefinition');
+        const dryRun = ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '-o', 'name', '-f', '-'];
+        const accepted = await eventually(() => plane.kubectl(dryRun, list(others)), {
+          timeout: 30_000,
+          interval: 1000,
+        });
+        assert.equal(accepted.trim().split('\n').length, others.length);
+        if (definitions.length > 0) await plane.kubectl(['delete', '--ignore-not-found', '-f', '-'], list(definitions));
+      });
+    }
+  },
+);
