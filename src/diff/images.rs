@@ -62,13 +62,21 @@ impl<'a> Occurrence<'a> {
         let named = self.image.split('@').next().unwrap_or_default();
         named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(named, |(name, _)| name)
     }
+
+    /// The image without its digest and its tag's suffix, which is where a hot-fix usually differs.
+    fn release(&self) -> &'a str {
+        let start = self.repository().len();
+        let suffix = self.image.get(start..).and_then(|rest| rest.find(['-', '@']));
+        suffix.and_then(|suffix| self.image.get(..start + suffix)).unwrap_or(self.image)
+    }
 }
 
 /// What two occurrences must share to be paired, from the surest sign to the weakest.
-const LIKENESSES: [for<'a> fn(&Occurrence<'a>) -> (String, &'a str); 7] = [
+const LIKENESSES: [for<'a> fn(&Occurrence<'a>) -> (String, &'a str); 8] = [
     |it| (it.path.into(), it.written()),
     |it| (it.field(), it.image),
     |it| (it.field(), it.written()),
+    |it| (it.field(), it.release()),
     |it| (it.field(), it.repository()),
     |it| (it.field(), ""),
     |it| (String::new(), it.image),

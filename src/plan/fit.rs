@@ -27,6 +27,7 @@ pub(crate) struct FittedOperand {
     #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the Wasm's hosts pace rollouts"))]
     pub configuration: Rc<Configuration>,
     /// When locking: the images that could come into use.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line locks tags"))]
     pub image_choices: Vec<Reference>,
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Timestamp>,

@@ -1,6 +1,6 @@
 // The examples and the overlays, installed as the manual says.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { loadAll } from 'js-yaml';
@@ -30,7 +30,9 @@ const kubectlItems = async (args, items) => {
   return found.items ?? [found];
 };
 
-for (const name of readdirSync(join(root, 'examples')).filter((entry) => !entry.includes('.'))) {
+const hasBlueprint = (name) => existsSync(join(root, 'examples', name, 'blueprint.yaml'));
+
+for (const name of readdirSync(join(root, 'examples')).filter(hasBlueprint)) {
   test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {
     const folder = join(root, 'examples', name);
     const files = readdirSync(folder).filter((file) => file.endsWith('.yaml') && file !== 'blueprint.yaml');

@@ -41,12 +41,14 @@ fn a_first_pass_loads_each_input_once_and_a_later_one_loads_them_together() {
 fn an_input_that_cannot_be_loaded_is_never_taken_for_absent() {
     let error = |answered| json!({"error": {"message": "no backend", "answered": answered}});
     for (fault, reasons) in [
-        (error(true), ["RollingOut", "RollingOut", "RollingOut", "Retrying"]),
-        (error(false), ["RollingOut"; 4]),
-        (Value::Null, ["RollingOut"; 4]),
+        (error(true), ["RolledOut", "RolledOut", "RolledOut", "Retrying"]),
+        (error(false), ["RolledOut"; 4]),
+        (Value::Null, ["RolledOut"; 4]),
         (json!({"forbidden": [CONFIG]}), ["ObjectUnreadable"; 4]),
     ] {
         let mut host = with_override();
+        host.objects.get_mut("/Pod/a/p").unwrap()["status"] = json!({"phase": "Succeeded"});
+        host.resync("a/one");
         host.load_faults.insert(CONFIG.into(), fault.clone());
         for (reason, pause) in reasons.into_iter().zip([250, 500, 1000, 2000]) {
             host.resync("a/one");
