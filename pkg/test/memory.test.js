@@ -30,7 +30,7 @@ test("100,000 calls with bad input do not grow the Wasm's memory", async () => {
   assert.equal(memory.buffer.byteLength, settled);
 });
 
-test('once the Wasm has run out of memory, no call is answered', () => {
+test('a call that runs out of memory is rejected, and the next gets a fresh instance', () => {
   const program = `
     import { render } from 'fitout';
     const small = '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}';
@@ -40,5 +40,5 @@ test('once the Wasm has run out of memory, no call is answered', () => {
     }`;
   const args = ['--wasm-max-mem-pages=256', '--input-type=module', '--eval', program];
   const output = execFileSync(process.execPath, args, { cwd: import.meta.dirname, encoding: 'utf8' });
-  assert.match(output, /^true\n(.*has stopped, as when out of memory.*\n){2}$/);
+  assert.match(output, /^true\n.*out of memory.*\ntrue\n$/);
 });

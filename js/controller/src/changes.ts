@@ -13,7 +13,7 @@ export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject
   }
   const version = object?.metadata.resourceVersion ?? '';
   if (role !== 'owned') return { inputChanged: { id, version } };
-  return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] } };
+  return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] ?? null } };
 }
 
 function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEvent {

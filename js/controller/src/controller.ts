@@ -162,7 +162,7 @@ export class Controller {
     const expected = state === 'live' || (state === 'unserved' && role === 'inputs');
     this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: name });
     if (role === 'blueprints' && state === 'live') this.#blueprintLoads.open();
-    this.#step({ watchStateChanged: { kind, selector: fieldSelector } });
+    this.#step({ watchStateChanged: { kind, selector: fieldSelector ?? null } });
   }
 
   async #work(operand: string): Promise<void> {

@@ -40,7 +40,6 @@ export class Instance {
     } catch (error) {
       this.trapped = true;
       // Only its message is kept, as the error's stack trace would keep the instance's memory alive.
-      // eslint-disable-next-line preserve-caught-error
       throw new Trap(describe(error));
     }
   }

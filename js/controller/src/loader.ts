@@ -15,7 +15,7 @@ export class Loader {
 
   /** Never throws: a failure is part of the result, so that the core cannot take it for absence. */
   async load(request: LoadRequest): Promise<LoadResult> {
-    const result: LoadResult = { id: request.target.id, objects: [], forbidden: [], error: undefined };
+    const result: LoadResult = { id: request.target.id, objects: [], forbidden: [], error: null };
     try {
       for (const [id, source] of await this.#find(request)) {
         if (source.is === 'present') result.objects.push({ id, version: source.version, text: source.text() });

@@ -56,10 +56,12 @@ class RunningController {
 
   async probe(path) {
     // A dropped connection is worth another try, but `fetch` reports it as a TypeError.
-    const response = await fetch(this.url + path).catch((cause) => {
+    try {
+      const response = await fetch(this.url + path);
+      return { status: response.status, text: await response.text() };
+    } catch (cause) {
       throw new Error(`the controller did not answer ${path}`, { cause });
-    });
-    return { status: response.status, text: await response.text() };
+    }
   }
 
   /** Samples by name and labels, as they are written. */

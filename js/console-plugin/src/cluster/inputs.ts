@@ -2,7 +2,7 @@
 
 import * as React from 'react';
 import { callCore } from '@fitout/ui/core/client.ts';
-import type { ClusterTarget, Needs, Request } from '@fitout/ui/core/types.ts';
+import type { ObjectRef, Needs, Request } from '@fitout/ui/core/types.ts';
 import { k8sGet, k8sList, useK8sModels, type K8sModel } from '../console.ts';
 import { jsonFile, type TextFile } from './files.ts';
 import { statusOf, type Resource } from './models.ts';
@@ -68,7 +68,7 @@ export async function configurationsOf(blueprints: Resource[]): Promise<Needs['c
 const ORIGINALS = { matchExpressions: [{ key: 'olm.copiedFrom', operator: 'DoesNotExist' }] };
 
 async function read(
-  { group, kind, namespace, name }: ClusterTarget,
+  { group, kind, namespace, name }: ObjectRef,
   models: K8sModel[],
 ): Promise<Resource[] | 'forbidden'> {
   const model = models.find((known) => (known.apiGroup ?? '') === group && known.kind === kind);
@@ -79,7 +79,7 @@ async function read(
 
 function gatherer(models: K8sModel[], toFile: (object: Resource) => TextFile): Gather {
   const known = new Map<string, TextFile[] | 'forbidden'>();
-  const learn = async (target: ClusterTarget): Promise<void> => {
+  const learn = async (target: ObjectRef): Promise<void> => {
     const found = await read(target, models);
     known.set(target.id, found === 'forbidden' ? found : found.map(toFile));
   };

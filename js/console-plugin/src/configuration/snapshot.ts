@@ -1,6 +1,6 @@
 // One configuration and everything that depends on it, as the cluster has them at one moment.
 
-import type { ClusterTarget } from '@fitout/ui/core/types.ts';
+import type { ObjectRef } from '@fitout/ui/core/types.ts';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
 import { configurationsOf, getOne, listAll, orForbidden, type Cluster, type Gathered } from '../cluster/inputs.ts';
 import { BlueprintModel, ConfigMapModel, OperandModel, type ConfigMap, type Operand } from '../cluster/models.ts';
@@ -8,7 +8,7 @@ import { BlueprintModel, ConfigMapModel, OperandModel, type ConfigMap, type Oper
 export type Data = Record<string, string>;
 
 export interface Snapshot {
-  target: ClusterTarget;
+  target: ObjectRef;
   /** Absent when the ConfigMap does not exist yet. */
   stored: ConfigMap | undefined;
   /** The names of the Blueprints that share it. */

@@ -49,6 +49,7 @@ interface Props {
 export function OptionsBar({ session: { example, workspace }, actions, read, guard }: Props): React.ReactElement {
   const t = useT();
   const descriptions: Record<Example, string> = {
+    'air-gap': t('Plain manifests, with an image in each kind of place'),
     'llama-stack': t('Distributions, a hot-fix for one version, and a private CA'),
     'cloud-controller': t('One catalogue for AWS, Azure and OpenStack'),
     'hosted-cluster': t('A control plane whose capabilities can be switched off'),
