@@ -204,7 +204,7 @@ protocol_types! { (Clone, Debug, Serialize, Deserialize)
     }
 
     pub enum PassEnding {
-        Finished(PassOutcome),
+        Finished(Box<PassOutcome>),
         /// The ids of the planned objects, which is all that `listClaims` is for.
         Claims(Vec<String>),
         OperandGone,

@@ -71,8 +71,10 @@ impl<'a> Occurrence<'a> {
     }
 }
 
+type Likeness = for<'a> fn(&Occurrence<'a>) -> (String, &'a str);
+
 /// What two occurrences must share to be paired, from the surest sign to the weakest.
-const LIKENESSES: [for<'a> fn(&Occurrence<'a>) -> (String, &'a str); 8] = [
+const LIKENESSES: [Likeness; 8] = [
     |it| (it.path.into(), it.written()),
     |it| (it.field(), it.image),
     |it| (it.field(), it.written()),

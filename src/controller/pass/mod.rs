@@ -143,7 +143,7 @@ fn advance(id: PassId, mut work: Work, mut actions: Vec<Action>) -> Stepped {
     let (unanswered, action) = match work.next() {
         Next::Call(calls) => (calls.len(), Action::Call { pass: id, calls }),
         Next::Ask(message) => (0, Action::TellScheduler { pass: id, message }),
-        Next::Finish(outcome) => return end(id, PassEnding::Finished(outcome), actions),
+        Next::Finish(outcome) => return end(id, PassEnding::Finished(outcome.into()), actions),
     };
     actions.push(action);
     (Some(Pass { id, state: State::Working { work, unanswered } }), actions)

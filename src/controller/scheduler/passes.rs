@@ -134,7 +134,7 @@ impl Scheduler {
         let outcome = match ending {
             PassEnding::Finished(outcome) => {
                 self.remember(&operand, &outcome, now);
-                outcome
+                *outcome
             }
             PassEnding::Failed(error) => {
                 // A failing Operand leaves the line, so that it keeps no free slot from the next one.
