@@ -161,7 +161,10 @@ fn leftover_rolling_update(old: &Object, new: &Object, key: &str) -> Option<Diag
         Some(_) => false,
     };
     let wanted = new_type.filter(|name| matches!(*name, "Recreate" | "OnDelete"))?;
-    if !is_stored || old_settings.is_some() && new_settings.is_none() {
+    // Set to null, it keeps the keys that the server filled in.
+    let defaulted: &[&str] = if key == "strategy" { &["maxSurge", "maxUnavailable"] } else { &["partition"] };
+    let is_all_written = defaulted.iter().all(|name| written(old, &["spec", key, "rollingUpdate", name]).is_some());
+    if !is_stored || is_all_written || old_settings.is_some() && new_settings.is_none() {
         return None;
     }
     let message = format!("server-side apply cannot change `spec.{key}.type` of {} to {wanted}", new.id().label());
