@@ -110,6 +110,7 @@ export class ControlPlane {
       'service-cluster-ip-range': '10.0.0.0/16',
       'token-auth-file': this.file('tokens.csv'),
       'authorization-mode': 'RBAC',
+      'allow-privileged': true,
       'service-account-key-file': this.file('accounts.key'),
       'service-account-signing-key-file': this.file('accounts.key'),
       'service-account-issuer': 'https://kubernetes.default.svc',
