@@ -12,7 +12,7 @@ await main(() =>
     rustfmt: [['cargo', 'fmt']],
     prettier: [['prettier', '--write', '--cache', '--log-level', 'warn', '.']],
     clippy: SUITE.clippy,
-    rust: SUITE.rust,
+    rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
     wasm: SUITE.wasm,
     // `cargo test` has built the command line.
     build: [[process.execPath, 'scripts/build.js', 'package', '--quick']],

@@ -57,6 +57,6 @@ pub use {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use {
-    commands::{crds, registry},
+    commands::{crds, rbac, registry},
     model::{blueprint_schema, operand_schema},
 };

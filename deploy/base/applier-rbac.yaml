@@ -18,6 +18,8 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, create, patch, delete]}
   - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, create, patch, delete]}
+  # OpenShift asks for this when a Route names its host or its certificate.
+  - {apiGroups: [route.openshift.io], resources: [routes/custom-host], verbs: [create, update]}
   - {apiGroups: [monitoring.coreos.com], resources: [servicemonitors, podmonitors], verbs: [get, create, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -11,6 +11,8 @@ rules:
   - {apiGroups: [fitout.dev], resources: [operands], verbs: [get, list, watch, patch]}
   - {apiGroups: [fitout.dev], resources: [operands/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+  # To say why a workload is not ready. Without it, status says less.
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}

@@ -181,6 +181,11 @@ spec:
                   - manifests
                   type: object
                 type: array
+              compressedFiles:
+                additionalProperties:
+                  type: string
+                description: More files, each compressed with gzip and written in base64. `fitout pack` uses it when `files` would be too large.
+                type: object
               configMap:
                 description: 'The configuration ConfigMap in the system namespace. Default: the Blueprint''s name with `-config`.'
                 type: string
@@ -630,7 +635,9 @@ spec:
                     reason:
                       type: string
                     rule:
-                      description: 'The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`.'
+                      description: |-
+                        The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`; or `live`, when the
+                        cluster's object has another image than the plan.
                       type: string
                     variable:
                       type: string
@@ -661,6 +668,24 @@ spec:
                     id:
                       description: '`group/Kind/namespace/name`.'
                       type: string
+                    repairs:
+                      description: A change that someone else keeps making to an object.
+                      properties:
+                        cause:
+                          description: A hash of the fields and of who changes them.
+                          type: string
+                        count:
+                          description: How often it has been made.
+                          format: int64
+                          type: integer
+                        last:
+                          description: When it was last made, in RFC 3339.
+                          type: string
+                      required:
+                      - cause
+                      - count
+                      - last
+                      type: object
                     uid:
                       description: Absent until the object is known to exist.
                       type: string
@@ -696,6 +721,9 @@ spec:
                   complete:
                     description: The revision was rolled out when it was last observed.
                     type: boolean
+                  failed:
+                    description: When it was last observed, it was not expected to become ready by itself.
+                    type: boolean
                   generation:
                     description: The generation of the Operand that they were planned from.
                     format: int64
@@ -703,16 +731,38 @@ spec:
                   holdsPlace:
                     description: The Operand counts towards `maxConcurrent`.
                     type: boolean
+                  neverReady:
+                    description: The Operand has yet to be ready for the first time.
+                    type: boolean
                   revision:
                     description: A hash of the objects that the controller last began to apply.
                     type: string
                   shared:
-                    description: A hash of the Blueprint and of the system's ConfigMaps that they were planned from.
+                    description: A hash of everything else that they were planned from.
                     type: string
                   sources:
                     additionalProperties:
                       type: string
-                    description: A hash of each ConfigMap in the Operand's namespace that they were planned from.
+                    description: A hash of each of the Operand's own ConfigMaps that they were planned from.
+                    type: object
+                  trial:
+                    description: A shared change that the Operand has taken, while a crash would still be blamed on it.
+                    properties:
+                      extra:
+                        description: It took its slot without waiting for a free one.
+                        type: boolean
+                      readySince:
+                        description: Since when it has been ready, in RFC 3339.
+                        type: string
+                      soaks:
+                        description: It keeps its slot until it has been ready for `policy.rollout.soak`.
+                        type: boolean
+                      workloads:
+                        description: A hash of its workloads' generations when it was last ready. It tells a scale-up from a crash.
+                        type: string
+                    required:
+                    - soaks
+                    - extra
                     type: object
                 required:
                 - revision

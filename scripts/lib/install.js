@@ -138,6 +138,14 @@ export function installRegistryTools() {
   installRegistry();
 }
 
+/** Only `npm run test:node` needs it. */
+export function installKubelet() {
+  const version = /kubernetes-server=(\S+)/.exec(read('environment.yml'))?.[1] ?? '';
+  install('kubelet', version, (folder) => {
+    createEnvironment(folder, [`kubernetes-node=${version}`]);
+  });
+}
+
 export function installBuildTools() {
   install('env', read('environment.yml'), (folder) => {
     createEnvironment(folder, ['--file', 'environment.yml']);

@@ -15,7 +15,7 @@ export const SUITE = {
     ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
     ['cargo', 'clippy', '--locked', '--lib', ...WASM, '--', '--deny', 'warnings'],
   ],
-  rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
+  rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="2000"']],
   wasm: [['cargo', 'test', '--locked', ...WASM]],
   build: [
     ['cargo', 'build', '--locked'],

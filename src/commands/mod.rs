@@ -9,6 +9,8 @@ mod pack;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod preview;
 #[cfg(feature = "cli")]
+mod rbac;
+#[cfg(feature = "cli")]
 pub mod registry;
 
 pub use certificates::inspect_certificates;
@@ -17,3 +19,5 @@ pub use crds::crds;
 pub use function::{FunctionOutput, run_function};
 pub use images::{ImageList, ImageQuery, images};
 pub use pack::pack;
+#[cfg(feature = "cli")]
+pub use rbac::rbac;

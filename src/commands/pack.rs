@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
 use crate::image::Catalogue;
 use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
-use crate::model::Request;
+use crate::model::{MOST_UNPACKED_BYTES, Request, compress};
 use crate::object::Object;
 use crate::plan::Rendered;
 use crate::plan::apply_strictness;
@@ -17,8 +17,8 @@ const ANNOTATION_LIMIT: usize = 256 << 10;
 /// For the metadata and status that the server and the controller add.
 const HEADROOM: usize = 16 << 10;
 
-/// Each Blueprint among the files, with `spec.files` holding every file that it names. Operands and configuration
-/// are left out. A packed Blueprint comes back as it is.
+/// Each Blueprint among the files, with `spec.files` holding every file that it names, or
+/// `spec.compressedFiles` if that would be too large. Operands and configuration are left out. A packed Blueprint comes back as it is.
 pub fn pack(request: &Request) -> Rendered {
     let Inputs { blueprints, mut diagnostics, .. } = Inputs::read(request);
     let mut stream = Stream::default();
@@ -30,7 +30,10 @@ pub fn pack(request: &Request) -> Rendered {
         };
         diagnostics.extend_from_slice(&loaded.diagnostics);
         Catalogue::read(&loaded.catalogues, &loaded.blueprint.located.key("images"), None, &mut diagnostics);
-        let packed = with_files(object, loaded);
+        let mut packed = with_files(object, loaded);
+        if stored_size(&packed) > OBJECT_LIMIT && unpacked_size(loaded) <= MOST_UNPACKED_BYTES {
+            compress_files(&mut packed, loaded);
+        }
         diagnostics.extend(check_size(&packed, loaded));
         diagnostics.extend(loaded.components.iter().flatten().filter_map(exposed_secret));
         stream.push(&packed.text());
@@ -54,6 +57,22 @@ fn with_files(object: &Object, loaded: &LoadedBlueprint) -> Object {
     packed
 }
 
+fn compress_files(packed: &mut Object, loaded: &LoadedBlueprint) {
+    if let Some(spec) = packed.root.get_mut("spec") {
+        spec.remove("files");
+        let files = loaded.files.iter().map(|(path, file)| (path, Node::string(compress(&file.text))));
+        spec.set("compressedFiles", Node::map(files));
+    }
+}
+
+fn unpacked_size(loaded: &LoadedBlueprint) -> usize {
+    loaded.files.values().map(|file| file.text.len()).sum()
+}
+
+fn stored_size(packed: &Object) -> usize {
+    json_size(&packed.root) + ownership_size(&packed.root) + HEADROOM
+}
+
 /// Its length as Go writes JSON, with six bytes for each of `<`, `>` and `&`.
 fn json_size(node: &Node) -> usize {
     let json = serde_json::to_string(node).unwrap_or_default();
@@ -67,15 +86,17 @@ fn ownership_size(node: &Node) -> usize {
 
 fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
     let (name, sent) = (packed.name(), json_size(&packed.root));
-    let stored = sent + ownership_size(&packed.root) + HEADROOM;
+    let stored = stored_size(packed);
     let kib = |bytes: usize| bytes.div_ceil(1024);
     let fault = if stored > OBJECT_LIMIT {
         let (path, file) = loaded.files.iter().max_by_key(|(_, file)| file.text.len())?;
-        let message = format!(
-            "packed, the Blueprint `{name}` takes {} KiB, and the API server stores at most {} KiB",
-            kib(stored),
-            kib(OBJECT_LIMIT)
-        );
+        let (what, size, limit) = match unpacked_size(loaded) {
+            size if size > MOST_UNPACKED_BYTES => {
+                ("unpacked", size, format!("Fitout unpacks at most {}", kib(MOST_UNPACKED_BYTES)))
+            }
+            _ => ("packed and compressed", stored, format!("the API server stores at most {}", kib(OBJECT_LIMIT))),
+        };
+        let message = format!("{what}, the Blueprint `{name}` takes {} KiB, and {limit} KiB", kib(size));
         Diagnostic::error(Code::PackTooLarge, message).help(format!(
             "split it into several Blueprints, or install its CRDs apart; the largest file is `{path}`, with {} KiB",
             kib(file.text.len())

@@ -51,6 +51,8 @@ impl std::fmt::Display for ObjectRef {
 #[serde(rename_all = "kebab-case")]
 pub enum Verb {
     Get,
+    /// The first objects of the target's kind and namespace that the call's `list` selects.
+    List,
     /// A forced server-side apply.
     Apply,
     /// A forced server-side apply that the server checks and does not store.
@@ -79,12 +81,23 @@ pub struct ApiCall {
     /// JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub list: Option<ListQuery>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct ListQuery {
+    pub label_selector: String,
+    pub field_selector: String,
+    pub limit: u32,
 }
 
 impl ApiCall {
     pub fn new(index: usize, verb: Verb, target: &ObjectRef, body: Option<&Value>) -> Self {
         let body = body.map(|body| escape_for_yaml(&body.to_string()));
-        Self { index, verb, target: target.clone(), user: None, metadata_only: true, body }
+        Self { index, verb, target: target.clone(), user: None, metadata_only: true, body, list: None }
     }
 }
 
@@ -160,9 +173,22 @@ impl Refusal {
     }
 
     pub fn is_immutable(&self) -> bool {
-        const PHRASES: [&str; 5] =
-            ["immutable", "updates to statefulset spec", "cannot change roleRef", "may not change", "can not be less"];
-        self.status == 422 && PHRASES.iter().any(|phrase| self.message.contains(phrase))
+        const PHRASES: [&str; 10] = [
+            " is immutable",
+            " are immutable",
+            "immutable field",
+            "updates to statefulset spec",
+            " are forbidden.",
+            "cannot change roleRef",
+            "may not change",
+            "may not be changed",
+            "cannot be changed",
+            "can not be less",
+        ];
+        // The server quotes names and values, and those may say anything.
+        let unescaped = self.message.replace("\\\\", "").replace("\\\"", "");
+        let own_words = || unescaped.split('"').step_by(2);
+        self.status == 422 && PHRASES.iter().any(|phrase| own_words().any(|words| words.contains(phrase)))
     }
 
     pub fn diagnose(&self, action: &str, target: &ObjectRef) -> Diagnostic {
@@ -173,7 +199,8 @@ impl Refusal {
         match self.status {
             _ if self.is_immutable() => fault(Code::FieldImmutable)
                 .help("undo the change, or delete the object so that the controller creates it afresh"),
-            403 => fault(Code::ApplyForbidden).help("grant this to the Blueprint's service account"),
+            403 => fault(Code::ApplyForbidden)
+                .help("grant this to the Blueprint's service account; `fitout rbac` prints the roles that it needs"),
             404 | 405 => fault(Code::ApplyRejected),
             _ if self.is_invalid() => fault(Code::ApplyRejected).help("correct the manifest, or the parameter in it"),
             _ => fault(Code::ApiUnavailable),

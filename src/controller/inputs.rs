@@ -30,18 +30,6 @@ pub(super) enum Watching {
     Never,
 }
 
-/// How an input counts when a rollout tells an Operand's own edit from a shared change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pacing {
-    /// It is hashed into `status.rollout.shared`.
-    Shared,
-    /// In the Operand's namespace it is the Operand's own, and is listed in `status.rollout.sources`. Elsewhere it is
-    /// shared.
-    ByNamespace,
-    /// It is in neither. A change that it causes waits for a slot, unless the Operand has an edit of its own too.
-    Unrecorded,
-}
-
 #[derive(Debug)]
 pub(super) struct InputKind {
     pub group: &'static str,
@@ -50,45 +38,55 @@ pub(super) struct InputKind {
     /// `None` for a kind that the controller deliberately plans without.
     pub load: Option<LoadMethod>,
     pub watch: Watching,
-    pub pacing: Pacing,
+    /// The parts that a plan may depend on, as JSON pointers. Pacing knows a change by them.
+    pub facts: &'static [&'static str],
 }
 
 const fn row(
     (group, version, kind): (&'static str, &'static str, &'static str),
     load: Option<LoadMethod>,
     watch: Watching,
-    pacing: Pacing,
+    facts: &'static [&'static str],
 ) -> InputKind {
-    InputKind { group, version, kind, load, watch, pacing }
+    InputKind { group, version, kind, load, watch, facts }
 }
 
-const OPERAND: InputKind =
-    row((GROUP, "v1alpha1", "Operand"), Some(LoadMethod::Get), Watching::AsOperands, Pacing::Unrecorded);
+const SPEC: &[&str] = &["/spec"];
+const OPERAND: InputKind = row((GROUP, "v1alpha1", "Operand"), Some(LoadMethod::Get), Watching::AsOperands, &[]);
 const BLUEPRINT: InputKind =
-    row((GROUP, "v1alpha1", "Blueprint"), Some(LoadMethod::Revalidate), Watching::AsBlueprints, Pacing::Shared);
+    row((GROUP, "v1alpha1", "Blueprint"), Some(LoadMethod::Revalidate), Watching::AsBlueprints, SPEC);
 
 pub(super) static INPUT_KINDS: [InputKind; 13] = {
     use LoadMethod::{FromWatch, Revalidate};
-    use Pacing::{ByNamespace, Unrecorded};
     use Watching::{ByNameOrLabel, ForVersionFrom, Never, WholeKind};
     const OPENSHIFT: &str = "config.openshift.io";
     const OLM: &str = "operators.coreos.com";
     [
         OPERAND,
         BLUEPRINT,
-        row(("", "v1", "ConfigMap"), Some(Revalidate), ByNameOrLabel, ByNamespace),
-        row((OPENSHIFT, "v1", "ClusterVersion"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OPENSHIFT, "v1", "FeatureGate"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OPENSHIFT, "v1", "Infrastructure"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OPENSHIFT, "v1", "Proxy"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OPENSHIFT, "v1", "ImageDigestMirrorSet"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OPENSHIFT, "v1", "ImageTagMirrorSet"), Some(FromWatch), WholeKind, Unrecorded),
-        row(("operator.openshift.io", "v1alpha1", "ImageContentSourcePolicy"), Some(FromWatch), WholeKind, Unrecorded),
-        row((OLM, "v1alpha1", "ClusterServiceVersion"), Some(FromWatch), ForVersionFrom, Unrecorded),
+        row(("", "v1", "ConfigMap"), Some(Revalidate), ByNameOrLabel, &["/data", "/binaryData"]),
+        row(
+            (OPENSHIFT, "v1", "ClusterVersion"),
+            Some(FromWatch),
+            WholeKind,
+            &["/spec", "/status/desired", "/status/capabilities"],
+        ),
+        row((OPENSHIFT, "v1", "FeatureGate"), Some(FromWatch), WholeKind, &["/spec", "/status"]),
+        row((OPENSHIFT, "v1", "Infrastructure"), Some(FromWatch), WholeKind, &["/spec", "/status"]),
+        row((OPENSHIFT, "v1", "Proxy"), Some(FromWatch), WholeKind, &["/spec", "/status"]),
+        row((OPENSHIFT, "v1", "ImageDigestMirrorSet"), Some(FromWatch), WholeKind, SPEC),
+        row((OPENSHIFT, "v1", "ImageTagMirrorSet"), Some(FromWatch), WholeKind, SPEC),
+        row(("operator.openshift.io", "v1alpha1", "ImageContentSourcePolicy"), Some(FromWatch), WholeKind, SPEC),
+        row(
+            (OLM, "v1alpha1", "ClusterServiceVersion"),
+            Some(FromWatch),
+            ForVersionFrom,
+            &["/metadata/name", "/spec/version"],
+        ),
         // A plan reads these for the scope of a kind. A pass learns that from the server when it reads each object.
-        row(("apiextensions.k8s.io", "v1", "CustomResourceDefinition"), None, Never, Unrecorded),
+        row(("apiextensions.k8s.io", "v1", "CustomResourceDefinition"), None, Never, &[]),
         // A plan reads these only to warn that a rollout may stall. They change no object.
-        row(("", "v1", "PersistentVolumeClaim"), None, Never, Unrecorded),
+        row(("", "v1", "PersistentVolumeClaim"), None, Never, &[]),
     ]
 };
 

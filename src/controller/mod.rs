@@ -11,7 +11,6 @@
 //! a second [`Controller`], and throw that one away when a plan exhausts its memory or time.
 
 mod api;
-mod clock;
 mod inputs;
 mod needs;
 mod outcome;

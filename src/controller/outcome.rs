@@ -32,6 +32,10 @@ pub struct PassOutcome {
     pub failure: Option<String>,
     /// When time alone changes the plan, in RFC 3339.
     pub recheck_at: Option<String>,
+    /// After how many milliseconds something that no watch reports may have changed.
+    pub look_again_after: Option<u32>,
+    /// A shared change, and whether it has just passed its soak or has just begun to crash.
+    pub verdict: Option<(String, bool)>,
     /// The id and resourceVersion of each applied object, as the pass last saw it.
     pub seen: Vec<(String, String)>,
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 /// Lets a watch select the objects that have an owner.
 pub(super) const MANAGED_LABEL: &str = "fitout.dev/managed";
-const FIELD_MANAGER: &str = "fitout";
+pub(super) const FIELD_MANAGER: &str = "fitout";
 
 pub(super) fn owner(object: &Value) -> Option<&str> {
     object.pointer("/metadata/annotations")?.get(OWNER)?.as_str()
@@ -19,7 +19,7 @@ pub(super) fn mark(manifest: &mut Value, operand: &str) {
     set_json(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
 }
 
-fn is_ours(entry: &Value) -> bool {
+pub(super) fn is_ours(entry: &Value) -> bool {
     text_at(entry, "/manager") == FIELD_MANAGER && text_at(entry, "/operation") == "Apply"
 }
 

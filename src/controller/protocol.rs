@@ -60,6 +60,8 @@ protocol_types! { (Debug, Deserialize)
     pub struct WatchedOperand {
         pub id: OperandId,
         pub generation: i64,
+        /// Its `status.observedGeneration`.
+        pub observed_generation: Option<i64>,
         pub deleting: bool,
         /// How many it has.
         pub finalizers: usize,
@@ -135,7 +137,7 @@ protocol_types! { (Debug, Serialize)
         Reject { message: String },
     }
 
-    /// The routine lane waits for the urgent one.
+    /// The urgent lane goes first, but never starves the routine one.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub enum Lane {
         Urgent,
@@ -196,8 +198,8 @@ protocol_types! { (Clone, Debug, Serialize, Deserialize)
         Needs(Vec<String>),
         /// The id and resourceVersion of each input, and the ids of the planned objects.
         Planned { inputs: Vec<(String, String)>, claims: Vec<String> },
-        /// The scheduler answers with `turn`.
-        AskTurn(RolloutDemand),
+        /// The scheduler answers with `turn`. `change` is equal for Operands that take the same shared change.
+        AskTurn { demand: RolloutDemand, change: String },
         /// The pass is about to create these objects. The scheduler answers with `rivals`.
         AskRivals(Vec<String>),
         Ended(PassEnding),

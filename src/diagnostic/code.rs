@@ -330,6 +330,12 @@ codes! {
     ObjectForeign = "object-foreign",
     /// Someone else has set a workload's `replicas`, so the manifest's value is not applied.
     ReplicasLeftAlone = "replicas-left-alone",
+    /// Something keeps changing a field that the controller applies. For a pod template, the controller gives way.
+    FieldContested = "field-contested",
+    /// A pod cannot pull its image, cannot start, keeps crashing or cannot be scheduled.
+    PodFailing = "pod-failing",
+    /// A StatefulSet does not replace a pod that is not ready, so a correction cannot reach it.
+    PodStuck = "pod-stuck",
     /// A ConfigMap that no watch covers is read only at each resync.
     SourceNotWatched = "source-not-watched",
 }

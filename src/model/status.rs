@@ -93,7 +93,8 @@ status_types! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub name: Option<String>,
         pub image: String,
-        /// The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`.
+        /// The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`; or `live`, when the
+        /// cluster's object has another image than the plan.
         pub rule: String,
         pub reason: String,
     }
@@ -135,17 +136,41 @@ status_types! {
         pub revision: String,
         /// The generation of the Operand that they were planned from.
         pub generation: i64,
-        /// A hash of each ConfigMap in the Operand's namespace that they were planned from.
+        /// A hash of each of the Operand's own ConfigMaps that they were planned from.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         #[cfg_attr(target_arch = "wasm32", tsify(type = "Record<string, string>"))]
         pub sources: BTreeMap<String, String>,
-        /// A hash of the Blueprint and of the system's ConfigMaps that they were planned from.
+        /// A hash of everything else that they were planned from.
         #[serde(default)]
         pub shared: String,
         /// The revision was rolled out when it was last observed.
         pub complete: bool,
         /// The Operand counts towards `maxConcurrent`.
         pub holds_place: bool,
+        /// The Operand has yet to be ready for the first time.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+        pub never_ready: bool,
+        /// When it was last observed, it was not expected to become ready by itself.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+        pub failed: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub trial: Option<RolloutTrial>,
+    }
+
+    /// A shared change that the Operand has taken, while a crash would still be blamed on it.
+    pub struct RolloutTrial {
+        /// It keeps its slot until it has been ready for `policy.rollout.soak`.
+        pub soaks: bool,
+        /// It took its slot without waiting for a free one.
+        pub extra: bool,
+        /// Since when it has been ready, in RFC 3339.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub ready_since: Option<String>,
+        /// A hash of its workloads' generations when it was last ready. It tells a scale-up from a crash.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub workloads: Option<String>,
     }
 
     /// An object that belongs to the Operand.
@@ -166,5 +191,17 @@ status_types! {
         /// Why a Job failed. The Job may since have been removed by its `ttlSecondsAfterFinished`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub failure: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub repairs: Option<Repairs>,
+    }
+
+    /// A change that someone else keeps making to an object.
+    pub struct Repairs {
+        /// A hash of the fields and of who changes them.
+        pub cause: String,
+        /// How often it has been made.
+        pub count: i64,
+        /// When it was last made, in RFC 3339.
+        pub last: String,
     }
 }

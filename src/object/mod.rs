@@ -10,6 +10,8 @@ mod pod_editor;
 mod pods;
 mod read;
 mod reference;
+#[cfg(feature = "cli")]
+mod resources;
 mod scope;
 mod triggers;
 
@@ -23,6 +25,8 @@ pub(crate) use pod_editor::{OwnVariable, PodEditor, ReferencedObjects, TEMPLATE_
 pub(crate) use pods::CONTAINER_LISTS;
 pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
+#[cfg(feature = "cli")]
+pub(crate) use resources::Resources;
 pub(crate) use scope::{Scope, Scopes};
 pub(crate) use triggers::ImageTrigger;
 

@@ -114,7 +114,7 @@ test('a change is called immutable exactly when the server refuses it', async ()
   }
 });
 
-test('the server stores the largest Blueprint that pack lets through, and not much more', async () => {
+test('pack compresses a Blueprint just when the server would not store it otherwise', async () => {
   await plane.apply(fitout(['crds']).stdout);
   const folder = plane.file('app');
   mkdirSync(folder);
@@ -128,8 +128,10 @@ test('the server stores the largest Blueprint that pack lets through, and not mu
     writeFileSync(`${folder}/a.json`, JSON.stringify(object('v1', 'ConfigMap', 'a', { data })));
     return fitout(['pack', folder]);
   };
-  assert.match(pack(1520).stderr, /pack-too-large/);
+  assert.match(pack(1520).stdout, /compressedFiles:/);
   const largest = pack(1518).stdout;
+  assert.doesNotMatch(largest, /compressedFiles/);
   await eventually(() => plane.apply(largest));
   await assert.rejects(plane.apply(largest.replace('aaaa', 'a'.repeat(20 << 10))), /too large/);
+  await plane.apply(pack(4000).stdout);
 });

@@ -7,7 +7,7 @@ import { World } from './harness/world.js';
 
 const world = World.shared();
 const FLEET = 200;
-const policy = 'rollout: {maxConcurrent: 5}';
+const policy = 'rollout: {maxConcurrent: 5, soak: 0s}';
 const patiently = (check) => eventually(check, { timeout: 400_000, interval: 1000 });
 
 async function tally(path, classify) {
@@ -64,7 +64,7 @@ test('a good change goes through the fleet, never on more than the limit at once
   const list = '/apis/fitout.dev/v1alpha1/operands';
   const { resourceVersion } = (await world.plane.get(`${list}?limit=1`)).metadata;
   await world.configure('wave', {
-    policy: 'rollout: {maxConcurrent: 3}',
+    policy: 'rollout: {maxConcurrent: 3, soak: 2s}',
     'image-overrides': `starter: ${STARTER}-fix`,
   });
   for (const key of keys) await world.runs(key, `${STARTER}-fix`);

@@ -65,6 +65,19 @@ fn what_a_cluster_would_refuse_or_expose_is_said() {
     assert_eq!(codes(&holding("a".repeat(256 << 10))), ["pack-large"]);
     // The server stores six bytes for each `<`.
     for text in ["a".repeat(1536 << 10), "<".repeat(256 << 10)] {
+        assert!(packs_faithfully(holding(text)).contains("compressedFiles:"));
+    }
+    let noise = (0..60_000_u64)
+        .map(|at| {
+            format!(
+                "{:x}",
+                <sha2::Sha256 as sha2::Digest>::digest(at.to_le_bytes())
+                    .iter()
+                    .fold(0_u128, |all, byte| all << 8 | u128::from(*byte))
+            )
+        })
+        .collect::<String>();
+    for text in [noise.repeat(2), "a".repeat(16 << 20)] {
         let packed = fitout::pack(&holding(text).0);
         assert!(!packed.ok && packed.yaml.is_empty() && packed.diagnostics[0].code.as_str() == "pack-too-large");
         assert!(packed.diagnostics[0].help.as_ref().unwrap().contains("`main.yaml`"));
@@ -72,6 +85,21 @@ fn what_a_cluster_would_refuse_or_expose_is_said() {
     assert_eq!(codes(&blueprint("", &object("v1", "Secret", "s", "stringData: {a: b}"), "")), ["pack-secret"]);
     assert_eq!(codes(&blueprint("imagesFrom: [gone.json]", "# none", "")), ["file-missing"]);
     assert_eq!(codes(&plain(&deployment("d", &["a:1"]))), ["blueprint-missing"]);
+}
+
+#[test]
+fn compressed_files_that_are_broken_or_too_large_are_refused() {
+    use base64::Engine;
+    use std::io::Read;
+    let mut bomb = Vec::new();
+    flate2::read::GzEncoder::new(std::io::repeat(b'#').take(17 << 20), flate2::Compression::fast())
+        .read_to_end(&mut bomb)
+        .unwrap();
+    let bomb = base64::engine::general_purpose::STANDARD.encode(bomb);
+    for (text, code) in [(&*bomb, "limit-exceeded"), ("YWJj", "field-invalid"), (bomb.split_at(400).0, "field-invalid")]
+    {
+        assert_eq!(codes(&blueprint(&format!("compressedFiles: {{b.yaml: '{text}'}}"), "# none", ""))[0], code);
+    }
 }
 
 #[test]

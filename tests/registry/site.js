@@ -53,7 +53,7 @@ export function makeCertificate(name, ...args) {
   return { key: readFileSync(join(home, `${name}.key`)), cert: readFileSync(join(home, `${name}.crt`)) };
 }
 
-const authority = makeCertificate('ca', '-addext', 'keyUsage=keyCertSign');
+export const authority = makeCertificate('ca', '-addext', 'keyUsage=keyCertSign');
 export const FOR_LOOPBACK = ['-addext', 'subjectAltName=IP:127.0.0.1'];
 const BY_THE_CA = ['-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', 'basicConstraints=CA:FALSE'];
 export const serving = makeCertificate('server', ...FOR_LOOPBACK, ...BY_THE_CA);

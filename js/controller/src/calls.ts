@@ -12,6 +12,7 @@ const OWN_WRITE = { fieldManager: 'fitout-controller' };
 
 const VERBS: Record<Verb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
   get: { method: 'GET' },
+  list: { method: 'GET' },
   apply: { method: 'PATCH', type: 'application/apply-patch+yaml', query: APPLY },
   'dry-run': { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
   delete: { method: 'DELETE' },
@@ -27,7 +28,7 @@ const refusal = (status: number, message: string): ApiAnswer => ({
 export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): Promise<ApiAnswer> {
   const { namespace, name } = call.target;
   // Such a name would address some other path. No object can have it.
-  if (!isSegment(name) || (namespace !== '' && !isSegment(namespace))) return refusal(404, 'its name is not valid');
+  if ((call.verb !== 'list' && !isSegment(name)) || (namespace !== '' && !isSegment(namespace))) return refusal(404, 'its name is not valid');
   let resource: Resource | undefined;
   try {
     resource = await cluster.discovery.find(call.target);
@@ -38,7 +39,8 @@ export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): P
   if (!resource) return 'unserved';
   if (resource.namespaced !== (namespace !== '')) return 'wrongScope';
 
-  const { method, query, type, suffix = '' } = VERBS[call.verb];
+  const { method, type, suffix = '' } = VERBS[call.verb];
+  const query = call.list ? { ...call.list, limit: String(call.list.limit) } : VERBS[call.verb].query;
   const headers = {
     ...(call.metadataOnly && acceptMetadata()),
     ...(type && { 'content-type': type }),

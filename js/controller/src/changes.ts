@@ -3,7 +3,7 @@ import type { KubeObject } from './kube/api.ts';
 
 interface OperandObject extends KubeObject {
   spec?: { blueprint?: string };
-  status?: { rollout?: { holdsPlace?: unknown } };
+  status?: { observedGeneration?: unknown; rollout?: { holdsPlace?: unknown } };
 }
 
 /** What a watch has reported, as the core's event. Without an object, it has been deleted. */
@@ -22,6 +22,7 @@ function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEve
     operandChanged: {
       id: { namespace, name, uid, blueprint: spec?.blueprint ?? '' },
       generation,
+      observedGeneration: Number.isSafeInteger(status?.observedGeneration) ? Number(status?.observedGeneration) : undefined,
       deleting: deletionTimestamp !== undefined,
       finalizers: finalizers.length,
       holdsSlot: status?.rollout?.holdsPlace === true,

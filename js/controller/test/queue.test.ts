@@ -39,6 +39,20 @@ test('a key that is added during its work runs again afterwards, and does not ho
   assert.deepEqual(steps, ['start a', 'start b', 'end b', 'end a', 'start a', 'end a']);
 });
 
+test('urgent keys that never stop coming do not starve the routine ones', async () => {
+  const done: string[] = [];
+  const queue = new Queue(1, async (key) => {
+    await turn();
+    done.push(key);
+    if (key.startsWith('busy') && done.length < 40) queue.add(key);
+  });
+  for (const key of ['a', 'b']) queue.add(key, 'routine');
+  for (const key of ['busy-1', 'busy-2']) queue.add(key);
+  queue.open();
+  await drained(queue);
+  assert.deepEqual([done.indexOf('a'), done.indexOf('b')], [3, 7]);
+});
+
 test('pauses double up to their limit, and are spread', () => {
   const samples = (failures: number) => Array.from({ length: 50 }, () => backoff(failures, 5000));
   for (const [failures, longest] of Object.entries({ 1: 250, 2: 500, 5: 4000, 6: 5000, 5000: 5000 })) {

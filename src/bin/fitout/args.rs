@@ -60,6 +60,8 @@ Examples:
     Certs(crate::certs::Arguments),
     /// Print a Blueprint with its files inside, for use in a cluster
     Pack(crate::pack::Arguments),
+    /// Print the account and the least roles that the controller needs to apply a Blueprint
+    Rbac(crate::rbac::Arguments),
     /// Run as a KRM function, for kustomize and kpt: a ResourceList in, a ResourceList out
     #[command(after_help = "\
 Options come from the functionConfig, under `spec` or a ConfigMap's `data`: the flags of `render` in camelCase.

@@ -10,6 +10,7 @@ mod load;
 mod lock;
 mod output;
 mod pack;
+mod rbac;
 mod registry;
 mod report;
 
@@ -50,6 +51,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Diff(arguments) => diff::run(arguments),
         Command::Pack(arguments) => pack::run(arguments),
+        Command::Rbac(arguments) => rbac::run(arguments),
         Command::Fn => {
             let output = fitout::run_function(&load::file("-".as_ref())?, &load::clock());
             print(output.resource_list.as_bytes())?;

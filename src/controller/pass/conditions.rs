@@ -1,14 +1,16 @@
 //! An Operand's state, as conditions and events.
 
 use super::health::Health;
+use super::help::help_in_cluster;
 use crate::controller::api::ObjectRef;
-use crate::controller::clock::format_time;
 use crate::controller::outcome::{OperandEvent, OperandState, shorten};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::model::{OperandStatus, StatusCondition, StatusDiagnostic};
 use crate::rollout::RolloutTurn;
+use crate::rollout::clock::format_time;
 
 const MOST_DIAGNOSTICS: usize = 20;
+const MOST_HOLDERS_NAMED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Readiness {
@@ -26,6 +28,10 @@ impl Readiness {
         Self::new(OperandState::Progressing, "Applying", "the objects are being applied")
     }
 
+    pub fn deleting(obstacle: &str) -> Self {
+        Self::new(OperandState::Progressing, "Deleting", &format!("{obstacle}; this is tried for ten minutes"))
+    }
+
     pub fn of_faults(diagnostics: &[Diagnostic]) -> Option<Self> {
         let errors: Vec<_> = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).collect();
         let Some(lasting) = errors.iter().find(|error| error.code != Code::ApiUnavailable) else {
@@ -37,14 +43,21 @@ impl Readiness {
         Some(Self::new(OperandState::Blocked, &pascal_case(lasting.code.as_str()), &message))
     }
 
-    pub fn of_turn(turn: RolloutTurn) -> Option<Self> {
+    pub fn of_turn(turn: &RolloutTurn) -> Option<Self> {
         let (reason, cause) = match turn {
-            RolloutTurn::Go { .. } => return None,
-            RolloutTurn::Paused => ("Paused", "`policy.rollout.paused` is set"),
-            RolloutTurn::Full { .. } => {
-                ("Waiting", "as many Operands as `policy.rollout.maxConcurrent` allows have yet to roll out")
+            RolloutTurn::Go(_) => return None,
+            RolloutTurn::Paused => ("Paused", "`policy.rollout.paused` is set".to_owned()),
+            RolloutTurn::Wait { limit, holders } => {
+                let mut names = Vec::from_iter(holders.iter().take(MOST_HOLDERS_NAMED).cloned());
+                names.extend(
+                    holders.get(names.len()).map(|_| format!("and {} more", holders.len() - MOST_HOLDERS_NAMED)),
+                );
+                let rule = match holders.len() >= *limit {
+                    true => "as many Operands as `policy.rollout.maxConcurrent` allows have yet to roll out",
+                    false => "another Operand in this namespace has yet to roll out",
+                };
+                ("Waiting", format!("{rule}: {}", names.join(", ")))
             }
-            RolloutTurn::NamespaceBusy { .. } => ("Waiting", "another Operand in this namespace has yet to roll out"),
         };
         Some(Self::new(OperandState::Waiting, reason, &format!("a change is held back: {cause}")))
     }
@@ -108,7 +121,7 @@ pub(super) fn summarise(diagnostics: &[Diagnostic]) -> Vec<StatusDiagnostic> {
             Severity::Note => "note",
         }),
         message: shorten(&diagnostic.message),
-        help: diagnostic.help.as_deref().map(shorten),
+        help: help_in_cluster(diagnostic).map(shorten),
         source: diagnostic.at.file.clone(),
     };
     sorted.into_iter().take(MOST_DIAGNOSTICS).map(summary).collect()

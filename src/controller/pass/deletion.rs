@@ -1,13 +1,14 @@
 //! The work for an Operand that is being deleted. It needs only the Operand's status.
 //!
 //! ```text
-//! Starting ─> CheckingAccount ─> Pruning ─> RemovingFinalizer
+//! Starting ─> CheckingAccount ─> Pruning ─> RemovingFinalizer, or Waiting
 //! ```
 //!
-//! The finalizer is always removed in the end. A server error or another controller's finalizer delays that for the
-//! grace period at most, and an event then names whatever is left behind.
+//! The finalizer is always removed in the end. A server error, a refusal or another controller's finalizer delays that
+//! for the grace period at most, and an event then names whatever is left behind.
 
 use super::account::Account;
+use super::conditions::Readiness;
 use super::next::Next;
 use super::operand::{LiveOperand, write_failure};
 use super::prune::{self, PruneState, StaleObject};
@@ -15,13 +16,19 @@ use crate::controller::api::Reply;
 use crate::controller::outcome::{OperandEvent, OperandState, PassOutcome};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OperandStatus;
-use crate::rollout::{RolloutSlot, holds_slot};
+use crate::rollout::{RolloutSlot, slot_of};
 
 enum Phase {
     Starting,
     CheckingAccount,
     Pruning,
-    RemovingFinalizer { failure: Option<String> },
+    /// Saying in status what is in the way.
+    Waiting {
+        reason: String,
+    },
+    RemovingFinalizer {
+        failure: Option<String>,
+    },
 }
 
 pub(super) struct Deletion {
@@ -32,6 +39,9 @@ pub(super) struct Deletion {
     blueprint_missing: bool,
     within_grace_period: bool,
     account_fault: Option<Diagnostic>,
+    /// The conditions that the Operand has.
+    report: OperandStatus,
+    now: i64,
     phase: Phase,
 }
 
@@ -47,10 +57,12 @@ impl Deletion {
         Self {
             account: Account::new(system_namespace, status.service_account.as_deref().unwrap_or_default()),
             objects: status.inventory.iter().cloned().map(StaleObject::new).collect(),
-            slot: RolloutSlot::held_if(holds_slot(status)),
+            slot: slot_of(status),
             within_grace_period: prune::is_within_grace_period(deleted_at, now),
             account_fault: None,
+            report: OperandStatus { conditions: status.conditions.clone(), ..OperandStatus::default() },
             phase: Phase::Starting,
+            now,
             operand,
             blueprint_missing,
         }
@@ -64,7 +76,9 @@ impl Deletion {
                 Next::Call(vec![self.account.check()])
             }
             Phase::Starting | Phase::CheckingAccount | Phase::Pruning => self.prune(),
-            Phase::RemovingFinalizer { failure: Some(failure) } => self.retry(failure.clone()),
+            Phase::Waiting { reason: failure } | Phase::RemovingFinalizer { failure: Some(failure) } => {
+                self.retry(failure.clone())
+            }
             Phase::RemovingFinalizer { failure: None } => removed(self.events()),
         }
     }
@@ -79,7 +93,13 @@ impl Deletion {
         if self.within_grace_period
             && let Some(reason) = self.reason_to_wait()
         {
-            return self.retry(reason);
+            let before = self.report.conditions.clone();
+            Readiness::deleting(&reason).write(&mut self.report, self.operand.generation, self.now);
+            if self.report.conditions == before {
+                return self.retry(reason);
+            }
+            self.phase = Phase::Waiting { reason };
+            return Next::Call(vec![self.operand.set_conditions(&self.report)]);
         }
         self.phase = Phase::RemovingFinalizer { failure: None };
         Next::Call(vec![self.operand.set_finalizer(false)])
@@ -87,7 +107,7 @@ impl Deletion {
 
     /// What is in the way, if it may go by itself.
     fn reason_to_wait(&self) -> Option<String> {
-        match self.faults().find(|fault| fault.code == Code::ApiUnavailable) {
+        match self.faults().find(|fault| matches!(fault.code, Code::ApiUnavailable | Code::ApplyForbidden)) {
             Some(fault) => Some(fault.message.clone()),
             None => Some(format!("{} waits for its finalizer", prune::terminating(&self.objects).next()?)),
         }
@@ -100,7 +120,7 @@ impl Deletion {
                 object.answer(reply, &self.operand.key(), |_| false, |_| self.within_grace_period);
             }
             (Phase::RemovingFinalizer { failure }, _) => *failure = write_failure(reply),
-            (Phase::Starting | Phase::Pruning, _) => {}
+            (Phase::Starting | Phase::Pruning | Phase::Waiting { .. }, _) => {}
         }
     }
 

@@ -1,24 +1,25 @@
 //! The desired state: an Operand's loaded inputs, run through the pipeline.
 
 use super::account::Account;
-use super::health::Health;
 use super::loaded::{LoadedInputs, Obstacle};
 use super::managed::{ManagedObject, Owner};
 use super::operand::LiveOperand;
+use super::sources::Sources;
 use super::summary::summarise_plan;
 use crate::controller::api::{ObjectRef, digest, text_at};
-use crate::controller::inputs::{Input, Pacing};
-use crate::controller::watch::{Declared, Setup, WATCH_LABEL, read_blueprint};
+use crate::controller::inputs::Input;
+use crate::controller::watch::{Setup, read_blueprint};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::Inputs;
-use crate::model::{Blueprint, BlueprintScope, InventoryEntry, OperandStatus, Request, RolloutStatus};
-use crate::object::Id;
+use crate::model::{
+    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, InventoryEntry, OperandStatus, Outcome, Request, RolloutStatus,
+};
+use crate::object::{Id, Object};
 use crate::plan::{OperandPlan, Run};
 use crate::rollout::Policy;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-const DEFAULT_ACCOUNT: &str = "fitout-applier";
 /// During a change, status lists the old objects beside the new ones, and etcd stores at most 1.5 MiB.
 const MOST_OBJECTS: usize = 2000;
 
@@ -34,11 +35,15 @@ pub(super) struct Desired {
     pub account: Account,
     pub policy: Policy,
     pub rollout: RolloutStatus,
+    /// Equal for the Operands that get the same images from the same shared inputs.
+    pub change: String,
     /// The parts of status that describe the plan.
     pub summary: OperandStatus,
     pub recheck_at: Option<String>,
     /// The plan is blocked, and there may be no watch to report that the cause has gone.
     pub retry: bool,
+    /// The plan is blocked, and reads a ConfigMap that no watch covers.
+    pub awaits_source: bool,
 }
 
 impl Desired {
@@ -50,11 +55,13 @@ impl Desired {
             needs: vec![Input::blueprint(&operand.blueprint)],
             owner: Owner { key: operand.key(), namespace: operand.target.namespace.clone(), cluster_scope: false },
             account: Account::new(&setup.system_namespace, DEFAULT_ACCOUNT),
-            policy: Policy { max_concurrent: 0, paused: true },
+            policy: Policy { max_concurrent: 0, paused: true, soak: 0 },
+            change: String::new(),
             rollout: RolloutStatus { generation: operand.generation, ..RolloutStatus::default() },
             summary: OperandStatus::default(),
             recheck_at: None,
             retry: false,
+            awaits_source: false,
         }
     }
 
@@ -72,7 +79,7 @@ impl Desired {
                 let mut request = loaded.request(&target, &operand.target, json);
                 request.options.system_namespace = Some(setup.system_namespace.clone());
                 request.now = Some(now.to_owned());
-                desired.plan(setup, &operand.target.name, &blueprint, &request, loaded);
+                desired.plan(setup, &operand.target, &blueprint, &request, loaded);
             }
             None if loaded.is_forbidden(&target.id) => {
                 let fault = Diagnostic::error(Code::ObjectUnreadable, format!("{target} could not be read"));
@@ -83,12 +90,21 @@ impl Desired {
                 desired.diagnostics.push(fault.help("apply what `fitout pack` prints"));
             }
         }
-        desired.retry |= desired.needs.iter().any(|need| loaded.is_forbidden(&need.target.id));
-        desired.retry &= has_errors(&desired.diagnostics);
+        let is_blocked = has_errors(&desired.diagnostics);
+        desired.awaits_source &= is_blocked;
+        desired.retry =
+            desired.awaits_source || (is_blocked && desired.needs.iter().any(|it| loaded.is_forbidden(&it.target.id)));
         desired
     }
 
-    fn plan(&mut self, setup: &Setup, name: &str, blueprint: &Blueprint, request: &Request, loaded: &LoadedInputs) {
+    fn plan(
+        &mut self,
+        setup: &Setup,
+        operand: &ObjectRef,
+        blueprint: &Blueprint,
+        request: &Request,
+        loaded: &LoadedInputs,
+    ) {
         let account = blueprint.spec.service_account.as_deref().unwrap_or(DEFAULT_ACCOUNT);
         self.account = Account::new(&setup.system_namespace, account);
         self.owner.cluster_scope = blueprint.spec.scope == BlueprintScope::Cluster;
@@ -97,18 +113,30 @@ impl Desired {
         let Run { diagnostics, operands } = Run::new(&inputs, request);
         self.diagnostics = diagnostics;
         self.add_needs(&inputs.context.looked_up.take(), blueprint);
-        let mut declared = Declared::default();
-        declared.add(blueprint);
-        self.read_own_sources(setup, loaded, &declared, name);
-        self.rollout.shared = self.shared_digest(loaded, name);
+        let sources = Sources::sort(&self.needs, loaded, blueprint, operand, setup);
+        (self.rollout.sources, self.rollout.shared) = (sources.own, sources.shared);
+        self.awaits_source = sources.is_any_unwatched;
+        self.diagnostics.extend(sources.notes);
         let Some(fitted) = operands.first() else { return };
         let rollout = &fitted.configuration.policy.rollout;
-        self.policy = Policy { max_concurrent: rollout.max_concurrent as usize, paused: rollout.paused };
+        let soak = rollout.soak.as_millis().try_into().unwrap_or_default();
+        self.policy = Policy { max_concurrent: rollout.max_concurrent as usize, paused: rollout.paused, soak };
         self.recheck_at = fitted.recheck_at.map(|timestamp| timestamp.to_string());
-        self.set_objects(&fitted.plan, fitted.objects.iter().map(|object| object.root.to_json()).collect());
+        let images: BTreeSet<&str> = fitted.plan.images.iter().map(|image| image.to.as_str()).collect();
+        self.change = digest(&format!("{}{}", self.rollout.shared, String::from_iter(images)));
+        self.drop_unrelated_lapses(&fitted.plan);
+        self.set_objects(&fitted.plan, &fitted.objects);
     }
 
-    fn set_objects(&mut self, plan: &OperandPlan, manifests: Vec<Value>) {
+    /// The configuration serves every Operand, and each reports only the lapsed overrides of images that it runs.
+    fn drop_unrelated_lapses(&mut self, plan: &OperandPlan) {
+        let lapsed =
+            || plan.images.iter().flat_map(|image| &image.steps).filter(|step| step.outcome == Outcome::Lapsed);
+        self.diagnostics.retain(|it| it.code != Code::ImageOverrideLapsed || lapsed().any(|step| step.at == it.at));
+    }
+
+    fn set_objects(&mut self, plan: &OperandPlan, fitted: &[Object]) {
+        let manifests: Vec<Value> = fitted.iter().map(|object| object.root.to_json()).collect();
         if manifests.len() > MOST_OBJECTS {
             let message = format!("{} objects are planned, and one Operand may have {MOST_OBJECTS}", manifests.len());
             self.diagnostics.push(Diagnostic::error(Code::LimitExceeded, message).help("split the Blueprint"));
@@ -123,9 +151,12 @@ impl Desired {
         if has_errors(&self.diagnostics) {
             return;
         }
-        let objects = plan.objects.iter().zip(manifests);
-        self.objects =
-            objects.map(|(object, it)| ManagedObject::new(&object.id, it, object.create_only, &self.owner)).collect();
+        for ((planned, manifest), object) in plan.objects.iter().zip(manifests).zip(fitted) {
+            let mut managed = ManagedObject::new(&planned.id, manifest, planned.create_only, &self.owner);
+            let triggers = object.image_triggers().into_iter().filter(|trigger| trigger.is_active);
+            managed.triggered = triggers.map(|trigger| trigger.container).collect();
+            self.objects.push(managed);
+        }
         self.deletions = (plan.deletions.iter())
             .map(|gone| InventoryEntry {
                 id: gone.id.clone(),
@@ -154,64 +185,20 @@ impl Desired {
         self.needs.extend(needs.into_values());
     }
 
-    /// Records the ConfigMaps whose edits count as the Operand's own, and notes those that no watch covers.
-    fn read_own_sources(&mut self, setup: &Setup, loaded: &LoadedInputs, declared: &Declared, operand: &str) {
-        let by_namespace = self.needs.iter().filter(|need| need.kind.pacing == Pacing::ByNamespace);
-        for need in by_namespace.map(|need| &need.target) {
-            let shared = need.namespace == setup.system_namespace && declared.shared.contains(&need.name);
-            if shared || is_bundle_of(need, operand) {
-                continue;
-            }
-            let source: Value =
-                loaded.text(&need.id).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-            let local = need.namespace == self.owner.namespace;
-            if local {
-                let content = serde_json::json!([source.get("data"), source.get("binaryData")]);
-                self.rollout.sources.insert(need.name.clone(), digest(&content.to_string()));
-            }
-            let label = source.pointer("/metadata/labels").and_then(|labels| labels.get(WATCH_LABEL));
-            if (local && declared.local.contains(&need.name)) || label.is_some_and(|value| value == "true") {
-                continue;
-            }
-            self.retry = true;
-            if !source.is_null() {
-                let note = Diagnostic::note(
-                    Code::SourceNotWatched,
-                    format!("a change to {need} is seen only at the next resync"),
-                );
-                self.diagnostics
-                    .push(note.help(format!("label it `{WATCH_LABEL}: \"true\"` to have changes seen at once")));
+    /// Says in `status` what has been applied.
+    pub fn describe(&self, status: &mut OperandStatus) {
+        let OperandStatus { version, mut images, lapsed_overrides, bundle, .. } = self.summary.clone();
+        let objects: BTreeMap<&str, &ManagedObject> =
+            self.objects.iter().map(|it| (it.target.id.as_str(), it)).collect();
+        for image in images.iter_mut().filter(|image| image.variable.is_none()) {
+            let object = objects.get(image.object.as_str());
+            if let Some((live, why)) = object.and_then(|object| object.other_live_image(&image.container, &image.image))
+            {
+                image.reason = format!("{why}; the plan has `{}`, from {}", image.image, image.reason);
+                (image.image, image.rule) = (live.to_owned(), "live".to_owned());
             }
         }
-    }
-
-    fn shared_digest(&self, loaded: &LoadedInputs, operand: &str) -> String {
-        let is_own = |need: &ObjectRef| {
-            need.namespace == self.owner.namespace
-                && (self.rollout.sources.contains_key(&need.name) || is_bundle_of(need, operand))
-        };
-        let shared = self.needs.iter().filter(|need| match need.kind.pacing {
-            Pacing::Shared => true,
-            Pacing::ByNamespace => !is_own(&need.target),
-            Pacing::Unrecorded => false,
-        });
-        digest(&shared.filter_map(|need| loaded.text(&need.target.id)).collect::<String>())
-    }
-
-    /// Says in `status` that the whole plan has been applied, and how its rollout stands.
-    pub fn describe(&self, status: &mut OperandStatus, worst: &Health) {
-        let OperandStatus { version, images, lapsed_overrides, bundle, .. } = self.summary.clone();
         (status.version, status.images, status.lapsed_overrides, status.bundle) =
             (version, images, lapsed_overrides, bundle);
-        if let Some(rollout) = &mut status.rollout {
-            rollout.complete = *worst == Health::Ready;
-            // A workload that waits for a person is not rolling out, so it gives its slot back.
-            rollout.holds_place &= matches!(worst, Health::Progressing(_) | Health::Failed(_));
-        }
     }
-}
-
-/// The plan looks up the bundle that it generates, to see whether it exists. That is an output, and not a source.
-fn is_bundle_of(config_map: &ObjectRef, operand: &str) -> bool {
-    config_map.name.strip_suffix("-ca-bundle") == Some(operand)
 }

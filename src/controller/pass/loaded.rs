@@ -62,6 +62,14 @@ impl LoadedInputs {
         self.objects().find(|object| object.id == id).map(|object| object.text.as_str())
     }
 
+    /// The JSON of each of the input's objects, by id.
+    pub fn texts(&self, input: &Input) -> impl Iterator<Item = &str> {
+        let results = self.0.iter().filter(|result| result.id == input.target.id);
+        let mut objects: Vec<&LoadedObject> = results.flat_map(|result| &result.objects).collect();
+        objects.sort_by_key(|object| &object.id);
+        objects.into_iter().map(|object| object.text.as_str())
+    }
+
     pub fn is_forbidden(&self, id: &str) -> bool {
         self.forbidden().any(|forbidden| forbidden == id)
     }

@@ -6,13 +6,13 @@
 use super::desired::Desired;
 use super::loaded::{LoadedInputs, Obstacle};
 use super::operand::{LiveOperand, UnreadableStatus};
-use crate::controller::clock::format_time;
 use crate::controller::inputs::{Input, LoadMethod};
 use crate::controller::protocol::{
     LoadError, LoadRequest, LoadResult, PassEnding, PassMessage, PassPurpose, PassStart,
 };
 use crate::controller::watch::Setup;
 use crate::model::OperandStatus;
+use crate::rollout::clock::format_time;
 
 /// The size of the inputs is checked after this many are read by name, so that too many large ones are never all read.
 const READS_AT_ONCE: usize = 8;

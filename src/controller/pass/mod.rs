@@ -19,6 +19,7 @@ mod conditions;
 mod deletion;
 mod desired;
 mod health;
+mod help;
 mod install;
 mod loaded;
 mod loading;
@@ -26,7 +27,9 @@ mod managed;
 mod next;
 mod operand;
 mod order;
+mod pods;
 mod prune;
+mod sources;
 mod stall;
 mod summary;
 

@@ -2,10 +2,10 @@
 
 use super::order::{Stage, is_never_deleted, stage};
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, list_at, text_at};
-use crate::controller::clock::parse_time;
 use crate::controller::owner::owner;
 use crate::diagnostic::Diagnostic;
 use crate::model::InventoryEntry;
+use crate::rollout::clock::parse_time;
 use serde_json::{Value, json};
 
 /// How long a finalizer, or a failure that may pass, can hold up a deletion, in milliseconds.

@@ -46,7 +46,10 @@ impl Stall {
         }
         let outcome = PassOutcome {
             metrics: OperandState::Blocked.into(),
-            slot: RolloutSlot::held_if(status.stored.pointer("/rollout/holdsPlace") == Some(&Value::Bool(true))),
+            slot: match status.stored.pointer("/rollout/holdsPlace") {
+                Some(Value::Bool(true)) => RolloutSlot::Held,
+                _ => RolloutSlot::NotNeeded,
+            },
             events,
             // A write to status starts no pass, so its correction has to be looked for.
             retry: true,

@@ -15,13 +15,15 @@
 mod passes;
 mod record;
 mod rivals;
+mod rollouts;
 
 use super::api::ObjectRef;
 use super::protocol::{Action, Lane, OperandId, OperandSample, PassId, PassPurpose, SchedulerEvent, WatchedOperand};
 use crate::model::GROUP;
-use crate::rollout::{self, Member, RolloutSlot};
+use crate::rollout::RolloutSlot;
 use record::{Claims, Record};
 use rivals::RivalSearch;
+use rollouts::Rollout;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) struct Scheduler {
@@ -30,6 +32,9 @@ pub(super) struct Scheduler {
     is_synced: bool,
     /// By `NAMESPACE/NAME`.
     operands: BTreeMap<String, Record>,
+    /// By Blueprint. Slots are read from status once. From then on this process is the only writer, and knows them
+    /// sooner than its watch does.
+    rollouts: BTreeMap<String, Rollout>,
     /// The Blueprints whose Operands may plan objects in any namespace.
     cluster_scoped: Vec<String>,
     running: Vec<RunningPass>,
@@ -52,6 +57,7 @@ impl Scheduler {
             resync,
             is_synced: false,
             operands: BTreeMap::new(),
+            rollouts: BTreeMap::new(),
             cluster_scoped: Vec::new(),
             running: Vec::new(),
             last_pass: 0,
@@ -62,8 +68,8 @@ impl Scheduler {
     pub fn step(&mut self, event: SchedulerEvent, now: i64) -> Vec<Action> {
         match event {
             SchedulerEvent::Synced => self.is_synced = true,
-            SchedulerEvent::OperandChanged(watched) => self.operand_changed(watched),
-            SchedulerEvent::OperandDeleted { operand } => self.forget(operand),
+            SchedulerEvent::OperandChanged(watched) => self.operand_changed(watched, now),
+            SchedulerEvent::OperandDeleted { operand } => self.forget(operand, now),
             SchedulerEvent::InputChanged { id, version } => self.input_changed(&id, &version),
             SchedulerEvent::OwnedChanged { id, version, owner } => self.owned_changed(&id, &version, owner, now),
             SchedulerEvent::WatchStateChanged { kind, selector } => self.watch_changed(&kind, selector.as_deref()),
@@ -97,32 +103,30 @@ impl Scheduler {
         }
     }
 
-    fn operand_changed(&mut self, watched: WatchedOperand) {
+    fn operand_changed(&mut self, watched: WatchedOperand, now: i64) {
         let key = watched.id.key();
-        match self.operands.get_mut(&key) {
-            Some(record) if record.id.uid == watched.id.uid => {
-                if record.update(&watched) {
-                    self.enqueue_edited(key);
-                }
+        if let Some(record) = self.operands.get_mut(&key).filter(|record| record.id.uid == watched.id.uid) {
+            if record.update(&watched) {
+                self.enqueue_due(key, Lane::Urgent);
             }
-            _ => {
-                self.forget(key.clone());
-                self.operands.insert(key.clone(), Record::new(watched));
-                self.enqueue_edited(key);
-            }
+            return;
         }
+        self.forget(key.clone(), now);
+        if watched.holds_slot {
+            self.rollout(&watched.id.blueprint).set_slot(&key, RolloutSlot::Held);
+        }
+        // The first list reports every Operand as new, and most of those need nothing.
+        let is_unobserved = watched.deleting || watched.observed_generation != Some(watched.generation);
+        let is_urgent = self.is_synced || is_unobserved || watched.holds_slot;
+        self.operands.insert(key.clone(), Record::new(watched));
+        self.enqueue_due(key, if is_urgent { Lane::Urgent } else { Lane::Routine });
     }
 
-    /// The first list reports every Operand as new. Of those, only the holders of slots are urgent.
-    fn enqueue_edited(&mut self, key: String) {
-        let holds_slot = self.operands.get(&key).is_some_and(|record| record.slot == RolloutSlot::Held);
-        self.enqueue_due(key, if self.is_synced || holds_slot { Lane::Urgent } else { Lane::Routine });
-    }
-
-    fn forget(&mut self, operand: String) {
+    fn forget(&mut self, operand: String, now: i64) {
         if let Some(record) = self.operands.remove(&operand) {
+            self.rollout(&record.id.blueprint).set_slot(&operand, RolloutSlot::NotNeeded);
             self.actions.push(Action::ClearTimer { operand });
-            self.call_next_in_line(&record.id.blueprint);
+            self.call_next_in_line(&record.id.blueprint, now);
         }
     }
 
@@ -143,7 +147,8 @@ impl Scheduler {
             }
             record.report_version(id, version);
             let enqueue = Action::Enqueue { operand: key.clone(), lane: Lane::Urgent };
-            if record.slot == RolloutSlot::Held { &mut self.actions } else { &mut others }.push(enqueue);
+            let is_holder = self.rollouts.get(&record.id.blueprint).is_some_and(|it| it.slot(key).is_held());
+            if is_holder { &mut self.actions } else { &mut others }.push(enqueue);
         }
         self.actions.append(&mut others);
     }
@@ -181,21 +186,5 @@ impl Scheduler {
 
     fn keys_where(&self, wanted: impl Fn(&Record) -> bool) -> Vec<String> {
         self.operands.iter().filter(|(_, record)| wanted(record)).map(|(key, _)| key.clone()).collect()
-    }
-
-    /// The Blueprint's Operands that hold a slot or wait for one.
-    fn members<'a>(&'a self, blueprint: &'a str) -> impl Iterator<Item = Member<'a>> {
-        let records = self.operands.values();
-        records
-            .filter(move |record| record.slot != RolloutSlot::NotNeeded && record.id.blueprint == blueprint)
-            .map(|Record { id, slot, .. }| Member { namespace: &id.namespace, name: &id.name, slot: *slot })
-    }
-
-    fn call_next_in_line(&mut self, blueprint: &str) {
-        let called = rollout::next_in_line(self.members(blueprint).collect());
-        let keys: Vec<String> = called.iter().map(|member| format!("{}/{}", member.namespace, member.name)).collect();
-        for operand in keys {
-            self.enqueue_due(operand, Lane::Urgent);
-        }
     }
 }

@@ -3,12 +3,12 @@
 use super::record::{Claims, Record};
 use super::rivals::RivalSearch;
 use super::{RunningPass, Scheduler};
-use crate::controller::clock::parse_time;
 use crate::controller::outcome::{OperandState, PassOutcome};
 use crate::controller::protocol::{
     Action, OperandId, PassEnding, PassId, PassMessage, PassPurpose, PassReport, PassStart, SchedulerDecision,
 };
-use crate::rollout::{self, Member, RolloutDemand, RolloutSlot};
+use crate::rollout::RolloutTurn;
+use crate::rollout::clock::parse_time;
 
 /// Times are in milliseconds. The pause before a retry doubles with each failure in a row.
 const FIRST_BACKOFF: u32 = 250;
@@ -61,27 +61,19 @@ impl Scheduler {
                 record.set_claims(claims);
             }
             (PassMessage::Needs(_) | PassMessage::Planned { .. }, None) => {}
-            (PassMessage::AskTurn(demand), _) => self.decide_turn(pass, &operand, demand),
+            (PassMessage::AskTurn { demand, change }, record) => {
+                // One that has been deleted meanwhile could never give a slot back.
+                let turn = match record {
+                    Some(_) => self.rollout(&operand.blueprint).decide(&operand, demand, &change, now),
+                    None => RolloutTurn::Paused,
+                };
+                self.actions.push(Action::ResumePass { pass, decision: SchedulerDecision::Turn(turn) });
+            }
             (PassMessage::AskRivals(ids), _) => {
                 self.search(RivalSearch::new(pass, &operand.key(), ids, &self.operands, &self.cluster_scoped));
             }
             (PassMessage::Ended(ending), _) => self.ended(pass, ending, now),
         }
-    }
-
-    fn decide_turn(&mut self, pass: PassId, operand: &OperandId, demand: RolloutDemand) {
-        let is_other_holder = |member: &Member| {
-            member.slot == RolloutSlot::Held && (member.namespace != operand.namespace || member.name != operand.name)
-        };
-        let holders = self.members(&operand.blueprint).filter(is_other_holder).map(|member| member.namespace);
-        let turn = rollout::turn(demand, &operand.namespace, &holders.collect::<Vec<_>>());
-        // A slot is given back only when the pass has ended, as its status is known by then.
-        if let Some(record) = self.record_of(operand)
-            && record.slot != RolloutSlot::Held
-        {
-            record.slot = turn.slot();
-        }
-        self.actions.push(Action::ResumePass { pass, decision: SchedulerDecision::Turn(turn) });
     }
 
     /// Goes on with the search until it is finished, or has to wait for a candidate's claims.
@@ -138,9 +130,8 @@ impl Scheduler {
             }
             PassEnding::Failed(error) => {
                 // A failing Operand leaves the line, so that it keeps no free slot from the next one.
-                if let Some(record) = self.record_of(&operand) {
-                    record.slot = RolloutSlot::held_if(record.slot == RolloutSlot::Held);
-                }
+                let rollout = self.rollout(&operand.blueprint);
+                rollout.set_slot(&operand.key(), rollout.slot(&operand.key()).out_of_line());
                 PassOutcome { retry: true, failure: Some(error), ..PassOutcome::default() }
             }
             PassEnding::OperandGone | PassEnding::Claims(_) => {
@@ -148,7 +139,7 @@ impl Scheduler {
             }
         };
         self.set_timer(&operand, &outcome, now);
-        self.call_next_in_line(&operand.blueprint);
+        self.call_next_in_line(&operand.blueprint, now);
         let (key, PassOutcome { metrics, failure, events, .. }) = (operand.key(), outcome);
         let report = PassReport { operand, state: metrics.state, failure, events };
         self.actions.push(Action::Done { operand: key, report: Some(report) });
@@ -169,13 +160,18 @@ impl Scheduler {
 
     fn remember(&mut self, operand: &OperandId, outcome: &PassOutcome, now: i64) {
         let Some(record) = self.record_of(operand) else { return };
-        (record.slot, record.metrics) = (outcome.slot, Some(outcome.metrics.clone()));
+        record.metrics = Some(outcome.metrics.clone());
         record.add_seen(outcome.seen.clone());
         if outcome.repaired {
             record.count_repair(now);
             if record.is_in_fight(now) {
                 self.warn(operand, "something keeps changing applied objects, so repairs slow down", None);
             }
+        }
+        let rollout = self.rollout(&operand.blueprint);
+        rollout.set_slot(&operand.key(), outcome.slot);
+        if let Some((change, is_proven)) = &outcome.verdict {
+            rollout.judge(change, *is_proven);
         }
     }
 
@@ -187,7 +183,8 @@ impl Scheduler {
         record.failures = if outcome.retry { record.failures.saturating_add(1) } else { 0 };
         let recheck = outcome.recheck_at.as_deref().and_then(parse_time);
         let recheck = recheck.and_then(|at| u32::try_from(at.saturating_sub(now).max(0) + RECHECK_MARGIN).ok());
-        let latest = recheck.into_iter().chain(record.is_in_fight(now).then_some(PAUSE_IN_A_FIGHT)).min();
+        let fight = record.is_in_fight(now).then_some(PAUSE_IN_A_FIGHT);
+        let latest = [recheck, fight, outcome.look_again_after].into_iter().flatten().min();
         self.actions.push(Action::SetTimer { operand: operand.key(), after, latest });
     }
 

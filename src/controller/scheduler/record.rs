@@ -3,7 +3,6 @@
 use crate::controller::inputs::Input;
 use crate::controller::outcome::OperandMetrics;
 use crate::controller::protocol::{OperandId, PassId, WatchedOperand};
-use crate::rollout::RolloutSlot;
 use std::collections::BTreeMap;
 
 /// This many repairs, each within [`FIGHT_WINDOW`] of the last, mean that something keeps undoing them.
@@ -24,8 +23,6 @@ pub(super) enum Claims {
 
 pub(super) struct Record {
     pub id: OperandId,
-    /// Read from status once. From then on this process is the only writer, and knows it sooner than its watch does.
-    pub slot: RolloutSlot,
     /// The ids of the inputs that its last plan looked up.
     pub needs: Vec<String>,
     pub claims: Claims,
@@ -48,7 +45,6 @@ pub(super) struct Record {
 impl Record {
     pub fn new(watched: WatchedOperand) -> Self {
         Self {
-            slot: RolloutSlot::held_if(watched.holds_slot),
             needs: Vec::new(),
             claims: Claims::Unknown,
             metrics: None,

@@ -2,7 +2,7 @@
 
 use crate::controller::Controller;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// 2030-01-01T12:00:00Z.
 const START: i64 = 1_893_499_200_000;
@@ -45,6 +45,11 @@ pub struct Host {
     pub queue: VecDeque<String>,
     /// Every action so far.
     pub actions: Vec<Value>,
+    /// The loads and calls that wait for `advance`. With `None` each is answered at once.
+    pending: Option<Vec<Value>>,
+    /// The Operands that are in a pass.
+    active: BTreeSet<String>,
+    timers: BTreeMap<String, i64>,
     version: u64,
 }
 
@@ -60,10 +65,48 @@ impl Host {
             traps: 0,
             queue: VecDeque::new(),
             actions: Vec::new(),
+            pending: None,
+            active: BTreeSet::new(),
+            timers: BTreeMap::new(),
             version: 0,
         };
         host.store(BLUEPRINT, blueprint(manifest));
         host
+    }
+
+    /// A new controller in the same cluster, whose passes go on only by `advance`. What was under way is lost.
+    pub fn restarted(&self) -> Self {
+        let (objects, now, version) = (self.objects.clone(), self.now, self.version);
+        let mut host = Self { objects, now, version, pending: Some(Vec::new()), ..Self::new("") };
+        let operands = self.objects.values().filter(|object| object["kind"] == "Operand");
+        operands.for_each(|operand| host.put_operand(operand.clone()));
+        host.tell(json!("synced"));
+        host
+    }
+
+    /// Starts a pass, or answers one that waits, as `choice` picks. Returns false when there is nothing to do.
+    pub fn advance(&mut self, choice: usize) -> bool {
+        let idle: Vec<usize> = (0..self.queue.len()).filter(|at| !self.active.contains(&self.queue[*at])).collect();
+        let pending = self.pending.as_mut().unwrap();
+        match choice.checked_rem(pending.len() + idle.len()) {
+            None => return false,
+            Some(at) if at < pending.len() => {
+                let action = pending.swap_remove(at);
+                self.perform(&action);
+            }
+            Some(at) => {
+                let operand = self.queue.remove(idle[at - pending.len()]).unwrap();
+                self.active.insert(operand.clone());
+                self.tell(json!({"dequeued": {"operand": operand}}));
+            }
+        }
+        true
+    }
+
+    pub fn fire_timers(&mut self) {
+        let now = self.now;
+        let due: Vec<_> = self.timers.extract_if(.., |_, at| *at <= now).collect();
+        due.into_iter().for_each(|(operand, _)| self.tell(json!({"timerFired": {"operand": operand}})));
     }
 
     /// Stores an object with no watch seeing it, and gives its new version.
@@ -91,6 +134,7 @@ impl Host {
         let watched = json!({
             "id": {"namespace": namespace, "name": name, "uid": uid, "blueprint": operand["spec"]["blueprint"]},
             "generation": metadata["generation"].as_i64().unwrap_or(0),
+            "observedGeneration": operand["status"]["observedGeneration"],
             "deleting": metadata.get("deletionTimestamp").is_some(),
             "finalizers": metadata["finalizers"].as_array().map_or(0, Vec::len),
             "holdsSlot": operand["status"]["rollout"]["holdsPlace"] == true,
@@ -143,8 +187,14 @@ impl Host {
     pub fn step(&mut self, event: &Value) {
         for action in self.controller.step_json(event.to_string(), self.now) {
             let action = serde_json::to_value(action).unwrap();
-            self.actions.push(action.clone());
-            self.perform(&action);
+            match &mut self.pending {
+                Some(pending) if action["do"] == "load" || action["do"] == "call" => pending.push(action),
+                Some(_) => self.perform(&action),
+                None => {
+                    self.actions.push(action.clone());
+                    self.perform(&action);
+                }
+            }
         }
     }
 
@@ -154,6 +204,11 @@ impl Host {
         match action["do"].as_str().unwrap() {
             "enqueue" if !self.queue.iter().any(|queued| action["operand"] == *queued) => {
                 self.queue.push_back(action["operand"].as_str().unwrap().to_owned());
+            }
+            "done" => drop(self.active.remove(action["operand"].as_str().unwrap())),
+            "setTimer" => {
+                let after = ["after", "latest"].iter().filter_map(|key| action[key].as_i64()).min().unwrap();
+                self.timers.insert(action["operand"].as_str().unwrap().to_owned(), self.now + after);
             }
             "startPass" => self.step(&to_pass(json!({"start": action["start"]}))),
             "resumePass" => self.step(&to_pass(json!({"decided": action["decision"]}))),
@@ -203,6 +258,7 @@ impl Host {
         let (mut body, live) = (body_of(call), self.objects.get(id).cloned());
         match (call["verb"].as_str().unwrap(), live) {
             ("get", _) if call["target"]["kind"] == "ServiceAccount" => return (200, "{}".into()),
+            ("list", _) => return (403, "{}".into()),
             ("dry-run", _) => return (200, body.to_string()),
             ("apply", live) => {
                 body["metadata"]["uid"] = json!(id);

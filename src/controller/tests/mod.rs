@@ -4,4 +4,5 @@ mod host;
 mod loading;
 mod passes;
 mod scheduling;
+mod simulation;
 mod unreadable_status;

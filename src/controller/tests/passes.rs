@@ -89,6 +89,12 @@ fn refusals_are_told_apart_and_never_quote_a_secret() {
     for (code, message, reason, state) in [
         (422, "Invalid value: hunter2", "ApplyRejected", OperandState::Blocked),
         (422, "Invalid value: hunter2: field is immutable", "FieldImmutable", OperandState::Blocked),
+        (
+            422,
+            r#"Secret "immutable" is invalid: Invalid value: "a \" is immutable""#,
+            "ApplyRejected",
+            OperandState::Blocked,
+        ),
         (500, "failed to create typed patch object: got hunter2", "ApplyRejected", OperandState::Blocked),
         (403, "no", "ApplyForbidden", OperandState::Blocked),
         (500, "failed calling webhook", "Retrying", OperandState::Progressing),
@@ -160,9 +166,11 @@ fn a_delete_that_fails_stays_in_the_inventory() {
 }
 
 #[test]
-fn a_server_error_holds_up_a_deletion_for_ten_minutes_and_a_refusal_not_at_all() {
+fn a_server_error_or_a_refusal_holds_up_a_deletion_for_ten_minutes() {
     let status = json!({"serviceAccount": "s", "inventory": [{"id": "/Service/a/old", "apiVersion": "v1"}]});
-    for (since, code, released) in [("11:51", 503, false), ("11:49", 503, true), ("11:59", 403, true)] {
+    for (since, code, released) in
+        [("11:51", 503, false), ("11:49", 503, true), ("11:51", 403, false), ("11:49", 403, true)]
+    {
         let metadata =
             json!({"deletionTimestamp": format!("2030-01-01T{since}:00Z"), "finalizers": ["fitout.dev/cleanup"]});
         let removal = run("", &operand(metadata, &status), &[(code, "{}")]);

@@ -28,7 +28,7 @@ fn fleet(keys: &[&str]) -> Host {
 }
 
 fn override_image(host: &mut Host, image: &str) {
-    let data = json!({"policy": "rollout: {maxConcurrent: 2}", "image-overrides": format!("web: {image}")});
+    let data = json!({"policy": "rollout: {maxConcurrent: 2, soak: 0s}", "image-overrides": format!("web: {image}")});
     host.put_input(CONFIG, config_map(CONFIG, &data));
 }
 

@@ -1,5 +1,6 @@
 //! A Blueprint, as whoever ships the software writes it.
 
+use super::compressed::unpack;
 use super::envelope::{read_spec, require};
 use super::parameter::Parameter;
 use super::trust::BlueprintTrust;
@@ -8,6 +9,9 @@ use crate::object::{Object, check_name, check_namespace};
 use crate::yaml::{Located, as_written};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
+
+/// The account that a Blueprint is applied as, unless it names another.
+pub(crate) const DEFAULT_ACCOUNT: &str = "fitout-applier";
 
 /// What can be installed, and what an Operand may choose.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -51,6 +55,8 @@ pub(crate) struct BlueprintSpec {
     pub accepts: Vec<Accepted>,
     /// Paths and their text. `fitout pack` fills it.
     pub files: BTreeMap<String, String>,
+    /// More files, each compressed with gzip and written in base64. `fitout pack` uses it when `files` would be too large.
+    pub compressed_files: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -186,7 +192,8 @@ pub(crate) enum Purpose {
 impl Blueprint {
     /// Reads as much as can be read, so that later steps can report their faults too.
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
-        let (spec, located) = read_spec(object, faults);
+        let (mut spec, located): (BlueprintSpec, _) = read_spec(object, faults);
+        unpack(&spec.compressed_files, &mut spec.files, &located.key("compressedFiles"), faults);
         let blueprint = Self { name: object.name().into(), spec, located, ..Self::default() };
         blueprint.check(faults);
         blueprint

@@ -1,8 +1,9 @@
 //! What a cluster's administrator says, in the ConfigMap that a Blueprint names.
 
-use crate::yaml::Located;
-use serde::Deserialize;
+use crate::yaml::{Located, as_written};
+use serde::{Deserialize, Deserializer};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Configuration {
@@ -40,10 +41,20 @@ pub(crate) struct Policy {
 pub(crate) struct RolloutPolicy {
     pub max_concurrent: u32,
     pub paused: bool,
+    #[serde(deserialize_with = "duration")]
+    pub soak: Duration,
 }
 
 impl Default for RolloutPolicy {
     fn default() -> Self {
-        Self { max_concurrent: 10, paused: false }
+        Self { max_concurrent: 10, paused: false, soak: Duration::from_secs(30) }
     }
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = as_written(deserializer)?.unwrap_or_default();
+    let parsed = humantime::parse_duration(&text).ok().filter(|duration| duration.as_secs() <= 7 * 24 * 3600);
+    parsed.ok_or_else(|| {
+        serde::de::Error::custom(format!("`{text}` is not a duration of at most a week, such as `30s` or `5m`"))
+    })
 }

@@ -1,6 +1,7 @@
 //! What users write: Blueprints, Operands, the configuration and requests.
 
 mod blueprint;
+mod compressed;
 mod configuration;
 mod envelope;
 mod file;
@@ -15,6 +16,7 @@ mod trust;
 mod version;
 
 pub(crate) use blueprint::*;
+pub(crate) use compressed::{MOST_UNPACKED_BYTES, compress};
 pub(crate) use configuration::*;
 pub(crate) use envelope::*;
 pub use file::File;

@@ -21,6 +21,9 @@ const CONTROLLERS = [
   'statefulset',
 ];
 
+/** One gives pods the cluster's CA, and the other lifts a new node's taint. */
+const NODE_CONTROLLERS = ['root-ca-certificate-publisher', 'node-lifecycle'];
+
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
@@ -40,14 +43,15 @@ export class ControlPlane {
   #port;
 
   /** `prepare` runs before the controller manager starts, which is slow to notice later CRDs. */
-  static async start({ prepare, controllerManager = true } = {}) {
+  static async start({ prepare, controllerManager = true, hasNode = false } = {}) {
     const plane = new ControlPlane();
     process.on('exit', () => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
     try {
       await plane.#startStore();
       await plane.startApiServer();
       await prepare?.(plane);
-      if (controllerManager) plane.startControllerManager();
+      if (controllerManager) plane.startControllerManager(hasNode);
+      if (hasNode) plane.#launch('kube-scheduler', { kubeconfig: plane.kubeconfig, 'leader-elect': false, 'secure-port': 0 });
     } catch (error) {
       await plane.stop();
       throw error;
@@ -133,14 +137,15 @@ export class ControlPlane {
     await end(this.#children.get('kube-apiserver'));
   }
 
-  startControllerManager() {
+  startControllerManager(hasNode = false) {
     this.#launch('kube-controller-manager', {
       kubeconfig: this.kubeconfig,
       'leader-elect': false,
       'secure-port': 0,
       'kube-api-qps': 200,
       'kube-api-burst': 400,
-      controllers: CONTROLLERS.map((name) => `${name}-controller`).join(','),
+      'root-ca-file': this.file('apiserver.crt'),
+      controllers: [...CONTROLLERS, ...(hasNode ? NODE_CONTROLLERS : [])].map((name) => `${name}-controller`).join(','),
     });
   }
 

@@ -6,7 +6,7 @@ const PENDING = '/api/v1/pods?fieldSelector=status.phase%3DPending&resourceVersi
 /** Starts each pending pod whose images all pass `canPull`, and finishes the pods of Jobs. */
 export async function startPods(plane, { canPull = () => true } = {}) {
   const { items } = await plane.call('GET', PENDING);
-  const startable = items.filter((pod) => pod.spec.containers.every(({ image }) => canPull(image)));
+  const startable = items.filter((pod) => pod.spec.containers.every(({ image }) => canPull(image, pod)));
   await Promise.all(
     startable.map(({ metadata, spec }) => {
       const ready = { type: 'Ready', status: 'True', lastTransitionTime: new Date(0).toISOString() };

@@ -10,17 +10,20 @@ const KINDS = {
   ConfigMap: ['/api/v1', 'configmaps'],
   CronJob: ['/apis/batch/v1', 'cronjobs'],
   CustomResourceDefinition: ['/apis/apiextensions.k8s.io/v1', 'customresourcedefinitions'],
+  DaemonSet: ['/apis/apps/v1', 'daemonsets'],
   Deployment: ['/apis/apps/v1', 'deployments'],
   Job: ['/apis/batch/v1', 'jobs'],
   Namespace: ['/api/v1', 'namespaces'],
   NetworkPolicy: ['/apis/networking.k8s.io/v1', 'networkpolicies'],
   Operand: ['/apis/fitout.dev/v1alpha1', 'operands'],
   PersistentVolumeClaim: ['/api/v1', 'persistentvolumeclaims'],
+  Pod: ['/api/v1', 'pods'],
   Role: ['/apis/rbac.authorization.k8s.io/v1', 'roles'],
   RoleBinding: ['/apis/rbac.authorization.k8s.io/v1', 'rolebindings'],
   Secret: ['/api/v1', 'secrets'],
   Service: ['/api/v1', 'services'],
   ServiceAccount: ['/api/v1', 'serviceaccounts'],
+  StatefulSet: ['/apis/apps/v1', 'statefulsets'],
 };
 
 export function pathOf(kind, key) {
@@ -42,6 +45,13 @@ export function object(kind, key, fields, metadata) {
 export const configMap = (key, data, labels) => object('ConfigMap', key, { data }, { labels });
 
 export const operand = (key, name, spec) => object('Operand', key, { spec: { blueprint: name, ...spec } });
+
+/** `pod` is laid over its pod's spec, and `spec` over its own. */
+export function workload(kind, key, pod, spec) {
+  const labels = { app: key.split('/').at(-1) };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'app', image: STARTER }], ...pod } };
+  return object(kind, key, { spec: { selector: { matchLabels: labels }, template, ...spec } });
+}
 
 /** A CRD that takes any fields. */
 export function crd(group, kind, scope = 'Namespaced', version = 'v1') {

@@ -8,13 +8,17 @@ import { blueprint, configMap, operand, pathOf } from './objects.js';
 import { eventually } from './processes.js';
 
 export class World {
+  /** No pod starts in a namespace whose name begins with one of these. */
+  slowNamespaces = new Set();
+
   /** Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs. */
   static shared({ prepare = installFitout, controller } = {}) {
     const world = new World();
     let stopKubelet;
     before(async () => {
       world.plane = await ControlPlane.start({ prepare });
-      stopKubelet = startKubelet(world.plane, { canPull: (image) => !image.includes('broken') });
+      const isSlow = ({ metadata }) => [...world.slowNamespaces].some((start) => metadata.namespace.startsWith(start));
+      stopKubelet = startKubelet(world.plane, { canPull: (image, pod) => !image.includes('broken') && !isSlow(pod) });
       if (controller !== false) await world.start();
     });
     after(async () => {
@@ -99,6 +103,18 @@ export class World {
   async runs(key, image) {
     await eventually(async () => assert.equal(await this.image(key), image));
     return this.ready(key);
+  }
+
+  /** Gives the containers of the pods in this phase a state, as a kubelet would. Returns whether there were any. */
+  async failPods(namespace, state, phase = 'Running') {
+    const path = `/api/v1/namespaces/${namespace}/pods`;
+    const { items } = await this.plane.get(`${path}?fieldSelector=status.phase=${phase}`);
+    for (const { metadata, spec } of items) {
+      const containerStatuses = spec.containers.map(({ name, image }) => ({ name, image, state, restartCount: 1 }));
+      const status = { conditions: [{ type: 'Ready', status: 'False' }], containerStatuses };
+      await this.plane.call('PATCH', `${path}/${metadata.name}/status`, { status });
+    }
+    return items.length > 0;
   }
 
   /** How many pod templates the Deployment has had. */

@@ -61,8 +61,31 @@ export class Credentials {
 function loadFile(config: KubeConfig, path: string): void {
   config.loadFromFile(path);
   const user = config.getCurrentUser();
+  tellExecPlugin(config);
   const { users } = load(readFileSync(path, 'utf8')) as { users?: { name: string; user?: { tokenFile?: string } }[] };
   const tokenFile = users?.find(({ name }) => name === user?.name)?.user?.tokenFile;
   if (!user || !tokenFile) return;
   Object.assign(user, { token: readFileSync(resolve(dirname(path), tokenFile), 'utf8').trim() });
+}
+
+interface ExecPlugin {
+  apiVersion?: string;
+  provideClusterInfo?: boolean;
+  env?: { name: string; value: string }[] | null;
+}
+
+/** The library leaves out KUBERNETES_EXEC_INFO, by which a plugin knows what to print and that nobody can type. */
+function tellExecPlugin(config: KubeConfig): void {
+  const [plugin, cluster] = [config.getCurrentUser()?.exec as ExecPlugin | undefined, config.getCurrentCluster()];
+  if (!plugin || !cluster) return;
+  const described = () => ({
+    server: cluster.server,
+    'tls-server-name': cluster.tlsServerName,
+    'insecure-skip-tls-verify': cluster.skipTLSVerify,
+    'certificate-authority-data': cluster.caFile ? readFileSync(cluster.caFile, 'base64') : cluster.caData,
+    'proxy-url': cluster.proxyUrl,
+  });
+  const spec = { interactive: false, cluster: plugin.provideClusterInfo ? described() : undefined };
+  const value = JSON.stringify({ kind: 'ExecCredential', apiVersion: plugin.apiVersion, spec });
+  plugin.env = [...(plugin.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }];
 }

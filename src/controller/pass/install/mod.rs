@@ -8,6 +8,7 @@
 //! - The finalizer and the inventory are stored before the objects that they cover, so a crash orphans nothing.
 //! - Nothing is pruned unless every planned object has been applied.
 
+mod pacing;
 mod report;
 
 use super::desired::Desired;
@@ -21,8 +22,8 @@ use crate::controller::outcome::PassOutcome;
 use crate::controller::protocol::{PassMessage, RivalClaim};
 use crate::controller::watch::Setup;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
-use crate::model::{InventoryEntry, OperandStatus};
-use crate::rollout::{self, RolloutTurn};
+use crate::model::{InventoryEntry, OperandStatus, RolloutStatus};
+use crate::rollout::RolloutTurn;
 use std::collections::{BTreeMap, BTreeSet};
 
 enum Phase {
@@ -34,12 +35,15 @@ enum Phase {
     Reading,
     /// Asking whether another Operand plans an object that this one is about to create.
     CheckingRivals,
+    /// Becoming the manager of the fields that the apply has to remove. This changes no value.
+    TakingOver,
     DryRunning,
     /// For a first install, which has had nothing to clean up until now.
     AddingFinalizer,
     RecordingInventory,
     Applying,
     Pruning,
+    ListingPods,
     /// Storing the final status.
     Reporting(PassOutcome),
 }
@@ -64,8 +68,10 @@ pub(super) struct Install {
     initial: OperandStatus,
     /// The status that the cluster has, or will have once the call in flight is answered.
     stored: OperandStatus,
-    /// Until the scheduler has answered, this leaves the Operand's slot as it is.
-    turn: RolloutTurn,
+    /// The scheduler's answer.
+    turn: Option<RolloutTurn>,
+    /// What is stored for the pacing once the checks have passed.
+    rollout: RolloutStatus,
     phase: Phase,
     /// Why a write to the Operand itself failed. That ends the pass.
     failure: Option<String>,
@@ -75,15 +81,17 @@ impl Install {
     pub fn new(operand: LiveOperand, status: OperandStatus, mut desired: Desired, setup: &Setup, now: i64) -> Self {
         let mut recorded: BTreeMap<&str, &InventoryEntry> =
             status.inventory.iter().map(|entry| (entry.id.as_str(), entry)).collect();
+        let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.generation);
         for object in &mut desired.objects {
             if let Some(entry) = recorded.remove(object.target.id.as_str()) {
-                object.restore(entry);
+                object.restore(entry, is_edited, now);
             }
         }
         let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
         Self {
             stale: recorded.values().copied().chain(unrecorded).cloned().map(StaleObject::new).collect(),
-            turn: RolloutTurn::Go { holds: rollout::holds_slot(&status) },
+            turn: None,
+            rollout: RolloutStatus::default(),
             stored: status.clone(),
             initial: status,
             setup: setup.clone(),
@@ -100,7 +108,7 @@ impl Install {
             return self.finish();
         }
         // These phases go on until they have nothing left to ask. The others ask once.
-        if matches!(self.phase, Phase::Reading | Phase::Applying | Phase::Pruning)
+        if matches!(self.phase, Phase::Reading | Phase::TakingOver | Phase::Applying | Phase::Pruning)
             && let Some(next) = self.request()
         {
             return next;
@@ -112,13 +120,18 @@ impl Install {
                 Phase::AwaitingTurn => (Reached::Nothing, self.unless_blocked(Phase::CheckingAccount)),
                 Phase::CheckingAccount => (Reached::Checks, self.unless_blocked(Phase::Reading)),
                 Phase::Reading => (Reached::Checks, self.unless_blocked(Phase::CheckingRivals)),
-                Phase::CheckingRivals => (Reached::Checks, self.unless_blocked(Phase::DryRunning)),
+                Phase::CheckingRivals => (Reached::Checks, self.unless_blocked(Phase::TakingOver)),
+                Phase::TakingOver => (Reached::Checks, self.unless_blocked(Phase::DryRunning)),
                 Phase::DryRunning => (Reached::Checks, self.unless_blocked(Phase::AddingFinalizer)),
-                Phase::AddingFinalizer => (Reached::Checks, Some(Phase::RecordingInventory)),
+                Phase::AddingFinalizer => {
+                    self.rollout = self.start_rollout();
+                    (Reached::Checks, Some(Phase::RecordingInventory))
+                }
                 Phase::RecordingInventory => (Reached::Apply, Some(Phase::Applying)),
                 Phase::Applying if self.is_synced() => (Reached::Apply, self.unless_blocked(Phase::Pruning)),
                 Phase::Applying => (Reached::Apply, None),
-                Phase::Pruning => (Reached::Prune, None),
+                Phase::Pruning => (Reached::Prune, Some(Phase::ListingPods)),
+                Phase::ListingPods => (Reached::Prune, None),
                 Phase::Reporting(_) => return self.finish(),
             };
             let next = match following {
@@ -139,7 +152,7 @@ impl Install {
     }
 
     fn unless_blocked(&self, phase: Phase) -> Option<Phase> {
-        (matches!(self.turn, RolloutTurn::Go { .. }) && !has_errors(&self.diagnostics())).then_some(phase)
+        (matches!(self.turn, None | Some(RolloutTurn::Go(_))) && !has_errors(&self.diagnostics())).then_some(phase)
     }
 
     fn is_synced(&self) -> bool {
@@ -153,17 +166,21 @@ impl Install {
         match self.phase {
             Phase::RestoringFinalizer if is_installed => self.add_finalizer(),
             Phase::AwaitingTurn => {
-                let demand = rollout::demand(self.initial.rollout.as_ref(), &self.desired.rollout, self.desired.policy);
-                Some(Next::Ask(PassMessage::AskTurn(demand)))
+                Some(Next::Ask(PassMessage::AskTurn { demand: self.demand(), change: self.desired.change.clone() }))
             }
             Phase::CheckingAccount => Some(Next::Call(vec![self.desired.account.check()])),
             Phase::Reading => as_account(self.calls(Verb::Get, |object| object.state == SyncState::Unread)),
             Phase::CheckingRivals => self.ask_rivals(),
+            Phase::TakingOver => {
+                let unread = self.calls(Verb::Get, |object| object.state == SyncState::Unread);
+                as_account([unread, self.calls(Verb::Patch, |object| object.state == SyncState::Shared)].concat())
+            }
             Phase::DryRunning => as_account(self.dry_run()),
             Phase::AddingFinalizer if !is_installed => self.add_finalizer(),
             Phase::RecordingInventory if !self.is_synced() => self.store(self.status_before_apply()?),
             Phase::Applying => as_account(self.apply()),
             Phase::Pruning => as_account(prune::calls(&self.stale)),
+            Phase::ListingPods => Next::calls(self.list_pods()),
             _ => None,
         }
     }
@@ -172,7 +189,10 @@ impl Install {
         let Desired { objects, owner, account, diagnostics, .. } = &mut self.desired;
         match (&self.phase, objects.get_mut(index), self.stale.get_mut(index)) {
             (Phase::CheckingAccount, ..) => diagnostics.extend(account.fault(reply)),
-            (Phase::Reading | Phase::Applying, Some(object), _) => object.answer(reply, owner),
+            (Phase::Reading | Phase::TakingOver | Phase::Applying, Some(object), _) => {
+                object.answer(reply, owner, self.now)
+            }
+            (Phase::ListingPods, Some(object), _) => object.answer_pods(&reply),
             (Phase::DryRunning, Some(object), _) => object.answer_dry_run(reply),
             (Phase::Pruning, _, Some(stale)) => {
                 let is_planned = |uid: &str| objects.iter().any(|object| object.uid() == Some(uid));
@@ -183,7 +203,7 @@ impl Install {
     }
 
     pub fn set_turn(&mut self, turn: RolloutTurn) {
-        self.turn = turn;
+        self.turn = Some(turn);
     }
 
     pub fn refuse_contested(&mut self, claims: &[RivalClaim]) {
@@ -232,7 +252,9 @@ impl Install {
         let pending = self.desired.objects.iter().filter(|object| object.state != SyncState::Synced);
         let first = pending.map(|object| stage(&object.target)).min();
         let due = |state| move |object: &ManagedObject| object.state == state && Some(stage(&object.target)) == first;
-        [self.calls(Verb::Get, due(SyncState::Unread)), self.calls(Verb::Apply, due(SyncState::OutOfSync))].concat()
+        let steps =
+            [(Verb::Get, SyncState::Unread), (Verb::Patch, SyncState::Shared), (Verb::Apply, SyncState::OutOfSync)];
+        steps.into_iter().flat_map(|(verb, state)| self.calls(verb, due(state))).collect()
     }
 
     fn store(&mut self, status: OperandStatus) -> Option<Next> {

@@ -1,6 +1,7 @@
 //! What an install reports: the Operand's status, its events, and the outcome for the scheduler.
 
 use super::{Install, Phase, Reached};
+use crate::controller::api::ObjectRef;
 use crate::controller::outcome::{OperandEvent, PassOutcome};
 use crate::controller::pass::conditions::{Readiness, summarise};
 use crate::controller::pass::health::Health;
@@ -10,8 +11,11 @@ use crate::controller::pass::prune::{self, PruneState, StaleObject};
 use crate::controller::watch::is_watched;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::OperandStatus;
-use crate::rollout::{RolloutSlot, holds_slot};
+use crate::rollout::{RolloutSlot, RolloutTurn, slot_of};
 use std::collections::BTreeSet;
+
+/// How soon a missing ConfigMap that no watch covers is looked for again, in milliseconds.
+const SOURCE_POLL: i64 = 5000;
 
 impl Install {
     pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
@@ -48,43 +52,57 @@ impl Install {
         let recorded: BTreeSet<&str> = self.initial.inventory.iter().map(|entry| entry.id.as_str()).collect();
         let remaining = self.stale.iter().filter(|object| !is_pruned(object) && recorded.contains(&*object.entry.id));
         let planned = self.desired.objects.iter().map(ManagedObject::entry);
-        let mut rollout = self.desired.rollout.clone();
-        rollout.holds_place = self.turn.slot() == RolloutSlot::Held;
-        rollout.complete =
-            self.stored.rollout.as_ref().is_some_and(|last| last.complete && last.revision == rollout.revision);
         OperandStatus {
             inventory: planned.chain(remaining.map(|object| object.entry.clone())).collect(),
             service_account: Some(self.desired.account.name().to_owned()),
             capabilities: self.desired.summary.capabilities.clone(),
-            rollout: Some(rollout),
+            rollout: Some(self.rollout.clone()),
             ..self.stored.clone()
         }
     }
 
+    pub(super) fn healths(&self) -> Vec<(Health, &ObjectRef)> {
+        let terminating = prune::terminating(&self.stale)
+            .map(|target| (Health::Progressing("it is no longer planned, and waits for its finalizer".into()), target));
+        self.desired.objects.iter().map(|object| (object.health(), &object.target)).chain(terminating).collect()
+    }
+
     /// The final status, and the part of the outcome that does not depend on whether storing it succeeds.
     pub(super) fn report(&self, reached: Reached) -> (OperandStatus, PassOutcome) {
-        let diagnostics = self.diagnostics();
+        let mut diagnostics = self.diagnostics();
+        diagnostics.extend(self.desired.objects.iter().flat_map(ManagedObject::findings));
         let mut status = match reached {
             Reached::Nothing | Reached::Checks => self.stored.clone(),
             Reached::Apply | Reached::Prune => self.status_with_inventory(reached),
         };
-        let terminating = prune::terminating(&self.stale)
-            .map(|target| (Health::Progressing("it is no longer planned, and waits for its finalizer".into()), target));
-        let healths: Vec<_> =
-            self.desired.objects.iter().map(|object| (object.health(), &object.target)).chain(terminating).collect();
+        let healths = self.healths();
+        // A pod that is failing says more than a workload that merely waits for it.
+        let explained = self.desired.objects.iter().filter_map(|it| Some((it.explained_health()?, &it.target)));
+        let explained = explained.min_by(|(a, _), (b, _)| b.cmp(a));
         let worst = healths.iter().min_by(|(a, _), (b, _)| b.cmp(a));
+        let is_failed = |found: Option<&(Health, _)>| matches!(found, Some((Health::Failed(_), _)));
+        let worst = explained.as_ref().filter(|it| is_failed(Some(it)) || !is_failed(worst)).or(worst);
         let readiness = Readiness::of_faults(&diagnostics)
-            .or_else(|| Readiness::of_turn(self.turn))
+            .or_else(|| Readiness::of_turn(self.turn.as_ref()?))
             .unwrap_or_else(|| Readiness::of_health(worst));
+        let mut verdict = None;
         if reached == Reached::Prune {
-            self.desired.describe(&mut status, worst.map_or(&Health::Ready, |(health, _)| health));
+            self.desired.describe(&mut status);
+            let rollout = status.rollout.get_or_insert_default();
+            let has_soaked = self.observe(rollout);
+            let has_relapsed = rollout.holds_place && !self.rollout.holds_place;
+            verdict = (has_soaked || has_relapsed).then(|| (self.desired.change.clone(), has_soaked));
         }
         status.diagnostics = summarise(&diagnostics);
         readiness.write(&mut status, self.operand.generation, self.now);
 
         let must_poll =
             healths.iter().any(|(health, target)| *health != Health::Ready && !is_watched(target, &self.setup));
+        let next_look =
+            self.next_look(&status).into_iter().chain(self.desired.awaits_source.then_some(self.now + SOURCE_POLL));
         let outcome = PassOutcome {
+            look_again_after: next_look.min().and_then(|at| (at - self.now).try_into().ok()),
+            verdict,
             metrics: readiness.state.into(),
             retry: self.desired.retry || must_poll || (reached != Reached::Nothing && has_errors(&diagnostics)),
             events: [self.change_events(reached), readiness.events(&self.initial, &status)].concat(),
@@ -112,10 +130,13 @@ impl Install {
             _ => PassOutcome::default(),
         };
         // After a failed write the cluster may have either status, so a slot that either of them holds is kept.
-        let holds = holds_slot(&self.stored) || (self.failure.is_some() && holds_slot(&self.initial));
-        outcome.slot = match self.turn.slot() {
-            awaited @ RolloutSlot::Awaited { .. } => awaited,
-            _ => RolloutSlot::held_if(holds),
+        let slot = match (slot_of(&self.stored), slot_of(&self.initial)) {
+            (stored, initial) if self.failure.is_some() && stored != RolloutSlot::Held && initial.is_held() => initial,
+            (stored, _) => stored,
+        };
+        outcome.slot = match &self.turn {
+            Some(waiting @ RolloutTurn::Wait { .. }) => slot.after(self.demand(), waiting),
+            _ => slot,
         };
         outcome.failure = self.failure.take();
         outcome.retry |= outcome.failure.is_some();

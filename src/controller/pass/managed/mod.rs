@@ -1,14 +1,23 @@
 //! One planned object: whether it differs from the cluster's, and the call that puts that right.
 
-use super::health::{Health, has_health, health};
+mod contest;
+mod fields;
+mod foreign;
+mod live;
+mod platform;
+mod takeover;
+
+use super::health::{Health, has_health};
 use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, text_at};
 use crate::controller::outcome::shorten;
 use crate::controller::owner;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{InventoryEntry, OWNER};
+use crate::model::InventoryEntry;
 use crate::yaml::set_json;
 use base64::Engine;
-use serde_json::Value;
+use fields::Field;
+use live::Live;
+use serde_json::{Value, json};
 
 /// No object has this resourceVersion, and the server ignores it on creation: the apply creates, or fails.
 const MUST_BE_NEW: &str = "1";
@@ -17,6 +26,8 @@ const MOST_CONFLICTS: u8 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SyncState {
     Unread,
+    /// Others manage fields that the apply has to remove.
+    Shared,
     /// It is missing, or is not what was planned.
     OutOfSync,
     /// It needs no write.
@@ -24,15 +35,6 @@ pub(super) enum SyncState {
     /// Its kind is not served yet.
     Unserved,
     Failed,
-}
-
-/// The parts of the cluster's object that the pass needs.
-struct Live {
-    uid: String,
-    resource_version: String,
-    fields: Option<String>,
-    replicas_manager: Option<String>,
-    health: Health,
 }
 
 /// The Operand that the objects are for.
@@ -51,11 +53,18 @@ pub(super) struct ManagedObject {
     /// The apply changed the cluster's object.
     pub written: bool,
     pub diagnostic: Option<Diagnostic>,
+    /// The containers whose image OpenShift sets.
+    pub triggered: Vec<String>,
     manifest: Value,
     create_only: bool,
     /// What status says of it, brought up to date as the pass learns more.
     entry: InventoryEntry,
     live: Option<Live>,
+    /// The `managedFields` to write, in the state `Shared`.
+    managers: Option<Value>,
+    has_taken_over: bool,
+    /// The fields that someone else had changed when it was read.
+    drift: Option<Vec<Field>>,
     conflicts: u8,
 }
 
@@ -74,6 +83,10 @@ impl ManagedObject {
             written: false,
             diagnostic: None,
             live: None,
+            triggered: Vec::new(),
+            managers: None,
+            has_taken_over: false,
+            drift: None,
             conflicts: 0,
             target,
             manifest,
@@ -81,9 +94,10 @@ impl ManagedObject {
         }
     }
 
-    /// Takes what status recorded of the object in an earlier pass.
-    pub fn restore(&mut self, entry: &InventoryEntry) {
+    /// Takes what status recorded of the object in an earlier pass. An edit of the Operand ends any contest.
+    pub fn restore(&mut self, entry: &InventoryEntry, is_edited: bool, now: i64) {
         self.entry = entry.clone();
+        self.entry.repairs.take_if(|it| is_edited || !(contest::is_recent(it, now) || contest::is_given_up(it)));
     }
 
     pub fn entry(&self) -> InventoryEntry {
@@ -105,6 +119,7 @@ impl ManagedObject {
     pub fn health(&self) -> Health {
         match (&self.live, self.state) {
             (_, SyncState::Unserved) => Health::Progressing("its CustomResourceDefinition is not served yet".into()),
+            (Some(_), _) if self.gives_way() => Health::Pending("another controller keeps changing it".into()),
             (Some(live), _) => live.health.clone(),
             (None, _) => self.entry.failure.as_ref().map_or(Health::Ready, |cause| {
                 Health::Failed(format!("{cause}; it has been removed, and runs again when its manifest changes"))
@@ -120,12 +135,24 @@ impl ManagedObject {
 
     pub fn call(&self, index: usize, verb: Verb) -> ApiCall {
         let body = (verb != Verb::Get).then(|| self.body(verb));
-        let metadata_only = !has_health(&self.target);
+        let metadata_only = !has_health(&self.target) && !platform::lists_secrets(&self.target, &self.manifest);
         ApiCall { metadata_only, ..ApiCall::new(index, verb, &self.target, body.as_ref()) }
     }
 
     fn body(&self, verb: Verb) -> Value {
+        if verb == Verb::Patch {
+            return json!([
+                {"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version()},
+                {"op": "replace", "path": "/metadata/managedFields", "value": self.managers},
+            ]);
+        }
         let mut body = self.manifest.clone();
+        for field in self.live.iter().flat_map(|live| &live.filled_in) {
+            platform::leave_out(&mut body, field);
+        }
+        if let Some(account) = self.live.as_ref().and_then(|live| live.account.as_ref()) {
+            platform::keep_added_secrets(&mut body, account, self.entry.digest.as_ref() != Some(&self.digest));
+        }
         if self.live.as_ref().is_some_and(|live| live.replicas_manager.is_some()) {
             body.get_mut("spec").and_then(Value::as_object_mut).map(|spec| spec.remove("replicas"));
         }
@@ -138,11 +165,15 @@ impl ManagedObject {
     }
 
     /// Takes the answer to the call that its state asked for.
-    pub fn answer(&mut self, reply: Reply, owner: &Owner) {
+    pub fn answer(&mut self, reply: Reply, owner: &Owner, now: i64) {
         match (self.state, reply) {
             (_, Reply::Unserved) => self.state = SyncState::Unserved,
             (_, Reply::WrongScope) => self.correct_scope(owner),
-            (SyncState::Unread, Reply::Object(live)) => self.found(&live, owner),
+            (SyncState::Unread, Reply::Object(live)) => self.found(&live, owner, now),
+            (SyncState::Shared, Reply::Object(live)) => {
+                (self.has_taken_over, self.entry.fields) = (true, None);
+                self.found(&live, owner, now);
+            }
             (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(),
             (SyncState::Unread, Reply::Refused(refusal)) => self.fail(refusal.diagnose("read", &self.target)),
             (_, Reply::Object(live)) => self.applied(&live),
@@ -192,13 +223,14 @@ impl ManagedObject {
         }
     }
 
-    fn found(&mut self, object: &Value, owner: &Owner) {
+    fn found(&mut self, object: &Value, owner: &Owner, now: i64) {
         if owner::owner(object) != Some(&owner.key) {
-            return self.foreign(owner::owner(object), owner);
+            return self.foreign(object, owner);
         }
-        let live = self.summarise(object);
+        let live = Live::read(self, object);
         if self.entry.uid.as_ref() != Some(&live.uid) {
-            (self.entry.uid, self.entry.digest, self.entry.failure) = (Some(live.uid.clone()), None, None);
+            self.entry =
+                InventoryEntry { id: self.entry.id.clone(), uid: Some(live.uid.clone()), ..InventoryEntry::default() };
         }
         let current = self.entry.digest.as_ref() == Some(&self.digest);
         let intact = live.fields.is_some() && live.fields == self.entry.fields;
@@ -207,11 +239,57 @@ impl ManagedObject {
         self.diagnostic = self.replicas_note(&live);
         self.live = Some(live);
         if self.target.is("batch", "Job") {
-            self.keep_job();
-        } else if !current && self.state == SyncState::OutOfSync {
+            return self.keep_job();
+        }
+        if self.state == SyncState::Synced {
+            self.entry.repairs.take_if(|repairs| !contest::is_recent(repairs, now));
+            return;
+        }
+        if current {
+            self.count_drift(object, now);
+        } else {
             // Until the apply is answered, the object may hold either manifest. Its `managedFields` may not tell which.
             self.entry.digest = None;
         }
+        if self.gives_way() {
+            self.state = SyncState::Synced;
+        } else if !self.has_taken_over {
+            self.managers = takeover::managers_before_apply(&self.target, object, &self.manifest, !current);
+            self.state = if self.managers.is_some() { SyncState::Shared } else { SyncState::OutOfSync };
+        }
+    }
+
+    /// Our share of the fields also changes when others set what is theirs to set, and that is no drift.
+    fn count_drift(&mut self, object: &Value, now: i64) {
+        let Some(live) = self.live.as_ref().filter(|_| self.drift.is_none()) else { return };
+        let is_theirs = |field: &Field| {
+            live.filled_in.contains(field) || field.pointer == "/spec/replicas" || live.account.is_some()
+        };
+        let lost: Vec<Field> = fields::lost(object, &self.manifest).into_iter().filter(|it| !is_theirs(it)).collect();
+        let planned = self.manifest.pointer("/spec/template");
+        let is_removed = planned.is_some_and(|planned| fields::lacks_any(object.pointer("/spec/template"), planned));
+        if !lost.is_empty() || is_removed {
+            self.entry.repairs = Some(contest::count(self.entry.repairs.as_ref(), &lost, now));
+            self.drift = Some(lost);
+        }
+    }
+
+    fn is_contested(&self) -> bool {
+        self.drift.is_some() && self.entry.repairs.as_ref().is_some_and(contest::is_given_up)
+    }
+
+    /// Only a change to a pod template is costly to put back.
+    fn gives_way(&self) -> bool {
+        let is_in_template =
+            |lost: &Vec<Field>| lost.is_empty() || lost.iter().any(|it| it.pointer.starts_with("/spec/template/"));
+        self.is_contested() && self.drift.as_ref().is_some_and(is_in_template)
+    }
+
+    /// What to report that does not keep the other objects from being applied.
+    pub fn findings(&self) -> impl Iterator<Item = Diagnostic> {
+        let lost = self.drift.as_ref().filter(|_| self.is_contested());
+        let contest = lost.map(|lost| contest::diagnose(&self.target, lost, self.gives_way()));
+        contest.into_iter().chain(self.pods().filter(|_| self.is_unready()).and_then(|pods| pods.diagnostic()))
     }
 
     /// A Job is never updated.
@@ -237,7 +315,7 @@ impl ManagedObject {
         Some(Diagnostic::note(Code::ReplicasLeftAlone, message))
     }
 
-    fn foreign(&mut self, other: Option<&str>, owner: &Owner) {
+    fn foreign(&mut self, object: &Value, owner: &Owner) {
         self.live = None;
         // The Operand's own namespace always exists before the Operand does.
         if self.create_only || (self.target.is("", "Namespace") && self.target.name == owner.namespace) {
@@ -245,18 +323,11 @@ impl ManagedObject {
             (self.state, self.diagnostic) = (SyncState::Synced, Some(Diagnostic::note(Code::ObjectForeign, message)));
             return;
         }
-        let (whose, help) = match other {
-            Some(other) => (format!("belongs to Operand {other}"), "delete one of the two Operands".to_owned()),
-            None => (
-                "exists, and was not created for this Operand".to_owned(),
-                format!("delete it, or hand it over with the annotation `{OWNER}: {}`", owner.key),
-            ),
-        };
-        self.fail(Diagnostic::error(Code::ObjectForeign, format!("{} {whose}", self.target)).help(help));
+        self.fail(foreign::diagnose(&self.target, object, &owner.key));
     }
 
     fn applied(&mut self, object: &Value) {
-        let live = self.summarise(object);
+        let live = Live::read(self, object);
         self.written = self.resource_version() != Some(&live.resource_version);
         (self.entry.uid, self.entry.digest) = (Some(live.uid.clone()), Some(self.digest.clone()));
         self.entry.fields.clone_from(&live.fields);
@@ -269,16 +340,6 @@ impl ManagedObject {
             self.state = SyncState::Unread;
         } else {
             self.fail(refusal.diagnose("apply", &self.target));
-        }
-    }
-
-    fn summarise(&self, object: &Value) -> Live {
-        Live {
-            uid: text_at(object, "/metadata/uid").to_owned(),
-            resource_version: text_at(object, "/metadata/resourceVersion").to_owned(),
-            fields: owner::fields_digest(object),
-            replicas_manager: owner::replicas_manager(object).map(str::to_owned),
-            health: health(&self.target, object),
         }
     }
 }

@@ -1,0 +1,166 @@
+// The controller in a pod, with a real kubelet, containerd and registry. `npm run test:node` runs this file.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { dirname, join, relative } from 'node:path';
+import { after, before, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { root } from '../../scripts/lib/tools.js';
+import { ControlPlane } from '../cluster/harness/control-plane.js';
+import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
+import { configMap, object, workload } from '../cluster/harness/objects.js';
+import { end, eventually } from '../cluster/harness/processes.js';
+import { World } from '../cluster/harness/world.js';
+import * as site from '../registry/site.js';
+import { NODE_ADDRESS, startNode } from './daemons.js';
+import { pushImages } from './images.js';
+
+const world = new World();
+let registry;
+let daemons = [];
+
+function pullSecret(namespace) {
+  const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [registry.host]: { auth: site.BASIC } } }) };
+  return object('Secret', `${namespace}/pull`, { type: 'kubernetes.io/dockerconfigjson', stringData });
+}
+
+/** With no kube-proxy, the controller reaches the API server on the node's own loopback. */
+function overlay() {
+  const env = Object.entries({ HOST: '127.0.0.1', PORT: new URL(world.plane.url).port });
+  const containers = [{ name: 'controller', env: env.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value })) }];
+  const spec = { hostNetwork: true, imagePullSecrets: [{ name: 'pull' }], containers };
+  const patches = [
+    object('Deployment', `${SYSTEM}/fitout-controller`, { spec: { template: { spec } } }),
+    object('Namespace', SYSTEM, {}, { labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } }),
+  ];
+  const kustomization = {
+    resources: [relative(join(site.home, 'overlay'), join(root, 'deploy'))],
+    images: [{ name: 'localhost/fitout-controller', newName: `${registry.host}/fitout-controller`, newTag: 'test' }],
+    patches: patches.map((patch) => ({ patch: JSON.stringify(patch) })),
+  };
+  return dirname(site.write('overlay/kustomization.yaml', JSON.stringify(kustomization)));
+}
+
+before(async () => {
+  registry = await site.Registry.start('registry');
+  await pushImages(registry.host);
+  world.plane = await ControlPlane.start({ hasNode: true });
+  daemons = await startNode(world.plane, registry.host);
+  await world.namespace(SYSTEM);
+  await world.put(pullSecret(SYSTEM));
+  await installFitout(world.plane, overlay());
+  await world.plane.kubectl(['rollout', 'status', '--timeout=300s', '-n', SYSTEM, 'deployment/fitout-controller']);
+});
+
+after(async () => {
+  await Promise.all(daemons.map((daemon) => end(daemon)));
+  await world.plane?.stop();
+  registry?.stop();
+});
+
+const configure = (name, data) =>
+  world.configure(name, { 'image-mirrors': `registry.example: ${registry.host}/mirror`, 'image-pull-secrets': '[pull]', ...data });
+const mirrored = (tag) => `${registry.host}/mirror/starter:${tag}`;
+const pods = async (namespace) => (await world.plane.get(`/api/v1/namespaces/${namespace}/pods`)).items;
+
+/** Installs one workload in each namespace. */
+async function install(name, namespaces, kind, pod = {}, beforehand = []) {
+  await configure(name);
+  for (const namespace of namespaces) {
+    await world.namespace(namespace);
+    await world.put(pullSecret(namespace), ...beforehand);
+  }
+  const files = { 'app.json': JSON.stringify(workload(kind, 'one', { terminationGracePeriodSeconds: 0, ...pod })) };
+  const operands = Object.fromEntries(namespaces.map((namespace) => [`${namespace}/one`, {}]));
+  await world.install(name, operands, { components: [{ name: 'app', manifests: ['app.json'] }], files });
+}
+
+/** Gives the seconds until the Operand's status says this. */
+async function says(key, pattern) {
+  const start = performance.now();
+  await eventually(async () => assert.match((await world.get('Operand', key)).status.conditions[0].message, pattern));
+  return Math.round((performance.now() - start) / 1000);
+}
+
+test("the console plugin's image holds the plugin where its server looks", async () => {
+  const containers = [
+    {
+      name: 'check',
+      image: `${registry.host}/fitout-console-plugin:test`,
+      command: ['sh', '-c', 'nginx -e stderr -v && test -r /usr/share/fitout/plugin-manifest.json'],
+    },
+  ];
+  const spec = { restartPolicy: 'Never', imagePullSecrets: [{ name: 'pull' }], containers };
+  await world.put(object('Pod', `${SYSTEM}/console`, { spec }));
+  await eventually(async () => assert.equal((await world.get('Pod', `${SYSTEM}/console`)).status.phase, 'Succeeded'));
+});
+
+test('an image is pulled through a mirror, and a TLS call works across a rotation, under a read-only /etc/ssl/certs', async (t) => {
+  const [first, second] = ['first', 'second'].map((name) => {
+    const { cert: ca } = site.makeCertificate(name, '-addext', 'keyUsage=keyCertSign');
+    const issuer = ['-CA', `${name}.crt`, '-CAkey', `${name}.key`, '-addext', 'basicConstraints=CA:FALSE'];
+    const identity = site.makeCertificate(`${name}-server`, '-addext', `subjectAltName=IP:${NODE_ADDRESS}`, ...issuer);
+    return { ca: String(ca), identity };
+  });
+  const server = createServer(first.identity, (_, response) => response.end());
+  await once(server.listen(8443, NODE_ADDRESS), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const isCalled = () => once(server, 'request', { signal: AbortSignal.timeout(120_000) });
+  const script = `const agent = new https.Agent({ maxCachedSessions: 0 });
+    setInterval(() => https.get('https://${NODE_ADDRESS}:8443', { agent }, (it) => it.resume()).on('error', () => {}), 300)`;
+  const container = {
+    name: 'app',
+    image: 'registry.example/node:22',
+    command: ['node', '--use-openssl-ca', '--eval', script],
+    volumeMounts: [{ name: 'certs', mountPath: '/etc/ssl/certs', readOnly: true }],
+  };
+  const source = ({ ca }) => configMap('tls-a/platform-ca', { 'ca-bundle.crt': ca });
+  await install('tls', ['tls-a'], 'Deployment', { containers: [container], volumes: [{ name: 'certs', emptyDir: {} }] }, [source(first)]);
+  await isCalled();
+  assert.equal((await pods('tls-a'))[0].status.containerStatuses[0].image, `${registry.host}/mirror/node:22`);
+
+  server.setSecureContext(second.identity);
+  await once(server, 'tlsClientError');
+  await world.put(source(second));
+  await isCalled();
+  assert.equal(await world.rollouts('tls-a/one'), 2);
+});
+
+test('an image that exits after five seconds stops at the first Operand, and its fix reaches all', async () => {
+  const keys = ['exit-a/one', 'exit-b/one', 'exit-c/one'];
+  await install('exit', ['exit-a', 'exit-b', 'exit-c'], 'Deployment');
+  await configure('exit', { policy: 'rollout: {maxConcurrent: 1}', 'image-overrides': 'starter: registry.example/starter:exits' });
+  // Well past the default soak, and through several restarts.
+  await sleep(75_000);
+  const images = await Promise.all(keys.map((key) => world.image(key)));
+  assert.deepEqual(images.toSorted(), ['2.25.3', '2.25.3', 'exits'].map(mirrored));
+  await says(keys[images.indexOf(mirrored('exits'))], /pod one-\S+ keeps crashing with `\S+starter:exits` \(CrashLoopBackOff.*exit code 1/);
+
+  await configure('exit', { policy: 'rollout: {maxConcurrent: 1, soak: 5s}', 'image-overrides': 'starter: registry.example/starter:fixed' });
+  for (const key of keys) await world.runs(key, mirrored('fixed'));
+});
+
+for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet']) {
+  test(`a ${kind} whose image is missing names the pod, and a correction reaches it`, async (t) => {
+    const name = kind.toLowerCase();
+    const key = `${name}-a/one`;
+    await install(name, [`${name}-a`], kind);
+    await configure(name, { 'image-overrides': 'starter: registry.example/starter:missing' });
+    const seconds = await says(key, /pod one-\S+ cannot pull `\S+starter:missing` \((ErrImagePull|ImagePullBackOff): .*not found/);
+    t.diagnostic(`said after ${seconds} s`);
+
+    await configure(name, { 'image-overrides': 'starter: registry.example/starter:fixed' });
+    if (kind === 'StatefulSet') {
+      await says(key, /pod one-0 is not ready and has an earlier template/);
+      const { help } = (await world.get('Operand', key)).status.diagnostics.find(({ code }) => code === 'pod-stuck');
+      await world.plane.kubectl(/`kubectl (.*)`/.exec(help)[1].split(' '));
+    }
+    await eventually(async () => assert.equal((await world.ready(key)).images[0].image, mirrored('fixed')));
+  });
+}
+
+test('a pod that fits on no node is named', async () => {
+  await install('huge', ['huge-a'], 'Deployment');
+  await world.patch('Deployment', 'huge-a/one', { spec: { template: { spec: { nodeSelector: { disk: 'none' } } } } });
+  await says('huge-a/one', /pod one-\S+ for `\S+` cannot be scheduled \(Unschedulable: 0\/1 nodes/);
+});
