@@ -146,7 +146,9 @@ describe(
         const { items } = JSON.parse(text);
         const definitions = await prepare(items);
         const others = items.filter(({ kind }) => kind !== 'CustomResourceDefinition');
-        const dryRun = ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '-o', 'name', '-f', '-'];
+        // Rook's own cluster.yaml has a null, which only server-side apply refuses.
+        const apply = name === 'rook' ? ['apply'] : ['apply', '--server-side', '--force-conflicts'];
+        const dryRun = [...apply, '--dry-run=server', '-o', 'name', '-f', '-'];
         const accepted = await eventually(() => plane.kubectl(dryRun, list(others)), {
           timeout: 30_000,
           interval: 1000,

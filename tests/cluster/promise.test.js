@@ -48,7 +48,11 @@ test('a scale-up exempts nobody, and those that wait name the holders', async ()
   const reached = await settled(keys, 4, has(BAD));
   assert.equal(reached.length, 2);
   world.slowNamespaces.clear();
-  const { message } = await world.condition(keys.find((key) => !reached.includes(key)), 'Reconciling', 'Waiting');
+  const { message } = await world.condition(
+    keys.find((key) => !reached.includes(key)),
+    'Reconciling',
+    'Waiting',
+  );
   assert.ok(message.endsWith(`: ${reached.join(', ')}`), message);
 });
 
@@ -75,7 +79,8 @@ test("an upgrade that a ClusterServiceVersion starts is shared, whatever is edit
     metadata: { namespace: 'default', name: 'vendor' },
     spec: { version },
   });
-  const own = (key) => configMap(key.replace('/one', '/own'), { ca: makeAuthority('Own').certificate }, { 'fitout.dev/watch': 'true' });
+  const own = (key) =>
+    configMap(key.replace('/one', '/own'), { ca: makeAuthority('Own').certificate }, { 'fitout.dev/watch': 'true' });
   await world.plane.apply(csv('2.25.3'));
   await world.configure('olm', { policy: pace(2), 'image-overrides': `starter-2.26: ${BAD}` });
   const keys = await fleet('olm', 5, { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } });
@@ -103,7 +108,9 @@ test('the first wave soaks, and one that crashes later takes a slot again', asyn
   await world.configure('soak', { policy: pace(1, '1s'), 'image-overrides': `starter: ${fix}` });
   const reached = await settled(keys, 1, has(fix));
   await world.failPods(first.split('/')[0], { waiting: { reason: 'CrashLoopBackOff' } });
-  await eventually(async () => assert.match((await world.condition(first, 'Reconciling')).message, /keeps crashing with `\S+-fix`/));
+  await eventually(async () =>
+    assert.match((await world.condition(first, 'Reconciling')).message, /keeps crashing with `\S+-fix`/),
+  );
   world.slowNamespaces.clear();
   await world.ready(reached.find((key) => key !== first));
   const last = keys.find((key) => !reached.includes(key));
@@ -113,7 +120,9 @@ test('the first wave soaks, and one that crashes later takes a slot again', asyn
 
 test('one that had already failed for another reason does not hold the others up', async () => {
   const keys = await fleet('failed', 3);
-  const stuck = { spec: { progressDeadlineSeconds: 1, template: { spec: { initContainers: [{ name: 'a', image: BAD }] } } } };
+  const stuck = {
+    spec: { progressDeadlineSeconds: 1, template: { spec: { initContainers: [{ name: 'a', image: BAD }] } } },
+  };
   world.slowNamespaces.add('failed-0');
   await world.patch('Deployment', keys[0], stuck);
   await world.condition(keys[0], 'Stalled', 'RolloutFailed');
@@ -141,7 +150,8 @@ test('a deletion is released, and a routine pass is made, while other workloads 
   await world.delete('Service', keys[13]);
   const churn = new AbortController();
   const churning = keys.slice(0, 12).map(async (key) => {
-    for (let count = 0; !churn.signal.aborted; count++) await world.patch('Deployment', key, { metadata: { labels: { count: `${count}` } } });
+    for (let count = 0; !churn.signal.aborted; count++)
+      await world.patch('Deployment', key, { metadata: { labels: { count: `${count}` } } });
   });
   try {
     await world.start();
@@ -158,7 +168,11 @@ test('a refusal during a deletion is waited out', async () => {
   await world.install('brief', { 'brief-a/one': {} }, { serviceAccount: 'brief' });
   await world.delete('ClusterRoleBinding', 'brief');
   const headers = { 'impersonate-user': `system:serviceaccount:${SYSTEM}:brief` };
-  await eventually(async () => (await world.plane.request('GET', '/api/v1/namespaces/brief-a/services/one', undefined, { headers })).status === 403);
+  await eventually(
+    async () =>
+      (await world.plane.request('GET', '/api/v1/namespaces/brief-a/services/one', undefined, { headers })).status ===
+      403,
+  );
   await world.delete('Operand', 'brief-a/one');
   assert.match((await world.condition('brief-a/one', 'Reconciling', 'Deleting')).message, /forbidden/);
   await world.put(...account('brief', 'fitout-applier'));

@@ -4,13 +4,28 @@ import { test } from 'node:test';
 import { fitout } from '../hosts/hosts.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
-import { account, blueprint, configMap, object, operand, pathOf, REMOTE, STARTER, workload } from './harness/objects.js';
+import {
+  account,
+  blueprint,
+  configMap,
+  object,
+  operand,
+  pathOf,
+  REMOTE,
+  STARTER,
+  workload,
+} from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
 const setImage = (key, image, manager) =>
-  world.plane.call('PATCH', `${pathOf('Deployment', key)}?fieldManager=${manager}`, [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: image }], { headers: { 'content-type': 'application/json-patch+json' } });
+  world.plane.call(
+    'PATCH',
+    `${pathOf('Deployment', key)}?fieldManager=${manager}`,
+    [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: image }],
+    { headers: { 'content-type': 'application/json-patch+json' } },
+  );
 
 /** Has the Operand looked at again, as an edit that changes nothing does. */
 async function resync(key, replicas = 1) {
@@ -18,7 +33,11 @@ async function resync(key, replicas = 1) {
   await world.ready(key);
 }
 
-for (const [name, command] of Object.entries({ client: ['apply'], server: ['apply', '--server-side'], created: ['create', '--field-manager=old-operator'] })) {
+for (const [name, command] of Object.entries({
+  client: ['apply'],
+  server: ['apply', '--server-side'],
+  created: ['create', '--field-manager=old-operator'],
+})) {
   test(`an adopted Deployment loses what \`kubectl ${command.join(' ')}\` wrote, and keeps what others added`, async () => {
     const key = `${name}-a/one`;
     await world.namespace(`${name}-a`);
@@ -30,7 +49,12 @@ for (const [name, command] of Object.entries({ client: ['apply'], server: ['appl
     await world.install(name, { [key]: { parameters: { replicas: 2 } } });
     const { metadata, spec } = await world.get('Deployment', key);
     assert.deepEqual(
-      [spec.replicas, spec.template.spec.containers.map(({ image }) => image), Object.keys(spec.template.metadata.annotations), metadata.finalizers],
+      [
+        spec.replicas,
+        spec.template.spec.containers.map(({ image }) => image),
+        Object.keys(spec.template.metadata.annotations),
+        metadata.finalizers,
+      ],
       [2, [STARTER], ['kubectl.kubernetes.io/restartedAt'], ['example.com/keep']],
     );
   });
@@ -38,10 +62,16 @@ for (const [name, command] of Object.entries({ client: ['apply'], server: ['appl
 
 test('the help does not advise taking an object from Helm or Argo CD', async () => {
   await world.put(blueprint('tool'));
-  for (const [tool, mark] of [['Helm', 'meta.helm.sh/release-name'], ['Argo CD', 'argocd.argoproj.io/tracking-id']]) {
+  for (const [tool, mark] of [
+    ['Helm', 'meta.helm.sh/release-name'],
+    ['Argo CD', 'argocd.argoproj.io/tracking-id'],
+  ]) {
     const namespace = `tool-${tool.length}`;
     await world.namespace(namespace);
-    await world.put(object('Service', `${namespace}/one`, { spec: { ports: [{ port: 80 }] } }, { annotations: { [mark]: 'x' } }), operand(`${namespace}/one`, 'tool'));
+    await world.put(
+      object('Service', `${namespace}/one`, { spec: { ports: [{ port: 80 }] } }, { annotations: { [mark]: 'x' } }),
+      operand(`${namespace}/one`, 'tool'),
+    );
     const [{ message, help }] = (await world.condition(`${namespace}/one`, 'Stalled', 'ObjectForeign')).diagnostics;
     assert.ok(message.endsWith(`is managed by ${tool}`) && help.includes('PodPolicy') && !help.includes('owner'), help);
   }
@@ -49,15 +79,30 @@ test('the help does not advise taking an object from Helm or Argo CD', async () 
 
 test('what the platform fills in stays, through a resync and through a change', async () => {
   const manifests = (labels) => [
-    object('ClusterRole', 'filled', { rules: [], aggregationRule: { clusterRoleSelectors: [{ matchLabels: { fills: 'it' } }] } }, { labels }),
+    object(
+      'ClusterRole',
+      'filled',
+      { rules: [], aggregationRule: { clusterRoleSelectors: [{ matchLabels: { fills: 'it' } }] } },
+      { labels },
+    ),
     object('ServiceAccount', 'app', { imagePullSecrets: [{ name: labels.round }] }, { labels }),
-    object('ConfigMap', 'injected', { data: { 'ca-bundle.crt': '' } }, { labels: { ...labels, 'config.openshift.io/inject-trusted-cabundle': 'true' } }),
+    object(
+      'ConfigMap',
+      'injected',
+      { data: { 'ca-bundle.crt': '' } },
+      { labels: { ...labels, 'config.openshift.io/inject-trusted-cabundle': 'true' } },
+    ),
   ];
   const spec = (round) => ({ scope: 'Cluster', serviceAccount: 'root', extra: manifests({ round }) });
   const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
-  await world.put(...account('root', 'cluster-admin'), object('ClusterRole', 'part', { rules }, { labels: { fills: 'it' } }));
+  await world.put(
+    ...account('root', 'cluster-admin'),
+    object('ClusterRole', 'part', { rules }, { labels: { fills: 'it' } }),
+  );
   await world.install('fill', { 'fill-a/one': {} }, spec('first'));
-  await world.patch('ServiceAccount', 'fill-a/app', { imagePullSecrets: [{ name: 'first' }, { name: 'app-dockercfg-x7' }] });
+  await world.patch('ServiceAccount', 'fill-a/app', {
+    imagePullSecrets: [{ name: 'first' }, { name: 'app-dockercfg-x7' }],
+  });
   await world.patch('ConfigMap', 'fill-a/injected', { data: { 'ca-bundle.crt': 'roots' } });
   await eventually(async () => assert.deepEqual((await world.get('ClusterRole', 'filled')).rules, rules));
   // The aggregation would soon put wiped rules back, so every version is looked at.
@@ -102,7 +147,10 @@ test('it gives way to a controller that keeps rewriting the image, names it, and
   }
   await setImage(key, theirs, 'image-updater');
   const { message, images } = await world.condition(key, 'Stalled', 'FieldContested');
-  assert.match(message, /^`image-updater` keeps changing `spec.template.spec.containers\[name=app\].image` of Deployment/);
+  assert.match(
+    message,
+    /^`image-updater` keeps changing `spec.template.spec.containers\[name=app\].image` of Deployment/,
+  );
   assert.deepEqual([images[0].image, images[0].rule], [theirs, 'live']);
   await world.start();
   await world.controller.idle();
@@ -113,7 +161,12 @@ test('it gives way to a controller that keeps rewriting the image, names it, and
 });
 
 test('an image that a trigger sets is left to it', async () => {
-  const triggers = [{ from: { kind: 'ImageStreamTag', name: 'web:1' }, fieldPath: 'spec.template.spec.containers[?(@.name=="app")].image' }];
+  const triggers = [
+    {
+      from: { kind: 'ImageStreamTag', name: 'web:1' },
+      fieldPath: 'spec.template.spec.containers[?(@.name=="app")].image',
+    },
+  ];
   const web = workload('Deployment', 'web');
   web.metadata.annotations = { 'image.openshift.io/triggers': JSON.stringify(triggers) };
   await world.install('trigger', { 'trigger-a/one': {} }, { extra: [web] });
@@ -128,13 +181,18 @@ test('a pod that cannot pull is named, and without the right to list pods the co
   const key = 'why-a/one';
   await world.install('why', { [key]: {} });
   await world.configure('why', { 'image-overrides': 'starter: registry.example/broken:1' });
-  await eventually(() => world.failPods('why-a', { waiting: { reason: 'ErrImagePull', message: 'not found' } }, 'Pending'));
-  const says = (pattern) => eventually(async () => assert.match((await world.condition(key, 'Reconciling', 'RollingOut')).message, pattern));
+  await eventually(() =>
+    world.failPods('why-a', { waiting: { reason: 'ErrImagePull', message: 'not found' } }, 'Pending'),
+  );
+  const says = (pattern) =>
+    eventually(async () => assert.match((await world.condition(key, 'Reconciling', 'RollingOut')).message, pattern));
   await says(/pod one-\S+ cannot pull `registry.example\/broken:1` \(ErrImagePull: not found\)/);
 
   const { rules } = await world.get('ClusterRole', 'fitout-controller');
   t.after(() => world.patch('ClusterRole', 'fitout-controller', { rules }));
-  await world.patch('ClusterRole', 'fitout-controller', { rules: rules.filter(({ resources }) => !resources.includes('pods')) });
+  await world.patch('ClusterRole', 'fitout-controller', {
+    rules: rules.filter(({ resources }) => !resources.includes('pods')),
+  });
   await says(/old pods still run: 1/);
 });
 
@@ -174,9 +232,18 @@ test('the roles that `fitout rbac` prints are enough to install, change and dele
   await world.plane.apply(stdout);
   await world.install('least', { 'least-a/one': {} }, spec);
   await resync('least-a/one', 2);
-  const may = (...question) => world.plane.kubectl(['auth', 'can-i', `--as=system:serviceaccount:${SYSTEM}:least`, ...question]).then(() => true, () => false);
+  const may = (...question) =>
+    world.plane.kubectl(['auth', 'can-i', `--as=system:serviceaccount:${SYSTEM}:least`, ...question]).then(
+      () => true,
+      () => false,
+    );
   assert.deepEqual(
-    [await may('bind', 'clusterroles/view'), await may('bind', 'clusterroles/cluster-admin'), await may('patch', 'clusterroles/admin'), await may('get', 'secrets')],
+    [
+      await may('bind', 'clusterroles/view'),
+      await may('bind', 'clusterroles/cluster-admin'),
+      await may('patch', 'clusterroles/admin'),
+      await may('get', 'secrets'),
+    ],
     [true, false, false, false],
   );
   await world.delete('Operand', 'least-a/one');
@@ -188,7 +255,12 @@ test('an exec credential plugin is told what to print', async () => {
   const token = await world.plane.tokenFor(SYSTEM, 'fitout-controller');
   const script = `const { apiVersion, kind, spec } = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
     if (spec.cluster.server && !spec.interactive) console.log(JSON.stringify({ apiVersion, kind, status: { token: '${token}' } }))`;
-  const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args: ['--eval', script], provideClusterInfo: true };
+  const exec = {
+    apiVersion: 'client.authentication.k8s.io/v1',
+    command: process.execPath,
+    args: ['--eval', script],
+    provideClusterInfo: true,
+  };
   await world.start({ kubeconfig: world.plane.writeKubeconfig('plugin', { exec }) });
   await world.install('plugin', { 'plugin-a/one': {} });
 });

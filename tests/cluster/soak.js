@@ -51,9 +51,14 @@ const QUIET = {
   async scale(key) {
     if (await exists(key)) await world.patch('Operand', key, { spec: { parameters: { replicas: pick([1, 2, 3]) } } });
   },
-  flag: () => world.configure('soak', Object.assign(config, { featureFlags: `enableNetworkPolicy: {enabled: ${pick([true, false])}}` })),
+  flag: () =>
+    world.configure(
+      'soak',
+      Object.assign(config, { featureFlags: `enableNetworkPolicy: {enabled: ${pick([true, false])}}` }),
+    ),
   async 'delete or create'(key) {
-    if (await world.get('Operand', key)) await world.plane.request('DELETE', `/apis/fitout.dev/v1alpha1/namespaces/${key.replace('/', '/operands/')}`);
+    if (await world.get('Operand', key))
+      await world.plane.request('DELETE', `/apis/fitout.dev/v1alpha1/namespaces/${key.replace('/', '/operands/')}`);
     else await world.put(operand(key, 'soak'));
   },
   'delete a Service': (key) => world.plane.request('DELETE', `/api/v1/namespaces/${key.replace('/', '/services/')}`),
@@ -77,7 +82,8 @@ const ALL = {
   'rotate one': (key) => rotate([key.split('/')[0]]),
 };
 
-const list = async (...args) => JSON.parse(await world.plane.kubectl(['get', '--all-namespaces', '-o', 'json', ...args])).items;
+const list = async (...args) =>
+  JSON.parse(await world.plane.kubectl(['get', '--all-namespaces', '-o', 'json', ...args])).items;
 const idOf = ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`;
 
 /** The live object also has what the server filled in. */
@@ -90,15 +96,26 @@ function assertHolds(live, wanted, path) {
 async function verify() {
   const operands = await list('operands');
   for (const { metadata, status } of operands) {
-    assert.equal(status?.conditions?.[0].reason, 'RolledOut', `${metadata.namespace}/${metadata.name}: ${JSON.stringify(status)}`);
+    assert.equal(
+      status?.conditions?.[0].reason,
+      'RolledOut',
+      `${metadata.namespace}/${metadata.name}: ${JSON.stringify(status)}`,
+    );
   }
-  const sources = (await list('configmaps')).filter(({ metadata }) => ['platform-ca', 'soak-config'].includes(metadata.name));
+  const sources = (await list('configmaps')).filter(({ metadata }) =>
+    ['platform-ca', 'soak-config'].includes(metadata.name),
+  );
   const file = (name, items) => world.plane.file(name, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   const inputs = [file('app.json', [blueprint('soak'), ...operands]), '--with', file('sources.json', sources)];
   const wanted = operands.length > 0 ? JSON.parse(fitout(['render', ...inputs, '-o', 'json']).stdout).items : [];
   const live = await list(OWNED, '--selector=fitout.dev/managed');
   assert.deepEqual(live.map(idOf).sort(), wanted.map(idOf).sort());
-  for (const object of wanted) assertHolds(live.find((one) => idOf(one) === idOf(object)), object, idOf(object));
+  for (const object of wanted)
+    assertHolds(
+      live.find((one) => idOf(one) === idOf(object)),
+      object,
+      idOf(object),
+    );
   return live.filter(({ kind }) => kind === 'Deployment');
 }
 

@@ -27,7 +27,9 @@ function pullSecret(namespace) {
 /** With no kube-proxy, the controller reaches the API server on the node's own loopback. */
 function overlay() {
   const env = Object.entries({ HOST: '127.0.0.1', PORT: new URL(world.plane.url).port });
-  const containers = [{ name: 'controller', env: env.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value })) }];
+  const containers = [
+    { name: 'controller', env: env.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value })) },
+  ];
   const spec = { hostNetwork: true, imagePullSecrets: [{ name: 'pull' }], containers };
   const patches = [
     object('Deployment', `${SYSTEM}/fitout-controller`, { spec: { template: { spec } } }),
@@ -59,7 +61,11 @@ after(async () => {
 });
 
 const configure = (name, data) =>
-  world.configure(name, { 'image-mirrors': `registry.example: ${registry.host}/mirror`, 'image-pull-secrets': '[pull]', ...data });
+  world.configure(name, {
+    'image-mirrors': `registry.example: ${registry.host}/mirror`,
+    'image-pull-secrets': '[pull]',
+    ...data,
+  });
 const mirrored = (tag) => `${registry.host}/mirror/starter:${tag}`;
 const pods = async (namespace) => (await world.plane.get(`/api/v1/namespaces/${namespace}/pods`)).items;
 
@@ -115,7 +121,13 @@ test('an image is pulled through a mirror, and a TLS call works across a rotatio
     volumeMounts: [{ name: 'certs', mountPath: '/etc/ssl/certs', readOnly: true }],
   };
   const source = ({ ca }) => configMap('tls-a/platform-ca', { 'ca-bundle.crt': ca });
-  await install('tls', ['tls-a'], 'Deployment', { containers: [container], volumes: [{ name: 'certs', emptyDir: {} }] }, [source(first)]);
+  await install(
+    'tls',
+    ['tls-a'],
+    'Deployment',
+    { containers: [container], volumes: [{ name: 'certs', emptyDir: {} }] },
+    [source(first)],
+  );
   await isCalled();
   assert.equal((await pods('tls-a'))[0].status.containerStatuses[0].image, `${registry.host}/mirror/node:22`);
 
@@ -129,14 +141,23 @@ test('an image is pulled through a mirror, and a TLS call works across a rotatio
 test('an image that exits after five seconds stops at the first Operand, and its fix reaches all', async () => {
   const keys = ['exit-a/one', 'exit-b/one', 'exit-c/one'];
   await install('exit', ['exit-a', 'exit-b', 'exit-c'], 'Deployment');
-  await configure('exit', { policy: 'rollout: {maxConcurrent: 1}', 'image-overrides': 'starter: registry.example/starter:exits' });
+  await configure('exit', {
+    policy: 'rollout: {maxConcurrent: 1}',
+    'image-overrides': 'starter: registry.example/starter:exits',
+  });
   // Well past the default soak, and through several restarts.
   await sleep(75_000);
   const images = await Promise.all(keys.map((key) => world.image(key)));
   assert.deepEqual(images.toSorted(), ['2.25.3', '2.25.3', 'exits'].map(mirrored));
-  await says(keys[images.indexOf(mirrored('exits'))], /pod one-\S+ keeps crashing with `\S+starter:exits` \(CrashLoopBackOff.*exit code 1/);
+  await says(
+    keys[images.indexOf(mirrored('exits'))],
+    /pod one-\S+ keeps crashing with `\S+starter:exits` \(CrashLoopBackOff.*exit code 1/,
+  );
 
-  await configure('exit', { policy: 'rollout: {maxConcurrent: 1, soak: 5s}', 'image-overrides': 'starter: registry.example/starter:fixed' });
+  await configure('exit', {
+    policy: 'rollout: {maxConcurrent: 1, soak: 5s}',
+    'image-overrides': 'starter: registry.example/starter:fixed',
+  });
   for (const key of keys) await world.runs(key, mirrored('fixed'));
 });
 
@@ -146,7 +167,10 @@ for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet']) {
     const key = `${name}-a/one`;
     await install(name, [`${name}-a`], kind);
     await configure(name, { 'image-overrides': 'starter: registry.example/starter:missing' });
-    const seconds = await says(key, /pod one-\S+ cannot pull `\S+starter:missing` \((ErrImagePull|ImagePullBackOff): .*not found/);
+    const seconds = await says(
+      key,
+      /pod one-\S+ cannot pull `\S+starter:missing` \((ErrImagePull|ImagePullBackOff): .*not found/,
+    );
     t.diagnostic(`said after ${seconds} s`);
 
     await configure(name, { 'image-overrides': 'starter: registry.example/starter:fixed' });

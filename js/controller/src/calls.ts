@@ -28,7 +28,8 @@ const refusal = (status: number, message: string): ApiAnswer => ({
 export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): Promise<ApiAnswer> {
   const { namespace, name } = call.target;
   // Such a name would address some other path. No object can have it.
-  if ((call.verb !== 'list' && !isSegment(name)) || (namespace !== '' && !isSegment(namespace))) return refusal(404, 'its name is not valid');
+  if ((call.verb !== 'list' && !isSegment(name)) || (namespace !== '' && !isSegment(namespace)))
+    return refusal(404, 'its name is not valid');
   let resource: Resource | undefined;
   try {
     resource = await cluster.discovery.find(call.target);

@@ -51,7 +51,8 @@ export class ControlPlane {
       await plane.startApiServer();
       await prepare?.(plane);
       if (controllerManager) plane.startControllerManager(hasNode);
-      if (hasNode) plane.#launch('kube-scheduler', { kubeconfig: plane.kubeconfig, 'leader-elect': false, 'secure-port': 0 });
+      if (hasNode)
+        plane.#launch('kube-scheduler', { kubeconfig: plane.kubeconfig, 'leader-elect': false, 'secure-port': 0 });
     } catch (error) {
       await plane.stop();
       throw error;

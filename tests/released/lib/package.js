@@ -6,6 +6,9 @@ import ts from 'typescript';
 
 /** Spells types out field by field, so that the name of one that is not exported is free to change. */
 class Shapes {
+  /** The types that are being spelt out. One may hold itself. */
+  #open = new Set();
+
   constructor(entry) {
     this.program = ts.createProgram([entry], {
       strict: true,
@@ -47,7 +50,12 @@ class Shapes {
 
   #refer(path, type) {
     const exported = this.exports.find((one) => one.type === type);
-    return exported ? [`${path}: ${exported.name}`] : this.lines(path, type);
+    if (exported) return [`${path}: ${exported.name}`];
+    if (this.#open.has(type)) return [`${path}: recursive`];
+    this.#open.add(type);
+    const lines = this.lines(path, type);
+    this.#open.delete(type);
+    return lines;
   }
 
   #isOurs(type) {
