@@ -8,7 +8,7 @@ type Bindings = typeof bindings;
 /** The exports that take a request's bytes. */
 type Operation = Exclude<
   { [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => unknown ? Name : never }[keyof Bindings],
-  'default' | 'initSync' | 'discardInstance'
+  'default' | 'initSync' | 'discardInstance' | 'renewInstance'
 >;
 
 let loading: Promise<unknown> | undefined;
@@ -38,6 +38,7 @@ export async function call<Name extends Operation>(name: Name, request: unknown)
   } catch (cause) {
     // A trap unwinds nothing, so what this instance would answer afterwards cannot be trusted.
     bindings.discardInstance();
+    bindings.renewInstance();
     throw new Error("Fitout's WebAssembly module stopped during this call, as when out of memory", { cause });
   }
 }

@@ -47,6 +47,10 @@ pub fn discard_instance() {
     wasm_bindgen::handler::schedule_reinit();
 }
 
+/// The call that gets the new instance. One with an argument would have copied that into the old one's memory.
+#[wasm_bindgen(js_name = renewInstance)]
+pub fn renew_instance() {}
+
 fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
     // The position is in JSON that the caller never saw, and a quoted value may be a file's content.
     let text = error.to_string();

@@ -198,7 +198,7 @@ test('a pod that cannot pull is named, and without the right to list pods the co
 
 test('a lapsed override is reported only where its image runs', async () => {
   await world.configure('lapse', { 'image-overrides': `remote-2.24: ${REMOTE}-fix` });
-  await world.install('lapse', { 'lapse-a/one': {}, 'lapse-b/one': { images: { app: { name: 'remote' } } } });
+  await world.install('lapse', { 'lapse-a/one': {}, 'lapse-b/one': { containers: { app: { name: 'remote' } } } });
   const codes = async (key) => ((await world.ready(key)).diagnostics ?? []).map(({ code }) => code);
   assert.deepEqual([await codes('lapse-a/one'), await codes('lapse-b/one')], [[], ['image-override-lapsed']]);
 });
@@ -208,7 +208,7 @@ test('a missing source is looked for again, with help that names no flag', async
   await world.put(blueprint('late'), operand('late-a/one', 'late', { trust: { sources: [{ configMap: 'later' }] } }));
   const { diagnostics } = await world.condition('late-a/one', 'Stalled', 'CaSourceMissing');
   assert.equal(diagnostics[0].help, 'create it, or mark it `optional: true`');
-  await world.put(configMap('late-a/later', { ca: makeAuthority('Late').certificate }));
+  await world.put(configMap('late-a/later', { 'ca-bundle.crt': makeAuthority('Late').certificate }));
   await world.ready('late-a/one');
 });
 

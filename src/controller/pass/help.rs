@@ -30,6 +30,7 @@ pub(super) fn help_in_cluster(diagnostic: &Diagnostic) -> Option<&str> {
         Code::NamespaceAmbiguous | Code::NamespaceKept | Code::NamespaceMention | Code::NamespaceSubjectAssumed => {
             "list the namespaces that move in the Blueprint's `homeNamespaces`, or write `${fitout.namespace}` in the manifest"
         }
+        Code::NamespaceNotAllowed => "use a namespace that the Blueprint's `allowedNamespaces` matches",
         Code::OperandConflict => "put `${fitout.name}` in its name",
         Code::CaSourceMissing => "create it, or mark it `optional: true`",
         Code::CaExpired | Code::CaExpiring => {
