@@ -20,6 +20,7 @@ mod config;
 mod controller;
 mod diagnostic;
 mod diff;
+mod expression;
 mod image;
 mod input;
 mod model;
@@ -41,9 +42,10 @@ pub use diff::{
     OverrideChange, OverrideTurn, PendingWorkload, Restart, diff,
 };
 pub use model::{
-    BundleSummary, Capabilities, CapabilityState, CertificateReport, Distrust, Excluded, File, ImageDecision,
-    ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, NamespaceMove, Options, Outcome,
-    PodDecision, ProxySummary, Request, Server, SettingDecision, Suspect, Verdict, Verification,
+    BundleSummary, Capabilities, CapabilityState, CertificateReport, ComponentDecision, Distrust, Excluded, File,
+    ImageDecision, ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, NamespaceMove, Options,
+    Outcome, PodDecision, ProxySummary, Request, Server, SettingDecision, Suspect, ValueDecision, Verdict,
+    Verification,
 };
 pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 

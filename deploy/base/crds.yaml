@@ -54,6 +54,17 @@ spec:
                       type: string
                     kind:
                       type: string
+                    namespace:
+                      description: For a cluster-scoped kind, the namespace that it installs into.
+                      type: string
+                    reconcile:
+                      description: The controller keeps an Operand for each resource of this kind.
+                      type: boolean
+                    status:
+                      additionalProperties:
+                        type: string
+                      description: Paths in the resource's status, each with the CEL expression that gives its value.
+                      type: object
                   required:
                   - kind
                   type: object
@@ -126,6 +137,9 @@ spec:
                       type: array
                     name:
                       type: string
+                    oneOf:
+                      description: Exactly one of the components that name this group must be selected.
+                      type: string
                     unless:
                       description: It is left out when all of this holds.
                       properties:
@@ -134,6 +148,9 @@ spec:
                           items:
                             type: string
                           type: array
+                        expression:
+                          description: This CEL expression is true.
+                          type: string
                         featureFlags:
                           description: All of these are on.
                           items:
@@ -159,6 +176,9 @@ spec:
                           items:
                             type: string
                           type: array
+                        expression:
+                          description: This CEL expression is true.
+                          type: string
                         featureFlags:
                           description: All of these are on.
                           items:
@@ -269,16 +289,15 @@ spec:
                       items:
                         type: string
                       type: array
+                    supplies:
+                      description: 'The guarded fields that it may supply: serviceAccountName, serviceAccount, rules, roleRef or subjects.'
+                      items:
+                        type: string
+                      type: array
                     type:
-                      description: 'Default: the type that `default` or the limits imply.'
-                      enum:
-                      - string
-                      - integer
-                      - number
-                      - boolean
-                      - array
-                      - object
-                      type: string
+                      description: 'A type, or a list of them. Default: the type that `default` or the limits imply.'
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
                 description: The values that an Operand may set.
                 type: object
@@ -307,6 +326,11 @@ spec:
                   dropExpired:
                     description: Leave expired certificates out of the bundle.
                     type: boolean
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the bundle's ConfigMap. A value may hold ${fitout.name}.
+                    type: object
                   privateOnly:
                     description: The bundle is meant to hold no public root.
                     type: boolean
@@ -336,7 +360,27 @@ spec:
                           type: boolean
                       type: object
                     type: array
+                  volume:
+                    description: |-
+                      The name of the bundle's volume. Default: fitout-ca-bundle. A manifest may then hold the volume, its mounts and
+                      its variables itself, and loses them where there is no bundle.
+                    type: string
                 type: object
+              values:
+                description: Values that are worked out in CEL, in order.
+                items:
+                  properties:
+                    expression:
+                      description: CEL.
+                      type: string
+                    name:
+                      description: Manifests use it as ${fitout.values.NAME}, and later expressions as values.NAME.
+                      type: string
+                  required:
+                  - name
+                  - expression
+                  type: object
+                type: array
               version:
                 description: The version of the software, which scoped overrides are compared with.
                 type: string
@@ -349,6 +393,9 @@ spec:
                 required:
                 - clusterServiceVersion
                 type: object
+              watchLabel:
+                description: A ConfigMap that has this label, with the value "true", is watched as one with fitout.dev/watch is.
+                type: string
             required:
             - components
             - allowedNamespaces

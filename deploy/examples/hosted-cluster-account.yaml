@@ -46,3 +46,18 @@ kind: ClusterRoleBinding
 metadata: {name: hosted-cluster-applier}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hosted-cluster-applier}
 subjects: [{kind: ServiceAccount, name: hosted-cluster-applier, namespace: fitout-system}]
+---
+# The controller keeps an Operand for each HostedCluster, and reports in its status.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: hosted-cluster-controller}
+rules:
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [get, list, watch]}
+  - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters/status], verbs: [patch]}
+  - {apiGroups: [fitout.dev], resources: [operands], verbs: [create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: hosted-cluster-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hosted-cluster-controller}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]

@@ -16,29 +16,29 @@ spec:
       type: string
       default: 00000000-0000-4000-8000-000000000000
       pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+  values:
+    - name: registryHost
+      expression: "'ImageRegistry' in capabilities ? 'image-registry.openshift-image-registry.svc:5000' : ''"
   components:
     - name: control-plane
-      manifests: [manifests/cluster-version.yaml, manifests/api-server.yaml]
+      manifests: [manifests/cluster-version.yaml, manifests/api-server.yaml, manifests/api-server-config.yaml]
       containers:
         kube-apiserver: {name: hyperkube}
-    # These two hold variants of one ConfigMap, and exactly one of them is selected.
     - name: image-registry
-      manifests: [manifests/registry-operator.yaml, manifests/api-server-config.yaml]
+      manifests: [manifests/registry-operator.yaml]
       when: {capabilities: [ImageRegistry]}
       containers:
         cluster-image-registry-operator: {name: registry-operator}
-    - name: no-image-registry
-      manifests: [manifests/api-server-config-no-registry.yaml]
-      unless: {capabilities: [ImageRegistry]}
   # The ClusterVersion is cluster-scoped, so only one Operand can have it.
   scope: Cluster
   allowedNamespaces: [clusters, "clusters-*"]
   accepts:
     - group: hypershift.openshift.io
       kind: HostedCluster
+      reconcile: true
       fields:
         capabilities.disabled: [spec.capabilities.disabled, spec.capabilities.disabledCapabilities]
         capabilities.enabled: [spec.capabilities.enabled]
         parameters.clusterID: [spec.clusterID]
-  # In a cluster, the default account may write neither its Secret nor its ClusterVersion. See deploy/examples.
+  # In a cluster, the default account may write neither its Secret nor its ClusterVersion. See `fitout rbac`.
   serviceAccount: hosted-cluster-applier

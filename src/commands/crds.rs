@@ -126,7 +126,7 @@ fn structural(schema: &Value) -> Value {
             ("properties", Value::Object(fields)) => {
                 fields.iter().map(|(name, field)| (name.clone(), structural(field))).collect()
             }
-            ("additionalProperties", Value::Bool(false)) | ("$schema" | "title" | "default", _) => continue,
+            ("additionalProperties", Value::Bool(false)) | ("$schema" | "title" | "default" | "anyOf", _) => continue,
             ("items" | "additionalProperties", inner) => structural(inner),
             _ => value.clone(),
         };

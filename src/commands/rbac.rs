@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
-use crate::model::{BlueprintScope, DEFAULT_ACCOUNT, Request};
+use crate::model::{BlueprintScope, DEFAULT_ACCOUNT, GROUP, Request};
 use crate::object::{Object, Resources, Scope, Scopes};
 use crate::plan::{Rendered, apply_strictness};
 use crate::yaml::{Node, Stream};
@@ -63,6 +63,8 @@ impl Rules {
 struct Needs {
     namespaced: Rules,
     cluster_wide: Rules,
+    /// The controller's own, for the kinds that it reconciles.
+    controller: Rules,
 }
 
 impl Needs {
@@ -102,6 +104,12 @@ impl Needs {
                 ("route.openshift.io", "Route") => rules.add(group, "routes/custom-host", &["create", "update"], None),
                 _ => {}
             }
+        }
+        for accepted in loaded.blueprint.spec.accepts.iter().filter(|accepted| accepted.reconcile) {
+            let resource = resources.of(&accepted.group, &accepted.kind);
+            needs.controller.add(&accepted.group, &resource, &["get", "list", "watch"], None);
+            needs.controller.add(&accepted.group, &format!("{resource}/status"), &["patch"], None);
+            needs.controller.add(GROUP, "operands", &["create", "delete"], None);
         }
         needs
     }
@@ -151,6 +159,11 @@ fn manifests(loaded: &LoadedBlueprint, needs: Needs, system: &str) -> Vec<Value>
         let name = format!("{name}:cluster");
         all.push(object("ClusterRole", &name, None, json!({"rules": needs.cluster_wide.to_json()})));
         all.push(binding("ClusterRole", &name, None, account));
+    }
+    if !needs.controller.0.is_empty() {
+        let name = format!("{name}:controller");
+        all.push(object("ClusterRole", &name, None, json!({"rules": needs.controller.to_json()})));
+        all.push(binding("ClusterRole", &name, None, CONTROLLER_ACCOUNT));
     }
     all
 }

@@ -1,5 +1,6 @@
 //! `fitout.dev/data-from`: a workload's settings, key by key from its namespace, the system namespace or its manifest.
 
+use super::restart_on::RESTART_ON;
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
 use crate::model::{SettingDecision, check_envelope};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, check_name, needs};
@@ -117,8 +118,8 @@ fn source_name(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<String> 
         .into_iter()
         .flat_map(|field| object.root.entries_at(&["metadata", field]).iter().map(move |entry| (field, entry)));
     for (field, entry) in markers.filter(|(_, entry)| entry.key.starts_with("fitout")) {
-        if let Some(meant) =
-            nearest(&entry.key, [DATA_FROM, RESTART]).filter(|meant| *meant != entry.key || field == "labels")
+        if let Some(meant) = nearest(&entry.key, [DATA_FROM, RESTART, RESTART_ON])
+            .filter(|meant| *meant != entry.key || field == "labels")
         {
             let fault = invalid(
                 format!("`{}` in `{field}` has no effect", entry.key),

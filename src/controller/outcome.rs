@@ -91,3 +91,27 @@ pub(super) fn shorten(message: &str) -> String {
     }
     short
 }
+
+/// What the scheduler learns from the pass of a resource of a reconciled kind.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ResourceOutcome {
+    /// The resource, if it exists.
+    pub target: Option<EventTarget>,
+    pub events: Vec<OperandEvent>,
+    pub retry: bool,
+    pub failure: Option<String>,
+}
+
+/// An event's `involvedObject`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct EventTarget {
+    pub api_version: String,
+    pub kind: String,
+    /// Empty for a cluster-scoped object.
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+}

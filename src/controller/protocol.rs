@@ -4,8 +4,8 @@
 
 use super::api::{ApiAnswer, ApiCall, ObjectRef};
 use super::inputs::LoadMethod;
-use super::outcome::{OperandEvent, OperandMetrics, OperandState, PassOutcome};
-use super::watch::WatchList;
+use super::outcome::{EventTarget, OperandEvent, OperandMetrics, OperandState, PassOutcome, ResourceOutcome};
+use super::watch::{ReconciledKind, WatchList};
 use crate::rollout::{RolloutDemand, RolloutTurn};
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,10 @@ protocol_types! { (Debug, Deserialize)
         WatchStateChanged { kind: String, selector: Option<String> },
         /// The `clusterScoped` of the latest watch list.
         ClusterScoped(Vec<String>),
+        /// The `reconciled` of the latest watch list.
+        Reconciled(Vec<ReconciledKind>),
+        /// A resource of a reconciled kind. `version` changes with its UID and generation, and a deletion has none.
+        ResourceChanged { id: String, version: Option<String> },
         TimerFired { operand: String },
         /// A worker has taken the Operand from the queue. Exactly one `done` follows, now or later.
         Dequeued { operand: String },
@@ -107,7 +111,7 @@ protocol_types! { (Debug, Deserialize)
 protocol_types! { (Debug, Serialize)
     #[serde(tag = "do")]
     pub enum Action {
-        /// Keep exactly these watches open, and report `clusterScoped` to the scheduler.
+        /// Keep exactly these watches open, and report `clusterScoped` and `reconciled` to the scheduler.
         Watch { list: WatchList },
         /// Read every Blueprint, and answer with `blueprints`.
         LoadBlueprints,
@@ -129,6 +133,7 @@ protocol_types! { (Debug, Serialize)
         EndPass { pass: PassId },
         /// The worker that took the Operand is free. There is no report if the Operand needed no pass.
         Done { operand: String, report: Option<PassReport> },
+        RecordEvents { target: EventTarget, events: Vec<OperandEvent> },
         Warn { operand: String, message: String, error: Option<String> },
         Metrics { operands: Vec<OperandSample> },
         /// Drop every cached input but these. The name `*` stands for a whole kind.
@@ -191,6 +196,8 @@ protocol_types! { (Clone, Debug, Serialize, Deserialize)
         ListClaims,
         /// Planning has just trapped. Report that in status, or delete the Operand, without planning.
         ReportTrap,
+        /// Keep an Operand for a resource. `operand` is the resource's id, and `expected` has its Blueprint's name.
+        Accept,
     }
 
     pub enum PassMessage {
@@ -209,6 +216,7 @@ protocol_types! { (Clone, Debug, Serialize, Deserialize)
         Finished(Box<PassOutcome>),
         /// The ids of the planned objects, which is all that `listClaims` is for.
         Claims(Vec<String>),
+        Accepted(Box<ResourceOutcome>),
         OperandGone,
         Failed(String),
     }

@@ -1,11 +1,11 @@
 //! What a controller watches. ConfigMaps are always selected on the server, by name or by label.
 
-use super::api::ObjectRef;
+use super::api::{ObjectRef, digest};
 use super::inputs::{INPUT_KINDS, Watching};
 use super::owner::MANAGED_LABEL;
-use crate::config::DATA_FROM;
+use crate::config::{DATA_FROM, RESTART_ON};
 use crate::model::{Blueprint, BlueprintScope};
-use crate::object::{Object, Strictness, check_name, objects_of};
+use crate::object::{Object, Strictness, check_name, is_label_key, objects_of};
 use crate::yaml::{Keys, Node, Source, read_documents};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -43,6 +43,20 @@ pub struct WatchList {
     pub watches: Vec<WatchSpec>,
     /// The Blueprints whose Operands may plan objects outside their own namespace.
     pub cluster_scoped: Vec<String>,
+    pub reconciled: Vec<ReconciledKind>,
+}
+
+/// A kind that a Blueprint accepts with `reconcile`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ReconciledKind {
+    pub group: String,
+    pub kind: String,
+    pub blueprint: String,
+    /// Where a cluster-scoped resource installs.
+    pub namespace: Option<String>,
+    /// Changes with the Blueprint.
+    pub revision: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,6 +69,8 @@ pub enum WatchRole {
     Inputs,
     /// Objects that were applied.
     Owned,
+    /// Resources of a reconciled kind.
+    Resources,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,19 +120,25 @@ pub(super) struct Declared {
     pub shared: BTreeSet<String>,
     /// In each Operand's namespace.
     pub local: BTreeSet<String>,
+    /// The keys of the labels that have a ConfigMap watched, beside [`WATCH_LABEL`].
+    pub labels: BTreeSet<String>,
 }
 
 impl Declared {
     pub fn add(&mut self, blueprint: &Blueprint) {
         self.shared.insert(blueprint.config_map());
+        self.labels.extend(blueprint.spec.watch_label.clone().filter(|key| is_label_key(key)));
         for source in &blueprint.spec.trust.sources {
             if source.system { &mut self.shared } else { &mut self.local }.extend(source.config_map.clone());
         }
-        for (path, text) in blueprint.spec.files.iter().filter(|(_, text)| text.contains(DATA_FROM)) {
+        for (path, text) in
+            blueprint.spec.files.iter().filter(|(_, text)| text.contains(DATA_FROM) || text.contains(RESTART_ON))
+        {
             let (mut objects, mut faults) = (Vec::new(), Vec::new());
             for document in read_documents(&Source::new(path, text), Keys::AsKubectl, &mut faults) {
                 objects_of(document, Strictness::Manifest, &mut objects, &mut faults);
             }
+            self.local.extend(objects.iter().filter_map(|object| object.annotation(RESTART_ON)).map(str::to_owned));
             for name in objects.iter().filter_map(|object| object.annotation(DATA_FROM)) {
                 self.shared.insert(name.to_owned());
                 self.local.insert(name.to_owned());
@@ -136,9 +158,19 @@ pub(super) fn read_blueprint(json: &str) -> Option<Blueprint> {
 
 /// Each of `blueprints` is JSON.
 pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
-    use WatchRole::{Blueprints, Inputs, Operands, Owned};
+    use WatchRole::{Blueprints, Inputs, Operands, Owned, Resources};
     let (mut declared, mut cluster_scoped, mut has_version_from) = (Declared::default(), Vec::new(), false);
-    for blueprint in blueprints.iter().filter_map(|json| read_blueprint(json)) {
+    let mut reconciled = Vec::new();
+    for (blueprint, json) in blueprints.iter().filter_map(|json| Some((read_blueprint(json)?, json))) {
+        reconciled.extend(blueprint.spec.accepts.iter().filter(|accepted| accepted.reconcile).map(|accepted| {
+            ReconciledKind {
+                group: accepted.group.clone(),
+                kind: accepted.kind.clone(),
+                blueprint: blueprint.name.clone(),
+                namespace: accepted.namespace.clone(),
+                revision: digest(json),
+            }
+        }));
         declared.add(&blueprint);
         has_version_from |= blueprint.spec.version_from.is_some();
         if blueprint.spec.scope == BlueprintScope::Cluster {
@@ -165,7 +197,9 @@ pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
             }
             Watching::ByNameOrLabel => {
                 for namespace in both {
-                    add(Inputs, namespace, Selector::Label(format!("{WATCH_LABEL}=true")));
+                    for key in declared.labels.iter().map(String::as_str).chain([WATCH_LABEL]) {
+                        add(Inputs, namespace, Selector::Label(format!("{key}=true")));
+                    }
                 }
                 shared().for_each(|name| add(Inputs, system, Selector::Name(name.clone())));
                 declared.local.iter().for_each(|name| add(Inputs, tenants, Selector::Name(name.clone())));
@@ -174,7 +208,16 @@ pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
         }
     }
     watches.extend(OWNED.map(|kind| watch(Owned, kind, tenants, Selector::Label(format!("{MANAGED_LABEL}=true")))));
-    WatchList { watches: watches.into_iter().collect(), cluster_scoped }
+    // Of two Blueprints that ask for one kind, the first by name has it.
+    reconciled.sort_by(|a, b| (&a.group, &a.kind, &a.blueprint).cmp(&(&b.group, &b.kind, &b.blueprint)));
+    reconciled.dedup_by(|later, first| (&later.group, &later.kind) == (&first.group, &first.kind));
+    reconciled.retain(|it| tenants.is_none() || it.namespace.is_none() || it.namespace.as_deref() == tenants);
+    watches.extend(reconciled.iter().map(|it| {
+        let spec =
+            watch(Resources, (&it.group, "", &it.kind), tenants.filter(|_| it.namespace.is_none()), Selector::All);
+        WatchSpec { name: format!("{} of {}", spec.name, it.group), ..spec }
+    }));
+    WatchList { watches: watches.into_iter().collect(), cluster_scoped, reconciled }
 }
 
 /// Whether a watch reports changes to this owned object.

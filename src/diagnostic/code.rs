@@ -88,6 +88,18 @@ codes! {
     PlaceholderNotText = "placeholder-not-text",
     /// A parameter would supply a kind, an image, an account, a role, a subject or a marker.
     PlaceholderForbidden = "placeholder-forbidden",
+    /// A placeholder that stands as an item of a list gives a list, which would be nested in it.
+    PlaceholderNestsList = "placeholder-nests-list",
+    /// An expression is not CEL, or has a name that is not known.
+    ExpressionInvalid = "expression-invalid",
+    /// An expression cannot be worked out for one Operand.
+    ExpressionFailed = "expression-failed",
+    /// None of a `oneOf` group's components is selected, or more than one is.
+    ComponentNotOne = "component-not-one",
+    /// Several components hold variants of one object, and none of them is selected.
+    VariantUnselected = "variant-unselected",
+    /// The ConfigMap that `fitout.dev/restart-on` names does not exist.
+    RestartSourceMissing = "restart-source-missing",
     /// Components depend on the platform, and it is not known or not one of theirs.
     PlatformUnknown = "platform-unknown",
     /// The version is needed and cannot be determined.

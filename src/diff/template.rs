@@ -97,7 +97,9 @@ impl Difference<'_> {
     /// The cause, when the path tells it.
     fn known_cause(&self) -> Option<Cause> {
         Some(match self.path.as_slice() {
-            ["metadata", "annotations", crate::config::SETTINGS_HASH] => Cause::Settings,
+            ["metadata", "annotations", crate::config::SETTINGS_HASH | crate::config::RESTART_ON_HASH] => {
+                Cause::Settings
+            }
             path if is_bundle_part(path, self.nodes.into_iter().flatten()) => Cause::CaBundle,
             ["spec", _, _, "env", name, ..] if PROXY_VARIABLES.contains(name) => Cause::Proxy,
             ["spec", "imagePullSecrets", ..] => Cause::PullSecrets,

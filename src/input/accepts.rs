@@ -9,7 +9,7 @@ use crate::yaml::{Located, Node, Step, deserialize};
 const LARGEST_INDEX: usize = 99;
 
 /// Operand fields, each with the paths that it is read from.
-pub(super) struct Mapping(Vec<(FieldPath, Vec<FieldPath>)>);
+pub(crate) struct Mapping(Vec<(FieldPath, Vec<FieldPath>)>);
 
 /// The keys and positions of a path that has nothing else.
 fn exact_steps(path: &FieldPath) -> Option<Vec<Step<'_>>> {
@@ -38,6 +38,14 @@ fn is_operand_field(path: &[Step<'_>]) -> bool {
             | [Key("trust"), Key("sources"), Index(_)]
             | [Key("trust"), Key("sources"), Index(_), Key("configMap" | "keys" | "inline" | "optional" | "namespace")]
     )
+}
+
+pub(crate) fn missing_namespace(kind: &str) -> Diagnostic {
+    Diagnostic::error(
+        Code::FieldMissing,
+        format!("{kind} is cluster-scoped, and the Blueprint does not say where it installs"),
+    )
+    .help("give its entry in `accepts` a `namespace`")
 }
 
 impl Mapping {

@@ -1,10 +1,10 @@
 //! Which Operands to plan.
 
-use super::accepts::Mapping;
+use super::accepts::{Mapping, missing_namespace};
 use super::files::LoadedBlueprint;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, GROUP, Operand, Options};
-use crate::object::{Context, DEFAULT_NAMESPACE, Id, Lookup, check_name, check_namespace};
+use crate::object::{Context, DEFAULT_NAMESPACE, Id, Lookup, Object, Scope, Scopes, check_name, check_namespace};
 
 /// The Operands in the context, by namespace and name. With none, each Blueprint gets one made of the flags.
 pub(super) fn find_operands(
@@ -35,8 +35,25 @@ pub(super) fn find_operands(
         for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
             // A fault in a mapping is the Blueprint's own, and blocks only its Operands.
             let mapping = Mapping::read(accepted, &blueprint.located.key("accepts").index(index), diagnostics);
-            let objects = context.of_kind(&accepted.group, &accepted.kind);
-            found.extend(objects.map(|(id, object)| (id, mapping.operand(object, &id.namespace, &blueprint.name))));
+            for (id, object) in context.of_kind(&accepted.group, &accepted.kind) {
+                let given = accepted.namespace.as_deref().filter(|_| object.namespace().is_empty());
+                let mut operand = mapping.operand(object, given.unwrap_or(&id.namespace), &blueprint.name);
+                let has_no_home = given.is_none() && object.namespace().is_empty() && options.namespace.is_none();
+                if has_no_home
+                    && (accepted.reconcile || !blueprint.allows(&id.namespace))
+                    && is_cluster_scoped(object, context)
+                {
+                    operand
+                        .diagnostics
+                        .push(missing_namespace(&accepted.kind).at(&blueprint.located.key("accepts").index(index)));
+                    operand.namespace = blueprint.spec.allowed_namespaces.first().map(|it| it.replace(['*', '?'], "x"));
+                }
+                // A cluster dump also holds the Operand that the controller keeps for the resource.
+                if let Some(position) = found.iter().position(|(other, _)| is_kept_for(other, &operand, context)) {
+                    operand.installed = found.swap_remove(position).1.installed;
+                }
+                found.push((id, operand));
+            }
         }
     }
     found.sort_by_key(|(id, _)| (&id.namespace, &id.name));
@@ -53,6 +70,20 @@ pub(super) fn find_operands(
         with_flags(operand, options)
     });
     checked.collect()
+}
+
+fn is_cluster_scoped(object: &Object, context: &Context) -> bool {
+    let mut scopes = Scopes::default();
+    scopes.learn(context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd));
+    scopes.of(object) == Scope::Cluster
+}
+
+fn is_kept_for(id: &Id, resource: &Operand, context: &Context) -> bool {
+    let is_namesake =
+        id.name == resource.name && id.group == GROUP && resource.namespace.as_deref() == Some(&id.namespace);
+    let Some(Lookup::Found(operand)) = is_namesake.then(|| context.get(id)) else { return false };
+    let kind = resource.accepted_kind.as_ref().map(|(_, kind)| kind.as_str());
+    operand.root.items_at(&["metadata", "ownerReferences"]).iter().any(|owner| owner.str_at(&["kind"]) == kind)
 }
 
 /// `wanted` is `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`, where the kind may be followed by its group.

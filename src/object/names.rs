@@ -24,3 +24,10 @@ pub(crate) fn check_name(name: &str) -> Option<Diagnostic> {
             .help("use up to 253 lowercase letters, digits, and inner dashes or dots")
     })
 }
+
+pub(crate) fn is_label_key(key: &str) -> bool {
+    let (prefix, name) = key.split_once('/').unwrap_or(("a", key));
+    let is_word = name.len() <= 63 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    let is_closed = [name.chars().next(), name.chars().last()].iter().all(|end| end.is_some_and(char::is_alphanumeric));
+    check_name(prefix).is_none() && is_word && is_closed
+}

@@ -2,8 +2,9 @@
 
 use super::select::{SelectedObject, Selection};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::model::{Blueprint, Operand};
 use crate::object::{Id, needs};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// `before` and `after` are the items' ids on either side of the namespace move.
 pub(super) fn check_ids(
@@ -73,5 +74,44 @@ pub(super) fn check_needs(items: &[SelectedObject], after: &[Id], faults: &mut V
                 );
             }
         }
+    }
+}
+
+/// An object whose variants are each left out for another reason has probably fallen through a gap in the conditions.
+pub(super) fn check_variants(
+    blueprint: &Blueprint,
+    operand: &Operand,
+    items: &[SelectedObject],
+    after: &[Id],
+    faults: &mut Vec<Diagnostic>,
+) {
+    let mut variants: BTreeMap<&Id, Vec<&SelectedObject>> = BTreeMap::new();
+    for (item, id) in items.iter().zip(after).filter(|_| !blueprint.is_implicit) {
+        variants.entry(id).or_default().push(item);
+    }
+    for (id, variants) in variants {
+        let component = |item: &SelectedObject| blueprint.spec.components.get(item.component);
+        // A group has a check of its own, and so has a platform that no component serves.
+        let is_covered = |item: &&SelectedObject| {
+            item.obstacle.as_ref().is_none_or(|obstacle| obstacle.starts_with("needs the platform"))
+                || component(item).is_some_and(|it| it.one_of.is_some())
+        };
+        let obstacles: BTreeSet<&str> = variants.iter().filter_map(|item| item.obstacle.as_deref()).collect();
+        let Some(first) = variants.first().filter(|_| obstacles.len() > 1 && !variants.iter().any(is_covered)) else {
+            continue;
+        };
+        let would_stop =
+            first.object.pod_template_keys().is_some() && operand.installed.objects.contains(&id.to_string());
+        let reasons =
+            variants.iter().filter_map(|item| Some(format!("`{}` {}", component(item)?.name, item.obstacle.as_ref()?)));
+        let message = format!("no variant of {} is selected: {}", id.label(), reasons.collect::<Vec<_>>().join("; "));
+        let fault = Diagnostic::new(
+            if would_stop { Severity::Error } else { Severity::Warning },
+            Code::VariantUnselected,
+            message,
+        );
+        let help =
+            "give the components one `oneOf` group; if having none is meant, add a component with no manifests to it";
+        faults.push(fault.help(help).at(&first.object.located().keys(&["metadata", "name"])));
     }
 }

@@ -1,20 +1,21 @@
 //! The steps for one Operand: select, namespace, images, data, pull secrets, proxy, trust.
 
-use super::checks::check_needs;
+use super::checks::{check_needs, check_variants};
+use super::container_names::{restore_names, use_bound_names};
 use super::indirect_workloads::find_indirect_workloads;
 use super::platform::find_platform;
 use super::prepare::PreparedBlueprint;
 use super::select::{SelectedObject, Selection, Selector, list_dependents};
 use super::{OperandPlan, PlannedObject};
 use crate::capability::is_create_only;
-use crate::config::DataSources;
+use crate::config::{DataSources, add_restart_hashes};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::ComponentObject;
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
 use crate::object::{Id, Object, Reference};
 use crate::proxy::set_proxy;
-use crate::trust::{Timestamp, TrustInputs};
+use crate::trust::{Timestamp, TrustInputs, drop_unused_bundle};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
@@ -68,13 +69,15 @@ impl PreparedBlueprint<'_> {
         plan.platform = find_platform(self.blueprint, operand, &self.inputs.context, faults);
 
         let mut enabled = self.capabilities.choose(operand, self.options, &self.configuration.feature_flags, faults);
-        let mut items = Selector::new(self, operand, plan.platform.as_deref(), faults).select(&mut enabled, faults);
+        let mut items = Selector::new(self, operand, plan.platform.clone(), faults).select(&mut enabled, plan, faults);
         plan.capabilities = enabled.report();
 
         let ids = self.move_home(&mut items, operand, plan, faults);
         check_needs(&items, &ids, faults);
+        check_variants(self.blueprint, operand, &items, &ids, faults);
         list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
 
+        let aliases = use_bound_names(self.loaded, &mut items);
         let members = items.iter_mut().map(|item| ComponentObject {
             is_kept: item.is_kept(),
             component: item.component,
@@ -82,6 +85,7 @@ impl PreparedBlueprint<'_> {
         });
         let resolution = self.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
+        restore_names(aliases, &mut items, &mut plan.images);
 
         let (mut objects, deletions) = split_by_selection(items, ids, &mut plan.excluded);
         let sources = DataSources {
@@ -90,6 +94,7 @@ impl PreparedBlueprint<'_> {
             system_namespace: &self.inputs.system_namespace,
         };
         plan.settings = sources.apply(&mut objects, faults);
+        add_restart_hashes(&mut objects, sources.context, sources.namespace, faults);
 
         let recheck_at = self.add_to_pods(&mut objects, operand, plan, faults);
 
@@ -127,6 +132,7 @@ impl PreparedBlueprint<'_> {
             now: *now,
         };
         let trust = self.trust_cache.borrow_mut().mount(&inputs, objects, faults);
+        drop_unused_bundle(self.blueprint, objects);
         (plan.certificates, plan.bundle, plan.trust) = (trust.certificates, trust.bundle, trust.workloads);
         trust.recheck_at
     }

@@ -1,6 +1,8 @@
 //! The pipeline: from a request to fitted manifests, and the reasons for them.
 
 mod checks;
+mod components;
+mod container_names;
 mod fit;
 mod guard;
 mod indirect_workloads;
@@ -12,6 +14,7 @@ mod pull_secrets;
 mod result;
 mod run;
 mod select;
+mod values;
 
 pub(crate) use fit::FittedOperand;
 pub use result::*;

@@ -1,36 +1,17 @@
 //! `${fitout.*}` in a Blueprint's manifests. They are filled inside parsed scalars, once, so text never becomes structure.
 
 use super::guard;
-use crate::diagnostic::{Code, Diagnostic};
+use super::values::Values;
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::image::FieldFinder;
 use crate::object::{Object, check_namespace};
 use crate::yaml::{Entry, Node};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 const OPEN: &str = "${fitout.";
-const PARAMETERS: &str = "parameters.";
+const SPLICE: &str = "...";
 
-/// By what follows `fitout.`, such as `name` or `parameters.replicas`.
-pub(super) struct Values(BTreeMap<String, Node>);
-
-impl Values {
-    pub fn new<'a>(
-        name: &str,
-        namespace: &str,
-        version: Option<&str>,
-        capabilities: impl Iterator<Item = &'a str>,
-        parameters: &BTreeMap<&str, Node>,
-    ) -> Self {
-        let own = [
-            ("name", Node::string(name)),
-            ("namespace", Node::string(namespace)),
-            ("version", version.map(Node::string).unwrap_or_default()),
-            ("capabilities", Node::list(capabilities.map(Node::string))),
-        ];
-        let parameters = parameters.iter().map(|(name, value)| ([PARAMETERS, name].concat(), value.clone()));
-        Self(own.into_iter().map(|(key, value)| (key.into(), value)).chain(parameters).collect())
-    }
-
+impl Values<'_> {
     pub fn fill(&self, object: &Object, finder: &FieldFinder, faults: &mut Vec<Diagnostic>) -> Object {
         let known_faults = faults.len();
         let (root, parameters_used) = self.fill_tree(object, finder, true, faults);
@@ -57,32 +38,43 @@ impl Values {
         faults: &mut Vec<Diagnostic>,
     ) -> (Option<Node>, usize) {
         let mut filler =
-            Filler { values: self, object, finder, fills_parameters, keys: Vec::new(), parameters_used: 0, faults };
-        (filler.node(&object.root), filler.parameters_used)
+            Filler { values: self, object, finder, fills_parameters, keys: Vec::new(), supplied: Vec::new(), faults };
+        (filler.node(&object.root), filler.supplied.len())
     }
 }
 
 fn forbidden(what: &str) -> Diagnostic {
-    Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}"))
-        .help("write it in the manifest; an Operand chooses images through `containers`")
+    Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}")).help(match what {
+        "a service account" | "a role" | "a subject" => {
+            "write it in the manifest, or name the field in the parameter's `supplies`"
+        }
+        _ => "write it in the manifest; an Operand chooses images through `containers`",
+    })
+}
+
+/// The name in a scalar that is one placeholder and nothing else. In quotes it gives text, unless it is a splice.
+fn whole_placeholder(node: &Node) -> Option<&str> {
+    let name = node.as_str()?.strip_prefix(OPEN)?.strip_suffix('}').filter(|name| !name.contains('}'))?;
+    (node.is_unquoted() || name.ends_with(SPLICE)).then_some(name)
 }
 
 struct Filler<'a> {
-    values: &'a Values,
+    values: &'a Values<'a>,
     object: &'a Object,
     finder: &'a FieldFinder,
     /// When false, each parameter is replaced by a word that cannot be part of an image.
     fills_parameters: bool,
     /// The keys that lead to the current node.
     keys: Vec<String>,
-    parameters_used: usize,
+    /// For each use of a parameter so far, the guarded fields that it may supply.
+    supplied: Vec<&'a BTreeSet<String>>,
     faults: &'a mut Vec<Diagnostic>,
 }
 
 /// Each method gives `None` for a node that stays as it is.
 impl Filler<'_> {
     fn node(&mut self, node: &Node) -> Option<Node> {
-        let used = self.parameters_used;
+        let used = self.supplied.len();
         let mut filled = match node.as_str() {
             Some(text) => self.scalar(node, text)?,
             None if node.is_map() => self.mapping(node)?,
@@ -91,26 +83,64 @@ impl Filler<'_> {
         filled.span = node.span;
         // Whether a variable holds an image depends on its name, so the whole entry is checked.
         let needs_check = node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
-        if self.parameters_used > used && needs_check {
-            self.refuse_if_guarded(&filled, node);
+        if self.supplied.len() > used && needs_check {
+            self.refuse_if_guarded(&filled, node, used);
         }
         Some(filled)
     }
 
-    fn refuse_if_guarded(&mut self, supplied: &Node, at: &Node) {
-        if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder) {
+    fn refuse_if_guarded(&mut self, supplied: &Node, at: &Node, since: usize) {
+        let allowed = self.supplied.iter().skip(since).map(|it| (*it).clone()).reduce(|all, own| &all & &own);
+        if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder, &allowed.unwrap_or_default()) {
             self.faults.push(forbidden(what).at(&self.object.locate(at)));
         }
     }
 
     fn list(&mut self, list: &Node) -> Option<Node> {
         let filled: Vec<Option<Node>> = list.items().iter().map(|item| self.node(item)).collect();
-        filled.iter().any(Option::is_some).then(|| {
-            Node::list(filled.into_iter().zip(list.items()).filter_map(|(new, old)| match new {
-                Some(new) => (!new.is_null()).then_some(new),
-                None => Some(old.clone()),
-            }))
-        })
+        filled.iter().find(|item| item.is_some())?;
+        let mut items = Vec::with_capacity(filled.len());
+        for (new, old) in filled.into_iter().zip(list.items()) {
+            let Some(new) = new else {
+                items.push(old.clone());
+                continue;
+            };
+            match whole_placeholder(old) {
+                _ if new.is_null() => {}
+                Some(name) if name.ends_with(SPLICE) && new.is_list() => {
+                    items.extend(new.items().iter().filter(|item| !item.is_null()).cloned());
+                }
+                Some(name) if name.ends_with(SPLICE) => {
+                    self.invalid(
+                        format!("`{OPEN}{name}}}` gives {}, and only a list can be spliced", new.describe()),
+                        "remove the `...`",
+                        old,
+                    );
+                }
+                Some(name) if new.is_list() => {
+                    self.report_nesting(name, old);
+                    items.push(new);
+                }
+                _ => items.push(new),
+            }
+        }
+        Some(Node::list(items))
+    }
+
+    /// No built-in kind has a list of lists.
+    fn report_nesting(&mut self, name: &str, at: &Node) {
+        let is_custom = self.object.group().contains('.') && !self.object.group().ends_with(".k8s.io");
+        let severity = if is_custom { Severity::Warning } else { Severity::Error };
+        let fault = Diagnostic::new(
+            severity,
+            Code::PlaceholderNestsList,
+            format!("`{OPEN}{name}}}` gives a list, which becomes one item of this list"),
+        );
+        self.faults.push(
+            fault
+                .help(format!("to put its items in the list, write `{OPEN}{name}{SPLICE}}}`"))
+                .at(&self.object.locate(at)),
+        );
     }
 
     fn mapping(&mut self, mapping: &Node) -> Option<Node> {
@@ -133,13 +163,16 @@ impl Filler<'_> {
     }
 
     fn entry(&mut self, entry: &Entry) -> Option<Entry> {
-        let used = self.parameters_used;
+        let used = self.supplied.len();
         let key = self.text(&entry.key, &entry.value);
-        let is_key_supplied = self.parameters_used > used;
+        let is_key_supplied = self.supplied.len() > used;
         self.keys.push(key.clone().unwrap_or_else(|| entry.key.to_string()));
+        if let Some(name) = whole_placeholder(&entry.value).filter(|name| name.ends_with(SPLICE)) {
+            self.invalid(format!("`{OPEN}{name}}}` is not an item of a list"), "remove the `...`", &entry.value);
+        }
         let value = self.node(&entry.value);
         if is_key_supplied {
-            self.refuse_if_guarded(value.as_ref().unwrap_or(&entry.value), &entry.value);
+            self.refuse_if_guarded(value.as_ref().unwrap_or(&entry.value), &entry.value, used);
         }
         self.keys.pop();
         (key.is_some() || value.is_some()).then(|| Entry {
@@ -150,9 +183,8 @@ impl Filler<'_> {
     }
 
     fn scalar(&mut self, node: &Node, text: &str) -> Option<Node> {
-        let whole = text.strip_prefix(OPEN).and_then(|rest| rest.strip_suffix('}')).filter(|name| !name.contains('}'));
-        match whole.filter(|_| node.is_unquoted()) {
-            Some(name) => self.value(name, node).inspect(|value| self.check_type(value, node)),
+        match whole_placeholder(node) {
+            Some(name) => self.value(name.trim_end_matches(SPLICE), node).inspect(|value| self.check_type(value, node)),
             None => self.text(text, node).map(Node::string),
         }
     }
@@ -198,9 +230,10 @@ impl Filler<'_> {
     }
 
     fn value(&mut self, name: &str, at: &Node) -> Option<Node> {
-        self.parameters_used += usize::from(name.starts_with(PARAMETERS));
-        match self.values.0.get(name) {
-            Some(value) if name == "version" && value.is_null() => {
+        let found = self.values.by_name.get(name);
+        self.supplied.extend(found.and_then(|value| value.supplies.as_ref()));
+        match found {
+            Some(value) if name == "version" && value.node.is_null() => {
                 let fault = Diagnostic::error(
                     Code::VersionUnknown,
                     "`${fitout.version}` is used, and the version is not known",
@@ -209,13 +242,14 @@ impl Filler<'_> {
                     fault.help("give it with `--release`, or as the Blueprint's `version`").at(&self.object.locate(at)),
                 );
             }
-            Some(_) if name.starts_with(PARAMETERS) && !self.fills_parameters => return Some(Node::string("$X")),
-            Some(value) => return Some(value.clone()),
+            Some(value) if value.supplies.is_some() && !self.fills_parameters => return Some(Node::string("$X")),
+            Some(value) => return Some(value.node.clone()),
             None => {
                 let fault =
                     Diagnostic::error(Code::PlaceholderInvalid, format!("there is no placeholder `{OPEN}{name}}}`"));
-                self.faults
-                    .push(fault.suggest(name, self.values.0.keys().map(String::as_str)).at(&self.object.locate(at)));
+                self.faults.push(
+                    fault.suggest(name, self.values.by_name.keys().map(String::as_str)).at(&self.object.locate(at)),
+                );
             }
         }
         None

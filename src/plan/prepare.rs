@@ -60,8 +60,9 @@ impl<'a> PreparedBlueprint<'a> {
         let documents = loaded.components.iter().flatten().filter_map(|object| object.document.as_ref());
         faults.extend(documents.flat_map(|document| document.quirks.iter().cloned()));
         let mut secrets = loaded.components.iter().flatten().filter(|object| object.is("", "Secret"));
-        let fills_secrets =
-            !blueprint.is_implicit && secrets.any(|secret| secret.text().contains("${fitout.parameters."));
+        let fills_secrets = !blueprint.is_implicit
+            && secrets
+                .any(|secret| ["${fitout.parameters.", "${fitout.values."].iter().any(|it| secret.text().contains(it)));
         let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
         // Listing images must not need OpenShift's Proxy object.
         let is_install = blueprint.purpose == Purpose::Install;

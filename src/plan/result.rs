@@ -2,8 +2,8 @@
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
-    BundleSummary, Capabilities, CertificateReport, Excluded, ImageDecision, NamespaceMove, PodDecision, ProxySummary,
-    SettingDecision, Suspect,
+    BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision, NamespaceMove,
+    PodDecision, ProxySummary, SettingDecision, Suspect, ValueDecision,
 };
 use serde::Serialize;
 
@@ -56,6 +56,11 @@ pub struct OperandPlan {
     /// Objects that the manifests ask to have removed.
     pub deletions: Vec<PlannedObject>,
     pub excluded: Vec<Excluded>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<ValueDecision>,
+    /// The components that have a condition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub components: Vec<ComponentDecision>,
     pub images: Vec<ImageDecision>,
     pub suspects: Vec<Suspect>,
     pub capabilities: Capabilities,

@@ -1,10 +1,12 @@
 //! Which objects an Operand gets, and why it does not get the others.
 
-use super::placeholders::Values;
+use super::OperandPlan;
+use super::components::{self, ComponentChoice};
 use super::prepare::PreparedBlueprint;
+use super::values::{Facts, Values};
 use crate::capability::{EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, Capabilities, Component, Condition, Operand, check_given};
+use crate::model::{Blueprint, Capabilities, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
 use std::collections::{BTreeMap, HashSet};
@@ -19,6 +21,8 @@ pub(super) struct SelectedObject {
     pub object: Object,
     pub component: usize,
     pub selection: Selection,
+    /// What keeps its component out, unless that is a capability.
+    pub obstacle: Option<String>,
 }
 
 impl SelectedObject {
@@ -34,7 +38,7 @@ impl SelectedObject {
 pub(super) struct Selector<'a> {
     prepared: &'a PreparedBlueprint<'a>,
     operand: &'a Operand,
-    platform: Option<&'a str>,
+    platform: Option<String>,
     parameters: BTreeMap<&'a str, Node>,
 }
 
@@ -42,7 +46,7 @@ impl<'a> Selector<'a> {
     pub fn new(
         prepared: &'a PreparedBlueprint<'a>,
         operand: &'a Operand,
-        platform: Option<&'a str>,
+        platform: Option<String>,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let (declared, given) = (&prepared.blueprint.spec.parameters, &operand.spec.parameters);
@@ -58,10 +62,15 @@ impl<'a> Selector<'a> {
 
     /// Every object of the Blueprint, with its placeholders filled and its selection. A capability that an installed
     /// object now needs is added to `enabled`, which may change what else is selected.
-    pub fn select(&self, enabled: &mut EnabledCapabilities<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
+    pub fn select(
+        &self,
+        enabled: &mut EnabledCapabilities<'_>,
+        plan: &mut OperandPlan,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<SelectedObject> {
         loop {
             let mut found = Vec::new();
-            let items = self.select_all(enabled, &mut found);
+            let items = self.select_all(enabled, plan, &mut found);
             if !self.keep_installed(&items, enabled, faults) {
                 faults.extend(found);
                 return items;
@@ -69,15 +78,34 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn select_all(&self, enabled: &EnabledCapabilities<'_>, faults: &mut Vec<Diagnostic>) -> Vec<SelectedObject> {
+    fn select_all(
+        &self,
+        enabled: &EnabledCapabilities<'_>,
+        plan: &mut OperandPlan,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Vec<SelectedObject> {
         let PreparedBlueprint { blueprint, loaded, version, images, .. } = self.prepared;
-        let namespace = self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
-        let values = Values::new(&self.operand.name, namespace, version.as_deref(), enabled.names(), &self.parameters);
+        let facts = Facts {
+            name: &self.operand.name,
+            namespace: self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+            version: version.as_deref(),
+            platform: self.platform.as_deref(),
+            capabilities: enabled.names().collect(),
+            feature_flags: &self.prepared.configuration.feature_flags,
+            parameters: &self.parameters,
+            are_parameters_secret: self.prepared.fills_secrets,
+        };
+        let mut values = Values::new(blueprint, &facts, faults);
+        let choices = components::choose(blueprint, &facts, &mut values, faults);
+        plan.values = std::mem::take(&mut values.decisions);
+        plan.components = choices.iter().filter_map(|choice| choice.decision.clone()).collect();
         let payload = PayloadRules { enabled, is_plain: blueprint.is_implicit };
         faults.extend(payload.check_profile(loaded.components.iter().flatten()));
         let mut items = Vec::new();
         for (index, (component, objects)) in blueprint.spec.components.iter().zip(&loaded.components).enumerate() {
-            let unselected = self.component_exclusion(component, enabled);
+            let obstacle = choices.get(index).and_then(|ComponentChoice { obstacle, .. }| obstacle.clone());
+            let unselected = obstacle.as_ref().map(|obstacle| format!("the component `{}` {obstacle}", component.name));
+            let obstacle = obstacle.filter(|_| !values.is_incomplete);
             for object in objects {
                 let mut unfilled = Vec::new();
                 let object = match images.finder(index) {
@@ -91,57 +119,17 @@ impl<'a> Selector<'a> {
                         payload.exclusion_unless_enabled(component.when.capabilities.iter().map(String::as_str))
                     });
                 // A parameter may lack a value while the component that uses it is left out.
-                if exclusion.is_none() {
+                if exclusion.is_none() && !values.is_incomplete {
                     faults.extend(unfilled);
                 }
                 let selection = exclusion.map_or_else(
                     || if is_deletion(&object, faults) { Selection::Deleted } else { Selection::Kept },
                     Selection::Excluded,
                 );
-                items.push(SelectedObject { object, component: index, selection });
+                items.push(SelectedObject { object, component: index, selection, obstacle: obstacle.clone() });
             }
         }
         items
-    }
-
-    /// Why a component is left out, for anything but a capability that it needs.
-    fn component_exclusion(&self, component: &Component, enabled: &EnabledCapabilities<'_>) -> Option<String> {
-        let unmet = self
-            .clauses(&component.when)
-            .into_iter()
-            .find(|(holds, _)| !holds)
-            .map(|(_, clause)| format!("needs {clause}"));
-        let capabilities = component
-            .unless
-            .capabilities
-            .iter()
-            .map(|name| (enabled.contains(name), format!("the capability `{name}`")));
-        let (holds, clauses): (Vec<bool>, Vec<String>) =
-            self.clauses(&component.unless).into_iter().chain(capabilities).unzip();
-        let is_ruled_out = !holds.is_empty() && holds.iter().all(|holds| *holds);
-        let reason = unmet.or_else(|| is_ruled_out.then(|| format!("is left out with {}", clauses.join(" and "))))?;
-        Some(format!("the component `{}` {reason}", component.name))
-    }
-
-    /// Whether each part of a condition holds, and how to say it.
-    fn clauses(&self, condition: &Condition) -> Vec<(bool, String)> {
-        let platforms = &condition.platforms;
-        let platform = (!platforms.is_empty()).then(|| {
-            (
-                platforms.iter().any(|name| Some(name.as_str()) == self.platform),
-                format!("the platform {}", platforms.join(" or ")),
-            )
-        });
-        let flags = condition.feature_flags.iter().map(|name| {
-            (self.prepared.configuration.feature_flags.contains(name), format!("the feature flag `{name}`"))
-        });
-        let parameters = condition.parameters.iter().map(|(name, wanted)| {
-            (
-                self.parameters.get(name.as_str()) == Some(&Node::from(wanted)),
-                format!("the parameter `{name}` set to {wanted}"),
-            )
-        });
-        platform.into_iter().chain(flags).chain(parameters).collect()
     }
 
     /// When an installed object comes to need a capability, that capability is enabled, so the object is not pruned.

@@ -5,7 +5,7 @@ use serde_json::json;
 
 #[test]
 fn every_example_renders_with_no_warning() {
-    for name in ["air-gap", "autoscaler", "cloud-controller", "hosted-cluster", "llama-stack"] {
+    for name in ["air-gap", "autoscaler", "cloud-controller", "hosted-cluster", "llama-stack", "llama-stack-operator"] {
         assert_eq!(example(name).warnings(), NONE, "{name}");
     }
 }

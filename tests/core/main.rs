@@ -9,6 +9,7 @@ mod configuration;
 mod corpus;
 mod diff;
 mod examples;
+mod expressions;
 mod forecasts;
 mod gitops;
 mod image_lists;

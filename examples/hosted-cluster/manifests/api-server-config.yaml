@@ -7,4 +7,4 @@ data:
     apiVersion: kubecontrolplane.config.openshift.io/v1
     kind: KubeAPIServerConfig
     imagePolicyConfig:
-      internalRegistryHostname: image-registry.openshift-image-registry.svc:5000
+      internalRegistryHostname: "${fitout.values.registryHost}"

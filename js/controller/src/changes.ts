@@ -11,6 +11,9 @@ export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject
   if (role === 'operands') {
     return object ? operandChanged(object) : { operandDeleted: { operand: id.split('/').slice(2).join('/') } };
   }
+  if (role === 'resources') {
+    return { resourceChanged: { id, version: object ? `${object.metadata.uid} ${object.metadata.generation ?? 0}` : null } };
+  }
   const version = object?.metadata.resourceVersion ?? '';
   if (role !== 'owned') return { inputChanged: { id, version } };
   return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] ?? null } };

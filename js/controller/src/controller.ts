@@ -106,6 +106,7 @@ export class Controller {
     switch (action.do) {
       case 'watch':
         this.#step({ clusterScoped: action.list.clusterScoped });
+        this.#step({ reconciled: action.list.reconciled });
         this.watches.set(action.list.watches);
         break;
       case 'loadBlueprints':
@@ -123,6 +124,9 @@ export class Controller {
         break;
       case 'done':
         this.#workers.get(action.operand)?.(action.report ?? undefined);
+        break;
+      case 'recordEvents':
+        for (const event of action.events) void recordEvent(this.api, this.around.log, action.target, event);
         break;
       case 'warn':
         this.around.log.warn(action.message, { operand: action.operand, error: action.error ?? undefined });
@@ -159,7 +163,7 @@ export class Controller {
   }
 
   #stateChanged({ name, role, kind, fieldSelector }: WatchSpec, state: WatchState): void {
-    const expected = state === 'live' || (state === 'unserved' && role === 'inputs');
+    const expected = state === 'live' || (state === 'unserved' && ['inputs', 'resources'].includes(role));
     this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: name });
     if (role === 'blueprints' && state === 'live') this.#blueprintLoads.open();
     this.#step({ watchStateChanged: { kind, selector: fieldSelector ?? null } });
@@ -173,7 +177,12 @@ export class Controller {
     });
     this.#workers.delete(operand);
     if (!report) return;
-    for (const event of report.events) await recordEvent(this.api, this.around.log, report.operand, event);
+    const { namespace, name, uid } = report.operand;
+    const target = { apiVersion: 'fitout.dev/v1alpha1', kind: 'Operand', namespace, name, uid };
+    for (const event of report.events) {
+      this.around.log[event.warning ? 'warn' : 'info'](event.message, { operand, reason: event.reason });
+      await recordEvent(this.api, this.around.log, target, event);
+    }
     if (this.signal.aborted) return;
     const error = report.failure ?? undefined;
     const result = error === undefined ? report.state : 'error';

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { OperandEvent, OperandId } from '../../../pkg/wasm/fitout.js';
+import type { EventTarget, OperandEvent } from '../../../pkg/wasm/fitout.js';
 import type { Api } from './kube/api.ts';
 import { describe, type Log } from './log.ts';
 
-/** Logs an event and records it on the Operand. One that cannot be recorded, as in a closing namespace, is only logged. */
-export async function recordEvent(api: Api, log: Log, operand: OperandId, event: OperandEvent): Promise<void> {
-  const { namespace, name, uid } = operand;
-  const key = `${namespace}/${name}`;
-  log[event.warning ? 'warn' : 'info'](event.message, { operand: key, reason: event.reason });
+/** An event that cannot be recorded, as in a closing namespace, is dropped with a warning. */
+export async function recordEvent(api: Api, log: Log, target: EventTarget, event: OperandEvent): Promise<void> {
+  const key = `${target.namespace}/${target.name}`;
+  // The API server keeps the events of cluster-scoped objects there.
+  const namespace = target.namespace || 'default';
   const now = new Date().toISOString();
   const body = JSON.stringify({
     metadata: { name: `fitout.${randomUUID()}` },
-    involvedObject: { apiVersion: 'fitout.dev/v1alpha1', kind: 'Operand', namespace, name, uid },
+    involvedObject: target,
     type: event.warning ? 'Warning' : 'Normal',
     reason: event.reason,
     message: event.message,

@@ -105,9 +105,24 @@ impl Readiness {
             .iter()
             .filter(|new| new.severity == "warning" && !before.diagnostics.contains(new))
             .map(|warning| OperandEvent::new(true, &pascal_case(&warning.code), &warning.message))
-            .chain(notable.then(|| OperandEvent::new(blocked, &self.reason, &self.message)))
+            .chain(notable.then(|| {
+                let help = after
+                    .diagnostics
+                    .iter()
+                    .find(|it| blocked && it.severity == "error")
+                    .and_then(|it| it.help.as_deref());
+                OperandEvent::new(blocked, &self.reason, &with_help(&self.message, help))
+            }))
             .collect()
     }
+}
+
+pub(super) fn with_help(message: &str, help: Option<&str>) -> String {
+    help.map_or_else(|| message.to_owned(), |help| format!("{message} (help: {help})"))
+}
+
+pub(super) fn fault_event(fault: &Diagnostic) -> OperandEvent {
+    OperandEvent::new(true, &pascal_case(fault.code.as_str()), &with_help(&fault.message, help_in_cluster(fault)))
 }
 
 pub(super) fn summarise(diagnostics: &[Diagnostic]) -> Vec<StatusDiagnostic> {

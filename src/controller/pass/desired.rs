@@ -1,5 +1,6 @@
 //! The desired state: an Operand's loaded inputs, run through the pipeline.
 
+use super::accepted::controlling_resource;
 use super::account::Account;
 use super::loaded::{LoadedInputs, Obstacle};
 use super::managed::{ManagedObject, Owner};
@@ -53,11 +54,16 @@ impl Desired {
             deletions: Vec::new(),
             diagnostics: Vec::new(),
             needs: vec![Input::blueprint(&operand.blueprint)],
-            owner: Owner { key: operand.key(), namespace: operand.target.namespace.clone(), cluster_scope: false },
+            owner: Owner {
+                key: operand.key(),
+                namespace: operand.target.namespace.clone(),
+                cluster_scope: false,
+                resource_uid: None,
+            },
             account: Account::new(&setup.system_namespace, DEFAULT_ACCOUNT),
             policy: Policy { max_concurrent: 0, paused: true, soak: 0 },
             change: String::new(),
-            rollout: RolloutStatus { generation: operand.generation, ..RolloutStatus::default() },
+            rollout: RolloutStatus { generation: operand.edition, ..RolloutStatus::default() },
             summary: OperandStatus::default(),
             recheck_at: None,
             retry: false,
@@ -79,6 +85,9 @@ impl Desired {
                 let mut request = loaded.request(&target, &operand.target, json);
                 request.options.system_namespace = Some(setup.system_namespace.clone());
                 request.now = Some(now.to_owned());
+                desired.owner.resource_uid =
+                    controlling_resource(&operand.owner_references, &operand.target.name, &blueprint)
+                        .map(str::to_owned);
                 desired.plan(setup, &operand.target, &blueprint, &request, loaded);
             }
             None if loaded.is_forbidden(&target.id) => {

@@ -14,6 +14,7 @@
 //! - At most one pass writes for an Operand at a time. The work queue and the Lease see to that.
 //! - The host answers every request once, or sends `Failed`.
 
+mod accepted;
 mod account;
 mod conditions;
 mod deletion;
@@ -34,8 +35,9 @@ mod stall;
 mod summary;
 
 use super::api::{ApiAnswer, Reply};
-use super::protocol::{Action, PassEnding, PassEvent, PassId, PassMessage, PassStart, SchedulerDecision};
+use super::protocol::{Action, PassEnding, PassEvent, PassId, PassMessage, PassPurpose, PassStart, SchedulerDecision};
 use super::watch::Setup;
+use accepted::Acceptance;
 use deletion::Deletion;
 use install::Install;
 use loading::{Loading, Progress, Task};
@@ -49,6 +51,8 @@ pub(super) struct Pass {
 
 enum State {
     Loading(Box<Loading>),
+    /// For the resource with this id.
+    LoadingBlueprint(String),
     /// `unanswered` counts the calls in flight. With none, the pass is waiting for the scheduler.
     Working {
         work: Work,
@@ -60,6 +64,7 @@ enum Work {
     Installing(Box<Install>),
     Deleting(Box<Deletion>),
     Stalling(Box<Stall>),
+    Accepting(Box<Acceptance>),
 }
 
 /// The pass, unless it has ended, and what the host must do.
@@ -67,6 +72,13 @@ type Stepped = (Option<Pass>, Vec<Action>);
 
 impl Pass {
     pub fn start(id: PassId, start: PassStart) -> Stepped {
+        if start.purpose == PassPurpose::Accept {
+            let requests = start.expected.iter().map(|name| accepted::load_request(name)).collect();
+            return (
+                Some(Self { id, state: State::LoadingBlueprint(start.operand) }),
+                vec![Action::Load { pass: id, requests }],
+            );
+        }
         let (loading, requests) = Loading::start(start);
         (Some(Self { id, state: State::Loading(loading.into()) }), vec![Action::Load { pass: id, requests }])
     }
@@ -75,6 +87,12 @@ impl Pass {
         let id = self.id;
         match (self.state, event) {
             (_, PassEvent::Failed { error }) => end(id, PassEnding::Failed(error), Vec::new()),
+            (State::LoadingBlueprint(resource), PassEvent::Loaded(results)) => {
+                match Acceptance::new(&resource, &results, &setup.system_namespace, now) {
+                    Ok(acceptance) => advance(id, Work::Accepting(acceptance.into()), Vec::new()),
+                    Err(ending) => end(id, ending, Vec::new()),
+                }
+            }
             (State::Loading(loading), PassEvent::Loaded(results)) => {
                 let (messages, progress) = loading.step(results, setup, now);
                 let actions = messages.into_iter().map(|message| Action::TellScheduler { pass: id, message });
@@ -109,6 +127,7 @@ impl Work {
             Self::Installing(install) => install.next(),
             Self::Deleting(deletion) => deletion.next(),
             Self::Stalling(stall) => stall.next(),
+            Self::Accepting(acceptance) => acceptance.next(),
         }
     }
 
@@ -118,6 +137,7 @@ impl Work {
             Self::Installing(install) => install.answer(index, reply),
             Self::Deleting(deletion) => deletion.answer(index, reply),
             Self::Stalling(stall) => stall.answer(reply),
+            Self::Accepting(acceptance) => acceptance.answer(reply),
         }
     }
 }
@@ -147,6 +167,7 @@ fn advance(id: PassId, mut work: Work, mut actions: Vec<Action>) -> Stepped {
         Next::Call(calls) => (calls.len(), Action::Call { pass: id, calls }),
         Next::Ask(message) => (0, Action::TellScheduler { pass: id, message }),
         Next::Finish(outcome) => return end(id, PassEnding::Finished(outcome.into()), actions),
+        Next::FinishResource(outcome) => return end(id, PassEnding::Accepted(outcome.into()), actions),
     };
     actions.push(action);
     (Some(Pass { id, state: State::Working { work, unanswered } }), actions)

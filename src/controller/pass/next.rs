@@ -1,7 +1,7 @@
 //! What a pass's work needs before it can go on.
 
 use crate::controller::api::ApiCall;
-use crate::controller::outcome::PassOutcome;
+use crate::controller::outcome::{PassOutcome, ResourceOutcome};
 use crate::controller::protocol::PassMessage;
 
 pub(super) enum Next {
@@ -10,6 +10,7 @@ pub(super) enum Next {
     /// A question for the scheduler.
     Ask(PassMessage),
     Finish(PassOutcome),
+    FinishResource(ResourceOutcome),
 }
 
 impl Next {

@@ -1,16 +1,21 @@
 //! The Operand as an object in the cluster: its identity, its finalizer and its stored status.
 
+use super::accepted::RESOURCE_GENERATION;
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb};
 use crate::model::{GROUP, OperandStatus};
 use crate::object::Id;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 const FINALIZER: &str = "fitout.dev/cleanup";
 
 pub(super) struct LiveOperand {
     pub target: ObjectRef,
     pub generation: i64,
+    /// Changes when its author edits it. That is its generation, unless it is kept for a resource.
+    pub edition: i64,
+    pub owner_references: Vec<Value>,
     pub blueprint: String,
     /// When its deletion was asked for.
     pub deleted_at: Option<String>,
@@ -45,6 +50,8 @@ struct Metadata {
     generation: i64,
     deletion_timestamp: Option<String>,
     finalizers: Vec<String>,
+    annotations: BTreeMap<String, String>,
+    owner_references: Vec<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -60,6 +67,12 @@ impl LiveOperand {
         let operand = Self {
             target: ObjectRef::new(&id, &api_version),
             generation: metadata.generation,
+            edition: metadata
+                .annotations
+                .get(RESOURCE_GENERATION)
+                .and_then(|it| it.parse().ok())
+                .unwrap_or(metadata.generation),
+            owner_references: metadata.owner_references,
             blueprint: spec.blueprint,
             deleted_at: metadata.deletion_timestamp,
             uid: metadata.uid,

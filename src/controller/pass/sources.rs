@@ -53,15 +53,19 @@ impl Sources {
                 shared.extend([content].into_iter().chain(others));
             }
             if target.is("", "ConfigMap") && !is_system && !(is_local && declared.local.contains(&target.name)) {
-                sources.check_label(target, objects.first());
+                sources.check_label(
+                    target,
+                    objects.first(),
+                    blueprint.spec.watch_label.as_deref().unwrap_or(WATCH_LABEL),
+                );
             }
         }
         Self { shared: digest(&shared), ..sources }
     }
 
-    fn check_label(&mut self, target: &ObjectRef, config_map: Option<&Value>) {
+    fn check_label(&mut self, target: &ObjectRef, config_map: Option<&Value>, label: &str) {
         let labels = config_map.and_then(|it| it.pointer("/metadata/labels"));
-        if labels.is_some_and(|labels| labels[WATCH_LABEL] == "true") {
+        if labels.is_some_and(|labels| labels[WATCH_LABEL] == "true" || labels[label] == "true") {
             return;
         }
         self.is_any_unwatched = true;
@@ -70,7 +74,7 @@ impl Sources {
                 Code::SourceNotWatched,
                 format!("a change to {target} is seen only at the next resync"),
             );
-            self.notes.push(note.help(format!("label it `{WATCH_LABEL}: \"true\"` to have changes seen at once")));
+            self.notes.push(note.help(format!("label it `{label}: \"true\"` to have changes seen at once")));
         }
     }
 }

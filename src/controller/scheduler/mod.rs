@@ -14,14 +14,19 @@
 
 mod passes;
 mod record;
+mod resources;
 mod rivals;
 mod rollouts;
 
 use super::api::ObjectRef;
-use super::protocol::{Action, Lane, OperandId, OperandSample, PassId, PassPurpose, SchedulerEvent, WatchedOperand};
+use super::protocol::{
+    Action, Lane, OperandId, OperandSample, PassEnding, PassId, PassMessage, PassPurpose, SchedulerEvent,
+    WatchedOperand,
+};
 use crate::model::GROUP;
 use crate::rollout::RolloutSlot;
 use record::{Claims, Record};
+use resources::Resources;
 use rivals::RivalSearch;
 use rollouts::Rollout;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +42,7 @@ pub(super) struct Scheduler {
     rollouts: BTreeMap<String, Rollout>,
     /// The Blueprints whose Operands may plan objects in any namespace.
     cluster_scoped: Vec<String>,
+    resources: Resources,
     running: Vec<RunningPass>,
     last_pass: PassId,
     /// The actions of the current step.
@@ -59,6 +65,7 @@ impl Scheduler {
             operands: BTreeMap::new(),
             rollouts: BTreeMap::new(),
             cluster_scoped: Vec::new(),
+            resources: Resources::default(),
             running: Vec::new(),
             last_pass: 0,
             actions: Vec::new(),
@@ -74,6 +81,20 @@ impl Scheduler {
             SchedulerEvent::OwnedChanged { id, version, owner } => self.owned_changed(&id, &version, owner, now),
             SchedulerEvent::WatchStateChanged { kind, selector } => self.watch_changed(&kind, selector.as_deref()),
             SchedulerEvent::ClusterScoped(blueprints) => self.cluster_scoped = blueprints,
+            SchedulerEvent::Reconciled(kinds) => self.set_reconciled(kinds),
+            SchedulerEvent::ResourceChanged { id, version } => self.resource_changed(id, version),
+            SchedulerEvent::TimerFired { operand } if self.resources.has(&operand) => {
+                self.actions.push(Action::Enqueue { operand, lane: Lane::Routine })
+            }
+            SchedulerEvent::Dequeued { operand } if self.resources.has(&operand) => self.resource_dequeued(operand),
+            SchedulerEvent::Message { pass, message: PassMessage::Ended(ending) }
+                if self.resources.is_running(pass) =>
+            {
+                self.resource_pass_ended(pass, ending)
+            }
+            SchedulerEvent::PassTrapped { pass, error, .. } if self.resources.is_running(pass) => {
+                self.resource_pass_ended(pass, PassEnding::Failed(error))
+            }
             SchedulerEvent::TimerFired { operand } => self.enqueue_due(operand, Lane::Routine),
             SchedulerEvent::Dequeued { operand } => self.dequeued(operand),
             SchedulerEvent::Message { pass, message } => self.receive(pass, message, now),
@@ -125,6 +146,7 @@ impl Scheduler {
     fn forget(&mut self, operand: String, now: i64) {
         if let Some(record) = self.operands.remove(&operand) {
             self.rollout(&record.id.blueprint).set_slot(&operand, RolloutSlot::NotNeeded);
+            self.tell_resources(&operand, &[]);
             self.actions.push(Action::ClearTimer { operand });
             self.call_next_in_line(&record.id.blueprint, now);
         }

@@ -18,6 +18,10 @@ const PAUSE_IN_A_FIGHT: u32 = 15_000;
 /// A plan's time is in whole seconds, so a recheck waits this much longer to be sure that the moment has passed.
 const RECHECK_MARGIN: i64 = 1000;
 
+pub(super) fn backoff(failures: u32) -> u32 {
+    FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(failures)).min(LONGEST_BACKOFF)
+}
+
 impl Scheduler {
     pub(super) fn dequeued(&mut self, operand: String) {
         if let Some(record) = self.operands.get_mut(&operand)
@@ -134,12 +138,13 @@ impl Scheduler {
                 rollout.set_slot(&operand.key(), rollout.slot(&operand.key()).out_of_line());
                 PassOutcome { retry: true, failure: Some(error), ..PassOutcome::default() }
             }
-            PassEnding::OperandGone | PassEnding::Claims(_) => {
+            PassEnding::OperandGone | PassEnding::Claims(_) | PassEnding::Accepted(_) => {
                 PassOutcome { metrics: OperandState::Removed.into(), ..PassOutcome::default() }
             }
         };
         self.set_timer(&operand, &outcome, now);
         self.call_next_in_line(&operand.blueprint, now);
+        self.tell_resources(&operand.key(), &outcome.events);
         let (key, PassOutcome { metrics, failure, events, .. }) = (operand.key(), outcome);
         let report = PassReport { operand, state: metrics.state, failure, events };
         self.actions.push(Action::Done { operand: key, report: Some(report) });
@@ -178,8 +183,7 @@ impl Scheduler {
     fn set_timer(&mut self, operand: &OperandId, outcome: &PassOutcome, now: i64) {
         let resync = self.resync;
         let Some(record) = self.record_of(operand) else { return };
-        let backoff = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(record.failures)).min(LONGEST_BACKOFF);
-        let after = if outcome.retry { backoff.min(resync) } else { resync };
+        let after = if outcome.retry { backoff(record.failures).min(resync) } else { resync };
         record.failures = if outcome.retry { record.failures.saturating_add(1) } else { 0 };
         let recheck = outcome.recheck_at.as_deref().and_then(parse_time);
         let recheck = recheck.and_then(|at| u32::try_from(at.saturating_sub(now).max(0) + RECHECK_MARGIN).ok());

@@ -43,3 +43,29 @@ pub struct CapabilityState {
     /// The ids of the objects that need it, and so are left out while it is off.
     pub objects: Vec<String>,
 }
+
+/// What one of a Blueprint's values came to.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct ValueDecision {
+    pub name: String,
+    pub expression: String,
+    /// JSON. It is withheld if it depends on a parameter, and the Blueprint puts parameters in a Secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// Whether a component that has a condition is installed, and why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[non_exhaustive]
+pub struct ComponentDecision {
+    pub name: String,
+    pub selected: bool,
+    pub reason: String,
+    #[serde(flatten)]
+    pub at: Location,
+}

@@ -2,10 +2,11 @@
 
 use super::compressed::unpack;
 use super::envelope::{read_spec, require};
+use super::logic::{Logic, NamedValue};
 use super::parameter::Parameter;
 use super::trust::BlueprintTrust;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Object, check_name, check_namespace};
+use crate::object::{Object, check_name, check_namespace, is_label_key};
 use crate::yaml::{Located, as_written};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
@@ -35,6 +36,8 @@ pub(crate) struct BlueprintSpec {
     pub image_ignore: Vec<String>,
     /// The values that an Operand may set.
     pub parameters: BTreeMap<String, Parameter>,
+    /// Values that are worked out in CEL, in order.
+    pub values: Vec<NamedValue>,
     /// The manifests, in groups that are selected together.
     pub components: Vec<Component>,
     /// The optional parts.
@@ -51,6 +54,8 @@ pub(crate) struct BlueprintSpec {
     pub scope: BlueprintScope,
     /// The account in the system namespace that the controller applies as. Default: fitout-applier.
     pub service_account: Option<String>,
+    /// A ConfigMap that has this label, with the value "true", is watched as one with fitout.dev/watch is.
+    pub watch_label: Option<String>,
     /// Other kinds that count as Operands.
     pub accepts: Vec<Accepted>,
     /// Paths and their text. `fitout pack` fills it.
@@ -98,6 +103,8 @@ pub(crate) struct Component {
     pub when: Condition,
     /// It is left out when all of this holds.
     pub unless: Condition,
+    /// Exactly one of the components that name this group must be selected.
+    pub one_of: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -124,6 +131,8 @@ pub(crate) struct Condition {
     pub feature_flags: Vec<String>,
     /// Each of these has the value given.
     pub parameters: BTreeMap<String, serde_json::Value>,
+    /// This CEL expression is true.
+    pub expression: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -163,12 +172,19 @@ pub(crate) struct Accepted {
     pub kind: String,
     /// Fields of an Operand's spec, and the paths that they are read from. The first path that is present wins.
     pub fields: BTreeMap<String, Vec<String>>,
+    /// The controller keeps an Operand for each resource of this kind.
+    pub reconcile: bool,
+    /// For a cluster-scoped kind, the namespace that it installs into.
+    pub namespace: Option<String>,
+    /// Paths in the resource's status, each with the CEL expression that gives its value.
+    pub status: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Blueprint {
     pub name: String,
     pub spec: BlueprintSpec,
+    pub logic: Logic,
     /// Where `spec` is written.
     pub located: Located,
     /// Made from plain manifests: it has no placeholders, and takes what kubectl takes.
@@ -194,7 +210,8 @@ impl Blueprint {
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
         let (mut spec, located): (BlueprintSpec, _) = read_spec(object, faults);
         unpack(&spec.compressed_files, &mut spec.files, &located.key("compressedFiles"), faults);
-        let blueprint = Self { name: object.name().into(), spec, located, ..Self::default() };
+        let logic = Logic::read(&spec, &located, faults);
+        let blueprint = Self { name: object.name().into(), spec, logic, located, ..Self::default() };
         blueprint.check(faults);
         blueprint
     }
@@ -235,7 +252,12 @@ impl Blueprint {
     /// The feature flags that mean something to it.
     pub fn feature_flags(&self) -> impl Iterator<Item = &str> {
         let gate = self.spec.capabilities.iter().flat_map(|list| &list.gate);
-        self.conditions().flat_map(|(condition, _)| &condition.feature_flags).chain(gate).map(String::as_str)
+        let in_expressions = self.logic.planning().flat_map(|expression| &expression.uses.feature_flags);
+        self.conditions()
+            .flat_map(|(condition, _)| &condition.feature_flags)
+            .chain(gate)
+            .chain(in_expressions)
+            .map(String::as_str)
     }
 
     fn check(&self, faults: &mut Vec<Diagnostic>) {
@@ -275,8 +297,22 @@ impl Blueprint {
                 .filter_map(|name| check_namespace(name))
                 .map(|fault| fault.at(&located.key("homeNamespaces"))),
         );
-        for index in 0..spec.accepts.len() {
-            require(&located.key("accepts").index(index), "kind", "name the kind that counts as an Operand", faults);
+        if spec.watch_label.as_deref().is_some_and(|key| !is_label_key(key)) {
+            faults.push(invalid(
+                "`watchLabel` is not the key of a label",
+                "write one such as `example.com/watch`",
+                "watchLabel",
+            ));
+        }
+        faults.extend(spec.trust.volume.as_deref().and_then(check_namespace).map(|_| {
+            invalid("`trust.volume` cannot name a volume", "use lower-case letters, digits and `-`", "trust")
+        }));
+        for (index, accepted) in spec.accepts.iter().enumerate() {
+            let located = located.key("accepts").index(index);
+            require(&located, "kind", "name the kind that counts as an Operand", faults);
+            faults.extend(
+                accepted.namespace.as_deref().and_then(check_namespace).map(|it| it.at(&located.key("namespace"))),
+            );
         }
         for (name, parameter) in &spec.parameters {
             parameter.check_declaration(name, &located.keys(&["parameters", name]), faults);
@@ -289,7 +325,10 @@ impl Blueprint {
         for (index, component) in self.spec.components.iter().enumerate() {
             let located = self.locate_component(index);
             require(&located, "name", "give each component a name", faults);
-            require(&located, "manifests", "list its files or folders", faults);
+            // An empty component lets a group say when none of its variants is wanted.
+            if component.one_of.is_none() {
+                require(&located, "manifests", "list its files or folders", faults);
+            }
             if !names.insert(&component.name) && !component.name.is_empty() {
                 let fault =
                     Diagnostic::error(Code::FieldInvalid, format!("two components are named `{}`", component.name));

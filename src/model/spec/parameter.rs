@@ -10,8 +10,12 @@ use std::collections::BTreeMap;
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Parameter {
-    /// Default: the type that `default` or the limits imply.
-    pub r#type: Option<ValueType>,
+    /// A type, or a list of them. Default: the type that `default` or the limits imply.
+    #[serde(deserialize_with = "one_or_several")]
+    #[cfg_attr(feature = "cli", schemars(schema_with = "types_schema"))]
+    pub r#type: Vec<ValueType>,
+    /// The guarded fields that it may supply: serviceAccountName, serviceAccount, rules, roleRef or subjects.
+    pub supplies: Vec<String>,
     /// For people; Fitout does not read it.
     pub description: Option<String>,
     /// The value when an Operand gives none. Without one, the value is null.
@@ -45,6 +49,24 @@ pub(crate) enum ValueType {
     Boolean,
     Array,
     Object,
+}
+
+/// Images go through `containers`, and nothing may supply a kind, a namespace or a marker.
+const SUPPLIABLE: [&str; 5] = ["serviceAccountName", "serviceAccount", "rules", "roleRef", "subjects"];
+
+fn one_or_several<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<ValueType>, D::Error> {
+    let names = match Json::deserialize(deserializer)? {
+        Json::Null => Vec::new(),
+        Json::Array(names) => names,
+        name => vec![name],
+    };
+    names.iter().map(|name| ValueType::deserialize(name).map_err(serde::de::Error::custom)).collect()
+}
+
+#[cfg(feature = "cli")]
+fn types_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let one = generator.subschema_for::<ValueType>();
+    schemars::json_schema!({"anyOf": [one, {"type": "array", "items": one}]})
 }
 
 impl ValueType {
@@ -101,6 +123,11 @@ impl Parameter {
                 format!("the pattern of `{name}` is not a regular expression: {error}"),
             );
             faults.push(fault.at(&located.key("pattern")));
+        }
+        for field in self.supplies.iter().filter(|field| !SUPPLIABLE.contains(&field.as_str())) {
+            let fault =
+                Diagnostic::error(Code::FieldInvalid, format!("a parameter cannot be allowed to supply `{field}`"));
+            faults.push(fault.help(format!("it can be one of {}", SUPPLIABLE.join(", "))).at(&located.key("supplies")));
         }
         if let Some(default) = &self.default {
             self.check(name, default, &located.key("default"), faults);
@@ -163,12 +190,13 @@ impl Parameter {
     /// The first rule that the value itself breaks, as the end of "it must ...".
     fn broken_rule(&self, value: &Json) -> Option<String> {
         let found = ValueType::of(value);
-        let expected = self.r#type.or_else(|| self.implied_type());
+        let expected = if self.r#type.is_empty() { Vec::from_iter(self.implied_type()) } else { self.r#type.clone() };
         let is_other = |expected: &ValueType| {
             found != Some(*expected) && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
         };
-        if let Some(expected) = expected.filter(is_other) {
-            return Some(format!("be {}, but is {}", expected.phrase(), Node::from(value).describe()));
+        if !expected.is_empty() && expected.iter().all(is_other) {
+            let phrases: Vec<_> = expected.into_iter().map(ValueType::phrase).collect();
+            return Some(format!("be {}, but is {}", phrases.join(" or "), Node::from(value).describe()));
         }
         if !self.r#enum.is_empty() && !self.r#enum.contains(value) {
             return Some(format!("be one of {}", Json::from(self.r#enum.as_slice())));

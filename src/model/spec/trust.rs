@@ -1,6 +1,7 @@
 //! What Blueprints and Operands say about certificate authorities.
 
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -15,6 +16,11 @@ pub(crate) struct BlueprintTrust {
     pub drop_expired: bool,
     /// The bundle is meant to hold no public root.
     pub private_only: bool,
+    /// The name of the bundle's volume. Default: fitout-ca-bundle. A manifest may then hold the volume, its mounts and
+    /// its variables itself, and loses them where there is no bundle.
+    pub volume: Option<String>,
+    /// Labels for the bundle's ConfigMap. A value may hold ${fitout.name}.
+    pub labels: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -88,7 +88,7 @@ impl<'a> ConfigMaps<'a> {
                 }
                 Some(other) => faults.push(name_taken(other)),
                 None => {
-                    let mut root = skeleton(id);
+                    let mut root = skeleton(id, self.inputs);
                     fill(&mut root, bundle, with_truststore, annotations);
                     objects.insert(users.first().copied().unwrap_or_default(), Object::generated(root));
                 }
@@ -134,10 +134,17 @@ fn name_taken(other: &Object) -> Diagnostic {
     fault.help("rename it, or choose another name with `--name`").at(&other.located().location())
 }
 
-fn skeleton(id: &Id) -> Node {
+fn skeleton(id: &Id, inputs: &TrustInputs<'_>) -> Node {
     let mut metadata = Node::map([("name", Node::string(id.name.clone()))]);
     if !id.namespace.is_empty() {
         metadata.set("namespace", Node::string(id.namespace.clone()));
+    }
+    let labels = &inputs.blueprint.spec.trust.labels;
+    if !labels.is_empty() {
+        let filled = labels
+            .iter()
+            .map(|(key, value)| (key, Node::string(value.replace("${fitout.name}", &inputs.operand.name))));
+        metadata.set("labels", Node::map(filled));
     }
     Node::map([("apiVersion", Node::string("v1")), ("kind", Node::string("ConfigMap")), ("metadata", metadata)])
 }

@@ -68,6 +68,10 @@ pub(in crate::trust) fn install(
     (summary, decisions)
 }
 
+fn volume_name<'a>(inputs: &TrustInputs<'a>) -> &'a str {
+    inputs.blueprint.spec.trust.volume.as_deref().unwrap_or(super::names::VOLUME)
+}
+
 /// `'a` borrows the objects, which are edited only after the last decision.
 struct Installer<'a, 'i> {
     inputs: &'i TrustInputs<'i>,
@@ -90,7 +94,14 @@ impl Installer<'_, '_> {
         let editor =
             PodEditor { workload, referenced: self.referenced, addition: "the CA bundle", faults: self.faults };
         let containers = &self.inputs.blueprint.spec.trust.containers;
-        let mut mounter = Mounter { editor, config_map: &config_map, sha256: self.sha256, variables, containers };
+        let mut mounter = Mounter {
+            editor,
+            volume: volume_name(self.inputs),
+            config_map: &config_map,
+            sha256: self.sha256,
+            variables,
+            containers,
+        };
         let Some(mounted) = mounter.mount() else {
             return skipped(workload, "a volume or mount of its own is in the way");
         };
@@ -111,7 +122,7 @@ impl Installer<'_, '_> {
     }
 
     fn leave_out(&mut self, position: usize, workload: &Object, decision: PodDecision) -> PodDecision {
-        match unmount(workload) {
+        match unmount(workload, volume_name(self.inputs)) {
             Some(root) => self.edited.push((position, root)),
             None => _ = self.supply_if_named(position, workload),
         }

@@ -13,6 +13,7 @@ mod selection;
 mod variables;
 
 pub(super) use install::install;
+pub(crate) use mount::drop_unused_bundle;
 pub(super) use names::BUNDLE_KEY;
 pub(crate) use recognize::{abridge_bundle, is_bundle_part};
 pub(crate) use selection::check_skips;

@@ -1,15 +1,17 @@
 //! Gives one pod template the bundle: a volume, mounts, variables and the hash. What is there already is kept.
 
 use super::mount_path::{MountPath, choose_path, is_within, path_of};
-use super::names::{FALLBACK_PATH, HASH_ANNOTATION, MOUNT_PATH, VOLUME};
+use super::names::{FALLBACK_PATH, HASH_ANNOTATION, MOUNT_PATH};
 use super::variables::{follow_mount, point_at_bundle, without_bundle};
 use crate::diagnostic::Code;
+use crate::model::Blueprint;
 use crate::object::{Object, PodEditor, TEMPLATE_CONTAINER_LISTS, name_of};
 use crate::yaml::Node;
 
 pub(super) struct Mounter<'a> {
     pub editor: PodEditor<'a>,
     pub config_map: &'a str,
+    pub volume: &'a str,
     pub sha256: &'a str,
     pub variables: &'a [&'static str],
     /// The containers that get the bundle. Empty means all.
@@ -53,13 +55,14 @@ impl Mounter<'_> {
     fn add_volume(&mut self, spec: &mut Node, is_rendered: bool) -> Option<Node> {
         let volumes = self.editor.list_in(spec, "volumes")?;
         let source = Node::map([("name", Node::string(self.config_map))]);
-        match volumes.items_mut().iter_mut().find(|volume| name_of(volume) == VOLUME) {
-            None => volumes.push(Node::map([("name", Node::string(VOLUME)), ("configMap", source)])),
+        match volumes.items_mut().iter_mut().find(|volume| name_of(volume) == self.volume) {
+            None => volumes.push(Node::map([("name", Node::string(self.volume)), ("configMap", source)])),
             Some(volume) if volume.str_at(&["configMap", "name"]) == Some(self.config_map) => {}
             Some(volume) if is_rendered && volume.get("configMap").is_some() => volume.set("configMap", source),
             Some(volume) => {
                 let workload = self.editor.workload.id().label();
-                let message = format!("{workload} has a volume `{VOLUME}` of its own, and does not get the CA bundle");
+                let message =
+                    format!("{workload} has a volume `{}` of its own, and does not get the CA bundle", self.volume);
                 self.editor.warn(Code::CaMountConflict, volume, message, "rename that volume");
                 return None;
             }
@@ -68,7 +71,7 @@ impl Mounter<'_> {
     }
 
     fn mount_in(&mut self, container: &mut Node, volumes: &[Node], mounted: &mut Mounted) -> Option<()> {
-        let (path, other_path, phrase) = match choose_path(container, volumes) {
+        let (path, other_path, phrase) = match choose_path(container, volumes, self.volume) {
             MountPath::Usual => (MOUNT_PATH, FALLBACK_PATH, format!("at {MOUNT_PATH}")),
             MountPath::Fallback(parent) => {
                 let (name, volume, covered) = (name_of(container), name_of(parent), path_of(parent));
@@ -89,13 +92,14 @@ impl Mounter<'_> {
             }
         };
         let mounts = self.editor.list_in(container, "volumeMounts")?;
-        let is_ours_at = |mount: &Node, path| name_of(mount) == VOLUME && is_within(path_of(mount), path);
+        let volume = self.volume;
+        let is_ours_at = |mount: &Node, path| name_of(mount) == volume && is_within(path_of(mount), path);
         if !mounts.items().iter().any(|mount| is_ours_at(mount, path)) {
             match mounts.items_mut().iter_mut().find(|mount| is_ours_at(mount, other_path)) {
                 Some(earlier) => earlier.set("mountPath", Node::string(path)),
                 // A directory mount, as one with `subPath` never sees an update.
                 None => mounts.push(Node::map([
-                    ("name", Node::string(VOLUME)),
+                    ("name", Node::string(self.volume)),
                     ("mountPath", Node::string(path)),
                     ("readOnly", Node::boolean(true)),
                 ])),
@@ -121,15 +125,38 @@ pub(super) fn is_chosen(container: &Node, chosen: &[String]) -> bool {
 }
 
 /// The workload's tree without what an earlier render added. `None` if it added nothing.
-pub(super) fn unmount(workload: &Object) -> Option<Node> {
+pub(super) fn unmount(workload: &Object, volume: &str) -> Option<Node> {
     workload.root.at(workload.pod_template_keys()?)?.at(&["metadata", "annotations", HASH_ANNOTATION])?;
     let mut root = workload.root.clone();
     let template = template_mut(workload, &mut root)?;
     let metadata = template.get_mut("metadata")?;
     metadata.get_mut("annotations")?.remove(HASH_ANNOTATION);
     metadata.retain_entries(|entry| entry.key != "annotations" || !entry.value.entries().is_empty());
-    let spec = template.get_mut("spec")?;
-    let unless_ours = |item: &Node| (name_of(item) != VOLUME).then(|| item.clone());
+    remove_from(template.get_mut("spec")?, volume);
+    Some(root)
+}
+
+/// A Blueprint that names the volume may write it into its manifests, to fix where it stands. Where no bundle has been
+/// mounted, it is taken out again.
+pub(crate) fn drop_unused_bundle(blueprint: &Blueprint, objects: &mut [Object]) {
+    let Some(volume) = &blueprint.spec.trust.volume else { return };
+    for workload in objects {
+        let Some(keys) = workload.pod_template_keys() else { continue };
+        let is_bundle = |it: &Node| {
+            name_of(it) == volume && it.str_at(&["configMap", "name"]).is_some_and(|name| name.ends_with("-ca-bundle"))
+        };
+        let is_unused = |template: &Node| {
+            template.at(&["metadata", "annotations", HASH_ANNOTATION]).is_none()
+                && template.items_at(&["spec", "volumes"]).iter().any(is_bundle)
+        };
+        if workload.root.at(keys).is_some_and(is_unused) {
+            workload.root.ensure(&[keys, &["spec"]].concat()).into_iter().for_each(|spec| remove_from(spec, volume));
+        }
+    }
+}
+
+fn remove_from(spec: &mut Node, volume: &str) {
+    let unless_ours = |item: &Node| (name_of(item) != volume).then(|| item.clone());
     rewrite_list(spec, "volumes", &unless_ours);
     for list in TEMPLATE_CONTAINER_LISTS {
         for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
@@ -137,7 +164,6 @@ pub(super) fn unmount(workload: &Object) -> Option<Node> {
             rewrite_list(container, "env", &own_part_of);
         }
     }
-    Some(root)
 }
 
 fn own_part_of(variable: &Node) -> Option<Node> {

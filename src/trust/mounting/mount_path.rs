@@ -1,6 +1,6 @@
 //! Where in a container the bundle can be mounted.
 
-use super::names::{FALLBACK_PATH, MOUNT_PATH, VOLUME};
+use super::names::{FALLBACK_PATH, MOUNT_PATH};
 use crate::object::name_of;
 use crate::yaml::Node;
 
@@ -16,8 +16,8 @@ pub(super) enum MountPath<'a> {
     Taken(&'a Node),
 }
 
-pub(super) fn choose_path<'a>(container: &'a Node, volumes: &[Node]) -> MountPath<'a> {
-    let mounts = || container.items_at(&["volumeMounts"]).iter().filter(|mount| name_of(mount) != VOLUME);
+pub(super) fn choose_path<'a>(container: &'a Node, volumes: &[Node], ours: &str) -> MountPath<'a> {
+    let mounts = || container.items_at(&["volumeMounts"]).iter().filter(|mount| name_of(mount) != ours);
     let at_or_under = |path| mounts().find(|mount| is_within(path_of(mount), path));
     if let Some(mount) = at_or_under(MOUNT_PATH) {
         return MountPath::Taken(mount);

@@ -12,6 +12,9 @@ use base64::engine::general_purpose::STANDARD;
 pub(crate) fn is_bundle_part<'a>(path: &[&str], mut values: impl Iterator<Item = &'a Node>) -> bool {
     match path {
         ["metadata", "annotations", HASH_ANNOTATION] | ["spec", "volumes", VOLUME, ..] => true,
+        ["spec", "volumes", _] => {
+            values.all(|it| it.str_at(&["configMap", "name"]).is_some_and(|name| name.ends_with("-ca-bundle")))
+        }
         ["spec", _, _, "volumeMounts", MOUNT_PATH | FALLBACK_PATH, ..] => true,
         ["spec", _, _, "env", name] => values
             .all(|variable| variable.str_at(&["value"]).is_some_and(|value| without_bundle(name, value).is_some())),

@@ -53,6 +53,7 @@ export function OptionsBar({ session: { example, workspace }, actions, read, gua
     'llama-stack': t('Distributions, a hot-fix for one version, and a private CA'),
     'cloud-controller': t('One catalogue for AWS, Azure and OpenStack'),
     'hosted-cluster': t('A control plane whose capabilities can be switched off'),
+    'llama-stack-operator': t('A Blueprint in place of an operator, with its logic in CEL'),
     autoscaler: t('Settings for the cluster, overridden in one namespace'),
   };
   const starts = [

@@ -27,7 +27,22 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         escape_controls(format!("{}, key {}: from {source}", label(&setting.object), setting.key))
             + &written(&setting.at)
     });
+    let values = operand.values.iter().map(|value| {
+        let shown = value.value.as_deref().unwrap_or("(withheld, as it may be a Secret's)");
+        escape_controls(format!("{}: {shown}", value.name)) + &written(&value.at)
+    });
+    let components = operand.components.iter().map(|component| {
+        let state = if component.selected { styled(GOOD, "in") } else { styled(DOUBTFUL, "out") };
+        format!(
+            "{} is {state}: {}{}",
+            escape_controls(&component.name),
+            escape_controls(&component.reason),
+            written(&component.at)
+        )
+    });
     let sections: Vec<(&str, Vec<String>)> = vec![
+        ("Values", values.collect()),
+        ("Components with a condition", components.collect()),
         ("Images", operand.images.iter().flat_map(images::image).collect()),
         ("Strings that look like images, left as they are", operand.suspects.iter().map(images::suspect).collect()),
         ("Capabilities", capabilities(&operand.capabilities)),

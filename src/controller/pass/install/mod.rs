@@ -81,7 +81,7 @@ impl Install {
     pub fn new(operand: LiveOperand, status: OperandStatus, mut desired: Desired, setup: &Setup, now: i64) -> Self {
         let mut recorded: BTreeMap<&str, &InventoryEntry> =
             status.inventory.iter().map(|entry| (entry.id.as_str(), entry)).collect();
-        let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.generation);
+        let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.edition);
         for object in &mut desired.objects {
             if let Some(entry) = recorded.remove(object.target.id.as_str()) {
                 object.restore(entry, is_edited, now);

@@ -8,7 +8,7 @@ mod platform;
 mod takeover;
 
 use super::health::{Health, has_health};
-use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, text_at};
+use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at};
 use crate::controller::outcome::shorten;
 use crate::controller::owner;
 use crate::diagnostic::{Code, Diagnostic};
@@ -44,6 +44,18 @@ pub(super) struct Owner {
     pub namespace: String,
     /// Its Blueprint may render objects outside that namespace.
     pub cluster_scope: bool,
+    /// The resource that it is kept for.
+    pub resource_uid: Option<String>,
+}
+
+impl Owner {
+    /// What an earlier operator made for the resource is the Operand's too.
+    fn owns(&self, object: &Value) -> bool {
+        let is_resource =
+            |it: &Value| it["controller"] == true && self.resource_uid.as_ref().is_some_and(|uid| it["uid"] == **uid);
+        owner::owner(object)
+            .map_or_else(|| list_at(object, "/metadata/ownerReferences").iter().any(is_resource), |key| key == self.key)
+    }
 }
 
 pub(super) struct ManagedObject {
@@ -224,7 +236,7 @@ impl ManagedObject {
     }
 
     fn found(&mut self, object: &Value, owner: &Owner, now: i64) {
-        if owner::owner(object) != Some(&owner.key) {
+        if !owner.owns(object) {
             return self.foreign(object, owner);
         }
         let live = Live::read(self, object);

@@ -1,0 +1,152 @@
+//! What placeholders stand for: the Operand's facts, its parameters, and the Blueprint's values.
+
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::expression::{Evaluator, Expression};
+use crate::model::{Blueprint, PLAN_VARIABLES, ValueDecision};
+use crate::yaml::Node;
+use serde_json::{Value as Json, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What is known of one Operand before any of its objects.
+pub(super) struct Facts<'a> {
+    pub name: &'a str,
+    pub namespace: &'a str,
+    pub version: Option<&'a str>,
+    pub platform: Option<&'a str>,
+    pub capabilities: Vec<&'a str>,
+    pub feature_flags: &'a BTreeSet<String>,
+    pub parameters: &'a BTreeMap<&'a str, Node>,
+    /// Parameters go into a Secret, so nothing that depends on one may be shown.
+    pub are_parameters_secret: bool,
+}
+
+pub(super) struct Value {
+    pub node: Node,
+    /// If an Operand's author has a say in it: the guarded fields that it may supply all the same.
+    pub supplies: Option<BTreeSet<String>>,
+}
+
+pub(super) struct Values<'a> {
+    blueprint: &'a Blueprint,
+    /// By what follows `fitout.`, such as `name` or `parameters.replicas`.
+    pub by_name: BTreeMap<String, Value>,
+    pub decisions: Vec<ValueDecision>,
+    /// An expression has failed, so whatever depends on one is not known.
+    pub is_incomplete: bool,
+    evaluator: Option<Evaluator>,
+    are_parameters_secret: bool,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(blueprint: &'a Blueprint, facts: &Facts<'_>, faults: &mut Vec<Diagnostic>) -> Self {
+        let own = [
+            ("name", Node::string(facts.name)),
+            ("namespace", Node::string(facts.namespace)),
+            ("version", facts.version.map(Node::string).unwrap_or_default()),
+            ("capabilities", Node::list(facts.capabilities.iter().copied().map(Node::string))),
+        ];
+        let own = own.into_iter().map(|(name, node)| (name.to_owned(), Value { node, supplies: None }));
+        let parameters =
+            blueprint.spec.parameters.iter().zip(facts.parameters.values()).map(|((name, declared), node)| {
+                (
+                    format!("parameters.{name}"),
+                    Value { node: node.clone(), supplies: Some(declared.supplies.iter().cloned().collect()) },
+                )
+            });
+        let mut values = Self {
+            blueprint,
+            by_name: own.chain(parameters).collect(),
+            decisions: Vec::new(),
+            is_incomplete: blueprint.logic.is_faulty,
+            evaluator: blueprint.logic.planning().next().map(|_| evaluator(facts)),
+            are_parameters_secret: facts.are_parameters_secret,
+        };
+        for (name, expression) in &blueprint.logic.values {
+            values.add(name, expression, faults);
+        }
+        values
+    }
+
+    fn add(&mut self, name: &str, expression: &Expression, faults: &mut Vec<Diagnostic>) -> Option<()> {
+        let value = self.evaluate(expression, &format!("the value `{name}`"), faults)?;
+        let evaluator = self.evaluator.as_mut()?;
+        evaluator.set_value(name, &value);
+        let is_used_bare = |later: &Expression| later.uses.values.contains(name);
+        if !PLAN_VARIABLES.contains(&name) && name != "parameters" && self.blueprint.logic.planning().any(is_used_bare)
+        {
+            evaluator.set(name, &value);
+        }
+        let supplies = self.supplies_of(expression);
+        let shown = (!self.are_parameters_secret || supplies.is_none()).then(|| value.to_string());
+        let (text, at) = (expression.text(), expression.located.location());
+        self.decisions.push(ValueDecision { name: name.to_owned(), expression: text, value: shown, at });
+        self.by_name.insert(format!("values.{name}"), Value { node: Node::from(&value), supplies });
+        Some(())
+    }
+
+    /// A value may supply only what every parameter behind it may.
+    fn supplies_of(&self, expression: &Expression) -> Option<BTreeSet<String>> {
+        let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
+        let used = parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")));
+        used.filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
+    }
+
+    fn evaluate(&mut self, expression: &Expression, what: &str, faults: &mut Vec<Diagnostic>) -> Option<Json> {
+        let evaluator = self.evaluator.as_mut().filter(|_| !self.is_incomplete)?;
+        let mut fault = match evaluator.evaluate(expression, what) {
+            Ok(value) => return Some(value),
+            Err(fault) => *fault,
+        };
+        if self.are_parameters_secret && fault.code == Code::ExpressionFailed {
+            fault.message =
+                format!("{what} cannot be worked out; the cause is withheld, as it may quote a Secret's value");
+        }
+        self.is_incomplete = true;
+        faults.push(fault);
+        None
+    }
+
+    pub fn holds(&mut self, expression: &Expression, component: &str, faults: &mut Vec<Diagnostic>) -> bool {
+        let what = format!("the condition of the component `{component}`");
+        let Some(value) = self.evaluate(expression, &what, faults) else { return false };
+        if !value.is_boolean() {
+            let fault =
+                Diagnostic::error(Code::ExpressionFailed, format!("{what} gives {}", Node::from(&value).describe()));
+            faults.push(fault.help("it must give true or false").at(&expression.located));
+            self.is_incomplete = true;
+        }
+        value == true
+    }
+
+    /// The short parameters and values that an expression reads, as in ` (parameters.replicas is 1)`.
+    pub fn inputs_of(&self, expression: &Expression) -> String {
+        let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
+        let names = parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")));
+        let shown = names.filter_map(|name| {
+            let value =
+                self.by_name.get(&name).filter(|value| !self.are_parameters_secret || value.supplies.is_none())?;
+            Some(value.node.to_json().to_string())
+                .filter(|json| json.len() <= 40)
+                .map(|json| format!("{name} is {json}"))
+        });
+        Some(shown.collect::<Vec<_>>().join(", "))
+            .filter(|all| !all.is_empty())
+            .map(|all| format!(" ({all})"))
+            .unwrap_or_default()
+    }
+}
+
+fn evaluator(facts: &Facts<'_>) -> Evaluator {
+    let mut evaluator = Evaluator::new();
+    evaluator.set("parameters", &facts.parameters.iter().map(|(name, value)| (*name, value.to_json())).collect());
+    let known = [
+        json!(facts.name),
+        json!(facts.namespace),
+        json!(facts.version),
+        json!(facts.platform),
+        json!(facts.capabilities),
+        json!(facts.feature_flags),
+    ];
+    PLAN_VARIABLES.iter().zip(&known).for_each(|(name, value)| evaluator.set(name, value));
+    evaluator
+}
