@@ -59,8 +59,10 @@ impl Expression {
                 Diagnostic::error(Code::ExpressionInvalid, format!("{} {}", position(text, offset), unknown.message));
             faults.push(fault.help(unknown.help).at(&at(offset)));
         });
+        // Only a checked program is known to be shallow enough to rewrite.
+        let uses = uses.ok()?;
         meter::install(&mut program);
-        Some(Self { program, uses: uses.ok()?, located: located.clone() })
+        Some(Self { program, uses, located: located.clone() })
     }
 
     /// The expression on one line, for a reason.

@@ -1,6 +1,6 @@
 // The examples and the overlays, installed as the manual says.
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { loadAll } from 'js-yaml';
@@ -30,9 +30,9 @@ const kubectlItems = async (args, items) => {
   return found.items ?? [found];
 };
 
-const hasBlueprint = (name) => existsSync(join(root, 'examples', name, 'blueprint.yaml'));
+const hasOperand = (name) => readdirSync(join(root, 'examples', name)).some((file) => file.startsWith('operand'));
 
-for (const name of readdirSync(join(root, 'examples')).filter(hasBlueprint)) {
+for (const name of readdirSync(join(root, 'examples')).filter(hasOperand)) {
   test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {
     const folder = join(root, 'examples', name);
     const files = readdirSync(folder).filter((file) => file.endsWith('.yaml') && file !== 'blueprint.yaml');

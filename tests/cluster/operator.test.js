@@ -30,32 +30,50 @@ async function offer(name, spec) {
   await world.put(blueprint(name, spec));
 }
 
-const events = async (name) => (await world.plane.get(`/api/v1/events?fieldSelector=involvedObject.name=${name}`)).items;
+const events = async (name) =>
+  (await world.plane.get(`/api/v1/events?fieldSelector=involvedObject.name=${name}`)).items;
 
 test('a resource gets an Operand, its status and its events, though its CRD comes after the Blueprint', async () => {
-  const status = { phase: "ready ? 'Ready' : reason", 'detail.why': 'message', pods: 'objects.?Deployment[?name].?spec.?replicas.orValue(0)' };
-  const accepts = [{ group: 'example.com', kind: 'App', reconcile: true, fields: { 'parameters.replicas': ['spec.size'] }, status }];
+  const status = {
+    phase: "ready ? 'Ready' : reason",
+    'detail.why': 'message',
+    pods: 'objects.?Deployment[?name].?spec.?replicas.orValue(0)',
+  };
+  const accepts = [
+    { group: 'example.com', kind: 'App', reconcile: true, fields: { 'parameters.replicas': ['spec.size'] }, status },
+  ];
   await offer('app', { accepts });
   await world.namespace('app-a');
   await serve(withStatus(crd('example.com', 'App')));
   const path = '/apis/example.com/v1/namespaces/app-a/apps';
   const edit = (spec) => world.plane.call('PATCH', `${path}/shop`, { spec });
   const shows = (check) => eventually(async () => check((await world.plane.get(`${path}/shop`)).status ?? {}));
-  await world.plane.call('POST', path, { apiVersion: 'example.com/v1', kind: 'App', metadata: { name: 'shop' }, spec: { size: 2 } });
+  await world.plane.call('POST', path, {
+    apiVersion: 'example.com/v1',
+    kind: 'App',
+    metadata: { name: 'shop' },
+    spec: { size: 2 },
+  });
   await shows((found) => assert.deepEqual(found, { phase: 'Ready', detail: { why: 'all is rolled out' }, pods: 2 }));
 
   await world.controller.idle();
   const since = world.requests().length;
   await world.start();
   await world.controller.idle();
-  const writes = world.requests().slice(since).filter(({ verb, objectRef }) => verb === 'patch' && objectRef.namespace === 'app-a');
+  const writes = world
+    .requests()
+    .slice(since)
+    .filter(({ verb, objectRef }) => verb === 'patch' && objectRef.namespace === 'app-a');
   assert.deepEqual(writes, []);
 
   await edit({ size: 'many', colour: 'red' });
-  await shows(({ detail }) => assert.match(detail.why, /^the parameter `replicas` must be a whole number.*\(help: change the value/));
+  await shows(({ detail }) =>
+    assert.match(detail.why, /^the parameter `replicas` must be a whole number.*\(help: change the value/),
+  );
   await eventually(async () => {
     const reasons = (await events('shop')).filter((it) => it.involvedObject.kind === 'App').map(({ reason }) => reason);
-    for (const reason of ['Applied', 'FieldUnread', 'ParameterInvalid']) assert.ok(reasons.includes(reason), `${reason} in ${reasons}`);
+    for (const reason of ['Applied', 'FieldUnread', 'ParameterInvalid'])
+      assert.ok(reasons.includes(reason), `${reason} in ${reasons}`);
   });
   await edit({ size: 1 });
   await shows(({ phase, pods }) => assert.deepEqual([phase, pods], ['Ready', 1]));
@@ -82,8 +100,12 @@ test("a cluster-scoped resource installs where the mapping says, and never takes
   await offer('site', { accepts: [accepted] });
   await world.put(operand('site-home/taken', 'site'));
   const path = '/apis/example.com/v1/sites';
-  for (const name of ['main', 'taken']) await world.plane.call('POST', path, { apiVersion: 'example.com/v1', kind: 'Site', metadata: { name } });
-  const says = (name, pattern) => eventually(async () => assert.match((await world.plane.get(`${path}/${name}`)).status?.conditions[0].message ?? '', pattern));
+  for (const name of ['main', 'taken'])
+    await world.plane.call('POST', path, { apiVersion: 'example.com/v1', kind: 'Site', metadata: { name } });
+  const says = (name, pattern) =>
+    eventually(async () =>
+      assert.match((await world.plane.get(`${path}/${name}`)).status?.conditions[0].message ?? '', pattern),
+    );
   await says('main', /does not say where it installs \(help: .*`namespace`/);
   await world.put(blueprint('site', { accepts: [{ ...accepted, namespace: 'site-home' }] }));
   await says('main', /all is rolled out/);
@@ -108,17 +130,30 @@ test('a changed mapping is paced, although it edits every Operand', async () => 
   await serve(withStatus(crd('example.com', 'Shop')));
   const accepts = (fields) => [{ group: 'example.com', kind: 'Shop', reconcile: true, fields }];
   await offer('shop', { accepts: accepts({}) });
-  await world.configure('shop', { policy: 'rollout: {maxConcurrent: 1}', 'image-overrides': 'remote: registry.example/broken:1' });
+  await world.configure('shop', {
+    policy: 'rollout: {maxConcurrent: 1}',
+    'image-overrides': 'remote: registry.example/broken:1',
+  });
   const keys = ['shop-a/one', 'shop-b/one', 'shop-c/one'];
   for (const namespace of keys.map((key) => key.split('/')[0])) {
     await world.namespace(namespace);
-    await world.plane.apply({ apiVersion: 'example.com/v1', kind: 'Shop', metadata: { namespace, name: 'one' }, spec: { flavour: 'remote' } });
+    await world.plane.apply({
+      apiVersion: 'example.com/v1',
+      kind: 'Shop',
+      metadata: { namespace, name: 'one' },
+      spec: { flavour: 'remote' },
+    });
   }
-  for (const key of keys) await eventually(async () => Boolean((await world.get('Operand', key))?.status?.rollout?.complete));
+  for (const key of keys)
+    await eventually(async () => Boolean((await world.get('Operand', key))?.status?.rollout?.complete));
   await world.put(blueprint('shop', { accepts: accepts({ 'containers.app.name': ['spec.flavour'] }) }));
   await eventually(async () => {
     const operands = await Promise.all(keys.map((key) => world.get('Operand', key)));
-    assert.deepEqual(operands.map(({ status }) => status.conditions[0].reason).sort(), ['RollingOut', 'Waiting', 'Waiting']);
+    assert.deepEqual(operands.map(({ status }) => status.conditions[0].reason).sort(), [
+      'RollingOut',
+      'Waiting',
+      'Waiting',
+    ]);
   });
 });
 
@@ -133,14 +168,29 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     const resource = inputs.find(({ kind }) => kind === 'LlamaStackDistribution');
     const path = `/apis/llamastack.io/v1alpha1/namespaces/${resource.metadata.namespace}/llamastackdistributions/${resource.metadata.name}`;
     const key = `${resource.metadata.namespace}/${resource.metadata.name}`;
-    return { name, inputs, resource, path, key, objects: JSON.parse(read('objects.json')), status: JSON.parse(read('status.json')) };
+    return {
+      name,
+      inputs,
+      resource,
+      path,
+      key,
+      objects: JSON.parse(read('objects.json')),
+      status: JSON.parse(read('status.json')),
+    };
   });
   const input = (items) => ({ input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   const kubectlItems = async (args, items) => {
     const found = JSON.parse(await world.plane.kubectl([...args, '-o', 'json', '-f', '-'], input(items)));
     return found.items ?? [found];
   };
-  const render = (name) => ['render', PORT, '--with', join(folder, name, 'input.yaml'), '--system-namespace', OPERATOR_NAMESPACE];
+  const render = (name) => [
+    'render',
+    PORT,
+    '--with',
+    join(folder, name, 'input.yaml'),
+    '--system-namespace',
+    OPERATOR_NAMESPACE,
+  ];
 
   /** Leaves out what differs on purpose, and what the server makes up. */
   function essence({ apiVersion, kind, metadata: { name, labels = {} }, spec, data }) {
@@ -149,7 +199,9 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     for (const key of ['clusterIP', 'clusterIPs']) delete copy.spec?.[key];
     if (copy.data) copy.data = copy.data['ca-bundle.crt'].split(/(?<=END CERTIFICATE-----\n)/).sort();
     const template = copy.spec?.template;
-    const own = Object.keys(template?.metadata.annotations ?? {}).filter((key) => !/^(fitout\.dev|configmap\.hash)\//.test(key));
+    const own = Object.keys(template?.metadata.annotations ?? {}).filter(
+      (key) => !/^(fitout\.dev|configmap\.hash)\//.test(key),
+    );
     if (template) template.metadata.annotations = own;
     const command = template?.spec.containers[0].command;
     if (command?.[0] === '/bin/sh') command.pop();
@@ -189,23 +241,33 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     await world.plane.apply(fitout(['rbac', PORT]).stdout + '---\n' + fitout(['pack', PORT]).stdout);
     await world.start();
     const summary = ({ phase, availableReplicas, serviceURL, routeURL, distributionConfig, conditions = [] } = {}) => ({
-      phase, availableReplicas, serviceURL, routeURL,
+      phase,
+      availableReplicas,
+      serviceURL,
+      routeURL,
       active: distributionConfig?.activeDistribution,
-      conditions: conditions.filter(({ type }) => type !== 'HealthCheck').map(({ type, status, reason }) => [type, status, reason]),
+      conditions: conditions
+        .filter(({ type }) => type !== 'HealthCheck')
+        .map(({ type, status, reason }) => [type, status, reason]),
     });
     const restarted = [];
     for (const { name, path, key, status, objects } of cases.filter(({ name }) => name !== '10-autoscaling')) {
       await eventually(async () => Boolean((await world.get('Operand', key))?.status?.rollout?.complete));
-      await eventually(async () => assert.deepEqual(summary((await world.plane.get(path)).status), summary(status), name));
+      await eventually(async () =>
+        assert.deepEqual(summary((await world.plane.get(path)).status), summary(status), name),
+      );
       assert.deepEqual(essences(await kubectlItems(['get'], objects)), essences(objects), name);
       if (JSON.stringify(await template(key)) !== JSON.stringify(templates.get(key))) restarted.push(name);
     }
-    const expected = cases.filter(({ resource: { spec } }) => spec.server.userConfig ?? spec.server.tlsConfig).map(({ name }) => name);
+    const expected = cases
+      .filter(({ resource: { spec } }) => spec.server.userConfig ?? spec.server.tlsConfig)
+      .map(({ name }) => name);
     assert.deepEqual([restarted, foretold], [expected, expected]);
   });
 
   test('an edit reaches exactly the resources that it concerns', async () => {
-    const generations = async () => Promise.all(cases.map(async ({ key }) => (await world.get('Deployment', key)).metadata.generation));
+    const generations = async () =>
+      Promise.all(cases.map(async ({ key }) => (await world.get('Deployment', key)).metadata.generation));
     async function changedBy(key, data) {
       const earlier = await generations();
       await world.patch('ConfigMap', key, { data });
@@ -214,9 +276,13 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       return (await generations()).flatMap((now, index) => (now === earlier[index] ? [] : [cases[index].name]));
     }
     const config = `${SYSTEM}/llama-stack-operator-config`;
-    assert.deepEqual(await changedBy(config, { 'image-overrides': 'remote-vllm: registry.example/vllm:2' }), ['02-image-override']);
+    assert.deepEqual(await changedBy(config, { 'image-overrides': 'remote-vllm: registry.example/vllm:2' }), [
+      '02-image-override',
+    ]);
     assert.deepEqual(await changedBy('case-07/run-config', { extra: '1' }), ['07-user-config-workers']);
-    assert.deepEqual(await changedBy('case-08/corp-ca', { 'next.crt': makeAuthority('Next').certificate }), ['08-ca-bundle']);
+    assert.deepEqual(await changedBy('case-08/corp-ca', { 'next.crt': makeAuthority('Next').certificate }), [
+      '08-ca-bundle',
+    ]);
     const earlier = await generations();
     await world.patch('ConfigMap', config, { data: { featureFlags: null, policy: 'rollout: {soak: 0s}' } });
     for (const { key } of cases) await world.gone('NetworkPolicy', `${key}-network-policy`);

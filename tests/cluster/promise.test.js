@@ -80,7 +80,11 @@ test("an upgrade that a ClusterServiceVersion starts is shared, whatever is edit
     spec: { version },
   });
   const own = (key) =>
-    configMap(key.replace('/one', '/own'), { 'ca-bundle.crt': makeAuthority('Own').certificate }, { 'fitout.dev/watch': 'true' });
+    configMap(
+      key.replace('/one', '/own'),
+      { 'ca-bundle.crt': makeAuthority('Own').certificate },
+      { 'fitout.dev/watch': 'true' },
+    );
   await world.plane.apply(csv('2.25.3'));
   await world.configure('olm', { policy: pace(2), 'image-overrides': `starter-2.26: ${BAD}` });
   const keys = await fleet('olm', 5, { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } });

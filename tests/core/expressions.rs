@@ -25,7 +25,7 @@ fn every_documented_function_and_variable_works() {
     for (expression, expected) in [
         ("name + '/' + namespace", json!("one/team")),
         ("[version, platform, capabilities]", json!([null, null, []])),
-        ("featureFlags.fast", json!(false)),
+        ("'fast' in featureFlags", json!(false)),
         ("parameters.count * 3", json!(6)),
         ("[has(parameters.count), has(parameters.unset), parameters.unset == null]", json!([true, false, true])),
         ("parameters.?unset.orValue('x')", json!("x")),
@@ -71,8 +71,7 @@ fn a_bad_expression_gives_its_line_and_column() {
         assert_eq!(case.errors(), ["expression-invalid"], "{text}");
         let fault = case.diagnostic("expression-invalid");
         assert!(fault.message.contains(cause), "{}", fault.message);
-        let place = serde_json::to_value(&fault).unwrap()["at"].take();
-        assert_eq!((&place["line"], &place["column"]), (&json!(at.0), &json!(at.1)), "{text}");
+        assert_eq!((fault.at.line, fault.at.column), (Some(at.0), Some(at.1)), "{text}");
     }
 }
 
@@ -160,7 +159,7 @@ fn exactly_one_variant_is_selected() {
             .file("large.yaml", &deployment("web", &["large:1"]))
     };
     assert_eq!(case("", "", 2).images(), ["large:1"]);
-    assert_eq!(case("", "", 0).errors(), ["variant-unselected"]);
+    assert_eq!(case("", "", 0).warnings(), ["variant-unselected"]);
     assert_eq!(case(", oneOf: size", "", 0).errors(), ["component-not-one"]);
     assert!(case(", oneOf: size", "", 3).errors().contains(&"component-not-one"));
     assert_eq!(case(", oneOf: size", "- {name: none, oneOf: size, when: {parameters: {size: 0}}}", 0).ids(), NONE);

@@ -12,7 +12,9 @@ export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject
     return object ? operandChanged(object) : { operandDeleted: { operand: id.split('/').slice(2).join('/') } };
   }
   if (role === 'resources') {
-    return { resourceChanged: { id, version: object ? `${object.metadata.uid} ${object.metadata.generation ?? 0}` : null } };
+    return {
+      resourceChanged: { id, version: object ? `${object.metadata.uid} ${object.metadata.generation ?? 0}` : null },
+    };
   }
   const version = object?.metadata.resourceVersion ?? '';
   if (role !== 'owned') return { inputChanged: { id, version } };

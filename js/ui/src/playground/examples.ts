@@ -8,7 +8,14 @@ const sources = import.meta.webpackContext('../../../../examples', {
   regExp: /^\.\/.*\.(ya?ml|json)$/,
 });
 
-export const EXAMPLES = ['llama-stack', 'cloud-controller', 'hosted-cluster', 'autoscaler', 'air-gap', 'llama-stack-operator'] as const;
+export const EXAMPLES = [
+  'llama-stack',
+  'cloud-controller',
+  'hosted-cluster',
+  'autoscaler',
+  'air-gap',
+  'llama-stack-operator',
+] as const;
 export type Example = (typeof EXAMPLES)[number];
 
 export function exampleWorkspace(name: Example): Workspace {
