@@ -13,7 +13,7 @@ import { eventually } from './harness/processes.js';
 
 const EDITS = Number(process.env.FITOUT_EDITS ?? 1000);
 const SEED = process.env.FITOUT_SEED ?? '1';
-const KINDS = [...WORKLOADS, ...WORKLOADS, ...NAMESPACED, ...CLUSTER_SCOPED];
+const KINDS = [...WORKLOADS, ...WORKLOADS, ...WORKLOADS, ...NAMESPACED, ...CLUSTER_SCOPED];
 
 /** Values that the server chooses or its admission adds, and that no manifest can therefore foresee. */
 const ASSIGNED =

@@ -52,7 +52,10 @@ export async function choose(page, label, option) {
     .getByRole('button', { name: new RegExp(`^${label}(:|$)`) })
     .and(page.locator('.fitout-choice'))
     .click();
-  await page.getByRole('option', { name: option }).click();
+  await page
+    .getByRole('option')
+    .filter({ has: page.getByText(option, { exact: true }) })
+    .click();
   await settled(page);
 }
 

@@ -33,15 +33,16 @@ pub(super) fn of_claim(claim: &Pair) -> Option<String> {
 }
 
 pub(super) fn of_volume(volume: &Pair) -> Option<String> {
-    let [old_affinity, new_affinity] = volume.at("spec.nodeAffinity").map(|affinity| {
-        let text = affinity.filter(|affinity| affinity.is_map())?.to_json().to_string();
-        Some(RENAMED_LABELS.iter().fold(text, |text, (beta, present)| text.replace(beta, present)))
-    });
+    let [old_affinity, new_affinity] = volume
+        .at("spec.nodeAffinity")
+        .map(|affinity| Some(affinity.filter(|affinity| affinity.is_map())?.to_json().to_string()));
+    let renamed =
+        old_affinity.map(|text| RENAMED_LABELS.iter().fold(text, |text, (beta, now)| text.replace(beta, now)));
     first_refused(volume, &|path| match path {
         ["spec", "capacity" | "accessModes" | "claimRef" | "mountOptions", ..]
         | ["spec", "persistentVolumeReclaimPolicy" | "storageClassName"] => true,
         ["spec", "volumeAttributesClassName"] => volume.new.root.at(path).and_then(Node::as_str).is_some(),
-        ["spec", "nodeAffinity", ..] => old_affinity.is_none() || old_affinity == new_affinity,
+        ["spec", "nodeAffinity", ..] => renamed.is_none() || renamed == new_affinity,
         ["spec", "csi", "controllerExpandSecretRef", ..] => {
             !volume.replaces_value_at("spec.csi.controllerExpandSecretRef")
         }

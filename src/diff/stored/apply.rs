@@ -2,6 +2,7 @@
 //!
 //! Applying removes only the fields that the older manifest wrote. What the server derived from them stays.
 
+use super::defaults::pull_policy;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::Object;
 use crate::yaml::{Entry, Node};
@@ -13,10 +14,18 @@ use std::collections::{HashMap, HashSet};
 pub(super) fn simulate(old: &mut Object, new: &mut Object) -> Vec<Diagnostic> {
     let mut warnings = Vec::from_iter(service_account(old, new));
     match new.kind() {
-        "Secret" => warnings.extend(string_data(old, new)),
+        "Secret" => {
+            warnings.extend(empty_immutable_bytes(old, new, "data"));
+            warnings.extend(string_data(old, new));
+        }
+        "ConfigMap" => warnings.extend(empty_immutable_bytes(old, new, "binaryData")),
+        "Pod" => empty_pull_policies(new),
         "Service" => warnings.extend(allocated_values(old, new)),
         "Deployment" => warnings.extend(leftover_rolling_update(old, new, "strategy")),
-        "StatefulSet" => warnings.extend(leftover_rolling_update(old, new, "updateStrategy")),
+        "StatefulSet" => {
+            warnings.extend(leftover_rolling_update(old, new, "updateStrategy"));
+            emptied_settings(old, new);
+        }
         "StorageClass" => warnings.extend(empty_parameters(new)),
         "PersistentVolumeClaim" => keep_data_source(old, new),
         "Job" => {
@@ -178,6 +187,41 @@ fn empty_parameters(class: &Object) -> Option<Diagnostic> {
     class.root.get("parameters").filter(|parameters| parameters.is_map() && parameters.entries().is_empty())?;
     let message = format!("{} cannot be updated while it has `parameters: {{}}`", class.id().label());
     Some(Diagnostic::warning(Code::ChangeImmutable, message).help("leave `parameters` out"))
+}
+
+/// Likewise for an empty mapping of bytes in an immutable ConfigMap or Secret.
+fn empty_immutable_bytes(old: &Object, new: &Object, key: &str) -> Option<Diagnostic> {
+    let has_no_keys = |object: &Object| [key, "stringData"].iter().all(|key| object.root.entries_at(&[key]).is_empty());
+    let is_immutable = old.root.get("immutable").and_then(Node::as_bool) == Some(true);
+    (is_immutable && has_no_keys(old) && has_no_keys(new) && new.root.get(key)?.is_map()).then(|| {
+        let message = format!("{} cannot be updated while it is immutable and has `{key}: {{}}`", new.id().label());
+        Diagnostic::warning(Code::ChangeImmutable, message).help(format!("leave `{key}` out"))
+    })
+}
+
+/// A pull policy that is written as `""` is filled in anew, from the new image. One that is left out stays.
+fn empty_pull_policies(pod: &mut Object) {
+    for key in ["containers", "initContainers"] {
+        let containers = pod.root.get_mut("spec").and_then(|spec| spec.get_mut(key)).map(Node::items_mut);
+        for container in containers.unwrap_or_default() {
+            if container.str_at(&["imagePullPolicy"]) == Some("") {
+                container.set("imagePullPolicy", pull_policy(container.str_at(&["image"]).unwrap_or_default()));
+            }
+        }
+    }
+}
+
+/// Server-side apply removes a mapping with its last key, and a StatefulSet then gets the defaults for the whole.
+fn emptied_settings(old: &Object, new: &mut Object) {
+    let loses = |keys: &[&str]| written(old, keys).is_some() && written(new, keys).is_none();
+    let (loses_start, loses_type) = (loses(&["spec", "ordinals", "start"]), loses(&["spec", "updateStrategy", "type"]));
+    if loses_start && let Some(spec) = new.root.get_mut("spec") {
+        spec.remove("ordinals");
+    }
+    const SETTINGS: &[&str] = &["spec", "updateStrategy", "rollingUpdate"];
+    if loses_type && written(old, SETTINGS).is_none() && written(new, SETTINGS).is_none() {
+        write(new, SETTINGS, Node::from(&serde_json::json!({"partition": 0})));
+    }
 }
 
 /// The server copies a claim's source between its two keys, so one that is removed comes back from the other.

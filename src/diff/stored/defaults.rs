@@ -113,6 +113,7 @@ fn dependent_default(path: &[&str], ancestors: &Ancestors<'_>) -> Option<Node> {
         }
         ["Pod", "spec", _, "resources", "requests", name] => above(1)?.at(&["limits", name])?.clone(),
         ["ReplicationController", "spec", "selector"] => sibling("template")?.at(&["metadata", "labels"])?.clone(),
+        ["StatefulSet", "spec", "updateStrategy", "rollingUpdate"] if !text("type").is_empty() => return None,
         ["Job", "spec", "backoffLimit"] if sibling("backoffLimitPerIndex").is_some() => {
             Node::from(&Value::from(i32::MAX))
         }
@@ -145,7 +146,7 @@ fn dependent_default(path: &[&str], ancestors: &Ancestors<'_>) -> Option<Node> {
     })
 }
 
-fn pull_policy(image: &str) -> Node {
+pub(super) fn pull_policy(image: &str) -> Node {
     let is_latest = image.parse::<Reference>().is_ok_and(|image| match image.tag() {
         Some(tag) => tag == "latest",
         None => image.digest().is_none(),
