@@ -128,7 +128,7 @@ test('pack compresses a Blueprint just when the server would not store it otherw
     writeFileSync(`${folder}/a.json`, JSON.stringify(object('v1', 'ConfigMap', 'a', { data })));
     return fitout(['pack', folder]);
   };
-  assert.match(pack(1520).stdout, /compressedFiles:/);
+  assert.match(pack(1520).stdout, /"compressedFiles":/);
   const largest = pack(1518).stdout;
   assert.doesNotMatch(largest, /compressedFiles/);
   await eventually(() => plane.apply(largest));

@@ -88,9 +88,9 @@ const idOf = ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.n
 
 /** The live object also has what the server filled in. */
 function assertHolds(live, wanted, path) {
-  if (typeof wanted !== 'object' || wanted === null) return assert.equal(live, wanted, path);
   if (Array.isArray(wanted)) assert.equal(live?.length, wanted.length, path);
-  for (const [key, inner] of Object.entries(wanted)) assertHolds(live?.[key], inner, `${path}.${key}`);
+  if (typeof wanted !== 'object' || wanted === null) assert.equal(live, wanted, path);
+  else for (const [key, inner] of Object.entries(wanted)) assertHolds(live?.[key], inner, `${path}.${key}`);
 }
 
 async function verify() {

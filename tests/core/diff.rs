@@ -283,3 +283,20 @@ fn markdown_keeps_text_as_text_and_fits_in_a_comment() {
     let long = markdown("", &many);
     assert!(long.len() < 65_536 && long.contains("more diffs") && long.contains("\n````diff\n"));
 }
+
+#[test]
+fn containers_of_one_name_in_one_object_are_told_apart() {
+    let bundle = |tag: &str| {
+        let deployment = |name: &str, image: &str| {
+            format!(
+                "{{name: {name}, spec: {{template: {{spec: {{containers: [{{name: main, image: '{image}'}}]}}}}}}}}"
+            )
+        };
+        let deployments = [deployment("api", &format!("quay.io/a/api:{tag}")), deployment("ui", "quay.io/a/ui:1")];
+        let spec = format!("spec: {{install: {{spec: {{deployments: [{}]}}}}}}", deployments.join(", "));
+        plain(&object("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "a/shop", &spec))
+    };
+    let images = good_diff(bundle("1"), bundle("2")).images;
+    let changes: Vec<_> = images.iter().map(|change| (change.from.as_str(), change.to.as_str())).collect();
+    assert_eq!(changes, [("quay.io/a/api:1", "quay.io/a/api:2")]);
+}

@@ -24,6 +24,17 @@ const refusal = (status: number, message: string): ApiAnswer => ({
   response: { status, text: JSON.stringify({ message }) },
 });
 
+function requestFor(call: Omit<ApiCall, 'index'>, path: string): ApiRequest {
+  const { method, type } = VERBS[call.verb];
+  const query = call.list ? { ...call.list, limit: String(call.list.limit) } : VERBS[call.verb].query;
+  const headers = {
+    ...(call.metadataOnly && acceptMetadata()),
+    ...(type && { 'content-type': type }),
+    ...(call.user && { 'impersonate-user': call.user }),
+  };
+  return { method, path, query, headers, body: call.body };
+}
+
 /** Makes one of the core's calls. Only a failure to reach the server is thrown. */
 export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): Promise<ApiAnswer> {
   const { namespace, name } = call.target;
@@ -40,15 +51,8 @@ export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): P
   if (!resource) return 'unserved';
   if (resource.namespaced !== (namespace !== '')) return 'wrongScope';
 
-  const { method, type, suffix = '' } = VERBS[call.verb];
-  const query = call.list ? { ...call.list, limit: String(call.list.limit) } : VERBS[call.verb].query;
-  const headers = {
-    ...(call.metadataOnly && acceptMetadata()),
-    ...(type && { 'content-type': type }),
-    ...(call.user && { 'impersonate-user': call.user }),
-  };
-  const path = pathOf(resource, namespace, name) + suffix;
-  const response = await cluster.api.send({ method, path, query, headers, body: call.body });
+  const path = pathOf(resource, namespace, name) + (VERBS[call.verb].suffix ?? '');
+  const response = await cluster.api.send(requestFor(call, path));
   if (response.status !== 404 || /"reason": ?"NotFound"/.test(response.text)) return { response };
   cluster.discovery.forget(resource);
   return { response: strayNotFound(path) };

@@ -27,9 +27,7 @@ function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEve
     operandChanged: {
       id: { namespace, name, uid, blueprint: spec?.blueprint ?? '' },
       generation,
-      observedGeneration: Number.isSafeInteger(status?.observedGeneration)
-        ? Number(status?.observedGeneration)
-        : undefined,
+      observedGeneration: Number.isSafeInteger(status?.observedGeneration) ? Number(status?.observedGeneration) : null,
       deleting: deletionTimestamp !== undefined,
       finalizers: finalizers.length,
       holdsSlot: status?.rollout?.holdsPlace === true,

@@ -39,7 +39,7 @@ export class Controller {
   readonly #blueprintLoads = new Queue(1, () => this.#loadBlueprints());
   readonly #timers = new Map<string, NodeJS.Timeout>();
   /** For each Operand that a worker has taken, the function that frees the worker. */
-  readonly #workers = new Map<string, (report: PassReport | undefined) => void>();
+  readonly #workers = new Map<string, (report: PassReport | null) => void>();
   #samples: OperandSample[] = [];
 
   constructor(
@@ -116,14 +116,14 @@ export class Controller {
         this.queue.add(action.operand, action.lane);
         break;
       case 'setTimer':
-        this.#setTimer(action.operand, Math.min(jitter(action.after), action.latest ?? Infinity));
+        this.#setTimer(action);
         break;
       case 'clearTimer':
         clearTimeout(this.#timers.get(action.operand));
         this.#timers.delete(action.operand);
         break;
       case 'done':
-        this.#workers.get(action.operand)?.(action.report ?? undefined);
+        this.#workers.get(action.operand)?.(action.report);
         break;
       case 'recordEvents':
         for (const event of action.events) void recordEvent(this.api, this.around.log, action.target, event);
@@ -143,9 +143,10 @@ export class Controller {
     }
   }
 
-  #setTimer(operand: string, delay: number): void {
+  #setTimer({ operand, after, latest }: Extract<Action, { do: 'setTimer' }>): void {
     clearTimeout(this.#timers.get(operand));
     if (this.signal.aborted) return;
+    const delay = Math.min(jitter(after), latest ?? Infinity);
     const timer = setTimeout(() => this.#step({ timerFired: { operand } }), delay);
     this.#timers.set(operand, timer);
   }
@@ -171,7 +172,7 @@ export class Controller {
 
   async #work(operand: string): Promise<void> {
     const started = performance.now();
-    const report = await new Promise<PassReport | undefined>((resolve) => {
+    const report = await new Promise<PassReport | null>((resolve) => {
       this.#workers.set(operand, resolve);
       this.#step({ dequeued: { operand } });
     });
