@@ -136,6 +136,8 @@ spec:
         : parameters.replicas
     - name: maxReplicas
       expression: parameters.?autoscaling.?maxReplicas.orValue(0)
+    - name: fixedReplicas
+      expression: "values.maxReplicas > 0 ? null : parameters.replicas"
     - name: targets
       expression: >
         {?'cpu': parameters.?autoscaling.?targetCPUUtilizationPercentage,

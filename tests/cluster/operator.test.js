@@ -180,8 +180,9 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
   });
   const input = (items) => ({ input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   const kubectlItems = async (args, items) => {
-    const found = JSON.parse(await world.plane.kubectl([...args, '-o', 'json', '-f', '-'], input(items)));
-    return found.items ?? [found];
+    const printed = await world.plane.kubectl([...args, '-o', 'json', '-f', '-'], input(items));
+    // `create` prints one object after another, and `get` a list.
+    return printed.split(/^(?=\{)/m).flatMap((text) => JSON.parse(text).items ?? JSON.parse(text));
   };
   const render = (name) => [
     'render',
@@ -197,7 +198,7 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     const copy = structuredClone({ apiVersion, kind, name, labels, spec, data });
     delete copy.labels['fitout.dev/managed'];
     for (const key of ['clusterIP', 'clusterIPs']) delete copy.spec?.[key];
-    if (copy.data) copy.data = copy.data['ca-bundle.crt'].split(/(?<=END CERTIFICATE-----\n)/).sort();
+    if (copy.data) copy.data = copy.data['ca-bundle.crt'].match(/-----BEGIN[^]+?END CERTIFICATE-----/g).sort();
     const template = copy.spec?.template;
     const own = Object.keys(template?.metadata.annotations ?? {}).filter(
       (key) => !/^(fitout\.dev|configmap\.hash)\//.test(key),
@@ -215,6 +216,7 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     await world.controller.stop();
     await serve(readFileSync(join(folder, 'crd.yaml'), 'utf8'));
     for (const { resource } of cases) await world.namespace(resource.metadata.namespace);
+    await world.plane.kubectl(['create', 'serviceaccount', 'my-account', '--namespace=case-09']);
   });
 
   test('renders what the operator made', async () => {
@@ -226,7 +228,9 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     }
   });
 
-  test('takes over, restarts only what `diff` foretold, and reports as the operator did', async () => {
+  /** The cases of one call were recorded with the same configuration. */
+  async function takeOver(cases) {
+    await world.controller.stop();
     const foretold = [];
     for (const { name, inputs, path, key, objects } of cases) {
       for (const { metadata } of inputs) if (metadata.namespace === OPERATOR_NAMESPACE) metadata.namespace = SYSTEM;
@@ -235,8 +239,12 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       for (const { metadata } of objects) metadata.ownerReferences[0].uid = uid;
       await world.plane.kubectl(['create', '--field-manager=manager', '-f', '-'], input(objects));
       templates.set(key, await template(key));
-      const sides = [join(folder, name, 'objects.json'), world.plane.file('new.yaml', fitout(render(name)).stdout)];
-      if (JSON.parse(fitout(['diff', ...sides, '-o', 'json']).stdout).restarts.length > 0) foretold.push(name);
+      const recorded = world.plane.file('old.json', input(objects).input);
+      const rendered = world.plane.file('new.yaml', fitout(render(name)).stdout);
+      const context = ['--with', join(folder, name, 'input.yaml')];
+      const diff = JSON.parse(fitout(['diff', recorded, rendered, ...context, '-o', 'json']).stdout);
+      assert.ok(diff.ok, JSON.stringify(diff.diagnostics));
+      if (diff.restarts.length > 0) foretold.push(name);
     }
     await world.plane.apply(fitout(['rbac', PORT]).stdout + '---\n' + fitout(['pack', PORT]).stdout);
     await world.start();
@@ -252,7 +260,10 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
     });
     const restarted = [];
     for (const { name, path, key, status, objects } of cases.filter(({ name }) => name !== '10-autoscaling')) {
-      await eventually(async () => Boolean((await world.get('Operand', key))?.status?.rollout?.complete));
+      await eventually(async () => {
+        const { rollout, conditions } = (await world.get('Operand', key))?.status ?? {};
+        assert.ok(rollout?.complete, `${name}: ${conditions?.[0].message}`);
+      });
       await eventually(async () =>
         assert.deepEqual(summary((await world.plane.get(path)).status), summary(status), name),
       );
@@ -263,6 +274,12 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       .filter(({ resource: { spec } }) => spec.server.userConfig ?? spec.server.tlsConfig)
       .map(({ name }) => name);
     assert.deepEqual([restarted, foretold], [expected, expected]);
+  }
+
+  test('takes over, restarts only what `diff` foretold, and reports as the operator did', async () => {
+    const hasOverride = ({ inputs }) => inputs.some(({ data }) => data?.['image-overrides']);
+    await takeOver(cases.filter((one) => !hasOverride(one)));
+    await takeOver(cases.filter(hasOverride));
   });
 
   test('an edit reaches exactly the resources that it concerns', async () => {

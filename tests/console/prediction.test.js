@@ -113,6 +113,10 @@ test('an Operand whose rollout failed is predicted, and one that waits behind it
   const page = await open(t);
   for (const key of ['llama-a/chat', 'llama-b/chat'])
     await world.patch('Deployment', key, { spec: { progressDeadlineSeconds: 3 } });
+  // A lower limit takes no slot away, so the last change has to finish first.
+  await world.patch('ConfigMap', CONFIG, { data: { policy: 'rollout: {soak: 0s}' } });
+  for (const key of ['llama-a/chat', 'llama-b/chat'])
+    await eventually(async () => !(await world.get('Operand', key)).status.rollout.holdsPlace);
   await world.put(configMap(CONFIG, { 'image-overrides': hotFix('broken'), policy: 'rollout: {maxConcurrent: 1}' }));
   const reasons = () =>
     Promise.all(

@@ -27,8 +27,9 @@ for (const release of releases) {
     for (const kind of Object.keys(NAMES)) {
       test(`remain in ${kind}`, async () => {
         const names = new Set(await present(kind));
-        // A CRD may stop requiring a field.
-        const lost = recorded(kind).filter((name) => !names.has(name) && !name.includes(' requires '));
+        // A CRD may stop requiring a field, or let it have any value.
+        const isRelaxed = (name) => name.includes(' requires ') || names.has(name.replace(/(:| allows) .+/, ': any'));
+        const lost = recorded(kind).filter((name) => !names.has(name) && !isRelaxed(name));
         assert.deepEqual(lost, []);
       });
     }

@@ -12,7 +12,7 @@ metadata:
   annotations:
     fitout.dev/restart-on: ${fitout.parameters.userConfig}
 spec:
-  replicas: ${fitout.parameters.replicas}
+  replicas: ${fitout.values.fixedReplicas}
   strategy: ${fitout.values.strategy}
   selector:
     matchLabels: ${fitout.values.selector}
