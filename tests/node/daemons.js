@@ -18,7 +18,10 @@ async function startContainerd(registry) {
   const plugins = [{ ...bridge, ipam: { type: 'host-local', subnet: '10.88.0.0/24' } }];
   const cni = site.write('cni/10-test.conflist', JSON.stringify({ cniVersion: '1.0.0', name: 'test', plugins }));
   const hosts = join(site.home, 'certs.d');
-  site.write(`certs.d/${registry}/hosts.toml`, `[host."https://${registry}"]\nca = "${site.caFile}"\n`);
+  site.write(
+    `certs.d/${registry}/hosts.toml`,
+    `server = "https://${registry}"\nca = "${site.caFile}"\n[host."https://${registry}"]\nca = "${site.caFile}"\n`,
+  );
   const settings = `
     version = 2
     root = "${site.home}/containerd"

@@ -38,7 +38,7 @@ export async function pushImages(host) {
   await baseImage('pause', undefined, ['sleep', '2147483647']);
   await baseImage('exits', undefined, ['sh', '-c', 'sleep 5; exit 1']);
   await baseImage('docker.io/library/node:22-slim', node(22));
-  await baseImage('registry.access.redhat.com/ubi9/nginx-124', join(toolsDir, 'nginx/bin/nginx'));
+  await baseImage('registry.access.redhat.com/ubi9/nginx-124', join(toolsDir, 'nginx/sbin/nginx'));
   const build = ['bud', '--isolation', 'chroot', '--pull-never', '--tag'];
   await buildah(...build, 'controller', '.');
   await buildah(...build, 'console', '--file', 'deploy/console/Containerfile', 'js/console-plugin/dist');
