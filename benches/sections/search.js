@@ -4,7 +4,6 @@ import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { corpus, tool } from '../../scripts/lib/tools.js';
-import { parse } from '../lib/job.js';
 import { folderOf, inTurns, ms, outputOf, processCost } from '../lib/measure.js';
 import { releaseCli } from '../lib/subjects.js';
 
@@ -15,9 +14,10 @@ const MIRROR = 'registry.internal';
 /** The documents of a project, less those that repeat an object, which kustomize refuses. @param {string} folder */
 function manifestsOf(folder) {
   const documents = outputOf([releaseCli(), 'render', 'manifests'], folder).split(/^---.*\n/m);
-  const entries = documents.flatMap((text) =>
-    parse(text).map((object) => /** @type {const} */ ([JSON.stringify([object.kind, object.metadata]), text])),
-  );
+  // js-yaml refuses some of what kubectl takes, so the lines that name an object stand for its id.
+  const idOf = (/** @type {string} */ text) =>
+    [/^kind:.*/m, /^ {2}name:.*/m, /^ {2}namespace:.*/m].map((line) => line.exec(text)).join();
+  const entries = documents.map((text) => /** @type {const} */ ([idOf(text), text]));
   return [...new Map(entries).values()].join('---\n');
 }
 
