@@ -106,7 +106,7 @@ impl ManagedObject {
 
     /// When it last came back from a dip, which no pass need have seen.
     pub fn recovered_at(&self) -> Option<i64> {
-        self.pods()?.restarted_at.max(self.live.as_ref()?.available_since)
+        self.pods().and_then(|pods| pods.restarted_at).max(self.live.as_ref()?.available_since)
     }
 
     /// The image that a container has in place of the planned one, and why.
