@@ -15,12 +15,11 @@ impl<'a> Login<'a> {
         let word = text.split(|c: char| c.is_whitespace() || c == '"').next()?;
         let (user, after) = word.split_once(':').filter(|(user, _)| !user.contains(['/', '?', '#', '[']))?;
         let before_path = after.split(['/', '?', '#']).next()?;
-        let length = match before_path.rfind('@') {
-            Some(length) => length,
-            None if is_port(before_path) => return None,
-            // A URL may not have a bare `/` in its password, but people write one.
-            None => after.rfind('@')?,
-        };
+        if is_port(before_path) && !before_path.contains('@') {
+            return None;
+        }
+        // A URL may not have a bare `/` or `@` in its password, but people write them.
+        let length = after.rfind('@')?;
         let (password, rest) = text.get(user.len() + 1..)?.split_at_checked(length)?;
         (!password.is_empty()).then_some(Self { user, password, rest })
     }

@@ -109,6 +109,16 @@ impl<'a> Suspects<'a> {
         let has_name = self.blueprint.is_implicit && !object.name().is_empty();
         let name = if has_name { format!("/{}", object.name()) } else { String::new() };
         let path = format!("{}{name}:{}", object.kind(), doubt.field.path);
+        if doubt.certainty == Certainty::SetElsewhere {
+            let accept = match self.blueprint.is_implicit {
+                true => format!("pass `--ignore-image {}`", shell_quoted(&path)),
+                false => format!("add `{path}` to the Blueprint's `imageIgnore`"),
+            };
+            return format!(
+                "set its registry by hand in the variable, the chart's `global.imageRegistry` or the kustomization's \
+                 `newName`; then {accept}"
+            );
+        }
         if self.blueprint.is_implicit {
             let path = shell_quoted(&path);
             return format!("if it is an image, pass `--image-path {path}`; if not, `--ignore-image {path}`");

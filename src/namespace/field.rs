@@ -15,7 +15,7 @@ pub(super) fn names_a_namespace(label: &str) -> bool {
         || lowercase.rsplit(['-', '_', '.']).next() == Some("ns")
         || label.ends_with("Ns")
         || label.ends_with(NAME_LABEL)
-        || label == "-n"
+        || matches!(label, "-n" | "exportTo")
 }
 
 /// A string of an object.

@@ -119,6 +119,11 @@ impl<'a> Word<'a> {
         if head.ends_with('/') && !head.ends_with("//") || field.key(0) == "image" {
             return Unrelated;
         }
+        // `POD.SERVICE`, where a StatefulSet's Service is named like its namespace.
+        let is_pod = service.is_empty() || service.rsplit_once('-').is_some_and(|(_, it)| it.parse::<u32>().is_ok());
+        if is_pod && !has_moved() && moved.has("Service", &rename.from, rename) {
+            return Unrelated;
+        }
         let label = label_in(head).map_or_else(|| field.label(), |(label, _)| label);
         let is_host = ends_with_any(label, &["host", "hostname", "server", "addr", "address", "endpoint", "dnsname"]);
         match has_moved() {

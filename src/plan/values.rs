@@ -58,7 +58,7 @@ impl<'a> Values<'a> {
             by_name: own.chain(parameters).collect(),
             decisions: Vec::new(),
             is_incomplete: blueprint.logic.is_faulty,
-            evaluator: blueprint.logic.planning().next().map(|_| evaluator(facts)),
+            evaluator: blueprint.logic.planning().next().map(|_| evaluator(blueprint, facts)),
             are_parameters_secret: facts.are_parameters_secret,
         };
         for (name, expression) in &blueprint.logic.values {
@@ -136,9 +136,11 @@ impl<'a> Values<'a> {
     }
 }
 
-fn evaluator(facts: &Facts<'_>) -> Evaluator {
+fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {
     let mut evaluator = Evaluator::new();
-    evaluator.set("parameters", &facts.parameters.iter().map(|(name, value)| (*name, value.to_json())).collect());
+    let declared = blueprint.spec.parameters.iter().zip(facts.parameters.values());
+    evaluator
+        .set("parameters", &declared.map(|((name, it), value)| (name, it.with_doubles(value.to_json()))).collect());
     let known = [
         json!(facts.name),
         json!(facts.namespace),

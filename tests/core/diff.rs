@@ -300,3 +300,10 @@ fn containers_of_one_name_in_one_object_are_told_apart() {
     let changes: Vec<_> = images.iter().map(|change| (change.from.as_str(), change.to.as_str())).collect();
     assert_eq!(changes, [("quay.io/a/api:1", "quay.io/a/api:2")]);
 }
+
+#[test]
+fn a_password_is_hidden_up_to_the_last_at_sign() {
+    let side = |password: &str| plain(&config_map("a/c", &[("dsn", &format!("postgres://u:p@ss/{password}@db/x"))]));
+    let shown = &good_diff(side("first"), side("second")).changed[0].diff;
+    assert!(shown.contains("@db/x") && !shown.contains("first") && !shown.contains("second"), "{shown}");
+}

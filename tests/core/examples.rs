@@ -120,3 +120,27 @@ fn one_namespace_overrides_the_autoscalers_settings() {
     );
     assert!(data[0]["large-models"].is_string() && data[0]["large-models"] == data[1]["large-models"]);
 }
+
+#[test]
+fn a_volume_of_the_users_outlives_the_unused_bundle() {
+    for (volume, path) in [("ca-bundle", "/certs"), ("mine", "/etc/ssl/certs/ca-bundle")] {
+        let file = format!("{path}/ca-bundle.crt");
+        let mounts = json!([{"name": volume, "mountPath": path}]);
+        let volumes = json!([{"name": volume, "configMap": {"name": "mine"}}]);
+        let server = json!({
+            "distribution": {"name": "starter"},
+            "containerSpec": {"env": [{"name": "SSL_CERT_FILE", "value": file}]},
+            "podOverrides": {"volumes": volumes, "volumeMounts": mounts},
+        });
+        let spec = format!("spec: {}", json!({"server": server}));
+        let resource = object("llamastack.io/v1alpha1", "LlamaStackDistribution", "a/lls", &spec);
+        let pod =
+            &example("llama-stack-operator").with(&resource).only_of_kind("Deployment")["spec"]["template"]["spec"];
+        let holds = |list: &serde_json::Value, item| list.as_array().unwrap().contains(item);
+        assert!(
+            holds(&pod["volumes"], &volumes[0]) && holds(&pod["containers"][0]["volumeMounts"], &mounts[0]),
+            "{pod}"
+        );
+        assert!(holds(&pod["containers"][0]["env"], &server["containerSpec"]["env"][0]), "{pod}");
+    }
+}

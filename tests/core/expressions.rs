@@ -199,3 +199,11 @@ fn restart_on_follows_the_data_of_a_config_map_in_the_operands_namespace() {
     assert_eq!(case("own: mine").with(&config_map("other/mine", &[("a", "1")])).errors(), ["restart-source-missing"]);
     assert_eq!(case("own: other/mine").errors(), ["field-invalid"]);
 }
+
+#[test]
+fn a_number_is_a_double_even_when_it_is_whole() {
+    let spec = "parameters: {f: {type: number, default: 2}}\nvalues: [{name: half, expression: parameters.f / 4.0}]";
+    let manifest =
+        object("example.com/v1", "Widget", "w", "spec:\n  half: ${fitout.values.half}\n  f: ${fitout.parameters.f}");
+    assert_eq!(blueprint(spec, &manifest, "").only_of_kind("Widget")["spec"], json!({"half": 0.5, "f": 2}));
+}

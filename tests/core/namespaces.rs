@@ -511,3 +511,11 @@ fn published_installs_move_with_only_true_warnings() {
         assert!(!case.yaml().contains(&format!(".{name}.svc")) && !case.yaml().contains(".monitoring.svc"), "{name}");
     }
 }
+
+#[test]
+fn a_pod_of_a_service_that_is_named_like_its_namespace_is_no_mention() {
+    let peers = config_map("etcd/peers", &[("first", "http://etcd-0.etcd:2380")]);
+    let case = plain(&(object("v1", "Service", "etcd/etcd", "") + &peers)).namespace("team");
+    assert_eq!(case.warnings(), NONE);
+    assert!(case.yaml().contains("etcd-0.etcd:2380"));
+}

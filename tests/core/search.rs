@@ -348,3 +348,22 @@ fn every_image_of_twelve_projects_is_found_and_mirrored() {
     }
     assert_eq!(total, 107);
 }
+
+#[test]
+fn the_target_of_a_push_and_an_image_whose_registry_is_set_elsewhere_are_suspects() {
+    for text in [
+        container("command: [sh, -c, 'buildah bud -t q.io/acme/out:1 . && buildah push q.io/acme/out:1']"),
+        container("command: [/usr/bin/crane, copy, m.example/a:1, q.io/acme/a:1]"),
+        container("env: [{name: SIDECAR_IMAGE, value: $(REGISTRY)/acme/side:1}]"),
+        container("args: ['--reloader-image=${REGISTRY}/acme/reloader:1']"),
+        resource("params: [{name: output-image, value: q.io/acme/built:1}]"),
+        resource("values: {global: {imageRegistry: q.io}, image: {repository: acme/app, tag: '1.0'}}"),
+        resource("images: [{name: ghcr.io/acme/other, newTag: v2}]"),
+    ] {
+        assert_eq!(mirrored(&text).yaml(), text);
+        let warning = mirrored(&text).diagnostic("image-suspect");
+        assert_eq!(warning.severity, Severity::Warning, "{text}");
+    }
+    assert_rewrites(&container("command: [sh, -c, 'docker push x; docker run -t «»q.io/acme/a:1']"));
+    assert_rewrites(&container("command: [crane, copy, «»q.io/acme/a:1, m.example/a:1]"));
+}

@@ -67,6 +67,8 @@ pub(crate) enum Certainty {
     /// The same, in a part that says `enabled: false`.
     SwitchedOff,
     Suspect,
+    /// Another field gives it its registry or its name, so writing a whole image here would be wrong.
+    SetElsewhere,
     /// It looks like much else, and counts only if it is one of the images in use.
     SuspectIfInUse,
     /// It stands in text that selects or describes images.

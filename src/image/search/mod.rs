@@ -6,6 +6,7 @@ mod field;
 mod names;
 mod parts;
 mod pod_specs;
+mod pushes;
 mod shape;
 mod surroundings;
 mod walk;
@@ -89,7 +90,10 @@ impl FieldFinder {
         let images_of = |object: &Object| {
             let Found { images, doubts } = self.find(object);
             let likely = doubts.into_iter().filter(|it| {
-                matches!(it.certainty, Certainty::Image | Certainty::NamedSuspect | Certainty::SwitchedOff)
+                matches!(
+                    it.certainty,
+                    Certainty::Image | Certainty::NamedSuspect | Certainty::SwitchedOff | Certainty::SetElsewhere
+                )
             });
             images.into_iter().chain(likely.map(|doubt| doubt.field)).filter(|field| field.evidence.is_some()).collect()
         };

@@ -47,6 +47,15 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
     }
 }
 
+/// A chart's `global.imageRegistry` outranks the parts of its images, and a kustomization's `name` only selects one.
+pub(super) fn is_set_elsewhere(field: &ImageField, cursor: &Cursor<'_>) -> bool {
+    let has_global = |it: &Cursor<'_>| {
+        it.property("global").and_then(|global| global.str_at(&["imageRegistry"])).is_some_and(|it| !it.is_empty())
+    };
+    let is_selector = cursor.key() == Some("name") && cursor.parent().is_some_and(|it| it.property("newTag").is_some());
+    is_selector || matches!(field.storage, Storage::Parts(_)) && cursor.ancestors().any(has_global)
+}
+
 /// A pod's annotation that is named like an image may tell a webhook what to inject.
 fn is_injector_setting(cursor: &Cursor<'_>, object: &Object) -> bool {
     let keys: Vec<_> = cursor.ancestors().take(4).map(Cursor::key).collect();

@@ -6,6 +6,7 @@ use super::field::{Certainty, Doubt, ImageField, Parts, Storage};
 use super::names::{self, Naming, may_mention_image};
 use super::parts::{self, Member, Split};
 use super::pod_specs::{Claims, ImageVariables};
+use super::pushes::{is_pushed, names_a_target};
 use super::shape;
 use super::surroundings::{self, is_off_limits};
 use super::words::words;
@@ -96,6 +97,9 @@ impl<'a> Walk<'a> {
             let certainty =
                 if container.is_some() { Some(Certainty::Image) } else { shape::certainty(&reference, naming) };
             if let Some(certainty) = certainty {
+                let is_target =
+                    certainty == Certainty::Image && (names_a_target(cursor.name()) || is_pushed(cursor, ""));
+                let certainty = if is_target && !is_declared { Certainty::NamedSuspect } else { certainty };
                 let mut field = surroundings::field(cursor, None, Storage::Text(cursor.site(None)), cursor.located());
                 field.evidence = Some(match container {
                     Some(_) if !is_declared => "it belongs to something shaped like a container".into(),
@@ -105,6 +109,9 @@ impl<'a> Walk<'a> {
             }
             return;
         }
+        if !is_declared {
+            self.find_after_variable(cursor, text, naming);
+        }
         if cursor.embedding < MOST_EMBEDDINGS
             && let Some(embedded) = self.may_hold_images(text).then(|| Embedded::read(&cursor.located())).flatten()
         {
@@ -112,6 +119,19 @@ impl<'a> Walk<'a> {
             return self.visit(&Cursor { node, origin, embedding: cursor.embedding + 1, ..*cursor });
         }
         self.visit_words(cursor, text, naming, evidence);
+    }
+
+    /// `$(REGISTRY)/team/app:1`, under a name that says it is an image.
+    fn find_after_variable(&mut self, cursor: &Cursor<'_>, text: &str, naming: Naming) -> Option<()> {
+        let (flag, value) = text.split_once('=').filter(|_| text.starts_with('-')).unzip();
+        let value = value.unwrap_or(text).strip_prefix('$')?;
+        let (_, rest) = value.split_once('/').filter(|(variable, _)| variable.ends_with([')', '}']))?;
+        if flag.map_or(naming, names::naming) == Naming::Exact && rest.parse::<Reference>().is_ok() {
+            let storage = Storage::Text(cursor.site(Some(text.len() - rest.len()..text.len())));
+            let field = surroundings::field(cursor, flag, storage, cursor.located().of(&Node::string(rest)));
+            self.add(cursor, field, Certainty::SetElsewhere, false);
+        }
+        Some(())
     }
 
     /// Parsing costs more than this look.
@@ -134,12 +154,14 @@ impl<'a> Walk<'a> {
                 _ => (Naming::None, ""),
             };
             let is_declared = naming == Naming::Declared;
+            let is_target = || {
+                word.name.is_some_and(names_a_target)
+                    || is_pushed(cursor, text.get(..word.range.start).unwrap_or_default())
+            };
             let certainty = match shape::certainty(&reference, naming) {
                 None => continue,
                 Some(_) if !is_declared && word.name.is_some_and(names::is_mention) => Certainty::Mention,
-                Some(Certainty::Image) if !is_declared && (word.is_partial || word.name == Some("--destination")) => {
-                    Certainty::Suspect
-                }
+                Some(Certainty::Image) if !is_declared && (word.is_partial || is_target()) => Certainty::Suspect,
                 Some(certainty) => certainty,
             };
             let site = cursor.site(Some(word.range.clone()));
@@ -198,7 +220,15 @@ impl<'a> Walk<'a> {
         if is_ignored || self.declared.ignores(field.text()) {
             return;
         }
-        let certainty = if is_declared { certainty } else { surroundings::lowered(certainty, cursor, self.object) };
+        let certainty =
+            match if is_declared { certainty } else { surroundings::lowered(certainty, cursor, self.object) } {
+                Certainty::Image | Certainty::NamedSuspect | Certainty::Suspect
+                    if !is_declared && surroundings::is_set_elsewhere(&field, cursor) =>
+                {
+                    Certainty::SetElsewhere
+                }
+                certainty => certainty,
+            };
         self.findings
             .push(Finding { doubt: Doubt { field, certainty, numbered_path: cursor.numbered_path() }, is_declared });
     }

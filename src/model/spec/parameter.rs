@@ -116,6 +116,23 @@ pub(crate) fn check_given(
 }
 
 impl Parameter {
+    /// In an expression a `number` is a double, even when it is whole, as it is in Kubernetes' own CEL.
+    pub fn with_doubles(&self, value: Json) -> Json {
+        let convert = |schema: Option<&Self>, value| match schema {
+            Some(schema) => schema.with_doubles(value),
+            None => value,
+        };
+        match value {
+            Json::Number(number) if self.r#type == [ValueType::Number] => number.as_f64().into(),
+            Json::Array(items) => items.into_iter().map(|item| convert(self.items.as_deref(), item)).collect(),
+            Json::Object(fields) => {
+                let schema = |key: &str| self.properties.get(key).or(self.additional_properties.as_deref());
+                fields.into_iter().map(|(key, value)| (key.clone(), convert(schema(&key), value))).collect()
+            }
+            other => other,
+        }
+    }
+
     pub(super) fn check_declaration(&self, name: &str, located: &Located, faults: &mut Vec<Diagnostic>) {
         if let Some(Err(error)) = self.pattern.as_deref().map(regex_lite::Regex::new) {
             let fault = Diagnostic::error(

@@ -132,7 +132,7 @@ pub(super) fn unmount(workload: &Object, volume: &str) -> Option<Node> {
     let metadata = template.get_mut("metadata")?;
     metadata.get_mut("annotations")?.remove(HASH_ANNOTATION);
     metadata.retain_entries(|entry| entry.key != "annotations" || !entry.value.entries().is_empty());
-    remove_from(template.get_mut("spec")?, volume);
+    remove_from(template.get_mut("spec")?, volume, &|it| name_of(it) == volume);
     Some(root)
 }
 
@@ -150,18 +150,27 @@ pub(crate) fn drop_unused_bundle(blueprint: &Blueprint, objects: &mut [Object]) 
                 && template.items_at(&["spec", "volumes"]).iter().any(is_bundle)
         };
         if workload.root.at(keys).is_some_and(is_unused) {
-            workload.root.ensure(&[keys, &["spec"]].concat()).into_iter().for_each(|spec| remove_from(spec, volume));
+            workload
+                .root
+                .ensure(&[keys, &["spec"]].concat())
+                .into_iter()
+                .for_each(|spec| remove_from(spec, volume, &is_bundle));
         }
     }
 }
 
-fn remove_from(spec: &mut Node, volume: &str) {
-    let unless_ours = |item: &Node| (name_of(item) != volume).then(|| item.clone());
-    rewrite_list(spec, "volumes", &unless_ours);
+/// A volume of the user's may share the name or the path. It keeps its mounts, and the variables that point into them.
+fn remove_from(spec: &mut Node, volume: &str, is_bundle: &dyn Fn(&Node) -> bool) {
+    rewrite_list(spec, "volumes", &|it| (!is_bundle(it)).then(|| it.clone()));
+    let has_namesake = spec.items_at(&["volumes"]).iter().any(|it| name_of(it) == volume);
+    let is_at_our_path = |mount: &Node| [MOUNT_PATH, FALLBACK_PATH].contains(&path_of(mount));
+    let is_ours = |mount: &Node| name_of(mount) == volume && (!has_namesake || is_at_our_path(mount));
     for list in TEMPLATE_CONTAINER_LISTS {
         for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
-            rewrite_list(container, "volumeMounts", &unless_ours);
-            rewrite_list(container, "env", &own_part_of);
+            rewrite_list(container, "volumeMounts", &|it| (!is_ours(it)).then(|| it.clone()));
+            if !container.items_at(&["volumeMounts"]).iter().any(is_at_our_path) {
+                rewrite_list(container, "env", &own_part_of);
+            }
         }
     }
 }
