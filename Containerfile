@@ -2,7 +2,7 @@
 FROM docker.io/library/node:22-slim
 WORKDIR /opt/fitout
 COPY LICENSE package.json ./
-COPY pkg/dist/controller.js pkg/dist/
+COPY pkg/dist/controller.js pkg/dist/admission.js pkg/dist/
 COPY pkg/wasm/fitout_bg.wasm pkg/wasm/
 # A number, so that `runAsNonRoot` can be checked. Any other user works too, as OpenShift assigns its own.
 USER 65532:65532

@@ -27,7 +27,9 @@ mod model;
 mod namespace;
 mod object;
 mod plan;
+mod policy;
 mod proxy;
+mod pull_secrets;
 #[cfg(any(target_arch = "wasm32", test))]
 mod rollout;
 mod trust;
@@ -38,14 +40,14 @@ mod yaml;
 pub use commands::{inspect_certificates, pack};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use diff::{
-    CapabilityChange, Cause, CertificateChange, CertificateChanges, Diff, DiffRequest, Hold, ImageChange, ObjectDiff,
+    CapabilityChange, CertificateChange, CertificateChanges, Diff, DiffRequest, ImageChange, ObjectDiff,
     OverrideChange, OverrideTurn, PendingWorkload, Restart, diff,
 };
 pub use model::{
-    BundleSummary, Capabilities, CapabilityState, CertificateReport, ComponentDecision, Distrust, Excluded, File,
-    ImageDecision, ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, NamespaceMove, Options,
-    Outcome, PodDecision, ProxySummary, Request, Server, SettingDecision, Suspect, ValueDecision, Verdict,
-    Verification,
+    BundleSummary, Capabilities, CapabilityState, Cause, CertificateReport, ComponentDecision, Distrust, Excluded,
+    File, Hold, ImageDecision, ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection,
+    NamespaceMove, Options, Outcome, PodDecision, PolicySummary, ProxySummary, Request, Server, SettingDecision,
+    Suspect, ValueDecision, Verdict, Verification, WorkloadDecision,
 };
 pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
 
@@ -60,5 +62,5 @@ pub use {
 #[doc(hidden)]
 pub use {
     commands::{crds, rbac, registry},
-    model::{blueprint_schema, operand_schema},
+    model::{blueprint_schema, operand_schema, pod_policy_schema},
 };

@@ -831,3 +831,385 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: podpolicies.fitout.dev
+spec:
+  group: fitout.dev
+  names:
+    categories:
+    - fitout
+    kind: PodPolicy
+    plural: podpolicies
+    singular: podpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.mode
+      name: Mode
+      priority: 0
+      type: string
+    - jsonPath: .status.revision
+      name: Revision
+      priority: 0
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      priority: 0
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 0
+      type: string
+    - jsonPath: .status.workloads.current
+      name: Current
+      type: integer
+    - jsonPath: .status.workloads.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.workloads.left
+      name: Left
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.bundle.nextExpiry
+      name: CA expiry
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Fits pods that others own, as they are admitted.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Fits pods that others own, as they are admitted.
+            properties:
+              configMap:
+                description: 'The configuration, in the system namespace. Default: NAME-config.'
+                type: string
+              failurePolicy:
+                description: 'What the API server does when no replica answers: admit the pod unfitted (Ignore, the default), or refuse it.'
+                enum:
+                - Ignore
+                - Fail
+                type: string
+              mode:
+                description: Enforce fits new pods. Audit reports what would change, and changes nothing.
+                enum:
+                - Audit
+                - Enforce
+                type: string
+              namespaceSelector:
+                description: The namespaces whose pods are fitted. {} selects all but the system namespace, kube-* and openshift-*.
+                properties:
+                  matchExpressions:
+                    items:
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+              podSelector:
+                description: 'The pods that are fitted. Default: all.'
+                properties:
+                  matchExpressions:
+                    items:
+                      properties:
+                        key:
+                          type: string
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+              restart:
+                description: Restart the workloads whose pods are out of date, a few at a time.
+                type: boolean
+              trust:
+                properties:
+                  clients:
+                    description: 'The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.'
+                    items:
+                      type: string
+                    type: array
+                  containers:
+                    description: 'The containers that get the bundle. Default: all.'
+                    items:
+                      type: string
+                    type: array
+                  dropExpired:
+                    description: Leave expired certificates out of the bundle.
+                    type: boolean
+                  privateOnly:
+                    description: The bundle is meant to hold no public root.
+                    type: boolean
+                  sources:
+                    description: Their ConfigMaps are in the system namespace.
+                    items:
+                      description: A ConfigMap, or inline PEM.
+                      properties:
+                        configMap:
+                          description: A ConfigMap in the Operand's namespace.
+                          type: string
+                        inline:
+                          description: Certificates in PEM.
+                          type: string
+                        keys:
+                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          items:
+                            type: string
+                          type: array
+                        namespace:
+                          description: If set, it must be the Operand's own. It lets an accepted kind's request for another namespace be refused.
+                          type: string
+                        optional:
+                          description: It may be absent, and a fault in it is a warning.
+                          type: boolean
+                        system:
+                          description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
+                          type: boolean
+                      type: object
+                    type: array
+                type: object
+            required:
+            - mode
+            - namespaceSelector
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What pods get, and which workloads have it. Written by fitout-admission.
+            properties:
+              bundle:
+                description: A summary of the CA bundle that was last applied.
+                properties:
+                  certificates:
+                    description: How many certificates it holds.
+                    format: int64
+                    type: integer
+                  expired:
+                    description: How many of them have expired.
+                    format: int64
+                    type: integer
+                  nextExpiry:
+                    description: When the next one expires, in RFC 3339.
+                    type: string
+                  nextExpirySubject:
+                    description: The subject of the one that expires next.
+                    type: string
+                  sha256:
+                    description: The hash that the pod templates carry.
+                    type: string
+                required:
+                - sha256
+                - certificates
+                - expired
+                type: object
+              conditions:
+                description: '`Ready`, `Reconciling` and `Stalled`.'
+                items:
+                  description: One aspect of the Operand's state, in the form that Kubernetes uses.
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: '`True` or `False`.'
+                      type: string
+                    type:
+                      description: '`Ready`, `Reconciling` or `Stalled`.'
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              diagnostics:
+                description: Faults and remarks, the gravest first.
+                items:
+                  description: A diagnostic. Its code is text, as another release may have written it.
+                  properties:
+                    code:
+                      type: string
+                    help:
+                      type: string
+                    message:
+                      type: string
+                    severity:
+                      description: '`error`, `warning` or `note`.'
+                      type: string
+                    source:
+                      description: The object or file at fault.
+                      type: string
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+              namespacesWithoutBundle:
+                description: Where the bundle's ConfigMap cannot be created. Pods there are admitted without it.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the PodPolicy that the conditions describe.
+                format: int64
+                type: integer
+              outdated:
+                description: The first 50 workloads that are not current, those that failed first.
+                items:
+                  description: A workload whose pods differ from what they would get, or that is being restarted.
+                  properties:
+                    id:
+                      description: '`group/Kind/namespace/name`.'
+                      type: string
+                    message:
+                      type: string
+                    state:
+                      description: '`failed`, `restarting`, `waiting` or `left`.'
+                      type: string
+                  required:
+                  - id
+                  - state
+                  - message
+                  type: object
+                type: array
+              proven:
+                description: Hashes of the changes that have passed a soak in this revision.
+                items:
+                  type: string
+                type: array
+              restarts:
+                description: The restarts that are under way. Each is stored before its workload is changed.
+                items:
+                  properties:
+                    attempts:
+                      format: int64
+                      type: integer
+                    change:
+                      description: A hash of what changes in its pods.
+                      type: string
+                    generation:
+                      description: The workload's generation before the restart.
+                      format: int64
+                      type: integer
+                    holdsSlot:
+                      description: It counts towards `maxConcurrent`. A workload that did not work before does not.
+                      type: boolean
+                    id:
+                      description: '`group/Kind/namespace/name`.'
+                      type: string
+                    marker:
+                      description: 'The value for the pod template''s annotation: the revision, and a number if that is there already.'
+                      type: string
+                    readySince:
+                      description: Since when it has been ready, in RFC 3339.
+                      type: string
+                  type: object
+                type: array
+              revision:
+                description: The last good revision.
+                type: string
+              stableRevision:
+                description: What new pods get, unless their workload was restarted for `revision`. The two differ during a rollout.
+                type: string
+              unfittedPods:
+                description: How many running pods lack something because they were admitted without this policy, or with a fault.
+                minimum: 0
+                type: integer
+              unusedOverrides:
+                description: The keys of the overrides that match no selected pod.
+                items:
+                  type: string
+                type: array
+              workloads:
+                description: The selected workloads that have pods, by state.
+                properties:
+                  current:
+                    minimum: 0
+                    type: integer
+                  failed:
+                    minimum: 0
+                    type: integer
+                  left:
+                    description: They are out of date, and Fitout does not restart them.
+                    minimum: 0
+                    type: integer
+                  restarting:
+                    minimum: 0
+                    type: integer
+                  waiting:
+                    minimum: 0
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,4 +1,4 @@
-// Bundles the controller into one file. Importing the Kubernetes client whole would double its memory.
+// Bundles the controller and `fitout-admission` into one file each. Importing the Kubernetes client whole would double its memory.
 
 import { build } from 'esbuild';
 
@@ -9,7 +9,7 @@ import { build } from 'esbuild';
 const bindings = {
   name: 'bindings',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/bindings\.js$/ }, ({ path }) => ({ path, namespace: 'bindings' }));
+    bundler.onResolve({ filter: /^\.\.?\/bindings\.js$/ }, ({ path }) => ({ path, namespace: 'bindings' }));
     bundler.onLoad({ filter: /./, namespace: 'bindings' }, async () => {
       const { outputFiles } = await build({
         absWorkingDir: import.meta.dirname,
@@ -27,8 +27,8 @@ const bindings = {
 
 await build({
   absWorkingDir: import.meta.dirname,
-  entryPoints: ['src/main.ts'],
-  outfile: '../../pkg/dist/controller.js',
+  entryPoints: { controller: 'src/main.ts', admission: 'src/admission/main.ts' },
+  outdir: '../../pkg/dist',
   bundle: true,
   platform: 'node',
   target: 'node20',

@@ -1,14 +1,14 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
-use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, inlined_schema};
+use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema};
 use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
-/// The CRDs of Blueprint and Operand, as YAML.
+/// The CRDs of Blueprint, Operand and PodPolicy, as YAML.
 #[doc(hidden)]
 pub fn crds() -> String {
-    let documents = [blueprint(), operand()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
+    let documents = [blueprint(), operand(), pod_policy()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
     format!("# Written by `fitout crds`. Do not edit.\n{}", documents.join("---\n"))
 }
 
@@ -50,7 +50,6 @@ fn operand() -> Value {
     // Each may cost the controller a request in every pass.
     set_json(&mut spec, &["properties", "trust", "properties", "sources", "maxItems"], 64.into());
 
-    let ready = |field: &str| format!(".status.conditions[?(@.type==\"Ready\")].{field}");
     let columns = [
         column("Blueprint", ".spec.blueprint", 0),
         column("Version", ".status.version", 0),
@@ -67,8 +66,33 @@ fn operand() -> Value {
     definition("Operand", "Namespaced", about, json!({"spec": spec, "status": status}), &columns)
 }
 
+fn pod_policy() -> Value {
+    let mut status = schema::<PodPolicyStatus>();
+    set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
+    let count = |name: &str, field: &str| json!({"name": name, "type": "integer", "jsonPath": format!(".status.workloads.{field}")});
+    let columns = [
+        column("Mode", ".spec.mode", 0),
+        column("Revision", ".status.revision", 0),
+        column("Ready", &ready("status"), 0),
+        column("Reason", &ready("reason"), 0),
+        count("Current", "current"),
+        count("Waiting", "waiting"),
+        count("Left", "left"),
+        age(),
+        column("CA expiry", ".status.bundle.nextExpiry", 1),
+        column("Message", &ready("message"), 1),
+    ];
+    let properties = json!({"spec": schema::<PodPolicySpec>(), "status": status});
+    definition("PodPolicy", "Cluster", "Fits pods that others own, as they are admitted.", properties, &columns)
+}
+
+fn ready(field: &str) -> String {
+    format!(".status.conditions[?(@.type==\"Ready\")].{field}")
+}
+
 fn definition(kind: &str, scope: &str, about: &str, mut properties: Value, columns: &[Value]) -> Value {
     let singular = kind.to_lowercase();
+    let plural = singular.strip_suffix('y').map_or_else(|| format!("{singular}s"), |stem| format!("{stem}ies"));
     let subresources = if properties.get("status").is_some() { json!({"status": {}}) } else { json!({}) };
     for (field, of_type) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
         set_json(&mut properties, &[field, "type"], of_type.into());
@@ -78,10 +102,10 @@ fn definition(kind: &str, scope: &str, about: &str, mut properties: Value, colum
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{singular}s.{GROUP}")},
+        "metadata": {"name": format!("{plural}.{GROUP}")},
         "spec": {
             "group": GROUP,
-            "names": {"kind": kind, "singular": singular, "plural": format!("{singular}s"), "categories": ["fitout"]},
+            "names": {"kind": kind, "singular": singular, "plural": plural, "categories": ["fitout"]},
             "scope": scope,
             "versions": [{
                 "name": "v1alpha1",
@@ -127,6 +151,7 @@ fn structural(schema: &Value) -> Value {
                 fields.iter().map(|(name, field)| (name.clone(), structural(field))).collect()
             }
             ("additionalProperties", Value::Bool(false)) | ("$schema" | "title" | "default" | "anyOf", _) => continue,
+            ("format", _) if value == "uint" => continue,
             ("items" | "additionalProperties", inner) => structural(inner),
             _ => value.clone(),
         };

@@ -1,6 +1,7 @@
 //! The API server, as data: the calls that a host is asked to make, and their answers.
 
 use crate::diagnostic::{Code, Diagnostic};
+pub(super) use crate::object::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -215,10 +216,4 @@ pub(super) fn text_at<'a>(object: &'a Value, pointer: &str) -> &'a str {
 
 pub(super) fn list_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
     object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
-/// A short hash, for telling whether something has changed.
-pub(super) fn digest(text: &str) -> String {
-    use sha2::Digest;
-    base16ct::lower::encode_string(sha2::Sha256::digest(text).get(..8).unwrap_or_default())
 }

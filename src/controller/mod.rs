@@ -10,12 +10,18 @@
 //! They share no memory, and their messages to each other travel through the host. So the host can run the passes in
 //! a second [`Controller`], and throw that one away when a plan exhausts its memory or time.
 
+pub(crate) mod admission;
 mod api;
+mod conditions;
+mod health;
+mod help;
 mod inputs;
 mod needs;
+mod order;
 mod outcome;
 mod owner;
 mod pass;
+mod pods;
 mod protocol;
 mod scheduler;
 #[cfg(test)]

@@ -350,6 +350,12 @@ codes! {
     PodStuck = "pod-stuck",
     /// A ConfigMap that no watch covers is read only at each resync.
     SourceNotWatched = "source-not-watched",
+    /// A PodPolicy has no configuration and no CA bundle, or the ConfigMap that it names does not exist.
+    PolicyEmpty = "policy-empty",
+    /// Two PodPolicies select one pod. The first by name applies.
+    PolicyOverlap = "policy-overlap",
+    /// The dump lacks what a PodPolicy selects by, or holds no pod that it selects.
+    PolicySelectsNothing = "policy-selects-nothing",
 }
 
 impl std::fmt::Display for Code {

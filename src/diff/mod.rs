@@ -7,6 +7,7 @@ mod items;
 mod objects;
 mod pair;
 mod passwords;
+mod policies;
 mod reloader;
 mod result;
 mod rolling;
@@ -20,6 +21,7 @@ pub use result::*;
 pub(crate) use text::object_diff;
 
 use crate::diagnostic::has_errors;
+use crate::input::Inputs;
 use crate::model::InstallationId;
 use crate::plan::apply_strictness;
 use rolling::{EditedData, Effect};
@@ -27,7 +29,12 @@ use sides::Sides;
 
 /// What going from `old` to `new` adds, removes, changes and restarts. The old side counts as installed.
 pub fn diff(request: &DiffRequest) -> Diff {
-    let sides = Sides::fit(request);
+    let mut inputs = Inputs::read(&request.new);
+    let pod_policies = inputs.take_policies(&request.new.options);
+    if !pod_policies.is_empty() {
+        return policies::compare(request, &pod_policies, &inputs);
+    }
+    let sides = Sides::fit(request, inputs);
     let (old, new) = (sides.comparable(&sides.old), sides.comparable(&sides.new));
     let mut diff =
         Diff { blocked: sides.blocked.iter().map(InstallationId::namespaced_name).collect(), ..Diff::default() };

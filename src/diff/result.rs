@@ -1,7 +1,7 @@
 //! What `diff` takes and answers.
 
 use crate::diagnostic::{Diagnostic, Location};
-use crate::model::Request;
+use crate::model::{Cause, Hold, Request};
 use serde::{Deserialize, Serialize};
 
 /// What runs, and what is to replace it.
@@ -51,9 +51,9 @@ pub struct Diff {
 }
 
 impl Diff {
-    /// Whether any object is added, removed or changed.
+    /// Whether any object is added, removed or changed, or a PodPolicy would give any workload something else.
     pub fn differs(&self) -> bool {
-        !(self.added.is_empty() && self.removed.is_empty() && self.changed.is_empty())
+        self.added.len() + self.removed.len() + self.changed.len() + self.restarts.len() + self.pending.len() > 0
     }
 }
 
@@ -81,26 +81,6 @@ pub struct Restart {
     pub caveat: Option<String>,
 }
 
-/// What differs for a workload's pods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Cause {
-    Image,
-    CaBundle,
-    /// The data of a ConfigMap or Secret that it uses.
-    Settings,
-    /// Any other field of the pod template.
-    Template,
-    /// `HTTP_PROXY`, `HTTPS_PROXY` or `NO_PROXY`, in either letter case.
-    Proxy,
-    /// Its `imagePullSecrets`.
-    PullSecrets,
-    /// It moves to another namespace, so it is also among the added and the removed objects.
-    Namespace,
-}
-
 /// A workload that will not roll by itself.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -113,31 +93,6 @@ pub struct PendingWorkload {
     pub hold: Hold,
     /// A phrase that says why, and what it takes.
     pub reason: String,
-}
-
-/// What keeps a change from a workload's running pods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Hold {
-    Paused,
-    /// Only new pods get it.
-    OnDelete,
-    /// A StatefulSet's partition covers all of its pods.
-    Partition,
-    /// A DeploymentConfig has no `ConfigChange` trigger.
-    NoTrigger,
-    /// Only later runs get it.
-    NextRun,
-    /// The API server refuses the change.
-    Immutable,
-    /// It is never updated.
-    CreateOnly,
-    /// Data that it uses changes, and its pod template does not.
-    SameTemplate,
-    /// An operator or another controller reads it, and may restart pods.
-    UnknownKind,
 }
 
 /// A place that gets another image.

@@ -18,7 +18,7 @@ pub(super) struct Sides {
 }
 
 impl Sides {
-    pub fn fit(request: &DiffRequest) -> Self {
+    pub fn fit(request: &DiffRequest, mut new_inputs: Inputs) -> Self {
         // Ignore `--strict` on the old side, as it is already installed.
         let mut running = Cow::Borrowed(&request.old);
         if running.options.strict {
@@ -26,7 +26,6 @@ impl Sides {
         }
         let old_inputs = Inputs::read(&running);
         let old = Run::new(&old_inputs, &running);
-        let mut new_inputs = Inputs::read(&request.new);
         mark_installed(&mut new_inputs, &old_inputs, &old, &running);
         new_inputs.diagnostics.extend(check_kinds(&old_inputs, &new_inputs, &request.new));
         let new = Run::new(&new_inputs, &request.new);

@@ -1,7 +1,7 @@
 //! How two pod templates differ, and which step is behind each difference.
 
-use super::Cause;
 use super::images::ObjectImages;
+use crate::model::Cause;
 use crate::object::CONTAINER_LISTS;
 use crate::trust::is_bundle_part;
 use crate::yaml::Node;

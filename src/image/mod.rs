@@ -10,6 +10,7 @@ mod mirror_order;
 mod mirror_sets;
 mod mirrors;
 mod overrides;
+mod pod;
 mod policy;
 mod prefix;
 mod resolve;
@@ -24,6 +25,7 @@ pub(crate) use catalogue::Catalogue;
 pub(crate) use known_mirrors::KnownMirrors;
 #[cfg(feature = "cli")]
 pub(crate) use lock::Lock;
+pub(crate) use pod::OverrideUse;
 pub(crate) use search::FieldFinder;
 
 use crate::diagnostic::{Code, Diagnostic};

@@ -74,7 +74,7 @@ impl Rules {
         Resolution { images, suspects: suspects.found, choices }
     }
 
-    fn candidates<'a>(
+    pub(super) fn candidates<'a>(
         &'a self,
         field: &'a ImageField,
         member: &ComponentObject<'_>,
@@ -96,7 +96,7 @@ impl Rules {
     }
 
     /// The decision, with the image before and after the mirror. `None` when there is no candidate.
-    fn decide(
+    pub(super) fn decide(
         &self,
         candidates: &Candidates<'_>,
         object: &str,

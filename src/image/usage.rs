@@ -123,7 +123,7 @@ impl<'a> RuleUsage<'a> {
 }
 
 /// Its tag, or else its digest. No tag and `latest` are one image.
-fn version_of(image: &Reference) -> String {
+pub(super) fn version_of(image: &Reference) -> String {
     match image.tag() {
         None if image.digest().is_some() => image.suffix().into(),
         tag => format!(":{}", tag.unwrap_or("latest")),
@@ -134,7 +134,7 @@ fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     names.into_iter().take(LISTED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
-fn ambiguity(found: &Override, tags: &BTreeSet<String>) -> Option<Diagnostic> {
+pub(super) fn ambiguity(found: &Override, tags: &BTreeSet<String>) -> Option<Diagnostic> {
     let is_broad = matches!(&found.target, Target::Repository(key) if key.suffix().is_empty()) && !found.is_rename();
     (is_broad && tags.len() > 1).then(|| {
         let message =

@@ -4,7 +4,7 @@ use super::files::{LoadedBlueprint, ParsedFile, SuppliedFiles};
 use super::helm::refuse_charts;
 use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
-use crate::model::{Blueprint, File, GROUP, Operand, Options, Request};
+use crate::model::{Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request};
 use crate::namespace::NamespaceRules;
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
 use crate::trust::Timestamp;
@@ -97,19 +97,52 @@ impl Inputs {
                     .at(&stray.located()),
             );
         }
-        for object in objects {
-            let id = object.id();
-            let namespace = match id.namespace.as_str() {
-                _ if is_cluster_wide(&object) => "",
-                "" if self.context.configurations.contains(&id.in_namespace(&self.system_namespace)) => {
-                    &self.system_namespace
-                }
-                "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
-                own => own,
-            };
-            self.diagnostics.extend(misspelt_type(&object));
-            self.context.add(id.in_namespace(namespace), object, is_explicit);
+        objects.into_iter().for_each(|object| self.add_object(object, is_explicit, options));
+    }
+
+    fn add_object(&mut self, object: Object, is_explicit: bool, options: &Options) {
+        let id = object.id();
+        let namespace = match id.namespace.as_str() {
+            _ if is_cluster_wide(&object) => "",
+            "" if self.context.configurations.contains(&id.in_namespace(&self.system_namespace)) => {
+                &self.system_namespace
+            }
+            "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+            own => own,
+        };
+        self.diagnostics.extend(misspelt_type(&object));
+        self.context.add(id.in_namespace(namespace), object, is_explicit);
+    }
+
+    /// The PodPolicies among plain manifests, by name. If there is one, the other manifests become context.
+    pub fn take_policies(&mut self, options: &Options) -> Vec<Object> {
+        let is_policy = |object: &Object| object.is(GROUP, POD_POLICY);
+        let has_policy =
+            |it: &mut LoadedBlueprint| it.blueprint.is_implicit && it.components.iter().flatten().any(is_policy);
+        let Some(loaded) = self.blueprints.pop_if(|loaded| !options.plain && has_policy(loaded)) else {
+            return Vec::new();
+        };
+        let (own, others): (Vec<_>, Vec<_>) = loaded.components.into_iter().flatten().partition(is_policy);
+        let mut policies: BTreeMap<String, Object> = own.into_iter().map(|it| (it.name().into(), it)).collect();
+        // An edited copy in the context replaces a policy. The one that a dump holds does not.
+        for (id, other) in self.context.of_kind(GROUP, POD_POLICY) {
+            if let Some(policy) =
+                policies.get_mut(id.name.as_str()).filter(|_| other.root.at(&["metadata", "uid"]).is_none())
+            {
+                *policy = other.clone();
+            }
         }
+        let names = policies.values().flat_map(config_maps_of);
+        self.context.configurations = names.map(|name| Id::config_map(&self.system_namespace, &name)).collect();
+        let given = std::mem::take(&mut self.context);
+        self.context.configurations = given.configurations.clone();
+        others.into_iter().for_each(|object| self.add_object(object, false, options));
+        for object in given.into_objects(&mut self.context) {
+            self.add_object(object, true, options);
+        }
+        self.diagnostics.extend(loaded.diagnostics.into_iter().filter(|fault| fault.code != Code::ContextIgnored));
+        self.operands.clear();
+        policies.into_values().collect()
     }
 
     fn is_context_kind(&self, object: &Object) -> bool {
@@ -123,6 +156,14 @@ impl Inputs {
     }
 }
 
+/// The names of the ConfigMaps that a PodPolicy reads in the system namespace.
+pub(crate) fn config_maps_of(policy: &Object) -> Vec<String> {
+    let own =
+        policy.root.str_at(&["spec", "configMap"]).map_or_else(|| format!("{}-config", policy.name()), String::from);
+    let sources = policy.root.items_at(&["spec", "trust", "sources"]).iter();
+    sources.filter_map(|source| source.str_at(&["configMap"])).map(String::from).chain([own]).collect()
+}
+
 fn parse(files: &[File]) -> Vec<ParsedFile> {
     let mut parsed: Vec<ParsedFile> = files.iter().map(ParsedFile::read).collect();
     refuse_charts(&mut parsed);
@@ -132,15 +173,15 @@ fn parse(files: &[File]) -> Vec<ParsedFile> {
 /// Of the kinds that the context is searched for, those that have no namespace.
 fn is_cluster_wide(object: &Object) -> bool {
     matches!(object.group(), "config.openshift.io" | "apiextensions.k8s.io")
-        || matches!(object.kind(), "Blueprint" | "ImageContentSourcePolicy")
+        || matches!(object.kind(), "Blueprint" | POD_POLICY | "ImageContentSourcePolicy")
 }
 
 /// A fault for a misspelt ConfigMap, Blueprint or Operand, which would otherwise be passed over in silence.
 fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     let (kind, version) = (object.kind(), object.api_version());
-    let is_own_kind = matches!(kind, "Blueprint" | "Operand");
+    let is_own_kind = matches!(kind, "Blueprint" | "Operand" | POD_POLICY);
     let (key, help) = if object.group() == GROUP && !is_own_kind {
-        ("kind", "Fitout's kinds are `Blueprint` and `Operand`")
+        ("kind", "Fitout's kinds are `Blueprint`, `Operand` and `PodPolicy`")
     } else if is_own_kind
         && object.group() != GROUP
         && (version.contains("fitout") || object.root.at(&["spec", "blueprint"]).is_some())

@@ -1,5 +1,6 @@
 //! What the controller reports on an Operand. It is also the controller's only memory.
 
+use super::report::BundleSummary;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ macro_rules! status_types {
         $item
     )+};
 }
+pub(super) use status_types;
 
 status_types! {
     /// What runs, and why. Written by the controller.
@@ -203,5 +205,17 @@ status_types! {
         pub count: i64,
         /// When it was last made, in RFC 3339.
         pub last: String,
+    }
+}
+
+impl From<&BundleSummary> for BundleStatus {
+    fn from(bundle: &BundleSummary) -> Self {
+        Self {
+            sha256: bundle.sha256.clone(),
+            certificates: bundle.count.try_into().unwrap_or_default(),
+            expired: bundle.expired.try_into().unwrap_or_default(),
+            next_expiry: bundle.next_expiry.clone(),
+            next_expiry_subject: bundle.next_expiry_subject.clone(),
+        }
     }
 }

@@ -46,6 +46,12 @@ impl Context {
         self.objects.push((object, is_explicit));
     }
 
+    /// Gives the objects, to be added to `next` under other ids. What is unreadable stays so there.
+    pub fn into_objects(self, next: &mut Self) -> Vec<Object> {
+        next.unreadable.extend(self.unreadable);
+        self.objects.into_iter().map(|(object, _)| object).collect()
+    }
+
     pub fn add_unreadable(&mut self, id: Id) {
         self.unreadable.insert(id);
     }

@@ -18,7 +18,7 @@ mod triggers;
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use id::Id;
-pub(crate) use names::{check_name, check_namespace, is_label_key};
+pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
 pub(crate) use needs::needs;
 pub(crate) use pod_annotations::{find_opt_out, pod_annotation};
 pub(crate) use pod_editor::{OwnVariable, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, mentions, name_of};

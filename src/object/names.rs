@@ -31,3 +31,9 @@ pub(crate) fn is_label_key(key: &str) -> bool {
     let is_closed = [name.chars().next(), name.chars().last()].iter().all(|end| end.is_some_and(char::is_alphanumeric));
     check_name(prefix).is_none() && is_word && is_closed
 }
+
+/// A short hash, for names and for telling whether something has changed.
+pub(crate) fn digest(text: &str) -> String {
+    use sha2::Digest;
+    base16ct::lower::encode_string(sha2::Sha256::digest(text).get(..8).unwrap_or_default())
+}

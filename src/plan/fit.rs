@@ -55,7 +55,7 @@ impl FittedOperand {
         plan.blocked = true;
         (plan.objects, plan.deletions, plan.excluded) = Default::default();
         (plan.images, plan.suspects, plan.settings, plan.bundle) = Default::default();
-        (plan.trust, plan.proxy, plan.pull_secrets) = Default::default();
+        (plan.trust, plan.proxy, plan.pull_secrets, plan.policy) = Default::default();
         (self.objects, self.deletions) = Default::default();
     }
 }

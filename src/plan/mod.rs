@@ -9,24 +9,30 @@ mod indirect_workloads;
 mod namespace_step;
 mod placeholders;
 mod platform;
+mod policies;
 mod prepare;
-mod pull_secrets;
 mod result;
 mod run;
 mod select;
 mod values;
 
 pub(crate) use fit::FittedOperand;
+pub(crate) use policies::PolicyRun;
 pub use result::*;
 pub(crate) use run::{Run, apply_strictness};
 
+use crate::input::Inputs;
 use crate::model::Request;
 use crate::object::Object;
 use crate::yaml::{Node, Stream};
 
-/// Every decision, with its reason.
+/// Every decision, with its reason. If plain manifests hold a PodPolicy, the others are read as a cluster's dump.
 pub fn plan(request: &Request) -> Plan {
-    plan_of(Run::of(request))
+    let mut inputs = Inputs::read(request);
+    match inputs.take_policies(&request.options).as_slice() {
+        [] => plan_of(Run::new(&inputs, request)),
+        policies => plan_of(PolicyRun::new(policies, &inputs, &request.options, &[]).run),
+    }
 }
 
 pub(crate) fn plan_of(run: Run) -> Plan {

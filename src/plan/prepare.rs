@@ -1,6 +1,5 @@
 //! What all the Operands of one Blueprint share, worked out once.
 
-use super::pull_secrets::PullSecrets;
 use crate::capability;
 use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
@@ -10,6 +9,7 @@ use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::Scopes;
 use crate::proxy::Proxy;
+use crate::pull_secrets::PullSecrets;
 use crate::trust::TrustCache;
 use crate::yaml::Source;
 use std::cell::RefCell;

@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
     BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision, NamespaceMove,
-    PodDecision, ProxySummary, SettingDecision, Suspect, ValueDecision,
+    PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect, ValueDecision,
 };
 use serde::Serialize;
 
@@ -79,6 +79,9 @@ pub struct OperandPlan {
     /// When pull secrets are given: which pods get them, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pull_secrets: Vec<PodDecision>,
+    /// For a PodPolicy. It has no namespace, Blueprint or objects, and its other decisions are for new pods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<PolicySummary>,
 }
 
 /// An object of the result, and where its manifest is written.

@@ -51,7 +51,7 @@ impl Proxy {
         Some(Self { no_proxy: no_proxy::complete(&reader.no_proxy), ..proxy? })
     }
 
-    pub(super) fn summary(&self, workloads: Vec<PodDecision>) -> ProxySummary {
+    pub fn summary(&self, workloads: Vec<PodDecision>) -> ProxySummary {
         let [http_proxy, https_proxy] = self.addresses.each_ref().map(|address| address.as_ref().map(Address::masked));
         let (no_proxy, reason, at) = (self.no_proxy.clone(), self.reason.into(), self.at.clone());
         ProxySummary { http_proxy, https_proxy, no_proxy, reason, at, workloads }

@@ -1,11 +1,13 @@
 //! Sets the proxy's variables in every container, in both letter cases, as clients differ in which they read.
 
+use super::address::Address;
 use super::no_proxy;
 use super::settings::Proxy;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{PodDecision, ProxySummary};
-use crate::object::{Object, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, find_opt_out, mentions};
+use crate::object::{Object, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, digest, find_opt_out, mentions};
 use crate::yaml::Node;
+use std::collections::BTreeSet;
 
 const OPT_OUT: &str = "fitout.dev/proxy";
 /// In the order of [`Proxy::addresses`].
@@ -30,21 +32,15 @@ pub(crate) fn set_proxy(
         if !is_indirect && workload.pod_template_keys().is_none() {
             continue;
         }
-        if let Some(at) = find_opt_out(workload, OPT_OUT, faults) {
-            decisions.push(PodDecision::skipped(
-                workload.id().to_string(),
-                "it says `fitout.dev/proxy: \"false\"`",
-                at,
-            ));
+        if let Some(decision) = opted_out(workload, faults) {
+            decisions.push(decision);
         } else if is_indirect {
             decisions.push(advise(workload, faults));
         } else {
             let nearby = no_proxy::short_service_names(&services, workload.namespace());
-            let direct = proxy.no_proxy.iter().chain(&nearby).map(String::as_str).collect();
-            let editor = PodEditor { workload, referenced, addition: "the proxy", faults };
-            let mut setter = Setter { editor, proxy, direct, names: Vec::new() };
-            edited.extend(setter.edit_workload().map(|root| (position, root)));
-            decisions.push(decision(workload, setter.names, &Vec::from_iter(nearby.iter().map(String::as_str))));
+            let (root, decision) = proxy.set_in(workload, referenced, &nearby, faults);
+            edited.extend(root.map(|root| (position, root)));
+            decisions.push(decision);
         }
     }
     if decisions.is_empty() {
@@ -57,6 +53,53 @@ pub(crate) fn set_proxy(
         }
     }
     proxy.summary(decisions)
+}
+
+impl Proxy {
+    /// `services` are the names of those in the pod's namespace.
+    pub fn set_in_pod(
+        &self,
+        pod: &mut Object,
+        services: &BTreeSet<String>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> PodDecision {
+        if let Some(decision) = opted_out(pod, faults) {
+            return decision;
+        }
+        let nearby = services.iter().flat_map(|name| [name.clone(), format!("{name}.{}", pod.namespace())]).collect();
+        let (root, decision) = self.set_in(pod, &ReferencedObjects::new(&[]), &nearby, faults);
+        pod.root = root.unwrap_or_else(|| pod.root.clone());
+        decision
+    }
+
+    /// It changes when the variables would, apart from the names of Services. `None` when there is no address.
+    pub fn fingerprint(&self) -> Option<String> {
+        let addresses = self.addresses.each_ref().map(|address| address.as_ref().map(Address::as_variable));
+        addresses
+            .iter()
+            .any(Option::is_some)
+            .then(|| digest(&serde_json::json!([addresses, self.no_proxy]).to_string()))
+    }
+
+    /// Gives the workload's new tree.
+    fn set_in(
+        &self,
+        workload: &Object,
+        referenced: &ReferencedObjects<'_>,
+        nearby: &BTreeSet<String>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> (Option<Node>, PodDecision) {
+        let direct = self.no_proxy.iter().chain(nearby).map(String::as_str).collect();
+        let editor = PodEditor { workload, referenced, addition: "the proxy", faults };
+        let mut setter = Setter { editor, proxy: self, direct, names: Vec::new() };
+        let root = setter.edit_workload();
+        (root, decision(workload, setter.names, &Vec::from_iter(nearby.iter().map(String::as_str))))
+    }
+}
+
+fn opted_out(workload: &Object, faults: &mut Vec<Diagnostic>) -> Option<PodDecision> {
+    let at = find_opt_out(workload, OPT_OUT, faults)?;
+    Some(PodDecision::skipped(workload.id().to_string(), "it says `fitout.dev/proxy: \"false\"`", at))
 }
 
 fn decision(workload: &Object, names: Vec<String>, services: &[&str]) -> PodDecision {
@@ -81,8 +124,8 @@ fn advise(object: &Object, faults: &mut Vec<Diagnostic>) -> PodDecision {
         return PodDecision::skipped(id.to_string(), "it sets a proxy itself", at);
     }
     let message = format!("the pods that {} describes do not get the proxy's variables", id.label());
-    let help = "use its own settings to set HTTP_PROXY, HTTPS_PROXY and NO_PROXY, or accept this with `--allow \
-                proxy-not-set`; a PodPolicy, which will fit such pods as they are created, is not available yet";
+    let help = "use its own settings to set HTTP_PROXY, HTTPS_PROXY and NO_PROXY, or let a PodPolicy fit its \
+                pods; then accept this with `--allow proxy-not-set`";
     faults.push(Diagnostic::warning(Code::ProxyNotSet, message).help(help).at(&at));
     PodDecision::skipped(id.to_string(), "another controller makes its pods", at)
 }

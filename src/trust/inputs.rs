@@ -32,7 +32,7 @@ impl TrustInputs<'_> {
         if is_own { &self.operand.located } else { &self.blueprint.located }.key("trust").location()
     }
 
-    pub(super) fn has_sources(&self) -> bool {
+    pub fn has_sources(&self) -> bool {
         !(self.blueprint.spec.trust.sources.is_empty()
             && self.operand.spec.trust.sources.is_empty()
             && self.options.ca_bundle.is_empty()

@@ -9,5 +9,5 @@ mod step;
 
 pub(crate) use certificates::{Timestamp, inspect};
 pub(crate) use inputs::TrustInputs;
-pub(crate) use mounting::{abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part};
+pub(crate) use mounting::{PodBundle, abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part};
 pub(crate) use step::TrustCache;

@@ -1,13 +1,14 @@
 //! The trust step for one Operand.
 
-use super::certificates::{Assessment, BundleCache, Timestamp, assess, empty_bundle};
+use super::certificates::{Assessment, Bundle, BundleCache, Timestamp, assess, empty_bundle};
 use super::inputs::TrustInputs;
-use super::mounting::{client, install};
+use super::mounting::{PodBundle, client, install};
 use super::sources::SourceLoader;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{BundleSummary, CertificateReport, PodDecision};
 use crate::object::{Id, Lookup, Object};
 use crate::yaml::Located;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub(crate) struct TrustOutcome {
@@ -34,31 +35,55 @@ impl TrustCache {
     ) -> TrustOutcome {
         let mut found = Vec::new();
         let variables = inputs.variables(&mut found);
+        let (bundle, mut outcome) = self.bundle(inputs, objects, &mut found);
+        if let Some(bundle) = bundle {
+            let (summary, workloads) = install(inputs, &bundle, &variables, objects, &mut found);
+            found.extend(inputs.check_public_roots(&summary));
+            if !has_errors(&found) {
+                (outcome.bundle, outcome.workloads) = (Some(summary), workloads);
+            }
+        }
+        diagnostics.append(&mut found);
+        outcome
+    }
+
+    /// The bundle for a PodPolicy.
+    pub fn for_pods(inputs: &TrustInputs<'_>, diagnostics: &mut Vec<Diagnostic>) -> (Option<PodBundle>, TrustOutcome) {
+        let mut found = Vec::new();
+        let variables = inputs.variables(&mut found);
+        let (bundle, outcome) = Self::default().bundle(inputs, &[], &mut found);
+        let bundle = bundle.map(|bundle| PodBundle::new(inputs, bundle, variables, &mut found));
+        found.extend(bundle.as_ref().and_then(|bundle| inputs.check_public_roots(&bundle.summary)));
+        diagnostics.append(&mut found);
+        (bundle, outcome)
+    }
+
+    /// Reads and judges the sources. There is no bundle once `found` has an error.
+    fn bundle(
+        &mut self,
+        inputs: &TrustInputs<'_>,
+        objects: &[Object],
+        found: &mut Vec<Diagnostic>,
+    ) -> (Option<Rc<Bundle>>, TrustOutcome) {
         if !inputs.has_sources() {
-            diagnostics.append(&mut found);
-            return TrustOutcome::default();
+            return (None, TrustOutcome::default());
         }
         let drop_expired = inputs.blueprint.spec.trust.drop_expired;
-        let contents = self.sources.load(inputs, objects, &mut found);
+        let contents = self.sources.load(inputs, objects, found);
         let mut assessment = assess(&contents, inputs.now, drop_expired);
         found.append(&mut assessment.diagnostics);
         if drop_expired && inputs.now.is_none() {
             found.push(Diagnostic::error(Code::RequestInvalid, "`dropExpired` needs the time").help("give `now`"));
         }
-        let mut installed = None;
-        if !assessment.certificates.is_empty() {
-            if !has_errors(&found) {
-                let bundle = self.bundles.get(&assessment.certificates);
-                installed = Some(install(inputs, &bundle, &variables, objects, &mut found));
+        let mut bundle = None;
+        if !has_errors(found) {
+            match assessment.certificates.as_slice() {
+                [] => found.extend(inputs.check_empty(&assessment, objects)),
+                certificates => bundle = Some(self.bundles.get(certificates)),
             }
-            found.extend(installed.as_ref().and_then(|(summary, _)| inputs.check_public_roots(summary)));
-        } else if !has_errors(&found) {
-            found.extend(inputs.check_empty(&assessment, objects));
         }
-        let (bundle, workloads) = if has_errors(&found) { None } else { installed }.unzip();
-        let workloads = workloads.unwrap_or_default();
-        diagnostics.append(&mut found);
-        TrustOutcome { certificates: assessment.reports, bundle, workloads, recheck_at: assessment.recheck_at }
+        let (certificates, recheck_at) = (assessment.reports, assessment.recheck_at);
+        (bundle, TrustOutcome { certificates, recheck_at, ..TrustOutcome::default() })
     }
 }
 

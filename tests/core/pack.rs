@@ -104,7 +104,7 @@ fn compressed_files_that_are_broken_or_too_large_are_refused() {
 
 #[test]
 fn the_shipped_schemas_are_current() {
-    for kind in ["blueprint", "operand"] {
+    for kind in ["blueprint", "operand", "podpolicy"] {
         let path = format!("schemas/{kind}.json");
         let is_current = std::fs::read_to_string(&path).unwrap() == fitout(&format!("schema {kind}"), "").stdout;
         assert!(is_current, "run `cargo run -- schema {kind} > {path}`");

@@ -1,8 +1,7 @@
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
 import type { OperandSample } from '../../../pkg/wasm/fitout.js';
 import type { Controller } from './controller.ts';
-
-type Sample = [labels: Record<string, string>, value: number];
+import { addGauge, type Sample } from './gauges.ts';
 
 const STATES = ['ready', 'progressing', 'waiting', 'blocked'] as const;
 
@@ -24,13 +23,21 @@ export class Metrics {
 
   constructor(private readonly leader: () => Controller | undefined) {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
-    this.#gauge('fitout_leader', 'Whether this process holds the Lease.', [], () => [[{}, Number(Boolean(leader()))]]);
-    this.#gauge('fitout_queue_depth', 'Operands that await or are in a pass.', [], () => [
+    addGauge(this.registry, 'fitout_leader', 'Whether this process holds the Lease.', [], () => [
+      [{}, Number(Boolean(leader()))],
+    ]);
+    addGauge(this.registry, 'fitout_queue_depth', 'Operands that await or are in a pass.', [], () => [
       [{}, leader()?.queue.size ?? 0],
     ]);
-    this.#gauge('fitout_operands', 'Operands, by Blueprint and state.', ['blueprint', 'state'], () => this.#states());
-    this.#gauge('fitout_watch_age_seconds', 'Time since each watch last heard from the server.', ['watch'], () =>
-      (leader()?.watches.all ?? []).map(({ selection, age }) => [{ watch: selection.name }, age / 1000]),
+    addGauge(this.registry, 'fitout_operands', 'Operands, by Blueprint and state.', ['blueprint', 'state'], () =>
+      this.#states(),
+    );
+    addGauge(
+      this.registry,
+      'fitout_watch_age_seconds',
+      'Time since each watch last heard from the server.',
+      ['watch'],
+      () => (leader()?.watches.all ?? []).map(({ selection, age }) => [{ watch: selection.name }, age / 1000]),
     );
     this.#perOperand(
       'fitout_lapsed_overrides',
@@ -67,24 +74,11 @@ export class Metrics {
 
   /** The label is not `namespace`, which Prometheus gives the controller's own. */
   #perOperand(name: string, help: string, measure: (sample: OperandSample) => number | undefined): void {
-    this.#gauge(name, help, ['operand'], () =>
+    addGauge(this.registry, name, help, ['operand'], () =>
       this.#operands.flatMap((sample): Sample[] => {
         const value = measure(sample);
         return value === undefined ? [] : [[{ operand: sample.operand }, value]];
       }),
     );
-  }
-
-  #gauge(name: string, help: string, labelNames: string[], samples: () => Sample[]): void {
-    const gauge: Gauge = new Gauge({
-      name,
-      help,
-      labelNames,
-      registers: [this.registry],
-      collect() {
-        gauge.reset();
-        for (const [labels, value] of samples()) gauge.set(labels, value);
-      },
-    });
   }
 }

@@ -1,17 +1,26 @@
 import { parseArgs } from 'node:util';
 import { type Level, LEVELS } from './log.ts';
 
-export interface Options {
+export interface Address {
+  host: string | undefined;
+  port: number;
+}
+
+/** What `fitout-admission` takes too. */
+export interface SharedOptions {
   /** Absent in a pod, which uses its own account. */
   kubeconfig: string | undefined;
   systemNamespace: string;
-  watchNamespace: string | undefined;
   /** Durations are in milliseconds. */
-  resync: number;
   leaseDuration: number;
   watchTimeout: number;
-  listen: { host: string | undefined; port: number };
+  listen: Address;
   logLevel: Level;
+}
+
+export interface Options extends SharedOptions {
+  watchNamespace: string | undefined;
+  resync: number;
 }
 
 export const USAGE = `Applies Fitout's Operands to a cluster, and keeps them applied.
@@ -33,11 +42,9 @@ Options:
 A DURATION is a whole number and a unit, from 1s to 24h: 90s, 5m, 1h.
 `;
 
-const FLAGS = {
+export const SHARED_FLAGS = {
   kubeconfig: { type: 'string' },
   'system-namespace': { type: 'string', default: 'fitout-system' },
-  'watch-namespace': { type: 'string' },
-  resync: { type: 'string', default: '5m' },
   'lease-duration': { type: 'string', default: '15s' },
   'watch-timeout': { type: 'string', default: '60s' },
   listen: { type: 'string', default: '127.0.0.1:8080' },
@@ -46,47 +53,64 @@ const FLAGS = {
   version: { type: 'boolean', short: 'V' },
 } as const;
 
+const FLAGS = {
+  ...SHARED_FLAGS,
+  'watch-namespace': { type: 'string' },
+  resync: { type: 'string', default: '5m' },
+} as const;
+
+type SharedValues = ReturnType<typeof parseArgs<{ options: typeof SHARED_FLAGS }>>['values'];
+
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
-function refuse(flag: string, text: string, wanted: string): never {
+export function refuse(flag: string, text: string, wanted: string): never {
   throw new Error(`--${flag} must be ${wanted}, not ${JSON.stringify(text)}`);
 }
 
-function duration(flag: string, text: string): number {
+export function duration(flag: string, text: string, mostHours = 24): number {
   const [, count, unit = ''] = /^(\d+)([smh])$/.exec(text) ?? [];
   const value = Number(count) * (UNITS[unit] ?? NaN);
-  return value >= 1000 && value <= 86_400_000 ? value : refuse(flag, text, 'a duration from 1s to 24h');
+  return value >= 1000 && value <= mostHours * 3_600_000
+    ? value
+    : refuse(flag, text, `a duration from 1s to ${mostHours}h`);
 }
 
 function namespace(flag: string, text: string): string {
   return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text) ? text : refuse(flag, text, "one namespace's name");
 }
 
-function address(text: string): Options['listen'] {
+export function address(flag: string, text: string): Address {
   const [, host, port] = /^\[?(.*?)\]?:(\d+)$/.exec(text) ?? [];
-  if (!(Number(port) <= 65_535)) refuse('listen', text, 'an address such as :8080 or 127.0.0.1:8080');
+  if (!(Number(port) <= 65_535)) refuse(flag, text, 'an address such as :8080 or 127.0.0.1:8080');
   return { host: host === '' ? undefined : host, port: Number(port) };
 }
 
-/** Throws on wrong usage. The user's own kubeconfig is never picked up unasked. */
-export function parseOptions(args: string[], env: NodeJS.ProcessEnv): Options | 'help' | 'version' {
-  const { values } = parseArgs({ args, options: FLAGS });
-  if (values.help) return 'help';
-  if (values.version) return 'version';
-  const watched = values['watch-namespace'];
+/** The user's own kubeconfig is never picked up unasked. */
+export function sharedOptions(values: SharedValues, env: NodeJS.ProcessEnv): SharedOptions {
   const level = values['log-level'];
   const options = {
     kubeconfig: values.kubeconfig ?? (env.KUBECONFIG === '' ? undefined : env.KUBECONFIG),
     systemNamespace: namespace('system-namespace', values['system-namespace']),
-    watchNamespace: watched === undefined ? undefined : namespace('watch-namespace', watched),
-    resync: duration('resync', values.resync),
     leaseDuration: duration('lease-duration', values['lease-duration']),
     watchTimeout: duration('watch-timeout', values['watch-timeout']),
-    listen: address(values.listen),
+    listen: address('listen', values.listen),
     logLevel: LEVELS.find((known) => known === level) ?? refuse('log-level', level, `one of ${LEVELS.join(', ')}`),
   };
   if (options.kubeconfig === undefined && !env.KUBERNETES_SERVICE_HOST) {
     throw new Error('this is not a pod, so --kubeconfig must say which cluster to use');
   }
   return options;
+}
+
+/** Throws on wrong usage. */
+export function parseOptions(args: string[], env: NodeJS.ProcessEnv): Options | 'help' | 'version' {
+  const { values } = parseArgs({ args, options: FLAGS });
+  if (values.help) return 'help';
+  if (values.version) return 'version';
+  const watched = values['watch-namespace'];
+  return {
+    watchNamespace: watched === undefined ? undefined : namespace('watch-namespace', watched),
+    resync: duration('resync', values.resync),
+    ...sharedOptions(values, env),
+  };
 }

@@ -27,7 +27,11 @@ export async function serve(core: Core, options: Options, log: Log): Promise<voi
   const lease = { namespace: options.systemNamespace, name, duration: options.leaseDuration };
   // Its own connection, so that a renewal never waits behind an apply.
   const election = new Election(new Api(credentials, closed.signal, options.leaseDuration / 3), lease, log);
-  const server = createProbeServer(metrics, election, () => leader).listen(options.listen);
+  const server = createProbeServer(metrics.registry, () => ({
+    isLeader: Boolean(leader),
+    isReady: election.inContact && (!leader || (leader.started && leader.watches.essentialsLive)),
+    watches: leader?.watches.all ?? [],
+  })).listen(options.listen);
   await once(server, 'listening');
   log.info('started', { server: credentials.server, address: server.address() });
 

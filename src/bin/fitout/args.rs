@@ -101,4 +101,6 @@ pub enum ExplainFormat {
 pub enum Kind {
     Blueprint,
     Operand,
+    #[value(name = "podpolicy", alias = "pod-policy")]
+    PodPolicy,
 }

@@ -66,6 +66,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             let schema = match kind {
                 Kind::Blueprint => fitout::blueprint_schema(),
                 Kind::Operand => fitout::operand_schema(),
+                Kind::PodPolicy => fitout::pod_policy_schema(),
             };
             print_json(&schema).map(|()| ExitCode::SUCCESS)
         }

@@ -8,11 +8,11 @@
 //! for the grace period at most, and an event then names whatever is left behind.
 
 use super::account::Account;
-use super::conditions::Readiness;
 use super::next::Next;
 use super::operand::{LiveOperand, write_failure};
 use super::prune::{self, PruneState, StaleObject};
 use crate::controller::api::Reply;
+use crate::controller::conditions::Readiness;
 use crate::controller::outcome::{OperandEvent, OperandState, PassOutcome};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OperandStatus;

@@ -16,19 +16,14 @@
 
 mod accepted;
 mod account;
-mod conditions;
 mod deletion;
 mod desired;
-mod health;
-mod help;
 mod install;
 mod loaded;
 mod loading;
 mod managed;
 mod next;
 mod operand;
-mod order;
-mod pods;
 mod prune;
 mod sources;
 mod stall;

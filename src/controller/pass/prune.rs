@@ -1,7 +1,7 @@
 //! Deleting the objects that an Operand no longer plans.
 
-use super::order::{Stage, is_never_deleted, stage};
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, list_at, text_at};
+use crate::controller::order::{Stage, is_never_deleted, stage};
 use crate::controller::owner::owner;
 use crate::diagnostic::Diagnostic;
 use crate::model::InventoryEntry;

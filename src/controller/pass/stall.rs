@@ -3,10 +3,10 @@
 //! Status is the only record of what was applied. Without it nothing is applied, pruned or deleted, and the finalizer
 //! stays, even once the Operand's deletion has been asked for. Only the conditions and diagnostics are written.
 
-use super::conditions::{Readiness, summarise};
 use super::next::Next;
 use super::operand::{LiveOperand, UnreadableStatus, write_failure};
 use crate::controller::api::{ApiCall, Reply};
+use crate::controller::conditions::{Readiness, summarise};
 use crate::controller::outcome::{OperandState, PassOutcome};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OperandStatus;

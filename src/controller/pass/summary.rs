@@ -1,8 +1,6 @@
 //! The parts of status that describe a plan.
 
-use crate::model::{
-    BundleStatus, CapabilitiesStatus, ImageDecision, ImageStatus, LapsedOverride, OperandStatus, Outcome,
-};
+use crate::model::{CapabilitiesStatus, ImageDecision, ImageStatus, LapsedOverride, OperandStatus, Outcome};
 use crate::plan::OperandPlan;
 
 const MOST_IMAGES: usize = 1000;
@@ -18,19 +16,12 @@ pub(super) fn summarise_plan(plan: &OperandPlan) -> OperandStatus {
             }
         }
     }
-    let bundle = plan.bundle.as_ref().map(|bundle| BundleStatus {
-        sha256: bundle.sha256.clone(),
-        certificates: bundle.count.try_into().unwrap_or_default(),
-        expired: bundle.expired.try_into().unwrap_or_default(),
-        next_expiry: bundle.next_expiry.clone(),
-        next_expiry_subject: bundle.next_expiry_subject.clone(),
-    });
     OperandStatus {
         version: plan.version.clone(),
         images: plan.images.iter().take(MOST_IMAGES).filter_map(image_status).collect(),
         capabilities: Some(CapabilitiesStatus { enabled: plan.capabilities.enabled.clone() }),
         lapsed_overrides,
-        bundle,
+        bundle: plan.bundle.as_ref().map(Into::into),
         ..OperandStatus::default()
     }
 }

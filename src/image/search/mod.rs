@@ -75,6 +75,12 @@ impl FieldFinder {
         Found { images, doubts }
     }
 
+    pub(super) fn in_pod_specs(&self, object: &Object) -> Vec<ImageField> {
+        let (mut images, _) = pod_specs::find(object, &self.variables);
+        images.retain(|field| !self.is_ignored(field, object));
+        images
+    }
+
     fn is_ignored(&self, field: &ImageField, object: &Object) -> bool {
         let Storage::Key { holder, key } = &field.storage else { return false };
         let mut paths = self.declared.ignored_paths.iter().filter(|ignored| ignored.applies_to(object));

@@ -6,6 +6,7 @@ mod namespace;
 mod pods;
 mod selection;
 mod setting;
+mod workload;
 
 pub use certificate::*;
 pub use image::*;
@@ -13,3 +14,4 @@ pub use namespace::*;
 pub use pods::*;
 pub use selection::*;
 pub use setting::*;
+pub use workload::*;

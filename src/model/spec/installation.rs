@@ -1,6 +1,7 @@
 //! What tells one installation from another.
 
 use super::envelope::GROUP;
+use super::pod_policy::POD_POLICY;
 
 /// An Operand, or a resource of a kind that a Blueprint accepts. The two can share a namespace and a name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,7 +19,7 @@ impl InstallationId {
 
     /// `namespace/name`: the form that results and the owner annotation have.
     pub fn namespaced_name(&self) -> String {
-        format!("{}/{}", self.namespace, self.name)
+        if self.kind == POD_POLICY { self.name.clone() } else { format!("{}/{}", self.namespace, self.name) }
     }
 
     /// For messages, such as `Operand team-a/chat`.

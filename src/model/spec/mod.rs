@@ -10,9 +10,11 @@ mod installation;
 mod logic;
 mod operand;
 mod parameter;
+mod pod_policy;
 mod request;
 #[cfg(feature = "cli")]
 mod schema;
+mod selector;
 mod trust;
 mod version;
 
@@ -26,8 +28,10 @@ pub(crate) use installation::InstallationId;
 pub(crate) use logic::PLAN_VARIABLES;
 pub(crate) use operand::*;
 pub(crate) use parameter::check_given;
+pub(crate) use pod_policy::*;
 pub use request::*;
 #[cfg(feature = "cli")]
 pub use schema::*;
+pub(crate) use selector::*;
 pub(crate) use trust::*;
 pub(crate) use version::parse_version;

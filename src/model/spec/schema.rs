@@ -3,6 +3,7 @@
 use super::blueprint::BlueprintSpec;
 use super::envelope::API_VERSION;
 use super::operand::OperandSpec;
+use super::pod_policy::PodPolicySpec;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -15,6 +16,11 @@ pub fn blueprint_schema() -> Value {
 /// The JSON Schema (draft 7) of an Operand's file.
 pub fn operand_schema() -> Value {
     of_object("Operand", inlined_schema::<OperandSpec>())
+}
+
+/// The JSON Schema (draft 7) of a PodPolicy's file.
+pub fn pod_policy_schema() -> Value {
+    of_object("PodPolicy", inlined_schema::<PodPolicySpec>())
 }
 
 /// With no `$ref`, which a CRD cannot hold.

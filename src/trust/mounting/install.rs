@@ -139,8 +139,8 @@ impl Installer<'_, '_> {
         }
         let message = format!("the pods that {} describes do not get the CA bundle", object.id().label());
         let help = format!(
-            "use its own settings to mount ConfigMap `{}` and point SSL_CERT_FILE at the key `{BUNDLE_KEY}`, or accept \
-             this with `{}`; a PodPolicy, which will fit such pods as they are created, is not available yet",
+            "use its own settings to mount ConfigMap `{}` and point SSL_CERT_FILE at the key `{BUNDLE_KEY}`, or let a \
+             PodPolicy fit its pods; then accept this with `{}`",
             self.config_maps.ordinary_name(object),
             skip_flag(object),
         );

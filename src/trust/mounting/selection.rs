@@ -44,6 +44,18 @@ pub(super) fn left_out(
     Some(skipped(workload, "it runs on Windows, where programs read the system's certificate store"))
 }
 
+/// Why a single pod does not get the bundle. A cluster may have many Windows pods, so they are no warning.
+pub(super) fn pod_left_out(pod: &Object, containers: &[String], faults: &mut Vec<Diagnostic>) -> Option<&'static str> {
+    if find_opt_out(pod, OPT_OUT, faults).is_some() {
+        Some("it says `fitout.dev/trust: \"false\"`")
+    } else if !containers_of(pod).any(|container| is_chosen(container, containers)) {
+        Some("none of its containers is chosen")
+    } else {
+        windows_evidence(pod_spec(pod)?)
+            .map(|_| "it runs on Windows, where programs read the system's certificate store")
+    }
+}
+
 /// The variables of the clients that a workload chooses for itself, if it does.
 pub(super) fn own_variables(workload: &Object, faults: &mut Vec<Diagnostic>) -> Option<Vec<&'static str>> {
     let value = pod_annotation(workload, CLIENTS, faults)?;

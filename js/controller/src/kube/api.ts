@@ -69,6 +69,7 @@ export class Api {
     private readonly credentials: Credentials,
     private readonly signal: AbortSignal,
     private readonly timeout: number,
+    private readonly userAgent = 'fitout-controller',
   ) {
     signal.addEventListener('abort', () => this.#agent.destroy(), { once: true });
   }
@@ -104,7 +105,7 @@ export class Api {
     const url = new URL(this.credentials.server + call.path);
     url.search = new URLSearchParams(query).toString();
     const headers = {
-      'user-agent': 'fitout-controller',
+      'user-agent': this.userAgent,
       accept: 'application/json',
       ...(call.body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(call.body) }),
       ...(options.headers as OutgoingHttpHeaders | undefined),

@@ -41,6 +41,8 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
     // Under `--summary` nothing else names them.
     let changed_without_lines = diff.changed.iter().filter(|object| object.diff.is_empty());
     let overrides = |turn| diff.overrides.iter().filter(|change| change.change == turn).map(of_override).collect();
+    let kind = |key: &str| if key.contains('/') { "Operand" } else { "PodPolicy" };
+    let blocked = diff.blocked.iter().map(|key| entry(format!("{} {key}", kind(key)), []));
     let mut sections = vec![
         ("Overrides that lapse", overrides(OverrideTurn::Lapses)),
         ("Overrides that end", overrides(OverrideTurn::Ends)),
@@ -55,7 +57,7 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
         ("Restarts", restarts.collect()),
         ("Will not roll by themselves", pending(false)),
         ("An operator may restart pods", pending(true)),
-        ("Blocked, so not compared", diff.blocked.iter().map(|key| entry(format!("Operand {key}"), [])).collect()),
+        ("Blocked, so not compared", blocked.collect()),
     ];
     sections.retain(|(_, entries): &(_, Vec<Entry>)| !entries.is_empty());
     sections

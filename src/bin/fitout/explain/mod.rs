@@ -11,13 +11,10 @@ pub fn text(plan: &Plan) -> String {
 }
 
 fn lines(operand: &OperandPlan) -> Vec<String> {
-    let mut lines = vec![
-        styled(
-            HEADING,
-            format!("{} {}/{}", operand.kind.as_deref().unwrap_or("Operand"), operand.namespace, operand.name),
-        ),
-        format!("  {}", summary(operand)),
-    ];
+    let (kind, slash) = (operand.kind.as_deref().unwrap_or("Operand"), if is_policy(operand) { "" } else { "/" });
+    let heading = escape_controls(format!("{kind} {}{slash}{}", operand.namespace, operand.name));
+    let mut lines = vec![styled(HEADING, heading), format!("  {}", summary(operand))];
+    let workloads = operand.policy.iter().flat_map(|policy| &policy.workloads);
     let excluded = operand.excluded.iter().map(|left| {
         format!("{}: {}{}", escape_controls(label(&left.id)), escape_controls(&left.reason), written(&left.at))
     });
@@ -41,6 +38,7 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
         )
     });
     let sections: Vec<(&str, Vec<String>)> = vec![
+        ("Workloads", workloads.map(|it| escape_controls(format!("{}: {}", label(&it.id), it.reason))).collect()),
         ("Values", values.collect()),
         ("Components with a condition", components.collect()),
         ("Images", operand.images.iter().flat_map(images::image).collect()),
@@ -61,7 +59,20 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
     lines
 }
 
+fn is_policy(operand: &OperandPlan) -> bool {
+    operand.kind.as_deref() == Some("PodPolicy") && operand.blueprint.is_empty()
+}
+
 fn summary(operand: &OperandPlan) -> String {
+    if let Some(policy) = &operand.policy {
+        let mode = if policy.enforced { "Enforce" } else { "Audit" };
+        let outdated = policy.workloads.iter().filter(|workload| !workload.causes.is_empty()).count();
+        let selected = counted(policy.workloads.len(), "workload");
+        return format!("{mode}, revision {}: {selected}, {outdated} out of date", policy.revision);
+    }
+    if is_policy(operand) {
+        return styled(BAD, "blocked, so pods keep getting its last good revision");
+    }
     let version = operand.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
     let platform = operand.platform.as_ref().map(|platform| format!(" on {platform}")).unwrap_or_default();
     let moved = operand.moved.as_ref().filter(|moved| !moved.from.is_empty());

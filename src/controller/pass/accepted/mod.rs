@@ -13,9 +13,9 @@ mod status;
 pub(super) use operand::{RESOURCE_GENERATION, controlling_resource};
 
 use super::account::Account;
-use super::conditions::fault_event;
 use super::next::Next;
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, text_at};
+use crate::controller::conditions::fault_event;
 use crate::controller::inputs::{Input, LoadMethod};
 use crate::controller::outcome::{EventTarget, OperandEvent, ResourceOutcome};
 use crate::controller::protocol::{LoadRequest, LoadResult, PassEnding};

@@ -2,8 +2,8 @@
 
 use super::Acceptance;
 use crate::controller::api::{list_at, text_at};
+use crate::controller::conditions::{fault_event, with_help};
 use crate::controller::outcome::shorten;
-use crate::controller::pass::conditions::{fault_event, with_help};
 use crate::expression::{Evaluator, Expression};
 use crate::rollout::clock::format_time;
 use crate::yaml::set_json;

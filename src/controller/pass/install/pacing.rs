@@ -2,7 +2,7 @@
 
 use super::Install;
 use crate::controller::api::{ApiCall, digest};
-use crate::controller::pass::health::Health;
+use crate::controller::health::Health;
 use crate::controller::pass::managed::ManagedObject;
 use crate::model::{OperandStatus, RolloutStatus};
 use crate::rollout::clock::parse_time;

@@ -2,9 +2,9 @@
 
 use super::{Install, Phase, Reached};
 use crate::controller::api::ObjectRef;
+use crate::controller::conditions::{Readiness, summarise};
+use crate::controller::health::Health;
 use crate::controller::outcome::{OperandEvent, PassOutcome};
-use crate::controller::pass::conditions::{Readiness, summarise};
-use crate::controller::pass::health::Health;
 use crate::controller::pass::managed::{ManagedObject, SyncState};
 use crate::controller::pass::next::Next;
 use crate::controller::pass::prune::{self, PruneState, StaleObject};

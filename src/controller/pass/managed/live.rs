@@ -3,9 +3,9 @@
 use super::fields::{self, Field};
 use super::{ManagedObject, platform};
 use crate::controller::api::{Reply, list_at, text_at};
+use crate::controller::health::{Health, health};
 use crate::controller::owner;
-use crate::controller::pass::health::{Health, health};
-use crate::controller::pass::pods::Pods;
+use crate::controller::pods::Pods;
 use crate::rollout::clock::parse_time;
 use serde_json::Value;
 

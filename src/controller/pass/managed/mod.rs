@@ -7,8 +7,8 @@ mod live;
 mod platform;
 mod takeover;
 
-use super::health::{Health, has_health};
 use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at};
+use crate::controller::health::{Health, has_health};
 use crate::controller::outcome::shorten;
 use crate::controller::owner;
 use crate::diagnostic::{Code, Diagnostic};

@@ -155,6 +155,12 @@ impl Pods {
     }
 }
 
+/// Why a container of the pod does not run. It leaves out the node's words, which change with each attempt.
+pub(super) fn failure_of(pod: &Value) -> Option<String> {
+    let (_, summary, _) = containers(pod).filter_map(|container| container_trouble(pod, container)).max()?;
+    Some(format!("pod {} {summary}", text_at(pod, "/metadata/name")))
+}
+
 fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
     list_at(pod, "/status/initContainerStatuses").iter().chain(list_at(pod, "/status/containerStatuses"))
 }

@@ -20,7 +20,7 @@ pub(super) struct Readiness {
 }
 
 impl Readiness {
-    fn new(state: OperandState, reason: &str, message: &str) -> Self {
+    pub fn new(state: OperandState, reason: &str, message: &str) -> Self {
         Self { state, reason: reason.to_owned(), message: shorten(message) }
     }
 
@@ -72,8 +72,13 @@ impl Readiness {
         Self::new(state, reason, &format!("{target}: {cause}"))
     }
 
-    /// Exactly one of the three conditions is true. All carry the reason, so that any of them explains itself.
     pub fn write(&self, status: &mut OperandStatus, generation: i64, now: i64) {
+        status.conditions = self.conditions(&status.conditions, generation, now);
+        status.observed_generation = Some(generation);
+    }
+
+    /// Exactly one of the three conditions is true. All carry the reason, so that any of them explains itself.
+    pub fn conditions(&self, before: &[StatusCondition], generation: i64, now: i64) -> Vec<StatusCondition> {
         let true_one = match self.state {
             OperandState::Ready => "Ready",
             OperandState::Blocked => "Stalled",
@@ -81,7 +86,7 @@ impl Readiness {
         };
         let conditions = ["Ready", "Reconciling", "Stalled"].map(|kind| {
             let value = if kind == true_one { "True" } else { "False" };
-            let unchanged = status.conditions.iter().find(|old| old.kind == kind && old.status == value);
+            let unchanged = before.iter().find(|old| old.kind == kind && old.status == value);
             StatusCondition {
                 kind: kind.to_owned(),
                 status: value.to_owned(),
@@ -92,7 +97,7 @@ impl Readiness {
                     .map_or_else(|| format_time(now), |old| old.last_transition_time.clone()),
             }
         });
-        (status.conditions, status.observed_generation) = (conditions.into(), Some(generation));
+        conditions.into()
     }
 
     /// An event for each new warning, and one for the state if it has changed.

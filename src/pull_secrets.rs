@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 const FIELD: &str = "imagePullSecrets";
 
-pub(super) struct PullSecrets {
+pub(crate) struct PullSecrets {
     /// Sorted, so that reordering them restarts nothing.
     names: BTreeSet<String>,
     is_from_flag: bool,

@@ -1,0 +1,54 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: fitout-admission
+  namespace: fitout-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: fitout-admission
+rules:
+  - {apiGroups: [fitout.dev], resources: [podpolicies], verbs: [list, watch]}
+  - {apiGroups: [fitout.dev], resources: [podpolicies/status], verbs: [patch]}
+  # Services are for NO_PROXY.
+  - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
+  # For the bundles and the revisions. They are immutable, so it changes none.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, delete]}
+  # Without `patch`, everything but `restart: true` works.
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch, patch]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [fitout-admission]
+    verbs: [list, watch, patch]
+  - apiGroups: [config.openshift.io]
+    resources: [proxies, imagedigestmirrorsets, imagetagmirrorsets]
+    verbs: [list, watch]
+  - {apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: fitout-admission
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-admission}
+subjects:
+  - {kind: ServiceAccount, name: fitout-admission, namespace: fitout-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: fitout-admission
+  namespace: fitout-system
+rules:
+  - {apiGroups: [""], resources: [secrets], resourceNames: [fitout-admission-tls], verbs: [list, watch, patch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [fitout-admission], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: fitout-admission
+  namespace: fitout-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: fitout-admission}
+subjects:
+  - {kind: ServiceAccount, name: fitout-admission, namespace: fitout-system}

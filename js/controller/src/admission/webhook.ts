@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { MEBIBYTE } from '../memory.ts';
+import type { Address } from '../options.ts';
+import type { Material } from './certificates.ts';
+import type { Metrics } from './metrics.ts';
+import type { Reviewer } from './reviewer.ts';
+
+/** A review holds at most two objects, of at most 3 MiB each. */
+const LARGEST_REVIEW = 7 * MEBIBYTE;
+/** Longer than the API server keeps an idle connection, or a request could meet one that is closing. */
+const KEEP_ALIVE = 120_000;
+
+/** The server that the API server calls, at /fit/POLICY. */
+export class Webhook {
+  /** Each answer then closes its connection, so that the API server moves to another replica. */
+  isDraining = false;
+  readonly #server = createServer({ keepAliveTimeout: KEEP_ALIVE }, (request, response) => {
+    this.#answer(request, response).catch(() => response.destroy());
+  });
+  #material: Material | undefined;
+
+  constructor(
+    private readonly reviewer: Reviewer,
+    private readonly metrics: Metrics,
+  ) {}
+
+  get isListening(): boolean {
+    return this.#server.listening;
+  }
+
+  use(material: Material): void {
+    if (material !== this.#material) this.#server.setSecureContext({ cert: material.cert, key: material.key });
+    this.#material = material;
+  }
+
+  async listen(address: Address): Promise<void> {
+    await once(this.#server.listen(address), 'listening');
+  }
+
+  close(): void {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const send = (status: number, type: string, body: string) => {
+      const headers = { 'content-type': type, ...((this.isDraining || status !== 200) && { connection: 'close' }) };
+      response.writeHead(status, headers).end(body);
+    };
+    const policy = /^\/fit\/([a-z0-9.-]+)(\?|$)/.exec(request.url ?? '')?.[1];
+    if (request.method !== 'POST' || !policy) {
+      send(404, 'text/plain', 'POST an AdmissionReview to /fit/POLICY\n');
+    } else if (Number(request.headers['content-length']) <= LARGEST_REVIEW) {
+      const body = await text(request);
+      const started = performance.now();
+      const verdict = this.reviewer.review(policy, body);
+      if (verdict) send(200, 'application/json', verdict.response);
+      else send(400, 'text/plain', 'this is not an AdmissionReview\n');
+      // A label from the path could take any number of values.
+      const known = this.reviewer.statuses.has(policy) ? policy : '';
+      if (verdict) this.metrics.reviewed(known, verdict.result, (performance.now() - started) / 1000);
+    } else {
+      send(413, 'text/plain', 'a review must state its length, which is at most 7 MiB\n');
+    }
+  }
+}

@@ -1,0 +1,162 @@
+//! What PodPolicies would do to the pods of a cluster's dump.
+
+use super::OperandPlan;
+use super::fit::FittedOperand;
+use super::run::{Run, apply_strictness};
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::input::Inputs;
+use crate::model::{
+    GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy, PolicySummary, WorkloadDecision,
+};
+use crate::object::{Context, Id, Object};
+use crate::policy::{FittedPod, Population, Revision, Standing, Surroundings, Survey};
+use crate::yaml::Node;
+use std::collections::{BTreeSet, HashSet};
+
+const WORKLOAD_KINDS: [(&str, &str); 4] =
+    [("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet"), ("batch", "CronJob")];
+
+pub(crate) struct PolicyRun {
+    pub run: Run,
+    /// Those that have no error.
+    pub revisions: Vec<Revision>,
+    pub surveys: Vec<Survey>,
+}
+
+impl PolicyRun {
+    /// A workload whose pods are not in the dump is taken to run its template, as fitted by `installed`.
+    pub fn new(objects: &[Object], inputs: &Inputs, options: &Options, installed: &[Revision]) -> Self {
+        let mut diagnostics = apply_strictness(inputs.diagnostics.clone(), options);
+        let is_all_blocked = has_errors(&diagnostics);
+        let population = populate(inputs, installed);
+        let dumped = inputs.context.of_kind(GROUP, POD_POLICY).map(|(_, object)| object);
+        let others = dumped.filter(|other| objects.iter().all(|object| object.name() != other.name()));
+        let rivals: Vec<_> = objects.iter().chain(others).map(|it| PodPolicy::read(it, &mut Vec::new())).collect();
+        let (mut operands, mut revisions, mut surveys) = (Vec::new(), Vec::new(), Vec::new());
+        for object in objects {
+            let mut faults = Vec::new();
+            let revision = Revision::new(object, inputs, options, &mut faults);
+            let mut survey = Survey::default();
+            if !has_errors(&faults) {
+                let (rivals, mut budget) = (Vec::from_iter(&rivals), usize::MAX);
+                survey =
+                    population.survey(&revision, &rivals, &inputs.system_namespace, &mut budget).unwrap_or_default();
+                faults.extend(check_dump(&revision.policy, &population, &survey));
+                faults.append(&mut survey.diagnostics);
+            }
+            let faults = apply_strictness(faults, options);
+            let mut fitted = describe(&revision, &survey, &inputs.context);
+            if is_all_blocked || has_errors(&faults) {
+                fitted.block();
+            } else {
+                revisions.push(revision);
+                surveys.push(survey);
+            }
+            operands.push(fitted);
+            diagnostics.extend(faults);
+        }
+        Self { run: Run { diagnostics, operands }, revisions, surveys }
+    }
+}
+
+fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
+    let (context, mut population) = (&inputs.context, Population::default());
+    for (group, kind) in [("", "Namespace"), ("", "Pod")].into_iter().chain(WORKLOAD_KINDS) {
+        context.of_kind(group, kind).for_each(|(id, object)| population.add(id.clone(), object));
+    }
+    // A dump that has pods has them all, so a workload without any is scaled to zero.
+    let with_pods: HashSet<_> = population.pods.keys().map(|id| id.namespace.clone()).collect();
+    let workloads = WORKLOAD_KINDS.into_iter().flat_map(|(group, kind)| context.of_kind(group, kind));
+    for (id, workload) in workloads.filter(|(id, _)| !with_pods.contains(&id.namespace)) {
+        let is_idle = workload.root.at(&["spec", "replicas"]).and_then(Node::as_i64) == Some(0);
+        let Some(pod) = pod_of(workload, id).filter(|_| !is_idle) else { continue };
+        let labels = population.namespaces.get(&*id.namespace).cloned();
+        let labels = labels.unwrap_or_else(|| [(NAMESPACE_NAME.into(), id.namespace.to_string())].into());
+        let applies = |Revision { policy, .. }: &&Revision| {
+            policy.is_enforced()
+                && policy.selects_namespace(&id.namespace, &labels, &inputs.system_namespace)
+                && policy.spec.pod_selector.matches(&crate::policy::labels_of(&pod))
+        };
+        let fitted = installed.iter().find(applies).map(|revision| fit(revision, &pod, context).pod);
+        population.add_pod(id.clone(), id.clone(), fitted.as_ref().unwrap_or(&pod));
+    }
+    population
+}
+
+fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
+    let mut root = workload.root.at(workload.pod_template_keys()?)?.clone();
+    root.set("apiVersion", Node::string("v1"));
+    root.set("kind", Node::string("Pod"));
+    root.ensure(&["metadata"])?.set("namespace", Node::string(id.namespace.clone()));
+    Some(Object::generated(root))
+}
+
+fn fit(revision: &Revision, pod: &Object, context: &Context) -> FittedPod {
+    let nearby = context.of_kind("", "Service").filter(|(id, _)| id.namespace == pod.namespace());
+    let services: BTreeSet<String> = nearby.map(|(id, _)| id.name.to_string()).collect();
+    revision.fit(pod, Surroundings { services: &services, lacks_bundle: false })
+}
+
+/// An incomplete dump must not pass for a cluster in which nothing would change.
+fn check_dump(policy: &PodPolicy, population: &Population, survey: &Survey) -> Option<Diagnostic> {
+    let needs_labels = policy.spec.namespace_selector.keys().any(|key| key != NAMESPACE_NAME);
+    let unknown = population.pods.keys().find(|id| needs_labels && !population.namespaces.contains_key(&*id.namespace));
+    let message = match unknown {
+        Some(id) => format!("the dump lacks Namespace {}, so `{}` cannot tell its labels", id.namespace, policy.name),
+        None if survey.workloads.is_empty() => format!("the PodPolicy `{}` selects no pod of the dump", policy.name),
+        None => return None,
+    };
+    let help = "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pods -A -o yaml` with `--with`; \
+                to treat the PodPolicy as a plain manifest, pass `--plain`";
+    Some(
+        Diagnostic::warning(Code::PolicySelectsNothing, message)
+            .help(help)
+            .at(&policy.located.key("namespaceSelector")),
+    )
+}
+
+fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOperand {
+    let name = revision.policy.name.clone();
+    let mut plan = OperandPlan {
+        kind: Some(POD_POLICY.into()),
+        name: name.clone(),
+        certificates: revision.certificates.clone(),
+        bundle: revision.bundle.as_ref().map(|bundle| bundle.summary.clone()),
+        ..OperandPlan::default()
+    };
+    let (mut proxied, mut workloads) = (Vec::new(), Vec::new());
+    for (id, standing) in &survey.workloads {
+        let (object, fitted) = (id.to_string(), fit(revision, &standing.pod(), context));
+        let named = |decision: PodDecision| PodDecision { object: object.clone(), ..decision };
+        plan.images.extend(
+            fitted.images.into_iter().map(|image| crate::model::ImageDecision { object: object.clone(), ..image }),
+        );
+        plan.trust.extend(fitted.trust.map(named));
+        plan.pull_secrets.extend(fitted.pull_secrets.map(named));
+        proxied.extend(fitted.proxy.map(named));
+        workloads.push(decide(object, standing));
+    }
+    if let Some(bundle) = &mut plan.bundle {
+        bundle.workloads = plan.trust.iter().filter(|it| it.applied).map(|it| it.object.clone()).collect();
+    }
+    plan.proxy = revision.proxy.as_ref().map(|proxy| proxy.summary(proxied));
+    plan.policy =
+        Some(PolicySummary { revision: revision.id.clone(), enforced: revision.policy.is_enforced(), workloads });
+    let id = InstallationId { name, group: GROUP.into(), kind: POD_POLICY.into(), ..InstallationId::default() };
+    FittedOperand { id, plan, recheck_at: revision.recheck_at, ..FittedOperand::default() }
+}
+
+fn decide(id: String, standing: &Standing) -> WorkloadDecision {
+    let hold = standing.hold.as_ref().filter(|_| !standing.causes.is_empty());
+    let reason = match hold {
+        _ if standing.causes.is_empty() => "its pods are current".into(),
+        None => format!("it is restarted for: {}", standing.changes()),
+        Some((_, why)) => format!("its pods differ in: {}; {why}", standing.changes()),
+    };
+    WorkloadDecision {
+        id,
+        causes: standing.causes.iter().copied().collect(),
+        hold: hold.map(|(hold, _)| *hold),
+        reason,
+    }
+}

@@ -1,0 +1,21 @@
+//! PodPolicies: what a pod gets as it is admitted, and which running pods differ from that.
+//!
+//! A [`Revision`] is a policy with its configuration and bundle, checked. It fits one pod at a time, and leaves a
+//! record on the pod that is enough to undo that. So a running pod can be fitted afresh, and the two records compared.
+
+#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "only the Wasm's host admits pods"))]
+
+mod fit;
+mod population;
+mod record;
+mod revision;
+mod snapshot;
+mod survey;
+mod verdict;
+
+pub(crate) use fit::{FittedPod, Surroundings};
+pub(crate) use population::{Population, is_skipped, labels_of};
+pub(crate) use record::{POLICY, REVISION, ROLLOUT_REVISION, Record, SKIP};
+pub(crate) use revision::Revision;
+pub(crate) use snapshot::CLUSTER_INPUTS;
+pub(crate) use survey::{Standing, Survey};

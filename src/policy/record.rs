@@ -1,0 +1,110 @@
+//! What a fitted pod says of itself, in its annotations.
+
+use crate::model::Cause;
+use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of};
+use crate::trust::PodBundle;
+use crate::yaml::Node;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+pub(crate) const POLICY: &str = "fitout.dev/policy";
+pub(crate) const REVISION: &str = "fitout.dev/revision";
+const FITTED: &str = "fitout.dev/fitted";
+/// On a pod template: the revision that its workload was restarted for.
+pub(crate) const ROLLOUT_REVISION: &str = "fitout.dev/rollout-revision";
+/// A label or an annotation.
+pub(crate) const SKIP: &str = "fitout.dev/skip";
+
+/// For each container, the variables that were set, with the value that each had before.
+pub(super) type Variables = BTreeMap<String, BTreeMap<String, Option<String>>>;
+
+/// What was done to a pod. Later releases must read it too, as pods outlive them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Record {
+    /// The original image and the new one, by container, or by `volumes/NAME`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub images: BTreeMap<String, [String; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pull_secrets: Vec<String>,
+    /// The name of its ConfigMap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<String>,
+    /// A hash of the containers that mount the bundle, and of the variables that point at it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mounts: Option<String>,
+    /// A hash of its settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub proxy_variables: Variables,
+    /// It lacks something that its revision gives.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+}
+
+impl Record {
+    pub fn of(pod: &Object) -> Option<Self> {
+        serde_json::from_str(pod.annotation(FITTED)?).ok()
+    }
+
+    pub(super) fn write(&self, pod: &mut Object, policy: &str, revision: &str) {
+        let text = serde_json::to_string(self).unwrap_or_default();
+        if let Some(annotations) = pod.root.ensure(&["metadata", "annotations"]) {
+            for (key, value) in [(POLICY, policy), (REVISION, revision), (FITTED, &text)] {
+                annotations.set(key, Node::string(value));
+            }
+        }
+    }
+
+    pub fn differences(&self, other: &Self) -> Vec<Cause> {
+        let causes = [
+            (Cause::Image, self.images != other.images),
+            (Cause::CaBundle, (&self.bundle, &self.mounts) != (&other.bundle, &other.mounts)),
+            (Cause::Proxy, (&self.proxy, &self.proxy_variables) != (&other.proxy, &other.proxy_variables)),
+            (Cause::PullSecrets, self.pull_secrets != other.pull_secrets),
+        ];
+        causes.into_iter().filter_map(|(cause, differs)| differs.then_some(cause)).collect()
+    }
+
+    /// Makes the pod what it was. An image that someone has replaced since is its new original.
+    pub(super) fn undo(&self, pod: &mut Object) -> Option<()> {
+        if self.bundle.is_some() {
+            PodBundle::unmount(pod);
+        }
+        let spec = pod.root.get_mut("spec")?;
+        let restore = |holder: &mut Node, field, key: &str| match self.images.get(key) {
+            Some([from, to]) if holder.str_at(&[field]) == Some(to) => holder.set(field, Node::string(from)),
+            _ => {}
+        };
+        for list in TEMPLATE_CONTAINER_LISTS {
+            for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
+                let name = name_of(container).to_owned();
+                restore(container, "image", &name);
+                self.proxy_variables.get(&name).inspect(|variables| restore_variables(container, variables));
+            }
+        }
+        for volume in spec.get_mut("volumes").map(Node::items_mut).unwrap_or_default() {
+            let key = format!("volumes/{}", name_of(volume));
+            volume.get_mut("image").into_iter().for_each(|image| restore(image, "reference", &key));
+        }
+        let mut secrets = spec.items_at(&["imagePullSecrets"]).to_vec();
+        secrets.retain(|secret| !self.pull_secrets.iter().any(|added| added == name_of(secret)));
+        set_list(spec, "imagePullSecrets", secrets);
+        Some(())
+    }
+}
+
+fn restore_variables(container: &mut Node, variables: &BTreeMap<String, Option<String>>) {
+    let own = |variable: &Node| match variables.get(name_of(variable)) {
+        None => Some(variable.clone()),
+        Some(before) => {
+            Some(Node::map([("name", Node::string(name_of(variable))), ("value", Node::string(before.as_ref()?))]))
+        }
+    };
+    set_list(container, "env", container.items_at(&["env"]).iter().filter_map(own).collect());
+}
+
+fn set_list(parent: &mut Node, key: &str, items: Vec<Node>) {
+    if items.is_empty() { parent.remove(key) } else { parent.set(key, Node::list(items)) }
+}

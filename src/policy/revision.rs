@@ -1,0 +1,106 @@
+//! A policy with everything that it reads, checked.
+
+use super::snapshot;
+use crate::config::read_configuration;
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::image::{self, Catalogue};
+use crate::input::Inputs;
+use crate::model::{Blueprint, CertificateReport, File, Operand, Options, PodPolicy, Request, RolloutPolicy};
+use crate::object::{Id, Lookup, Object, Scopes};
+use crate::proxy::Proxy;
+use crate::pull_secrets::PullSecrets;
+use crate::trust::{PodBundle, Timestamp, TrustCache, TrustInputs};
+
+pub(crate) struct Revision {
+    /// A hash of what decides a pod's content. Comments and the pace of rollouts are no part of it.
+    pub id: String,
+    pub policy: PodPolicy,
+    pub bundle: Option<PodBundle>,
+    pub proxy: Option<Proxy>,
+    pub pace: RolloutPolicy,
+    pub certificates: Vec<CertificateReport>,
+    /// When the verdict on a certificate next changes.
+    pub recheck_at: Option<Timestamp>,
+    pub(super) blueprint: Blueprint,
+    pub(super) images: image::Rules,
+    pub(super) pull_secrets: PullSecrets,
+    /// The objects that it can be made from again.
+    pub(super) sources: Vec<Object>,
+}
+
+impl Revision {
+    /// It must not be used if `faults` gains an error.
+    pub fn new(object: &Object, inputs: &Inputs, options: &Options, faults: &mut Vec<Diagnostic>) -> Self {
+        let Inputs { context, system_namespace, now, .. } = inputs;
+        let policy = PodPolicy::read(object, faults);
+        let blueprint = policy.as_blueprint();
+        let configuration = read_configuration(&blueprint, context, system_namespace, options, faults);
+        // A dump holds the configurations of other policies and of Blueprints too.
+        let config_id = Id::config_map(system_namespace, &blueprint.config_map());
+        let is_absent = matches!(context.get(&config_id), Lookup::Absent);
+        faults.retain(|fault| is_absent || fault.code != Code::ConfigMisplaced);
+        let catalogue = Catalogue::read(&[], &policy.located, None, faults);
+        let images = image::Rules::new(&blueprint, catalogue, &configuration, context, None, options, faults);
+        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
+        let proxy = Proxy::read(&configuration.proxy, options, context, faults).filter(|it| it.fingerprint().is_some());
+        let trust = TrustInputs {
+            blueprint: &blueprint,
+            operand: &Operand::default(),
+            options,
+            context,
+            scopes: &Scopes::default(),
+            indirect_workloads: &[],
+            system_namespace,
+            now: *now,
+        };
+        let (bundle, outcome) = TrustCache::for_pods(&trust, faults);
+        let has_flags = !options.mirror.is_empty() || options.overrides.is_some() || options.proxy.is_some();
+        if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
+            let message = format!("{}, the configuration of the PodPolicy, does not exist", config_id.label());
+            let help = "create it; on the command line, give it with `--with`";
+            faults.push(Diagnostic::error(Code::PolicyEmpty, message).help(help).at(&policy.located.key("configMap")));
+        }
+        let sources = snapshot::sources(object, bundle.as_ref(), context, &config_id, proxy.is_some());
+        Self {
+            id: snapshot::id(&sources, &configuration, options, bundle.as_ref(), proxy.as_ref()),
+            pace: configuration.policy.rollout,
+            certificates: outcome.certificates,
+            recheck_at: outcome.recheck_at,
+            policy,
+            bundle,
+            proxy,
+            blueprint,
+            images,
+            pull_secrets,
+            sources,
+        }
+    }
+
+    /// The first PodPolicy among the request's files.
+    pub fn of_request(request: &Request, faults: &mut Vec<Diagnostic>) -> Option<Self> {
+        let mut inputs = Inputs::read(request);
+        let policies = inputs.take_policies(&request.options);
+        faults.append(&mut inputs.diagnostics);
+        Some(Self::new(policies.first()?, &inputs, &request.options, faults))
+    }
+
+    /// A `List` in JSON, which [`Self::restore`] reads.
+    pub fn snapshot(&self) -> String {
+        let items: Vec<_> = self.sources.iter().map(|object| object.root.to_json()).collect();
+        serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
+    }
+
+    /// It keeps the `id` that it was stored under, whatever a later release would call it.
+    pub fn restore(id: &str, snapshot: &str, system_namespace: &str) -> Option<Self> {
+        let mut request = Request::new(vec![File::new("snapshot.json", snapshot)]);
+        request.options.system_namespace = Some(system_namespace.into());
+        let mut faults = Vec::new();
+        let revision = Self::of_request(&request, &mut faults)?;
+        (!has_errors(&faults)).then(|| Self {
+            id: id.into(),
+            certificates: Vec::new(),
+            sources: Vec::new(),
+            ..revision
+        })
+    }
+}

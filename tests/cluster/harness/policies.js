@@ -1,0 +1,70 @@
+// A cluster with fitout-admission, and the questions that the tests of PodPolicies ask of it.
+import assert from 'node:assert/strict';
+import { after, before } from 'node:test';
+import { installAdmission, Replicas } from './admission.js';
+import { SYSTEM } from './fitout.js';
+import { configMap, object } from './objects.js';
+import { eventually } from './processes.js';
+import { World } from './world.js';
+
+export const MIRROR = { 'image-mirrors': 'registry.example: mirror.example' };
+
+export class Policies {
+  static shared(count, args) {
+    const policies = new Policies();
+    // Hooks run in the order given, and the replicas must stop before their cluster.
+    after(() => policies.replicas?.stop());
+    policies.world = World.shared({ prepare: installAdmission, controller: false });
+    before(async () => {
+      await eventually(() => Boolean(policies.world.plane));
+      policies.replicas = await Replicas.start(policies.world.plane, count, args);
+    });
+    return policies;
+  }
+
+  /** It selects the namespaces that have the label `policy: NAME`. */
+  async put(name, spec) {
+    const namespaceSelector = { matchLabels: { policy: name } };
+    await this.world.put(object('PodPolicy', name, { spec: { mode: 'Enforce', namespaceSelector, ...spec } }));
+  }
+
+  namespace(name, policy = name) {
+    return this.world.put(object('Namespace', name, {}, { labels: { policy } }));
+  }
+
+  authority(name, certificate) {
+    return this.world.put(configMap(`${SYSTEM}/${name}`, { 'ca-bundle.crt': certificate }));
+  }
+
+  /** Waits for a status of the present generation that has this reason, and that `check` accepts. */
+  status(name, reason, check = () => true, options = {}) {
+    return eventually(async () => {
+      const { metadata, status } = await this.world.get('PodPolicy', name);
+      const holds = status.observedGeneration === metadata.generation && status.conditions[0].reason === reason;
+      assert.ok(
+        holds && check(status),
+        `${name} is not ${reason} as expected: ${JSON.stringify(status).slice(0, 3000)}`,
+      );
+      return { ...status, message: status.conditions[0].message };
+    }, options);
+  }
+
+  /** Makes an edit, and waits until a new revision has this reason. */
+  async revise(name, edit, reason = 'RolledOut', options = {}) {
+    const before = (await this.world.get('PodPolicy', name))?.status.revision;
+    await edit();
+    return this.status(name, reason, ({ revision }) => revision !== before, options);
+  }
+
+  async pods(namespace) {
+    const { items } = await this.world.plane.get(`/api/v1/namespaces/${namespace}/pods`);
+    return items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  }
+
+  /** The pod that the server would store. A new namespace has to wait for its ServiceAccount. */
+  admit(namespace, spec = {}, metadata = {}) {
+    const containers = [{ name: 'app', image: 'registry.example/starter:1' }];
+    const pod = object('Pod', `${namespace}/probe`, { spec: { containers, ...spec } }, metadata);
+    return eventually(() => this.world.plane.call('POST', `/api/v1/namespaces/${namespace}/pods?dryRun=All`, pod));
+  }
+}

@@ -1,0 +1,242 @@
+// fitout-admission in the path of every pod: what it selects, what it survives, and what it leaves behind.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { root } from '../../scripts/lib/tools.js';
+import * as site from '../registry/site.js';
+import { makeAuthority } from '../support/authority.js';
+import { SYSTEM } from './harness/fitout.js';
+import { object, workload } from './harness/objects.js';
+import { MIRROR, Policies } from './harness/policies.js';
+import { eventually } from './harness/processes.js';
+
+// The certificate is renewed every ten seconds, all through these tests.
+const policies = Policies.shared(2, ['--certificate-lifetime=30s']);
+const { world } = policies;
+const TRUST = { sources: [{ inline: makeAuthority('Corp').certificate }], privateOnly: true };
+const [OLD, NEW] = ['registry.example/starter:1', 'mirror.example/starter:1'];
+const imageOf = (pod) => pod.spec.containers[0].image;
+
+async function enforce(name, spec, settings = MIRROR) {
+  await policies.namespace(name);
+  await world.configure(name, settings);
+  await policies.put(name, spec);
+  await policies.status(name, 'RolledOut');
+  await eventually(async () => (await policies.admit(name)).metadata.annotations?.['fitout.dev/policy'] !== undefined);
+}
+
+test('the system namespace is never selected, kube-* only by name, and a pod can opt out', async () => {
+  await enforce('all', { namespaceSelector: {} });
+  const skip = { 'fitout.dev/skip': 'true' };
+  for (const [namespace, metadata] of [
+    [SYSTEM],
+    ['kube-public'],
+    ['all', { labels: skip }],
+    ['all', { annotations: skip }],
+  ])
+    assert.equal(imageOf(await policies.admit(namespace, {}, metadata)), OLD, namespace);
+  const namespaceSelector = {
+    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: ['kube-public', SYSTEM] }],
+  };
+  await policies.put('all', { namespaceSelector });
+  await eventually(async () => imageOf(await policies.admit('kube-public')) === NEW);
+  assert.equal(imageOf(await policies.admit(SYSTEM)), OLD);
+});
+
+test('of two policies the first by name applies, and both say so', async () => {
+  await enforce('two');
+  await world.configure('a-two', { 'image-mirrors': 'registry.example: first.example' });
+  await policies.put('a-two', { namespaceSelector: { matchLabels: { policy: 'two' } } });
+  await world.put(workload('Deployment', 'two/web'));
+  for (const name of ['a-two', 'two'])
+    await policies.status(name, 'RolledOut', ({ diagnostics }) =>
+      /selects Deployment two\/web too, and `a-two` applies/.test(diagnostics[0]?.message),
+    );
+  await eventually(async () => assert.equal(imageOf(await policies.admit('two')), 'first.example/starter:1'));
+});
+
+test('a sidecar that a later webhook injects is fitted, and so is an ephemeral container', async (t) => {
+  await enforce('mesh', { trust: TRUST });
+  const identity = site.makeCertificate('injector', '-addext', 'subjectAltName=IP:127.0.0.1');
+  const patch = [
+    { op: 'add', path: '/spec/containers/-', value: { name: 'proxy', image: 'registry.example/proxy:1' } },
+  ];
+  const injector = createServer(identity, async (request, response) => {
+    const { request: asked, ...review } = await json(request);
+    const answer = { uid: asked.uid, allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)) };
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response: answer }));
+  });
+  await once(injector.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => injector.close().closeAllConnections());
+  const webhook = {
+    name: 'inject.example.com',
+    clientConfig: { url: `https://127.0.0.1:${injector.address().port}`, caBundle: btoa(identity.cert) },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+    namespaceSelector: { matchLabels: { policy: 'mesh' } },
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+  };
+  await world.put(object('MutatingWebhookConfiguration', 'z-injector', { webhooks: [webhook] }));
+  await eventually(async () => (await policies.admit('mesh')).spec.containers.length === 2);
+  await world.put(object('Pod', 'mesh/web', { spec: { containers: [{ name: 'app', image: OLD }] } }));
+  await world.plane.kubectl(['debug', 'web', '-n', 'mesh', '--profile=general', '--image=registry.example/shell:1']);
+  const { metadata, spec } = await world.get('Pod', 'mesh/web');
+  const fitted = [...spec.containers, ...spec.ephemeralContainers].map(({ image, env, volumeMounts }) => [
+    image,
+    env.map(({ name }) => name),
+    volumeMounts.filter(({ name }) => name === 'fitout-ca-bundle').length,
+  ]);
+  assert.deepEqual(
+    fitted,
+    ['starter', 'proxy', 'shell'].map((name) => [`mirror.example/${name}:1`, ['SSL_CERT_FILE'], 1]),
+  );
+  assert.deepEqual(JSON.parse(metadata.annotations['fitout.dev/fitted']).images.app, [OLD, NEW]);
+});
+
+test('a fault or a refused registry is a warning, and the pod is admitted', async () => {
+  await enforce('warn', { trust: TRUST }, { ...MIRROR, policy: 'allowedRegistries: [mirror.example]' });
+  const create = (...args) => world.plane.kubectl(['run', '-n', 'warn', '--warnings-as-errors', ...args]);
+  await assert.rejects(
+    create('other', '--image=other.example/a:1'),
+    /PodPolicy warn: `other.example\/a:1` is not from an allowed/,
+  );
+  await assert.rejects(
+    create('faulty', `--image=${OLD}`, '--annotations=fitout.dev/trust=no'),
+    /the pod is not fitted: `fitout.dev\/trust`/,
+  );
+  assert.deepEqual((await policies.pods('warn')).map(imageOf), [OLD, 'other.example/a:1']);
+  await policies.status('warn', 'RolledOut', ({ unfittedPods }) => unfittedPods === 1);
+  const metrics = await Promise.all(policies.replicas.all.map((replica) => replica.metrics()));
+  const sum = (name) => metrics.reduce((total, samples) => total + (samples[name] ?? 0), 0);
+  assert.equal(sum('fitout_admission_reviews_total{policy="warn",result="fault"}'), 1);
+  await eventually(
+    async () =>
+      (await (await policies.replicas.leader()).metrics())['fitout_policy_unfitted_pods{policy="warn"}'] === 1,
+  );
+});
+
+test('after a broken edit pods keep getting the last good revision, from new replicas too', async () => {
+  await enforce('typo');
+  await world.configure('typo', { 'image-mirror': 'registry.example: other.example' });
+  const { message } = await policies.status('typo', 'ConfigKeyUnknown');
+  assert.match(message, /^ConfigMap fitout-system\/typo-config: the configuration has no key `image-mirror`/);
+  for (const replica of policies.replicas.all.slice()) {
+    await policies.replicas.add();
+    await policies.replicas.remove(replica);
+  }
+  assert.equal(imageOf(await policies.admit('typo')), NEW);
+});
+
+test('an override that would replace several tags makes no revision, and one that matches nothing is listed', async () => {
+  await enforce('tags');
+  for (const tag of ['13', '16'])
+    await world.put(
+      object('Pod', `tags/db-${tag}`, { spec: { containers: [{ name: 'db', image: `postgres:${tag}` }] } }),
+    );
+  await policies.status('tags', 'RolledOut', ({ workloads }) => workloads.current === 2);
+  await world.configure('tags', { 'image-overrides': 'postgres: postgres:16.4' });
+  await policies.status('tags', 'ImageOverrideAmbiguous');
+  await world.configure('tags', { 'image-overrides': 'postgres:16: postgres:16.4\nredis: redis:7' });
+  const { unusedOverrides, outdated } = await policies.status(
+    'tags',
+    'RolledOut',
+    ({ workloads }) => workloads.left === 1,
+  );
+  assert.deepEqual([unusedOverrides, outdated.map(({ id }) => id)], [['redis'], ['/Pod/tags/db-16']]);
+});
+
+test('every kind of workload is restarted, but not one that an operator controls, and none during a pause', async () => {
+  await policies.namespace('kinds');
+  await world.put(object('ConfigMap', 'kinds/owner'));
+  const { uid } = (await world.get('ConfigMap', 'kinds/owner')).metadata;
+  const owned = workload('Deployment', 'kinds/owned');
+  owned.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid, controller: true }];
+  await world.put(owned, workload('Deployment', 'kinds/web'), workload('StatefulSet', 'kinds/db'));
+  await eventually(async () => (await policies.pods('kinds')).length === 3);
+  await world.configure('kinds', { ...MIRROR, policy: 'rollout: {paused: true}' });
+  await policies.put('kinds', { restart: true });
+  await policies.status('kinds', 'Paused', ({ workloads }) => workloads.waiting === 2);
+  await world.configure('kinds', { ...MIRROR, policy: 'rollout: {soak: 0s}' });
+  const { workloads, outdated, unfittedPods } = await policies.status('kinds', 'RolledOut');
+  assert.deepEqual(
+    [workloads.current, unfittedPods, outdated.map(({ id }) => id)],
+    [2, 1, ['apps/Deployment/kinds/owned']],
+  );
+  assert.match(outdated[0].message, /ConfigMap owner controls it/);
+  assert.equal((await world.get('Deployment', 'kinds/owned')).metadata.generation, 1);
+});
+
+test('where the bundle cannot be created, pods start without it, and status says so', async () => {
+  await policies.namespace('full');
+  const quota = {
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: 'none' },
+    spec: { hard: { configmaps: '0' } },
+  };
+  await world.plane.call('POST', '/api/v1/namespaces/full/resourcequotas', quota);
+  await enforce('full', { trust: TRUST });
+  assert.deepEqual((await policies.status('full', 'RolledOut')).namespacesWithoutBundle, ['full']);
+  const mounts = async () =>
+    (await policies.admit('full')).spec.volumes.some(({ name }) => name === 'fitout-ca-bundle');
+  assert.equal(await mounts(), false);
+  await world.plane.call('DELETE', '/api/v1/namespaces/full/resourcequotas');
+  await eventually(mounts);
+});
+
+/** Creates pods, in a dry run, until `work` ends. Gives the image of each, or why it was refused. */
+async function underLoad(namespace, work) {
+  let isDone = false;
+  const results = [];
+  const pod = object('Pod', `${namespace}/load`, { spec: { containers: [{ name: 'app', image: OLD }] } });
+  const load = async () => {
+    for (; !isDone; await sleep(10))
+      results.push(
+        await world.plane.call('POST', `/api/v1/namespaces/${namespace}/pods?dryRun=All`, pod).then(imageOf, String),
+      );
+  };
+  await Promise.all([load(), load(), load(), work().finally(() => (isDone = true))]);
+  assert.ok(results.length > 20);
+  return results;
+}
+
+test('no call fails while the certificate is renewed and each replica is replaced', async () => {
+  await enforce('strict', { failurePolicy: 'Fail' });
+  const certificate = async () => (await world.get('Secret', `${SYSTEM}/fitout-admission-tls`)).data['current.crt'];
+  const results = await underLoad('strict', async () => {
+    for (const replica of policies.replicas.all.slice()) {
+      const before = await certificate();
+      await policies.replicas.remove(replica);
+      await policies.replicas.add();
+      await eventually(async () => (await certificate()) !== before);
+      await sleep(500);
+    }
+  });
+  assert.deepEqual(new Set(results), new Set([NEW]));
+});
+
+test('killing either replica fails no pod', async (t) => {
+  await enforce('kill');
+  const results = await underLoad('kill', async () => {
+    for (const replica of policies.replicas.all.slice()) {
+      await sleep(500);
+      await policies.replicas.remove(replica, 'kill');
+      await policies.replicas.add();
+    }
+  });
+  t.diagnostic(`${results.filter((image) => image === OLD).length} of ${results.length} were admitted unfitted`);
+  assert.deepEqual(
+    results.filter((result) => ![OLD, NEW].includes(result)),
+    [],
+  );
+});
+
+test('uninstalling leaves no webhook behind', async () => {
+  await world.plane.kubectl(['delete', '-k', join(root, 'deploy/admission')]);
+  await eventually(async () => imageOf(await policies.admit('strict')) === OLD);
+  assert.equal(await world.get('MutatingWebhookConfiguration', 'fitout-admission'), undefined);
+});
