@@ -10,6 +10,7 @@ use crate::object::{Id, Lookup, Object, Scopes};
 use crate::proxy::Proxy;
 use crate::pull_secrets::PullSecrets;
 use crate::trust::{PodBundle, Timestamp, TrustCache, TrustInputs};
+use crate::yaml::Located;
 
 pub(crate) struct Revision {
     /// A hash of what decides a pod's content. Comments and the pace of rollouts are no part of it.
@@ -39,7 +40,7 @@ impl Revision {
         let config_id = Id::config_map(system_namespace, &blueprint.config_map());
         let is_absent = matches!(context.get(&config_id), Lookup::Absent);
         faults.retain(|fault| is_absent || fault.code != Code::ConfigMisplaced);
-        let catalogue = Catalogue::read(&[], &policy.located, None, faults);
+        let catalogue = Catalogue::read(&[], &Located::default(), None, faults);
         let images = image::Rules::new(&blueprint, catalogue, &configuration, context, None, options, faults);
         let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
         let proxy = Proxy::read(&configuration.proxy, options, context, faults).filter(|it| it.fingerprint().is_some());

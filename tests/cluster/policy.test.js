@@ -179,6 +179,9 @@ test('where the bundle cannot be created, pods start without it, and status says
     spec: { hard: { configmaps: '0' } },
   };
   await world.plane.call('POST', '/api/v1/namespaces/full/resourcequotas', quota);
+  // No controller here counts what is used.
+  const status = { hard: quota.spec.hard, used: quota.spec.hard };
+  await world.plane.call('PATCH', '/api/v1/namespaces/full/resourcequotas/none/status', { status });
   await enforce('full', { trust: TRUST });
   assert.deepEqual((await policies.status('full', 'RolledOut')).namespacesWithoutBundle, ['full']);
   const mounts = async () =>

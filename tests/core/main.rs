@@ -22,6 +22,7 @@ mod mirror_sets;
 mod mirrors;
 mod namespaces;
 mod pack;
+mod policies;
 mod properties;
 mod restarts;
 mod search;

@@ -1,6 +1,6 @@
 //! The copies of each bundle: one in every selected namespace, for as long as a revision or a pod needs it.
 
-use super::writes::{Outbox, Write};
+use super::writes::{ApiWrite, Outbox};
 use crate::object::Id;
 use crate::policy::Population;
 use crate::trust::PodBundle;
@@ -41,7 +41,7 @@ impl Bundles {
         if self.present.contains_key(id) {
             return;
         }
-        let key = Write::key_to_create(&id.namespace, &id.name);
+        let key = ApiWrite::key_to_create(&id.namespace, &id.name);
         match outbox.refusal(&key) {
             Some(refusal) => _ = supply.refused.insert(id.namespace.to_string(), refusal.into()),
             None => supply.missing += 1,
@@ -50,7 +50,7 @@ impl Bundles {
             let [data, binary_data] = bundle.content();
             let content =
                 json!({"metadata": {"labels": {BUNDLE_LABEL: "true"}}, "data": data, "binaryData": binary_data});
-            outbox.send(Write::create_config_map(&id.namespace, &id.name, content));
+            outbox.send(ApiWrite::create_config_map(&id.namespace, &id.name, content));
         }
     }
 
@@ -62,7 +62,7 @@ impl Bundles {
         for (id, unused_since) in &mut self.present {
             *unused_since = unused_since.or(Some(outbox.now)).filter(|_| !wanted.contains(id));
             if unused_since.is_some_and(|since| outbox.now - since >= GRACE) && outbox.count() < MOST_WRITES {
-                outbox.send(Write::delete_config_map(&id.namespace, &id.name));
+                outbox.send(ApiWrite::delete_config_map(&id.namespace, &id.name));
             }
         }
         self.present.values().any(Option::is_some)

@@ -11,7 +11,7 @@ use super::cluster::{Cluster, LivePolicy};
 use super::drafts::Drafts;
 use super::pacing::Pacer;
 use super::watches::{self, AdmissionWatch};
-use super::writes::{Outbox, Write};
+use super::writes::{ApiWrite, Outbox};
 use super::{report, revisions, webhooks};
 use crate::controller::conditions::{Readiness, summarise};
 use crate::controller::outcome::OperandState;
@@ -34,7 +34,7 @@ const IDLE_POLL: u32 = 60_000;
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct LeaderPass {
-    pub writes: Vec<Write>,
+    pub writes: Vec<ApiWrite>,
     /// The milliseconds until the next pass, if no watch reports anything before.
     pub again_after: u32,
     /// The API server has the `clientConfig` that this pass was given.
@@ -231,7 +231,7 @@ impl Pass<'_> {
         }
         let (key, path) =
             (format!("report on PodPolicy {name}"), format!("/apis/{API_VERSION}/podpolicies/{name}/status"));
-        self.outbox.send(Write::replace_status(key, path, &policy.version, &json!(status)));
+        self.outbox.send(ApiWrite::replace_status(key, path, &policy.version, &json!(status)));
     }
 }
 

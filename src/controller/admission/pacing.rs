@@ -8,7 +8,7 @@
 //! stops at the first wave, and its correction reaches that wave at once.
 
 use super::cluster::{Cluster, LiveWorkload};
-use super::writes::{Outbox, Write};
+use super::writes::{ApiWrite, Outbox};
 use crate::controller::health::Health;
 use crate::model::{PodPolicyStatus, RolloutPolicy, WorkloadRestart};
 use crate::object::{Id, digest};
@@ -186,7 +186,7 @@ impl Pacer<'_> {
             let path = format!("/apis/apps/v1/namespaces/{}/{}s/{}", id.namespace, id.kind.to_lowercase(), id.name);
             let patch =
                 json!({"spec": {"template": {"metadata": {"annotations": {ROLLOUT_REVISION: restart.marker}}}}});
-            self.outbox.send(Write::merge(key.clone(), path, &live.version, patch));
+            self.outbox.send(ApiWrite::merge(key.clone(), path, &live.version, patch));
         }
         match self.outbox.refusal(&key) {
             Some(refusal) => (State::Failed, format!("its restart is refused: {refusal}")),

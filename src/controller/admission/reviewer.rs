@@ -18,8 +18,7 @@ const MOST_WARNINGS: usize = 5;
 
 #[derive(Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename = "AdmissionVerdict")]
-pub struct Verdict {
+pub struct Reviewed {
     /// An AdmissionReview, as JSON.
     pub response: String,
     /// `fitted`, `skipped` or `fault`.
@@ -71,7 +70,7 @@ impl Reviewer {
         }
     }
 
-    pub fn review(&self, policy: &str, review: &Value) -> Verdict {
+    pub fn review(&self, policy: &str, review: &Value) -> Reviewed {
         let request = review.get("request").unwrap_or(&Value::Null);
         let Answer { patch, warnings, is_fitted, is_faulty } = self.answer(policy, request).unwrap_or_else(|problem| {
             Answer { warnings: vec![format!("the pod is not fitted: {problem}")], is_faulty: true, ..Answer::default() }
@@ -89,7 +88,7 @@ impl Reviewer {
             (_, true) => "fitted",
             _ => "skipped",
         };
-        Verdict { response: review.to_string(), result }
+        Reviewed { response: review.to_string(), result }
     }
 
     fn answer(&self, policy: &str, request: &Value) -> Result<Answer, &'static str> {

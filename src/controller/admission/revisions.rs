@@ -1,6 +1,6 @@
 //! Stored revisions: one immutable ConfigMap each, in the system namespace.
 
-use super::writes::Write;
+use super::writes::ApiWrite;
 use crate::controller::api::text_at;
 use crate::model::{API_VERSION, POD_POLICY};
 use crate::policy::{POLICY, REVISION, Revision};
@@ -43,16 +43,16 @@ impl Revisions {
     }
 
     /// Deletes those that are not `wanted`, and those that cannot be read, so that they are stored afresh.
-    pub fn deletions<'a>(&'a self, wanted: &'a [String], namespace: &'a str) -> impl Iterator<Item = Write> + 'a {
+    pub fn deletions<'a>(&'a self, wanted: &'a [String], namespace: &'a str) -> impl Iterator<Item = ApiWrite> + 'a {
         let stale = self.stored.iter().filter(|(name, revision)| revision.is_none() || !wanted.contains(name));
-        stale.map(move |(name, _)| Write::delete_config_map(namespace, name))
+        stale.map(move |(name, _)| ApiWrite::delete_config_map(namespace, name))
     }
 }
 
-pub(super) fn creation(revision: &Revision, policy_uid: &str, namespace: &str) -> Write {
+pub(super) fn creation(revision: &Revision, policy_uid: &str, namespace: &str) -> ApiWrite {
     let policy = &revision.policy.name;
     let owner = json!({"apiVersion": API_VERSION, "kind": POD_POLICY, "name": policy, "uid": policy_uid});
     let metadata = json!({"labels": {POLICY: policy, REVISION: revision.id}, "ownerReferences": [owner]});
     let content = json!({"metadata": metadata, "data": {KEY: revision.snapshot()}});
-    Write::create_config_map(namespace, &name_of(policy, &revision.id), content)
+    ApiWrite::create_config_map(namespace, &name_of(policy, &revision.id), content)
 }

@@ -1,6 +1,6 @@
 //! The webhook configuration: one entry for each policy that is enforced, in the order of their names.
 
-use super::writes::{Outbox, Write};
+use super::writes::{ApiWrite, Outbox};
 use crate::controller::api::text_at;
 use crate::model::{LabelSelector, NAMESPACE_NAME, Operator, PLATFORM_PREFIXES, PodPolicy, Requirement};
 use crate::object::digest;
@@ -35,7 +35,7 @@ pub(super) fn register(
         return None;
     }
     let path = format!("/apis/{}/v1/mutatingwebhookconfigurations/{CONFIGURATION}", CONFIGURATION_KIND.0);
-    outbox.send(Write::merge(KEY.into(), path, text_at(live, "/metadata/resourceVersion"), wanted));
+    outbox.send(ApiWrite::merge(KEY.into(), path, text_at(live, "/metadata/resourceVersion"), wanted));
     Some(outbox.refusal(KEY).unwrap_or("the webhook is being registered").into())
 }
 

@@ -14,8 +14,8 @@ const REMEMBERED: i64 = 4 * RETRY_AFTER;
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(rename = "AdmissionWrite", rename_all = "camelCase")]
-pub struct Write {
+#[serde(rename_all = "camelCase")]
+pub struct ApiWrite {
     /// The host gives it back with the answer.
     pub key: String,
     #[cfg_attr(target_arch = "wasm32", tsify(type = "'POST' | 'PATCH' | 'DELETE'"))]
@@ -30,7 +30,7 @@ pub struct Write {
 }
 
 /// Every name in a path comes from the API server, or is made of a hash, so none needs escaping.
-impl Write {
+impl ApiWrite {
     pub(super) fn key_to_create(namespace: &str, name: &str) -> String {
         format!("create ConfigMap {namespace}/{name}")
     }
@@ -78,7 +78,7 @@ struct Attempt {
 #[derive(Default)]
 pub(super) struct Outbox {
     attempts: BTreeMap<String, Attempt>,
-    writes: Vec<Write>,
+    writes: Vec<ApiWrite>,
     pub now: i64,
 }
 
@@ -90,7 +90,7 @@ impl Outbox {
         })
     }
 
-    pub fn send(&mut self, write: Write) {
+    pub fn send(&mut self, write: ApiWrite) {
         if self.is_due(&write.key, &write.version) {
             let refusal = self.refusal(&write.key).map(String::from);
             self.attempts.insert(write.key.clone(), Attempt { at: self.now, version: write.version.clone(), refusal });
@@ -117,7 +117,7 @@ impl Outbox {
     }
 
     /// Gives the writes of this pass, and whether any earlier one may have to be made again.
-    pub fn take(&mut self) -> (Vec<Write>, bool) {
+    pub fn take(&mut self) -> (Vec<ApiWrite>, bool) {
         let lifetime = |attempt: &Attempt| if attempt.refusal.is_some() { REMEMBERED } else { 2 * SETTLING };
         self.attempts.retain(|_, attempt| self.now - attempt.at < lifetime(attempt));
         (std::mem::take(&mut self.writes), !self.attempts.is_empty())

@@ -63,7 +63,14 @@ export class Policies {
 
   /** The pod that the server would store. A new namespace has to wait for its ServiceAccount. */
   admit(namespace, spec = {}, metadata = {}) {
-    const containers = [{ name: 'app', image: 'registry.example/starter:1' }];
+    // The system namespace admits only restricted pods.
+    const securityContext = {
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ['ALL'] },
+      runAsNonRoot: true,
+      seccompProfile: { type: 'RuntimeDefault' },
+    };
+    const containers = [{ name: 'app', image: 'registry.example/starter:1', securityContext }];
     const pod = object('Pod', `${namespace}/probe`, { spec: { containers, ...spec } }, metadata);
     return eventually(() => this.world.plane.call('POST', `/api/v1/namespaces/${namespace}/pods?dryRun=All`, pod));
   }

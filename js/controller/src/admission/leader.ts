@@ -72,7 +72,7 @@ export class Leader {
     return JSON.stringify({ ...target, caBundle: Buffer.from(pem).toString('base64') });
   }
 
-  async #write({ key, method, path, contentType, body }: wasm.AdmissionWrite): Promise<void> {
+  async #write({ key, method, path, contentType, body }: wasm.ApiWrite): Promise<void> {
     const { api, log } = this.environment;
     const request = { method, path, body, headers: { 'content-type': contentType } };
     const { status, text } = await api

@@ -35,7 +35,7 @@ export class Metrics {
     ]);
     addGauge(this.registry, 'fitout_policy_workloads', 'Selected workloads, by state.', ['policy', 'state'], () =>
       policies().flatMap(([policy, { workloads = {} }]) =>
-        Object.entries<number>(workloads).map(([state, count]): Sample => [{ policy, state }, count]),
+        Object.entries<number>({ ...workloads }).map(([state, count]): Sample => [{ policy, state }, count]),
       ),
     );
     perPolicy('stalled', 'Whether an edit is broken or a rollout has failed.', ({ conditions = [] }) =>

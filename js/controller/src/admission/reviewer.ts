@@ -21,7 +21,7 @@ export class Reviewer {
   }
 
   /** Absent when `body` is not an AdmissionReview. */
-  review(policy: string, body: string): wasm.AdmissionVerdict | undefined {
+  review(policy: string, body: string): wasm.Reviewed | undefined {
     try {
       const verdict = this.#core.review(policy, body);
       if (verdict) return verdict;
@@ -53,7 +53,7 @@ export class Reviewer {
   }
 }
 
-function admitUnchanged(body: string): wasm.AdmissionVerdict | undefined {
+function admitUnchanged(body: string): wasm.Reviewed | undefined {
   let uid;
   try {
     ({ uid } = (JSON.parse(body) as { request: { uid: unknown } }).request);
