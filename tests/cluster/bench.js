@@ -1,10 +1,11 @@
-// npm run bench:controller -- [memory] [latency] [apply] [fleet]: the built controller against a local control plane.
+// npm run bench:controller -- [memory] [latency] [apply] [fleet] [admission]: the built controller against a local control plane.
 import assert from 'node:assert/strict';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { median } from '../../benches/lib/quantile.js';
 import { inParallel } from '../../js/controller/src/timing.ts';
+import { admission } from './bench-admission.js';
 import { ControlPlane } from './harness/control-plane.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
 import { startKubelet } from './harness/kubelet.js';
@@ -152,7 +153,7 @@ async function fleet(world) {
   report('RSS, 1,000 Operands that share a 200 kB bundle', measured, 'under 200 MiB', peak < 200);
 }
 
-const SECTIONS = { memory, latency, apply, fleet };
+const SECTIONS = { memory, latency, apply, fleet, admission: (world) => admission(world, BUNDLE, report) };
 const asked = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 for (const name of asked) assert.ok(name in SECTIONS, `expected one of ${Object.keys(SECTIONS).join(', ')}`);
 
@@ -163,7 +164,7 @@ console.log('| What | Measured | Target | |\n|---|---|---|---|');
 for (const name of asked) {
   const world = new World();
   // Pods for the objects of one contestant would be created on the other's time.
-  const controllerManager = name !== 'apply';
+  const controllerManager = !['apply', 'admission'].includes(name);
   world.plane = await ControlPlane.start({ prepare: installFitout, controllerManager });
   const stopKubelet = controllerManager ? startKubelet(world.plane) : undefined;
   await world.start();

@@ -122,7 +122,7 @@ test('a CA rotation restarts what `diff` foretold, a wave at a time, across a ch
   );
   const diff = (...args) =>
     JSON.parse(fitout(['diff', policy, '--with', dump, '--with', settings, ...args, '-o', 'json']).stdout);
-  assert.deepEqual(diff().restarts, []);
+  assert.deepEqual(diff('--new-with', settings).restarts, []);
   const { restarts, certificates } = diff('--new-with', next);
   assert.deepEqual(
     certificates.gained.map(({ subject }) => subject),

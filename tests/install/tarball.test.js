@@ -51,6 +51,7 @@ for (const major of Object.keys(NODE_VERSIONS)) {
 
   test(`Node ${major} starts its controller`, () => {
     assert.match(inProject(node(major), 'node_modules/.bin/fitout-controller', '--help'), /--watch-namespace/);
+    assert.match(inProject(node(major), 'node_modules/.bin/fitout-admission', '--help'), /--webhook-url/);
   });
 }
 

@@ -1,4 +1,4 @@
-// The controller in a pod, with a real kubelet, containerd and registry. `npm run test:node` runs this file.
+// The controller and fitout-admission in pods, with a real kubelet, containerd and registry. `npm run test:node` runs this file.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
@@ -9,6 +9,7 @@ import { root } from '../../scripts/lib/tools.js';
 import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
 import { configMap, object, workload } from '../cluster/harness/objects.js';
+import { Policies } from '../cluster/harness/policies.js';
 import { end, eventually } from '../cluster/harness/processes.js';
 import { World } from '../cluster/harness/world.js';
 import * as site from '../registry/site.js';
@@ -24,19 +25,24 @@ function pullSecret(namespace) {
   return object('Secret', `${namespace}/pull`, { type: 'kubernetes.io/dockerconfigjson', stringData });
 }
 
-/** With no kube-proxy, the controller reaches the API server on the node's own loopback. */
+/** With no kube-proxy, both programs reach the API server on the node's own loopback, and it reaches the webhook there. */
 function overlay() {
-  const env = Object.entries({ HOST: '127.0.0.1', PORT: new URL(world.plane.url).port });
-  const containers = [
-    { name: 'controller', env: env.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value })) },
-  ];
-  const spec = { hostNetwork: true, imagePullSecrets: [{ name: 'pull' }], containers };
+  const address = Object.entries({ HOST: '127.0.0.1', PORT: new URL(world.plane.url).port });
+  const env = address.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value }));
+  const onHost = (name, own) => {
+    const spec = { hostNetwork: true, imagePullSecrets: [{ name: 'pull' }], containers: [{ name, env, ...own }] };
+    return object('Deployment', `${SYSTEM}/fitout-${name}`, { spec: { replicas: 1, template: { spec } } });
+  };
   const patches = [
-    object('Deployment', `${SYSTEM}/fitout-controller`, { spec: { template: { spec } } }),
+    onHost('controller'),
+    onHost('admission', {
+      args: ['--listen=:8081', '--webhook-url=https://127.0.0.1:9443'],
+      ports: [{ $patch: 'replace' }, { name: 'http', containerPort: 8081 }],
+    }),
     object('Namespace', SYSTEM, {}, { labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } }),
   ];
   const kustomization = {
-    resources: [relative(join(site.home, 'overlay'), join(root, 'deploy'))],
+    resources: ['deploy', 'deploy/admission'].map((folder) => relative(join(site.home, 'overlay'), join(root, folder))),
     images: [{ name: 'localhost/fitout-controller', newName: `${registry.host}/fitout-controller`, newTag: 'test' }],
     patches: patches.map((patch) => ({ patch: JSON.stringify(patch) })),
   };
@@ -101,25 +107,48 @@ test("the console plugin's image holds the plugin where its server looks", async
   await eventually(async () => assert.equal((await world.get('Pod', `${SYSTEM}/console`)).status.phase, 'Succeeded'));
 });
 
-test('an image is pulled through a mirror, and a TLS call works across a rotation, under a read-only /etc/ssl/certs', async (t) => {
-  const [first, second] = ['first', 'second'].map((name) => {
-    const { cert: ca } = site.makeCertificate(name, '-addext', 'keyUsage=keyCertSign');
-    const issuer = ['-CA', `${name}.crt`, '-CAkey', `${name}.key`, '-addext', 'basicConstraints=CA:FALSE'];
-    const identity = site.makeCertificate(`${name}-server`, '-addext', `subjectAltName=IP:${NODE_ADDRESS}`, ...issuer);
-    return { ca: String(ca), identity };
-  });
-  const server = createServer(first.identity, (_, response) => response.end());
-  await once(server.listen(8443, NODE_ADDRESS), 'listening');
+function makeSite(name) {
+  const { cert: ca } = site.makeCertificate(name, '-addext', 'keyUsage=keyCertSign');
+  const issuer = ['-CA', `${name}.crt`, '-CAkey', `${name}.key`, '-addext', 'basicConstraints=CA:FALSE'];
+  const identity = site.makeCertificate(`${name}-server`, '-addext', `subjectAltName=IP:${NODE_ADDRESS}`, ...issuer);
+  return { ca: String(ca), identity };
+}
+
+/** A TLS server, and a container that keeps calling it. */
+async function serveTls(t, identity, port) {
+  const server = createServer(identity, (_, response) => response.end());
+  await once(server.listen(port, NODE_ADDRESS), 'listening');
   t.after(() => server.close().closeAllConnections());
-  const isCalled = () => once(server, 'request', { signal: AbortSignal.timeout(120_000) });
   const script = `const agent = new https.Agent({ maxCachedSessions: 0 });
-    setInterval(() => https.get('https://${NODE_ADDRESS}:8443', { agent }, (it) => it.resume()).on('error', () => {}), 300)`;
-  const container = {
+    setInterval(() => https.get('https://${NODE_ADDRESS}:${port}', { agent }, (it) => it.resume()).on('error', () => {}), 300)`;
+  const client = {
     name: 'app',
     image: 'registry.example/node:22',
     command: ['node', '--use-openssl-ca', '--eval', script],
-    volumeMounts: [{ name: 'certs', mountPath: '/etc/ssl/certs', readOnly: true }],
   };
+  return { server, client, isCalled: () => once(server, 'request', { signal: AbortSignal.timeout(120_000) }) };
+}
+
+test('under a PodPolicy, a pod that knows nothing of Fitout pulls from the mirror and trusts the private CA', async (t) => {
+  const { ca, identity } = makeSite('corp');
+  const { client, isCalled } = await serveTls(t, identity, 8444);
+  const policies = Object.assign(new Policies(), { world });
+  await policies.namespace('corp');
+  await world.put(pullSecret('corp'));
+  await configure('corp');
+  await policies.authority('corp-ca', ca);
+  await policies.put('corp', { trust: { sources: [{ configMap: 'corp-ca' }], privateOnly: true } });
+  await policies.status('corp', 'RolledOut');
+  await eventually(async () => Boolean((await policies.admit('corp')).metadata.annotations));
+  await world.put(workload('Deployment', 'corp/client', { containers: [client] }));
+  await isCalled();
+  assert.equal((await pods('corp'))[0].spec.containers[0].image, `${registry.host}/mirror/node:22`);
+});
+
+test('an image is pulled through a mirror, and a TLS call works across a rotation, under a read-only /etc/ssl/certs', async (t) => {
+  const [first, second] = ['first', 'second'].map(makeSite);
+  const { server, client, isCalled } = await serveTls(t, first.identity, 8443);
+  const container = { ...client, volumeMounts: [{ name: 'certs', mountPath: '/etc/ssl/certs', readOnly: true }] };
   const source = ({ ca }) => configMap('tls-a/platform-ca', { 'ca-bundle.crt': ca });
   await install(
     'tls',

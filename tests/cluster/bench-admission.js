@@ -1,0 +1,106 @@
+// The section `admission` of npm run bench:controller: one replica, which also leads, in a large cluster.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { Agent, request } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inParallel } from '../../js/controller/src/timing.ts';
+import { Replicas } from './harness/admission.js';
+import { installFitout, SYSTEM } from './harness/fitout.js';
+import { object } from './harness/objects.js';
+import { MIRROR, Policies } from './harness/policies.js';
+
+const [NAMESPACES, PODS, RATE, SECONDS] = [1000, 10_000, 200, 20];
+const PATIENT = { timeout: 900_000, interval: 1000 };
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+
+/** Two containers with ten variables each. Five pods belong to each Deployment. */
+function pod(index) {
+  const app = `app-${Math.floor(index / 5)}`;
+  const env = range(10).map((number) => ({ name: `SETTING_${number}`, value: `${app}-${number}` }));
+  const containers = ['app', 'sidecar'].map((name) => ({ name, image: `registry.example/${app}/${name}:1`, env }));
+  const ownerReferences = [
+    { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${app}-5f`, uid: app, controller: true },
+  ];
+  const metadata = { labels: { app, 'pod-template-hash': '5f' }, ownerReferences };
+  return object(
+    'Pod',
+    `team-${Math.floor((index * NAMESPACES) / PODS)}/pod-${index}`,
+    { spec: { containers } },
+    metadata,
+  );
+}
+
+/** In milliseconds, over all threads. */
+function cpuTime({ child }) {
+  const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ');
+  return (Number(fields[13]) + Number(fields[14])) * 10;
+}
+
+/** Reviews are sent on time, whether or not the earlier ones have been answered. Gives their sorted durations. */
+async function load({ port }, ca, seconds) {
+  const agent = new Agent({ keepAlive: true, ca });
+  const review = async (index) => {
+    const asked = pod(index);
+    const body = JSON.stringify({
+      request: { uid: String(index), namespace: asked.metadata.namespace, object: asked },
+    });
+    const started = performance.now();
+    const response = await new Promise((resolve, reject) => {
+      request({ host: '127.0.0.1', port, path: '/fit/fleet', method: 'POST', agent }, resolve)
+        .on('error', reject)
+        .end(body);
+    });
+    assert.match(await text(response), /"patch":/);
+    return performance.now() - started;
+  };
+  const [begun, answers] = [performance.now(), []];
+  for (const index of range(RATE * seconds)) {
+    await sleep(Math.max(0, begun + (index * 1000) / RATE - performance.now()));
+    answers.push(review(index));
+  }
+  return (await Promise.all(answers)).toSorted((a, b) => a - b);
+}
+
+export async function admission(world, bundle, report) {
+  const { plane } = world;
+  await world.controller.stop();
+  await installFitout(plane, 'deploy/admission');
+  const policies = Object.assign(new Policies(), { world });
+  const replicas = await Replicas.start(plane, 1, ['--lease-duration=1m']);
+  const [replica] = replicas.all;
+  await inParallel(range(NAMESPACES), 8, async (index) => {
+    await policies.namespace(`team-${index}`, 'fleet');
+    await world.put(object('ServiceAccount', `team-${index}/default`));
+  });
+  await policies.authority('fleet-ca', bundle);
+  await world.configure('fleet', { ...MIRROR, proxy: 'httpsProxy: http://proxy.example:3128' });
+  await policies.put('fleet', { trust: { sources: [{ configMap: 'fleet-ca' }] } });
+  await policies.status('fleet', 'RolledOut', undefined, PATIENT);
+  await sleep(1000);
+  await inParallel(range(PODS).map(pod), 8, (it) =>
+    plane.call('POST', `/api/v1/namespaces/${it.metadata.namespace}/pods`, it),
+  );
+  await policies.status('fleet', 'RolledOut', ({ workloads }) => workloads.current === PODS / 5, PATIENT);
+
+  const ca = atob((await world.get('Secret', `${SYSTEM}/fitout-admission-tls`)).data['current.crt']);
+  await load(replica, ca, 3);
+  const [before, since] = [cpuTime(replica), plane.audit().length];
+  const durations = await load(replica, ca, SECONDS);
+  const each = (cpuTime(replica) - before) / durations.length;
+  const slow = durations[Math.floor(durations.length * 0.99)];
+  report('CPU time of a review, with TLS and HTTP', `${each.toFixed(2)} ms`, 'under 2 ms', each < 2);
+  report(`99th percentile at ${RATE} reviews a second`, `${slow.toFixed(1)} ms`, 'under 20 ms', slow < 20);
+  await sleep((60 - SECONDS) * 1000);
+  const isWrite = ({ verb, objectRef }) => !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases';
+  const writes = plane.audit().slice(since).filter(isWrite).length;
+  report('Writes in a minute with no change, apart from the Lease', String(writes), 'none', writes === 0);
+  const { peak } = replica.memory();
+  report(
+    'Peak memory, 10,000 pods and a 200 kB bundle in 1,000 namespaces',
+    `${peak.toFixed(0)} MiB`,
+    'under 200 MiB',
+    peak < 200,
+  );
+  await replicas.stop();
+}
