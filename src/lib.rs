@@ -26,6 +26,8 @@ mod input;
 mod model;
 mod namespace;
 mod object;
+#[cfg(target_arch = "wasm32")]
+mod pages;
 mod plan;
 mod policy;
 mod proxy;

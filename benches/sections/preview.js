@@ -34,7 +34,6 @@ async function choose(page, label, option) {
 
 /** Opens the benchmark's job. @param {Page} page */
 async function openJob(page) {
-  await choose(page, 'Example', 'Blank');
   const files = Object.entries(jobFiles(OBJECTS)).map(([name, text]) => ({
     name,
     mimeType: 'text/yaml',

@@ -594,6 +594,20 @@ spec:
                   sha256:
                     description: The hash that the pod templates carry.
                     type: string
+                  upcoming:
+                    description: The next ten to expire, the soonest first.
+                    items:
+                      properties:
+                        notAfter:
+                          description: In RFC 3339.
+                          type: string
+                        subject:
+                          type: string
+                      required:
+                      - subject
+                      - notAfter
+                      type: object
+                    type: array
                 required:
                 - sha256
                 - certificates
@@ -1048,6 +1062,20 @@ spec:
                   sha256:
                     description: The hash that the pod templates carry.
                     type: string
+                  upcoming:
+                    description: The next ten to expire, the soonest first.
+                    items:
+                      properties:
+                        notAfter:
+                          description: In RFC 3339.
+                          type: string
+                        subject:
+                          type: string
+                      required:
+                      - subject
+                      - notAfter
+                      type: object
+                    type: array
                 required:
                 - sha256
                 - certificates

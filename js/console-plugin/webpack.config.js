@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import sdk from '@openshift-console/dynamic-plugin-sdk-webpack';
 import CopyPlugin from 'copy-webpack-plugin';
 import { baseConfig, fromRoot, localesDir } from '@fitout/ui/webpack';
+import extensions from './extensions.js';
 
 const base = baseConfig('js/console-plugin');
 const readJson = (path) => JSON.parse(readFileSync(fromRoot(path), 'utf8'));
@@ -23,12 +24,17 @@ const remote = new sdk.ConsoleRemotePlugin({
     exposedModules: {
       operandList: './src/operand/OperandList.tsx',
       operandDetails: './src/operand/OperandDetails.tsx',
+      createOperand: './src/operand/CreateOperand.tsx',
+      acceptedTab: './src/operand/AcceptedTab.tsx',
+      policyDetails: './src/policy/PolicyDetails.tsx',
+      rights: './src/cluster/rights.ts',
       workloadTab: './src/operand/WorkloadTab.tsx',
       configuration: './src/configuration/ConfigurationPage.tsx',
       dashboard: './src/Dashboard.tsx',
       preview: './src/PreviewPage.tsx',
     },
   },
+  extensions,
   sharedDynamicModuleSettings: { packageSpecs: {} },
 });
 

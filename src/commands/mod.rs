@@ -1,4 +1,4 @@
-//! What the command line and the pages ask for, beyond a plan and a diff.
+//! What the command line asks for, beyond a plan and a diff.
 
 mod certificates;
 #[cfg(feature = "cli")]
@@ -6,8 +6,6 @@ mod crds;
 mod function;
 mod images;
 mod pack;
-#[cfg(target_arch = "wasm32")]
-pub(crate) mod preview;
 #[cfg(feature = "cli")]
 mod rbac;
 #[cfg(feature = "cli")]

@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic};
 
 /// The diagnostic's own help, unless that names a flag.
-pub(super) fn help_in_cluster(diagnostic: &Diagnostic) -> Option<&str> {
+pub(crate) fn help_in_cluster(diagnostic: &Diagnostic) -> Option<&str> {
     let help = diagnostic.help.as_deref()?;
     if !help.contains("`-") {
         return Some(help);

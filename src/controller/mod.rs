@@ -28,6 +28,8 @@ mod scheduler;
 mod tests;
 mod watch;
 
+#[cfg(target_arch = "wasm32")]
+pub(crate) use help::help_in_cluster;
 pub(crate) use needs::{Needs, needs};
 
 use pass::Pass;

@@ -32,8 +32,8 @@ fn target_for(id: &Id) -> Option<ObjectRef> {
 }
 
 pub(crate) fn needs(request: &Request) -> Needs {
-    let inputs = Inputs::read(request);
-    Run::new(&inputs, request);
+    let mut inputs = Inputs::read(request);
+    Run::deciding(&mut inputs, request);
     let looked_up = inputs.context.looked_up.take();
     let mut targets: Vec<_> = looked_up.iter().filter_map(target_for).collect();
     // Several look-ups of one kind can become the same list.

@@ -18,24 +18,41 @@ mod text;
 
 pub use result::*;
 #[cfg(target_arch = "wasm32")]
-pub(crate) use text::object_diff;
+pub(crate) use text::{object_diff, unified};
 
 use crate::diagnostic::has_errors;
 use crate::input::Inputs;
-use crate::model::InstallationId;
+use crate::model::{InstallationId, Request};
 use crate::plan::apply_strictness;
 use rolling::{EditedData, Effect};
+pub(crate) use sides::Baseline;
 use sides::Sides;
 
 /// What going from `old` to `new` adds, removes, changes and restarts. The old side counts as installed.
 pub fn diff(request: &DiffRequest) -> Diff {
-    let mut inputs = Inputs::read(&request.new);
-    let pod_policies = inputs.take_policies(&request.new.options);
-    if !pod_policies.is_empty() {
-        return policies::compare(request, &pod_policies, &inputs);
+    Baseline::new(&request.old).diff(&request.new)
+}
+
+impl Baseline {
+    pub fn diff(&self, request: &Request) -> Diff {
+        let mut inputs = Inputs::read(request);
+        let pod_policies = inputs.take_policies(&request.options);
+        if !pod_policies.is_empty() {
+            return policies::compare(&self.request, request, &pod_policies, &inputs);
+        }
+        self.mark_installed(&mut inputs);
+        compare(Sides::fit(self, inputs, request), request)
     }
-    let sides = Sides::fit(request, inputs);
-    let (old, new) = (sides.comparable(&sides.old), sides.comparable(&sides.new));
+
+    /// As if the old side were removed first.
+    #[cfg(target_arch = "wasm32")]
+    pub fn diff_afresh(&self, request: &Request) -> Diff {
+        compare(Sides::fit(self, Inputs::read(request), request), request)
+    }
+}
+
+fn compare(sides: Sides<'_>, request: &Request) -> Diff {
+    let (old, new) = (sides.comparable(sides.old), sides.comparable(&sides.new));
     let mut diff =
         Diff { blocked: sides.blocked.iter().map(InstallationId::namespaced_name).collect(), ..Diff::default() };
     let pairs = diff.compare_objects(&old, &new);
@@ -52,7 +69,7 @@ pub fn diff(request: &DiffRequest) -> Diff {
     }
     diff.compare_images(&images);
     diff.compare_operands(&old, &new);
-    let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.new.options);
+    let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.options);
     diff.diagnostics = [sides.diagnostics, own].concat();
     Diff { ok: !has_errors(&diff.diagnostics), ..diff }
 }

@@ -1,18 +1,18 @@
 //! What an edit to a PodPolicy, its configuration or its CA sources would restart.
 
-use super::{Diff, DiffRequest, ImageChange, PendingWorkload, Restart};
+use super::{Diff, ImageChange, PendingWorkload, Restart};
 use crate::diagnostic::has_errors;
 use crate::input::Inputs;
-use crate::model::{Options, Outcome};
+use crate::model::{Options, Outcome, Request};
 use crate::object::{Id, Object};
 use crate::plan::{FittedOperand, PolicyRun};
 
 /// The new side is compared with the pods that run. The old side stands in for pods that the dump does not have.
-pub(super) fn compare(request: &DiffRequest, policies: &[Object], inputs: &Inputs) -> Diff {
-    let options = Options { strict: false, ..request.old.options.clone() };
-    let mut old_inputs = Inputs::read(&request.old);
+pub(super) fn compare(before: &Request, after: &Request, policies: &[Object], inputs: &Inputs) -> Diff {
+    let options = Options { strict: false, ..before.options.clone() };
+    let mut old_inputs = Inputs::read(before);
     let old = PolicyRun::new(&old_inputs.take_policies(&options), &old_inputs, &options, &[]);
-    let new = PolicyRun::new(policies, inputs, &request.new.options, &old.revisions);
+    let new = PolicyRun::new(policies, inputs, &after.options, &old.revisions);
     let (blocked, working): (Vec<_>, Vec<_>) = new.run.operands.iter().partition(|fitted| fitted.plan.blocked);
     let mut diff = Diff { blocked: blocked.iter().map(|it| it.id.namespaced_name()).collect(), ..Diff::default() };
     for ((survey, revision), fitted) in new.surveys.iter().zip(&new.revisions).zip(&working) {

@@ -1,35 +1,74 @@
 //! Fitting both sides, the new one as an update of the old.
 
-use super::DiffRequest;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::input::Inputs;
 use crate::model::{GROUP, InstallationId, Request};
 use crate::plan::FittedOperand;
 use crate::plan::Run;
-use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-pub(super) struct Sides {
-    pub old: Run,
+/// The old side. A page keeps it, so that each key plans only the new one.
+pub(crate) struct Baseline {
+    pub(super) request: Request,
+    fitted: OnceCell<(Inputs, Run)>,
+}
+
+impl Baseline {
+    pub fn new(request: &Request) -> Self {
+        let mut request = request.clone();
+        // It is installed already.
+        request.options.strict = false;
+        Self { request, fitted: OnceCell::new() }
+    }
+
+    fn fitted(&self) -> &(Inputs, Run) {
+        self.fitted.get_or_init(|| {
+            let inputs = Inputs::read(&self.request);
+            let run = Run::new(&inputs, &self.request);
+            (inputs, run)
+        })
+    }
+
+    pub(super) fn mark_installed(&self, new: &mut Inputs) {
+        let (old_inputs, old) = self.fitted();
+        let running = old.operands.iter().zip(&old_inputs.operands).filter(|(fitted, _)| !fitted.plan.blocked);
+        let running: HashMap<_, _> = running.map(|(fitted, operand)| (&fitted.id, (fitted, operand))).collect();
+        for operand in &mut new.operands {
+            let Some((fitted, before)) = running.get(&operand.id()) else { continue };
+            if before.spec.blueprint != operand.spec.blueprint {
+                let message =
+                    format!("the Blueprint cannot change from `{}` after installation", before.spec.blueprint);
+                let warning = Diagnostic::warning(Code::ChangeImmutable, message)
+                    .help("in a cluster, delete the Operand and create it again")
+                    .at(&operand.located.key("blueprint"));
+                if operand.located.node.is_map() && before.located.node.is_map() {
+                    operand.diagnostics.push(warning);
+                }
+                continue;
+            }
+            let installed = &mut operand.installed;
+            installed.capabilities.get_or_insert_default().extend_from_slice(&fitted.plan.capabilities.enabled);
+            installed.objects.extend(fitted.plan.objects.iter().map(|object| object.id.clone()));
+            installed.choice = Some(before.spec.capabilities.with_options(&self.request.options));
+        }
+    }
+}
+
+pub(super) struct Sides<'a> {
+    pub old: &'a Run,
     pub new: Run,
     /// The installations that cannot be compared.
     pub blocked: BTreeSet<InstallationId>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Sides {
-    pub fn fit(request: &DiffRequest, mut new_inputs: Inputs) -> Self {
-        // Ignore `--strict` on the old side, as it is already installed.
-        let mut running = Cow::Borrowed(&request.old);
-        if running.options.strict {
-            running.to_mut().options.strict = false;
-        }
-        let old_inputs = Inputs::read(&running);
-        let old = Run::new(&old_inputs, &running);
-        mark_installed(&mut new_inputs, &old_inputs, &old, &running);
-        new_inputs.diagnostics.extend(check_kinds(&old_inputs, &new_inputs, &request.new));
-        let new = Run::new(&new_inputs, &request.new);
-        let blocked = blocked_by(&old, &new).chain(blocked_by(&new, &old)).collect();
+impl<'a> Sides<'a> {
+    pub fn fit(baseline: &'a Baseline, mut new_inputs: Inputs, request: &Request) -> Self {
+        let (old_inputs, old) = baseline.fitted();
+        new_inputs.diagnostics.extend(check_kinds(old_inputs, &new_inputs, request));
+        let new = Run::new(&new_inputs, request);
+        let blocked = blocked_by(old, &new).chain(blocked_by(&new, old)).collect();
         let known: HashSet<&Diagnostic> = new.diagnostics.iter().collect();
         let old_errors = old.diagnostics.iter().filter(|fault| fault.is_error() && !known.contains(fault));
         let old_errors = old_errors
@@ -38,30 +77,8 @@ impl Sides {
         Self { old, new, blocked, diagnostics }
     }
 
-    pub fn comparable<'a>(&self, side: &'a Run) -> Vec<&'a FittedOperand> {
+    pub fn comparable<'b>(&self, side: &'b Run) -> Vec<&'b FittedOperand> {
         side.operands.iter().filter(|fitted| !self.blocked.contains(&fitted.id)).collect()
-    }
-}
-
-fn mark_installed(new: &mut Inputs, old_inputs: &Inputs, old: &Run, old_request: &Request) {
-    let running = old.operands.iter().zip(&old_inputs.operands).filter(|(fitted, _)| !fitted.plan.blocked);
-    let running: HashMap<_, _> = running.map(|(fitted, operand)| (&fitted.id, (fitted, operand))).collect();
-    for operand in &mut new.operands {
-        let Some((fitted, before)) = running.get(&operand.id()) else { continue };
-        if before.spec.blueprint != operand.spec.blueprint {
-            let message = format!("the Blueprint cannot change from `{}` after installation", before.spec.blueprint);
-            let warning = Diagnostic::warning(Code::ChangeImmutable, message)
-                .help("in a cluster, delete the Operand and create it again")
-                .at(&operand.located.key("blueprint"));
-            if operand.located.node.is_map() && before.located.node.is_map() {
-                operand.diagnostics.push(warning);
-            }
-            continue;
-        }
-        let installed = &mut operand.installed;
-        installed.capabilities.get_or_insert_default().extend_from_slice(&fitted.plan.capabilities.enabled);
-        installed.objects.extend(fitted.plan.objects.iter().map(|object| object.id.clone()));
-        installed.choice = Some(before.spec.capabilities.with_options(&old_request.options));
     }
 }
 

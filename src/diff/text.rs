@@ -28,7 +28,7 @@ pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String 
 }
 
 /// `similar::TextDiff` does this in one call, but links every algorithm that it has: a fifth of the Wasm.
-fn unified(before: &str, after: &str) -> String {
+pub(crate) fn unified(before: &str, after: &str) -> String {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut edits = Compact::new(Replace::new(Capture::new()), &old, &new);
     let Ok(()) = myers::diff(&mut edits, &old, 0..old.len(), &new, 0..new.len());

@@ -130,6 +130,15 @@ status_types! {
         /// The subject of the one that expires next.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub next_expiry_subject: Option<String>,
+        /// The next ten to expire, the soonest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub upcoming: Vec<UpcomingExpiry>,
+    }
+
+    pub struct UpcomingExpiry {
+        pub subject: String,
+        /// In RFC 3339.
+        pub not_after: String,
     }
 
     /// How far the latest change has come. Pacing is derived from this.
@@ -216,6 +225,12 @@ impl From<&BundleSummary> for BundleStatus {
             expired: bundle.expired.try_into().unwrap_or_default(),
             next_expiry: bundle.next_expiry.clone(),
             next_expiry_subject: bundle.next_expiry_subject.clone(),
+            upcoming: bundle
+                .upcoming
+                .iter()
+                .cloned()
+                .map(|(subject, not_after)| UpcomingExpiry { subject, not_after })
+                .collect(),
         }
     }
 }

@@ -28,11 +28,7 @@ use crate::yaml::{Node, Stream};
 
 /// Every decision, with its reason. If plain manifests hold a PodPolicy, the others are read as a cluster's dump.
 pub fn plan(request: &Request) -> Plan {
-    let mut inputs = Inputs::read(request);
-    match inputs.take_policies(&request.options).as_slice() {
-        [] => plan_of(Run::new(&inputs, request)),
-        policies => plan_of(PolicyRun::new(policies, &inputs, &request.options, &[]).run),
-    }
+    plan_of(Run::deciding(&mut Inputs::read(request), request))
 }
 
 pub(crate) fn plan_of(run: Run) -> Plan {

@@ -7,6 +7,8 @@ mod mounting;
 mod sources;
 mod step;
 
+#[cfg(target_arch = "wasm32")]
+pub(crate) use certificates::holds_certificates;
 pub(crate) use certificates::{Timestamp, inspect};
 pub(crate) use inputs::TrustInputs;
 pub(crate) use mounting::{PodBundle, abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part};

@@ -34,7 +34,7 @@ impl Reviewer {
     }
 
     /// Takes an AdmissionReview, as JSON. Gives nothing when that cannot be read.
-    #[wasm_bindgen(unchecked_return_type = "AdmissionVerdict | null")]
+    #[wasm_bindgen(unchecked_return_type = "Reviewed | null")]
     pub fn review(&self, policy: &str, review: &str) -> Result<JsValue, JsValue> {
         to_js(&serde_json::from_str(review).ok().map(|review| self.0.review(policy, &review)))
     }

@@ -1,22 +1,57 @@
 //! The exports that only the preview and the console plugin call.
 
 use super::{LONGEST_STRING, answer, too_long};
-use crate::Plan;
-use crate::commands::preview::{self, Edits, Preview, Review};
 use crate::controller::{self, Needs};
+use crate::diff::Baseline;
+use crate::model::{File, Request};
+use crate::pages::preview::{self, CopyList, Edits, Preview};
+use crate::pages::review::{self, Review};
+use crate::pages::{reword_for_cluster, switches};
+use crate::{Diff, Plan};
+use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen(unchecked_return_type = "Preview")]
-pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
+fn preview_with(request: Vec<u8>, finish: fn(&mut Preview)) -> Result<JsValue, JsValue> {
     let reject = |diagnostics| Preview {
         plan: Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None },
         yaml: String::new(),
     };
-    let run = |request: &_| match preview::preview(request) {
-        preview if preview.yaml.len() > LONGEST_STRING => reject(vec![too_long("output")]),
-        preview => preview,
+    let run = |request: &_| {
+        let mut preview = preview::preview(request);
+        finish(&mut preview);
+        if preview.yaml.len() > LONGEST_STRING { reject(vec![too_long("output")]) } else { preview }
     };
     answer(request, run, reject)
+}
+
+#[wasm_bindgen(unchecked_return_type = "Preview")]
+pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    preview_with(request, |_| {})
+}
+
+#[wasm_bindgen(js_name = previewInCluster, unchecked_return_type = "Preview")]
+pub fn preview_in_cluster(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    preview_with(request, |preview| reword_for_cluster(&mut preview.plan.diagnostics))
+}
+
+thread_local! {
+    /// With the page's name for it.
+    static BASELINE: RefCell<Option<(String, Baseline)>> = const { RefCell::new(None) };
+}
+
+/// Takes the baseline's name, the baseline, and the edited request. The baseline may be left out; if it is not the
+/// one that is kept, there is no answer.
+#[wasm_bindgen(unchecked_return_type = "Diff | null")]
+pub fn impact(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    let run = |(name, old, new): &(String, Option<Request>, Request)| {
+        BASELINE.with_borrow_mut(|kept| {
+            if let Some(old) = old {
+                *kept = Some((name.clone(), Baseline::new(old)));
+            }
+            kept.as_ref().filter(|(kept, _)| kept == name).map(|(_, baseline)| preview::impact(baseline, new))
+        })
+    };
+    answer(request, run, |diagnostics| Some(Diff { diagnostics, ..Diff::default() }))
 }
 
 #[wasm_bindgen(unchecked_return_type = "Edits")]
@@ -24,9 +59,32 @@ pub fn edits(request: Vec<u8>) -> Result<JsValue, JsValue> {
     answer(request, preview::edits, |_| Edits::default())
 }
 
+#[wasm_bindgen(js_name = copyList, unchecked_return_type = "CopyList")]
+pub fn copy_list(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, preview::copy_list, |diagnostics| CopyList { text: None, diagnostics })
+}
+
+/// Takes a request, and the position of an installation in its plan.
+#[wasm_bindgen(js_name = switchEffects, unchecked_return_type = "SwitchEffect[]")]
+pub fn switch_effects(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, |(request, index): &(Request, usize)| switches::switch_effects(request, *index), |_| Vec::new())
+}
+
+/// Takes a list of files.
+#[wasm_bindgen(js_name = holdCertificates, unchecked_return_type = "boolean[]")]
+pub fn hold_certificates(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, |files: &Vec<File>| files.iter().map(crate::trust::holds_certificates).collect(), |_| Vec::new())
+}
+
+/// Takes two texts, and gives the hunks that turn the first into the second.
+#[wasm_bindgen(js_name = diffTexts, unchecked_return_type = "string")]
+pub fn diff_texts(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, |(old, new): &(String, String)| crate::diff::unified(old, new), |_| String::new())
+}
+
 #[wasm_bindgen(unchecked_return_type = "Review")]
 pub fn review(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, preview::review, |diagnostics| Review {
+    answer(request, review::review, |diagnostics| Review {
         introduced: diagnostics.clone(),
         diagnostics,
         ..Review::default()

@@ -54,7 +54,8 @@ async function load({ port }, ca, seconds) {
     assert.match(await text(response), /"patch":/);
     return performance.now() - started;
   };
-  const [begun, answers] = [performance.now(), []];
+  const begun = performance.now();
+  const answers = [];
   for (const index of range(RATE * seconds)) {
     await sleep(Math.max(0, begun + (index * 1000) / RATE - performance.now()));
     answers.push(review(index));

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fitout } from '../hosts/hosts.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
@@ -170,6 +171,12 @@ test('a hot-fix that cannot be pulled stops at the first wave, and reverting it 
   const { metadata } = (await policies.pods('corp')).find((pod) => pod.metadata.labels.app === bystander);
   await world.delete('Pod', `corp/${metadata.name}`);
   await eventually(async () => assert.deepEqual(await imagesOf(bystander), ['mirror.example/api:1']));
+
+  await world.patch('Deployment', `corp/${canaries[0]}`, { spec: { paused: true } });
+  const paused = await policies.status('corp', 'RolloutFailed');
+  await sleep(3000);
+  assert.deepEqual([paused.workloads.failed, await marked(revision)], [LIMIT, canaries], 'a pause frees no slot');
+  await world.patch('Deployment', `corp/${canaries[0]}`, { spec: { paused: null } });
 
   const healed = await policies.revise('corp', () => world.configure('corp', SETTINGS));
   assert.deepEqual([healed.revision, healed.workloads.current], [good, COUNT]);

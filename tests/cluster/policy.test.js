@@ -65,11 +65,12 @@ test('a sidecar that a later webhook injects is fitted, and so is an ephemeral c
   const patch = [
     { op: 'add', path: '/spec/containers/-', value: { name: 'proxy', image: 'registry.example/proxy:1' } },
   ];
-  const injector = createServer(identity, async (request, response) => {
+  const inject = async (request, response) => {
     const { request: asked, ...review } = await json(request);
     const answer = { uid: asked.uid, allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)) };
     response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response: answer }));
-  });
+  };
+  const injector = createServer(identity, (request, response) => void inject(request, response));
   await once(injector.listen(0, '127.0.0.1'), 'listening');
   t.after(() => injector.close().closeAllConnections());
   const webhook = {
@@ -170,25 +171,42 @@ test('every kind of workload is restarted, but not one that an operator controls
   assert.equal((await world.get('Deployment', 'kinds/owned')).metadata.generation, 1);
 });
 
-test('where the bundle cannot be created, pods start without it, and status says so', async () => {
-  await policies.namespace('full');
-  const quota = {
-    apiVersion: 'v1',
-    kind: 'ResourceQuota',
-    metadata: { name: 'none' },
-    spec: { hard: { configmaps: '0' } },
-  };
-  await world.plane.call('POST', '/api/v1/namespaces/full/resourcequotas', quota);
+async function refuseConfigMaps(namespace) {
+  const path = `/api/v1/namespaces/${namespace}/resourcequotas`;
+  const hard = { configmaps: '0' };
+  await world.plane.call('POST', path, { metadata: { name: 'none' }, spec: { hard } });
   // No controller here counts what is used.
-  const status = { hard: quota.spec.hard, used: quota.spec.hard };
-  await world.plane.call('PATCH', '/api/v1/namespaces/full/resourcequotas/none/status', { status });
-  await enforce('full', { trust: TRUST });
-  assert.deepEqual((await policies.status('full', 'RolledOut')).namespacesWithoutBundle, ['full']);
-  const mounts = async () =>
-    (await policies.admit('full')).spec.volumes.some(({ name }) => name === 'fitout-ca-bundle');
-  assert.equal(await mounts(), false);
-  await world.plane.call('DELETE', '/api/v1/namespaces/full/resourcequotas');
-  await eventually(mounts);
+  await world.plane.call('PATCH', `${path}/none/status`, { status: { hard, used: hard } });
+  return () => world.plane.call('DELETE', path);
+}
+
+const bundleIn = async (namespace) =>
+  (await policies.admit(namespace)).spec.volumes.find(({ name }) => name === 'fitout-ca-bundle')?.configMap.name;
+
+test('where the bundle cannot be created, pods start without it, status says so, and nothing is restarted', async () => {
+  await policies.namespace('full');
+  await world.put(workload('Deployment', 'full/web'));
+  const allow = await refuseConfigMaps('full');
+  await enforce('full', { trust: TRUST, restart: true }, { policy: 'rollout: {soak: 0s}' });
+  const status = await policies.status('full', 'RolledOut', ({ workloads }) => workloads.left === 1);
+  assert.deepEqual(status.namespacesWithoutBundle, ['full']);
+  assert.equal((await world.get('Deployment', 'full/web')).metadata.generation, 1);
+  assert.equal(await bundleIn('full'), undefined);
+  await allow();
+  await eventually(() => bundleIn('full'));
+  await policies.status('full', 'RolledOut', ({ workloads }) => workloads.current === 1);
+});
+
+test('a namespace that refuses only the next bundle keeps the present one, and holds the change back', async () => {
+  const present = await bundleIn('full');
+  const allow = await refuseConfigMaps('full');
+  const sources = [{ inline: makeAuthority('Next').certificate }];
+  await policies.put('full', { trust: { ...TRUST, sources }, restart: true });
+  const { message } = await policies.status('full', 'ApplyRejected');
+  assert.match(message, /^the new CA bundle cannot be created in `full`/);
+  assert.equal(await bundleIn('full'), present);
+  await allow();
+  await eventually(async () => assert.ok(![present, undefined].includes(await bundleIn('full'))));
 });
 
 /** Creates pods, in a dry run, until `work` ends. Gives the image of each, or why it was refused. */
@@ -197,10 +215,12 @@ async function underLoad(namespace, work) {
   const results = [];
   const pod = object('Pod', `${namespace}/load`, { spec: { containers: [{ name: 'app', image: OLD }] } });
   const load = async () => {
-    for (; !isDone; await sleep(10))
+    while (!isDone) {
+      await sleep(10);
       results.push(
         await world.plane.call('POST', `/api/v1/namespaces/${namespace}/pods?dryRun=All`, pod).then(imageOf, String),
       );
+    }
   };
   await Promise.all([load(), load(), load(), work().finally(() => (isDone = true))]);
   assert.ok(results.length > 20);

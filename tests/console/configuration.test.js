@@ -9,6 +9,7 @@ import { CONFIG, OVERRIDES, PINNED, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, main, open, restartsIn, review, save, world } from './stage.js';
 
 const stored = async () => (await world.get('ConfigMap', CONFIG))?.data;
+const guardsReload = (page) => page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
 
 test('a bad override is marked on its line, and cannot be saved', async (t) => {
   const page = await open(t, CONFIGURATION);
@@ -17,22 +18,26 @@ test('a bad override is marked on its line, and cannot be saved', async (t) => {
   assert.ok(await page.getByRole('button', { name: 'Review and save' }).isDisabled());
   await inspect(page, 'plugin-configuration-error');
   await page.getByRole('button', { name: 'Discard edits' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
   await editorOf(page).getByText('CVE-2026-1234').waitFor();
 });
 
-test('the page asks before another Blueprint takes the place of an edit', async (t) => {
+test('edits outlive a link, Back and another Blueprint, and the browser asks before it leaves', async (t) => {
   const page = await open(t);
   await world.put(blueprint('other'));
   await go(page, CONFIGURATION);
   await replaceText(page, hotFix('unsaved'));
   await choose(page, 'Blueprint', 'other');
-  await page.getByRole('button', { name: 'Keep editing' }).click();
-  assert.match(await editorOf(page).innerText(), /starter:unsaved/);
+  await page.getByText('saving creates it').waitFor();
+  await choose(page, 'Blueprint', 'llama');
+  await editorOf(page).getByText('starter:unsaved').waitFor();
 
-  await choose(page, 'Blueprint', 'other');
-  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
-  await page.getByText('No edits yet').waitFor();
-  assert.match(await main(page), /other-config.*saving creates it/);
+  await page.getByRole('list', { name: 'Workloads that restart' }).getByRole('link').first().click();
+  await editorOf(page).waitFor({ state: 'detached' });
+  assert.ok(await guardsReload(page));
+  await page.goBack();
+  await editorOf(page).getByText('starter:unsaved').waitFor();
+  assert.match(await main(page), /Your edits were kept/);
   await world.delete('Blueprint', 'other');
 });
 
@@ -112,6 +117,7 @@ test("saving never overwrites someone else's newer edit", async (t) => {
   await dialog.getByRole('button', { name: 'Load their version' }).click();
   await editorOf(page).getByText('starter:theirs').waitFor();
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs') });
+  await settled(page);
   assert.match(await main(page), /You both changed image-overrides.*starter:mine/);
 
   // The edit that did not clash is kept.
@@ -122,9 +128,7 @@ test("saving never overwrites someone else's newer edit", async (t) => {
 });
 
 test('text that a conflict set aside is never lost without a question', async (t) => {
-  const page = await open(t);
-  await world.put(blueprint('other'));
-  await go(page, CONFIGURATION);
+  const page = await open(t, CONFIGURATION);
   const clash = async (mine, theirs) => {
     await replaceText(page, hotFix(mine));
     await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix(theirs) } });
@@ -132,12 +136,9 @@ test('text that a conflict set aside is never lost without a question', async (t
     await editorOf(page).getByText(`starter:${theirs}`).waitFor();
     await settled(page);
   };
-  const guardsReload = () => page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
 
   await clash('mine-1', 'theirs-1');
-  assert.ok(await guardsReload());
-  await choose(page, 'Blueprint', 'other');
-  await page.getByRole('button', { name: 'Keep editing' }).click();
+  assert.ok(await guardsReload(page));
   await page.getByRole('button', { name: 'Reload' }).click();
   await page.getByRole('button', { name: 'Keep editing' }).click();
 
@@ -149,10 +150,10 @@ test('text that a conflict set aside is never lost without a question', async (t
   await replaceText(page, hotFix('mine-2'));
   await review(page);
   await save(page);
-  assert.match(await main(page), /this was yours: \S+ \S+starter:mine-1/);
+  await settled(page);
+  assert.match(await main(page), /differed in this: @@.* -starter: \S+mine-2 \+starter: \S+mine-1/);
   await page.getByRole('button', { name: 'Discard this text' }).click();
-  await eventually(async () => !(await guardsReload()));
-  await world.delete('Blueprint', 'other');
+  await eventually(async () => !(await guardsReload(page)));
 });
 
 test('a configuration that does not exist is created, unless someone else was first', async (t) => {
@@ -170,4 +171,52 @@ test('a configuration that does not exist is created, unless someone else was fi
   await review(page);
   await save(page);
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('first') });
+});
+
+test('when the reply to a save is lost, the page reads back before it says what happened', async (t) => {
+  const page = await open(t, CONFIGURATION);
+  const attempt = async (tag, handle) => {
+    await replaceText(page, hotFix(tag));
+    const dialog = await review(page);
+    await page.route('**/configmaps/llama-config', handle);
+    await dialog.getByRole('button', { name: 'Save' }).click();
+  };
+  const isWrite = (route) => route.request().method() === 'PATCH';
+  await attempt('arrived', async (route) => {
+    if (!isWrite(route)) return route.continue();
+    await route.fetch();
+    return route.abort();
+  });
+  await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
+  await page.unrouteAll();
+
+  await attempt('never-sent', (route) => (isWrite(route) ? route.abort() : route.continue()));
+  await page.getByText('Nothing was saved').waitFor();
+  await page.getByRole('button', { name: 'Cancel' }).click();
+  await page.unrouteAll();
+
+  await attempt('unknown', (route) => route.abort());
+  await page.getByText('It is not known whether this was saved').waitFor();
+  assert.deepEqual(await stored(), { 'image-overrides': hotFix('arrived') });
+});
+
+test('repairing a broken configuration is predicted from what runs, and the page follows the cluster', async (t) => {
+  const page = await open(t);
+  const chats = ['llama-a/chat', 'llama-b/chat'];
+  for (const key of chats) await world.runs(key, 'registry.example/starter:arrived');
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': 'starter: Not An Image' } });
+  for (const key of [...chats, 'llama-a/remote', 'llama-b/pinned']) await world.condition(key, 'Stalled');
+  await go(page, CONFIGURATION);
+  await replaceText(page, hotFix('repaired'));
+  assert.deepEqual(
+    await restartsIn(page),
+    chats.map((key) => `apps/Deployment/${key}`),
+  );
+  const forecast = () => card(page, 'What would restart');
+  assert.match(await forecast(), /unblocks 4 Operands.*from \S+:arrived to \S+:repaired/);
+  await inspect(page, 'plugin-configuration-repair');
+  await review(page);
+  await save(page);
+  await replaceText(page, hotFix('later'));
+  await eventually(async () => assert.match(await forecast(), /2 workloads restart.* 1 Operand is blocked/));
 });

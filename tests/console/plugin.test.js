@@ -27,7 +27,7 @@ for (const [colorScheme, react] of [
       .click();
     await page.getByRole('heading', { name: 'Operand details' }).waitFor();
     await look('details');
-    for (const tab of ['Images', 'Capabilities', 'Certificates', 'Manifests', 'Upgrade']) {
+    for (const tab of ['Images', 'Capabilities', 'Certificates', 'Values', 'Manifests', 'Upgrade']) {
       await openTab(page, tab);
       await look(tab.toLowerCase());
     }
@@ -131,7 +131,7 @@ test('the tab on a Deployment says why this image, and which CAs', async (t) => 
   };
   await world.put({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: copy, spec: { ...spec, replicas: 0 } });
   await go(page, '/k8s/ns/default/apps~v1~Deployment/copy/fitout');
-  assert.match(await main(page), /No Operand manages this Deployment/);
+  assert.match(await main(page), /No Operand manages this workload/);
 });
 
 test('the dashboard shows rollouts, blocked Operands, lapsed overrides and expiring CAs', async (t) => {
@@ -152,14 +152,28 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
   }
   await inspect(page, 'plugin-hidden');
   await Promise.all([page.waitForResponse('**/selfsubjectaccessreviews'), go(page, CHAT)]);
-  assert.ok(await page.getByRole('button', { name: 'Delete Operand' }).isDisabled());
+  await page.getByRole('button', { name: 'Actions' }).click();
+  assert.ok(await page.getByRole('menuitem', { name: 'Delete Operand' }).isDisabled());
+  await page.getByRole('tab', { name: 'Manifests' }).waitFor({ state: 'detached' });
+  assert.equal(
+    await page
+      .getByRole('main')
+      .getByRole('link', { name: /^(Configuration|llama)$/ })
+      .count(),
+    0,
+  );
 
   await page.getByRole('region', { name: 'Fitout' }).getByRole('link', { name: 'Dashboard' }).click();
   await page.getByRole('region', { name: 'Rollouts' }).getByText('Choose a project first').waitFor();
   await inspect(page, 'plugin-dashboard-no-project');
   await go(page, '/dashboards/fitout?project=llama-a');
   assert.match(await card(page, 'Rollouts'), /Only in llama-a.*2 of 2 ready/);
-  for (const path of [`/k8s/all-namespaces/${OPERANDS}`, `/k8s/ns/llama-b/${OPERANDS}/chat`, CONFIGURATION]) {
+  assert.doesNotMatch(await card(page, 'Lapsed overrides'), /Edit the configuration/);
+  await page.goto(`/k8s/all-namespaces/${OPERANDS}?perspective=dev`);
+  await page.getByRole('heading', { name: 'Choose a project' }).waitFor();
+  await page.locator('[data-flags="2"]').waitFor();
+  assert.equal(await card(page, 'Fitout'), 'Fitout Operands Preview');
+  for (const path of [`/k8s/ns/llama-b/${OPERANDS}/chat`, CONFIGURATION]) {
     await page.goto(path);
     await page.getByRole('heading', { name: 'Restricted access' }).waitFor();
   }

@@ -100,7 +100,7 @@ async function violationsWhileSettled(busy) {
   return wasBusy ? undefined : violations;
 }
 
-/** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves a picture there. */
+/** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves pictures there. */
 export async function inspect(page, name) {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   // An event from the cluster can make a settled view busy again.
@@ -114,8 +114,10 @@ export async function inspect(page, name) {
     );
     return (await page.evaluate(violationsWhileSettled, BUSY)) ?? false;
   });
-  if (process.env.FITOUT_SCREENSHOTS)
-    await page.screenshot({ path: join(process.env.FITOUT_SCREENSHOTS, `${name}.png`) });
+  for (const width of process.env.FITOUT_SCREENSHOTS ? [1280, 1440] : []) {
+    await page.setViewportSize({ width, height: 900 });
+    await page.screenshot({ path: join(process.env.FITOUT_SCREENSHOTS, `${name}-${width}.png`) });
+  }
   const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
   assert.deepEqual(
     serious.flatMap(({ id, nodes }) => nodes.map((node) => `${name}: ${id}: ${node.html} ${node.failureSummary}`)),

@@ -3,28 +3,25 @@
 import { Card, CardBody, CardHeader, CardTitle, Progress } from '@patternfly/react-core';
 import * as React from 'react';
 import { useT } from '@fitout/ui/i18n.ts';
-import { commonName, ImageName, Message } from '@fitout/ui/parts/names.tsx';
+import { SeverityIcon } from '@fitout/ui/parts/Diagnostics.tsx';
+import { More } from '@fitout/ui/parts/More.tsx';
+import { commonName, Expiry, ImageName, Message } from '@fitout/ui/parts/names.tsx';
 import { Paged } from '@fitout/ui/parts/Paged.tsx';
-import { configurationPath, keyOf, OPERAND_REFERENCE, statusOf, type Operand } from './cluster/models.ts';
+import { nextAuthorities } from './cluster/authorities.ts';
+import { operandsPath, statusOf, type Operand } from './cluster/models.ts';
 import { useOperands } from './cluster/use-operands.ts';
 import { Link, useActiveNamespace } from './console.ts';
 import { WhenLoaded } from './parts/access.tsx';
 import { ClusterHost } from './parts/ClusterHost.tsx';
-import {
-  currentCondition,
-  hasExpiryWarning,
-  NextExpiry,
-  OperandLink,
-  StateLabel,
-  stateOf,
-  STATES,
-} from './parts/status.tsx';
+import { ConfigurationLink } from './parts/links.tsx';
+import { currentCondition, hasExpiryWarning, OperandLink, StateLabel, stateOf, STATES } from './parts/status.tsx';
 
 const ALL_NAMESPACES = '#ALL_NS#';
 
 interface CardProps {
   title: string;
-  children: (operands: Operand[]) => React.ReactElement;
+  /** With the one project that the user sees, if not all. */
+  children: (operands: Operand[], only?: string) => React.ReactElement;
 }
 
 /** The console's dashboard has no Project menu, and a list page does. */
@@ -33,7 +30,7 @@ function ChooseProject(): React.ReactElement {
   return (
     <p className="fitout-subtle">
       {t('You may not list Operands in all projects.')}{' '}
-      <Link to={`/k8s/all-namespaces/${OPERAND_REFERENCE}`}>{t('Choose a project first, then come back.')}</Link>
+      <Link to={operandsPath()}>{t('Choose a project first, then come back.')}</Link>
     </p>
   );
 }
@@ -58,7 +55,11 @@ function OperandsCard({ title, children }: CardProps): React.ReactElement {
           )}
         </CardHeader>
         <CardBody>
-          {isConfined && !only ? <ChooseProject /> : <WhenLoaded watched={watched}>{children}</WhenLoaded>}
+          {isConfined && !only ? (
+            <ChooseProject />
+          ) : (
+            <WhenLoaded watched={watched}>{(operands) => children(operands, only)}</WhenLoaded>
+          )}
         </CardBody>
       </Card>
     </ClusterHost>
@@ -96,15 +97,14 @@ function Names({ operands }: { operands: Operand[] }): React.ReactElement {
   const t = useT();
   return (
     <div className="fitout-row">
-      {operands.slice(0, FIRST_OPERANDS).map((operand) => (
-        <span key={keyOf(operand)}>
-          <OperandLink operand={operand} />{' '}
-          <span className="fitout-subtle">{t('in {{project}}', { project: operand.metadata.namespace })}</span>
-        </span>
-      ))}
-      {operands.length > FIRST_OPERANDS && (
-        <span className="fitout-subtle">{t('{{more}} more', { more: operands.length - FIRST_OPERANDS })}</span>
-      )}
+      <More items={operands} first={FIRST_OPERANDS}>
+        {(operand) => (
+          <>
+            <OperandLink operand={operand} />{' '}
+            <span className="fitout-subtle">{t('in {{project}}', { project: operand.metadata.namespace })}</span>
+          </>
+        )}
+      </More>
     </div>
   );
 }
@@ -205,8 +205,12 @@ export function LapsedCard(): React.ReactElement {
         >
           {(group) => (
             <>
-              <strong>{group[0].name}</strong> ·{' '}
-              <Link to={configurationPath(group[0].operand.spec.blueprint)}>{t('Edit the configuration')}</Link>
+              <div className="fitout-row">
+                <strong>{group[0].name}</strong>
+                <ConfigurationLink blueprint={group[0].operand.spec.blueprint}>
+                  {t('Edit the configuration')}
+                </ConfigurationLink>
+              </div>
               <div>
                 <ImageName image={group[0].image} />
               </div>
@@ -222,32 +226,47 @@ export function LapsedCard(): React.ReactElement {
   );
 }
 
+function Expired({ operands }: { operands: Operand[] }): React.ReactElement | null {
+  const t = useT();
+  const concerned = operands.filter(({ status }) => status?.bundle?.expired);
+  if (concerned.length === 0) return null;
+  return (
+    <div className="fitout-item">
+      <SeverityIcon severity="warning" /> <strong>{t('With a CA that has expired')}</strong>
+      <Names operands={concerned} />
+    </div>
+  );
+}
+
 export function ExpiryCard(): React.ReactElement {
   const t = useT();
-  const next = ({ status }: Operand): string =>
-    `${status?.bundle?.nextExpiry ?? ''} ${status?.bundle?.nextExpirySubject ?? ''} ${status?.bundle?.expired ?? 0}`;
-  const urgency = (operand: Operand): string => `${hasExpiryWarning(operand) ? 0 : 1} ${next(operand)}`;
   return (
     <OperandsCard title={t('Next CAs to expire')}>
-      {(operands) => (
-        <Items
-          items={groupBy(
-            operands.filter(({ status }) => status?.bundle),
-            urgency,
-          )}
-          label={t('Next CAs to expire')}
-          none={t('No Operand mounts a CA bundle.')}
-        >
-          {(group) => (
-            <>
-              <bdi className="fitout-object">
-                <strong>{commonName(group[0].status?.bundle?.nextExpirySubject)}</strong>
-              </bdi>
-              <NextExpiry operand={group[0]} />
-              <Names operands={group} />
-            </>
-          )}
-        </Items>
+      {(operands, only) => (
+        <>
+          <Expired operands={operands} />
+          <Items
+            items={nextAuthorities(operands)}
+            label={t('Next CAs to expire')}
+            none={t('No Operand mounts a valid CA.')}
+          >
+            {({ key, subject, notAfter, operands: trusting }) => (
+              <>
+                {trusting.every(hasExpiryWarning) &&
+                  trusting.some(({ status }) => status?.bundle?.nextExpiry === notAfter) && (
+                    <SeverityIcon severity="warning" />
+                  )}{' '}
+                <Link className="fitout-object" to={`${operandsPath(only)}?ca=${encodeURIComponent(key)}`}>
+                  <bdi>{commonName(subject)}</bdi>
+                </Link>
+                <div>
+                  <Expiry time={notAfter} />
+                </div>
+                <Names operands={trusting} />
+              </>
+            )}
+          </Items>
+        </>
       )}
     </OperandsCard>
   );

@@ -14,11 +14,12 @@ export {
   ResourceLink,
   ResourceYAMLEditor,
   Timestamp,
-  useAccessReview,
   useActiveNamespace,
+  useAnnotationsModal,
   useDeleteModal,
   useK8sModels,
   useK8sWatchResource,
+  useLabelsModal,
 } from '@openshift-console/dynamic-plugin-sdk';
 export type { K8sModel, K8sResourceCommon, NavPage, Patch } from '@openshift-console/dynamic-plugin-sdk';
-export { Link, useSearchParams } from 'react-router-dom-v5-compat';
+export { Link, useNavigate, useSearchParams } from 'react-router-dom-v5-compat';

@@ -1,2 +1,2 @@
-// The text of console-extensions.json, where the extractor of translations can see it.
-// t('Fitout') t('Dashboard') t('Operands') t('Blueprints') t('Configuration') t('Preview')
+// The text of extensions.js, where the extractor of translations can see it.
+// t('Fitout') t('Dashboard') t('Operands') t('Blueprints') t('PodPolicies') t('Configuration') t('Preview')

@@ -1,14 +1,11 @@
-// The production build of the preview, in Chromium. Every test also fails on a request that leaves the origin.
+// What the preview shows.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { after, test } from 'node:test';
-import { cli, root } from '../../../scripts/lib/tools.js';
+import { test } from 'node:test';
+import { root } from '../../../scripts/lib/tools.js';
 import { makeAuthority } from '../../../tests/support/authority.js';
-import { launchChromium, serve } from '../../../tests/support/browser.js';
 import {
   choose,
   drop,
@@ -20,47 +17,20 @@ import {
   settled,
   shown,
 } from '../../../tests/support/pages.js';
-
-const site = await serve(join(root, 'js/preview/dist'));
-const browser = await launchChromium();
-const scratch = mkdtempSync(join(tmpdir(), 'fitout-preview-'));
-after(async () => {
-  await browser.close();
-  site.close();
-  rmSync(scratch, { recursive: true });
-});
-
-async function open(t, options) {
-  const page = await openPage(t, browser, site.origin, options);
-  await page.goto('/');
-  await settled(page);
-  return page;
-}
-
-function write(path, content) {
-  mkdirSync(dirname(join(scratch, path)), { recursive: true });
-  writeFileSync(join(scratch, path), content);
-  return join(scratch, path);
-}
-
-const fitout = (...args) => execFileSync(cli(), args, { cwd: root, encoding: 'utf8', stdio: 'pipe' });
-const results = (page) => page.getByRole('region', { name: 'Results' });
-const problems = (page) => page.getByRole('group', { name: 'Problems' });
-const cursorLine = (page) => page.getByRole('region', { name: 'Files' }).locator('.cm-activeLine').innerText();
-
-async function downloaded(page) {
-  await settled(page);
-  await openTab(page, 'Manifests');
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('button', { name: 'Download' }).click(),
-  ]);
-  return readFileSync(await download.path(), 'utf8');
-}
-
-const CONFIG = readFileSync(join(root, 'examples/llama-stack/config.yaml'), 'utf8');
-const pod = (name, image) =>
-  `apiVersion: v1\nkind: Pod\nmetadata:\n  name: ${name}\nspec:\n  containers:\n    - name: app\n      image: ${image}\n`;
+import {
+  browser,
+  CONFIG,
+  cursorLine,
+  downloaded,
+  fitout,
+  open,
+  pod,
+  problems,
+  results,
+  scratch,
+  site,
+  write,
+} from './stage.js';
 
 test('every example renders to the same bytes as on the command line', async (t) => {
   const page = await open(t, { permissions: ['clipboard-read', 'clipboard-write'] });
@@ -171,26 +141,26 @@ test('the page asks before an edited file is replaced or removed', async (t) => 
   for (const lose of [
     () => drop(page, [file]),
     () => page.locator('input[type=file]:not([webkitdirectory])').setInputFiles(file),
-    () => page.getByRole('button', { name: 'Remove this file' }).click(),
   ]) {
     await lose();
-    assert.match(await shown(page.getByRole('dialog')), /You have edited pod\.yaml/);
-    await page.getByRole('button', { name: 'Keep editing' }).click();
+    assert.match(await shown(page.getByRole('dialog')), /loses the present text of pod\.yaml/);
+    await page.getByRole('button', { name: 'Cancel' }).click();
     assert.equal(await editorOf(page).innerText(), '# An edit');
   }
+  await page.getByRole('button', { name: 'Remove this file' }).click();
+  assert.match(await shown(page.getByRole('dialog')), /You have edited pod\.yaml/);
+  await page.getByRole('button', { name: 'Keep editing' }).click();
   await drop(page, [file]);
-  await page.getByRole('button', { name: 'Discard' }).click();
+  await page.getByRole('button', { name: 'Replace' }).click();
   await loaded.waitFor();
 
-  // With no edit to lose, there is no question.
-  await drop(page, [write('mine/pod.yaml', pod('newer', 'nginx:1'))]);
-  await editorOf(page).getByText('name: newer').waitFor();
+  await drop(page, [write('other/pod.yaml', pod('other', 'nginx:1'))]);
+  await page.getByRole('button', { name: 'Keep both' }).click();
+  await page.getByRole('button', { name: 'File: pod-2.yaml' }).waitFor();
+  assert.match(await downloaded(page), /name: mine[^]*name: other/);
 
-  await drop(page, [dirname(file)]);
-  await page.getByRole('button', { name: 'File: mine/pod.yaml' }).waitFor();
-  await replaceText(page, '# An edit');
-  await drop(page, [dirname(file)]);
-  assert.match(await shown(page.getByRole('dialog')), /You have edited mine\/pod\.yaml/);
+  await page.getByRole('button', { name: 'Remove this file' }).dblclick();
+  assert.match(await downloaded(page), /name: mine/, 'a double click removes one file');
 });
 
 test('an image shows its chain of reasons, and the keyboard leads to the line of each', async (t) => {
@@ -298,11 +268,13 @@ test('a dropped private key is named, and never shown', async (t) => {
   const yaml = await downloaded(page);
   assert.ok(yaml.includes(certificate.split('\n')[1]) && !yaml.includes(key.split('\n')[1]));
 
-  // Under another name it is taken for a manifest, and opens in the editor.
-  await drop(page, [write('id_ecdsa', key)]);
-  await page.getByRole('button', { name: 'File: id_ecdsa' }).waitFor();
-  await assertUnseen(problems(page));
-  await assertUnseen(results(page));
+  for (const name of ['id_ecdsa', 'key.txt', 'tls.cert']) {
+    await drop(page, [write(name, key)]);
+    await problems(page)
+      .getByRole('button', { name: `${name}:1` })
+      .waitFor();
+    await assertUnseen(page.locator('body'));
+  }
 });
 
 test("a Secret's values are masked in the diff against the input", async (t) => {
@@ -342,12 +314,15 @@ test('when the Wasm cannot be loaded the page says so, and can try again', async
   await page.goto('/');
   await page.getByText("cannot load Fitout's WebAssembly module").waitFor();
   await page.getByRole('button', { name: 'Try again' }).click();
+  await choose(page, 'Example', 'llama-stack');
   await page.getByText('No problems').waitFor();
 });
 
 for (const colorScheme of ['light', 'dark']) {
   test(`axe finds no serious violation in any view, in the ${colorScheme} theme`, async (t) => {
-    const page = await open(t, { colorScheme });
+    const page = await open(t, { colorScheme, example: null });
+    await inspect(page, `preview-welcome-${colorScheme}`);
+    await choose(page, 'Example', 'llama-stack');
     const visit = async (tab) => {
       await openTab(page, tab);
       await inspect(page, `preview-${tab.toLowerCase()}-${colorScheme}`);
@@ -365,6 +340,12 @@ for (const colorScheme of ['light', 'dark']) {
     for (const tab of ['Certificates', 'Impact']) await visit(tab);
     await choose(page, 'Example', 'hosted-cluster');
     await page.getByRole('button', { name: 'Discard' }).click();
-    await visit('Capabilities');
+    for (const tab of ['Capabilities', 'Values']) await visit(tab);
+    await choose(page, 'Example', 'pod-policy');
+    await visit('Workloads');
+    await choose(page, 'Example', 'air-gap');
+    await page.getByRole('textbox', { name: 'Mirror for all images' }).fill('registry.internal');
+    await page.getByRole('button', { name: 'More options' }).click();
+    await visit('Copy list');
   });
 }

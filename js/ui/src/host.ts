@@ -15,6 +15,8 @@ export interface Host {
   linkTo?: (object: ObjectRef) => ReactNode;
   /** Gives the action that shows a line of a file, when the host has that file. */
   opener?: (at: Location) => (() => void) | undefined;
+  /** By a flag's name, the control that does the same on this page. */
+  controls?: Record<string, string>;
 }
 
 export const HostContext = createContext<Host>({});

@@ -22,7 +22,8 @@ pub(super) struct Bundles {
 /// How far the copies of one policy's bundles have come.
 #[derive(Default)]
 pub(super) struct Supply {
-    pub missing: usize,
+    /// The namespaces where a copy is yet to be created.
+    pub missing: BTreeSet<String>,
     /// By namespace, why a copy cannot be created.
     pub refused: BTreeMap<String, String>,
 }
@@ -36,6 +37,10 @@ impl Bundles {
         self.present.remove(id);
     }
 
+    pub fn has(&self, namespace: &str, bundle: &PodBundle) -> bool {
+        self.present.contains_key(&Id::config_map(namespace, &bundle.config_map))
+    }
+
     /// Creates the copy if it is missing.
     pub fn supply(&self, id: &Id, bundle: &PodBundle, supply: &mut Supply, outbox: &mut Outbox) {
         if self.present.contains_key(id) {
@@ -44,7 +49,7 @@ impl Bundles {
         let key = ApiWrite::key_to_create(&id.namespace, &id.name);
         match outbox.refusal(&key) {
             Some(refusal) => _ = supply.refused.insert(id.namespace.to_string(), refusal.into()),
-            None => supply.missing += 1,
+            None => _ = supply.missing.insert(id.namespace.to_string()),
         }
         if outbox.count() < MOST_WRITES && outbox.is_due(&key, "") {
             let [data, binary_data] = bundle.content();

@@ -16,9 +16,9 @@ use super::{report, revisions, webhooks};
 use crate::controller::conditions::{Readiness, summarise};
 use crate::controller::outcome::OperandState;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::model::{API_VERSION, PodPolicy, PodPolicyStatus};
+use crate::model::{API_VERSION, Cause, Hold, PodPolicy, PodPolicyStatus};
 use crate::object::Id;
-use crate::policy::Revision;
+use crate::policy::{Revision, Survey};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -147,16 +147,11 @@ impl Pass<'_> {
             None => None,
         };
 
-        let mut supply = Supply::default();
-        let selecting: Vec<&PodPolicy> = [next, published].into_iter().flatten().map(|it| &it.policy).collect();
-        for revision in [next, published, stable].into_iter().flatten() {
-            self.keep(revision, &selecting, &mut supply);
-        }
-        faults.extend(supply.refused.iter().map(|(namespace, why)| without_bundle(namespace, why)));
-        status.namespaces_without_bundle = supply.refused.into_keys().collect();
+        let is_supplied = self.supply([next, published, stable], &mut status, &mut faults);
 
         let mut readiness = None;
         if let (Some(active), Some(mut survey)) = (active, survey) {
+            leave_without_bundle(&mut survey, &status.namespaces_without_bundle);
             let may_restart = draft.is_some() && next.is_none() && !active.pace.paused && self.unregistered.is_none();
             let (revision, pace, outbox) = (active.id.as_str(), &active.pace, &mut *self.outbox);
             let mut pacer = Pacer { cluster: self.cluster, survey: &survey, revision, pace, may_restart, outbox };
@@ -178,7 +173,7 @@ impl Pass<'_> {
         }
         if let Some(next) = next {
             let is_stored = self.store(next, policy, &mut faults);
-            if is_stored && supply.missing == 0 {
+            if is_stored && is_supplied {
                 publish(&mut status, next, stable);
             }
             readiness = None;
@@ -189,6 +184,32 @@ impl Pass<'_> {
         (status.observed_generation, status.diagnostics) = (policy.generation, summarise(&faults));
         self.write_status(name, policy, &status);
         Some(())
+    }
+
+    /// Hands out the bundles of the next, the published and the stable revision. Returns whether the next may be named.
+    fn supply(
+        &mut self,
+        revisions @ [next, published, _]: [Option<&Rc<Revision>>; 3],
+        status: &mut PodPolicyStatus,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let mut supply = Supply::default();
+        let selecting: Vec<&PodPolicy> = [next, published].into_iter().flatten().map(|it| &it.policy).collect();
+        for revision in revisions.into_iter().flatten() {
+            self.keep(revision, &selecting, &mut supply);
+        }
+        // Going on would take a working bundle from the new pods of a namespace that refuses only the next one.
+        let present = published.and_then(|it| it.bundle.as_ref()).filter(|_| next.is_some());
+        let has_present = |namespace: &str| present.is_some_and(|bundle| self.cluster.bundles.has(namespace, bundle));
+        let (holding, lacking): (Vec<_>, Vec<_>) = supply.refused.into_iter().partition(|(it, _)| has_present(it));
+        faults.extend(holding.iter().map(|(namespace, why)| held_back(namespace, why)));
+        faults.extend(lacking.iter().map(|(namespace, why)| without_bundle(namespace, why)));
+        // A new leader has met no refusal yet.
+        let listed = &mut status.namespaces_without_bundle;
+        listed.retain(|namespace| supply.missing.contains(namespace) && !has_present(namespace));
+        listed.extend(lacking.into_iter().map(|(namespace, _)| namespace));
+        *listed = BTreeSet::from_iter(listed.drain(..)).into_iter().collect();
+        supply.missing.is_empty() && holding.is_empty()
     }
 
     /// Keeps the revision, and puts its bundle in every namespace that one of `selecting` has.
@@ -256,4 +277,18 @@ fn lost_bundle(published: Option<&Rc<Revision>>, next: &Revision) -> Option<Diag
 fn without_bundle(namespace: &str, why: &str) -> Diagnostic {
     Diagnostic::warning(Code::CaNotMounted, format!("pods in `{namespace}` get no CA bundle: {why}"))
         .help("allow one more ConfigMap there; it is tried again by itself")
+}
+
+fn held_back(namespace: &str, why: &str) -> Diagnostic {
+    Diagnostic::error(Code::ApplyRejected, format!("the new CA bundle cannot be created in `{namespace}`: {why}"))
+        .help("allow one more ConfigMap there, or deselect the namespace; until then all pods get the present revision")
+}
+
+/// A restart cannot bring a bundle that the namespace lacks.
+fn leave_without_bundle(survey: &mut Survey, namespaces: &[String]) {
+    for (id, standing) in &mut survey.workloads {
+        if standing.causes.iter().eq([&Cause::CaBundle]) && namespaces.iter().any(|it| *it == *id.namespace) {
+            standing.hold.get_or_insert((Hold::NoRestart, "its namespace refuses the bundle's ConfigMap".into()));
+        }
+    }
 }

@@ -77,9 +77,15 @@ impl Pacer<'_> {
         // One that crashes after it gave its slot back takes it again, for as long as there is a rollout to stop.
         if !waiting.is_empty() || held > 0 || status.stable_revision != status.revision {
             held += crashed.len();
-            states.extend(crashed.into_iter().map(|(id, trouble)| (id.clone(), (State::Failed, trouble.clone()))));
+            for (id, trouble) in crashed {
+                let marker = self.marker_of(id).unwrap_or_default().into();
+                let again = WorkloadRestart { id: id.to_string(), marker, holds_slot: true, ..Default::default() };
+                status.restarts.push(again);
+                states.insert(id.clone(), (State::Failed, trouble.clone()));
+            }
         }
-        let is_under_way = held > 0 || !waiting.is_empty();
+        let is_restarting = states.values().any(|(state, _)| *state == State::Restarting);
+        let is_under_way = held > 0 || is_restarting || !waiting.is_empty();
         let mut free = if self.may_restart { (self.pace.max_concurrent as usize).saturating_sub(held) } else { 0 };
         for (id, standing) in in_turn(waiting) {
             let restart = self.begin(id, standing).filter(|_| free > 0);
@@ -138,12 +144,13 @@ impl Pacer<'_> {
     /// `None` when the restart is over.
     fn follow(&mut self, id: &Id, restart: &mut WorkloadRestart, proven: &mut Vec<String>) -> Option<(State, String)> {
         let (live, standing) = (self.cluster.workloads.get(id)?, self.survey.workloads.get(id));
-        if self.cluster.population.workloads.get(id)?.hold.is_some() || standing.is_some_and(|it| it.hold.is_some()) {
-            return None;
-        }
         let outdated = standing.filter(|standing| !standing.causes.is_empty());
         let (is_latest, is_written) =
             (self.names_revision(Some(&restart.marker)), self.marker_of(id) == Some(&restart.marker));
+        if self.cluster.population.workloads.get(id)?.hold.is_some() || standing.is_some_and(|it| it.hold.is_some()) {
+            // Pausing a canary that has failed must not let the next wave go.
+            return self.unready(id, live, standing).filter(|_| is_latest && is_written);
+        }
         let mut is_spent = !is_latest || !is_written && live.generation != restart.generation;
         if !is_written && !is_spent {
             return outdated.map(|standing| self.write(id, restart, live, standing));
@@ -158,6 +165,10 @@ impl Pacer<'_> {
             restart.ready_since = Some(format_time(since));
             let ready_for = self.outbox.now - since - ROUNDING;
             if outdated.is_none() {
+                // With no pod, as when it was scaled to zero, it shows nothing about the change.
+                if standing.is_none() {
+                    restart.change.clear();
+                }
                 return self.soak(restart, ready_for, proven).map(|text| (State::Restarting, text.into()));
             }
             is_spent = ready_for >= SETTLING;
@@ -216,7 +227,8 @@ impl Pacer<'_> {
         if ready_for < soak {
             return Some("it is ready, and keeps its slot for the soak");
         }
-        proven.extend(self.names_revision(Some(&restart.marker)).then(|| restart.change.clone()));
+        let is_proof = self.names_revision(Some(&restart.marker)) && !restart.change.is_empty();
+        proven.extend(is_proof.then(|| restart.change.clone()));
         proven.drain(..proven.len().saturating_sub(MOST_PROVEN));
         None
     }

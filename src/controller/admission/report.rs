@@ -42,7 +42,7 @@ pub(super) fn readiness(
     states: &States,
     is_under_way: bool,
 ) -> Readiness {
-    let WorkloadCounts { current, waiting, restarting, left, .. } = status.workloads;
+    let WorkloadCounts { current, waiting, restarting, failed, left } = status.workloads;
     let failure = states.iter().find(|(_, (state, _))| *state == State::Failed).filter(|_| is_under_way);
     let (state, reason, message) = match failure {
         _ if !revision.policy.is_enforced() => {
@@ -55,6 +55,11 @@ pub(super) fn readiness(
         None if is_under_way => {
             (OperandState::Progressing, "RollingOut", format!("workloads restarting: {restarting}; waiting: {waiting}"))
         }
+        None if failed > 0 => (
+            OperandState::Ready,
+            "RolledOut",
+            format!("workloads that did not work before, and still do not: {failed}"),
+        ),
         None if left > 0 => (
             OperandState::Ready,
             "RolledOut",

@@ -91,6 +91,9 @@ pub struct BundleSummary {
     /// The subject of that certificate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry_subject: Option<String>,
+    /// For status: the subjects and ends of the next ten to expire.
+    #[serde(skip)]
+    pub(crate) upcoming: Vec<(String, String)>,
     /// The id of the managed ConfigMap. Absent when nothing mounts the bundle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_map: Option<String>,

@@ -15,6 +15,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// How many of the next certificates to expire a status names.
+const UPCOMING: usize = 10;
+
 #[derive(Default)]
 pub(in crate::trust) struct Bundle {
     pub certificates: Vec<Rc<Certificate>>,
@@ -76,7 +79,10 @@ impl Bundle {
     pub fn summary(&self, now: Option<Timestamp>) -> BundleSummary {
         let all = || self.certificates.iter();
         let current = || all().filter(|certificate| now.is_none_or(|now| now <= certificate.not_after));
-        let next = current().min_by_key(|certificate| certificate.not_after);
+        let mut soonest: Vec<_> = current().collect();
+        soonest.sort_by_key(|certificate| certificate.not_after);
+        let next = soonest.first();
+        let upcoming = soonest.iter().take(UPCOMING).map(|it| (it.subject.to_string(), it.not_after_text.to_string()));
         BundleSummary {
             sha256: self.sha256.clone(),
             count: self.certificates.len(),
@@ -85,6 +91,7 @@ impl Bundle {
             public_roots: all().any(|certificate| public_roots::is_well_known(&certificate.sha256)),
             next_expiry: next.map(|certificate| certificate.not_after_text.to_string()),
             next_expiry_subject: next.map(|certificate| certificate.subject.to_string()),
+            upcoming: upcoming.collect(),
             config_map: None,
             workloads: Vec::new(),
             variables: Vec::new(),

@@ -53,8 +53,7 @@ pub(in crate::trust) fn blank_source(name: &str, at: &Location) -> Diagnostic {
 /// Empty unless the whole file reads as manifests. Any other file is left to the PEM reader.
 fn manifests_in(file: &File) -> Vec<Object> {
     let (mut objects, mut faults) = (Vec::new(), Vec::new());
-    let is_hinted = |hint: &&[u8]| memchr::memmem::find(&file.content, hint).is_some();
-    if [&b"apiVersion"[..], b"a\0p\0i\0V\0"].iter().any(is_hinted)
+    if may_be_manifest(file)
         && let Ok(source) = Source::decode(&file.path, &file.content)
     {
         for document in read_documents(&source, Keys::AsKubectl, &mut faults) {
@@ -74,4 +73,20 @@ fn is_about_certificates(content: &SourceContent) -> bool {
                 Err(BlockError::NoCertificate | BlockError::Binary | BlockError::Format { .. })
             )
         })
+}
+
+/// Whether it holds certificates or a key, and is no manifest.
+#[cfg(target_arch = "wasm32")]
+pub(crate) fn holds_certificates(file: &File) -> bool {
+    let is_sign = |entry: &ParsedBlock| {
+        !matches!(
+            entry.certificate,
+            Err(BlockError::NoCertificate | BlockError::Binary | BlockError::TooLong(_) | BlockError::CommentedOut)
+        )
+    };
+    !may_be_manifest(file) && super::read::read(&file.content).iter().any(is_sign)
+}
+
+fn may_be_manifest(file: &File) -> bool {
+    [&b"apiVersion"[..], b"a\0p\0i\0V\0"].iter().any(|hint| memchr::memmem::find(&file.content, hint).is_some())
 }

@@ -46,22 +46,30 @@ const reference = ({ group, version, kind }) => `${group}~${version}~${kind}`;
 
 function Navigation() {
   const { pathname } = useLocation();
+  const [perspective] = React.useState(new URLSearchParams(location.search).get('perspective') ?? 'admin');
+  const [flags, setFlags] = React.useState({});
+  React.useEffect(() => {
+    const setFlag = (flag, isSet) => setFlags((old) => ({ ...old, [flag]: isSet }));
+    for (const { handler } of having('flag')) void handler().then((detect) => detect(setFlag));
+  }, []);
+  const shown = (type) =>
+    having(`navigation/${type}`).filter(
+      (item) => item.perspective === perspective && item.required.every((flag) => flags[flag]),
+    );
   const item = (to, name) => (
     <NavItem key={to} isActive={pathname.endsWith(to.split('/').at(-1))}>
       <Link to={to}>{translate(name)}</Link>
     </NavItem>
   );
   return (
-    <Nav aria-label="Console">
+    <Nav aria-label="Console" data-flags={Object.keys(flags).length}>
       <NavGroup title="Home">
         {having('dashboards/tab').map(({ id, title }) => item(`/dashboards/${id}`, title))}
       </NavGroup>
-      <NavGroup title={translate(having('navigation/section')[0].name)}>
-        {having('navigation/resource-ns').map(({ model, name }) =>
-          item(`/k8s/all-namespaces/${reference(model)}`, name),
-        )}
-        {having('navigation/resource-cluster').map(({ model, name }) => item(`/k8s/cluster/${reference(model)}`, name))}
-        {having('navigation/href').map(({ href, name }) => item(href, name))}
+      <NavGroup title={translate(shown('section')[0].name)}>
+        {shown('resource-ns').map(({ model, name }) => item(`/k8s/all-namespaces/${reference(model)}`, name))}
+        {shown('resource-cluster').map(({ model, name }) => item(`/k8s/cluster/${reference(model)}`, name))}
+        {shown('href').map(({ href, name }) => item(href, name))}
       </NavGroup>
     </Nav>
   );
@@ -125,8 +133,13 @@ const routes = [
       route(`/k8s/${scope}/${reference(page.model)}`, <ResourcePage {...page} />),
     ),
   ),
+  having('resource/create').map((page) =>
+    route(`/k8s/ns/:namespace/${reference(page.model)}/~new`, <ResourcePage {...page} />),
+  ),
   having('page/resource/details').map((page) =>
-    route(`/k8s/ns/:namespace/${reference(page.model)}/:name/*`, <ResourcePage {...page} />),
+    ['cluster', 'ns/:namespace'].map((scope) =>
+      route(`/k8s/${scope}/${reference(page.model)}/:name/*`, <ResourcePage {...page} />),
+    ),
   ),
   having('tab/horizontalNav').map((tab) =>
     route(`/k8s/ns/:namespace/${reference(tab.model)}/:name/*`, <PageWithTab {...tab} />),

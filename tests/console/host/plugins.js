@@ -25,6 +25,7 @@ async function throughStore() {
   await store.loadPlugin(`${BASE}plugin-manifest.json`);
   const [{ status, errorMessage }] = store.getPluginInfo();
   if (status !== 'loaded') throw new Error(errorMessage);
+  store.setFeatureFlags({ FITOUT_BLUEPRINTS: true, FITOUT_POLICIES: true });
   return store.getExtensions();
 }
 
@@ -41,17 +42,19 @@ async function directly() {
     const [module, name] = reference.split('.');
     return (await container.get(module))()[name];
   };
-  return extensions.map(({ type, properties }) => ({
-    type,
-    properties: { ...properties, component: properties.component && loader(properties.component.$codeRef) },
+  const resolved = ([key, value]) => [key, value.$codeRef ? loader(value.$codeRef) : value];
+  return extensions.map(({ properties, ...rest }) => ({
+    ...rest,
+    properties: Object.fromEntries(Object.entries(properties).map(resolved)),
   }));
 }
 
 export async function loadExtensions() {
   const extensions = await (React.version.startsWith('17') ? directly() : throughStore());
-  return extensions.map(({ type, properties }) => ({
+  return extensions.map(({ type, properties, flags }) => ({
     ...properties,
     type,
+    required: flags?.required ?? [],
     Component: properties.component && React.lazy(async () => ({ default: await properties.component() })),
   }));
 }

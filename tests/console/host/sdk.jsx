@@ -5,7 +5,6 @@ import { Button, Content, Flex, PageSection, Tab, Tabs, Title } from '@patternfl
 import * as React from 'react';
 import { Link, useNavigate, useParams, useResolvedPath } from 'react-router-dom-v5-compat';
 
-export { useAccessReview } from '@openshift-console/dynamic-plugin-sdk/lib/app/components/utils/rbac.js';
 export { useK8sModels } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sModels.js';
 export { useK8sWatchResource } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sWatchResource.js';
 export {
@@ -16,7 +15,8 @@ export {
 } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/k8s-resource.js';
 
 export const useActiveNamespace = () => [new URLSearchParams(location.search).get('project') ?? '#ALL_NS#'];
-export const useDeleteModal = () => () => undefined;
+const modal = (name) => () => () => (document.title = `The console's ${name} dialog`);
+export const [useDeleteModal, useLabelsModal, useAnnotationsModal] = ['delete', 'labels', 'annotations'].map(modal);
 
 export function DocumentTitle({ children }) {
   React.useEffect(() => void (document.title = children), [children]);
@@ -38,9 +38,8 @@ export function ListPageHeader({ title, helpText, children }) {
 export const ListPageCreate = ({ children }) => <Button>{children}</Button>;
 export const Timestamp = ({ timestamp }) =>
   new Date(timestamp).toLocaleString('en', { dateStyle: 'medium', timeStyle: 'short' });
-export const ResourceYAMLEditor = ({ initialResource }) => (
-  <p>The console edits {initialResource.metadata.name} here.</p>
-);
+export const ResourceYAMLEditor = ({ initialResource, create }) =>
+  create ? <pre>{initialResource}</pre> : <p>The console edits {initialResource.metadata.name} here.</p>;
 export const ResourceEventStream = ({ resource }) => (
   <p>The console lists the events of {resource.metadata.name} here.</p>
 );
@@ -51,14 +50,14 @@ export const ResourceIcon = ({ groupVersionKind: { kind } }) => (
   </span>
 );
 
-export function ResourceLink({ groupVersionKind, name, namespace, inline }) {
+export function ResourceLink({ groupVersionKind, name, namespace, inline, className = '', linkTo = true }) {
   const { group = 'core', version, kind } = groupVersionKind;
-  const Wrapper = inline ? 'span' : 'div';
+  const path = `/k8s/${namespace ? `ns/${namespace}` : 'cluster'}/${group}~${version}~${kind}/${name}`;
   return (
-    <Wrapper className="host-resource">
+    <span className={`host-resource ${inline ? 'host-resource--inline' : ''} ${className}`}>
       <ResourceIcon groupVersionKind={groupVersionKind} />
-      <Link to={`/k8s/${namespace ? `ns/${namespace}` : 'cluster'}/${group}~${version}~${kind}/${name}`}>{name}</Link>
-    </Wrapper>
+      {linkTo ? <Link to={path}>{name}</Link> : <span>{name}</span>}
+    </span>
   );
 }
 
@@ -66,7 +65,7 @@ export function HorizontalNav({ pages, resource }) {
   const { '*': href = '' } = useParams();
   const { pathname } = useResolvedPath('.');
   const navigate = useNavigate();
-  const Page = pages.find((page) => page.href === href).component;
+  const Page = pages.find((page) => page.href === href)?.component ?? (() => 'No such page');
   return (
     <div>
       <Tabs

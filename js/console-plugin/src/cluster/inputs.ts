@@ -10,7 +10,7 @@ import { statusOf, type Resource } from './models.ts';
 let settings: Promise<{ systemNamespace: string }> | undefined;
 
 /** From the plugin's own server, where the administrator sets it. */
-async function systemNamespace(): Promise<string> {
+export async function systemNamespace(): Promise<string> {
   settings ??= fetch(`${__webpack_public_path__}settings.json`).then((response) => {
     if (!response.ok) throw new Error(`cannot read the plugin's settings.json: HTTP status ${response.status}`);
     return response.json() as Promise<{ systemNamespace: string }>;

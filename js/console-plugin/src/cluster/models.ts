@@ -1,24 +1,45 @@
 // The kinds that the plugin reads and writes.
 
-import type { OperandStatus } from '@fitout/ui/core/types.ts';
+import type { OperandStatus, PodPolicyStatus } from '@fitout/ui/core/types.ts';
 import type { K8sModel, K8sResourceCommon } from '../console.ts';
 
 export type Resource = K8sResourceCommon & { metadata: { name: string } };
 export type ConfigMap = Resource & { data?: Record<string, string> };
-export type Blueprint = Resource & { spec: { files?: Record<string, string> } };
+export type Blueprint = Resource & {
+  spec: { files?: Record<string, string>; parameters?: Record<string, { description?: string; default?: unknown }> };
+};
+export type PodPolicy = Resource & {
+  spec: { mode: string; configMap?: string; restart?: boolean };
+  status?: PodPolicyStatus;
+};
 export type Operand = Resource & {
   metadata: { namespace: string };
   spec: { blueprint: string };
   status?: OperandStatus;
 };
 
-function model(apiGroup: string | undefined, apiVersion: string, kind: string, namespaced: boolean): K8sModel {
+interface Container {
+  name: string;
+  image?: string;
+}
+
+export type Workload = Resource & {
+  spec?: {
+    selector?: { matchLabels?: Record<string, string> };
+    template?: {
+      metadata?: Partial<Resource['metadata']>;
+      spec?: { containers?: Container[]; initContainers?: Container[] };
+    };
+  };
+};
+
+export function model(apiGroup: string | undefined, apiVersion: string, kind: string, namespaced: boolean): K8sModel {
   return {
     apiGroup,
     apiVersion,
     kind,
     namespaced,
-    plural: `${kind.toLowerCase()}s`,
+    plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`,
     abbr: '',
     label: kind,
     labelPlural: `${kind}s`,
@@ -27,6 +48,9 @@ function model(apiGroup: string | undefined, apiVersion: string, kind: string, n
 
 export const OperandModel = model('fitout.dev', 'v1alpha1', 'Operand', true);
 export const BlueprintModel = model('fitout.dev', 'v1alpha1', 'Blueprint', false);
+export const PodPolicyModel = model('fitout.dev', 'v1alpha1', 'PodPolicy', false);
+export const PodModel = model(undefined, 'v1', 'Pod', true);
+export const NamespaceModel = model(undefined, 'v1', 'Namespace', false);
 export const ConfigMapModel = model(undefined, 'v1', 'ConfigMap', true);
 export const AccessReviewModel = model('authorization.k8s.io', 'v1', 'SelfSubjectAccessReview', false);
 
@@ -35,6 +59,10 @@ export const BLUEPRINT = { ...OPERAND, kind: 'Blueprint' };
 
 /** How the console's addresses name the kind. */
 export const OPERAND_REFERENCE = 'fitout.dev~v1alpha1~Operand';
+export const POD_POLICIES_PATH = '/k8s/cluster/fitout.dev~v1alpha1~PodPolicy';
+
+export const operandsPath = (namespace?: string): string =>
+  `/k8s/${namespace ? `ns/${namespace}` : 'all-namespaces'}/${OPERAND_REFERENCE}`;
 
 export function idOf({ apiVersion = '', kind = '', metadata }: Resource): string {
   const group = apiVersion.split('/').at(-2) ?? '';

@@ -1,7 +1,7 @@
 import * as React from 'react';
 import { useAnswer } from '@fitout/ui/core/use-answer.ts';
-import { k8sList, useK8sWatchResource, type K8sResourceCommon } from '../console.ts';
-import { OPERAND, OperandModel, type Operand } from './models.ts';
+import { k8sGet, k8sList, useK8sWatchResource, type K8sModel, type K8sResourceCommon } from '../console.ts';
+import { OPERAND, OperandModel, statusOf, type Operand, type Resource } from './models.ts';
 
 export interface Watched<T> {
   data: T;
@@ -40,8 +40,40 @@ export function useLastReal<T extends K8sResourceCommon>(object: T | undefined):
   return last.current;
 }
 
-export function useOperand(namespace: string, name: string): Watched<Operand> {
-  const watched = useK8sWatchResource<Operand>({ groupVersionKind: OPERAND, namespace, name });
-  const operand = useLastReal(watched[0]);
-  return { data: operand ?? watched[0], loaded: watched[1] && operand !== undefined, error: watched[2] as unknown };
+const DELETION_POLL = 2000;
+
+/** The console's watch of one object does not report its deletion, so one that is terminating is asked for. */
+function useGone(model: K8sModel, object: Resource | undefined): unknown {
+  const { name, namespace, uid, deletionTimestamp } = object?.metadata ?? {};
+  const [gone, setGone] = React.useState<{ uid?: string; error: unknown }>();
+  React.useEffect(() => {
+    if (!deletionTimestamp) return undefined;
+    const check = (): void =>
+      void k8sGet({ model, name, ns: namespace }).catch((error: unknown) => {
+        if (statusOf(error) !== 404) return;
+        clearInterval(timer);
+        setGone({ uid, error });
+      });
+    const timer = setInterval(check, DELETION_POLL);
+    return () => clearInterval(timer);
+  }, [model, name, namespace, uid, deletionTimestamp]);
+  return gone?.uid === uid ? gone?.error : undefined;
+}
+
+export function useObject<T extends Resource>(model: K8sModel, name: string, namespace?: string): Watched<T> {
+  const groupVersionKind = { group: model.apiGroup, version: model.apiVersion, kind: model.kind };
+  const watched = useK8sWatchResource<T>({ groupVersionKind, namespace, name });
+  const object = useLastReal(watched[0]);
+  const error: unknown = useGone(model, object) ?? watched[2];
+  return { data: object ?? watched[0], loaded: watched[1] && object !== undefined, error };
+}
+
+export const useOperand = (namespace: string, name: string): Watched<Operand> =>
+  useObject(OperandModel, name, namespace);
+
+/** The same object for as long as its version is, however often the console fetches it again. */
+export function useVersion<T extends Resource>(object: T): T {
+  const last = React.useRef(object);
+  if (last.current.metadata.resourceVersion !== object.metadata.resourceVersion) last.current = object;
+  return last.current;
 }

@@ -13,13 +13,20 @@ import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
 import type { Data, Snapshot } from './snapshot.ts';
 
-/** The keys that Fitout reads, each with what an empty editor suggests. */
+/** The usual keys, each with what an empty editor suggests. */
 const SAMPLES: Data = {
   'image-overrides':
     'starter:\n  - version: "2.25"\n    image: quay.io/example/starter:2.25.4\n    reason: CVE-2026-1234',
   featureFlags: 'enableNetworkPolicy:\n  enabled: true',
   'image-mirrors': 'quay.io/example: mirror.example.com/example',
   policy: 'allowedRegistries: [quay.io]\nrollout:\n  maxConcurrent: 10\n  paused: false',
+  proxy: 'httpsProxy: http://proxy.example.com:3128',
+};
+
+/** A PodPolicy has no catalogue and no feature flags. */
+const POLICY_SAMPLES: Data = {
+  ...Object.fromEntries(Object.entries(SAMPLES).filter(([key]) => key !== 'featureFlags')),
+  'image-overrides': 'quay.io/example/api:1.4.0: quay.io/example/api:1.4.1',
 };
 
 interface Props {
@@ -37,7 +44,7 @@ function Forecast({ snapshot, outcome }: { snapshot: Snapshot; outcome: Outcome 
   if (outcome.isBroken) {
     return (
       <Empty status="danger" title={t('The configuration has an error')}>
-        {t('With it, the Operands that use it are blocked, and what runs stays as it is.')}
+        {t('While it has one, no change rolls out, and what runs stays as it is.')}
       </Empty>
     );
   }
@@ -60,7 +67,8 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
   const marks = React.useMemo(() => diagnostics?.filter(({ file }) => file === key), [diagnostics, key]);
   const outer = React.useContext(HostContext);
   const texts: Data = { ...snapshot.stored?.data, ...edits };
-  const keys = Object.keys({ ...SAMPLES, ...texts });
+  const samples = snapshot.isForPolicy ? POLICY_SAMPLES : SAMPLES;
+  const keys = Object.keys({ ...samples, ...texts });
   const host: Host = {
     ...outer,
     opener: (at) => (keys.includes(at.file ?? '') ? () => show({ key: at.file ?? key, reveal: at }) : undefined),
@@ -91,7 +99,7 @@ export function Draft({ snapshot, edits, onEdit, onReview, onDiscard }: Props): 
                 key={key}
                 label={t('Text of {{path}}', { path: key })}
                 text={texts[key] ?? ''}
-                placeholder={SAMPLES[key] && `# ${t('Empty. For example:')}\n${SAMPLES[key]}`}
+                placeholder={samples[key] && `# ${t('Empty. For example:')}\n${samples[key]}`}
                 marks={marks}
                 reveal={reveal}
                 onChange={onEdit && ((text) => onEdit(key, text))}

@@ -18,27 +18,33 @@ interface Props {
 }
 
 /** The diff compares two configurations. A pause, or a change that still waits, sets what runs apart from both. */
-function warningFor({ isPaused, wasPaused, diff }: Outcome, behind: number, t: Translate): string | undefined {
+function warningFor(
+  { isPaused, wasPaused, repaired, diff }: Outcome,
+  behind: number,
+  t: Translate,
+): string | undefined {
   const count = diff?.restarts.length ?? 0;
   if (isPaused && count > 0) return t('Held by the pause: {{count}} workloads restart when it ends', { count });
   if (isPaused) return t('Held by the pause: no change rolls out until it ends');
   if (wasPaused && count > 0)
     return t('Saving ends the pause: {{count}} workloads restart, and what it held rolls out', { count });
   if (wasPaused) return t('Saving ends the pause, and what it held rolls out');
+  if (repaired.length > 0 && count === 0) return t('No restart is known');
   return behind > 0 && count === 0 ? t('This edit restarts nothing, but an earlier change may') : undefined;
 }
 
 const reasonsOf = (operand: Operand): Problem[] =>
   (operand.status?.diagnostics ?? []).map((fault) => ({ ...fault, operand: keyOf(operand) }));
 
-function Restarts({ snapshot: { operands, seesOperands }, outcome }: Props): React.ReactElement {
+function Restarts({ snapshot: { operands, seesOperands, isForPolicy }, outcome }: Props): React.ReactElement {
   const t = useT();
-  const { hidden, introduced, diff } = outcome;
+  const { hidden, introduced, repaired, diff } = outcome;
   if (!seesOperands)
     return <Hidden ids={ALL_OPERANDS}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
-  if (operands.length === 0) return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
+  if (operands.length === 0 && !isForPolicy)
+    return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
   const behind = operands.filter(isBehind).length;
-  const stuck = operands.filter(isStuck);
+  const stuck = operands.filter((operand) => isStuck(operand) && !repaired.includes(keyOf(operand)));
   const blocked = [...stuck.map(keyOf), ...(diff?.blocked ?? [])];
   const ok = diff?.ok === true && blocked.length === 0;
   const listed = new Set(introduced.map(({ message }) => message));
@@ -50,6 +56,18 @@ function Restarts({ snapshot: { operands, seesOperands }, outcome }: Props): Rea
       )}
       <div className="fitout-stack fitout-stack--tight" role="status">
         {diff && <Headline diff={{ ...diff, ok, blocked }} warning={warningFor(outcome, behind, t)} />}
+        {repaired.length > 0 && (
+          <Alert
+            variant="info"
+            isInline
+            component="h3"
+            title={t('This edit unblocks {{count}} Operands', { count: repaired.length })}
+          >
+            {t(
+              'They are compared with the images, CA bundle and objects in their status. A change to anything else, such as the proxy, may restart more.',
+            )}
+          </Alert>
+        )}
         {behind > 0 && (
           <Alert
             variant="warning"
@@ -60,7 +78,12 @@ function Restarts({ snapshot: { operands, seesOperands }, outcome }: Props): Rea
             {t('What that change restarts is not counted here.')}
           </Alert>
         )}
-        {!ok && <Unpredicted count={blocked.length} problems={eachOnce([...faults, ...stuck.flatMap(reasonsOf)])} />}
+        {!ok && (
+          <Unpredicted
+            count={isForPolicy ? 0 : blocked.length}
+            problems={eachOnce([...faults, ...stuck.flatMap(reasonsOf)])}
+          />
+        )}
       </div>
       {diff && <Changes diff={diff} />}
     </>
@@ -78,7 +101,11 @@ export const Prediction = React.memo(function Prediction({ snapshot, outcome }: 
           variant="danger"
           isInline
           component="h3"
-          title={t('This edit blocks Operands: they would keep what they run, and take no more changes')}
+          title={
+            snapshot.isForPolicy
+              ? t('This edit blocks the PodPolicy: pods would keep getting its last good revision')
+              : t('This edit blocks Operands: they would keep what they run, and take no more changes')
+          }
         >
           <Diagnostics problems={outcome.introduced} />
         </Alert>

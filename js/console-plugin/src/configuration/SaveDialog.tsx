@@ -5,14 +5,14 @@ import { useT, type Translate } from '@fitout/ui/i18n.ts';
 import { Loading } from '@fitout/ui/parts/states.tsx';
 import { predict, type Outcome } from './predict.ts';
 import { Prediction } from './Prediction.tsx';
-import { Conflict, mayWrite, write } from './save.ts';
-import type { Data, Snapshot } from './snapshot.ts';
+import { Conflict, mayWrite, save as store, Unconfirmed, write } from './save.ts';
+import type { Data, Snapshot, Taken } from './snapshot.ts';
 
 interface Props {
   /** The one that the edits were made on. */
   snapshot: Snapshot;
   edits: Data;
-  retake: () => Promise<Snapshot | { hidden: string[] }>;
+  retake: () => Promise<Taken>;
   onSaved: () => void;
   onReload: () => void;
   onClose: () => void;
@@ -36,6 +36,13 @@ async function rehearse(
 
 function Problem({ error }: { error: Error }): React.ReactElement {
   const t = useT();
+  if (error instanceof Unconfirmed) {
+    return (
+      <Alert variant="warning" isInline isLiveRegion component="h2" title={t('It is not known whether this was saved')}>
+        {t('No answer came from the API server. Load the stored version to see: your edits are kept.')}
+      </Alert>
+    );
+  }
   return error instanceof Conflict ? (
     <Alert
       variant="warning"
@@ -68,7 +75,7 @@ export function SaveDialog(props: Props): React.ReactElement {
   const isReady = rehearsed !== undefined && !saving && (isAccepted || !blocks);
   const save = (): void => {
     setSaving(true);
-    write(snapshot, edits, { dryRun: false }).then(onSaved, (cause: unknown) => {
+    store(snapshot, edits).then(onSaved, (cause: unknown) => {
       setFailure(toError(cause));
       setSaving(false);
     });
@@ -96,8 +103,10 @@ export function SaveDialog(props: Props): React.ReactElement {
         )}
       </ModalBody>
       <ModalFooter>
-        {error instanceof Conflict ? (
-          <Button onClick={onReload}>{t('Load their version')}</Button>
+        {error instanceof Conflict || error instanceof Unconfirmed ? (
+          <Button onClick={onReload}>
+            {error instanceof Conflict ? t('Load their version') : t('Load the stored version')}
+          </Button>
         ) : (
           <Button variant={blocks ? 'danger' : 'primary'} isDisabled={!isReady} isLoading={saving} onClick={save}>
             {t('Save')}
@@ -110,7 +119,7 @@ export function SaveDialog(props: Props): React.ReactElement {
           <Checkbox
             id="fitout-accept"
             className="fitout-row__end"
-            label={t('I mean to block these Operands')}
+            label={snapshot.isForPolicy ? t('I mean to block this PodPolicy') : t('I mean to block these Operands')}
             isChecked={isAccepted}
             onChange={(_, checked) => accept(checked)}
           />

@@ -15,7 +15,8 @@ export interface Carried {
   base?: Data;
   /** From earlier conflicts. */
   clashes?: Clash[];
-  saved?: boolean;
+  /** What to tell the user first. */
+  news?: 'saved' | 'restored';
 }
 
 export const holdsText = ({ edits = {}, clashes = [] }: Carried): boolean =>

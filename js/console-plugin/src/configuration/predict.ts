@@ -5,11 +5,11 @@ import type { Diagnostic, Diff, Review } from '@fitout/ui/core/types.ts';
 import type { Problem } from '@fitout/ui/parts/Diagnostics.tsx';
 import { keyLines, yamlFile, type TextFile } from '../cluster/files.ts';
 import type { Gathered } from '../cluster/inputs.ts';
-import { idOf } from '../cluster/models.ts';
+import { idOf, keyOf } from '../cluster/models.ts';
 import { isStuck } from '../parts/status.tsx';
 import { configMapWith, editedData, type Data, type Snapshot } from './snapshot.ts';
 
-export interface Outcome extends Pick<Review, 'wasPaused' | 'isPaused'> {
+export interface Outcome extends Pick<Review, 'wasPaused' | 'isPaused' | 'repaired'> {
   /** The edits that it is for, which typing may have overtaken. */
   edits: Data;
   /** Those in the configuration. Each has a key as its `file`, and counts lines within that key's text. */
@@ -50,12 +50,23 @@ function placeInKeys(diagnostics: Diagnostic[], file: TextFile): Diagnostic[] {
 }
 
 /** Only the controller knows of a missing account or a refused apply, so the Operands that it blocks are left out. */
-async function compare({ operands }: Snapshot, sides: { old: Gathered; new: Gathered }): Promise<Diff | undefined> {
-  const stuck = new Set(operands.filter(isStuck).map(idOf));
+async function compare(
+  { operands, isForPolicy }: Snapshot,
+  sides: { old: Gathered; new: Gathered },
+  { repaired, repair }: Review,
+): Promise<Diff | undefined> {
+  const apart = new Set(operands.filter((operand) => isStuck(operand) || repaired.includes(keyOf(operand))).map(idOf));
   // Given no Operand, the core would make one up.
-  if (stuck.size === operands.length) return undefined;
-  const free = (side: Gathered): Gathered => ({ ...side, files: side.files.filter(({ path }) => !stuck.has(path)) });
-  return callCore('diff', { old: free(sides.old), new: free(sides.new) });
+  if (!isForPolicy && apart.size === operands.length) return repaired.length > 0 ? repair : undefined;
+  const free = (side: Gathered): Gathered => ({ ...side, files: side.files.filter(({ path }) => !apart.has(path)) });
+  const diff = await callCore('diff', { old: free(sides.old), new: free(sides.new) });
+  return {
+    ...diff,
+    added: [...diff.added, ...repair.added],
+    removed: [...diff.removed, ...repair.removed],
+    restarts: [...diff.restarts, ...repair.restarts],
+    images: [...diff.images, ...repair.images],
+  };
 }
 
 /** The inputs are gathered again, as a flag can bring in a component that reads more of the cluster. */
@@ -63,7 +74,8 @@ export async function predict(snapshot: Snapshot, edits: Data): Promise<Outcome>
   const file = yamlFile(configMapWith(snapshot, editedData(snapshot, edits)));
   const edited = await snapshot.requestWith(file);
   const sides = { old: { ...snapshot.running, now: edited.now }, new: edited };
-  const [review, diff] = await Promise.all([callCore('review', sides), compare(snapshot, sides)]);
+  const statuses = Object.fromEntries(snapshot.operands.map((operand) => [keyOf(operand), operand.status ?? {}]));
+  const review = await callCore('review', { ...sides, statuses });
   const own = review.diagnostics.filter((diagnostic) => diagnostic.file === file.path);
   return {
     edits,
@@ -73,6 +85,7 @@ export async function predict(snapshot: Snapshot, edits: Data): Promise<Outcome>
     wasPaused: review.wasPaused,
     isPaused: review.isPaused,
     hidden: edited.unreadable,
-    diff,
+    repaired: review.repaired,
+    diff: await compare(snapshot, sides, review),
   };
 }

@@ -1,23 +1,19 @@
 // Writing the configuration, and the checks that come first.
 
-import { AccessReviewModel, ConfigMapModel, statusOf } from '../cluster/models.ts';
+import { getOne } from '../cluster/inputs.ts';
+import { ConfigMapModel, statusOf, type ConfigMap } from '../cluster/models.ts';
+import { may } from '../cluster/rights.ts';
 import { k8sCreate, k8sPatch } from '../console.ts';
 import { configMapWith, editedData, type Data, type Snapshot } from './snapshot.ts';
 
 /** Someone else has changed the ConfigMap since it was read. */
 export class Conflict extends Error {}
 
-/** Asked afresh each time. The console's own hook remembers its answers, and takes a failed review for a yes. */
-export async function mayWrite({ target: { namespace, name }, stored }: Snapshot): Promise<boolean> {
-  const action = stored ? { verb: 'patch', name } : { verb: 'create' };
-  const review = {
-    apiVersion: 'authorization.k8s.io/v1',
-    kind: 'SelfSubjectAccessReview',
-    spec: { resourceAttributes: { resource: 'configmaps', namespace, ...action } },
-    status: { allowed: false },
-  };
-  return (await k8sCreate({ model: AccessReviewModel, data: review })).status.allowed;
-}
+/** No answer came, and reading the ConfigMap does not show what became of the write. */
+export class Unconfirmed extends Error {}
+
+export const mayWrite = ({ target: { namespace, name }, stored }: Snapshot): Promise<boolean> =>
+  may({ resource: 'configmaps', namespace, ...(stored ? { verb: 'patch', name } : { verb: 'create' }) });
 
 /** The API server refuses it unless the ConfigMap is still as the snapshot has it, or still absent. */
 export async function write(snapshot: Snapshot, edits: Data, { dryRun }: { dryRun: boolean }): Promise<void> {
@@ -35,5 +31,24 @@ export async function write(snapshot: Snapshot, edits: Data, { dryRun }: { dryRu
   } catch (error) {
     const isGone = stored !== undefined && statusOf(error) === 404;
     throw statusOf(error) === 409 || isGone ? new Conflict() : error;
+  }
+}
+
+const canonical = (data: Data = {}): string => JSON.stringify(Object.entries(data).sort());
+
+/** Only a refusal shows that nothing was written. After any other failure, the ConfigMap is read back. */
+export async function save(snapshot: Snapshot, edits: Data): Promise<void> {
+  try {
+    await write(snapshot, edits, { dryRun: false });
+  } catch (error) {
+    const status = statusOf(error) ?? 0;
+    if (status >= 400 && status < 500 && status !== 408) throw error;
+    const { name, namespace } = snapshot.target;
+    const found = await getOne<ConfigMap>(ConfigMapModel, name, namespace).catch(() => 'forbidden' as const);
+    const [now] = found === 'forbidden' ? [] : found;
+    if (now && canonical(now.data) === canonical(editedData(snapshot, edits))) return;
+    const isUntouched =
+      found !== 'forbidden' && now?.metadata.resourceVersion === snapshot.stored?.metadata.resourceVersion;
+    throw isUntouched || error instanceof Conflict ? error : new Unconfirmed();
   }
 }

@@ -11,8 +11,10 @@ export interface Snapshot {
   target: ObjectRef;
   /** Absent when the ConfigMap does not exist yet. */
   stored: ConfigMap | undefined;
-  /** The names of the Blueprints that share it. */
-  blueprints: string[];
+  /** The names of the Blueprints or PodPolicies that share it. */
+  users: string[];
+  /** It configures PodPolicies, and so has no Operands. */
+  isForPolicy?: boolean;
   operands: Operand[];
   /** False when the user may not list Operands, so that `operands` says nothing. */
   seesOperands: boolean;
@@ -22,8 +24,10 @@ export interface Snapshot {
   requestWith: (configuration: TextFile) => Promise<Gathered>;
 }
 
-/** Gives the ids that stand in the way, when the configuration itself cannot be read. */
-export async function takeSnapshot(name: string, cluster: Cluster): Promise<Snapshot | { hidden: string[] }> {
+/** Or the ids that stand in the way, when the user may not read enough. */
+export type Taken = Snapshot | { hidden: string[] };
+
+export async function takeSnapshot(name: string, cluster: Cluster): Promise<Taken> {
   const [blueprints, listed] = await Promise.all([
     listAll(BlueprintModel),
     orForbidden(listAll<Operand>(OperandModel)),
@@ -47,7 +51,7 @@ export async function takeSnapshot(name: string, cluster: Cluster): Promise<Snap
   return {
     target,
     stored: present,
-    blueprints: sharing,
+    users: sharing,
     operands,
     seesOperands: listed !== 'forbidden',
     running: await gather(files, [yamlFile(configMapWith({ target, stored: present }, present?.data ?? {}))]),

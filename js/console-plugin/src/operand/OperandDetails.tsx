@@ -1,39 +1,18 @@
-import {
-  Breadcrumb,
-  BreadcrumbItem,
-  Button,
-  Flex,
-  FlexItem,
-  Label,
-  PageBreadcrumb,
-  PageSection,
-  Title,
-} from '@patternfly/react-core';
 import * as React from 'react';
 import type { Answer } from '@fitout/ui/core/use-answer.ts';
 import { useT } from '@fitout/ui/i18n.ts';
-import { Loading } from '@fitout/ui/parts/states.tsx';
 import { Capabilities } from '@fitout/ui/views/Capabilities.tsx';
 import { Certificates } from '@fitout/ui/views/Certificates.tsx';
 import { Images } from '@fitout/ui/views/Images.tsx';
 import { Manifests } from '@fitout/ui/views/Manifests.tsx';
 import { Upgrade } from '@fitout/ui/views/Upgrade.tsx';
-import { keyOf, OPERAND, OPERAND_REFERENCE, type Operand } from '../cluster/models.ts';
+import { Values } from '@fitout/ui/views/Values.tsx';
+import { keyOf, OperandModel, operandsPath, type Operand } from '../cluster/models.ts';
 import { useOperand } from '../cluster/use-operands.ts';
-import {
-  DocumentTitle,
-  HorizontalNav,
-  Link,
-  ResourceEventStream,
-  ResourceIcon,
-  ResourceYAMLEditor,
-  useAccessReview,
-  useDeleteModal,
-  type NavPage,
-} from '../console.ts';
+import { DocumentTitle, HorizontalNav, ResourceEventStream, ResourceYAMLEditor, type NavPage } from '../console.ts';
 import { WhenLoaded } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
-import { StateLabel, stateOf } from '../parts/status.tsx';
+import { Heading, tabsFor } from '../parts/details.tsx';
 import { Overview } from './Overview.tsx';
 import { Planned, usePlanning, type Planning } from './Planned.tsx';
 import { ReportedBundle, ReportedCapabilities, ReportedImages } from './reported.tsx';
@@ -44,15 +23,7 @@ interface Subject {
 }
 
 const SubjectContext = React.createContext<Subject | undefined>(undefined);
-
-/** The console mounts a tab afresh when its component changes, so the tabs are made once and read a context. */
-function tab(show: (subject: Subject) => React.ReactNode, { padded = true } = {}): React.ComponentType {
-  return function OperandTab() {
-    const subject = React.useContext(SubjectContext);
-    const content = <React.Suspense fallback={<Loading />}>{subject && show(subject)}</React.Suspense>;
-    return padded ? <PageSection className="fitout">{content}</PageSection> : content;
-  };
-}
+const tab = tabsFor(SubjectContext);
 
 function Immutable(): React.ReactElement {
   const t = useT();
@@ -73,14 +44,15 @@ const TABS = {
   )),
   capabilities: tab((subject) => (
     <Planned {...subject} otherwise={<ReportedCapabilities operand={subject.operand} />}>
-      {({ operand }) => (
+      {({ operand, request }) => (
         <>
           {operand.capabilities.known.length > 0 && <Immutable />}
-          <Capabilities capabilities={operand.capabilities} excluded={operand.excluded} />
+          <Capabilities plan={operand} request={request} />
         </>
       )}
     </Planned>
   )),
+  values: tab((subject) => <Planned {...subject}>{({ operand }) => <Values plan={operand} />}</Planned>),
   certificates: tab((subject) => (
     <Planned
       {...subject}
@@ -107,59 +79,33 @@ const TABS = {
   events: tab(({ operand }) => <ResourceEventStream resource={operand} />, { padded: false }),
 };
 
-function Heading({ operand }: { operand: Operand }): React.ReactElement {
-  const t = useT();
-  const askToDelete = useDeleteModal(operand);
-  const { name, namespace } = operand.metadata;
-  const [mayDelete] = useAccessReview({ group: OPERAND.group, resource: 'operands', verb: 'delete', namespace, name });
-  return (
-    <>
-      <PageBreadcrumb>
-        <Breadcrumb>
-          <BreadcrumbItem>
-            <Link to={`/k8s/ns/${namespace}/${OPERAND_REFERENCE}`}>{t('Operands')}</Link>
-          </BreadcrumbItem>
-          <BreadcrumbItem isActive>{t('Operand details')}</BreadcrumbItem>
-        </Breadcrumb>
-      </PageBreadcrumb>
-      <PageSection className="fitout">
-        <Flex alignItems={{ default: 'alignItemsCenter' }}>
-          <Title headingLevel="h1">
-            <ResourceIcon groupVersionKind={OPERAND} /> {name}
-          </Title>
-          <Label variant="outline">
-            <StateLabel state={stateOf(operand)} />
-          </Label>
-          <FlexItem align={{ default: 'alignRight' }}>
-            <Button variant="secondary" isDisabled={!mayDelete} onClick={askToDelete}>
-              {t('Delete Operand')}
-            </Button>
-          </FlexItem>
-        </Flex>
-      </PageSection>
-    </>
-  );
-}
-
 function Details({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
   const planning = usePlanning(operand);
-  const pages = React.useMemo<NavPage[]>(
-    () => [
+  const isHidden = planning.value?.is === 'hidden';
+  const pages = React.useMemo<NavPage[]>(() => {
+    const onlyFromAPlan = [
+      { href: 'values', name: t('Values'), component: TABS.values },
+      { href: 'manifests', name: t('Manifests'), component: TABS.manifests },
+      { href: 'upgrade', name: t('Upgrade'), component: TABS.upgrade },
+    ];
+    return [
       { href: '', name: t('Details'), component: TABS.details },
       { href: 'yaml', name: t('YAML'), component: TABS.yaml },
       { href: 'images', name: t('Images'), component: TABS.images },
       { href: 'capabilities', name: t('Capabilities'), component: TABS.capabilities },
       { href: 'certificates', name: t('Certificates'), component: TABS.certificates },
-      { href: 'manifests', name: t('Manifests'), component: TABS.manifests },
-      { href: 'upgrade', name: t('Upgrade'), component: TABS.upgrade },
+      ...(isHidden ? [] : onlyFromAPlan),
       { href: 'events', name: t('Events'), component: TABS.events },
-    ],
-    [t],
-  );
+    ];
+  }, [t, isHidden]);
   return (
     <SubjectContext.Provider value={{ operand, planning }}>
-      <Heading operand={operand} />
+      <Heading
+        object={operand}
+        model={OperandModel}
+        list={{ path: operandsPath(operand.metadata.namespace), title: t('Operands') }}
+      />
       <HorizontalNav pages={pages} resource={operand} />
     </SubjectContext.Provider>
   );

@@ -5,24 +5,18 @@ import * as React from 'react';
 import { useT } from '@fitout/ui/i18n.ts';
 import { Choice } from '@fitout/ui/parts/Choice.tsx';
 import { isHotFix } from '@fitout/ui/parts/labels.tsx';
-import { ImageName } from '@fitout/ui/parts/names.tsx';
+import { More } from '@fitout/ui/parts/More.tsx';
+import { commonName, ImageName } from '@fitout/ui/parts/names.tsx';
 import { Paged } from '@fitout/ui/parts/Paged.tsx';
 import { Empty } from '@fitout/ui/parts/states.tsx';
-import { BLUEPRINT, keyOf, OPERAND, type Operand } from '../cluster/models.ts';
+import { nextAuthorities } from '../cluster/authorities.ts';
+import { keyOf, OPERAND, statusOf, type Operand } from '../cluster/models.ts';
 import { useOperands } from '../cluster/use-operands.ts';
-import { DocumentTitle, ListPageCreate, ListPageHeader, ResourceLink } from '../console.ts';
+import { DocumentTitle, ListPageCreate, ListPageHeader, ResourceLink, useSearchParams } from '../console.ts';
 import { WhenLoaded } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
-import {
-  currentCondition,
-  NextExpiry,
-  OperandLink,
-  StateLabel,
-  stateName,
-  stateOf,
-  STATES,
-  type State,
-} from '../parts/status.tsx';
+import { BlueprintLink } from '../parts/links.tsx';
+import { currentCondition, NextExpiry, OperandLink, StateLabel, stateName, stateOf, STATES } from '../parts/status.tsx';
 
 const FIRST_IMAGES = 2;
 
@@ -49,16 +43,9 @@ function ImageNames({ images }: { images: string[] }): React.ReactElement {
   const t = useT();
   if (images.length === 0) return <span className="fitout-subtle">{t('None applied')}</span>;
   return (
-    <>
-      {images.slice(0, FIRST_IMAGES).map((image) => (
-        <div key={image}>
-          <ImageName image={image} />
-        </div>
-      ))}
-      {images.length > FIRST_IMAGES && (
-        <span className="fitout-subtle">{t('{{more}} more', { more: images.length - FIRST_IMAGES })}</span>
-      )}
-    </>
+    <More items={images} first={FIRST_IMAGES}>
+      {(image) => <ImageName image={image} />}
+    </More>
   );
 }
 
@@ -84,7 +71,8 @@ function HotFixes({ operand }: { operand: Operand }): React.ReactElement {
 
 interface Column {
   title: string;
-  width?: 10 | 15 | 25 | 30;
+  /** The console breaks a link's text anywhere, so without one such a column gets the least room. */
+  width?: 15 | 25;
   sortBy: (operand: Operand) => string;
   cell: (operand: Operand) => React.ReactNode;
 }
@@ -93,13 +81,19 @@ function useColumns(withNamespace: boolean): Column[] {
   const t = useT();
   const namespace: Column = {
     title: t('Namespace'),
+    width: 15,
     sortBy: keyOf,
     cell: ({ metadata }) => (
       <ResourceLink groupVersionKind={{ version: 'v1', kind: 'Namespace' }} name={metadata.namespace} />
     ),
   };
   return [
-    { title: t('Name'), sortBy: ({ metadata }) => metadata.name, cell: (operand) => <OperandLink operand={operand} /> },
+    {
+      title: t('Name'),
+      width: 15,
+      sortBy: ({ metadata }) => metadata.name,
+      cell: (operand) => <OperandLink operand={operand} />,
+    },
     ...(withNamespace ? [namespace] : []),
     { title: t('Status'), sortBy: stateOf, cell: (operand) => <Status operand={operand} /> },
     {
@@ -107,14 +101,14 @@ function useColumns(withNamespace: boolean): Column[] {
       sortBy: ({ spec }) => spec.blueprint,
       cell: ({ spec, status }) => (
         <>
-          <ResourceLink groupVersionKind={BLUEPRINT} name={spec.blueprint} />
-          <span className="fitout-subtle">{status?.version}</span>
+          <BlueprintLink name={spec.blueprint} />
+          <div className="fitout-subtle">{status?.version}</div>
         </>
       ),
     },
     {
       title: t('Images'),
-      width: 30,
+      width: 25,
       sortBy: (operand) => imagesOf(operand).join(),
       cell: (operand) => <ImageNames images={imagesOf(operand)} />,
     },
@@ -133,6 +127,21 @@ function useColumns(withNamespace: boolean): Column[] {
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
+/** A filter that is kept in the address too, so that Back finds it as it was. */
+function useParameter(name: string, usual: string): [string, (value: string) => void] {
+  const [search, setSearch] = useSearchParams();
+  // The router may take a moment to follow, and typing must not wait for it.
+  const [value, setValue] = React.useState(search.get(name) ?? usual);
+  const set = (next: string): void => {
+    const changed = new URLSearchParams(search);
+    if (next === usual) changed.delete(name);
+    else changed.set(name, next);
+    setValue(next);
+    setSearch(changed, { replace: true });
+  };
+  return [value, set];
+}
+
 function OperandTable({
   operands,
   withNamespace,
@@ -142,13 +151,17 @@ function OperandTable({
 }): React.ReactElement {
   const t = useT();
   const columns = useColumns(withNamespace);
-  const [wanted, setWanted] = React.useState<State | 'all'>('all');
+  const [wanted, setWanted] = useParameter('status', 'all');
+  const [ca, setCa] = useParameter('ca', 'all');
+  const filtering = useParameter('filter', '');
+  const authorities = nextAuthorities(operands);
+  const trusting = ca === 'all' ? operands : (authorities.find(({ key }) => key === ca)?.operands ?? []);
   const [sortBy, setSortBy] = React.useState<{ index: number; direction: 'asc' | 'desc' }>({
     index: 0,
     direction: 'asc',
   });
-  const having = (state: State | 'all'): Operand[] =>
-    operands.filter((operand) => state === 'all' || stateOf(operand) === state);
+  const having = (state: string): Operand[] =>
+    trusting.filter((operand) => state === 'all' || stateOf(operand) === state);
   const value = columns[sortBy.index]?.sortBy ?? keyOf;
   const sign = sortBy.direction === 'asc' ? 1 : -1;
   const sorted = having(wanted).sort(
@@ -158,22 +171,37 @@ function OperandTable({
     value: state,
     label: `${state === 'all' ? t('All') : stateName(state, t)} (${having(state).length})`,
   }));
+  const cas = [
+    { value: 'all', label: t('All') },
+    ...authorities.map(({ key, subject, notAfter }) => ({
+      value: key,
+      label: commonName(subject),
+      description: notAfter,
+    })),
+  ];
   return (
     <Paged
       items={sorted}
       label={t('Operands')}
       perPage={50}
-      controls={<Choice label={t('Status')} showLabel value={wanted} options={states} onChange={setWanted} />}
+      filtering={filtering}
+      controls={
+        <>
+          <Choice label={t('Status')} showLabel value={wanted} options={states} onChange={setWanted} />
+          <Choice label={t('CA')} showLabel value={ca} options={cas} onChange={setCa} />
+        </>
+      }
       searchIn={(operand) => [keyOf(operand), operand.spec.blueprint, ...imagesOf(operand)].join(' ')}
     >
       {(page) => (
-        <Table variant="compact" aria-label={t('Operands')}>
-          <Thead noWrap>
+        <Table variant="compact" className="fitout-operands" aria-label={t('Operands')}>
+          <Thead>
             <Tr>
               {columns.map(({ title, width }, columnIndex) => (
                 <Th
                   key={title}
                   width={width}
+                  modifier="wrap"
                   sort={{ sortBy, columnIndex, onSort: (_, index, direction) => setSortBy({ index, direction }) }}
                 >
                   {title}
@@ -201,6 +229,14 @@ function OperandTable({
 export function OperandList({ namespace }: { namespace?: string }): React.ReactElement {
   const t = useT();
   const watched = useOperands(namespace);
+  const show = (operands: Operand[]): React.ReactElement =>
+    operands.length > 0 ? (
+      <OperandTable operands={operands} withNamespace={!namespace} />
+    ) : (
+      <Empty icon={CubesIcon} title={t('No Operands found')}>
+        {t('An Operand is one installation of a Blueprint, in one namespace.')}
+      </Empty>
+    );
   return (
     <ClusterHost>
       <DocumentTitle>{t('Operands')}</DocumentTitle>
@@ -210,17 +246,13 @@ export function OperandList({ namespace }: { namespace?: string }): React.ReactE
         </ListPageCreate>
       </ListPageHeader>
       <PageSection className="fitout">
-        <WhenLoaded watched={watched}>
-          {(operands) =>
-            operands.length > 0 ? (
-              <OperandTable operands={operands} withNamespace={!namespace} />
-            ) : (
-              <Empty icon={CubesIcon} title={t('No Operands found')}>
-                {t('An Operand is one installation of a Blueprint, in one namespace.')}
-              </Empty>
-            )
-          }
-        </WhenLoaded>
+        {!namespace && statusOf(watched.error) === 403 ? (
+          <Empty icon={CubesIcon} title={t('Choose a project')}>
+            {t('You may not list Operands in all projects. Choose one in the Project menu above.')}
+          </Empty>
+        ) : (
+          <WhenLoaded watched={watched}>{show}</WhenLoaded>
+        )}
       </PageSection>
     </ClusterHost>
   );

@@ -1,24 +1,16 @@
-import { Alert, DescriptionList, Grid, GridItem, Title } from '@patternfly/react-core';
+import { Alert, DescriptionList, Grid, GridItem } from '@patternfly/react-core';
 import * as React from 'react';
+import { parseId } from '@fitout/ui/host.ts';
 import { useT } from '@fitout/ui/i18n.ts';
 import { Diagnostics } from '@fitout/ui/parts/Diagnostics.tsx';
-import { Message, ObjectName } from '@fitout/ui/parts/names.tsx';
+import { ImageName, Message, ObjectName } from '@fitout/ui/parts/names.tsx';
 import { Paged } from '@fitout/ui/parts/Paged.tsx';
-import { BLUEPRINT, configurationPath, type Operand } from '../cluster/models.ts';
-import { Link, ResourceLink, Timestamp } from '../console.ts';
-import { currentCondition, StateLabel, stateOf } from '../parts/status.tsx';
+import type { Operand } from '../cluster/models.ts';
+import { ResourceLink, Timestamp } from '../console.ts';
+import { Section } from '../parts/details.tsx';
+import { BlueprintLink, ConfigurationLink } from '../parts/links.tsx';
+import { currentCondition, isStuck, StateLabel, stateOf } from '../parts/status.tsx';
 import { Fact, ReportedBundle, ReportedCapabilities, ReportedImages } from './reported.tsx';
-
-export function Section({ title, children }: React.PropsWithChildren<{ title: string }>): React.ReactElement {
-  return (
-    <section className="fitout-section" aria-label={title}>
-      <Title headingLevel="h2" className="fitout-bar">
-        {title}
-      </Title>
-      {children}
-    </section>
-  );
-}
 
 function Facts({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
@@ -33,10 +25,9 @@ function Facts({ operand }: { operand: Operand }): React.ReactElement {
           </Fact>
           <Fact term={t('Blueprint')}>
             <div className="fitout-row">
-              <ResourceLink inline groupVersionKind={BLUEPRINT} name={spec.blueprint} />
+              <BlueprintLink name={spec.blueprint} />
               {status?.version && <span>{status.version}</span>}
-              <span className="fitout-subtle">·</span>
-              <Link to={configurationPath(spec.blueprint)}>{t('Configuration')}</Link>
+              <ConfigurationLink blueprint={spec.blueprint}>{t('Configuration')}</ConfigurationLink>
             </div>
           </Fact>
           <Fact term={t('Created at')}>
@@ -62,26 +53,60 @@ function Facts({ operand }: { operand: Operand }): React.ReactElement {
   );
 }
 
+/** The condition's message begins with the workload's kind and name. */
+function FailedRollout({ operand, message }: { operand: Operand; message: string }): React.ReactElement {
+  const t = useT();
+  const { inventory = [], images = [] } = operand.status ?? {};
+  const workload = inventory.find(({ id }) => {
+    const { kind, namespace, name } = parseId(id);
+    return message.startsWith(`${kind} ${namespace}/${name}:`);
+  });
+  const running = new Set(images.filter(({ object }) => object === workload?.id).map(({ image }) => image));
+  return (
+    <Alert variant="danger" isInline component="h2" title={t('The rollout has failed')}>
+      <p>
+        <Message text={message} />
+      </p>
+      <div className="fitout-row">
+        {workload && <ObjectName id={workload.id} />}
+        {[...running].map((image) => (
+          <ImageName key={image} image={image} />
+        ))}
+      </div>
+      <p>
+        {t(
+          "Look at the workload's pods and events. Then correct or revert the change, and this Operand takes that at once.",
+        )}{' '}
+        <ConfigurationLink blueprint={operand.spec.blueprint}>{t('Edit the configuration')}</ConfigurationLink>
+      </p>
+    </Alert>
+  );
+}
+
 export function Overview({ operand }: { operand: Operand }): React.ReactElement {
   const t = useT();
-  const { diagnostics: problems = [], inventory = [], images } = operand.status ?? {};
-  const isBlocked = stateOf(operand) === 'blocked';
+  const { diagnostics = [], inventory = [], images } = operand.status ?? {};
+  const message = currentCondition(operand)?.message ?? '';
+  const errors = isStuck(operand) ? diagnostics.filter(({ severity }) => severity === 'error') : [];
+  const problems = diagnostics.filter((diagnostic) => !errors.includes(diagnostic));
   return (
     <>
-      {isBlocked && problems.length > 0 && (
+      {isStuck(operand) ? (
         <Alert
           variant="danger"
           isInline
           component="h2"
           title={t('This Operand is blocked. What runs stays as it was last applied.')}
         >
-          <Diagnostics problems={problems} />
+          {errors.length > 0 ? <Diagnostics problems={errors} /> : <Message text={message} />}
         </Alert>
+      ) : (
+        stateOf(operand) === 'blocked' && <FailedRollout operand={operand} message={message} />
       )}
       <Section title={t('Operand details')}>
         <Facts operand={operand} />
       </Section>
-      {!isBlocked && problems.length > 0 && (
+      {problems.length > 0 && (
         <Section title={t('Problems')}>
           <Diagnostics problems={problems} />
         </Section>

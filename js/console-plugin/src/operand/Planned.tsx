@@ -11,6 +11,7 @@ import { Answered, Empty } from '@fitout/ui/parts/states.tsx';
 import { jsonFile, yamlFile, type TextFile } from '../cluster/files.ts';
 import { configurationsOf, getOne, useCluster, type Cluster } from '../cluster/inputs.ts';
 import { BlueprintModel, idOf, type Blueprint, type Operand } from '../cluster/models.ts';
+import { useVersion } from '../cluster/use-operands.ts';
 import { Hidden } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
 import { stateOf } from '../parts/status.tsx';
@@ -33,11 +34,12 @@ async function planOperand(operand: Operand, cluster: Cluster): Promise<Planning
   if (request.unreadable.length > 0) return { is: 'hidden', ids: request.unreadable };
   const packed = Object.entries(blueprint.spec.files ?? {}).map(([path, content]) => ({ path, content }));
   const readable = [...request.files, ...packed, ...request.context.filter(({ path }) => path === configuration)];
-  return { is: 'planned', request, readable, ...(await callCore('preview', request)) };
+  return { is: 'planned', request, readable, ...(await callCore('previewInCluster', request)) };
 }
 
 /** Made again whenever the Operand changes. Its other inputs are not watched, as `get` is all that a user needs on them. */
-export function usePlanning(operand: Operand): Answer<Planning | undefined> {
+export function usePlanning(watched: Operand): Answer<Planning | undefined> {
+  const operand = useVersion(watched);
   const cluster = useCluster();
   return useAnswer(React.useCallback(async () => cluster && planOperand(operand, cluster), [operand, cluster]));
 }

@@ -1,43 +1,20 @@
-// A tab on Deployments: why this image, and which CAs?
+// A tab on workloads: why this image, and which CAs?
 
 import { Alert, PageSection } from '@patternfly/react-core';
-import { CubesIcon } from '@patternfly/react-icons';
 import * as React from 'react';
 import { useT } from '@fitout/ui/i18n.ts';
-import { Empty, Loading } from '@fitout/ui/parts/states.tsx';
+import { Loading } from '@fitout/ui/parts/states.tsx';
 import { Certificates } from '@fitout/ui/views/Certificates.tsx';
 import { Images } from '@fitout/ui/views/Images.tsx';
-import { idOf, keyOf, type Operand, type Resource } from '../cluster/models.ts';
+import { idOf, keyOf, type Operand, type Workload } from '../cluster/models.ts';
 import { useLastReal, useOperand } from '../cluster/use-operands.ts';
 import { WhenLoaded } from '../parts/access.tsx';
 import { ClusterHost } from '../parts/ClusterHost.tsx';
+import { Section } from '../parts/details.tsx';
 import { OperandLink, StateLabel, stateOf } from '../parts/status.tsx';
-import { Section } from './Overview.tsx';
+import { Fitted } from '../policy/Fitted.tsx';
 import { Planned, usePlanning } from './Planned.tsx';
 import { ReportedBundle, ReportedImages } from './reported.tsx';
-
-interface Container {
-  name: string;
-  image?: string;
-}
-
-type Workload = Resource & {
-  spec?: {
-    template?: {
-      metadata?: Partial<Resource['metadata']>;
-      spec?: { containers?: Container[]; initContainers?: Container[] };
-    };
-  };
-};
-
-function Unmanaged(): React.ReactElement {
-  const t = useT();
-  return (
-    <Empty icon={CubesIcon} title={t('No Operand manages this Deployment')}>
-      {t('If it was rendered with the command line, fitout explain gives the reasons.')}
-    </Empty>
-  );
-}
 
 /** Someone may have set an image by hand, and the reasons below would then be for another. */
 function Drift({ workload, operand }: { workload: Workload; operand: Operand }): React.ReactElement | null {
@@ -76,30 +53,35 @@ function Reasons({ workload, operand }: { workload: Workload; operand: Operand }
     <>
       <Section title={t('Why this image?')}>{images}</Section>
       <Section title={t('Which CAs?')}>
-        {certificates || <p className="fitout-subtle">{t('Fitout mounts no CA bundle in this Deployment.')}</p>}
+        {certificates || <p className="fitout-subtle">{t('Fitout mounts no CA bundle in this workload.')}</p>}
       </Section>
     </>
   );
+  const reportedImages = <ReportedImages images={here(operand.status?.images)} />;
+  const reportedBundle = mountsBundle && <ReportedBundle operand={operand} />;
+  const reported = sections(reportedImages, reportedBundle);
   return (
     <>
       <div className="fitout-bar fitout-row">
         {t('Managed by')} <OperandLink operand={operand} /> <StateLabel state={stateOf(operand)} />
       </div>
       <Drift workload={workload} operand={operand} />
-      <Planned
-        operand={operand}
-        planning={planning}
-        otherwise={sections(
-          <ReportedImages images={here(operand.status?.images)} />,
-          mountsBundle && <ReportedBundle operand={operand} />,
-        )}
-      >
-        {({ operand: { images, suspects, certificates, bundle } }) =>
-          sections(
-            <Images images={here(images)} suspects={here(suspects)} />,
-            bundle?.workloads?.includes(id) && <Certificates certificates={certificates} bundle={bundle} />,
-          )
-        }
+      <Planned operand={operand} planning={planning} otherwise={reported}>
+        {({ operand: { images, suspects, certificates, bundle } }) => {
+          const planned = <Images images={here(images)} suspects={here(suspects)} />;
+          const applied = here(operand.status?.images);
+          const hasImages = here(images).every(({ to }) => applied.some(({ image }) => image === to));
+          const hasBundle = bundle?.sha256 === operand.status?.bundle?.sha256;
+          const trusted = bundle?.workloads?.includes(id) && (
+            <Certificates certificates={certificates} bundle={bundle} />
+          );
+          return (
+            <>
+              {sections(hasImages ? planned : reportedImages, hasBundle ? trusted : reportedBundle)}
+              {!hasImages && <Section title={t('What it is to run next')}>{planned}</Section>}
+            </>
+          );
+        }}
       </Planned>
     </>
   );
@@ -112,7 +94,11 @@ function Owned({ workload, owner }: { workload: Workload; owner: string }): Reac
   return (
     <WhenLoaded watched={useOperand(namespace, name)}>
       {(operand) =>
-        claims(operand) ? <Reasons key={keyOf(operand)} workload={workload} operand={operand} /> : <Unmanaged />
+        claims(operand) ? (
+          <Reasons key={keyOf(operand)} workload={workload} operand={operand} />
+        ) : (
+          <Fitted workload={workload} />
+        )
       }
     </WhenLoaded>
   );
@@ -125,7 +111,11 @@ export function WorkloadTab({ obj }: { obj?: Workload }): React.ReactElement {
   return (
     <ClusterHost>
       <PageSection className="fitout">
-        {/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/.test(owner) ? <Owned workload={workload} owner={owner} /> : <Unmanaged />}
+        {/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/.test(owner) ? (
+          <Owned workload={workload} owner={owner} />
+        ) : (
+          <Fitted workload={workload} />
+        )}
       </PageSection>
     </ClusterHost>
   );

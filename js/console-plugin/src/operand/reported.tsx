@@ -14,7 +14,7 @@ import { useT } from '@fitout/ui/i18n.ts';
 import { RuleLabel } from '@fitout/ui/parts/labels.tsx';
 import { commonName, ImageName, Message, ObjectName } from '@fitout/ui/parts/names.tsx';
 import { Paged } from '@fitout/ui/parts/Paged.tsx';
-import type { Operand } from '../cluster/models.ts';
+import type { Operand, PodPolicy } from '../cluster/models.ts';
 import { NextExpiry } from '../parts/status.tsx';
 
 export function Fact({ term, children }: React.PropsWithChildren<{ term: string }>): React.ReactElement {
@@ -39,7 +39,7 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
         <Table variant="compact" aria-label={t('Applied images')}>
           <Thead>
             <Tr>
-              <Th>{t('Workload')}</Th>
+              <Th>{t('Object')}</Th>
               <Th>{t('Container')}</Th>
               <Th>{t('Image')}</Th>
               <Th>{t('Chosen by')}</Th>
@@ -48,7 +48,7 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
           <Tbody>
             {page.map(({ object, container, variable, image, rule, reason }, index) => (
               <Tr key={index}>
-                <Td dataLabel={t('Workload')}>
+                <Td dataLabel={t('Object')}>
                   <ObjectName id={object} />
                 </Td>
                 <Td dataLabel={t('Container')}>{[container, variable].filter(Boolean).join(' · ')}</Td>
@@ -72,7 +72,7 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
   );
 }
 
-export function ReportedBundle({ operand }: { operand: Operand }): React.ReactElement {
+export function ReportedBundle({ operand }: { operand: Operand | PodPolicy }): React.ReactElement {
   const t = useT();
   const bundle = operand.status?.bundle;
   if (!bundle) {

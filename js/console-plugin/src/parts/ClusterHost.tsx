@@ -7,7 +7,7 @@ import { HostContext, parseId, type Host, type ObjectRef } from '@fitout/ui/host
 import { useT } from '@fitout/ui/i18n.ts';
 import { Loading } from '@fitout/ui/parts/states.tsx';
 import type { TextFile } from '../cluster/files.ts';
-import { ResourceLink } from '../console.ts';
+import { InlineLink, LinkRights } from './links.tsx';
 import '@fitout/ui/fitout.css';
 import '../plugin.css';
 
@@ -28,7 +28,7 @@ function linkTo({ group, kind, namespace, name }: ObjectRef): React.ReactNode {
   const groupVersionKind = version && { group: group || undefined, version, kind };
   return (
     groupVersionKind && (
-      <ResourceLink inline groupVersionKind={groupVersionKind} name={name} namespace={namespace || undefined} />
+      <InlineLink groupVersionKind={groupVersionKind} name={name} namespace={namespace || undefined} />
     )
   );
 }
@@ -54,7 +54,7 @@ export function ClusterHost({
   const { kind, name } = parseId(shown?.file.path ?? '');
   return (
     <HostContext.Provider value={host}>
-      {children}
+      <LinkRights>{children}</LinkRights>
       {shown && (
         <Modal
           isOpen

@@ -11,13 +11,22 @@ import { Empty, Failure, Loading } from '@fitout/ui/parts/states.tsx';
 import { statusOf } from '../cluster/models.ts';
 import type { Watched } from '../cluster/use-operands.ts';
 
-export function Refused({ error, retry }: { error: unknown; retry?: () => void }): React.ReactElement {
+/** `children` say what to do about a lack of rights. */
+export function Refused({
+  error,
+  retry,
+  children,
+}: React.PropsWithChildren<{ error: unknown; retry?: () => void }>): React.ReactElement {
   const t = useT();
   const { message } = toError(error);
   if (statusOf(error) === 403)
     return (
       <Empty icon={BanIcon} title={t('Restricted access')}>
-        {message}
+        {children ?? t('Your account may not read this. Ask an administrator.')}
+        <details className="fitout-subtle">
+          <summary>{t('What the API server said')}</summary>
+          {message}
+        </details>
       </Empty>
     );
   if (statusOf(error) === 404)

@@ -14,17 +14,17 @@ import type { Code, StatusCondition } from '@fitout/ui/core/types.ts';
 import { useT, type Translate } from '@fitout/ui/i18n.ts';
 import { SeverityIcon } from '@fitout/ui/parts/Diagnostics.tsx';
 import { Expiry } from '@fitout/ui/parts/names.tsx';
-import { OPERAND, type Operand } from '../cluster/models.ts';
-import { ResourceLink } from '../console.ts';
+import { OPERAND, type Operand, type PodPolicy } from '../cluster/models.ts';
+import { InlineLink } from './links.tsx';
 
 export const STATES = ['ready', 'rolling', 'waiting', 'blocked', 'unseen', 'deleting'] as const;
 export type State = (typeof STATES)[number];
 
 /** The controller sets exactly one condition to true. */
-export const currentCondition = ({ status }: Operand): StatusCondition | undefined =>
+export const currentCondition = ({ status }: Operand | PodPolicy): StatusCondition | undefined =>
   status?.conditions?.find(({ status }) => status === 'True');
 
-export function stateOf(operand: Operand): State {
+export function stateOf(operand: Operand | PodPolicy): State {
   const condition = currentCondition(operand);
   if (operand.metadata.deletionTimestamp) return 'deleting';
   if (!condition || condition.observedGeneration !== operand.metadata.generation) return 'unseen';
@@ -74,16 +74,16 @@ export function StateLabel({ state }: { state: State }): React.ReactElement {
 }
 
 export function OperandLink({ operand: { metadata } }: { operand: Operand }): React.ReactElement {
-  return <ResourceLink inline groupVersionKind={OPERAND} name={metadata.name} namespace={metadata.namespace} />;
+  return <InlineLink groupVersionKind={OPERAND} name={metadata.name} namespace={metadata.namespace} />;
 }
 
 const EXPIRY_CODES: string[] = ['ca-expiring', 'ca-expired'] satisfies Code[];
 
 /** The core judges what "soon" is, and the controller passes its warning on. */
-export const hasExpiryWarning = ({ status }: Operand): boolean =>
+export const hasExpiryWarning = ({ status }: Operand | PodPolicy): boolean =>
   Boolean(status?.bundle?.expired) || (status?.diagnostics ?? []).some(({ code }) => EXPIRY_CODES.includes(code));
 
-export function NextExpiry({ operand }: { operand: Operand }): React.ReactElement {
+export function NextExpiry({ operand }: { operand: Operand | PodPolicy }): React.ReactElement {
   const t = useT();
   const bundle = operand.status?.bundle;
   if (!bundle) return <span className="fitout-subtle">{t('No CA bundle')}</span>;

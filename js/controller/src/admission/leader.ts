@@ -49,7 +49,7 @@ export class Leader {
     let [dueAt, restedAt] = [0, 0];
     /** The `caBundle` of the last pass, and whether the API server has it. */
     let last: { caBundle?: string; isRegistered?: boolean } = {};
-    for (; !term.aborted; await pause(dueAt <= performance.now() && this.feed.isComplete ? 2 : TICK, term)) {
+    while (!term.aborted) {
       await this.certificates.renew(this.environment.api, last.isRegistered ? last.caBundle : undefined);
       if (this.#failure) throw this.#failure;
       const [caBundle, started] = [this.certificates.material?.caBundle, performance.now()];
@@ -63,6 +63,7 @@ export class Leader {
         [dueAt, last] = [ended + againAfter, { caBundle, isRegistered }];
         await inParallel(writes, WRITERS, (write) => this.#write(write));
       }
+      await pause(dueAt <= performance.now() && this.feed.isComplete ? 2 : TICK, term);
     }
   }
 

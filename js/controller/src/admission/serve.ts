@@ -95,11 +95,12 @@ interface Parts {
 
 /** Listens once the stored revisions and a certificate are loaded, and then follows the certificate. */
 async function keepServing({ webhook, reviewer, certificates, options, log }: Parts, stop: AbortSignal): Promise<void> {
-  for (; !stop.aborted; await pause(100, stop)) {
-    if (!certificates.material) continue;
-    webhook.use(certificates.material);
-    if (webhook.isListening || !reviewer.feed.isComplete) continue;
-    await webhook.listen(options.webhookListen);
-    log.info('ready');
+  while (!stop.aborted) {
+    if (certificates.material) webhook.use(certificates.material);
+    if (certificates.material && !webhook.isListening && reviewer.feed.isComplete) {
+      await webhook.listen(options.webhookListen);
+      log.info('ready');
+    }
+    await pause(100, stop);
   }
 }

@@ -33,6 +33,8 @@ interface Props {
 // Tab is left unbound, so that it moves the focus on.
 const common: Extension = [
   lineNumbers(),
+  // The end of an image's name is the part that people edit.
+  EditorView.lineWrapping,
   highlightSpecialChars(),
   highlightActiveLine(),
   history(),

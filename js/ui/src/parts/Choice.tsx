@@ -1,5 +1,15 @@
-import { MenuToggle, Select, SelectList, SelectOption } from '@patternfly/react-core';
+import {
+  MenuSearch,
+  MenuSearchInput,
+  MenuToggle,
+  SearchInput,
+  Select,
+  SelectList,
+  SelectOption,
+} from '@patternfly/react-core';
 import * as React from 'react';
+import { useT } from '../i18n.ts';
+import { matching } from './Paged.tsx';
 
 export interface Option<T> {
   value: T;
@@ -17,9 +27,15 @@ interface Props<T> {
   onChange: (value: T) => void;
 }
 
+/** Shorter menus are read at a glance. */
+const SEARCH_FROM = 9;
+
 /** A menu that picks one value. */
 export function Choice<T extends string>({ label, showLabel, value, options, onChange }: Props<T>): React.ReactElement {
+  const t = useT();
   const [isOpen, setOpen] = React.useState(false);
+  const [filter, setFilter] = React.useState('');
+  React.useEffect(() => setFilter(''), [isOpen]);
   const chosen = options.find((option) => option.value === value);
   const described = chosen ? `${label}: ${chosen.label}` : label;
   return (
@@ -47,9 +63,21 @@ export function Choice<T extends string>({ label, showLabel, value, options, onC
         </MenuToggle>
       )}
     >
+      {options.length >= SEARCH_FROM && (
+        <MenuSearch>
+          <MenuSearchInput>
+            <SearchInput
+              aria-label={t('Filter {{label}}', { label })}
+              placeholder={t('Filter...')}
+              value={filter}
+              onChange={(_, text) => setFilter(text)}
+            />
+          </MenuSearchInput>
+        </MenuSearch>
+      )}
       <SelectList aria-label={label}>
         {isOpen &&
-          options.map((option) => (
+          matching(options, filter, (option) => option.label).map((option) => (
             <SelectOption key={option.value} value={option.value} description={option.description} icon={option.icon}>
               {option.label}
             </SelectOption>

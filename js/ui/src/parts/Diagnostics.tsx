@@ -7,9 +7,11 @@ import {
 } from '@patternfly/react-icons';
 import * as React from 'react';
 import type { Location } from '../core/types.ts';
+import { HostContext } from '../host.ts';
 import { useT } from '../i18n.ts';
 import { Message, SourceLink } from './names.tsx';
 import { Paged } from './Paged.tsx';
+import { helpWithControls } from './wording.ts';
 
 /** What a plan's diagnostics and those in an Operand's status have in common. */
 export interface Problem extends Location {
@@ -37,6 +39,11 @@ export function SeverityIcon({ severity }: { severity: string }): React.ReactEle
   );
 }
 
+function Help({ text = '' }: { text?: string }): React.ReactElement | null {
+  const help = helpWithControls(text, React.useContext(HostContext).controls);
+  return help ? <Message text={`${help} · `} /> : null;
+}
+
 const GRAVEST_FIRST = ['error', 'warning', 'note'];
 
 export const Diagnostics = React.memo(function Diagnostics({ problems }: { problems: Problem[] }) {
@@ -53,7 +60,7 @@ export const Diagnostics = React.memo(function Diagnostics({ problems }: { probl
               <div>
                 <Message text={problem.message} />
                 <div className="fitout-subtle">
-                  {problem.help && <Message text={`${problem.help} · `} />}
+                  <Help text={problem.help} />
                   {[problem.source, problem.operand, problem.code].filter(Boolean).join(' · ')}
                 </div>
               </div>

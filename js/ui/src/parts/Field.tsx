@@ -4,12 +4,14 @@ import * as React from 'react';
 interface Props {
   label: string;
   placeholder?: string;
+  /** It takes several words. */
+  isList?: boolean;
   value: string;
   onChange: (text: string) => void;
 }
 
-/** A one-word value with its label beside it. */
-export function Field({ label, placeholder, value, onChange }: Props): React.ReactElement {
+/** A short value with its label beside it. */
+export function Field({ label, placeholder, isList, value, onChange }: Props): React.ReactElement {
   return (
     <label className="fitout-field">
       {label}
@@ -18,7 +20,7 @@ export function Field({ label, placeholder, value, onChange }: Props): React.Rea
         placeholder={placeholder}
         spellCheck={false}
         value={value}
-        onChange={(_, text) => onChange(text.trim())}
+        onChange={(_, text) => onChange(isList ? text : text.trim())}
       />
     </label>
   );

@@ -13,11 +13,20 @@ interface Props<T> {
   searchIn?: (item: T) => string;
   /** More controls, beside the filter. With them, the bar is shown for a list of any length. */
   controls?: React.ReactNode;
+  /** For a filter that is kept elsewhere. It is always shown. */
+  filtering?: [filter: string, setFilter: (filter: string) => void];
+  /** In place of the notice that nothing matches. */
+  whenNone?: React.ReactNode;
   children: (page: T[]) => React.ReactNode;
 }
 
 /** Shorter lists are read at a glance. */
 const FILTER_FROM = 6;
+
+export function matching<T>(items: T[], filter: string, searchIn: (item: T) => string): T[] {
+  const needle = filter.trim().toLowerCase();
+  return needle ? items.filter((item) => searchIn(item).toLowerCase().includes(needle)) : items;
+}
 
 function usePaginationTitles(label: string): React.ComponentProps<typeof Pagination>['titles'] {
   const t = useT();
@@ -37,18 +46,20 @@ export function Paged<T>({
   perPage: initialSize = 20,
   searchIn,
   controls,
+  filtering,
+  whenNone,
   children,
 }: Props<T>): React.ReactElement {
   const t = useT();
   const titles = usePaginationTitles(label);
-  const [filter, setFilter] = React.useState('');
+  const own = React.useState('');
+  const [filter, setFilter] = filtering ?? own;
   const [wanted, setPage] = React.useState(1);
   const [perPage, setPerPage] = React.useState(initialSize);
 
-  const needle = filter.trim().toLowerCase();
-  const matches = needle && searchIn ? items.filter((item) => searchIn(item).toLowerCase().includes(needle)) : items;
+  const matches = searchIn ? matching(items, filter, searchIn) : items;
   const page = Math.max(1, Math.min(wanted, Math.ceil(matches.length / perPage)));
-  const searchable = searchIn && (Boolean(controls) || filter !== '' || items.length >= FILTER_FROM);
+  const searchable = searchIn && (Boolean(controls ?? filtering) || filter !== '' || items.length >= FILTER_FROM);
   const paginated = matches.length > initialSize;
   const search = (text: string): void => {
     setFilter(text);
@@ -87,11 +98,9 @@ export function Paged<T>({
           )}
         </Flex>
       )}
-      {matches.length === 0 ? (
-        <Empty icon={SearchIcon} title={t('Nothing matches the filter')} />
-      ) : (
-        children(matches.slice((page - 1) * perPage, page * perPage))
-      )}
+      {matches.length === 0
+        ? (whenNone ?? <Empty icon={SearchIcon} title={t('Nothing matches the filter')} />)
+        : children(matches.slice((page - 1) * perPage, page * perPage))}
     </>
   );
 }

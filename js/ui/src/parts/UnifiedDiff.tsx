@@ -10,7 +10,7 @@ const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk
 /** A CA bundle has thousands of lines. */
 const FIRST_LINES = 60;
 
-function UnifiedDiff({ text }: { text: string }): React.ReactElement {
+export function UnifiedDiff({ text }: { text: string }): React.ReactElement {
   const t = useT();
   const [whole, setWhole] = React.useState(false);
   const lines = text.trimEnd().split('\n');

@@ -5,6 +5,7 @@ import * as React from 'react';
 import type { Location } from '../core/types.ts';
 import { HostContext, parseId } from '../host.ts';
 import { useLanguage, useT } from '../i18n.ts';
+import { withControls } from './wording.ts';
 
 interface ObjectProps {
   id: string;
@@ -61,7 +62,7 @@ export function SourceLink({ at }: { at: Location }): React.ReactElement | null 
 
 /** Puts the core's `backticks` in a code font. Nothing in the text is read as markup. */
 export function Message({ text }: { text: string }): React.ReactElement {
-  const parts = text.split(/`([^`]+)`/);
+  const parts = withControls(text, React.useContext(HostContext).controls).split(/`([^`]+)`/);
   return (
     <>
       {parts.map((part, index) =>

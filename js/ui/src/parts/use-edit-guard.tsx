@@ -5,15 +5,10 @@ import { useT } from '../i18n.ts';
 /** Runs an action that loses the edits, once the user agrees. `paths` are the files concerned, if not all are. */
 export type Guard = (action: () => void, paths?: string[]) => void;
 
-/** While there are edits, the browser asks before the page is closed, and the guard asks in the dialog that comes with it. */
+/** While there are edits, the guard asks in the dialog that comes with it. */
 export function useEditGuard(isEdited: boolean): [Guard, React.ReactNode] {
   const t = useT();
   const [held, hold] = React.useState<{ action: () => void; paths?: string[] }>();
-  React.useEffect(() => {
-    const ask = (event: BeforeUnloadEvent): void => event.preventDefault();
-    if (isEdited) addEventListener('beforeunload', ask);
-    return () => removeEventListener('beforeunload', ask);
-  }, [isEdited]);
 
   const close = (): void => hold(undefined);
   const discard = (): void => {

@@ -8,8 +8,9 @@ import { Choice, type Option } from '../parts/Choice.tsx';
 import { ProblemPane, SeverityIcon } from '../parts/Diagnostics.tsx';
 import { Empty } from '../parts/states.tsx';
 import type { Guard } from '../parts/use-edit-guard.tsx';
+import { roleNames } from './controls.ts';
 import type { Actions, Session } from './use-session.ts';
-import { editedAmong, withChange, type Role, type WorkFile } from './workspace.ts';
+import { withChange, type Role, type WorkFile } from './workspace.ts';
 
 interface Props {
   session: Session;
@@ -31,20 +32,22 @@ function RoleChoice({
   actions: Actions;
 }): React.ReactElement {
   const t = useT();
-  const roles: Option<Role>[] = [
-    { value: 'files', label: t('Input'), description: t('Manifests, or a Blueprint and what goes with it') },
-    { value: 'context', label: t('Context'), description: t('Read, but not rendered: --with') },
-    { value: 'overrides', label: t('Overrides'), description: t('The text of image-overrides: --overrides') },
-    { value: 'images', label: t('Catalogue'), description: t('A map of names to images: --images') },
-    { value: 'caBundle', label: t('CA bundle'), description: t('A fault in it is an error: --ca-bundle') },
-    {
-      value: 'optionalCaBundle',
-      label: t('Optional CA bundle'),
-      description: t('A fault in it is a warning: --optional-ca-bundle'),
-    },
-  ];
+  const descriptions: Record<Role, string> = {
+    files: t('Manifests, or a Blueprint and what goes with it'),
+    context: t('Read, but not rendered'),
+    overrides: t('Images to replace, as in image-overrides'),
+    images: t('A map of names to images'),
+    lock: t('The digests that fitout lock wrote'),
+    caBundle: t('A fault in it is an error'),
+    optionalCaBundle: t('A fault in it is a warning'),
+  };
+  const roles: Option<Role>[] = (Object.entries(roleNames(t)) as [Role, string][]).map(([value, label]) => ({
+    value,
+    label,
+    description: descriptions[value],
+  }));
   const isTaken = (role: Role): boolean =>
-    (role === 'overrides' || role === 'images') && files.some((other) => other !== file && other.role === role);
+    ['overrides', 'images', 'lock'].includes(role) && files.some((other) => other !== file && other.role === role);
   return (
     <Choice
       label={t('Use as')}
@@ -56,6 +59,7 @@ function RoleChoice({
   );
 }
 
+/** It takes a double click as one, as the second would act on the next file. */
 function IconButton({
   label,
   icon,
@@ -67,7 +71,7 @@ function IconButton({
 }): React.ReactElement {
   return (
     <Tooltip content={label} aria="none" aria-live="off">
-      <Button variant="plain" aria-label={label} icon={icon} onClick={onClick} />
+      <Button variant="plain" aria-label={label} icon={icon} onClick={({ detail }) => detail < 2 && onClick()} />
     </Tooltip>
   );
 }
@@ -98,7 +102,7 @@ function FileBar({ session: { workspace, path }, actions, guard, diagnostics = [
           <IconButton
             label={t('Remove this file')}
             icon={<TrashIcon />}
-            onClick={() => guard(() => actions.remove(file.path), editedAmong(workspace, [file]))}
+            onClick={() => guard(() => actions.remove(file.path), file.isEdited ? [file.path] : [])}
           />
         )}
       </span>

@@ -1,13 +1,17 @@
-import { Button } from '@patternfly/react-core';
-import { FolderOpenIcon, UploadIcon } from '@patternfly/react-icons';
+import { Button, Checkbox, Label } from '@patternfly/react-core';
+import { AngleDownIcon, AngleRightIcon, FolderOpenIcon, UploadIcon } from '@patternfly/react-icons';
 import * as React from 'react';
 import { useT } from '../i18n.ts';
 import { Choice } from '../parts/Choice.tsx';
+import { CopyButton } from '../parts/export.tsx';
 import { Field } from '../parts/Field.tsx';
 import type { Guard } from '../parts/use-edit-guard.tsx';
+import { commandLine } from './command-line.ts';
+import { fieldNames } from './controls.ts';
 import { EXAMPLES, type Example } from './examples.ts';
+import type { Receive } from './use-arrivals.tsx';
 import type { Actions, Session } from './use-session.ts';
-import { editedAmong } from './workspace.ts';
+import { isBlank, isSet, withPick, withSettings, type Word, type Words } from './workspace.ts';
 
 interface PickerProps {
   label: string;
@@ -42,11 +46,11 @@ function Picker({ label, folder, onPick }: PickerProps): React.ReactElement {
 interface Props {
   session: Session;
   actions: Actions;
-  read: (event: React.SyntheticEvent, then: Actions['add']) => Promise<void>;
+  receive: Receive;
   guard: Guard;
 }
 
-export function OptionsBar({ session: { example, workspace }, actions, read, guard }: Props): React.ReactElement {
+function Sources({ session: { example }, actions, receive, guard }: Props): React.ReactElement {
   const t = useT();
   const descriptions: Record<Example, string> = {
     'air-gap': t('Plain manifests, with an image in each kind of place'),
@@ -55,50 +59,112 @@ export function OptionsBar({ session: { example, workspace }, actions, read, gua
     'hosted-cluster': t('A control plane whose capabilities can be switched off'),
     'llama-stack-operator': t('A Blueprint in place of an operator, with its logic in CEL'),
     autoscaler: t('Settings for the cluster, overridden in one namespace'),
+    'pod-policy': t('A mirror for pods that others own'),
   };
   const starts = [
-    ...EXAMPLES.map((name) => ({ value: name, label: name, description: descriptions[name] })),
     { value: 'blank' as const, label: t('Blank'), description: t('Paste manifests of your own') },
+    ...EXAMPLES.map((name) => ({ value: name, label: name, description: descriptions[name] })),
   ];
-  const fields = [
-    ['namespace', t('Namespace')],
-    ['release', t('Version')],
-    ['platform', t('Platform')],
-    ['profile', t('Profile')],
+  return (
+    <div className="fitout-row">
+      <Picker label={t('Add files')} onPick={(event) => receive(event, 'add')} />
+      <Picker label={t('Open a folder')} folder onPick={(event) => receive(event, 'open')} />
+      <Choice
+        label={t('Example')}
+        showLabel
+        value={example}
+        options={starts}
+        onChange={(name) => guard(() => (name === 'blank' ? actions.openBlank() : actions.openExample(name)))}
+      />
+    </div>
+  );
+}
+
+/** The suspects that the user has settled. */
+function Settled({ session: { workspace }, actions }: Props): React.ReactElement {
+  const t = useT();
+  const lists = [
+    ['imagePath', t('It is an image')],
+    ['ignoreImage', t('It is no image')],
   ] as const;
   return (
-    <div className="fitout-options">
-      <div className="fitout-row">
-        <Choice
-          label={t('Example')}
-          showLabel
-          value={example}
-          options={starts}
-          onChange={(name) => guard(() => (name === 'blank' ? actions.openBlank() : actions.openExample(name)))}
-        />
-        <Picker
-          label={t('Open a folder')}
-          folder
-          onPick={(event) => read(event, (files) => guard(() => actions.open(files)))}
-        />
-        <Picker
-          label={t('Add files')}
-          onPick={(event) => read(event, (files) => guard(() => actions.add(files), editedAmong(workspace, files)))}
-        />
-      </div>
+    <>
+      {lists.flatMap(([list, verdict]) =>
+        (workspace.settings[list] ?? []).map((place) => (
+          <Label
+            key={`${list} ${place}`}
+            textMaxWidth="60ch"
+            closeBtnAriaLabel={t('Undo for {{place}}', { place })}
+            onClose={() => actions.edit((old) => withPick(old, list, place, false))}
+          >
+            {verdict}: {place}
+          </Label>
+        )),
+      )}
+    </>
+  );
+}
+
+const RARER = ['mirror', 'fromNamespace', 'proxy', 'noProxy', 'release', 'platform', 'profile', 'allow'] as const;
+const LISTS: (Word | Words)[] = ['mirror', 'fromNamespace', 'noProxy', 'allow'];
+
+export function OptionsBar(props: Props): React.ReactElement {
+  const t = useT();
+  const { session, actions } = props;
+  const { settings } = session.workspace;
+  const [isOpen, setOpen] = React.useState(false);
+  const names = fieldNames(t);
+  const samples: Partial<Record<Word | Words, string>> = {
+    catchAll: 'registry.internal',
+    mirror: 'quay.io=registry.internal/quay',
+    proxy: 'http://proxy.internal:3128',
+    noProxy: '.internal, 10.0.0.0/8',
+    allow: 'ca-expired',
+  };
+  const field = (name: Word | Words): React.ReactElement => (
+    <Field
+      key={name}
+      label={names[name]}
+      placeholder={samples[name] ? t('as in {{sample}}', { sample: samples[name] }) : t('as written')}
+      isList={LISTS.includes(name)}
+      value={settings[name] ?? ''}
+      onChange={(text) => actions.edit((old) => withSettings(old, { [name]: text }))}
+    />
+  );
+  const inUse = RARER.filter((name) => isSet(settings[name])).length;
+  const command = commandLine(session.workspace, session.original);
+  return (
+    <div className="fitout-stack fitout-stack--tight">
+      <Sources {...props} />
       <div className="fitout-fields" role="group" aria-label={t('Options that take the place of what the files say')}>
-        {fields.map(([name, label]) => (
-          <Field
-            key={name}
-            label={label}
-            placeholder={t('as written')}
-            value={workspace.options[name] ?? ''}
-            onChange={(text) =>
-              actions.edit((old) => ({ ...old, options: { ...old.options, [name]: text || undefined } }))
-            }
-          />
-        ))}
+        {field('catchAll')}
+        <Checkbox
+          id="fitout-disconnected"
+          label={names.disconnected}
+          title={t('Refuse every image that no mirror covers')}
+          isChecked={settings.disconnected ?? false}
+          onChange={(_, disconnected) => actions.edit((old) => withSettings(old, { disconnected }))}
+        />
+        {field('namespace')}
+        <Button
+          variant="link"
+          icon={isOpen ? <AngleDownIcon /> : <AngleRightIcon />}
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        >
+          {inUse > 0 ? t('More options ({{inUse}} in use)', { inUse }) : t('More options')}
+        </Button>
+        <Settled {...props} />
       </div>
+      {isOpen && <div className="fitout-more-fields">{RARER.map(field)}</div>}
+      {!isBlank(session.workspace) && (
+        <div className="fitout-command" role="group" aria-label={t('The same on the command line')}>
+          <code className="fitout-code" tabIndex={0}>
+            {command}
+          </code>
+          <CopyButton text={command} />
+        </div>
+      )}
     </div>
   );
 }

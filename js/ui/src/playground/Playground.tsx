@@ -1,18 +1,19 @@
-import { Alert, AlertActionCloseButton } from '@patternfly/react-core';
-import { fromEvent, type FileWithPath } from 'file-selector';
 import * as React from 'react';
 import { callCore } from '../core/client.ts';
-import { toError, useAnswer } from '../core/use-answer.ts';
+import { LatestRequest } from '../core/latest.ts';
+import { useAnswer } from '../core/use-answer.ts';
 import { HostContext, type Host } from '../host.ts';
 import { useT } from '../i18n.ts';
-import { Answered } from '../parts/states.tsx';
+import { Answered, Loading } from '../parts/states.tsx';
 import { useEditGuard } from '../parts/use-edit-guard.tsx';
+import { controlsOf } from './controls.ts';
 import { FilePane } from './FilePane.tsx';
 import { OptionsBar } from './OptionsBar.tsx';
-import { readFiles } from './read-files.ts';
-import { LatestRequest, Results } from './Results.tsx';
-import { useSession, type Actions } from './use-session.ts';
-import { editedAmong, toRequest, type WorkFile } from './workspace.ts';
+import { Results } from './Results.tsx';
+import { useArrivals } from './use-arrivals.tsx';
+import { isEdited, useSession } from './use-session.ts';
+import { Welcome } from './Welcome.tsx';
+import { isBlank, toRequest } from './workspace.ts';
 import '../fitout.css';
 
 const carriesFiles = (event: React.DragEvent): boolean => event.dataTransfer.types.includes('Files');
@@ -48,62 +49,64 @@ function DropArea({
 export function Playground(): React.ReactElement {
   const t = useT();
   const [session, actions] = useSession();
-  const [refusal, setRefusal] = React.useState<string>();
-  const { workspace, baseline, original } = session;
-  const [guard, discardDialog] = useEditGuard(workspace.files !== original.files);
+  const { workspace, baseline, openings } = session;
+  const [guard, discardDialog] = useEditGuard(isEdited(session));
+  const [receive, arrivals] = useArrivals(session, actions, guard);
 
   const request = React.useMemo(() => toRequest(workspace), [workspace]);
-  const baselineRequest = React.useMemo(() => toRequest(baseline), [baseline]);
+  const baselineRequest = React.useMemo(() => baseline && toRequest(baseline), [baseline]);
   const answer = useAnswer(
-    React.useCallback(async () => ({ request, ...(await callCore('preview', request)) }), [request]),
+    React.useCallback(async () => {
+      const preview = await callCore('preview', request);
+      if (preview.yaml !== '') actions.noteResult(workspace, openings);
+      return { request, workspace, openings, ...preview };
+    }, [request, workspace, openings, actions]),
   );
 
   const paths = JSON.stringify(workspace.files.map(({ path }) => path));
   const host = React.useMemo<Host>(() => {
     const known = new Set(JSON.parse(paths) as (string | undefined)[]);
-    return { opener: (at) => (known.has(at.file) ? () => actions.show(at) : undefined) };
-  }, [paths, actions]);
+    return { opener: (at) => (known.has(at.file) ? () => actions.show(at) : undefined), controls: controlsOf(t) };
+  }, [paths, actions, t]);
 
-  const read = async (event: React.SyntheticEvent, then: Actions['add']): Promise<void> => {
-    try {
-      then(await readFiles((await fromEvent(event)) as FileWithPath[], t));
-      setRefusal(undefined);
-    } catch (cause) {
-      setRefusal(toError(cause).message);
-    }
-  };
-
-  const drop = (files: WorkFile[]): void => guard(() => actions.drop(files), editedAmong(workspace, files));
-
+  const isEmpty = isBlank(workspace);
+  const results = (
+    <Answered answer={answer}>
+      {(result) =>
+        result.openings === openings ? (
+          <Results
+            key={openings}
+            result={result}
+            baseline={baselineRequest}
+            differs={baseline !== undefined && result.workspace !== baseline}
+            actions={actions}
+          />
+        ) : (
+          <Loading />
+        )
+      }
+    </Answered>
+  );
   return (
     <HostContext.Provider value={host}>
-      <DropArea onDrop={(event) => void read(event, drop)}>
-        <OptionsBar session={session} actions={actions} read={read} guard={guard} />
-        {refusal && (
-          <Alert
-            variant="danger"
-            isInline
-            isLiveRegion
-            component="h2"
-            title={t('Nothing was opened')}
-            actionClose={<AlertActionCloseButton aria-label={t('Close')} onClose={() => setRefusal(undefined)} />}
-          >
-            {refusal}
-          </Alert>
-        )}
+      <DropArea onDrop={(event) => void receive(event, 'add')}>
+        <OptionsBar session={session} actions={actions} receive={receive} guard={guard} />
+        {arrivals}
         <div className="fitout-panes">
           <FilePane
             session={session}
             actions={actions}
             guard={guard}
-            diagnostics={answer.value?.plan.diagnostics}
+            diagnostics={isEmpty ? undefined : answer.value?.plan.diagnostics}
             stale={answer.stale}
           />
-          <section className="fitout-pane" aria-label={t('Results')} aria-busy={answer.stale}>
+          <section className="fitout-pane" aria-label={t('Results')} aria-busy={answer.stale && !isEmpty}>
             <LatestRequest.Provider value={request}>
-              <Answered answer={answer}>
-                {(result) => <Results result={result} baseline={baselineRequest} actions={actions} />}
-              </Answered>
+              {isEmpty && !answer.error ? (
+                <Welcome openExample={(name) => guard(() => actions.openExample(name))} />
+              ) : (
+                results
+              )}
             </LatestRequest.Provider>
           </section>
         </div>

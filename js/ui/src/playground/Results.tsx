@@ -1,29 +1,35 @@
 import { Alert, AlertActionLink, Badge, Button, Tab, Tabs, TabTitleText } from '@patternfly/react-core';
 import * as React from 'react';
+import { LatestRequest } from '../core/latest.ts';
 import type { OperandPlan, Preview, Request } from '../core/types.ts';
+import { parseId } from '../host.ts';
 import { useT } from '../i18n.ts';
 import { Choice } from '../parts/Choice.tsx';
 import { Empty } from '../parts/states.tsx';
 import { Capabilities } from '../views/Capabilities.tsx';
 import { Certificates } from '../views/Certificates.tsx';
-import { Images } from '../views/Images.tsx';
+import { Copies } from '../views/Copies.tsx';
+import { Images, type Settle } from '../views/Images.tsx';
 import { Comparison } from '../views/Impact.tsx';
 import { Manifests } from '../views/Manifests.tsx';
 import { Upgrade } from '../views/Upgrade.tsx';
+import { hasValues, Values } from '../views/Values.tsx';
+import { Workloads } from '../views/Workloads.tsx';
 import type { Actions } from './use-session.ts';
-import { withSwitch } from './workspace.ts';
+import { withPick, withSettings, withSwitch } from './workspace.ts';
 
-type View = 'images' | 'manifests' | 'capabilities' | 'certificates' | 'impact' | 'upgrade';
+type View =
+  'images' | 'copies' | 'manifests' | 'capabilities' | 'values' | 'workloads' | 'certificates' | 'impact' | 'upgrade';
 
 interface Props {
   /** With the request that it answers. */
   result: Preview & { request: Request };
-  baseline: Request;
+  /** Absent until the files have given a result. */
+  baseline: Request | undefined;
+  /** There are edits since the baseline. */
+  differs: boolean;
   actions: Actions;
 }
-
-/** What is typed now, which may be ahead of `result`. A context, so that a key redraws only the view that needs it. */
-export const LatestRequest = React.createContext<Request | undefined>(undefined);
 
 const keyOf = ({ namespace, name }: OperandPlan): string => (namespace ? `${namespace}/${name}` : name);
 
@@ -40,20 +46,16 @@ function Blocked(): React.ReactElement {
 
 function Switches({
   operand,
-  request,
+  result: { request, plan },
   actions,
-}: {
-  operand?: OperandPlan;
-  request: Request;
-  actions: Actions;
-}): React.ReactElement {
+}: Props & { operand?: OperandPlan }): React.ReactElement {
   const t = useT();
   const { enable = [], disable = [] } = request.options ?? {};
   const tried = [
     ...enable.map((name) => t('{{name}} on', { name })),
     ...disable.map((name) => t('{{name}} off', { name })),
   ];
-  const reset = (): void => actions.edit((old) => ({ ...old, options: { ...old.options, enable: [], disable: [] } }));
+  const reset = (): void => actions.edit((old) => withSettings(old, { enable: [], disable: [] }));
   const onSwitch = React.useCallback(
     (name: string, enabled: boolean) => actions.edit((old) => withSwitch(old, name, enabled)),
     [actions],
@@ -61,7 +63,7 @@ function Switches({
   return (
     <>
       {operand && (!operand.blocked || operand.capabilities.known.length > 0) ? (
-        <Capabilities capabilities={operand.capabilities} excluded={operand.excluded} onSwitch={onSwitch} />
+        <Capabilities plan={operand} request={request} index={plan.operands.indexOf(operand)} onSwitch={onSwitch} />
       ) : (
         <Blocked />
       )}
@@ -83,11 +85,12 @@ function Edits({ result, baseline, actions }: Props): React.ReactElement {
   const t = useT();
   // The comparison plans both sides itself, so it need not wait for the result.
   const latest = React.useContext(LatestRequest);
+  if (!baseline) return <Blocked />;
   return (
     <>
       <p className="fitout-bar fitout-subtle">
         {t(
-          'What the edits so far would do to a cluster that runs the baseline: at first, the files as they were opened.',
+          'What the edits so far would do to a cluster that runs the baseline: at first, the files as they first gave a result.',
         )}{' '}
         <Button variant="link" isInline onClick={actions.setBaseline}>
           {t('Make this the baseline')}
@@ -100,46 +103,61 @@ function Edits({ result, baseline, actions }: Props): React.ReactElement {
 
 function Body({ view, operand, ...props }: Props & { view: View; operand?: OperandPlan }): React.ReactElement {
   const { request, plan, yaml } = props.result;
-  if (view === 'capabilities') return <Switches operand={operand} request={request} actions={props.actions} />;
+  const { edit } = props.actions;
+  const latest = React.useContext(LatestRequest) ?? request;
+  const settle = React.useCallback<Settle>(
+    ({ object, path }, isImage) =>
+      edit((old) => withPick(old, isImage ? 'imagePath' : 'ignoreImage', `${parseId(object).kind}:${path}`, true)),
+    [edit],
+  );
+  if (view === 'capabilities') return <Switches {...props} operand={operand} />;
   if (view === 'impact') return <Edits {...props} />;
+  if (view === 'copies') return <Copies request={latest} />;
   if (view === 'manifests') return plan.ok ? <Manifests request={request} yaml={yaml} /> : <Blocked />;
-  // The verdicts say why a bundle blocks, so they are shown even then.
+  // The verdicts say why a bundle blocks, and a suspect may be what blocks, so both are shown even then.
   if (view === 'certificates' && operand && (!operand.blocked || operand.certificates.length > 0)) {
     return <Certificates certificates={operand.certificates} bundle={operand.bundle} />;
   }
+  if (view === 'images' && operand && (!operand.blocked || operand.suspects.length > 0)) {
+    return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
+  }
   if (!operand || operand.blocked) return <Blocked />;
-  return view === 'upgrade' ? (
-    <Upgrade request={request} version={operand.version} />
-  ) : (
-    <Images images={operand.images} suspects={operand.suspects} />
-  );
+  if (view === 'workloads' && operand.policy) return <Workloads policy={operand.policy} />;
+  return view === 'upgrade' ? <Upgrade request={request} version={operand.version} /> : <Values plan={operand} />;
 }
+
+const PER_OPERAND: View[] = ['images', 'capabilities', 'values', 'workloads', 'certificates'];
 
 export const Results = React.memo(function Results(props: Props) {
   const t = useT();
   const [view, setView] = React.useState<View>('images');
+  const [hasSeenImpact, setSeenImpact] = React.useState(false);
   const [chosen, choose] = React.useState<string>();
   const { operands } = props.result.plan;
   const operand = operands.find((other) => keyOf(other) === chosen) ?? operands[0];
   const counts = operand?.blocked === false ? operand : undefined;
-  const tabs: [View, string, number?][] = [
-    ['images', t('Images'), counts?.images.length],
-    ['manifests', t('Manifests')],
-    ['capabilities', t('Capabilities')],
-    ['certificates', t('Certificates'), counts?.bundle?.count],
-    ['impact', t('Impact')],
-    ['upgrade', t('Upgrade')],
+  const isPolicy = operand?.kind === 'PodPolicy';
+  const all: [View, string, boolean, number?][] = [
+    ['images', t('Images'), true, counts?.images.length],
+    ['workloads', t('Workloads'), isPolicy, counts?.policy?.workloads.length],
+    ['copies', t('Copy list'), !isPolicy && Boolean(operand?.images.some(({ mirrored }) => mirrored))],
+    ['manifests', t('Manifests'), !isPolicy],
+    ['capabilities', t('Capabilities'), !isPolicy],
+    ['values', t('Values'), operands.some(hasValues)],
+    ['certificates', t('Certificates'), true, counts?.bundle?.count],
+    ['impact', t('Impact'), true],
+    ['upgrade', t('Upgrade'), !isPolicy],
   ];
-  const isPerOperand = operands.length > 1 && ['images', 'capabilities', 'certificates'].includes(view);
+  // The open tab stays while an error hides what it is about.
+  const tabs = all.filter(([key, , applies]) => applies || key === view);
+  const open = (next: View): void => {
+    setView(next);
+    if (next === 'impact') setSeenImpact(true);
+  };
   return (
     <>
-      <Tabs
-        activeKey={view}
-        onSelect={(_, key) => setView(key as View)}
-        aria-label={t('Results')}
-        className="fitout-tabs"
-      >
-        {tabs.map(([key, title, count]) => (
+      <Tabs activeKey={view} onSelect={(_, key) => open(key as View)} aria-label={t('Results')} className="fitout-tabs">
+        {tabs.map(([key, title, , count]) => (
           <Tab
             key={key}
             eventKey={key}
@@ -159,7 +177,7 @@ export const Results = React.memo(function Results(props: Props) {
         tabIndex={0}
         aria-label={tabs.find(([key]) => key === view)?.[1]}
       >
-        {isPerOperand && (
+        {operands.length > 1 && PER_OPERAND.includes(view) && (
           <div className="fitout-bar">
             <Choice
               label={t('Operand')}
@@ -176,6 +194,13 @@ export const Results = React.memo(function Results(props: Props) {
         )}
         <Body {...props} view={view} operand={operand} />
       </div>
+      {props.differs && !hasSeenImpact && (
+        <div className="fitout-hint">
+          <Button variant="link" isInline onClick={() => open('impact')}>
+            {t('See what your edits would restart')}
+          </Button>
+        </div>
+      )}
     </>
   );
 });

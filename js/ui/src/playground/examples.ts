@@ -9,21 +9,22 @@ const sources = import.meta.webpackContext('../../../../examples', {
 });
 
 export const EXAMPLES = [
+  'air-gap',
   'llama-stack',
   'cloud-controller',
   'hosted-cluster',
   'autoscaler',
-  'air-gap',
   'llama-stack-operator',
+  'pod-policy',
 ] as const;
 export type Example = (typeof EXAMPLES)[number];
 
 export function exampleWorkspace(name: Example): Workspace {
   const files = sources
     .keys()
-    .filter((key) => key.startsWith(`./${name}/`))
+    .filter((key) => key.startsWith(`./${name}/`) || key === `./${name}.yaml`)
     .map((key) => ({ path: key.slice('./'.length), content: sources(key) as string, role: 'files' as const }));
-  return { files: files.sort(byPath), options: {} };
+  return { files: files.sort(byPath), settings: {} };
 }
 
 /** The files whose edits show the most, in order. */

@@ -1,8 +1,9 @@
 // Reads what the user drops or picks.
 
 import type { FileWithPath } from 'file-selector';
+import { callCore } from '../core/client.ts';
 import type { Translate } from '../i18n.ts';
-import type { WorkFile } from './workspace.ts';
+import { renamed, type WorkFile } from './workspace.ts';
 
 const MOST_MEBIBYTES = 64;
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -26,23 +27,35 @@ function decode(bytes: Uint8Array): string | Uint8Array {
   }
 }
 
+export interface Arrival {
+  files: WorkFile[];
+  /** The paths of the files in a folder that were not read. */
+  skipped: string[];
+}
+
 /** As on the command line, a folder gives its YAML and JSON files, and a file that is named is read whatever its name. */
-export async function readFiles(picked: FileWithPath[], t: Translate): Promise<WorkFile[]> {
-  const wanted = picked
+export async function readFiles(picked: FileWithPath[], t: Translate): Promise<Arrival> {
+  const visible = picked
     .map((file) => ({ file, path: (file.path ?? file.name).replace(/^\.?\//, '') }))
-    .filter(({ path }) => !path.includes('/') || ((MANIFEST.test(path) || isCatalogue(path)) && !path.includes('/.')))
+    .filter(({ path }) => !path.includes('/.'))
     .sort(byPath);
-  if (wanted.length === 0) throw new Error(t('There is no YAML or JSON file in it.'));
+  const isWanted = ({ path }: { path: string }): boolean =>
+    !path.includes('/') || MANIFEST.test(path) || isCatalogue(path);
+  const wanted = visible.filter(isWanted);
+  if (wanted.length === 0)
+    throw new Error(t('There is no YAML or JSON file in it. To use a certificate, drop that file itself.'));
   if (wanted.reduce((sum, { file }) => sum + file.size, 0) > MOST_MEBIBYTES * 2 ** 20) {
     throw new Error(
       t('The preview opens at most {{limit}} MiB at once. Use the command line for more.', { limit: MOST_MEBIBYTES }),
     );
   }
-  return Promise.all(
-    wanted.map(async ({ file, path }) => ({
-      path,
-      content: decode(new Uint8Array(await file.arrayBuffer())),
-      role: CERTIFICATES.test(path) ? 'caBundle' : isCatalogue(path) ? 'context' : 'files',
-    })),
+  const read = await Promise.all(
+    wanted.map(async ({ file, path }) => ({ path, content: decode(new Uint8Array(await file.arrayBuffer())) })),
   );
+  const holdCertificates = await callCore('holdCertificates', read);
+  const files = read.map(({ path, content }, index): WorkFile => {
+    const isBundle = holdCertificates[index] || CERTIFICATES.test(path);
+    return { path, content, role: isBundle ? 'caBundle' : isCatalogue(path) ? 'context' : 'files' };
+  });
+  return { files: renamed([], files), skipped: visible.filter((file) => !isWanted(file)).map(({ path }) => path) };
 }

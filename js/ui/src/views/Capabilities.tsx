@@ -2,45 +2,59 @@ import { Switch, Title } from '@patternfly/react-core';
 import { PuzzlePieceIcon } from '@patternfly/react-icons';
 import { Table, Tbody, Td, Th, Thead, Tr } from '@patternfly/react-table';
 import * as React from 'react';
-import type { Capabilities as Selection, CapabilityState, Excluded } from '../core/types.ts';
+import { callCore } from '../core/client.ts';
+import type { CapabilityState, Excluded, OperandPlan, Request, SwitchEffect } from '../core/types.ts';
+import { useAnswer } from '../core/use-answer.ts';
 import { useT } from '../i18n.ts';
+import { More } from '../parts/More.tsx';
 import { Message, ObjectName, SourceLink } from '../parts/names.tsx';
 import { Paged } from '../parts/Paged.tsx';
-import { Empty } from '../parts/states.tsx';
+import { Answered, Empty } from '../parts/states.tsx';
 
 interface Props {
-  capabilities: Selection;
-  excluded: Excluded[];
+  plan: OperandPlan;
+  request: Request;
+  /** The position of `plan` in the answer to `request`. */
+  index?: number;
   /** Without it, the switches only show the state. */
   onSwitch?: (name: string, enabled: boolean) => void;
 }
 
+interface Entry {
+  capability: CapabilityState;
+  effect: SwitchEffect;
+}
+
 const FIRST_OBJECTS = 4;
 
-function Objects({ ids }: { ids: string[] }): React.ReactElement {
+function Effect({ effect: { onlyOn, onlyOff, changed } }: Pick<Entry, 'effect'>): React.ReactElement {
   const t = useT();
-  const list = (some: string[]): React.ReactElement[] =>
-    some.map((id, index) => (
-      <div key={index}>
-        <ObjectName id={id} linked={false} />
-      </div>
-    ));
+  const groups = [
+    [t('Adds'), onlyOn],
+    [t('Removes'), onlyOff],
+    [t('Changes'), changed],
+  ] as const;
+  const shown = groups.filter(([, ids]) => ids.length > 0);
+  if (shown.length === 0) return <span className="fitout-subtle">{t('No object')}</span>;
   return (
-    <>
-      {list(ids.slice(0, FIRST_OBJECTS))}
-      {ids.length > FIRST_OBJECTS && (
-        <details>
-          <summary className="fitout-subtle">{t('{{more}} more', { more: ids.length - FIRST_OBJECTS })}</summary>
-          {list(ids.slice(FIRST_OBJECTS))}
-        </details>
-      )}
-    </>
+    <dl className="fitout-effect">
+      {shown.map(([verb, ids]) => (
+        <React.Fragment key={verb}>
+          <dt className="fitout-subtle">{verb}</dt>
+          <dd>
+            <More items={ids} first={FIRST_OBJECTS}>
+              {(id) => <ObjectName id={id} linked={false} />}
+            </More>
+          </dd>
+        </React.Fragment>
+      ))}
+    </dl>
   );
 }
 
-function Row({ capability, onSwitch }: { capability: CapabilityState } & Pick<Props, 'onSwitch'>): React.ReactElement {
+function Row({ capability, effect, onSwitch }: Entry & Pick<Props, 'onSwitch'>): React.ReactElement {
   const t = useT();
-  const { name, enabled, switchable, requires, reason, objects } = capability;
+  const { name, enabled, switchable, requires, reason } = capability;
   const notes = [
     reason,
     requires.length > 0 && t('needs {{names}}', { names: requires.join(', ') }),
@@ -64,10 +78,34 @@ function Row({ capability, onSwitch }: { capability: CapabilityState } & Pick<Pr
           </div>
         </div>
       </Td>
-      <Td dataLabel={t('Left out when it is off')}>
-        {objects.length > 0 ? <Objects ids={objects} /> : <span className="fitout-subtle">{t('No object')}</span>}
+      <Td dataLabel={t('When it is on')}>
+        <Effect effect={effect} />
       </Td>
     </Tr>
+  );
+}
+
+function Rows({
+  label,
+  entries,
+  onSwitch,
+}: { label: string; entries: Entry[] } & Pick<Props, 'onSwitch'>): React.ReactElement | null {
+  const t = useT();
+  if (entries.length === 0) return null;
+  return (
+    <Table variant="compact" gridBreakPoint="" aria-label={label}>
+      <Thead>
+        <Tr>
+          <Th width={40}>{t('Capability')}</Th>
+          <Th>{t('When it is on')}</Th>
+        </Tr>
+      </Thead>
+      <Tbody>
+        {entries.map((entry) => (
+          <Row key={entry.capability.name} {...entry} onSwitch={onSwitch} />
+        ))}
+      </Tbody>
+    </Table>
   );
 }
 
@@ -94,33 +132,38 @@ function LeftOut({ excluded }: { excluded: Excluded[] }): React.ReactElement {
   );
 }
 
-export const Capabilities = React.memo(function Capabilities({ capabilities: { known }, excluded, onSwitch }: Props) {
+export const Capabilities = React.memo(function Capabilities({ plan, request, index = 0, onSwitch }: Props) {
   const t = useT();
-  // Those that decide something here come first. The order does not depend on the switches, so none moves under the pointer.
-  const weight = ({ objects, switchable }: CapabilityState): number => Number(objects.length > 0) + Number(switchable);
-  const sorted = known.toSorted((a, b) => weight(b) - weight(a));
+  const answer = useAnswer(React.useCallback(() => callCore('switchEffects', [request, index]), [request, index]));
+  const { known } = plan.capabilities;
+  const show = (effects: SwitchEffect[]): React.ReactElement => {
+    const entries = known.flatMap((capability) =>
+      effects.filter(({ name }) => name === capability.name).map((effect) => ({ capability, effect })),
+    );
+    const decides = ({ effect }: Entry): boolean => [effect.onlyOn, effect.onlyOff, effect.changed].flat().length > 0;
+    const idle = entries.filter((entry) => !decides(entry));
+    const others = t('{{count}} capabilities change nothing here', { count: idle.length });
+    return (
+      <>
+        {known.length === 0 && (
+          <Empty icon={PuzzlePieceIcon} title={t('No capabilities')}>
+            {t('These manifests have no parts that can be switched off.')}
+          </Empty>
+        )}
+        <Rows label={t('Capabilities')} entries={entries.filter(decides)} onSwitch={onSwitch} />
+        {plan.excluded.length > 0 && <LeftOut excluded={plan.excluded} />}
+        {idle.length > 0 && (
+          <details className="fitout-section">
+            <summary>{others}</summary>
+            <Rows label={others} entries={idle} onSwitch={onSwitch} />
+          </details>
+        )}
+      </>
+    );
+  };
   return (
-    <>
-      {known.length === 0 ? (
-        <Empty icon={PuzzlePieceIcon} title={t('No capabilities')}>
-          {t('This Blueprint has no parts that can be switched off.')}
-        </Empty>
-      ) : (
-        <Table variant="compact" gridBreakPoint="" aria-label={t('Capabilities')}>
-          <Thead>
-            <Tr>
-              <Th width={45}>{t('Capability')}</Th>
-              <Th>{t('Left out when it is off')}</Th>
-            </Tr>
-          </Thead>
-          <Tbody>
-            {sorted.map((capability) => (
-              <Row key={capability.name} capability={capability} onSwitch={onSwitch} />
-            ))}
-          </Tbody>
-        </Table>
-      )}
-      {excluded.length > 0 && <LeftOut excluded={excluded} />}
-    </>
+    <div aria-busy={answer.stale}>
+      <Answered answer={answer}>{show}</Answered>
+    </div>
   );
 });

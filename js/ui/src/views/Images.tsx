@@ -13,7 +13,7 @@ import type { ImageDecision, ImageStep, Outcome, Suspect } from '../core/types.t
 import { useT, type Translate } from '../i18n.ts';
 import { RuleLabel, ruleName } from '../parts/labels.tsx';
 import { Message, ObjectName, SourceLink } from '../parts/names.tsx';
-import { Paged } from '../parts/Paged.tsx';
+import { matching, Paged } from '../parts/Paged.tsx';
 import { Empty } from '../parts/states.tsx';
 
 /** Up to this many images are shown with their chains open. */
@@ -123,14 +123,17 @@ function Decision({ image, open }: { image: ImageDecision; open: boolean }): Rea
   );
 }
 
-function Suspects({ suspects }: { suspects: Suspect[] }): React.ReactElement {
+/** Says whether a suspect is an image. */
+export type Settle = (suspect: Suspect, isImage: boolean) => void;
+
+function Suspects({ suspects, onSettle }: { suspects: Suspect[]; onSettle?: Settle }): React.ReactElement {
   const t = useT();
   return (
-    <section className="fitout-section">
+    <section className="fitout-section" aria-label={t('Left as they are')}>
       <Title headingLevel="h2" size="md">
         {t('Left as they are')}
       </Title>
-      <p className="fitout-subtle">{t('These look like images, but are in places that Fitout does not change.')}</p>
+      <p className="fitout-subtle">{t('These look like images, but Fitout cannot be sure that they are.')}</p>
       <Paged items={suspects} label={t('Left as they are')} perPage={10}>
         {(page) =>
           page.map((suspect, index) => (
@@ -138,6 +141,16 @@ function Suspects({ suspects }: { suspects: Suspect[] }): React.ReactElement {
               <ObjectName id={suspect.object} />{' '}
               <span className="fitout-subtle">{suspect.variable ?? suspect.path}</span> <SourceLink at={suspect} />
               <div className="fitout-image">{suspect.image}</div>
+              {onSettle && (
+                <div className="fitout-row">
+                  <Button variant="secondary" size="sm" onClick={() => onSettle(suspect, true)}>
+                    {t('It is an image')}
+                  </Button>
+                  <Button variant="secondary" size="sm" onClick={() => onSettle(suspect, false)}>
+                    {t('It is no image')}
+                  </Button>
+                </div>
+              )}
             </div>
           ))
         }
@@ -146,41 +159,51 @@ function Suspects({ suspects }: { suspects: Suspect[] }): React.ReactElement {
   );
 }
 
-export const Images = React.memo(function Images({
-  images,
-  suspects,
-}: {
+const textOf = (item: ImageDecision | Suspect): string => {
+  const names = 'steps' in item ? [item.from, item.to, ...item.steps.map(({ image }) => image)] : [item.image];
+  return [item.object, item.path, item.variable, ...names].join(' ');
+};
+
+interface Props {
   images: ImageDecision[];
   suspects: Suspect[];
-}) {
+  onSettle?: Settle;
+}
+
+export const Images = React.memo(function Images({ images, suspects, onSettle }: Props) {
   const t = useT();
+  const filtering = React.useState('');
+  const shownSuspects = matching(suspects, filtering[0], textOf);
+  if (images.length + suspects.length === 0) {
+    return (
+      <Empty icon={CubeIcon} title={t('No images')}>
+        {t('None of the objects names an image.')}
+      </Empty>
+    );
+  }
   return (
     <>
-      {images.length === 0 ? (
-        <Empty icon={CubeIcon} title={t('No images')}>
-          {t('None of the objects runs a container.')}
-        </Empty>
-      ) : (
-        <Paged
-          items={images}
-          label={t('Images')}
-          perPage={10}
-          searchIn={({ object, container, to }) => `${object} ${container} ${to}`}
-        >
-          {(page) => (
-            <ul className="fitout-list" aria-label={t('Images')}>
-              {page.map((image, index) => (
-                <Decision
-                  key={`${index} ${image.object} ${image.container}`}
-                  image={image}
-                  open={images.length <= OPEN_UP_TO}
-                />
-              ))}
-            </ul>
-          )}
-        </Paged>
-      )}
-      {suspects.length > 0 && <Suspects suspects={suspects} />}
+      <Paged
+        items={images}
+        label={t('Images')}
+        perPage={10}
+        searchIn={textOf}
+        filtering={filtering[0] !== '' || images.length + suspects.length > OPEN_UP_TO ? filtering : undefined}
+        whenNone={shownSuspects.length > 0 ? <></> : undefined}
+      >
+        {(page) => (
+          <ul className="fitout-list" aria-label={t('Images')}>
+            {page.map((image, index) => (
+              <Decision
+                key={`${index} ${image.object} ${image.container}`}
+                image={image}
+                open={images.length <= OPEN_UP_TO}
+              />
+            ))}
+          </ul>
+        )}
+      </Paged>
+      {shownSuspects.length > 0 && <Suspects suspects={shownSuspects} onSettle={onSettle} />}
     </>
   );
 });

@@ -9,38 +9,9 @@ import { parseId } from '../host.ts';
 import { useT, type Translate } from '../i18n.ts';
 import { Diagnostics, type Problem } from '../parts/Diagnostics.tsx';
 import { commonName, Message, ObjectName, SourceLink } from '../parts/names.tsx';
-import { Paged } from '../parts/Paged.tsx';
+import { Part } from '../parts/Part.tsx';
 import { Answered } from '../parts/states.tsx';
 import { ObjectDiffs } from '../parts/UnifiedDiff.tsx';
-
-interface PartProps<T> {
-  title: string;
-  items: T[];
-  searchIn?: (item: T) => string;
-  children: (item: T) => React.ReactNode;
-}
-
-function Part<T>({ title, items, searchIn, children }: PartProps<T>): React.ReactElement | null {
-  if (items.length === 0) return null;
-  return (
-    <section className="fitout-section">
-      <Title headingLevel="h3" size="md">
-        {title}
-      </Title>
-      <Paged items={items} label={title} perPage={10} searchIn={searchIn}>
-        {(page) => (
-          <ul className="fitout-list" aria-label={title}>
-            {page.map((item, index) => (
-              <li key={index} className="fitout-item">
-                {children(item)}
-              </li>
-            ))}
-          </ul>
-        )}
-      </Paged>
-    </section>
-  );
-}
 
 function Workload({
   workload,
@@ -217,22 +188,36 @@ export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
 });
 
 function Impact({ diff }: { diff: Diff }): React.ReactElement {
+  const t = useT();
   return (
     <>
       <div className="fitout-stack fitout-stack--tight" role="status">
         <Headline diff={diff} />
         {!diff.ok && <Unpredicted count={diff.blocked.length} problems={diff.diagnostics} />}
+        {diff.diagnostics.some(({ code, severity }) => code === 'capability-immutable' && severity !== 'error') && (
+          <Alert variant="info" isInline component="h3" title={t('This compares two fresh installations')}>
+            {t('An installed Operand cannot change its capabilities. It has to be deleted and created again.')}
+          </Alert>
+        )}
       </div>
       <Changes diff={diff} />
     </>
   );
 }
 
+let baselines = 0;
+
+/** The core keeps the plan of the last baseline, so that is sent only when it asks. */
+function comparerWith(before: Request): (after: Request) => Promise<Diff> {
+  const name = String((baselines += 1));
+  return async (after) =>
+    (await callCore('impact', [name, null, after])) ?? ((await callCore('impact', [name, before, after])) as Diff);
+}
+
 /** The impact of going from one request to another. */
 export function Comparison({ before, after }: { before: Request; after: Request }): React.ReactElement {
-  const answer = useAnswer(
-    React.useCallback(() => callCore('diff', { old: { ...before, now: after.now }, new: after }), [before, after]),
-  );
+  const compare = React.useMemo(() => comparerWith(before), [before]);
+  const answer = useAnswer(React.useCallback(() => compare(after), [compare, after]));
   return (
     <div aria-busy={answer.stale}>
       <Answered answer={answer}>{(diff) => <Impact diff={diff} />}</Answered>

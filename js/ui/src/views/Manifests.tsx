@@ -1,36 +1,33 @@
-import { Button, Flex, FlexItem, ToggleGroup, ToggleGroupItem } from '@patternfly/react-core';
-import { CheckIcon, CopyIcon, DownloadIcon, EqualsIcon } from '@patternfly/react-icons';
+import { Flex, FlexItem, ToggleGroup, ToggleGroupItem } from '@patternfly/react-core';
+import { EqualsIcon } from '@patternfly/react-icons';
 import * as React from 'react';
 import { callCore } from '../core/client.ts';
+import { LatestRequest } from '../core/latest.ts';
 import type { Request } from '../core/types.ts';
 import { useAnswer } from '../core/use-answer.ts';
 import { Editor } from '../editor/Editor.tsx';
 import { useT } from '../i18n.ts';
+import { CopyButton, DownloadButton } from '../parts/export.tsx';
 import { Answered, Empty } from '../parts/states.tsx';
 import { ObjectDiffs } from '../parts/UnifiedDiff.tsx';
 
-function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/yaml' }));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+interface Props {
+  request: Request;
+  /** What `request` renders to. */
+  yaml: string;
 }
 
-function CopyButton({ text }: { text: string }): React.ReactElement {
-  const t = useT();
-  const [last, setLast] = React.useState<{ text: string; copied: boolean }>();
-  const copy = async (): Promise<void> => {
-    try {
-      await navigator.clipboard.writeText(text);
-      setLast({ text, copied: true });
-    } catch {
-      setLast({ text, copied: false });
-    }
+function Export({ request, yaml }: Props): React.ReactElement {
+  const typed = React.useContext(LatestRequest) ?? request;
+  const latest = async (): Promise<string | undefined> => {
+    const rendered = typed === request ? { ok: true, yaml } : await callCore('render', typed);
+    return rendered.ok ? rendered.yaml : undefined;
   };
-  const copied = last?.text === text ? last.copied : undefined;
   return (
-    <Button variant="link" aria-live="polite" icon={copied ? <CheckIcon /> : <CopyIcon />} onClick={() => void copy()}>
-      {copied === undefined ? t('Copy') : copied ? t('Copied') : t('The browser refused to copy')}
-    </Button>
+    <FlexItem align={{ default: 'alignRight' }}>
+      <CopyButton text={yaml} latest={latest} />
+      <DownloadButton name="manifests.yaml" text={yaml} latest={latest} />
+    </FlexItem>
   );
 }
 
@@ -58,8 +55,7 @@ function Edits({ request }: { request: Request }): React.ReactElement {
   );
 }
 
-/** `yaml` is what `request` renders to. */
-export const Manifests = React.memo(function Manifests({ request, yaml }: { request: Request; yaml: string }) {
+export const Manifests = React.memo(function Manifests({ request, yaml }: Props) {
   const t = useT();
   const [compare, setCompare] = React.useState(false);
   return (
@@ -69,12 +65,7 @@ export const Manifests = React.memo(function Manifests({ request, yaml }: { requ
           <ToggleGroupItem text={t('Rendered')} isSelected={!compare} onChange={() => setCompare(false)} />
           <ToggleGroupItem text={t('Changes from the input')} isSelected={compare} onChange={() => setCompare(true)} />
         </ToggleGroup>
-        <FlexItem align={{ default: 'alignRight' }}>
-          <CopyButton text={yaml} />
-          <Button variant="link" icon={<DownloadIcon />} onClick={() => download('manifests.yaml', yaml)}>
-            {t('Download')}
-          </Button>
-        </FlexItem>
+        <Export request={request} yaml={yaml} />
       </Flex>
       {compare ? <Edits request={request} /> : <Editor framed label={t('Rendered manifests')} text={yaml} />}
     </div>

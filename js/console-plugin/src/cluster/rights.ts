@@ -1,0 +1,45 @@
+// What the user may do, so that the pages offer only what works.
+
+import * as React from 'react';
+import { useAnswer } from '@fitout/ui/core/use-answer.ts';
+import { k8sCreate } from '../console.ts';
+import { AccessReviewModel } from './models.ts';
+
+export interface Right {
+  group?: string;
+  resource: string;
+  verb: string;
+  namespace?: string;
+  name?: string;
+}
+
+export const LIST_BLUEPRINTS: Right = { group: 'fitout.dev', resource: 'blueprints', verb: 'list' };
+export const LIST_POLICIES: Right = { group: 'fitout.dev', resource: 'podpolicies', verb: 'list' };
+
+/** Asked afresh each time. The console's own hook remembers its answers, and takes a failed review for a yes. */
+export async function may(resourceAttributes: Right): Promise<boolean> {
+  const review = {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SelfSubjectAccessReview',
+    spec: { resourceAttributes },
+    status: { allowed: false },
+  };
+  return (await k8sCreate({ model: AccessReviewModel, data: review })).status.allowed;
+}
+
+/** False until the answer has come. */
+export function useMay(right: Right): boolean {
+  const key = JSON.stringify(right);
+  return useAnswer(React.useCallback(() => may(JSON.parse(key) as Right), [key])).value ?? false;
+}
+
+/** Sets the flags that the navigation's items depend on. */
+export function detectRights(setFlag: (flag: string, enabled: boolean) => void): void {
+  for (const [flag, right] of Object.entries({ FITOUT_BLUEPRINTS: LIST_BLUEPRINTS, FITOUT_POLICIES: LIST_POLICIES })) {
+    // After a failed review the item is shown, and its page says what is wrong.
+    may(right).then(
+      (isAllowed) => setFlag(flag, isAllowed),
+      () => setFlag(flag, true),
+    );
+  }
+}

@@ -1,0 +1,154 @@
+// A PodPolicy's status.
+
+import { Alert, DescriptionList, Grid, GridItem, Label, Progress } from '@patternfly/react-core';
+import * as React from 'react';
+import { useT } from '@fitout/ui/i18n.ts';
+import { Diagnostics } from '@fitout/ui/parts/Diagnostics.tsx';
+import { Message, ObjectName } from '@fitout/ui/parts/names.tsx';
+import { Part } from '@fitout/ui/parts/Part.tsx';
+import type { PodPolicy } from '../cluster/models.ts';
+import { Fact, ReportedBundle } from '../operand/reported.tsx';
+import { Section } from '../parts/details.tsx';
+import { currentCondition, StateLabel, stateOf } from '../parts/status.tsx';
+
+interface Props {
+  policy: PodPolicy;
+}
+
+function Facts({ policy }: Props): React.ReactElement {
+  const t = useT();
+  const { revision, stableRevision, unfittedPods = 0, unusedOverrides = [] } = policy.status ?? {};
+  return (
+    <Grid hasGutter md={6}>
+      <GridItem>
+        <DescriptionList>
+          <Fact term={t('Status')}>
+            <StateLabel state={stateOf(policy)} />
+            <div className="fitout-subtle">
+              <Message text={currentCondition(policy)?.message ?? t('Is fitout-admission running?')} />
+            </div>
+          </Fact>
+          <Fact term={t('Mode')}>{policy.spec.mode}</Fact>
+          <Fact term={t('Revision')}>
+            {revision ?? t('None')}
+            {stableRevision !== revision && (
+              <div className="fitout-subtle">
+                {t('Workloads that have not been restarted still get {{revision}}.', {
+                  revision: stableRevision ?? '',
+                })}
+              </div>
+            )}
+          </Fact>
+        </DescriptionList>
+      </GridItem>
+      <GridItem className="fitout-stack">
+        <ReportedBundle operand={policy} />
+        <DescriptionList>
+          <Fact term={t('Pods that were not fitted')}>{unfittedPods}</Fact>
+          {unusedOverrides.length > 0 && (
+            <Fact term={t('Overrides that match no pod')}>{unusedOverrides.join(', ')}</Fact>
+          )}
+        </DescriptionList>
+      </GridItem>
+    </Grid>
+  );
+}
+
+function Workloads({ policy }: Props): React.ReactElement {
+  const t = useT();
+  const { workloads, outdated = [] } = policy.status ?? {};
+  const { current = 0, waiting = 0, restarting = 0, failed = 0, left = 0 } = workloads ?? {};
+  const behind = failed + restarting + waiting + left;
+  const states = [
+    { state: 'failed', name: t('Failed'), color: 'red', size: failed },
+    { state: 'restarting', name: t('Restarting'), color: 'blue', size: restarting },
+    { state: 'waiting', name: t('Waiting'), color: 'grey', size: waiting },
+    {
+      state: 'left',
+      name: policy.spec.mode === 'Audit' ? t('Would change') : t('Not restarted'),
+      color: 'yellow',
+      size: left,
+    },
+  ] as const;
+  if (current + behind === 0) return <p className="fitout-subtle">{t('The PodPolicy selects no workload')}</p>;
+  const progress = t('{{current}} of {{all}} workloads are current', { current, all: current + behind });
+  return (
+    <>
+      <Progress
+        size="sm"
+        aria-label={t('Rollout')}
+        value={current}
+        max={current + behind}
+        label={progress}
+        valueText={progress}
+      />
+      {states.map(({ state, name, color, size }) => (
+        <Part
+          key={state}
+          title={`${name} (${size})`}
+          items={outdated.filter((it) => it.state === state)}
+          searchIn={({ id }) => id}
+        >
+          {({ id, message }) => (
+            <>
+              <Label isCompact color={color}>
+                {name}
+              </Label>{' '}
+              <ObjectName id={id} withNamespace />
+              <div className="fitout-subtle">
+                <Message text={message} />
+              </div>
+            </>
+          )}
+        </Part>
+      ))}
+      {outdated.length < behind && (
+        <p className="fitout-subtle">
+          {t('The status names only {{named}} of the {{behind}} that are not current.', {
+            named: outdated.length,
+            behind,
+          })}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function Rollout({ policy }: Props): React.ReactElement {
+  const t = useT();
+  const { diagnostics = [] } = policy.status ?? {};
+  const condition = currentCondition(policy);
+  const hasFailed = condition?.reason === 'RolloutFailed';
+  return (
+    <>
+      {stateOf(policy) === 'blocked' && (
+        <Alert
+          variant="danger"
+          isInline
+          component="h2"
+          title={
+            hasFailed
+              ? t('The rollout has failed')
+              : t('This PodPolicy is blocked. Pods keep getting its last good revision.')
+          }
+        >
+          <Message text={condition?.message ?? ''} />
+          {hasFailed && (
+            <p>{t('Correct or revert the change under Configuration. The failed workloads take that first.')}</p>
+          )}
+        </Alert>
+      )}
+      <Section title={t('{{kind}} details', { kind: 'PodPolicy' })}>
+        <Facts policy={policy} />
+      </Section>
+      {diagnostics.length > 0 && (
+        <Section title={t('Problems')}>
+          <Diagnostics problems={diagnostics} />
+        </Section>
+      )}
+      <Section title={t('Rollout')}>
+        <Workloads policy={policy} />
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,184 @@
+// The preview with a user's own manifests: its options, and what it must not lose.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { test } from 'node:test';
+import { cli } from '../../../scripts/lib/tools.js';
+import { makeAuthority } from '../../../tests/support/authority.js';
+import { choose, drop, editorOf, openTab, replaceText, settled, shown } from '../../../tests/support/pages.js';
+import { CONFIG, downloaded, fitout, open, pod, problems, results, scratch, write } from './stage.js';
+
+const blank = (t) => open(t, { example: null });
+const button = (page, name) => page.getByRole('button', { name });
+const type = async (page, name, text) => {
+  await page.getByRole('textbox', { name, exact: true }).fill(text);
+  await settled(page);
+};
+
+const deployment = (image, { namespace = 'shop', name = 'web' } = {}) =>
+  JSON.stringify({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name, namespace },
+    spec: {
+      selector: { matchLabels: { name } },
+      template: { metadata: { labels: { name } }, spec: { containers: [{ name: 'app', image }] } },
+    },
+  });
+const SUSPECT =
+  'apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t, namespace: shop}\nspec: {helper: quay.io/example/helper:1.2}\n';
+
+test('the first screen asks for manifests, and an edit points to Impact, whose baseline is their first result', async (t) => {
+  const page = await blank(t);
+  assert.match(await shown(results(page)), /Fit your manifests.*Paste manifests into the editor/);
+  await replaceText(page, `${deployment('nginx:1')}}`);
+  await replaceText(page, deployment('nginx:1'));
+  assert.equal(await button(page, 'See what your edits would restart').count(), 0);
+  await replaceText(page, deployment('nginx:2'));
+  await button(page, 'See what your edits would restart').click();
+  await settled(page);
+  assert.match(await shown(results(page)), /1 workload restarts.*from nginx:1 to nginx:2/);
+});
+
+test('the options give what the shown command gives, and the copy list is that of the command line', async (t) => {
+  const page = await blank(t);
+  const manifests = [deployment('nginx:1'), deployment('quay.io/a/b:2', { namespace: 'ops', name: 'b' })];
+  write("it's mine/a.yaml", manifests.join('\n---\n'));
+  await type(page, 'Mirror for all images', 'registry.internal');
+  await drop(page, [`${scratch}/it's mine`]);
+  await button(page, /^File: it's mine/).waitFor();
+  await page.getByRole('checkbox', { name: 'Disconnected' }).check();
+  await type(page, 'Namespace', 'team');
+  assert.match(await shown(problems(page)), /“Move from”/);
+  assert.doesNotMatch(await shown(problems(page)), /--[a-z]/);
+  await button(page, 'More options').click();
+  await type(page, 'Move from', 'shop, ops');
+  await type(page, 'Mirrors by prefix', 'quay.io=quay.internal');
+  await type(page, 'Proxy', 'http://proxy.internal:3128');
+  const yaml = await downloaded(page);
+  assert.match(yaml, /registry\.internal[^]*HTTPS_PROXY[^]*quay\.internal\/a\/b:2/);
+
+  const command = await page.getByRole('group', { name: 'The same on the command line' }).locator('code').innerText();
+  const run = (line) =>
+    execFileSync('sh', ['-c', line.replace('fitout', '"$0"'), cli()], {
+      cwd: scratch,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
+  assert.equal(run(command), yaml);
+  await openTab(page, 'Copy list');
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download').click()]);
+  assert.equal(readFileSync(await download.path(), 'utf8'), run(command.replace('render', 'images -o pairs')));
+});
+
+test('a suspect can be settled either way, also while it blocks', async (t) => {
+  const page = await blank(t);
+  await replaceText(page, SUSPECT);
+  await type(page, 'Mirror for all images', 'registry.internal');
+  await page.getByRole('checkbox', { name: 'Disconnected' }).check();
+  await button(page, 'It is an image').click();
+  assert.match(await downloaded(page), /helper: "?registry\.internal/);
+  await button(page, /^Undo for Thing/).click();
+  await openTab(page, 'Images');
+  await button(page, 'It is no image').click();
+  assert.equal(await downloaded(page), SUSPECT);
+  assert.match(await shown(problems(page)), /^No problems/);
+});
+
+test('a file that comes after an edit to the example can take its place', async (t) => {
+  const page = await open(t);
+  await replaceText(page, `# An edit\n${CONFIG}`);
+  const file = write('late.yaml', pod('late', 'nginx:1'));
+  await drop(page, [file]);
+  await button(page, 'Replace the example').click();
+  assert.equal(await downloaded(page), fitout('render', file));
+});
+
+test('Download gives what was typed last, even before its result is shown', async (t) => {
+  const page = await blank(t);
+  await replaceText(page, pod('web', 'nginx:1'));
+  await openTab(page, 'Manifests');
+  await editorOf(page).press('ControlOrMeta+End');
+  const downloading = page.waitForEvent('download');
+  // In one task, so that no answer can come between the two.
+  await button(page, 'Download').evaluate(async (download) => {
+    document.execCommand('insertText', false, '# last');
+    await Promise.resolve();
+    download.click();
+  });
+  assert.match(readFileSync(await (await downloading).path(), 'utf8'), /# last/);
+});
+
+test('a capability says what it adds and changes, and Impact compares fresh installations', async (t) => {
+  const page = await open(t, { example: 'hosted-cluster' });
+  await openTab(page, 'Values');
+  assert.match(await shown(results(page)), /registryHost "" .*Conditions Left out image-registry .*ImageRegistry/);
+  await openTab(page, 'Capabilities');
+  assert.match(
+    await shown(page.getByRole('row', { name: /ImageRegistry/ })),
+    /Adds .*Deployment cluster-image-registry-operator.* Changes .*ConfigMap kube-apiserver-config/,
+  );
+  assert.doesNotMatch(await shown(page.getByRole('region', { name: 'Left out now' })), /kube-apiserver-config/);
+  await page.getByRole('switch', { name: 'ImageRegistry' }).press('Space');
+  await openTab(page, 'Impact');
+  assert.match(
+    await shown(results(page)),
+    /two fresh installations.*Added .*cluster-image-registry-operator.*\+ +internalRegistryHostname/,
+  );
+});
+
+test('options and switches are not lost without a question', async (t) => {
+  const page = await open(t);
+  const asked = [];
+  page.on('dialog', (dialog) => asked.push(dialog.type()));
+  await type(page, 'Namespace', 'team-b');
+  await choose(page, 'Example', 'autoscaler');
+  await button(page, 'Keep editing').click();
+  await drop(page, [write('any.yaml', pod('any', 'nginx:1'))]);
+  await button(page, 'Cancel').click();
+  assert.equal(await page.getByRole('textbox', { name: 'Namespace' }).inputValue(), 'team-b');
+  await page.reload();
+  assert.deepEqual(asked, ['beforeunload']);
+});
+
+test('a certificate is known by its content, and one in a folder is named', async (t) => {
+  const page = await blank(t);
+  const { certificate } = makeAuthority('Named Oddly');
+  write('with-ca/pod.yaml', pod('web', 'nginx:1'));
+  await drop(page, [dirname(write('with-ca/corp.pem', certificate))]);
+  await page.getByText('Not read: with-ca/corp.pem').waitFor();
+  await drop(page, [write('corp', Buffer.from(certificate.replace(/-----.*/g, ''), 'base64'))]);
+  await page.getByRole('tab', { name: 'Certificates 1' }).waitFor();
+});
+
+test('the filter finds original names and suspects, ends with its files, and a long tag is in sight', async (t) => {
+  const page = await open(t, { example: null, viewport: { width: 1280, height: 800 } });
+  const long = `quay.io/example/${'long-'.repeat(14)}name:the-tag`;
+  for (let index = 0; index < 10; index += 1) write(`many/${index}.yaml`, pod(`p${index}`, `example/app-${index}:1`));
+  write('many/long.yaml', pod('long', long));
+  await drop(page, [dirname(write('many/thing.yaml', SUSPECT))]);
+  await type(page, 'Mirror for all images', 'registry.internal');
+  await type(page, 'Filter Images', 'quay.io/example/long');
+  assert.equal(await results(page).getByRole('list', { name: 'Images' }).locator('> li').count(), 1);
+  await type(page, 'Filter Images', 'helper');
+  assert.match(await shown(results(page)), /Left as they are.*helper:1\.2/);
+  assert.doesNotMatch(await shown(results(page)), /Nothing matches/);
+
+  await button(page, /^File:/).click();
+  await type(page, 'Filter File', 'long');
+  await page.getByRole('option').click();
+  await editorOf(page).getByText('the-tag').waitFor();
+  assert.ok(await page.locator('.cm-scroller').evaluate((editor) => editor.scrollWidth <= editor.clientWidth));
+
+  await choose(page, 'Example', 'air-gap');
+  await button(page, 'Discard').click();
+  assert.equal(await page.getByRole('textbox', { name: 'Filter Images' }).inputValue(), '');
+});
+
+test('a PodPolicy shows what becomes of each workload', async (t) => {
+  const page = await open(t, { example: 'pod-policy' });
+  await openTab(page, 'Workloads');
+  assert.match(await shown(results(page)), /Deployment web in shop it is restarted for: image/);
+});

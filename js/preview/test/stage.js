@@ -1,0 +1,52 @@
+// The production build of the preview, in Chromium. Every test also fails on a request that leaves the origin.
+
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { after } from 'node:test';
+import { cli, root } from '../../../scripts/lib/tools.js';
+import { launchChromium, serve } from '../../../tests/support/browser.js';
+import { choose, openPage, openTab, settled } from '../../../tests/support/pages.js';
+
+export const site = await serve(join(root, 'js/preview/dist'));
+export const browser = await launchChromium();
+export const scratch = mkdtempSync(join(tmpdir(), 'fitout-preview-'));
+after(async () => {
+  await browser.close();
+  site.close();
+  rmSync(scratch, { recursive: true });
+});
+
+export async function open(t, { example = 'llama-stack', ...options } = {}) {
+  const page = await openPage(t, browser, site.origin, options);
+  await page.goto('/');
+  await settled(page);
+  if (example) await choose(page, 'Example', example);
+  return page;
+}
+
+export function write(path, content) {
+  mkdirSync(dirname(join(scratch, path)), { recursive: true });
+  writeFileSync(join(scratch, path), content);
+  return join(scratch, path);
+}
+
+export const fitout = (...args) => execFileSync(cli(), args, { cwd: root, encoding: 'utf8', stdio: 'pipe' });
+export const results = (page) => page.getByRole('region', { name: 'Results' });
+export const problems = (page) => page.getByRole('group', { name: 'Problems' });
+export const cursorLine = (page) => page.getByRole('region', { name: 'Files' }).locator('.cm-activeLine').innerText();
+
+export async function downloaded(page) {
+  await settled(page);
+  await openTab(page, 'Manifests');
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'Download' }).click(),
+  ]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+export const CONFIG = readFileSync(join(root, 'examples/llama-stack/config.yaml'), 'utf8');
+export const pod = (name, image) =>
+  `apiVersion: v1\nkind: Pod\nmetadata:\n  name: ${name}\nspec:\n  containers:\n    - name: app\n      image: ${image}\n`;

@@ -1,0 +1,72 @@
+//! The answers that are asked for at every keystroke, and those that the preview offers beside them.
+
+use crate::commands::{ImageQuery, images};
+use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
+use crate::diff::{Baseline, Diff, ObjectDiff, object_diff};
+use crate::input::Inputs;
+use crate::model::Request;
+use crate::object::Object;
+use crate::plan::{Plan, Run, plan_of, write_stream};
+use serde::Serialize;
+use tsify::Tsify;
+
+/// A plan and its manifests.
+#[derive(Serialize, Tsify)]
+pub struct Preview {
+    pub plan: Plan,
+    /// Empty unless the plan is `ok`.
+    pub yaml: String,
+}
+
+/// `plan` and `render` in one run.
+pub fn preview(request: &Request) -> Preview {
+    let run = Run::deciding(&mut Inputs::read(request), request);
+    let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
+    let yaml = match run.operands.iter().any(|fitted| fitted.plan.policy.is_some()) {
+        _ if !run.is_ok() => String::new(),
+        true => crate::render(request).yaml,
+        false => write_stream(&objects),
+    };
+    Preview { plan: plan_of(run), yaml }
+}
+
+/// A diff. Capabilities cannot change in place, so a change of them is shown as installing afresh.
+pub fn impact(baseline: &Baseline, request: &Request) -> Diff {
+    let diff = baseline.diff(request);
+    let Some(refusal) = diff.diagnostics.iter().find(|it| it.code == Code::CapabilityImmutable) else { return diff };
+    let mut afresh = baseline.diff_afresh(request);
+    afresh.diagnostics.push(Diagnostic { severity: Severity::Warning, ..refusal.clone() });
+    afresh
+}
+
+/// What `fitout images -o pairs` prints.
+#[derive(Serialize, Tsify)]
+pub struct CopyList {
+    /// Absent after an error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn copy_list(request: &Request) -> CopyList {
+    let list = images(request, &ImageQuery { for_mirroring: true, with_pairs: true, repository: None });
+    let text = list.pairs.iter().map(|(from, to)| format!("{from} {to}\n")).collect();
+    CopyList { text: (!has_errors(&list.diagnostics)).then_some(text), diagnostics: list.diagnostics }
+}
+
+/// What Fitout did to the manifests.
+#[derive(Default, Serialize, Tsify)]
+pub struct Edits {
+    /// Each object that is not as it was written, or was not written at all.
+    pub objects: Vec<ObjectDiff>,
+}
+
+pub fn edits(request: &Request) -> Edits {
+    let run = Run::of(request);
+    let edit = |object: &Object| {
+        let written = object.document.as_ref().map(|document| Object::generated(document.root.clone()));
+        let differs = written.as_ref().is_none_or(|written| written.root != object.root);
+        differs.then(|| ObjectDiff { id: object.id().to_string(), diff: object_diff(written.as_ref(), Some(object)) })
+    };
+    Edits { objects: run.operands.iter().flat_map(|fitted| &fitted.objects).filter_map(edit).collect() }
+}

@@ -1,0 +1,116 @@
+// The plugin when something is wrong, held back or gone; and its layout at the console's real width.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { configMap, operand } from '../cluster/harness/objects.js';
+import { eventually } from '../cluster/harness/processes.js';
+import { makeAuthority } from '../support/authority.js';
+import { choose, editorOf, inspect, replaceText, settled, shown } from '../support/pages.js';
+import { CONFIG } from './scene.js';
+import { card, go, hotFix, main, open, tenant, world } from './stage.js';
+
+const OPERANDS = 'fitout.dev~v1alpha1~Operand';
+const CHAT = `/k8s/ns/llama-a/${OPERANDS}/chat`;
+const names = (page) => page.locator('tbody tr td:first-child a').allInnerTexts();
+
+test('the list has room for names, and keeps its filters on Back', async (t) => {
+  const page = await open(t, `/k8s/all-namespaces/${OPERANDS}`);
+  const link = page.getByRole('link', { name: 'remote', exact: true });
+  assert.ok((await link.boundingBox()).height < 30, 'the name is on one line');
+  assert.equal(await link.evaluate(({ parentElement }) => getComputedStyle(parentElement).marginRight), '0px');
+  await choose(page, 'Status', 'Ready (4)');
+  await page.getByRole('textbox', { name: 'Filter Operands' }).fill('remote');
+  await link.click();
+  await page.getByRole('button', { name: 'Actions' }).click();
+  await page.getByRole('menuitem', { name: 'Edit labels' }).click();
+  assert.match(await page.title(), /labels dialog/);
+  await page.goBack();
+  await page.getByRole('button', { name: 'Status: Ready (4)' }).waitFor();
+  assert.deepEqual(await names(page), ['remote']);
+});
+
+test("the preview's tabs are all in sight, and its edits outlive a link", async (t) => {
+  const page = await open(t, '/fitout/preview');
+  await choose(page, 'Example', 'hosted-cluster');
+  assert.ok(await page.getByRole('tablist').evaluate((tabs) => tabs.scrollWidth <= tabs.clientWidth));
+  await replaceText(page, '# Mine');
+  await page.getByRole('link', { name: 'Operands' }).click();
+  await page.getByRole('link', { name: 'Preview' }).click();
+  assert.equal(await editorOf(page).innerText(), '# Mine');
+});
+
+test('a plan is not made again when the console only fetches the Operand again', async (t) => {
+  const page = await open(t);
+  let socket;
+  await page.routeWebSocket(/operands/, (opened) => (socket = opened));
+  await go(page, `${CHAT}/images`);
+  const madeAt = () => page.getByText(/^Planned from the cluster/).getAttribute('datetime');
+  const [first, object] = [await madeAt(), await world.get('Operand', 'llama-a/chat')];
+  await eventually(() => socket !== undefined);
+  socket.send(JSON.stringify({ type: 'MODIFIED', object }));
+  await sleep(1500);
+  await settled(page);
+  assert.equal(await madeAt(), first);
+});
+
+test('a CA lists every Operand that trusts it, and leads to them', async (t) => {
+  const page = await open(t);
+  const { data } = await world.get('ConfigMap', 'llama-a/corp-ca');
+  const earlier = makeAuthority('Earlier CA', 10).certificate;
+  await world.put(configMap('llama-b/corp-ca', { 'ca-bundle.crt': earlier + data['ca-bundle.crt'] }));
+  const added = ['one', 'two', 'three'].map((name) => `llama-b/${name}`);
+  await world.put(...added.map((key) => operand(key, 'llama', { trust: { sources: [{ configMap: 'corp-ca' }] } })));
+  for (const key of added) await world.ready(key);
+  await go(page, '/dashboards/fitout');
+  const proxy = page.locator('.fitout-item', { hasText: 'Proxy CA' });
+  await proxy.getByRole('button', { name: '1 more' }).click();
+  for (const name of ['chat', 'one', 'two', 'three']) await proxy.getByRole('link', { name, exact: true }).waitFor();
+  await page.getByRole('link', { name: 'Earlier CA' }).click();
+  await page.getByRole('button', { name: 'CA: Earlier CA' }).waitFor();
+  assert.deepEqual(await names(page), ['one', 'three', 'two']);
+});
+
+test('an Operand that is deleted does not stay Terminating', async (t) => {
+  const page = await open(t, `/k8s/ns/llama-b/${OPERANDS}/one`);
+  await world.delete('Operand', 'llama-b/one');
+  await page.getByRole('heading', { name: 'Not found' }).waitFor();
+});
+
+test('Create starts from a sample that the API server accepts', async (t) => {
+  const page = await open(t);
+  await world.patch('Blueprint', 'llama', { spec: { parameters: { size: { default: 2, description: 'How\nbig' } } } });
+  await go(page, `/k8s/ns/llama-a/${OPERANDS}/~new`);
+  const input = await page.locator('pre').innerText();
+  assert.match(input, /blueprint: llama\n {2}# parameters:\n[^]* {2}# {3}size: 2 # How big/);
+  await world.plane.kubectl(['create', '--dry-run=server', '-f', '-'], { input: input.replace(/^ {2}# /gm, '  ') });
+  await inspect(page, 'plugin-create');
+  const own = await open(t, `/k8s/ns/llama-a/${OPERANDS}/~new`, { token: await tenant() });
+  assert.match(await own.locator('pre').innerText(), /blueprint: llama/);
+});
+
+test('while a change is held, the tab on a Deployment explains the image that runs', async (t) => {
+  const page = await open(t);
+  await world.patch('ConfigMap', CONFIG, {
+    data: { 'image-overrides': hotFix('held'), policy: 'rollout: {paused: true}' },
+  });
+  await world.condition('llama-a/chat', 'Reconciling', 'Paused');
+  await go(page, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout');
+  assert.match(await card(page, 'Why this image?'), /starter:2\.25\.4/);
+  assert.doesNotMatch(await card(page, 'Why this image?'), /held/);
+  assert.match(await card(page, 'What it is to run next'), /starter:held/);
+  await inspect(page, 'plugin-deployment-held');
+});
+
+test('a failed rollout shows its workload, its image and the next step, and no other warning', async (t) => {
+  const page = await open(t);
+  await world.patch('Deployment', 'llama-a/chat', { spec: { progressDeadlineSeconds: 3 } });
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('broken'), policy: null } });
+  await world.condition('llama-a/chat', 'Stalled', 'RolloutFailed');
+  await go(page, CHAT);
+  const box = await shown(page.locator('.pf-v6-c-alert.pf-m-danger'));
+  assert.match(box, /rollout has failed Deployment llama-a\/chat: .*starter:broken .*correct or revert/);
+  assert.doesNotMatch(box, /ca-expiring/);
+  assert.match(await main(page), /Problems .*ca-expiring/);
+  await inspect(page, 'plugin-rollout-failed');
+});
