@@ -47,6 +47,9 @@ impl Readiness {
         let (reason, cause) = match turn {
             RolloutTurn::Go(_) => return None,
             RolloutTurn::Paused => ("Paused", "`policy.rollout.paused` is set".to_owned()),
+            RolloutTurn::Wait { limit, holders } if holders.is_empty() => {
+                ("Waiting", format!("it is in a long line for the {limit} slots of `policy.rollout.maxConcurrent`"))
+            }
             RolloutTurn::Wait { limit, holders } => {
                 let mut names = Vec::from_iter(holders.iter().take(MOST_HOLDERS_NAMED).cloned());
                 names.extend(

@@ -90,6 +90,9 @@ pub struct WatchSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label_selector: Option<String>,
     pub metadata_only: bool,
+    /// If there are any, an object counts only if its name or the key of a label contains one. No selector can say so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<String>,
 }
 
 enum Selector {
@@ -110,7 +113,18 @@ fn watch(role: WatchRole, kind: (&str, &str, &str), namespace: Option<&str>, sel
     let [group, version, kind] = [kind.0, kind.1, kind.2].map(str::to_owned);
     // Pacing needs each Operand's status from the start. Everything else is read when a plan needs it.
     let (namespace, metadata_only) = (namespace.map(str::to_owned), role != WatchRole::Operands);
-    WatchSpec { name, role, group, version, kind, namespace, field_selector, label_selector, metadata_only }
+    WatchSpec {
+        name,
+        role,
+        group,
+        version,
+        kind,
+        namespace,
+        field_selector,
+        label_selector,
+        metadata_only,
+        mentions: Vec::new(),
+    }
 }
 
 /// The ConfigMap names that a Blueprint declares.
@@ -159,7 +173,7 @@ pub(super) fn read_blueprint(json: &str) -> Option<Blueprint> {
 /// Each of `blueprints` is JSON.
 pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
     use WatchRole::{Blueprints, Inputs, Operands, Owned, Resources};
-    let (mut declared, mut cluster_scoped, mut has_version_from) = (Declared::default(), Vec::new(), false);
+    let (mut declared, mut cluster_scoped, mut packages) = (Declared::default(), Vec::new(), BTreeSet::new());
     let mut reconciled = Vec::new();
     for (blueprint, json) in blueprints.iter().filter_map(|json| Some((read_blueprint(json)?, json))) {
         reconciled.extend(blueprint.spec.accepts.iter().filter(|accepted| accepted.reconcile).map(|accepted| {
@@ -172,7 +186,7 @@ pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
             }
         }));
         declared.add(&blueprint);
-        has_version_from |= blueprint.spec.version_from.is_some();
+        packages.extend(blueprint.spec.version_from.as_ref().map(|from| from.cluster_service_version.clone()));
         if blueprint.spec.scope == BlueprintScope::Cluster {
             cluster_scoped.push(blueprint.name);
         }
@@ -190,10 +204,13 @@ pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
             Watching::AsOperands => add(Operands, tenants, Selector::All),
             Watching::AsBlueprints => add(Blueprints, None, Selector::All),
             Watching::WholeKind => add(Inputs, None, Selector::All),
-            Watching::ForVersionFrom if has_version_from => {
-                for namespace in both {
-                    add(Inputs, namespace, Selector::Label("!olm.copiedFrom".into()));
-                }
+            Watching::ForVersionFrom if !packages.is_empty() => {
+                let mentions = Vec::from_iter(packages.iter().cloned());
+                watches.extend(both.map(|namespace| {
+                    let kind = (input.group, input.version, input.kind);
+                    let originals = watch(Inputs, kind, namespace, Selector::Label("!olm.copiedFrom".into()));
+                    WatchSpec { mentions: mentions.clone(), ..originals }
+                }));
             }
             Watching::ByNameOrLabel => {
                 for namespace in both {

@@ -57,6 +57,7 @@ fn declare() -> Env {
     let _ = env.add_extension(cel::extensions::strings);
     // The library's own `matches` would bring a second engine for regular expressions.
     let _ = env.add_member_overload("matches", "matches_string", STRING_TYPE, vec![STRING_TYPE], matches);
+    let _ = env.add_overload("matches", "matches", vec![STRING_TYPE, STRING_TYPE], matches);
     let _ = env.add_member_overload("merge", "map_merge_map", MAP_TYPE, vec![MAP_TYPE], merge);
     meter::declare(&mut env);
     env

@@ -2,7 +2,7 @@
 //! for its size before anything is done with it.
 
 use super::library::QUADRATIC;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString, DYN_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError, IdedExpr};
@@ -11,11 +11,14 @@ use std::cell::Cell;
 /// A unit is about one item of a list, or 16 bytes of text.
 pub(super) const BUDGET: u64 = 1_000_000;
 const PER_OPERAND: u64 = 4;
+/// In bytes. With arguments no longer than this, a quadratic function is linear in its target.
+const SHORT: u64 = 16;
 /// The parameters without those that are null, so that `has(parameters.port)` says whether it has a value.
 pub(super) const GIVEN_PARAMETERS: &str = "@given";
 // No expression can spell these names.
 const LINEAR: &str = "@linear";
 const SQUARED: &str = "@squared";
+const SCALED: &str = "@scaled";
 const RANGE: &str = "@range";
 
 thread_local! {
@@ -72,6 +75,7 @@ pub(super) fn declare(env: &mut Env) {
     let _ = env.add_overload(LINEAR, LINEAR, vec![DYN_TYPE], |operands| pay(operands, |size| size));
     let _ =
         env.add_overload(SQUARED, SQUARED, vec![DYN_TYPE], |operands| pay(operands, |size| size.saturating_mul(size)));
+    let _ = env.add_overload(SCALED, SCALED, vec![DYN_TYPE], |operands| pay(operands, |size| size * SHORT));
     let _ = env.add_overload(RANGE, RANGE, vec![DYN_TYPE], range);
 }
 
@@ -87,13 +91,20 @@ fn wrap(node: &mut IdedExpr, meter: &str) {
     let is_free = match &node.expr {
         Expr::Ident(name) => name == "@result" || name == "optional",
         Expr::List(_) | Expr::Literal(_) => {
-            meter == LINEAR && !matches!(&node.expr, Expr::Literal(cel::common::ast::LiteralValue::String(_)))
+            meter == LINEAR && !matches!(&node.expr, Expr::Literal(LiteralValue::String(_)))
         }
         _ => false,
     };
     if !is_free {
         let operand = std::mem::take(node);
         node.expr = Expr::Call(CallExpr { func_name: meter.into(), target: None, args: vec![operand] });
+    }
+}
+
+fn is_short(argument: &IdedExpr) -> bool {
+    match &argument.expr {
+        Expr::Literal(LiteralValue::String(text)) => text.inner().len() as u64 <= SHORT,
+        other => matches!(other, Expr::Literal(LiteralValue::Int(_))),
     }
 }
 
@@ -112,10 +123,11 @@ fn descend(node: &mut IdedExpr) {
         Expr::Select(select) => descend(&mut select.operand),
         Expr::Call(call) => {
             let meter = if QUADRATIC.contains(&call.func_name.as_str()) { SQUARED } else { LINEAR };
-            call.target.iter_mut().for_each(|target| wrap(target, meter));
+            let of_target = if meter == SQUARED && call.args.iter().all(is_short) { SCALED } else { meter };
+            call.target.iter_mut().for_each(|target| wrap(target, of_target));
             for (position, operand) in call.args.iter_mut().enumerate() {
                 match (call.func_name.as_str(), position) {
-                    (operators::OPT_SELECT, 0) if is_name(operand, "parameters") => {
+                    (operators::OPT_SELECT | operators::OPT_INDEX, 0) if is_name(operand, "parameters") => {
                         operand.expr = Expr::Ident(GIVEN_PARAMETERS.into())
                     }
                     // Whoever uses the result pays for it.

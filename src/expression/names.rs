@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
             Expr::Select(select) if self.member(&select.operand, &select.field, !select.test)? => Vec::new(),
             Expr::Select(select) => vec![&select.operand],
             Expr::Call(call) => match (call.func_name.as_str(), call.args.as_slice()) {
-                (operators::OPT_SELECT | operators::INDEX, [of, key])
+                (operators::OPT_SELECT | operators::OPT_INDEX | operators::INDEX, [of, key])
                     if literal_text(key).map_or(Ok(false), |key| self.member(of, key, false))? =>
                 {
                     Vec::new()

@@ -1,4 +1,4 @@
-// npm run bench:controller -- [memory] [latency] [apply] [fleet] [admission]: the built controller against a local control plane.
+// npm run bench:controller -- [SECTION...]: the built controller against a local control plane, or a stand-in for one.
 import assert from 'node:assert/strict';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,6 +6,7 @@ import { rootCertificates } from 'node:tls';
 import { median } from '../../benches/lib/quantile.js';
 import { inParallel } from '../../js/controller/src/timing.ts';
 import { admission } from './bench-admission.js';
+import { cost, otherPackages, scale } from './bench-cost.js';
 import { ControlPlane } from './harness/control-plane.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
 import { startKubelet } from './harness/kubelet.js';
@@ -153,7 +154,16 @@ async function fleet(world) {
   report('RSS, 1,000 Operands that share a 200 kB bundle', measured, 'under 200 MiB', peak < 200);
 }
 
-const SECTIONS = { memory, latency, apply, fleet, admission: (world) => admission(world, BUNDLE, report) };
+const SECTIONS = {
+  memory,
+  latency,
+  apply,
+  fleet,
+  cost: (world) => cost(world, report),
+  packages: (world) => otherPackages(world, report),
+  scale,
+  admission: (world) => admission(world, BUNDLE, report),
+};
 const asked = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 for (const name of asked) assert.ok(name in SECTIONS, `expected one of ${Object.keys(SECTIONS).join(', ')}`);
 
@@ -162,6 +172,10 @@ console.log(
 );
 console.log('| What | Measured | Target | |\n|---|---|---|---|');
 for (const name of asked) {
+  if (name === 'scale') {
+    await scale(report);
+    continue;
+  }
   const world = new World();
   // Pods for the objects of one contestant would be created on the other's time.
   const controllerManager = !['apply', 'admission'].includes(name);

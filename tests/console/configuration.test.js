@@ -153,6 +153,7 @@ test('text that a conflict set aside is never lost without a question', async (t
   await settled(page);
   assert.match(await main(page), /differed in this: @@.* -starter: \S+mine-2 \+starter: \S+mine-1/);
   await page.getByRole('button', { name: 'Discard this text' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
   await eventually(async () => !(await guardsReload(page)));
 });
 

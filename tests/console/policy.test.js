@@ -37,7 +37,7 @@ test('a PodPolicy shows its rollout, predicts an edit, and explains the workload
   const tab = '/k8s/ns/llama-a/apps~v1~StatefulSet/db/fitout';
   await go(page, tab);
   assert.match(
-    await card(page, 'What runs'),
+    await card(page, 'What a PodPolicy did to its pods'),
     /1 pod was fitted by .*corp .*mirror\.example\/starter:1 in place of registry\.example/,
   );
   assert.match(await main(page), /its pods are current.*Mirror · applied/);
@@ -90,6 +90,7 @@ test('the tab on an accepted resource gives its images and values, with their re
   );
   const resource = { apiVersion: `${group}/v1alpha1`, kind, metadata: { namespace: 'llama-b', name: 'mine' } };
   await eventually(() => world.plane.apply(resource).then(() => true));
+  await eventually(async () => Boolean((await world.get('Operand', 'llama-b/mine'))?.status));
   await world.ready('llama-b/mine');
   await go(page, `/k8s/ns/llama-b/${group}~v1alpha1~${kind}/mine/fitout`);
   await page.getByText('2 * 21').waitFor();

@@ -31,6 +31,9 @@ fn every_documented_function_and_variable_works() {
         ("parameters.?unset.orValue('x')", json!("x")),
         ("[bool('true'), double(1) / 2.0, int('7'), uint(3), string(4), dyn(5)]", json!([true, 0.5, 7, 3, "4", 5])),
         ("[size(bytes('é')), size('é'), size([1]), size({})]", json!([2, 1, 1, 0])),
+        ("parameters[?'unset'].orValue('x')", json!("x")),
+        ("matches('abc', 'b')", json!(true)),
+        (&format!("'{}'.split(',').map(it, it + '.example.com').join(';').size()", "host,".repeat(999)), json!(16995)),
         ("type(1) == int", json!(true)),
         (
             "['abc'.contains('b'), 'abc'.startsWith('b'), 'abc'.endsWith('c'), 'abc'.matches('^a.c$')]",

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import axe from 'axe-core';
-import { eventually } from '../cluster/harness/processes.js';
+import { eventually, PATIENCE } from '../cluster/harness/processes.js';
 
 const BUSY = '[aria-busy=true], .fitout-loading';
 
@@ -19,7 +19,7 @@ export async function openPage(t, browser, origin, { cookies = {}, ...options } 
     Object.entries(cookies).map(([name, value]) => ({ name, value: String(value), url: origin })),
   );
   // Generous: it is not a measure of speed.
-  context.setDefaultTimeout(90_000);
+  context.setDefaultTimeout(PATIENCE);
   const page = await context.newPage();
   const faults = [];
   context.on('request', (request) => {

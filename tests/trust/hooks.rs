@@ -138,3 +138,14 @@ fn a_job_that_the_controller_has_installed_keeps_its_config_map() {
         assert_eq!(mounted(&output, "job"), config_map);
     }
 }
+
+#[test]
+fn a_namespace_that_is_a_hook_must_come_before_the_copy() {
+    for (weight, codes) in [("0", &["ca-not-mounted"][..]), ("-1", &["ca-not-mounted"]), ("-2", &[])] {
+        let annotations = json!({"helm.sh/hook": "pre-install", "helm.sh/hook-weight": weight});
+        let metadata = json!({"name": "shop", "annotations": annotations});
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        let job = annotated("Job", "migrate", json!({"helm.sh/hook": "pre-install"}));
+        assert_eq!(Output::of(&with_ca(plain(&[namespace, job]), &Pki::new().root("a"))).codes, codes, "{weight}");
+    }
+}

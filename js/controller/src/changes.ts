@@ -21,6 +21,16 @@ export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject
   return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] ?? null } };
 }
 
+/** Whether a user may have made the change, as opposed to a pass or a workload's controller. */
+export function isEdit({ role }: WatchSpec, object?: OperandObject): boolean {
+  if (role !== 'operands') return role !== 'owned';
+  return (
+    !object ||
+    'deletionTimestamp' in object.metadata ||
+    object.metadata.generation !== object.status?.observedGeneration
+  );
+}
+
 function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEvent {
   const { namespace = '', name, uid, generation = 0, deletionTimestamp, finalizers = [] } = metadata;
   return {

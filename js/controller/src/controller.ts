@@ -1,8 +1,8 @@
 import type { Action, OperandSample, PassReport, SchedulerEvent, WatchSpec } from '../../../pkg/wasm/fitout.js';
-import { changeEvent } from './changes.ts';
+import { changeEvent, isEdit } from './changes.ts';
 import type { Core, Instance } from './core.ts';
 import { recordEvent } from './events.ts';
-import type { Api } from './kube/api.ts';
+import type { Api, KubeObject } from './kube/api.ts';
 import { Discovery } from './kube/discovery.ts';
 import type { WatchState } from './kube/watch.ts';
 import { Loader } from './loader.ts';
@@ -10,6 +10,7 @@ import { describe, type Log } from './log.ts';
 import type { Options } from './options.ts';
 import { type PassAction, Passes } from './passes.ts';
 import { Queue } from './queue.ts';
+import { RecentReads } from './recent.ts';
 import { Sandbox } from './sandbox.ts';
 import { Sources } from './sources.ts';
 import { backoff, jitter, pause } from './timing.ts';
@@ -17,6 +18,7 @@ import { Watches } from './watches.ts';
 
 const WORKERS = 4;
 const SWEEP_EVERY = 30_000;
+const READS_SWEPT_EVERY = 2000;
 
 export interface Surroundings {
   core: Core;
@@ -35,6 +37,7 @@ export class Controller {
   readonly #sandbox: Sandbox;
   readonly #sources: Sources;
   readonly #loader: Loader;
+  readonly #recent: RecentReads;
   readonly #passes: Passes;
   readonly #blueprintLoads = new Queue(1, () => this.#loadBlueprints());
   readonly #timers = new Map<string, NodeJS.Timeout>();
@@ -54,15 +57,16 @@ export class Controller {
     this.#scheduler = core.instantiate(setup);
     this.#sandbox = new Sandbox(core, setup);
     this.#sources = new Sources(cluster);
+    this.#recent = new RecentReads(systemNamespace);
     this.watches = new Watches(
       { ...cluster, log, timeout: watchTimeout },
       {
-        changed: (watch, id, object) => this.#step(changeEvent(watch, id, object)),
+        changed: (watch, id, object) => this.#changed(watch, id, object),
         stateChanged: (watch, state) => this.#stateChanged(watch, state),
       },
     );
     this.#loader = new Loader(cluster, this.#sources, this.watches);
-    this.#passes = new Passes(this.#sandbox, cluster, this.#loader, (event) => this.#step(event));
+    this.#passes = new Passes(this.#sandbox, cluster, this.#loader, this.#recent, (event) => this.#step(event));
   }
 
   async run(): Promise<void> {
@@ -76,10 +80,12 @@ export class Controller {
       this.around.log.info('the first lists have ended', { operands: this.samples().length });
       this.queue.open();
     }
+    const sweeper = setInterval(() => this.#recent.sweep(), READS_SWEPT_EVERY);
     while (!this.signal.aborted) {
       await pause(SWEEP_EVERY, this.signal);
       this.#step('cacheSweepDue');
     }
+    clearInterval(sweeper);
     await Promise.all([this.queue.close(), this.#blueprintLoads.close()]);
     this.watches.set([]);
     for (const timer of this.#timers.values()) clearTimeout(timer);
@@ -89,6 +95,12 @@ export class Controller {
   samples(): OperandSample[] {
     this.#step('metricsWanted');
     return this.#samples.splice(0);
+  }
+
+  #changed(watch: WatchSpec, id: string, object?: KubeObject): void {
+    if (isEdit(watch, object)) this.#recent.clear();
+    else this.#recent.forgetObject(id);
+    this.#step(changeEvent(watch, id, object));
   }
 
   #step(event: SchedulerEvent): void {
@@ -147,7 +159,11 @@ export class Controller {
     clearTimeout(this.#timers.get(operand));
     if (this.signal.aborted) return;
     const delay = Math.min(jitter(after), latest ?? Infinity);
-    const timer = setTimeout(() => this.#step({ timerFired: { operand } }), delay);
+    const timer = setTimeout(() => {
+      // A timer is for what no watch reports.
+      this.#recent.forgetReader(operand);
+      this.#step({ timerFired: { operand } });
+    }, delay);
     this.#timers.set(operand, timer);
   }
 
@@ -167,6 +183,7 @@ export class Controller {
     const expected = state === 'live' || (state === 'unserved' && ['inputs', 'resources'].includes(role));
     this.around.log[expected ? 'debug' : 'warn'](`a watch is ${state}`, { watch: name });
     if (role === 'blueprints' && state === 'live') this.#blueprintLoads.open();
+    this.#recent.clear();
     this.#step({ watchStateChanged: { kind, selector: fieldSelector ?? null } });
   }
 

@@ -2,6 +2,7 @@ import type { LoadRequest, LoadResult } from '../../../pkg/wasm/fitout.js';
 import type { Cluster } from './calls.ts';
 import { ApiError } from './kube/api.ts';
 import { describe } from './log.ts';
+import type { Reuse } from './recent.ts';
 import { read, type Source, type Sources } from './sources.ts';
 import type { Watches } from './watches.ts';
 
@@ -14,10 +15,10 @@ export class Loader {
   ) {}
 
   /** Never throws: a failure is part of the result, so that the core cannot take it for absence. */
-  async load(request: LoadRequest): Promise<LoadResult> {
+  async load(request: LoadRequest, reuse: Reuse): Promise<LoadResult> {
     const result: LoadResult = { id: request.target.id, objects: [], forbidden: [], error: null };
     try {
-      for (const [id, source] of await this.#find(request)) {
+      for (const [id, source] of await this.#find(request, reuse)) {
         if (source.is === 'present') result.objects.push({ id, version: source.version, text: source.text() });
         if (source.is === 'unreadable') result.forbidden.push(id);
       }
@@ -38,12 +39,22 @@ export class Loader {
     return blueprints;
   }
 
-  async #find({ target, method }: LoadRequest): Promise<[id: string, source: Source][]> {
+  async #find({ target, method }: LoadRequest, reuse: Reuse): Promise<[id: string, source: Source][]> {
     switch (method) {
       case 'get':
         return [[target.id, await read(this.cluster, target, false)]];
       case 'revalidate':
-        return [[target.id, await this.sources.current(target)]];
+        return [
+          [
+            target.id,
+            await reuse(
+              target,
+              'input',
+              () => this.sources.current(target),
+              ({ is }) => is !== 'unreadable',
+            ),
+          ],
+        ];
       case 'from-watch': {
         const members = this.watches.members(target.group, target.kind);
         if (members === 'unreadable') return [[target.id, { is: 'unreadable' }]];

@@ -34,9 +34,9 @@ export class Watches {
   }
 
   set(list: WatchSpec[]): void {
-    const names = new Set(list.map(({ name }) => name));
-    for (const [name, { watch }] of this.#open) {
-      if (names.has(name)) continue;
+    const specs = new Set(list.map((wanted) => JSON.stringify(wanted)));
+    for (const [name, { wanted, watch }] of this.#open) {
+      if (specs.has(JSON.stringify(wanted))) continue;
       watch.stop();
       this.#open.delete(name);
     }

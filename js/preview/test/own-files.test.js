@@ -3,9 +3,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { cli } from '../../../scripts/lib/tools.js';
+import { cli, root } from '../../../scripts/lib/tools.js';
 import { makeAuthority } from '../../../tests/support/authority.js';
 import { choose, drop, editorOf, openTab, replaceText, settled, shown } from '../../../tests/support/pages.js';
 import { CONFIG, downloaded, fitout, open, pod, problems, results, scratch, write } from './stage.js';
@@ -28,7 +28,7 @@ const deployment = (image, { namespace = 'shop', name = 'web' } = {}) =>
     },
   });
 const SUSPECT =
-  'apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t, namespace: shop}\nspec: {helper: quay.io/example/helper:1.2}\n';
+  'apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t, namespace: shop}\nspec: {helper: example/helper:1.2}\n';
 
 test('the first screen asks for manifests, and an edit points to Impact, whose baseline is their first result', async (t) => {
   const page = await blank(t);
@@ -40,6 +40,11 @@ test('the first screen asks for manifests, and an edit points to Impact, whose b
   await button(page, 'See what your edits would restart').click();
   await settled(page);
   assert.match(await shown(results(page)), /1 workload restarts.*from nginx:1 to nginx:2/);
+
+  await drop(page, [write('second.yaml', deployment('redis:1', { name: 'cache' }))]);
+  await editorOf(page).getByText('redis').waitFor();
+  await replaceText(page, deployment('redis:2', { name: 'cache' }));
+  assert.match(await shown(results(page)), /2 workloads restart/, 'a later file joins the baseline');
 });
 
 test('the options give what the shown command gives, and the copy list is that of the command line', async (t) => {
@@ -73,11 +78,12 @@ test('the options give what the shown command gives, and the copy list is that o
   assert.equal(readFileSync(await download.path(), 'utf8'), run(command.replace('render', 'images -o pairs')));
 });
 
-test('a suspect can be settled either way, also while it blocks', async (t) => {
+test('a suspect can be settled either way', async (t) => {
   const page = await blank(t);
   await replaceText(page, SUSPECT);
   await type(page, 'Mirror for all images', 'registry.internal');
   await page.getByRole('checkbox', { name: 'Disconnected' }).check();
+  assert.match(await shown(problems(page)), /if it is an image, choose “It is an image” under Images/);
   await button(page, 'It is an image').click();
   assert.match(await downloaded(page), /helper: "?registry\.internal/);
   await button(page, /^Undo for Thing/).click();
@@ -181,4 +187,8 @@ test('a PodPolicy shows what becomes of each workload', async (t) => {
   const page = await open(t, { example: 'pod-policy' });
   await openTab(page, 'Workloads');
   assert.match(await shown(results(page)), /Deployment web in shop it is restarted for: image/);
+  const text = readFileSync(join(root, 'examples/pod-policy.yaml'), 'utf8');
+  await replaceText(page, text.replace('restart: true', 'restart: false').replace('internal/hub', 'example/hub'));
+  await openTab(page, 'Impact');
+  assert.match(await shown(results(page)), /No workload restarts by itself, but 1 workload is concerned/);
 });

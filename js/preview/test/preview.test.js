@@ -40,7 +40,7 @@ test('every example renders to the same bytes as on the command line', async (t)
     await choose(page, 'Example', name);
     const expected = fitout('render', `examples/${name}`);
     assert.equal(await downloaded(page), expected, name);
-    await page.getByRole('button', { name: 'Copy' }).click();
+    await results(page).getByRole('button', { name: 'Copy' }).click();
     await page.getByRole('button', { name: 'Copied' }).waitFor();
     assert.equal(await page.evaluate(() => navigator.clipboard.readText()), expected, name);
   }
@@ -263,7 +263,7 @@ test('a dropped private key is named, and never shown', async (t) => {
   // As an optional source it does not block, so that every view has something to show.
   await choose(page, 'File', 'bundle.pem');
   await choose(page, 'Use as', 'Optional CA bundle');
-  await choose(page, 'File', 'config.yaml');
+  await choose(page, 'File', 'llama-stack/config.yaml');
   await assertUnseen(page.locator('body'));
   const yaml = await downloaded(page);
   assert.ok(yaml.includes(certificate.split('\n')[1]) && !yaml.includes(key.split('\n')[1]));

@@ -158,6 +158,10 @@ impl Scheduler {
         if object.is(GROUP, "Blueprint") {
             self.actions.push(Action::LoadBlueprints);
         }
+        // Until the first pass nobody needs anything, and the first lists report every input.
+        if !self.is_synced {
+            return;
+        }
         let whole_kind = format!("{}/{}//*", object.group, object.kind);
         let mut others = Vec::new();
         for (key, record) in &mut self.operands {

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// Forgetting one costs only another soak.
 const MOST_PROVEN_CHANGES: usize = 64;
-/// Those that wait name the holders in their status. That is renewed no more often than this, in milliseconds, and
-/// for a long line less often still, so that it costs ten passes a second at most.
+/// Those that wait name the holders in their status. That is renewed no more often than this, in milliseconds.
 const RENAME_AFTER: i64 = 2000;
-const RENAME_COST: i64 = 100;
+/// In a longer line they name nobody, as each renewal costs every one of them a pass.
+const LONGEST_NAMING_LINE: usize = 20;
 
 /// The slots of one Blueprint's Operands, by `NAMESPACE/NAME`.
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(super) struct Rollout {
     proven: VecDeque<String>,
     /// The holders that the first Operand to wait was told of, and when.
     named: Option<(BTreeSet<String>, i64)>,
+    /// Those whose status names holders.
+    naming: BTreeSet<String>,
 }
 
 fn member<'a>((key, slot): (&'a String, &RolloutSlot)) -> Member<'a> {
@@ -51,9 +53,17 @@ impl Rollout {
         let (key, is_proven) = (operand.key(), self.proven.iter().any(|proven| proven == change));
         let slot = self.slot(&key);
         let clearance = Clearance { is_proven, others_wait: self.waiting.keys().any(|other| *other != key) };
-        let turn = rollout::turn(demand, member((&key, &slot)), &self.holders(), clearance);
+        let mut turn = rollout::turn(demand, member((&key, &slot)), &self.holders(), clearance);
         if matches!(turn, RolloutTurn::Wait { .. }) && (self.waiting.is_empty() || self.named.is_none()) {
             self.named = Some((self.holders.keys().cloned().collect(), now));
+        }
+        if let RolloutTurn::Wait { holders, .. } = &mut turn {
+            if self.waiting.len() > LONGEST_NAMING_LINE {
+                holders.clear();
+                self.naming.remove(&key);
+            } else {
+                self.naming.insert(key.clone());
+            }
         }
         // A slot is given back only when the pass has ended, as its status is known by then.
         self.set_slot(&key, slot.after(demand, &turn));
@@ -68,11 +78,11 @@ impl Rollout {
 
     /// Those whose status may name holders that have since made way for others.
     fn take_misinformed(&mut self, now: i64) -> Vec<String> {
-        let pause = RENAME_AFTER.max(RENAME_COST * self.waiting.len() as i64);
+        self.naming.retain(|key| self.waiting.contains_key(key));
         match &mut self.named {
-            Some((named, at)) if now - *at >= pause && !named.iter().eq(self.holders.keys()) => {
+            Some((named, at)) if now - *at >= RENAME_AFTER && !named.iter().eq(self.holders.keys()) => {
                 (*named, *at) = (self.holders.keys().cloned().collect(), now);
-                self.waiting.keys().cloned().collect()
+                self.naming.iter().cloned().collect()
             }
             _ => Vec::new(),
         }

@@ -1,6 +1,6 @@
 //! The ConfigMaps that hold the bundle: one in each namespace, and copies for hooks.
 
-use super::hooks::{HookGroup, early_wave};
+use super::hooks::{HookGroup, early_wave, late_namespace};
 use super::names::{BUNDLE_KEY, HASH_ANNOTATION, TRUSTSTORE_KEY};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::object::{Id, Object, check_name};
@@ -78,6 +78,8 @@ impl<'a> ConfigMaps<'a> {
         let size_fault = bundle.over_limit(with_truststore).or_else(|| apply_warning(bundle, with_truststore));
         faults.extend(size_fault.map(|fault| fault.at(&self.inputs.located())));
 
+        faults.extend(self.wanted.iter().filter_map(|wanted| wanted.check_namespace(objects)));
+
         // From the last to the first, so that the positions of those still to come stay true.
         let annotated: Vec<_> = self.wanted.iter().rev().map(|wanted| (wanted, wanted.annotations(objects))).collect();
         for (Wanted { id, users, .. }, annotations) in annotated {
@@ -100,8 +102,18 @@ impl<'a> ConfigMaps<'a> {
 }
 
 impl Wanted {
+    fn users<'o>(&self, objects: &'o [Object]) -> Vec<&'o Object> {
+        self.users.iter().filter_map(|position| objects.get(*position)).collect()
+    }
+
+    fn check_namespace(&self, objects: &[Object]) -> Option<Diagnostic> {
+        self.hooks?;
+        let namespace = objects.iter().find(|it| it.is("", "Namespace") && it.name() == self.id.namespace)?;
+        late_namespace(namespace, &self.users(objects))
+    }
+
     fn annotations(&self, objects: &[Object]) -> Vec<(&'static str, String)> {
-        let users: Vec<&Object> = self.users.iter().filter_map(|position| objects.get(*position)).collect();
+        let users = self.users(objects);
         match self.hooks {
             Some(group) => group.annotations(&users),
             None => Vec::from_iter(early_wave(&users)),

@@ -1,5 +1,6 @@
 //! When Helm and Argo CD create an object, and the annotations that put a ConfigMap ahead of it.
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Object;
 
 const HELM_HOOK: &str = "helm.sh/hook";
@@ -93,6 +94,21 @@ pub(super) fn early_wave(workloads: &[&Object]) -> Option<(&'static str, String)
     let earliest =
         workloads.iter().filter(|workload| is_in_sync_phase(workload)).map(|workload| wave(workload)).min()?;
     (earliest < 0).then(|| (ARGO_WAVE, earliest.saturating_sub(1).to_string()))
+}
+
+/// A Namespace that is a hook itself must exist before the copy in it, which is a step ahead of `users`.
+pub(super) fn late_namespace(namespace: &Object, users: &[&Object]) -> Option<Diagnostic> {
+    let is_late = |key, order: fn(&Object) -> i64| {
+        namespace.annotation(key).is_some() && order(namespace) >= ahead_of(users, order)
+    };
+    let (key, order): (_, fn(&Object) -> i64) = match (is_late(HELM_HOOK, weight), is_late(ARGO_HOOK, wave)) {
+        (true, _) => (HELM_WEIGHT, weight),
+        (_, true) if wave(namespace) > ahead_of(users, wave) => (ARGO_WAVE, wave),
+        _ => return None,
+    };
+    let message = format!("the hooks' copy of the CA bundle may be created before {}", namespace.id().label());
+    let help = format!("give the Namespace `{key}: \"{}\"`", ahead_of(users, order).saturating_sub(1));
+    Some(Diagnostic::warning(Code::CaNotMounted, message).help(help).at(&namespace.located()))
 }
 
 fn lists(object: &Object, key: &str, wanted: &str) -> bool {

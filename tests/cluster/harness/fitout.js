@@ -87,6 +87,12 @@ class RunningController {
     return { now, peak };
   }
 
+  /** The processor time that it has used, in milliseconds. Linux only. */
+  cpuTime() {
+    const [user, system] = readFileSync(`/proc/${this.child.pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11);
+    return (Number(user) + Number(system)) * 10;
+  }
+
   stop() {
     return end(this.child, 'SIGTERM');
   }

@@ -3,7 +3,7 @@
 export const STARTER = 'registry.example/starter:2.25.3';
 export const REMOTE = 'registry.example/remote:2.25.3';
 
-const KINDS = {
+export const KINDS = {
   Blueprint: ['/apis/fitout.dev/v1alpha1', 'blueprints'],
   ClusterRole: ['/apis/rbac.authorization.k8s.io/v1', 'clusterroles'],
   ClusterRoleBinding: ['/apis/rbac.authorization.k8s.io/v1', 'clusterrolebindings'],

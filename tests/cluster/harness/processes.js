@@ -5,6 +5,9 @@ import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toolEnv } from '../../../scripts/lib/tools.js';
 
+/** How long a test waits for anything, in milliseconds. FITOUT_PATIENCE is in seconds. */
+export const PATIENCE = Number(process.env.FITOUT_PATIENCE ?? 120) * 1000;
+
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
@@ -50,7 +53,7 @@ export async function freePorts(count) {
 const isBug = (error) => error instanceof TypeError || error instanceof ReferenceError;
 
 /** Repeats `check` until it neither throws nor gives false. The limit is generous: it is not a measure of speed. */
-export async function eventually(check, { timeout = 120_000, interval = 100 } = {}) {
+export async function eventually(check, { timeout = PATIENCE, interval = 100 } = {}) {
   const deadline = performance.now() + timeout;
   for (;;) {
     try {

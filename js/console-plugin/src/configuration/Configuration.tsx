@@ -34,7 +34,7 @@ interface FormProps extends Props {
   reload: (carried: Carried) => void;
 }
 
-function Subject({ snapshot: { target, stored, users, operands } }: { snapshot: Snapshot }): React.ReactElement {
+function ConfigMapFacts({ snapshot: { target, stored, users, operands } }: { snapshot: Snapshot }): React.ReactElement {
   const t = useT();
   const facts = [
     operands.length > 0 && t('used by {{count}} Operands', { count: operands.length }),
@@ -104,7 +104,7 @@ function Form(props: FormProps): React.ReactElement {
           key={index}
           clash={clash}
           theirs={base?.[clash.key] ?? ''}
-          onDiscard={() => setClashes(clashes.filter((other) => other !== clash))}
+          onDiscard={() => guard(() => setClashes(clashes.filter((other) => other !== clash)), [clash.key])}
         />
       ))}
       <Draft
@@ -156,7 +156,7 @@ export function Configuration({ children, ...props }: React.PropsWithChildren<Pr
     <>
       <div className="fitout-bar fitout-row">
         {children}
-        {value && 'target' in value.snapshot && <Subject snapshot={value.snapshot} />}
+        {value && 'target' in value.snapshot && <ConfigMapFacts snapshot={value.snapshot} />}
       </div>
       {body()}
     </>

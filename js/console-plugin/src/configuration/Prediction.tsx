@@ -103,7 +103,7 @@ export const Prediction = React.memo(function Prediction({ snapshot, outcome }: 
           component="h3"
           title={
             snapshot.isForPolicy
-              ? t('This edit blocks the PodPolicy: pods would keep getting its last good revision')
+              ? t('This edit blocks the PodPolicy: it would take no more changes')
               : t('This edit blocks Operands: they would keep what they run, and take no more changes')
           }
         >

@@ -19,7 +19,7 @@ interface Props {
 }
 
 /** The page may have been open for hours, so the prediction is made again from the cluster as it is now. */
-async function rehearse(
+async function dryRun(
   { snapshot, edits, retake }: Props,
   t: Translate,
 ): Promise<{ fresh: Snapshot; outcome: Outcome }> {
@@ -63,16 +63,16 @@ function Problem({ error }: { error: Error }): React.ReactElement {
 export function SaveDialog(props: Props): React.ReactElement {
   const { snapshot, edits, onSaved, onReload, onClose } = props;
   const t = useT();
-  const [question] = React.useState(() => () => rehearse(props, t));
-  const rehearsal = useAnswer(question);
+  const [question] = React.useState(() => () => dryRun(props, t));
+  const check = useAnswer(question);
   const [saving, setSaving] = React.useState(false);
   const [failure, setFailure] = React.useState<Error>();
   const [isAccepted, accept] = React.useState(false);
-  const error = failure ?? rehearsal.error;
-  const rehearsed = error ? undefined : rehearsal.value;
+  const error = failure ?? check.error;
+  const checked = error ? undefined : check.value;
   // Not refused: a stricter policy may be meant to block, and one tenant's pinned image must not be a veto.
-  const blocks = Boolean(rehearsed?.outcome.introduced.length);
-  const isReady = rehearsed !== undefined && !saving && (isAccepted || !blocks);
+  const blocks = Boolean(checked?.outcome.introduced.length);
+  const isReady = checked !== undefined && !saving && (isAccepted || !blocks);
   const save = (): void => {
     setSaving(true);
     store(snapshot, edits).then(onSaved, (cause: unknown) => {
@@ -91,13 +91,13 @@ export function SaveDialog(props: Props): React.ReactElement {
       <ModalHeader
         labelId="fitout-save-title"
         title={t('Save {{name}}?', { name: snapshot.target.name })}
-        description={rehearsed && t('You may make this change, and the API server accepted a dry run of it.')}
+        description={checked && t('You may make this change, and the API server accepted a dry run of it.')}
       />
       <ModalBody tabIndex={0}>
         {error ? (
           <Problem error={error} />
-        ) : rehearsed ? (
-          <Prediction snapshot={rehearsed.fresh} outcome={rehearsed.outcome} />
+        ) : checked ? (
+          <Prediction snapshot={checked.fresh} outcome={checked.outcome} />
         ) : (
           <Loading />
         )}
@@ -121,7 +121,7 @@ export function SaveDialog(props: Props): React.ReactElement {
             className="fitout-row__end"
             label={snapshot.isForPolicy ? t('I mean to block this PodPolicy') : t('I mean to block these Operands')}
             isChecked={isAccepted}
-            onChange={(_, checked) => accept(checked)}
+            onChange={(_, isChecked) => accept(isChecked)}
           />
         )}
       </ModalFooter>

@@ -39,6 +39,9 @@ function sampleOf(blueprint: Blueprint | undefined, namespace: string): string {
   return parameters.length > 0 ? `${text}  # parameters:\n${parameters.join('')}` : text;
 }
 
+/** By namespace, what was typed last. A link in the console leaves the page without any warning. */
+const drafts = new Map<string, string | undefined>();
+
 function Form({ blueprints, namespace }: { blueprints: Blueprint[]; namespace: string }): React.ReactElement {
   const t = useT();
   const [name, choose] = React.useState(blueprints[0]?.metadata.name);
@@ -46,9 +49,13 @@ function Form({ blueprints, namespace }: { blueprints: Blueprint[]; namespace: s
     blueprints.find(({ metadata }) => metadata.name === name),
     namespace,
   );
-  const [typed, setTyped] = React.useState<string>();
+  // The editor saves by itself and does not say when, so the draft cannot hold up a reload.
+  const [draft, setDraft] = React.useState(drafts.get(namespace));
+  const [typed, setTyped] = React.useState(draft);
+  React.useEffect(() => void drafts.set(namespace, typed), [namespace, typed]);
   const [guard, discardDialog] = useEditGuard(typed !== undefined && typed !== sample);
   const startFrom = (next: string): void => {
+    setDraft(undefined);
     setTyped(undefined);
     choose(next);
   };
@@ -66,7 +73,7 @@ function Form({ blueprints, namespace }: { blueprints: Blueprint[]; namespace: s
         </PageSection>
       )}
       <React.Suspense fallback={<Loading />}>
-        <ResourceYAMLEditor key={name} create hideHeader initialResource={sample} onChange={setTyped} />
+        <ResourceYAMLEditor key={name} create hideHeader initialResource={draft ?? sample} onChange={setTyped} />
       </React.Suspense>
       {discardDialog}
     </>

@@ -53,7 +53,7 @@ function Reasons({ workload, operand }: { workload: Workload; operand: Operand }
     <>
       <Section title={t('Why this image?')}>{images}</Section>
       <Section title={t('Which CAs?')}>
-        {certificates || <p className="fitout-subtle">{t('Fitout mounts no CA bundle in this workload.')}</p>}
+        {certificates || <p className="fitout-subtle">{t('Its Operand mounts no CA bundle in it.')}</p>}
       </Section>
     </>
   );
@@ -83,6 +83,7 @@ function Reasons({ workload, operand }: { workload: Workload; operand: Operand }
           );
         }}
       </Planned>
+      <Fitted workload={workload} isManaged />
     </>
   );
 }

@@ -125,12 +125,14 @@ function NewPods({ id, plan }: { id: string; plan: OperandPlan }): React.ReactEl
   );
 }
 
-export function Fitted(props: { workload: Workload }): React.ReactElement {
+/** Beside an Operand's reasons, it shows only if a PodPolicy has changed the pods further. */
+export function Fitted(props: { workload: Workload; isManaged?: boolean }): React.ReactElement | null {
   const t = useT();
   const [workload, cluster] = [useVersion(props.workload), useCluster()];
   const { value, error, retry } = useAnswer(
     React.useCallback(async () => cluster && explain(workload, cluster), [workload, cluster]),
   );
+  if (props.isManaged && !value?.groups.length) return null;
   if (error) return <Refused error={error} retry={retry} />;
   if (!value) return <Loading />;
   if (value.groups.length === 0) {
@@ -142,7 +144,7 @@ export function Fitted(props: { workload: Workload }): React.ReactElement {
   }
   return (
     <>
-      <Section title={t('What runs')}>
+      <Section title={t('What a PodPolicy did to its pods')}>
         {value.groups.map((pods, index) => (
           <Pods key={index} pods={pods} />
         ))}

@@ -116,22 +116,16 @@ function Workloads({ policy }: Props): React.ReactElement {
 
 export function Rollout({ policy }: Props): React.ReactElement {
   const t = useT();
-  const { diagnostics = [] } = policy.status ?? {};
+  const { diagnostics = [], revision } = policy.status ?? {};
   const condition = currentCondition(policy);
+  const blocked = revision
+    ? t('This PodPolicy is blocked. Pods keep getting its last good revision.')
+    : t('This PodPolicy is blocked. It fits no pod until this is corrected.');
   const hasFailed = condition?.reason === 'RolloutFailed';
   return (
     <>
       {stateOf(policy) === 'blocked' && (
-        <Alert
-          variant="danger"
-          isInline
-          component="h2"
-          title={
-            hasFailed
-              ? t('The rollout has failed')
-              : t('This PodPolicy is blocked. Pods keep getting its last good revision.')
-          }
-        >
+        <Alert variant="danger" isInline component="h2" title={hasFailed ? t('The rollout has failed') : blocked}>
           <Message text={condition?.message ?? ''} />
           {hasFailed && (
             <p>{t('Correct or revert the change under Configuration. The failed workloads take that first.')}</p>
@@ -146,9 +140,11 @@ export function Rollout({ policy }: Props): React.ReactElement {
           <Diagnostics problems={diagnostics} />
         </Section>
       )}
-      <Section title={t('Rollout')}>
-        <Workloads policy={policy} />
-      </Section>
+      {revision && (
+        <Section title={t('Rollout')}>
+          <Workloads policy={policy} />
+        </Section>
+      )}
     </>
   );
 }

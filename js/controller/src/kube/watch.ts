@@ -13,6 +13,8 @@ export interface Selection extends Kind {
   fieldSelector?: string;
   labelSelector?: string;
   metadataOnly: boolean;
+  /** An object counts only if its name or the key of a label contains one of these. */
+  mentions?: string[];
 }
 
 export type WatchState = 'starting' | 'live' | 'unserved' | 'forbidden';
@@ -204,6 +206,12 @@ export class Watch {
   }
 
   #store(object: KubeObject): void {
+    const { name, labels = {} } = object.metadata;
+    const isMentioned = (word: string) => [name, ...Object.keys(labels)].some((text) => text.includes(word));
+    if (this.selection.mentions?.some(isMentioned) === false) {
+      this.#remove(keyOf(object));
+      return;
+    }
     if (this.#versions.get(keyOf(object)) === object.metadata.resourceVersion) return;
     this.#versions.set(keyOf(object), object.metadata.resourceVersion);
     this.handler.changed(object);
@@ -215,8 +223,7 @@ export class Watch {
 
   #remove(key: string): void {
     const { namespace, name } = partsOf(key);
-    this.#versions.delete(key);
-    this.handler.removed(namespace, name);
+    if (this.#versions.delete(key)) this.handler.removed(namespace, name);
   }
 }
 

@@ -3,6 +3,7 @@
 import type { Host } from '../host.ts';
 
 const FLAG = /(?:\b(pass) )?`--?([a-z][a-z-]*)(?: ([^`]+))?`/g;
+const BUTTONS = ['image-path', 'ignore-image'];
 /** Where one alternative of a help text ends, and the next begins. */
 const ALTERNATIVE = /(; |, or (?=[a-z]+ [^`]))/;
 
@@ -10,8 +11,9 @@ const ALTERNATIVE = /(; |, or (?=[a-z]+ [^`]))/;
 export function withControls(text: string, controls: Host['controls'] = {}): string {
   return text.replace(FLAG, (whole, pass: string | undefined, flag: string, value: string | undefined) => {
     if (!Object.hasOwn(controls, flag)) return whole;
-    const isTyped = value !== undefined && !['image-path', 'ignore-image'].includes(flag);
-    return `${pass ? 'set ' : ''}“${controls[flag] ?? ''}”${isTyped ? ` (\`${value.replaceAll("'", '')}\`)` : ''}`;
+    const name = `“${controls[flag] ?? ''}”`;
+    if (BUTTONS.includes(flag)) return `choose ${name} under Images`;
+    return `${pass ? 'set ' : ''}${name}${value ? ` (\`${value.replaceAll("'", '')}\`)` : ''}`;
   });
 }
 

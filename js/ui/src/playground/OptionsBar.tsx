@@ -132,7 +132,7 @@ export function OptionsBar(props: Props): React.ReactElement {
     />
   );
   const inUse = RARER.filter((name) => isSet(settings[name])).length;
-  const command = commandLine(session.workspace, session.original);
+  const command = commandLine(session.workspace, session.removed);
   return (
     <div className="fitout-stack fitout-stack--tight">
       <Sources {...props} />

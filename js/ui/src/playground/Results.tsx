@@ -106,22 +106,22 @@ function Body({ view, operand, ...props }: Props & { view: View; operand?: Opera
   const { edit } = props.actions;
   const latest = React.useContext(LatestRequest) ?? request;
   const settle = React.useCallback<Settle>(
-    ({ object, path }, isImage) =>
-      edit((old) => withPick(old, isImage ? 'imagePath' : 'ignoreImage', `${parseId(object).kind}:${path}`, true)),
+    ({ object, path }, isImage) => {
+      const { kind, name } = parseId(object);
+      edit((old) => withPick(old, isImage ? 'imagePath' : 'ignoreImage', `${kind}/${name}:${path}`, true));
+    },
     [edit],
   );
   if (view === 'capabilities') return <Switches {...props} operand={operand} />;
   if (view === 'impact') return <Edits {...props} />;
   if (view === 'copies') return <Copies request={latest} />;
   if (view === 'manifests') return plan.ok ? <Manifests request={request} yaml={yaml} /> : <Blocked />;
-  // The verdicts say why a bundle blocks, and a suspect may be what blocks, so both are shown even then.
+  // The verdicts say why a bundle blocks, so they are shown even then.
   if (view === 'certificates' && operand && (!operand.blocked || operand.certificates.length > 0)) {
     return <Certificates certificates={operand.certificates} bundle={operand.bundle} />;
   }
-  if (view === 'images' && operand && (!operand.blocked || operand.suspects.length > 0)) {
-    return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
-  }
   if (!operand || operand.blocked) return <Blocked />;
+  if (view === 'images') return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
   if (view === 'workloads' && operand.policy) return <Workloads policy={operand.policy} />;
   return view === 'upgrade' ? <Upgrade request={request} version={operand.version} /> : <Values plan={operand} />;
 }

@@ -12,6 +12,8 @@ export interface Session {
   workspace: Workspace;
   /** As it was opened. */
   original: Workspace;
+  /** The paths of the files that the user has removed. */
+  removed: string[];
   /** Absent until the files have given a result. */
   baseline?: Workspace;
   /** The file in the editor. */
@@ -48,13 +50,24 @@ const fileToShow = (workspace: Workspace): string | undefined =>
   firstFile({ ...workspace, files: workspace.files.filter(({ role }) => role === 'files') });
 
 function opened(workspace: Workspace, { loads, openings }: Pick<Session, 'loads' | 'openings'>): Session {
-  return { workspace, original: workspace, path: fileToShow(workspace), loads: loads + 1, openings: openings + 1 };
+  return {
+    workspace,
+    original: workspace,
+    removed: [],
+    path: fileToShow(workspace),
+    loads: loads + 1,
+    openings: openings + 1,
+  };
 }
 
 function added(session: Session, files: WorkFile[]): Session {
   const path = files.find(({ role }) => role === 'files')?.path ?? session.path;
   const workspace = withFiles(session.workspace, files);
-  return { ...session, workspace, path, reveal: undefined, loads: session.loads + 1 };
+  // More manifests are more of what runs, and no edit of it. New text for an open file is one.
+  const isNew = ({ path, role, content }: WorkFile): boolean =>
+    role === 'files' && content !== '' && !session.workspace.files.some((open) => open.path === path);
+  const baseline = session.baseline && withFiles(session.baseline, files.filter(isNew));
+  return { ...session, workspace, baseline, path, reveal: undefined, loads: session.loads + 1 };
 }
 
 const emptyFile = (path: string): WorkFile => ({ path, content: '', role: 'files' });
@@ -79,11 +92,15 @@ export function useSession(): [Session, Actions] {
       remove: (path) =>
         update((old) => {
           const workspace = { ...old.workspace, files: old.workspace.files.filter((file) => file.path !== path) };
-          return { ...old, workspace, path: fileToShow(workspace), reveal: undefined };
+          return { ...old, workspace, removed: [...old.removed, path], path: fileToShow(workspace), reveal: undefined };
         }),
       show: ({ file, line }) =>
         update((old) => ({ ...old, path: file, reveal: line === undefined ? undefined : { line } })),
-      edit: (change) => update((old) => ({ ...old, workspace: change(old.workspace) })),
+      edit: (change) =>
+        update((old) => {
+          const workspace = change(old.workspace);
+          return { ...old, workspace, baseline: isBlank(workspace) ? undefined : old.baseline };
+        }),
       setBaseline: () => update((old) => ({ ...old, baseline: old.workspace })),
       noteResult: (baseline, openings) =>
         update((old) => (old.baseline || old.openings !== openings ? old : { ...old, baseline })),

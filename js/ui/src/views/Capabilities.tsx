@@ -140,7 +140,9 @@ export const Capabilities = React.memo(function Capabilities({ plan, request, in
     const entries = known.flatMap((capability) =>
       effects.filter(({ name }) => name === capability.name).map((effect) => ({ capability, effect })),
     );
-    const decides = ({ effect }: Entry): boolean => [effect.onlyOn, effect.onlyOff, effect.changed].flat().length > 0;
+    // It does not depend on the switches, so none moves under the pointer.
+    const weight = ({ effect }: Entry): number => [effect.onlyOn, effect.onlyOff, effect.changed].flat().length;
+    const decides = (entry: Entry): boolean => weight(entry) > 0;
     const idle = entries.filter((entry) => !decides(entry));
     const others = t('{{count}} capabilities change nothing here', { count: idle.length });
     return (
@@ -150,7 +152,11 @@ export const Capabilities = React.memo(function Capabilities({ plan, request, in
             {t('These manifests have no parts that can be switched off.')}
           </Empty>
         )}
-        <Rows label={t('Capabilities')} entries={entries.filter(decides)} onSwitch={onSwitch} />
+        <Rows
+          label={t('Capabilities')}
+          entries={entries.filter(decides).sort((a, b) => weight(b) - weight(a))}
+          onSwitch={onSwitch}
+        />
         {plan.excluded.length > 0 && <LeftOut excluded={plan.excluded} />}
         {idle.length > 0 && (
           <details className="fitout-section">

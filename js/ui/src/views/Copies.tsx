@@ -33,7 +33,9 @@ export function Copies({ request }: { request: Request }): React.ReactElement {
             <DownloadButton name="copies.txt" text={text} latest={latest} />
           </span>
         </div>
-        <Diagnostics problems={diagnostics.filter(({ code }) => code.startsWith('image-'))} />
+        <Diagnostics
+          problems={diagnostics.filter(({ code, severity }) => code.startsWith('image-') && severity !== 'note')}
+        />
         <Editor framed label={t('Copy list')} text={text} />
       </>
     );

@@ -56,12 +56,14 @@ function Workload({
   );
 }
 
-function headline({ restarts, added, removed, changed, blocked }: Diff, t: Translate): string {
+function headline({ restarts, pending, added, removed, changed, blocked }: Diff, t: Translate): string {
   const namespaces = new Set(restarts.map(({ id }) => parseId(id).namespace));
   if (restarts.length > 0) {
     const where = t('{{count}} namespaces', { count: namespaces.size });
     return t('{{count}} workloads restart, in {{where}}', { count: restarts.length, where });
   }
+  if (pending.length > 0)
+    return t('No workload restarts by itself, but {{count}} workloads are concerned', { count: pending.length });
   if (blocked.length > 0) return t('No restart is known');
   return added.length + removed.length + changed.length > 0 ? t('No workload restarts') : t('Nothing changes');
 }
@@ -74,13 +76,13 @@ interface HeadlineProps {
 
 export function Headline({ diff, warning }: HeadlineProps): React.ReactElement | null {
   const t = useT();
-  const { ok, restarts, added, removed, changed } = diff;
+  const { ok, restarts, pending, added, removed, changed } = diff;
   const counts = { changed: changed.length, added: added.length, removed: removed.length };
   const hasChanges = Object.values(counts).some(Boolean);
   if (!ok && !hasChanges && !warning) return null;
   return (
     <Alert
-      variant={warning || restarts.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
+      variant={warning || restarts.length + pending.length + removed.length > 0 ? 'warning' : ok ? 'success' : 'info'}
       isInline
       component="h3"
       title={warning ?? headline(diff, t)}

@@ -1,0 +1,148 @@
+// What one Operand costs the controller, in requests and processor time. It has four objects, one of them a CA bundle.
+
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inParallel } from '../../js/controller/src/timing.ts';
+import { makeAuthority } from '../support/authority.js';
+import { startController, SYSTEM } from './harness/fitout.js';
+import { blueprint, configMap, crd, object, operand, STARTER } from './harness/objects.js';
+import { eventually } from './harness/processes.js';
+import { StandIn } from './harness/stand-in.js';
+
+const PATIENT = { timeout: 1_800_000, interval: 1000 };
+const range = (count) => Array.from({ length: count }, (_, index) => index);
+const CA = { 'ca-bundle.crt': makeAuthority('Corp').certificate };
+const settings = (tag) => ({
+  'image-overrides': `starter: ${STARTER}-${tag}`,
+  featureFlags: 'enableNetworkPolicy: {enabled: true}',
+  policy: 'rollout: {soak: 0s}',
+});
+const tenant = (index) => [configMap(`cost-${index}/platform-ca`, CA), operand(`cost-${index}/one`, 'cost')];
+const runs =
+  (tag) =>
+  ({ status }) =>
+    status?.images?.[0].image === `${STARTER}-${tag}` && status.conditions.some((it) => it.reason === 'RolledOut');
+const each = ({ requests, cpu }) => `${requests.toFixed(1)} requests, ${cpu.toFixed(1)} ms`;
+
+/** `cluster` has `put`, `requests`, `start` and `allRun`. Gives the costs for each Operand. */
+async function measure(cluster, count, tag) {
+  const cost = async (work, fromZero) => {
+    const [requests, cpu] = [cluster.requests(), fromZero ? 0 : cluster.controller.cpuTime()];
+    await work();
+    await cluster.controller.idle(PATIENT);
+    return { requests: (cluster.requests() - requests) / count, cpu: (cluster.controller.cpuTime() - cpu) / count };
+  };
+  // What was read a moment ago would be used again, and a real hot-fix comes later than that.
+  await sleep(11_000);
+  const hotFix = await cost(async () => {
+    await cluster.put(configMap(`${SYSTEM}/cost-config`, settings(tag)));
+    await eventually(() => cluster.allRun(runs(tag)), PATIENT);
+  });
+  const { peak } = cluster.controller.memory();
+  const restart = await cost(() => cluster.start(), true);
+  return { hotFix, restart, peak: Math.max(peak, cluster.controller.memory().peak) };
+}
+
+function real(world, program) {
+  const isCounted = ({ verb, objectRef }) => verb !== 'watch' && objectRef && objectRef.resource !== 'leases';
+  const operands = async () => (await world.plane.get('/apis/fitout.dev/v1alpha1/operands')).items;
+  return {
+    get controller() {
+      return world.controller;
+    },
+    put: (manifest) => world.put(manifest),
+    requests: () => world.requests().filter(isCounted).length,
+    start: () => world.start({ program }),
+    allRun: async (check) => (await operands()).every(check),
+  };
+}
+
+/** FITOUT_PEER names the `controller.js` of another build, to measure beside this one. */
+export async function cost(world, report) {
+  const count = Number(process.env.FITOUT_OPERANDS ?? 1000);
+  await world.put(blueprint('cost'), configMap(`${SYSTEM}/cost-config`, settings('first')));
+  await inParallel(range(count), 8, async (index) => {
+    await world.namespace(`cost-${index}`);
+    await world.put(...tenant(index));
+  });
+  await eventually(() => real(world).allRun(runs('first')), PATIENT);
+  assert.equal((await world.get('Operand', 'cost-0/one')).status.inventory.length, 4);
+  const { hotFix, restart } = await measure(real(world), count, 'own');
+  report(`A hot-fix, for each of ${count} Operands`, each(hotFix), 'at most 10 requests', hotFix.requests <= 10);
+  report('A restart with nothing to do, for each', each(restart), 'at most 5 requests', restart.requests <= 5);
+  if (!process.env.FITOUT_PEER) return;
+  const peer = real(world, process.env.FITOUT_PEER);
+  await peer.start();
+  await world.controller.idle(PATIENT);
+  const other = await measure(peer, count, 'peer');
+  const measured = `hot-fix: ${each(other.hotFix)}; restart: ${each(other.restart)}`;
+  report('The peer', measured, 'three times our processor time', other.hotFix.cpu >= 3 * hotFix.cpu);
+}
+
+export async function otherPackages(world, report) {
+  const [group, kind] = ['operators.coreos.com', 'ClusterServiceVersion'];
+  await world.put(crd(group, kind, 'Namespaced', 'v1alpha1'));
+  const csv = (name, description) => ({
+    apiVersion: `${group}/v1alpha1`,
+    kind,
+    metadata: { namespace: 'default', name: `${name}.v2.25.3` },
+    spec: { version: '2.25.3', description },
+  });
+  await eventually(() => world.plane.apply(csv('own', '')).then(() => true));
+  const operands = Object.fromEntries(range(50).map((index) => [`olm-${index}/one`, {}]));
+  await world.install('olm', operands, { version: undefined, versionFrom: { clusterServiceVersion: 'own' } });
+  const restart = async () => {
+    await world.start();
+    await world.controller.idle(PATIENT);
+    return { cpu: world.controller.cpuTime() / 50, peak: world.controller.memory().peak };
+  };
+  const alone = await restart();
+  for (const index of range(40)) await world.plane.apply(csv(`other-${index}`, 'x'.repeat(200_000)));
+  const crowded = await restart();
+  const shown = ({ cpu, peak }) => `${cpu.toFixed(0)} ms, ${peak.toFixed(0)} MiB`;
+  const isSame = crowded.cpu <= alone.cpu * 1.1 && crowded.peak <= alone.peak * 1.1;
+  report(
+    'A restart beside 40 unrelated 200 kB ClusterServiceVersions',
+    shown(crowded),
+    `${shown(alone)} alone, and 10%`,
+    isSame,
+  );
+}
+
+async function onStandIn(count) {
+  const plane = await StandIn.start();
+  const cluster = {
+    put: (manifest) => plane.put(manifest),
+    requests: () => plane.requests,
+    allRun: (check) => plane.all('operands').every(check),
+    async start() {
+      await this.controller?.stop();
+      this.controller = await startController(plane, { kubeconfig: plane.kubeconfig });
+    },
+  };
+  const shared = [blueprint('cost'), configMap(`${SYSTEM}/cost-config`, settings('first'))];
+  for (const manifest of [
+    object('ServiceAccount', `${SYSTEM}/fitout-applier`),
+    ...shared,
+    ...range(count).flatMap(tenant),
+  ])
+    plane.put(manifest);
+  await cluster.start();
+  await eventually(() => cluster.allRun(runs('first')), PATIENT);
+  const costs = await measure(cluster, count, 'own');
+  await cluster.controller.stop();
+  plane.stop();
+  return costs;
+}
+
+export async function scale(report) {
+  const [small, large] = [await onStandIn(1000), await onStandIn(10_000)];
+  report('Peak memory, 10,000 Operands', `${large.peak.toFixed(0)} MiB`, 'under 320 MiB', large.peak < 320);
+  for (const [what, key] of [
+    ['A hot-fix', 'hotFix'],
+    ['A restart', 'restart'],
+  ]) {
+    const isLinear = ['requests', 'cpu'].every((part) => large[key][part] <= 1.2 * small[key][part]);
+    report(`${what}, for each of 10,000`, each(large[key]), `1.2 times that of 1,000: ${each(small[key])}`, isLinear);
+  }
+}
