@@ -6,7 +6,6 @@ dependencies:
   # The Wasm build. There is no wasm32 library for 1.95, the oldest Rust that the crate supports.
   - rust=1.96.0
   - rust-std-wasm32-unknown-unknown=1.96.0
-  - wasm-pack=0.14.0
   - binaryen=121
   # The real programs that tests and benchmarks run.
   - etcd=3.4.16

@@ -19,6 +19,6 @@ export default async function* cli() {
   yield* await beside(
     ['fitout render, 1,000 objects', processCost(fitout, folder)],
     ['kustomize build', processCost(kustomize, folder)],
-    200,
+    300,
   );
 }

@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { filesUnder } from './files.js';
 import { isDone, once, run } from './run.js';
-import { root, toolEnv } from './tools.js';
+import { root, targetDir, toolEnv } from './tools.js';
 
 const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
 
@@ -17,6 +17,16 @@ export const wasmEnv = {
   CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: `--remap-path-prefix=${cargoHome}=/cargo`,
 };
 
+const TARGET = 'wasm32-unknown-unknown';
+export const WASM_FILE = join(root, 'pkg/wasm/fitout_bg.wasm');
+// The usual inlining makes the gzip a tenth larger; inlining only tiny functions gains speed at no such cost.
+// Like functions side by side compress best.
+const WASM_OPT = [
+  '-O2',
+  '--one-caller-inline-max-function-size=0',
+  '--always-inline-max-function-size=20',
+  '--reorder-functions-by-name',
+];
 const WASM_STAMP = join(root, 'pkg/wasm/.stamp');
 
 /** @param {'wasm' | 'dev'} profile */
@@ -34,14 +44,12 @@ export const hasOptimisedWasm = () => isDone(WASM_STAMP, wasmInputs('wasm'));
 /** Writes pkg/wasm. @param {'wasm' | 'dev'} profile */
 export function buildWasm(profile = 'wasm') {
   once(WASM_STAMP, wasmInputs(profile), () => {
-    const options = ['--target', 'web', '--mode', 'no-install', '--no-pack', '--out-dir', 'pkg/wasm'];
-    run(
-      'wasm-pack',
-      ['build', ...(profile === 'dev' ? ['--dev'] : ['--profile', profile]), ...options, '--', '--no-default-features'],
-      { env: wasmEnv },
-    );
-    // wasm-pack leaves one that hides the whole folder from `npm pack`.
-    rmSync(join(root, 'pkg/wasm/.gitignore'), { force: true });
+    // The crate type is not in Cargo.toml, as Cargo skips link-time optimisation for a library that is also an rlib.
+    const library = ['--lib', '--crate-type', 'cdylib', '--no-default-features'];
+    run('cargo', ['rustc', '--locked', ...library, '--target', TARGET, '--profile', profile], { env: wasmEnv });
+    const compiled = join(targetDir, TARGET, profile === 'dev' ? 'debug' : profile, 'fitout.wasm');
+    run('wasm-bindgen', [compiled, '--target', 'web', '--out-dir', 'pkg/wasm']);
+    if (profile !== 'dev') run('wasm-opt', [WASM_FILE, ...WASM_OPT, '--output', WASM_FILE]);
   });
 }
 
