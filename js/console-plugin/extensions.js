@@ -2,24 +2,39 @@
 
 import { readFileSync } from 'node:fs';
 
-/** The console attaches a tab only to kinds that a plugin's manifest names. */
-const acceptedKinds = JSON.parse(readFileSync(new URL('accepted-kinds.json', import.meta.url), 'utf8'));
+/** @typedef {{ group: string, version: string, kind: string }} Model */
 
+/** @type {unknown} */
+const listed = JSON.parse(readFileSync(new URL('accepted-kinds.json', import.meta.url), 'utf8'));
+/** The console attaches a tab only to kinds that a plugin's manifest names. */
+const acceptedKinds = /** @type {Model[]} */ (listed);
+
+/** @param {string} key */
 const text = (key) => `%plugin__fitout~${key}%`;
+/** @param {string} kind */
 const own = (kind) => ({ group: 'fitout.dev', version: 'v1alpha1', kind });
+/** @param {string} type @param {object} properties @param {string} [flag] */
 const extension = (type, properties, flag) => ({
   type: `console.${type}`,
   properties,
   ...(flag && { flags: { required: [flag] } }),
 });
+/** @param {string} type @param {object} properties @param {string} $codeRef */
 const page = (type, properties, $codeRef) => extension(type, { ...properties, component: { $codeRef } });
+/** @param {Model} model @param {string} $codeRef */
 const tab = (model, $codeRef) =>
   page('tab/horizontalNav', { model, page: { name: text('Fitout'), href: 'fitout' } }, $codeRef);
+/** @param {string} position @param {string} name */
 const card = (position, name) => page('dashboards/card', { tab: 'fitout', position }, `dashboard.${name}`);
 
-/** A user who can view one namespace starts in the Developer perspective. */
+/**
+ * A user who can view one namespace starts in the Developer perspective.
+ * @param {string} perspective
+ * @param {string} insertAfter
+ */
 function navigation(perspective, insertAfter) {
   const section = perspective === 'admin' ? 'fitout' : `fitout-${perspective}`;
+  /** @param {string} type @param {string} name @param {object} target @param {string} [flag] */
   const item = (type, name, target, flag) =>
     extension(
       `navigation/${type}`,

@@ -1,7 +1,7 @@
 // The builds: the Wasm, the package around it, and the hosts in js/.
 
 import { createHash } from 'node:crypto';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { filesUnder } from './files.js';

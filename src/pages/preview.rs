@@ -6,7 +6,7 @@ use crate::diff::{Baseline, Diff, ObjectDiff, object_diff};
 use crate::input::Inputs;
 use crate::model::Request;
 use crate::object::Object;
-use crate::plan::{Plan, Run, plan_of, write_stream};
+use crate::plan::{Plan, Run, plan_of, render, write_stream};
 use serde::Serialize;
 use tsify::Tsify;
 
@@ -24,7 +24,7 @@ pub fn preview(request: &Request) -> Preview {
     let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
     let yaml = match run.operands.iter().any(|fitted| fitted.plan.policy.is_some()) {
         _ if !run.is_ok() => String::new(),
-        true => crate::render(request).yaml,
+        true => render(request).yaml,
         false => write_stream(&objects),
     };
     Preview { plan: plan_of(run), yaml }

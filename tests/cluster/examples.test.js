@@ -30,7 +30,8 @@ const kubectlItems = async (args, items) => {
   return found.items ?? [found];
 };
 
-const hasOperand = (name) => readdirSync(join(root, 'examples', name)).some((file) => file.startsWith('operand'));
+const hasOperand = (name) =>
+  !name.includes('.') && readdirSync(join(root, 'examples', name)).some((file) => file.startsWith('operand'));
 
 for (const name of readdirSync(join(root, 'examples')).filter(hasOperand)) {
   test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {

@@ -57,7 +57,8 @@ for (const release of releases) {
         reason: reasonOf(operand),
         objects: operand.status.inventory.map(({ id, uid }) => [id, uid]),
         images: operand.status.images.map(({ image }) => image),
-        bundle: operand.status.bundle,
+        // Status may gain a field.
+        bundle: { ...operand.status.bundle, upcoming: undefined },
       });
       assert.deepEqual(untouched.map(reasonOf).sort(), ['RolledOut', 'RolledOut', 'RollingOut', 'Waiting']);
       for (const operand of untouched) {

@@ -141,7 +141,8 @@ fn a_job_that_the_controller_has_installed_keeps_its_config_map() {
 
 #[test]
 fn a_namespace_that_is_a_hook_must_come_before_the_copy() {
-    for (weight, codes) in [("0", &["ca-not-mounted"][..]), ("-1", &["ca-not-mounted"]), ("-2", &[])] {
+    let warned = &["warning ca-not-mounted"][..];
+    for (weight, codes) in [("0", warned), ("-1", warned), ("-2", &[])] {
         let annotations = json!({"helm.sh/hook": "pre-install", "helm.sh/hook-weight": weight});
         let metadata = json!({"name": "shop", "annotations": annotations});
         let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});

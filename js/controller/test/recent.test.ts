@@ -8,7 +8,8 @@ const [CONFIG, SERVICE] = [target('ConfigMap', 'system', 'config'), target('Serv
 /** Gives how many reads have been made so far, or had been when the answer that it used again was. */
 function counting(recent) {
   let reads = 0;
-  return (operand, object, isGood = () => true) => recent.for(operand)(object, '', async () => ++reads, isGood);
+  return (operand, object, isGood = () => true) =>
+    recent.for(operand)(object, '', () => Promise.resolve(++reads), isGood);
 }
 
 test('what all Operands read is shared, and what one reads is its own', async () => {

@@ -110,6 +110,7 @@ test('Download gives what was typed last, even before its result is shown', asyn
   const downloading = page.waitForEvent('download');
   // In one task, so that no answer can come between the two.
   await button(page, 'Download').evaluate(async (download) => {
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else types from within a task
     document.execCommand('insertText', false, '# last');
     await Promise.resolve();
     download.click();

@@ -36,13 +36,9 @@ function warningFor(
 const reasonsOf = (operand: Operand): Problem[] =>
   (operand.status?.diagnostics ?? []).map((fault) => ({ ...fault, operand: keyOf(operand) }));
 
-function Restarts({ snapshot: { operands, seesOperands, isForPolicy }, outcome }: Props): React.ReactElement {
+function Forecast({ snapshot: { operands, isForPolicy }, outcome }: Props): React.ReactElement {
   const t = useT();
   const { hidden, introduced, repaired, diff } = outcome;
-  if (!seesOperands)
-    return <Hidden ids={ALL_OPERANDS}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
-  if (operands.length === 0 && !isForPolicy)
-    return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
   const behind = operands.filter(isBehind).length;
   const stuck = operands.filter((operand) => isStuck(operand) && !repaired.includes(keyOf(operand)));
   const blocked = [...stuck.map(keyOf), ...(diff?.blocked ?? [])];
@@ -88,6 +84,16 @@ function Restarts({ snapshot: { operands, seesOperands, isForPolicy }, outcome }
       {diff && <Changes diff={diff} />}
     </>
   );
+}
+
+function Restarts(props: Props): React.ReactElement {
+  const t = useT();
+  const { operands, seesOperands, isForPolicy } = props.snapshot;
+  if (!seesOperands)
+    return <Hidden ids={ALL_OPERANDS}>{t('There is no telling what would restart, as you may not read:')}</Hidden>;
+  if (operands.length === 0 && !isForPolicy)
+    return <Empty status="success" title={t('No Operand uses this configuration yet')} />;
+  return <Forecast {...props} />;
 }
 
 /** What an edit would block and restart, with whatever limits that answer. */

@@ -18,11 +18,13 @@ interface Props {
   onClose: () => void;
 }
 
+interface Checked {
+  fresh: Snapshot;
+  outcome: Outcome;
+}
+
 /** The page may have been open for hours, so the prediction is made again from the cluster as it is now. */
-async function dryRun(
-  { snapshot, edits, retake }: Props,
-  t: Translate,
-): Promise<{ fresh: Snapshot; outcome: Outcome }> {
+async function dryRun({ snapshot, edits, retake }: Props, t: Translate): Promise<Checked> {
   const [allowed, fresh] = await Promise.all([mayWrite(snapshot), retake()]);
   if (!allowed || !('target' in fresh)) throw new Error(t('You may not change this ConfigMap.'));
   if (fresh.target.id !== snapshot.target.id) throw new Conflict();
@@ -60,6 +62,11 @@ function Problem({ error }: { error: Error }): React.ReactElement {
   );
 }
 
+function Findings({ error, checked }: { error?: Error; checked?: Checked }): React.ReactElement {
+  if (error) return <Problem error={error} />;
+  return checked ? <Prediction snapshot={checked.fresh} outcome={checked.outcome} /> : <Loading />;
+}
+
 export function SaveDialog(props: Props): React.ReactElement {
   const { snapshot, edits, onSaved, onReload, onClose } = props;
   const t = useT();
@@ -94,13 +101,7 @@ export function SaveDialog(props: Props): React.ReactElement {
         description={checked && t('You may make this change, and the API server accepted a dry run of it.')}
       />
       <ModalBody tabIndex={0}>
-        {error ? (
-          <Problem error={error} />
-        ) : checked ? (
-          <Prediction snapshot={checked.fresh} outcome={checked.outcome} />
-        ) : (
-          <Loading />
-        )}
+        <Findings error={error} checked={checked} />
       </ModalBody>
       <ModalFooter>
         {error instanceof Conflict || error instanceof Unconfirmed ? (

@@ -142,13 +142,12 @@ function useParameter(name: string, usual: string): [string, (value: string) => 
   return [value, set];
 }
 
-function OperandTable({
-  operands,
-  withNamespace,
-}: {
+interface TableProps {
   operands: Operand[];
   withNamespace: boolean;
-}): React.ReactElement {
+}
+
+function OperandTable({ operands, withNamespace }: TableProps): React.ReactElement {
   const t = useT();
   const columns = useColumns(withNamespace);
   const [wanted, setWanted] = useParameter('status', 'all');

@@ -74,7 +74,7 @@ function Pods({ pods }: { pods: Resource[] }): React.ReactElement {
   const t = useT();
   const [policy, record] = [noted(pods[0], 'policy'), recordOf(pods[0])];
   const images = Object.entries({ ...(record.images as object) }).flatMap(([container, pair]) =>
-    Array.isArray(pair) ? [[container, ...pair] as [string, ...unknown[]]] : [],
+    Array.isArray(pair) ? [[container, ...(pair as unknown[])] as const] : [],
   );
   const text = (value: unknown): string =>
     [value]

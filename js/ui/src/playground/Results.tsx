@@ -3,7 +3,7 @@ import * as React from 'react';
 import { LatestRequest } from '../core/latest.ts';
 import type { OperandPlan, Preview, Request } from '../core/types.ts';
 import { parseId } from '../host.ts';
-import { useT } from '../i18n.ts';
+import { useT, type Translate } from '../i18n.ts';
 import { Choice } from '../parts/Choice.tsx';
 import { Empty } from '../parts/states.tsx';
 import { Capabilities } from '../views/Capabilities.tsx';
@@ -101,10 +101,9 @@ function Edits({ result, baseline, actions }: Props): React.ReactElement {
   );
 }
 
-function Body({ view, operand, ...props }: Props & { view: View; operand?: OperandPlan }): React.ReactElement {
-  const { request, plan, yaml } = props.result;
-  const { edit } = props.actions;
-  const latest = React.useContext(LatestRequest) ?? request;
+type ViewProps = Props & { view: View; operand?: OperandPlan };
+
+function OperandView({ view, operand, result, actions: { edit } }: ViewProps): React.ReactElement {
   const settle = React.useCallback<Settle>(
     ({ object, path }, isImage) => {
       const { kind, name } = parseId(object);
@@ -112,32 +111,40 @@ function Body({ view, operand, ...props }: Props & { view: View; operand?: Opera
     },
     [edit],
   );
-  if (view === 'capabilities') return <Switches {...props} operand={operand} />;
+  if (!operand) return <Blocked />;
+  // The verdicts say why a bundle blocks, so they are shown even then.
+  if (view === 'certificates' && (!operand.blocked || operand.certificates.length > 0)) {
+    return <Certificates certificates={operand.certificates} bundle={operand.bundle} />;
+  }
+  if (operand.blocked) return <Blocked />;
+  if (view === 'images') return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
+  if (view === 'workloads' && operand.policy) return <Workloads policy={operand.policy} />;
+  return view === 'upgrade' ? (
+    <Upgrade request={result.request} version={operand.version} />
+  ) : (
+    <Values plan={operand} />
+  );
+}
+
+function Body(props: ViewProps): React.ReactElement {
+  const { view, result } = props;
+  const { request, plan, yaml } = result;
+  const latest = React.useContext(LatestRequest) ?? request;
+  if (view === 'capabilities') return <Switches {...props} />;
   if (view === 'impact') return <Edits {...props} />;
   if (view === 'copies') return <Copies request={latest} />;
   if (view === 'manifests') return plan.ok ? <Manifests request={request} yaml={yaml} /> : <Blocked />;
-  // The verdicts say why a bundle blocks, so they are shown even then.
-  if (view === 'certificates' && operand && (!operand.blocked || operand.certificates.length > 0)) {
-    return <Certificates certificates={operand.certificates} bundle={operand.bundle} />;
-  }
-  if (!operand || operand.blocked) return <Blocked />;
-  if (view === 'images') return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
-  if (view === 'workloads' && operand.policy) return <Workloads policy={operand.policy} />;
-  return view === 'upgrade' ? <Upgrade request={request} version={operand.version} /> : <Values plan={operand} />;
+  return <OperandView {...props} />;
 }
 
 const PER_OPERAND: View[] = ['images', 'capabilities', 'values', 'workloads', 'certificates'];
 
-export const Results = React.memo(function Results(props: Props) {
-  const t = useT();
-  const [view, setView] = React.useState<View>('images');
-  const [hasSeenImpact, setSeenImpact] = React.useState(false);
-  const [chosen, choose] = React.useState<string>();
-  const { operands } = props.result.plan;
-  const operand = operands.find((other) => keyOf(other) === chosen) ?? operands[0];
+type ViewTab = [view: View, title: string, applies: boolean, count?: number];
+
+function tabsFor(operand: OperandPlan | undefined, operands: OperandPlan[], t: Translate): ViewTab[] {
   const counts = operand?.blocked === false ? operand : undefined;
   const isPolicy = operand?.kind === 'PodPolicy';
-  const all: [View, string, boolean, number?][] = [
+  return [
     ['images', t('Images'), true, counts?.images.length],
     ['workloads', t('Workloads'), isPolicy, counts?.policy?.workloads.length],
     ['copies', t('Copy list'), !isPolicy && Boolean(operand?.images.some(({ mirrored }) => mirrored))],
@@ -148,8 +155,17 @@ export const Results = React.memo(function Results(props: Props) {
     ['impact', t('Impact'), true],
     ['upgrade', t('Upgrade'), !isPolicy],
   ];
+}
+
+export const Results = React.memo(function Results(props: Props) {
+  const t = useT();
+  const [view, setView] = React.useState<View>('images');
+  const [hasSeenImpact, setSeenImpact] = React.useState(false);
+  const [chosen, choose] = React.useState<string>();
+  const { operands } = props.result.plan;
+  const operand = operands.find((other) => keyOf(other) === chosen) ?? operands[0];
   // The open tab stays while an error hides what it is about.
-  const tabs = all.filter(([key, , applies]) => applies || key === view);
+  const tabs = tabsFor(operand, operands, t).filter(([key, , applies]) => applies || key === view);
   const open = (next: View): void => {
     setView(next);
     if (next === 'impact') setSeenImpact(true);

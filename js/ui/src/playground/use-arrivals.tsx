@@ -73,7 +73,10 @@ export function useArrivals(session: Session, actions: Actions, guard: Guard): [
   const add = (files: WorkFile[]): void => {
     const { workspace } = latest.current.session;
     const paths = clashesWith(workspace, files);
-    if (paths.length === 0) return actions.add(files);
+    if (paths.length === 0) {
+      actions.add(files);
+      return;
+    }
     const clashing = files.filter(({ path }) => paths.includes(path));
     const others = files.filter((file) => !clashing.includes(file));
     ask({
@@ -88,9 +91,14 @@ export function useArrivals(session: Session, actions: Actions, guard: Guard): [
 
   const place = (files: WorkFile[]): void => {
     const { session } = latest.current;
-    if (!files.some(({ role }) => role === 'files')) return add(files);
-    if (isBlank(session.workspace) || (session.example && !isEdited(session))) return actions.open(files);
-    if (!session.example) return add(files);
+    const hasManifests = files.some(({ role }) => role === 'files');
+    const isUntouched = isBlank(session.workspace) || (session.example && !isEdited(session));
+    if (hasManifests && isUntouched) actions.open(files);
+    else if (hasManifests && session.example) askAboutExample(files);
+    else add(files);
+  };
+
+  const askAboutExample = (files: WorkFile[]): void => {
     ask({
       title: t('Replace the example with your files?'),
       text: t('You have changed the example or its options. Replacing it loses those changes.'),
