@@ -4,9 +4,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Replicas } from '../cluster/harness/admission.js';
 import { installFitout } from '../cluster/harness/fitout.js';
-import { blueprint, object, workload } from '../cluster/harness/objects.js';
+import { blueprint, crd, object, workload } from '../cluster/harness/objects.js';
 import { MIRROR, Policies } from '../cluster/harness/policies.js';
 import { eventually } from '../cluster/harness/processes.js';
+import { fitout } from '../hosts/hosts.js';
 import { inspect, openTab, replaceText } from '../support/pages.js';
 import { card, go, main, open, restartsIn, review, save, tenant, world } from './stage.js';
 
@@ -38,7 +39,7 @@ test('a PodPolicy shows its rollout, predicts an edit, and explains the workload
   await go(page, tab);
   assert.match(
     await card(page, 'What a PodPolicy did to its pods'),
-    /1 pod was fitted by .*corp .*mirror\.example\/starter:1 in place of registry\.example/,
+    /1 pod was fitted by .*corp .*mirror\.example\/starter:2\.25\.3 in place of registry\.example/,
   );
   assert.match(await main(page), /its pods are current.*Mirror · applied/);
   await inspect(page, 'plugin-fitted');
@@ -61,38 +62,23 @@ test('a PodPolicy shows its rollout, predicts an edit, and explains the workload
 
 test('the tab on an accepted resource gives its images and values, with their reasons', async (t) => {
   const page = await open(t);
-  const [group, kind, plural] = ['llamastack.io', 'LlamaStackDistribution', 'llamastackdistributions'];
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const versions = [{ name: 'v1alpha1', served: true, storage: true, schema, subresources: { status: {} } }];
-  const spec = { group, scope: 'Namespaced', names: { kind, plural }, versions };
-  const metadata = { name: `${plural}.${group}` };
-  await world.plane.apply({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata, spec });
-  const rules = [{ apiGroups: [group], resources: [plural, `${plural}/status`, `${plural}/finalizers`], verbs: ['*'] }];
-  const rbac = 'rbac.authorization.k8s.io';
-  await world.plane.apply([
-    { apiVersion: `${rbac}/v1`, kind: 'ClusterRole', metadata: { name: plural }, rules },
-    {
-      apiVersion: `${rbac}/v1`,
-      kind: 'ClusterRoleBinding',
-      metadata: { name: plural },
-      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: plural },
-      subjects: [{ kind: 'Group', name: 'system:serviceaccounts:fitout-system' }],
-    },
-  ]);
+  const [group, kind] = ['llamastack.io', 'LlamaStackDistribution'];
+  await world.plane.apply(crd(group, kind, 'Namespaced', 'v1alpha1'));
   const extra = [object('ConfigMap', '${fitout.name}-helper', { data: { image: 'registry.example/helper:1' } })];
-  await world.put(
-    blueprint('served', {
-      extra,
-      imageSearch: 'Everywhere',
-      values: [{ name: 'twice', expression: '2 * 21' }],
-      accepts: [{ group, kind, reconcile: true }],
-    }),
-  );
-  const resource = { apiVersion: `${group}/v1alpha1`, kind, metadata: { namespace: 'llama-b', name: 'mine' } };
+  const served = blueprint('served', {
+    extra,
+    imageSearch: 'Everywhere',
+    values: [{ name: 'twice', expression: '2 * 21' }],
+    accepts: [{ group, kind, reconcile: true }],
+  });
+  await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(served)).stdout);
+  await world.put(served);
+  await world.namespace('served-a');
+  const resource = { apiVersion: `${group}/v1alpha1`, kind, metadata: { namespace: 'served-a', name: 'mine' } };
   await eventually(() => world.plane.apply(resource).then(() => true));
-  await eventually(async () => Boolean((await world.get('Operand', 'llama-b/mine'))?.status));
-  await world.ready('llama-b/mine');
-  await go(page, `/k8s/ns/llama-b/${group}~v1alpha1~${kind}/mine/fitout`);
+  await eventually(async () => Boolean((await world.get('Operand', 'served-a/mine'))?.status));
+  await world.ready('served-a/mine');
+  await go(page, `/k8s/ns/served-a/${group}~v1alpha1~${kind}/mine/fitout`);
   await page.getByText('2 * 21').waitFor();
   assert.match(
     await main(page),

@@ -68,7 +68,7 @@ test('a CA lists every Operand that trusts it, and leads to them', async (t) => 
   for (const name of ['chat', 'one', 'two', 'three']) await proxy.getByRole('link', { name, exact: true }).waitFor();
   await page.getByRole('link', { name: 'Earlier CA' }).click();
   await page.getByRole('button', { name: 'CA: Earlier CA' }).waitFor();
-  assert.deepEqual(await names(page), ['one', 'three', 'two']);
+  await eventually(async () => assert.deepEqual(await names(page), ['one', 'three', 'two']));
 });
 
 test('an Operand that is deleted does not stay Terminating', async (t) => {
