@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inParallel } from '../../js/controller/src/timing.ts';
 import { makeAuthority } from '../support/authority.js';
-import { startController, SYSTEM } from './harness/fitout.js';
+import { installFitout, startController, SYSTEM } from './harness/fitout.js';
 import { blueprint, configMap, crd, object, operand, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { StandIn } from './harness/stand-in.js';
@@ -12,10 +12,13 @@ import { StandIn } from './harness/stand-in.js';
 const PATIENT = { timeout: 1_800_000, interval: 1000 };
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const CA = { 'ca-bundle.crt': makeAuthority('Corp').certificate };
+/** The `controller.js` of another build, to measure in place of this one. */
+const PEER = process.env.FITOUT_PEER;
 const settings = (tag) => ({
   'image-overrides': `starter: ${STARTER}-${tag}`,
   featureFlags: 'enableNetworkPolicy: {enabled: true}',
-  policy: 'rollout: {soak: 0s}',
+  // The last release has no soak, and refuses the key.
+  ...(!PEER && { policy: 'rollout: {soak: 0s}' }),
 });
 const tenant = (index) => [configMap(`cost-${index}/platform-ca`, CA), operand(`cost-${index}/one`, 'cost')];
 const runs =
@@ -25,7 +28,8 @@ const runs =
 const each = ({ requests, cpu }) => `${requests.toFixed(1)} requests, ${cpu.toFixed(1)} ms`;
 
 /** `cluster` has `put`, `requests`, `start` and `allRun`. Gives the costs for each Operand. */
-async function measure(cluster, count, tag) {
+async function measure(cluster, count) {
+  const tag = 'fix';
   const cost = async (work, fromZero) => {
     const [requests, cpu] = [cluster.requests(), fromZero ? 0 : cluster.controller.cpuTime()];
     await work();
@@ -43,7 +47,7 @@ async function measure(cluster, count, tag) {
   return { hotFix, restart, peak: Math.max(peak, cluster.controller.memory().peak) };
 }
 
-function real(world, program) {
+function real(world) {
   const isCounted = ({ verb, objectRef }) => verb !== 'watch' && objectRef && objectRef.resource !== 'leases';
   const operands = async () => (await world.plane.get('/apis/fitout.dev/v1alpha1/operands')).items;
   return {
@@ -52,14 +56,14 @@ function real(world, program) {
     },
     put: (manifest) => world.put(manifest),
     requests: () => world.requests().filter(isCounted).length,
-    start: () => world.start({ program }),
+    start: () => world.start({ program: PEER }),
     allRun: async (check) => (await operands()).every(check),
   };
 }
 
-/** FITOUT_PEER names the `controller.js` of another build, to measure beside this one. */
 export async function cost(world, report) {
   const count = Number(process.env.FITOUT_OPERANDS ?? 1000);
+  await real(world).start();
   await world.put(blueprint('cost'), configMap(`${SYSTEM}/cost-config`, settings('first')));
   await inParallel(range(count), 8, async (index) => {
     await world.namespace(`cost-${index}`);
@@ -67,20 +71,14 @@ export async function cost(world, report) {
   });
   await eventually(() => real(world).allRun(runs('first')), PATIENT);
   assert.equal((await world.get('Operand', 'cost-0/one')).status.inventory.length, 4);
-  const { hotFix, restart } = await measure(real(world), count, 'own');
+  const { hotFix, restart } = await measure(real(world), count);
   report(`A hot-fix, for each of ${count} Operands`, each(hotFix), 'at most 10 requests', hotFix.requests <= 10);
   report('A restart with nothing to do, for each', each(restart), 'at most 5 requests', restart.requests <= 5);
-  if (!process.env.FITOUT_PEER) return;
-  const peer = real(world, process.env.FITOUT_PEER);
-  await peer.start();
-  await world.controller.idle(PATIENT);
-  const other = await measure(peer, count, 'peer');
-  const measured = `hot-fix: ${each(other.hotFix)}; restart: ${each(other.restart)}`;
-  report('The peer', measured, 'three times our processor time', other.hotFix.cpu >= 3 * hotFix.cpu);
 }
 
 export async function otherPackages(world, report) {
   const [group, kind] = ['operators.coreos.com', 'ClusterServiceVersion'];
+  await installFitout(world.plane, 'deploy/openshift');
   await world.put(crd(group, kind, 'Namespaced', 'v1alpha1'));
   const csv = (name, description) => ({
     apiVersion: `${group}/v1alpha1`,
@@ -89,6 +87,7 @@ export async function otherPackages(world, report) {
     spec: { version: '2.25.3', description },
   });
   await eventually(() => world.plane.apply(csv('own', '')).then(() => true));
+  await world.start();
   const operands = Object.fromEntries(range(50).map((index) => [`olm-${index}/one`, {}]));
   await world.install('olm', operands, { version: undefined, versionFrom: { clusterServiceVersion: 'own' } });
   const restart = async () => {
@@ -129,7 +128,7 @@ async function onStandIn(count) {
     plane.put(manifest);
   await cluster.start();
   await eventually(() => cluster.allRun(runs('first')), PATIENT);
-  const costs = await measure(cluster, count, 'own');
+  const costs = await measure(cluster, count);
   await cluster.controller.stop();
   plane.stop();
   return costs;
