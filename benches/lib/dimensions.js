@@ -30,6 +30,25 @@ metadata: {name: shop, namespace: team-${index}}
 spec: {blueprint: shop}
 `;
 
+const POLICY = `apiVersion: fitout.dev/v1alpha1
+kind: PodPolicy
+metadata: {name: corp}
+spec: {mode: Enforce, restart: true, namespaceSelector: {matchLabels: {team: shop}}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: corp-config, namespace: fitout-system}
+data: {image-mirrors: "'*': other.example.com"}
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop, labels: {team: shop}}
+`;
+
+/** Each runs an image of its own. @param {number} count */
+const workloads = (count) =>
+  times(count, (index) => deployment(`app-${index}`, `${repository(index)}:v1.4.2`)).join('---\n');
+
 /**
  * Rules grow together with the workloads that they match, so that trying each rule on each image would show.
  * @param {string} key
@@ -38,7 +57,7 @@ spec: {blueprint: shop}
  */
 const oneRulePerWorkload = (key, replacement) => (count) => ({
   files: {
-    'manifests.yaml': times(count, (index) => deployment(`app-${index}`, `${repository(index)}:v1.4.2`)).join('---\n'),
+    'manifests.yaml': workloads(count),
     'config.yaml': configMap('fitout-config', [
       `${key}: |`,
       ...times(count, (index) => `  ${repository(index)}: ${replacement(index)}`),
@@ -165,6 +184,44 @@ export const DIMENSIONS = [
     input: imagesInText((count) =>
       times(count, (index) => [`a${index}.repository: ${repository(index)}`, `a${index}.tag: v1`]).flat(),
     ),
+  },
+  {
+    name: 'lock entries',
+    count: 500,
+    input: (count) => ({
+      files: {
+        'manifests.yaml': workloads(count),
+        'images.lock': times(count, (index) => `${repository(index)}:v1.4.2: sha256:${'a'.repeat(64)}`).join('\n'),
+      },
+      args: ['render', 'manifests.yaml', '--lock', 'images.lock'],
+      proof: '@sha256:',
+    }),
+  },
+  {
+    name: 'CEL values',
+    count: 100,
+    input: (count) => {
+      const values = times(count, (index) => ({ name: `v${index}`, expression: `name + '-chosen-${index}'` }));
+      const settings = times(count, (index) => `s${index}: \${fitout.values.v${index}}`);
+      return {
+        files: {
+          'blueprint.yaml': `${BLUEPRINT}  values: ${JSON.stringify(values)}\n`,
+          'server.yaml': [deployment('server', 'server'), configMap('settings', settings)].join('---\n'),
+          'operands.yaml': operand(0),
+        },
+        args: ['render', '.'],
+        proof: '-chosen-',
+      };
+    },
+  },
+  {
+    name: 'workloads under a PodPolicy',
+    count: 500,
+    input: (count) => ({
+      files: { 'policy.yaml': POLICY, 'dump.yaml': workloads(count).replace(/^metadata:$/gm, '$&\n  namespace: shop') },
+      args: ['explain', '.'],
+      proof: 'it is restarted for',
+    }),
   },
   {
     name: 'keys in one mapping',
