@@ -10,6 +10,9 @@ const WASM_PAGE = 1 << 16;
 setFlagsFromString('--semi-space-growth-factor=1');
 // Past this the core traps, which stalls one Operand. Past the pod's limit, the kernel would end the process.
 setFlagsFromString(`--wasm-max-mem-pages=${(192 * MEBIBYTE) / WASM_PAGE}`);
+// Optimising Wasm takes tens of MiB that the process keeps, so it is saved for the code that really is hot.
+setFlagsFromString('--wasm-tiering-budget=30000000');
+setFlagsFromString('--wasm-num-compilation-tasks=1');
 setFlagsFromString('--expose-gc');
 
 export const collectGarbage = runInNewContext('gc') as () => void;
