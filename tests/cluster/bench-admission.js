@@ -1,6 +1,5 @@
 // The section `admission` of npm run bench:controller: one replica, which also leads, in a large cluster.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -29,12 +28,6 @@ function pod(index) {
     { spec: { containers } },
     metadata,
   );
-}
-
-/** In milliseconds, over all threads. */
-function cpuTime({ child }) {
-  const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ');
-  return (Number(fields[13]) + Number(fields[14])) * 10;
 }
 
 /** Reviews are sent on time, whether or not the earlier ones have been answered. Gives their sorted durations. */
@@ -86,9 +79,9 @@ export async function admission(world, bundle, report) {
 
   const ca = atob((await world.get('Secret', `${SYSTEM}/fitout-admission-tls`)).data['current.crt']);
   await load(replica, ca, 3);
-  const [before, since] = [cpuTime(replica), plane.audit().length];
+  const [before, since] = [replica.cpuTime(), plane.audit().length];
   const durations = await load(replica, ca, SECONDS);
-  const each = (cpuTime(replica) - before) / durations.length;
+  const each = (replica.cpuTime() - before) / durations.length;
   const slow = durations[Math.floor(durations.length * 0.99)];
   report('CPU time of a review, with TLS and HTTP', `${each.toFixed(2)} ms`, 'under 2 ms', each < 2);
   report(`99th percentile at ${RATE} reviews a second`, `${slow.toFixed(1)} ms`, 'under 20 ms', slow < 20);

@@ -43,18 +43,10 @@ export class Loader {
     switch (method) {
       case 'get':
         return [[target.id, await read(this.cluster, target, false)]];
-      case 'revalidate':
-        return [
-          [
-            target.id,
-            await reuse(
-              target,
-              'input',
-              () => this.sources.current(target),
-              ({ is }) => is !== 'unreadable',
-            ),
-          ],
-        ];
+      case 'revalidate': {
+        const current = () => this.sources.current(target);
+        return [[target.id, await reuse(target, 'input', current, ({ is }) => is !== 'unreadable')]];
+      }
       case 'from-watch': {
         const members = this.watches.members(target.group, target.kind);
         if (members === 'unreadable') return [[target.id, { is: 'unreadable' }]];
