@@ -8,16 +8,11 @@ import { corpus } from '../../scripts/lib/tools.js';
 import { fitout } from '../hosts/hosts.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
-import { blueprint, crd, object, operand, workload } from './harness/objects.js';
+import { blueprint, crd, object, operand, withStatus, workload } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
-
-function withStatus(definition) {
-  definition.spec.versions[0].subresources = { status: {} };
-  return definition;
-}
 
 async function serve(definition) {
   await world.plane.apply(definition);

@@ -6,9 +6,8 @@ import { root } from '../../../scripts/lib/tools.js';
 import { installFitout, startController, SYSTEM } from './fitout.js';
 import { freePorts } from './processes.js';
 
-export async function installAdmission(plane) {
-  await installFitout(plane);
-  await installFitout(plane, 'deploy/admission');
+export async function installAdmission(plane, tree = root) {
+  for (const folder of ['deploy', 'deploy/admission']) await installFitout(plane, join(tree, folder));
 }
 
 /** As kube-proxy does, it gives each new connection to one of the replicas that are ready. */
@@ -23,8 +22,8 @@ export class Replicas {
   });
   #nowhere;
 
-  static async start(plane, count, args = []) {
-    const replicas = Object.assign(new Replicas(), { plane, args });
+  static async start(plane, count, args = [], tree = root) {
+    const replicas = Object.assign(new Replicas(), { plane, args, tree });
     [replicas.#nowhere] = await freePorts(1);
     await once(replicas.#server.listen(0, '127.0.0.1').unref(), 'listening');
     for (let started = 0; started < count; started++) await replicas.add();
@@ -36,7 +35,7 @@ export class Replicas {
     const [port] = await freePorts(1);
     const url = `https://127.0.0.1:${this.#server.address().port}`;
     const replica = await startController(plane, {
-      program: join(root, 'pkg/dist/admission.js'),
+      program: join(this.tree, 'pkg/dist/admission.js'),
       kubeconfig: plane.writeKubeconfig('admission', { token: await plane.tokenFor(SYSTEM, 'fitout-admission') }),
       args: [
         `--webhook-url=${url}`,

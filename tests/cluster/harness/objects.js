@@ -16,10 +16,13 @@ export const KINDS = {
   MutatingWebhookConfiguration: ['/apis/admissionregistration.k8s.io/v1', 'mutatingwebhookconfigurations'],
   Namespace: ['/api/v1', 'namespaces'],
   NetworkPolicy: ['/apis/networking.k8s.io/v1', 'networkpolicies'],
+  Notebook: ['/apis/example.com/v1', 'notebooks'],
   Operand: ['/apis/fitout.dev/v1alpha1', 'operands'],
+  PersistentVolume: ['/api/v1', 'persistentvolumes'],
   PersistentVolumeClaim: ['/api/v1', 'persistentvolumeclaims'],
   Pod: ['/api/v1', 'pods'],
   PodPolicy: ['/apis/fitout.dev/v1alpha1', 'podpolicies'],
+  ReplicaSet: ['/apis/apps/v1', 'replicasets'],
   Role: ['/apis/rbac.authorization.k8s.io/v1', 'roles'],
   RoleBinding: ['/apis/rbac.authorization.k8s.io/v1', 'rolebindings'],
   Secret: ['/api/v1', 'secrets'],
@@ -27,6 +30,8 @@ export const KINDS = {
   ServiceAccount: ['/api/v1', 'serviceaccounts'],
   StatefulSet: ['/apis/apps/v1', 'statefulsets'],
 };
+
+export const collectionOf = (kind) => KINDS[kind].join('/');
 
 export function pathOf(kind, key) {
   const [base, plural] = KINDS[kind];
@@ -48,6 +53,17 @@ export const configMap = (key, data, labels) => object('ConfigMap', key, { data 
 
 export const operand = (key, name, spec) => object('Operand', key, { spec: { blueprint: name, ...spec } });
 
+export const claim = (key) =>
+  object('PersistentVolumeClaim', key, {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+
+/** The object as an operator makes it for `owner`, which has been read from the cluster. */
+export function ownedBy({ apiVersion, kind, metadata: { name, uid } }, made) {
+  const ownerReferences = [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];
+  return { ...made, metadata: { ...made.metadata, ownerReferences } };
+}
+
 /** `pod` is laid over its pod's spec, and `spec` over its own. */
 export function workload(kind, key, pod, spec) {
   const labels = { app: key.split('/').at(-1) };
@@ -66,6 +82,11 @@ export function crd(group, kind, scope = 'Namespaced', version = 'v1') {
     versions: [{ name: version, served: true, storage: true, schema }],
   };
   return object('CustomResourceDefinition', `${plural}.${group}`, { spec });
+}
+
+export function withStatus(definition) {
+  definition.spec.versions[0].subresources = { status: {} };
+  return definition;
 }
 
 /** An account in the system namespace that has a ClusterRole, and that the controller may impersonate. */
