@@ -20,7 +20,12 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [fitout-admission]
-    verbs: [list, watch, patch]
+    # It makes the CRD below the owner, and OpenShift asks for `delete` for that.
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [podpolicies.fitout.dev]
+    verbs: [list, watch]
   - apiGroups: [config.openshift.io]
     resources: [proxies, imagedigestmirrorsets, imagetagmirrorsets]
     verbs: [list, watch]

@@ -16,6 +16,8 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  # Each Operand owns an empty one, which shows afterwards whether it was deleted with `--cascade=orphan`.
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -35,11 +37,29 @@ metadata: {name: fitout-controller-blueprints}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-blueprint-reader}
 subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
 ---
+# To tell an Operand that was deleted from one that went with its CRD.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fitout-controller-crd}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [operands.fitout.dev]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fitout-controller-crd}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-controller-crd}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: fitout-controller, namespace: fitout-system}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [fitout.dev], resources: [inventories], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
   # A Blueprint that names another account needs a Role like this one for it.

@@ -1241,3 +1241,92 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: inventories.fitout.dev
+spec:
+  group: fitout.dev
+  names:
+    kind: Inventory
+    plural: inventories
+    singular: inventory
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.operand
+      name: Operand
+      priority: 0
+      type: string
+    - jsonPath: .status.message
+      name: Waiting for
+      priority: 0
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The objects of one Operand, by which the controller cleans up after it.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The objects of one Operand. Written by the controller.
+            properties:
+              crdUid:
+                description: The UID of the Operands' CRD. An Operand that goes with its CRD keeps its objects.
+                type: string
+              objects:
+                description: Every object that may exist for the Operand.
+                items:
+                  properties:
+                    apiVersion:
+                      type: string
+                    id:
+                      description: '`group/Kind/namespace/name`.'
+                      type: string
+                    uid:
+                      description: Absent until the object is known to exist.
+                      type: string
+                  required:
+                  - id
+                  - apiVersion
+                  type: object
+                type: array
+              operand:
+                description: '`NAMESPACE/NAME`. The Operand''s UID is the Inventory''s name.'
+                type: string
+              serviceAccount:
+                description: The account, in the system namespace, that the objects were applied as.
+                type: string
+            required:
+            - operand
+            - crdUid
+            - serviceAccount
+            type: object
+          status:
+            description: Why the objects of a deleted Operand are still there.
+            properties:
+              message:
+                type: string
+              waitingSince:
+                description: When the controller first had to wait, in RFC 3339.
+                type: string
+            required:
+            - waitingSince
+            - message
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,14 +1,18 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
-use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema};
+use crate::model::{
+    BlueprintSpec, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus,
+    inlined_schema,
+};
 use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
-/// The CRDs of Blueprint, Operand and PodPolicy, as YAML.
+/// The CRDs of Blueprint, Operand, PodPolicy and Inventory, as YAML.
 #[doc(hidden)]
 pub fn crds() -> String {
-    let documents = [blueprint(), operand(), pod_policy()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
+    let documents =
+        [blueprint(), operand(), pod_policy(), inventory()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
     format!("# Written by `fitout crds`. Do not edit.\n{}", documents.join("---\n"))
 }
 
@@ -84,6 +88,16 @@ fn pod_policy() -> Value {
     ];
     let properties = json!({"spec": schema::<PodPolicySpec>(), "status": status});
     definition("PodPolicy", "Cluster", "Fits pods that others own, as they are admitted.", properties, &columns)
+}
+
+fn inventory() -> Value {
+    let columns = [column("Operand", ".spec.operand", 0), column("Waiting for", ".status.message", 0), age()];
+    let properties = json!({"spec": schema::<InventorySpec>(), "status": schema::<InventoryStatus>()});
+    let about = "The objects of one Operand, by which the controller cleans up after it.";
+    let mut crd = definition("Inventory", "Namespaced", about, properties, &columns);
+    // Users neither write nor back these up, so `kubectl get fitout` leaves them out.
+    crd.pointer_mut("/spec/names").and_then(Value::as_object_mut).map(|names| names.remove("categories"));
+    crd
 }
 
 fn ready(field: &str) -> String {

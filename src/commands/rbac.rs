@@ -93,7 +93,8 @@ impl Needs {
                 }
                 Scope::Namespaced => (&mut needs.namespaced, None),
             };
-            rules.add(group, &resource, if object.id().holds_data() { APPLY } else { APPLY_AND_PRUNE }, name);
+            // Storage is never deleted either, but OpenShift asks for `delete` to remove its owner references.
+            rules.add(group, &resource, if object.id().holds_objects() { APPLY } else { APPLY_AND_PRUNE }, name);
             // Nobody may grant a right that they lack, unless they have these verbs for the role.
             match (group, object.kind()) {
                 (RBAC, "Role" | "ClusterRole") => rules.add(RBAC, &resource, &["escalate"], Some(object.name())),

@@ -1,9 +1,15 @@
 //! The API server, as data: the calls that a host is asked to make, and their answers.
 
 use crate::diagnostic::{Code, Diagnostic};
+use crate::object::Id;
 pub(super) use crate::object::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// No object has this resourceVersion, and the server ignores it on creation: the apply creates, or fails.
+pub(super) const MUST_BE_NEW: &str = "1";
+/// How often one pass reads an object again after a write has met a newer version.
+pub(super) const MOST_CONFLICTS: u8 = 8;
 
 /// An object in a cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -27,6 +33,10 @@ impl ObjectRef {
         let mut next = || parts.next().unwrap_or_default();
         let version = api_version.rsplit('/').next().unwrap_or_default().to_owned();
         Self { id: id.to_owned(), group: next(), version, kind: next(), namespace: next(), name: next() }
+    }
+
+    pub(super) fn to_id(&self) -> Id {
+        Id::new(&self.group, &self.kind, &self.namespace, &self.name)
     }
 
     pub fn api_version(&self) -> String {

@@ -29,7 +29,8 @@ impl Readiness {
     }
 
     pub fn deleting(obstacle: &str) -> Self {
-        Self::new(OperandState::Progressing, "Deleting", &format!("{obstacle}; this is tried for ten minutes"))
+        let lead = "the objects of an earlier Operand of this name are being deleted";
+        Self::new(OperandState::Progressing, "Deleting", &format!("{lead}: {obstacle}; this is tried for ten minutes"))
     }
 
     pub fn of_faults(diagnostics: &[Diagnostic]) -> Option<Self> {

@@ -16,6 +16,8 @@ mod conditions;
 mod health;
 mod help;
 mod inputs;
+mod inventory;
+mod keep;
 mod needs;
 mod order;
 mod outcome;
@@ -71,7 +73,7 @@ impl Controller {
 
     fn step_pass(&mut self, id: PassId, event: PassEvent, now: i64) -> Vec<Action> {
         let (pass, actions) = match (self.passes.remove(&id), event) {
-            (None, PassEvent::Start(start)) => Pass::start(id, start),
+            (None, PassEvent::Start(start)) => Pass::start(id, start, &self.setup, now),
             (Some(pass), event) => pass.step(event, &self.setup, now),
             (None, _) => Pass::unexpected_event(id),
         };

@@ -1,7 +1,6 @@
 //! The order in which kinds are applied. They are deleted in reverse.
 
 use crate::controller::api::ObjectRef;
-use crate::object::Id;
 
 /// Objects of one stage are written together, once the stages before it are done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +27,4 @@ pub(super) fn stage(target: &ObjectRef) -> Stage {
         ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Stage::Interceptors,
         _ => Stage::Others,
     }
-}
-
-pub(super) fn is_never_deleted(target: &ObjectRef) -> bool {
-    Id::new(&target.group, &target.kind, &target.namespace, &target.name).holds_data()
 }

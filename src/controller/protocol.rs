@@ -42,6 +42,8 @@ protocol_types! { (Debug, Deserialize)
         InputChanged { id: String, version: String },
         /// `owner` is the object's annotation `fitout.dev/owner`. A deletion has none.
         OwnedChanged { id: String, version: String, owner: Option<String> },
+        /// An Inventory or a dependent. `operand` is its annotation `fitout.dev/owner`. A deletion has none.
+        InventoryChanged { id: String, operand: Option<String> },
         /// A watch has begun, been refused, or lost its kind. `selector` is its field selector.
         WatchStateChanged { kind: String, selector: Option<String> },
         /// The `clusterScoped` of the latest watch list.
@@ -67,8 +69,6 @@ protocol_types! { (Debug, Deserialize)
         /// Its `status.observedGeneration`.
         pub observed_generation: Option<i64>,
         pub deleting: bool,
-        /// How many it has.
-        pub finalizers: usize,
         /// Its `status.rollout.holdsPlace`.
         pub holds_slot: bool,
     }
@@ -186,16 +186,20 @@ protocol_types! { (Clone, Debug, Serialize, Deserialize)
         pub purpose: PassPurpose,
         /// The ids of the inputs that the last plan needed. Loading them first usually saves planning twice.
         pub expected: Vec<String>,
+        /// The watches show the Operand's Inventory and its dependent.
+        pub has_inventory: bool,
     }
 
-    #[derive(Copy, PartialEq, Eq)]
+    #[derive(PartialEq, Eq)]
     pub enum PassPurpose {
         /// `failures` is the number of passes in a row that have had to be retried.
         Reconcile { failures: u32 },
         /// Only find out which objects the Operand plans.
         ListClaims,
-        /// Planning has just trapped. Report that in status, or delete the Operand, without planning.
+        /// Planning has just trapped. Report that in status, without planning.
         ReportTrap,
+        /// Clean up after the Operand with this UID, which has gone.
+        Delete { uid: String },
         /// Keep an Operand for a resource. `operand` is the resource's id, and `expected` has its Blueprint's name.
         Accept,
     }

@@ -2,6 +2,7 @@
 
 use super::api::{ObjectRef, digest};
 use super::inputs::{INPUT_KINDS, Watching};
+use super::inventory::{DEPENDENT_KIND, INVENTORY_KIND, NAMESPACE_LABEL};
 use super::owner::MANAGED_LABEL;
 use crate::config::{DATA_FROM, RESTART_ON};
 use crate::model::{Blueprint, BlueprintScope};
@@ -71,6 +72,8 @@ pub enum WatchRole {
     Owned,
     /// Resources of a reconciled kind.
     Resources,
+    /// The Operands' Inventories and dependents.
+    Inventories,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -172,7 +175,7 @@ pub(super) fn read_blueprint(json: &str) -> Option<Blueprint> {
 
 /// Each of `blueprints` is JSON.
 pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
-    use WatchRole::{Blueprints, Inputs, Operands, Owned, Resources};
+    use WatchRole::{Blueprints, Inputs, Inventories, Operands, Owned, Resources};
     let (mut declared, mut cluster_scoped, mut packages) = (Declared::default(), Vec::new(), BTreeSet::new());
     let mut reconciled = Vec::new();
     for (blueprint, json) in blueprints.iter().filter_map(|json| Some((read_blueprint(json)?, json))) {
@@ -225,6 +228,10 @@ pub(super) fn watch_list(setup: &Setup, blueprints: &[String]) -> WatchList {
         }
     }
     watches.extend(OWNED.map(|kind| watch(Owned, kind, tenants, Selector::Label(format!("{MANAGED_LABEL}=true")))));
+    let label = tenants.map_or(NAMESPACE_LABEL.to_owned(), |namespace| format!("{NAMESPACE_LABEL}={namespace}"));
+    for (kind, namespace) in [(INVENTORY_KIND, system), (DEPENDENT_KIND, tenants)] {
+        watches.insert(watch(Inventories, kind, namespace, Selector::Label(label.clone())));
+    }
     // Of two Blueprints that ask for one kind, the first by name has it.
     reconciled.sort_by(|a, b| (&a.group, &a.kind, &a.blueprint).cmp(&(&b.group, &b.kind, &b.blueprint)));
     reconciled.dedup_by(|later, first| (&later.group, &later.kind) == (&first.group, &first.kind));

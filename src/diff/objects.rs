@@ -50,7 +50,8 @@ impl Diff {
             }
             self.contents.push(ObjectDiff { id: id.to_string(), diff: object_diff(before, after) });
         }
-        self.spared = removed.iter().filter(|id| id.holds_data()).map(Id::to_string).collect();
+        let is_marked = |id: &Id| old.get(&(id.clone(), 0)).is_some_and(|object| object.is_never_deleted());
+        self.spared = removed.iter().filter(|id| id.is_never_deleted() || is_marked(id)).map(Id::to_string).collect();
         self.removed = removed.iter().map(Id::to_string).collect();
         pairs
     }

@@ -34,11 +34,6 @@ impl Id {
         Self { namespace: namespace.into(), ..self.clone() }
     }
 
-    /// Whether deleting it would destroy data that the manifests cannot bring back.
-    pub fn holds_data(&self) -> bool {
-        matches!((&*self.group, &*self.kind), ("", "PersistentVolumeClaim" | "Namespace") | ("apiextensions.k8s.io", _))
-    }
-
     /// For messages, such as `Deployment team-a/chat`.
     pub fn label(&self) -> String {
         let slash = if self.namespace.is_empty() { "" } else { "/" };

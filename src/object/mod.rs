@@ -3,6 +3,7 @@
 mod context;
 mod field_path;
 mod id;
+mod keep;
 mod names;
 mod needs;
 mod pod_annotations;
@@ -18,6 +19,8 @@ mod triggers;
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use id::Id;
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
 pub(crate) use needs::needs;
 pub(crate) use pod_annotations::{find_opt_out, pod_annotation};

@@ -1,10 +1,15 @@
-// Today's controller starts in a cluster that a released one left, as it does in an upgrade.
+// Today's programs start in a cluster that a release left, as they do in an upgrade.
 import assert from 'node:assert/strict';
-import { before, describe, test } from 'node:test';
-import { releases } from '../released/lib/builds.js';
-import { keyOf, recordedObjects, restore } from '../released/lib/cluster.js';
-import { installFitout, SYSTEM } from './harness/fitout.js';
-import { STARTER } from './harness/objects.js';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { fitout } from '../hosts/hosts.js';
+import { podOf } from '../registry/site.js';
+import { keyOf, records, restore } from '../released/records.js';
+import { installAdmission, Replicas } from './harness/admission.js';
+import { SYSTEM } from './harness/fitout.js';
+import { collectionOf, STARTER } from './harness/objects.js';
+import { Policies } from './harness/policies.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
@@ -14,40 +19,57 @@ const [PRUNED, DELETED] = ['team-a/chat', 'team-b/autoscaler'];
 const ownerOf = ({ metadata }) => metadata.annotations?.['fitout.dev/owner'];
 const reasonOf = ({ status }) => status.conditions[0].reason;
 
-for (const release of releases) {
-  describe(`in the cluster that ${release.version} left`, () => {
-    const recorded = recordedObjects(release);
+for (const { commit, dir, objects: recorded } of records) {
+  describe(`in the cluster that ${commit} left`, () => {
+    const policies = new Policies();
+    after(() => policies.replicas?.stop());
     const ofKind = (kind) => recorded.filter((object) => object.kind === kind);
     const untouched = ofKind('Operand').filter((operand) => ![PRUNED, DELETED].includes(keyOf(operand)));
     const world = World.shared({
       controller: false,
       async prepare(plane) {
-        await installFitout(plane);
+        await installAdmission(plane);
         await restore(plane, recorded);
       },
     });
     /** The cluster, and the controller's requests, once it has nothing more to do. Later tests change the cluster. */
     const found = new Map();
+    /** The cluster as the API server gave it before that. */
+    const restored = new Map();
     let requests;
 
     before(async () => {
-      // The pods are made anew. In an upgrade they would have been running all along.
+      // Where a record has no pods, they are made anew. In an upgrade they would have been running all along.
       for (const deployment of ofKind('Deployment')) {
         const { replicas, template } = deployment.spec;
         const field = template.spec.containers[0].image.includes('broken') ? 'updatedReplicas' : 'availableReplicas';
         await eventually(async () => (await world.get('Deployment', keyOf(deployment))).status[field] === replicas);
       }
+      for (const object of recorded) restored.set(object, await world.get(object.kind, keyOf(object)));
       await world.patch('ConfigMap', `${SYSTEM}/llama-stack-operator-config`, { data: { featureFlags: null } });
       await world.delete('Operand', DELETED);
       await world.start();
+      if (ofKind('PodPolicy').length > 0) {
+        Object.assign(policies, { world, replicas: await Replicas.start(world.plane, 1) });
+        // Its first pass looks at every policy, and registers its own address.
+        await eventually(async () => (await policies.admit('steady')).metadata.annotations !== undefined);
+      }
+      await world.gone('Operand', DELETED);
       await world.controller.idle();
       for (const object of recorded) found.set(object, await world.get(object.kind, keyOf(object)));
       requests = world.requests().filter(({ impersonatedUser }) => impersonatedUser);
     });
 
+    test('the CRDs keep every field that was stored', () => {
+      for (const object of ['Blueprint', 'Operand', 'PodPolicy'].flatMap(ofKind)) {
+        const { spec, status } = restored.get(object);
+        assert.deepEqual({ spec, status }, { spec: object.spec, status: object.status }, keyOf(object));
+      }
+    });
+
     test('no pod template changes, and `replicas` stays with whoever set it', () => {
       const kept = ofKind('Deployment').filter((deployment) => ownerOf(deployment) !== DELETED);
-      assert.equal(kept.length, 5);
+      assert.ok(kept.length >= 5);
       const essence = ({ metadata: { uid, generation }, spec }) => ({ uid, generation, spec });
       for (const deployment of kept) assert.deepEqual(essence(found.get(deployment)), essence(deployment));
     });
@@ -60,12 +82,57 @@ for (const release of releases) {
         // Status may gain a field.
         bundle: { ...operand.status.bundle, upcoming: undefined },
       });
-      assert.deepEqual(untouched.map(reasonOf).sort(), ['RolledOut', 'RolledOut', 'RollingOut', 'Waiting']);
+      assert.deepEqual(new Set(untouched.map(reasonOf)), new Set(['RolledOut', 'RollingOut', 'Waiting']));
       for (const operand of untouched) {
         assert.deepEqual(essence(found.get(operand)), essence(operand));
         const isRead = requests.some(({ objectRef }) => objectRef && keyOf({ metadata: objectRef }) === keyOf(operand));
         assert.ok(isRead || reasonOf(operand) === 'Waiting', `${keyOf(operand)} was not read`);
       }
+    });
+
+    if (ofKind('PodPolicy').length > 0) {
+      test('pods, revisions and bundles stay, and each policy is where it was', async () => {
+        const stays = (object) => ownerOf(object) === undefined && object.metadata.namespace !== 'team-b';
+        const essence = (object) => object && [keyOf(object), object.metadata.uid, object.metadata.deletionTimestamp];
+        for (const object of ['Pod', 'ConfigMap'].flatMap(ofKind).filter(stays)) {
+          assert.deepEqual(essence(found.get(object)), essence(object));
+        }
+        for (const policy of ofKind('PodPolicy')) {
+          const progress = ({ status: { revision, stableRevision, restarts, workloads, bundle } }) => [
+            [revision, stableRevision, restarts, workloads],
+            [bundle.sha256, bundle.upcoming],
+          ];
+          assert.deepEqual(progress(found.get(policy)), progress(policy));
+          assert.equal(reasonOf(found.get(policy)), reasonOf(policy));
+        }
+      });
+
+      test('a new pod gets the stable revision, and the stopped rollout ends when the mirror is mended', async () => {
+        const { stableRevision } = ofKind('PodPolicy').find((policy) => keyOf(policy) === 'canary').status;
+        const { metadata, spec } = await policies.admit('canary');
+        assert.equal(metadata.annotations['fitout.dev/revision'], stableRevision);
+        assert.equal(spec.containers[0].image, 'mirror.example/starter:1');
+        const data = { 'image-mirrors': 'registry.example: mended.example' };
+        await policies.revise('canary', () => world.patch('ConfigMap', `${SYSTEM}/canary-config`, { data }));
+        await policies.status('canary', 'RolledOut', ({ workloads }) => workloads.current === 2);
+      });
+    }
+
+    if (ofKind('Notebook').length > 0) {
+      test('a resource keeps its Operand and its status, and its adopted data outlives it', async () => {
+        for (const resource of ofKind('Notebook')) assert.deepEqual(found.get(resource).status, resource.status);
+        await world.delete('Notebook', 'notes-a/adopted');
+        await world.gone('Deployment', 'notes-a/adopted');
+        for (const object of recorded.filter(({ metadata }) => /^adopted-(data|key)$/.test(metadata.name))) {
+          const { uid, ownerReferences, deletionTimestamp } = (await world.get(object.kind, keyOf(object))).metadata;
+          assert.deepEqual([uid, ownerReferences, deletionTimestamp], [object.metadata.uid, undefined, undefined]);
+        }
+      });
+    }
+
+    test('no Operand has a finalizer any longer', async () => {
+      const { items } = await world.plane.get(collectionOf('Operand'));
+      assert.deepEqual(new Set(items.map(({ metadata }) => metadata.finalizers)), new Set([undefined]));
     });
 
     test('the Operand that waits gets no write, and has its turn when the image is mended', async () => {
@@ -75,7 +142,9 @@ for (const release of releases) {
       );
       assert.deepEqual(writes, []);
       const fix = `${STARTER}-fix`;
-      await world.patch('ConfigMap', `${SYSTEM}/wave-config`, { data: { 'image-overrides': `starter: ${fix}` } });
+      await world.patch('ConfigMap', `${SYSTEM}/wave-config`, {
+        data: { 'image-overrides': `starter: ${fix}`, policy: 'rollout: {maxConcurrent: 1, soak: 0s}' },
+      });
       for (const key of ['wave-a/one', 'wave-b/one']) await world.runs(key, fix);
     });
 
@@ -93,8 +162,17 @@ for (const release of releases) {
         await world.gone('Operand', key);
         const owned = recorded.filter((object) => ownerOf(object) === key);
         assert.ok(owned.length > 1);
-        for (const object of owned) assert.equal(await world.get(object.kind, keyOf(object)), undefined);
+        for (const object of owned) await world.gone(object.kind, keyOf(object));
       }
     });
+  });
+
+  const lockFile = join(dir, 'images.lock');
+  if (!existsSync(lockFile)) continue;
+  test(`the lock that ${commit} wrote pins its image, and is written again as it is`, () => {
+    const lock = readFileSync(lockFile, 'utf8');
+    const [, image, digest] = /^(\S+): (\S+)$/m.exec(lock);
+    assert.equal(fitout(['images', '-', '--lock', lockFile], podOf([image])).stdout, `${image}@${digest}\n`);
+    assert.equal(fitout(['lock', '-', '--lock', lockFile], podOf([image])).stdout, lock);
   });
 }

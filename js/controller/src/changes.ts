@@ -17,13 +17,14 @@ export function changeEvent({ role }: WatchSpec, id: string, object?: KubeObject
     };
   }
   const version = object?.metadata.resourceVersion ?? '';
-  if (role !== 'owned') return { inputChanged: { id, version } };
-  return { ownedChanged: { id, version, owner: object?.metadata.annotations?.['fitout.dev/owner'] ?? null } };
+  const owner = object?.metadata.annotations?.['fitout.dev/owner'] ?? null;
+  if (role === 'inventories') return { inventoryChanged: { id, operand: owner } };
+  return role === 'owned' ? { ownedChanged: { id, version, owner } } : { inputChanged: { id, version } };
 }
 
 /** Whether a user may have made the change, as opposed to a pass or a workload's controller. */
 export function isEdit({ role }: WatchSpec, object?: OperandObject): boolean {
-  if (role !== 'operands') return role !== 'owned';
+  if (role !== 'operands') return role !== 'owned' && role !== 'inventories';
   return (
     !object ||
     'deletionTimestamp' in object.metadata ||
@@ -32,14 +33,13 @@ export function isEdit({ role }: WatchSpec, object?: OperandObject): boolean {
 }
 
 function operandChanged({ metadata, spec, status }: OperandObject): SchedulerEvent {
-  const { namespace = '', name, uid, generation = 0, deletionTimestamp, finalizers = [] } = metadata;
+  const { namespace = '', name, uid, generation = 0, deletionTimestamp } = metadata;
   return {
     operandChanged: {
       id: { namespace, name, uid, blueprint: spec?.blueprint ?? '' },
       generation,
       observedGeneration: Number.isSafeInteger(status?.observedGeneration) ? Number(status?.observedGeneration) : null,
       deleting: deletionTimestamp !== undefined,
-      finalizers: finalizers.length,
       holdsSlot: status?.rollout?.holdsPlace === true,
     },
   };

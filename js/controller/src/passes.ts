@@ -28,7 +28,9 @@ export class Passes {
     switch (action.do) {
       case 'startPass':
         this.sandbox.start(pass);
-        if (typeof action.start.purpose === 'object') this.#reuses.set(pass, this.recent.for(action.start.operand));
+        if (typeof action.start.purpose === 'object' && 'reconcile' in action.start.purpose) {
+          this.#reuses.set(pass, this.recent.for(action.start.operand));
+        }
         this.#step(pass, { start: action.start });
         break;
       case 'resumePass':

@@ -3,7 +3,7 @@
 use super::bundles::{BUNDLE_LABEL, Bundles};
 use super::revisions::Revisions;
 use super::watches::object_of;
-use super::webhooks::CONFIGURATION_KIND;
+use super::webhooks::{CONFIGURATION_KIND, CRD_KIND};
 use crate::controller::api::{ObjectRef, text_at};
 use crate::controller::health::{Health, health};
 use crate::controller::pods::failure_of;
@@ -45,6 +45,7 @@ pub(super) struct Cluster {
     pub revisions: Revisions,
     pub bundles: Bundles,
     pub webhooks: Option<Value>,
+    pub policy_crd_uid: Option<String>,
     /// It has no namespace that is being deleted.
     pub population: Population,
     pub workloads: BTreeMap<Id, LiveWorkload>,
@@ -80,6 +81,7 @@ impl Cluster {
                 let uid = text_at(live, "/metadata/uid").into();
                 self.policies.insert(id.name.to_string(), LivePolicy { object, uid, version, generation, status });
             }
+            CRD_KIND => self.policy_crd_uid = Some(text_at(live, "/metadata/uid").into()),
             CONFIGURATION_KIND => self.webhooks = Some(live.clone()),
             ("", "ConfigMap") if id.namespace != self.system_namespace => {
                 if object.root.at(&["metadata", "labels", BUNDLE_LABEL]).is_some() {
@@ -96,6 +98,7 @@ impl Cluster {
     pub fn forget(&mut self, id: &Id) {
         match (&*id.group, &*id.kind) {
             (_, POD_POLICY) => _ = self.policies.remove(&*id.name),
+            CRD_KIND => self.policy_crd_uid = None,
             CONFIGURATION_KIND => self.webhooks = None,
             ("", "ConfigMap") if id.namespace == self.system_namespace => self.revisions.forget(&id.name),
             ("", "ConfigMap") => self.bundles.remove(id),

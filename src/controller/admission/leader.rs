@@ -77,8 +77,7 @@ impl Leader {
         let published =
             cluster.policies.iter().filter_map(|(name, it)| cluster.revisions.get(name, it.status.revision.as_deref()));
         let rivals: Vec<&PodPolicy> = published.map(|revision| &revision.policy).collect();
-        let unregistered =
-            webhooks::register(&rivals, cluster.webhooks.as_ref(), client, &cluster.system_namespace, outbox);
+        let unregistered = webhooks::register(&rivals, cluster, client, outbox);
         let is_registered = unregistered.is_none();
         let mut pass = Pass {
             cluster,

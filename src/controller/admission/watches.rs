@@ -1,7 +1,7 @@
 //! What the reviewers and the leader watch.
 
 use super::bundles::BUNDLE_LABEL;
-use super::webhooks::{CONFIGURATION, CONFIGURATION_KIND};
+use super::webhooks::{CONFIGURATION, CONFIGURATION_KIND, CRD_KIND, POLICY_CRD};
 use crate::model::{GROUP, POD_POLICY};
 use crate::object::{Id, Object};
 use crate::policy::{CLUSTER_INPUTS, REVISION};
@@ -52,6 +52,11 @@ pub(super) fn for_leader(system_namespace: &str) -> Vec<AdmissionWatch> {
             ..metadata_of("ConfigMap")
         },
         AdmissionWatch { field_selector: Some(format!("metadata.name={CONFIGURATION}")), ..of(group, kind) },
+        AdmissionWatch {
+            field_selector: Some(format!("metadata.name={POLICY_CRD}")),
+            metadata_only: true,
+            ..of(CRD_KIND.0, CRD_KIND.1)
+        },
         metadata_of("Namespace"),
         of("", "Pod"),
     ];

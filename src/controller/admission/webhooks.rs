@@ -1,5 +1,6 @@
 //! The webhook configuration: one entry for each policy that is enforced, in the order of their names.
 
+use super::cluster::Cluster;
 use super::writes::{ApiWrite, Outbox};
 use crate::controller::api::text_at;
 use crate::model::{LabelSelector, NAMESPACE_NAME, Operator, PLATFORM_PREFIXES, PodPolicy, Requirement};
@@ -10,6 +11,9 @@ use serde_json::{Value, json};
 
 pub(super) const CONFIGURATION: &str = "fitout-admission";
 pub(super) const CONFIGURATION_KIND: (&str, &str) = ("admissionregistration.k8s.io", "MutatingWebhookConfiguration");
+/// It owns the configuration, so that the garbage collector removes the webhook even if no replica is running.
+pub(super) const POLICY_CRD: &str = "podpolicies.fitout.dev";
+pub(super) const CRD_KIND: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
 const DIGEST: &str = "fitout.dev/digest";
 const KEY: &str = "register the webhooks";
 
@@ -18,19 +22,25 @@ const KEY: &str = "register the webhooks";
 /// The configuration is never created here. So the rights can name it, and uninstalling removes it for good.
 pub(super) fn register(
     policies: &[&PodPolicy],
-    live: Option<&Value>,
+    cluster: &Cluster,
     client: &Value,
-    system_namespace: &str,
     outbox: &mut Outbox,
 ) -> Option<String> {
-    let Some(live) = live else {
+    let Some(live) = &cluster.webhooks else {
         return Some(format!(
             "the MutatingWebhookConfiguration `{CONFIGURATION}` is missing; apply `deploy/admission`"
         ));
     };
-    let wanted: Value =
-        policies.iter().filter(|it| it.is_enforced()).map(|it| entry(it, client, system_namespace)).collect();
-    let wanted = json!({"metadata": {"annotations": {DIGEST: digest(&wanted.to_string())}}, "webhooks": wanted});
+    // Deleting the system namespace ends the replicas, and nothing could remove their entries after that.
+    let is_leaving = !cluster.population.namespaces.contains_key(cluster.system_namespace.as_str());
+    let enforced = policies.iter().filter(|it| it.is_enforced() && !is_leaving);
+    let entries: Value = enforced.map(|it| entry(it, client, &cluster.system_namespace)).collect();
+    let mut wanted = json!({"metadata": {"annotations": {DIGEST: digest(&entries.to_string())}}, "webhooks": entries});
+    if let Some(uid) = &cluster.policy_crd_uid {
+        let (group, kind) = CRD_KIND;
+        let owner = json!({"apiVersion": format!("{group}/v1"), "kind": kind, "name": POLICY_CRD, "uid": uid});
+        set_json(&mut wanted, &["metadata", "ownerReferences"], json!([owner]));
+    }
     if holds(live, &wanted) {
         return None;
     }

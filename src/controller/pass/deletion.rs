@@ -1,127 +1,222 @@
-//! The work for an Operand that is being deleted. It needs only the Operand's status.
+//! The work for an Operand that has gone. It needs only the Operand's [Inventory](crate::controller::inventory).
 //!
 //! ```text
-//! Starting ─> CheckingAccount ─> Pruning ─> RemovingFinalizer, or Waiting
+//! ReadingInventory ─> ReadingOperand ─> ReadingDependent ─> ReadingCrd ─> CheckingAccount ─> Pruning ─┬─> Waiting
+//!                                                              └─ orphaned, or gone with its CRD ─────┴─> Forgetting
 //! ```
 //!
-//! The finalizer is always removed in the end. A server error, a refusal or another controller's finalizer delays that
-//! for the grace period at most, and an event then names whatever is left behind.
+//! Nothing is deleted until the server has confirmed that the Operand is gone, and was meant to take its objects with
+//! it. A server error, a refusal or another controller's finalizer then delays the end for the grace period at most, and
+//! an event names whatever is left behind.
 
 use super::account::Account;
 use super::next::Next;
-use super::operand::{LiveOperand, write_failure};
+use super::operand::LiveOperand;
 use super::prune::{self, PruneState, StaleObject};
-use crate::controller::api::Reply;
+use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, list_at, text_at};
 use crate::controller::conditions::Readiness;
+use crate::controller::inputs::Input;
+use crate::controller::inventory::{dependent_of, inventory_of, operands_crd};
 use crate::controller::outcome::{OperandEvent, OperandState, PassOutcome};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::OperandStatus;
-use crate::rollout::{RolloutSlot, slot_of};
+use crate::model::{InventoryEntry, InventoryObject, InventorySpec, InventoryStatus, OperandStatus};
+use crate::rollout::clock::{format_time, parse_time};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Starting,
+    ReadingInventory,
+    ReadingOperand,
+    ReadingDependent,
+    ReadingCrd,
     CheckingAccount,
     Pruning,
-    /// Saying in status what is in the way.
-    Waiting {
-        reason: String,
-    },
-    RemovingFinalizer {
-        failure: Option<String>,
-    },
+    /// Saying what is in the way.
+    Waiting,
+    ForgettingInventory,
+    /// Last, as an Inventory without its dependent asks for the objects to be deleted.
+    ForgettingDependent,
 }
 
 pub(super) struct Deletion {
-    operand: LiveOperand,
-    account: Account,
-    objects: Vec<StaleObject>,
-    slot: RolloutSlot,
-    blueprint_missing: bool,
-    within_grace_period: bool,
-    account_fault: Option<Diagnostic>,
-    /// The conditions that the Operand has.
-    report: OperandStatus,
+    /// `NAMESPACE/NAME`.
+    key: String,
+    uid: String,
+    system_namespace: String,
     now: i64,
     phase: Phase,
+    spec: InventorySpec,
+    status: Option<InventoryStatus>,
+    /// A new Operand of the same name, which waits for this work to end.
+    successor: Option<LiveOperand>,
+    /// Why every object stays.
+    reason_to_keep: Option<&'static str>,
+    account_fault: Option<Diagnostic>,
+    objects: Vec<StaleObject>,
+    /// Set when the pass is to end early.
+    outcome: Option<PassOutcome>,
 }
 
 impl Deletion {
-    pub fn new(
-        operand: LiveOperand,
-        status: &OperandStatus,
-        system_namespace: &str,
-        blueprint_missing: bool,
-        now: i64,
-    ) -> Self {
-        let deleted_at = operand.deleted_at.as_deref().unwrap_or_default();
+    pub fn new(key: String, uid: String, system_namespace: &str, now: i64) -> Self {
         Self {
-            account: Account::new(system_namespace, status.service_account.as_deref().unwrap_or_default()),
-            objects: status.inventory.iter().cloned().map(StaleObject::new).collect(),
-            slot: slot_of(status),
-            within_grace_period: prune::is_within_grace_period(deleted_at, now),
-            account_fault: None,
-            report: OperandStatus { conditions: status.conditions.clone(), ..OperandStatus::default() },
+            system_namespace: system_namespace.to_owned(),
             phase: Phase::Starting,
+            spec: InventorySpec::default(),
+            status: None,
+            successor: None,
+            reason_to_keep: None,
+            account_fault: None,
+            objects: Vec::new(),
+            outcome: None,
+            key,
+            uid,
             now,
-            operand,
-            blueprint_missing,
         }
     }
 
     pub fn next(&mut self) -> Next {
-        match &self.phase {
-            Phase::Starting if !self.operand.has_finalizer() => removed(Vec::new()),
-            Phase::Starting if !self.objects.is_empty() => {
-                self.phase = Phase::CheckingAccount;
-                Next::Call(vec![self.account.check()])
+        if let Some(outcome) = self.outcome.take() {
+            return Next::Finish(outcome);
+        }
+        let get = |target: &ObjectRef| ApiCall::new(0, Verb::Get, target, None);
+        let delete = |target: &ObjectRef| ApiCall::new(0, Verb::Delete, target, None);
+        let (phase, call) = match self.phase {
+            Phase::Starting => (Phase::ReadingInventory, ApiCall { metadata_only: false, ..get(&self.inventory()) }),
+            Phase::ReadingInventory => (Phase::ReadingOperand, get(&self.operand())),
+            Phase::ReadingOperand => (Phase::ReadingDependent, get(&self.dependent())),
+            Phase::ReadingDependent => (Phase::ReadingCrd, get(&operands_crd())),
+            Phase::ReadingCrd if self.reason_to_keep.is_none() => (Phase::CheckingAccount, self.account().check()),
+            Phase::CheckingAccount | Phase::Pruning => match self.prune() {
+                Some(next) => return next,
+                None => (Phase::ForgettingInventory, delete(&self.inventory())),
+            },
+            Phase::ReadingCrd => (Phase::ForgettingInventory, delete(&self.inventory())),
+            Phase::ForgettingInventory => (Phase::ForgettingDependent, delete(&self.dependent())),
+            Phase::ForgettingDependent => return Next::Finish(removed(self.events())),
+            Phase::Waiting => return Next::Finish(retry(self.obstacle())),
+        };
+        self.phase = phase;
+        Next::Call(vec![call])
+    }
+
+    pub fn answer(&mut self, index: usize, reply: Reply) {
+        let found = match (self.phase, reply) {
+            (Phase::CheckingAccount, reply) => return self.account_fault = self.account().fault(reply),
+            (Phase::Pruning, reply) => {
+                let waits = self.is_within_grace_period();
+                let Some(object) = self.objects.get_mut(index) else { return };
+                return object.answer(reply, &self.key, |_| false, |_| waits);
             }
-            Phase::Starting | Phase::CheckingAccount | Phase::Pruning => self.prune(),
-            Phase::Waiting { reason: failure } | Phase::RemovingFinalizer { failure: Some(failure) } => {
-                self.retry(failure.clone())
+            // The garbage collector removes the dependent too, unless it was orphaned.
+            (Phase::Waiting | Phase::ForgettingDependent, _) => return,
+            (_, Reply::Object(object)) => Some(object),
+            (_, Reply::Refused(refusal)) if !refusal.is_missing() => return self.stop(retry(Some(refusal.message))),
+            (_, Reply::Refused(_) | Reply::Unserved | Reply::WrongScope) => None,
+        };
+        match (self.phase, found) {
+            (Phase::ReadingInventory, Some(inventory)) => self.read_inventory(&inventory),
+            (Phase::ReadingInventory, None) => self.stop(removed(Vec::new())),
+            // The watch has yet to report it.
+            (Phase::ReadingOperand, Some(live)) if text_at(&live, "/metadata/uid") == self.uid => {
+                self.stop(retry(None))
             }
-            Phase::RemovingFinalizer { failure: None } => removed(self.events()),
+            (Phase::ReadingOperand, Some(live)) => {
+                self.successor = LiveOperand::read(&live.to_string()).ok().map(|(successor, _)| successor);
+            }
+            (Phase::ReadingDependent, Some(dependent))
+                if list_at(&dependent, "/metadata/ownerReferences").is_empty() =>
+            {
+                self.reason_to_keep = Some("it was deleted with `--cascade=orphan`");
+            }
+            (Phase::ReadingCrd, crd) if !crd.as_ref().is_some_and(|crd| self.still_has(crd)) => {
+                self.reason_to_keep = Some("it was deleted with its CustomResourceDefinition");
+            }
+            _ => {}
         }
     }
 
-    fn prune(&mut self) -> Next {
+    fn stop(&mut self, outcome: PassOutcome) {
+        self.outcome = Some(outcome);
+    }
+
+    fn inventory(&self) -> ObjectRef {
+        inventory_of(&self.uid, &self.system_namespace)
+    }
+
+    fn operand(&self) -> ObjectRef {
+        Input::operand(&self.key).target
+    }
+
+    fn dependent(&self) -> ObjectRef {
+        dependent_of(&self.uid, &self.operand().namespace)
+    }
+
+    fn account(&self) -> Account {
+        Account::new(&self.system_namespace, &self.spec.service_account)
+    }
+
+    fn still_has(&self, crd: &Value) -> bool {
+        text_at(crd, "/metadata/uid") == self.spec.crd_uid && crd.pointer("/metadata/deletionTimestamp").is_none()
+    }
+
+    fn read_inventory(&mut self, inventory: &Value) {
+        self.spec = match InventorySpec::deserialize(&inventory["spec"]) {
+            Ok(spec) => spec,
+            Err(error) => return self.stop(retry(Some(format!("cannot read {}: {error}", self.inventory())))),
+        };
+        self.status = InventoryStatus::deserialize(&inventory["status"]).ok();
+        let stale = |InventoryObject { id, api_version, uid }| {
+            StaleObject::new(InventoryEntry { id, api_version, uid, ..InventoryEntry::default() })
+        };
+        self.objects = std::mem::take(&mut self.spec.objects).into_iter().map(stale).collect();
+    }
+
+    fn is_within_grace_period(&self) -> bool {
+        self.status.as_ref().is_none_or(|status| prune::is_within_grace_period(&status.waiting_since, self.now))
+    }
+
+    /// `None` when there is nothing more to delete or to wait for.
+    fn prune(&mut self) -> Option<Next> {
         self.phase = Phase::Pruning;
         if self.account_fault.is_none()
-            && let Some(calls) = Next::calls(self.account.impersonate(prune::calls(&self.objects)))
+            && let Some(calls) = Next::calls(self.account().impersonate(prune::calls(&self.objects)))
         {
-            return calls;
+            return Some(calls);
         }
-        if self.within_grace_period
-            && let Some(reason) = self.reason_to_wait()
-        {
-            let before = self.report.conditions.clone();
-            Readiness::deleting(&reason).write(&mut self.report, self.operand.generation, self.now);
-            if self.report.conditions == before {
-                return self.retry(reason);
-            }
-            self.phase = Phase::Waiting { reason };
-            return Next::Call(vec![self.operand.set_conditions(&self.report)]);
+        if !self.is_within_grace_period() {
+            return None;
         }
-        self.phase = Phase::RemovingFinalizer { failure: None };
-        Next::Call(vec![self.operand.set_finalizer(false)])
+        let obstacle = self.obstacle()?;
+        self.phase = Phase::Waiting;
+        Some(Next::calls(self.report(&obstacle)).unwrap_or(Next::Finish(retry(Some(obstacle)))))
     }
 
     /// What is in the way, if it may go by itself.
-    fn reason_to_wait(&self) -> Option<String> {
+    fn obstacle(&self) -> Option<String> {
         match self.faults().find(|fault| matches!(fault.code, Code::ApiUnavailable | Code::ApplyForbidden)) {
             Some(fault) => Some(fault.message.clone()),
             None => Some(format!("{} waits for its finalizer", prune::terminating(&self.objects).next()?)),
         }
     }
 
-    pub fn answer(&mut self, index: usize, reply: Reply) {
-        match (&mut self.phase, self.objects.get_mut(index)) {
-            (Phase::CheckingAccount, _) => self.account_fault = self.account.fault(reply),
-            (Phase::Pruning, Some(object)) => {
-                object.answer(reply, &self.operand.key(), |_| false, |_| self.within_grace_period);
-            }
-            (Phase::RemovingFinalizer { failure }, _) => *failure = write_failure(reply),
-            (Phase::Starting | Phase::Pruning | Phase::Waiting { .. }, _) => {}
+    fn report(&self, obstacle: &str) -> Vec<ApiCall> {
+        let waiting_since = self.status.as_ref().map_or_else(|| format_time(self.now), |it| it.waiting_since.clone());
+        let since = parse_time(&waiting_since).unwrap_or(self.now);
+        let status = InventoryStatus { waiting_since, message: obstacle.to_owned() };
+        let mut calls = Vec::new();
+        if self.status.as_ref() != Some(&status) {
+            let patch = json!([{"op": "add", "path": "/status", "value": status}]);
+            calls.push(ApiCall::new(0, Verb::PatchStatus, &self.inventory(), Some(&patch)));
         }
+        if let Some(successor) = &self.successor {
+            let mut status = OperandStatus::default();
+            Readiness::deleting(obstacle).write(&mut status, successor.generation, since);
+            calls.push(successor.set_conditions(&status));
+        }
+        calls
     }
 
     fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -129,29 +224,28 @@ impl Deletion {
     }
 
     fn events(&self) -> Vec<OperandEvent> {
+        if let Some(reason) = self.reason_to_keep {
+            return vec![OperandEvent::new(false, "Kept", &format!("kept every object, as {reason}"))];
+        }
         let with = |wanted: fn(&PruneState) -> bool| {
             self.objects.iter().filter(move |object| wanted(&object.state)).map(|object| &object.target)
         };
         let mut events = Vec::new();
-        if self.blueprint_missing {
-            let message = format!("Blueprint {} is gone, so status alone said what to delete", self.operand.blueprint);
-            events.push(OperandEvent::new(true, "BlueprintMissing", &message));
-        }
         events.extend(OperandEvent::about("Deleted", "deleted", with(|state| *state == PruneState::Deleted)));
         events.extend(OperandEvent::about("Kept", "kept", with(|state| *state == PruneState::Kept)));
         if let Some(fault) = self.faults().next() {
-            let left = with(|state| matches!(state, PruneState::Unread | PruneState::Failed(_)));
+            let left = with(|state| !state.is_settled() && *state != PruneState::Terminating);
             let event = OperandEvent::about("LeftBehind", &format!("{}; left behind:", fault.message), left);
             events.extend(event.map(|event| OperandEvent { warning: true, ..event }));
         }
         events
     }
-
-    fn retry(&self, failure: String) -> Next {
-        Next::Finish(PassOutcome { slot: self.slot, retry: true, failure: Some(failure), ..PassOutcome::default() })
-    }
 }
 
-fn removed(events: Vec<OperandEvent>) -> Next {
-    Next::Finish(PassOutcome { metrics: OperandState::Removed.into(), events, ..PassOutcome::default() })
+fn retry(failure: Option<String>) -> PassOutcome {
+    PassOutcome { retry: true, failure, ..PassOutcome::default() }
+}
+
+fn removed(events: Vec<OperandEvent>) -> PassOutcome {
+    PassOutcome { metrics: OperandState::Removed.into(), events, ..PassOutcome::default() }
 }

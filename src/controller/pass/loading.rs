@@ -5,6 +5,7 @@
 
 use super::desired::Desired;
 use super::loaded::{LoadedInputs, Obstacle};
+use super::migration::Migration;
 use super::operand::{LiveOperand, UnreadableStatus};
 use crate::controller::inputs::{Input, LoadMethod};
 use crate::controller::protocol::{
@@ -22,6 +23,7 @@ const QUIET_FAILURES: u32 = 3;
 pub(super) struct Loading {
     purpose: PassPurpose,
     operand: Input,
+    has_inventory: bool,
     /// The Operand's JSON, from the first answer on.
     json: Option<String>,
     wanted: Wanted,
@@ -45,8 +47,8 @@ pub(super) enum Progress {
 
 /// What the rest of the pass has to do.
 pub(super) enum Task {
-    Install(OperandStatus, Box<Desired>),
-    Delete { status: OperandStatus, blueprint_missing: bool },
+    Install { status: OperandStatus, desired: Box<Desired>, has_inventory: bool },
+    Migrate(OperandStatus),
     Stall(UnreadableStatus),
 }
 
@@ -62,6 +64,7 @@ impl Loading {
         let mut loading = Self {
             purpose: start.purpose,
             operand: Input::operand(&start.operand),
+            has_inventory: start.has_inventory,
             json: None,
             wanted: Wanted::Expected(start.expected.iter().filter_map(|id| Input::with_id(id)).collect()),
             requested: Vec::new(),
@@ -93,20 +96,24 @@ impl Loading {
             }
         };
         let blueprint = Input::blueprint(&operand.blueprint);
+        let install = |status, desired: Desired| Task::Install {
+            status,
+            desired: desired.into(),
+            has_inventory: self.has_inventory,
+        };
         let task = match (status, &obstacle) {
+            (status, _) if Migration::is_needed(&operand) && (status.is_ok() || operand.deleted_at.is_some()) => {
+                Task::Migrate(status.unwrap_or_default())
+            }
+            // Its objects are dealt with once it has gone.
+            _ if operand.deleted_at.is_some() => return (Vec::new(), Progress::Ended(PassEnding::OperandGone)),
             (Err(status), _) => Task::Stall(status),
-            (Ok(status), _) if operand.deleted_at.is_some() => {
-                let blueprint_missing = obstacle.is_none() && self.loaded.text(&blueprint.target.id).is_none();
-                Task::Delete { status, blueprint_missing }
-            }
-            (Ok(status), Some(obstacle)) => Task::Install(status, Desired::blocked(setup, &operand, obstacle).into()),
-            (Ok(status), None) => {
-                Task::Install(status, Desired::new(setup, &operand, json, &self.loaded, &format_time(now)).into())
-            }
+            (Ok(status), Some(obstacle)) => install(status, Desired::blocked(setup, &operand, obstacle)),
+            (Ok(status), None) => install(status, Desired::new(setup, &operand, json, &self.loaded, &format_time(now))),
         };
         let mut messages = Vec::new();
         if obstacle.is_none() {
-            let needs = if let Task::Install(_, desired) = &task { desired.needs.clone() } else { vec![blueprint] };
+            let needs = if let Task::Install { desired, .. } = &task { desired.needs.clone() } else { vec![blueprint] };
             // The scheduler hears of an input before it is read, so that no change to it falls in between.
             messages.push(PassMessage::Needs(needs.iter().map(|need| need.target.id.clone()).collect()));
             self.wanted = Wanted::Needed(needs);
@@ -172,8 +179,8 @@ impl Loading {
 
     fn ready(&self, operand: LiveOperand, task: Task, messages: &mut Vec<PassMessage>) -> Progress {
         let claims = match &task {
-            Task::Install(_, desired) => desired.objects.iter().map(|object| object.target.id.clone()).collect(),
-            Task::Delete { .. } | Task::Stall(_) => Vec::new(),
+            Task::Install { desired, .. } => desired.objects.iter().map(|object| object.target.id.clone()).collect(),
+            Task::Migrate(_) | Task::Stall(_) => Vec::new(),
         };
         if self.purpose == PassPurpose::ListClaims {
             return Progress::Ended(PassEnding::Claims(claims));

@@ -2,8 +2,9 @@
 //!
 //! ```text
 //! Loading ─┬─> Installing   the Operand exists
-//!          ├─> Deleting     it has a deletionTimestamp
+//!          ├─> Migrating    it has the finalizer of an earlier release
 //!          └─> Stalling     its status cannot be read
+//! Deleting                  it has gone, and its Inventory has not
 //! ```
 //!
 //! Guarantees:
@@ -22,9 +23,11 @@ mod install;
 mod loaded;
 mod loading;
 mod managed;
+mod migration;
 mod next;
 mod operand;
 mod prune;
+mod recorder;
 mod sources;
 mod stall;
 mod summary;
@@ -36,6 +39,7 @@ use accepted::Acceptance;
 use deletion::Deletion;
 use install::Install;
 use loading::{Loading, Progress, Task};
+use migration::Migration;
 use next::Next;
 use stall::Stall;
 
@@ -58,6 +62,7 @@ enum State {
 enum Work {
     Installing(Box<Install>),
     Deleting(Box<Deletion>),
+    Migrating(Box<Migration>),
     Stalling(Box<Stall>),
     Accepting(Box<Acceptance>),
 }
@@ -66,7 +71,11 @@ enum Work {
 type Stepped = (Option<Pass>, Vec<Action>);
 
 impl Pass {
-    pub fn start(id: PassId, start: PassStart) -> Stepped {
+    pub fn start(id: PassId, start: PassStart, setup: &Setup, now: i64) -> Stepped {
+        if let PassPurpose::Delete { uid } = start.purpose {
+            let deletion = Deletion::new(start.operand, uid, &setup.system_namespace, now);
+            return advance(id, Work::Deleting(deletion.into()), Vec::new());
+        }
         if start.purpose == PassPurpose::Accept {
             let requests = start.expected.iter().map(|name| accepted::load_request(name)).collect();
             return (
@@ -121,6 +130,7 @@ impl Work {
         match self {
             Self::Installing(install) => install.next(),
             Self::Deleting(deletion) => deletion.next(),
+            Self::Migrating(migration) => migration.next(),
             Self::Stalling(stall) => stall.next(),
             Self::Accepting(acceptance) => acceptance.next(),
         }
@@ -131,6 +141,7 @@ impl Work {
         match self {
             Self::Installing(install) => install.answer(index, reply),
             Self::Deleting(deletion) => deletion.answer(index, reply),
+            Self::Migrating(migration) => migration.answer(index, reply),
             Self::Stalling(stall) => stall.answer(reply),
             Self::Accepting(acceptance) => acceptance.answer(reply),
         }
@@ -147,10 +158,10 @@ fn after_loading(id: PassId, progress: Progress, mut actions: Vec<Action>, setup
         Progress::Ready(operand, task) => (*operand, *task),
     };
     let work = match task {
-        Task::Install(status, desired) => Work::Installing(Install::new(operand, status, *desired, setup, now).into()),
-        Task::Delete { status, blueprint_missing } => {
-            Work::Deleting(Deletion::new(operand, &status, &setup.system_namespace, blueprint_missing, now).into())
+        Task::Install { status, desired, has_inventory } => {
+            Work::Installing(Install::new(operand, status, *desired, has_inventory, setup, now).into())
         }
+        Task::Migrate(status) => Work::Migrating(Migration::new(operand, status, &setup.system_namespace, now).into()),
         Task::Stall(status) => Work::Stalling(Stall::new(operand, &status, now).into()),
     };
     advance(id, work, actions)

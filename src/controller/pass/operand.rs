@@ -1,15 +1,14 @@
-//! The Operand as an object in the cluster: its identity, its finalizer and its stored status.
+//! The Operand as an object in the cluster: its identity and its stored status.
 
 use super::accepted::RESOURCE_GENERATION;
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb};
-use crate::model::{GROUP, OperandStatus};
+use crate::model::{API_VERSION, GROUP, OperandStatus};
 use crate::object::Id;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-const FINALIZER: &str = "fitout.dev/cleanup";
-
+#[derive(Clone)]
 pub(super) struct LiveOperand {
     pub target: ObjectRef,
     pub generation: i64,
@@ -19,9 +18,9 @@ pub(super) struct LiveOperand {
     pub blueprint: String,
     /// When its deletion was asked for.
     pub deleted_at: Option<String>,
-    uid: String,
-    resource_version: String,
-    finalizers: Vec<String>,
+    pub uid: String,
+    pub resource_version: String,
+    pub finalizers: Vec<String>,
 }
 
 /// A status that does not have the form that this release writes.
@@ -30,11 +29,10 @@ pub(super) struct UnreadableStatus {
     pub cause: String,
 }
 
-/// Only these fields are parsed, so that no size or depth of `spec` can keep an Operand from being deleted.
+/// Only these fields are parsed, so that no size or depth of `spec` can keep an Operand from getting a status.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Stored {
-    api_version: String,
     metadata: Metadata,
     spec: Spec,
     status: Value,
@@ -62,10 +60,10 @@ struct Spec {
 
 impl LiveOperand {
     pub fn read(json: &str) -> Result<(Self, Result<OperandStatus, UnreadableStatus>), serde_json::Error> {
-        let Stored { api_version, metadata, spec, status } = serde_json::from_str(json)?;
+        let Stored { metadata, spec, status } = serde_json::from_str(json)?;
         let id = format!("{GROUP}/Operand/{}/{}", metadata.namespace, metadata.name);
         let operand = Self {
-            target: ObjectRef::new(&id, &api_version),
+            target: ObjectRef::new(&id, API_VERSION),
             generation: metadata.generation,
             edition: metadata
                 .annotations
@@ -85,21 +83,6 @@ impl LiveOperand {
     /// `NAMESPACE/NAME`.
     pub fn key(&self) -> String {
         format!("{}/{}", self.target.namespace, self.target.name)
-    }
-
-    pub fn has_finalizer(&self) -> bool {
-        self.finalizers.iter().any(|finalizer| finalizer == FINALIZER)
-    }
-
-    /// Adds the finalizer, or removes it. As this replaces the whole list, it fails if the Operand has changed.
-    pub fn set_finalizer(&self, present: bool) -> ApiCall {
-        let mut finalizers: Vec<String> = self.finalizers.iter().filter(|name| *name != FINALIZER).cloned().collect();
-        finalizers.extend(present.then(|| FINALIZER.into()));
-        let patch = json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version},
-            {"op": "add", "path": "/metadata/finalizers", "value": finalizers},
-        ]);
-        ApiCall::new(0, Verb::Patch, &self.target, Some(&patch))
     }
 
     /// Stores a status, unless the Operand has been replaced by another of its name.

@@ -1,9 +1,10 @@
 //! Deleting the objects that an Operand no longer plans.
 
-use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, list_at, text_at};
-use crate::controller::order::{Stage, is_never_deleted, stage};
+use crate::controller::api::{ApiCall, MOST_CONFLICTS, ObjectRef, Reply, Verb, list_at, text_at};
+use crate::controller::keep::{self, Protection};
+use crate::controller::order::{Stage, stage};
 use crate::controller::owner::owner;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::model::InventoryEntry;
 use crate::rollout::clock::parse_time;
 use serde_json::{Value, json};
@@ -18,16 +19,30 @@ pub(super) fn is_within_grace_period(since: &str, now: i64) -> bool {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum PruneState {
     Unread,
-    /// It belongs to the Operand and has this UID, so it is to be deleted.
-    Owned(String),
+    /// It is to be kept, and the garbage collector could still take it.
+    Unprotected(Protection),
+    /// It is to be deleted, unless it has changed since it was judged at this version.
+    Owned {
+        uid: String,
+        version: String,
+    },
     /// A custom resource whose finalizer may need the workloads and roles that are still to be deleted.
     Terminating,
     Deleted,
-    /// Its kind holds data, so it is never deleted.
+    /// It exists, and outlives the Operand.
     Kept,
     /// It is gone already, or is no longer the Operand's.
     NotOwned,
     Failed(Diagnostic),
+    /// It may be one to keep, and may have an owner among the others. So none of them is deleted.
+    AtRisk(Diagnostic),
+}
+
+impl PruneState {
+    /// Whether the Operand is done with the object.
+    pub fn is_settled(&self) -> bool {
+        matches!(self, Self::Deleted | Self::Kept | Self::NotOwned)
+    }
 }
 
 /// An object that the inventory lists, or that the manifests ask to have removed, and that is not planned.
@@ -35,23 +50,28 @@ pub(super) struct StaleObject {
     pub target: ObjectRef,
     pub entry: InventoryEntry,
     pub state: PruneState,
+    conflicts: u8,
 }
 
 impl StaleObject {
     pub fn new(entry: InventoryEntry) -> Self {
         let target = ObjectRef::new(&entry.id, &entry.api_version);
-        let state = if is_never_deleted(&target) { PruneState::Kept } else { PruneState::Unread };
-        Self { target, entry, state }
+        Self { target, entry, state: PruneState::Unread, conflicts: 0 }
     }
 
-    fn is_pending(&self) -> bool {
-        matches!(self.state, PruneState::Unread | PruneState::Owned(_))
+    fn preparation(&self, index: usize) -> Option<ApiCall> {
+        match &self.state {
+            PruneState::Unread => Some(ApiCall::new(index, Verb::Get, &self.target, None)),
+            PruneState::Unprotected(protection) => Some(protection.call(index, &self.target)),
+            _ => None,
+        }
     }
 
-    fn call(&self, index: usize) -> ApiCall {
-        let PruneState::Owned(uid) = &self.state else { return ApiCall::new(index, Verb::Get, &self.target, None) };
-        let options = json!({"propagationPolicy": "Background", "preconditions": {"uid": uid}});
-        ApiCall::new(index, Verb::Delete, &self.target, Some(&options))
+    fn deletion(&self, index: usize) -> Option<ApiCall> {
+        let PruneState::Owned { uid, version } = &self.state else { return None };
+        let preconditions = json!({"uid": uid, "resourceVersion": version});
+        let options = json!({"propagationPolicy": "Background", "preconditions": preconditions});
+        Some(ApiCall::new(index, Verb::Delete, &self.target, Some(&options)))
     }
 
     /// `is_planned` takes a UID, because an object's id changes when the plan learns that its kind is cluster-scoped.
@@ -82,29 +102,59 @@ impl StaleObject {
             (Reply::Object(live), PruneState::Unread) if is_planned(text_at(&live, "/metadata/uid")) => {
                 PruneState::NotOwned
             }
-            (Reply::Object(live), PruneState::Unread) => self.check_owner(&live, operand),
+            (Reply::Object(live), PruneState::Unread) => self.judge(&live, operand),
+            (Reply::Object(_), PruneState::Unprotected(_)) => PruneState::Kept,
             (Reply::Object(live), _) if has_to_finalize(&live) => PruneState::Terminating,
             (Reply::Object(_), _) => PruneState::Deleted,
-            (Reply::Refused(refusal), _) if refusal.is_missing() || refusal.is_conflict() => PruneState::NotOwned,
-            (Reply::Refused(refusal), _) => PruneState::Failed(refusal.diagnose("delete", &self.target)),
+            (Reply::Refused(refusal), _) if refusal.is_missing() => PruneState::NotOwned,
+            (Reply::Refused(refusal), _) if refusal.is_conflict() && self.conflicts < MOST_CONFLICTS => {
+                self.conflicts += 1;
+                PruneState::Unread
+            }
+            (Reply::Refused(refusal), PruneState::Unprotected(_)) => {
+                PruneState::AtRisk(Protection::diagnose(&refusal, &self.target))
+            }
+            (Reply::Refused(refusal), state) => match refusal.diagnose("delete", &self.target) {
+                fault if *state != PruneState::Unread => PruneState::Failed(fault),
+                fault if fault.code == Code::ApiUnavailable => PruneState::AtRisk(fault),
+                // The account needs no rights to what it would not delete anyway.
+                _ if self.target.to_id().is_never_deleted() => PruneState::NotOwned,
+                fault => PruneState::Failed(fault),
+            },
         };
     }
 
-    fn check_owner(&self, live: &Value, operand: &str) -> PruneState {
-        let uid = text_at(live, "/metadata/uid");
-        let same = self.entry.uid.as_ref().is_none_or(|recorded| recorded == uid);
-        if same && owner(live) == Some(operand) { PruneState::Owned(uid.to_owned()) } else { PruneState::NotOwned }
+    fn judge(&self, live: &Value, operand: &str) -> PruneState {
+        let [uid, version] = ["/metadata/uid", "/metadata/resourceVersion"].map(|at| text_at(live, at).to_owned());
+        if self.entry.uid.as_ref().is_some_and(|recorded| *recorded != uid) || owner(live) != Some(operand) {
+            PruneState::NotOwned
+        } else if !keep::is_kept(&self.target, live) {
+            PruneState::Owned { uid, version }
+        } else if live.pointer("/metadata/deletionTimestamp").is_some() {
+            PruneState::NotOwned
+        } else {
+            Protection::of(&self.target, live, operand, None).map_or(PruneState::Kept, PruneState::Unprotected)
+        }
     }
 }
 
-/// The calls for the last stage that has work left. A finalizer holds up the stages before it; a failure does not.
+/// The calls that read the objects, and protect those that are kept.
+pub(super) fn preparations(stale: &[StaleObject]) -> Vec<ApiCall> {
+    stale.iter().enumerate().filter_map(|(index, object)| object.preparation(index)).collect()
+}
+
+/// The preparations, and then the deletions of the last stage that has any left. A finalizer holds up the stages before
+/// it; a failed deletion does not.
 pub(super) fn calls(stale: &[StaleObject]) -> Vec<ApiCall> {
-    let pending = || stale.iter().enumerate().filter(|(_, object)| object.is_pending());
-    let last = pending().map(|(_, object)| &object.target).chain(terminating(stale)).map(stage).max();
-    pending()
-        .filter(|(_, object)| Some(stage(&object.target)) == last)
-        .map(|(index, object)| object.call(index))
-        .collect()
+    let preparations = preparations(stale);
+    if !preparations.is_empty() || stale.iter().any(|object| matches!(object.state, PruneState::AtRisk(_))) {
+        return preparations;
+    }
+    let is_unfinished =
+        |object: &&StaleObject| matches!(object.state, PruneState::Owned { .. } | PruneState::Terminating);
+    let last = stale.iter().filter(is_unfinished).map(|object| stage(&object.target)).max();
+    let due = stale.iter().enumerate().filter(|(_, object)| Some(stage(&object.target)) == last);
+    due.filter_map(|(index, object)| object.deletion(index)).collect()
 }
 
 pub(super) fn terminating(stale: &[StaleObject]) -> impl Iterator<Item = &ObjectRef> {
@@ -113,7 +163,7 @@ pub(super) fn terminating(stale: &[StaleObject]) -> impl Iterator<Item = &Object
 
 pub(super) fn failures(stale: &[StaleObject]) -> impl Iterator<Item = &Diagnostic> {
     stale.iter().filter_map(|object| match &object.state {
-        PruneState::Failed(fault) => Some(fault),
+        PruneState::Failed(fault) | PruneState::AtRisk(fault) => Some(fault),
         _ => None,
     })
 }

@@ -1,7 +1,6 @@
 //! The work for an Operand whose status cannot be read.
 //!
-//! Status is the only record of what was applied. Without it nothing is applied, pruned or deleted, and the finalizer
-//! stays, even once the Operand's deletion has been asked for. Only the conditions and diagnostics are written.
+//! Without status, nothing is applied or pruned. Only the conditions and diagnostics are written.
 
 use super::next::Next;
 use super::operand::{LiveOperand, UnreadableStatus, write_failure};
@@ -15,20 +14,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub(super) struct Stall {
-    /// The writes that are still to be made, the next one last.
-    writes: Vec<ApiCall>,
+    write: Option<ApiCall>,
     outcome: PassOutcome,
 }
 
 impl Stall {
     pub fn new(operand: LiveOperand, status: &UnreadableStatus, now: i64) -> Self {
-        if operand.deleted_at.is_some() && !operand.has_finalizer() {
-            let outcome = PassOutcome { metrics: OperandState::Removed.into(), ..PassOutcome::default() };
-            return Self { writes: Vec::new(), outcome };
-        }
-        let message = format!("its status cannot be read, so nothing is applied or deleted: {}", status.cause);
-        let help = "run the release of Fitout that wrote it, or correct it with `kubectl edit --subresource=status`; \
-                    to delete the Operand and keep its objects, delete it and then remove its finalizer";
+        let message = format!("its status cannot be read, so nothing is applied or pruned: {}", status.cause);
+        let help = "run the release of Fitout that wrote it, or correct it with `kubectl edit --subresource=status`";
         let faults = [Diagnostic::error(Code::StatusUnreadable, message).help(help)];
         let before = earlier_report(&status.stored);
         let mut after = OperandStatus { diagnostics: summarise(&faults), ..before.clone() };
@@ -37,13 +30,7 @@ impl Stall {
             readiness.write(&mut after, operand.generation, now);
             events = readiness.events(&before, &after);
         }
-        let mut writes = Vec::new();
-        if after != before {
-            writes.push(operand.set_conditions(&after));
-        }
-        if !operand.has_finalizer() {
-            writes.push(operand.set_finalizer(true));
-        }
+        let write = (after != before).then(|| operand.set_conditions(&after));
         let outcome = PassOutcome {
             metrics: OperandState::Blocked.into(),
             slot: match status.stored.pointer("/rollout/holdsPlace") {
@@ -55,13 +42,13 @@ impl Stall {
             retry: true,
             ..PassOutcome::default()
         };
-        Self { writes, outcome }
+        Self { write, outcome }
     }
 
     pub fn next(&mut self) -> Next {
-        match self.writes.pop() {
-            Some(write) if self.outcome.failure.is_none() => Next::Call(vec![write]),
-            _ => Next::Finish(std::mem::take(&mut self.outcome)),
+        match self.write.take() {
+            Some(write) => Next::Call(vec![write]),
+            None => Next::Finish(std::mem::take(&mut self.outcome)),
         }
     }
 

@@ -12,6 +12,7 @@
 //! - The host dequeues nothing before `Synced`, so every holder of a slot is known by the first pass.
 //! - It does not dequeue an Operand again before that Operand's `Done`.
 
+mod inventories;
 mod passes;
 mod record;
 mod resources;
@@ -25,6 +26,7 @@ use super::protocol::{
 };
 use crate::model::GROUP;
 use crate::rollout::RolloutSlot;
+use inventories::Inventories;
 use record::{Claims, Record};
 use resources::Resources;
 use rivals::RivalSearch;
@@ -43,6 +45,7 @@ pub(super) struct Scheduler {
     /// The Blueprints whose Operands may plan objects in any namespace.
     cluster_scoped: Vec<String>,
     resources: Resources,
+    inventories: Inventories,
     running: Vec<RunningPass>,
     last_pass: PassId,
     /// The actions of the current step.
@@ -66,6 +69,7 @@ impl Scheduler {
             rollouts: BTreeMap::new(),
             cluster_scoped: Vec::new(),
             resources: Resources::default(),
+            inventories: Inventories::default(),
             running: Vec::new(),
             last_pass: 0,
             actions: Vec::new(),
@@ -79,6 +83,7 @@ impl Scheduler {
             SchedulerEvent::OperandDeleted { operand } => self.forget(operand, now),
             SchedulerEvent::InputChanged { id, version } => self.input_changed(&id, &version),
             SchedulerEvent::OwnedChanged { id, version, owner } => self.owned_changed(&id, &version, owner, now),
+            SchedulerEvent::InventoryChanged { id, operand } => self.inventory_changed(&id, operand),
             SchedulerEvent::WatchStateChanged { kind, selector } => self.watch_changed(&kind, selector.as_deref()),
             SchedulerEvent::ClusterScoped(blueprints) => self.cluster_scoped = blueprints,
             SchedulerEvent::Reconciled(kinds) => self.set_reconciled(kinds),
@@ -95,7 +100,10 @@ impl Scheduler {
             SchedulerEvent::PassTrapped { pass, error, .. } if self.resources.is_running(pass) => {
                 self.resource_pass_ended(pass, PassEnding::Failed(error))
             }
-            SchedulerEvent::TimerFired { operand } => self.enqueue_due(operand, Lane::Routine),
+            SchedulerEvent::TimerFired { operand } => {
+                self.enqueue_deletion(operand.clone());
+                self.enqueue_due(operand, Lane::Routine);
+            }
             SchedulerEvent::Dequeued { operand } => self.dequeued(operand),
             SchedulerEvent::Message { pass, message } => self.receive(pass, message, now),
             SchedulerEvent::PassTrapped { pass, culprit, error } => self.trapped(pass, culprit, error, now),
@@ -147,7 +155,8 @@ impl Scheduler {
         if let Some(record) = self.operands.remove(&operand) {
             self.rollout(&record.id.blueprint).set_slot(&operand, RolloutSlot::NotNeeded);
             self.tell_resources(&operand, &[]);
-            self.actions.push(Action::ClearTimer { operand });
+            self.actions.push(Action::ClearTimer { operand: operand.clone() });
+            self.enqueue_deletion(operand);
             self.call_next_in_line(&record.id.blueprint, now);
         }
     }

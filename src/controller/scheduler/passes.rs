@@ -5,7 +5,7 @@ use super::rivals::RivalSearch;
 use super::{RunningPass, Scheduler};
 use crate::controller::outcome::{OperandState, PassOutcome};
 use crate::controller::protocol::{
-    Action, OperandId, PassEnding, PassId, PassMessage, PassPurpose, PassReport, PassStart, SchedulerDecision,
+    Action, Lane, OperandId, PassEnding, PassId, PassMessage, PassPurpose, PassReport, PassStart, SchedulerDecision,
 };
 use crate::rollout::RolloutTurn;
 use crate::rollout::clock::parse_time;
@@ -24,7 +24,10 @@ pub(super) fn backoff(failures: u32) -> u32 {
 
 impl Scheduler {
     pub(super) fn dequeued(&mut self, operand: String) {
-        if let Some(record) = self.operands.get_mut(&operand)
+        if let Some(departed) = self.departed(&operand) {
+            let purpose = PassPurpose::Delete { uid: departed.uid.clone() };
+            self.start_pass(departed, purpose, Vec::new());
+        } else if let Some(record) = self.operands.get_mut(&operand)
             && record.begin_pass()
         {
             let (id, failures, expected) = (record.id.clone(), record.failures, record.expected_inputs());
@@ -37,7 +40,8 @@ impl Scheduler {
     fn start_pass(&mut self, operand: OperandId, purpose: PassPurpose, expected: Vec<String>) -> PassId {
         let id = self.last_pass.wrapping_add(1);
         self.last_pass = id;
-        let start = PassStart { operand: operand.key(), purpose, expected };
+        let has_inventory = self.inventories.is_complete(&operand.uid);
+        let start = PassStart { operand: operand.key(), purpose: purpose.clone(), expected, has_inventory };
         self.actions.push(Action::StartPass { pass: id, start });
         self.running.push(RunningPass { id, operand, purpose, waiting: Vec::new() });
         id
@@ -127,6 +131,9 @@ impl Scheduler {
             return self.claims_listed(running, if let PassEnding::Claims(ids) = ending { ids } else { Vec::new() });
         }
         let operand = running.operand;
+        if let PassPurpose::Delete { .. } = running.purpose {
+            return self.deletion_ended(operand, ending);
+        }
         let outcome = match ending {
             PassEnding::Finished(outcome) => {
                 self.remember(&operand, &outcome, now);
@@ -144,6 +151,29 @@ impl Scheduler {
         };
         self.set_timer(&operand, &outcome, now);
         self.call_next_in_line(&operand.blueprint, now);
+        self.finish(operand, outcome);
+    }
+
+    fn deletion_ended(&mut self, operand: OperandId, ending: PassEnding) {
+        let outcome = match ending {
+            PassEnding::Finished(outcome) => *outcome,
+            PassEnding::Failed(error) => PassOutcome { retry: true, failure: Some(error), ..PassOutcome::default() },
+            _ => PassOutcome { retry: true, ..PassOutcome::default() },
+        };
+        let key = operand.key();
+        if outcome.retry {
+            let after = backoff(self.inventories.count_failure(&operand.uid)).min(self.resync);
+            self.actions.push(Action::SetTimer { operand: key, after, latest: None });
+        } else {
+            self.inventories.remove(&operand.uid);
+            self.actions.push(Action::ClearTimer { operand: key.clone() });
+            self.enqueue_deletion(key.clone());
+            self.enqueue_due(key, Lane::Urgent);
+        }
+        self.finish(operand, outcome);
+    }
+
+    fn finish(&mut self, operand: OperandId, outcome: PassOutcome) {
         self.tell_resources(&operand.key(), &outcome.events);
         let (key, PassOutcome { metrics, failure, events, .. }) = (operand.key(), outcome);
         let report = PassReport { operand, state: metrics.state, failure, events };

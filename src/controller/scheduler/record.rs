@@ -31,7 +31,6 @@ pub(super) struct Record {
     pub failures: u32,
     generation: i64,
     deleting: bool,
-    finalizers: usize,
     /// The resourceVersion of each input and applied object, as the last pass saw it.
     seen: BTreeMap<String, String>,
     /// The versions that watches have reported since the Operand was last dequeued.
@@ -51,7 +50,6 @@ impl Record {
             failures: 0,
             generation: watched.generation,
             deleting: watched.deleting,
-            finalizers: watched.finalizers,
             seen: BTreeMap::new(),
             reported: BTreeMap::new(),
             is_due: false,
@@ -61,11 +59,10 @@ impl Record {
         }
     }
 
-    /// Returns whether the change calls for a pass. A write to status, or a finalizer that is added, does not.
+    /// Returns whether the change calls for a pass. A write to status or metadata does not.
     pub fn update(&mut self, watched: &WatchedOperand) -> bool {
-        let is_edited = (self.generation, self.deleting) != (watched.generation, watched.deleting)
-            || watched.finalizers < self.finalizers;
-        (self.generation, self.deleting, self.finalizers) = (watched.generation, watched.deleting, watched.finalizers);
+        let is_edited = (self.generation, self.deleting) != (watched.generation, watched.deleting);
+        (self.generation, self.deleting) = (watched.generation, watched.deleting);
         if is_edited {
             (self.claims, self.failures) = (Claims::Unknown, 0);
         }

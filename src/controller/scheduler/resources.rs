@@ -99,7 +99,8 @@ impl Scheduler {
         };
         self.last_pass = self.last_pass.wrapping_add(1);
         self.resources.running.insert(self.last_pass, id.clone());
-        let start = PassStart { operand: id, purpose: PassPurpose::Accept, expected: vec![blueprint] };
+        let start =
+            PassStart { operand: id, purpose: PassPurpose::Accept, expected: vec![blueprint], has_inventory: false };
         self.actions.push(Action::StartPass { pass: self.last_pass, start });
     }
 

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 const START: i64 = 1_893_499_200_000;
 pub const RESYNC: u32 = 300_000;
 pub const BLUEPRINT: &str = "fitout.dev/Blueprint//app";
+pub const CRD: &str = "apiextensions.k8s.io/CustomResourceDefinition//operands.fitout.dev";
 pub const CONFIG: &str = "/ConfigMap/sys/app-config";
 
 pub fn operand_id(key: &str) -> String {
@@ -22,7 +23,7 @@ pub fn blueprint(manifest: &str) -> Value {
 
 pub fn operand(key: &str) -> Value {
     let (namespace, name) = key.split_once('/').unwrap();
-    let metadata = json!({"namespace": namespace, "name": name, "uid": key, "generation": 1});
+    let metadata = json!({"namespace": namespace, "name": name, "uid": key.replace('/', "-"), "generation": 1});
     json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "Operand", "metadata": metadata, "spec": {"blueprint": "app"}})
 }
 
@@ -71,6 +72,7 @@ impl Host {
             version: 0,
         };
         host.store(BLUEPRINT, blueprint(manifest));
+        host.store(CRD, json!({"metadata": {"uid": "crd"}}));
         host
     }
 
@@ -80,6 +82,8 @@ impl Host {
         let mut host = Self { objects, now, version, pending: Some(Vec::new()), ..Self::new("") };
         let operands = self.objects.values().filter(|object| object["kind"] == "Operand");
         operands.for_each(|operand| host.put_operand(operand.clone()));
+        let records = self.objects.iter().filter(|(id, _)| is_record(id));
+        records.for_each(|(id, object)| host.put_owned(id, object.clone()));
         host.tell(json!("synced"));
         host
     }
@@ -125,7 +129,20 @@ impl Host {
     pub fn put_owned(&mut self, id: &str, object: Value) {
         let owner = object["metadata"]["annotations"]["fitout.dev/owner"].clone();
         let version = self.store(id, object);
-        self.tell(json!({"ownedChanged": {"id": id, "version": version, "owner": owner}}));
+        match is_record(id) {
+            true => self.tell(json!({"inventoryChanged": {"id": id, "operand": owner}})),
+            false => self.tell(json!({"ownedChanged": {"id": id, "version": version, "owner": owner}})),
+        }
+    }
+
+    pub fn remove(&mut self, id: &str) -> Value {
+        let object = self.objects.remove(id).unwrap();
+        if let Some(operand) = id.strip_prefix(&operand_id("")) {
+            self.tell(json!({"operandDeleted": {"operand": operand}}));
+        } else if is_record(id) {
+            self.tell(json!({"inventoryChanged": {"id": id}}));
+        }
+        object
     }
 
     pub fn put_operand(&mut self, operand: Value) {
@@ -136,7 +153,6 @@ impl Host {
             "generation": metadata["generation"].as_i64().unwrap_or(0),
             "observedGeneration": operand["status"]["observedGeneration"],
             "deleting": metadata.get("deletionTimestamp").is_some(),
-            "finalizers": metadata["finalizers"].as_array().map_or(0, Vec::len),
             "holdsSlot": operand["status"]["rollout"]["holdsPlace"] == true,
         });
         self.store(&operand_id(&format!("{namespace}/{name}")), operand);
@@ -268,18 +284,22 @@ impl Host {
                 self.put_owned(id, body);
             }
             (_, None) => return (404, "{}".into()),
-            ("delete", _) => return (200, self.objects.remove(id).unwrap().to_string()),
+            ("delete", _) => return (200, self.remove(id).to_string()),
             ("patch" | "patch-status", Some(mut live)) => {
                 for operation in body.as_array().unwrap().iter().filter(|operation| operation["op"] == "add") {
                     let keys = operation["path"].as_str().unwrap().split('/').skip(1);
                     *keys.fold(&mut live, |node, key| &mut node[key]) = operation["value"].clone();
                 }
-                self.put_operand(live);
+                if live["kind"] == "Operand" { self.put_operand(live) } else { self.put_owned(id, live) }
             }
             _ => {}
         }
         (200, self.objects[id].to_string())
     }
+}
+
+fn is_record(id: &str) -> bool {
+    id.starts_with("fitout.dev/Inventory/") || id.starts_with("apps/ControllerRevision/")
 }
 
 pub fn of_kind<'a>(actions: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {

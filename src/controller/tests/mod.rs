@@ -1,5 +1,6 @@
 //! The protocol, driven natively through the same JSON that the Node host sends.
 
+mod deletion;
 mod host;
 mod loading;
 mod passes;

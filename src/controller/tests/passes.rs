@@ -15,7 +15,6 @@ struct Run {
     /// As it was first stored, and as it was last.
     intent: Value,
     status: Value,
-    released: bool,
     outcome: PassOutcome,
 }
 
@@ -33,6 +32,7 @@ impl Run {
 fn operand(metadata: Value, status: &Value) -> Value {
     let mut operand = json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "Operand", "metadata": metadata});
     (operand["metadata"]["name"], operand["metadata"]["namespace"]) = (json!("one"), json!("a"));
+    operand["metadata"]["uid"] = json!("a-one");
     (operand["spec"], operand["status"]) = (json!({"blueprint": "app"}), status.clone());
     operand
 }
@@ -55,7 +55,6 @@ fn run(manifest: &str, operand: &Value, answers: &[(u16, &str)]) -> Run {
         calls: made,
         intent: written(Verb::PatchStatus).next().unwrap_or_default(),
         status: written(Verb::PatchStatus).last().unwrap_or_default(),
-        released: written(Verb::Patch).last() == Some(json!([])),
         outcome: serde_json::from_value(ended["message"]["ended"]["finished"].clone()).unwrap(),
     }
 }
@@ -134,16 +133,14 @@ fn a_job_that_failed_is_still_failed_once_it_is_cleaned_up() {
 fn a_finalizer_holds_up_the_earlier_stages_for_ten_minutes() {
     let entry = |id, version| json!({"id": id, "apiVersion": version});
     let status = json!({"inventory": [entry("apps/Deployment/a/d", "apps/v1"), entry("x.io/Widget/a/w", "x.io/v1")]});
-    for (since, count) in [("11:51", 2), ("11:49", 4)] {
-        let deleted = format!("2030-01-01T{since}:00Z");
-        let metadata = json!({"deletionTimestamp": deleted, "finalizers": ["fitout.dev/cleanup"]});
+    for (since, count) in [("11:51", 3), ("11:49", 4)] {
+        let metadata = json!({"deletionTimestamp": format!("2030-01-01T{since}:00Z"), "finalizers": ["x.io/drain"]});
         let terminating = json!({"metadata": metadata}).to_string();
-        let answers = &[(200, OURS), (200, &terminating), (200, OURS), (200, "{}")][..count];
-        assert_eq!(run("", &operand(metadata, &status), answers).released, count == 4, "{since}");
+        let answers = &[(200, OURS), (200, OURS), (200, &terminating), (200, "{}")][..count];
         let pruned = run("", &operand(json!({}), &status), answers);
         assert_eq!(
             (pruned.status.get("inventory").is_none(), pruned.outcome.retry),
-            (count == 4, count == 2),
+            (count == 4, count == 3),
             "{since}"
         );
     }
@@ -166,24 +163,6 @@ fn a_delete_that_fails_stays_in_the_inventory() {
 }
 
 #[test]
-fn a_server_error_or_a_refusal_holds_up_a_deletion_for_ten_minutes() {
-    let status = json!({"serviceAccount": "s", "inventory": [{"id": "/Service/a/old", "apiVersion": "v1"}]});
-    for (since, code, released) in
-        [("11:51", 503, false), ("11:49", 503, true), ("11:51", 403, false), ("11:49", 403, true)]
-    {
-        let metadata =
-            json!({"deletionTimestamp": format!("2030-01-01T{since}:00Z"), "finalizers": ["fitout.dev/cleanup"]});
-        let removal = run("", &operand(metadata, &status), &[(code, "{}")]);
-        let warned = removal.outcome.events.iter().any(|event| event.reason == "LeftBehind");
-        assert_eq!(
-            (removal.released, warned, removal.outcome.retry),
-            (released, released, !released),
-            "{since} {code}"
-        );
-    }
-}
-
-#[test]
 fn a_change_that_is_undone_after_a_crash_is_applied_again() {
     let manifest = |value| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c}}, data: {{a: {value}}}}}");
     // Two applies within one second leave the same `managedFields`.
@@ -197,12 +176,10 @@ fn a_change_that_is_undone_after_a_crash_is_applied_again() {
 }
 
 #[test]
-fn an_operand_of_any_depth_is_reported_on_and_deleted() {
+fn an_operand_of_any_depth_is_reported_on() {
     let deep = |mut operand: Value| {
         operand["spec"]["parameters"]["a"] = (0..300).fold(json!(0), |inner, _| Value::Array(vec![inner]));
         operand
     };
     assert_eq!(run("", &deep(operand(json!({}), &json!({}))), &[]).outcome.metrics.state, OperandState::Blocked);
-    let deleted = json!({"deletionTimestamp": "2030-01-01T11:59:00Z", "finalizers": ["fitout.dev/cleanup"]});
-    assert!(run("", &deep(operand(deleted, &json!({}))), &[]).released);
 }

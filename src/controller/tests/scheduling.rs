@@ -55,7 +55,7 @@ fn a_shared_change_moves_on_as_slots_are_given_back() {
 
     host.objects.remove(&operand_id("a/one"));
     host.tell(json!({"operandDeleted": {"operand": "a/one"}}));
-    assert_eq!(host.queue, ["a/two"]);
+    assert_eq!(host.queue, ["a/one", "a/two"]);
 }
 
 #[test]

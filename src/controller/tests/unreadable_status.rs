@@ -56,28 +56,12 @@ fn nothing_is_applied_or_overwritten_until_it_is_corrected() {
 }
 
 #[test]
-fn a_deletion_waits_however_long_it_takes() {
+fn a_deletion_needs_only_the_inventory() {
     for (pointer, value) in damages() {
-        let (mut host, mut whole) = damaged(pointer, value);
-        let mut deleted = host.objects[&operand_id(KEY)].clone();
-        deleted["metadata"]["deletionTimestamp"] = json!("2029-01-01T00:00:00Z");
-        whole["metadata"] = deleted["metadata"].clone();
-        host.put_operand(deleted);
-        host.drain();
-        let finalizers = |host: &Host| host.objects[&operand_id(KEY)]["metadata"]["finalizers"].clone();
-        assert_eq!((host.reason(KEY), finalizers(&host)), ("StatusUnreadable", json!(["fitout.dev/cleanup"])));
-        assert!(host.objects.contains_key(OBJECT), "{pointer}");
-
-        host.store(&operand_id(KEY), whole);
+        let (mut host, _) = damaged(pointer, value);
         host.resync(KEY);
-        assert_eq!((finalizers(&host), host.objects.contains_key(OBJECT)), (json!([]), false));
+        host.remove(&operand_id(KEY));
+        host.drain();
+        assert!(!host.objects.contains_key(OBJECT), "{pointer}");
     }
-}
-
-#[test]
-fn a_finalizer_that_was_dropped_is_put_back() {
-    let (mut host, _) = damaged("/inventory", json!({}));
-    host.objects.get_mut(&operand_id(KEY)).unwrap()["metadata"]["finalizers"] = json!([]);
-    host.resync(KEY);
-    assert_eq!(host.objects[&operand_id(KEY)]["metadata"]["finalizers"], json!(["fitout.dev/cleanup"]));
 }

@@ -15,6 +15,7 @@ const CONTROLLERS = [
   'garbage-collector',
   'job',
   'namespace',
+  'persistentvolume-protection',
   'persistentvolumeclaim-protection',
   'replicaset',
   'serviceaccount',
@@ -115,6 +116,8 @@ export class ControlPlane {
       'service-cluster-ip-range': '10.0.0.0/16',
       'token-auth-file': this.file('tokens.csv'),
       'authorization-mode': 'RBAC',
+      // As on OpenShift.
+      'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
       'allow-privileged': true,
       'service-account-key-file': this.file('accounts.key'),
       'service-account-signing-key-file': this.file('accounts.key'),

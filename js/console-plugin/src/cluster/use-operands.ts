@@ -40,14 +40,14 @@ export function useLastReal<T extends K8sResourceCommon>(object: T | undefined):
   return last.current;
 }
 
-const DELETION_POLL = 2000;
+const DELETION_POLL = 5000;
 
-/** The console's watch of one object does not report its deletion, so one that is terminating is asked for. */
+/** The console's watch of one object does not report its deletion, so the object is asked for. */
 function useGone(model: K8sModel, object: Resource | undefined): unknown {
-  const { name, namespace, uid, deletionTimestamp } = object?.metadata ?? {};
+  const { name, namespace, uid } = object?.metadata ?? {};
   const [gone, setGone] = React.useState<{ uid?: string; error: unknown }>();
   React.useEffect(() => {
-    if (!deletionTimestamp) return undefined;
+    if (!uid) return undefined;
     const check = (): void =>
       void k8sGet({ model, name, ns: namespace }).catch((error: unknown) => {
         if (statusOf(error) !== 404) return;
@@ -56,7 +56,7 @@ function useGone(model: K8sModel, object: Resource | undefined): unknown {
       });
     const timer = setInterval(check, DELETION_POLL);
     return () => clearInterval(timer);
-  }, [model, name, namespace, uid, deletionTimestamp]);
+  }, [model, name, namespace, uid]);
   return gone?.uid === uid ? gone?.error : undefined;
 }
 

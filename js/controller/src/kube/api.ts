@@ -27,7 +27,6 @@ export interface Metadata {
   resourceVersion: string;
   generation?: number;
   deletionTimestamp?: string;
-  finalizers?: string[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }

@@ -1,7 +1,7 @@
 //! The Operand that is kept for a resource.
 
 use super::{Acceptance, whole};
-use crate::controller::api::{ApiCall, ObjectRef, Verb, list_at, text_at};
+use crate::controller::api::{ApiCall, MUST_BE_NEW, ObjectRef, Verb, list_at, text_at};
 use crate::controller::inputs::Input;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Mapping, missing_namespace};
@@ -15,6 +15,12 @@ pub(in crate::controller::pass) const RESOURCE_GENERATION: &str = "fitout.dev/re
 
 fn controller_of(references: &[Value]) -> Option<&Value> {
     references.iter().find(|reference| reference["controller"] == true)
+}
+
+/// It was made for a resource that has since been deleted with `--cascade=orphan`. The next of that name adopts it.
+fn is_orphan(operand: &Value) -> bool {
+    let was_made = operand.pointer("/metadata/annotations").is_some_and(|it| it.get(RESOURCE_GENERATION).is_some());
+    was_made && controller_of(list_at(operand, "/metadata/ownerReferences")).is_none()
 }
 
 /// The UID of the resource that an Operand is kept for. Anyone can write an owner reference, so it counts only if it
@@ -64,7 +70,8 @@ impl Acceptance {
                 return Some(ApiCall::new(0, Verb::Delete, &target, Some(&options)));
             }
             (Some(operand), owner)
-                if owner.is_none() || operand.pointer("/spec/blueprint") != Some(&json!(self.blueprint.name)) =>
+                if (owner.is_none() && !is_orphan(operand))
+                    || operand.pointer("/spec/blueprint") != Some(&json!(self.blueprint.name)) =>
             {
                 let fault = Diagnostic::error(
                     Code::OperandConflict,
@@ -79,14 +86,13 @@ impl Acceptance {
         let spec = self.mapped_spec(&target.namespace)?;
         let resource = self.resource.as_ref()?;
         let generation = resource.pointer("/metadata/generation").map(Value::to_string).unwrap_or_default();
+        let owner = json!({
+            "apiVersion": self.target.api_version(), "kind": self.target.kind, "name": self.target.name,
+            "uid": text_at(resource, "/metadata/uid"), "controller": true,
+        });
         let Some(operand) = &self.operand else {
-            let owner = json!({
-                "apiVersion": self.target.api_version(), "kind": self.target.kind, "name": self.target.name,
-                "uid": text_at(resource, "/metadata/uid"), "controller": true,
-            });
-            // No object has this resourceVersion, so the apply creates or fails.
             let metadata = json!({
-                "name": target.name, "namespace": target.namespace, "resourceVersion": "1",
+                "name": target.name, "namespace": target.namespace, "resourceVersion": MUST_BE_NEW,
                 "annotations": {RESOURCE_GENERATION: generation}, "ownerReferences": [owner],
             });
             let body =
@@ -96,12 +102,16 @@ impl Acceptance {
         let mut annotations =
             operand.pointer("/metadata/annotations").and_then(Value::as_object).cloned().unwrap_or_default();
         let is_edited = annotations.insert(RESOURCE_GENERATION.into(), json!(generation)) != Some(json!(generation));
+        let mut owners = list_at(operand, "/metadata/ownerReferences").to_vec();
+        owners.extend(is_orphan(operand).then_some(owner));
         let patch = json!([
             {"op": "replace", "path": "/metadata/resourceVersion", "value": text_at(operand, "/metadata/resourceVersion")},
             {"op": "add", "path": "/metadata/annotations", "value": annotations},
+            {"op": "add", "path": "/metadata/ownerReferences", "value": owners},
             {"op": "add", "path": "/spec", "value": spec},
         ]);
-        (operand["spec"] != spec || is_edited).then(|| whole(0, Verb::Patch, &target, Some(&patch)))
+        (operand["spec"] != spec || is_edited || is_orphan(operand))
+            .then(|| whole(0, Verb::Patch, &target, Some(&patch)))
     }
 
     fn mapped_spec(&mut self, namespace: &str) -> Option<Value> {

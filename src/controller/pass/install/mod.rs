@@ -5,7 +5,7 @@
 //!
 //! Guarantees:
 //! - No object is written until all have been read and checked, so a fault found by then changes nothing.
-//! - The finalizer and the inventory are stored before the objects that they cover, so a crash orphans nothing.
+//! - The Inventory and the status are stored before the objects that they cover, so a crash orphans nothing.
 //! - Nothing is pruned unless every planned object has been applied.
 
 mod pacing;
@@ -16,6 +16,7 @@ use super::managed::{ManagedObject, SyncState};
 use super::next::Next;
 use super::operand::{LiveOperand, write_failure};
 use super::prune::{self, StaleObject};
+use super::recorder::Recorder;
 use crate::controller::api::{ApiCall, Reply, Verb};
 use crate::controller::order::stage;
 use crate::controller::outcome::PassOutcome;
@@ -28,22 +29,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 enum Phase {
     Starting,
-    /// `kubectl replace` drops the finalizer. Objects that are installed need it back, even if the plan is blocked.
-    RestoringFinalizer,
+    /// Objects that are installed need their Inventory, even if the plan is blocked.
+    RestoringInventory,
     AwaitingTurn,
     CheckingAccount,
     Reading,
     /// Asking whether another Operand plans an object that this one is about to create.
     CheckingRivals,
-    /// Becoming the manager of the fields that the apply has to remove. This changes no value.
+    /// Becoming the manager of the fields that the apply has to remove, and protecting data. This changes only metadata.
     TakingOver,
     DryRunning,
-    /// For a first install, which has had nothing to clean up until now.
-    AddingFinalizer,
+    /// Listing in the Inventory, and then in status, every object that may exist from here on.
     RecordingInventory,
+    RecordingStatus,
     Applying,
     Pruning,
     ListingPods,
+    /// Bringing the Inventory in line with this final status.
+    RecordingResult(Box<OperandStatus>, PassOutcome),
     /// Storing the final status.
     Reporting(PassOutcome),
 }
@@ -64,6 +67,7 @@ pub(super) struct Install {
     now: i64,
     desired: Desired,
     stale: Vec<StaleObject>,
+    recorder: Recorder,
     /// The status that the pass began with.
     initial: OperandStatus,
     /// The status that the cluster has, or will have once the call in flight is answered.
@@ -78,7 +82,14 @@ pub(super) struct Install {
 }
 
 impl Install {
-    pub fn new(operand: LiveOperand, status: OperandStatus, mut desired: Desired, setup: &Setup, now: i64) -> Self {
+    pub fn new(
+        operand: LiveOperand,
+        status: OperandStatus,
+        mut desired: Desired,
+        has_inventory: bool,
+        setup: &Setup,
+        now: i64,
+    ) -> Self {
         let mut recorded: BTreeMap<&str, &InventoryEntry> =
             status.inventory.iter().map(|entry| (entry.id.as_str(), entry)).collect();
         let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.edition);
@@ -90,6 +101,7 @@ impl Install {
         let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
         Self {
             stale: recorded.values().copied().chain(unrecorded).cloned().map(StaleObject::new).collect(),
+            recorder: Recorder::new(&operand, has_inventory.then_some(&status), &setup.system_namespace),
             turn: None,
             rollout: RolloutStatus::default(),
             stored: status.clone(),
@@ -108,30 +120,32 @@ impl Install {
             return self.finish();
         }
         // These phases go on until they have nothing left to ask. The others ask once.
-        if matches!(self.phase, Phase::Reading | Phase::TakingOver | Phase::Applying | Phase::Pruning)
+        if (self.is_recording()
+            || matches!(self.phase, Phase::Reading | Phase::TakingOver | Phase::Applying | Phase::Pruning))
             && let Some(next) = self.request()
         {
             return next;
         }
         loop {
             let (reached, following) = match self.phase {
-                Phase::Starting => (Reached::Nothing, Some(Phase::RestoringFinalizer)),
-                Phase::RestoringFinalizer => (Reached::Nothing, self.unless_blocked(Phase::AwaitingTurn)),
+                Phase::Starting => (Reached::Nothing, Some(Phase::RestoringInventory)),
+                Phase::RestoringInventory => (Reached::Nothing, self.unless_blocked(Phase::AwaitingTurn)),
                 Phase::AwaitingTurn => (Reached::Nothing, self.unless_blocked(Phase::CheckingAccount)),
                 Phase::CheckingAccount => (Reached::Checks, self.unless_blocked(Phase::Reading)),
                 Phase::Reading => (Reached::Checks, self.unless_blocked(Phase::CheckingRivals)),
                 Phase::CheckingRivals => (Reached::Checks, self.unless_blocked(Phase::TakingOver)),
                 Phase::TakingOver => (Reached::Checks, self.unless_blocked(Phase::DryRunning)),
-                Phase::DryRunning => (Reached::Checks, self.unless_blocked(Phase::AddingFinalizer)),
-                Phase::AddingFinalizer => {
+                Phase::DryRunning => {
                     self.rollout = self.start_rollout();
-                    (Reached::Checks, Some(Phase::RecordingInventory))
+                    (Reached::Checks, self.unless_blocked(Phase::RecordingInventory))
                 }
-                Phase::RecordingInventory => (Reached::Apply, Some(Phase::Applying)),
+                Phase::RecordingInventory => (Reached::Checks, self.unless_blocked(Phase::RecordingStatus)),
+                Phase::RecordingStatus => (Reached::Apply, Some(Phase::Applying)),
                 Phase::Applying if self.is_synced() => (Reached::Apply, self.unless_blocked(Phase::Pruning)),
                 Phase::Applying => (Reached::Apply, None),
                 Phase::Pruning => (Reached::Prune, Some(Phase::ListingPods)),
                 Phase::ListingPods => (Reached::Prune, None),
+                Phase::RecordingResult(..) => return self.store_result(),
                 Phase::Reporting(_) => return self.finish(),
             };
             let next = match following {
@@ -141,8 +155,8 @@ impl Install {
                 }
                 None => {
                     let (status, outcome) = self.report(reached);
-                    self.phase = Phase::Reporting(outcome);
-                    self.store(status)
+                    self.phase = Phase::RecordingResult(status.into(), outcome);
+                    self.request()
                 }
             };
             if let Some(next) = next {
@@ -155,6 +169,10 @@ impl Install {
         (matches!(self.turn, None | Some(RolloutTurn::Go(_))) && !has_errors(&self.diagnostics())).then_some(phase)
     }
 
+    fn is_recording(&self) -> bool {
+        matches!(self.phase, Phase::RestoringInventory | Phase::RecordingInventory | Phase::RecordingResult(..))
+    }
+
     fn is_synced(&self) -> bool {
         self.desired.objects.iter().all(|object| object.state == SyncState::Synced)
     }
@@ -162,9 +180,9 @@ impl Install {
     /// What the current phase has to ask, if anything.
     fn request(&mut self) -> Option<Next> {
         let as_account = |calls| Next::calls(self.desired.account.impersonate(calls));
-        let is_installed = !self.initial.inventory.is_empty();
-        match self.phase {
-            Phase::RestoringFinalizer if is_installed => self.add_finalizer(),
+        let one = |call: Option<ApiCall>| call.map(|call| Next::Call(vec![call]));
+        match &self.phase {
+            Phase::RestoringInventory => one(self.recorder.next(&self.initial)),
             Phase::AwaitingTurn => {
                 Some(Next::Ask(PassMessage::AskTurn { demand: self.demand(), change: self.desired.change.clone() }))
             }
@@ -173,11 +191,15 @@ impl Install {
             Phase::CheckingRivals => self.ask_rivals(),
             Phase::TakingOver => {
                 let unread = self.calls(Verb::Get, |object| object.state == SyncState::Unread);
-                as_account([unread, self.calls(Verb::Patch, |object| object.state == SyncState::Shared)].concat())
+                as_account([unread, self.calls(Verb::Patch, ManagedObject::needs_patch)].concat())
             }
             Phase::DryRunning => as_account(self.dry_run()),
-            Phase::AddingFinalizer if !is_installed => self.add_finalizer(),
-            Phase::RecordingInventory if !self.is_synced() => self.store(self.status_before_apply()?),
+            Phase::RecordingInventory if !self.is_synced() => {
+                let status = self.status_with_inventory(Reached::Apply);
+                one(self.recorder.next(&status))
+            }
+            Phase::RecordingResult(status, _) => one(self.recorder.next(status)),
+            Phase::RecordingStatus if !self.is_synced() => self.store(self.status_before_apply()?),
             Phase::Applying => as_account(self.apply()),
             Phase::Pruning => as_account(prune::calls(&self.stale)),
             Phase::ListingPods => Next::calls(self.list_pods()),
@@ -186,6 +208,9 @@ impl Install {
     }
 
     pub fn answer(&mut self, index: usize, reply: Reply) {
+        if self.is_recording() {
+            return self.recorder.answer(reply);
+        }
         let Desired { objects, owner, account, diagnostics, .. } = &mut self.desired;
         match (&self.phase, objects.get_mut(index), self.stale.get_mut(index)) {
             (Phase::CheckingAccount, ..) => diagnostics.extend(account.fault(reply)),
@@ -214,10 +239,6 @@ impl Install {
                 object.fail(Diagnostic::error(Code::ObjectContested, message).help("delete one of the two Operands"));
             }
         }
-    }
-
-    fn add_finalizer(&self) -> Option<Next> {
-        (!self.operand.has_finalizer()).then(|| Next::Call(vec![self.operand.set_finalizer(true)]))
     }
 
     fn calls(&self, verb: Verb, wanted: impl Fn(&ManagedObject) -> bool) -> Vec<ApiCall> {
@@ -252,9 +273,28 @@ impl Install {
         let pending = self.desired.objects.iter().filter(|object| object.state != SyncState::Synced);
         let first = pending.map(|object| stage(&object.target)).min();
         let due = |state| move |object: &ManagedObject| object.state == state && Some(stage(&object.target)) == first;
-        let steps =
-            [(Verb::Get, SyncState::Unread), (Verb::Patch, SyncState::Shared), (Verb::Apply, SyncState::OutOfSync)];
+        let steps = [
+            (Verb::Get, SyncState::Unread),
+            (Verb::Patch, SyncState::Unprotected),
+            (Verb::Patch, SyncState::Shared),
+            (Verb::Apply, SyncState::OutOfSync),
+        ];
         steps.into_iter().flat_map(|(verb, state)| self.calls(verb, due(state))).collect()
+    }
+
+    fn store_result(&mut self) -> Next {
+        let Phase::RecordingResult(status, outcome) = std::mem::replace(&mut self.phase, Phase::Starting) else {
+            return self.finish();
+        };
+        self.phase = Phase::Reporting(outcome);
+        // Status must never be ahead of the Inventory.
+        if let Some(fault) = &self.recorder.fault
+            && status.inventory != self.stored.inventory
+        {
+            self.failure = Some(fault.message.clone());
+            return self.finish();
+        }
+        self.store(*status).unwrap_or_else(|| self.finish())
     }
 
     fn store(&mut self, status: OperandStatus) -> Option<Next> {

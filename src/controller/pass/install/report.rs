@@ -28,7 +28,13 @@ impl Install {
             Diagnostic::error(Code::KindNotServed, message).help("install its CustomResourceDefinition first")
         });
         let of_objects = objects.iter().filter_map(|object| object.diagnostic.as_ref());
-        let known = self.desired.diagnostics.iter().chain(of_objects).chain(prune::failures(&self.stale));
+        let known = self
+            .desired
+            .diagnostics
+            .iter()
+            .chain(of_objects)
+            .chain(prune::failures(&self.stale))
+            .chain(&self.recorder.fault);
         known.cloned().chain(unserved).collect()
     }
 
@@ -43,11 +49,8 @@ impl Install {
     }
 
     /// The stored status, with the new revision and every object that may exist from here on.
-    fn status_with_inventory(&self, reached: Reached) -> OperandStatus {
-        let is_pruned = |object: &StaleObject| {
-            reached == Reached::Prune
-                && matches!(object.state, PruneState::Deleted | PruneState::Kept | PruneState::NotOwned)
-        };
+    pub(super) fn status_with_inventory(&self, reached: Reached) -> OperandStatus {
+        let is_pruned = |object: &StaleObject| reached == Reached::Prune && object.state.is_settled();
         // An object that the manifests ask to have removed is never added to the inventory.
         let recorded: BTreeSet<&str> = self.initial.inventory.iter().map(|entry| entry.id.as_str()).collect();
         let remaining = self.stale.iter().filter(|object| !is_pruned(object) && recorded.contains(&*object.entry.id));
@@ -116,8 +119,7 @@ impl Install {
         let mut events = Vec::from_iter(OperandEvent::about("Applied", "applied", written));
         if reached == Reached::Prune {
             let deleted = self.stale.iter().filter(|object| object.state == PruneState::Deleted);
-            // Without a UID, the object may never have existed.
-            let kept = self.stale.iter().filter(|it| it.state == PruneState::Kept && it.entry.uid.is_some());
+            let kept = self.stale.iter().filter(|it| it.state == PruneState::Kept);
             events.extend(OperandEvent::about("Pruned", "deleted", deleted.map(|object| &object.target)));
             events.extend(OperandEvent::about("Kept", "no longer planned, but kept:", kept.map(|it| &it.target)));
         }
@@ -139,7 +141,7 @@ impl Install {
             _ => slot,
         };
         outcome.failure = self.failure.take();
-        outcome.retry |= outcome.failure.is_some();
+        outcome.retry |= outcome.failure.is_some() || self.recorder.fault.is_some();
         let objects = &self.desired.objects;
         let is_same_plan =
             self.initial.rollout.as_ref().is_some_and(|last| last.revision == self.desired.rollout.revision);

@@ -4,8 +4,8 @@ use super::fields::{self, Field};
 use super::{ManagedObject, platform};
 use crate::controller::api::{Reply, list_at, text_at};
 use crate::controller::health::{Health, health};
-use crate::controller::owner;
 use crate::controller::pods::Pods;
+use crate::controller::{keep, owner};
 use crate::rollout::clock::parse_time;
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ pub(super) struct Live {
     pub fields: Option<String>,
     pub replicas_manager: Option<String>,
     pub health: Health,
+    pub is_kept: bool,
     /// The manifest's fields that the platform has set, as it is meant to.
     pub filled_in: Vec<Field>,
     /// The whole object, if it is a ServiceAccount whose manifest lists Secrets.
@@ -44,6 +45,7 @@ impl Live {
             fields: owner::fields_digest(object),
             replicas_manager: owner::replicas_manager(object).map(str::to_owned),
             health: health(target, object),
+            is_kept: keep::is_kept(target, object),
             other_images: other_images(manifest, object, &lost),
             filled_in: lost.into_iter().filter(|it| platform::is_filled_in(target, manifest, it, triggered)).collect(),
             account: platform::lists_secrets(target, manifest).then(|| object.clone()),

@@ -7,8 +7,11 @@ mod live;
 mod platform;
 mod takeover;
 
-use crate::controller::api::{ApiCall, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at};
+use crate::controller::api::{
+    ApiCall, MOST_CONFLICTS, MUST_BE_NEW, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at,
+};
 use crate::controller::health::{Health, has_health};
+use crate::controller::keep::{self, Protection};
 use crate::controller::outcome::shorten;
 use crate::controller::owner;
 use crate::diagnostic::{Code, Diagnostic};
@@ -19,13 +22,11 @@ use fields::Field;
 use live::Live;
 use serde_json::{Value, json};
 
-/// No object has this resourceVersion, and the server ignores it on creation: the apply creates, or fails.
-const MUST_BE_NEW: &str = "1";
-const MOST_CONFLICTS: u8 = 8;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SyncState {
     Unread,
+    /// It is to outlive the Operand, and the garbage collector could still take it.
+    Unprotected,
     /// Others manage fields that the apply has to remove.
     Shared,
     /// It is missing, or is not what was planned.
@@ -75,6 +76,9 @@ pub(super) struct ManagedObject {
     /// The `managedFields` to write, in the state `Shared`.
     managers: Option<Value>,
     has_taken_over: bool,
+    /// The patch to write, in the state `Unprotected`.
+    protection: Option<Protection>,
+    is_protected: bool,
     /// The fields that someone else had changed when it was read.
     drift: Option<Vec<Field>>,
     conflicts: u8,
@@ -98,6 +102,8 @@ impl ManagedObject {
             triggered: Vec::new(),
             managers: None,
             has_taken_over: false,
+            protection: None,
+            is_protected: false,
             drift: None,
             conflicts: 0,
             target,
@@ -110,6 +116,11 @@ impl ManagedObject {
     pub fn restore(&mut self, entry: &InventoryEntry, is_edited: bool, now: i64) {
         self.entry = entry.clone();
         self.entry.repairs.take_if(|it| is_edited || !(contest::is_recent(it, now) || contest::is_given_up(it)));
+    }
+
+    /// Whether its metadata has to be patched before it is applied.
+    pub fn needs_patch(&self) -> bool {
+        matches!(self.state, SyncState::Unprotected | SyncState::Shared)
     }
 
     pub fn entry(&self) -> InventoryEntry {
@@ -146,9 +157,12 @@ impl ManagedObject {
     }
 
     pub fn call(&self, index: usize, verb: Verb) -> ApiCall {
-        let body = (verb != Verb::Get).then(|| self.body(verb));
+        let call = match &self.protection {
+            Some(protection) if self.state == SyncState::Unprotected => protection.call(index, &self.target),
+            _ => ApiCall::new(index, verb, &self.target, (verb != Verb::Get).then(|| self.body(verb)).as_ref()),
+        };
         let metadata_only = !has_health(&self.target) && !platform::lists_secrets(&self.target, &self.manifest);
-        ApiCall { metadata_only, ..ApiCall::new(index, verb, &self.target, body.as_ref()) }
+        ApiCall { metadata_only, ..call }
     }
 
     fn body(&self, verb: Verb) -> Value {
@@ -168,6 +182,9 @@ impl ManagedObject {
         if self.live.as_ref().is_some_and(|live| live.replicas_manager.is_some()) {
             body.get_mut("spec").and_then(Value::as_object_mut).map(|spec| spec.remove("replicas"));
         }
+        if keep::is_declared(&self.target, &body) || self.live.as_ref().is_some_and(|live| live.is_kept) {
+            body.get_mut("metadata").and_then(Value::as_object_mut).map(|fields| fields.remove("ownerReferences"));
+        }
         // The apply is forced, so it must fail if the object has changed since its owner and managers were checked.
         if verb == Verb::Apply {
             let version = self.resource_version().unwrap_or(MUST_BE_NEW);
@@ -182,6 +199,10 @@ impl ManagedObject {
             (_, Reply::Unserved) => self.state = SyncState::Unserved,
             (_, Reply::WrongScope) => self.correct_scope(owner),
             (SyncState::Unread, Reply::Object(live)) => self.found(&live, owner, now),
+            (SyncState::Unprotected, Reply::Object(live)) => {
+                self.is_protected = true;
+                self.found(&live, owner, now);
+            }
             (SyncState::Shared, Reply::Object(live)) => {
                 (self.has_taken_over, self.entry.fields) = (true, None);
                 self.found(&live, owner, now);
@@ -250,6 +271,11 @@ impl ManagedObject {
         self.state = if leave || (current && intact) { SyncState::Synced } else { SyncState::OutOfSync };
         self.diagnostic = self.replicas_note(&live);
         self.live = Some(live);
+        self.protection = Protection::of(&self.target, object, &owner.key, owner.resource_uid.as_deref());
+        if self.protection.is_some() && !self.is_protected {
+            self.state = SyncState::Unprotected;
+            return;
+        }
         if self.target.is("batch", "Job") {
             return self.keep_job();
         }
@@ -350,6 +376,8 @@ impl ManagedObject {
         if refusal.is_conflict() && self.conflicts < MOST_CONFLICTS {
             self.conflicts += 1;
             self.state = SyncState::Unread;
+        } else if self.state == SyncState::Unprotected {
+            self.fail(Protection::diagnose(refusal, &self.target));
         } else {
             self.fail(refusal.diagnose("apply", &self.target));
         }

@@ -23,11 +23,10 @@ pub(super) fn managers_before_apply(
         json!({"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": target.api_version(), "fieldsType": "FieldsV1", "fieldsV1": {}})
     });
     let mut taken = json!({});
-    // A claim's spec cannot change, so its fields are best left as they are.
+    // Taking a field over removes it if the manifest lacks it. That must not happen to a Secret's keys or to storage.
+    let holds_data = target.is("", "Secret") || target.to_id().is_storage();
     let movable = entries.iter_mut().filter(|entry| {
-        !target.is("", "PersistentVolumeClaim")
-            && entry.get("subresource").is_none()
-            && entry.get("apiVersion") == ours.get("apiVersion")
+        !holds_data && entry.get("subresource").is_none() && entry.get("apiVersion") == ours.get("apiVersion")
     });
     for entry in movable {
         // An earlier release adopted without this. Putting that right may restart pods, so it waits for a paced change.

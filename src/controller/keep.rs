@@ -1,0 +1,90 @@
+//! Which of the cluster's objects outlive their Operand, and taking them out of the garbage collector's reach.
+
+use super::api::{ApiCall, ObjectRef, Refusal, Verb, list_at, text_at};
+use super::owner::is_ours;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::OWNER;
+use crate::object::{KEEP, is_keep_marker};
+use crate::yaml::set_json;
+use serde_json::{Value, json};
+
+/// Kubernetes makes such a Secret's data, and deletes the Secret with its account.
+const TOKEN_OF: &str = "/metadata/annotations/kubernetes.io~1service-account.name";
+
+/// By its kind or by a marker. `object` is a manifest, or the cluster's object.
+pub(super) fn is_declared(target: &ObjectRef, object: &Value) -> bool {
+    let markers = ["/metadata/labels", "/metadata/annotations"].map(|at| object.pointer(at).and_then(Value::as_object));
+    let mut markers = markers.into_iter().flatten().flatten();
+    target.to_id().is_never_deleted()
+        || markers.any(|(key, value)| is_keep_marker(key, value.as_str().unwrap_or_default()))
+}
+
+pub(super) fn is_kept(target: &ObjectRef, live: &Value) -> bool {
+    is_declared(target, live) || is_adopted_secret(target, live) || is_secret_that_others_filled(target, live)
+}
+
+fn is_secret(target: &ObjectRef, live: &Value) -> bool {
+    target.is("", "Secret") && live.pointer(TOKEN_OF).is_none()
+}
+
+fn is_adopted_secret(target: &ObjectRef, live: &Value) -> bool {
+    let is_applied = list_at(live, "/metadata/managedFields").iter().any(is_ours);
+    let is_controlled = list_at(live, "/metadata/ownerReferences").iter().any(|owner| owner["controller"] == true);
+    is_secret(target, live) && (!is_applied || is_controlled)
+}
+
+/// The field managers tell, so the data is never read.
+fn is_secret_that_others_filled(target: &ObjectRef, live: &Value) -> bool {
+    let has_content =
+        |entry: &Value| ["f:data", "f:stringData", "f:type"].iter().any(|it| entry["fieldsV1"].get(it).is_some());
+    let mut others = list_at(live, "/metadata/managedFields").iter().filter(|entry| !is_ours(entry));
+    is_secret(target, live) && others.any(has_content)
+}
+
+/// The patch that makes sure that a kept object stays. It changes only annotations and owner references.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Protection(Value);
+
+impl Protection {
+    /// `None` if the object needs none. `resource_uid` is the resource that the Operand is kept for.
+    pub fn of(target: &ObjectRef, live: &Value, operand: &str, resource_uid: Option<&str>) -> Option<Self> {
+        if !is_kept(target, live) || live.pointer("/metadata/deletionTimestamp").is_some() {
+            return None;
+        }
+        // A platform may use the owners of a Namespace or a CRD to say whose it is.
+        let stays = |owner: &&Value| target.to_id().holds_objects() && owner["uid"].as_str() != resource_uid;
+        let owners = list_at(live, "/metadata/ownerReferences");
+        let remaining: Vec<&Value> = owners.iter().filter(stays).collect();
+        // Once it has been applied, nothing else would show that it was adopted.
+        let needs_marker = is_adopted_secret(target, live) && !is_declared(target, live);
+        if remaining.len() == owners.len() && !needs_marker {
+            return None;
+        }
+        let mut annotations = live.pointer("/metadata/annotations").cloned().unwrap_or_else(|| json!({}));
+        // An owner reference may have been all that made it the Operand's.
+        set_json(&mut annotations, &[OWNER], operand.into());
+        if needs_marker {
+            set_json(&mut annotations, &[KEEP], "true".into());
+        }
+        Some(Self(json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": text_at(live, "/metadata/resourceVersion")},
+            {"op": "add", "path": "/metadata/annotations", "value": annotations},
+            {"op": "add", "path": "/metadata/ownerReferences", "value": remaining},
+        ])))
+    }
+
+    pub fn call(&self, index: usize, target: &ObjectRef) -> ApiCall {
+        ApiCall::new(index, Verb::Patch, target, Some(&self.0))
+    }
+
+    pub fn diagnose(refusal: &Refusal, target: &ObjectRef) -> Diagnostic {
+        let fault = refusal.diagnose("remove the owner references of", target);
+        if fault.code != Code::ApplyForbidden {
+            return fault;
+        }
+        fault.help(
+            "its owner would take it along when deleted; apply the roles that `fitout rbac` prints, as OpenShift asks \
+             for `delete` to change them, or remove its `ownerReferences` yourself",
+        )
+    }
+}

@@ -1,0 +1,131 @@
+// Removing Fitout in each order, with its programs running and stopped, and installing it again.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { root } from '../../scripts/lib/tools.js';
+import { makeAuthority } from '../support/authority.js';
+import { installAdmission, Replicas } from './harness/admission.js';
+import { SYSTEM } from './harness/fitout.js';
+import { collectionOf, KINDS, workload } from './harness/objects.js';
+import { MIRROR, Policies } from './harness/policies.js';
+import { end, eventually } from './harness/processes.js';
+import { StatefulApp } from './harness/stateful.js';
+import { World } from './harness/world.js';
+
+const STEPS = {
+  deploy: ['-k', join(root, 'deploy')],
+  admission: ['-k', join(root, 'deploy/admission')],
+  'the CRDs': ['-f', join(root, 'deploy/base/crds.yaml')],
+  'the namespace': ['namespace', SYSTEM],
+};
+
+/** Each of these ends the webhook. One that stops short is an uninstall that the user left unfinished. */
+const ORDERS = [
+  ['admission', 'deploy'],
+  ['deploy', 'admission'],
+  ['deploy'],
+  ['the CRDs'],
+  ['the namespace', 'the CRDs'],
+];
+
+const policies = new Policies();
+after(() => policies.replicas?.stop());
+const world = World.shared({
+  controller: false,
+  async prepare(plane) {
+    await plane.apply(apps[1].definition);
+    await installAdmission(plane);
+  },
+});
+const apps = [new StatefulApp(world, 'plain', false), new StatefulApp(world, 'served', true)];
+const trust = { sources: [{ inline: makeAuthority('Corp').certificate }], privateOnly: true };
+policies.world = world;
+
+const list = async (kind) => (await world.plane.get(collectionOf(kind)))?.items ?? [];
+async function tenantsPods() {
+  const pods = (await list('Pod')).filter(({ metadata }) => metadata.namespace !== SYSTEM);
+  return pods.map(({ metadata, status }) => [metadata.uid, metadata.deletionTimestamp, status.phase]);
+}
+let pods;
+
+async function startPrograms() {
+  await world.start();
+  policies.replicas = await Replicas.start(world.plane, 1);
+}
+
+async function killPrograms() {
+  for (const program of [world.controller, ...policies.replicas.all]) await end(program.child);
+  await policies.replicas.stop();
+}
+
+async function enforce() {
+  await world.configure('corp', MIRROR);
+  await policies.put('corp', { trust, restart: true, failurePolicy: 'Fail' });
+  await policies.status('corp', 'RolledOut');
+  await eventually(async () => (await policies.admit('corp')).metadata.annotations !== undefined);
+}
+
+async function assertNothingIsLost() {
+  for (const app of apps) await app.assertIntact([...app.server, ...app.optional, ...app.data]);
+  assert.deepEqual(await tenantsPods(), pods);
+  const [{ spec }] = await policies.pods('corp');
+  assert.ok(await world.get('ConfigMap', `corp/${spec.volumes.find((it) => it.configMap).configMap.name}`));
+}
+
+before(async () => {
+  await eventually(() => Boolean(world.plane));
+  await startPrograms();
+  for (const app of apps) await app.install();
+  await policies.namespace('corp');
+  await enforce();
+  await world.put(workload('Deployment', 'corp/web'));
+  await eventually(async () => (await world.get('Deployment', 'corp/web')).status.availableReplicas === 1);
+  pods = await tenantsPods();
+});
+
+async function uninstallAndReinstall(order, isUp) {
+  if (!isUp) await killPrograms();
+  for (const step of order)
+    await world.plane.kubectl(['delete', ...STEPS[step], '--ignore-not-found', '--timeout=120s']);
+
+  await eventually(async () => {
+    const configuration = await world.get('MutatingWebhookConfiguration', 'fitout-admission');
+    assert.deepEqual(configuration?.webhooks, undefined);
+    for (const kind of Object.keys(KINDS)) {
+      const terminating = (await list(kind)).filter(({ metadata }) => metadata.deletionTimestamp);
+      assert.deepEqual(terminating, []);
+    }
+  });
+  await eventually(async () => (await policies.admit('corp')).metadata.annotations === undefined);
+  await assertNothingIsLost();
+
+  await killPrograms();
+  await installAdmission(world.plane);
+  await world.plane.call('DELETE', `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM}/leases`);
+  await startPrograms();
+  for (const app of apps) await app.apply();
+  for (const app of apps) {
+    const { inventory } = await app.ready();
+    assert.equal(inventory.filter(({ uid }) => uid).length, [...app.server, ...app.optional, ...app.data].length);
+  }
+  await enforce();
+  await policies.status('corp', 'RolledOut', ({ workloads }) => workloads.current === 1);
+  await world.controller.idle();
+  await assertNothingIsLost();
+}
+
+for (const order of ORDERS) {
+  for (const isUp of [true, false]) {
+    test(`deleting ${order.join(' and then ')}, with the programs ${isUp ? 'up' : 'down'}`, () =>
+      uninstallAndReinstall(order, isUp));
+  }
+}
+
+test('deleting only the namespace, with the programs up', () => uninstallAndReinstall(['the namespace'], true));
+
+test('what has been taken back is managed: deleting the Operand deletes all but its data', async () => {
+  const [app] = apps;
+  await world.delete('Operand', app.key);
+  for (const [kind, key] of [...app.server, ...app.optional]) await world.gone(kind, key);
+  await app.assertIntact(app.data);
+});
