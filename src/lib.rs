@@ -1,6 +1,8 @@
 //! Fits Kubernetes manifests out for one cluster: which image each container runs, which optional parts are
 //! installed, and which certificate authorities are trusted, each with its reason.
 //!
+//! The crate serves the `fitout` command line and the npm package. Its Rust items may change in any release.
+//!
 //! Every function is pure. Files and the time come in the request, and bad input comes back as [`Diagnostic`]s.
 //!
 //! ```
@@ -39,30 +41,17 @@ mod trust;
 mod wasm;
 mod yaml;
 
-pub use commands::{inspect_certificates, pack};
+#[cfg(feature = "cli")]
+pub use commands::{crds, rbac, registry};
+pub use commands::{ImageList, ImageQuery, images, inspect_certificates, pack, run_function};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
-pub use diff::{
-    CapabilityChange, CertificateChange, CertificateChanges, Diff, DiffRequest, ImageChange, ObjectDiff,
-    OverrideChange, OverrideTurn, PendingWorkload, Restart, diff,
-};
+pub use diff::{CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff};
+pub use input::is_manifest_file;
 pub use model::{
-    BundleSummary, Capabilities, CapabilityState, Cause, CertificateReport, ComponentDecision, Distrust, Excluded,
-    File, Hold, ImageDecision, ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection,
-    NamespaceMove, Options, Outcome, PodDecision, PolicySummary, ProxySummary, Request, Server, SettingDecision,
-    Suspect, ValueDecision, Verdict, Verification, WorkloadDecision,
-};
-pub use plan::{OperandPlan, Plan, PlannedObject, Rendered, plan, render};
-
-// For the command line alone, which is another crate. They may change in any release.
-#[doc(hidden)]
-pub use {
-    commands::{FunctionOutput, ImageList, ImageQuery, images, run_function},
-    input::is_manifest_file,
-    plan::render_json,
+    BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision, ImagePlace, ImageRule,
+    ImageSearch, ImageStep, InspectRequest, Inspection, Options, Outcome, PodDecision, ProxySummary, Request, Server,
+    Suspect, Verdict,
 };
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use {
-    commands::{crds, rbac, registry},
-    model::{blueprint_schema, operand_schema, pod_policy_schema},
-};
+pub use model::{blueprint_schema, operand_schema, pod_policy_schema};
+pub use plan::{OperandPlan, Plan, Rendered, plan, render, render_json};

@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
 /// The CRDs of Blueprint, Operand and PodPolicy, as YAML.
-#[doc(hidden)]
 pub fn crds() -> String {
     let documents = [blueprint(), operand(), pod_policy()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
     format!("# Written by `fitout crds`. Do not edit.\n{}", documents.join("---\n"))

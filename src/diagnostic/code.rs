@@ -5,7 +5,6 @@ macro_rules! codes {
         /// What a diagnostic is about. A name, once released, keeps its meaning.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-        #[non_exhaustive]
         pub enum Code {
             $($(#[$doc])+ #[serde(rename = $name)] $variant,)+
         }

@@ -23,7 +23,6 @@ pub enum Severity {
 /// Where something is written. All parts are absent for a flag or a built-in rule.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Location {
     /// The path, as the request gave it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,7 +54,6 @@ impl std::fmt::Display for Location {
 /// One fault or remark.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Diagnostic {
     /// Stable: match on this, as the wording may change.
     pub code: Code,

@@ -8,22 +8,14 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct DiffRequest {
     pub old: Request,
     pub new: Request,
 }
 
-impl DiffRequest {
-    pub fn new(old: Request, new: Request) -> Self {
-        Self { old, new }
-    }
-}
-
 /// What a change will do. Objects are named by id (`group/Kind/namespace/name`), and lists of them are in id order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Diff {
     /// Neither side has an error. Otherwise the Operands that are not blocked are still compared.
     pub ok: bool,
@@ -60,7 +52,6 @@ impl Diff {
 /// How one object differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct ObjectDiff {
     pub id: String,
     /// The hunks of a unified diff of its values as YAML, with no comments and with secrets masked.
@@ -70,7 +61,6 @@ pub struct ObjectDiff {
 /// A workload whose pods are replaced.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Restart {
     pub id: String,
     pub causes: Vec<Cause>,
@@ -84,7 +74,6 @@ pub struct Restart {
 /// A workload that will not roll by itself.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct PendingWorkload {
     pub id: String,
     pub causes: Vec<Cause>,
@@ -98,7 +87,6 @@ pub struct PendingWorkload {
 /// A place that gets another image.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct ImageChange {
     pub object: String,
     /// The field on the new side, such as `spec.containers[name=web].args[2]`.
@@ -117,7 +105,6 @@ pub struct ImageChange {
 /// An override that starts or stops deciding an image.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct OverrideChange {
     pub change: OverrideTurn,
     pub image: String,
@@ -133,7 +120,6 @@ pub struct OverrideChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum OverrideTurn {
     /// It is not for the new version.
     Lapses,
@@ -145,7 +131,6 @@ pub enum OverrideTurn {
 /// A capability that comes on, goes off, or is now on without having been asked for.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct CapabilityChange {
     pub name: String,
     pub enabled: bool,
@@ -158,7 +143,6 @@ pub struct CapabilityChange {
 /// The certificates that enter and leave CA bundles.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct CertificateChanges {
     pub gained: Vec<CertificateChange>,
     pub lost: Vec<CertificateChange>,
@@ -168,7 +152,6 @@ pub struct CertificateChanges {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CertificateChange {
     pub sha256: String,
     pub subject: String,

@@ -11,7 +11,6 @@ macro_rules! status_types {
         #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
         #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         #[serde(rename_all = "camelCase")]
-        #[non_exhaustive]
         $item
     )+};
 }

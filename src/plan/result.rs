@@ -10,7 +10,6 @@ use serde::Serialize;
 /// The fitted manifests.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Rendered {
     pub ok: bool,
     /// Empty unless `ok`.
@@ -22,7 +21,6 @@ pub struct Rendered {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Plan {
     pub ok: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -36,7 +34,6 @@ pub struct Plan {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct OperandPlan {
     /// The kind that it was read from, when that is one of the Blueprint's `accepts` and not Operand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,7 +85,6 @@ pub struct OperandPlan {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct PlannedObject {
     /// `group/Kind/namespace/name`.
     pub id: String,

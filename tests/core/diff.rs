@@ -6,7 +6,7 @@ use fitout::{Cause, Diff, DiffRequest, File, Hold, OverrideTurn};
 use serde_json::{Value, json};
 
 pub fn compare(old: Case, new: Case) -> Diff {
-    fitout::diff(&DiffRequest::new(old.0, new.0))
+    fitout::diff(&DiffRequest { old: old.0, new: new.0 })
 }
 
 #[track_caller]

@@ -102,7 +102,7 @@ impl Output {
 
 /// Why the one workload restarts.
 pub fn causes(old: Request, new: Request) -> Vec<Cause> {
-    let found = diff(&DiffRequest::new(old, new));
+    let found = diff(&DiffRequest { old, new });
     assert_eq!(found.restarts.len(), 1, "{:?}", found.diagnostics);
     found.restarts[0].causes.clone()
 }

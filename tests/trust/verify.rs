@@ -15,7 +15,7 @@ fn joined(pki: &Pki, names: &str) -> String {
 }
 
 fn verify(pki: &Pki, bundle: &str, chain: &str, host: &str) -> Inspection {
-    let server = Server::new(File::new("chain.pem", joined(pki, chain)), host);
+    let server = Server { chain: File::new("chain.pem", joined(pki, chain)), host: host.into() };
     inspect_with(joined(pki, bundle), |request| request.verify = Some(server))
 }
 

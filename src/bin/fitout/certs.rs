@@ -63,7 +63,7 @@ enum Format {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut request = InspectRequest::new(load::files(&arguments.files)?);
     if let (Some(chain), Some(host)) = (arguments.verify, arguments.host) {
-        request.verify = Some(Server::new(load::file(&chain)?, host));
+        request.verify = Some(Server { chain: load::file(&chain)?, host });
     }
     request.now = Some(arguments.now.unwrap_or_else(load::clock));
     (request.optional, request.drop_expired) = (arguments.optional, arguments.drop_expired);
@@ -177,6 +177,6 @@ fn verdict(verdict: Verdict) -> (Style, &'static str) {
         Verdict::NotYetValid => (DOUBTFUL, "not-yet-valid"),
         Verdict::Expiring => (DOUBTFUL, "expiring"),
         Verdict::Expired => (BAD, "expired"),
-        _ => (BAD, "refused"),
+        Verdict::Refused => (BAD, "refused"),
     }
 }

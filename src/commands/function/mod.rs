@@ -14,7 +14,6 @@ use std::collections::{HashMap, HashSet};
 
 /// What a KRM function answers.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct FunctionOutput {
     pub ok: bool,
     /// As YAML, with the diagnostics as its `results`. Unless `ok`, its items are those that were given.

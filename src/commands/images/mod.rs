@@ -15,7 +15,6 @@ use std::collections::BTreeSet;
 
 /// Which images [`images`] is asked for.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ImageQuery {
     /// Only the places that run this repository, in any spelling; with a tag or digest, only that one. A digest may
     /// stand alone.
@@ -28,7 +27,6 @@ pub struct ImageQuery {
 
 /// Every place that runs an image. With an error there are none.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct ImageList {
     pub ok: bool,
     pub diagnostics: Vec<Diagnostic>,

@@ -15,7 +15,6 @@ const HOW_TO_COPY: &str =
     "`fitout images -o pairs` lists what to copy; copy with `skopeo copy --all --preserve-digests`";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct ImageCheck {
     pub ok: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -24,7 +23,6 @@ pub struct ImageCheck {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct CheckedImage {
     /// As the fitted manifests have it.
     pub image: String,

@@ -21,7 +21,6 @@ pub enum Update {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct LockFile {
     /// Empty when there is an error.
     pub text: String,

@@ -11,7 +11,6 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CertificateReport {
     pub verdict: Verdict,
     /// Whether this block is in the bundle. Of equal certificates, only the first is.
@@ -53,7 +52,6 @@ pub struct CertificateReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Verdict {
     Kept,
     /// It was written in a way that some client would not have read.
@@ -73,7 +71,6 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct BundleSummary {
     /// Of the PEM text, in lowercase hex. Pod templates carry it as `fitout.dev/ca-bundle`.
     pub sha256: String,
@@ -109,7 +106,6 @@ pub struct BundleSummary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Inspection {
     /// There is no error. A server that the bundle does not trust is one.
     pub ok: bool,
@@ -131,7 +127,6 @@ pub struct Inspection {
 /// Whether a bundle trusts a server.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Verification {
     pub trusted: bool,
     pub host: String,
@@ -146,7 +141,6 @@ pub struct Verification {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Distrust {
     Expired,
     NotYetValid,

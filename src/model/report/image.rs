@@ -7,7 +7,6 @@ use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ImageDecision {
     /// The id of the object that holds it.
     pub object: String,
@@ -39,7 +38,6 @@ pub struct ImageDecision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ImagePlace {
     Container,
     InitContainer,
@@ -57,7 +55,6 @@ pub enum ImagePlace {
 /// One candidate for an image, and what became of it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct ImageStep {
     pub rule: ImageRule,
     pub outcome: Outcome,
@@ -72,7 +69,6 @@ pub struct ImageStep {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ImageRule {
     Manifest,
     Default,
@@ -87,7 +83,6 @@ pub enum ImageRule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Outcome {
     Won,
     /// A stronger rule won.
@@ -103,7 +98,6 @@ pub enum Outcome {
 /// A string that may be an image, and is left as it is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Suspect {
     pub object: String,
     /// The field, such as `spec.containers[0].args[1]`.

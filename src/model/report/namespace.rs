@@ -5,7 +5,6 @@ use serde::Serialize;
 /// The namespace move, when there was one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct NamespaceMove {
     /// The home namespaces.
     pub from: Vec<String>,

@@ -6,7 +6,6 @@ use serde::Serialize;
 /// What one step added to the pods of one object, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct PodDecision {
     /// The id of the workload, or of the resource that describes pods.
     pub object: String,
@@ -35,7 +34,6 @@ impl PodDecision {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ProxySummary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub http_proxy: Option<String>,

@@ -6,7 +6,6 @@ use serde::Serialize;
 /// An object that selection left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Excluded {
     pub id: String,
     pub reason: String,
@@ -19,7 +18,6 @@ pub struct Excluded {
 /// Which optional parts are on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Capabilities {
     /// Sorted by bytes.
     pub enabled: Vec<String>,
@@ -32,7 +30,6 @@ pub struct Capabilities {
 /// Why one capability is on or off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct CapabilityState {
     pub name: String,
     pub enabled: bool,
@@ -47,7 +44,6 @@ pub struct CapabilityState {
 /// What one of a Blueprint's values came to.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct ValueDecision {
     pub name: String,
     pub expression: String,
@@ -61,7 +57,6 @@ pub struct ValueDecision {
 /// Whether a component that has a condition is installed, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct ComponentDecision {
     pub name: String,
     pub selected: bool,

@@ -6,7 +6,6 @@ use serde::Serialize;
 /// Where one key of a `fitout.dev/data-from` ConfigMap came from. Values are not repeated here.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct SettingDecision {
     pub object: String,
     pub key: String,

@@ -6,7 +6,6 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Cause {
     Image,
     CaBundle,
@@ -26,7 +25,6 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Hold {
     Paused,
     /// Only new pods get it.
@@ -54,7 +52,6 @@ pub enum Hold {
 /// What a PodPolicy does to the pods that it selects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct PolicySummary {
     /// The revision that these inputs make.
     pub revision: String,
@@ -66,7 +63,6 @@ pub struct PolicySummary {
 /// How the running pods of one workload compare with what a PodPolicy would give them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct WorkloadDecision {
     pub id: String,
     /// Empty when its pods are current.

@@ -7,7 +7,6 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct InspectRequest {
     /// PEM, DER or PKCS#7 files, or manifests with ConfigMaps that hold them.
     pub files: Vec<File>,
@@ -41,16 +40,9 @@ impl InspectRequest {
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Server {
     /// The certificates that it sends, its own first.
     pub chain: File,
     /// The DNS name or IP address that clients connect to.
     pub host: String,
-}
-
-impl Server {
-    pub fn new(chain: File, host: impl Into<String>) -> Self {
-        Self { chain, host: host.into() }
-    }
 }

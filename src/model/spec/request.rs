@@ -7,7 +7,6 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Request {
     /// Plain manifests, or Blueprints with the files that they name.
     pub files: Vec<File>,
@@ -34,7 +33,6 @@ impl Request {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Options {
     /// Treat the files as plain manifests even when they hold a Blueprint.
     pub plain: bool,
@@ -123,7 +121,6 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ImageSearch {
     /// In the pod specs of built-in workloads, and in declared variables and paths.
     PodSpecs,

@@ -116,7 +116,7 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     if !arguments.new_ca_bundle.is_empty() {
         options.ca_bundle = load::files(&arguments.new_ca_bundle)?;
     }
-    Ok(DiffRequest::new(old, new))
+    Ok(DiffRequest { old, new })
 }
 
 fn add_context(request: &mut Request, paths: &[PathBuf]) -> Result<(), Failure> {

@@ -79,7 +79,7 @@ fn causes(causes: &[Cause], fields: &[String]) -> String {
         Cause::Proxy => "proxy".into(),
         Cause::PullSecrets => "pull secrets".into(),
         Cause::Namespace => "namespace".into(),
-        _ => format!("pod template ({})", first_few(fields)),
+        Cause::Template => format!("pod template ({})", first_few(fields)),
     };
     causes.iter().map(word).collect::<Vec<_>>().join(", ")
 }

@@ -19,7 +19,7 @@ fn place(decision: &ImageDecision) -> String {
         ImagePlace::EphemeralContainer => Some(format!("ephemeral container {container}")),
         ImagePlace::Volume => Some(format!("volume {container}")),
         ImagePlace::RelatedImage => Some(format!("related image {container}")),
-        _ => Some(format!("container {container}")),
+        ImagePlace::Container | ImagePlace::Variable | ImagePlace::Argument => Some(format!("container {container}")),
     };
     let detail = match (&decision.variable, decision.place) {
         (Some(flag), ImagePlace::Argument) => Some(format!("flag {flag}")),
@@ -46,7 +46,7 @@ fn step(step: &ImageStep) -> [String; 2] {
         Outcome::Applied => (GOOD, "mirror"),
         Outcome::Lapsed => (DOUBTFUL, "lapsed"),
         Outcome::Pending => (DIM, "later"),
-        _ => (DIM, "lost"),
+        Outcome::Lost => (DIM, "lost"),
     };
     [
         format!("  {} {}", styled(style, format!("{word:<6}")), escape_controls(&step.image)),
