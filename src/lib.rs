@@ -10,7 +10,7 @@
 //!
 //! let pod = "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: nginx:1}]}}";
 //! let mut request = Request::new(vec![File::new("pod.yaml", pod)]);
-//! request.options.overrides = Some(File::new("hot-fix.yaml", "nginx: nginx:2"));
+//! request.options.overrides.push(File::new("hot-fix.yaml", "nginx: nginx:2"));
 //!
 //! assert_eq!(fitout::render(&request).yaml.trim_end(), pod.replace("nginx:1", "nginx:2"));
 //! ```

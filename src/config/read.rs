@@ -41,7 +41,7 @@ pub(crate) fn read_configuration(
     let mut take = |key| values.remove(key).unwrap_or_default();
     let (layer, mirrors, flags, located_policy) =
         (take(OVERRIDES), take("image-mirrors"), take("featureFlags"), take("policy"));
-    let files = options.overrides.iter().chain(&options.later_overrides);
+    let files = options.overrides.iter();
     let configuration = Configuration {
         overrides: std::iter::once(layer).chain(files.filter_map(|file| read_overrides_file(file, faults))).collect(),
         mirrors,

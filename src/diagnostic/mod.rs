@@ -67,12 +67,9 @@ pub struct Diagnostic {
     /// The line within the value, counted from 1, when it is in the text under a key of the configuration.
     #[serde(default, rename = "valueLine", skip_serializing_if = "Option::is_none")]
     pub value_line: Option<u32>,
-    /// `namespace/name` of the Operand, when it concerns just one.
+    /// `NAMESPACE/NAME` of the Operand, when it concerns just one. For an accepted kind, `KIND/NAMESPACE/NAME`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operand: Option<String>,
-    /// The kind of `operand`, when that is one of the Blueprint's `accepts` and not Operand.
-    #[serde(default, rename = "operandKind", skip_serializing_if = "Option::is_none")]
-    pub operand_kind: Option<String>,
     /// The source line, unless it may hold a key, a password or a Secret's value.
     #[serde(skip)]
     pub source_line: Option<String>,
@@ -81,8 +78,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         let (message, at) = (mask_passwords(message.into()), Location::default());
-        let (help, value_line, operand, operand_kind, source_line) = Default::default();
-        Self { code, severity, message, help, at, value_line, operand, operand_kind, source_line }
+        let (help, value_line, operand, source_line) = Default::default();
+        Self { code, severity, message, help, at, value_line, operand, source_line }
     }
 
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {

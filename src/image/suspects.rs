@@ -74,7 +74,7 @@ impl<'a> Suspects<'a> {
         faults.push(remark.help(help).at(&doubt.field.located));
         self.found.push(Suspect {
             object: object.id().to_string(),
-            path: doubt.numbered_path.to_string(),
+            path: doubt.field.path.to_string(),
             variable: doubt.field.variable.as_ref().map(ToString::to_string),
             image: image.as_str().into(),
             at: doubt.field.located.location(),

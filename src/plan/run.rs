@@ -175,8 +175,9 @@ fn gather(operands: &[FittedOperand], is_plain: bool) -> Vec<Diagnostic> {
         if is_plain || is_shared {
             return diagnostic.clone();
         }
-        let (operand, operand_kind) = (Some(fitted.id.namespaced_name()), fitted.plan.kind.clone());
-        Diagnostic { operand, operand_kind, ..diagnostic.clone() }
+        let name = fitted.id.namespaced_name();
+        let operand = if fitted.id.is_operand() { name } else { format!("{}/{name}", fitted.id.kind) };
+        Diagnostic { operand: Some(operand), ..diagnostic.clone() }
     });
     gathered.collect()
 }

@@ -55,7 +55,7 @@ impl Revision {
             now: *now,
         };
         let (bundle, outcome) = TrustCache::for_pods(&trust, faults);
-        let has_flags = !options.mirror.is_empty() || options.overrides.is_some() || options.proxy.is_some();
+        let has_flags = !options.mirror.is_empty() || !options.overrides.is_empty() || options.proxy.is_some();
         if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
             let message = format!("{}, the configuration of the PodPolicy, does not exist", config_id.label());
             let help = "create it; on the command line, give it with `--with`";

@@ -12,13 +12,10 @@ import { StandIn } from './harness/stand-in.js';
 const PATIENT = { timeout: 1_800_000, interval: 1000 };
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const CA = { 'ca-bundle.crt': makeAuthority('Corp').certificate };
-/** The `controller.js` of another build, to measure in place of this one. */
-const PEER = process.env.FITOUT_PEER;
 const settings = (tag) => ({
   'image-overrides': `starter: ${STARTER}-${tag}`,
   featureFlags: 'enableNetworkPolicy: {enabled: true}',
-  // The last release has no soak, and refuses the key.
-  ...(!PEER && { policy: 'rollout: {soak: 0s}' }),
+  policy: 'rollout: {soak: 0s}',
 });
 const tenant = (index) => [configMap(`cost-${index}/platform-ca`, CA), operand(`cost-${index}/one`, 'cost')];
 const runs =
@@ -56,7 +53,7 @@ function real(world) {
     },
     put: (manifest) => world.put(manifest),
     requests: () => world.requests().filter(isCounted).length,
-    start: () => world.start({ program: PEER }),
+    start: () => world.start(),
     allRun: async (check) => (await operands()).every(check),
   };
 }

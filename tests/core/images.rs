@@ -197,12 +197,12 @@ fn under_the_narrow_search_other_strings_are_reported_and_never_changed() {
     let case = plain(&text).options(json!({"imageSearch": "pod-specs"})).overrides("app: app:2");
     assert_eq!(case.yaml(), text.replacen("app:1", "app:2", 1));
     let paths: Vec<String> = case.plan().operands.remove(0).suspects.into_iter().map(|suspect| suspect.path).collect();
-    let container = "spec.template.spec.containers[0]";
+    let container = "spec.template.spec.containers[name=c0]";
     assert_eq!(
         paths,
         [
             &format!("{container}.args[0]"),
-            &format!("{container}.env[0].value"),
+            &format!("{container}.env[name=HELPER_IMAGE].value"),
             "spec.image",
             "spec.deny.containers[0].image"
         ]

@@ -15,12 +15,12 @@ fn namesakes() -> Case {
 #[test]
 fn an_operand_and_an_accepted_resource_of_one_name_are_named_by_kind() {
     let plan = namesakes().plan();
-    let conflicts: Vec<_> = plan.diagnostics.iter().map(|it| (it.operand_kind.as_deref(), &*it.message)).collect();
+    let conflicts: Vec<_> = plan.diagnostics.iter().map(|it| (it.operand.as_deref(), &*it.message)).collect();
     assert_eq!(
         conflicts,
         [
-            (None, "ConfigMap team/one is also rendered by the Widget team/one"),
-            (Some("Widget"), "ConfigMap team/one is also rendered by the Operand team/one"),
+            (Some("team/one"), "ConfigMap team/one is also rendered by the Widget team/one"),
+            (Some("Widget/team/one"), "ConfigMap team/one is also rendered by the Operand team/one"),
         ]
     );
     let ambiguous = namesakes().options(json!({"operand": "team/one"})).diagnostic("operand-missing");

@@ -65,7 +65,7 @@ fn an_override_for_latest_covers_an_image_with_no_tag() {
 #[test]
 fn later_files_of_overrides_win_key_by_key() {
     let mut case = with_rules(&["a:1", "b:1"], &[]).overrides("a: a:2\nb: b:2");
-    case.0.options.later_overrides = vec![File::new("later.yaml", "b: b:3")];
+    case.0.options.overrides.push(File::new("later.yaml", "b: b:3"));
     assert_eq!(case.images(), ["a:2", "b:3"]);
 }
 

@@ -101,9 +101,11 @@ pub fn tool(name: &str) -> PathBuf {
 
 impl Case {
     pub fn options(mut self, options: Value) -> Self {
-        let overrides = self.0.options.overrides.take();
+        let overrides = self.0.options.overrides;
         self.0.options = serde_json::from_value(options).unwrap();
-        self.0.options.overrides = self.0.options.overrides.or(overrides);
+        if self.0.options.overrides.is_empty() {
+            self.0.options.overrides = overrides;
+        }
         self
     }
 
@@ -112,7 +114,7 @@ impl Case {
     }
 
     pub fn overrides(mut self, text: &str) -> Self {
-        self.0.options.overrides = Some(File::new("overrides.yaml", text));
+        self.0.options.overrides = vec![File::new("overrides.yaml", text)];
         self
     }
 

@@ -101,6 +101,6 @@ pub enum ExplainFormat {
 pub enum Kind {
     Blueprint,
     Operand,
-    #[value(name = "podpolicy", alias = "pod-policy")]
+    #[value(name = "podpolicy")]
     PodPolicy,
 }

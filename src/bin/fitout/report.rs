@@ -62,8 +62,10 @@ fn describe_repeats(repeats: &[&Diagnostic], most: usize) -> String {
 }
 
 fn message(diagnostic: &Diagnostic) -> String {
-    let kind = diagnostic.operand_kind.as_deref().unwrap_or("Operand");
-    let operand = diagnostic.operand.as_ref().map(|operand| format!(" ({kind} {operand})")).unwrap_or_default();
+    let operand = diagnostic.operand.as_deref().map_or_else(String::new, |operand| match operand.split_once('/') {
+        Some((kind, name)) if name.contains('/') => format!(" ({kind} {name})"),
+        _ => format!(" (Operand {operand})"),
+    });
     escape_controls(format!("{}{operand}", diagnostic.message))
 }
 

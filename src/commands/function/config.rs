@@ -36,7 +36,7 @@ pub(super) fn read(config: &Located, faults: &mut Vec<Diagnostic>) -> (Options, 
     }
     let options = Options {
         images,
-        overrides,
+        overrides: Vec::from_iter(overrides),
         lock,
         ca_bundle: Vec::from_iter(ca_bundle),
         optional_ca_bundle: Vec::from_iter(optional_ca_bundle),

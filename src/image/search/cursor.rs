@@ -109,10 +109,6 @@ impl<'a> Cursor<'a> {
         self.trail().into_iter().map(|(step, node)| Segment::named(step.into(), node)).collect()
     }
 
-    pub fn numbered_path(&self) -> FieldPath {
-        self.trail().into_iter().map(|(step, _)| Segment::from(step)).collect()
-    }
-
     pub fn site(&self, range: Option<Range<usize>>) -> Site {
         let mut positions: Vec<usize> = self.ancestors().filter_map(|it| Some(it.from?.2)).collect();
         positions.reverse();

@@ -79,8 +79,6 @@ pub(crate) enum Certainty {
 pub(crate) struct Doubt {
     pub field: ImageField,
     pub certainty: Certainty,
-    /// With the positions of list items.
-    pub numbered_path: FieldPath,
 }
 
 impl Parts {

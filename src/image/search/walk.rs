@@ -230,7 +230,7 @@ impl<'a> Walk<'a> {
                 certainty => certainty,
             };
         self.findings
-            .push(Finding { doubt: Doubt { field, certainty, numbered_path: cursor.numbered_path() }, is_declared });
+            .push(Finding { doubt: Doubt { field, certainty }, is_declared });
     }
 
     /// A `repository` that is part of an image is not a second one.

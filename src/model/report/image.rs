@@ -100,7 +100,7 @@ pub enum Outcome {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Suspect {
     pub object: String,
-    /// The field, such as `spec.containers[0].args[1]`.
+    /// The field, such as `spec.containers[name=web].args[1]`.
     pub path: String,
     /// The name of the variable or flag.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -58,10 +58,11 @@ pub struct Options {
     pub bind: Vec<String>,
     /// Patterns of variables that hold images, beside `RELATED_IMAGE_*`.
     pub image_env: Vec<String>,
-    /// The text of `image-overrides`, or a ConfigMap holding it. Laid over the configuration, key by key.
-    pub overrides: Option<File>,
-    /// More files like `overrides`. Each is laid over those before it, key by key.
-    pub later_overrides: Vec<File>,
+    /// The text of `image-overrides`, or a ConfigMap holding it. Each is laid over the configuration and
+    /// the files before it, key by key.
+    #[serde(deserialize_with = "one_or_many")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "File | File[]"))]
+    pub overrides: Vec<File>,
     /// Where to look for images. Default: everywhere in plain manifests, and what a Blueprint says in its own.
     pub image_search: Option<ImageSearch>,
     /// `KIND:PATH`: fields that hold images, beside those that the search finds.

@@ -110,7 +110,9 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     add_context(&mut new, &arguments.new_with)?;
     let options = &mut new.options;
     options.release = arguments.to_release.clone().or(options.release.take());
-    options.overrides = arguments.new_overrides.as_deref().map(load::file).transpose()?.or(options.overrides.take());
+    if let Some(path) = &arguments.new_overrides {
+        options.overrides = vec![load::file(path)?];
+    }
     options.images = arguments.new_images.as_deref().map(load::file).transpose()?.or(options.images.take());
     options.lock = arguments.new_lock.as_deref().map(load::file).transpose()?.or(options.lock.take());
     if !arguments.new_ca_bundle.is_empty() {

@@ -59,8 +59,7 @@ impl ImageFlags {
         options.mirror = self.mirror;
         options.disconnected = self.disconnected;
         options.images = self.images.as_deref().map(load::file).transpose()?;
-        let mut overrides = load::files(&self.overrides)?.into_iter();
-        (options.overrides, options.later_overrides) = (overrides.next(), overrides.collect());
+        options.overrides = load::files(&self.overrides)?;
         options.lock = self.lock.as_deref().map(load::file).transpose()?;
         Ok(())
     }
