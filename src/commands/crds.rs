@@ -1,6 +1,6 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
-use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema};
+use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema, migrate};
 use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
@@ -61,6 +61,7 @@ fn operand() -> Value {
     // Without a default, tools that follow conditions take an Operand that nobody has looked at for a finished one.
     let mut status = schema::<OperandStatus>();
     set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
+    migrate::declare_old_fields(&mut status);
     let about = "One installation of a Blueprint.";
     definition("Operand", "Namespaced", about, json!({"spec": spec, "status": status}), &columns)
 }

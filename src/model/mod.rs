@@ -1,6 +1,8 @@
 //! What users write, what decisions report, and what an Operand's status stores.
 
 #[cfg(any(feature = "cli", target_arch = "wasm32", test))]
+pub(crate) mod migrate;
+#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 mod policy_status;
 mod report;
 mod spec;

@@ -1,6 +1,6 @@
 //! What the controller reports on an Operand. It is also the controller's only memory.
 
-use super::report::BundleSummary;
+use super::report::{BundleSummary, UpcomingExpiry};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -126,18 +126,9 @@ status_types! {
         /// When the next one expires, in RFC 3339.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub next_expiry: Option<String>,
-        /// The subject of the one that expires next.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub next_expiry_subject: Option<String>,
         /// The next ten to expire, the soonest first.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub upcoming: Vec<UpcomingExpiry>,
-    }
-
-    pub struct UpcomingExpiry {
-        pub subject: String,
-        /// In RFC 3339.
-        pub not_after: String,
     }
 
     /// How far the latest change has come. Pacing is derived from this.
@@ -223,13 +214,7 @@ impl From<&BundleSummary> for BundleStatus {
             certificates: bundle.count.try_into().unwrap_or_default(),
             expired: bundle.expired.try_into().unwrap_or_default(),
             next_expiry: bundle.next_expiry.clone(),
-            next_expiry_subject: bundle.next_expiry_subject.clone(),
-            upcoming: bundle
-                .upcoming
-                .iter()
-                .cloned()
-                .map(|(subject, not_after)| UpcomingExpiry { subject, not_after })
-                .collect(),
+            upcoming: bundle.upcoming.clone(),
         }
     }
 }

@@ -42,9 +42,7 @@ pub(crate) fn observe(rollout: &mut RolloutStatus, seen: Observation, policy: Po
     rollout.complete = seen.progress == Progress::Ready;
     rollout.never_ready &= !rollout.complete;
     rollout.failed = seen.progress == Progress::Failed;
-    // A holder has no trial if an earlier release wrote its status.
-    let new_trial = || rollout.holds_place.then(|| RolloutTrial { soaks: true, ..RolloutTrial::default() });
-    let Some(mut trial) = rollout.trial.take().or_else(new_trial) else { return false };
+    let Some(mut trial) = rollout.trial.take() else { return false };
     let mut has_soaked = false;
     match seen.progress {
         Progress::Pending => {

@@ -2,7 +2,7 @@
 
 use super::accepted::RESOURCE_GENERATION;
 use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb};
-use crate::model::{GROUP, OperandStatus};
+use crate::model::{GROUP, OperandStatus, migrate};
 use crate::object::Id;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,6 +19,8 @@ pub(super) struct LiveOperand {
     pub blueprint: String,
     /// When its deletion was asked for.
     pub deleted_at: Option<String>,
+    /// The cluster has its status in an old form, so the status must be stored even if the pass changes nothing.
+    pub has_old_status: bool,
     uid: String,
     resource_version: String,
     finalizers: Vec<String>,
@@ -62,7 +64,7 @@ struct Spec {
 
 impl LiveOperand {
     pub fn read(json: &str) -> Result<(Self, Result<OperandStatus, UnreadableStatus>), serde_json::Error> {
-        let Stored { api_version, metadata, spec, status } = serde_json::from_str(json)?;
+        let Stored { api_version, metadata, spec, mut status } = serde_json::from_str(json)?;
         let id = format!("{GROUP}/Operand/{}/{}", metadata.namespace, metadata.name);
         let operand = Self {
             target: ObjectRef::new(&id, &api_version),
@@ -75,6 +77,7 @@ impl LiveOperand {
             owner_references: metadata.owner_references,
             blueprint: spec.blueprint,
             deleted_at: metadata.deletion_timestamp,
+            has_old_status: migrate::update_status(&mut status),
             uid: metadata.uid,
             resource_version: metadata.resource_version,
             finalizers: metadata.finalizers,

@@ -2,6 +2,7 @@
 
 mod host;
 mod loading;
+mod old_status;
 mod passes;
 mod scheduling;
 mod simulation;

@@ -1,7 +1,7 @@
 //! What the trust step reports, and what `inspect_certificates` answers.
 
 use crate::diagnostic::{Diagnostic, Location};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// One block of a CA source, and what became of it.
@@ -85,12 +85,9 @@ pub struct BundleSummary {
     /// When the next certificate expires, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry: Option<String>,
-    /// The subject of that certificate.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub next_expiry_subject: Option<String>,
-    /// For status: the subjects and ends of the next ten to expire.
-    #[serde(skip)]
-    pub(crate) upcoming: Vec<(String, String)>,
+    /// The next ten to expire, the soonest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upcoming: Vec<UpcomingExpiry>,
     /// The id of the managed ConfigMap. Absent when nothing mounts the bundle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_map: Option<String>,
@@ -100,6 +97,17 @@ pub struct BundleSummary {
     /// The names of the variables that point at it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<String>,
+}
+
+/// A certificate that has yet to expire.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct UpcomingExpiry {
+    pub subject: String,
+    /// In RFC 3339.
+    pub not_after: String,
 }
 
 /// A verdict for every block, and the bundle that they make.

@@ -6,7 +6,7 @@ use super::limits::{MAX_CERTIFICATES, MAX_CONFIG_MAP_BYTES};
 use super::timestamp::Timestamp;
 use super::{pem, pkcs12, public_roots};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::BundleSummary;
+use crate::model::{BundleSummary, UpcomingExpiry};
 use crate::yaml::Node;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -82,7 +82,7 @@ impl Bundle {
         let mut soonest: Vec<_> = current().collect();
         soonest.sort_by_key(|certificate| certificate.not_after);
         let next = soonest.first();
-        let upcoming = soonest.iter().take(UPCOMING).map(|it| (it.subject.to_string(), it.not_after_text.to_string()));
+        let upcoming = soonest.iter().take(UPCOMING).map(|it| UpcomingExpiry { subject: it.subject.to_string(), not_after: it.not_after_text.to_string() });
         BundleSummary {
             sha256: self.sha256.clone(),
             count: self.certificates.len(),
@@ -90,7 +90,6 @@ impl Bundle {
             expired: self.certificates.len() - current().count(),
             public_roots: all().any(|certificate| public_roots::is_well_known(&certificate.sha256)),
             next_expiry: next.map(|certificate| certificate.not_after_text.to_string()),
-            next_expiry_subject: next.map(|certificate| certificate.subject.to_string()),
             upcoming: upcoming.collect(),
             config_map: None,
             workloads: Vec::new(),

@@ -11,15 +11,10 @@ export interface Authority extends UpcomingExpiry {
 /** A status names this many. For a later CA, an Operand that trusts it could be missing. */
 const KNOWN = 10;
 
-function upcomingOf({ status }: Operand): UpcomingExpiry[] {
-  const { upcoming, nextExpiry, nextExpirySubject = '' } = status?.bundle ?? {};
-  return upcoming ?? (nextExpiry ? [{ subject: nextExpirySubject, notAfter: nextExpiry }] : []);
-}
-
 export function nextAuthorities(operands: Operand[]): Authority[] {
   const authorities = new Map<string, Authority>();
   for (const operand of operands) {
-    for (const expiry of upcomingOf(operand)) {
+    for (const expiry of operand.status?.bundle?.upcoming ?? []) {
       const key = `${expiry.notAfter} ${expiry.subject}`;
       const authority = authorities.get(key) ?? { ...expiry, key, operands: [] };
       if (authority.operands.at(-1) !== operand) authority.operands.push(operand);

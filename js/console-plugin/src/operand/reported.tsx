@@ -84,6 +84,7 @@ export function ReportedBundle({ operand }: { operand: Operand | PodPolicy }): R
       </DescriptionList>
     );
   }
+  const subject = bundle.upcoming?.[0]?.subject;
   return (
     <DescriptionList>
       <Fact term={t('CA bundle')}>
@@ -93,7 +94,7 @@ export function ReportedBundle({ operand }: { operand: Operand | PodPolicy }): R
         </div>
       </Fact>
       <Fact term={t('Next CA expiry')}>
-        <bdi title={bundle.nextExpirySubject}>{commonName(bundle.nextExpirySubject)}</bdi>
+        <bdi title={subject}>{commonName(subject)}</bdi>
         <NextExpiry operand={operand} />
       </Fact>
     </DescriptionList>

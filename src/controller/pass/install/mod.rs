@@ -258,10 +258,10 @@ impl Install {
     }
 
     fn store(&mut self, status: OperandStatus) -> Option<Next> {
-        if status == self.stored {
+        if status == self.stored && !self.operand.has_old_status {
             return None;
         }
-        self.stored = status;
+        (self.stored, self.operand.has_old_status) = (status, false);
         Some(Next::Call(vec![self.operand.set_status(&self.stored)]))
     }
 }

@@ -53,7 +53,7 @@ impl Install {
 
     /// Lists the pods of the workloads that are not ready. A soak needs those of all, as they may have restarted.
     pub(super) fn list_pods(&self) -> Vec<ApiCall> {
-        let soaks = |rollout: &RolloutStatus| rollout.holds_place && rollout.trial.as_ref().is_none_or(|it| it.soaks);
+        let soaks = |rollout: &RolloutStatus| rollout.holds_place && rollout.trial.as_ref().is_some_and(|it| it.soaks);
         let is_soaking = soaks(&self.rollout) && self.desired.policy.soak > 0 && self.progress() == Progress::Ready;
         let objects = self.desired.objects.iter().enumerate().filter(|(_, object)| !object.written);
         let workloads = objects.filter_map(|(index, object)| Some((index, object.pods()?, object.is_unready())));

@@ -3,6 +3,7 @@
 use super::fields::managed_by;
 use crate::controller::api::{ObjectRef, list_at, text_at};
 use crate::controller::owner::{FIELD_MANAGER, is_ours};
+use crate::model::migrate;
 use crate::yaml::set_json;
 use serde_json::{Value, json};
 
@@ -30,9 +31,8 @@ pub(super) fn managers_before_apply(
             && entry.get("apiVersion") == ours.get("apiVersion")
     });
     for entry in movable {
-        // An earlier release adopted without this. Putting that right may restart pods, so it waits for a paced change.
-        let is_former_author =
-            is_changed && target.group == "apps" && entry.pointer("/fieldsV1/f:spec/f:selector").is_some();
+        // Taking a former author's fields may restart pods, so it waits for a paced change.
+        let is_former_author = is_changed && migrate::is_former_author(&target.group, entry);
         if (is_adopted && wrote_content(entry, manifest)) || is_former_author || entry["manager"] == UNKNOWN_MANAGER {
             take_content(entry, manifest, &mut taken);
         }

@@ -1,0 +1,74 @@
+//! Reads what earlier releases stored. No other file knows an old form.
+
+use serde_json::{Value, json};
+
+/// The first release named the next CA to expire in this field of `status.bundle`, and had no `upcoming`.
+const EXPIRY_SUBJECT: &str = "nextExpirySubject";
+
+/// Adds the old fields to the schema of an Operand's status. The API server hides a stored field that the schema lacks.
+#[cfg(feature = "cli")]
+pub(crate) fn declare_old_fields(schema: &mut Value) {
+    let field = json!({"description": "No longer written. The controller moves it to `upcoming`.", "type": "string"});
+    crate::yaml::set_json(schema, &["properties", "bundle", "properties", EXPIRY_SUBJECT], field);
+}
+
+/// Gives an Operand's status the present form. Returns whether it gained anything, and so has to be stored again.
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) fn update_status(status: &mut Value) -> bool {
+    let mut is_changed = false;
+    if let Some(Value::Object(bundle)) = status.get_mut("bundle")
+        && let Some(subject) = bundle.remove(EXPIRY_SUBJECT)
+        && let Some(not_after) = bundle.get("nextExpiry")
+        && !bundle.contains_key("upcoming")
+    {
+        let upcoming = json!([{"subject": subject, "notAfter": not_after}]);
+        bundle.insert("upcoming".into(), upcoming);
+        is_changed = true;
+    }
+    // The first release had no soak, so the holder of a slot had no trial.
+    if let Some(Value::Object(rollout)) = status.get_mut("rollout")
+        && rollout.get("holdsPlace") == Some(&Value::Bool(true))
+        && !rollout.contains_key("trial")
+    {
+        rollout.insert("trial".into(), json!({"soaks": true, "extra": false}));
+        is_changed = true;
+    }
+    is_changed
+}
+
+/// Whether this entry of `managedFields` is that of a workload's former author. The first release adopted an object
+/// without taking over its author's fields.
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) fn is_former_author(group: &str, entry: &Value) -> bool {
+    group == "apps" && entry.pointer("/fieldsV1/f:spec/f:selector").is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_status_gets_the_present_form_once() {
+        let (end, soaking) = ("2030-01-01T00:00:00Z", json!({"soaks": true, "extra": false}));
+        let upcoming = json!([{"subject": "CN=a", "notAfter": end}, {"subject": "CN=b", "notAfter": end}]);
+        for (mut status, want, must_store) in [
+            (
+                json!({"bundle": {"nextExpiry": end, "nextExpirySubject": "CN=a"}}),
+                json!({"bundle": {"nextExpiry": end, "upcoming": [upcoming[0]]}}),
+                true,
+            ),
+            (
+                json!({"bundle": {"nextExpiry": end, "nextExpirySubject": "CN=a", "upcoming": upcoming}}),
+                json!({"bundle": {"nextExpiry": end, "upcoming": upcoming}}),
+                false,
+            ),
+            (json!({"rollout": {"holdsPlace": true}}), json!({"rollout": {"holdsPlace": true, "trial": soaking}}), true),
+            (json!({"rollout": {"holdsPlace": false}}), json!({"rollout": {"holdsPlace": false}}), false),
+            (json!({"bundle": 1, "rollout": []}), json!({"bundle": 1, "rollout": []}), false),
+            (Value::Null, Value::Null, false),
+        ] {
+            assert_eq!((update_status(&mut status), &status), (must_store, &want));
+            assert_eq!((update_status(&mut status), &status), (false, &want));
+        }
+    }
+}
