@@ -4,11 +4,27 @@ use crate::commands::{ImageQuery, images};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::diff::{Baseline, Diff, ObjectDiff, object_diff};
 use crate::input::Inputs;
-use crate::model::Request;
+use crate::model::{File, Request};
 use crate::object::Object;
 use crate::plan::{Plan, Run, plan_of, render, write_stream};
+use crate::trust::holds_certificates;
+use crate::yaml::decode_text;
 use serde::Serialize;
 use tsify::Tsify;
+
+/// What a page has to know of a file that the user has given it.
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenedFile {
+    /// Absent if it is not text, as with a DER certificate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    pub holds_certificates: bool,
+}
+
+pub fn open_file(file: &File) -> OpenedFile {
+    OpenedFile { text: decode_text(&file.content).ok().map(String::from), holds_certificates: holds_certificates(file) }
+}
 
 /// A plan and its manifests.
 #[derive(Serialize, Tsify)]

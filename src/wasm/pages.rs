@@ -71,9 +71,9 @@ pub fn switch_effects(request: Vec<u8>) -> Result<JsValue, JsValue> {
 }
 
 /// Takes a list of files.
-#[wasm_bindgen(js_name = holdCertificates, unchecked_return_type = "boolean[]")]
-pub fn hold_certificates(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, |files: &Vec<File>| files.iter().map(crate::trust::holds_certificates).collect(), |_| Vec::new())
+#[wasm_bindgen(js_name = openFiles, unchecked_return_type = "OpenedFile[]")]
+pub fn open_files(request: Vec<u8>) -> Result<JsValue, JsValue> {
+    answer(request, |files: &Vec<File>| files.iter().map(preview::open_file).collect(), |_| Vec::new())
 }
 
 /// Takes two texts, and gives the hunks that turn the first into the second.

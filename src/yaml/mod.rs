@@ -31,4 +31,4 @@ pub(crate) use json::set_json;
 pub(crate) use located::Located;
 pub(crate) use node::{Entry, Node, Step};
 pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};
-pub(crate) use text::decode_text;
+pub(crate) use text::{decode_text, decode_text_lossy};

@@ -13,6 +13,11 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, (&'static str, S
     }
 }
 
+/// The same, with U+FFFD for what is not text, such as a Latin-1 letter in a comment.
+pub(crate) fn decode_text_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    decode_text(bytes).unwrap_or_else(|(_, text)| text.into())
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     const LONE_SURROGATE: u16 = 0xD800;
     let (pairs, odd) = bytes.as_chunks();

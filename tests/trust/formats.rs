@@ -21,6 +21,10 @@ fn harmless_differences_give_the_same_bytes_and_no_remark() {
     let pkcs7 = "openssl crl2pkcs7 -nocrl -certfile a.pem -certfile b.pem";
     let unwrapped =
         format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", body(&a).collect::<String>());
+    let manifest = format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: ca}}\ndata:\n  mode: fast\n  ca: |\n{}",
+        prefixed(&both, "    ")
+    );
     for (case, content) in [
         ("reordered", format!("{b}{a}").into_bytes()),
         ("repeated", format!("{a}{b}{a}").into()),
@@ -42,14 +46,8 @@ fn harmless_differences_give_the_same_bytes_and_no_remark() {
         ("PKCS#7", pki.run(pkcs7)),
         ("binary PKCS#7", pki.run(&format!("{pkcs7} -outform der"))),
         ("PKCS#7 labelled as Windows does", pki.text(pkcs7).replace("PKCS7", "CERTIFICATE").into()),
-        (
-            "a ConfigMap",
-            format!(
-                "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: ca}}\ndata:\n  mode: fast\n  ca: |\n{}",
-                prefixed(&both, "    ")
-            )
-            .into(),
-        ),
+        ("a ConfigMap", manifest.clone().into()),
+        ("a ConfigMap from PowerShell", utf16(&format!("\u{FEFF}{}", manifest.replace('\n', "\r\n")))),
     ] {
         let found = inspect(content);
         assert_eq!((&found.pem, &found.bundle, &found.diagnostics), (&clean.pem, &clean.bundle, &vec![]), "{case}");
@@ -128,7 +126,17 @@ fn a_plain_file_appended_to_a_utf16_one_is_not_lost_in_silence() {
     let (a, b) = (pki.root("a"), pki.root("b"));
     for padding in ["", "\n"] {
         let found = inspect([utf16(&format!("\u{FEFF}{a}")), format!("{b}{padding}").into()].concat());
-        assert!(!found.ok && found.diagnostics[0].message.contains("binary data"));
+        assert!(!found.ok && found.diagnostics[0].message.contains("appended to UTF-16 text"));
+    }
+}
+
+#[test]
+fn utf16_with_no_byte_order_mark_is_refused_with_the_fix() {
+    let a = Pki::new().root("a");
+    for content in [utf16(&a), a.encode_utf16().flat_map(u16::to_be_bytes).collect()] {
+        let found = inspect(content);
+        assert_eq!(codes(&found.diagnostics), ["error ca-block-invalid"]);
+        assert!(found.diagnostics[0].help.as_ref().unwrap().contains("UTF-16 needs a byte order mark"));
     }
 }
 
@@ -213,8 +221,6 @@ fn another_format_is_named_with_a_command_that_converts_it() {
     for (content, name) in [
         (STANDARD.encode(&a).into_bytes(), "base64-encoded again"),
         (body(&a).collect::<Vec<_>>().join("\n").into(), "no BEGIN and END lines"),
-        (utf16(&a), "UTF-16"),
-        (a.encode_utf16().flat_map(u16::to_be_bytes).collect(), "UTF-16"),
         (pki.run("gzip -c a.pem"), "gzip"),
         (pki.run("openssl pkcs12 -export -in a.pem -inkey a.key -passout pass:changeit"), "PKCS#12"),
         (std::fs::read(pki.path("a.jks")).unwrap(), "Java keystore"),

@@ -68,6 +68,11 @@ test('a dropped folder is read as the command line reads it, however its files w
     'an edit keeps the line ends',
   );
 
+  await choose(page, 'File', 'app/b/nested.YML');
+  await editorOf(page).press('ControlOrMeta+End');
+  await page.keyboard.type('# wide note');
+  assert.match(await downloaded(page), /# wide note/, 'a UTF-16 file can be edited');
+
   await drop(page, [write('more.yaml', pod('more', 'nginx:3'))]);
   await page.getByRole('button', { name: 'File: more.yaml' }).waitFor();
   assert.match(await downloaded(page), /windows[^]*name: more/, "a drop never displaces the user's files");

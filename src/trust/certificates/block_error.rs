@@ -27,6 +27,8 @@ pub(in crate::trust) enum BlockError {
     Label(String),
     #[error("binary data that is not a certificate")]
     Binary,
+    #[error("a block that was appended to UTF-16 text in another encoding")]
+    MixedEncodings,
     #[error("a `binaryData` value that is not base64")]
     BinaryDataNotBase64,
     #[error("text with no certificate in it")]
@@ -62,7 +64,11 @@ impl BlockError {
             Self::BinaryDataNotBase64 => "put PEM text under `data`",
             Self::Headers => "leave only base64 between the BEGIN and END lines",
             Self::Label(_) | Self::EmptyPkcs7 => "remove it, and give the certificate of the CA itself",
-            Self::Binary | Self::NoCertificate => {
+            Self::MixedEncodings => "save each file as UTF-8 before you join them",
+            Self::Binary => {
+                "give certificates as PEM in UTF-8, DER or PKCS#7, one format in a file; UTF-16 needs a byte order mark"
+            }
+            Self::NoCertificate => {
                 "give certificates as PEM (-----BEGIN CERTIFICATE-----), DER or PKCS#7, one format in a file"
             }
             Self::Format { convert, .. } => return format!("convert it with: {convert}"),

@@ -6,7 +6,7 @@ use super::read::ParsedBlock;
 use crate::diagnostic::{Code, Diagnostic, Location};
 use crate::model::File;
 use crate::object::{Id, Object, Strictness, objects_of};
-use crate::yaml::{Keys, Source, read_documents};
+use crate::yaml::{Keys, Source, decode_text_lossy, read_documents};
 use std::rc::Rc;
 
 /// A certificate file, or the ConfigMaps of a manifest.
@@ -88,5 +88,5 @@ pub(crate) fn holds_certificates(file: &File) -> bool {
 }
 
 fn may_be_manifest(file: &File) -> bool {
-    [&b"apiVersion"[..], b"a\0p\0i\0V\0"].iter().any(|hint| memchr::memmem::find(&file.content, hint).is_some())
+    decode_text_lossy(&file.content).contains("apiVersion")
 }

@@ -6,10 +6,12 @@
 use super::block_error::BlockError;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use memchr::{memchr, memchr_iter, memchr2, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
 const DASHES: &[u8] = b"-----";
 const BOM: &[u8] = b"\xEF\xBB\xBF";
+/// What the dashes of a plain block become when it is appended to a UTF-16 file, in either byte order.
+const GARBLED_DASHES: &str = "\u{2D2D}\u{2D2D}";
 const LINE_WIDTH: usize = 64;
 
 pub(super) struct Block<'a> {
@@ -178,6 +180,8 @@ fn stray_data(line: &[u8]) -> Option<BlockError> {
     let mut words = line.split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/'));
     if line.contains(&0) {
         Some(BlockError::Binary)
+    } else if memmem::find(line, GARBLED_DASHES.as_bytes()).is_some() {
+        Some(BlockError::MixedEncodings)
     } else {
         (!is_comment(line) && words.any(is_encoded)).then_some(BlockError::NoBeginLine)
     }

@@ -5,7 +5,7 @@ use super::certificate::Certificate;
 use super::der::{CONTEXT_0, INTEGER, OCTET_STRING, OID, SEQUENCE, Value};
 use super::limits::{MAX_BLOCKS, MAX_SOURCE_BYTES};
 use super::pem;
-use crate::yaml::decode_text;
+use crate::yaml::decode_text_lossy;
 use memchr::memmem;
 use std::rc::Rc;
 
@@ -44,9 +44,7 @@ pub(in crate::trust) fn read(bytes: &[u8]) -> Vec<ParsedBlock> {
     if bytes.len() > MAX_SOURCE_BYTES {
         return vec![ParsedBlock::error(BlockError::TooLong(bytes.len()))];
     }
-    // Decoding a UTF-16 file would garble a plain one that was appended to it, and so hide its blocks.
-    let text = memmem::find(bytes, b"-----BEGIN ").is_none().then(|| decode_text(bytes).ok()).flatten();
-    let entries = read_binary(text.as_deref().map_or(bytes, str::as_bytes));
+    let entries = read_binary(bytes);
     if entries.len() > MAX_BLOCKS {
         vec![ParsedBlock::error(BlockError::TooManyBlocks(entries.len()))]
     } else {
@@ -66,10 +64,12 @@ fn read_binary(mut bytes: &[u8]) -> Vec<ParsedBlock> {
     entries
 }
 
-fn read_text(text: &[u8]) -> Vec<ParsedBlock> {
+fn read_text(bytes: &[u8]) -> Vec<ParsedBlock> {
+    let text = decode_text_lossy(bytes);
+    let text = text.as_bytes();
     let blocks = pem::split(text);
     if blocks.iter().all(|block| block.label.is_empty()) {
-        if let Some(fault) = foreign_format(text) {
+        if let Some(fault) = foreign_format(bytes, text) {
             return vec![ParsedBlock::error(fault)];
         }
         let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
@@ -159,22 +159,15 @@ fn read_trusted(der: &[u8]) -> Option<ParsedBlock> {
 }
 
 /// Names what a file with no PEM block is.
-fn foreign_format(bytes: &[u8]) -> Option<BlockError> {
-    let holds = |needle: &[u8]| memmem::find(bytes, needle).is_some();
+fn foreign_format(bytes: &[u8], text: &[u8]) -> Option<BlockError> {
     let (name, convert) = match bytes {
         [0xFE, 0xED, 0xFE, 0xED, ..] | [0xCE, 0xCE, 0xCE, 0xCE, ..] => {
             ("a Java keystore", "keytool -list -rfc -keystore FILE > ca.pem")
         }
         [0x1F, 0x8B, ..] => ("gzip data", "gunzip < FILE > ca.pem"),
         [b'P', b'K', 3, 4, ..] => ("a zip archive", "unzip FILE"),
-        [0, ..] if holds(b"B\0E\0G\0I\0N") => {
-            ("UTF-16 text with no byte order mark", "iconv -f UTF-16BE -t UTF-8 FILE > ca.pem")
-        }
-        _ if holds(b"B\0E\0G\0I\0N") => {
-            ("UTF-16 text with no byte order mark", "iconv -f UTF-16LE -t UTF-8 FILE > ca.pem")
-        }
-        _ => match pem::decode(bytes)?.as_slice() {
-            text if memmem::find(text, b"-----BEGIN ").is_some() => {
+        _ => match pem::decode(text)?.as_slice() {
+            inner if memmem::find(inner, b"-----BEGIN ").is_some() => {
                 ("PEM that was base64-encoded again", "base64 -d < FILE > ca.pem")
             }
             [SEQUENCE, 0x81..=0x84, ..] => ("base64 with no BEGIN and END lines", "base64 -d < FILE > ca.der"),

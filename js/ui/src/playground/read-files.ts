@@ -18,15 +18,6 @@ export function byPath(a: { path: string }, b: { path: string }): number {
   return Number(left > right) - Number(left < right);
 }
 
-/** What is not UTF-8 stays as bytes. It cannot be edited, and the core says what it is. */
-function decode(bytes: Uint8Array): string | Uint8Array {
-  try {
-    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return bytes;
-  }
-}
-
 export interface Arrival {
   files: WorkFile[];
   /** The paths of the files in a folder that were not read. */
@@ -50,12 +41,13 @@ export async function readFiles(picked: FileWithPath[], t: Translate): Promise<A
     );
   }
   const read = await Promise.all(
-    wanted.map(async ({ file, path }) => ({ path, content: decode(new Uint8Array(await file.arrayBuffer())) })),
+    wanted.map(async ({ file, path }) => ({ path, content: new Uint8Array(await file.arrayBuffer()) })),
   );
-  const holdCertificates = await callCore('holdCertificates', read);
+  const opened = await callCore('openFiles', read);
   const files = read.map(({ path, content }, index): WorkFile => {
-    const isBundle = holdCertificates[index] || CERTIFICATES.test(path);
-    return { path, content, role: isBundle ? 'caBundle' : isCatalogue(path) ? 'context' : 'files' };
+    const { text, holdsCertificates = false } = opened[index] ?? {};
+    const isBundle = holdsCertificates || CERTIFICATES.test(path);
+    return { path, content: text ?? content, role: isBundle ? 'caBundle' : isCatalogue(path) ? 'context' : 'files' };
   });
   return { files: renamed([], files), skipped: visible.filter((file) => !isWanted(file)).map(({ path }) => path) };
 }
