@@ -589,7 +589,7 @@ spec:
                     description: When the next one expires, in RFC 3339.
                     type: string
                   nextExpirySubject:
-                    description: The subject of the one that expires next.
+                    description: No longer written. The controller moves it to `upcoming`.
                     type: string
                   sha256:
                     description: The hash that the pod templates carry.
@@ -597,6 +597,7 @@ spec:
                   upcoming:
                     description: The next ten to expire, the soonest first.
                     items:
+                      description: A certificate that has yet to expire.
                       properties:
                         notAfter:
                           description: In RFC 3339.
@@ -1056,15 +1057,13 @@ spec:
                   nextExpiry:
                     description: When the next one expires, in RFC 3339.
                     type: string
-                  nextExpirySubject:
-                    description: The subject of the one that expires next.
-                    type: string
                   sha256:
                     description: The hash that the pod templates carry.
                     type: string
                   upcoming:
                     description: The next ten to expire, the soonest first.
                     items:
+                      description: A certificate that has yet to expire.
                       properties:
                         notAfter:
                           description: In RFC 3339.

@@ -1,6 +1,8 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
-use crate::model::{BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema, migrate};
+use crate::model::{
+    BlueprintSpec, GROUP, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema, migrate,
+};
 use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};

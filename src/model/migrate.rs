@@ -62,7 +62,11 @@ mod tests {
                 json!({"bundle": {"nextExpiry": end, "upcoming": upcoming}}),
                 false,
             ),
-            (json!({"rollout": {"holdsPlace": true}}), json!({"rollout": {"holdsPlace": true, "trial": soaking}}), true),
+            (
+                json!({"rollout": {"holdsPlace": true}}),
+                json!({"rollout": {"holdsPlace": true, "trial": soaking}}),
+                true,
+            ),
             (json!({"rollout": {"holdsPlace": false}}), json!({"rollout": {"holdsPlace": false}}), false),
             (json!({"bundle": 1, "rollout": []}), json!({"bundle": 1, "rollout": []}), false),
             (Value::Null, Value::Null, false),

@@ -82,7 +82,10 @@ impl Bundle {
         let mut soonest: Vec<_> = current().collect();
         soonest.sort_by_key(|certificate| certificate.not_after);
         let next = soonest.first();
-        let upcoming = soonest.iter().take(UPCOMING).map(|it| UpcomingExpiry { subject: it.subject.to_string(), not_after: it.not_after_text.to_string() });
+        let upcoming = soonest
+            .iter()
+            .take(UPCOMING)
+            .map(|it| UpcomingExpiry { subject: it.subject.to_string(), not_after: it.not_after_text.to_string() });
         BundleSummary {
             sha256: self.sha256.clone(),
             count: self.certificates.len(),
