@@ -41,9 +41,9 @@ mod trust;
 mod wasm;
 mod yaml;
 
+pub use commands::{ImageList, ImageQuery, images, inspect_certificates, pack, run_function};
 #[cfg(feature = "cli")]
 pub use commands::{crds, rbac, registry};
-pub use commands::{ImageList, ImageQuery, images, inspect_certificates, pack, run_function};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use diff::{CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff};
 pub use input::is_manifest_file;

@@ -14,7 +14,7 @@ pub mod registry;
 pub use certificates::inspect_certificates;
 #[cfg(feature = "cli")]
 pub use crds::crds;
-pub use function::{FunctionOutput, run_function};
+pub use function::run_function;
 pub use images::{ImageList, ImageQuery, images};
 pub use pack::pack;
 #[cfg(feature = "cli")]

@@ -195,8 +195,7 @@ fn where_warns_of_all_that_it_cannot_rule_out() {
     let ran = images("./ --where q.io/app", &[("east.yaml", &running("q.io/other:1")), ("west.yaml", failed)]);
     assert!(ran.stderr.contains("./west.yaml: the file holds no object"), "{}", ran.stderr);
 
-    let mut query = fitout::ImageQuery::default();
-    query.repository = Some("q.io/worker".into());
+    let query = fitout::ImageQuery { repository: Some("q.io/worker".into()), ..Default::default() };
     let list = fitout::images(&with_suspect().0, &query);
     assert!(list.images.is_empty() && list.diagnostics.iter().any(|it| it.code.as_str() == "image-use-uncertain"));
 }

@@ -52,10 +52,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     if arguments.check {
         return check(arguments);
     }
-    let mut query = ImageQuery::default();
-    query.repository = arguments.repository;
-    query.for_mirroring = matches!(arguments.output, Format::Imageset | Format::Pairs);
-    query.with_pairs = arguments.output == Format::Pairs;
+    let query = ImageQuery {
+        repository: arguments.repository,
+        for_mirroring: matches!(arguments.output, Format::Imageset | Format::Pairs),
+        with_pairs: arguments.output == Format::Pairs,
+    };
     let list = fitout::images(&arguments.input.request()?, &query);
     match arguments.output {
         Format::Json => print_json(&list)?,

@@ -229,8 +229,7 @@ impl<'a> Walk<'a> {
                 }
                 certainty => certainty,
             };
-        self.findings
-            .push(Finding { doubt: Doubt { field, certainty }, is_declared });
+        self.findings.push(Finding { doubt: Doubt { field, certainty }, is_declared });
     }
 
     /// A `repository` that is part of an image is not a second one.
