@@ -11,6 +11,9 @@ const INTRODUCTION = `# Diagnostics
 A diagnostic has a \`code\`, a \`severity\`, a \`message\`, and where they apply \`help\`, \`file\`, \`line\`, \`column\` and
 \`operand\`. Match on the code: it keeps its name and meaning in every release, while the wording may change.
 
+\`operand\` is \`NAMESPACE/NAME\`. For a resource of a kind that a Blueprint accepts, it is \`KIND/NAMESPACE/NAME\`. The flag
+\`--operand\` takes both forms.
+
 An **error** blocks the Operand that it concerns. A **warning** does so only under \`--strict\`, and \`--allow CODE\` makes it a
 **note**. One code can come with different severities: a fault in an optional CA source, for one, is only a warning.
 `;

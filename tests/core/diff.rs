@@ -273,6 +273,20 @@ fn the_command_exits_3_for_a_difference_only_when_asked() {
 }
 
 #[test]
+fn new_overrides_replace_every_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second, new] = [2, 3, 4].map(|tag| {
+        let path = folder.path().join(format!("{tag}.yaml"));
+        std::fs::write(&path, format!("app: app:{tag}")).unwrap();
+        path.display().to_string()
+    });
+    let flags = format!("--overrides {first} --overrides {second} --new-overrides {new}");
+    let ran = fitout(&format!("diff - {flags} -o json"), &deployment("d", &["app:1"]));
+    let diff: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((&diff["images"][0]["from"], &diff["images"][0]["to"]), (&json!("app:3"), &json!("app:4")));
+}
+
+#[test]
 fn markdown_keeps_text_as_text_and_fits_in_a_comment() {
     let markdown =
         |flag: &str, input: &str| fitout(&format!("diff examples/llama-stack {flag} - -o markdown"), input).stdout;
