@@ -2,14 +2,13 @@
 
 use crate::model::{
     BlueprintSpec, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus,
-    inlined_schema,
+    inlined_schema, migrate,
 };
 use crate::yaml::set_json;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
 /// The CRDs of Blueprint, Operand, PodPolicy and Inventory, as YAML.
-#[doc(hidden)]
 pub fn crds() -> String {
     let documents =
         [blueprint(), operand(), pod_policy(), inventory()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
@@ -66,6 +65,7 @@ fn operand() -> Value {
     // Without a default, tools that follow conditions take an Operand that nobody has looked at for a finished one.
     let mut status = schema::<OperandStatus>();
     set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
+    migrate::declare_old_fields(&mut status);
     let about = "One installation of a Blueprint.";
     definition("Operand", "Namespaced", about, json!({"spec": spec, "status": status}), &columns)
 }

@@ -3,6 +3,8 @@
 #[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 mod inventory;
 #[cfg(any(feature = "cli", target_arch = "wasm32", test))]
+pub(crate) mod migrate;
+#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 mod policy_status;
 mod report;
 mod spec;

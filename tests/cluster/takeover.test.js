@@ -63,7 +63,10 @@ for (const { commit, dir, objects: recorded } of records) {
     test('the CRDs keep every field that was stored', () => {
       for (const object of ['Blueprint', 'Operand', 'PodPolicy'].flatMap(ofKind)) {
         const { spec, status } = restored.get(object);
-        assert.deepEqual({ spec, status }, { spec: object.spec, status: object.status }, keyOf(object));
+        const stored = structuredClone({ spec: object.spec, status: object.status });
+        // `upcoming` says the same.
+        if (object.kind === 'PodPolicy') delete stored.status.bundle.nextExpirySubject;
+        assert.deepEqual({ spec, status }, stored, keyOf(object));
       }
     });
 
@@ -79,12 +82,13 @@ for (const { commit, dir, objects: recorded } of records) {
         reason: reasonOf(operand),
         objects: operand.status.inventory.map(({ id, uid }) => [id, uid]),
         images: operand.status.images.map(({ image }) => image),
-        // Status may gain a field.
-        bundle: { ...operand.status.bundle, upcoming: undefined },
+        bundle: { ...operand.status.bundle, upcoming: undefined, nextExpirySubject: undefined },
+        nextToExpire: operand.status.bundle?.upcoming?.[0].subject ?? operand.status.bundle?.nextExpirySubject,
       });
       assert.deepEqual(new Set(untouched.map(reasonOf)), new Set(['RolledOut', 'RollingOut', 'Waiting']));
       for (const operand of untouched) {
         assert.deepEqual(essence(found.get(operand)), essence(operand));
+        assert.equal(found.get(operand).status.bundle?.nextExpirySubject, undefined);
         const isRead = requests.some(({ objectRef }) => objectRef && keyOf({ metadata: objectRef }) === keyOf(operand));
         assert.ok(isRead || reasonOf(operand) === 'Waiting', `${keyOf(operand)} was not read`);
       }

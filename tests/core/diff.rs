@@ -6,7 +6,7 @@ use fitout::{Cause, Diff, DiffRequest, File, Hold, OverrideTurn};
 use serde_json::{Value, json};
 
 pub fn compare(old: Case, new: Case) -> Diff {
-    fitout::diff(&DiffRequest::new(old.0, new.0))
+    fitout::diff(&DiffRequest { old: old.0, new: new.0 })
 }
 
 #[track_caller]
@@ -270,6 +270,20 @@ fn the_command_exits_3_for_a_difference_only_when_asked() {
     let diff: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(diff["restarts"], json!([{"id": CHAT, "causes": ["image"], "fields": []}]));
     assert!(fitout("diff examples/llama-stack examples/llama-stack/config.yaml", "").stderr.contains("--new-with"));
+}
+
+#[test]
+fn new_overrides_replace_every_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second, new] = [2, 3, 4].map(|tag| {
+        let path = folder.path().join(format!("{tag}.yaml"));
+        std::fs::write(&path, format!("app: app:{tag}")).unwrap();
+        path.display().to_string()
+    });
+    let flags = format!("--overrides {first} --overrides {second} --new-overrides {new}");
+    let ran = fitout(&format!("diff - {flags} -o json"), &deployment("d", &["app:1"]));
+    let diff: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((&diff["images"][0]["from"], &diff["images"][0]["to"]), (&json!("app:3"), &json!("app:4")));
 }
 
 #[test]

@@ -13,10 +13,9 @@ use crate::controller::conditions::{Readiness, summarise};
 use crate::controller::outcome::PassOutcome;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OperandStatus;
+use crate::model::migrate::FINALIZER;
 use crate::rollout::slot_of;
 use serde_json::json;
-
-const FINALIZER: &str = "fitout.dev/cleanup";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {

@@ -3,6 +3,7 @@
 mod deletion;
 mod host;
 mod loading;
+mod old_status;
 mod passes;
 mod scheduling;
 mod simulation;

@@ -1,7 +1,7 @@
 //! What the trust step reports, and what `inspect_certificates` answers.
 
 use crate::diagnostic::{Diagnostic, Location};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// One block of a CA source, and what became of it.
@@ -11,7 +11,6 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CertificateReport {
     pub verdict: Verdict,
     /// Whether this block is in the bundle. Of equal certificates, only the first is.
@@ -53,7 +52,6 @@ pub struct CertificateReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Verdict {
     Kept,
     /// It was written in a way that some client would not have read.
@@ -73,7 +71,6 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct BundleSummary {
     /// Of the PEM text, in lowercase hex. Pod templates carry it as `fitout.dev/ca-bundle`.
     pub sha256: String,
@@ -88,12 +85,9 @@ pub struct BundleSummary {
     /// When the next certificate expires, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry: Option<String>,
-    /// The subject of that certificate.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub next_expiry_subject: Option<String>,
-    /// For status: the subjects and ends of the next ten to expire.
-    #[serde(skip)]
-    pub(crate) upcoming: Vec<(String, String)>,
+    /// The next ten to expire, the soonest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upcoming: Vec<UpcomingExpiry>,
     /// The id of the managed ConfigMap. Absent when nothing mounts the bundle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_map: Option<String>,
@@ -105,11 +99,21 @@ pub struct BundleSummary {
     pub variables: Vec<String>,
 }
 
+/// A certificate that has yet to expire.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct UpcomingExpiry {
+    pub subject: String,
+    /// In RFC 3339.
+    pub not_after: String,
+}
+
 /// A verdict for every block, and the bundle that they make.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Inspection {
     /// There is no error. A server that the bundle does not trust is one.
     pub ok: bool,
@@ -131,7 +135,6 @@ pub struct Inspection {
 /// Whether a bundle trusts a server.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[non_exhaustive]
 pub struct Verification {
     pub trusted: bool,
     pub host: String,
@@ -146,7 +149,6 @@ pub struct Verification {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Distrust {
     Expired,
     NotYetValid,
