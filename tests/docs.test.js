@@ -9,8 +9,8 @@ import { test } from 'node:test';
 import { CODES_PAGE, codesPage } from '../scripts/lib/codes.js';
 import { cli, root, toolEnv } from '../scripts/lib/tools.js';
 
-const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith('.md'),
+const pages = ['README.md', 'CHANGELOG.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith('.md'),
 );
 const read = (page) => readFileSync(join(root, page), 'utf8');
 const prose = (page) => read(page).replace(/^```[^]*?^```/gm, '');

@@ -3,16 +3,24 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { rootCertificates } from 'node:tls';
 import { SYSTEM } from './harness/fitout.js';
-import { account, blueprint, configMap, crd, object, operand, pathOf, REMOTE, STARTER } from './harness/objects.js';
+import {
+  account,
+  blueprint,
+  claim,
+  configMap,
+  crd,
+  object,
+  operand,
+  pathOf,
+  REMOTE,
+  STARTER,
+} from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
 const remote = { containers: { app: { name: 'remote' } } };
 const codes = (status) => (status.diagnostics ?? []).map(({ code }) => code);
-const claim = object('PersistentVolumeClaim', 'data', {
-  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
-});
 
 test('an edited or deleted workload is put back at once, but `replicas` stays with whoever set it', async () => {
   const key = 'drift-a/one';
@@ -112,7 +120,7 @@ test('a CRD is applied before its objects, big integers stay exact, and deletion
   assert.match((await world.plane.request('GET', path)).text, /"size":9007199254740993\b/);
 
   await world.delete('Operand', 'big-a/one');
-  await world.gone('Operand', 'big-a/one');
+  await world.event('big-a/one', 'Deleted');
   assert.equal(await world.plane.get(path), undefined);
   assert.ok(await world.get('CustomResourceDefinition', 'widgets.example.com'));
 });
@@ -159,14 +167,14 @@ test('an Operand is followed, and deleted, after its Blueprint stops asking for 
   await world.delete('Blueprint', 'olm');
   await eventually(async () => !(await world.controller.probe('/healthz')).text.includes('ClusterServiceVersion'));
   await world.delete('Operand', keys[0]);
-  await world.gone('Operand', keys[0]);
+  await world.gone('Deployment', keys[0]);
 });
 
 test('deleting an Operand keeps its claim, and recreating it adopts the claim', async () => {
-  await world.install('keep', { 'keep-a/one': {} }, { extra: [claim] });
+  await world.install('keep', { 'keep-a/one': {} }, { extra: [claim('data')] });
   const { uid } = (await world.get('PersistentVolumeClaim', 'keep-a/data')).metadata;
   await world.delete('Operand', 'keep-a/one');
-  await world.gone('Operand', 'keep-a/one');
+  await world.event('keep-a/one', 'Deleted');
   assert.deepEqual(
     [await world.get('Deployment', 'keep-a/one'), await world.get('Service', 'keep-a/one')],
     [undefined, undefined],
@@ -204,7 +212,6 @@ test('deletion ends without the Blueprint, without the account, and with the nam
   await world.delete('Operand', 'lost-a/one');
   await world.gone('Operand', 'lost-a/one');
   assert.match((await world.event('lost-a/one', 'Deleted')).message, /Deployment lost-a\/one/);
-  await world.controller.logged('Blueprint lost is gone, so status alone said what to delete');
   assert.equal(await world.get('Deployment', 'lost-a/one'), undefined);
 
   await world.delete('ServiceAccount', `${SYSTEM}/fleeting`);
@@ -216,22 +223,23 @@ test('deletion ends without the Blueprint, without the account, and with the nam
   );
 
   await world.delete('Namespace', 'lost-b');
-  await world.gone('Operand', 'lost-b/one');
+  await world.gone('Namespace', 'lost-b');
 });
 
-test('a finalizer that is dropped is put back, even on an Operand that is blocked', async () => {
+test('an Inventory that is deleted is put back, even on an Operand that is blocked', async () => {
   const key = 'drop-a/one';
   await world.install('drop', { [key]: {} });
   await world.configure('drop', { policy: '{' });
   await world.condition(key, 'Stalled');
   await world.controller.idle();
-  await world.patch('Operand', key, { metadata: { finalizers: null } });
-  await eventually(async () => assert.ok((await world.get('Operand', key)).metadata.finalizers));
+  const inventory = `${SYSTEM}/${(await world.get('Operand', key)).metadata.uid}`;
+  await world.delete('Inventory', inventory);
+  await eventually(async () => Boolean(await world.get('Inventory', inventory)));
   await world.delete('Operand', key);
   await world.gone('Deployment', key);
 });
 
-test('a workload outlives the custom resource that has its finalizer', async () => {
+test('a workload outlives the custom resource that has its finalizer, and a new Operand of that name waits', async () => {
   const [key, path] = ['last-a/one', '/apis/example.org/v1/namespaces/last-a/knobs/k'];
   const knob = {
     apiVersion: 'example.org/v1',
@@ -245,10 +253,20 @@ test('a workload outlives the custom resource that has its finalizer', async () 
     () =>
       world.requests().filter(({ verb, objectRef }) => verb === 'delete' && objectRef.resource === 'knobs').length > 1,
   );
-  assert.ok(await world.get('Deployment', key));
+  const { uid } = (await world.get('Deployment', key)).metadata;
+  assert.match(
+    await world.plane.kubectl(['-n', SYSTEM, 'get', 'inventories']),
+    /last-a\/one +Knob last-a\/k waits for/,
+  );
+
+  await world.put(operand(key, 'last'));
+  assert.match(
+    (await world.condition(key, 'Reconciling', 'Deleting')).message,
+    /Knob last-a\/k waits for its finalizer/,
+  );
   await world.plane.call('PATCH', path, { metadata: { finalizers: null } });
-  await world.gone('Operand', key);
-  assert.equal(await world.get('Deployment', key), undefined);
+  await world.ready(key);
+  assert.notEqual((await world.get('Deployment', key)).metadata.uid, uid);
 });
 
 test('a pause holds back shared changes and own edits alike, and one namespace holds one place', async () => {

@@ -26,8 +26,7 @@ async function othersCarryOn(namespace) {
 
 async function remove(key) {
   await world.delete('Operand', key);
-  await world.gone('Operand', key);
-  assert.equal(await world.get('Deployment', key), undefined);
+  await world.gone('Deployment', key);
 }
 
 test('a parameter that exhausts the memory of the core stalls its Operand, across a restart too', async () => {

@@ -84,8 +84,7 @@ test('a resource gets an Operand, its status and its events, though its CRD come
   await edit({ size: 3 });
   await shows(({ pods }) => pods === 3);
   await world.plane.call('DELETE', `${path}/shop`);
-  await world.gone('Operand', 'app-a/shop');
-  assert.equal(await world.get('Deployment', 'app-a/shop'), undefined);
+  for (const kind of ['Operand', 'Deployment']) await world.gone(kind, 'app-a/shop');
 });
 
 test("a cluster-scoped resource installs where the mapping says, and never takes someone else's Operand", async () => {

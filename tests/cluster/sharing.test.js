@@ -247,8 +247,7 @@ test('the roles that `fitout rbac` prints are enough to install, change and dele
     [true, false, false, false],
   );
   await world.delete('Operand', 'least-a/one');
-  await world.gone('Operand', 'least-a/one');
-  assert.equal(await world.get('ClusterRole', 'least-reader'), undefined);
+  await world.gone('ClusterRole', 'least-reader');
 });
 
 test('an exec credential plugin is told what to print', async () => {

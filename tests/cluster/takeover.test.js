@@ -48,6 +48,10 @@ for (const { commit, dir, objects: recorded } of records) {
       for (const object of recorded) restored.set(object, await world.get(object.kind, keyOf(object)));
       await world.patch('ConfigMap', `${SYSTEM}/llama-stack-operator-config`, { data: { featureFlags: null } });
       await world.delete('Operand', DELETED);
+      // The changelog asks for this where the server checks who may change owner references.
+      for (const blueprint of ofKind('Blueprint').filter(({ spec }) => spec.serviceAccount)) {
+        await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(blueprint)).stdout);
+      }
       await world.start();
       if (ofKind('PodPolicy').length > 0) {
         Object.assign(policies, { world, replicas: await Replicas.start(world.plane, 1) });

@@ -87,12 +87,13 @@ test('an Operand cannot take over a foreign object, and deleting it leaves that 
 
   // Not even with a status that claims it.
   const inventory = [{ id: '/Service/grab-a/one', apiVersion: 'v1', uid: before.metadata.uid }];
-  await world.patch('Operand', 'grab-a/one', { metadata: { finalizers: ['fitout.dev/cleanup'] } });
   await world.plane.call('PATCH', `${pathOf('Operand', 'grab-a/one')}/status`, {
     status: { inventory, serviceAccount: 'fitout-applier' },
   });
+  const record = `${SYSTEM}/${(await world.get('Operand', 'grab-a/one')).metadata.uid}`;
+  await eventually(async () => Boolean(await world.get('Inventory', record)));
   await world.delete('Operand', 'grab-a/one');
-  await world.gone('Operand', 'grab-a/one');
+  await world.gone('Inventory', record);
   assert.deepEqual(await world.get('Service', 'grab-a/one'), before);
 
   await world.patch('Service', 'grab-a/one', {
@@ -146,7 +147,7 @@ test('a kind that turns out to be cluster-scoped needs `scope: Cluster`, whateve
   await world.ready('wide-a/one');
   assert.ok(await world.plane.get('/apis/example.com/v1/gadgets/g'));
   await world.delete('Operand', 'wide-a/one');
-  await world.gone('Operand', 'wide-a/one');
+  await world.event('wide-a/one', 'Deleted');
   assert.equal(await world.plane.get('/apis/example.com/v1/gadgets/g'), undefined);
 });
 

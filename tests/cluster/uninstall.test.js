@@ -1,11 +1,12 @@
 // Removing Fitout in each order, with its programs running and stopped, and installing it again.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { root } from '../../scripts/lib/tools.js';
 import { makeAuthority } from '../support/authority.js';
 import { installAdmission, Replicas } from './harness/admission.js';
-import { SYSTEM } from './harness/fitout.js';
+import { LEASES, SYSTEM } from './harness/fitout.js';
 import { collectionOf, KINDS, workload } from './harness/objects.js';
 import { MIRROR, Policies } from './harness/policies.js';
 import { end, eventually } from './harness/processes.js';
@@ -49,6 +50,8 @@ async function tenantsPods() {
 let pods;
 
 async function startPrograms() {
+  // Otherwise they would wait for the Leases of those that were killed.
+  await world.plane.call('DELETE', LEASES);
   await world.start();
   policies.replicas = await Replicas.start(world.plane, 1);
 }
@@ -101,7 +104,6 @@ async function uninstallAndReinstall(order, isUp) {
 
   await killPrograms();
   await installAdmission(world.plane);
-  await world.plane.call('DELETE', `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM}/leases`);
   await startPrograms();
   for (const app of apps) await app.apply();
   for (const app of apps) {
@@ -122,6 +124,17 @@ for (const order of ORDERS) {
 }
 
 test('deleting only the namespace, with the programs up', () => uninstallAndReinstall(['the namespace'], true));
+
+test("during an outage, the manual's command lets pods start, and the leader undoes it on its return", async () => {
+  const [, patch] = /kubectl patch mutatingwebhookconfiguration .* -p '(.*)'/.exec(
+    readFileSync(join(root, 'docs/pod-policies.md'), 'utf8'),
+  );
+  await killPrograms();
+  await world.plane.kubectl(['patch', 'mutatingwebhookconfiguration', 'fitout-admission', '--type=merge', '-p', patch]);
+  assert.equal((await policies.admit('corp')).metadata.annotations, undefined);
+  await startPrograms();
+  await enforce();
+});
 
 test('what has been taken back is managed: deleting the Operand deletes all but its data', async () => {
   const [app] = apps;

@@ -71,7 +71,7 @@ test('a CA lists every Operand that trusts it, and leads to them', async (t) => 
   await eventually(async () => assert.deepEqual(await names(page), ['one', 'three', 'two']));
 });
 
-test('an Operand that is deleted does not stay Terminating', async (t) => {
+test('the page of an Operand that is deleted says that it has gone', async (t) => {
   const page = await open(t, `/k8s/ns/llama-b/${OPERANDS}/one`);
   await world.delete('Operand', 'llama-b/one');
   await page.getByRole('heading', { name: 'Not found' }).waitFor();

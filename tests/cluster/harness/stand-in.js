@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { makeCertificate } from '../../registry/site.js';
-import { KINDS, pathOf } from './objects.js';
+import { KINDS, object, pathOf } from './objects.js';
 
 const SERVED = { ...KINDS, Event: ['/api/v1', 'events'], Lease: ['/apis/coordination.k8s.io/v1', 'leases'] };
 const BASES = [...new Set(Object.values(SERVED).map(([base]) => base))];
@@ -18,7 +18,11 @@ const NOT_FOUND = [404, { kind: 'Status', reason: 'NotFound' }];
 
 function discover(base) {
   const kinds = Object.entries(SERVED).filter(([, [own]]) => own === base);
-  const resources = kinds.map(([kind, [, name]]) => ({ kind, name, namespaced: kind !== 'Blueprint' }));
+  const resources = kinds.map(([kind, [, name]]) => ({
+    kind,
+    name,
+    namespaced: !['Blueprint', 'CustomResourceDefinition'].includes(kind),
+  }));
   return resources.length > 0 ? [200, { resources }] : NOT_FOUND;
 }
 
@@ -28,7 +32,7 @@ function selector(namespace, query) {
   return ({ metadata }) =>
     (!namespace || metadata.namespace === namespace) &&
     (!name || metadata.name === name) &&
-    (!label || metadata.labels?.[label] === value);
+    (!label || (value ? metadata.labels?.[label] === value : label in (metadata.labels ?? {})));
 }
 
 export class StandIn {
@@ -42,6 +46,7 @@ export class StandIn {
     const plane = new StandIn();
     const identity = makeCertificate('stand-in', '-addext', 'subjectAltName=IP:127.0.0.1');
     plane.server = createServer(identity, (request, response) => void plane.#serve(request, response));
+    plane.put(object('CustomResourceDefinition', 'operands.fitout.dev'));
     plane.server.keepAliveTimeout = 0;
     await once(plane.server.listen(0, '127.0.0.1'), 'listening');
     const cluster = {
