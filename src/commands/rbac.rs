@@ -1,11 +1,15 @@
 //! The account and the least roles with which the controller can apply a Blueprint.
 
+mod choices;
+mod grants;
+
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{BlueprintScope, DEFAULT_ACCOUNT, GROUP, Request};
 use crate::object::{Object, Resources, Scope, Scopes};
 use crate::plan::{Rendered, apply_strictness};
 use crate::yaml::{Node, Stream};
+use grants::Grants;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,22 +44,32 @@ pub fn rbac(request: &Request) -> Rendered {
     Rendered { ok, yaml: if ok { stream.finish() } else { String::new() }, diagnostics }
 }
 
-/// The names that each group, resource and verbs are needed for. `None` stands for any name.
 #[derive(Default)]
-struct Rules(BTreeMap<(String, String, Verbs), BTreeSet<Option<String>>>);
+struct Rules {
+    /// The names that each group, resource and verbs are needed for. `None` stands for any name.
+    needed: BTreeMap<(String, String, Verbs), BTreeSet<Option<String>>>,
+    /// What it takes to create the Blueprint's roles and bindings.
+    granted: Vec<Value>,
+}
 
 impl Rules {
     fn add(&mut self, group: &str, resource: &str, verbs: Verbs, name: Option<&str>) {
         let fixed = name.filter(|name| !name.contains("${fitout.")).map(str::to_owned);
-        self.0.entry((group.to_owned(), resource.to_owned(), verbs)).or_default().insert(fixed);
+        self.needed.entry((group.to_owned(), resource.to_owned(), verbs)).or_default().insert(fixed);
+    }
+
+    fn grant(&mut self, rule: Value) {
+        if !self.granted.contains(&rule) {
+            self.granted.push(rule);
+        }
     }
 
     fn to_json(&self) -> Value {
-        let rules = self.0.iter().map(|((group, resource, verbs), names)| match names.contains(&None) {
+        let rules = self.needed.iter().map(|((group, resource, verbs), names)| match names.contains(&None) {
             true => json!({"apiGroups": [group], "resources": [resource], "verbs": verbs}),
             false => json!({"apiGroups": [group], "resources": [resource], "resourceNames": names, "verbs": verbs}),
         });
-        rules.collect()
+        rules.chain(self.granted.iter().cloned()).collect()
     }
 }
 
@@ -73,7 +87,7 @@ impl Needs {
         let (mut scopes, mut needs) = (Scopes::default(), Self::default());
         scopes.learn(known.iter().copied().chain(objects()));
         let resources = Resources::new(known.iter().copied().chain(objects()));
-        let mut guessed = BTreeSet::new();
+        let (grants, mut guessed) = (Grants::new(loaded), BTreeSet::new());
         // Any Operand may ask for a CA bundle.
         needs.namespaced.add("", "configmaps", APPLY_AND_PRUNE, None);
         for object in objects() {
@@ -94,16 +108,10 @@ impl Needs {
                 Scope::Namespaced => (&mut needs.namespaced, None),
             };
             rules.add(group, &resource, if object.id().holds_data() { APPLY } else { APPLY_AND_PRUNE }, name);
-            // Nobody may grant a right that they lack, unless they have these verbs for the role.
-            match (group, object.kind()) {
-                (RBAC, "Role" | "ClusterRole") => rules.add(RBAC, &resource, &["escalate"], Some(object.name())),
-                (RBAC, _) => {
-                    let role = |key| object.root.str_at(&["roleRef", key]);
-                    rules.add(RBAC, &resources.of(RBAC, role("kind").unwrap_or("Role")), &["bind"], role("name"));
-                }
-                ("route.openshift.io", "Route") => rules.add(group, "routes/custom-host", &["create", "update"], None),
-                _ => {}
+            if object.is("route.openshift.io", "Route") {
+                rules.add(group, "routes/custom-host", &["create", "update"], None);
             }
+            grants.for_object(object, faults).into_iter().for_each(|rule| rules.grant(rule));
         }
         for accepted in loaded.blueprint.spec.accepts.iter().filter(|accepted| accepted.reconcile) {
             let resource = resources.of(&accepted.group, &accepted.kind);
@@ -155,12 +163,12 @@ fn manifests(loaded: &LoadedBlueprint, needs: Needs, system: &str) -> Vec<Value>
             spec.allowed_namespaces.iter().map(|namespace| binding("ClusterRole", &name, Some(namespace), account)),
         );
     }
-    if spec.scope == BlueprintScope::Cluster && !needs.cluster_wide.0.is_empty() {
+    if spec.scope == BlueprintScope::Cluster && !needs.cluster_wide.needed.is_empty() {
         let name = format!("{name}:cluster");
         all.push(object("ClusterRole", &name, None, json!({"rules": needs.cluster_wide.to_json()})));
         all.push(binding("ClusterRole", &name, None, account));
     }
-    if !needs.controller.0.is_empty() {
+    if !needs.controller.needed.is_empty() {
         let name = format!("{name}:controller");
         all.push(object("ClusterRole", &name, None, json!({"rules": needs.controller.to_json()})));
         all.push(binding("ClusterRole", &name, None, CONTROLLER_ACCOUNT));

@@ -86,8 +86,10 @@ codes! {
     PlaceholderInvalid = "placeholder-invalid",
     /// A placeholder gives a number or a boolean where Kubernetes takes only text.
     PlaceholderNotText = "placeholder-not-text",
-    /// A parameter would supply a kind, an image, an account, a role, a subject or a marker.
+    /// An Operand's author would choose a kind, an image, an account, a role, a subject, a marker or a system object.
     PlaceholderForbidden = "placeholder-forbidden",
+    /// `fitout rbac` cannot limit the account to the rights that a role or a binding grants.
+    RoleUnbounded = "role-unbounded",
     /// A placeholder that stands as an item of a list gives a list, which would be nested in it.
     PlaceholderNestsList = "placeholder-nests-list",
     /// An expression is not CEL, or has a name that is not known.
@@ -110,12 +112,14 @@ codes! {
     // Configuration.
     /// The configuration has a key that Fitout does not read.
     ConfigKeyUnknown = "config-key-unknown",
-    /// A configuration ConfigMap is outside the system namespace, so it is not read.
+    /// What seems to be the configuration has another name, namespace or kind, so it is not read.
     ConfigMisplaced = "config-misplaced",
     /// The configuration sets a flag that the Blueprint does not use.
     FeatureFlagUnknown = "feature-flag-unknown",
     /// A `fitout.dev/data-from` marker or its source cannot be used.
     DataFromInvalid = "data-from-invalid",
+    /// An Operand's author has a say in the name in `fitout.dev/data-from`, so the system namespace is not read.
+    DataFromLocal = "data-from-local",
     /// An output is named like one of its own sources.
     SourceOverwritten = "source-overwritten",
 

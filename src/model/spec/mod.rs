@@ -28,6 +28,8 @@ pub(crate) use installation::InstallationId;
 pub(crate) use logic::PLAN_VARIABLES;
 pub(crate) use operand::*;
 pub(crate) use parameter::check_given;
+#[cfg(feature = "cli")]
+pub(crate) use parameter::{Parameter, ValueType};
 pub(crate) use pod_policy::*;
 pub use request::*;
 #[cfg(feature = "cli")]
