@@ -20,6 +20,8 @@ pub(crate) struct DataSources<'a> {
     /// The Operand's. Plain manifests that are not moved have none, and each ConfigMap looks in its own.
     pub namespace: Option<&'a str>,
     pub system_namespace: &'a str,
+    /// The names that may be looked for there. Plain manifests have no author to distrust, and so no list.
+    pub shared_names: Option<BTreeSet<String>>,
 }
 
 /// For each key: its section and value, and the ConfigMap that it comes from.
@@ -32,10 +34,7 @@ impl DataSources<'_> {
         let (mut hashes, mut sources) = (HashMap::new(), HashSet::new());
         for object in objects.iter_mut() {
             let Some(name) = source_name(object, faults) else { continue };
-            let layers = [
-                Id::config_map(self.system_namespace, &name),
-                Id::config_map(self.namespace.unwrap_or(namespace_of(object)), &name),
-            ];
+            let layers = self.layers(object, &name, faults);
             faults.extend(self.context.passed_over(&layers));
             let hash = self.fill(object, &layers, &mut decisions, faults);
             hashes.extend(restarts_workloads(object, faults).then(|| (object.id(), hash)));
@@ -60,6 +59,23 @@ impl DataSources<'_> {
             annotate_pod_template(object, &hashes);
         }
         decisions
+    }
+
+    fn layers(&self, object: &Object, name: &str, faults: &mut Vec<Diagnostic>) -> Vec<Id> {
+        let own = Id::config_map(self.namespace.unwrap_or(namespace_of(object)), name);
+        if self.shared_names.as_ref().is_none_or(|names| names.contains(name)) {
+            return vec![Id::config_map(self.system_namespace, name), own];
+        }
+        if own.namespace != self.system_namespace {
+            let message = format!(
+                "`{name}` is looked for only in `{}`, as the Operand's author has a say in that name",
+                own.namespace
+            );
+            let note = Diagnostic::note(Code::DataFromLocal, message)
+                .help("to take defaults from the system namespace too, give a name that only the Blueprint decides");
+            faults.push(note.at(&object.located().keys(&["metadata", "annotations", DATA_FROM])));
+        }
+        vec![own]
     }
 
     /// Returns the hash of the resulting data. Of `layers`, the later wins.

@@ -1,13 +1,13 @@
 //! The configuration ConfigMap, the version, and workloads' own settings.
 
 mod data_from;
+mod misplaced;
 mod read;
 mod restart_on;
 mod version;
 
-#[cfg(any(target_arch = "wasm32", test))]
-pub(crate) use data_from::DATA_FROM;
-pub(crate) use data_from::{DataSources, SETTINGS_HASH};
+pub(crate) use data_from::{DATA_FROM, DataSources, SETTINGS_HASH};
+pub(crate) use misplaced::find_misplaced;
 pub(crate) use read::read_configuration;
 pub(crate) use restart_on::{RESTART_ON, RESTART_ON_HASH, add_restart_hashes};
 pub(crate) use version::find_version;

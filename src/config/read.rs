@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 const OVERRIDES: &str = "image-overrides";
 #[rustfmt::skip]
-const KEYS: [&str; 9] = [
+pub(super) const KEYS: [&str; 9] = [
     OVERRIDES, "image-mirrors", "image-paths", "image-ignore", "image-lock", "image-pull-secrets", "featureFlags", "policy", "proxy",
 ];
 
@@ -31,11 +31,6 @@ pub(crate) fn read_configuration(
 ) -> Configuration {
     let id = Id::config_map(system_namespace, &blueprint.config_map());
     let found = context.read(&id, faults);
-    faults.extend(
-        context
-            .of_kind("", "ConfigMap")
-            .filter_map(|(other, object)| misplaced(other, object, &id, found.is_some(), context)),
-    );
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
     let lock = values.remove("image-lock");
     let mut take = |key| values.remove(key).unwrap_or_default();
@@ -63,27 +58,6 @@ pub(crate) fn read_configuration(
         );
     }
     configuration
-}
-
-/// A warning for a ConfigMap that seems meant as the configuration `wanted`, and is not it.
-fn misplaced(id: &Id, object: &Object, wanted: &Id, is_wanted_found: bool, context: &Context) -> Option<Diagnostic> {
-    let has_keys =
-        || [OVERRIDES, "image-mirrors", "featureFlags"].iter().any(|key| object.root.at(&["data", key]).is_some());
-    let help = if id == wanted {
-        return None;
-    } else if id.name == wanted.name {
-        format!("move it to `{}`, or pass `--system-namespace {}`", wanted.namespace, id.namespace)
-    } else if !is_wanted_found && has_keys() && !context.configurations.contains(id) {
-        format!("if it is meant for these manifests, name it `{}` and put it in `{}`", wanted.name, wanted.namespace)
-    } else {
-        return None;
-    };
-    let message = format!("{} is not read: the configuration is {}", object.id().label(), wanted.label());
-    Some(
-        Diagnostic::warning(Code::ConfigMisplaced, message)
-            .help(help)
-            .at(&object.located().keys(&["metadata", "name"])),
-    )
 }
 
 /// The parsed text of each known key.

@@ -22,8 +22,10 @@ pub(crate) fn find_version(
         (_, _, Some(from)) => {
             let csv =
                 original_csv(&from.cluster_service_version, context, &blueprint.located.key("versionFrom"), faults)?;
-            let located = csv.located().keys(&["spec", "version"]);
-            (located.node.text().unwrap_or_default().to_owned(), located)
+            let written = csv.located().keys(&["spec", "version"]);
+            // In a cluster the place would be shown to every tenant, and it may be in the namespace of another.
+            let located = if context.is_fetched { blueprint.located.key("versionFrom") } else { written.clone() };
+            (written.node.text().unwrap_or_default().to_owned(), located)
         }
         _ => return None,
     };
@@ -54,7 +56,11 @@ fn original_csv<'a>(
             "give it with `--with`, or pass `--release`",
         ),
         several => {
-            let names = several.iter().map(|csv| format!("`{}`", csv.name())).collect::<Vec<_>>().join(", ");
+            let names = if context.is_fetched {
+                format!("{} in all", several.len())
+            } else {
+                several.iter().map(|csv| format!("`{}`", csv.name())).collect::<Vec<_>>().join(", ")
+            };
             (
                 format!("the package `{package}` has several of {CSV}: {names}"),
                 "wait for its upgrade to end, or pass `--release`",

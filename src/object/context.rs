@@ -37,6 +37,8 @@ pub(crate) struct Context {
     pub looked_up: RefCell<BTreeSet<Id>>,
     /// The ConfigMaps that configure the Blueprints at hand.
     pub configurations: Vec<Id>,
+    /// A controller loaded the objects with its own rights, and the Operand's author may not be allowed to see them.
+    pub is_fetched: bool,
 }
 
 impl Context {
@@ -112,6 +114,12 @@ impl Context {
         (self.by_id.range(Id::new(group, kind, "", "")..))
             .take_while(move |(id, _)| id.group == group && id.kind == kind)
             .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
+    }
+
+    /// The objects that a person gave, whether or not a decision reads them. This is no look-up.
+    pub fn given(&self) -> impl Iterator<Item = (&Id, &Object)> {
+        let by_id = (!self.is_fetched).then_some(&self.by_id);
+        by_id.into_iter().flatten().filter_map(|(id, positions)| Some((id, self.last(positions)?)))
     }
 
     /// An error for each unreadable id of one kind, for a decision that needs all of them.

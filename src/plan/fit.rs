@@ -6,6 +6,7 @@ use super::indirect_workloads::find_indirect_workloads;
 use super::platform::find_platform;
 use super::prepare::PreparedBlueprint;
 use super::select::{SelectedObject, Selection, Selector, list_dependents};
+use super::system_namespace::check_chosen_ids;
 use super::{OperandPlan, PlannedObject};
 use crate::capability::is_create_only;
 use crate::config::{DataSources, add_restart_hashes};
@@ -73,6 +74,7 @@ impl PreparedBlueprint<'_> {
         plan.capabilities = enabled.report();
 
         let ids = self.move_home(&mut items, operand, plan, faults);
+        check_chosen_ids(&items, &ids, &plan.namespace, &self.inputs.system_namespace, faults);
         check_needs(&items, &ids, faults);
         check_variants(self.blueprint, operand, &items, &ids, faults);
         list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
@@ -87,11 +89,14 @@ impl PreparedBlueprint<'_> {
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
         restore_names(aliases, &mut items, &mut plan.images);
 
+        let shared_names = items.iter().filter(|item| item.is_kept()).filter_map(|item| item.shared_source.clone());
+        let shared_names = (!self.blueprint.is_implicit).then(|| shared_names.collect());
         let (mut objects, deletions) = split_by_selection(items, ids, &mut plan.excluded);
         let sources = DataSources {
             context: &self.inputs.context,
             namespace: operand.namespace.as_deref(),
             system_namespace: &self.inputs.system_namespace,
+            shared_names,
         };
         plan.settings = sources.apply(&mut objects, faults);
         add_restart_hashes(&mut objects, sources.context, sources.namespace, faults);
@@ -138,15 +143,11 @@ impl PreparedBlueprint<'_> {
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {
-        let allowed = &self.blueprint.spec.allowed_namespaces;
-        (!allowed.is_empty() && !self.blueprint.allows(namespace)).then(|| {
-            let message = format!("the Blueprint `{}` may not be installed in `{namespace}`", self.blueprint.name);
-            let help = format!(
-                "use a namespace that its `allowedNamespaces` matches ({}), in the Operand or with `-n`",
-                allowed.join(", ")
-            );
-            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help).at(&operand.located)
-        })
+        // A Blueprint that lists no namespace has a fault of its own.
+        if self.blueprint.spec.allowed_namespaces.is_empty() {
+            return None;
+        }
+        self.blueprint.check_namespace(namespace).map(|fault| fault.at(&operand.located))
     }
 
     fn check_sources_spared(&self, objects: &[Object]) -> Option<Diagnostic> {

@@ -14,6 +14,7 @@ mod prepare;
 mod result;
 mod run;
 mod select;
+mod system_namespace;
 mod values;
 
 pub(crate) use fit::FittedOperand;

@@ -12,6 +12,12 @@ const PLATFORMS: [&str; 16] = [
     "None", "Nutanix", "OpenStack", "PowerVS", "VSphere", "oVirt",
 ];
 
+/// Whether OpenShift or the Blueprint has this platform. An Operand may state any text if no component asks.
+pub(super) fn is_listed(platform: &str, blueprint: &Blueprint) -> bool {
+    PLATFORMS.contains(&platform)
+        || blueprint.conditions().any(|(condition, _)| condition.platforms.iter().any(|name| name == platform))
+}
+
 /// The Operand's, else the Infrastructure object's. Not knowing is a fault only when a component depends on it.
 pub(super) fn find_platform(
     blueprint: &Blueprint,

@@ -3,9 +3,10 @@
 use super::fit::FittedOperand;
 use super::policies::PolicyRun;
 use super::prepare::PreparedBlueprint;
+use crate::config::find_misplaced;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::input::Inputs;
-use crate::model::{InstallationId, OWNER, Operand, Options, Request};
+use crate::input::{Inputs, LoadedBlueprint};
+use crate::model::{Blueprint, InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use crate::trust::check_skips;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -54,6 +55,11 @@ impl Run {
             fitted
         };
         let mut operands: Vec<FittedOperand> = inputs.operands.iter().map(fit).collect();
+        for LoadedBlueprint { blueprint, .. } in &inputs.blueprints {
+            if shared.contains_key(blueprint.name.as_str()) {
+                diagnostics.extend(check_configuration(blueprint, &mut operands, inputs, options));
+            }
+        }
         settle_conflicts(&mut operands, inputs);
         let is_plain = inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
         diagnostics.extend(gather(&operands, is_plain));
@@ -91,6 +97,21 @@ pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) 
         Diagnostic { severity, ..diagnostic }
     };
     unique(diagnostics.into_iter().map(adjust).collect())
+}
+
+/// Blocks the Blueprint's Operands if what was meant as their configuration has not been read.
+fn check_configuration(
+    blueprint: &Blueprint,
+    operands: &mut [FittedOperand],
+    inputs: &Inputs,
+    options: &Options,
+) -> Vec<Diagnostic> {
+    let wanted = Id::config_map(&inputs.system_namespace, &blueprint.config_map());
+    let faults = apply_strictness(find_misplaced(&wanted, &inputs.context), options);
+    if has_errors(&faults) {
+        operands.iter_mut().filter(|fitted| fitted.plan.blueprint == blueprint.name).for_each(FittedOperand::block);
+    }
+    faults
 }
 
 fn without_blueprint(operand: &Operand, inputs: &Inputs) -> FittedOperand {

@@ -3,6 +3,7 @@
 use super::OperandPlan;
 use super::components::{self, ComponentChoice};
 use super::prepare::PreparedBlueprint;
+use super::system_namespace::{has_chosen_id, shared_source};
 use super::values::{Facts, Values};
 use crate::capability::{EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities};
 use crate::diagnostic::{Code, Diagnostic};
@@ -23,6 +24,10 @@ pub(super) struct SelectedObject {
     pub selection: Selection,
     /// What keeps its component out, unless that is a capability.
     pub obstacle: Option<String>,
+    /// The ConfigMap of the system namespace that it may take its data from.
+    pub shared_source: Option<String>,
+    /// The Operand's author has a say in its name or namespace.
+    pub has_chosen_id: bool,
 }
 
 impl SelectedObject {
@@ -106,11 +111,11 @@ impl<'a> Selector<'a> {
             let obstacle = choices.get(index).and_then(|ComponentChoice { obstacle, .. }| obstacle.clone());
             let unselected = obstacle.as_ref().map(|obstacle| format!("the component `{}` {obstacle}", component.name));
             let obstacle = obstacle.filter(|_| !values.is_incomplete);
-            for object in objects {
+            for written in objects {
                 let mut unfilled = Vec::new();
                 let object = match images.finder(index) {
-                    Some(finder) if !blueprint.is_implicit => values.fill(object, finder, &mut unfilled),
-                    _ => object.clone(),
+                    Some(finder) if !blueprint.is_implicit => values.fill(written, finder, &mut unfilled),
+                    _ => written.clone(),
                 };
                 let exclusion = (unselected.clone().map(Exclusion::from))
                     .or_else(|| exclude_kustomization(&object, faults))
@@ -126,7 +131,14 @@ impl<'a> Selector<'a> {
                     || if is_deletion(&object, faults) { Selection::Deleted } else { Selection::Kept },
                     Selection::Excluded,
                 );
-                items.push(SelectedObject { object, component: index, selection, obstacle: obstacle.clone() });
+                items.push(SelectedObject {
+                    shared_source: shared_source(written, &object, &values),
+                    has_chosen_id: !blueprint.is_implicit && has_chosen_id(written, &values),
+                    object,
+                    component: index,
+                    selection,
+                    obstacle: obstacle.clone(),
+                });
             }
         }
         items

@@ -1,5 +1,6 @@
 //! What placeholders stand for: the Operand's facts, its parameters, and the Blueprint's values.
 
+use super::platform::is_listed;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::expression::{Evaluator, Expression};
 use crate::model::{Blueprint, PLAN_VARIABLES, ValueDecision};
@@ -33,6 +34,8 @@ pub(super) struct Values<'a> {
     pub decisions: Vec<ValueDecision>,
     /// An expression has failed, so whatever depends on one is not known.
     pub is_incomplete: bool,
+    /// The names of what an Operand's author may choose freely, and of what depends on that.
+    chosen: BTreeSet<String>,
     evaluator: Option<Evaluator>,
     are_parameters_secret: bool,
 }
@@ -58,6 +61,7 @@ impl<'a> Values<'a> {
             by_name: own.chain(parameters).collect(),
             decisions: Vec::new(),
             is_incomplete: blueprint.logic.is_faulty,
+            chosen: chosen_inputs(blueprint, facts),
             evaluator: blueprint.logic.planning().next().map(|_| evaluator(blueprint, facts)),
             are_parameters_secret: facts.are_parameters_secret,
         };
@@ -76,6 +80,9 @@ impl<'a> Values<'a> {
         {
             evaluator.set(name, &value);
         }
+        if used_by(expression).chain(expression.uses.variables.iter().cloned()).any(|it| self.chosen.contains(&it)) {
+            self.chosen.insert(format!("values.{name}"));
+        }
         let supplies = self.supplies_of(expression);
         let shown = (!self.are_parameters_secret || supplies.is_none()).then(|| value.to_string());
         let (text, at) = (expression.text(), expression.located.location());
@@ -86,9 +93,13 @@ impl<'a> Values<'a> {
 
     /// A value may supply only what every parameter behind it may.
     fn supplies_of(&self, expression: &Expression) -> Option<BTreeSet<String>> {
-        let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
-        let used = parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")));
-        used.filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
+        used_by(expression).filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
+    }
+
+    /// Whether a placeholder in `text` stands for something that an Operand's author may choose freely.
+    pub fn is_chosen_in(&self, text: &str) -> bool {
+        let mut names = text.split("${fitout.").skip(1).filter_map(|piece| piece.split_once('}'));
+        names.any(|(name, _)| self.chosen.contains(name.trim_end_matches("...")))
     }
 
     fn evaluate(&mut self, expression: &Expression, what: &str, faults: &mut Vec<Diagnostic>) -> Option<Json> {
@@ -120,9 +131,7 @@ impl<'a> Values<'a> {
 
     /// The short parameters and values that an expression reads, as in ` (parameters.replicas is 1)`.
     pub fn inputs_of(&self, expression: &Expression) -> String {
-        let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
-        let names = parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")));
-        let shown = names.filter_map(|name| {
+        let shown = used_by(expression).filter_map(|name| {
             let value =
                 self.by_name.get(&name).filter(|value| !self.are_parameters_secret || value.supplies.is_none())?;
             Some(value.node.to_json().to_string())
@@ -134,6 +143,25 @@ impl<'a> Values<'a> {
             .map(|all| format!(" ({all})"))
             .unwrap_or_default()
     }
+}
+
+/// The parameters and values that an expression reads, named as in a placeholder.
+fn used_by(expression: &Expression) -> impl Iterator<Item = String> {
+    let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
+    parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")))
+}
+
+/// A namespace counts unless the Blueprint lists it by name, as users may be allowed to create and name their own.
+fn chosen_inputs(blueprint: &Blueprint, facts: &Facts<'_>) -> BTreeSet<String> {
+    let mut chosen: BTreeSet<_> = blueprint.spec.parameters.keys().map(|name| format!("parameters.{name}")).collect();
+    chosen.insert("name".into());
+    if blueprint.spec.allowed_namespaces.iter().all(|allowed| allowed != facts.namespace) {
+        chosen.insert("namespace".into());
+    }
+    if facts.platform.is_some_and(|platform| !is_listed(platform, blueprint)) {
+        chosen.insert("platform".into());
+    }
+    chosen
 }
 
 fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {

@@ -1,7 +1,7 @@
 //! A policy with everything that it reads, checked.
 
 use super::snapshot;
-use crate::config::read_configuration;
+use crate::config::{find_misplaced, read_configuration};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::image::{self, Catalogue};
 use crate::input::Inputs;
@@ -36,10 +36,8 @@ impl Revision {
         let policy = PodPolicy::read(object, faults);
         let blueprint = policy.as_blueprint();
         let configuration = read_configuration(&blueprint, context, system_namespace, options, faults);
-        // A dump holds the configurations of other policies and of Blueprints too.
         let config_id = Id::config_map(system_namespace, &blueprint.config_map());
         let is_absent = matches!(context.get(&config_id), Lookup::Absent);
-        faults.retain(|fault| is_absent || fault.code != Code::ConfigMisplaced);
         let catalogue = Catalogue::read(&[], &Located::default(), None, faults);
         let images = image::Rules::new(&blueprint, catalogue, &configuration, context, None, options, faults);
         let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
@@ -55,6 +53,7 @@ impl Revision {
             now: *now,
         };
         let (bundle, outcome) = TrustCache::for_pods(&trust, faults);
+        faults.extend(find_misplaced(&config_id, context));
         let has_flags = !options.mirror.is_empty() || options.overrides.is_some() || options.proxy.is_some();
         if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
             let message = format!("{}, the configuration of the PodPolicy, does not exist", config_id.label());

@@ -241,7 +241,9 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       templates.set(key, await template(key));
       const recorded = world.plane.file('old.json', input(objects).input);
       const rendered = world.plane.file('new.yaml', fitout(render(name)).stdout);
-      const context = ['--with', join(folder, name, 'input.yaml')];
+      // Both sides are plain manifests, which the Blueprint's configuration is not meant for.
+      const own = inputs.filter(({ metadata }) => metadata.namespace !== SYSTEM);
+      const context = ['--with', world.plane.file('context.json', input(own).input)];
       const diff = JSON.parse(fitout(['diff', recorded, rendered, ...context, '-o', 'json']).stdout);
       assert.ok(diff.ok, JSON.stringify(diff.diagnostics));
       if (diff.restarts.length > 0) foretold.push(name);

@@ -105,7 +105,7 @@ fn a_slip_never_passes_for_no_overrides() {
         assert_eq!(app().with(&hot_fix("app-config").replace(right, wrong)).errors(), [code], "{wrong}");
     }
     for place in ["team/app-config", "app-confg", "fitout-config"] {
-        assert_eq!(app().with(&hot_fix(place)).warnings(), ["config-misplaced"], "{place}");
+        assert_eq!(app().with(&hot_fix(place)).errors(), ["config-misplaced"], "{place}");
     }
     for (policy, code) in [
         ("disconected: true", "field-unknown"),
@@ -202,7 +202,6 @@ fn a_faulty_source_of_settings_blocks() {
 
 #[test]
 fn what_is_given_and_has_no_effect_is_reported() {
-    assert_eq!(app().with(&hot_fix("ops/hot-fixes")).warnings(), ["config-misplaced"]);
     for blank in [app().with("\n"), app().overrides(""), app().file("config.yaml", "")] {
         assert_eq!(blank.errors(), ["input-empty"]);
     }

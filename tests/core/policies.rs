@@ -107,11 +107,13 @@ fn a_slip_in_a_policy_or_its_dump_is_reported() {
         ("mode: Enforce, namespaceSelector: {team: a}", "field-unknown"),
         ("mode: Enforce, namespaceSelector: {matchExpressions: [{key: a, operator: In}]}", "field-invalid"),
         ("mode: Enforce, namespaceSelector: {matchLabels: {a: 'b c'}}", "field-invalid"),
-        ("mode: Enforce, namespaceSelector: {}, configMap: elsewhere", "policy-empty"),
         ("mode: Enforce, namespaceSelector: {}, trust: {sources: [{configMap: absent}]}", "ca-source-missing"),
     ] {
         assert_eq!(policy(spec).with(&settings).codes(Severity::Error), [code], "{spec}");
     }
+    let elsewhere = || policy("mode: Enforce, namespaceSelector: {}, configMap: elsewhere");
+    assert_eq!(elsewhere().codes(Severity::Error), ["policy-empty"]);
+    assert_eq!(elsewhere().with(&settings).codes(Severity::Error), ["config-misplaced", "policy-empty"]);
     let by_label = || policy("mode: Audit, namespaceSelector: {matchLabels: {team: a}}").with(&settings);
     let web = deployment("a/web", &["quay.io/a/web:1"]);
     assert!(by_label().with(&web).diagnostic("policy-selects-nothing").message.contains("lacks Namespace a"));

@@ -10,7 +10,7 @@ use super::summary::summarise_plan;
 use crate::controller::api::{ObjectRef, digest, text_at};
 use crate::controller::inputs::Input;
 use crate::controller::watch::{Setup, read_blueprint};
-use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::input::Inputs;
 use crate::model::{
     Blueprint, BlueprintScope, DEFAULT_ACCOUNT, InventoryEntry, OperandStatus, Outcome, Request, RolloutStatus,
@@ -114,11 +114,16 @@ impl Desired {
         request: &Request,
         loaded: &LoadedInputs,
     ) {
+        // Anyone can name any Blueprint. Planning would read its system sources for them, and report on those.
+        if let Some(fault) = blueprint.check_namespace(&operand.namespace) {
+            return self.diagnostics.push(fault.at(&Location::of_file(&operand.to_string())));
+        }
         let account = blueprint.spec.service_account.as_deref().unwrap_or(DEFAULT_ACCOUNT);
         self.account = Account::new(&setup.system_namespace, account);
         self.owner.cluster_scope = blueprint.spec.scope == BlueprintScope::Cluster;
 
-        let inputs = Inputs::read(request);
+        let mut inputs = Inputs::read(request);
+        inputs.context.is_fetched = true;
         let Run { diagnostics, operands } = Run::new(&inputs, request);
         self.diagnostics = diagnostics;
         self.add_needs(&inputs.context.looked_up.take(), blueprint);

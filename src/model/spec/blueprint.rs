@@ -238,6 +238,18 @@ impl Blueprint {
             || self.spec.allowed_namespaces.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(namespace))
     }
 
+    /// A fault unless it may be installed in `namespace`.
+    pub fn check_namespace(&self, namespace: &str) -> Option<Diagnostic> {
+        (!self.allows(namespace)).then(|| {
+            let message = format!("the Blueprint `{}` may not be installed in `{namespace}`", self.name);
+            let help = format!(
+                "use a namespace that its `allowedNamespaces` matches ({}), in the Operand or with `-n`",
+                self.spec.allowed_namespaces.join(", ")
+            );
+            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help)
+        })
+    }
+
     pub fn locate_component(&self, index: usize) -> Located {
         self.located.key("components").index(index)
     }
