@@ -193,9 +193,12 @@ impl Refusal {
     }
 
     pub fn diagnose(&self, action: &str, target: &ObjectRef) -> Diagnostic {
-        // The server quotes the values that it rejects.
-        let secret = target.is("", "Secret") && self.is_invalid();
-        let cause = if secret { "the API server finds it invalid" } else { &self.message };
+        // The server quotes the values that it rejects, and so may a webhook or an admission policy, with any status.
+        let cause = match target.is("", "Secret") {
+            true if self.message.contains(" denied ") => "an admission webhook or policy denies it",
+            true if self.is_invalid() => "the API server finds it invalid",
+            _ => &self.message,
+        };
         let fault = |code| Diagnostic::error(code, format!("cannot {action} {target}: {cause}"));
         match self.status {
             _ if self.is_immutable() => fault(Code::FieldImmutable)

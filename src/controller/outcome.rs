@@ -1,6 +1,7 @@
 //! How a pass ends: the Operand's state, and the events to record on it.
 
 use super::api::ObjectRef;
+use crate::diagnostic::mask_passwords;
 use crate::rollout::RolloutSlot;
 use serde::{Deserialize, Serialize};
 
@@ -82,9 +83,11 @@ impl OperandEvent {
     }
 }
 
-/// Messages quote the server and users, and status must stay small.
+/// Every message passes here on its way to a status or an event. Messages quote the server, nodes and users, so they
+/// may be long and may hold a password.
 pub(super) fn shorten(message: &str) -> String {
     const LONGEST: usize = 900;
+    let message = mask_passwords(message.to_owned());
     let mut short: String = message.chars().take(LONGEST).collect();
     if short.len() < message.len() {
         short.push('…');

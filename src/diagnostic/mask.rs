@@ -1,19 +1,33 @@
 //! Keeps the password of a URL, such as a proxy's, out of messages.
 
-/// `text` with `***` in place of each password in `SCHEME://USER:PASSWORD@HOST`.
+/// `text` with `***` in place of each password in `USER:PASSWORD@HOST`, with or without a scheme before it.
 pub(crate) fn mask_passwords(text: String) -> String {
     if !text.contains('@') {
         return text;
     }
-    let mask = |after_scheme: &str| {
-        let authority = after_scheme.split(|c: char| c == '/' || c.is_whitespace()).next()?;
-        let (credentials, _) = authority.rsplit_once('@')?;
-        let (user, _) = credentials.split_once(':')?;
-        Some([user, ":***", after_scheme.get(credentials.len()..)?].concat())
+    let words = text.split_inclusive(|c: char| c.is_whitespace() || c == '`' || c == '"');
+    let mask_word = |word: &str| {
+        let parts = word.split("://").enumerate();
+        Vec::from_iter(parts.map(|(index, part)| mask_login(part, index > 0).unwrap_or_else(|| part.into())))
+            .join("://")
     };
-    let mut parts = text.split("://");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |masked, part| masked + "://" + mask(part).as_deref().unwrap_or(part))
+    words.map(mask_word).collect()
+}
+
+fn mask_login(text: &str, has_scheme: bool) -> Option<String> {
+    let (user, rest) = text.split_once(':').filter(|(user, _)| !user.contains('/'))?;
+    let before_path = rest.split('/').next()?;
+    let end = match before_path.rfind('@') {
+        Some(end) => end,
+        None if before_path.parse::<u16>().is_ok() => return None,
+        // A URL may not have a bare `/` in its password, but people write them.
+        None => rest.find('@')?,
+    };
+    let host = rest.get(end..)?;
+    // Without a scheme, it may well be an image with a tag and a digest.
+    let is_digest = host.to_ascii_lowercase().strip_prefix("@sha").is_some_and(|it| it.starts_with(char::is_numeric));
+    let is_host = has_scheme || (host.contains(['.', ':', '/']) && !is_digest);
+    is_host.then(|| [user, ":***", host].concat())
 }
 
 /// Whether a source line may hold a password. It may not parse, so a URL with no scheme or a stray `/` counts too.
@@ -35,6 +49,10 @@ mod tests {
             ("http://me@proxy:3128", "http://me@proxy:3128"),
             ("docker://registry:5000/app@sha256:00", "docker://registry:5000/app@sha256:00"),
             ("me:you@example", "me:you@example"),
+            ("`me:secret@mirror.example/hub` is no prefix", "`me:***@mirror.example/hub` is no prefix"),
+            ("http://me:a/b@proxy", "http://me:***@proxy"),
+            (r#"{"a":"http://me:secret@proxy","b":"c@d"}"#, r#"{"a":"http://me:***@proxy","b":"c@d"}"#),
+            ("app:1@sha256:00 and quay.io/app:1@bad.digest", "app:1@sha256:00 and quay.io/app:1@bad.digest"),
         ] {
             assert_eq!(mask_passwords(text.into()), want);
         }

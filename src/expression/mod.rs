@@ -7,7 +7,7 @@ mod names;
 
 pub(crate) use names::{Names, Uses};
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, mask_passwords};
 use crate::yaml::Located;
 use cel::IdedExpr;
 use cel::parser::PrattParser;
@@ -119,7 +119,8 @@ impl Evaluator {
             .help("make the lists and texts in the parameters shorter"),
             Ok(value) => return Ok(value),
             Err(cause) => {
-                let cause: String = cause.chars().take(200).collect();
+                // A URL that is cut short would no longer show that it has a password.
+                let cause: String = mask_passwords(cause).chars().take(200).collect();
                 Diagnostic::error(Code::ExpressionFailed, format!("{what} cannot be worked out: {cause}"))
                     .help("a parameter that is not given is null; test for it, or for a key, with `has(...)`")
             }

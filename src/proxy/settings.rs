@@ -121,7 +121,8 @@ impl Reader {
             if no_proxy::is_entry(entry) {
                 self.no_proxy.push(entry.into());
             } else {
-                let shown = if entry.contains('@') { "a URL".into() } else { format!("`{entry}`") };
+                // A password may hold a separator, and so be spread over several entries.
+                let shown = if list.contains('@') { "a URL".into() } else { format!("`{entry}`") };
                 let message = format!("`{setting}` has {shown}, which is not a host, a domain or an address range");
                 self.refuse(message, "write entries such as db.corp.example, .corp.example and 10.0.0.0/8", at);
             }

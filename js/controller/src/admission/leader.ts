@@ -1,6 +1,6 @@
 import type * as wasm from '../../../../pkg/wasm/fitout.js';
 import type { WatchEnvironment } from '../kube/watch.ts';
-import { describe } from '../log.ts';
+import { describe, maskPasswords } from '../log.ts';
 import { inParallel, pause } from '../timing.ts';
 import type { Certificates } from './certificates.ts';
 import { Feed } from './feed.ts';
@@ -80,7 +80,7 @@ export class Leader {
       .send({ ...request, query: method === 'DELETE' ? {} : { fieldManager: NAME } })
       .catch((error: unknown) => ({ status: 503, text: describe(error) }));
     if (status < 300) log[key.startsWith('restart') ? 'info' : 'debug'](key);
-    else log[status === 409 ? 'debug' : 'warn'](`cannot ${key}`, { status, error: text.slice(0, 500) });
+    else log[status === 409 ? 'debug' : 'warn'](`cannot ${key}`, { status, error: maskPasswords(text).slice(0, 500) });
     if (!this.#failure) this.core.answer(key, status, status < 300 ? '' : text);
   }
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { maskPasswords } from '../log.ts';
 import { pause } from '../timing.ts';
 import type { Credentials } from './credentials.ts';
 
@@ -41,7 +42,7 @@ export class ApiError extends Error {
   readonly status: number;
 
   constructor(response: ApiResponse) {
-    super(`the API server answered ${response.status}: ${response.text.trim().slice(0, 500)}`);
+    super(`the API server answered ${response.status}: ${maskPasswords(response.text).trim().slice(0, 500)}`);
     this.status = response.status;
   }
 }
