@@ -10,7 +10,6 @@ use crate::rollout::RolloutTurn;
 use crate::rollout::clock::format_time;
 
 const MOST_DIAGNOSTICS: usize = 20;
-const MOST_HOLDERS_NAMED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Readiness {
@@ -47,19 +46,16 @@ impl Readiness {
         let (reason, cause) = match turn {
             RolloutTurn::Go(_) => return None,
             RolloutTurn::Paused => ("Paused", "`policy.rollout.paused` is set".to_owned()),
-            RolloutTurn::Wait { limit, holders } if holders.is_empty() => {
+            RolloutTurn::Wait { limit, holders: None, .. } => {
                 ("Waiting", format!("it is in a long line for the {limit} slots of `policy.rollout.maxConcurrent`"))
             }
-            RolloutTurn::Wait { limit, holders } => {
-                let mut names = Vec::from_iter(holders.iter().take(MOST_HOLDERS_NAMED).cloned());
-                names.extend(
-                    holders.get(names.len()).map(|_| format!("and {} more", holders.len() - MOST_HOLDERS_NAMED)),
-                );
-                let rule = match holders.len() >= *limit {
-                    true => "as many Operands as `policy.rollout.maxConcurrent` allows have yet to roll out",
-                    false => "another Operand in this namespace has yet to roll out",
-                };
-                ("Waiting", format!("{rule}: {}", names.join(", ")))
+            RolloutTurn::Wait { neighbour: Some(neighbour), .. } => {
+                ("Waiting", format!("another Operand in this namespace has yet to roll out: {neighbour}"))
+            }
+            RolloutTurn::Wait { limit, holders: Some(holders), .. } => {
+                let subject = if *holders == 1 { "Operand has" } else { "Operands have" };
+                let rule = format!("`policy.rollout.maxConcurrent` is {limit}");
+                ("Waiting", format!("{holders} other {subject} yet to roll out, and {rule}"))
             }
         };
         Some(Self::new(OperandState::Waiting, reason, &format!("a change is held back: {cause}")))

@@ -13,6 +13,15 @@ pub(super) fn owner(object: &Value) -> Option<&str> {
     object.pointer("/metadata/annotations")?.get(OWNER)?.as_str()
 }
 
+/// What the status of `own` calls the Operand `other`, both as `NAMESPACE/NAME`. Another tenant's is not named.
+pub(super) fn describe_other(other: &str, own: &str) -> String {
+    if other.split('/').next() == own.split('/').next() {
+        format!("Operand {other}")
+    } else {
+        "an Operand of another namespace".to_owned()
+    }
+}
+
 /// The annotation holds no UID, so an Operand that is created again under the same name adopts its objects.
 pub(super) fn mark(manifest: &mut Value, operand: &str) {
     set_json(manifest, &["metadata", "annotations", OWNER], operand.into());

@@ -135,6 +135,8 @@ protocol_types! { (Debug, Serialize)
         Done { operand: String, report: Option<PassReport> },
         RecordEvents { target: EventTarget, events: Vec<OperandEvent> },
         Warn { operand: String, message: String, error: Option<String> },
+        /// Others wait for the slots of these Operands. Only an administrator may read their names.
+        LogHolders { blueprint: String, holders: Vec<String> },
         Metrics { operands: Vec<OperandSample> },
         /// Drop every cached input but these. The name `*` stands for a whole kind.
         KeepCached { ids: Vec<String> },

@@ -43,10 +43,12 @@ pub enum RolloutDemand {
 pub enum RolloutTurn {
     Go(Clearance),
     Paused,
-    /// `holders` are in its way, each as `NAMESPACE/NAME`.
+    /// `holders` counts those in its way, and is absent in a long line. It is told no other tenant's name.
     Wait {
         limit: usize,
-        holders: Vec<String>,
+        holders: Option<usize>,
+        /// One of them that is in its own namespace, as `NAMESPACE/NAME`.
+        neighbour: Option<String>,
     },
 }
 

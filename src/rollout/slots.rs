@@ -67,7 +67,7 @@ impl Member<'_> {
     }
 
     /// The holders that keep it from a slot. A namespace has one slot at most, so that no tenant can take them all.
-    pub fn obstacles(&self, limit: usize, holders: &[Member<'_>]) -> Vec<String> {
+    pub fn obstacles<'a>(&self, limit: usize, holders: &[Member<'a>]) -> Vec<Member<'a>> {
         // Those with an extra slot may be broken by the last change, so they are the first to get the next.
         let counts = |other: &&Member| {
             (other.namespace, other.name) != (self.namespace, self.name)
@@ -75,7 +75,7 @@ impl Member<'_> {
         };
         let others = || holders.iter().filter(counts);
         let is_full = others().map(|other| other.namespace).collect::<BTreeSet<_>>().len() >= limit;
-        others().filter(|other| is_full || other.namespace == self.namespace).map(Member::key).collect()
+        others().filter(|other| is_full || other.namespace == self.namespace).copied().collect()
     }
 }
 
@@ -90,7 +90,10 @@ pub(crate) fn turn(
         RolloutDemand::Nothing | RolloutDemand::ExtraSlot => RolloutTurn::Go(clearance),
         RolloutDemand::FreeSlot { limit } => match asker.obstacles(limit, holders) {
             holders if holders.is_empty() => RolloutTurn::Go(clearance),
-            holders => RolloutTurn::Wait { limit, holders },
+            holders => {
+                let neighbour = holders.iter().find(|holder| holder.namespace == asker.namespace).map(Member::key);
+                RolloutTurn::Wait { limit, holders: Some(holders.len()), neighbour }
+            }
         },
     }
 }
@@ -126,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn those_in_the_way_are_named() {
+    fn those_in_the_way_are_found() {
         let extra = Extra { awaits: None };
         for (case, own, holders, want) in [
             ("a slot is free", NotNeeded, vec![("b/x", Held)], vec![]),
@@ -137,7 +140,8 @@ mod tests {
             ("but keeps to the limit", extra, vec![("b/x", Held), ("c/x", Held)], vec!["b/x", "c/x"]),
         ] {
             let holders: Vec<_> = holders.into_iter().map(|(key, slot)| member(key, slot)).collect();
-            assert_eq!(member("a/x", own).obstacles(2, &holders), want, "{case}");
+            let obstacles = member("a/x", own).obstacles(2, &holders);
+            assert_eq!(obstacles.iter().map(Member::key).collect::<Vec<_>>(), want, "{case}");
         }
     }
 

@@ -39,7 +39,7 @@ async function settled(keys, waiting, passes) {
 }
 const has = (image) => async (key) => (await world.image(key)) === image;
 
-test('a scale-up exempts nobody, and those that wait name the holders', async () => {
+test('a scale-up exempts nobody, and those that wait count the holders', async () => {
   const keys = await fleet('scale', 6);
   world.slowNamespaces.add('scale-');
   for (const key of keys) await world.patch('Operand', key, { spec: { parameters: { replicas: 2 } } });
@@ -53,7 +53,9 @@ test('a scale-up exempts nobody, and those that wait name the holders', async ()
     'Reconciling',
     'Waiting',
   );
-  assert.ok(message.endsWith(`: ${reached.join(', ')}`), message);
+  assert.match(message, /: 2 other Operands have yet to roll out, and `policy.rollout.maxConcurrent` is 2$/);
+  const logged = world.controller.logs.findLast((line) => line.message === 'Operands wait for slots');
+  assert.deepEqual(logged.holders, reached);
 });
 
 test('a bundle that is copied into every namespace is paced, and carries no bad image further', async () => {

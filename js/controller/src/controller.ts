@@ -140,14 +140,24 @@ export class Controller {
       case 'recordEvents':
         for (const event of action.events) void recordEvent(this.api, this.around.log, action.target, event);
         break;
-      case 'warn':
-        this.around.log.warn(action.message, { operand: action.operand, error: action.error ?? undefined });
-        break;
       case 'metrics':
         this.#samples = action.operands;
         break;
       case 'keepCached':
         this.#sources.keepOnly(action.ids);
+        break;
+      default:
+        this.#log(action);
+    }
+  }
+
+  #log(action: Extract<Action, { do: 'warn' | 'logHolders' | 'reject' }>): void {
+    switch (action.do) {
+      case 'warn':
+        this.around.log.warn(action.message, { operand: action.operand, error: action.error ?? undefined });
+        break;
+      case 'logHolders':
+        this.around.log.info('Operands wait for slots', { blueprint: action.blueprint, holders: action.holders });
         break;
       case 'reject':
         this.around.log.error('the core has rejected an event', { error: action.message });

@@ -5,7 +5,8 @@ use super::rivals::RivalSearch;
 use super::{RunningPass, Scheduler};
 use crate::controller::outcome::{OperandState, PassOutcome};
 use crate::controller::protocol::{
-    Action, OperandId, PassEnding, PassId, PassMessage, PassPurpose, PassReport, PassStart, SchedulerDecision,
+    Action, OperandId, PassEnding, PassId, PassMessage, PassPurpose, PassReport, PassStart, RivalClaim,
+    SchedulerDecision,
 };
 use crate::rollout::RolloutTurn;
 use crate::rollout::clock::parse_time;
@@ -101,6 +102,12 @@ impl Scheduler {
             if let Some(running) = self.running.iter_mut().find(|running| running.id == listing) {
                 return running.waiting.push(search);
             }
+        }
+        // Status does not name a rival in another namespace, so the log does.
+        if let Some(RivalClaim { id, operand: rival }) = search.found.first()
+            && let Some(asker) = self.running.iter().find(|running| running.id == search.asker)
+        {
+            self.warn(&asker.operand.clone(), &format!("{id} is also rendered for Operand {rival}"), None);
         }
         self.actions.push(Action::ResumePass { pass: search.asker, decision: SchedulerDecision::Rivals(search.found) });
     }

@@ -83,7 +83,9 @@ impl Scheduler {
     /// The Operand has had a pass with these events, or has gone.
     pub(super) fn tell_resources(&mut self, operand: &str, events: &[OperandEvent]) {
         for id in self.resources.of_operand(operand) {
-            let target = self.resources.records.get(&id).and_then(|record| record.target.clone());
+            // After a conflict the Operand is someone else's, and so are its events.
+            let is_own = |record: &&ResourceRecord| record.events.iter().all(|event| event.reason != "OperandConflict");
+            let target = self.resources.records.get(&id).filter(is_own).and_then(|record| record.target.clone());
             self.actions.extend(
                 target
                     .filter(|_| !events.is_empty())

@@ -1,16 +1,16 @@
 //! The scheduler's side of pacing: handing out each Blueprint's slots.
 
 use super::Scheduler;
-use crate::controller::protocol::{Lane, OperandId};
+use crate::controller::protocol::{Action, Lane, OperandId};
 use crate::rollout::{self, Clearance, Member, RolloutDemand, RolloutSlot, RolloutTurn};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// Forgetting one costs only another soak.
 const MOST_PROVEN_CHANGES: usize = 64;
-/// Those that wait name the holders in their status. That is renewed no more often than this, in milliseconds.
-const RENAME_AFTER: i64 = 2000;
-/// In a longer line they name nobody, as each renewal costs every one of them a pass.
-const LONGEST_NAMING_LINE: usize = 20;
+/// Those that wait count the holders in their status. That is renewed no more often than this, in milliseconds.
+const RECOUNT_AFTER: i64 = 2000;
+/// In a longer line they give no count, as each renewal costs every one of them a pass.
+const LONGEST_COUNTING_LINE: usize = 20;
 
 /// The slots of one Blueprint's Operands, by `NAMESPACE/NAME`.
 #[derive(Default)]
@@ -19,10 +19,12 @@ pub(super) struct Rollout {
     waiting: BTreeMap<String, RolloutSlot>,
     /// The changes that have passed a soak, the latest last. After a restart the next wave soaks again.
     proven: VecDeque<String>,
-    /// The holders that the first Operand to wait was told of, and when.
-    named: Option<(BTreeSet<String>, i64)>,
-    /// Those whose status names holders.
-    naming: BTreeSet<String>,
+    /// The holders that were counted for the first Operand to wait, and when.
+    counted: Option<(BTreeSet<String>, i64)>,
+    /// Those whose status counts holders.
+    counting: BTreeSet<String>,
+    /// The holders that the log last named.
+    logged: Vec<String>,
 }
 
 fn member<'a>((key, slot): (&'a String, &RolloutSlot)) -> Member<'a> {
@@ -54,15 +56,15 @@ impl Rollout {
         let slot = self.slot(&key);
         let clearance = Clearance { is_proven, others_wait: self.waiting.keys().any(|other| *other != key) };
         let mut turn = rollout::turn(demand, member((&key, &slot)), &self.holders(), clearance);
-        if matches!(turn, RolloutTurn::Wait { .. }) && (self.waiting.is_empty() || self.named.is_none()) {
-            self.named = Some((self.holders.keys().cloned().collect(), now));
+        if matches!(turn, RolloutTurn::Wait { .. }) && (self.waiting.is_empty() || self.counted.is_none()) {
+            self.counted = Some((self.holders.keys().cloned().collect(), now));
         }
         if let RolloutTurn::Wait { holders, .. } = &mut turn {
-            if self.waiting.len() > LONGEST_NAMING_LINE {
-                holders.clear();
-                self.naming.remove(&key);
+            if self.waiting.len() > LONGEST_COUNTING_LINE {
+                *holders = None;
+                self.counting.remove(&key);
             } else {
-                self.naming.insert(key.clone());
+                self.counting.insert(key.clone());
             }
         }
         // A slot is given back only when the pass has ended, as its status is known by then.
@@ -76,13 +78,25 @@ impl Rollout {
         self.proven.drain(..self.proven.len().saturating_sub(MOST_PROVEN_CHANGES));
     }
 
-    /// Those whose status may name holders that have since made way for others.
+    /// The holders, if others wait for them and the log has not said so yet.
+    fn take_unlogged(&mut self) -> Option<Vec<String>> {
+        if self.waiting.is_empty() {
+            self.logged.clear();
+        }
+        if self.waiting.is_empty() || self.holders.is_empty() || self.logged.iter().eq(self.holders.keys()) {
+            return None;
+        }
+        self.logged = self.holders.keys().cloned().collect();
+        Some(self.logged.clone())
+    }
+
+    /// Those whose status may count holders that have since made way for others.
     fn take_misinformed(&mut self, now: i64) -> Vec<String> {
-        self.naming.retain(|key| self.waiting.contains_key(key));
-        match &mut self.named {
-            Some((named, at)) if now - *at >= RENAME_AFTER && !named.iter().eq(self.holders.keys()) => {
-                (*named, *at) = (self.holders.keys().cloned().collect(), now);
-                self.naming.iter().cloned().collect()
+        self.counting.retain(|key| self.waiting.contains_key(key));
+        match &mut self.counted {
+            Some((counted, at)) if now - *at >= RECOUNT_AFTER && !counted.iter().eq(self.holders.keys()) => {
+                (*counted, *at) = (self.holders.keys().cloned().collect(), now);
+                self.counting.iter().cloned().collect()
             }
             _ => Vec::new(),
         }
@@ -100,6 +114,9 @@ impl Scheduler {
         let called: Vec<String> = called.iter().map(Member::key).collect();
         let (keys, lane) =
             if called.is_empty() { (rollout.take_misinformed(now), Lane::Routine) } else { (called, Lane::Urgent) };
+        if let Some(holders) = rollout.take_unlogged() {
+            self.actions.push(Action::LogHolders { blueprint: blueprint.to_owned(), holders });
+        }
         for operand in keys {
             self.enqueue_due(operand, lane);
         }

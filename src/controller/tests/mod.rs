@@ -1,6 +1,7 @@
 //! The protocol, driven natively through the same JSON that the Node host sends.
 
 mod host;
+mod leaks;
 mod loading;
 mod passes;
 mod scheduling;

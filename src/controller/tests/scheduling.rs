@@ -44,8 +44,13 @@ fn a_shared_change_moves_on_as_slots_are_given_back() {
     override_image(&mut host, "web:2");
     host.drain();
     assert_eq!((running(&host, &keys, "web:2"), host.reason("a/two")), (vec!["a/one", "b/one"], "Waiting"));
+    let message = |key| host.status(key)["conditions"][0]["message"].as_str().unwrap().split_once(": ").unwrap().1;
+    assert_eq!(message("a/two"), "another Operand in this namespace has yet to roll out: a/one");
+    assert_eq!(message("d/one"), "2 other Operands have yet to roll out, and `policy.rollout.maxConcurrent` is 2");
+    assert_eq!(host.last("logHolders")["holders"], json!(["a/one", "b/one"]));
     roll_out(&mut host, "b/one");
     assert_eq!(running(&host, &keys, "web:2"), ["a/one", "b/one", "c/one"]);
+    assert_eq!(host.last("logHolders")["holders"], json!(["a/one", "c/one"]));
 
     // A fix goes to the holders before the others, and to nobody else.
     override_image(&mut host, "web:3");

@@ -118,7 +118,7 @@ impl Acceptance {
             }
             (Phase::ReadingOperand, Reply::Object(operand)) => self.operand = Some(operand),
             (Phase::WritingOperand, Reply::Object(operand)) => self.operand = Some(operand),
-            (Phase::ReadingObjects, Reply::Object(object)) => self.objects.push(object),
+            (Phase::ReadingObjects, Reply::Object(object)) if self.has_applied(&object) => self.objects.push(object),
             (_, Reply::Object(_)) | (Phase::ReadingObjects, Reply::Unserved | Reply::WrongScope) => {}
             (Phase::WritingStatus, Reply::Refused(refusal)) if refusal.is_missing() || refusal.is_invalid() => {
                 let message = format!(
@@ -160,6 +160,12 @@ impl Acceptance {
         let named = targets.filter(|it| !it.is("", "Secret") && texts.iter().any(|text| text.contains(&it.kind)));
         let calls = named.enumerate().map(|(index, target)| whole(index, Verb::Get, &target, None)).collect();
         Account::new(&self.system_namespace, text_at(status, "/serviceAccount")).impersonate(calls)
+    }
+
+    /// The inventory also lists what exists under a planned name and is someone else's.
+    fn has_applied(&self, object: &Value) -> bool {
+        let inventory = self.operand.as_ref().and_then(|operand| operand.pointer("/status/inventory")?.as_array());
+        inventory.into_iter().flatten().any(|entry| entry["uid"] == text_at(object, "/metadata/uid"))
     }
 
     fn write_status(&mut self) -> Option<ApiCall> {

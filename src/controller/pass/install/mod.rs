@@ -19,6 +19,7 @@ use super::prune::{self, StaleObject};
 use crate::controller::api::{ApiCall, Reply, Verb};
 use crate::controller::order::stage;
 use crate::controller::outcome::PassOutcome;
+use crate::controller::owner::describe_other;
 use crate::controller::protocol::{PassMessage, RivalClaim};
 use crate::controller::watch::Setup;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
@@ -210,7 +211,8 @@ impl Install {
         let rivals: BTreeMap<&str, &str> = claims.iter().map(|claim| (&*claim.id, &*claim.operand)).collect();
         for object in &mut self.desired.objects {
             if let Some(rival) = rivals.get(object.target.id.as_str()) {
-                let message = format!("{} is also rendered for Operand {rival}", object.target);
+                let rival = describe_other(rival, &self.desired.owner.key);
+                let message = format!("{} is also rendered for {rival}", object.target);
                 object.fail(Diagnostic::error(Code::ObjectContested, message).help("delete one of the two Operands"));
             }
         }

@@ -1,7 +1,7 @@
 //! What to say of an object that exists, and is not the Operand's.
 
 use crate::controller::api::{ObjectRef, list_at, text_at};
-use crate::controller::owner::owner;
+use crate::controller::owner::{describe_other, owner};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OWNER;
 use serde_json::Value;
@@ -19,7 +19,9 @@ const TOOLS: [(&str, &[&str], &[&str]); 3] = [
 
 pub(super) fn diagnose(target: &ObjectRef, live: &Value, operand: &str) -> Diagnostic {
     let (whose, help) = match (owner(live), keeper(live)) {
-        (Some(other), _) => (format!("belongs to Operand {other}"), "delete one of the two Operands".to_owned()),
+        (Some(other), _) => {
+            (format!("belongs to {}", describe_other(other, operand)), "delete one of the two Operands".to_owned())
+        }
         (None, Some(keeper)) => (
             format!("is managed by {keeper}"),
             format!(
