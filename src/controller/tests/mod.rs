@@ -2,6 +2,7 @@
 
 mod deletion;
 mod host;
+mod leaks;
 mod loading;
 mod old_status;
 mod passes;
