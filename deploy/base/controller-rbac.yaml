@@ -61,7 +61,8 @@ rules:
   - {apiGroups: [fitout.dev], resources: [inventories], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
+  # In a Role, `namespaces` is only this one. The controller changes nothing while it is being deleted.
+  - {apiGroups: [""], resources: [namespaces, serviceaccounts], verbs: [get]}
   # A Blueprint that names another account needs a Role like this one for it.
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier], verbs: [impersonate]}
 ---

@@ -263,7 +263,9 @@ test('the controller never lists or watches ConfigMaps without a selector, and n
     ({ impersonatedUser, verb }) => !impersonatedUser && !['get', 'list', 'watch'].includes(verb),
   );
   assert.deepEqual([...new Set(ownWrites.map(({ objectRef }) => objectRef.resource))].sort(), [
+    'controllerrevisions',
     'events',
+    'inventories',
     'leases',
     'operands',
   ]);

@@ -118,6 +118,16 @@ test("an owner reference that an Operand's author writes adopts nothing", async 
   for (const { metadata } of [theirs, ours]) metadata.ownerReferences = ownerReferences;
   await world.put(blueprint('forged'), theirs, ours);
   await world.condition('forged-a/one', 'Stalled', 'ObjectForeign');
+
+  // Nor does one that names a reconciled kind, with the UID of the object's real owner. Its kind is not served, or the
+  // garbage collector would remove the Operand.
+  await world.put(blueprint('forged', { accepts: [{ group: 'forged.example', kind: 'App', reconcile: true }] }));
+  const forged = [{ ...ownerReferences[0], apiVersion: 'forged.example/v1', kind: 'App' }];
+  await world.patch('Operand', 'forged-a/one', {
+    metadata: { ownerReferences: forged },
+    spec: { parameters: { replicas: 2 } },
+  });
+  await world.condition('forged-a/one', 'Stalled', 'ObjectForeign');
 });
 
 test('a changed mapping is paced, although it edits every Operand', async () => {

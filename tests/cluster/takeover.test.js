@@ -92,7 +92,7 @@ for (const { commit, dir, objects: recorded } of records) {
       assert.deepEqual(new Set(untouched.map(reasonOf)), new Set(['RolledOut', 'RollingOut', 'Waiting']));
       for (const operand of untouched) {
         assert.deepEqual(essence(found.get(operand)), essence(operand));
-        assert.equal(found.get(operand).status.bundle?.nextExpirySubject, undefined);
+        assert.equal(found.get(operand).status.bundle?.upcoming[0].subject, essence(operand).nextToExpire);
         const isRead = requests.some(({ objectRef }) => objectRef && keyOf({ metadata: objectRef }) === keyOf(operand));
         assert.ok(isRead || reasonOf(operand) === 'Waiting', `${keyOf(operand)} was not read`);
       }

@@ -7,7 +7,7 @@ import { root } from '../../scripts/lib/tools.js';
 import { makeAuthority } from '../support/authority.js';
 import { installAdmission, Replicas } from './harness/admission.js';
 import { LEASES, SYSTEM } from './harness/fitout.js';
-import { collectionOf, KINDS, workload } from './harness/objects.js';
+import { collectionOf, KINDS, pathOf, workload } from './harness/objects.js';
 import { MIRROR, Policies } from './harness/policies.js';
 import { end, eventually } from './harness/processes.js';
 import { StatefulApp } from './harness/stateful.js';
@@ -61,8 +61,12 @@ async function killPrograms() {
   await policies.replicas.stop();
 }
 
+/** Every pod would restart if its configuration were taken for absent. */
+async function configure() {
+  for (const name of ['corp', ...apps.map((app) => app.name)]) await world.configure(name, MIRROR);
+}
+
 async function enforce() {
-  await world.configure('corp', MIRROR);
   await policies.put('corp', { trust, restart: true, failurePolicy: 'Fail' });
   await policies.status('corp', 'RolledOut');
   await eventually(async () => (await policies.admit('corp')).metadata.annotations !== undefined);
@@ -77,6 +81,7 @@ async function assertNothingIsLost() {
 
 before(async () => {
   await eventually(() => Boolean(world.plane));
+  await configure();
   await startPrograms();
   for (const app of apps) await app.install();
   await policies.namespace('corp');
@@ -104,6 +109,7 @@ async function uninstallAndReinstall(order, isUp) {
 
   await killPrograms();
   await installAdmission(world.plane);
+  await configure();
   await startPrograms();
   for (const app of apps) await app.apply();
   for (const app of apps) {
@@ -123,7 +129,13 @@ for (const order of ORDERS) {
   }
 }
 
-test('deleting only the namespace, with the programs up', () => uninstallAndReinstall(['the namespace'], true));
+test('deleting only the namespace, whose configuration goes while the programs are up', async () => {
+  // Kubernetes takes some seconds to start emptying a namespace, and may then delete the roles last.
+  await world.delete('Namespace', SYSTEM);
+  await world.plane.request('DELETE', pathOf('ConfigMap', `${SYSTEM}/plain-config`));
+  await eventually(async () => (await world.get('Operand', apps[0].key)).status.conditions[0].status === 'False');
+  await uninstallAndReinstall(['the namespace'], true);
+});
 
 test("during an outage, the manual's command lets pods start, and the leader undoes it on its return", async () => {
   const [, patch] = /kubectl patch mutatingwebhookconfiguration .* -p '(.*)'/.exec(

@@ -38,6 +38,7 @@ export class RecentReads {
     return <T>(target: ObjectRef, variant: string, read: () => Promise<T>, isGood: (answer: T) => boolean) => {
       const isShared =
         target.kind === 'Blueprint' ||
+        target.id === `/Namespace//${this.systemNamespace}` ||
         (target.namespace === this.systemNamespace && !operand.startsWith(`${target.namespace}/`));
       const reader = isShared ? undefined : operand;
       const variants = this.#entries.get(target.id) ?? new Map<string, Entry>();

@@ -58,7 +58,7 @@ impl Desired {
                 key: operand.key(),
                 namespace: operand.target.namespace.clone(),
                 cluster_scope: false,
-                resource_uid: None,
+                resource: None,
             },
             account: Account::new(&setup.system_namespace, DEFAULT_ACCOUNT),
             policy: Policy { max_concurrent: 0, paused: true, soak: 0 },
@@ -85,9 +85,8 @@ impl Desired {
                 let mut request = loaded.request(&target, &operand.target, json);
                 request.options.system_namespace = Some(setup.system_namespace.clone());
                 request.now = Some(now.to_owned());
-                desired.owner.resource_uid =
-                    controlling_resource(&operand.owner_references, &operand.target.name, &blueprint)
-                        .map(str::to_owned);
+                desired.owner.resource =
+                    controlling_resource(&operand.owner_references, &operand.target.name, &blueprint).cloned();
                 desired.plan(setup, &operand.target, &blueprint, &request, loaded);
             }
             None if loaded.is_forbidden(&target.id) => {

@@ -13,7 +13,7 @@ import { KINDS, object, pathOf } from './objects.js';
 
 const SERVED = { ...KINDS, Event: ['/api/v1', 'events'], Lease: ['/apis/coordination.k8s.io/v1', 'leases'] };
 const BASES = [...new Set(Object.values(SERVED).map(([base]) => base))];
-const PATH = /^(\/api\/v1|\/apis\/[^/]+\/[^/]+)(?:\/namespaces\/([^/]+))?(?:\/([^/]+))?(?:\/([^/]+))?/;
+const PATH = /^(\/api\/v1|\/apis\/[^/]+\/[^/]+)(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?/;
 const NOT_FOUND = [404, { kind: 'Status', reason: 'NotFound' }];
 
 function discover(base) {
@@ -21,7 +21,7 @@ function discover(base) {
   const resources = kinds.map(([kind, [, name]]) => ({
     kind,
     name,
-    namespaced: !['Blueprint', 'CustomResourceDefinition'].includes(kind),
+    namespaced: !['Blueprint', 'CustomResourceDefinition', 'Namespace'].includes(kind),
   }));
   return resources.length > 0 ? [200, { resources }] : NOT_FOUND;
 }
@@ -47,6 +47,7 @@ export class StandIn {
     const identity = makeCertificate('stand-in', '-addext', 'subjectAltName=IP:127.0.0.1');
     plane.server = createServer(identity, (request, response) => void plane.#serve(request, response));
     plane.put(object('CustomResourceDefinition', 'operands.fitout.dev'));
+    plane.put(object('Namespace', 'fitout-system'));
     plane.server.keepAliveTimeout = 0;
     await once(plane.server.listen(0, '127.0.0.1'), 'listening');
     const cluster = {

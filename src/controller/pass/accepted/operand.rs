@@ -23,18 +23,18 @@ fn is_orphan(operand: &Value) -> bool {
     was_made && controller_of(list_at(operand, "/metadata/ownerReferences")).is_none()
 }
 
-/// The UID of the resource that an Operand is kept for. Anyone can write an owner reference, so it counts only if it
+/// The reference to the resource that an Operand is kept for. Anyone can write an owner reference, so it counts only if it
 /// names a resource that would have this very Operand.
 pub(in crate::controller::pass) fn controlling_resource<'a>(
     references: &'a [Value],
     name: &str,
     blueprint: &Blueprint,
-) -> Option<&'a str> {
+) -> Option<&'a Value> {
     let owner = controller_of(references).filter(|owner| owner["name"] == name)?;
     let group = text_at(owner, "/apiVersion").rsplit_once('/').map_or("", |(group, _)| group);
     let is_reconciled =
         blueprint.spec.accepts.iter().any(|it| it.reconcile && it.group == group && owner["kind"] == *it.kind);
-    is_reconciled.then(|| text_at(owner, "/uid"))
+    is_reconciled.then_some(owner)
 }
 
 impl Acceptance {

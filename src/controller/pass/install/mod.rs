@@ -17,7 +17,7 @@ use super::next::Next;
 use super::operand::{LiveOperand, write_failure};
 use super::prune::{self, StaleObject};
 use super::recorder::Recorder;
-use crate::controller::api::{ApiCall, Reply, Verb};
+use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb};
 use crate::controller::order::stage;
 use crate::controller::outcome::PassOutcome;
 use crate::controller::owner::describe_other;
@@ -33,6 +33,8 @@ enum Phase {
     /// Objects that are installed need their Inventory, even if the plan is blocked.
     RestoringInventory,
     AwaitingTurn,
+    /// A configuration that goes with the system namespace must not be taken for a return to the defaults.
+    CheckingSystemNamespace,
     CheckingAccount,
     Reading,
     /// Asking whether another Operand plans an object that this one is about to create.
@@ -131,7 +133,8 @@ impl Install {
             let (reached, following) = match self.phase {
                 Phase::Starting => (Reached::Nothing, Some(Phase::RestoringInventory)),
                 Phase::RestoringInventory => (Reached::Nothing, self.unless_blocked(Phase::AwaitingTurn)),
-                Phase::AwaitingTurn => (Reached::Nothing, self.unless_blocked(Phase::CheckingAccount)),
+                Phase::AwaitingTurn => (Reached::Nothing, self.unless_blocked(Phase::CheckingSystemNamespace)),
+                Phase::CheckingSystemNamespace => (Reached::Checks, self.unless_blocked(Phase::CheckingAccount)),
                 Phase::CheckingAccount => (Reached::Checks, self.unless_blocked(Phase::Reading)),
                 Phase::Reading => (Reached::Checks, self.unless_blocked(Phase::CheckingRivals)),
                 Phase::CheckingRivals => (Reached::Checks, self.unless_blocked(Phase::TakingOver)),
@@ -174,6 +177,10 @@ impl Install {
         matches!(self.phase, Phase::RestoringInventory | Phase::RecordingInventory | Phase::RecordingResult(..))
     }
 
+    fn is_changed(&self) -> bool {
+        self.initial.rollout.as_ref().is_some_and(|last| last.revision != self.desired.rollout.revision)
+    }
+
     fn is_synced(&self) -> bool {
         self.desired.objects.iter().all(|object| object.state == SyncState::Synced)
     }
@@ -186,6 +193,10 @@ impl Install {
             Phase::RestoringInventory => one(self.recorder.next(&self.initial)),
             Phase::AwaitingTurn => {
                 Some(Next::Ask(PassMessage::AskTurn { demand: self.demand(), change: self.desired.change.clone() }))
+            }
+            Phase::CheckingSystemNamespace if self.is_changed() => {
+                let namespace = ObjectRef::new(&format!("/Namespace//{}", self.setup.system_namespace), "v1");
+                one(Some(ApiCall::new(0, Verb::Get, &namespace, None)))
             }
             Phase::CheckingAccount => Some(Next::Call(vec![self.desired.account.check()])),
             Phase::Reading => as_account(self.calls(Verb::Get, |object| object.state == SyncState::Unread)),
@@ -214,6 +225,7 @@ impl Install {
         }
         let Desired { objects, owner, account, diagnostics, .. } = &mut self.desired;
         match (&self.phase, objects.get_mut(index), self.stale.get_mut(index)) {
+            (Phase::CheckingSystemNamespace, ..) => diagnostics.extend(uninstall_fault(&reply)),
             (Phase::CheckingAccount, ..) => diagnostics.extend(account.fault(reply)),
             (Phase::Reading | Phase::TakingOver | Phase::Applying, Some(object), _) => {
                 object.answer(reply, owner, self.now)
@@ -306,4 +318,11 @@ impl Install {
         (self.stored, self.operand.has_old_status) = (status, false);
         Some(Next::Call(vec![self.operand.set_status(&self.stored)]))
     }
+}
+
+/// The right to read the namespace goes with the right to apply, so a refusal needs no fault of its own.
+fn uninstall_fault(system_namespace: &Reply) -> Option<Diagnostic> {
+    let Reply::Object(namespace) = system_namespace else { return None };
+    namespace.pointer("/metadata/deletionTimestamp")?;
+    Some(Diagnostic::error(Code::ApiUnavailable, "Fitout's own namespace is being deleted, so nothing is changed"))
 }

@@ -45,15 +45,17 @@ pub(super) struct Owner {
     pub namespace: String,
     /// Its Blueprint may render objects outside that namespace.
     pub cluster_scope: bool,
-    /// The resource that it is kept for.
-    pub resource_uid: Option<String>,
+    /// Its owner reference to the resource that it is kept for.
+    pub resource: Option<Value>,
 }
 
 impl Owner {
     /// What an earlier operator made for the resource is the Operand's too.
     fn owns(&self, object: &Value) -> bool {
+        // The Operand's author can write any UID into the reference, so the kind and the name must match too.
+        let is_same = |a: &Value, b: &Value| ["uid", "kind", "name"].iter().all(|key| a.get(key) == b.get(key));
         let is_resource =
-            |it: &Value| it["controller"] == true && self.resource_uid.as_ref().is_some_and(|uid| it["uid"] == **uid);
+            |it: &Value| it["controller"] == true && self.resource.as_ref().is_some_and(|own| is_same(own, it));
         owner::owner(object)
             .map_or_else(|| list_at(object, "/metadata/ownerReferences").iter().any(is_resource), |key| key == self.key)
     }
@@ -271,7 +273,8 @@ impl ManagedObject {
         self.state = if leave || (current && intact) { SyncState::Synced } else { SyncState::OutOfSync };
         self.diagnostic = self.replicas_note(&live);
         self.live = Some(live);
-        self.protection = Protection::of(&self.target, object, &owner.key, owner.resource_uid.as_deref());
+        self.protection =
+            Protection::of(&self.target, object, &owner.key, owner.resource.as_ref().and_then(|it| it["uid"].as_str()));
         if self.protection.is_some() && !self.is_protected {
             self.state = SyncState::Unprotected;
             return;
