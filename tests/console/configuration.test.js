@@ -117,11 +117,9 @@ test("saving never overwrites someone else's newer edit", async (t) => {
   await dialog.getByRole('button', { name: 'Load their version' }).click();
   await editorOf(page).getByText('starter:theirs').waitFor();
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs') });
-  await settled(page);
   assert.match(await main(page), /You both changed image-overrides.*starter:mine/);
 
   // The edit that did not clash is kept.
-  await settled(page);
   assert.match(await shown(await review(page)), /No restart is known.*Added NetworkPolicy chat/);
   await save(page);
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('theirs'), featureFlags: flags });
@@ -150,7 +148,6 @@ test('text that a conflict set aside is never lost without a question', async (t
   await replaceText(page, hotFix('mine-2'));
   await review(page);
   await save(page);
-  await settled(page);
   assert.match(await main(page), /differed in this: @@.* -starter: \S+mine-2 \+starter: \S+mine-1/);
   await page.getByRole('button', { name: 'Discard this text' }).click();
   await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
@@ -168,7 +165,6 @@ test('a configuration that does not exist is created, unless someone else was fi
   await world.delete('ConfigMap', CONFIG);
   await page.getByRole('button', { name: 'Load their version' }).click();
   await page.getByRole('dialog').waitFor({ state: 'detached' });
-  await settled(page);
   await review(page);
   await save(page);
   assert.deepEqual(await stored(), { 'image-overrides': hotFix('first') });

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { operand, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
-import { choose, inspect, openTab, replaceText, shown } from '../support/pages.js';
+import { choose, inspect, openTab, replaceText, shown, shownNow } from '../support/pages.js';
 import { CA_NAME, CONFIG, OVERRIDES, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, main, open, review, tenant, world } from './stage.js';
 
@@ -85,7 +85,7 @@ test("an Operand's page plans what the controller applied, and opens the line th
   );
   await page.getByRole('button', { name: /^llama-config:\d+/ }).press('Enter');
   await page.getByRole('dialog').locator('.cm-focused').waitFor();
-  assert.match(await page.locator('.cm-activeLine').innerText(), /version: "2\.25"/);
+  assert.match(await shown(page.locator('.cm-activeLine')), /version: "2\.25"/);
   await page.keyboard.press('Escape');
 
   await openTab(page, 'Manifests');
@@ -151,7 +151,7 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
     assert.doesNotMatch(await main(page), /lost|Catalogue default/);
   }
   await inspect(page, 'plugin-hidden');
-  await Promise.all([page.waitForResponse('**/selfsubjectaccessreviews'), go(page, CHAT)]);
+  await go(page, CHAT);
   await page.getByRole('button', { name: 'Actions' }).click();
   assert.ok(await page.getByRole('menuitem', { name: 'Delete Operand' }).isDisabled());
   await page.getByRole('tab', { name: 'Manifests' }).waitFor({ state: 'detached' });
@@ -180,10 +180,8 @@ test('a user of one namespace sees its status and what is hidden, and no guess',
 
   // With the Blueprint but not its configuration, a plan would show the default image as the winner.
   await userWith(world, 'llama-a/tenant', [{ apiGroups: ['fitout.dev'], resources: ['blueprints'], verbs: ['get'] }]);
-  await eventually(async () => {
-    await go(page, `${CHAT}/images`);
-    assert.match(await main(page), /Hidden from you.* ConfigMap fitout-system\/llama-config .*starter:2\.25\.4/);
-  });
+  await go(page, `${CHAT}/images`);
+  assert.match(await main(page), /Hidden from you.* ConfigMap fitout-system\/llama-config .*starter:2\.25\.4/);
   assert.ok(!(await main(page)).includes(STARTER));
 });
 
@@ -255,7 +253,7 @@ test('no Operand is lost beyond the first 250', async (t) => {
   const held = new Promise((resolve) => (release = resolve));
   await page.route(/continue=/, (route) => held.then(() => route.continue()));
   await Promise.all([page.waitForResponse(/operands\?limit=1$/), page.goto('/dashboards/fitout')]);
-  assert.doesNotMatch(await card(page, 'Rollouts'), /ready/);
+  assert.doesNotMatch(await shownNow(page.getByRole('region', { name: 'Rollouts' })), /ready/);
   release();
   await page.getByText(/of 265 ready/).waitFor();
 

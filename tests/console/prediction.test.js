@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { blueprint, configMap, operand } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
-import { editorOf, inspect, openTab, replaceText, shown } from '../support/pages.js';
+import { click, editorOf, inspect, openTab, replaceText, shown, shownNow } from '../support/pages.js';
 import { CONFIG, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, open, restartsIn, review, save, world } from './stage.js';
 
@@ -28,14 +28,12 @@ test('an answer that typing has overtaken is dimmed, and says nothing of the edi
   const held = new Promise((resolve) => (release = resolve));
   await page.route('**/configmaps/tuning', (route) => held.then(() => route.continue()));
   await openTab(page, 'featureFlags');
-  await editorOf(page).click();
+  await click(editorOf(page));
   await page.keyboard.insertText('enableTuning: {enabled: true}');
-  for (const part of [
-    page.getByRole('region', { name: 'What would restart' }),
-    page.getByRole('group', { name: 'Problems' }),
-  ])
+  const pane = page.getByRole('region', { name: 'What would restart' });
+  for (const part of [pane, page.getByRole('group', { name: 'Problems' })])
     await eventually(() => part.evaluate((element) => getComputedStyle(element).opacity < 0.5));
-  assert.match(await forecast(page), /No edits yet/);
+  assert.match(await shownNow(pane), /No edits yet/);
   release();
   await page.getByText('from-the-cluster').first().waitFor();
 });
@@ -111,12 +109,13 @@ test('a pause holds a change back, and ending it is a warning', async (t) => {
 
 test('an Operand whose rollout failed is predicted, and one that waits behind it is a warning', async (t) => {
   const page = await open(t);
-  for (const key of ['llama-a/chat', 'llama-b/chat'])
-    await world.patch('Deployment', key, { spec: { progressDeadlineSeconds: 3 } });
   // A lower limit takes no slot away, so the last change has to finish first.
   await world.patch('ConfigMap', CONFIG, { data: { policy: 'rollout: {soak: 0s}' } });
   for (const key of ['llama-a/chat', 'llama-b/chat'])
     await eventually(async () => !(await world.get('Operand', key)).status.rollout.holdsPlace);
+  // Only now, as a sound rollout could miss so short a deadline too.
+  for (const key of ['llama-a/chat', 'llama-b/chat'])
+    await world.patch('Deployment', key, { spec: { progressDeadlineSeconds: 3 } });
   await world.put(configMap(CONFIG, { 'image-overrides': hotFix('broken'), policy: 'rollout: {maxConcurrent: 1}' }));
   const reasons = () =>
     Promise.all(

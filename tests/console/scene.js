@@ -2,6 +2,7 @@
 
 import { SYSTEM } from '../cluster/harness/fitout.js';
 import { blueprint, configMap, operand } from '../cluster/harness/objects.js';
+import { eventually } from '../cluster/harness/processes.js';
 import { makeAuthority } from '../support/authority.js';
 
 export const CONFIG = `${SYSTEM}/llama-config`;
@@ -36,6 +37,13 @@ const binding = (kind, metadata, role, [namespace, name]) => ({
   subjects: [{ kind: 'ServiceAccount', namespace, name }],
 });
 
+/** The API server authorises from a cache, which a new role or binding reaches a little later. */
+function granted(plane, key, resourceAttributes) {
+  const spec = { user: `system:serviceaccount:${key.replace('/', ':')}`, resourceAttributes };
+  const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+  return eventually(async () => (await plane.call('POST', path, { spec })).status.allowed);
+}
+
 /** Gives the token of an account, `NAMESPACE/NAME`, after granting it `rules` in the whole cluster. */
 export async function userWith({ plane }, key, rules) {
   const [namespace, name] = key.split('/');
@@ -44,6 +52,8 @@ export async function userWith({ plane }, key, rules) {
     { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name }, rules },
     binding('ClusterRoleBinding', { name }, name, [namespace, name]),
   ]);
+  for (const { apiGroups, resources, verbs } of rules)
+    await granted(plane, key, { group: apiGroups[0], resource: resources[0], verb: verbs[0] });
   return plane.tokenFor(namespace, name);
 }
 
@@ -89,5 +99,11 @@ export async function populate(world) {
   await world.plane.apply(
     binding('RoleBinding', { namespace: 'llama-a', name: 'tenant' }, 'view', ['llama-a', 'tenant']),
   );
+  await granted(world.plane, 'llama-a/tenant', {
+    namespace: 'llama-a',
+    group: 'fitout.dev',
+    resource: 'operands',
+    verb: 'list',
+  });
   return { tenant };
 }

@@ -4,7 +4,7 @@
 import { after, before } from 'node:test';
 import { World } from '../cluster/harness/world.js';
 import { launchChromium } from '../support/browser.js';
-import { openPage, settled, shown } from '../support/pages.js';
+import { click, openPage, settled, shown } from '../support/pages.js';
 import { startHost } from './host/server.js';
 import { populate } from './scene.js';
 
@@ -40,9 +40,8 @@ export const main = (page) => shown(page.getByRole('main'));
 export const card = (page, name) => shown(page.getByRole('region', { name }));
 
 export async function review(page) {
-  await page.getByRole('button', { name: 'Review and save' }).click();
+  await click(page.getByRole('button', { name: 'Review and save' }));
   await page.getByRole('dialog').waitFor();
-  await settled(page);
   return page.getByRole('dialog');
 }
 
@@ -53,6 +52,6 @@ export const restartsIn = (scope) =>
     .evaluateAll((all) => all.map(({ dataset }) => dataset.id));
 
 export async function save(page) {
-  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await click(page.getByRole('dialog').getByRole('button', { name: 'Save' }));
   await page.getByRole('link', { name: 'Follow the rollout' }).waitFor();
 }

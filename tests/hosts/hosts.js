@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cli, node, NODE_VERSIONS, root } from '../../scripts/lib/tools.js';
 import { run } from '../../scripts/lib/run.js';
-import { launchChromium, serve } from '../support/browser.js';
+import { launchChromium, newPage, serve } from '../support/browser.js';
 
 const NODE_PROGRAM = `
   import { text } from 'node:stream/consumers';
@@ -25,7 +25,7 @@ const nodeHost = (major) => ({
 async function chromiumHost() {
   const browser = await launchChromium();
   const site = await serve(root);
-  const page = await browser.newPage();
+  const page = await newPage(browser);
   await page.goto(`${site.origin}/tests/hosts/index.html`);
   return {
     page,

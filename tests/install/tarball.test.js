@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { run } from '../../scripts/lib/run.js';
 import { node, NODE_VERSIONS, root, tool, which } from '../../scripts/lib/tools.js';
-import { launchChromium, serve } from '../support/browser.js';
+import { launchChromium, newPage, serve } from '../support/browser.js';
 import { assertFitted, newProject, scratchFolder, userEnv } from './project.js';
 
 const project = newProject();
@@ -70,7 +70,7 @@ describe('in a browser', () => {
   after(() => browser?.close());
 
   async function assertPageFits(url) {
-    const page = await browser.newPage();
+    const page = await newPage(browser);
     const printed = new Promise((resolve, reject) => {
       page.on('console', (message) => message.type() === 'log' && resolve(message.text()));
       page.on('pageerror', reject);

@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { chromium } from 'playwright-core';
 import sirv from 'sirv';
 import { chromiumOptions } from '../../scripts/lib/tools.js';
+import { PATIENCE } from '../cluster/harness/processes.js';
 
 /** Serves `folder` on loopback. */
 export async function serve(folder) {
@@ -20,3 +21,10 @@ export async function serve(folder) {
 }
 
 export const launchChromium = () => chromium.launch(chromiumOptions());
+
+/** A page in a context of its own. Its time limit is generous: it is not a measure of speed. */
+export async function newPage(browser, options) {
+  const context = await browser.newContext(options);
+  context.setDefaultTimeout(PATIENCE);
+  return context.newPage();
+}

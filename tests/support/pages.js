@@ -3,24 +3,22 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import axe from 'axe-core';
-import { eventually, PATIENCE } from '../cluster/harness/processes.js';
-
-const BUSY = '[aria-busy=true], .fitout-loading';
+import { eventually } from '../cluster/harness/processes.js';
+import { trackActivity, unfinished } from './activity.js';
+import { newPage } from './browser.js';
 
 /** A page whose errors, policy violations and requests to other origins fail test `t`. */
 export async function openPage(t, browser, origin, { cookies = {}, ...options } = {}) {
-  const context = await browser.newContext({
+  const page = await newPage(browser, {
     baseURL: origin,
     viewport: { width: 1440, height: 900 },
     reducedMotion: 'reduce',
     ...options,
   });
+  const context = page.context();
   await context.addCookies(
     Object.entries(cookies).map(([name, value]) => ({ name, value: String(value), url: origin })),
   );
-  // Generous: it is not a measure of speed.
-  context.setDefaultTimeout(PATIENCE);
-  const page = await context.newPage();
   const faults = [];
   context.on('request', (request) => {
     if (new URL(request.url()).origin !== origin) faults.push(`a request left the origin: ${request.url()}`);
@@ -30,6 +28,7 @@ export async function openPage(t, browser, origin, { cookies = {}, ...options } 
     if (dialog.type() !== 'beforeunload') faults.push(`a script opened a dialog: ${dialog.message()}`);
     void dialog.accept();
   });
+  await page.addInitScript(trackActivity);
   await page.addInitScript(() => {
     document.addEventListener('securitypolicyviolation', (event) => {
       reportError(new Error(`${event.violatedDirective} forbids ${event.blockedURI}`));
@@ -42,42 +41,49 @@ export async function openPage(t, browser, origin, { cookies = {}, ...options } 
   return page;
 }
 
-/** Waits until what is shown belongs to what was typed. */
+/** Waits until what is shown belongs to what was typed, and stands still. */
 export async function settled(page) {
-  await page.waitForFunction((busy) => document.querySelector('.fitout') && !document.querySelector(busy), BUSY);
+  // A resting pointer opens tooltips, and Playwright does not move it while one covers its next target.
+  await page.mouse.move(0, 0);
+  await eventually(async () => assert.deepEqual(await page.evaluate(unfinished), []), { interval: 20 });
+}
+
+/** An answer that is still to come can move or replace the target, so the page settles first too. */
+export async function click(locator) {
+  await settled(locator.page());
+  await locator.click();
+  await settled(locator.page());
 }
 
 export async function choose(page, label, option) {
-  await page
-    .getByRole('button', { name: new RegExp(`^${label}(:|$)`) })
-    .and(page.locator('.fitout-choice'))
-    .click();
-  await page
-    .getByRole('option')
-    .filter({ has: page.getByText(option, { exact: true }) })
-    .click();
-  await settled(page);
+  await click(page.getByRole('button', { name: new RegExp(`^${label}(:|$)`) }).and(page.locator('.fitout-choice')));
+  await click(page.getByRole('option').filter({ has: page.getByText(option, { exact: true }) }));
 }
 
-export async function openTab(page, name) {
-  await page.getByRole('tab', { name }).click();
-  await settled(page);
-}
+export const openTab = (page, name) => click(page.getByRole('tab', { name }));
 
-/** Its text, on one line. */
-export const shown = async (locator) => (await locator.innerText()).replace(/\s+/g, ' ');
+/** Its text, on one line, for a test that holds an answer back. */
+export const shownNow = async (locator) => (await locator.innerText()).replace(/\s+/g, ' ');
+
+/** Its text, on one line, once it is there and the page has settled. */
+export async function shown(locator) {
+  await locator.waitFor();
+  await settled(locator.page());
+  return shownNow(locator);
+}
 
 export const editorOf = (page) => page.getByRole('textbox', { name: /^Text of / });
 
 export async function replaceText(page, text) {
-  await editorOf(page).click();
+  await click(editorOf(page));
   await page.keyboard.press('ControlOrMeta+a');
   await page.keyboard.insertText(text);
   await settled(page);
 }
 
-/** Drags real files or folders onto the page, as from a file manager. */
+/** Drags real files or folders onto the page, as from a file manager. The caller waits for what comes of them. */
 export async function drop(page, files) {
+  await settled(page);
   const session = await page.context().newCDPSession(page);
   const { x, y } = await page.getByRole('region', { name: 'Files' }).boundingBox();
   for (const type of ['dragEnter', 'dragOver', 'drop']) {
@@ -90,14 +96,13 @@ export async function drop(page, files) {
   }
 }
 
-/** Runs in the page. Gives nothing if the view was busy at any time, as axe takes a dimmed view for low contrast. */
-async function violationsWhileSettled(busy) {
-  let wasBusy = Boolean(document.querySelector(busy));
-  const observer = new MutationObserver(() => (wasBusy ||= Boolean(document.querySelector(busy))));
-  observer.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] });
-  const { violations } = await window.axe.run({ resultTypes: ['violations'], preload: false });
-  observer.disconnect();
-  return wasBusy ? undefined : violations;
+/** Runs in the page. Gives nothing if the view stirred meanwhile, as axe takes a dimmed or fading one for low contrast. */
+async function violationsWhileSettled() {
+  const { activity, axe } = window;
+  const { started } = activity;
+  if (activity.unfinished().length > 0) return undefined;
+  const { violations } = await axe.run({ resultTypes: ['violations'], preload: false });
+  return activity.started === started && activity.unfinished().length === 0 ? violations : undefined;
 }
 
 /** Fails on what axe finds serious. With FITOUT_SCREENSHOTS set to a folder, it also leaves pictures there. */
@@ -106,13 +111,7 @@ export async function inspect(page, name) {
   // An event from the cluster can make a settled view busy again.
   const violations = await eventually(async () => {
     await settled(page);
-    // A colour in mid-transition would fail the contrast check.
-    await page.waitForFunction(() =>
-      document
-        .getAnimations()
-        .every(({ playState, effect }) => playState !== 'running' || effect.getTiming().iterations > 1),
-    );
-    return (await page.evaluate(violationsWhileSettled, BUSY)) ?? false;
+    return (await page.evaluate(violationsWhileSettled)) ?? false;
   });
   for (const width of process.env.FITOUT_SCREENSHOTS ? [1280, 1440] : []) {
     await page.setViewportSize({ width, height: 900 });

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { cli, root } from '../../../scripts/lib/tools.js';
 import { makeAuthority } from '../../../tests/support/authority.js';
-import { choose, drop, editorOf, openTab, replaceText, settled, shown } from '../../../tests/support/pages.js';
+import { choose, click, drop, editorOf, openTab, replaceText, settled, shown } from '../../../tests/support/pages.js';
 import { CONFIG, downloaded, fitout, open, pod, problems, results, scratch, write } from './stage.js';
 
 const blank = (t) => open(t, { example: null });
@@ -37,8 +37,7 @@ test('the first screen asks for manifests, and an edit points to Impact, whose b
   await replaceText(page, deployment('nginx:1'));
   assert.equal(await button(page, 'See what your edits would restart').count(), 0);
   await replaceText(page, deployment('nginx:2'));
-  await button(page, 'See what your edits would restart').click();
-  await settled(page);
+  await click(button(page, 'See what your edits would restart'));
   assert.match(await shown(results(page)), /1 workload restarts.*from nginx:1 to nginx:2/);
 
   await drop(page, [write('second.yaml', deployment('redis:1', { name: 'cache' }))]);
@@ -173,14 +172,14 @@ test('the filter finds original names and suspects, ends with its files, and a l
   assert.match(await shown(results(page)), /Left as they are.*helper:1\.2/);
   assert.doesNotMatch(await shown(results(page)), /Nothing matches/);
 
-  await button(page, /^File:/).click();
+  await click(button(page, /^File:/));
   await type(page, 'Filter File', 'long');
-  await page.getByRole('option').click();
+  await click(page.getByRole('option'));
   await editorOf(page).getByText('the-tag').waitFor();
   assert.ok(await page.locator('.cm-scroller').evaluate((editor) => editor.scrollWidth <= editor.clientWidth));
 
   await choose(page, 'Example', 'air-gap');
-  await button(page, 'Discard').click();
+  await click(button(page, 'Discard'));
   assert.equal(await page.getByRole('textbox', { name: 'Filter Images' }).inputValue(), '');
 });
 

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { after } from 'node:test';
 import { cli, root } from '../../../scripts/lib/tools.js';
 import { launchChromium, serve } from '../../../tests/support/browser.js';
-import { choose, openPage, openTab, settled } from '../../../tests/support/pages.js';
+import { choose, openPage, openTab, settled, shown } from '../../../tests/support/pages.js';
 
 export const site = await serve(join(root, 'js/preview/dist'));
 export const browser = await launchChromium();
@@ -35,10 +35,9 @@ export function write(path, content) {
 export const fitout = (...args) => execFileSync(cli(), args, { cwd: root, encoding: 'utf8', stdio: 'pipe' });
 export const results = (page) => page.getByRole('region', { name: 'Results' });
 export const problems = (page) => page.getByRole('group', { name: 'Problems' });
-export const cursorLine = (page) => page.getByRole('region', { name: 'Files' }).locator('.cm-activeLine').innerText();
+export const cursorLine = (page) => shown(page.getByRole('region', { name: 'Files' }).locator('.cm-activeLine'));
 
 export async function downloaded(page) {
-  await settled(page);
   await openTab(page, 'Manifests');
   const [download] = await Promise.all([
     page.waitForEvent('download'),

@@ -162,7 +162,7 @@ const app = (
   <Provider store={store}>
     <BrowserRouter>
       <Page masthead={masthead} sidebar={sidebar} isContentFilled>
-        <React.Suspense fallback={null}>
+        <React.Suspense fallback={<div aria-busy="true" />}>
           <Routes>{routes}</Routes>
         </React.Suspense>
       </Page>
