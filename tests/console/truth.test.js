@@ -2,11 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { configMap, operand } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
 import { makeAuthority } from '../support/authority.js';
-import { choose, editorOf, inspect, replaceText, settled, shown } from '../support/pages.js';
+import { choose, click, editorOf, inspect, replaceText, settled, shown } from '../support/pages.js';
 import { CONFIG } from './scene.js';
 import { card, go, hotFix, main, open, tenant, world } from './stage.js';
 
@@ -21,12 +20,13 @@ test('the list has room for names, and keeps its filters on Back', async (t) => 
   assert.equal(await link.evaluate(({ parentElement }) => getComputedStyle(parentElement).marginRight), '0px');
   await choose(page, 'Status', 'Ready (4)');
   await page.getByRole('textbox', { name: 'Filter Operands' }).fill('remote');
-  await link.click();
+  await click(link);
   await page.getByRole('button', { name: 'Actions' }).click();
   await page.getByRole('menuitem', { name: 'Edit labels' }).click();
   assert.match(await page.title(), /labels dialog/);
   await page.goBack();
   await page.getByRole('button', { name: 'Status: Ready (4)' }).waitFor();
+  await settled(page);
   assert.deepEqual(await names(page), ['remote']);
 });
 
@@ -35,8 +35,8 @@ test("the preview's tabs are all in sight, and its edits outlive a link", async 
   await choose(page, 'Example', 'hosted-cluster');
   assert.ok(await page.getByRole('tablist').evaluate((tabs) => tabs.scrollWidth <= tabs.clientWidth));
   await replaceText(page, '# Mine');
-  await page.getByRole('link', { name: 'Operands' }).click();
-  await page.getByRole('link', { name: 'Preview' }).click();
+  await click(page.getByRole('link', { name: 'Operands' }));
+  await click(page.getByRole('link', { name: 'Preview' }));
   assert.equal(await editorOf(page).innerText(), '# Mine');
 });
 
@@ -48,8 +48,10 @@ test('a plan is not made again when the console only fetches the Operand again',
   const madeAt = () => page.getByText(/^Planned from the cluster/).getAttribute('datetime');
   const [first, object] = [await madeAt(), await world.get('Operand', 'llama-a/chat')];
   await eventually(() => socket !== undefined);
+  // The version stays the same. The heading's state shows when the event has arrived.
+  object.status.conditions = [];
   socket.send(JSON.stringify({ type: 'MODIFIED', object }));
-  await sleep(1500);
+  await page.getByText('Not reconciled yet').waitFor();
   await settled(page);
   assert.equal(await madeAt(), first);
 });
