@@ -8,6 +8,7 @@ import { root } from '../../../scripts/lib/tools.js';
 import { makeAuthority } from '../../../tests/support/authority.js';
 import {
   choose,
+  click,
   drop,
   editorOf,
   inspect,
@@ -84,8 +85,7 @@ test('pasted manifests and a file of overrides give a diff against the input', a
   await choose(page, 'Use as', 'Overrides');
   await replaceText(page, 'nginx: quay.io/example/nginx:2\n');
   await openTab(page, 'Manifests');
-  await page.getByRole('button', { name: 'Changes from the input' }).click();
-  await settled(page);
+  await click(page.getByRole('button', { name: 'Changes from the input' }));
   const changed = await page.locator('.fitout-diff__line--removed, .fitout-diff__line--added').allTextContents();
   assert.deepEqual(changed, ['-    image: nginx:1', '+    image: quay.io/example/nginx:2']);
 });
@@ -106,6 +106,27 @@ test('typing a bad override marks its line, and taking it back clears the mark',
   await replaceText(page, CONFIG);
   assert.equal(await page.locator('.fitout-line--error').count(), 0);
   assert.match(await shown(problems(page)), /No problems/);
+});
+
+test("a mark's tooltip lets a click through to the text that it covers, and closes", async (t) => {
+  const page = await open(t);
+  await replaceText(page, CONFIG.replace('fix1', 'fix1@sha256:abc'));
+  const tooltip = page.locator('.cm-tooltip');
+  for (const [mark, line] of [
+    ['.cm-lintRange-error', 'version: "2.25"'],
+    ['.cm-lint-marker-error', 'reason: patched'],
+  ]) {
+    const { x, y, width, height } = await editorOf(page).locator('.cm-line', { hasText: line }).boundingBox();
+    const target = { x: x + width / 2, y: y + height / 2 };
+    await page.locator(mark).first().hover();
+    await tooltip.getByText('is not an image reference').waitFor();
+    const cover = await tooltip.boundingBox();
+    assert.ok(cover.x < target.x && target.x < cover.x + cover.width, mark);
+    assert.ok(cover.y < target.y && target.y < cover.y + cover.height, mark);
+    await page.mouse.click(target.x, target.y);
+    await tooltip.waitFor({ state: 'detached' });
+    assert.ok((await cursorLine(page)).includes(line), mark);
+  }
 });
 
 test('the page asks before its edits are lost', async (t) => {
@@ -328,8 +349,7 @@ for (const colorScheme of ['light', 'dark']) {
       await inspect(page, `preview-${tab.toLowerCase()}-${colorScheme}`);
     };
     for (const tab of ['Images', 'Upgrade', 'Manifests']) await visit(tab);
-    await page.getByRole('button', { name: 'Changes from the input' }).click();
-    await settled(page);
+    await click(page.getByRole('button', { name: 'Changes from the input' }));
     await inspect(page, `preview-changes-${colorScheme}`);
 
     await replaceText(page, CONFIG.replace('fix1', 'fix2').replace('enabled: true', 'enabled: false'));

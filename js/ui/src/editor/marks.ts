@@ -1,6 +1,6 @@
 // Shows the core's diagnostics in the editor: an underline, a sign in the gutter and a tint on the line.
 
-import { lintGutter, setDiagnostics } from '@codemirror/lint';
+import { linter, lintGutter, setDiagnostics } from '@codemirror/lint';
 import { StateEffect, StateField, type Line, type Text } from '@codemirror/state';
 import { Decoration, EditorView, type DecorationSet } from '@codemirror/view';
 import type { Diagnostic } from '../core/types.ts';
@@ -13,7 +13,13 @@ const tints = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-export const marking = [tints, lintGutter()];
+/** A tooltip opens under a pointer that merely rests, and covers other lines. So it takes no click, and a click closes it. */
+const tooltips = [
+  EditorView.theme({ '.cm-tooltip': { pointerEvents: 'none' } }),
+  linter(null, { hideOn: ({ selection }) => (selection ? true : null) }),
+];
+
+export const marking = [tints, lintGutter(), tooltips];
 
 /** The text may have become shorter since the line was counted. */
 export const lineAt = (text: Text, line = 1): Line => text.line(Math.max(1, Math.min(line, text.lines)));
