@@ -300,6 +300,5 @@ test('the account that `fitout rbac` prints installs every form of role, and can
   }
 
   await world.delete('Operand', 'roles-a/one');
-  await world.gone('Operand', 'roles-a/one');
-  assert.equal(await world.get('ClusterRole', 'roles-a-one'), undefined);
+  await world.gone('ClusterRole', 'roles-a-one');
 });

@@ -210,13 +210,11 @@ test('deletion ends without the Blueprint, without the account, and with the nam
   await world.delete('Blueprint', 'lost');
   await world.condition('lost-a/one', 'Stalled', 'BlueprintMissing');
   await world.delete('Operand', 'lost-a/one');
-  await world.gone('Operand', 'lost-a/one');
   assert.match((await world.event('lost-a/one', 'Deleted')).message, /Deployment lost-a\/one/);
   assert.equal(await world.get('Deployment', 'lost-a/one'), undefined);
 
   await world.delete('ServiceAccount', `${SYSTEM}/fleeting`);
   await world.delete('Operand', 'lost-a/two');
-  await world.gone('Operand', 'lost-a/two');
   assert.match(
     (await world.event('lost-a/two', 'LeftBehind')).message,
     /fleeting does not exist; left behind: Deployment lost-a\/two/,

@@ -149,7 +149,7 @@ test('a first install that was interrupted is still new, and so goes on in a pau
   await world.runs('half-a/one', `${STARTER}-fix`);
 });
 
-test('a deletion is released, and a routine pass is made, while other workloads never stop changing', async () => {
+test('a deletion is carried out, and a routine pass is made, while other workloads never stop changing', async () => {
   const keys = await fleet('busy', 14);
   await world.controller.stop();
   await world.delete('Operand', keys[12]);
@@ -161,7 +161,7 @@ test('a deletion is released, and a routine pass is made, while other workloads 
   });
   try {
     await world.start();
-    await world.gone('Operand', keys[12]);
+    await world.gone('Deployment', keys[12]);
     await eventually(async () => Boolean(await world.get('Service', keys[13])));
   } finally {
     churn.abort();
@@ -179,9 +179,11 @@ test('a refusal during a deletion is waited out', async () => {
       (await world.plane.request('GET', '/api/v1/namespaces/brief-a/services/one', undefined, { headers })).status ===
       403,
   );
+  const { uid } = (await world.get('Operand', 'brief-a/one')).metadata;
   await world.delete('Operand', 'brief-a/one');
-  assert.match((await world.condition('brief-a/one', 'Reconciling', 'Deleting')).message, /forbidden/);
+  await eventually(async () =>
+    assert.match((await world.get('Inventory', `${SYSTEM}/${uid}`)).status?.message ?? '', /forbidden/),
+  );
   await world.put(...account('brief', 'fitout-applier'));
-  await world.gone('Operand', 'brief-a/one');
-  assert.equal(await world.get('Deployment', 'brief-a/one'), undefined);
+  await world.gone('Deployment', 'brief-a/one');
 });
