@@ -37,11 +37,12 @@ metadata: {name: fitout-controller-blueprints}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-blueprint-reader}
 subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
 ---
-# To tell an Operand that was deleted from one that went with its CRD.
+# To tell an Operand that was deleted from one that went with its CRD or its namespace, and to notice an uninstall.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {name: fitout-controller-crd}
+metadata: {name: fitout-controller-cleanup}
 rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [operands.fitout.dev]
@@ -49,8 +50,8 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-metadata: {name: fitout-controller-crd}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-controller-crd}
+metadata: {name: fitout-controller-cleanup}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-controller-cleanup}
 subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -61,8 +62,7 @@ rules:
   - {apiGroups: [fitout.dev], resources: [inventories], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
-  # In a Role, `namespaces` is only this one. The controller changes nothing while it is being deleted.
-  - {apiGroups: [""], resources: [namespaces, serviceaccounts], verbs: [get]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
   # A Blueprint that names another account needs a Role like this one for it.
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier], verbs: [impersonate]}
 ---

@@ -35,6 +35,10 @@ impl ObjectRef {
         Self { id: id.to_owned(), group: next(), version, kind: next(), namespace: next(), name: next() }
     }
 
+    pub(super) fn namespace(name: &str) -> Self {
+        Self::new(&format!("/Namespace//{name}"), "v1")
+    }
+
     pub(super) fn to_id(&self) -> Id {
         Id::new(&self.group, &self.kind, &self.namespace, &self.name)
     }

@@ -41,18 +41,20 @@ fn is_secret_that_others_filled(target: &ObjectRef, live: &Value) -> bool {
     is_secret(target, live) && others.any(has_content)
 }
 
-/// The patch that makes sure that a kept object stays. It changes only annotations and owner references.
+/// The patch that leaves it to Fitout alone whether an object is deleted. It changes only annotations and owner references.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Protection(Value);
 
 impl Protection {
     /// `None` if the object needs none. `resource_uid` is the resource that the Operand is kept for.
     pub fn of(target: &ObjectRef, live: &Value, operand: &str, resource_uid: Option<&str>) -> Option<Self> {
-        if !is_kept(target, live) || live.pointer("/metadata/deletionTimestamp").is_some() {
+        if live.pointer("/metadata/deletionTimestamp").is_some() {
             return None;
         }
         // A platform may use the owners of a Namespace or a CRD to say whose it is.
-        let stays = |owner: &&Value| target.to_id().holds_objects() && owner["uid"].as_str() != resource_uid;
+        let loses_all = is_kept(target, live) && !target.to_id().holds_objects();
+        // Any object may be marked a moment before the resource is deleted, when no pass could still protect it.
+        let stays = |owner: &&Value| !loses_all && owner["uid"].as_str() != resource_uid;
         let owners = list_at(live, "/metadata/ownerReferences");
         let remaining: Vec<&Value> = owners.iter().filter(stays).collect();
         // Once it has been applied, nothing else would show that it was adopted.

@@ -97,7 +97,7 @@ test('a minute later the data is there, as is all that an event calls kept, and 
 
   const { items: events } = await world.plane.get('/api/v1/events?fieldSelector=reason=Kept');
   const kept = events.flatMap(({ message }) => [
-    ...message.matchAll(/\b(Persistent\w+|Secret|ConfigMap) (way[\w/-]+)/g),
+    ...message.matchAll(/\b(Persistent\w+|Secret|ConfigMap|ServiceAccount) (way[\w/-]+)/g),
   ]);
   assert.ok(kept.length > 50, `only ${kept.length} are called kept`);
   for (const [, kind, key] of kept) assert.ok(await world.get(kind, key), `${kind} ${key} was called kept`);

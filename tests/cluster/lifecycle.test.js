@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { rootCertificates } from 'node:tls';
+import { fitout } from '../hosts/hosts.js';
 import { SYSTEM } from './harness/fitout.js';
 import {
   account,
@@ -222,6 +223,17 @@ test('deletion ends without the Blueprint, without the account, and with the nam
 
   await world.delete('Namespace', 'lost-b');
   await world.gone('Namespace', 'lost-b');
+});
+
+test('a namespace that takes the rights of the account with it leaves no Inventory', async () => {
+  const spec = { serviceAccount: 'bound', allowedNamespaces: ['bound-a'] };
+  await world.namespace('bound-a');
+  await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(blueprint('bound', spec))).stdout);
+  await world.install('bound', { 'bound-a/one': {} }, spec);
+  const { uid } = (await world.get('Operand', 'bound-a/one')).metadata;
+  await world.delete('RoleBinding', 'bound-a/fitout:bound');
+  await world.delete('Namespace', 'bound-a');
+  await world.gone('Inventory', `${SYSTEM}/${uid}`);
 });
 
 test('an Inventory that is deleted is put back, even on an Operand that is blocked', async () => {

@@ -99,7 +99,7 @@ for (const { commit, dir, objects: recorded } of records) {
     });
 
     if (ofKind('PodPolicy').length > 0) {
-      test('pods, revisions and bundles stay, and each policy is where it was', async () => {
+      test('pods, revisions and bundles stay, and each policy is where it was', () => {
         const stays = (object) => ownerOf(object) === undefined && object.metadata.namespace !== 'team-b';
         const essence = (object) => object && [keyOf(object), object.metadata.uid, object.metadata.deletionTimestamp];
         for (const object of ['Pod', 'ConfigMap'].flatMap(ofKind).filter(stays)) {

@@ -148,6 +148,20 @@ test("during an outage, the manual's command lets pods start, and the leader und
   await enforce();
 });
 
+test('with roles that do not cover the CRD, the leader still follows the policies', async () => {
+  const { rules } = await world.get('ClusterRole', 'fitout-admission');
+  await killPrograms();
+  await world.patch('ClusterRole', 'fitout-admission', {
+    rules: rules.filter(({ resources }) => !resources.includes('customresourcedefinitions')),
+  });
+  await startPrograms();
+  await world.patch('PodPolicy', 'corp', { spec: { failurePolicy: 'Ignore' } });
+  await eventually(
+    async () =>
+      (await world.get('MutatingWebhookConfiguration', 'fitout-admission')).webhooks[0].failurePolicy === 'Ignore',
+  );
+});
+
 test('what has been taken back is managed: deleting the Operand deletes all but its data', async () => {
   const [app] = apps;
   await world.delete('Operand', app.key);

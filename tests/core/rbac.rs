@@ -107,12 +107,9 @@ fn what_would_take_every_right_is_refused() {
         manifest("Role", "r", "rules: ${fitout.parameters.p}"),
         role("{apiGroups: [''], resources: ['${fitout.name}'], verbs: [get]}"),
         role("{apiGroups: [''], resources: [pods], verbs: ['${fitout.parameters.p}']}"),
-        role("{apiGroups: ['*'], resources: ['*'], verbs: ['*']}"),
         role(
             "{apiGroups: [''], resources: [serviceaccounts], resourceNames: ['${fitout.name}'], verbs: [impersonate]}",
         ),
-        on_roles("verbs: [escalate], resourceNames: [one]"),
-        on_roles("verbs: [bind]"),
         on_roles("verbs: [bind], resourceNames: ['${fitout.name}']"),
         binding("RoleBinding", "ClusterRole", "${fitout.name}"),
         binding("ClusterRoleBinding", "ClusterRole", "${fitout.parameters.p}"),
@@ -121,5 +118,20 @@ fn what_would_take_every_right_is_refused() {
         let printed = fitout::rbac(&blueprint(spec, &manifests, "").0);
         let codes: Vec<_> = printed.diagnostics.iter().map(|it| it.code.as_str()).collect();
         assert_eq!((printed.ok, &*printed.yaml, codes), (false, "", vec!["role-unbounded"]), "{manifests}");
+    }
+}
+
+#[test]
+fn a_role_that_itself_leads_to_any_right_is_granted_as_written_with_a_warning() {
+    for rule in [
+        json!({"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}),
+        json!({"apiGroups": [RBAC], "resources": ["roles"], "resourceNames": ["one"], "verbs": ["escalate"]}),
+        json!({"apiGroups": [RBAC], "resources": ["roles"], "verbs": ["bind"]}),
+    ] {
+        let manifests = role(&rule.to_string());
+        assert_eq!(granted("", &manifests, "fitout:app"), json!([rule]));
+        let faults = fitout::rbac(&blueprint("", &manifests, "").0).diagnostics;
+        let found: Vec<_> = faults.iter().map(|it| (it.code.as_str(), it.severity)).collect();
+        assert_eq!(found, [("role-unbounded", fitout::Severity::Warning)]);
     }
 }

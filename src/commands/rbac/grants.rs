@@ -11,7 +11,8 @@ use crate::object::Object;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
 
-const LEAVE_OUT: &str = "have an administrator create this role, and let the Blueprint bind it by its name";
+const LEAVE_OUT: &str = "have an administrator create this role, and let the Blueprint bind it by its name; \
+                         if it is installed already, annotate it `fitout.dev/keep=true` first";
 const LIMIT: &str = "write it in the manifest, or limit the parameters behind it with `enum`";
 
 pub(super) struct Grants<'a> {
@@ -58,6 +59,14 @@ impl<'a> Grants<'a> {
             );
             faults.push(Diagnostic::note(Code::RoleUnbounded, message).at(&object.located().key("rules")));
         }
+        // Leaving the role to an administrator would gain nothing, as the account could then bind it to itself.
+        if let Some(way) = rules.iter().find_map(Rule::way_to_any_right) {
+            let message =
+                format!("{} grants {way}, so the account that applies it can get any right", object.id().label());
+            let fault =
+                Diagnostic::warning(Code::RoleUnbounded, message).help("list the resources and verbs that it needs");
+            faults.push(fault.at(&object.located().key("rules")));
+        }
         rules.iter().map(Rule::to_json).collect()
     }
 
@@ -71,7 +80,7 @@ impl<'a> Grants<'a> {
         let rules = written.iter().filter(|rule| !rule.is_null()).map(|rule| self.read_rule(rule));
         let mut rules: Vec<Rule> = rules.collect::<Option<_>>().ok_or_else(unlimited)?;
         rules.retain(Rule::grants_anything);
-        match rules.iter().find_map(Rule::way_to_any_right) {
+        match rules.iter().filter(|rule| rule.is_widened).find_map(Rule::way_to_any_right) {
             Some(way) => Err(refuse(role, "rules", &format!("grants {way}, which leads to any right"), LEAVE_OUT)),
             None => Ok(rules),
         }

@@ -25,6 +25,8 @@ pub struct AdmissionWatch {
     pub metadata_only: bool,
     /// The cluster need not have the kind.
     pub optional: bool,
+    /// The work goes on without it if the account has never been allowed to watch it.
+    pub may_be_forbidden: bool,
 }
 
 fn of(group: &str, kind: &str) -> AdmissionWatch {
@@ -55,6 +57,7 @@ pub(super) fn for_leader(system_namespace: &str) -> Vec<AdmissionWatch> {
         AdmissionWatch {
             field_selector: Some(format!("metadata.name={POLICY_CRD}")),
             metadata_only: true,
+            may_be_forbidden: true,
             ..of(CRD_KIND.0, CRD_KIND.1)
         },
         metadata_of("Namespace"),

@@ -1,8 +1,8 @@
 //! The work for an Operand that has gone. It needs only the Operand's [Inventory](crate::controller::inventory).
 //!
 //! ```text
-//! ReadingInventory ─> ReadingOperand ─> ReadingDependent ─> ReadingCrd ─> CheckingAccount ─> Pruning ─┬─> Waiting
-//!                                                              └─ orphaned, or gone with its CRD ─────┴─> Forgetting
+//! reading the Inventory, the namespace, the Operand, its dependent and its CRD ─> CheckingAccount ─> Pruning ─> Waiting
+//!                                              └─ orphaned, or gone with its CRD ─> Forgetting <───────┘
 //! ```
 //!
 //! Nothing is deleted until the server has confirmed that the Operand is gone, and was meant to take its objects with
@@ -28,6 +28,7 @@ use serde_json::{Value, json};
 enum Phase {
     Starting,
     ReadingInventory,
+    ReadingNamespace,
     ReadingOperand,
     ReadingDependent,
     ReadingCrd,
@@ -51,6 +52,8 @@ pub(super) struct Deletion {
     status: Option<InventoryStatus>,
     /// A new Operand of the same name, which waits for this work to end.
     successor: Option<LiveOperand>,
+    /// The rights in a namespace go with it, and so does all that they were for.
+    is_namespace_gone: bool,
     /// Why every object stays.
     reason_to_keep: Option<&'static str>,
     account_fault: Option<Diagnostic>,
@@ -67,6 +70,7 @@ impl Deletion {
             spec: InventorySpec::default(),
             status: None,
             successor: None,
+            is_namespace_gone: false,
             reason_to_keep: None,
             account_fault: None,
             objects: Vec::new(),
@@ -85,7 +89,9 @@ impl Deletion {
         let delete = |target: &ObjectRef| ApiCall::new(0, Verb::Delete, target, None);
         let (phase, call) = match self.phase {
             Phase::Starting => (Phase::ReadingInventory, ApiCall { metadata_only: false, ..get(&self.inventory()) }),
-            Phase::ReadingInventory => (Phase::ReadingOperand, get(&self.operand())),
+            Phase::ReadingInventory => (Phase::ReadingNamespace, get(&ObjectRef::namespace(&self.operand().namespace))),
+            Phase::ReadingNamespace if self.is_namespace_gone => (Phase::ReadingCrd, get(&operands_crd())),
+            Phase::ReadingNamespace => (Phase::ReadingOperand, get(&self.operand())),
             Phase::ReadingOperand => (Phase::ReadingDependent, get(&self.dependent())),
             Phase::ReadingDependent => (Phase::ReadingCrd, get(&operands_crd())),
             Phase::ReadingCrd if self.reason_to_keep.is_none() => (Phase::CheckingAccount, self.account().check()),
@@ -119,6 +125,11 @@ impl Deletion {
         match (self.phase, found) {
             (Phase::ReadingInventory, Some(inventory)) => self.read_inventory(&inventory),
             (Phase::ReadingInventory, None) => self.stop(removed(Vec::new())),
+            (Phase::ReadingNamespace, None) => {
+                let namespace = self.operand().namespace;
+                self.objects.retain(|object| object.target.namespace != namespace);
+                self.is_namespace_gone = true;
+            }
             // The watch has yet to report it.
             (Phase::ReadingOperand, Some(live)) if text_at(&live, "/metadata/uid") == self.uid => {
                 self.stop(retry(None))

@@ -46,7 +46,7 @@ impl Migration {
 
     /// With an empty `status`, it only removes the finalizer.
     pub fn new(operand: LiveOperand, mut status: OperandStatus, system_namespace: &str, now: i64) -> Self {
-        // It is too late for a dependent to witness that.
+        // An Operand with no Inventory keeps its objects.
         if operand.deleted_at.is_some() && operand.finalizers.iter().any(|name| name == "orphan") {
             status.inventory.clear();
         }

@@ -64,8 +64,11 @@ impl Recorder {
         }
         let (step, verb, body) = match (&self.recorded, self.step) {
             (Some(_), _) => (Step::Writing, Verb::Patch, Some(update(&wanted))),
-            (None, Step::Idle | Step::Writing) => (Step::CreatingDependent, Verb::Apply, Some(self.dependent())),
-            (None, Step::CreatingDependent) => (Step::ReadingCrd, Verb::Get, None),
+            // How one was deleted is settled by then, and its namespace may take no new object.
+            (None, Step::Idle) if self.operand.deleted_at.is_none() => {
+                (Step::CreatingDependent, Verb::Apply, Some(self.dependent()))
+            }
+            (None, Step::Idle | Step::CreatingDependent | Step::Writing) => (Step::ReadingCrd, Verb::Get, None),
             (None, Step::ReadingCrd) => (Step::RereadingOperand, Verb::Get, None),
             (None, Step::RereadingOperand) => (Step::Writing, Verb::Apply, Some(self.new_inventory(wanted.clone()))),
         };

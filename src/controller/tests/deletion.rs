@@ -163,6 +163,7 @@ fn an_operand_that_a_release_left_terminating_goes_as_it_was_deleted() {
         }
         let mut host = host.restarted();
         while host.advance(0) {}
+        assert!(!host.objects.contains_key(DEPENDENT), "a namespace that is being deleted would refuse it");
         let left = host.remove(&operand_id(KEY))["metadata"]["finalizers"].clone();
         while host.advance(0) {}
         assert_eq!((left, host.objects.contains_key(OBJECT)), (json!(finalizers.as_array().unwrap()[1..]), stays));

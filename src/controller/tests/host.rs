@@ -273,7 +273,9 @@ impl Host {
         let id = call["target"]["id"].as_str().unwrap();
         let (mut body, live) = (body_of(call), self.objects.get(id).cloned());
         match (call["verb"].as_str().unwrap(), live) {
-            ("get", _) if call["target"]["kind"] == "ServiceAccount" => return (200, "{}".into()),
+            ("get", _) if ["ServiceAccount", "Namespace"].iter().any(|it| call["target"]["kind"] == *it) => {
+                return (200, "{}".into());
+            }
             ("list", _) => return (403, "{}".into()),
             ("dry-run", _) => return (200, body.to_string()),
             ("apply", live) => {

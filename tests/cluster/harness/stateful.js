@@ -22,7 +22,8 @@ export class StatefulApp {
     this.data = [
       ...local('PersistentVolumeClaim', 'new', 'adopted'),
       ...local('Secret', 'adopted', 'filled'),
-      ...local('ConfigMap', 'keep', 'helm', 'marked-later'),
+      ...local('ConfigMap', 'keep', 'helm'),
+      ...local('ServiceAccount', 'marked-later'),
       ['PersistentVolume', this.namespace],
     ];
     this.optional = [...local('Secret', 'plain'), ...local('ConfigMap', 'settings'), ['ClusterRole', this.namespace]];
@@ -40,7 +41,9 @@ export class StatefulApp {
       ...['adopted', 'filled', 'plain'].map((name) => object('Secret', name, { stringData: { user: 'app' } })),
       annotated('keep', { 'fitout.dev/keep': 'true' }),
       annotated('helm', { 'helm.sh/resource-policy': 'keep' }),
-      ...['marked-later', 'settings'].map((name) => configMap(name, {})),
+      configMap('settings', {}),
+      // No watch reports a change to this kind.
+      object('ServiceAccount', 'marked-later'),
       volume('${fitout.namespace}'),
       object('ClusterRole', '${fitout.namespace}'),
     ];
@@ -84,12 +87,13 @@ export class StatefulApp {
     }
     const secret = object('Secret', `${namespace}/adopted`, { data: { user: btoa('app'), password: btoa('old') } });
     const earlier = [claim(`${namespace}/adopted`), secret].map((made) => ownedBy(owner, made));
-    await world.put(...(this.viaResource ? earlier : earlier.map(handOver)));
+    const account = ownedBy(owner, object('ServiceAccount', `${namespace}/marked-later`));
+    await world.put(...(this.viaResource ? [...earlier, account] : earlier.map(handOver)));
     await this.apply();
     await this.ready();
     await world.patch('Secret', `${namespace}/filled`, { stringData: { password: 'old' } });
     const metadata = { annotations: { 'fitout.dev/keep': 'true' } };
-    await world.patch('ConfigMap', `${namespace}/marked-later`, { metadata });
+    await world.patch('ServiceAccount', `${namespace}/marked-later`, { metadata });
     for (const [kind, key] of [...this.data, ...this.optional, ...this.server]) {
       this.#uids.set(`${kind} ${key}`, (await world.get(kind, key)).metadata.uid);
     }

@@ -39,7 +39,10 @@ export class Feed {
   /** Nothing may be decided from a list that is unfinished or forbidden. */
   get isComplete(): boolean {
     return this.#open.every(
-      ({ wanted, watch }) => watch.state === 'live' || (watch.state === 'unserved' && wanted.optional),
+      ({ wanted, watch }) =>
+        watch.state === 'live' ||
+        (watch.state === 'unserved' && wanted.optional) ||
+        (watch.state === 'forbidden' && wanted.mayBeForbidden && watch.members.length === 0),
     );
   }
 

@@ -195,7 +195,7 @@ impl Install {
                 Some(Next::Ask(PassMessage::AskTurn { demand: self.demand(), change: self.desired.change.clone() }))
             }
             Phase::CheckingSystemNamespace if self.is_changed() => {
-                let namespace = ObjectRef::new(&format!("/Namespace//{}", self.setup.system_namespace), "v1");
+                let namespace = ObjectRef::namespace(&self.setup.system_namespace);
                 one(Some(ApiCall::new(0, Verb::Get, &namespace, None)))
             }
             Phase::CheckingAccount => Some(Next::Call(vec![self.desired.account.check()])),
@@ -320,7 +320,6 @@ impl Install {
     }
 }
 
-/// The right to read the namespace goes with the right to apply, so a refusal needs no fault of its own.
 fn uninstall_fault(system_namespace: &Reply) -> Option<Diagnostic> {
     let Reply::Object(namespace) = system_namespace else { return None };
     namespace.pointer("/metadata/deletionTimestamp")?;

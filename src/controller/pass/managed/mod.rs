@@ -25,7 +25,7 @@ use serde_json::{Value, json};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SyncState {
     Unread,
-    /// It is to outlive the Operand, and the garbage collector could still take it.
+    /// It has an owner reference or lacks a marker, so it could be deleted when it should be kept.
     Unprotected,
     /// Others manage fields that the apply has to remove.
     Shared,
