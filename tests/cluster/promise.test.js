@@ -120,7 +120,11 @@ test('the first wave soaks, and one that crashes later takes a slot again', asyn
   world.slowNamespaces.clear();
   await world.ready(reached.find((key) => key !== first));
   const last = keys.find((key) => !reached.includes(key));
-  await eventually(async () => assert.ok((await world.condition(last, 'Reconciling')).message.endsWith(`: ${first}`)));
+  await eventually(() => {
+    const logged = world.controller.logs.findLast((line) => line.message === 'Operands wait for slots');
+    assert.deepEqual(logged.holders, [first]);
+  });
+  await world.condition(last, 'Reconciling', 'Waiting');
   assert.deepEqual(await settled(keys, 1, has(fix)), reached);
 });
 
