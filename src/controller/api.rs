@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Id;
 pub(super) use crate::object::digest;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// No object has this resourceVersion, and the server ignores it on creation: the apply creates, or fails.
 pub(super) const MUST_BE_NEW: &str = "1";
@@ -224,6 +224,11 @@ impl Refusal {
             _ => fault(Code::ApiUnavailable),
         }
     }
+}
+
+/// The operation that makes a JSON patch fail with a conflict unless the object still has this version.
+pub(super) fn version_guard(resource_version: &str) -> Value {
+    json!({"op": "replace", "path": "/metadata/resourceVersion", "value": resource_version})
 }
 
 /// The string at a JSON pointer, or nothing.

@@ -1,7 +1,7 @@
 //! Which of the cluster's objects outlive their Operand, and taking them out of the garbage collector's reach.
 
-use super::api::{ApiCall, ObjectRef, Refusal, Verb, list_at, text_at};
-use super::owner::is_ours;
+use super::api::{ApiCall, ObjectRef, Refusal, Verb, list_at, text_at, version_guard};
+use super::owner::{controller_of, is_ours};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::OWNER;
 use crate::object::{KEEP, is_keep_marker};
@@ -29,7 +29,7 @@ fn is_secret(target: &ObjectRef, live: &Value) -> bool {
 
 fn is_adopted_secret(target: &ObjectRef, live: &Value) -> bool {
     let is_applied = list_at(live, "/metadata/managedFields").iter().any(is_ours);
-    let is_controlled = list_at(live, "/metadata/ownerReferences").iter().any(|owner| owner["controller"] == true);
+    let is_controlled = controller_of(list_at(live, "/metadata/ownerReferences")).is_some();
     is_secret(target, live) && (!is_applied || is_controlled)
 }
 
@@ -69,7 +69,7 @@ impl Protection {
             set_json(&mut annotations, &[KEEP], "true".into());
         }
         Some(Self(json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": text_at(live, "/metadata/resourceVersion")},
+            version_guard(text_at(live, "/metadata/resourceVersion")),
             {"op": "add", "path": "/metadata/annotations", "value": annotations},
             {"op": "add", "path": "/metadata/ownerReferences", "value": remaining},
         ])))

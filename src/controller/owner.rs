@@ -13,6 +13,10 @@ pub(super) fn owner(object: &Value) -> Option<&str> {
     object.pointer("/metadata/annotations")?.get(OWNER)?.as_str()
 }
 
+pub(super) fn controller_of(references: &[Value]) -> Option<&Value> {
+    references.iter().find(|reference| reference["controller"] == true)
+}
+
 /// What the status of `own` calls the Operand `other`, both as `NAMESPACE/NAME`. Another tenant's is not named.
 pub(super) fn describe_other(other: &str, own: &str) -> String {
     if other.split('/').next() == own.split('/').next() {

@@ -1,6 +1,6 @@
 //! The leader's requests, and what came of the latest ones.
 
-use crate::controller::api::text_at;
+use crate::controller::api::{text_at, version_guard};
 use crate::controller::outcome::shorten;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -63,8 +63,7 @@ impl ApiWrite {
     }
 
     pub(super) fn replace_status(key: String, path: String, version: &str, status: &Value) -> Self {
-        let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version});
-        let body = Some(json!([guard, {"op": "add", "path": "/status", "value": status}]).to_string());
+        let body = Some(json!([version_guard(version), {"op": "add", "path": "/status", "value": status}]).to_string());
         Self { key, method: "PATCH", path, content_type: "application/json-patch+json", body, version: version.into() }
     }
 }

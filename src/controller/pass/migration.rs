@@ -8,7 +8,7 @@ use super::next::Next;
 use super::operand::{LiveOperand, write_failure};
 use super::prune::{self, StaleObject};
 use super::recorder::Recorder;
-use crate::controller::api::{ApiCall, Reply, Verb};
+use crate::controller::api::{ApiCall, Reply, Verb, version_guard};
 use crate::controller::conditions::{Readiness, summarise};
 use crate::controller::outcome::PassOutcome;
 use crate::diagnostic::{Code, Diagnostic};
@@ -66,10 +66,11 @@ impl Migration {
     pub fn next(&mut self) -> Next {
         let (phase, calls) = match self.phase {
             Phase::Starting if !self.objects.is_empty() => (Phase::CheckingAccount, vec![self.account.check()]),
-            Phase::CheckingAccount | Phase::Protecting if !self.protections().is_empty() => {
-                (Phase::Protecting, self.protections())
-            }
-            Phase::Starting | Phase::CheckingAccount | Phase::Protecting | Phase::Recording => self.record(),
+            Phase::CheckingAccount | Phase::Protecting => match self.protections() {
+                calls if calls.is_empty() => self.record(),
+                calls => (Phase::Protecting, calls),
+            },
+            Phase::Starting | Phase::Recording => self.record(),
             Phase::RemovingFinalizer | Phase::Reporting => {
                 let retry = self.phase == Phase::Reporting || self.failure.is_some();
                 let (slot, failure) = (slot_of(&self.status), self.failure.take());
@@ -112,7 +113,7 @@ impl Migration {
         }
         let others: Vec<&String> = self.operand.finalizers.iter().filter(|name| *name != FINALIZER).collect();
         let patch = json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": self.operand.resource_version},
+            version_guard(&self.operand.resource_version),
             {"op": "add", "path": "/metadata/finalizers", "value": others},
         ]);
         (Phase::RemovingFinalizer, vec![ApiCall::new(0, Verb::Patch, &self.operand.target, Some(&patch))])

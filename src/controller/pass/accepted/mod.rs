@@ -14,7 +14,7 @@ pub(super) use operand::{RESOURCE_GENERATION, controlling_resource};
 
 use super::account::Account;
 use super::next::Next;
-use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, text_at};
+use crate::controller::api::{ApiCall, ObjectRef, Reply, Verb, text_at, version_guard};
 use crate::controller::conditions::fault_event;
 use crate::controller::inputs::{Input, LoadMethod};
 use crate::controller::outcome::{EventTarget, OperandEvent, ResourceOutcome};
@@ -172,7 +172,7 @@ impl Acceptance {
         let status = self.new_status()?;
         let resource = self.resource.as_ref().filter(|resource| resource["status"] != status)?;
         let patch = json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": text_at(resource, "/metadata/resourceVersion")},
+            version_guard(text_at(resource, "/metadata/resourceVersion")),
             {"op": "add", "path": "/status", "value": status},
         ]);
         Some(ApiCall::new(0, Verb::PatchStatus, &self.target, Some(&patch)))

@@ -1,8 +1,9 @@
 //! The Operand that is kept for a resource.
 
 use super::{Acceptance, whole};
-use crate::controller::api::{ApiCall, MUST_BE_NEW, ObjectRef, Verb, list_at, text_at};
+use crate::controller::api::{ApiCall, MUST_BE_NEW, ObjectRef, Verb, list_at, text_at, version_guard};
 use crate::controller::inputs::Input;
+use crate::controller::owner::controller_of;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Mapping, missing_namespace};
 use crate::model::Blueprint;
@@ -12,10 +13,6 @@ use serde_json::{Value, json};
 
 /// On the Operand. Pacing takes this for the Operand's generation, as a changed mapping edits every Operand at once.
 pub(in crate::controller::pass) const RESOURCE_GENERATION: &str = "fitout.dev/resource-generation";
-
-fn controller_of(references: &[Value]) -> Option<&Value> {
-    references.iter().find(|reference| reference["controller"] == true)
-}
 
 /// It was made for a resource that has since been deleted with `--cascade=orphan`. The next of that name adopts it.
 fn is_orphan(operand: &Value) -> bool {
@@ -105,7 +102,7 @@ impl Acceptance {
         let mut owners = list_at(operand, "/metadata/ownerReferences").to_vec();
         owners.extend(is_orphan(operand).then_some(owner));
         let patch = json!([
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": text_at(operand, "/metadata/resourceVersion")},
+            version_guard(text_at(operand, "/metadata/resourceVersion")),
             {"op": "add", "path": "/metadata/annotations", "value": annotations},
             {"op": "add", "path": "/metadata/ownerReferences", "value": owners},
             {"op": "add", "path": "/spec", "value": spec},

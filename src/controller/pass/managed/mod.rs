@@ -8,7 +8,7 @@ mod platform;
 mod takeover;
 
 use crate::controller::api::{
-    ApiCall, MOST_CONFLICTS, MUST_BE_NEW, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at,
+    ApiCall, MOST_CONFLICTS, MUST_BE_NEW, ObjectRef, Refusal, Reply, Verb, digest, list_at, text_at, version_guard,
 };
 use crate::controller::health::{Health, has_health};
 use crate::controller::keep::{self, Protection};
@@ -170,7 +170,7 @@ impl ManagedObject {
     fn body(&self, verb: Verb) -> Value {
         if verb == Verb::Patch {
             return json!([
-                {"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version()},
+                version_guard(self.resource_version().unwrap_or_default()),
                 {"op": "replace", "path": "/metadata/managedFields", "value": self.managers},
             ]);
         }
