@@ -5,7 +5,7 @@ use crate::image::Catalogue;
 use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
 use crate::model::{MOST_UNPACKED_BYTES, Request, compress};
-use crate::object::Object;
+use crate::object::{Object, placeholder};
 use crate::plan::Rendered;
 use crate::plan::apply_strictness;
 use crate::yaml::{Node, Stream};
@@ -117,10 +117,13 @@ fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
 fn exposed_secret(object: &Object) -> Option<Diagnostic> {
     let values = ["data", "stringData"].into_iter().flat_map(|section| object.root.entries_at(&[section]));
     let mut values = values.filter_map(|entry| entry.value.text());
-    (object.is("", "Secret") && values.any(|value| !value.is_empty() && !value.contains("${fitout."))).then(|| {
-        let message = format!("whoever may read the packed Blueprint can read the values of {}", object.id().label());
-        Diagnostic::warning(Code::PackSecret, message)
-            .help("create the Secret apart from the Blueprint")
-            .at(&object.located().location())
-    })
+    (object.is("", "Secret") && values.any(|value| !value.is_empty() && !value.contains(placeholder::OPEN))).then(
+        || {
+            let message =
+                format!("whoever may read the packed Blueprint can read the values of {}", object.id().label());
+            Diagnostic::warning(Code::PackSecret, message)
+                .help("create the Secret apart from the Blueprint")
+                .at(&object.located().location())
+        },
+    )
 }

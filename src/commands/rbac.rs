@@ -6,7 +6,7 @@ mod grants;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{BlueprintScope, DEFAULT_ACCOUNT, GROUP, Request};
-use crate::object::{Object, Resources, Scope, Scopes};
+use crate::object::{Object, Resources, Scope, Scopes, placeholder};
 use crate::plan::{Rendered, apply_strictness};
 use crate::yaml::{Node, Stream};
 use grants::Grants;
@@ -54,7 +54,7 @@ struct Rules {
 
 impl Rules {
     fn add(&mut self, group: &str, resource: &str, verbs: Verbs, name: Option<&str>) {
-        let fixed = name.filter(|name| !name.contains("${fitout.")).map(str::to_owned);
+        let fixed = name.filter(|name| !name.contains(placeholder::OPEN)).map(str::to_owned);
         self.needed.entry((group.to_owned(), resource.to_owned(), verbs)).or_default().insert(fixed);
     }
 

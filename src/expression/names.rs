@@ -31,6 +31,14 @@ pub(crate) struct Uses {
     pub variables: BTreeSet<String>,
 }
 
+impl Uses {
+    /// Each is named as in a placeholder, such as `parameters.replicas`.
+    pub fn parameters_and_values(&self) -> impl Iterator<Item = String> {
+        let parameters = self.parameters.iter().map(|name| format!("parameters.{name}"));
+        parameters.chain(self.values.iter().map(|name| format!("values.{name}")))
+    }
+}
+
 pub(super) struct UnknownName {
     pub name: String,
     pub message: String,

@@ -6,7 +6,7 @@ use super::moved::MovedObjects;
 use super::references::{Reference, find_references};
 use super::rules::PathRule;
 use super::words::{Meaning, find_words};
-use crate::object::{FieldPath, Object, Segment};
+use crate::object::{FieldPath, Object, Segment, placeholder};
 use crate::yaml::{Node, Step};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -103,7 +103,7 @@ fn read_words<'a>(field: &Field<'_>, written: &str, moved: &MovedObjects<'a>) ->
     for rename in moved.plan.searched() {
         // Whoever gives a parameter knows where the Operand is, so a namespace in it is meant as it stands.
         let is_from_parameter =
-            written.is_empty() || written.contains("${fitout.") && find_words(written, &rename.from).is_empty();
+            written.is_empty() || written.contains(placeholder::OPEN) && find_words(written, &rename.from).is_empty();
         for word in find_words(field.text, &rename.from) {
             let meaning = match word.meaning(field, rename, moved) {
                 _ if is_inert => Meaning::Unrelated,

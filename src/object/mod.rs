@@ -6,6 +6,7 @@ mod id;
 mod keep;
 mod names;
 mod needs;
+pub(crate) mod placeholder;
 mod pod_annotations;
 mod pod_editor;
 mod pods;

@@ -4,7 +4,7 @@
 use super::select::SelectedObject;
 use crate::input::LoadedBlueprint;
 use crate::model::ImageDecision;
-use crate::object::Object;
+use crate::object::{Object, placeholder};
 use crate::yaml::Node;
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ fn binding_of<'a>(loaded: &'a LoadedBlueprint, component: usize, written: &str) 
             loaded.components.get(component)?.iter().flat_map(|it| LISTS.iter().flat_map(|list| containers(it, list)));
         let names: BTreeSet<&str> = all.filter_map(|container| container.str_at(&["name"])).collect();
         let mut left = keys().filter(|key| !names.contains(key.as_str()));
-        let is_only = names.iter().filter(|name| name.contains("${fitout.")).count() == 1;
+        let is_only = names.iter().filter(|name| name.contains(placeholder::OPEN)).count() == 1;
         left.next().filter(|_| is_only && left.next().is_none())
     })
 }
@@ -52,7 +52,7 @@ pub(super) fn use_bound_names(loaded: &LoadedBlueprint, items: &mut [SelectedObj
         for (list, container) in
             LISTS.into_iter().flat_map(|list| containers(original, list).iter().map(move |it| (list, it)))
         {
-            let written = container.str_at(&["name"]).filter(|name| name.contains("${fitout."));
+            let written = container.str_at(&["name"]).filter(|name| name.contains(placeholder::OPEN));
             let Some(bound) = written.and_then(|written| binding_of(loaded, item.component, written)) else { continue };
             // A splice may have moved it, and filling keeps where it is written.
             let Some(position) = containers(&item.object, list).iter().position(|it| it.span == container.span) else {

@@ -4,12 +4,10 @@ use super::guard;
 use super::values::Values;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::image::FieldFinder;
+use crate::object::placeholder::{self, OPEN, SPLICE};
 use crate::object::{Object, check_namespace};
 use crate::yaml::{Entry, Node};
 use std::collections::{BTreeSet, HashSet};
-
-const OPEN: &str = "${fitout.";
-const SPLICE: &str = "...";
 
 impl Values<'_> {
     pub fn fill(&self, object: &Object, finder: &FieldFinder, faults: &mut Vec<Diagnostic>) -> Object {
@@ -54,7 +52,7 @@ fn forbidden(what: &str) -> Diagnostic {
 
 /// The name in a scalar that is one placeholder and nothing else. In quotes it gives text, unless it is a splice.
 fn whole_placeholder(node: &Node) -> Option<&str> {
-    let name = node.as_str()?.strip_prefix(OPEN)?.strip_suffix('}').filter(|name| !name.contains('}'))?;
+    let name = placeholder::whole(node.as_str()?)?;
     (node.is_unquoted() || name.ends_with(SPLICE)).then_some(name)
 }
 

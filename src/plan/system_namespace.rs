@@ -6,7 +6,7 @@ use super::select::SelectedObject;
 use super::values::Values;
 use crate::config::DATA_FROM;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Id, Object};
+use crate::object::{Id, Object, placeholder};
 
 /// The name in `fitout.dev/data-from`, if the Blueprint decides it alone. `written` still has its placeholders.
 pub(super) fn shared_source(written: &Object, filled: &Object, values: &Values<'_>) -> Option<String> {
@@ -26,7 +26,7 @@ fn is_chosen(written: &Object, keys: &[&str], values: &Values<'_>) -> bool {
         match node.get(key) {
             Some(child) => node = child,
             None if node.is_map() => {
-                let mut computed = node.entries().iter().filter(|entry| entry.key.contains("${fitout."));
+                let mut computed = node.entries().iter().filter(|entry| entry.key.contains(placeholder::OPEN));
                 return computed.any(|entry| {
                     values.is_chosen_in(&entry.key) || values.is_chosen_in(&entry.value.to_json().to_string())
                 });

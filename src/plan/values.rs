@@ -4,6 +4,7 @@ use super::platform::is_listed;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::expression::{Evaluator, Expression};
 use crate::model::{Blueprint, PLAN_VARIABLES, ValueDecision};
+use crate::object::placeholder::{OPEN, SPLICE};
 use crate::yaml::Node;
 use serde_json::{Value as Json, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -80,7 +81,8 @@ impl<'a> Values<'a> {
         {
             evaluator.set(name, &value);
         }
-        if used_by(expression).chain(expression.uses.variables.iter().cloned()).any(|it| self.chosen.contains(&it)) {
+        let uses = &expression.uses;
+        if uses.parameters_and_values().chain(uses.variables.iter().cloned()).any(|it| self.chosen.contains(&it)) {
             self.chosen.insert(format!("values.{name}"));
         }
         let supplies = self.supplies_of(expression);
@@ -93,13 +95,14 @@ impl<'a> Values<'a> {
 
     /// A value may supply only what every parameter behind it may.
     fn supplies_of(&self, expression: &Expression) -> Option<BTreeSet<String>> {
-        used_by(expression).filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
+        let used = expression.uses.parameters_and_values();
+        used.filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
     }
 
     /// Whether a placeholder in `text` stands for something that an Operand's author may choose freely.
     pub fn is_chosen_in(&self, text: &str) -> bool {
-        let mut names = text.split("${fitout.").skip(1).filter_map(|piece| piece.split_once('}'));
-        names.any(|(name, _)| self.chosen.contains(name.trim_end_matches("...")))
+        let mut names = text.split(OPEN).skip(1).filter_map(|piece| piece.split_once('}'));
+        names.any(|(name, _)| self.chosen.contains(name.trim_end_matches(SPLICE)))
     }
 
     fn evaluate(&mut self, expression: &Expression, what: &str, faults: &mut Vec<Diagnostic>) -> Option<Json> {
@@ -131,7 +134,7 @@ impl<'a> Values<'a> {
 
     /// The short parameters and values that an expression reads, as in ` (parameters.replicas is 1)`.
     pub fn inputs_of(&self, expression: &Expression) -> String {
-        let shown = used_by(expression).filter_map(|name| {
+        let shown = expression.uses.parameters_and_values().filter_map(|name| {
             let value =
                 self.by_name.get(&name).filter(|value| !self.are_parameters_secret || value.supplies.is_none())?;
             Some(value.node.to_json().to_string())
@@ -143,12 +146,6 @@ impl<'a> Values<'a> {
             .map(|all| format!(" ({all})"))
             .unwrap_or_default()
     }
-}
-
-/// The parameters and values that an expression reads, named as in a placeholder.
-fn used_by(expression: &Expression) -> impl Iterator<Item = String> {
-    let parameters = expression.uses.parameters.iter().map(|name| format!("parameters.{name}"));
-    parameters.chain(expression.uses.values.iter().map(|name| format!("values.{name}")))
 }
 
 /// A namespace counts unless the Blueprint lists it by name, as users may be allowed to create and name their own.

@@ -2,10 +2,10 @@
 
 use crate::expression::{Evaluator, Expression};
 use crate::model::{Blueprint, PLAN_VARIABLES, Parameter, ValueType};
+use crate::object::placeholder::{self, OPEN, SPLICE};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
-const OPEN: &str = "${fitout.";
 /// More combinations than this count as unlimited.
 const MOST: usize = 1024;
 
@@ -34,9 +34,7 @@ impl Choices {
     /// An Operand for which the expression fails is blocked, so it needs no rights.
     fn results_of(&self, expression: &Expression) -> Option<Vec<Value>> {
         let uses = &expression.uses;
-        let parameters = uses.parameters.iter().map(|name| format!("parameters.{name}"));
-        let values = uses.values.iter().map(|name| format!("values.{name}"));
-        let names: Vec<String> = parameters.chain(values).chain(uses.variables.iter().cloned()).collect();
+        let names: Vec<String> = uses.parameters_and_values().chain(uses.variables.iter().cloned()).collect();
         let flags = product(uses.feature_flags.iter().map(|flag| Some(vec![Value::Null, json!(flag)])));
         let inputs = names.iter().map(|name| match name.as_str() {
             "featureFlags" => flags.clone().map(|sets| sets.into_iter().map(Value::Array).collect()),
@@ -56,8 +54,8 @@ impl Choices {
             Value::Array(items) => {
                 Some(items.iter().map(|item| self.items(item)).collect::<Option<Vec<_>>>()?.concat())
             }
-            Value::String(text) => match whole_placeholder(text) {
-                Some(name) => Some(self.0.get(name)?.iter().flat_map(flatten).collect()),
+            Value::String(text) => match placeholder::whole(text) {
+                Some(name) => Some(self.0.get(name.trim_end_matches(SPLICE))?.iter().flat_map(flatten).collect()),
                 None => self.texts(text),
             },
             other => Some(vec![other.clone()]),
@@ -76,11 +74,6 @@ impl Choices {
         let as_text = |part: &Value| part.as_str().map_or_else(|| part.to_string(), String::from);
         Some(product(parts)?.iter().map(|parts| json!(parts.iter().map(as_text).collect::<String>())).collect())
     }
-}
-
-pub(super) fn whole_placeholder(text: &str) -> Option<&str> {
-    let name = text.strip_prefix(OPEN)?.strip_suffix('}')?;
-    (!name.contains('}')).then(|| name.trim_end_matches("..."))
 }
 
 fn flatten(value: &Value) -> Vec<Value> {

@@ -4,10 +4,10 @@
 //! way is `escalate`, or `bind` on every role, and with either the account could give itself any right.
 
 use super::RBAC;
-use super::choices::{Choices, whole_placeholder};
+use super::choices::Choices;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::input::LoadedBlueprint;
-use crate::object::Object;
+use crate::object::{Object, placeholder};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
 
@@ -87,7 +87,7 @@ impl<'a> Grants<'a> {
     }
 
     fn read_rule(&self, written: &Value) -> Option<Rule> {
-        if written.as_object()?.keys().any(|key| key.contains("${fitout.")) {
+        if written.as_object()?.keys().any(|key| key.contains(placeholder::OPEN)) {
             return None;
         }
         let field = |key| self.texts(written.get(key).unwrap_or(&Value::Null));
@@ -109,7 +109,7 @@ impl<'a> Grants<'a> {
     }
 
     fn names(&self, written: &Value, are_namespaces: bool) -> Option<BTreeSet<String>> {
-        let is_fixed = |item: &Value| item.as_str().is_some_and(|text| whole_placeholder(text).is_none());
+        let is_fixed = |item: &Value| item.as_str().is_some_and(|text| placeholder::whole(text).is_none());
         let has_fixed_item = written.as_array().is_some_and(|items| items.iter().any(is_fixed));
         // A rule that is left with no names covers them all.
         if !has_fixed_item && self.choices.items(written)?.contains(&Value::Null) {
