@@ -1,9 +1,8 @@
 // What the controller reads for an Operand's author, what it shows them, and what a Blueprint's account may grant.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { fitout } from '../hosts/hosts.js';
 import { SYSTEM } from './harness/fitout.js';
-import { account, blueprint, configMap, crd, object, operand, pathOf } from './harness/objects.js';
+import { account, blueprint, configMap, crd, object, operand, pathOf, withStatus } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
@@ -28,9 +27,7 @@ const asked = (word) =>
 
 /** Applies the Blueprint, and the roles that `fitout rbac` prints for it. */
 async function offer(name, spec) {
-  const { stdout, stderr, status } = fitout(['rbac', '-'], JSON.stringify(blueprint(name, spec)));
-  assert.equal(status, 0, stderr);
-  await world.plane.apply(stdout);
+  await world.grantRoles(blueprint(name, spec));
   await world.put(blueprint(name, spec));
 }
 
@@ -126,9 +123,7 @@ test("pods are listed only in a workload's own namespace, and a node's words los
 });
 
 test("an accepted resource's fields reach no further, and its status shows only what was applied for it", async () => {
-  const definition = crd('example.com', 'App');
-  definition.spec.versions[0].subresources = { status: {} };
-  await world.plane.apply(definition);
+  await world.plane.apply(withStatus(crd('example.com', 'App')));
   await world.plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
   const status = { reason: 'reason', data: 'objects.?ConfigMap.orValue({}).map(key, objects.ConfigMap[key].data)' };
   const accepts = [{ group: 'example.com', kind: 'App', reconcile: true, fields: { trust: ['spec.trust'] }, status }];

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { rootCertificates } from 'node:tls';
-import { fitout } from '../hosts/hosts.js';
 import { SYSTEM } from './harness/fitout.js';
 import {
   account,
@@ -228,7 +227,7 @@ test('deletion ends without the Blueprint, without the account, and with the nam
 test('a namespace that takes the rights of the account with it leaves no Inventory', async () => {
   const spec = { serviceAccount: 'bound', allowedNamespaces: ['bound-a'] };
   await world.namespace('bound-a');
-  await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(blueprint('bound', spec))).stdout);
+  await world.grantRoles(blueprint('bound', spec));
   await world.install('bound', { 'bound-a/one': {} }, spec);
   const { uid } = (await world.get('Operand', 'bound-a/one')).metadata;
   await world.delete('RoleBinding', 'bound-a/fitout:bound');

@@ -21,7 +21,7 @@ async function serve(definition) {
 
 /** Applies the Blueprint, and the roles that `fitout rbac` prints for it. */
 async function offer(name, spec) {
-  await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(blueprint(name, spec))).stdout);
+  await world.grantRoles(blueprint(name, spec));
   await world.put(blueprint(name, spec));
 }
 

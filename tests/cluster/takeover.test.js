@@ -50,7 +50,7 @@ for (const { commit, dir, objects: recorded } of records) {
       await world.delete('Operand', DELETED);
       // The changelog asks for this where the server checks who may change owner references.
       for (const blueprint of ofKind('Blueprint').filter(({ spec }) => spec.serviceAccount)) {
-        await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(blueprint)).stdout);
+        await world.grantRoles(blueprint);
       }
       await world.start();
       if (ofKind('PodPolicy').length > 0) {

@@ -7,7 +7,6 @@ import { installFitout } from '../cluster/harness/fitout.js';
 import { blueprint, crd, object, workload } from '../cluster/harness/objects.js';
 import { MIRROR, Policies } from '../cluster/harness/policies.js';
 import { eventually } from '../cluster/harness/processes.js';
-import { fitout } from '../hosts/hosts.js';
 import { inspect, openTab, replaceText } from '../support/pages.js';
 import { card, go, main, open, restartsIn, review, save, tenant, world } from './stage.js';
 
@@ -71,7 +70,7 @@ test('the tab on an accepted resource gives its images and values, with their re
     values: [{ name: 'twice', expression: '2 * 21' }],
     accepts: [{ group, kind, reconcile: true }],
   });
-  await world.plane.apply(fitout(['rbac', '-'], JSON.stringify(served)).stdout);
+  await world.grantRoles(served);
   await world.put(served);
   await world.namespace('served-a');
   const resource = { apiVersion: `${group}/v1alpha1`, kind, metadata: { namespace: 'served-a', name: 'mine' } };

@@ -1,6 +1,5 @@
 // An application with every kind of data that has to outlive it, some of which was there before Fitout.
 import assert from 'node:assert/strict';
-import { fitout } from '../../hosts/hosts.js';
 import { blueprint, claim, configMap, crd, object, operand, ownedBy, withStatus } from './objects.js';
 import { eventually } from './processes.js';
 
@@ -62,9 +61,7 @@ export class StatefulApp {
   /** Applies all that a user keeps in Git. */
   async apply() {
     const { world, name } = this;
-    const roles = fitout(['rbac', '-'], JSON.stringify(this.blueprint()));
-    assert.equal(roles.status, 0, roles.stderr);
-    await world.plane.apply(roles.stdout);
+    await world.grantRoles(this.blueprint());
     await world.put(this.blueprint());
     if (!this.viaResource) await world.put(operand(this.key, name));
   }

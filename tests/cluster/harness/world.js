@@ -1,6 +1,7 @@
 // What the controller's tests have in common: a cluster for each file, and a small application to install in it.
 import assert from 'node:assert/strict';
 import { after, before } from 'node:test';
+import { fitout } from '../../hosts/hosts.js';
 import { ControlPlane } from './control-plane.js';
 import { installFitout, startController, SYSTEM } from './fitout.js';
 import { startKubelet } from './kubelet.js';
@@ -72,6 +73,13 @@ export class World {
       await this.put(operand(key, name, own));
     }
     for (const key of Object.keys(operands)) await this.ready(key);
+  }
+
+  /** Applies the roles that `fitout rbac` prints for a Blueprint. */
+  async grantRoles(offered) {
+    const { stdout, stderr, status } = fitout(['rbac', '-'], JSON.stringify(offered));
+    assert.equal(status, 0, stderr);
+    await this.plane.apply(stdout);
   }
 
   configure(name, data) {
