@@ -18,7 +18,7 @@
 mod capability;
 mod commands;
 mod config;
-#[cfg(any(target_arch = "wasm32", test))]
+#[cfg_attr(not(feature = "wasm"), allow(dead_code, unused_imports, reason = "its hosts load the Wasm"))]
 mod controller;
 mod diagnostic;
 mod diff;
@@ -28,16 +28,16 @@ mod input;
 mod model;
 mod namespace;
 mod object;
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 mod pages;
 mod plan;
+#[cfg_attr(not(feature = "wasm"), allow(dead_code, unused_imports, reason = "its hosts load the Wasm"))]
 mod policy;
 mod proxy;
 mod pull_secrets;
-#[cfg(any(target_arch = "wasm32", test))]
 mod rollout;
 mod trust;
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 mod wasm;
 mod yaml;
 

@@ -1,6 +1,6 @@
 //! What could go wrong only on wasm32, with its 32-bit sizes, its 1 MiB stack and no clock or randomness.
 
-#![cfg(target_arch = "wasm32")]
+#![cfg(feature = "wasm")]
 
 use fitout::{Code, File, Rendered, Request, render};
 use wasm_bindgen_test::wasm_bindgen_test;

@@ -45,7 +45,7 @@ export const hasOptimisedWasm = () => isDone(WASM_STAMP, wasmInputs('wasm'));
 export function buildWasm(profile = 'wasm') {
   once(WASM_STAMP, wasmInputs(profile), () => {
     // The crate type is not in Cargo.toml, as Cargo skips link-time optimisation for a library that is also an rlib.
-    const library = ['--lib', '--crate-type', 'cdylib', '--no-default-features'];
+    const library = ['--lib', '--crate-type', 'cdylib', '--no-default-features', '--features', 'wasm'];
     run('cargo', ['rustc', '--locked', ...library, '--target', TARGET, '--profile', profile], { env: wasmEnv });
     const compiled = join(targetDir, TARGET, profile === 'dev' ? 'debug' : profile, 'fitout.wasm');
     run('wasm-bindgen', [compiled, '--target', 'web', '--out-dir', 'pkg/wasm']);

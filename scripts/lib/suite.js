@@ -2,7 +2,7 @@
 
 import { filesUnder } from './files.js';
 
-const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--test', 'wasm'];
+const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--features', 'wasm', '--test', 'wasm'];
 export const TS_PROJECTS = [
   'tsconfig.json',
   ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json')),

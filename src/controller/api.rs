@@ -13,7 +13,7 @@ pub(super) const MOST_CONFLICTS: u8 = 8;
 
 /// An object in a cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ObjectRef {
     /// `group/Kind/namespace/name`.
@@ -62,7 +62,7 @@ impl std::fmt::Display for ObjectRef {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verb {
     Get,
@@ -81,7 +81,7 @@ pub enum Verb {
 
 /// One request to make.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ApiCall {
     /// Tells the calls of one batch apart. The host gives it back with the answer.
@@ -101,7 +101,7 @@ pub struct ApiCall {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ListQuery {
     pub label_selector: String,
@@ -132,7 +132,7 @@ pub(super) fn escape_for_yaml(json: &str) -> String {
 
 /// The API server's answer to a call.
 #[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub enum ApiAnswer {
     Response {

@@ -30,7 +30,7 @@ mod scheduler;
 mod tests;
 mod watch;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 pub(crate) use help::help_in_cluster;
 pub(crate) use needs::{Needs, needs};
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 /// What a plan depends on.
 #[derive(Debug, Default, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Needs {
     /// What it looked up, found or not. Load what is new and ask again, until nothing is.
     pub targets: Vec<ObjectRef>,
@@ -19,7 +19,7 @@ pub struct Needs {
 
 /// The ConfigMap that configures a Blueprint.
 #[derive(Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ConfigurationOf {
     pub blueprint: String,
     pub target: ObjectRef,

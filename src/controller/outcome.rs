@@ -6,7 +6,7 @@ use crate::rollout::RolloutSlot;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum OperandState {
     Ready,
@@ -19,7 +19,7 @@ pub enum OperandState {
 
 /// What the scheduler learns from a pass that ran to its end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct PassOutcome {
     pub metrics: OperandMetrics,
@@ -43,7 +43,7 @@ pub struct PassOutcome {
 
 /// What `/metrics` says of one Operand.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct OperandMetrics {
     pub state: OperandState,
@@ -61,7 +61,7 @@ impl From<OperandState> for OperandMetrics {
 
 /// A Kubernetes event on the Operand.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct OperandEvent {
     pub warning: bool,
     pub reason: String,
@@ -97,7 +97,7 @@ pub(super) fn shorten(message: &str) -> String {
 
 /// What the scheduler learns from the pass of a resource of a reconciled kind.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ResourceOutcome {
     /// The resource, if it exists.
     pub target: Option<EventTarget>,
@@ -108,7 +108,7 @@ pub struct ResourceOutcome {
 
 /// An event's `involvedObject`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct EventTarget {
     pub api_version: String,

@@ -10,14 +10,14 @@ use crate::rollout::{RolloutDemand, RolloutTurn};
 use serde::{Deserialize, Serialize};
 
 /// Unique for one scheduler.
-#[cfg_attr(target_arch = "wasm32", tsify::declare)]
+#[cfg_attr(feature = "wasm", tsify::declare)]
 pub type PassId = u32;
 
 /// Gives each type these derives, and its TypeScript.
 macro_rules! protocol_types {
     ($derives:tt $($item:item)+) => {$(
         #[derive $derives]
-        #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+        #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
         #[serde(rename_all = "camelCase")]
         $item
     )+};

@@ -25,7 +25,7 @@ const OWNED: [(&str, &str, &str); 5] = [
 
 /// Where a controller works.
 #[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct Setup {
     pub system_namespace: String,
@@ -38,7 +38,7 @@ pub struct Setup {
 
 /// What to watch, given the Blueprints.
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct WatchList {
     pub watches: Vec<WatchSpec>,
@@ -49,7 +49,7 @@ pub struct WatchList {
 
 /// A kind that a Blueprint accepts with `reconcile`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ReconciledKind {
     pub group: String,
     pub kind: String,
@@ -61,7 +61,7 @@ pub struct ReconciledKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum WatchRole {
     Operands,
@@ -77,7 +77,7 @@ pub enum WatchRole {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct WatchSpec {
     /// Unique. It says what is watched.

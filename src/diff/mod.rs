@@ -17,7 +17,7 @@ mod template;
 mod text;
 
 pub use result::*;
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 pub(crate) use text::{object_diff, unified};
 
 use crate::diagnostic::has_errors;
@@ -45,7 +45,7 @@ impl Baseline {
     }
 
     /// As if the old side were removed first.
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(feature = "wasm")]
     pub fn diff_afresh(&self, request: &Request) -> Diff {
         compare(Sides::fit(self, Inputs::read(request), request), request)
     }

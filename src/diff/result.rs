@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// What runs, and what is to replace it.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 pub struct DiffRequest {
     pub old: Request,
@@ -15,7 +15,7 @@ pub struct DiffRequest {
 
 /// What a change will do. Objects are named by id (`group/Kind/namespace/name`), and lists of them are in id order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Diff {
     /// Neither side has an error. Otherwise the Operands that are not blocked are still compared.
     pub ok: bool,
@@ -51,7 +51,7 @@ impl Diff {
 
 /// How one object differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ObjectDiff {
     pub id: String,
     /// The hunks of a unified diff of its values as YAML, with no comments and with secrets masked.
@@ -60,7 +60,7 @@ pub struct ObjectDiff {
 
 /// A workload whose pods are replaced.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Restart {
     pub id: String,
     pub causes: Vec<Cause>,
@@ -73,7 +73,7 @@ pub struct Restart {
 
 /// A workload that will not roll by itself.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct PendingWorkload {
     pub id: String,
     pub causes: Vec<Cause>,
@@ -86,7 +86,7 @@ pub struct PendingWorkload {
 
 /// A place that gets another image.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ImageChange {
     pub object: String,
     /// The field on the new side, such as `spec.containers[name=web].args[2]`.
@@ -104,7 +104,7 @@ pub struct ImageChange {
 
 /// An override that starts or stops deciding an image.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct OverrideChange {
     pub change: OverrideTurn,
     pub image: String,
@@ -118,7 +118,7 @@ pub struct OverrideChange {
 
 /// What happens to an override.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum OverrideTurn {
     /// It is not for the new version.
@@ -130,7 +130,7 @@ pub enum OverrideTurn {
 
 /// A capability that comes on, goes off, or is now on without having been asked for.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct CapabilityChange {
     pub name: String,
     pub enabled: bool,
@@ -142,7 +142,7 @@ pub struct CapabilityChange {
 
 /// The certificates that enter and leave CA bundles.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct CertificateChanges {
     pub gained: Vec<CertificateChange>,
     pub lost: Vec<CertificateChange>,
@@ -150,7 +150,7 @@ pub struct CertificateChanges {
 
 /// One certificate, and whose bundle it enters or leaves.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct CertificateChange {
     pub sha256: String,

@@ -6,10 +6,8 @@ mod helm;
 mod inputs;
 mod operands;
 
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use accepts::{Mapping, missing_namespace};
 pub(crate) use files::LoadedBlueprint;
 pub use files::is_manifest_file;
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use inputs::config_maps_of;
 pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 const EXPIRY_SUBJECT: &str = "nextExpirySubject";
 
 /// Both releases held an Operand with this finalizer until its objects were deleted. It gives way to an Inventory.
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) const FINALIZER: &str = "fitout.dev/cleanup";
 
 /// Adds the old fields to the schema of an Operand's status. The API server hides a stored field that the schema lacks.
@@ -17,7 +16,6 @@ pub(crate) fn declare_old_fields(schema: &mut Value) {
 }
 
 /// Gives an Operand's status the present form. Returns whether it gained anything, and so has to be stored again.
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) fn update_status(status: &mut Value) -> bool {
     let mut is_changed = false;
     if let Some(Value::Object(bundle)) = status.get_mut("bundle")
@@ -42,7 +40,6 @@ pub(crate) fn update_status(status: &mut Value) -> bool {
 
 /// Whether this entry of `managedFields` is that of a workload's former author. The first release adopted an object
 /// without taking over its author's fields.
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) fn is_former_author(group: &str, entry: &Value) -> bool {
     group == "apps" && entry.pointer("/fieldsV1/f:spec/f:selector").is_some()
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 macro_rules! status_types {
     ($($item:item)+) => {$(
         #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-        #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+        #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
         #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         #[serde(rename_all = "camelCase")]
         $item
@@ -139,7 +139,7 @@ status_types! {
         pub generation: i64,
         /// A hash of each of the Operand's own ConfigMaps that they were planned from.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-        #[cfg_attr(target_arch = "wasm32", tsify(type = "Record<string, string>"))]
+        #[cfg_attr(feature = "wasm", tsify(type = "Record<string, string>"))]
         pub sources: BTreeMap<String, String>,
         /// A hash of everything else that they were planned from.
         #[serde(default)]
@@ -150,11 +150,11 @@ status_types! {
         pub holds_place: bool,
         /// The Operand has yet to be ready for the first time.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+        #[cfg_attr(feature = "wasm", tsify(optional))]
         pub never_ready: bool,
         /// When it was last observed, it was not expected to become ready by itself.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+        #[cfg_attr(feature = "wasm", tsify(optional))]
         pub failed: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub trial: Option<RolloutTrial>,

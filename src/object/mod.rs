@@ -20,7 +20,6 @@ mod triggers;
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use id::Id;
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
 pub(crate) use needs::needs;

@@ -26,7 +26,6 @@ pub(crate) struct FittedOperand {
     pub plan: OperandPlan,
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
-    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only the Wasm's hosts pace rollouts"))]
     pub configuration: Rc<Configuration>,
     /// When locking: the images that could come into use.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line locks tags"))]

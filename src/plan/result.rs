@@ -9,7 +9,7 @@ use serde::Serialize;
 
 /// The fitted manifests.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Rendered {
     pub ok: bool,
     /// Empty unless `ok`.
@@ -19,7 +19,7 @@ pub struct Rendered {
 
 /// Every decision, with its reason. It holds no manifest, and so no Secret's value.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     pub ok: bool,
@@ -32,7 +32,7 @@ pub struct Plan {
 
 /// The decisions for one installation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct OperandPlan {
     /// The kind that it was read from, when that is one of the Blueprint's `accepts` and not Operand.
@@ -83,7 +83,7 @@ pub struct OperandPlan {
 
 /// An object of the result, and where its manifest is written.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct PlannedObject {
     /// `group/Kind/namespace/name`.

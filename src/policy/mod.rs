@@ -3,8 +3,6 @@
 //! A [`Revision`] is a policy with its configuration and bundle, checked. It fits one pod at a time, and leaves a
 //! record on the pod that is enough to undo that. So a running pod can be fitted afresh, and the two records compared.
 
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "only the Wasm's host admits pods"))]
-
 mod fit;
 mod population;
 mod record;

@@ -25,7 +25,7 @@ pub(crate) struct Policy {
 
 /// What an installation needs before it may apply its plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub enum RolloutDemand {
     /// It takes no shared change, or already has a slot to take it in.
     Nothing,
@@ -39,7 +39,7 @@ pub enum RolloutDemand {
 
 /// Whether an installation may apply its plan now, or else why not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub enum RolloutTurn {
     Go(Clearance),
     Paused,
@@ -54,7 +54,7 @@ pub enum RolloutTurn {
 
 /// What an installation that may go has to know of the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Clearance {
     /// Another installation has run the same change through its soak.
     pub is_proven: bool,

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 /// Whether an installation counts towards `maxConcurrent`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub enum RolloutSlot {
     #[default]
     NotNeeded,

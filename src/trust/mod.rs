@@ -7,7 +7,7 @@ mod mounting;
 mod sources;
 mod step;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 pub(crate) use certificates::holds_certificates;
 pub(crate) use certificates::{Timestamp, inspect};
 pub(crate) use inputs::TrustInputs;

@@ -54,7 +54,6 @@ impl From<&serde_json::Value> for Node {
 }
 
 /// Sets a field, making the maps on the way to it. What is neither a map nor null is left for the server to refuse.
-#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) fn set_json(object: &mut serde_json::Value, keys: &[&str], value: serde_json::Value) {
     let Some((key, rest)) = keys.split_first() else { return *object = value };
     if object.is_null() {

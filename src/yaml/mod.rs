@@ -26,7 +26,6 @@ pub(crate) use de::{as_written, deserialize};
 pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
 pub(crate) use embedded::Embedded;
 pub(crate) use emit::to_yaml;
-#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) use json::set_json;
 pub(crate) use located::Located;
 pub(crate) use node::{Entry, Node, Step};

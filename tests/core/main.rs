@@ -1,6 +1,6 @@
 //! The core and the command line, through their public interfaces. One binary, so that it links once.
 #![cfg(test)]
-#![cfg(not(target_arch = "wasm32"))]
+#![cfg(feature = "cli")]
 
 mod blueprints;
 mod capabilities;

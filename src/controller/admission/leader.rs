@@ -31,7 +31,7 @@ const BUSY_POLL: u32 = 1000;
 const IDLE_POLL: u32 = 60_000;
 
 #[derive(Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct LeaderPass {
     pub writes: Vec<ApiWrite>,

@@ -6,8 +6,6 @@
 //!
 //! The host gives both every object of the watches that they ask for.
 
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "its host is the Wasm's"))]
-
 mod bundles;
 mod cluster;
 mod drafts;

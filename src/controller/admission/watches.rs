@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct AdmissionWatch {
     pub name: String,

@@ -13,12 +13,12 @@ const RETRY_AFTER: i64 = 15_000;
 const REMEMBERED: i64 = 4 * RETRY_AFTER;
 
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ApiWrite {
     /// The host gives it back with the answer.
     pub key: String,
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "'POST' | 'PATCH' | 'DELETE'"))]
+    #[cfg_attr(feature = "wasm", tsify(type = "'POST' | 'PATCH' | 'DELETE'"))]
     pub method: &'static str,
     pub path: String,
     pub content_type: &'static str,

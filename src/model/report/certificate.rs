@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// The certificate's own fields are absent when the block is not a certificate. Their text is shared, as one
 /// platform bundle is reported for every Operand that mounts it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct CertificateReport {
     pub verdict: Verdict,
@@ -50,7 +50,7 @@ pub struct CertificateReport {
 
 /// What was found about a block. When several apply, the last in this list is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Kept,
@@ -69,7 +69,7 @@ pub enum Verdict {
 
 /// A bundle in brief.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct BundleSummary {
     /// Of the PEM text, in lowercase hex. Pod templates carry it as `fitout.dev/ca-bundle`.
@@ -101,7 +101,7 @@ pub struct BundleSummary {
 
 /// A certificate that has yet to expire.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct UpcomingExpiry {
@@ -112,7 +112,7 @@ pub struct UpcomingExpiry {
 
 /// A verdict for every block, and the bundle that they make.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct Inspection {
     /// There is no error. A server that the bundle does not trust is one.
@@ -134,7 +134,7 @@ pub struct Inspection {
 
 /// Whether a bundle trusts a server.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Verification {
     pub trusted: bool,
     pub host: String,
@@ -147,7 +147,7 @@ pub struct Verification {
 
 /// Why a bundle does not trust a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Distrust {
     Expired,

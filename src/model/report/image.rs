@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// Which image one place runs, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ImageDecision {
     /// The id of the object that holds it.
@@ -36,7 +36,7 @@ pub struct ImageDecision {
 
 /// The kind of field that holds an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum ImagePlace {
     Container,
@@ -54,7 +54,7 @@ pub enum ImagePlace {
 
 /// One candidate for an image, and what became of it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ImageStep {
     pub rule: ImageRule,
     pub outcome: Outcome,
@@ -67,7 +67,7 @@ pub struct ImageStep {
 
 /// The rules that choose an image, from the weakest to the strongest, then the lock and the mirror.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum ImageRule {
     Manifest,
@@ -81,7 +81,7 @@ pub enum ImageRule {
 
 /// What became of a candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Won,
@@ -97,7 +97,7 @@ pub enum Outcome {
 
 /// A string that may be an image, and is left as it is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Suspect {
     pub object: String,
     /// The field, such as `spec.containers[name=web].args[1]`.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// The namespace move, when there was one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct NamespaceMove {
     /// The home namespaces.
     pub from: Vec<String>,

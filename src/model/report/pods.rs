@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// What one step added to the pods of one object, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct PodDecision {
     /// The id of the workload, or of the resource that describes pods.
     pub object: String,
@@ -32,7 +32,7 @@ impl PodDecision {
 
 /// The proxy that pods use. A password is shown as `***`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ProxySummary {
     #[serde(default, skip_serializing_if = "Option::is_none")]

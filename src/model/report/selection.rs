@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// An object that selection left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Excluded {
     pub id: String,
     pub reason: String,
@@ -17,7 +17,7 @@ pub struct Excluded {
 
 /// Which optional parts are on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct Capabilities {
     /// Sorted by bytes.
     pub enabled: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Capabilities {
 
 /// Why one capability is on or off.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct CapabilityState {
     pub name: String,
     pub enabled: bool,
@@ -43,7 +43,7 @@ pub struct CapabilityState {
 
 /// What one of a Blueprint's values came to.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ValueDecision {
     pub name: String,
     pub expression: String,
@@ -56,7 +56,7 @@ pub struct ValueDecision {
 
 /// Whether a component that has a condition is installed, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct ComponentDecision {
     pub name: String,
     pub selected: bool,

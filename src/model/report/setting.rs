@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// Where one key of a `fitout.dev/data-from` ConfigMap came from. Values are not repeated here.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct SettingDecision {
     pub object: String,
     pub key: String,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// What differs for a workload's pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     Image,
@@ -23,7 +23,7 @@ pub enum Cause {
 
 /// What keeps a change from a workload's running pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum Hold {
     Paused,
@@ -51,7 +51,7 @@ pub enum Hold {
 
 /// What a PodPolicy does to the pods that it selects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct PolicySummary {
     /// The revision that these inputs make.
     pub revision: String,
@@ -62,7 +62,7 @@ pub struct PolicySummary {
 
 /// How the running pods of one workload compare with what a PodPolicy would give them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 pub struct WorkloadDecision {
     pub id: String,
     /// Empty when its pods are current.

@@ -12,7 +12,6 @@ use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
 
 /// The account that a Blueprint is applied as, unless it names another.
-#[cfg(any(feature = "cli", target_arch = "wasm32", test))]
 pub(crate) const DEFAULT_ACCOUNT: &str = "fitout-applier";
 
 /// What can be installed, and what an Operand may choose.

@@ -6,13 +6,13 @@ use serde::de::{Deserializer, Error, MapAccess, Visitor};
 
 /// A path and its bytes. The core never opens the path: it names the file in results.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 pub struct File {
     pub path: String,
     /// In JSON: the text, or `{"base64": "..."}`.
     #[serde(deserialize_with = "text_or_base64")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "string | Uint8Array"))]
+    #[cfg_attr(feature = "wasm", tsify(type = "string | Uint8Array"))]
     pub content: Vec<u8>,
 }
 

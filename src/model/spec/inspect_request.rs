@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 /// Certificates to judge.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct InspectRequest {
     /// PEM, DER or PKCS#7 files, or manifests with ConfigMaps that hold them.
@@ -38,7 +38,7 @@ impl InspectRequest {
 
 /// A TLS server, as a client meets it.
 #[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 pub struct Server {
     /// The certificates that it sends, its own first.

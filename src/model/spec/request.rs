@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 /// Everything that a plan depends on.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(deny_unknown_fields)]
 pub struct Request {
     /// Plain manifests, or Blueprints with the files that they name.
@@ -31,7 +31,7 @@ impl Request {
 
 /// The command line's flags. They also override an Operand, for a what-if.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Options {
     /// Treat the files as plain manifests even when they hold a Blueprint.
@@ -61,7 +61,7 @@ pub struct Options {
     /// The text of `image-overrides`, or a ConfigMap holding it. Each is laid over the configuration and
     /// the files before it, key by key.
     #[serde(deserialize_with = "one_or_many")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "File | File[]"))]
+    #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
     pub overrides: Vec<File>,
     /// Where to look for images. Default: everywhere in plain manifests, and what a Blueprint says in its own.
     pub image_search: Option<ImageSearch>,
@@ -96,11 +96,11 @@ pub struct Options {
     pub exclude_identifier: Option<String>,
     /// Certificate files in which a fault is an error.
     #[serde(deserialize_with = "one_or_many")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "File | File[]"))]
+    #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
     pub ca_bundle: Vec<File>,
     /// Certificate files in which a fault is a warning.
     #[serde(deserialize_with = "one_or_many")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "File | File[]"))]
+    #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
     pub optional_ca_bundle: Vec<File>,
     /// The clients whose variables are set.
     pub trust_clients: Vec<String>,
@@ -120,7 +120,7 @@ pub struct Options {
 
 /// Where Fitout looks for images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum ImageSearch {
     /// In the pod specs of built-in workloads, and in declared variables and paths.

@@ -76,7 +76,7 @@ fn is_about_certificates(content: &SourceContent) -> bool {
 }
 
 /// Whether it holds certificates or a key, and is no manifest.
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 pub(crate) fn holds_certificates(file: &File) -> bool {
     let is_sign = |entry: &ParsedBlock| {
         !matches!(

@@ -23,7 +23,7 @@ pub(super) use assess::{Assessment, assess};
 pub(super) use bundle::{Bundle, BundleCache, empty_bundle};
 pub(super) use certificate::sha256_hex;
 pub(super) use content::{SourceContent, SourceReader, safe_name};
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "wasm")]
 pub(crate) use file::holds_certificates;
 pub(super) use file::{blank_source, keys_of, read_file_or_manifest};
 pub(crate) use inspect::inspect;

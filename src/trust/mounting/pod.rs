@@ -44,7 +44,6 @@ impl PodBundle {
     }
 
     /// The `data` and `binaryData` of its ConfigMap.
-    #[cfg_attr(not(any(target_arch = "wasm32", test)), expect(dead_code, reason = "only the Wasm's host writes it"))]
     pub fn content(&self) -> [Node; 2] {
         let truststore = self.variables.contains(&JAVA).then(|| (TRUSTSTORE_KEY, self.bundle.truststore_node()));
         [Node::map([(BUNDLE_KEY, self.pem())]), Node::map(truststore)]
