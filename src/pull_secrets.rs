@@ -1,6 +1,6 @@
 //! Adds pull secrets to the pods that run a mirrored image. Only their names are known: no Secret is read.
 
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::{ImageDecision, PodDecision};
 use crate::object::{CONTAINER_LISTS, Object, PodEditor, ReferencedObjects, check_name, mentions, name_of};
 use crate::yaml::{Located, Node};
@@ -86,7 +86,7 @@ impl PullSecrets {
         if self.is_from_flag && mirrored.is_empty() {
             let warning =
                 Diagnostic::warning(Code::PullSecretNotAdded, "no image is mirrored, so no pod gets a pull secret");
-            faults.push(warning.help("name the mirror with `--mirror`, or leave `--pull-secret` out"));
+            faults.push(warning.flag_help("name the mirror with `--mirror`, or leave `--pull-secret` out"));
         }
         for (position, root) in edited {
             if let Some(object) = objects.get_mut(position) {
@@ -127,9 +127,7 @@ impl PullSecrets {
             return Some(PodDecision::skipped(id, "it names the pull secret itself", at));
         }
         let message = format!("the pods that {} describes run `{image}`, and get no pull secret", object.id().label());
-        let help = "name the Secret in its own settings, or add it to the ServiceAccount of its pods and accept this \
-                    with `--allow pull-secret-not-added`";
-        faults.push(Diagnostic::warning(Code::PullSecretNotAdded, message).help(help).at(&at));
+        faults.push(Diagnostic::warning(Code::PullSecretNotAdded, message).fix(Fix::NamePullSecret).at(&at));
         Some(PodDecision::skipped(id, "another controller makes its pods", at))
     }
 }

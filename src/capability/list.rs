@@ -101,7 +101,9 @@ impl List {
         }
         let fault = Diagnostic::error(Code::CapabilityUnknown, format!("there is no capability `{name}`"));
         Some(match self.gated_off.get(name).and_then(|gates| gates.first()) {
-            Some(gate) => fault.help(format!("it exists only behind a feature gate: pass `--feature-gate {gate}`")),
+            Some(gate) => {
+                fault.flag_help(format!("it exists only behind a feature gate: pass `--feature-gate {gate}`"))
+            }
             None => fault
                 .help("declare it in the Blueprint's `capabilities`")
                 .suggest(name, self.known.keys().map(String::as_str)),

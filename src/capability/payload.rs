@@ -105,7 +105,7 @@ impl PayloadRules<'_> {
         let named: BTreeSet<&str> = annotations.filter_map(|entry| entry.key.strip_prefix(PROFILE_PREFIX)).collect();
         (!named.contains(profile)).then(|| {
             Diagnostic::warning(Code::ProfileUnmatched, format!("no object is part of the profile `{profile}`"))
-                .help("leave `--profile` out for manifests that are not a release payload")
+                .flag_help("leave `--profile` out for manifests that are not a release payload")
                 .suggest(profile, named)
         })
     }

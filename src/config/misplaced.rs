@@ -76,18 +76,18 @@ fn has_settings(object: &Object, is_near: bool, is_in_system: bool) -> bool {
 
 fn diagnose(severity: Severity, id: &Id, object: &Object, wanted: &Id) -> Diagnostic {
     let Id { namespace, name, .. } = wanted;
-    let help = if !object.is("", "ConfigMap") {
-        format!("write it as the ConfigMap `{name}` in `{namespace}`")
+    let message = format!("{} is not read: the configuration is {}", object.id().label(), wanted.label());
+    let fault = Diagnostic::new(severity, Code::ConfigMisplaced, message);
+    let fault = if !object.is("", "ConfigMap") {
+        fault.help(format!("write it as the ConfigMap `{name}` in `{namespace}`"))
     } else if id.name == *name {
-        format!("move it to `{namespace}`, or pass `--system-namespace {}`", id.namespace)
+        fault.flag_help(format!("move it to `{namespace}`, or pass `--system-namespace {}`", id.namespace))
     } else {
-        format!(
+        fault.help(format!(
             "name it `{name}` and put it in `{namespace}`; if it configures another Blueprint or PodPolicy, give that \
              too, or leave it out"
-        )
+        ))
     };
-    let message = format!("{} is not read: the configuration is {}", object.id().label(), wanted.label());
-    let fault = Diagnostic::new(severity, Code::ConfigMisplaced, message).help(help);
     let name = object.located().keys(&["metadata", "name"]);
     // A Secret may be written on one line, which must not be quoted.
     if object.is("", "Secret") { fault.at(&name.location()) } else { fault.at(&name) }

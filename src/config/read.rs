@@ -166,7 +166,7 @@ fn read_overrides_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Loca
     for entry in data.node.entries().iter().filter(|entry| entry.key != OVERRIDES) {
         let ignored = || {
             Diagnostic::warning(Code::ContextIgnored, format!("`--overrides` does not read `{}`", entry.key))
-                .help("give the whole configuration with `--with`")
+                .flag_help("give the whole configuration with `--with`")
         };
         faults.push(
             if KEYS.contains(&entry.key.as_str()) { ignored() } else { unknown_key(&entry.key) }

@@ -1,6 +1,6 @@
 //! `fitout.dev/restart-on`: restarting a workload when a ConfigMap that its user keeps has changed.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{Context, DEFAULT_NAMESPACE, Id, Lookup, Object, check_name};
 use crate::yaml::Node;
 use sha2::{Digest, Sha256};
@@ -57,7 +57,7 @@ fn hash_for(
         None if matches!(context.get(&id), Lookup::Absent) => {
             let message = format!("{}, which {} restarts on, does not exist", id.label(), workload.id().label());
             let fault = Diagnostic::error(Code::RestartSourceMissing, message);
-            faults.push(fault.help("create it; on the command line, give it with `--with`").at(&located));
+            faults.push(fault.fix(Fix::CreateObject).at(&located));
             return None;
         }
         None => context.read(&id, faults)?,

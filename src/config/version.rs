@@ -1,6 +1,6 @@
 //! The version of the software, which decides whether a hot-fix still applies.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::model::{Blueprint, parse_version};
 use crate::object::{Context, Object};
 use crate::yaml::Located;
@@ -49,25 +49,19 @@ fn original_csv<'a>(
     }
     let originals: Vec<&Object> =
         context.of_kind(OLM, CSV).map(|(_, csv)| csv).filter(|csv| is_of(csv, package) && !is_copy(csv)).collect();
-    let (message, help) = match originals.as_slice() {
+    let (message, fix) = match originals.as_slice() {
         [only] => return Some(only),
-        [] => (
-            format!("no original {CSV} of the package `{package}` was found"),
-            "give it with `--with`, or pass `--release`",
-        ),
+        [] => (format!("no original {CSV} of the package `{package}` was found"), Fix::GivePackage),
         several => {
             let names = if context.is_fetched {
                 format!("{} in all", several.len())
             } else {
                 several.iter().map(|csv| format!("`{}`", csv.name())).collect::<Vec<_>>().join(", ")
             };
-            (
-                format!("the package `{package}` has several of {CSV}: {names}"),
-                "wait for its upgrade to end, or pass `--release`",
-            )
+            (format!("the package `{package}` has several of {CSV}: {names}"), Fix::AwaitUpgrade)
         }
     };
-    faults.push(Diagnostic::error(Code::VersionUnknown, message).help(help).at(located));
+    faults.push(Diagnostic::error(Code::VersionUnknown, message).fix(fix).at(located));
     None
 }
 

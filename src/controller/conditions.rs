@@ -1,7 +1,7 @@
 //! An Operand's state, as conditions and events.
 
 use super::health::Health;
-use super::help::help_in_cluster;
+
 use crate::controller::api::ObjectRef;
 use crate::controller::outcome::{OperandEvent, OperandState, shorten};
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -127,7 +127,11 @@ pub(super) fn with_help(message: &str, help: Option<&str>) -> String {
 }
 
 pub(super) fn fault_event(fault: &Diagnostic) -> OperandEvent {
-    OperandEvent::new(true, &pascal_case(fault.code.as_str()), &with_help(&fault.message, help_in_cluster(fault)))
+    OperandEvent::new(
+        true,
+        &pascal_case(fault.code.as_str()),
+        &with_help(&fault.message, fault.help_in_cluster().as_deref()),
+    )
 }
 
 pub(super) fn summarise(diagnostics: &[Diagnostic]) -> Vec<StatusDiagnostic> {
@@ -141,7 +145,7 @@ pub(super) fn summarise(diagnostics: &[Diagnostic]) -> Vec<StatusDiagnostic> {
             Severity::Note => "note",
         }),
         message: shorten(&diagnostic.message),
-        help: help_in_cluster(diagnostic).map(shorten),
+        help: diagnostic.help_in_cluster().as_deref().map(shorten),
         source: diagnostic.at.file.clone(),
     };
     sorted.into_iter().take(MOST_DIAGNOSTICS).map(summary).collect()

@@ -14,7 +14,6 @@ pub(crate) mod admission;
 mod api;
 mod conditions;
 mod health;
-mod help;
 mod inputs;
 mod inventory;
 mod keep;
@@ -30,8 +29,6 @@ mod scheduler;
 mod tests;
 mod watch;
 
-#[cfg(feature = "wasm")]
-pub(crate) use help::help_in_cluster;
 pub(crate) use needs::{Needs, needs};
 
 use pass::Pass;

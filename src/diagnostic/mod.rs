@@ -1,9 +1,11 @@
 //! Faults and remarks, as data. Every layer reports through these types.
 
 mod code;
+mod fix;
 mod mask;
 
 pub use code::Code;
+pub(crate) use fix::Fix;
 pub(crate) use mask::mask_passwords;
 use serde::Serialize;
 
@@ -62,6 +64,9 @@ pub struct Diagnostic {
     /// How to fix it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// What `help` is worded from.
+    #[serde(skip)]
+    pub(crate) fix: Option<Fix>,
     #[serde(flatten)]
     pub at: Location,
     /// The line within the value, counted from 1, when it is in the text under a key of the configuration.
@@ -78,8 +83,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         let (message, at) = (mask_passwords(message.into()), Location::default());
-        let (help, value_line, operand, source_line) = Default::default();
-        Self { code, severity, message, help, at, value_line, operand, source_line }
+        let (help, fix, value_line, operand, source_line) = Default::default();
+        Self { code, severity, message, help, fix, at, value_line, operand, source_line }
     }
 
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
@@ -94,9 +99,24 @@ impl Diagnostic {
         Self::new(Severity::Note, code, message)
     }
 
-    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
-        self.help = Some(mask_passwords(help.into()));
-        self
+    /// Plain advice, which must name no flag.
+    pub(crate) fn help(self, advice: impl Into<String>) -> Self {
+        self.fix(Fix::Advice(mask_passwords(advice.into())))
+    }
+
+    /// Adds to the advice, if there is any, what only a command line can follow.
+    pub(crate) fn flag_help(self, text: impl Into<String>) -> Self {
+        let advice = self.help.clone();
+        self.fix(Fix::Flag { advice, text: text.into() })
+    }
+
+    pub(crate) fn fix(self, fix: Fix) -> Self {
+        Self { help: Some(mask_passwords(fix.on_command_line())), fix: Some(fix), ..self }
+    }
+
+    /// The help for someone who reads a status or the console, and has no command line to give a flag to.
+    pub fn help_in_cluster(&self) -> Option<String> {
+        Some(mask_passwords(self.fix.as_ref()?.in_cluster()?.into()))
     }
 
     pub(crate) fn at(mut self, located: &impl Locate) -> Self {

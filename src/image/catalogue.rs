@@ -1,7 +1,7 @@
 //! Named default images, from any of the files that operators ship them in.
 
 use super::read_reference;
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::object::Reference;
 use crate::yaml::{Located, Source, read_value};
 use std::collections::{BTreeMap, HashMap};
@@ -107,7 +107,7 @@ impl Catalogue {
     pub(super) fn check_name(&self, name: &str) -> Option<Diagnostic> {
         (!self.entries.contains_key(name)).then(|| {
             Diagnostic::error(Code::ImageNameUnknown, format!("the catalogue has no image named `{name}`"))
-                .help("add it to the Blueprint's `images`, or give a catalogue with `--images`")
+                .fix(Fix::AddToCatalogue)
                 .suggest(name, self.names())
         })
     }

@@ -113,8 +113,8 @@ fn read_entries(text: &Located, faults: &mut Vec<Diagnostic>) -> HashMap<String,
         faults.push(invalid(format!("a lock must be a mapping, but this is {}", text.node.describe())).at(text));
     }
     if text.node.get("apiVersion").is_some() {
-        let help = "give the output of `fitout lock`; give a ConfigMap that holds `image-lock` with `--with`";
-        faults.push(invalid("this is a Kubernetes object, and not a lock").help(help).at(&text.location()));
+        let fault = invalid("this is a Kubernetes object, and not a lock").help("give the output of `fitout lock`");
+        faults.push(fault.flag_help("give a ConfigMap that holds `image-lock` with `--with`").at(&text.location()));
         return digests;
     }
     for entry in text.node.entries() {

@@ -3,7 +3,7 @@
 use super::catalogue::Catalogue;
 use super::read_reference;
 use super::versions::{Applicability, Versions, is_minor};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::model::ImageRule;
 use crate::object::Reference;
 use crate::yaml::{Entry, Located, as_written, deserialize};
@@ -234,7 +234,7 @@ fn read_entry(
                     Code::VersionUnknown,
                     format!("the override `{key}` is for version {text}, and the version is not known"),
                 );
-                faults.push(fault.help("give it with `--release`, or as the Blueprint's `version`").at(&located));
+                faults.push(fault.fix(Fix::SetVersion).at(&located));
                 return None;
             }
         };

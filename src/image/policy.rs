@@ -2,7 +2,7 @@
 
 use super::mirror_sets::{MirrorSets, Route};
 use super::prefix::{ancestors, spellings};
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::{Configuration, Options};
 use crate::object::{Context, Reference};
 use std::collections::HashSet;
@@ -101,23 +101,22 @@ fn refused(image: &Reference) -> Diagnostic {
 }
 
 fn unreachable(image: &Reference, route: Option<&Route<'_>>) -> Diagnostic {
-    let (why, help) = match route {
-        None => (
-            "no mirror covers it".into(),
-            "give its mirror set with `--with`, mirror it with `image-mirrors`, or list its registry in `policy.allowedRegistries`".into(),
-        ),
+    let (why, fix) = match route {
+        None => ("no mirror covers it".into(), Fix::AddMirror),
         Some(Route { source, malformed: Some(text), .. }) => (
             format!("the mirror set for `{source}` turns it into `{text}`, which is no full reference"),
-            format!("add an entry whose source is `{}`", image.repository()),
+            Fix::Advice(format!("add an entry whose source is `{}`", image.repository())),
         ),
         Some(Route { source, .. }) if image.digest().is_some() => (
             format!("it is pulled by digest, and the mirrors of `{source}` serve only tags"),
-            format!("add `{source}` to an ImageDigestMirrorSet; a node never falls back to a shorter source"),
+            Fix::Advice(format!(
+                "add `{source}` to an ImageDigestMirrorSet; a node never falls back to a shorter source"
+            )),
         ),
         Some(Route { source, .. }) => (
             format!("it is pulled by tag, and the mirrors of `{source}` serve only digests"),
-            format!("give the image by digest, or add `{source}` to an ImageTagMirrorSet"),
+            Fix::Advice(format!("give the image by digest, or add `{source}` to an ImageTagMirrorSet")),
         ),
     };
-    Diagnostic::error(Code::ImageNotMirrored, format!("a node cannot pull `{image}`: {why}")).help(help)
+    Diagnostic::error(Code::ImageNotMirrored, format!("a node cannot pull `{image}`: {why}")).fix(fix)
 }

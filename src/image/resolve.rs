@@ -8,7 +8,7 @@ use super::triggers::{check_not_undone, trigger_of};
 use super::usage::RuleUsage;
 use super::versions::Applicability;
 use super::{ComponentObject, Rules, invalid_reference};
-use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
 use crate::model::{Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Purpose, Suspect};
 use crate::object::{Object, Reference};
 use std::collections::BTreeSet;
@@ -142,9 +142,7 @@ impl Rules {
         let locked = self.lock.as_ref()?.apply(&winner.image, &winner.located, faults)?;
         if !field.holds_digest() {
             let message = format!("`{}` cannot be locked, as its parts have no field for a digest", winner.image);
-            let help =
-                "add a `digest` field if the software reads one, or pass `--allow image-not-lockable` to keep the tag";
-            faults.push(Diagnostic::error(Code::ImageNotLockable, message).help(help).at(&field.located));
+            faults.push(Diagnostic::error(Code::ImageNotLockable, message).fix(Fix::AddDigestField).at(&field.located));
             return None;
         }
         Some(locked)

@@ -4,7 +4,7 @@ use super::Rules;
 use super::overrides::Override;
 use super::search::{Certainty, Doubt};
 use super::versions::Applicability;
-use crate::diagnostic::{Code, Diagnostic, Locate, shell_quoted};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::{Blueprint, Suspect};
 use crate::object::{Object, Reference};
 use std::collections::{HashMap, HashSet};
@@ -17,7 +17,7 @@ pub(super) struct Suspects<'a> {
     /// Normalized images that were replaced, and by what.
     replaced: HashMap<String, String>,
     /// For the position of each override that names a suspect: where that is, and how to settle it.
-    pub named_by_overrides: HashMap<usize, (String, String)>,
+    pub named_by_overrides: HashMap<usize, (String, Fix)>,
     pub found: Vec<Suspect>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Suspects<'a> {
             return;
         }
         let holder = format!("{} of {}", doubt.field.label(), object.id().label());
-        let help = self.help(doubt, object);
+        let fix = self.fix(doubt, object);
         if doubt.certainty == Certainty::Mention {
             if self.replaced.contains_key(image.normalized()) {
                 let message =
@@ -68,10 +68,10 @@ impl<'a> Suspects<'a> {
         overrides
             .retain(|(_, found)| found.applicability == Applicability::Current && found.covers(&doubt.field.container));
         for (position, _) in &overrides {
-            self.named_by_overrides.entry(*position).or_insert_with(|| (holder.clone(), help.clone()));
+            self.named_by_overrides.entry(*position).or_insert_with(|| (holder.clone(), fix.clone()));
         }
         let remark = self.remark(&image, &holder, overrides.first().map(|(_, found)| *found));
-        faults.push(remark.help(help).at(&doubt.field.located));
+        faults.push(remark.fix(fix).at(&doubt.field.located));
         self.found.push(Suspect {
             object: object.id().to_string(),
             path: doubt.field.path.to_string(),
@@ -104,26 +104,25 @@ impl<'a> Suspects<'a> {
         Diagnostic::warning(Code::ImageSuspect, message + consequence)
     }
 
-    fn help(&self, doubt: &Doubt, object: &Object) -> String {
+    fn fix(&self, doubt: &Doubt, object: &Object) -> Fix {
         // In a Blueprint, an object's name may differ from one Operand to the next.
         let has_name = self.blueprint.is_implicit && !object.name().is_empty();
         let name = if has_name { format!("/{}", object.name()) } else { String::new() };
         let path = format!("{}{name}:{}", object.kind(), doubt.field.path);
-        if doubt.certainty == Certainty::SetElsewhere {
-            let accept = match self.blueprint.is_implicit {
-                true => format!("pass `--ignore-image {}`", shell_quoted(&path)),
-                false => format!("add `{path}` to the Blueprint's `imageIgnore`"),
-            };
-            return format!(
-                "set its registry by hand in the variable, the chart's `global.imageRegistry` or the kustomization's \
-                 `newName`; then {accept}"
-            );
-        }
+        let is_set_elsewhere = doubt.certainty == Certainty::SetElsewhere;
         if self.blueprint.is_implicit {
-            let path = shell_quoted(&path);
-            return format!("if it is an image, pass `--image-path {path}`; if not, `--ignore-image {path}`");
+            return if is_set_elsewhere { Fix::SetRegistryByHand { path } } else { Fix::DeclareImage { path } };
         }
         let wider = if doubt.certainty == Certainty::Image { ", or say `imageSearch: Everywhere` there" } else { "" };
-        format!("if it is an image, add `{path}` to the Blueprint's `imagePaths`{wider}; if not, to its `imageIgnore`")
+        Fix::Advice(if is_set_elsewhere {
+            format!(
+                "set its registry by hand in the variable, the chart's `global.imageRegistry` or the kustomization's \
+                 `newName`; then add `{path}` to the Blueprint's `imageIgnore`"
+            )
+        } else {
+            format!(
+                "if it is an image, add `{path}` to the Blueprint's `imagePaths`{wider}; if not, to its `imageIgnore`"
+            )
+        })
     }
 }

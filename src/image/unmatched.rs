@@ -4,12 +4,10 @@ use super::Rules;
 use super::overrides::{Override, Target};
 use super::search::ImageField;
 use super::versions::is_minor;
-use crate::diagnostic::{Code, Diagnostic, nearest};
+use crate::diagnostic::{Code, Diagnostic, Fix, nearest};
 use crate::model::Blueprint;
 use crate::object::Reference;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-
-const ALLOW: &str = "if the file serves other applications too, pass `--allow image-override-unused`";
 
 /// What the manifests have, selected or not.
 pub(super) struct Inventory<'a> {
@@ -86,11 +84,12 @@ impl<'a> Inventory<'a> {
         match (self.applied_already(found, may_search), &found.target, &found.container) {
             (Some(remark), ..) => remark,
             (_, _, Some(container)) => {
-                Diagnostic::error(code, format!("the container `{container}` does not run `{key}`")).help(ALLOW)
+                Diagnostic::error(code, format!("the container `{container}` does not run `{key}`"))
+                    .fix(Fix::AllowUnusedOverride)
             }
             (_, Target::Name(name), _) => {
                 Diagnostic::warning(code, format!("the override `{key}` has no effect, as no container runs `{name}`"))
-                    .help("bind a container to it, with the Blueprint's `containers` or `--bind`")
+                    .fix(Fix::BindContainer)
             }
             _ if may_search && self.rules.overrides.all.iter().any(is_chained) => Diagnostic::warning(
                 code,
@@ -98,17 +97,11 @@ impl<'a> Inventory<'a> {
             )
             .help("change the other override"),
             _ => {
-                let near = may_search.then(|| self.near_match(found)).flatten();
-                Diagnostic::error(
-                    code,
-                    format!("the override `{key}` names no catalogue entry, and no image that would run"),
-                )
-                .help(
-                    near.map_or_else(
-                        || format!("correct or remove it; {ALLOW}"),
-                        |near| format!("did you mean `{near}`?"),
-                    ),
-                )
+                let message = format!("the override `{key}` names no catalogue entry, and no image that would run");
+                match may_search.then(|| self.near_match(found)).flatten() {
+                    Some(near) => Diagnostic::error(code, message).help(format!("did you mean `{near}`?")),
+                    None => Diagnostic::error(code, message).fix(Fix::RemoveOverride),
+                }
             }
         }
     }

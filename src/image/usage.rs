@@ -6,7 +6,7 @@ use super::overrides::{Override, Target};
 use super::search::ImageField;
 use super::unmatched::Inventory;
 use super::versions::Applicability;
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::Blueprint;
 use crate::object::Reference;
 use std::collections::{BTreeSet, HashMap};
@@ -81,14 +81,12 @@ impl<'a> RuleUsage<'a> {
                     (if misses_fix { Severity::Error } else { Severity::Warning }, message)
                 }
             };
-        let help = "bind the container by name, with the Blueprint's `containers` or `--bind`";
-        faults.push(
-            Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).help(help).at(&candidates.field.located),
-        );
+        let fault = Diagnostic::new(severity, Code::ImageBindingAmbiguous, message).at(&candidates.field.located);
+        faults.push(fault.flag_help("bind the container by name, with the Blueprint's `containers` or `--bind`"));
     }
 
     /// `suspects` has, for each override that names one, where that is and how to settle it.
-    pub fn report(&self, suspects: &HashMap<usize, (String, String)>, faults: &mut Vec<Diagnostic>) {
+    pub fn report(&self, suspects: &HashMap<usize, (String, Fix)>, faults: &mut Vec<Diagnostic>) {
         let mut unmatched = 0;
         for (position, (found, matched)) in self.inventory.rules.overrides.all.iter().zip(&self.matched).enumerate() {
             let mut located = &found.located;
@@ -105,10 +103,10 @@ impl<'a> RuleUsage<'a> {
                         located = &found.key_located;
                     }
                     Some(match suspects.get(&position) {
-                        Some((holder, help)) => {
+                        Some((holder, fix)) => {
                             let message =
                                 format!("the override `{}` names only {holder}, which is left as it is", found.key);
-                            Diagnostic::error(Code::ImageOverrideUnused, message).help(help)
+                            Diagnostic::error(Code::ImageOverrideUnused, message).fix(fix.clone())
                         }
                         None => self.inventory.explain(found, unmatched <= SUGGESTIONS),
                     })

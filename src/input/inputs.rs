@@ -93,7 +93,7 @@ impl Inputs {
             );
             self.diagnostics.push(
                 warning
-                    .help("add its file to a component's `manifests`, or give it with `--with`")
+                    .flag_help("add its file to a component's `manifests`, or give it with `--with`")
                     .at(&stray.located()),
             );
         }
@@ -216,25 +216,23 @@ fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
     let configuration = blueprint.config_map();
     let checked = if options.plain { &[] } else { objects.as_slice() };
     for object in checked {
-        let help = match object.kind() {
-            "ConfigMap" if object.name() == configuration => {
-                "to have it configure the other manifests, give it with `--with`"
-            }
-            "Operand" if object.group() == GROUP => "to install it, give its Blueprint's folder too",
-            _ => {
-                if object.api_version().contains("fitout") {
-                    diagnostics.extend(misspelt_type(object));
-                }
-                continue;
-            }
+        let warning = || {
+            let message =
+                format!("{} is rendered as a plain manifest, and has no effect on the others", object.id().label());
+            Diagnostic::warning(Code::ContextIgnored, message).at(&object.located())
         };
-        let message =
-            format!("{} is rendered as a plain manifest, and has no effect on the others", object.id().label());
-        diagnostics.push(
-            Diagnostic::warning(Code::ContextIgnored, message)
-                .help(format!("{help}; if this is meant, pass `--plain`"))
-                .at(&object.located()),
-        );
+        match object.kind() {
+            "ConfigMap" if object.name() == configuration => diagnostics.push(warning().flag_help(
+                "to have it configure the other manifests, give it with `--with`; if this is meant, pass `--plain`",
+            )),
+            "Operand" if object.group() == GROUP => diagnostics.push(
+                warning()
+                    .help("to install it, give its Blueprint's folder too")
+                    .flag_help("if this is meant, pass `--plain`"),
+            ),
+            _ if object.api_version().contains("fitout") => diagnostics.extend(misspelt_type(object)),
+            _ => {}
+        }
     }
     LoadedBlueprint {
         blueprint,

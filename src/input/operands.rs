@@ -29,7 +29,8 @@ pub(super) fn find_operands(
     {
         let warning =
             Diagnostic::warning(Code::ContextIgnored, format!("{} has no effect on plain manifests", id.label()));
-        faults.push(warning.help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.located()));
+        faults
+            .push(warning.flag_help("give its Blueprint as a PATH, or use flags such as `-n`").at(&operand.located()));
     }
     for LoadedBlueprint { blueprint, diagnostics, .. } in blueprints.iter_mut() {
         for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
@@ -102,7 +103,8 @@ fn only<'a>(found: Vec<(&'a Id, Operand)>, wanted: &str, faults: &mut Vec<Diagno
         [] => {
             let names: Vec<String> = others.iter().map(|(id, _)| name_of(id)).collect();
             let fault = Diagnostic::error(Code::OperandMissing, format!("there is no Operand `{wanted}`"));
-            faults.push(fault.help("give its file with `--with`").suggest(wanted, names.iter().map(String::as_str)));
+            faults
+                .push(fault.flag_help("give its file with `--with`").suggest(wanted, names.iter().map(String::as_str)));
         }
         several @ [(first, _), ..] => {
             let names = several.iter().take(8).map(|(id, _)| id.label()).collect::<Vec<_>>().join(", ");

@@ -8,7 +8,7 @@ use super::references::check_subjects;
 use super::rules::{NamespaceRules, PathRule};
 use super::warnings::{report_certificates, report_mentions};
 use super::words::find_words;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::model::NamespaceMove;
 use crate::object::{FieldPath, Id, Object};
 use crate::yaml::Node;
@@ -68,7 +68,9 @@ impl NamespaceRules<'_> {
     pub fn report_unused(&self, faults: &mut Vec<Diagnostic>) {
         for rule in &self.paths {
             let message = format!("the namespace path `{}` has no effect, as nothing moves", rule.written);
-            faults.push(Diagnostic::warning(Code::NamespaceRuleUnused, message).help("pass `-n` or `--namespace-map`"));
+            faults.push(
+                Diagnostic::warning(Code::NamespaceRuleUnused, message).flag_help("pass `-n` or `--namespace-map`"),
+            );
         }
     }
 }
@@ -106,14 +108,13 @@ fn check_placement(object: &Object, after: &Id, plan: &Move<'_>, faults: &mut Ve
     if plan.target.is_some() && object.namespace().is_empty() && plan.scopes.known(object).is_none() {
         let guess = if after.namespace.is_empty() { "cluster-scoped" } else { "namespaced" };
         let message = format!("the kind `{}` is not known, and was taken to be {guess}", after.kind);
-        let warning = Diagnostic::warning(Code::ScopeGuessed, message).help("give its CRD with `--with`");
+        let warning = Diagnostic::warning(Code::ScopeGuessed, message).flag_help("give its CRD with `--with`");
         faults.push(warning.at(&object.located().key("kind")));
     }
     if !after.namespace.is_empty() && !plan.is_destination(&after.namespace) {
         let message = format!("{} is outside the home namespace, and stays", after.label());
-        let help =
-            format!("to move it too, pass `--namespace-map {}={}`", after.namespace, plan.target.unwrap_or("NEW"));
-        let note = Diagnostic::note(Code::NamespaceKept, message).help(help);
+        let fix = Fix::MoveNamespace { from: after.namespace.to_string(), to: plan.target.unwrap_or("NEW").into() };
+        let note = Diagnostic::note(Code::NamespaceKept, message).fix(fix);
         faults.push(note.at(&object.located().keys(&["metadata", "namespace"])));
     }
 }

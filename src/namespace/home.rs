@@ -3,7 +3,7 @@
 use super::destination::{Move, Rename, is_system};
 use super::moved::{ACCOUNT, account_of};
 use super::rules::NamespaceRules;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{Object, Scope, Scopes};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -76,19 +76,16 @@ fn guess_home<'o>(
     if let Some((name, second)) = candidates.iter().nth(1) {
         let listed = candidates.keys().take(8).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
         let message = format!("any of {} namespaces could be the one to move: {listed}", candidates.len());
-        let help = format!(
-            "say which with `--from-namespace` or the Blueprint's `homeNamespaces`, or give the others a target \
-             each, as in `--namespace-map {name}=NEW`"
-        );
-        faults.push(Diagnostic::error(Code::NamespaceAmbiguous, message).help(help).at(&located(second)));
+        let fix = Fix::ChooseHomeNamespace { other: name.to_string() };
+        faults.push(Diagnostic::error(Code::NamespaceAmbiguous, message).fix(fix).at(&located(second)));
         return None;
     }
     let Some((name, workload)) = candidates.pop_first() else { return Some(None) };
     if some_have_none && name != target {
         let message =
             format!("`{name}` was taken for the home namespace and moves, although some workloads have no namespace");
-        let help = format!("confirm it with `--from-namespace {name}`, or keep it with `--from-namespace {target}`");
-        faults.push(Diagnostic::warning(Code::NamespaceAmbiguous, message).help(help).at(&located(workload)));
+        let fix = Fix::ConfirmHomeNamespace { home: name.into(), target: target.into() };
+        faults.push(Diagnostic::warning(Code::NamespaceAmbiguous, message).fix(fix).at(&located(workload)));
     }
     Some(Some(name))
 }

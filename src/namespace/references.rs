@@ -2,7 +2,7 @@
 
 use super::destination::Rename;
 use super::moved::{ACCOUNT, MovedObjects};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{FieldPath, Object};
 use crate::yaml::Node;
 use std::sync::LazyLock;
@@ -193,6 +193,6 @@ fn doubt(name: &str, namespace: &str, moved: &MovedObjects<'_>) -> Option<Diagno
         return None;
     }
     let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
-    let help = format!("if they are the same account, pass `--namespace-map {namespace}={target}`");
-    Some(Diagnostic::warning(Code::NamespaceMention, message).help(help))
+    let fix = Fix::MoveAccount { from: namespace.into(), to: target.into() };
+    Some(Diagnostic::warning(Code::NamespaceMention, message).fix(fix))
 }

@@ -4,7 +4,7 @@ use super::destination::Rename;
 use super::mentions::{Mention, MentioningString, decode};
 use super::moved::MovedObjects;
 use super::words::Meaning;
-use crate::diagnostic::{Code, Diagnostic, shell_quoted};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{FieldPath, Object, Segment};
 use crate::yaml::Located;
 use std::collections::HashMap;
@@ -67,13 +67,11 @@ fn warning(leftovers: &[Leftover<'_>], moved: &MovedObjects<'_>, is_plain: bool)
     };
     rules.sort();
     rules.dedup();
-    let flags: Vec<String> = rules.iter().map(|rule| format!("--namespace-path {}", shell_quoted(rule))).collect();
     let times = if leftovers.len() > 1 { format!(", in {} places", leftovers.len()) } else { String::new() };
     let has_placeholder = !is_plain && moved.plan.target == Some(to);
-    let placeholder = if has_placeholder { "write `${fitout.namespace}` there, or " } else { "" };
     let message = format!("{subject} still mentions the namespace `{from}`{times}");
-    let help = format!("to make it `{to}`, {placeholder}pass `{}`", flags.join(" "));
-    Some(Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&locate(string, mention)))
+    let fix = Fix::MoveMentions { paths: rules, to: to.to_string(), has_placeholder };
+    Some(Diagnostic::warning(Code::NamespaceMention, message).fix(fix).at(&locate(string, mention)))
 }
 
 /// The label's key, when the path leads to a label of an object or a selector.
@@ -120,9 +118,9 @@ pub(super) fn report_certificates(object: &Object, moved: &MovedObjects<'_>, fau
                 let (path, label) =
                     (FieldPath::default().keys(&[section, &entry.key]), moved.plan.id_after(object).label());
                 let message = format!("`{path}` of {label} is a certificate for a Service in the namespace `{from}`");
-                let help = format!("issue it again for `{to}`; for a Helm chart, pass `-n {to}` to Helm");
+                let fix = Fix::ReissueCertificate { namespace: to.to_string() };
                 faults.push(
-                    Diagnostic::warning(Code::NamespaceMention, message).help(help).at(&object.locate(&entry.value)),
+                    Diagnostic::warning(Code::NamespaceMention, message).fix(fix).at(&object.locate(&entry.value)),
                 );
             }
         }

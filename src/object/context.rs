@@ -89,7 +89,7 @@ impl Context {
         );
         Some(
             Diagnostic::warning(Code::ContextIgnored, message)
-                .help("give it a namespace, or pass `-n`")
+                .flag_help("give it a namespace, or pass `-n`")
                 .at(&object.located().location()),
         )
     }

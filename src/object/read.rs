@@ -85,9 +85,9 @@ fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic>
         let message = format!("this is {}, and not a Kubernetes object", root.describe());
         let fault = match strictness {
             Strictness::Manifest => Diagnostic::error(Code::ObjectInvalid, message)
-                .help("a manifest has `apiVersion`, `kind` and `metadata.name`; give a catalogue with `--images`"),
+                .help("a manifest has `apiVersion`, `kind` and `metadata.name`").flag_help("give a catalogue with `--images`"),
             Strictness::Context => Diagnostic::warning(Code::ContextIgnored, format!("{message}, so it has no effect"))
-                .help("give overrides with `--overrides`, a catalogue with `--images` and certificates with `--ca-bundle`"),
+                .flag_help("give overrides with `--overrides`, a catalogue with `--images` and certificates with `--ca-bundle`"),
         };
         return Some(fault.at(&object.located()));
     }

@@ -4,12 +4,11 @@ pub mod preview;
 pub mod review;
 pub mod switches;
 
-use crate::controller::help_in_cluster;
 use crate::diagnostic::Diagnostic;
 
 /// The console has no flags to offer.
 pub fn reword_for_cluster(diagnostics: &mut [Diagnostic]) {
     for diagnostic in diagnostics {
-        diagnostic.help = help_in_cluster(diagnostic).map(String::from);
+        diagnostic.help = diagnostic.help_in_cluster();
     }
 }

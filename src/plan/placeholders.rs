@@ -2,7 +2,7 @@
 
 use super::guard;
 use super::values::Values;
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::image::FieldFinder;
 use crate::object::placeholder::{self, OPEN, SPLICE};
 use crate::object::{Object, check_namespace};
@@ -236,9 +236,7 @@ impl Filler<'_> {
                     Code::VersionUnknown,
                     "`${fitout.version}` is used, and the version is not known",
                 );
-                self.faults.push(
-                    fault.help("give it with `--release`, or as the Blueprint's `version`").at(&self.object.locate(at)),
-                );
+                self.faults.push(fault.fix(Fix::SetVersion).at(&self.object.locate(at)));
             }
             Some(value) if value.supplies.is_some() && !self.fills_parameters => return Some(Node::string("$X")),
             Some(value) => return Some(value.node.clone()),

@@ -1,6 +1,6 @@
 //! The platform that components are chosen by.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::model::{Blueprint, Operand};
 use crate::object::{Context, Id, Lookup};
 use std::collections::BTreeSet;
@@ -53,11 +53,13 @@ pub(super) fn find_platform(
         _ if named.is_empty() => {}
         None => faults.push(
             Diagnostic::error(Code::PlatformUnknown, "components depend on the platform, which is not known")
-                .help(format!("set the Operand's `platform` or pass `--platform` ({}, or None), or give the Infrastructure object", listed()))
+                .fix(Fix::SetPlatform { known: listed() })
                 .at(&located),
         ),
         Some(platform) if !named.contains(platform) && is_typo(platform) => faults.push(
-            Diagnostic::error(Code::PlatformUnknown, format!("no component knows the platform `{platform}`")).suggest(platform, named.iter().copied()).at(&located),
+            Diagnostic::error(Code::PlatformUnknown, format!("no component knows the platform `{platform}`"))
+                .suggest(platform, named.iter().copied())
+                .at(&located),
         ),
         Some(_) => {}
     }

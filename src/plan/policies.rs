@@ -106,13 +106,11 @@ fn check_dump(policy: &PodPolicy, population: &Population, survey: &Survey) -> O
         None if survey.workloads.is_empty() => format!("the PodPolicy `{}` selects no pod of the dump", policy.name),
         None => return None,
     };
-    let help = "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pods -A -o yaml` with `--with`; \
-                to treat the PodPolicy as a plain manifest, pass `--plain`";
-    Some(
-        Diagnostic::warning(Code::PolicySelectsNothing, message)
-            .help(help)
-            .at(&policy.located.key("namespaceSelector")),
-    )
+    let warning = Diagnostic::warning(Code::PolicySelectsNothing, message).flag_help(
+        "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pods -A -o yaml` with `--with`; \
+         to treat the PodPolicy as a plain manifest, pass `--plain`",
+    );
+    Some(warning.at(&policy.located.key("namespaceSelector")))
 }
 
 fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOperand {

@@ -4,7 +4,7 @@ use super::fit::FittedOperand;
 use super::policies::PolicyRun;
 use super::prepare::PreparedBlueprint;
 use crate::config::find_misplaced;
-use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{Blueprint, InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
@@ -150,8 +150,7 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
             let verb = if owner.is_some() { "belongs to" } else { "is also rendered by" };
             let fault =
                 Diagnostic::error(Code::OperandConflict, format!("{} {verb} the {}", id.label(), other.label()));
-            let help = "put `${fitout.name}` in its name, or plan one Operand with `--operand`";
-            fitted.diagnostics.push(fault.help(help).at(&operand.located));
+            fitted.diagnostics.push(fault.fix(Fix::RenameObject).at(&operand.located));
             fitted.block();
         }
     }

@@ -2,7 +2,7 @@
 
 use super::snapshot;
 use crate::config::{find_misplaced, read_configuration};
-use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
 use crate::image::{self, Catalogue};
 use crate::input::Inputs;
 use crate::model::{Blueprint, CertificateReport, File, Operand, Options, PodPolicy, Request, RolloutPolicy};
@@ -57,8 +57,11 @@ impl Revision {
         let has_flags = !options.mirror.is_empty() || !options.overrides.is_empty() || options.proxy.is_some();
         if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
             let message = format!("{}, the configuration of the PodPolicy, does not exist", config_id.label());
-            let help = "create it; on the command line, give it with `--with`";
-            faults.push(Diagnostic::error(Code::PolicyEmpty, message).help(help).at(&policy.located.key("configMap")));
+            faults.push(
+                Diagnostic::error(Code::PolicyEmpty, message)
+                    .fix(Fix::CreateObject)
+                    .at(&policy.located.key("configMap")),
+            );
         }
         let sources = snapshot::sources(object, bundle.as_ref(), context, &config_id, proxy.is_some());
         Self {

@@ -2,7 +2,7 @@
 
 use super::address::Address;
 use super::no_proxy;
-use crate::diagnostic::{Code, Diagnostic, Locate, Location, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Location, has_errors};
 use crate::model::{Options, PodDecision, ProxySummary};
 use crate::object::{Context, Id, Lookup};
 use crate::yaml::{Located, Node};
@@ -44,8 +44,7 @@ impl Proxy {
         if proxy.is_none() && !reader.no_proxy.is_empty() && !has_errors(&reader.faults) {
             let warning =
                 Diagnostic::warning(Code::ProxyNotSet, "hosts are listed to bypass the proxy, and there is no proxy");
-            let help = "give one with `--proxy`, or as `httpProxy` and `httpsProxy` in the configuration";
-            reader.faults.push(warning.help(help).at(&configured.location()));
+            reader.faults.push(warning.fix(Fix::SetProxy).at(&configured.location()));
         }
         faults.append(&mut reader.faults);
         Some(Self { no_proxy: no_proxy::complete(&reader.no_proxy), ..proxy? })
@@ -65,8 +64,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn refuse(&mut self, message: String, help: &str, at: &Location) {
-        self.faults.push(Diagnostic::error(Code::ProxyInvalid, message).help(help).at(at));
+    fn refuse(&mut self, message: String, fix: impl Into<Fix>, at: &Location) {
+        self.faults.push(Diagnostic::error(Code::ProxyInvalid, message).fix(fix.into()).at(at));
     }
 
     /// Returns the value of `fromCluster`.
@@ -133,9 +132,7 @@ impl Reader {
         let id = Id::new("config.openshift.io", "Proxy", "", "cluster");
         if matches!(context.get(&id), Lookup::Absent) {
             let message = "`proxy.fromCluster` is set, and OpenShift's Proxy `cluster` does not exist".into();
-            let help = "on the command line, give `oc get proxy cluster -o yaml` with `--with`; off OpenShift, set \
-                        `httpProxy` and `httpsProxy`";
-            self.refuse(message, help, asked_at);
+            self.refuse(message, Fix::GiveClusterProxy, asked_at);
         }
         let object = context.read(&id, &mut self.faults)?;
         // OpenShift copies `spec` to `status` once the proxy works, and adds its own networks to `noProxy` there.

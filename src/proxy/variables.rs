@@ -3,7 +3,7 @@
 use super::address::Address;
 use super::no_proxy;
 use super::settings::Proxy;
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::{PodDecision, ProxySummary};
 use crate::object::{Object, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, digest, find_opt_out, mentions};
 use crate::yaml::Node;
@@ -45,7 +45,7 @@ pub(crate) fn set_proxy(
     }
     if decisions.is_empty() {
         let warning = Diagnostic::warning(Code::ProxyNotSet, "a proxy is given, and there is no workload to use it");
-        faults.push(warning.help("if the manifests are meant to have none, accept this with `--allow proxy-not-set`"));
+        faults.push(warning.fix(Fix::AllowUnusedProxy));
     }
     for (position, root) in edited {
         if let Some(object) = objects.get_mut(position) {
@@ -124,9 +124,7 @@ fn advise(object: &Object, faults: &mut Vec<Diagnostic>) -> PodDecision {
         return PodDecision::skipped(id.to_string(), "it sets a proxy itself", at);
     }
     let message = format!("the pods that {} describes do not get the proxy's variables", id.label());
-    let help = "use its own settings to set HTTP_PROXY, HTTPS_PROXY and NO_PROXY, or let a PodPolicy fit its \
-                pods; then accept this with `--allow proxy-not-set`";
-    faults.push(Diagnostic::warning(Code::ProxyNotSet, message).help(help).at(&at));
+    faults.push(Diagnostic::warning(Code::ProxyNotSet, message).fix(Fix::SetProxyInResource).at(&at));
     PodDecision::skipped(id.to_string(), "another controller makes its pods", at)
 }
 

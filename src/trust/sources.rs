@@ -3,7 +3,7 @@
 use super::certificates::{SourceContent, SourceReader, blank_source, keys_of, read_file_or_manifest, safe_name};
 use super::inputs::TrustInputs;
 use super::mounting::BUNDLE_KEY;
-use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
 use crate::model::TrustSource;
 use crate::object::{Id, Lookup, Object, check_name};
 use crate::yaml::Located;
@@ -179,7 +179,7 @@ fn find<'a>(
     faults.extend(inputs.context.passed_over(std::slice::from_ref(id)).filter(|_| own.is_none()));
     if own.is_none() && !declared.source.optional {
         let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
-        faults.push(fault.help("create it (on the command line, give it with `--with`), or mark it `optional: true`"));
+        faults.push(fault.fix(Fix::CreateCaSource));
     }
     own
 }

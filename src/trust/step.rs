@@ -4,7 +4,7 @@ use super::certificates::{Assessment, Bundle, BundleCache, Timestamp, assess, em
 use super::inputs::TrustInputs;
 use super::mounting::{PodBundle, client, install};
 use super::sources::SourceLoader;
-use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
 use crate::model::{BundleSummary, CertificateReport, PodDecision};
 use crate::object::{Id, Lookup, Object};
 use crate::yaml::Located;
@@ -122,8 +122,7 @@ impl TrustInputs<'_> {
             self.options.private_only || self.operand.spec.trust.private_only || self.blueprint.spec.trust.private_only;
         (!summary.public_roots && !is_private_only && summary.variables != [client::NODE]).then(|| {
             let message = "the CA bundle has no well-known public root, so public sites may stop working";
-            let help = "add the public roots as another source, or say that this is meant with `privateOnly` (`--private-only`)";
-            Diagnostic::warning(Code::CaNoPublicRoots, message).help(help).at(&self.located())
+            Diagnostic::warning(Code::CaNoPublicRoots, message).fix(Fix::AddPublicRoots).at(&self.located())
         })
     }
 }

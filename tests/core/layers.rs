@@ -11,7 +11,7 @@ fn layers() -> Vec<Vec<String>> {
     rows.map(|cell| cell.split('`').skip(1).step_by(2).map(String::from).collect()).collect()
 }
 
-fn sources() -> impl Iterator<Item = PathBuf> {
+pub fn sources() -> impl Iterator<Item = PathBuf> {
     let paths = walkdir::WalkDir::new("src").into_iter().map(|entry| entry.unwrap().into_path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
 }

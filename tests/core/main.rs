@@ -10,6 +10,7 @@ mod corpus;
 mod diff;
 mod examples;
 mod expressions;
+mod fixes;
 mod forecasts;
 mod gitops;
 mod image_lists;

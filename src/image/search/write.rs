@@ -1,7 +1,7 @@
 //! Writing images back, so that only their own bytes change.
 
 use super::field::{ImageField, Part, Parts, Site, Storage};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{Object, Reference, looks_like_host};
 use crate::yaml::{Embedded, Located, Node};
 
@@ -60,7 +60,7 @@ pub(in crate::image) fn write(object: &mut Object, images: &[(&ImageField, Refer
 
 fn unwritable(field: &ImageField, problem: String) -> Diagnostic {
     Diagnostic::error(Code::ImageUnwritable, format!("the image in {} cannot be changed, as {problem}", field.label()))
-        .help(format!("change it in the manifest, or leave it as it is with `--ignore-image {}`", field.text()))
+        .fix(Fix::IgnoreImage { image: field.text().into() })
         .at(&field.located)
 }
 

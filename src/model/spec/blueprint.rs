@@ -5,7 +5,7 @@ use super::envelope::{read_spec, require};
 use super::logic::{Logic, NamedValue};
 use super::parameter::Parameter;
 use super::trust::BlueprintTrust;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{Object, check_name, check_namespace, is_label_key};
 use crate::yaml::{Located, as_written};
 use serde::Deserialize;
@@ -241,11 +241,8 @@ impl Blueprint {
     pub fn check_namespace(&self, namespace: &str) -> Option<Diagnostic> {
         (!self.allows(namespace)).then(|| {
             let message = format!("the Blueprint `{}` may not be installed in `{namespace}`", self.name);
-            let help = format!(
-                "use a namespace that its `allowedNamespaces` matches ({}), in the Operand or with `-n`",
-                self.spec.allowed_namespaces.join(", ")
-            );
-            Diagnostic::error(Code::NamespaceNotAllowed, message).help(help)
+            let patterns = self.spec.allowed_namespaces.clone();
+            Diagnostic::error(Code::NamespaceNotAllowed, message).fix(Fix::UseAllowedNamespace { patterns })
         })
     }
 

@@ -6,7 +6,7 @@ use super::content::SourceContent;
 use super::public_roots::is_well_known;
 use super::read::{ParsedBlock, ServerUse};
 use super::timestamp::Timestamp;
-use crate::diagnostic::{Code, Diagnostic, Location, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Location, Severity};
 use crate::model::{CertificateReport, Verdict};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -74,9 +74,8 @@ fn merge_expired(assessment: &mut Assessment, content: &SourceContent, first_dia
             expired.len(),
             latest.collect::<Vec<_>>().join(", ")
         );
-        let help =
-            "`fitout certs` lists them; if none of your servers depends on one, accept this with `--allow ca-expired`";
-        expired = vec![Diagnostic::new(first.severity, Code::CaExpired, message).help(help).at(&first.at)];
+        let fix = Fix::AllowExpiredPublicRoots;
+        expired = vec![Diagnostic::new(first.severity, Code::CaExpired, message).fix(fix).at(&first.at)];
     }
     assessment.diagnostics.append(&mut expired);
 }
@@ -101,12 +100,12 @@ struct Finding {
     code: Code,
     /// Follows the certificate's name in a sentence.
     phrase: String,
-    help: &'static str,
+    fix: Fix,
 }
 
 impl Finding {
-    fn warning(verdict: Verdict, code: Code, phrase: impl Into<String>, help: &'static str) -> Self {
-        Self { verdict, severity: Severity::Warning, code, phrase: phrase.into(), help }
+    fn warning(verdict: Verdict, code: Code, phrase: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self { verdict, severity: Severity::Warning, code, phrase: phrase.into(), fix: fix.into() }
     }
 
     fn into_note(self) -> Self {
@@ -174,10 +173,10 @@ impl<'a> Assessor<'a> {
         let phrases = report.reason.iter().chain(findings.iter().map(|finding| &finding.phrase));
         report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
         self.result.reports.push(report);
-        for Finding { severity, code, phrase, help, .. } in findings {
+        for Finding { severity, code, phrase, fix, .. } in findings {
             let within = block.describe_source().map(|located| format!(" ({located})")).unwrap_or_default();
             let message = format!("`{}` {phrase}{within}", certificate.name);
-            self.result.diagnostics.push(Diagnostic::new(severity, code, message).help(help).at(block.at));
+            self.result.diagnostics.push(Diagnostic::new(severity, code, message).fix(fix).at(block.at));
         }
     }
 
@@ -204,11 +203,11 @@ impl<'a> Assessor<'a> {
             let phrase = format!("expired on {}, and is left out", end.day());
             Some(Finding::warning(Verdict::Expired, Code::CaExpired, phrase, "remove it from the source").into_note())
         } else if now > end {
-            let help = match optional {
-                true => "if none of your servers depends on it, accept this with `--allow ca-expired`",
-                false => "remove it from the source, or leave expired certificates out with `dropExpired`",
+            let fix = match optional {
+                true => Fix::AllowExpiredCa,
+                false => "remove it from the source, or leave expired certificates out with `dropExpired`".into(),
             };
-            Some(Finding::warning(Verdict::Expired, Code::CaExpired, format!("expired on {}", end.day()), help))
+            Some(Finding::warning(Verdict::Expired, Code::CaExpired, format!("expired on {}", end.day()), fix))
         } else if now < start {
             let phrase = format!("is not valid before {}", certificate.not_before_text);
             let help = "it is in the bundle, ready for then";

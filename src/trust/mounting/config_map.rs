@@ -2,7 +2,7 @@
 
 use super::hooks::{HookGroup, early_wave, late_namespace};
 use super::names::{BUNDLE_KEY, HASH_ANNOTATION, TRUSTSTORE_KEY};
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::object::{Id, Object, check_name};
 use crate::trust::certificates::Bundle;
 use crate::trust::inputs::TrustInputs;
@@ -143,7 +143,7 @@ fn name_taken(other: &Object) -> Diagnostic {
     let message =
         format!("the manifests have a {} of their own, and the CA bundle needs that name", other.id().label());
     let fault = Diagnostic::error(Code::CaConfigMapTaken, message);
-    fault.help("rename it, or choose another name with `--name`").at(&other.located().location())
+    fault.fix(Fix::RenameBundle).at(&other.located().location())
 }
 
 fn skeleton(id: &Id, inputs: &TrustInputs<'_>) -> Node {

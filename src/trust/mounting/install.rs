@@ -5,7 +5,7 @@ use super::config_map::ConfigMaps;
 use super::mount::{Mounter, unmount};
 use super::names::{BUNDLE_KEY, MOUNT_PATH};
 use super::rollout_warnings::check_claims;
-use super::selection::{check_container_names, left_out, opted_out, own_variables, skip_flag, skipped};
+use super::selection::{check_container_names, left_out, opted_out, own_variables, skip_value, skipped};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{BundleSummary, PodDecision};
 use crate::object::{Id, Object, PodEditor, ReferencedObjects, Scope, mentions};
@@ -140,11 +140,13 @@ impl Installer<'_, '_> {
         let message = format!("the pods that {} describes do not get the CA bundle", object.id().label());
         let help = format!(
             "use its own settings to mount ConfigMap `{}` and point SSL_CERT_FILE at the key `{BUNDLE_KEY}`, or let a \
-             PodPolicy fit its pods; then accept this with `{}`",
+             PodPolicy fit its pods",
             self.config_maps.ordinary_name(object),
-            skip_flag(object),
         );
-        self.faults.push(Diagnostic::warning(Code::CaNotMounted, message).help(help).at(&object.located().location()));
+        let warning = Diagnostic::warning(Code::CaNotMounted, message)
+            .help(help)
+            .flag_help(format!("then accept this with `--trust-skip {}`", skip_value(object)));
+        self.faults.push(warning.at(&object.located().location()));
         skipped(object, "another controller makes its pods")
     }
 

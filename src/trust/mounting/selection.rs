@@ -38,9 +38,11 @@ pub(super) fn left_out(
     }
     let evidence = windows_evidence(pod_spec(workload)?)?;
     let message = format!("{} runs on Windows, and does not get the CA bundle", workload.id().label());
-    let help =
-        format!("import the CAs into the image's certificate store, then accept this with `{}`", skip_flag(workload));
-    faults.push(Diagnostic::warning(Code::CaNotMounted, message).help(help).at(&workload.locate(evidence).location()));
+    let warning = Diagnostic::warning(Code::CaNotMounted, message).flag_help(format!(
+        "import the CAs into the image's certificate store, then accept this with `--trust-skip {}`",
+        skip_value(workload)
+    ));
+    faults.push(warning.at(&workload.locate(evidence).location()));
     Some(skipped(workload, "it runs on Windows, where programs read the system's certificate store"))
 }
 
@@ -98,15 +100,11 @@ pub(crate) fn check_skips(skips: &[String], objects: &[&Object]) -> Vec<Diagnost
     unused.map(report).collect()
 }
 
-pub(super) fn skip_flag(object: &Object) -> String {
-    format!("--trust-skip {}", skip_value(object))
-}
-
 pub(super) fn skipped(object: &Object, reason: &str) -> PodDecision {
     PodDecision::skipped(object.id().to_string(), reason, object.located().location())
 }
 
-fn skip_value(object: &Object) -> String {
+pub(super) fn skip_value(object: &Object) -> String {
     [object.kind(), &object.id().name].join("/")
 }
 

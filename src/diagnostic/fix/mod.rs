@@ -1,0 +1,86 @@
+//! How to fix a fault, as data. A command line takes a flag where a cluster takes a key, so each words it itself.
+
+mod cluster;
+mod command_line;
+
+/// What to set or do, with the values that it takes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fix {
+    /// It names no flag, and so reads the same everywhere.
+    Advice(String),
+    /// A flag that has no counterpart in a cluster, after any advice that holds everywhere.
+    Flag {
+        advice: Option<String>,
+        text: String,
+    },
+
+    SetVersion,
+    GivePackage,
+    AwaitUpgrade,
+    SetPlatform {
+        known: String,
+    },
+    RenameObject,
+    CreateObject,
+
+    AddToCatalogue,
+    BindContainer,
+    AllowUnusedOverride,
+    RemoveOverride,
+    AddDigestField,
+    IgnoreImage {
+        image: String,
+    },
+    DeclareImage {
+        path: String,
+    },
+    SetRegistryByHand {
+        path: String,
+    },
+    AddMirror,
+    NamePullSecret,
+
+    UseAllowedNamespace {
+        patterns: Vec<String>,
+    },
+    ChooseHomeNamespace {
+        other: String,
+    },
+    ConfirmHomeNamespace {
+        home: String,
+        target: String,
+    },
+    MoveNamespace {
+        from: String,
+        to: String,
+    },
+    MoveAccount {
+        from: String,
+        to: String,
+    },
+    MoveMentions {
+        paths: Vec<String>,
+        to: String,
+        has_placeholder: bool,
+    },
+    ReissueCertificate {
+        namespace: String,
+    },
+
+    CreateCaSource,
+    AllowExpiredCa,
+    AllowExpiredPublicRoots,
+    AddPublicRoots,
+    RenameBundle,
+
+    SetProxy,
+    GiveClusterProxy,
+    AllowUnusedProxy,
+    SetProxyInResource,
+}
+
+impl From<&str> for Fix {
+    fn from(advice: &str) -> Self {
+        Self::Advice(advice.into())
+    }
+}
