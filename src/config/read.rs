@@ -1,7 +1,7 @@
 //! Reading the configuration. Broken is never taken for absent: a mistake must not bring a vulnerable image back.
 
 use crate::diagnostic::{Code, Diagnostic, Locate, nearest};
-use crate::model::{Blueprint, Configuration, File, Options, check_envelope};
+use crate::model::{Configuration, File, Options, check_envelope};
 use crate::object::{Context, Id, Object};
 use crate::yaml::{Entry, Located, Source, deserialize, read_value};
 use base64::Engine;
@@ -21,16 +21,15 @@ struct FeatureFlag {
     enabled: bool,
 }
 
-/// The files of `--overrides` are laid over what the ConfigMap says.
+/// The files of `--overrides` are laid over what the ConfigMap `id` says.
 pub(crate) fn read_configuration(
-    blueprint: &Blueprint,
+    id: &Id,
+    known_feature_flags: &BTreeSet<&str>,
     context: &Context,
-    system_namespace: &str,
     options: &Options,
     faults: &mut Vec<Diagnostic>,
 ) -> Configuration {
-    let id = Id::config_map(system_namespace, &blueprint.config_map());
-    let found = context.read(&id, faults);
+    let found = context.read(id, faults);
     let mut values = found.map(|object| read_values(object, faults)).unwrap_or_default();
     let lock = values.remove("image-lock");
     let mut take = |key| values.remove(key).unwrap_or_default();
@@ -45,7 +44,7 @@ pub(crate) fn read_configuration(
         lock,
         pull_secrets: take("image-pull-secrets"),
         proxy: take("proxy"),
-        feature_flags: read_flags(&flags, blueprint, faults),
+        feature_flags: read_flags(&flags, known_feature_flags, faults),
         policy: deserialize(&located_policy, "policy", faults),
         located_policy,
     };
@@ -128,9 +127,8 @@ fn unknown_key(key: &str) -> Diagnostic {
     }
 }
 
-fn read_flags(located: &Located, blueprint: &Blueprint, faults: &mut Vec<Diagnostic>) -> BTreeSet<String> {
+fn read_flags(located: &Located, known: &BTreeSet<&str>, faults: &mut Vec<Diagnostic>) -> BTreeSet<String> {
     let flags: BTreeMap<String, FeatureFlag> = deserialize(located, "featureFlags", faults);
-    let known: BTreeSet<&str> = blueprint.feature_flags().collect();
     for entry in located.node.entries().iter().filter(|entry| !known.contains(entry.key.as_str())) {
         let message = format!("nothing depends on the feature flag `{}`", entry.key);
         // A misspelt flag would turn its feature off.

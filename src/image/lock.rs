@@ -2,7 +2,7 @@
 
 use super::invalid_reference;
 use crate::diagnostic::{Code, Diagnostic, Locate, Location, has_errors};
-use crate::model::{Blueprint, Configuration, File, ImageRule, ImageStep, Options, Outcome, Purpose};
+use crate::model::{Configuration, File, ImageRule, ImageStep, Options, Outcome, Purpose};
 use crate::object::Reference;
 use crate::yaml::{Entry, Located, Source, read_value};
 use std::collections::HashMap;
@@ -19,12 +19,12 @@ pub(crate) struct Lock {
 impl Lock {
     /// `None` when there is no lock, or a broken one.
     pub fn read(
-        blueprint: &Blueprint,
+        purpose: Purpose,
         configuration: &Configuration,
         options: &Options,
         faults: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
-        let is_enforced = matches!(blueprint.purpose, Purpose::Install | Purpose::Mirroring);
+        let is_enforced = matches!(purpose, Purpose::Install | Purpose::Mirroring);
         Some(Self { is_enforced, ..Self::unenforced(configuration, options, faults)? })
     }
 

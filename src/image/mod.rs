@@ -29,14 +29,14 @@ pub(crate) use pod::OverrideUse;
 pub(crate) use search::FieldFinder;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, BlueprintImageSearch, Configuration, ImageSearch, Options};
+use crate::model::{Blueprint, BlueprintImageSearch, Configuration, ImageSearch, Options, Purpose};
 use crate::object::{Context, Object, Reference};
 use crate::yaml::Located;
 use search::Declared;
 use semver::Version;
 use std::rc::Rc;
 
-/// Everything that chooses images for the Operands of one Blueprint.
+/// Everything that chooses images for the Operands of one Blueprint, or for the pods of one PodPolicy.
 pub(crate) struct Rules {
     catalogue: Catalogue,
     /// One for each component.
@@ -50,31 +50,59 @@ pub(crate) struct Rules {
     policy: policy::Policy,
 }
 
-impl Rules {
-    pub fn new(
-        blueprint: &Blueprint,
+/// What is said of images by whoever ships the software. For pods that others own, nothing is.
+#[derive(Default)]
+pub(crate) struct Defaults<'a> {
+    catalogue: Catalogue,
+    version: Option<&'a Version>,
+    paths: Located,
+    ignored: Located,
+    searches_everywhere: bool,
+    /// For each component, the patterns of the variables that hold images.
+    variables: Vec<&'a [String]>,
+}
+
+impl<'a> Defaults<'a> {
+    pub fn of(
+        blueprint: &'a Blueprint,
         catalogue: Catalogue,
-        configuration: &Configuration,
-        context: &Context,
-        version: Option<&Version>,
-        options: &Options,
+        version: Option<&'a Version>,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         binding::check_names(blueprint, &catalogue, faults);
-        let declared = Rc::new(Declared::read(blueprint, configuration, options, faults));
-        let search = options.image_search.unwrap_or(match blueprint.spec.image_search {
-            BlueprintImageSearch::PodSpecs => ImageSearch::PodSpecs,
-            BlueprintImageSearch::Everywhere => ImageSearch::Everywhere,
-        });
-        let finders = blueprint.spec.components.iter().map(|component| {
-            FieldFinder::new(component.image_env.iter().chain(&options.image_env), search, declared.clone())
-        });
+        Self {
+            catalogue,
+            version,
+            paths: blueprint.located.key("imagePaths"),
+            ignored: blueprint.located.key("imageIgnore"),
+            searches_everywhere: matches!(blueprint.spec.image_search, BlueprintImageSearch::Everywhere),
+            variables: blueprint.spec.components.iter().map(|component| component.image_env.as_slice()).collect(),
+        }
+    }
+}
+
+impl Rules {
+    pub fn new(
+        defaults: Defaults<'_>,
+        purpose: Purpose,
+        configuration: &Configuration,
+        context: &Context,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let Defaults { catalogue, version, paths, ignored, searches_everywhere, variables } = defaults;
+        let declared = Rc::new(Declared::read(&paths, &ignored, configuration, options, faults));
+        let default_search = if searches_everywhere { ImageSearch::Everywhere } else { ImageSearch::PodSpecs };
+        let search = options.image_search.unwrap_or(default_search);
+        let finders = variables
+            .iter()
+            .map(|own| FieldFinder::new(own.iter().chain(&options.image_env), search, declared.clone()));
         let mut rules = Self {
             finders: finders.collect(),
             declared,
             binds: binding::read_binds(options, &catalogue, faults),
             overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
-            lock: lock::Lock::read(blueprint, configuration, options, faults),
+            lock: lock::Lock::read(purpose, configuration, options, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
             policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,

@@ -1,11 +1,11 @@
 //! The images of one pod, under rules that serve a whole cluster. An override need not match in any one pod.
 
-use super::binding::Bindings;
-use super::search::write;
+use super::Rules;
+use super::binding::ResolvedBinding;
+use super::search::{FieldFinder, write};
 use super::usage::{ambiguity, version_of};
-use super::{ComponentObject, Rules};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, ImageDecision, ImagePlace, Operand};
+use crate::model::{ImageDecision, ImagePlace, ImageSearch};
 use crate::object::Object;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,21 +23,15 @@ impl OverrideUse {
 
 impl Rules {
     /// Only what a node pulls counts. An image that the pod hands to other pods is fitted when those are admitted.
-    pub fn resolve_pod(
-        &self,
-        pod: &mut Object,
-        blueprint: &Blueprint,
-        faults: &mut Vec<Diagnostic>,
-    ) -> (Vec<ImageDecision>, OverrideUse) {
-        let operand = Operand::default();
-        let bindings = Bindings::new(self, blueprint, &operand, faults);
-        let mut fields = self.finder(0).map(|finder| finder.in_pod_specs(pod)).unwrap_or_default();
+    pub fn resolve_pod(&self, pod: &mut Object, faults: &mut Vec<Diagnostic>) -> (Vec<ImageDecision>, OverrideUse) {
+        let finder = FieldFinder::new(std::iter::empty(), ImageSearch::PodSpecs, self.declared.clone());
+        let mut fields = finder.in_pod_specs(pod);
         // Istio's injector replaces `auto`.
         fields.retain(|field| field.place != ImagePlace::Variable && field.text() != "auto");
-        let (id, member) = (pod.id().to_string(), ComponentObject { object: pod, component: 0, is_kept: true });
+        let id = pod.id().to_string();
         let (mut images, mut used, mut results) = (Vec::new(), OverrideUse::default(), Vec::new());
         for field in &fields {
-            let candidates = self.candidates(field, &member, &bindings);
+            let candidates = self.candidates(field, field.text().parse().ok(), ResolvedBinding::default());
             for (position, found) in &candidates.overrides {
                 let replaced = candidates.written.iter().filter(|image| found.result_for(Some(image)) != **image);
                 used.0.entry(*position).or_default().extend(replaced.map(version_of));
@@ -47,7 +41,7 @@ impl Rules {
                 results.push((field, image));
             }
         }
-        write(member.object, &results, faults);
+        write(pod, &results, faults);
         (images, used)
     }
 

@@ -1,6 +1,6 @@
 //! Choosing the image for each field, and writing it.
 
-use super::binding::Bindings;
+use super::binding::{Bindings, ResolvedBinding};
 use super::candidates::{Candidate, Candidates, assumed_registry};
 use super::search::{Found, ImageField, write};
 use super::suspects::Suspects;
@@ -39,7 +39,9 @@ impl Rules {
             let (object, triggers) = (member.object.id().to_string(), member.object.image_triggers());
             let mut results = Vec::with_capacity(found.images.len());
             for field in &found.images {
-                let candidates = self.candidates(field, member, &bindings);
+                let written = field.text().parse().ok();
+                let bound = bindings.bind(field, member.component, written.as_ref());
+                let candidates = self.candidates(field, written, bound);
                 usage.record(&candidates, member.component, field);
                 let trigger = trigger_of(field, &triggers);
                 if !member.is_kept || is_filled_in_later(&candidates, trigger.is_some()) {
@@ -77,11 +79,9 @@ impl Rules {
     pub(super) fn candidates<'a>(
         &'a self,
         field: &'a ImageField,
-        member: &ComponentObject<'_>,
-        bindings: &'a Bindings<'a>,
+        written: Option<Reference>,
+        bound: ResolvedBinding<'a>,
     ) -> Candidates<'a> {
-        let written: Option<Reference> = field.text().parse().ok();
-        let bound = bindings.bind(field, member.component, written.as_ref());
         let name = bound.name.map(|(name, _)| name);
         let entry = name.and_then(|name| self.catalogue.get(name));
         let default = entry.and_then(|(_, entry)| Some((entry.image.as_ref()?, &entry.located)));

@@ -7,7 +7,7 @@ use crate::image::{self, Catalogue};
 use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
-use crate::object::Scopes;
+use crate::object::{Id, Scopes};
 use crate::proxy::Proxy;
 use crate::pull_secrets::PullSecrets;
 use crate::trust::TrustCache;
@@ -41,7 +41,9 @@ impl<'a> PreparedBlueprint<'a> {
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
-        let mut configuration = read_configuration(blueprint, context, &inputs.system_namespace, options, faults);
+        let config_map = Id::config_map(&inputs.system_namespace, &blueprint.config_map());
+        let mut configuration =
+            read_configuration(&config_map, &blueprint.feature_flags().collect(), context, options, faults);
         if blueprint.purpose != Purpose::Install {
             (configuration.policy.allowed_registries, configuration.policy.disconnected) = Default::default();
         }
@@ -51,8 +53,8 @@ impl<'a> PreparedBlueprint<'a> {
             .as_ref()
             .and_then(|file| Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok());
         let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.located.key("images"), extra.as_ref(), faults);
-        let images =
-            image::Rules::new(blueprint, catalogue, &configuration, context, parsed_version.as_ref(), options, faults);
+        let defaults = image::Defaults::of(blueprint, catalogue, parsed_version.as_ref(), faults);
+        let images = image::Rules::new(defaults, blueprint.purpose, &configuration, context, options, faults);
         let capabilities = capability::List::new(blueprint, options, context, faults);
         let mut scopes = Scopes::default();
         scopes.learn(context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd));

@@ -38,7 +38,7 @@ impl Revision {
         earlier.undo(&mut pod);
         let mut record = Record::default();
 
-        let (images, overrides) = self.images.resolve_pod(&mut pod, &self.blueprint, &mut faults);
+        let (images, overrides) = self.images.resolve_pod(&mut pod, &mut faults);
         for ImageDecision { container, place, from, to, .. } in images.iter().filter(|it| it.from != it.to) {
             let key = if *place == ImagePlace::Volume { format!("volumes/{container}") } else { container.clone() };
             record.images.insert(key, [from.clone(), to.clone()]);

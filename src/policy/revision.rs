@@ -3,14 +3,14 @@
 use super::snapshot;
 use crate::config::{find_misplaced, read_configuration};
 use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
-use crate::image::{self, Catalogue};
+use crate::image;
 use crate::input::Inputs;
-use crate::model::{Blueprint, CertificateReport, File, Operand, Options, PodPolicy, Request, RolloutPolicy};
-use crate::object::{Id, Lookup, Object, Scopes};
+use crate::model::{CertificateReport, File, Options, PodPolicy, Purpose, Request, RolloutPolicy};
+use crate::object::{Id, Lookup, Object};
 use crate::proxy::Proxy;
 use crate::pull_secrets::PullSecrets;
-use crate::trust::{PodBundle, Timestamp, TrustCache, TrustInputs};
-use crate::yaml::Located;
+use crate::trust::{BundleInputs, PodBundle, Timestamp, TrustCache};
+use std::collections::BTreeSet;
 
 pub(crate) struct Revision {
     /// A hash of what decides a pod's content. Comments and the pace of rollouts are no part of it.
@@ -22,7 +22,6 @@ pub(crate) struct Revision {
     pub certificates: Vec<CertificateReport>,
     /// When the verdict on a certificate next changes.
     pub recheck_at: Option<Timestamp>,
-    pub(super) blueprint: Blueprint,
     pub(super) images: image::Rules,
     pub(super) pull_secrets: PullSecrets,
     /// The objects that it can be made from again.
@@ -34,25 +33,15 @@ impl Revision {
     pub fn new(object: &Object, inputs: &Inputs, options: &Options, faults: &mut Vec<Diagnostic>) -> Self {
         let Inputs { context, system_namespace, now, .. } = inputs;
         let policy = PodPolicy::read(object, faults);
-        let blueprint = policy.as_blueprint();
-        let configuration = read_configuration(&blueprint, context, system_namespace, options, faults);
-        let config_id = Id::config_map(system_namespace, &blueprint.config_map());
+        let config_id = Id::config_map(system_namespace, &policy.config_map());
+        let configuration = read_configuration(&config_id, &BTreeSet::new(), context, options, faults);
         let is_absent = matches!(context.get(&config_id), Lookup::Absent);
-        let catalogue = Catalogue::read(&[], &Located::default(), None, faults);
-        let images = image::Rules::new(&blueprint, catalogue, &configuration, context, None, options, faults);
+        let images =
+            image::Rules::new(image::Defaults::default(), Purpose::Install, &configuration, context, options, faults);
         let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
         let proxy = Proxy::read(&configuration.proxy, options, context, faults).filter(|it| it.fingerprint().is_some());
-        let trust = TrustInputs {
-            blueprint: &blueprint,
-            operand: &Operand::default(),
-            options,
-            context,
-            scopes: &Scopes::default(),
-            indirect_workloads: &[],
-            system_namespace,
-            now: *now,
-        };
-        let (bundle, outcome) = TrustCache::for_pods(&trust, faults);
+        let trust = BundleInputs::of_policy(&policy, options, context, system_namespace, *now);
+        let (bundle, outcome) = TrustCache::for_pods(&trust, &policy.spec.trust.containers, faults);
         faults.extend(find_misplaced(&config_id, context));
         let has_flags = !options.mirror.is_empty() || !options.overrides.is_empty() || options.proxy.is_some();
         if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
@@ -72,7 +61,6 @@ impl Revision {
             policy,
             bundle,
             proxy,
-            blueprint,
             images,
             pull_secrets,
             sources,

@@ -1,36 +1,32 @@
-//! Finds the sources that a Blueprint, an Operand and the flags name.
+//! Finds the sources that a Blueprint, an Operand, a PodPolicy and the flags name.
 
 use super::certificates::{SourceContent, SourceReader, blank_source, keys_of, read_file_or_manifest, safe_name};
-use super::inputs::TrustInputs;
+use super::inputs::{BundleInputs, DeclaredSource};
 use super::mounting::BUNDLE_KEY;
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
 use crate::model::TrustSource;
 use crate::object::{Id, Lookup, Object, check_name};
-use crate::yaml::Located;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-/// A source, and where it is declared.
-struct Declared<'a> {
-    source: &'a TrustSource,
-    located: Located,
-    by_blueprint: bool,
-}
-
-impl Declared<'_> {
+impl DeclaredSource<'_> {
     fn fault(&self, code: Code, message: String) -> Diagnostic {
         let severity = if self.source.optional { Severity::Warning } else { Severity::Error };
         Diagnostic::new(severity, code, message).at(&self.located.location())
     }
 
+    fn namespace<'i>(&self, inputs: &BundleInputs<'i>) -> &'i str {
+        if self.is_in_system_namespace { inputs.system_namespace } else { inputs.namespace }
+    }
+
     /// A wrong declaration is an error even for an optional source, as it can never work.
-    fn check_declaration(&self, inputs: &TrustInputs<'_>) -> Option<Diagnostic> {
-        let TrustSource { config_map, inline, keys, system, namespace, .. } = self.source;
-        let own = if *system { inputs.system_namespace } else { inputs.namespace() };
+    fn check_declaration(&self, inputs: &BundleInputs<'_>) -> Option<Diagnostic> {
+        let TrustSource { config_map, inline, keys, namespace, .. } = self.source;
+        let own = self.namespace(inputs);
         let (code, field, message, help) = if config_map.is_some() == inline.is_some() {
             let help = "give each ConfigMap and each inline text as a source of its own";
             (Code::FieldInvalid, "", "a CA source needs either `configMap` or `inline`".into(), help)
-        } else if inline.is_some() && (*system || namespace.is_some() || !keys.is_empty()) {
+        } else if inline.is_some() && (self.is_in_system_namespace || namespace.is_some() || !keys.is_empty()) {
             (
                 Code::FieldInvalid,
                 "",
@@ -40,7 +36,7 @@ impl Declared<'_> {
         } else if config_map.iter().chain(namespace).chain(keys).any(|name| name.contains("-----")) {
             // Names are repeated in messages, and this one may be a private key.
             (Code::FieldInvalid, "", "a CA source has PEM text in place of a name".into(), "give the text as `inline`")
-        } else if *system && !self.by_blueprint {
+        } else if self.is_in_system_namespace && self.is_from_operand {
             let message = "only a Blueprint may name a CA source in the system namespace".into();
             (Code::CaSourceForbidden, "system", message, "copy the ConfigMap into the Operand's namespace")
         } else if let Some(other) = namespace.as_deref().filter(|other| !other.is_empty() && *other != own) {
@@ -51,11 +47,6 @@ impl Declared<'_> {
         };
         Some(Diagnostic::error(code, message).help(help).at(&self.located.key(field).location()))
     }
-}
-
-fn declared<'a>(sources: &'a [TrustSource], spec: &Located, by_blueprint: bool) -> impl Iterator<Item = Declared<'a>> {
-    let list = spec.keys(&["trust", "sources"]);
-    sources.iter().enumerate().map(move |(index, source)| Declared { source, located: list.index(index), by_blueprint })
 }
 
 /// Loads the sources of each Operand in a run, and reads those in the system namespace only once.
@@ -69,24 +60,18 @@ pub(super) struct SourceLoader {
 impl SourceLoader {
     pub fn load(
         &mut self,
-        inputs: &TrustInputs<'_>,
+        inputs: &BundleInputs<'_>,
         objects: &[Object],
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<Rc<SourceContent>> {
-        let TrustInputs { blueprint, operand, options, .. } = inputs;
-        let mut contents = Vec::new();
-        let all = declared(&blueprint.spec.trust.sources, &blueprint.located, true).chain(declared(
-            &operand.spec.trust.sources,
-            &operand.located,
-            false,
-        ));
-        for declared in all {
+        let (options, mut contents) = (inputs.options, Vec::new());
+        for declared in &inputs.sources {
             if let Some(fault) = declared.check_declaration(inputs) {
                 faults.push(fault);
             } else if let Some(name) = &declared.source.config_map {
-                contents.extend(self.read_config_map(inputs, &declared, name, objects, faults));
+                contents.extend(self.read_config_map(inputs, declared, name, objects, faults));
             } else {
-                contents.push(self.read_inline(&declared, faults));
+                contents.push(self.read_inline(declared, faults));
             }
         }
         for (files, optional) in [(&options.ca_bundle, false), (&options.optional_ca_bundle, true)] {
@@ -96,7 +81,7 @@ impl SourceLoader {
         contents
     }
 
-    fn read_inline(&mut self, declared: &Declared<'_>, faults: &mut Vec<Diagnostic>) -> Rc<SourceContent> {
+    fn read_inline(&mut self, declared: &DeclaredSource<'_>, faults: &mut Vec<Diagnostic>) -> Rc<SourceContent> {
         let content = self.reader.read_text("inline", None, &declared.located.key("inline"), declared.source.optional);
         if content.is_blank() && !content.optional {
             faults.push(blank_source("the inline source", &declared.located.location()));
@@ -106,14 +91,14 @@ impl SourceLoader {
 
     fn read_config_map(
         &mut self,
-        inputs: &TrustInputs<'_>,
-        declared: &Declared<'_>,
+        inputs: &BundleInputs<'_>,
+        declared: &DeclaredSource<'_>,
         name: &str,
         objects: &[Object],
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<Rc<SourceContent>> {
-        let TrustSource { keys, optional, system, .. } = declared.source;
-        let id = Id::config_map(if *system { inputs.system_namespace } else { inputs.namespace() }, name);
+        let TrustSource { keys, optional, .. } = declared.source;
+        let id = Id::config_map(declared.namespace(inputs), name);
         let Some(object) = find(inputs, declared, &id, objects, faults) else { return Vec::new() };
         let label = id.label();
         let present = keys_of(object);
@@ -133,7 +118,7 @@ impl SourceLoader {
                 )),
             });
         }
-        let is_shared = *system && matches!(inputs.context.get(&id), Lookup::Found(_));
+        let is_shared = declared.is_in_system_namespace && matches!(inputs.context.get(&id), Lookup::Found(_));
         let contents: Vec<_> =
             wanted.iter().map(|key| self.read_key(object, &label, key, *optional, is_shared)).collect();
         if !optional && missing.is_empty() && contents.iter().all(|content| content.is_blank()) {
@@ -159,13 +144,13 @@ impl SourceLoader {
 }
 
 fn find<'a>(
-    inputs: &TrustInputs<'a>,
-    declared: &Declared<'_>,
+    inputs: &BundleInputs<'a>,
+    declared: &DeclaredSource<'_>,
     id: &Id,
     objects: &'a [Object],
     faults: &mut Vec<Diagnostic>,
 ) -> Option<&'a Object> {
-    if id.name == inputs.config_map_name() && id.namespace == inputs.namespace() {
+    if inputs.output.as_ref() == Some(id) {
         let message = format!("{} is a CA source, and the bundle would be written over it", id.label());
         let fault = Diagnostic::error(Code::SourceOverwritten, message).help("give the source another name");
         faults.push(fault.at(&declared.located.location()));

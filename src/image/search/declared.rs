@@ -1,7 +1,7 @@
 //! What users say about the search: the paths that hold images, and what to ignore.
 
 use crate::diagnostic::{Code, Diagnostic, nearest};
-use crate::model::{Blueprint, Configuration, Options};
+use crate::model::{Configuration, Options};
 use crate::object::{KindPath, Object, Reference};
 use crate::yaml::Located;
 use std::cell::Cell;
@@ -33,14 +33,14 @@ pub(in crate::image) struct Declared {
 impl Declared {
     /// The Blueprint's, the configuration's and the flags' lists add up.
     pub fn read(
-        blueprint: &Blueprint,
+        own_paths: &Located,
+        own_ignored: &Located,
         configuration: &Configuration,
         options: &Options,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let mut declared = Self::default();
-        let own = |key| blueprint.located.key(key);
-        for (text, located) in entries(&own("imagePaths"), &configuration.image_paths, &options.image_path, faults) {
+        for (text, located) in entries(own_paths, &configuration.image_paths, &options.image_path, faults) {
             match read_path(&text) {
                 Ok((target, template)) => {
                     declared.paths.push(DeclaredPath { target, template, text, located, is_used: Cell::new(false) });
@@ -48,8 +48,7 @@ impl Declared {
                 Err(fault) => faults.push(fault.at(&located)),
             }
         }
-        for (text, located) in entries(&own("imageIgnore"), &configuration.image_ignore, &options.ignore_image, faults)
-        {
+        for (text, located) in entries(own_ignored, &configuration.image_ignore, &options.ignore_image, faults) {
             // A kind starts with a capital, and a repository never does.
             let problem = if text.starts_with(|c: char| c.is_ascii_uppercase() || c == '*') {
                 text.parse().map(|path| declared.ignored_paths.push(path)).err().map(|error| error.to_string())

@@ -1,9 +1,8 @@
 //! A PodPolicy: which pods are fitted as they are admitted, and from what.
 
-use super::blueprint::{Blueprint, BlueprintSpec, Component};
 use super::envelope::{read_spec, require};
 use super::selector::{LabelSelector, Labels};
-use super::trust::{BlueprintTrust, TrustSource};
+use super::trust::TrustSource;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Object, check_name};
 use crate::yaml::Located;
@@ -93,6 +92,10 @@ impl PodPolicy {
         Self { name: name.into(), spec, located }
     }
 
+    pub fn config_map(&self) -> String {
+        self.spec.config_map.clone().unwrap_or_else(|| format!("{}-config", self.name))
+    }
+
     pub fn is_enforced(&self) -> bool {
         self.spec.mode == PolicyMode::Enforce
     }
@@ -103,19 +106,5 @@ impl PodPolicy {
         name != system_namespace
             && (!is_platform || selector.values_of(NAMESPACE_NAME).contains(&name))
             && selector.matches(labels)
-    }
-
-    /// The Blueprint with the same configuration and sources, so that both kinds are read by one set of rules.
-    pub fn as_blueprint(&self) -> Blueprint {
-        let PolicyTrust { sources, clients, containers, drop_expired, private_only } = self.spec.trust.clone();
-        let in_system = |source: TrustSource| TrustSource { system: source.config_map.is_some(), ..source };
-        let sources = sources.into_iter().map(in_system).collect();
-        let spec = BlueprintSpec {
-            components: vec![Component::default()],
-            config_map: self.spec.config_map.clone(),
-            trust: BlueprintTrust { sources, clients, containers, drop_expired, private_only, ..Default::default() },
-            ..BlueprintSpec::default()
-        };
-        Blueprint { name: self.name.clone(), spec, located: self.located.clone(), ..Blueprint::default() }
     }
 }

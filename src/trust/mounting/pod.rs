@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{BundleSummary, PodDecision};
 use crate::object::{Object, PodEditor, ReferencedObjects, digest, name_of};
 use crate::trust::certificates::Bundle;
-use crate::trust::inputs::TrustInputs;
+use crate::trust::inputs::BundleInputs;
 use crate::yaml::Node;
 use std::rc::Rc;
 
@@ -22,18 +22,19 @@ pub(crate) struct PodBundle {
 
 impl PodBundle {
     pub(in crate::trust) fn new(
-        inputs: &TrustInputs<'_>,
+        inputs: &BundleInputs<'_>,
         bundle: Rc<Bundle>,
         variables: Vec<&'static str>,
+        containers: &[String],
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let has_truststore = variables.contains(&JAVA);
-        faults.extend(bundle.over_limit(has_truststore).map(|fault| fault.at(&inputs.located())));
+        faults.extend(bundle.over_limit(has_truststore).map(|fault| fault.at(&inputs.at)));
         let names = variables.iter().copied().map(String::from).collect();
         Self {
             config_map: format!("fitout-ca-{}", digest(&format!("{} {has_truststore}", bundle.sha256))),
             summary: BundleSummary { variables: names, ..bundle.summary(inputs.now) },
-            containers: inputs.blueprint.spec.trust.containers.clone(),
+            containers: containers.to_vec(),
             bundle,
             variables,
         }
