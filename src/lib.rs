@@ -22,7 +22,9 @@ mod config;
 mod controller;
 mod diagnostic;
 mod diff;
+mod explain;
 mod expression;
+mod fit;
 mod image;
 mod input;
 mod model;
@@ -34,7 +36,6 @@ mod plan;
 #[cfg_attr(not(feature = "wasm"), allow(dead_code, unused_imports, reason = "its hosts load the Wasm"))]
 mod policy;
 mod proxy;
-mod pull_secrets;
 mod rollout;
 mod trust;
 #[cfg(feature = "wasm")]
@@ -46,6 +47,7 @@ pub use commands::{ImageList, ImageQuery, images, inspect_certificates, pack, ru
 pub use commands::{crds, rbac, registry};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use diff::{CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff};
+pub use explain::plan;
 pub use input::is_manifest_file;
 pub use model::{
     BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision, ImagePlace, ImageRule,
@@ -54,4 +56,4 @@ pub use model::{
 };
 #[cfg(feature = "cli")]
 pub use model::{blueprint_schema, operand_schema, pod_policy_schema};
-pub use plan::{OperandPlan, Plan, Rendered, plan, render, render_json};
+pub use plan::{OperandPlan, Plan, Rendered, render, render_json};

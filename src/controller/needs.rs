@@ -2,10 +2,10 @@
 
 use super::api::ObjectRef;
 use super::inputs::{Input, Watching};
+use crate::explain::decide;
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::Request;
 use crate::object::Id;
-use crate::plan::Run;
 use serde::Serialize;
 
 /// What a plan depends on.
@@ -33,7 +33,7 @@ fn target_for(id: &Id) -> Option<ObjectRef> {
 
 pub(crate) fn needs(request: &Request) -> Needs {
     let mut inputs = Inputs::read(request);
-    Run::deciding(&mut inputs, request);
+    decide(&mut inputs, request);
     let looked_up = inputs.context.looked_up.take();
     let mut targets: Vec<_> = looked_up.iter().filter_map(target_for).collect();
     // Several look-ups of one kind can become the same list.

@@ -2,10 +2,11 @@
 
 use super::{Diff, ImageChange, PendingWorkload, Restart};
 use crate::diagnostic::has_errors;
+use crate::explain::PolicyRun;
 use crate::input::Inputs;
 use crate::model::{Options, Outcome, Request};
 use crate::object::{Id, Object};
-use crate::plan::{FittedOperand, PolicyRun};
+use crate::plan::FittedOperand;
 
 /// The new side is compared with the pods that run. The old side stands in for pods that the dump does not have.
 pub(super) fn compare(before: &Request, after: &Request, policies: &[Object], inputs: &Inputs) -> Diff {

@@ -3,6 +3,7 @@
 use crate::commands::{ImageQuery, images};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::diff::{Baseline, Diff, ObjectDiff, object_diff};
+use crate::explain::decide;
 use crate::input::Inputs;
 use crate::model::{File, Request};
 use crate::object::Object;
@@ -36,7 +37,7 @@ pub struct Preview {
 
 /// `plan` and `render` in one run.
 pub fn preview(request: &Request) -> Preview {
-    let run = Run::deciding(&mut Inputs::read(request), request);
+    let run = decide(&mut Inputs::read(request), request);
     let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
     let yaml = match run.operands.iter().any(|fitted| fitted.plan.policy.is_some()) {
         _ if !run.is_ok() => String::new(),

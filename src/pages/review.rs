@@ -2,9 +2,10 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::diff::{Diff, ImageChange, Restart};
+use crate::explain::PolicyRun;
 use crate::input::Inputs;
 use crate::model::{Cause, OperandStatus, Request};
-use crate::plan::{FittedOperand, OperandPlan, PolicyRun, Run};
+use crate::plan::{FittedOperand, OperandPlan, Run};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use tsify::Tsify;

@@ -2,7 +2,6 @@
 
 use super::checks::{check_needs, check_variants};
 use super::container_names::{restore_names, use_bound_names};
-use super::indirect_workloads::find_indirect_workloads;
 use super::platform::find_platform;
 use super::prepare::PreparedBlueprint;
 use super::select::{SelectedObject, Selection, Selector, list_dependents};
@@ -15,8 +14,7 @@ use crate::image::ComponentObject;
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
 use crate::object::{Id, Object, Reference};
-use crate::proxy::set_proxy;
-use crate::trust::{Timestamp, TrustInputs, drop_unused_bundle};
+use crate::trust::{Timestamp, TrustInputs, TrustOutcome};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
@@ -33,7 +31,7 @@ pub(crate) struct FittedOperand {
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Timestamp>,
     /// Its own, as opposed to those of its Blueprint or of the request.
-    pub(super) diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl FittedOperand {
@@ -50,7 +48,7 @@ impl FittedOperand {
     }
 
     /// Drops everything that would say what runs. Capabilities and certificates stay, as they may show the cause.
-    pub(super) fn block(&mut self) {
+    pub fn block(&mut self) {
         let plan = &mut self.plan;
         plan.blocked = true;
         (plan.objects, plan.deletions, plan.excluded) = Default::default();
@@ -84,7 +82,7 @@ impl PreparedBlueprint<'_> {
             component: item.component,
             object: &mut item.object,
         });
-        let resolution = self.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
+        let resolution = self.fitter.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
         restore_names(aliases, &mut items, &mut plan.images);
 
@@ -100,7 +98,21 @@ impl PreparedBlueprint<'_> {
         plan.settings = sources.apply(&mut objects, faults);
         add_restart_hashes(&mut objects, sources.context, sources.namespace, faults);
 
-        let recheck_at = self.add_to_pods(&mut objects, operand, plan, faults);
+        let Inputs { context, system_namespace, now, .. } = self.inputs;
+        let trust = TrustInputs {
+            blueprint: self.blueprint,
+            operand,
+            options: self.options,
+            context,
+            scopes: &self.scopes,
+            system_namespace,
+            now: *now,
+        };
+        let cache = &mut self.trust_cache.borrow_mut();
+        let changes = self.fitter.fit_workloads(&mut objects, &plan.images, &plan.suspects, &trust, cache, faults);
+        let TrustOutcome { certificates, bundle, workloads, recheck_at } = changes.trust;
+        (plan.pull_secrets, plan.proxy) = (changes.pull_secrets, changes.proxy);
+        (plan.certificates, plan.bundle, plan.trust) = (certificates, bundle, workloads);
 
         faults.extend(self.check_sources_spared(&objects));
         if self.fills_secrets {
@@ -110,35 +122,6 @@ impl PreparedBlueprint<'_> {
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
         FittedOperand { objects, deletions, image_choices: resolution.choices, recheck_at, ..fitted }
-    }
-
-    /// Returns when the verdict on a certificate next changes.
-    fn add_to_pods(
-        &self,
-        objects: &mut Vec<Object>,
-        operand: &Operand,
-        plan: &mut OperandPlan,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Option<Timestamp> {
-        let Inputs { context, system_namespace, now, .. } = self.inputs;
-        let indirect = &find_indirect_workloads(objects, &plan.images, &plan.suspects);
-        plan.pull_secrets = self.pull_secrets.add(objects, &plan.images, indirect, faults);
-        plan.proxy = self.proxy.as_ref().map(|proxy| set_proxy(proxy, objects, indirect, faults));
-        // This step comes last, as it inserts ConfigMaps and so moves the positions in `indirect`.
-        let inputs = TrustInputs {
-            blueprint: self.blueprint,
-            operand,
-            options: self.options,
-            context,
-            scopes: &self.scopes,
-            indirect_workloads: indirect,
-            system_namespace,
-            now: *now,
-        };
-        let trust = self.trust_cache.borrow_mut().mount(&inputs, objects, faults);
-        drop_unused_bundle(self.blueprint, objects);
-        (plan.certificates, plan.bundle, plan.trust) = (trust.certificates, trust.bundle, trust.workloads);
-        trust.recheck_at
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {

@@ -5,11 +5,9 @@ mod components;
 mod container_names;
 mod fit;
 mod guard;
-mod indirect_workloads;
 mod namespace_step;
 mod placeholders;
 mod platform;
-mod policies;
 mod prepare;
 mod result;
 mod run;
@@ -18,19 +16,12 @@ mod system_namespace;
 mod values;
 
 pub(crate) use fit::FittedOperand;
-pub(crate) use policies::PolicyRun;
 pub use result::*;
 pub(crate) use run::{Run, apply_strictness};
 
-use crate::input::Inputs;
 use crate::model::Request;
 use crate::object::Object;
 use crate::yaml::{Node, Stream};
-
-/// Every decision, with its reason. If plain manifests hold a PodPolicy, the others are read as a cluster's dump.
-pub fn plan(request: &Request) -> Plan {
-    plan_of(Run::deciding(&mut Inputs::read(request), request))
-}
 
 pub(crate) fn plan_of(run: Run) -> Plan {
     let ok = run.is_ok();

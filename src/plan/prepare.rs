@@ -3,13 +3,12 @@
 use crate::capability;
 use crate::config::{find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
+use crate::fit::Fitter;
 use crate::image::{self, Catalogue};
 use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
 use crate::object::{Id, Scopes};
-use crate::proxy::Proxy;
-use crate::pull_secrets::PullSecrets;
 use crate::trust::TrustCache;
 use crate::yaml::Source;
 use std::cell::RefCell;
@@ -24,12 +23,10 @@ pub(super) struct PreparedBlueprint<'a> {
     /// As written.
     pub version: Option<String>,
     pub capabilities: capability::List,
-    pub images: image::Rules,
+    pub fitter: Fitter,
     pub scopes: Scopes,
     /// Parameters go into a Secret, so an Operand's lines must not be quoted.
     pub fills_secrets: bool,
-    pub pull_secrets: PullSecrets,
-    pub proxy: Option<Proxy>,
     pub trust_cache: RefCell<TrustCache>,
 }
 
@@ -65,13 +62,8 @@ impl<'a> PreparedBlueprint<'a> {
         let fills_secrets = !blueprint.is_implicit
             && secrets
                 .any(|secret| ["${fitout.parameters.", "${fitout.values."].iter().any(|it| secret.text().contains(it)));
-        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
-        // Listing images must not need OpenShift's Proxy object.
-        let is_install = blueprint.purpose == Purpose::Install;
-        let proxy = if is_install { Proxy::read(&configuration.proxy, options, context, faults) } else { None };
         Self {
-            pull_secrets,
-            proxy,
+            fitter: Fitter::new(images, blueprint.purpose, &configuration, context, options, faults),
             fills_secrets,
             inputs,
             options,
@@ -80,7 +72,6 @@ impl<'a> PreparedBlueprint<'a> {
             configuration: Rc::new(configuration),
             version,
             capabilities,
-            images,
             scopes,
             trust_cache: RefCell::default(),
         }

@@ -1,7 +1,6 @@
 //! The whole run: every Operand, and which of them are blocked.
 
 use super::fit::FittedOperand;
-use super::policies::PolicyRun;
 use super::prepare::PreparedBlueprint;
 use crate::config::find_misplaced;
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity, has_errors};
@@ -20,14 +19,6 @@ pub(crate) struct Run {
 impl Run {
     pub fn of(request: &Request) -> Self {
         Self::new(&Inputs::read(request), request)
-    }
-
-    /// As [`Self::new`], unless plain manifests hold a PodPolicy: then the run is that of the policies.
-    pub fn deciding(inputs: &mut Inputs, request: &Request) -> Self {
-        match inputs.take_policies(&request.options).as_slice() {
-            [] => Self::new(inputs, request),
-            policies => PolicyRun::new(policies, inputs, &request.options, &[]).run,
-        }
     }
 
     pub fn new(inputs: &Inputs, request: &Request) -> Self {

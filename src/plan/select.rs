@@ -89,7 +89,7 @@ impl<'a> Selector<'a> {
         plan: &mut OperandPlan,
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<SelectedObject> {
-        let PreparedBlueprint { blueprint, loaded, version, images, .. } = self.prepared;
+        let PreparedBlueprint { blueprint, loaded, version, fitter, .. } = self.prepared;
         let facts = Facts {
             name: &self.operand.name,
             namespace: self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
@@ -113,7 +113,7 @@ impl<'a> Selector<'a> {
             let obstacle = obstacle.filter(|_| !values.is_incomplete);
             for written in objects {
                 let mut unfilled = Vec::new();
-                let object = match images.finder(index) {
+                let object = match fitter.images.finder(index) {
                     Some(finder) if !blueprint.is_implicit => values.fill(written, finder, &mut unfilled),
                     _ => written.clone(),
                 };

@@ -1,5 +1,6 @@
 //! What a fitted pod says of itself, in its annotations.
 
+use crate::fit::Variables;
 use crate::model::Cause;
 use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of};
 use crate::trust::PodBundle;
@@ -14,9 +15,6 @@ const FITTED: &str = "fitout.dev/fitted";
 pub(crate) const ROLLOUT_REVISION: &str = "fitout.dev/rollout-revision";
 /// A label or an annotation.
 pub(crate) const SKIP: &str = "fitout.dev/skip";
-
-/// For each container, the variables that were set, with the value that each had before.
-pub(super) type Variables = BTreeMap<String, BTreeMap<String, Option<String>>>;
 
 /// What was done to a pod. Later releases must read it too, as pods outlive them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

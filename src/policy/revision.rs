@@ -3,12 +3,11 @@
 use super::snapshot;
 use crate::config::{find_misplaced, read_configuration};
 use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
+use crate::fit::Fitter;
 use crate::image;
 use crate::input::Inputs;
 use crate::model::{CertificateReport, File, Options, PodPolicy, Purpose, Request, RolloutPolicy};
 use crate::object::{Id, Lookup, Object};
-use crate::proxy::Proxy;
-use crate::pull_secrets::PullSecrets;
 use crate::trust::{BundleInputs, PodBundle, Timestamp, TrustCache};
 use std::collections::BTreeSet;
 
@@ -17,15 +16,22 @@ pub(crate) struct Revision {
     pub id: String,
     pub policy: PodPolicy,
     pub bundle: Option<PodBundle>,
-    pub proxy: Option<Proxy>,
     pub pace: RolloutPolicy,
     pub certificates: Vec<CertificateReport>,
     /// When the verdict on a certificate next changes.
     pub recheck_at: Option<Timestamp>,
-    pub(super) images: image::Rules,
-    pub(super) pull_secrets: PullSecrets,
+    pub(super) fitter: Fitter,
     /// The objects that it can be made from again.
     pub(super) sources: Vec<Object>,
+}
+
+/// A revision's `images` and `proxy` are those that it fits pods with.
+impl std::ops::Deref for Revision {
+    type Target = Fitter;
+
+    fn deref(&self) -> &Fitter {
+        &self.fitter
+    }
 }
 
 impl Revision {
@@ -38,8 +44,9 @@ impl Revision {
         let is_absent = matches!(context.get(&config_id), Lookup::Absent);
         let images =
             image::Rules::new(image::Defaults::default(), Purpose::Install, &configuration, context, options, faults);
-        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
-        let proxy = Proxy::read(&configuration.proxy, options, context, faults).filter(|it| it.fingerprint().is_some());
+        let mut fitter = Fitter::new(images, Purpose::Install, &configuration, context, options, faults);
+        // OpenShift's Proxy object may name no proxy.
+        fitter.proxy = fitter.proxy.filter(|proxy| proxy.fingerprint().is_some());
         let trust = BundleInputs::of_policy(&policy, options, context, system_namespace, *now);
         let (bundle, outcome) = TrustCache::for_pods(&trust, &policy.spec.trust.containers, faults);
         faults.extend(find_misplaced(&config_id, context));
@@ -52,17 +59,15 @@ impl Revision {
                     .at(&policy.located.key("configMap")),
             );
         }
-        let sources = snapshot::sources(object, bundle.as_ref(), context, &config_id, proxy.is_some());
+        let sources = snapshot::sources(object, bundle.as_ref(), context, &config_id, fitter.proxy.is_some());
         Self {
-            id: snapshot::id(&sources, &configuration, options, bundle.as_ref(), proxy.as_ref()),
+            id: snapshot::id(&sources, &configuration, options, bundle.as_ref(), fitter.proxy.as_ref()),
             pace: configuration.policy.rollout,
             certificates: outcome.certificates,
             recheck_at: outcome.recheck_at,
             policy,
             bundle,
-            proxy,
-            images,
-            pull_secrets,
+            fitter,
             sources,
         }
     }

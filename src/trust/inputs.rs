@@ -104,8 +104,6 @@ pub(crate) struct TrustInputs<'a> {
     pub options: &'a Options,
     pub context: &'a Context,
     pub scopes: &'a Scopes,
-    /// The positions of the objects whose pods another controller makes.
-    pub indirect_workloads: &'a [usize],
     pub system_namespace: &'a str,
     pub now: Option<Timestamp>,
 }

@@ -31,13 +31,14 @@ impl TrustCache {
         &mut self,
         inputs: &TrustInputs<'_>,
         objects: &mut Vec<Object>,
+        indirect_workloads: &[usize],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> TrustOutcome {
         let (wanted, mut found) = (BundleInputs::of_operand(inputs), Vec::new());
         let variables = wanted.variables(&mut found);
         let (bundle, mut outcome) = self.bundle(&wanted, objects, || inputs.must_keep_bundle(objects), &mut found);
         if let Some(bundle) = bundle {
-            let (summary, workloads) = install(inputs, &bundle, &variables, objects, &mut found);
+            let (summary, workloads) = install(inputs, &bundle, &variables, objects, indirect_workloads, &mut found);
             found.extend(wanted.check_public_roots(&summary));
             if !has_errors(&found) {
                 (outcome.bundle, outcome.workloads) = (Some(summary), workloads);

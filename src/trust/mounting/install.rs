@@ -13,12 +13,14 @@ use crate::trust::certificates::Bundle;
 use crate::trust::inputs::TrustInputs;
 use crate::yaml::Node;
 
-/// `variables` are those of workloads that choose no clients of their own.
+/// `variables` are those of workloads that choose no clients of their own. `indirect_workloads` are the positions of
+/// the objects whose pods another controller makes.
 pub(in crate::trust) fn install(
     inputs: &TrustInputs<'_>,
     bundle: &Bundle,
     variables: &[&'static str],
     objects: &mut Vec<Object>,
+    indirect_workloads: &[usize],
     faults: &mut Vec<Diagnostic>,
 ) -> (BundleSummary, Vec<PodDecision>) {
     check_container_names(inputs, objects, faults);
@@ -45,7 +47,7 @@ pub(in crate::trust) fn install(
         match exclusion {
             Some(exclusion) => decisions.push(installer.leave_out(position, object, exclusion)),
             None if object.pod_template_keys().is_some() => decisions.push(installer.mount(position, object)),
-            None if inputs.indirect_workloads.contains(&position) => decisions.push(installer.advise(position, object)),
+            None if indirect_workloads.contains(&position) => decisions.push(installer.advise(position, object)),
             None => {}
         }
     }

@@ -1,14 +1,12 @@
 //! What PodPolicies would do to the pods of a cluster's dump.
 
-use super::OperandPlan;
-use super::fit::FittedOperand;
-use super::run::{Run, apply_strictness};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::Inputs;
 use crate::model::{
     GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy, PolicySummary, WorkloadDecision,
 };
 use crate::object::{Context, Id, Object};
+use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
 use crate::policy::{FittedPod, Population, Revision, Standing, Surroundings, Survey};
 use crate::yaml::Node;
 use std::collections::{BTreeSet, HashSet};

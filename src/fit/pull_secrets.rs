@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 const FIELD: &str = "imagePullSecrets";
 
-pub(crate) struct PullSecrets {
+pub(super) struct PullSecrets {
     /// Sorted, so that reordering them restarts nothing.
     names: BTreeSet<String>,
     is_from_flag: bool,
@@ -38,10 +38,6 @@ impl PullSecrets {
         Self { names: given.into_iter().map(|(name, _)| name.into()).collect(), is_from_flag: !flags.is_empty() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
-    }
-
     /// `indirect_workloads` are the positions of the objects whose pods another controller makes.
     pub fn add(
         &self,
@@ -50,7 +46,7 @@ impl PullSecrets {
         indirect_workloads: &[usize],
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<PodDecision> {
-        if self.is_empty() {
+        if self.names.is_empty() {
             return Vec::new();
         }
         let mirrored: Vec<&ImageDecision> = images.iter().filter(|image| image.mirrored).collect();

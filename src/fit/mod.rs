@@ -1,0 +1,40 @@
+//! Gives pod specs their images, pull secrets, proxy and bundle, in that order: in an Operand's manifests, or in one
+//! pod as it is admitted.
+
+mod indirect_workloads;
+mod pod;
+mod pull_secrets;
+mod workloads;
+
+pub(crate) use pod::{PodChanges, Surroundings, Variables, containers_of};
+
+use crate::diagnostic::Diagnostic;
+use crate::image;
+use crate::model::{Configuration, Options, Purpose};
+use crate::object::Context;
+use crate::proxy::Proxy;
+use pull_secrets::PullSecrets;
+
+/// What every pod of one Blueprint or one PodPolicy gets. The bundle is apart, as each Operand may add to it.
+pub(crate) struct Fitter {
+    pub images: image::Rules,
+    pub proxy: Option<Proxy>,
+    pull_secrets: PullSecrets,
+}
+
+impl Fitter {
+    pub fn new(
+        images: image::Rules,
+        purpose: Purpose,
+        configuration: &Configuration,
+        context: &Context,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
+        // Listing images must not need OpenShift's Proxy object.
+        let is_install = purpose == Purpose::Install;
+        let proxy = if is_install { Proxy::read(&configuration.proxy, options, context, faults) } else { None };
+        Self { images, proxy, pull_secrets }
+    }
+}
