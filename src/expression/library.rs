@@ -41,8 +41,6 @@ pub(super) const FUNCTIONS: &[&str] = &[
     "upperAscii",
     "value",
 ];
-/// Their time, or the size of their result, is the product of their operands' sizes.
-pub(super) const QUADRATIC: &[&str] = &["indexOf", "join", "lastIndexOf", "matches", "replace"];
 
 pub(super) fn environment() -> Arc<Env> {
     thread_local! {

@@ -1,7 +1,6 @@
 //! A bound on an expression's work. The library has none, so each operand is passed through a function that charges
 //! for its size before anything is done with it.
 
-use super::library::QUADRATIC;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString, DYN_TYPE};
 use cel::common::value::{CowVal, Val};
@@ -13,6 +12,8 @@ pub(super) const BUDGET: u64 = 1_000_000;
 const PER_OPERAND: u64 = 4;
 /// In bytes. With arguments no longer than this, a quadratic function is linear in its target.
 const SHORT: u64 = 16;
+/// The time of these functions, or the size of their result, is the product of their operands' sizes.
+const QUADRATIC: &[&str] = &["indexOf", "join", "lastIndexOf", "matches", "replace"];
 /// The parameters without those that are null, so that `has(parameters.port)` says whether it has a value.
 pub(super) const GIVEN_PARAMETERS: &str = "@given";
 // No expression can spell these names.

@@ -1,6 +1,6 @@
 //! What must hold among the objects of one Operand.
 
-use super::select::{SelectedObject, Selection};
+use super::selected::{SelectedObject, Selection};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
 use crate::model::{Blueprint, Operand};
 use crate::object::{Id, needs};

@@ -1,7 +1,7 @@
 //! Containers whose name is a placeholder. While images are chosen, each has the name that its binding has, so that an
 //! Operand cannot lose a hot-fix, or get another container's choices, by renaming it.
 
-use super::select::SelectedObject;
+use super::selected::SelectedObject;
 use crate::input::LoadedBlueprint;
 use crate::model::ImageDecision;
 use crate::object::{Object, placeholder};

@@ -12,6 +12,7 @@ mod prepare;
 mod result;
 mod run;
 mod select;
+mod selected;
 mod system_namespace;
 mod values;
 

@@ -3,7 +3,7 @@
 use super::OperandPlan;
 use super::checks::{check_ids, check_scope};
 use super::prepare::PreparedBlueprint;
-use super::select::{SelectedObject, Selection};
+use super::selected::{SelectedObject, Selection};
 use crate::diagnostic::Diagnostic;
 use crate::model::{BlueprintScope, Operand};
 use crate::namespace::{NamespaceRules, apply_move, find_move};

@@ -3,6 +3,7 @@
 use super::OperandPlan;
 use super::components::{self, ComponentChoice};
 use super::prepare::PreparedBlueprint;
+use super::selected::{SelectedObject, Selection};
 use super::system_namespace::{has_chosen_id, shared_source};
 use super::values::{Facts, Values};
 use crate::capability::{EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities};
@@ -11,34 +12,6 @@ use crate::model::{Blueprint, Capabilities, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
 use std::collections::{BTreeMap, HashSet};
-
-pub(super) enum Selection {
-    Kept,
-    Deleted,
-    Excluded(Exclusion),
-}
-
-pub(super) struct SelectedObject {
-    pub object: Object,
-    pub component: usize,
-    pub selection: Selection,
-    /// What keeps its component out, unless that is a capability.
-    pub obstacle: Option<String>,
-    /// The ConfigMap of the system namespace that it may take its data from.
-    pub shared_source: Option<String>,
-    /// The Operand's author has a say in its name or namespace.
-    pub has_chosen_id: bool,
-}
-
-impl SelectedObject {
-    pub fn is_kept(&self) -> bool {
-        matches!(self.selection, Selection::Kept)
-    }
-
-    pub fn is_excluded(&self) -> bool {
-        matches!(self.selection, Selection::Excluded(_))
-    }
-}
 
 pub(super) struct Selector<'a> {
     prepared: &'a PreparedBlueprint<'a>,

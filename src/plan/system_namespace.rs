@@ -2,7 +2,7 @@
 //!
 //! A prefix or a suffix is no protection, as the rest can still complete the name of someone else's object.
 
-use super::select::SelectedObject;
+use super::selected::SelectedObject;
 use super::values::Values;
 use crate::config::DATA_FROM;
 use crate::diagnostic::{Code, Diagnostic};

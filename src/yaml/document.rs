@@ -1,23 +1,16 @@
-//! Files as streams of documents: splitting them as kubectl does, and joining them again.
+//! Files as streams of documents: reading them as kubectl does, and joining them again.
 
 use super::located::Located;
 use super::node::{Node, Style};
-use super::parse::Reader;
+use super::parse::{Keys, Reader};
 use super::patch::Aliases;
 use super::source::Source;
+use super::split::{Part, split, split_json};
 use super::{emit, patch};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_enough_faults};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
-
-/// How to read a key such as `2.30` or `on`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keys {
-    AsKubectl,
-    /// For text inside a string, which the cluster never parses.
-    AsWritten,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Document {
@@ -32,40 +25,6 @@ pub(crate) struct Document {
     margin: usize,
     /// An edit to its text must be checked by reading the result.
     edits_need_check: bool,
-}
-
-/// The text between two separators.
-pub(super) struct Part {
-    /// Where its separator starts.
-    start: usize,
-    pub body: Range<usize>,
-}
-
-/// kubectl cuts at every line that starts with `---`, before it parses anything.
-pub(super) fn split(text: &str) -> Vec<Part> {
-    let mut parts = Vec::new();
-    let (mut start, mut body) = (0, 0);
-    let later = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|offset| offset + 1);
-    for separator in text.starts_with("---").then_some(0).into_iter().chain(later) {
-        parts.push(Part { start, body: body..separator });
-        (start, body) = (separator, patch::next_line(text, separator));
-    }
-    parts.push(Part { start, body: body..text.len() });
-    parts
-}
-
-/// The values of a text that is nothing but two or more JSON objects.
-fn split_json(text: &str) -> Option<Vec<Part>> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
-    let mut parts = Vec::new();
-    let mut start = text.len() - text.trim_start().len();
-    while text.get(start..)?.starts_with('{') {
-        values.next()?.ok()?;
-        let end = values.byte_offset();
-        parts.push(Part { start, body: start..end });
-        start = text.len() - text.get(end..)?.trim_start().len();
-    }
-    (parts.len() > 1 && start == text.len()).then_some(parts)
 }
 
 /// Every document that is not empty. One that does not parse is reported, and the others are still read.

@@ -1,8 +1,9 @@
 //! YAML or JSON that a string holds, such as a ConfigMap's value.
 
-use super::document::{Document, Keys, read_documents};
+use super::document::{Document, read_documents};
 use super::located::Located;
 use super::node::Node;
+use super::parse::Keys;
 use super::source::Source;
 use std::rc::Rc;
 

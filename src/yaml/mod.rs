@@ -18,16 +18,18 @@ mod quick;
 mod scalar;
 mod source;
 mod splice;
+mod split;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub(crate) use de::{as_written, deserialize};
-pub(crate) use document::{Document, Keys, Stream, read_documents, read_value};
+pub(crate) use document::{Document, Stream, read_documents, read_value};
 pub(crate) use embedded::Embedded;
 pub(crate) use emit::to_yaml;
 pub(crate) use json::set_json;
 pub(crate) use located::Located;
 pub(crate) use node::{Entry, Node, Step};
+pub(crate) use parse::Keys;
 pub(crate) use source::{MAX_FILE_BYTES, Source, holds_secret};
 pub(crate) use text::{decode_text, decode_text_lossy};

@@ -2,7 +2,6 @@
 
 mod syntax;
 
-use super::document::Keys;
 use super::located::Located;
 use super::merge;
 use super::node::{Entry, Node, Span, Style, Value, has_repeated_key};
@@ -25,6 +24,14 @@ const ALIAS_ALLOWANCE: usize = 8 << 20;
 
 type Fallible<T> = Result<T, Box<Diagnostic>>;
 type Events<'a> = Parser<'a, StrInput<'a>>;
+
+/// How to read a key such as `2.30` or `on`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keys {
+    AsKubectl,
+    /// For text inside a string, which the cluster never parses.
+    AsWritten,
+}
 
 pub(super) struct ParsedDocument {
     pub root: Node,

@@ -142,7 +142,7 @@ impl Source {
     pub fn quotable_line(&self, offset: usize) -> Option<&str> {
         let (file, offset) = self.resolve(offset);
         let secrets = file.secret_documents.get_or_init(|| {
-            let parts = super::document::split(&file.text).into_iter().map(|part| part.body);
+            let parts = super::split::split(&file.text).into_iter().map(|part| part.body);
             parts.filter(|body| file.text.get(body.clone()).is_some_and(holds_secret)).collect()
         });
         let next = secrets.partition_point(|body| body.end < offset);

@@ -46,18 +46,20 @@ fn a_module_imports_only_from_the_layers_below_it() {
     assert_eq!(upward, [""; 0]);
 }
 
-/// For each file or folder of `folder`, the others that it imports.
-fn sibling_imports(folder: &Path) -> BTreeMap<String, BTreeSet<String>> {
+/// For each file or folder of a folder, the others that it imports.
+type Imports = BTreeMap<String, BTreeSet<String>>;
+
+fn sibling_imports(folder: &Path) -> Imports {
     let root = if folder.starts_with("src/bin") { "src/bin/fitout" } else { "src" };
     let modules = folder.strip_prefix(root).unwrap().iter().map(|name| format!("{}::", name.display()));
     let absolute = String::from("crate::") + &modules.collect::<String>();
-    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
-    for file in sources().filter(|file| file.starts_with(folder)) {
+    let mut imports = Imports::new();
+    for file in sources().filter(|file| file.starts_with(folder) && (root != "src" || !file.starts_with("src/bin"))) {
         let inside = file.strip_prefix(folder).unwrap();
         let own = Path::new(inside.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
         let mut names = names_after(&absolute, &file);
         if inside.iter().count() == 1 || inside == Path::new(&own).join("mod.rs") {
-            names.extend(names_after("use super::", &file));
+            names.extend(names_after("super::", &file));
         }
         names.remove(&own);
         imports.entry(own).or_default().extend(names);
@@ -65,17 +67,21 @@ fn sibling_imports(folder: &Path) -> BTreeMap<String, BTreeSet<String>> {
     imports
 }
 
-#[test]
-fn the_parts_of_a_large_module_import_in_no_circle() {
-    for folder in ["src/bin/fitout", "src/diff", "src/trust", "src/controller"] {
-        let mut left = sibling_imports(Path::new(folder));
-        assert!(left.values().flatten().any(|name| left.contains_key(name)), "no imports were found in {folder}");
-        let is_leaf = |left: &BTreeMap<String, BTreeSet<String>>, name: &String| {
-            left[name].iter().all(|imported| !left.contains_key(imported))
-        };
-        while let Some(leaf) = left.keys().find(|name| is_leaf(&left, name)).cloned() {
-            left.remove(&leaf);
-        }
-        assert_eq!(left, BTreeMap::new(), "in {folder}");
+/// What is left of `imports` without the modules that lead to no circle.
+fn in_circles(mut imports: Imports) -> Imports {
+    let is_leaf = |imports: &Imports, name: &String| imports[name].iter().all(|other| !imports.contains_key(other));
+    while let Some(leaf) = imports.keys().find(|name| is_leaf(&imports, name)).cloned() {
+        imports.remove(&leaf);
     }
+    imports
+}
+
+#[test]
+fn the_modules_of_a_folder_import_in_no_circle() {
+    assert!(sibling_imports(Path::new("src/yaml"))["document"].contains("parse"));
+    let mut folders: BTreeSet<PathBuf> = sources().map(|file| file.parent().unwrap().to_owned()).collect();
+    // Its `cluster` and `webhooks` import each other.
+    folders.remove(Path::new("src/controller/admission"));
+    let circles = folders.iter().map(|folder| (folder, in_circles(sibling_imports(folder))));
+    assert_eq!(circles.filter(|(_, circle)| !circle.is_empty()).collect::<Vec<_>>(), []);
 }

@@ -1,11 +1,10 @@
 //! A Blueprint's expressions, read and checked.
 
-use super::blueprint::BlueprintSpec;
+use super::blueprint_spec::BlueprintSpec;
 use super::envelope::require;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::expression::{Expression, Names};
 use crate::yaml::Located;
-use serde::Deserialize;
 use std::collections::BTreeMap;
 
 /// What values and conditions see, beside the parameters and the values.
@@ -14,16 +13,6 @@ pub(crate) const PLAN_VARIABLES: [&str; 6] =
 /// What the status of an accepted resource sees, beside the parameters.
 const STATUS_VARIABLES: [&str; 9] =
     ["name", "namespace", "ready", "stalled", "reason", "message", "status", "objects", "resource"];
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["name", "expression"])))]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct NamedValue {
-    /// Manifests use it as ${fitout.values.NAME}, and later expressions as values.NAME.
-    pub name: String,
-    /// CEL.
-    pub expression: String,
-}
 
 /// An expression that is faulty is left out, as its fault blocks the Blueprint.
 #[derive(Clone, Debug, Default)]

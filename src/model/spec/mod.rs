@@ -1,6 +1,7 @@
 //! What users write: Blueprints, Operands, the configuration and requests.
 
 mod blueprint;
+mod blueprint_spec;
 mod compressed;
 mod configuration;
 mod envelope;
@@ -19,6 +20,7 @@ mod trust;
 mod version;
 
 pub(crate) use blueprint::*;
+pub(crate) use blueprint_spec::*;
 pub(crate) use compressed::{MOST_UNPACKED_BYTES, compress};
 pub(crate) use configuration::*;
 pub(crate) use envelope::*;

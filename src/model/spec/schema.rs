@@ -1,6 +1,6 @@
 //! JSON Schemas for editors, generated from the types that read the objects.
 
-use super::blueprint::BlueprintSpec;
+use super::blueprint_spec::BlueprintSpec;
 use super::envelope::API_VERSION;
 use super::operand::OperandSpec;
 use super::pod_policy::PodPolicySpec;
