@@ -103,7 +103,7 @@ impl Needs {
             // A Namespace takes the name of the Operand's.
             let (rules, name) = match scopes.of(object) {
                 Scope::Cluster => {
-                    (&mut needs.cluster_wide, Some(object.name()).filter(|_| !object.is("", "Namespace")))
+                    (&mut needs.cluster_wide, if object.is("", "Namespace") { None } else { Some(object.name()) })
                 }
                 Scope::Namespaced => (&mut needs.namespaced, None),
             };

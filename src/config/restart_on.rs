@@ -40,7 +40,7 @@ fn hash_for(
 ) -> Option<String> {
     let located = workload.located().keys(&["metadata", "annotations", RESTART_ON]);
     let name = located.node.as_str().filter(|name| check_name(name).is_none());
-    let Some(name) = name.filter(|_| workload.pod_template_keys().is_some()) else {
+    let (Some(name), Some(_)) = (name, workload.pod_template_keys()) else {
         let fault =
             Diagnostic::error(Code::FieldInvalid, format!("`{RESTART_ON}` of {} has no effect", workload.id().label()));
         faults.push(

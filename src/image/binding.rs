@@ -98,20 +98,25 @@ impl<'a> Bindings<'a> {
                 self.blueprint.spec.components.get(component).and_then(|component| component.containers.get(container));
             let chosen = self.operand.spec.containers.get(container).and_then(|choice| choice.name.as_deref());
             let flagged = self.rules.binds.iter().find(|(name, _)| name == container);
-            bound.pin =
-                self.pins.get(container).filter(|_| flagged.is_none() && offer.is_some_and(|offer| offer.pinnable));
+            if flagged.is_none() && offer.is_some_and(|offer| offer.pinnable) {
+                bound.pin = self.pins.get(container);
+            }
             bound.name = (flagged.map(|(_, name)| (name.as_str(), "bound by `--bind`")))
                 .or(chosen
                     .filter(|name| offer.is_some_and(|offer| offers(offer, name)))
                     .map(|name| (name, "chosen by the Operand")))
                 .or(offer.and_then(|offer| offer.name.as_deref()).map(|name| (name, "bound by the Blueprint")));
         }
-        match written.filter(|_| bound.name.is_none()).map(|image| self.rules.catalogue.entries_for(image)) {
-            Some([only]) => {
-                (bound.name, bound.is_inferred) = (Some((only.as_str(), "which has the manifest's repository")), true)
+        if let Some(image) = written
+            && bound.name.is_none()
+        {
+            match self.rules.catalogue.entries_for(image) {
+                [only] => {
+                    (bound.name, bound.is_inferred) =
+                        (Some((only.as_str(), "which has the manifest's repository")), true)
+                }
+                several => bound.equally_fitting = several,
             }
-            Some(several) => bound.equally_fitting = several,
-            None => {}
         }
         bound
     }

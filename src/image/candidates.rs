@@ -123,11 +123,9 @@ impl Candidates<'_> {
             faults.push(assumed_registry(base).at(&winner.located));
         }
         let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
-        faults.extend(
-            replaced
-                .filter(|_| winner.rule != ImageRule::Pin)
-                .and_then(|replaced| check_not_less_exact(replaced, winner)),
-        );
+        if winner.rule != ImageRule::Pin {
+            faults.extend(replaced.and_then(|replaced| check_not_less_exact(replaced, winner)));
+        }
     }
 }
 

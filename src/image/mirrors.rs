@@ -22,7 +22,7 @@ pub(super) struct Mirrors {
     by_source: HashMap<String, Mirror>,
     targets: HashMap<String, ()>,
     /// Other mirrors, whose images the catch-all leaves where they are.
-    spared: HashMap<String, ()>,
+    exempt_prefixes: HashMap<String, ()>,
 }
 
 fn invalid(message: String, help: &str, located: &Located) -> Diagnostic {
@@ -62,11 +62,9 @@ impl Mirrors {
                 format!("the mirror `{}` names no registry, so a node would look for it on Docker Hub", mirror.target);
             faults.push(invalid(message, "start it with a host name that has a dot or a port", &mirror.located));
         }
-        let replaced: Vec<Mirror> = sources
-            .into_iter()
-            .filter(|_| !targets.is_empty())
-            .filter_map(|source| layer.insert(source, mirror.clone()))
-            .collect();
+        let sources = if targets.is_empty() { Vec::new() } else { sources };
+        let replaced: Vec<Mirror> =
+            sources.into_iter().filter_map(|source| layer.insert(source, mirror.clone())).collect();
         if let Some(earlier) = replaced.iter().find(|earlier| earlier.target != mirror.target) {
             let message = format!(
                 "`{}` is mirrored to `{}`, and to `{}` in {}",
@@ -89,8 +87,8 @@ impl Mirrors {
         !self.by_source.is_empty()
     }
 
-    pub fn spare<'a>(&mut self, prefixes: impl Iterator<Item = &'a String>) {
-        self.spared.extend(prefixes.map(|prefix| (prefix.clone(), ())));
+    pub fn exempt<'a>(&mut self, prefixes: impl Iterator<Item = &'a String>) {
+        self.exempt_prefixes.extend(prefixes.map(|prefix| (prefix.clone(), ())));
     }
 
     /// The rule with the longest source, and the repository that it gives.
@@ -104,7 +102,7 @@ impl Mirrors {
 
     fn by_catch_all(&self, image: &Reference) -> Option<(&Mirror, String)> {
         let mirror = self.by_source.get(CATCH_ALL)?;
-        let stays = self.hold(image) || longest(&self.spared, image).is_some() || image.is_in_cluster();
+        let stays = self.hold(image) || longest(&self.exempt_prefixes, image).is_some() || image.is_in_cluster();
         (!stays).then(|| (mirror, format!("{}/{}", mirror.target, image.repository().replace(':', "-"))))
     }
 
@@ -113,7 +111,7 @@ impl Mirrors {
         if !self.has_rules() {
             return None;
         }
-        let on_docker_hub = image.on_docker_hub().filter(|_| !self.hold(image));
+        let on_docker_hub = if self.hold(image) { None } else { image.on_docker_hub() };
         let (mirror, name) = (self.by_prefix(image))
             .or_else(|| self.by_prefix(on_docker_hub.as_ref()?))
             .or_else(|| self.by_catch_all(on_docker_hub.as_ref().unwrap_or(image)))?;

@@ -107,7 +107,7 @@ impl Rules {
             policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,
         };
-        rules.mirrors.spare(rules.policy.mirror_set_targets());
+        rules.mirrors.exempt(rules.policy.mirror_set_targets());
         rules
     }
 

@@ -46,10 +46,12 @@ impl Override {
     }
 
     pub fn result_for(&self, replaced: Option<&Reference>) -> Reference {
-        let renamed = replaced
-            .filter(|_| self.is_rename())
-            .and_then(|old| [self.image.as_str(), old.suffix()].concat().parse().ok());
-        renamed.unwrap_or_else(|| self.image.clone())
+        match replaced {
+            Some(old) if self.is_rename() => {
+                [self.image.as_str(), old.suffix()].concat().parse().unwrap_or_else(|_| self.image.clone())
+            }
+            _ => self.image.clone(),
+        }
     }
 
     pub fn names(&self, image: &Reference) -> bool {
@@ -130,7 +132,7 @@ impl Overrides {
     /// The overrides for a catalogue name or an image, in the order written, each with its position.
     pub fn matching(&self, name: Option<&str>, image: Option<&Reference>) -> Vec<(usize, &Override)> {
         let mut positions: Vec<usize> = name.and_then(|name| self.by_name.get(name)).cloned().unwrap_or_default();
-        let image = image.filter(|_| !self.by_key.is_empty());
+        let image = if self.by_key.is_empty() { None } else { image };
         for image in image.into_iter().chain(image.and_then(Reference::on_docker_hub).as_ref()) {
             let mut add = |key: &str| positions.extend(self.by_key.get(key).into_iter().flatten());
             add(image.repository());

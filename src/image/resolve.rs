@@ -50,9 +50,10 @@ impl Rules {
                 if let Some((decision, [chosen, image])) = self.decide(&candidates, &object, faults) {
                     faults.extend(trigger.and_then(|trigger| check_not_undone(field, &image, trigger)));
                     suspects.record(candidates.written.as_ref(), &image);
-                    let chosen = chosen.on_docker_hub().into_iter().chain([chosen]);
-                    repositories
-                        .extend(chosen.filter(|_| self.mirrors.has_rules()).map(|it| it.repository().to_owned()));
+                    if self.mirrors.has_rules() {
+                        let spellings = chosen.on_docker_hub().into_iter().chain([chosen]);
+                        repositories.extend(spellings.map(|it| it.repository().to_owned()));
+                    }
                     images.push(decision);
                     results.push((field, image));
                 } else if candidates.bound.name.is_none() {
@@ -67,7 +68,7 @@ impl Rules {
         for (member, found) in members.iter().zip(&found).filter(|(member, _)| member.is_kept) {
             found.doubts.iter().for_each(|doubt| suspects.review(doubt, member.object, &mut remarks));
         }
-        bindings.check_used(&usage.inventory.containers, faults);
+        bindings.check_used(&usage.manifests.containers, faults);
         usage.report(&suspects.named_by_overrides, faults);
         self.declared.report_unused(&members.iter().map(|member| &*member.object).collect::<Vec<_>>(), faults);
         self.mirrors.report_near_misses(&repositories, faults);
@@ -168,7 +169,7 @@ impl Rules {
     /// The manifest's text is no reference, and nothing replaces it.
     fn no_image(&self, field: &ImageField, object: &Object, blueprint: &Blueprint) -> Diagnostic {
         let (located, value) = (&field.located, &field.located.node);
-        let text = value.text().filter(|_| !value.is_null()).unwrap_or_default();
+        let text = if value.is_null() { "" } else { value.text().unwrap_or_default() };
         let (fault, is_excusable) = match text.parse::<Reference>() {
             // Plain manifests may be patches.
             _ if value.text().is_some() && text.trim().is_empty() => (

@@ -10,7 +10,7 @@ use crate::object::Reference;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What the manifests have, selected or not.
-pub(super) struct Inventory<'a> {
+pub(super) struct ManifestImages<'a> {
     pub rules: &'a Rules,
     blueprint: &'a Blueprint,
     /// Name and component.
@@ -34,7 +34,7 @@ fn last_part(repository: &str) -> &str {
     repository.rsplit('/').next().unwrap_or_default()
 }
 
-impl<'a> Inventory<'a> {
+impl<'a> ManifestImages<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
         let results = rules.overrides.all.iter().flat_map(|found| results_of(rules, found));
         let results = results.map(|image| image.normalized().into()).collect();
@@ -77,7 +77,9 @@ impl<'a> Inventory<'a> {
     pub fn explain(&self, found: &Override, may_search: bool) -> Diagnostic {
         let (key, code) = (&found.key, Code::ImageOverrideUnused);
         let is_chained = |other: &Override| !std::ptr::eq(other, found) && found.names(&other.image);
-        if let Some(container) = found.container.as_ref().filter(|_| !self.has_container(found)) {
+        if let Some(container) = &found.container
+            && !self.has_container(found)
+        {
             let message = format!("the override `{key}` is for the container `{container}`, and there is none");
             return Diagnostic::error(code, message).suggest(container, self.containers.iter().map(|(name, _)| *name));
         }
@@ -109,12 +111,15 @@ impl<'a> Inventory<'a> {
     /// Plain manifests may be Fitout's own output, in which only the result is left. They may also be half patched,
     /// with a typo in the key.
     fn applied_already(&self, found: &Override, may_search: bool) -> Option<Diagnostic> {
+        if !self.blueprint.is_implicit {
+            return None;
+        }
         let is_there = |result: &Reference| {
             self.images
                 .get(result.repository())
                 .is_some_and(|images| found.is_rename() || images.contains(result.normalized()))
         };
-        let result = results_of(self.rules, found).find(is_there).filter(|_| self.blueprint.is_implicit)?;
+        let result = results_of(self.rules, found).find(is_there)?;
         let message = format!("the override `{}` matches no image, but its result is there already", found.key);
         let Target::Repository(key) = &found.target else {
             return Some(Diagnostic::note(Code::ImageOverrideUnused, message));

@@ -4,7 +4,7 @@ use super::Rules;
 use super::candidates::Candidates;
 use super::overrides::{Override, Target};
 use super::search::ImageField;
-use super::unmatched::Inventory;
+use super::unmatched::ManifestImages;
 use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::model::Blueprint;
@@ -16,7 +16,7 @@ const SUGGESTIONS: usize = 20;
 const LISTED: usize = 4;
 
 pub(super) struct RuleUsage<'a> {
-    pub inventory: Inventory<'a>,
+    pub manifests: ManifestImages<'a>,
     /// For each override, the tags and digests that it would replace.
     matched: Vec<Option<BTreeSet<String>>>,
     /// For each catalogue entry that was bound by its repository, the first image that it replaced.
@@ -26,25 +26,25 @@ pub(super) struct RuleUsage<'a> {
 impl<'a> RuleUsage<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
         let matched = vec![None; rules.overrides.all.len()];
-        let mut usage = Self { inventory: Inventory::new(rules, blueprint), matched, inferred: HashMap::new() };
+        let mut usage = Self { manifests: ManifestImages::new(rules, blueprint), matched, inferred: HashMap::new() };
         // An Operand may choose any of these, so an override for one is in use even if this Operand does not.
         for image in rules.catalogue.images() {
             for (position, found) in rules.overrides.matching(None, Some(image)) {
-                usage.add_match(position, Some(image).filter(|_| found.container.is_none()));
+                usage.add_match(position, found.container.is_none().then_some(image));
             }
         }
         usage
     }
 
     fn add_match(&mut self, position: usize, image: Option<&Reference>) {
-        let unfixed = image.filter(|image| !self.inventory.is_result(image.normalized()));
+        let unfixed = image.filter(|image| !self.manifests.is_result(image.normalized()));
         if let Some(matched) = self.matched.get_mut(position) {
             matched.get_or_insert_default().extend(unfixed.map(version_of));
         }
     }
 
     pub fn record(&mut self, candidates: &Candidates<'_>, component: usize, field: &'a ImageField) {
-        self.inventory.add(component, field, candidates.written.as_ref());
+        self.manifests.add(component, field, candidates.written.as_ref());
         for (position, found) in &candidates.overrides {
             self.add_match(*position, candidates.base().filter(|base| found.names(base)));
         }
@@ -52,7 +52,7 @@ impl<'a> RuleUsage<'a> {
 
     /// Reports a binding by repository that is in doubt.
     pub fn check_binding(&mut self, candidates: &Candidates<'_>, faults: &mut Vec<Diagnostic>) {
-        let Some(image) = candidates.written.as_ref().filter(|image| !self.inventory.is_result(image.normalized()))
+        let Some(image) = candidates.written.as_ref().filter(|image| !self.manifests.is_result(image.normalized()))
         else {
             return;
         };
@@ -70,7 +70,7 @@ impl<'a> RuleUsage<'a> {
                 None => {
                     let overrides = equally_fitting
                         .iter()
-                        .flat_map(|name| self.inventory.rules.overrides.matching(Some(name), None));
+                        .flat_map(|name| self.manifests.rules.overrides.matching(Some(name), None));
                     let misses_fix =
                         overrides.into_iter().any(|(_, found)| found.applicability == Applicability::Current);
                     let message = format!(
@@ -88,18 +88,18 @@ impl<'a> RuleUsage<'a> {
     /// `suspects` has, for each override that names one, where that is and how to settle it.
     pub fn report(&self, suspects: &HashMap<usize, (String, Fix)>, faults: &mut Vec<Diagnostic>) {
         let mut unmatched = 0;
-        for (position, (found, matched)) in self.inventory.rules.overrides.all.iter().zip(&self.matched).enumerate() {
+        for (position, (found, matched)) in self.manifests.rules.overrides.all.iter().zip(&self.matched).enumerate() {
             let mut located = &found.located;
             let fault = match matched {
                 _ if found.applicability == Applicability::Lapsed => Some(
                     Diagnostic::warning(Code::ImageOverrideLapsed, format!("{} has lapsed", found.label()))
                         .help("remove it if this release has the fix; otherwise add one for this version"),
                 ),
-                Some(tags) if self.inventory.has_container(found) => ambiguity(found, tags),
-                _ if self.inventory.is_offered(found) => None,
+                Some(tags) if self.manifests.has_container(found) => ambiguity(found, tags),
+                _ if self.manifests.is_offered(found) => None,
                 _ => {
                     unmatched += 1;
-                    if self.inventory.has_container(found) {
+                    if self.manifests.has_container(found) {
                         located = &found.key_located;
                     }
                     Some(match suspects.get(&position) {
@@ -108,7 +108,7 @@ impl<'a> RuleUsage<'a> {
                                 format!("the override `{}` names only {holder}, which is left as it is", found.key);
                             Diagnostic::error(Code::ImageOverrideUnused, message).fix(fix.clone())
                         }
-                        None => self.inventory.explain(found, unmatched <= SUGGESTIONS),
+                        None => self.manifests.explain(found, unmatched <= SUGGESTIONS),
                     })
                 }
             };

@@ -126,8 +126,8 @@ impl Inputs {
         let mut policies: BTreeMap<String, Object> = own.into_iter().map(|it| (it.name().into(), it)).collect();
         // An edited copy in the context replaces a policy. The one that a dump holds does not.
         for (id, other) in self.context.of_kind(GROUP, POD_POLICY) {
-            if let Some(policy) =
-                policies.get_mut(id.name.as_str()).filter(|_| other.root.at(&["metadata", "uid"]).is_none())
+            if let Some(policy) = policies.get_mut(id.name.as_str())
+                && other.root.at(&["metadata", "uid"]).is_none()
             {
                 *policy = other.clone();
             }

@@ -37,7 +37,7 @@ pub(super) fn find_operands(
             // A fault in a mapping is the Blueprint's own, and blocks only its Operands.
             let mapping = Mapping::read(accepted, &blueprint.located.key("accepts").index(index), diagnostics);
             for (id, object) in context.of_kind(&accepted.group, &accepted.kind) {
-                let given = accepted.namespace.as_deref().filter(|_| object.namespace().is_empty());
+                let given = if object.namespace().is_empty() { accepted.namespace.as_deref() } else { None };
                 let mut operand = mapping.operand(object, given.unwrap_or(&id.namespace), &blueprint.name);
                 let has_no_home = given.is_none() && object.namespace().is_empty() && options.namespace.is_none();
                 if has_no_home
@@ -58,7 +58,9 @@ pub(super) fn find_operands(
         }
     }
     found.sort_by_key(|(id, _)| (&id.namespace, &id.name));
-    if let Some(wanted) = options.operand.as_ref().filter(|_| !blueprints.is_empty()) {
+    if let Some(wanted) = &options.operand
+        && !blueprints.is_empty()
+    {
         found = only(found, wanted, faults);
     } else if found.is_empty() {
         return blueprints.iter().map(|loaded| with_flags(implicit(&loaded.blueprint), options)).collect();

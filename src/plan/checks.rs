@@ -2,7 +2,7 @@
 
 use super::selected::{SelectedObject, Selection};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
-use crate::model::{Blueprint, Operand};
+use crate::model::{Blueprint, Condition, Operand};
 use crate::object::{Id, needs};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -81,25 +81,33 @@ pub(super) fn check_needs(items: &[SelectedObject], after: &[Id], faults: &mut V
 pub(super) fn check_variants(
     blueprint: &Blueprint,
     operand: &Operand,
+    platform: Option<&str>,
     items: &[SelectedObject],
     after: &[Id],
     faults: &mut Vec<Diagnostic>,
 ) {
+    if blueprint.is_implicit {
+        return;
+    }
+    let needs_other_platform = |when: &Condition| {
+        !when.platforms.is_empty() && !when.platforms.iter().any(|name| Some(name.as_str()) == platform)
+    };
     let mut variants: BTreeMap<&Id, Vec<&SelectedObject>> = BTreeMap::new();
-    for (item, id) in items.iter().zip(after).filter(|_| !blueprint.is_implicit) {
+    for (item, id) in items.iter().zip(after) {
         variants.entry(id).or_default().push(item);
     }
     for (id, variants) in variants {
         let component = |item: &SelectedObject| blueprint.spec.components.get(item.component);
         // A group has a check of its own, and so has a platform that no component serves.
         let is_covered = |item: &&SelectedObject| {
-            item.obstacle.as_ref().is_none_or(|obstacle| obstacle.starts_with("needs the platform"))
-                || component(item).is_some_and(|it| it.one_of.is_some())
+            item.obstacle.is_none()
+                || component(item).is_some_and(|it| it.one_of.is_some() || needs_other_platform(&it.when))
         };
         let obstacles: BTreeSet<&str> = variants.iter().filter_map(|item| item.obstacle.as_deref()).collect();
-        let Some(first) = variants.first().filter(|_| obstacles.len() > 1 && !variants.iter().any(is_covered)) else {
+        if obstacles.len() < 2 || variants.iter().any(is_covered) {
             continue;
-        };
+        }
+        let Some(first) = variants.first() else { continue };
         let would_stop =
             first.object.pod_template_keys().is_some() && operand.installed.objects.contains(&id.to_string());
         let reasons =

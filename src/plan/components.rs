@@ -2,7 +2,6 @@
 
 use super::values::{Facts, Values};
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::expression::Expression;
 use crate::model::{Blueprint, ComponentDecision, Condition};
 use crate::yaml::Node;
 use std::collections::BTreeMap;
@@ -29,11 +28,12 @@ pub(super) fn choose(
         let [needs, mut unless] = [(0, &component.when), (1, &component.unless)].map(|(position, condition)| {
             let mut clauses = clauses(condition, facts);
             // What is listed comes first, so an expression can count on it.
-            let expression = expressions.and_then(|both| both.get(position)?.as_ref());
-            let expression = expression.filter(|_| clauses.iter().all(|(holds, _)| *holds));
-            clauses.extend(expression.map(|it: &Expression| {
-                (values.holds(it, &component.name, faults), format!("`{}`{}", it.text(), values.inputs_of(it)))
-            }));
+            if let Some(expression) = expressions.and_then(|both| both.get(position)?.as_ref())
+                && clauses.iter().all(|(holds, _)| *holds)
+            {
+                let holds = values.holds(expression, &component.name, faults);
+                clauses.push((holds, format!("`{}`{}", expression.text(), values.inputs_of(expression))));
+            }
             clauses
         });
         unless.extend(capabilities(&component.unless, facts));

@@ -40,15 +40,20 @@ fn binding_of<'a>(loaded: &'a LoadedBlueprint, component: usize, written: &str) 
         let names: BTreeSet<&str> = all.filter_map(|container| container.str_at(&["name"])).collect();
         let mut left = keys().filter(|key| !names.contains(key.as_str()));
         let is_only = names.iter().filter(|name| name.contains(placeholder::OPEN)).count() == 1;
-        left.next().filter(|_| is_only && left.next().is_none())
+        match (left.next(), left.next()) {
+            (Some(key), None) if is_only => Some(key),
+            _ => None,
+        }
     })
 }
 
 /// `items` are the Blueprint's objects, in its order.
 pub(super) fn use_bound_names(loaded: &LoadedBlueprint, items: &mut [SelectedObject]) -> Vec<Alias> {
+    if loaded.blueprint.is_implicit {
+        return Vec::new();
+    }
     let mut aliases = Vec::new();
-    let pairs = loaded.components.iter().flatten().zip(items).enumerate().filter(|_| !loaded.blueprint.is_implicit);
-    for (index, (original, item)) in pairs {
+    for (index, (original, item)) in loaded.components.iter().flatten().zip(items).enumerate() {
         for (list, container) in
             LISTS.into_iter().flat_map(|list| containers(original, list).iter().map(move |it| (list, it)))
         {

@@ -74,7 +74,7 @@ impl PreparedBlueprint<'_> {
         let ids = self.move_home(&mut items, operand, plan, faults);
         check_chosen_ids(&items, &ids, &plan.namespace, &self.inputs.system_namespace, faults);
         check_needs(&items, &ids, faults);
-        check_variants(self.blueprint, operand, &items, &ids, faults);
+        check_variants(self.blueprint, operand, plan.platform.as_deref(), &items, &ids, faults);
         list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
 
         let aliases = use_bound_names(self.loaded, &mut items);
@@ -115,7 +115,7 @@ impl PreparedBlueprint<'_> {
         (plan.pull_secrets, plan.proxy) = (changes.pull_secrets, changes.proxy);
         (plan.certificates, plan.bundle, plan.trust) = (certificates, bundle, workloads);
 
-        faults.extend(self.check_sources_spared(&objects));
+        faults.extend(self.check_configuration_not_rendered(&objects));
         if self.fills_secrets {
             let own_file = operand.located.location().file;
             faults.iter_mut().filter(|fault| fault.at.file == own_file).for_each(|fault| fault.source_line = None);
@@ -133,7 +133,7 @@ impl PreparedBlueprint<'_> {
         self.blueprint.check_namespace(namespace).map(|fault| fault.at(&operand.located))
     }
 
-    fn check_sources_spared(&self, objects: &[Object]) -> Option<Diagnostic> {
+    fn check_configuration_not_rendered(&self, objects: &[Object]) -> Option<Diagnostic> {
         let configuration = Id::config_map(&self.inputs.system_namespace, &self.blueprint.config_map());
         let output = objects.iter().find(|object| {
             !self.blueprint.is_implicit && object.kind() == "ConfigMap" && object.id() == configuration

@@ -269,9 +269,11 @@ fn check_identity(filled: &Object, original: &Object) -> Option<Diagnostic> {
             format!("with its placeholders filled, the name is `{}`", filled.name()),
         );
         ("name", fault.help("a name is a string that is not empty, with no `/`, `%` or space"))
-    } else {
-        let namespace = filled.root.at(&["metadata", "namespace"]).filter(|_| is_changed("namespace"))?;
+    } else if is_changed("namespace") {
+        let namespace = filled.root.at(&["metadata", "namespace"])?;
         ("namespace", check_namespace(namespace.as_str().unwrap_or_default())?)
+    } else {
+        return None;
     };
     Some(fault.at(&original.located().keys(&["metadata", key])))
 }

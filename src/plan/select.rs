@@ -83,7 +83,7 @@ impl<'a> Selector<'a> {
         for (index, (component, objects)) in blueprint.spec.components.iter().zip(&loaded.components).enumerate() {
             let obstacle = choices.get(index).and_then(|ComponentChoice { obstacle, .. }| obstacle.clone());
             let unselected = obstacle.as_ref().map(|obstacle| format!("the component `{}` {obstacle}", component.name));
-            let obstacle = obstacle.filter(|_| !values.is_incomplete);
+            let obstacle = if values.is_incomplete { None } else { obstacle };
             for written in objects {
                 let mut unfilled = Vec::new();
                 let object = match fitter.images.finder(index) {

@@ -106,7 +106,10 @@ impl<'a> Values<'a> {
     }
 
     fn evaluate(&mut self, expression: &Expression, what: &str, faults: &mut Vec<Diagnostic>) -> Option<Json> {
-        let evaluator = self.evaluator.as_mut().filter(|_| !self.is_incomplete)?;
+        if self.is_incomplete {
+            return None;
+        }
+        let evaluator = self.evaluator.as_mut()?;
         let mut fault = match evaluator.evaluate(expression, what) {
             Ok(value) => return Some(value),
             Err(fault) => *fault,

@@ -160,11 +160,13 @@ fn find<'a>(
         return inputs.context.read(id, faults);
     }
     // The Blueprint may install the ConfigMap itself.
-    let own = objects.iter().find(|object| object.id() == *id);
-    faults.extend(inputs.context.passed_over(std::slice::from_ref(id)).filter(|_| own.is_none()));
-    if own.is_none() && !declared.source.optional {
+    if let Some(own) = objects.iter().find(|object| object.id() == *id) {
+        return Some(own);
+    }
+    faults.extend(inputs.context.passed_over(std::slice::from_ref(id)));
+    if !declared.source.optional {
         let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
         faults.push(fault.fix(Fix::CreateCaSource));
     }
-    own
+    None
 }

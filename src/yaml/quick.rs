@@ -165,8 +165,8 @@ impl Quick<'_> {
                 break end;
             }
         };
-        let mapping = self.close_mapping(first).filter(|_| self.indent < Some(indent))?;
-        Some(written(mapping, Style::Block, start, end as usize))
+        let mapping = self.close_mapping(first)?;
+        (self.indent < Some(indent)).then(|| written(mapping, Style::Block, start, end as usize))
     }
 
     fn list(&mut self, indent: usize) -> Option<Node> {

@@ -210,7 +210,7 @@ fn the_quick_reader_agrees_with_the_parser_on_real_manifests() {
     let folder = std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap()).join("payload");
     let texts = std::fs::read_dir(folder).unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     let taken = |text: String| {
-        document::split(&text).into_iter().filter(|part| is_read_quickly(text.get(part.body.clone()).unwrap())).count()
+        split::split(&text).into_iter().filter(|part| is_read_quickly(text.get(part.body.clone()).unwrap())).count()
     };
     assert!(texts.map(taken).sum::<usize>() > 200);
 }

@@ -55,10 +55,11 @@ impl FieldFinder {
     }
 
     pub(super) fn find(&self, object: &Object) -> Found {
-        let (mut images, claims) = pod_specs::find(object, &self.variables);
+        let (mut images, pod_spec_strings) = pod_specs::find(object, &self.variables);
         images.retain(|field| !self.is_ignored(field, object));
         let mut doubts = Vec::new();
-        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &self.variables, &claims) {
+        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &self.variables, &pod_spec_strings)
+        {
             match (doubt.certainty, self.search) {
                 (Certainty::Image, search) if is_declared || search == ImageSearch::Everywhere => {
                     images.push(doubt.field);

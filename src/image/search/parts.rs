@@ -32,7 +32,7 @@ pub(super) struct Member<'a> {
 impl Member<'_> {
     fn text(&self) -> &str {
         let node = self.cursor.node;
-        let text = node.text().filter(|_| !node.is_null() && node.as_bool().is_none()).unwrap_or_default();
+        let text = if node.is_null() || node.as_bool().is_some() { "" } else { node.text().unwrap_or_default() };
         self.range.clone().map_or(text, |range| text.get(range).unwrap_or_default())
     }
 

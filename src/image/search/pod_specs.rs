@@ -24,13 +24,13 @@ impl ImageVariables {
 
 /// The strings of these fields, by address and depth: an alias gives one node several places.
 #[derive(Default)]
-pub(super) struct Claims(HashMap<(*const Node, usize), bool>);
+pub(super) struct PodSpecStrings(HashMap<(*const Node, usize), bool>);
 
-impl Claims {
+impl PodSpecStrings {
     /// For a string of a pod spec: whether it is a list of images, which is left for the search to take apart.
     pub fn of(&self, cursor: &Cursor<'_>) -> Option<bool> {
-        let may_be_claimed = matches!(cursor.key(), Some("image" | "value" | "reference")) && cursor.embedding == 0;
-        may_be_claimed.then(|| self.0.get(&(cursor.node, cursor.ancestors().count() - 1)).copied())?
+        let may_be_known = matches!(cursor.key(), Some("image" | "value" | "reference")) && cursor.embedding == 0;
+        may_be_known.then(|| self.0.get(&(cursor.node, cursor.ancestors().count() - 1)).copied())?
     }
 }
 
@@ -38,7 +38,7 @@ struct Finder<'a> {
     object: &'a Object,
     variables: &'a ImageVariables,
     fields: Vec<ImageField>,
-    claims: Claims,
+    pod_spec_strings: PodSpecStrings,
 }
 
 /// A mapping, with its path by positions and by names.
@@ -48,8 +48,8 @@ struct Holder<'a> {
     named: FieldPath,
 }
 
-pub(super) fn find(object: &Object, variables: &ImageVariables) -> (Vec<ImageField>, Claims) {
-    let mut finder = Finder { object, variables, fields: Vec::new(), claims: Claims::default() };
+pub(super) fn find(object: &Object, variables: &ImageVariables) -> (Vec<ImageField>, PodSpecStrings) {
+    let mut finder = Finder { object, variables, fields: Vec::new(), pod_spec_strings: PodSpecStrings::default() };
     let at = |path: FieldPath| {
         Some(Holder { node: path.get(&object.root)?, named: path.with_names(&object.root), numbered: path })
     };
@@ -63,7 +63,7 @@ pub(super) fn find(object: &Object, variables: &ImageVariables) -> (Vec<ImageFie
             finder.add(&related, "image", ImagePlace::RelatedImage, name_of(related.node));
         }
     }
-    (finder.fields, finder.claims)
+    (finder.fields, finder.pod_spec_strings)
 }
 
 fn name_of(node: &Node) -> &str {
@@ -111,7 +111,7 @@ impl Finder<'_> {
         let value = holder.node.get(key).filter(|value| !value.is_null());
         let is_variable = place == ImagePlace::Variable;
         let is_list = is_variable && value.and_then(Node::as_str).is_some_and(is_list_of_images);
-        self.claims
+        self.pod_spec_strings
             .0
             .extend(value.map(|value| ((std::ptr::from_ref(value), holder.numbered.segments().len() + 1), is_list)));
         if is_list {

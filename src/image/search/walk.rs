@@ -5,7 +5,7 @@ use super::declared::{Declared, DeclaredPath, Template};
 use super::field::{Certainty, Doubt, ImageField, Parts, Storage};
 use super::names::{self, Naming, may_mention_image};
 use super::parts::{self, Member, Split};
-use super::pod_specs::{Claims, ImageVariables};
+use super::pod_specs::{ImageVariables, PodSpecStrings};
 use super::pushes::{is_pushed, names_a_target};
 use super::shape;
 use super::surroundings::{self, is_off_limits};
@@ -30,7 +30,7 @@ pub(super) struct Walk<'a> {
     paths: Vec<&'a DeclaredPath>,
     ignored: Vec<&'a FieldPath>,
     variables: &'a ImageVariables,
-    claims: &'a Claims,
+    pod_spec_strings: &'a PodSpecStrings,
     findings: Vec<Finding>,
 }
 
@@ -39,11 +39,11 @@ impl<'a> Walk<'a> {
         object: &'a Object,
         declared: &'a Declared,
         variables: &'a ImageVariables,
-        claims: &'a Claims,
+        pod_spec_strings: &'a PodSpecStrings,
     ) -> Vec<Finding> {
         let paths = declared.paths.iter().filter(|path| path.target.applies_to(object)).collect();
         let ignored = declared.ignored_paths.iter().filter(|it| it.applies_to(object)).map(|it| &it.path).collect();
-        let mut walk = Self { object, declared, paths, ignored, variables, claims, findings: Vec::new() };
+        let mut walk = Self { object, declared, paths, ignored, variables, pod_spec_strings, findings: Vec::new() };
         walk.visit(&Cursor { node: &object.root, from: None, origin: &object.located(), embedding: 0 });
         walk.drop_parts_found_alone();
         walk.findings
@@ -82,7 +82,7 @@ impl<'a> Walk<'a> {
         if !has_mark && declared.is_none() && !may_mention_image(cursor.name()) || is_off_limits(cursor) {
             return;
         }
-        let (naming, evidence) = match self.claims.of(cursor) {
+        let (naming, evidence) = match self.pod_spec_strings.of(cursor) {
             Some(false) => return,
             Some(true) => (Naming::Declared, cursor.name()),
             None => match (declared, cursor.variable()) {
@@ -197,7 +197,7 @@ impl<'a> Walk<'a> {
     fn add_split(&mut self, split: &Split<'_>, certainty: Option<Certainty>) {
         let (Some(last), parts) = (split.names.last(), split.parts()) else { return };
         let (text, certainty, is_declared) = match (parts.joined(), parts.name(), certainty) {
-            _ if split.names.iter().any(|member| self.claims.of(&member.cursor).is_some()) => return,
+            _ if split.names.iter().any(|member| self.pod_spec_strings.of(&member.cursor).is_some()) => return,
             (whole, _, _) if whole.parse::<Reference>().is_ok() => {
                 (whole, certainty.unwrap_or(Certainty::Image), certainty.is_none())
             }

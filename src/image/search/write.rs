@@ -110,7 +110,9 @@ impl Parts {
             return Ok(self.all().map(|part| part.text.clone()).collect());
         }
         let mut texts = self.names_for(image).ok_or("its repository has too few parts")?;
-        if let Some(last) = texts.last_mut().filter(|_| self.has_tag_in_name()) {
+        if let Some(last) = texts.last_mut()
+            && self.has_tag_in_name()
+        {
             *last += image.suffix();
             return Ok(texts
                 .into_iter()
@@ -128,7 +130,8 @@ impl Parts {
             (Some(""), None, None) => Some(String::new()),
             (old, tag, _) => old.map(|_| tag.unwrap_or("latest").into()),
         };
-        let digest = image.digest().filter(|_| !tag.as_ref().is_some_and(|tag| tag.contains(':'))).unwrap_or_default();
+        let tag_holds_digest = tag.as_ref().is_some_and(|tag| tag.contains(':'));
+        let digest = if tag_holds_digest { "" } else { image.digest().unwrap_or_default() };
         let digest = if self.is_digest_bare { digest.trim_start_matches("sha256:") } else { digest };
         Ok(texts.into_iter().chain(tag).chain(self.digest.as_ref().map(|_| digest.into())).collect())
     }

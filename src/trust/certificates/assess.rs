@@ -265,7 +265,7 @@ fn report(block: Block<'_>, certificate: Option<&Certificate>) -> CertificateRep
         key_type: certificate.map(|certificate| certificate.key_type.clone()),
         source: block.content.source.clone(),
         key: block.content.key.clone(),
-        value_line: block.entry.line.filter(|_| block.content.embedded),
+        value_line: if block.content.embedded { block.entry.line } else { None },
         optional: block.content.optional,
         at: block.at.clone(),
     }

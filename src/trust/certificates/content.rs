@@ -85,7 +85,7 @@ impl SourceReader {
 
     /// A string of a manifest.
     pub fn read_text(&mut self, source: &str, key: Option<&str>, value: &Located, optional: bool) -> SourceContent {
-        let text = value.node.text().filter(|_| !value.node.is_null()).unwrap_or_default();
+        let text = if value.node.is_null() { "" } else { value.node.text().unwrap_or_default() };
         let entries = match value.node.text() {
             Some(_) => self.entries(text.as_bytes()),
             None => Rc::from([ParsedBlock::error(BlockError::NoCertificate)]),

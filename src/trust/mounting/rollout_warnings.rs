@@ -19,8 +19,8 @@ pub(super) fn check_claims(
             _ => return None,
         };
         let modes: Vec<&str> = claim.root.items_at(&["spec", "accessModes"]).iter().filter_map(Node::as_str).collect();
-        let mode = modes.first().filter(|_| modes.iter().all(|mode| mode.starts_with("ReadWriteOnce")))?;
-        Some((name, *mode))
+        let mode = *modes.first()?;
+        modes.iter().all(|mode| mode.starts_with("ReadWriteOnce")).then_some((name, mode))
     })?;
     let label = workload.id().label();
     let message = format!("a new CA bundle may never finish rolling out to {label}, as its claim `{claim}` is {mode}");
