@@ -3,7 +3,7 @@
 import { dirname, join } from 'node:path';
 import { main } from './lib/run.js';
 import { runSteps } from './lib/steps.js';
-import { SUITE, TS_PROJECTS } from './lib/suite.js';
+import { CORPUS_TESTS, SUITE, TS_PROJECTS } from './lib/suite.js';
 
 const CACHE = 'node_modules/.cache';
 
@@ -12,7 +12,7 @@ await main(() =>
     rustfmt: [['cargo', 'fmt']],
     prettier: [['prettier', '--write', '--cache', '--log-level', 'warn', '.']],
     clippy: SUITE.clippy,
-    rust: [['cargo', 'test', '--locked', '--no-fail-fast']],
+    rust: [['cargo', 'test', '--locked', '--no-fail-fast', ...CORPUS_TESTS]],
     wasm: SUITE.wasm,
     // `cargo test` has built the command line.
     build: [[process.execPath, 'scripts/build.js', 'package', '--quick']],

@@ -1,12 +1,16 @@
 // The steps of `npm test`.
 
 import { filesUnder } from './files.js';
+import { corpus } from './tools.js';
 
 const WASM = ['--target', 'wasm32-unknown-unknown', '--no-default-features', '--features', 'wasm', '--test', 'wasm'];
 export const TS_PROJECTS = [
   'tsconfig.json',
   ...['pkg', 'js'].flatMap(filesUnder).filter((path) => path.endsWith('/tsconfig.json')),
 ];
+
+/** The only Rust tests that are marked as ignored are those that read the corpus. */
+export const CORPUS_TESTS = corpus ? ['--', '--include-ignored'] : [];
 
 /** @satisfies {import('./steps.js').Steps} */
 export const SUITE = {
@@ -15,7 +19,7 @@ export const SUITE = {
     ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
     ['cargo', 'clippy', '--locked', '--lib', ...WASM, '--', '--deny', 'warnings'],
   ],
-  rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="2000"']],
+  rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="2000"', ...CORPUS_TESTS]],
   wasm: [['cargo', 'test', '--locked', ...WASM]],
   build: [
     ['cargo', 'build', '--locked'],

@@ -235,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    #[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+    #[ignore = "needs FITOUT_CORPUS"]
     fn agrees_with_the_recorded_answers_of_the_go_library() {
         let path =
             std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap()).join("image-references-expected.json");

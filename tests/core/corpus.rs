@@ -9,7 +9,7 @@ fn text_of(path: &str) -> String {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn a_release_manifest_changes_only_on_the_lines_that_must() {
     let (input, home) = (text_of("llama-stack/release/operator.yaml"), "llama-stack-k8s-operator-system");
     let image = plain(&input).images().remove(0);
@@ -22,7 +22,7 @@ fn a_release_manifest_changes_only_on_the_lines_that_must() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn every_payload_file_renders_to_what_kubectl_reads_from_it() {
     let files = read_files(&corpus("payload"));
     let joined: Vec<u8> = files.iter().flat_map(|file| [b"\n---\n", file.content.trim_ascii_end()].concat()).collect();
@@ -40,7 +40,7 @@ fn every_payload_file_renders_to_what_kubectl_reads_from_it() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn the_payload_scenarios_select_what_the_cluster_version_operator_does() {
     let recorded: Value = serde_json::from_str(&text_of("payload-expected.json")).unwrap();
     let scenarios = recorded["scenarios"].as_array().unwrap();
@@ -89,7 +89,7 @@ fn the_payload_scenarios_select_what_the_cluster_version_operator_does() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn cloud_providers_get_their_images_from_the_images_config_map() {
     let catalogue = text_of(
         "cloud-controller/8beb60a/manifests/0000_26_cloud-controller-manager-operator_01_images.configmap.yaml",
@@ -117,7 +117,7 @@ fn cloud_providers_get_their_images_from_the_images_config_map() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn hypershifts_own_fixtures_give_their_cluster_versions() {
     for (file, count) in [("aws-default-capabilities.yaml", 16), ("azure-image-registry-disabled.yaml", 15)] {
         let case =
@@ -133,7 +133,7 @@ fn hypershifts_own_fixtures_give_their_cluster_versions() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn llama_stacks_own_samples_get_the_right_image() {
     for name in [
         "llamastackdistribution-sample",
@@ -149,7 +149,7 @@ fn llama_stacks_own_samples_get_the_right_image() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn the_autoscalers_own_config_maps_work_as_sources() {
     let files = read_files(&corpus("wva"));
     assert_eq!(files.len(), 6);

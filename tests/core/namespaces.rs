@@ -493,7 +493,7 @@ fn a_namespace_that_an_operand_gives_as_a_parameter_stays() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn published_installs_move_with_only_true_warnings() {
     for project in std::fs::read_dir(corpus("installs")).unwrap().map(|entry| entry.unwrap().path()) {
         let name = project.file_name().unwrap().to_str().unwrap();

@@ -326,7 +326,7 @@ fn a_declared_variable_may_hold_a_list_of_images() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn every_image_of_twelve_projects_is_found_and_mirrored() {
     let mut total = 0;
     for project in std::fs::read_dir(corpus("installs")).unwrap().map(|entry| entry.unwrap().path()) {

@@ -79,7 +79,7 @@ fn the_example_mounts_its_private_ca_and_the_platforms_roots() {
 }
 
 #[test]
-#[cfg_attr(not(fitout_corpus), ignore = "needs FITOUT_CORPUS")]
+#[ignore = "needs FITOUT_CORPUS"]
 fn the_llama_stack_sample_gets_its_ca_bundle() {
     let pki = Pki::new();
     let a = pki.root("a");
