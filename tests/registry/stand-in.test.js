@@ -25,7 +25,7 @@ async function serve(t, answer, tls = serving) {
   const server = (tls === PLAIN ? http : https).createServer(tls, (request, response) => {
     void text(request).then((body) => {
       const { method, url, headers, socket } = request;
-      const seen = { method, url, body, socket, authorization: headers.authorization, at: Date.now() };
+      const seen = { method, url, body, socket, headers, authorization: headers.authorization, at: Date.now() };
       requests.push(seen);
       const [status, replyHeaders, reply] = answer(seen, requests.length) ?? [];
       if (status) response.writeHead(status, replyHeaders).end(reply);
@@ -117,6 +117,15 @@ test('no credential follows a redirect to another host', async (t) => {
     [undefined, undefined, undefined],
   );
   assertFails(await lock(await serve(t, () => [302, { location: 'again' }])), /redirects too often/);
+});
+
+test('a redirect that cannot be followed is a fault', async (t) => {
+  for (const location of ['https://{host}/', 'https://[', 'file:///manifest']) {
+    assertFails(
+      await lock(await serve(t, () => [302, { location }])),
+      /registry-unreachable[^]*is a container registry/,
+    );
+  }
 });
 
 test('a password that is turned down is not tried for every image', async (t) => {
@@ -224,7 +233,43 @@ test('HTTPS_PROXY is used, except for NO_PROXY', async (t) => {
   assertLocked(await lock(registry, '', { HTTP_PROXY: url }));
   assert.deepEqual(tunnels, [registry.host]);
   assertFails(await lock(registry, '', { HTTPS_PROXY: `http://other:${PASSWORD}@${proxy.host}` }), /proxy .*407/);
-  assertFails(await lock(registry, '', { HTTPS_PROXY: url.replace('http', 'ftp') }), /HTTPS_PROXY is not the URL/);
+  for (const unusable of [url.replace('http', 'ftp'), 'http://{proxy}:3128']) {
+    assertFails(await lock(registry, '', { HTTPS_PROXY: unusable }), /HTTPS_PROXY is not the URL/);
+  }
+});
+
+test('a proxy that refuses a tunnel or hangs up is named as the cause', async (t) => {
+  const registry = await serve(t, () => FOUND);
+  for (const [reply, want] of [
+    ['HTTP/1.1 403 No\r\n\r\n', /the proxy does not connect .* refused/],
+    ['', /the proxy does not connect .* did not respond/],
+  ]) {
+    const proxy = await serve(t, () => [400], PLAIN);
+    proxy.server.on('connect', (_, socket) => socket.on('error', () => {}).end(reply));
+    assertFails(await lock(registry, '', { HTTPS_PROXY: proxy.host }), want);
+  }
+});
+
+test("HTTP_PROXY is used for plain HTTP, and the proxy's password goes nowhere else", async (t) => {
+  const hasPassword = ({ headers }) => headers['proxy-authorization'] === `Basic ${BASIC}`;
+  const registry = await serve(t, () => FOUND, PLAIN);
+  const proxy = await serve(t, (request) => (hasPassword(request) ? FOUND : [407]), PLAIN);
+  const [flag, url] = [`--insecure-registry ${registry.host}`, `http://${USER}:${PASSWORD}@${proxy.host}`];
+  assertLocked(await lock(registry, flag, { HTTP_PROXY: url }));
+  assertLocked(await lock(registry, flag, { HTTP_PROXY: url, NO_PROXY: registry.host }));
+  assert.deepEqual([proxy.requests.map(hasPassword), registry.requests.map(hasPassword)], [[true], [false]]);
+  assertFails(await lock(registry, flag, { HTTP_PROXY: proxy.host }), /the proxy does not connect .*407/);
+});
+
+test('the time-out covers a body that never ends', async (t) => {
+  const registry = await serve(t, ({ method, socket }) => {
+    if (method === 'HEAD') return [405];
+    socket.write('HTTP/1.1 200 OK\r\ncontent-length: 100000\r\n\r\n');
+    const drip = setInterval(() => socket.write(' '), 100);
+    socket.on('close', () => clearInterval(drip));
+    return undefined;
+  });
+  assertFails(await lock(registry, '--registry-timeout 1'), /did not answer within 1 s/);
 });
 
 test('a progress bar is drawn on a terminal, and only there', async (t) => {

@@ -1,14 +1,17 @@
 //! The digest of one manifest: redirects, logging in, and HEAD before GET.
 
 use super::credentials::{Credentials, Lookup};
+use super::exchange::Reply;
 use super::faults;
 use super::login::{Challenge, Login};
-use super::transport::{Reply, Transport, header_of, host_of, is_same_origin, redirect};
+use super::transport::{Transport, host_of};
 use fitout::registry::{Answer, Fault, Manifest};
+use reqwest::header::{self, HeaderName};
+use reqwest::{Method, StatusCode};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use ureq::http::{HeaderName, Method, Request, StatusCode, Uri, header};
+use url::{Origin, Url};
 
 /// Without the first two, a registry would answer for one architecture in place of the index.
 const MEDIA_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
@@ -29,8 +32,8 @@ pub struct Client {
 
 #[derive(Default)]
 struct Logins {
-    /// By scheme, host and the image's repository: the `Authorization` header that is in use.
-    headers: HashMap<(Option<String>, String, String), String>,
+    /// By server and the image's repository: the `Authorization` header that is in use.
+    headers: HashMap<(Origin, String), String>,
     /// By where a credential is stored: how often it was turned down, or `None` once it has been accepted.
     rejections: HashMap<String, Option<usize>>,
 }
@@ -43,11 +46,11 @@ impl Client {
     pub(super) fn digest(&self, manifest: &Manifest) -> Answer {
         // Docker Hub counts each GET as a pull, and no HEAD.
         let head = self.ask(Method::HEAD, manifest)?;
-        let digest = match (head.status().as_u16(), stated_digest(&head)) {
+        let digest = match (head.status.as_u16(), stated_digest(&head)) {
             (200, Some(digest)) => digest,
             // The header is optional, and some servers know no HEAD.
             (200 | 400 | 405 | 501, _) => digest_of_body(&self.ask(Method::GET, manifest)?)?,
-            _ => return Err(fault_of(head.status())),
+            _ => return Err(fault_of(head.status)),
         };
         match manifest.version.split_once(':') {
             Some(("sha256", _)) if digest != manifest.version => {
@@ -67,18 +70,18 @@ impl Client {
         let mut tried: Option<Lookup> = None;
         for _ in 0..MOST_HOPS {
             // Each host has its own header, so none follows a redirect.
-            let key = (url.scheme_str().map(String::from), host_of(&url), format!("{registry}/{path}"));
-            let mut request = Request::builder().method(&method).uri(&url).header(header::ACCEPT, MEDIA_TYPES);
+            let key = (url.origin(), format!("{registry}/{path}"));
+            let mut request = self.transport.request(method.clone(), url.clone()).header(header::ACCEPT, MEDIA_TYPES);
             if let Some(authorization) = self.logins().headers.get(&key) {
                 request = request.header(header::AUTHORIZATION, authorization);
             }
-            let request = request.body(String::new()).map_err(|_| faults::unusable("the request cannot be written"))?;
+            let request = request.build().map_err(|_| faults::unusable("the request cannot be written"))?;
             let reply = self.transport.send(&request)?;
-            if let Some(next) = redirect(&url, &reply) {
+            if let Some(next) = reply.redirect() {
                 (url, tried) = (next, None);
                 continue;
             }
-            let status = reply.status();
+            let status = reply.status;
             if !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
                 if let Some(Ok(credential)) = &tried {
                     self.logins().rejections.insert(credential.origin.clone(), None);
@@ -94,7 +97,7 @@ impl Client {
                 }
                 return Err(refusal(registry, tried.as_ref(), status));
             };
-            let credential = if is_same_origin(&url, &registry_url) {
+            let credential = if url.origin() == registry_url.origin() {
                 self.credentials.find(registry, path)
             } else {
                 Err(format!("it redirects to {}, and credentials follow no redirect", host_of(&url)))
@@ -106,13 +109,11 @@ impl Client {
         Err(faults::unusable("it redirects too often"))
     }
 
-    fn url_of(&self, Manifest { registry, path, version }: &Manifest) -> Result<Uri, Fault> {
+    fn url_of(&self, Manifest { registry, path, version }: &Manifest) -> Result<Url, Fault> {
         let scheme = if self.transport.is_insecure(registry) { "http" } else { "https" };
         let host = if registry == "docker.io" { "registry-1.docker.io" } else { registry };
-        let url = format!("{scheme}://{host}/v2/{path}/manifests/{version}").parse::<Uri>();
-        // A port that is out of range would be taken for none.
-        let has_bad_port = |url: &Uri| url.port().is_none() && url.host() != Some(host);
-        url.ok().filter(|url| !has_bad_port(url)).ok_or_else(|| faults::unusable("it is no valid host and port"))
+        Url::parse(&format!("{scheme}://{host}/v2/{path}/manifests/{version}"))
+            .map_err(|_| faults::unusable("it is no valid host and port"))
     }
 
     /// The `Authorization` header that answers `challenge`.
@@ -162,19 +163,19 @@ fn fault_of(status: StatusCode) -> Fault {
 }
 
 fn stated_digest(reply: &Reply) -> Option<String> {
-    let digest = header_of(reply, DIGEST_HEADER)?;
+    let digest = reply.header(DIGEST_HEADER)?;
     let hex = digest.strip_prefix("sha256:")?;
     (hex.len() == 64 && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))).then(|| digest.into())
 }
 
 fn digest_of_body(reply: &Reply) -> Answer {
-    if reply.status() != StatusCode::OK {
-        return Err(fault_of(reply.status()));
+    if reply.status != StatusCode::OK {
+        return Err(fault_of(reply.status));
     }
     // A gateway's login page has the status 200 too. Schema 1 is not hashed whole, and no runtime pulls it any more.
-    let json: serde_json::Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+    let json: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
     if json.get("schemaVersion").and_then(serde_json::Value::as_u64) != Some(2) {
         return Err(faults::unusable("its reply has no digest, and is no image manifest"));
     }
-    Ok(format!("sha256:{}", base16ct::lower::encode_string(&Sha256::digest(reply.body()))))
+    Ok(format!("sha256:{}", base16ct::lower::encode_string(&Sha256::digest(&reply.body))))
 }

@@ -1,10 +1,10 @@
 //! Failures in the user's words. None quotes a URL or a reply's body, as either may hold a credential.
 
+use super::exchange::ExchangeError;
 use fitout::registry::Fault;
+use reqwest::StatusCode;
 use rustls::CertificateError;
 use std::time::Duration;
-use ureq::Error;
-use ureq::http::StatusCode;
 
 pub fn unreachable(reason: impl Into<String>, help: impl Into<String>) -> Fault {
     Fault::Unreachable { reason: reason.into(), help: help.into() }
@@ -32,36 +32,31 @@ pub fn needs_plain_http(host: &str) -> Fault {
     unreachable(format!("it leads on to {host} by plain HTTP"), format!("allow that with `--insecure-registry {host}`"))
 }
 
-pub fn of_error(host: &str, error: &Error, timeout: Duration, is_proxied: bool) -> Fault {
-    if let Some(error) = tls_error(error) {
-        return of_tls_error(host, error);
-    }
+pub fn of_error(host: &str, error: &ExchangeError, timeout: Duration, is_proxied: bool) -> Fault {
     let (route, help) = if is_proxied {
         (" through the proxy", "check the proxy, or add the host to `NO_PROXY`")
     } else {
         ("", "check the host and the network; behind a proxy, set `HTTPS_PROXY`")
     };
     let reason = match error {
-        Error::Timeout(_) => {
+        ExchangeError::Tls(error) => return of_tls_error(host, error),
+        ExchangeError::TimedOut => {
             let reason = format!("{host} did not answer{route} within {} s", timeout.as_secs());
             return unreachable(reason, format!("{help}; `--registry-timeout` allows longer"));
         }
-        Error::HostNotFound => format!("no address is known for reaching {host}{route}"),
-        Error::Io(error) => format!("the connection to {host}{route} failed: {}", error.to_string().to_lowercase()),
-        Error::ConnectionFailed => format!("the connection to {host}{route} failed"),
-        Error::ConnectProxyFailed(why) => format!("the proxy does not connect to {host}: {why}"),
-        Error::BodyExceedsLimit(_) => return unusable(format!("the reply of {host} is too long")),
-        _ => return unusable(format!("the exchange with {host} is not valid HTTP")),
+        ExchangeError::NoAddress => format!("no address is known for reaching {host}{route}"),
+        ExchangeError::Connection(error) => {
+            format!("the connection to {host}{route} failed: {}", error.to_string().to_lowercase())
+        }
+        ExchangeError::ProxyWantsLogin => {
+            format!("the proxy does not connect to {host}: proxy server responded 407/407")
+        }
+        ExchangeError::ProxyRefused => format!("the proxy does not connect to {host}: proxy server refused"),
+        ExchangeError::ProxyHungUp => format!("the proxy does not connect to {host}: proxy server did not respond"),
+        ExchangeError::TooLong => return unusable(format!("the reply of {host} is too long")),
+        ExchangeError::NotHttp => return unusable(format!("the exchange with {host} is not valid HTTP")),
     };
     unreachable(reason, help)
-}
-
-fn tls_error(error: &Error) -> Option<&rustls::Error> {
-    match error {
-        Error::Rustls(error) => Some(error),
-        Error::Io(error) => error.get_ref()?.downcast_ref(),
-        _ => None,
-    }
 }
 
 fn of_tls_error(host: &str, error: &rustls::Error) -> Fault {

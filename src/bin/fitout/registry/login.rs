@@ -1,12 +1,14 @@
 //! Answering a 401: with the password itself, or with a token that a server of the registry's choice gives for it.
 
+use super::exchange::Reply;
 use super::faults;
-use super::transport::{Reply, Transport, host_of, is_same_origin, redirect};
+use super::transport::{Transport, host_of};
 use base64::Engine;
 use docker_credential::DockerCredential;
 use fitout::registry::Fault;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use ureq::http::{Request, StatusCode, Uri, header};
+use reqwest::blocking::Request;
+use reqwest::{Method, StatusCode, header};
+use url::Url;
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -26,7 +28,7 @@ pub enum Login {
 
 impl Challenge {
     pub fn of(reply: &Reply) -> Option<Self> {
-        let headers = reply.headers().get_all(header::WWW_AUTHENTICATE).into_iter().filter_map(|it| it.to_str().ok());
+        let headers = reply.headers.get_all(header::WWW_AUTHENTICATE).into_iter().filter_map(|it| it.to_str().ok());
         let offered: Vec<_> =
             headers.flat_map(|text| http_auth::ChallengeParser::new(text).map_while(Result::ok)).collect();
         let of_scheme = |scheme| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
@@ -45,28 +47,22 @@ impl Challenge {
         let Self::Bearer { realm, service, scope } = self else {
             return Ok(secret.and_then(basic).map_or(Login::Denied(StatusCode::UNAUTHORIZED), Login::Granted));
         };
+        let no_url = || faults::unusable("it names a token server that is no URL");
+        let realm = Url::parse(realm).ok().filter(Url::has_host).ok_or_else(no_url)?;
         let scope = scope.clone().unwrap_or_else(|| format!("repository:{path}:pull"));
         let mut fields: Vec<(&str, &str)> = scope.split(' ').map(|scope| ("scope", scope)).collect();
         fields.extend(service.as_deref().map(|service| ("service", service)));
         let request = match secret {
             Some(DockerCredential::IdentityToken(token)) => {
                 fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "fitout")]);
-                Request::post(realm)
-                    .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
-                    .body(form(&fields))
+                transport.request(Method::POST, realm).form(&fields)
             }
-            _ => {
-                let request =
-                    Request::get(format!("{realm}{}{}", if realm.contains('?') { '&' } else { '?' }, form(&fields)));
-                secret
-                    .and_then(basic)
-                    .into_iter()
-                    .fold(request, |it, basic| it.header(header::AUTHORIZATION, basic))
-                    .body(String::new())
+            Some(DockerCredential::UsernamePassword(user, password)) => {
+                transport.request(Method::GET, realm).query(&fields).basic_auth(user, Some(password))
             }
+            None => transport.request(Method::GET, realm).query(&fields),
         };
-        let request = request.ok().filter(|request| request.uri().scheme().is_some());
-        fetch_token(transport, request.ok_or_else(|| faults::unusable("it names a token server that is no URL"))?)
+        fetch_token(transport, request.build().map_err(|_| no_url())?)
     }
 }
 
@@ -75,35 +71,28 @@ fn basic(secret: &DockerCredential) -> Option<String> {
     Some(format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(format!("{user}:{password}"))))
 }
 
-fn form(fields: &[(&str, &str)]) -> String {
-    let encoded = fields.iter().map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC)));
-    encoded.collect::<Vec<_>>().join("&")
-}
-
-fn fetch_token(transport: &Transport, mut request: Request<String>) -> Result<Login, Fault> {
+fn fetch_token(transport: &Transport, mut request: Request) -> Result<Login, Fault> {
     for _ in 0..=MOST_REDIRECTS {
         let reply = transport.send(&request)?;
-        let Some(next) = redirect(request.uri(), &reply) else { return read_token(request.uri(), &reply) };
-        if is_same_origin(request.uri(), &next) {
-            *request.uri_mut() = next;
-        } else {
+        match reply.redirect() {
+            None => return read_token(&reply),
+            Some(next) if next.origin() == reply.url.origin() => *request.url_mut() = next,
             // A new GET, which has neither the password's header nor the identity token's body.
-            request = Request::default();
-            *request.uri_mut() = next;
+            Some(next) => request = Request::new(Method::GET, next),
         }
     }
     Err(faults::unusable("its token server redirects too often"))
 }
 
-fn read_token(url: &Uri, reply: &Reply) -> Result<Login, Fault> {
-    let server = format!("the token server {}", host_of(url));
-    match reply.status().as_u16() {
+fn read_token(reply: &Reply) -> Result<Login, Fault> {
+    let server = format!("the token server {}", host_of(&reply.url));
+    match reply.status.as_u16() {
         200 => {}
         // OAuth 2 answers 400 to a token that has expired.
-        400 | 401 | 403 | 404 => return Ok(Login::Denied(reply.status())),
-        _ => return Err(faults::of_status(&server, reply.status())),
+        400 | 401 | 403 | 404 => return Ok(Login::Denied(reply.status)),
+        _ => return Err(faults::of_status(&server, reply.status)),
     }
-    let json: serde_json::Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+    let json: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
     let mut tokens = ["token", "access_token"].into_iter().filter_map(|key| json.get(key)?.as_str());
     let token = tokens.find(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()));
     token

@@ -1,10 +1,11 @@
 //! Asking registries for digests. Nothing else in Fitout opens a connection.
 //!
 //! This is the one call of the OCI distribution protocol that Fitout needs. `oci-client` has it too, but hides the
-//! `Retry-After` of a failed request, and brings an async runtime to every build.
+//! `Retry-After` of a failed request.
 
 mod client;
 mod credentials;
+mod exchange;
 mod faults;
 mod login;
 mod proxy;
@@ -41,7 +42,7 @@ pub struct RegistryFlags {
 }
 
 fn host(text: &str) -> Result<String, &'static str> {
-    let is_host = !text.contains('@') && text.parse::<ureq::http::uri::Authority>().is_ok();
+    let is_host = !text.contains('@') && text.parse::<hyper::http::uri::Authority>().is_ok();
     if is_host { Ok(text.to_ascii_lowercase()) } else { Err("write the host as the images do, with no scheme or path") }
 }
 

@@ -1,7 +1,7 @@
-//! TLS for ureq, trusting what skopeo and container runtimes trust.
+//! TLS settings that trust what skopeo and container runtimes trust.
 //!
 //! Many private registries serve the one self-signed certificate that `openssl req -x509` makes. Go accepts it when it
-//! is among the roots, and webpki never does, as it is marked as a CA. ureq's own connector takes no other verifier.
+//! is among the roots, and webpki never does, as it is marked as a CA.
 
 use crate::load;
 use crate::output::Failure;
@@ -10,36 +10,26 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStore};
-use rustls::{SignatureScheme, StreamOwned};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use rustls_pki_types::pem::PemObject;
 use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
-use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use ureq::Error;
-use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, Either, LazyBuffers};
-use ureq::unversioned::transport::{NextTimeout, Transport, TransportAdapter};
 
-#[derive(Clone, Debug)]
-pub struct TlsConnector(Arc<ClientConfig>);
-
-impl TlsConnector {
-    /// Trusts the system's roots, and the certificates in `ca_files`.
-    pub fn new(ca_files: &[PathBuf]) -> Result<Self, Failure> {
-        let mut trusted = rustls_native_certs::load_native_certs().certs;
-        for path in ca_files {
-            trusted.extend(read_certificates(path)?);
-        }
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(trusted.iter().cloned());
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is far slower to build")]
-        let provider = ring::default_provider();
-        let verifier = Verifier { trusted, roots, algorithms: provider.signature_verification_algorithms };
-        let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
-        let builder = builder.map_err(|error| Failure(format!("cannot set up TLS: {error}")))?;
-        Ok(Self(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth().into()))
+/// Trusts the system's roots, and the certificates in `ca_files`.
+pub fn config(ca_files: &[PathBuf]) -> Result<ClientConfig, Failure> {
+    let mut trusted = rustls_native_certs::load_native_certs().certs;
+    for path in ca_files {
+        trusted.extend(read_certificates(path)?);
     }
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(trusted.iter().cloned());
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is far slower to build")]
+    let provider = ring::default_provider();
+    let verifier = Verifier { trusted, roots, algorithms: provider.signature_verification_algorithms };
+    let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+    let builder = builder.map_err(|error| Failure(format!("cannot set up TLS: {error}")))?;
+    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
 }
 
 /// As `--ca-bundle` reads them, in any of its formats.
@@ -105,60 +95,4 @@ impl ServerCertVerifier for Verifier {
 fn is_marked_as_ca(error: &rustls::Error) -> bool {
     let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = error else { return false };
     other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity)
-}
-
-impl<In: Transport> Connector<In> for TlsConnector {
-    type Out = Either<In, TlsTransport>;
-
-    fn connect(&self, details: &ConnectionDetails<'_>, chained: Option<In>) -> Result<Option<Self::Out>, Error> {
-        let transport = chained.ok_or(Error::ConnectionFailed)?;
-        if !details.needs_tls() {
-            return Ok(Some(Either::A(transport)));
-        }
-        let host = details.uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let name = ServerName::try_from(host.to_owned()).map_err(|_| Error::HostNotFound)?;
-        let mut connection = ClientConnection::new(self.0.clone(), name)?;
-        let mut socket = TransportAdapter::new(transport.boxed(), details.current_time.clone());
-        socket.set_timeout(details.timeout);
-        connection.complete_io(&mut socket)?;
-        let buffers = LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
-        Ok(Some(Either::B(TlsTransport { buffers, stream: StreamOwned::new(connection, socket) })))
-    }
-}
-
-pub struct TlsTransport {
-    buffers: LazyBuffers,
-    stream: StreamOwned<ClientConnection, TransportAdapter>,
-}
-
-impl std::fmt::Debug for TlsTransport {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("TlsTransport")
-    }
-}
-
-impl Transport for TlsTransport {
-    fn buffers(&mut self) -> &mut dyn Buffers {
-        &mut self.buffers
-    }
-
-    fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        self.stream.get_mut().set_timeout(timeout);
-        Ok(self.stream.write_all(self.buffers.output().get(..amount).unwrap_or_default())?)
-    }
-
-    fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
-        self.stream.get_mut().set_timeout(timeout);
-        let amount = self.stream.read(self.buffers.input_append_buf())?;
-        self.buffers.input_appended(amount);
-        Ok(amount > 0)
-    }
-
-    fn is_open(&mut self) -> bool {
-        self.stream.get_mut().get_mut().is_open()
-    }
-
-    fn is_tls(&self) -> bool {
-        true
-    }
 }

@@ -1,19 +1,18 @@
-//! One HTTP exchange, with its time-out and retries. It follows no redirect: the caller decides who gets a credential.
+//! Sending a request, with retries. It follows no redirect: the caller decides who gets a credential.
 
-use super::faults;
-use super::proxy::{self, NoProxy};
-use super::tls::TlsConnector;
+use super::exchange::{ExchangeError, Reply, exchange};
+use super::proxy::Proxies;
+use super::{faults, tls};
 use crate::output::Failure;
 use fitout::registry::Fault;
+use reqwest::blocking::{Client, Request, RequestBuilder};
+use reqwest::{Method, Proxy, StatusCode, header, redirect};
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
-use ureq::http::{HeaderName, Request, Response, StatusCode, Uri, header};
-use ureq::unversioned::resolver::DefaultResolver;
-use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
-use ureq::{Agent, Error, Proxy};
+use url::{Position, Url};
 
 const MOST_ATTEMPTS: u32 = 4;
 /// Each time-out has already cost the whole wait.
@@ -22,16 +21,10 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 /// After this many requests in a row that a host did not answer or asked to put off, the rest fail without being sent.
 const MOST_FAILURES_IN_A_ROW: usize = 8;
-/// What the distribution specification asks registries to accept as a manifest.
-const LONGEST_BODY: u64 = 4 << 20;
-
-pub type Reply = Response<Vec<u8>>;
 
 pub struct Transport {
-    direct: Agent,
-    https_proxy: Option<Agent>,
-    http_proxy: Option<Agent>,
-    no_proxy: NoProxy,
+    client: Client,
+    proxies: Proxies,
     insecure_hosts: Vec<String>,
     timeout: Duration,
     hosts: Mutex<HashMap<String, HostState>>,
@@ -45,41 +38,29 @@ struct HostState {
     last_fault: Option<Fault>,
 }
 
-/// The host, with its port.
-pub fn host_of(url: &Uri) -> String {
-    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-    url.host().unwrap_or_default().to_ascii_lowercase() + &port
-}
-
-pub fn header_of(reply: &Reply, name: HeaderName) -> Option<&str> {
-    reply.headers().get(name)?.to_str().ok().map(str::trim)
+/// The host, with its port unless that is the scheme's own.
+pub fn host_of(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
 }
 
 impl Transport {
     pub fn new(ca_files: &[PathBuf], insecure_hosts: Vec<String>, timeout: Duration) -> Result<Self, Failure> {
-        let tls = TlsConnector::new(ca_files)?;
-        let agent = |proxy: Option<Proxy>| {
-            let config = Agent::config_builder()
-                .user_agent(concat!("fitout/", env!("CARGO_PKG_VERSION")))
-                .http_status_as_error(false)
-                .max_redirects(0)
-                .max_idle_connections(64)
-                .max_idle_connections_per_host(16)
-                .timeout_global(Some(timeout))
-                .proxy(proxy);
-            let connector = ConnectProxyConnector::default().chain(TcpConnector::default()).chain(tls.clone());
-            Agent::with_parts(config.build(), connector, DefaultResolver::default())
-        };
-        let http_proxy = if insecure_hosts.is_empty() { None } else { proxy::from_variable("HTTP_PROXY")? };
-        Ok(Self {
-            direct: agent(None),
-            https_proxy: proxy::from_variable("HTTPS_PROXY")?.map(|proxy| agent(Some(proxy))),
-            http_proxy: http_proxy.map(|proxy| agent(Some(proxy))),
-            no_proxy: NoProxy::from_environment(),
-            insecure_hosts,
-            timeout,
-            hosts: Mutex::default(),
-        })
+        let builder = Client::builder()
+            .user_agent(concat!("fitout/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirect::Policy::none())
+            .tls_backend_preconfigured(tls::config(ca_files)?);
+        // reqwest would have the kernel give up after 30 s, whatever `--registry-timeout` allows.
+        #[cfg(target_os = "linux")]
+        let builder = builder.tcp_user_timeout(None);
+        let proxies = Proxies::from_environment(!insecure_hosts.is_empty())?;
+        let routes = proxies.clone();
+        let client = builder.proxy(Proxy::custom(move |url| routes.for_url(url))).build();
+        let client = client.map_err(|error| Failure(format!("cannot set up HTTP: {error}")))?;
+        Ok(Self { client, proxies, insecure_hosts, timeout, hosts: Mutex::default() })
+    }
+
+    pub fn request(&self, method: Method, url: Url) -> RequestBuilder {
+        self.client.request(method, url)
     }
 
     pub fn is_insecure(&self, host: &str) -> bool {
@@ -87,35 +68,35 @@ impl Transport {
     }
 
     /// The reply, whatever its status, once retrying is of no more use.
-    pub fn send(&self, request: &Request<String>) -> Result<Reply, Fault> {
-        let (url, host) = (request.uri(), host_of(request.uri()));
-        let is_plain = url.scheme_str() != Some("https");
-        if is_plain && !self.is_insecure(&host) {
-            return Err(faults::needs_plain_http(&host));
+    pub fn send(&self, request: &Request) -> Result<Reply, Fault> {
+        let (url, host) = (request.url(), host_of(request.url()));
+        if url.scheme() != "https" && !self.insecure_hosts.iter().any(|insecure| is_plain_http_to(insecure, url)) {
+            return Err(faults::needs_plain_http(host));
         }
-        if let Some(fault) = self.with_host(&host, HostState::lasting_fault) {
+        if let Some(fault) = self.with_host(host, HostState::lasting_fault) {
             return Err(fault);
         }
-        let proxy = if is_plain { &self.http_proxy } else { &self.https_proxy };
-        let proxy = if self.no_proxy.covers(url) { None } else { proxy.as_ref() };
-        let result = match self.send_with_retries(proxy.unwrap_or(&self.direct), request, &host) {
-            Ok(reply) if reply.status() == StatusCode::TOO_MANY_REQUESTS => {
-                Err(faults::of_status(&host, reply.status()))
+        let is_proxied = self.proxies.for_url(url).is_some();
+        let fault_of = |error| faults::of_error(host, &error, self.timeout, is_proxied);
+        let result = match self.send_with_retries(request, host) {
+            // Plain HTTP has no tunnel, so the proxy's refusal comes as a reply.
+            Ok(reply) if is_proxied && reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+                Err(fault_of(ExchangeError::ProxyWantsLogin))
             }
-            Ok(reply) => Ok(reply),
-            Err(error) => Err(faults::of_error(&host, &error, self.timeout, proxy.is_some())),
+            Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => Err(faults::of_status(host, reply.status)),
+            other => other.map_err(fault_of),
         };
-        self.with_host(&host, |state| state.record(result.as_ref().err()));
+        self.with_host(host, |state| state.record(result.as_ref().err()));
         result
     }
 
-    fn send_with_retries(&self, agent: &Agent, request: &Request<String>, host: &str) -> Result<Reply, Error> {
+    fn send_with_retries(&self, request: &Request, host: &str) -> Result<Reply, ExchangeError> {
         let mut attempts = 0;
         loop {
             if let Some(moment) = self.with_host(host, |state| state.not_before) {
                 std::thread::sleep(moment.saturating_duration_since(Instant::now()));
             }
-            let result = exchange(agent, request);
+            let result = exchange(&self.client, request, self.timeout);
             attempts += 1;
             let asked_wait = result.as_ref().ok().and_then(retry_after);
             if attempts >= allowed_attempts(&result) || asked_wait.is_some_and(|wait| wait > LONGEST_RETRY_AFTER) {
@@ -146,54 +127,43 @@ impl HostState {
     }
 }
 
-fn exchange(agent: &Agent, request: &Request<String>) -> Result<Reply, Error> {
-    let response =
-        if request.body().is_empty() { agent.run(request.clone().map(|_| ()))? } else { agent.run(request.clone())? };
-    let (head, mut body) = response.into_parts();
-    Ok(Response::from_parts(head, body.with_config().limit(LONGEST_BODY).read_to_vec()?))
+fn is_plain_http_to(host: &str, url: &Url) -> bool {
+    Url::parse(&format!("http://{host}")).is_ok_and(|allowed| allowed.origin() == url.origin())
 }
 
-fn allowed_attempts(result: &Result<Reply, Error>) -> u32 {
+fn allowed_attempts(result: &Result<Reply, ExchangeError>) -> u32 {
     use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
     match result {
-        Ok(reply) if matches!(reply.status().as_u16(), 408 | 429 | 500 | 502..=504) => MOST_ATTEMPTS,
-        Err(Error::Io(error))
+        Ok(reply) if matches!(reply.status.as_u16(), 408 | 429 | 500 | 502..=504) => MOST_ATTEMPTS,
+        Err(ExchangeError::Connection(error))
             if matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof) =>
         {
             MOST_ATTEMPTS
         }
-        Err(Error::Timeout(_)) => MOST_TIMED_OUT_ATTEMPTS,
+        Err(ExchangeError::TimedOut) => MOST_TIMED_OUT_ATTEMPTS,
         _ => 1,
     }
 }
 
 /// It is a number of seconds, or a date.
 fn retry_after(reply: &Reply) -> Option<Duration> {
-    let text = header_of(reply, header::RETRY_AFTER)?;
+    let text = reply.header(header::RETRY_AFTER)?;
     let until_date =
         || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
     text.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
-/// Where a redirect leads.
-pub fn redirect(from: &Uri, reply: &Reply) -> Option<Uri> {
-    if !matches!(reply.status().as_u16(), 301..=303 | 307 | 308) {
-        return None;
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_insecure_host_is_one_port_however_it_is_written() {
+        for (host, url, want) in [
+            ("reg.example:80", "http://reg.example:80/v2/", true),
+            ("[0::1]:5000", "http://[0::1]:5000/v2/", true),
+            ("reg.example", "http://reg.example:5000/v2/", false),
+            ("reg.example", "ftp://reg.example:80/v2/", false),
+        ] {
+            assert_eq!(super::is_plain_http_to(host, &url.parse().unwrap()), want, "{host} {url}");
+        }
     }
-    let (location, scheme, host) = (header_of(reply, header::LOCATION)?, from.scheme_str()?, host_of(from));
-    let url = if location.starts_with("https://") || location.starts_with("http://") {
-        location.to_owned()
-    } else if location.starts_with("//") {
-        format!("{scheme}:{location}")
-    } else if location.starts_with('/') {
-        format!("{scheme}://{host}{location}")
-    } else {
-        format!("{scheme}://{host}{}/{location}", from.path().rsplit_once('/')?.0)
-    };
-    url.parse().ok()
-}
-
-/// A credential for the one may go to the other.
-pub fn is_same_origin(one: &Uri, other: &Uri) -> bool {
-    one.scheme() == other.scheme() && host_of(one) == host_of(other)
 }
