@@ -12,7 +12,7 @@ pub struct Ran {
 
 fn start(arguments: &str) -> std::process::Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fitout"));
-    command.args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE");
+    command.args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE").env("COLUMNS", "100");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -70,15 +70,7 @@ fn list_flags_repeat_and_take_commas() {
 
 #[test]
 fn explain_says_what_won_what_lost_and_where() {
-    let ran = fitout("explain examples/llama-stack", "");
-    let expected = "
-    Deployment team-a/chat, container llama-stack
-      won    quay.io/example/distribution-starter:0.2.22-fix1
-             the override `starter` for 2.25: patched until 2.26 ships the fix  examples/llama-stack/config.yaml:10
-      lost   docker.io/llamastack/distribution-starter:0.2.22
-             the catalogue's `starter`, bound by the Blueprint  examples/llama-stack/distributions.json:2
-";
-    assert!(ran.stdout.contains(expected), "{}", ran.stdout);
+    insta::assert_snapshot!("explain", fitout("explain examples/llama-stack", "").stdout);
     assert!(
         fitout("explain examples/hosted-cluster", "")
             .stdout
@@ -131,6 +123,12 @@ fn help_has_examples_and_completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(fitout(&format!("completions {shell}"), "").stdout.contains("from-namespace"), "{shell}");
     }
+}
+
+/// The help comes from the comments of `Options`, and its order from two structs.
+#[test]
+fn help_lists_each_shared_flag_under_its_heading() {
+    insta::assert_snapshot!("render_help", fitout("render --help", "").stdout);
 }
 
 #[test]
