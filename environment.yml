@@ -7,6 +7,8 @@ dependencies:
   - rust=1.96.0
   - rust-std-wasm32-unknown-unknown=1.96.0
   - binaryen=121
+  # The check of dependencies.
+  - cargo-deny=0.19.0
   # The real programs that tests and benchmarks run.
   - etcd=3.4.16
   - kubernetes-client=1.34.3

@@ -12,6 +12,7 @@ await main(() =>
     rustfmt: [['cargo', 'fmt']],
     prettier: [['prettier', '--write', '--cache', '--log-level', 'warn', '.']],
     clippy: SUITE.clippy,
+    deny: SUITE.deny,
     rust: [['cargo', 'test', '--locked', '--no-fail-fast', ...CORPUS_TESTS]],
     wasm: SUITE.wasm,
     // `cargo test` has built the command line.

@@ -19,6 +19,8 @@ export const SUITE = {
     ['cargo', 'clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'],
     ['cargo', 'clippy', '--locked', '--lib', ...WASM, '--', '--deny', 'warnings'],
   ],
+  // Advisories are left out, as their database needs the network.
+  deny: [['cargo', 'deny', '--locked', 'check', 'licenses', 'bans', 'sources']],
   rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="2000"', ...CORPUS_TESTS]],
   wasm: [['cargo', 'test', '--locked', ...WASM]],
   build: [
