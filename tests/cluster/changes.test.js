@@ -47,6 +47,8 @@ test('an override rolls every Operand that uses the image and no other, until th
 });
 
 test('rotating the platform CA rolls its users once, and reordering it rolls nothing', async () => {
+  // The two Operands of a namespace take turns, and the second would wait for the first to soak.
+  await world.configure('ca', { policy: 'rollout: {soak: 0s}' });
   await world.namespace('ca-a');
   await world.put(configMap('ca-a/platform-ca', bundle(ROOTS[0])));
   await world.install('ca', { 'ca-a/one': {}, 'ca-a/two': {}, 'ca-b/without': {} });
@@ -227,6 +229,7 @@ test('a role that names the ConfigMaps is enough to follow them', async (t) => {
     return (await world.plane.request('GET', '/api/v1/configmaps?limit=1', undefined, options)).status === 403;
   });
   await world.start();
+  t.after(() => world.start());
   await world.controller.idle();
   await world.configure('named', { 'image-overrides': `starter: ${FIX}` });
   await world.runs('named-a/one', FIX);

@@ -64,7 +64,7 @@ for (const [way, { onlyResources, data = () => true, ...rest }] of Object.entrie
 
 let lastActAt;
 before(async () => {
-  await eventually(() => Boolean(world.controller));
+  await world.started;
   for (const { app } of cases) await app.install();
   const act = (isUp) => Promise.all(cases.filter((one) => one.isUp === isUp).map((one) => one.act(one.app)));
   await act(true);

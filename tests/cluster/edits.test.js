@@ -22,7 +22,7 @@ const ADMITTED = /tolerations|volumes|volumeMounts|appArmorProfile/;
 
 let plane;
 before(async () => {
-  plane = await ControlPlane.start({ controllerManager: false });
+  plane = await ControlPlane.borrow({ controllerManager: false });
   const core = (kind, name, namespace) => ({ apiVersion: 'v1', kind, metadata: { name, namespace } });
   await eventually(() =>
     plane.apply([

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { test } from 'node:test';
+import { beforeEach, test } from 'node:test';
 import { loadAll } from 'js-yaml';
 import { cli, root } from '../../scripts/lib/tools.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
@@ -24,6 +24,9 @@ const world = World.shared({
   },
 });
 
+// The examples fix their names, and share namespaces.
+beforeEach(() => world.reset());
+
 const list = (items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
 const kubectlItems = async (args, items) => {
   const found = JSON.parse(await world.plane.kubectl([...args, '-o', 'json', '-f', '-'], { input: list(items) }));
@@ -33,21 +36,26 @@ const kubectlItems = async (args, items) => {
 const hasOperand = (name) =>
   !name.includes('.') && readdirSync(join(root, 'examples', name)).some((file) => file.startsWith('operand'));
 
-for (const name of readdirSync(join(root, 'examples')).filter(hasOperand)) {
-  test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {
-    const folder = join(root, 'examples', name);
-    const files = readdirSync(folder).filter((file) => file.endsWith('.yaml') && file !== 'blueprint.yaml');
-    const inputs = files.flatMap((file) => loadAll(readFileSync(join(folder, file), 'utf8')));
-    const operands = inputs
-      .filter(({ kind }) => kind === 'Operand')
-      .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
-    for (const key of operands) await world.namespace(key.split('/')[0]);
-    if (name === 'hosted-cluster')
-      await world.plane.kubectl(['apply', '-f', join(root, 'deploy/examples/hosted-cluster-account.yaml')]);
-    await world.plane.apply(inputs);
-    await world.plane.apply(await run(cli(), ['pack', folder]));
-    const statuses = await Promise.all(operands.map((key) => world.ready(key)));
+const EXAMPLES = readdirSync(join(root, 'examples')).filter(hasOperand);
 
+async function installExample(name) {
+  const folder = join(root, 'examples', name);
+  const files = readdirSync(folder).filter((file) => file.endsWith('.yaml') && file !== 'blueprint.yaml');
+  const inputs = files.flatMap((file) => loadAll(readFileSync(join(folder, file), 'utf8')));
+  const operands = inputs
+    .filter(({ kind }) => kind === 'Operand')
+    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  for (const key of operands) await world.namespace(key.split('/')[0]);
+  if (name === 'hosted-cluster')
+    await world.plane.kubectl(['apply', '-f', join(root, 'deploy/examples/hosted-cluster-account.yaml')]);
+  await world.plane.apply(inputs);
+  await world.plane.apply(await run(cli(), ['pack', folder]));
+  return { folder, operands, statuses: await Promise.all(operands.map((key) => world.ready(key))) };
+}
+
+for (const name of EXAMPLES) {
+  test(`what is stored for ${name} is what \`fitout render\` prints`, async () => {
+    const { folder, operands, statuses } = await installExample(name);
     const { items } = JSON.parse(await run(cli(), ['render', folder, '-o', 'json']));
     const id = ({ apiVersion, kind, metadata }) =>
       [/^(.*)\//.exec(apiVersion)?.[1], kind, metadata.namespace, metadata.name].join('/');
@@ -74,6 +82,8 @@ for (const name of readdirSync(join(root, 'examples')).filter(hasOperand)) {
 }
 
 test("a change to OpenShift's objects is followed: the platform, a version and the mirror sets", async () => {
+  await installExample('cloud-controller');
+  await world.namespace('team-a');
   const cloud = 'openshift-cloud-controller-manager';
   const azure = {
     spec: { platformSpec: { type: 'Azure' } },
@@ -115,6 +125,7 @@ test("a change to OpenShift's objects is followed: the platform, a version and t
 });
 
 test("without the overlay, OpenShift's objects are unreadable and not absent", async () => {
+  await installExample('cloud-controller');
   await world.delete('ClusterRoleBinding', 'fitout-controller-openshift');
   await world.start();
   const writes = await world.watchWrites();
@@ -128,11 +139,11 @@ test("without the overlay, OpenShift's objects are unreadable and not absent", a
 });
 
 test('confined to one namespace, the controller still follows the system namespace', async () => {
+  for (const name of EXAMPLES) await installExample(name);
   await world.controller.stop();
   for (const name of ['fitout-controller', 'fitout-applier']) await world.delete('ClusterRoleBinding', name);
   await installFitout(world.plane, 'deploy/single-namespace');
   assert.equal(await world.get('ClusterRoleBinding', 'fitout-controller'), undefined);
-  await world.delete('Blueprint', 'olm');
   const { args } = (await world.get('Deployment', `${SYSTEM}/fitout-controller`)).spec.template.spec.containers[0];
   const since = world.requests().length;
   await world.start({ args: args.filter((arg) => arg.startsWith('--watch-namespace')) });

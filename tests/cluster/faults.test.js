@@ -8,7 +8,7 @@ import { end, eventually } from './harness/processes.js';
 import { FaultyProxy } from './harness/proxy.js';
 import { World } from './harness/world.js';
 
-const world = World.shared({ controller: false });
+const world = World.shared({ hasOwnPlane: true });
 const KEY = 'app-a/one';
 const isWatch = ({ url }) => url.includes('watch=true');
 const isLease = ({ url }) => url.includes('/leases');
@@ -26,6 +26,11 @@ async function editAndConverge() {
   await converges();
 }
 
+before(async () => {
+  await world.started;
+  await world.install('app', { [KEY]: {} });
+});
+
 describe('through a faulty connection', () => {
   let proxy;
   const start = (...args) => world.start({ server: proxy.url, args });
@@ -33,9 +38,8 @@ describe('through a faulty connection', () => {
     JSON.parse((await world.controller.probe('/healthz')).text).watches.filter(({ state }) => state === 'live').length;
 
   before(async () => {
+    await world.started;
     proxy = await FaultyProxy.start(world.plane);
-    await start();
-    await world.install('app', { [KEY]: {} });
   });
   beforeEach(() => (proxy.intercept = () => false));
   after(async () => {
@@ -148,6 +152,8 @@ describe('through a faulty connection', () => {
   });
 
   test('a 429 or a 503 is waited out, for as long as the server asks', async () => {
+    await start();
+    await world.controller.idle();
     const [refusedAt, waits] = [new Map(), []];
     proxy.intercept = ({ method, url }, response) => {
       const call = `${method} ${url.replace(/timeoutSeconds=\d+/, '')}`;
@@ -166,6 +172,8 @@ describe('through a faulty connection', () => {
 
   for (const status of [503, 404]) {
     test(`a proxy's ${status} is not taken for an absent configuration`, async () => {
+      await start();
+      await editAndConverge();
       const image = await world.image(KEY);
       assert.notEqual(image, STARTER);
       let refusals = 0;
@@ -182,6 +190,7 @@ describe('through a faulty connection', () => {
 
   test("a proxy's 404 is not taken for an absent object or kind, so nothing is orphaned", async () => {
     const flag = (enabled) => world.configure('app', { featureFlags: `enableNetworkPolicy: {enabled: ${enabled}}` });
+    await start();
     for (const hidden of [/\/networkpolicies\//, /^\/apis\/networking/]) {
       await flag(true);
       await eventually(async () => (await world.ready(KEY)).inventory.length === 3);

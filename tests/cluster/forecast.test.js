@@ -8,7 +8,7 @@ import { ControlPlane } from './harness/control-plane.js';
 import { eventually } from './harness/processes.js';
 
 let plane;
-before(async () => (plane = await ControlPlane.start()));
+before(async () => (plane = await ControlPlane.borrow()));
 after(() => plane?.stop());
 
 const object = (apiVersion, kind, name, body) => ({

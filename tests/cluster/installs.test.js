@@ -10,20 +10,21 @@ import { startKubelet } from './harness/kubelet.js';
 import { crd } from './harness/objects.js';
 import { eventually, run } from './harness/processes.js';
 
-let plane, stopKubelet, bundle;
-before(async () => {
-  plane = await ControlPlane.start();
-  stopKubelet = startKubelet(plane);
-  bundle = plane.file('corp.pem', makeAuthority('Corp').certificate);
-});
-after(async () => {
-  await stopKubelet?.();
-  await plane?.stop();
-});
+let plane, bundle;
+
+/** Gives the suite an empty cluster. */
+function useCluster(options) {
+  before(async () => {
+    plane = await ControlPlane.borrow(options);
+    bundle = plane.file('corp.pem', makeAuthority('Corp').certificate);
+  });
+  after(() => plane?.stop());
+}
 
 const namespace = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 
 describe('a chart with a hook in every phase', () => {
+  useCluster();
   const PHASES = ['install', 'upgrade', 'rollback', 'delete'].flatMap((verb) => [`pre-${verb}`, `post-${verb}`]);
   const containers = [{ name: 'main', image: 'registry.example/app:1' }];
   const hook = (phase, weight) => ({
@@ -57,7 +58,8 @@ describe('a chart with a hook in every phase', () => {
       .map((line) => JSON.parse(line));
   }
 
-  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async () => {
+  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+    t.after(startKubelet(plane));
     const chart = plane.file('chart');
     mkdirSync(join(chart, 'templates'), { recursive: true });
     writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: shop\nversion: 1.0.0\n');
@@ -104,6 +106,8 @@ describe(
   'published installs that are moved and given a CA and a proxy',
   { skip: !corpus && 'needs FITOUT_CORPUS' },
   () => {
+    // The garbage collector would watch each of the hundreds of kinds, and a dry run needs no controller.
+    useCluster({ controllerManager: false });
     const list = (items) => ({ input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
     const groupOf = ({ apiVersion }) => /^(.*)\//.exec(apiVersion)?.[1] ?? '';
 
@@ -112,6 +116,7 @@ describe(
       const namespaces = new Set(items.map(({ metadata }) => metadata.namespace).filter(Boolean));
       const definitions = items.filter(({ kind }) => kind === 'CustomResourceDefinition');
       await plane.apply([...[...namespaces].map(namespace), ...definitions]);
+      await plane.established();
       const served = new Set((await plane.get('/apis')).groups.map(({ name }) => name));
       const installed = (await plane.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).items;
       const isKnown = (item) =>
@@ -127,11 +132,13 @@ describe(
         );
       const standIns = items.filter((item) => !isKnown(item)).map(standIn);
       if (standIns.length > 0) await plane.apply(standIns);
-      return [...definitions, ...standIns];
+      await plane.established();
     }
 
     for (const name of corpus ? readdirSync(join(corpus, 'installs')) : []) {
-      test(`${name} passes a server-side dry run`, async () => {
+      test(`${name} passes a server-side dry run`, async (t) => {
+        const empty = await plane.snapshot();
+        t.after(() => plane.restore(empty));
         const flags = [
           '-n',
           `moved-${name}`,
@@ -144,7 +151,7 @@ describe(
         const text = await run(cli(), ['render', join(corpus, 'installs', name, 'manifests'), ...flags, '-o', 'json']);
         assert.ok(text.includes('"HTTPS_PROXY"') && text.includes('"SSL_CERT_FILE"'));
         const { items } = JSON.parse(text);
-        const definitions = await prepare(items);
+        await prepare(items);
         const others = items.filter(({ kind }) => kind !== 'CustomResourceDefinition');
         // Rook's own cluster.yaml has a null, which only server-side apply refuses.
         const apply = name === 'rook' ? ['apply'] : ['apply', '--server-side', '--force-conflicts'];
@@ -154,7 +161,6 @@ describe(
           interval: 1000,
         });
         assert.equal(accepted.trim().split('\n').length, others.length);
-        if (definitions.length > 0) await plane.kubectl(['delete', '--ignore-not-found', '-f', '-'], list(definitions));
       });
     }
   },

@@ -1,12 +1,15 @@
 // What the controller reads for an Operand's author, what it shows them, and what a Blueprint's account may grant.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { beforeEach, test } from 'node:test';
 import { SYSTEM } from './harness/fitout.js';
 import { account, blueprint, configMap, crd, object, operand, pathOf, withStatus } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
+// These tests look at all that the controller reads and reports, so no other test's Operands may be there.
+beforeEach(() => world.reset());
+
 const RBAC = 'rbac.authorization.k8s.io';
 const PRIVATE = 'for-administrators-only';
 
@@ -119,12 +122,12 @@ test("pods are listed only in a workload's own namespace, and a node's words los
   await world.patch('Deployment', 'pods-a/fitout-controller', { metadata: { labels: { look: 'again' } } });
   await eventually(async () => assert.match(await shown('pods-a'), /me:\*\*\*@proxy/));
   assert.doesNotMatch((await shown('pods-a')) + JSON.stringify(world.controller.logs), /hunter2/);
-  assert.ok(asked('/pods?').every((uri) => /^\/api\/v1\/namespaces\/(pods-a|read-bait)\//.test(uri)));
+  assert.ok(asked('/pods?').every((uri) => /^\/api\/v1\/namespaces\/pods-a\//.test(uri)));
 });
 
 test("an accepted resource's fields reach no further, and its status shows only what was applied for it", async () => {
   await world.plane.apply(withStatus(crd('example.com', 'App')));
-  await world.plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await world.plane.established();
   const status = { reason: 'reason', data: 'objects.?ConfigMap.orValue({}).map(key, objects.ConfigMap[key].data)' };
   const accepts = [{ group: 'example.com', kind: 'App', reconcile: true, fields: { trust: ['spec.trust'] }, status }];
   const annotations = { 'release.openshift.io/create-only': 'true' };

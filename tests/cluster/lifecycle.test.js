@@ -1,6 +1,6 @@
 // Drift, awkward objects, pacing and deletion.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { before, test } from 'node:test';
 import { rootCertificates } from 'node:tls';
 import { SYSTEM } from './harness/fitout.js';
 import {
@@ -19,6 +19,11 @@ import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
 const world = World.shared();
+before(async () => {
+  await world.started;
+  await world.put(...account('installer', 'cluster-admin'));
+});
+
 const remote = { containers: { app: { name: 'remote' } } };
 const codes = (status) => (status.diagnostics ?? []).map(({ code }) => code);
 
@@ -104,7 +109,6 @@ test('a Job is left as it is, a CronJob is changed, and a paused Deployment is p
 });
 
 test('a CRD is applied before its objects, big integers stay exact, and deletion spares the CRD', async () => {
-  await world.put(...account('installer', 'cluster-admin'));
   const widget = 'apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nsize: ${fitout.parameters.size}\n';
   const extra = `${widget}---\n${JSON.stringify(crd('example.com', 'Widget'))}`;
   const parameters = { replicas: { default: 1 }, size: { type: 'integer' } };
@@ -146,10 +150,10 @@ test('an object is not pruned when the plan learns that its kind is cluster-scop
   const spec = { scope: 'Cluster', serviceAccount: 'installer' };
   const uid = async () => (await world.plane.get('/apis/example.io/v1/levers/l'))?.metadata.uid;
   await world.install('learn', { 'learn-a/one': {} }, { ...spec, extra: [lever] });
-  const before = await uid();
+  const first = await uid();
   await world.put(blueprint('learn', { ...spec, extra: [lever, definition] }));
   await eventually(async () => (await world.ready('learn-a/one')).inventory.some(({ id }) => id.endsWith('Lever//l')));
-  assert.equal(await uid(), before);
+  assert.equal(await uid(), first);
 });
 
 test('an Operand is followed, and deleted, after its Blueprint stops asking for a kind', async () => {
@@ -307,7 +311,8 @@ test('a pause holds back shared changes and own edits alike, and one namespace h
   await world.runs(waiting, REMOTE);
 });
 
-test('the resync repairs kinds that have no watch, a Secret included, and reads unlabelled sources', async () => {
+test('the resync repairs kinds that have no watch, a Secret included, and reads unlabelled sources', async (t) => {
+  t.after(() => world.start());
   await world.start({ args: ['--resync=2s'] });
   const annotations = { 'fitout.dev/data-from': '${fitout.name}-tuning' };
   const extra = [

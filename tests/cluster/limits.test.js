@@ -92,7 +92,8 @@ test('a parameter of any depth or length is answered, and its Operand can be del
   }
 });
 
-test('a plan that would outlast the Lease is stopped', async () => {
+test('a plan that would outlast the Lease is stopped', async (t) => {
+  t.after(() => world.start());
   await world.start({ args: ['--lease-duration=21s'] });
   // Matching takes the length of the pattern times that of the text: minutes.
   const pattern = `${'(?:a?){1000}'.repeat(10)}b`;

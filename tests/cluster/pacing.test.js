@@ -12,7 +12,9 @@ const patiently = (check) => eventually(check, { timeout: 400_000, interval: 100
 
 async function tally(path, classify) {
   const counts = {};
-  for (const item of (await world.plane.get(path)).items) counts[classify(item)] = (counts[classify(item)] ?? 0) + 1;
+  const { items } = await world.plane.get(path);
+  for (const item of items.filter(({ metadata }) => metadata.namespace.startsWith('fleet-')))
+    counts[classify(item)] = (counts[classify(item)] ?? 0) + 1;
   return counts;
 }
 const reasons = () =>

@@ -1,14 +1,13 @@
 // A PodPolicy over 200 Deployments that Helm owns: from Audit to a CA rotation, a bad hot-fix and its revert.
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
-import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fitout } from '../hosts/hosts.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
-import { configMap, object } from './harness/objects.js';
+import { configMap, object, workload } from './harness/objects.js';
 import { MIRROR, Policies } from './harness/policies.js';
 import { eventually, run } from './harness/processes.js';
+import { story } from './harness/story.js';
 
 const COUNT = 200;
 const LIMIT = 20;
@@ -16,6 +15,7 @@ const SLOW = { timeout: 600_000, interval: 500 };
 const MARKER = 'fitout.dev/rollout-revision';
 const policies = Policies.shared(1);
 const { world } = policies;
+const step = story(() => policies.reset());
 
 /** Every tenth opts out of the bundle, and the first thirty run another image. */
 const CHART = `{{- range $i := until ${COUNT} }}
@@ -60,7 +60,7 @@ const imagesOf = async (name) =>
     .map(({ spec }) => spec.containers[0].image);
 const [first, second] = ['First', 'Second'].map((name) => makeAuthority(name).certificate);
 
-test('under Audit, the status says what would change, and nothing does', async () => {
+step('under Audit, the status says what would change, and nothing does', async () => {
   mkdirSync(world.plane.file('chart/templates'), { recursive: true });
   world.plane.file('chart/Chart.yaml', 'apiVersion: v2\nname: shop\nversion: 1.0.0\n');
   world.plane.file('chart/templates/all.yaml', CHART);
@@ -79,7 +79,7 @@ test('under Audit, the status says what would change, and nothing does', async (
   assert.deepEqual((await world.plane.get('/api/v1/namespaces/corp/configmaps')).items, []);
 });
 
-test('under Enforce, every pod gets the mirror, the CA and the proxy', async () => {
+step('under Enforce, every pod gets the mirror, the CA and the proxy', async () => {
   const status = await policies.revise('corp', () => policies.put('corp', SPEC), 'RolledOut', SLOW);
   assert.deepEqual(status.workloads, { current: COUNT, waiting: 0, restarting: 0, failed: 0, left: 0 });
   const pods = await policies.pods('corp');
@@ -97,7 +97,7 @@ test('under Enforce, every pod gets the mirror, the CA and the proxy', async () 
   assert.deepEqual([immutable, data], [true, { 'ca-bundle.crt': first }]);
 });
 
-test('Helm upgrades and rolls back as before, and a server-side apply undoes nothing', async () => {
+step('Helm upgrades and rolls back as before, and a server-side apply undoes nothing', async () => {
   const others = async () => (await deployments()).filter((it) => it.metadata.name !== 'app-199').map((it) => it.spec);
   const before = await others();
   await helm('upgrade', 'shop', world.plane.file('chart'), '--set-string=tag=2');
@@ -109,7 +109,7 @@ test('Helm upgrades and rolls back as before, and a server-side apply undoes not
   assert.deepEqual(await others(), before);
 });
 
-test('a CA rotation restarts what `diff` foretold, a wave at a time, across a change of leader', async () => {
+step('a CA rotation restarts what `diff` foretold, a wave at a time, across a change of leader', async () => {
   const kinds = 'namespaces,deployments,statefulsets,daemonsets,pods';
   const dump = world.plane.file('dump.yaml', await world.plane.kubectl(['get', kinds, '-A', '-o', 'yaml']));
   const settings = world.plane.file(
@@ -152,7 +152,7 @@ test('a CA rotation restarts what `diff` foretold, a wave at a time, across a ch
   );
 });
 
-test('a hot-fix that cannot be pulled stops at the first wave, and reverting it heals that wave', async () => {
+step('a hot-fix that cannot be pulled stops at the first wave, and reverting it heals that wave', async () => {
   const { revision: good } = await policies.status('corp', 'RolledOut');
   const edit = () =>
     world.configure('corp', { ...SETTINGS, 'image-overrides': 'registry.example/api: registry.example/broken:2' });
@@ -173,8 +173,13 @@ test('a hot-fix that cannot be pulled stops at the first wave, and reverting it 
   await eventually(async () => assert.deepEqual(await imagesOf(bystander), ['mirror.example/api:1']));
 
   await world.patch('Deployment', `corp/${canaries[0]}`, { spec: { paused: true } });
-  const paused = await policies.status('corp', 'RolloutFailed');
-  await sleep(3000);
+  // The leader learns of this Deployment after the pause, from the same watch. Its removal takes one more pass.
+  const counts = (current) =>
+    policies.status('corp', 'RolloutFailed', ({ workloads }) => workloads.current === current);
+  await world.put(workload('Deployment', 'corp/later'));
+  await counts(status.workloads.current + 1);
+  await world.delete('Deployment', 'corp/later');
+  const paused = await counts(status.workloads.current);
   assert.deepEqual([paused.workloads.failed, await marked(revision)], [LIMIT, canaries], 'a pause frees no slot');
   await world.patch('Deployment', `corp/${canaries[0]}`, { spec: { paused: null } });
 
@@ -183,7 +188,7 @@ test('a hot-fix that cannot be pulled stops at the first wave, and reverting it 
   for (const name of canaries) assert.deepEqual(await imagesOf(name), ['mirror.example/api:1']);
 });
 
-test('deleting the policy restarts nothing, and leaves only the bundle that pods mount', async () => {
+step('deleting the policy restarts nothing, and leaves only the bundle that pods mount', async () => {
   const uids = async () => (await policies.pods('corp')).map(({ metadata }) => metadata.uid);
   const before = await uids();
   await world.delete('PodPolicy', 'corp');

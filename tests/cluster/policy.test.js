@@ -198,18 +198,24 @@ test('where the bundle cannot be created, pods start without it, status says so,
 });
 
 test('a namespace that refuses only the next bundle keeps the present one, and holds the change back', async () => {
-  const present = await bundleIn('full');
-  const allow = await refuseConfigMaps('full');
+  await enforce('next', { trust: TRUST, restart: true }, { policy: 'rollout: {soak: 0s}' });
+  const present = await eventually(async () => (await bundleIn('next')) ?? false);
+  await world.put(workload('Deployment', 'next/web'));
+  await policies.status('next', 'RolledOut', ({ workloads }) => workloads.current === 1);
+  const allow = await refuseConfigMaps('next');
   const sources = [{ inline: makeAuthority('Next').certificate }];
-  await policies.put('full', { trust: { ...TRUST, sources }, restart: true });
-  const { message } = await policies.status('full', 'ApplyRejected');
-  assert.match(message, /^the new CA bundle cannot be created in `full`/);
-  assert.equal(await bundleIn('full'), present);
+  await policies.put('next', { trust: { ...TRUST, sources }, restart: true });
+  const { message } = await policies.status('next', 'ApplyRejected');
+  assert.match(message, /^the new CA bundle cannot be created in `next`/);
+  assert.equal(await bundleIn('next'), present);
   await allow();
-  await eventually(async () => assert.ok(![present, undefined].includes(await bundleIn('full'))));
+  await eventually(async () => assert.ok(![present, undefined].includes(await bundleIn('next'))));
 });
 
-/** Creates pods, in a dry run, until `work` ends. Gives the image of each, or why it was refused. */
+/**
+ * Creates pods, in a dry run, until `work` ends. Gives the image of each, or why it was refused.
+ * `work` gets a function that waits for some more of them.
+ */
 async function underLoad(namespace, work) {
   let isDone = false;
   const results = [];
@@ -222,7 +228,11 @@ async function underLoad(namespace, work) {
       );
     }
   };
-  await Promise.all([load(), load(), load(), work().finally(() => (isDone = true))]);
+  const morePods = () => {
+    const wanted = results.length + 50;
+    return eventually(() => results.length >= wanted);
+  };
+  await Promise.all([load(), load(), load(), work(morePods).finally(() => (isDone = true))]);
   assert.ok(results.length > 20);
   return results;
 }
@@ -230,13 +240,13 @@ async function underLoad(namespace, work) {
 test('no call fails while the certificate is renewed and each replica is replaced', async () => {
   await enforce('strict', { failurePolicy: 'Fail' });
   const certificate = async () => (await world.get('Secret', `${SYSTEM}/fitout-admission-tls`)).data['current.crt'];
-  const results = await underLoad('strict', async () => {
+  const results = await underLoad('strict', async (morePods) => {
     for (const replica of policies.replicas.all.slice()) {
       const before = await certificate();
       await policies.replicas.remove(replica);
       await policies.replicas.add();
       await eventually(async () => (await certificate()) !== before);
-      await sleep(500);
+      await morePods();
     }
   });
   assert.deepEqual(new Set(results), new Set([NEW]));
@@ -244,9 +254,9 @@ test('no call fails while the certificate is renewed and each replica is replace
 
 test('killing either replica fails no pod', async (t) => {
   await enforce('kill');
-  const results = await underLoad('kill', async () => {
+  const results = await underLoad('kill', async (morePods) => {
     for (const replica of policies.replicas.all.slice()) {
-      await sleep(500);
+      await morePods();
       await policies.replicas.remove(replica, 'kill');
       await policies.replicas.add();
     }
@@ -258,8 +268,10 @@ test('killing either replica fails no pod', async (t) => {
   );
 });
 
-test('uninstalling leaves no webhook behind', async () => {
+test('uninstalling leaves no webhook behind', async (t) => {
+  t.after(() => policies.reset());
+  await enforce('last', { failurePolicy: 'Fail' });
   await world.plane.kubectl(['delete', '-k', join(root, 'deploy/admission')]);
-  await eventually(async () => imageOf(await policies.admit('strict')) === OLD);
+  await eventually(async () => imageOf(await policies.admit('last')) === OLD);
   assert.equal(await world.get('MutatingWebhookConfiguration', 'fitout-admission'), undefined);
 });

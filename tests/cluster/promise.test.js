@@ -37,6 +37,9 @@ async function settled(keys, waiting, passes) {
   const verdicts = await Promise.all(keys.map(passes));
   return keys.filter((_, index) => verdicts[index]);
 }
+const loggedHolders = (name) =>
+  world.controller.logs.findLast((line) => line.message === 'Operands wait for slots' && line.blueprint === name)
+    ?.holders;
 const has = (image) => async (key) => (await world.image(key)) === image;
 
 test('a scale-up exempts nobody, and those that wait count the holders', async () => {
@@ -54,8 +57,7 @@ test('a scale-up exempts nobody, and those that wait count the holders', async (
     'Waiting',
   );
   assert.match(message, /: 2 other Operands have yet to roll out, and `policy.rollout.maxConcurrent` is 2$/);
-  const logged = world.controller.logs.findLast((line) => line.message === 'Operands wait for slots');
-  assert.deepEqual(logged.holders, reached);
+  assert.deepEqual(loggedHolders('scale'), reached);
 });
 
 test('a bundle that is copied into every namespace is paced, and carries no bad image further', async () => {
@@ -120,10 +122,7 @@ test('the first wave soaks, and one that crashes later takes a slot again', asyn
   world.slowNamespaces.clear();
   await world.ready(reached.find((key) => key !== first));
   const last = keys.find((key) => !reached.includes(key));
-  await eventually(() => {
-    const logged = world.controller.logs.findLast((line) => line.message === 'Operands wait for slots');
-    assert.deepEqual(logged.holders, [first]);
-  });
+  await eventually(() => assert.deepEqual(loggedHolders('soak'), [first]));
   await world.condition(last, 'Reconciling', 'Waiting');
   assert.deepEqual(await settled(keys, 1, has(fix)), reached);
 });
@@ -139,7 +138,6 @@ test('one that had already failed for another reason does not hold the others up
   await world.configure('failed', { policy: pace(1), 'image-overrides': `starter: ${STARTER}-fix` });
   for (const key of keys.slice(1)) await world.runs(key, `${STARTER}-fix`);
   await eventually(() => has(`${STARTER}-fix`)(keys[0]));
-  world.slowNamespaces.clear();
 });
 
 test('a first install that was interrupted is still new, and so goes on in a pause', async () => {

@@ -250,7 +250,8 @@ test('the roles that `fitout rbac` prints are enough to install, change and dele
   await world.gone('ClusterRole', 'least-reader');
 });
 
-test('an exec credential plugin is told what to print', async () => {
+test('an exec credential plugin is told what to print', async (t) => {
+  t.after(() => world.start());
   const token = await world.plane.tokenFor(SYSTEM, 'fitout-controller');
   const script = `const { apiVersion, kind, spec } = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
     if (spec.cluster.server && !spec.interactive) console.log(JSON.stringify({ apiVersion, kind, status: { token: '${token}' } }))`;

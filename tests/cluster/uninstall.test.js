@@ -80,7 +80,7 @@ async function assertNothingIsLost() {
 }
 
 before(async () => {
-  await eventually(() => Boolean(world.plane));
+  await world.started;
   await configure();
   await startPrograms();
   for (const app of apps) await app.install();
@@ -89,7 +89,16 @@ before(async () => {
   await world.put(workload('Deployment', 'corp/web'));
   await eventually(async () => (await world.get('Deployment', 'corp/web')).status.availableReplicas === 1);
   pods = await tenantsPods();
+  await world.reset();
 });
+
+/** For a test that leaves less than a whole installation. */
+async function startOver() {
+  await killPrograms();
+  await world.reset();
+  await startPrograms();
+  await enforce();
+}
 
 async function uninstallAndReinstall(order, isUp) {
   if (!isUp) await killPrograms();
@@ -148,7 +157,8 @@ test("during an outage, the manual's command lets pods start, and the leader und
   await enforce();
 });
 
-test('with roles that do not cover the CRD, the leader still follows the policies', async () => {
+test('with roles that do not cover the CRD, the leader still follows the policies', async (t) => {
+  t.after(startOver);
   const { rules } = await world.get('ClusterRole', 'fitout-admission');
   await killPrograms();
   await world.patch('ClusterRole', 'fitout-admission', {
@@ -162,7 +172,9 @@ test('with roles that do not cover the CRD, the leader still follows the policie
   );
 });
 
-test('what has been taken back is managed: deleting the Operand deletes all but its data', async () => {
+test('what has been taken back is managed: deleting the Operand deletes all but its data', async (t) => {
+  t.after(startOver);
+  await uninstallAndReinstall(['the CRDs'], false);
   const [app] = apps;
   await world.delete('Operand', app.key);
   for (const [kind, key] of [...app.server, ...app.optional]) await world.gone(kind, key);

@@ -38,7 +38,6 @@ test('edits outlive a link, Back and another Blueprint, and the browser asks bef
   await page.goBack();
   await editorOf(page).getByText('starter:unsaved').waitFor();
   assert.match(await main(page), /Your edits were kept/);
-  await world.delete('Blueprint', 'other');
 });
 
 test('a prediction reads what only the edited configuration depends on', async (t) => {
@@ -200,6 +199,7 @@ test('when the reply to a save is lost, the page reads back before it says what 
 test('repairing a broken configuration is predicted from what runs, and the page follows the cluster', async (t) => {
   const page = await open(t);
   const chats = ['llama-a/chat', 'llama-b/chat'];
+  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': hotFix('arrived') } });
   for (const key of chats) await world.runs(key, 'registry.example/starter:arrived');
   await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': 'starter: Not An Image' } });
   for (const key of [...chats, 'llama-a/remote', 'llama-b/pinned']) await world.condition(key, 'Stalled');

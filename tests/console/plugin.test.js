@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { operand, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
 import { choose, inspect, openTab, replaceText, shown, shownNow } from '../support/pages.js';
-import { CA_NAME, CONFIG, OVERRIDES, userWith } from './scene.js';
+import { CA_NAME, CONFIG, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, main, open, review, tenant, world } from './stage.js';
 
 const OPERANDS = 'fitout.dev~v1alpha1~Operand';
@@ -113,8 +113,6 @@ test('a plan says when it was made, and can be made again', async (t) => {
   await page.getByRole('button', { name: 'Refresh' }).click();
   await page.getByText('starter:newer').first().waitFor();
   assert.ok((await madeAt()) > first);
-  await world.patch('ConfigMap', CONFIG, { data: { 'image-overrides': OVERRIDES } });
-  await world.start();
 });
 
 test('the tab on a Deployment says why this image, and which CAs', async (t) => {
@@ -143,7 +141,7 @@ test('the dashboard shows rollouts, blocked Operands, lapsed overrides and expir
 });
 
 test('a user of one namespace sees its status and what is hidden, and no guess', async (t) => {
-  const page = await open(t, `/k8s/ns/llama-a/${OPERANDS}`, { token: await tenant() });
+  const page = await open(t, `/k8s/ns/llama-a/${OPERANDS}`, { token: tenant() });
   assert.match(await main(page), /chat.*Ready.*starter:2\.25\.4/);
   for (const path of [`${CHAT}/images`, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout']) {
     await go(page, path);

@@ -42,7 +42,7 @@ test('a PodPolicy shows its rollout, predicts an edit, and explains the workload
   );
   assert.match(await main(page), /its pods are current.*Mirror · applied/);
   await inspect(page, 'plugin-fitted');
-  assert.match(await main(await open(t, tab, { token: await tenant() })), /fitted by .*corp .*mirror\.example/);
+  assert.match(await main(await open(t, tab, { token: tenant() })), /fitted by .*corp .*mirror\.example/);
 
   await go(page, POLICY);
   await openTab(page, 'Configuration');

@@ -17,6 +17,11 @@ async function assertWarns(page, text) {
   assert.match(await headline(page).getAttribute('class'), /pf-m-warning/);
 }
 
+async function removeBlockedOperand() {
+  await world.delete('Operand', 'llama-c/stuck');
+  await world.gone('Operand', 'llama-c/stuck');
+}
+
 async function edit(page, key, text) {
   await openTab(page, key);
   await replaceText(page, text);
@@ -63,9 +68,6 @@ test('an edit that blocks Operands lists its errors, and is saved only on purpos
   await dialog.getByRole('checkbox', { name: 'I mean to block these Operands' }).check();
   await save(page);
   await world.condition('llama-c/own', 'Stalled', 'ImageRegistryRefused');
-  await world.delete('Operand', 'llama-c/own');
-  await world.gone('Operand', 'llama-c/own');
-  await world.patch('ConfigMap', CONFIG, { data: { policy: null } });
 });
 
 test('a user who cannot list Operands has an edit checked against every Blueprint that shares it', async (t) => {
@@ -80,14 +82,12 @@ test('a user who cannot list Operands has an edit checked against every Blueprin
   await edit(page, 'policy', 'allowedRegistries: [registry.example]');
   assert.match(await problems(page), /twin\.example.*image-registry-refused/);
   assert.match(await forecast(page), /This edit blocks Operands.*There is no telling what would restart/);
-  await world.delete('Blueprint', 'twin');
 });
 
 test('a pause holds a change back, and ending it is a warning', async (t) => {
   const page = await open(t);
   // With no blocked Operand, a headline could be green.
-  await world.delete('Operand', 'llama-c/stuck');
-  await world.gone('Operand', 'llama-c/stuck');
+  await removeBlockedOperand();
   await go(page, CONFIGURATION);
   await edit(page, 'policy', 'rollout: {paused: true}');
   await assertWarns(page, /Held by the pause: no change rolls out/);
@@ -109,11 +109,7 @@ test('a pause holds a change back, and ending it is a warning', async (t) => {
 
 test('an Operand whose rollout failed is predicted, and one that waits behind it is a warning', async (t) => {
   const page = await open(t);
-  // A lower limit takes no slot away, so the last change has to finish first.
-  await world.patch('ConfigMap', CONFIG, { data: { policy: 'rollout: {soak: 0s}' } });
-  for (const key of ['llama-a/chat', 'llama-b/chat'])
-    await eventually(async () => !(await world.get('Operand', key)).status.rollout.holdsPlace);
-  // Only now, as a sound rollout could miss so short a deadline too.
+  await removeBlockedOperand();
   for (const key of ['llama-a/chat', 'llama-b/chat'])
     await world.patch('Deployment', key, { spec: { progressDeadlineSeconds: 3 } });
   await world.put(configMap(CONFIG, { 'image-overrides': hotFix('broken'), policy: 'rollout: {maxConcurrent: 1}' }));
@@ -136,6 +132,7 @@ test('an Operand whose rollout failed is predicted, and one that waits behind it
 
 test('an Operand that only the controller knows to be blocked is counted, and not predicted', async (t) => {
   const page = await open(t);
+  await removeBlockedOperand();
   const foreign = { metadata: { namespace: 'llama-c', name: 'taken' }, spec: { ports: [{ port: 80 }] } };
   await world.put({ apiVersion: 'v1', kind: 'Service', ...foreign }, operand('llama-c/taken', 'llama'));
   await world.condition('llama-c/taken', 'Stalled', 'ObjectForeign');

@@ -105,5 +105,6 @@ export async function populate(world) {
     resource: 'operands',
     verb: 'list',
   });
+  await world.controller.idle();
   return { tenant };
 }

@@ -1,7 +1,7 @@
 // A browser on the test host, for each file of tests. Behind that are the shipped nginx configuration,
-// a real API server and the controller. A file's tests share one cluster, and run in order.
+// a real API server and the controller. Each test finds the cluster as scene.js leaves it.
 
-import { after, before } from 'node:test';
+import { after, before, beforeEach } from 'node:test';
 import { World } from '../cluster/harness/world.js';
 import { launchChromium } from '../support/browser.js';
 import { click, openPage, settled, shown } from '../support/pages.js';
@@ -15,17 +15,21 @@ export const world = World.shared();
 let browser, host, scene;
 
 before(async () => {
-  [browser, host] = await Promise.all([launchChromium(), startHost(world)]);
+  host = await startHost(world);
+  browser = await launchChromium();
 });
 after(() => Promise.all([browser?.close(), host?.stop()]));
 
-const populated = () => (scene ??= populate(world));
+beforeEach(async () => {
+  await world.started;
+  scene ??= await populate(world);
+  await world.reset();
+});
 
 /** The token of a user who may view one namespace. */
-export const tenant = async () => (await populated()).tenant;
+export const tenant = () => scene.tenant;
 
 export async function open(t, path, { token = world.plane.token, react = 18, ...options } = {}) {
-  await populated();
   const page = await openPage(t, browser, host.origin, { cookies: { token, react }, ...options });
   if (path) await go(page, path);
   return page;

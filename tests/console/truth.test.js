@@ -74,8 +74,9 @@ test('a CA lists every Operand that trusts it, and leads to them', async (t) => 
 });
 
 test('the page of an Operand that is deleted says that it has gone', async (t) => {
-  const page = await open(t, `/k8s/ns/llama-b/${OPERANDS}/one`);
-  await world.delete('Operand', 'llama-b/one');
+  const page = await open(t, `/k8s/ns/llama-b/${OPERANDS}/chat`);
+  await page.getByRole('heading', { name: 'Operand details' }).waitFor();
+  await world.delete('Operand', 'llama-b/chat');
   await page.getByRole('heading', { name: 'Not found' }).waitFor();
 });
 
@@ -87,7 +88,7 @@ test('Create starts from a sample that the API server accepts', async (t) => {
   assert.match(input, /blueprint: llama\n {2}# parameters:\n[^]* {2}# {3}size: 2 # How big/);
   await world.plane.kubectl(['create', '--dry-run=server', '-f', '-'], { input: input.replace(/^ {2}# /gm, '  ') });
   await inspect(page, 'plugin-create');
-  const own = await open(t, `/k8s/ns/llama-a/${OPERANDS}/~new`, { token: await tenant() });
+  const own = await open(t, `/k8s/ns/llama-a/${OPERANDS}/~new`, { token: tenant() });
   assert.match(await own.locator('pre').innerText(), /blueprint: llama/);
 });
 

@@ -62,6 +62,10 @@ export function trackActivity() {
 /** Gives what is unfinished. An answer leads to the next question only after React has drawn it and run its effects. */
 export async function unfinished() {
   const { activity } = window;
+  // Looking again from here costs far less than another call from the test.
+  for (let look = 0; look < 25 && activity.unfinished().length > 0; look += 1) {
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
   const { started } = activity;
   for (let frame = 0; frame < 2 && activity.unfinished().length === 0; frame += 1) {
     await new Promise(requestAnimationFrame);

@@ -20,7 +20,17 @@ export async function serve(folder) {
   };
 }
 
-export const launchChromium = () => chromium.launch(chromiumOptions());
+/** Chromium loads the address bar's popups as pages for every context, which costs as much as the page under test. */
+const ADDRESS_BAR_POPUPS = 'WebUIOmniboxPopup,WebUIOmniboxAimPopup';
+
+export async function launchChromium() {
+  const options = chromiumOptions();
+  // Only the last `--disable-features` counts, and only a launch shows which features Playwright disables.
+  const trial = await chromium.launchServer({ ...options, host: '127.0.0.1' });
+  const disabled = trial.process().spawnargs.findLast((arg) => arg.startsWith('--disable-features='));
+  await trial.kill();
+  return chromium.launch({ ...options, args: [...options.args, `${disabled},${ADDRESS_BAR_POPUPS}`] });
+}
 
 /** A page in a context of its own. Its time limit is generous: it is not a measure of speed. */
 export async function newPage(browser, options) {

@@ -1,11 +1,14 @@
 // A real control plane on loopback: etcd, kube-apiserver and kube-controller-manager, with no node.
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { toolEnv } from '../../../scripts/lib/tools.js';
+import { Etcd } from './etcd.js';
+import { collectionOf, KINDS } from './objects.js';
 import { end, eventually, freePorts, launch, run } from './processes.js';
 
 const CONTROLLERS = [
@@ -25,6 +28,26 @@ const CONTROLLERS = [
 /** One gives pods the cluster's CA, and the other lifts a new node's taint. */
 const NODE_CONTROLLERS = ['root-ca-certificate-publisher', 'node-lifecycle'];
 
+/** Fitout watches none of these. Each of the API server's caches costs processor time, even while nothing changes. */
+const UNCACHED = Object.entries({
+  '': 'endpoints limitranges nodes podtemplates replicationcontrollers resourcequotas',
+  '.admissionregistration.k8s.io':
+    'validatingadmissionpolicies validatingadmissionpolicybindings validatingwebhookconfigurations',
+  '.apiregistration.k8s.io': 'apiservices',
+  '.certificates.k8s.io': 'certificatesigningrequests',
+  '.discovery.k8s.io': 'endpointslices',
+  '.flowcontrol.apiserver.k8s.io': 'flowschemas prioritylevelconfigurations',
+  '.networking.k8s.io': 'ingressclasses ipaddresses servicecidrs',
+  '.node.k8s.io': 'runtimeclasses',
+  '.resource.k8s.io': 'deviceclasses resourceclaims resourceclaimtemplates resourceslices',
+  '.scheduling.k8s.io': 'priorityclasses',
+  '.storage.k8s.io':
+    'csidrivers csinodes csistoragecapacities storageclasses volumeattachments volumeattributesclasses',
+}).flatMap(([group, resources]) => resources.split(' ').map((resource) => resource + group));
+
+/** The API server makes these a moment after it says that it is ready. */
+const BUILT_IN = ['default/services/kubernetes', 'kube-node-lease', 'kube-public', 'kube-system'];
+
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
@@ -42,14 +65,34 @@ export class ControlPlane {
   #agent = new Agent({ keepAlive: true, maxSockets: 16 });
   #etcd;
   #port;
+  #auditLog = this.file('audit.log');
+  /** The events so far, and the offset in the log at which they end. */
+  #audited = { events: [], end: 0 };
+  #hasNode = false;
 
   /** `prepare` runs before the controller manager starts, which is slow to notice later CRDs. */
-  static async start({ prepare, controllerManager = true, hasNode = false } = {}) {
+  static start(options) {
+    return ControlPlane.#open(options, async (plane) => {
+      await plane.#startStore();
+      await plane.startApiServer();
+    });
+  }
+
+  /**
+   * The same, but on the etcd and the API server that FITOUT_PLANE describes, if it is set. They are emptied first, and
+   * outlive `stop`. A test that stops the API server needs `start`.
+   */
+  static borrow(options) {
+    const description = process.env.FITOUT_PLANE;
+    if (!description) return ControlPlane.start(options);
+    return ControlPlane.#open(options, (plane) => plane.#attach(JSON.parse(readFileSync(description, 'utf8'))));
+  }
+
+  static async #open({ prepare, controllerManager = true, hasNode = false } = {}, connect) {
     const plane = new ControlPlane();
     process.on('exit', () => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
     try {
-      await plane.#startStore();
-      await plane.startApiServer();
+      await connect(plane);
       await prepare?.(plane);
       if (controllerManager) plane.startControllerManager(hasNode);
       if (hasNode)
@@ -59,6 +102,54 @@ export class ControlPlane {
       throw error;
     }
     return plane;
+  }
+
+  /** Gives the path of a description from which other processes can `borrow` this plane, one at a time. */
+  async lend() {
+    const { dir, url, token } = this;
+    return this.file(
+      'plane.json',
+      JSON.stringify({ dir, url, token, etcd: this.#etcd.url, empty: await this.snapshot() }),
+    );
+  }
+
+  async #attach({ dir, url, token, etcd, empty }) {
+    for (const name of ['apiserver.crt', 'apiserver.key']) this.file(name, readFileSync(join(dir, name)));
+    Object.assign(this, { url, token, ca: readFileSync(this.file('apiserver.crt'), 'utf8') });
+    this.kubeconfig = this.writeKubeconfig('admin', { token });
+    this.#etcd = new Etcd(etcd);
+    this.#auditLog = join(dir, 'audit.log');
+    await this.restore(empty);
+  }
+
+  /** All that is stored, but for events and Leases. */
+  snapshot() {
+    return this.#etcd.snapshot();
+  }
+
+  /** Takes the cluster back to a snapshot, and empties the audit. Stop Fitout's programs first. */
+  async restore(snapshot) {
+    const manager = this.#children.get('kube-controller-manager');
+    if (manager) await end(manager);
+    await this.#catchUp(await this.#etcd.restore(snapshot));
+    this.#audited = { events: [], end: statSync(this.#auditLog).size };
+    if (manager) this.startControllerManager(this.#hasNode);
+  }
+
+  /** Waits until the API server's caches and its list of groups show changes that were made in etcd. */
+  async #catchUp(changes) {
+    const definitions = (await this.get(collectionOf('CustomResourceDefinition'))).items;
+    const isDefined = (group) => definitions.some(({ spec }) => spec.group === group);
+    const groups = changes.flatMap(({ key }) => /\/customresourcedefinitions\/[^.]+\.(.+)/.exec(key)?.[1] ?? []);
+    await eventually(async () => {
+      const served = (await this.get('/apis')).groups.map(({ name }) => name);
+      return groups.every((group) => served.includes(group) === isDefined(group));
+    });
+    for (const [kind, [, plural]] of Object.entries(KINDS)) {
+      const last = changes.findLast(({ key }) => new RegExp(`^/registry/([^/]+\\.[^/]+/)?${plural}/`).test(key));
+      const query = `resourceVersion=${last?.revision}&resourceVersionMatch=NotOlderThan&labelSelector=none`;
+      if (last) await eventually(() => this.get(`${collectionOf(kind)}?${query}`));
+    }
   }
 
   async stop() {
@@ -74,7 +165,9 @@ export class ControlPlane {
 
   #launch(command, values) {
     const log = openSync(this.file(`${command}.log`), 'a');
-    const child = launch(command, flags(values), { stdio: ['ignore', log, log] });
+    // Go then collects garbage less often, which trades memory for processor time.
+    const env = { ...toolEnv, GOGC: '300' };
+    const child = launch(command, flags(values), { stdio: ['ignore', log, log], env });
     closeSync(log);
     this.#children.set(command, child);
     return child;
@@ -83,23 +176,23 @@ export class ControlPlane {
   async #startStore() {
     const [client, peer, port] = await freePorts(3);
     const peers = `http://127.0.0.1:${peer}`;
-    this.#etcd = `http://127.0.0.1:${client}`;
+    this.#etcd = new Etcd(`http://127.0.0.1:${client}`);
     this.#port = port;
     this.url = `https://127.0.0.1:${port}`;
     this.#launch('etcd', {
       'data-dir': this.file('etcd'),
-      'listen-client-urls': this.#etcd,
-      'advertise-client-urls': this.#etcd,
+      'listen-client-urls': this.#etcd.url,
+      'advertise-client-urls': this.#etcd.url,
       'listen-peer-urls': peers,
       'initial-advertise-peer-urls': peers,
       'initial-cluster': `default=${peers}`,
       'unsafe-no-fsync': true,
       // This etcd is too old to be asked for a watch's progress. Unless it reports that by itself, the server's cache of
       // a quiet kind stays behind, and a watch from "the latest" fails with "Too large resource version".
-      'experimental-watch-progress-notify-interval': '500ms',
+      'experimental-watch-progress-notify-interval': '1s',
     });
-    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-    this.file('accounts.key', privateKey.export({ type: 'pkcs1', format: 'pem' }));
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    this.file('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
     this.file('tokens.csv', `${this.token},admin,admin,system:masters\n`);
     this.file('audit-policy.json', JSON.stringify(AUDIT_POLICY));
     this.kubeconfig = this.writeKubeconfig('admin', { token: this.token });
@@ -107,7 +200,7 @@ export class ControlPlane {
 
   async startApiServer() {
     const child = this.#launch('kube-apiserver', {
-      'etcd-servers': this.#etcd,
+      'etcd-servers': this.#etcd.url,
       'cert-dir': this.dir,
       'bind-address': '127.0.0.1',
       'advertise-address': '127.0.0.1',
@@ -123,13 +216,17 @@ export class ControlPlane {
       'service-account-signing-key-file': this.file('accounts.key'),
       'service-account-issuer': 'https://kubernetes.default.svc',
       'audit-policy-file': this.file('audit-policy.json'),
-      'audit-log-path': this.file('audit.log'),
+      'audit-log-path': this.#auditLog,
       'audit-log-maxsize': 4096,
+      'watch-cache-sizes': UNCACHED.map((resource) => `${resource}#0`).join(','),
     });
     await eventually(async () => {
       if (child.exitCode !== null) return true;
       this.ca = readFileSync(this.file('apiserver.crt'), 'utf8');
-      return (await this.request('GET', '/readyz')).status === 200;
+      for (const path of ['/readyz', ...BUILT_IN.map((name) => `/api/v1/namespaces/${name}`)]) {
+        if ((await this.request('GET', path)).status !== 200) return false;
+      }
+      return true;
     });
     if (child.exitCode !== null) {
       const log = readFileSync(this.file('kube-apiserver.log'), 'utf8').slice(-2000);
@@ -142,6 +239,7 @@ export class ControlPlane {
   }
 
   startControllerManager(hasNode = false) {
+    this.#hasNode = hasNode;
     this.#launch('kube-controller-manager', {
       kubeconfig: this.kubeconfig,
       'leader-elect': false,
@@ -177,11 +275,38 @@ export class ControlPlane {
     return run('kubectl', ['--kubeconfig', kubeconfig, '--cache-dir', this.file('cache'), ...args], { input });
   }
 
-  /** Applies YAML text, or objects, with kubectl. */
-  apply(manifests) {
-    const list = () => JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [manifests].flat() });
-    const input = typeof manifests === 'string' ? manifests : list();
-    return this.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], { input });
+  /** Applies YAML text with kubectl. Objects go straight to the server, in the requests that kubectl would make. */
+  async apply(manifests) {
+    if (typeof manifests === 'string') {
+      await this.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], { input: manifests });
+      return;
+    }
+    const headers = { 'content-type': 'application/apply-patch+yaml' };
+    for (const object of [manifests].flat()) {
+      const path = `${await this.#pathOf(object)}?fieldManager=kubectl&force=true&fieldValidation=Strict`;
+      await this.call('PATCH', path, object, { headers });
+    }
+  }
+
+  /** Waits until the object's kind is served. */
+  async #pathOf({ apiVersion, kind, metadata: { namespace = 'default', name } }) {
+    const base = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+    const resource = await eventually(async () => {
+      const { resources } = await this.call('GET', base);
+      const found = resources.find((served) => served.kind === kind && !served.name.includes('/'));
+      if (!found) throw new Error(`${apiVersion} has no ${kind}`);
+      return found;
+    });
+    return [base, ...(resource.namespaced ? ['namespaces', namespace] : []), resource.name, name].join('/');
+  }
+
+  /** Waits until every CRD is served. */
+  established() {
+    return eventually(async () => {
+      const { items } = await this.get(collectionOf('CustomResourceDefinition'));
+      const isEstablished = ({ type, status }) => type === 'Established' && status === 'True';
+      return items.every(({ status }) => status.conditions?.some(isEstablished));
+    });
   }
 
   /** Gives `{ status, text }`, whatever the status. A PATCH is a merge patch. */
@@ -215,16 +340,19 @@ export class ControlPlane {
 
   /** Writes past the API server, as restoring a backup does, so that UIDs, generations and managed fields stay. */
   async store(key, object) {
-    const base64 = (text) => Buffer.from(text).toString('base64');
-    const body = JSON.stringify({ key: base64(`/registry/${key}`), value: base64(JSON.stringify(object)) });
-    const response = await fetch(`${this.#etcd}/v3/kv/put`, { method: 'POST', body });
-    const answer = await response.text();
-    if (!response.ok) throw new Error(`etcd refused ${key}: ${answer}`);
+    await this.#etcd.put(`/registry/${key}`, JSON.stringify(object));
   }
 
   /** Every request that a ServiceAccount has made, as audit events. */
   audit() {
-    const lines = readFileSync(this.file('audit.log'), 'utf8').split('\n');
-    return lines.slice(0, -1).map((line) => JSON.parse(line));
+    const { events, end: start } = this.#audited;
+    const added = Buffer.alloc(statSync(this.#auditLog).size - start);
+    const log = openSync(this.#auditLog);
+    readSync(log, added, { position: start });
+    closeSync(log);
+    const whole = added.subarray(0, added.lastIndexOf('\n') + 1);
+    for (const line of whole.toString().split('\n').slice(0, -1)) events.push(JSON.parse(line));
+    this.#audited.end += whole.length;
+    return [...events];
   }
 }

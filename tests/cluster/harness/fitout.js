@@ -11,7 +11,7 @@ export const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${SYSTEM}/leases`
 
 export async function installFitout(plane, overlay = 'deploy') {
   await plane.kubectl(['apply', '--server-side', '-k', resolve(root, overlay)]);
-  await plane.kubectl(['wait', '--for=condition=Established', '--timeout=120s', 'crd', '--all']);
+  await plane.established();
 }
 
 /** By default the Lease is long, so that a busy machine does not cost the controller its lead. */

@@ -10,16 +10,28 @@ import { World } from './world.js';
 export const MIRROR = { 'image-mirrors': 'registry.example: mirror.example' };
 
 export class Policies {
+  #startReplicas;
+
   static shared(count, args) {
     const policies = new Policies();
     // Hooks run in the order given, and the replicas must stop before their cluster.
     after(() => policies.replicas?.stop());
     policies.world = World.shared({ prepare: installAdmission, controller: false });
-    before(async () => {
-      await eventually(() => Boolean(policies.world.plane));
+    policies.#startReplicas = async () => {
       policies.replicas = await Replicas.start(policies.world.plane, count, args);
+    };
+    before(async () => {
+      await policies.world.reset();
+      await policies.#startReplicas();
     });
     return policies;
+  }
+
+  /** Takes the cluster back to how it was before the first test, with new replicas. */
+  async reset() {
+    await this.replicas.stop();
+    await this.world.reset();
+    await this.#startReplicas();
   }
 
   /** It selects the namespaces that have the label `policy: NAME`. */

@@ -1,6 +1,8 @@
-// What the controller's tests have in common: a cluster for each file, and a small application to install in it.
+// What the controller's tests have in common: a cluster that is empty when a file starts, and a small application to install in it.
 import assert from 'node:assert/strict';
-import { after, before } from 'node:test';
+import { after, afterEach, before } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
+import { loadAll } from 'js-yaml';
 import { fitout } from '../../hosts/hosts.js';
 import { ControlPlane } from './control-plane.js';
 import { installFitout, startController, SYSTEM } from './fitout.js';
@@ -8,26 +10,57 @@ import { startKubelet } from './kubelet.js';
 import { blueprint, configMap, operand, pathOf } from './objects.js';
 import { eventually } from './processes.js';
 
+function isRolledOut({ metadata, spec, status }) {
+  const counts = [status.replicas, status.updatedReplicas, status.availableReplicas];
+  return status.observedGeneration === metadata.generation && counts.every((count = 0) => count === spec.replicas);
+}
+
 export class World {
   /** No pod starts in a namespace whose name begins with one of these. */
   slowNamespaces = new Set();
+  #checkpoint;
+  #hasController;
 
-  /** Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs. */
-  static shared({ prepare = installFitout, controller } = {}) {
+  /**
+   * Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs.
+   * Node 20 runs a file's `before` hooks all at once, so another such hook has to await `started`.
+   */
+  static shared({ prepare = installFitout, controller = true, hasOwnPlane = false } = {}) {
     const world = new World();
+    world.#hasController = controller;
     let stopKubelet;
-    before(async () => {
-      world.plane = await ControlPlane.start({ prepare });
+    async function start() {
+      world.plane = await (hasOwnPlane ? ControlPlane.start({ prepare }) : ControlPlane.borrow({ prepare }));
       const isSlow = ({ metadata }) => [...world.slowNamespaces].some((start) => metadata.namespace.startsWith(start));
       stopKubelet = startKubelet(world.plane, { canPull: (image, pod) => !image.includes('broken') && !isSlow(pod) });
-      if (controller !== false) await world.start();
-    });
+      if (controller) await world.start();
+    }
+    before(() => (world.started = start()));
+    afterEach(() => world.slowNamespaces.clear());
     after(async () => {
       await world.controller?.stop();
       await stopKubelet?.();
       await world.plane?.stop();
     });
     return world;
+  }
+
+  /** The first call notes what the cluster holds. Each later one takes it back to that, with a new controller. */
+  async reset() {
+    await this.started;
+    if (!this.#checkpoint) {
+      // The controller manager's first work is done, so an untouched cluster will still equal the checkpoint.
+      await eventually(
+        async () => (await this.get('Deployment', `${SYSTEM}/fitout-controller`)).status.readyReplicas === 1,
+      );
+      this.#checkpoint = await this.plane.snapshot();
+      return;
+    }
+    const isStopped = this.#hasController && this.controller.child.killed;
+    if (!isStopped && isDeepStrictEqual(await this.plane.snapshot(), this.#checkpoint)) return;
+    await this.controller?.stop();
+    await this.plane.restore(this.#checkpoint);
+    if (this.#hasController) await this.start();
   }
 
   async start(options) {
@@ -79,7 +112,7 @@ export class World {
   async grantRoles(offered) {
     const { stdout, stderr, status } = fitout(['rbac', '-'], JSON.stringify(offered));
     assert.equal(status, 0, stderr);
-    await this.plane.apply(stdout);
+    await this.plane.apply(loadAll(stdout).filter(Boolean));
   }
 
   configure(name, data) {
@@ -88,13 +121,15 @@ export class World {
 
   /** Waits until a condition is true of the Operand's present generation, and gives its status. */
   condition(key, type, reason) {
-    return eventually(async () => {
-      const { metadata, status } = await this.get('Operand', key);
-      const found = status.conditions?.find((condition) => condition.type === type && condition.status === 'True');
-      const holds = found?.observedGeneration === metadata.generation && (reason ?? found.reason) === found.reason;
-      assert.ok(holds, `${key} is not ${type} ${reason ?? ''}: ${JSON.stringify(status.conditions?.[0])}`);
-      return { ...status, message: found.message };
-    });
+    return eventually(() => this.#assertCondition(key, type, reason));
+  }
+
+  async #assertCondition(key, type, reason) {
+    const { metadata, status } = await this.get('Operand', key);
+    const found = status.conditions?.find((condition) => condition.type === type && condition.status === 'True');
+    const holds = found?.observedGeneration === metadata.generation && (reason ?? found.reason) === found.reason;
+    assert.ok(holds, `${key} is not ${type} ${reason ?? ''}: ${JSON.stringify(status.conditions?.[0])}`);
+    return { ...status, message: found.message };
   }
 
   ready(key) {
@@ -107,10 +142,18 @@ export class World {
     return deployment.spec.template.spec.containers[0].image;
   }
 
-  /** Waits until the Deployment has the image and its Operand is ready. */
-  async runs(key, image) {
-    await eventually(async () => assert.equal(await this.image(key), image));
-    return this.ready(key);
+  /** Waits until the Deployment has rolled the image out, and its Operand is ready with that image. */
+  runs(key, image) {
+    return eventually(async () => {
+      const deployment = await this.get('Deployment', key);
+      assert.equal(deployment?.spec.template.spec.containers[0].image, image);
+      assert.ok(isRolledOut(deployment), `${key} has not rolled out: ${JSON.stringify(deployment.status)}`);
+      // A shared change leaves the Operand's generation as it is, so Ready alone may be from before the change.
+      const status = await this.#assertCondition(key, 'Ready');
+      const reported = status.images.map((entry) => entry.image);
+      assert.ok(reported.includes(image), `${key} is ready with ${reported}`);
+      return status;
+    });
   }
 
   /** Gives the containers of the pods in this phase a state, as a kubelet would. Returns whether there were any. */
