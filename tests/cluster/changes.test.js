@@ -4,7 +4,7 @@ import { X509Certificate } from 'node:crypto';
 import { test } from 'node:test';
 import { rootCertificates } from 'node:tls';
 import { SYSTEM } from './harness/fitout.js';
-import { blueprint, configMap, object, operand, REMOTE, STARTER } from './harness/objects.js';
+import { blueprint, collectionOf, configMap, object, operand, REMOTE, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
@@ -146,6 +146,11 @@ test('turning the feature flag off prunes the NetworkPolicy', async () => {
 
 test('restarting the controller writes nothing but its Lease', async () => {
   await world.install('calm', { 'calm-a/one': { trust: { sources: [{ inline: ROOTS[0] }] } } });
+  // Another test's Operand may still roll out or soak, and the end of that is written to its status.
+  const isAtRest = ({ status }) =>
+    status.conditions.some(({ type, status }) => type === 'Stalled' && status === 'True') ||
+    (status.rollout.complete && !status.rollout.holdsPlace);
+  await eventually(async () => (await world.plane.get(collectionOf('Operand'))).items.every(isAtRest));
   await world.controller.idle();
   assert.deepEqual(await world.controller.stop(), { code: 0, signal: null });
   const since = world.requests().length;
