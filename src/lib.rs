@@ -16,10 +16,9 @@
 //! ```
 
 mod capability;
+pub mod cluster;
 mod commands;
 mod config;
-#[cfg_attr(not(feature = "wasm"), allow(dead_code, unused_imports, reason = "its hosts load the Wasm"))]
-mod controller;
 mod diagnostic;
 mod diff;
 mod explain;
@@ -33,10 +32,8 @@ mod object;
 #[cfg(feature = "wasm")]
 mod pages;
 mod plan;
-#[cfg_attr(not(feature = "wasm"), allow(dead_code, unused_imports, reason = "its hosts load the Wasm"))]
 mod policy;
 mod proxy;
-mod rollout;
 mod trust;
 #[cfg(feature = "wasm")]
 mod wasm;

@@ -79,7 +79,7 @@ test('the README lists every page', () => {
 test('every diagnostic code is listed', () => {
   const page = readFileSync(CODES_PAGE, 'utf8');
   assert.equal(page, codesPage(), 'run `node scripts/document-codes.js`');
-  const codes = [...read('src/diagnostic/code.rs').matchAll(/ = "([a-z-]+)",/g)].map(([, code]) => code);
+  const codes = [...read('src/diagnostic/code.rs').matchAll(/^ {4}\w+ = "([a-z-]+)",/gm)].map(([, code]) => code);
   assert.deepEqual(
     [...page.matchAll(/^\| `(.+?)`/gm)].map(([, code]) => code),
     codes,

@@ -14,8 +14,13 @@ rules:
   # To say why a workload is not ready. Without it, status says less.
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  # Applied objects. One of a kind that is not watched is read in each pass, as the Blueprint's account.
+  - {apiGroups: [""], resources: [services, serviceaccounts, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, watch]}
   # Each Operand owns an empty one, which shows afterwards whether it was deleted with `--cascade=orphan`.
   - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, patch, delete]}
 ---
@@ -62,7 +67,7 @@ rules:
   - {apiGroups: [fitout.dev], resources: [inventories], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch]}
   # A Blueprint that names another account needs a Role like this one for it.
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier], verbs: [impersonate]}
 ---

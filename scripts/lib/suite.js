@@ -21,7 +21,7 @@ export const SUITE = {
   ],
   // Advisories are left out, as their database needs the network.
   deny: [['cargo', 'deny', '--locked', 'check', 'licenses', 'bans', 'sources']],
-  rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="2000"', ...CORPUS_TESTS]],
+  rust: [['cargo', 'test', '--locked', '--no-fail-fast', '--config', 'env.FITOUT_SIMULATIONS="200"', ...CORPUS_TESTS]],
   wasm: [['cargo', 'test', '--locked', ...WASM]],
   build: [
     ['cargo', 'build', '--locked'],

@@ -359,6 +359,8 @@ codes! {
     PolicyOverlap = "policy-overlap",
     /// The dump lacks what a PodPolicy selects by, or holds no pod that it selects.
     PolicySelectsNothing = "policy-selects-nothing",
+    /// The leader of `fitout-admission` cannot finish a pass. Pods keep getting the revision that they get.
+    LeaderStalled = "leader-stalled",
 }
 
 impl std::fmt::Display for Code {

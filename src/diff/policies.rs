@@ -16,12 +16,12 @@ pub(super) fn compare(before: &Request, after: &Request, policies: &[Object], in
     let new = PolicyRun::new(policies, inputs, &after.options, &old.revisions);
     let (blocked, working): (Vec<_>, Vec<_>) = new.run.operands.iter().partition(|fitted| fitted.plan.blocked);
     let mut diff = Diff { blocked: blocked.iter().map(|it| it.id.namespaced_name()).collect(), ..Diff::default() };
-    for ((survey, revision), fitted) in new.surveys.iter().zip(&new.revisions).zip(&working) {
-        for (id, standing) in survey.workloads.iter().filter(|(_, standing)| !standing.causes.is_empty()) {
-            let (id, causes, fields) = (id.to_string(), standing.causes.iter().copied().collect(), Vec::new());
-            diff.images.extend(standing.verdict.images.iter().filter_map(|change| image_change(fitted, &id, change)));
+    for ((selected, revision), fitted) in new.selections.iter().zip(&new.revisions).zip(&working) {
+        for (id, state) in selected.workloads.iter().filter(|(_, state)| !state.causes.is_empty()) {
+            let (id, causes, fields) = (id.to_string(), state.causes.iter().copied().collect(), Vec::new());
+            diff.images.extend(state.example.images.iter().filter_map(|change| image_change(fitted, &id, change)));
             let caveat = revision.pace.paused.then(|| "once `policy.rollout.paused` is unset".into());
-            match standing.hold.clone() {
+            match state.hold.clone() {
                 None => diff.restarts.push(Restart { id, causes, fields, caveat }),
                 Some((hold, reason)) => diff.pending.push(PendingWorkload { id, causes, fields, hold, reason }),
             }

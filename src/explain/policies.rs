@@ -5,11 +5,15 @@ use crate::input::Inputs;
 use crate::model::{
     GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy, PolicySummary, WorkloadDecision,
 };
-use crate::object::{Context, Id, Object};
+use crate::object::{Context, Id, Object, digest};
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
-use crate::policy::{FittedPod, Population, Revision, Standing, Surroundings, Survey};
+use crate::policy::{
+    FittedPod, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload, WorkloadState, labels_of,
+    workload_of,
+};
 use crate::yaml::Node;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 const WORKLOAD_KINDS: [(&str, &str); 4] =
     [("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet"), ("batch", "CronJob")];
@@ -18,7 +22,7 @@ pub(crate) struct PolicyRun {
     pub run: Run,
     /// Those that have no error.
     pub revisions: Vec<Revision>,
-    pub surveys: Vec<Survey>,
+    pub selections: Vec<SelectedWorkloads>,
 }
 
 impl PolicyRun {
@@ -29,43 +33,54 @@ impl PolicyRun {
         let population = populate(inputs, installed);
         let dumped = inputs.context.of_kind(GROUP, POD_POLICY).map(|(_, object)| object);
         let others = dumped.filter(|other| objects.iter().all(|object| object.name() != other.name()));
-        let rivals: Vec<_> = objects.iter().chain(others).map(|it| PodPolicy::read(it, &mut Vec::new())).collect();
-        let (mut operands, mut revisions, mut surveys) = (Vec::new(), Vec::new(), Vec::new());
+        let others: Vec<_> = objects.iter().chain(others).map(|it| PodPolicy::read(it, &mut Vec::new())).collect();
+        let (mut operands, mut revisions, mut selections) = (Vec::new(), Vec::new(), Vec::new());
         for object in objects {
             let mut faults = Vec::new();
             let revision = Revision::new(object, inputs, options, &mut faults);
-            let mut survey = Survey::default();
+            let mut selected = SelectedWorkloads::default();
             if !has_errors(&faults) {
-                let (rivals, mut budget) = (Vec::from_iter(&rivals), usize::MAX);
-                survey =
-                    population.survey(&revision, &rivals, &inputs.system_namespace, &mut budget).unwrap_or_default();
-                faults.extend(check_dump(&revision.policy, &population, &survey));
-                faults.append(&mut survey.diagnostics);
+                selected = population.select(&revision, &Vec::from_iter(&others), &inputs.system_namespace);
+                faults.extend(check_dump(&revision.policy, &population, &selected));
+                faults.append(&mut selected.diagnostics);
             }
             let faults = apply_strictness(faults, options);
-            let mut fitted = describe(&revision, &survey, &inputs.context);
+            let mut fitted = describe(&revision, &selected, &inputs.context);
             if is_all_blocked || has_errors(&faults) {
                 fitted.block();
             } else {
                 revisions.push(revision);
-                surveys.push(survey);
+                selections.push(selected);
             }
             operands.push(fitted);
             diagnostics.extend(faults);
         }
-        Self { run: Run { diagnostics, operands }, revisions, surveys }
+        Self { run: Run { diagnostics, operands }, revisions, selections }
     }
 }
 
 fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
-    let (context, mut population) = (&inputs.context, Population::default());
-    for (group, kind) in [("", "Namespace"), ("", "Pod")].into_iter().chain(WORKLOAD_KINDS) {
-        context.of_kind(group, kind).for_each(|(id, object)| population.add(id.clone(), object));
+    let (context, mut population, mut shapes) = (&inputs.context, Population::default(), HashMap::new());
+    let mut read_pod = |workload: Id, object: &Object| {
+        Rc::new(Pod::read(workload, object, |text| {
+            let shape: &Rc<Shape> = shapes.entry(digest(&text)).or_insert_with(|| Shape::new(labels_of(object)).into());
+            shape.keep(text);
+            shape.clone()
+        }))
+    };
+    for (id, namespace) in context.of_kind("", "Namespace") {
+        let mut labels = labels_of(namespace);
+        labels.insert(NAMESPACE_NAME.into(), id.name.to_string());
+        population.namespaces.insert(id.name.to_string(), labels);
     }
+    for (id, pod) in context.of_kind("", "Pod") {
+        population.pods.extend(workload_of(pod, id).map(|workload| (id.clone(), read_pod(workload, pod))));
+    }
+    let workloads = || WORKLOAD_KINDS.into_iter().flat_map(|(group, kind)| context.of_kind(group, kind));
+    population.workloads = workloads().map(|(id, object)| (id.clone(), Workload::read(object))).collect();
     // A dump that has pods has them all, so a workload without any is scaled to zero.
     let with_pods: HashSet<_> = population.pods.keys().map(|id| id.namespace.clone()).collect();
-    let workloads = WORKLOAD_KINDS.into_iter().flat_map(|(group, kind)| context.of_kind(group, kind));
-    for (id, workload) in workloads.filter(|(id, _)| !with_pods.contains(&id.namespace)) {
+    for (id, workload) in workloads().filter(|(id, _)| !with_pods.contains(&id.namespace)) {
         let is_idle = workload.root.at(&["spec", "replicas"]).and_then(Node::as_i64) == Some(0);
         let Some(pod) = pod_of(workload, id).filter(|_| !is_idle) else { continue };
         let labels = population.namespaces.get(&*id.namespace).cloned();
@@ -73,10 +88,10 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
         let applies = |Revision { policy, .. }: &&Revision| {
             policy.is_enforced()
                 && policy.selects_namespace(&id.namespace, &labels, &inputs.system_namespace)
-                && policy.spec.pod_selector.matches(&crate::policy::labels_of(&pod))
+                && policy.spec.pod_selector.matches(&labels_of(&pod))
         };
         let fitted = installed.iter().find(applies).map(|revision| fit(revision, &pod, context).pod);
-        population.add_pod(id.clone(), id.clone(), fitted.as_ref().unwrap_or(&pod));
+        population.pods.insert(id.clone(), read_pod(id.clone(), fitted.as_ref().unwrap_or(&pod)));
     }
     population
 }
@@ -96,12 +111,12 @@ fn fit(revision: &Revision, pod: &Object, context: &Context) -> FittedPod {
 }
 
 /// An incomplete dump must not pass for a cluster in which nothing would change.
-fn check_dump(policy: &PodPolicy, population: &Population, survey: &Survey) -> Option<Diagnostic> {
+fn check_dump(policy: &PodPolicy, population: &Population, selected: &SelectedWorkloads) -> Option<Diagnostic> {
     let needs_labels = policy.spec.namespace_selector.keys().any(|key| key != NAMESPACE_NAME);
     let unknown = population.pods.keys().find(|id| needs_labels && !population.namespaces.contains_key(&*id.namespace));
     let message = match unknown {
         Some(id) => format!("the dump lacks Namespace {}, so `{}` cannot tell its labels", id.namespace, policy.name),
-        None if survey.workloads.is_empty() => format!("the PodPolicy `{}` selects no pod of the dump", policy.name),
+        None if selected.workloads.is_empty() => format!("the PodPolicy `{}` selects no pod of the dump", policy.name),
         None => return None,
     };
     let warning = Diagnostic::warning(Code::PolicySelectsNothing, message).flag_help(
@@ -111,7 +126,7 @@ fn check_dump(policy: &PodPolicy, population: &Population, survey: &Survey) -> O
     Some(warning.at(&policy.located.key("namespaceSelector")))
 }
 
-fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOperand {
+fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context) -> FittedOperand {
     let name = revision.policy.name.clone();
     let mut plan = OperandPlan {
         kind: Some(POD_POLICY.into()),
@@ -121,8 +136,8 @@ fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOp
         ..OperandPlan::default()
     };
     let (mut proxied, mut workloads) = (Vec::new(), Vec::new());
-    for (id, standing) in &survey.workloads {
-        let (object, fitted) = (id.to_string(), fit(revision, &standing.pod(), context));
+    for (id, state) in &selected.workloads {
+        let (object, fitted) = (id.to_string(), fit(revision, &state.pod(), context));
         let named = |decision: PodDecision| PodDecision { object: object.clone(), ..decision };
         plan.images.extend(
             fitted.images.into_iter().map(|image| crate::model::ImageDecision { object: object.clone(), ..image }),
@@ -130,7 +145,7 @@ fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOp
         plan.trust.extend(fitted.trust.map(named));
         plan.pull_secrets.extend(fitted.pull_secrets.map(named));
         proxied.extend(fitted.proxy.map(named));
-        workloads.push(decide(object, standing));
+        workloads.push(decide(object, state));
     }
     if let Some(bundle) = &mut plan.bundle {
         bundle.workloads = plan.trust.iter().filter(|it| it.applied).map(|it| it.object.clone()).collect();
@@ -142,17 +157,12 @@ fn describe(revision: &Revision, survey: &Survey, context: &Context) -> FittedOp
     FittedOperand { id, plan, recheck_at: revision.recheck_at, ..FittedOperand::default() }
 }
 
-fn decide(id: String, standing: &Standing) -> WorkloadDecision {
-    let hold = standing.hold.as_ref().filter(|_| !standing.causes.is_empty());
+fn decide(id: String, state: &WorkloadState) -> WorkloadDecision {
+    let hold = state.hold.as_ref().filter(|_| !state.causes.is_empty());
     let reason = match hold {
-        _ if standing.causes.is_empty() => "its pods are current".into(),
-        None => format!("it is restarted for: {}", standing.changes()),
-        Some((_, why)) => format!("its pods differ in: {}; {why}", standing.changes()),
+        _ if state.causes.is_empty() => "its pods are current".into(),
+        None => format!("it is restarted for: {}", state.changes()),
+        Some((_, why)) => format!("its pods differ in: {}; {why}", state.changes()),
     };
-    WorkloadDecision {
-        id,
-        causes: standing.causes.iter().copied().collect(),
-        hold: hold.map(|(hold, _)| *hold),
-        reason,
-    }
+    WorkloadDecision { id, causes: state.causes.iter().copied().collect(), hold: hold.map(|(hold, _)| *hold), reason }
 }

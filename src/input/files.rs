@@ -112,6 +112,7 @@ impl ParsedFile {
 }
 
 /// A Blueprint, with everything that it names.
+#[derive(Clone)]
 pub(crate) struct LoadedBlueprint {
     pub blueprint: Blueprint,
     /// As it was given. Plain manifests have none.

@@ -24,9 +24,14 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn read(request: &Request) -> Self {
+        Self::with_blueprint(request, None)
+    }
+
+    /// With a Blueprint that has been read before, the request's files are only its Operands and context.
+    pub fn with_blueprint(request: &Request, blueprint: Option<LoadedBlueprint>) -> Self {
         let options = &request.options;
         let mut inputs = Self {
-            blueprints: Vec::new(),
+            blueprints: Vec::from_iter(blueprint),
             operands: Vec::new(),
             context: Context::default(),
             system_namespace: options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE).into(),
@@ -36,7 +41,7 @@ impl Inputs {
         inputs.now = Timestamp::read(request.now.as_deref(), &mut inputs.diagnostics);
         let (files, context) = (parse(&request.files), parse(&request.context));
         let mut supplied = SuppliedFiles::new(context.iter().chain(&files));
-        let is_plain = inputs.load(&files, &mut supplied, options);
+        let is_plain = inputs.blueprints.is_empty() && inputs.load(&files, &mut supplied, options);
         let names = inputs.blueprints.iter().map(|loaded| loaded.blueprint.config_map());
         inputs.context.configurations = names.map(|name| Id::config_map(&inputs.system_namespace, &name)).collect();
         // Files beside a Blueprint that it does not name are context too.

@@ -4,16 +4,16 @@
 //! record on the pod that is enough to undo that. So a running pod can be fitted afresh, and the two records compared.
 
 mod fit;
+mod pod_state;
 mod population;
 mod record;
 mod revision;
+mod selected;
 mod snapshot;
-mod survey;
-mod verdict;
 
 pub(crate) use fit::{FittedPod, Surroundings};
-pub(crate) use population::{Population, is_skipped, labels_of};
+pub(crate) use population::{Pod, Population, Shape, Workload, is_skipped, labels_of, shape_of, workload_of};
 pub(crate) use record::{POLICY, REVISION, ROLLOUT_REVISION, Record, SKIP};
 pub(crate) use revision::Revision;
+pub(crate) use selected::{SelectedWorkloads, WorkloadState};
 pub(crate) use snapshot::CLUSTER_INPUTS;
-pub(crate) use survey::{Standing, Survey};

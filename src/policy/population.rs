@@ -1,32 +1,39 @@
 //! A cluster's namespaces, workloads and pods, in as little memory as will do. Pods that are alike share one shape.
 
 use super::fit::Surroundings;
+use super::pod_state::PodState;
 use super::record::{ROLLOUT_REVISION, Record, SKIP};
 use super::revision::Revision;
-use super::verdict::Verdict;
-use crate::model::{Hold, Labels, NAMESPACE_NAME, OWNER};
-use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, digest, name_of};
+use crate::model::{Hold, Labels, NAMESPACE_NAME, OWNER, PodPolicy};
+use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, name_of};
 use crate::yaml::Node;
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-/// The verdicts of this many revisions are remembered for a shape.
-const MOST_VERDICTS: usize = 6;
+/// For a shape and a policy, the states under this many revisions are remembered.
+const MOST_STATES: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Population {
     pub namespaces: BTreeMap<String, Labels>,
     pub workloads: BTreeMap<Id, Workload>,
-    pub pods: BTreeMap<Id, Pod>,
-    shapes: HashMap<String, Rc<Shape>>,
+    pub pods: BTreeMap<Id, Rc<Pod>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Workload {
     /// Why a new pod template would not replace its pods, or is not for Fitout to write.
     pub hold: Option<(Hold, String)>,
     /// The value of [`ROLLOUT_REVISION`] in its pod template.
     pub marker: Option<String>,
+}
+
+impl Workload {
+    pub fn read(object: &Object) -> Self {
+        let marker = object.root.str_at(&["spec", "template", "metadata", "annotations", ROLLOUT_REVISION]);
+        Self { hold: hold_of(object), marker: marker.map(String::from) }
+    }
 }
 
 pub(crate) struct Pod {
@@ -37,84 +44,83 @@ pub(crate) struct Pod {
     /// Why it does not run.
     pub trouble: Option<String>,
     /// Absent when it is opted out.
-    pub(super) shape: Option<Rc<Shape>>,
+    pub shape: Option<Rc<Shape>>,
+}
+
+impl Pod {
+    /// `share` gives the shape that has this text.
+    pub fn read(workload: Id, object: &Object, share: impl FnOnce(String) -> Rc<Shape>) -> Self {
+        let shape = (!is_skipped(object)).then(|| share(shape_of(object, &workload)));
+        let bundle = Record::of(object).and_then(|record| record.bundle);
+        let is_terminating = object.root.str_at(&["metadata", "deletionTimestamp"]).is_some();
+        Self { workload, bundle, is_terminating, trouble: None, shape }
+    }
 }
 
 /// The part of a pod that fitting reads.
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub labels: Labels,
-    /// As JSON, which takes far less memory than a tree.
-    text: Box<str>,
+    /// As JSON. A leader does without it where it can.
+    text: OnceCell<Box<dyn AsRef<str>>>,
     /// By revision, the latest last.
-    verdicts: RefCell<Vec<(String, Rc<Verdict>)>>,
+    states: RefCell<Vec<(String, Rc<PodState>)>>,
+}
+
+fn pod_of(text: &str) -> Object {
+    Object::generated(Node::from(&serde_json::from_str::<serde_json::Value>(text).unwrap_or_default()))
 }
 
 impl Shape {
-    pub fn pod(&self) -> Object {
-        Object::generated(Node::from(&serde_json::from_str::<serde_json::Value>(&self.text).unwrap_or_default()))
+    pub fn new(labels: Labels) -> Self {
+        Self { labels, text: OnceCell::new(), states: RefCell::default() }
     }
 
-    /// `None` when it would have to be worked out, and `budget` has run out.
-    pub fn verdict(&self, revision: &Revision, budget: &mut usize) -> Option<Rc<Verdict>> {
-        let mut verdicts = self.verdicts.borrow_mut();
-        if let Some((_, known)) = verdicts.iter().find(|(id, _)| *id == revision.id) {
-            return Some(known.clone());
-        }
-        *budget = budget.checked_sub(1)?;
-        let pod = self.pod();
+    pub fn keep(&self, text: impl AsRef<str> + 'static) {
+        self.text.get_or_init(|| Box::new(text));
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.text.get().map(|text| (**text).as_ref())
+    }
+
+    pub(super) fn pod(&self) -> Object {
+        pod_of(self.text().unwrap_or_default())
+    }
+
+    pub fn has_state(&self, revision: &Revision) -> bool {
+        self.states.borrow().iter().any(|(id, _)| *id == revision.id)
+    }
+
+    /// `None` if it is not known, and there is no text to work it out from.
+    pub(super) fn state(&self, revision: &Revision) -> Option<Rc<PodState>> {
+        let known = self.states.borrow().iter().find(|(id, _)| *id == revision.id).map(|(_, state)| state.clone());
+        known.or_else(|| Some(self.compare(self.text()?, revision)))
+    }
+
+    pub fn compare(&self, text: &str, revision: &Revision) -> Rc<PodState> {
+        let (pod, mut states) = (pod_of(text), self.states.borrow_mut());
         let fitted = revision.fit(&pod, Surroundings { services: &BTreeSet::new(), lacks_bundle: false });
-        let verdict = Rc::new(Verdict::new(&pod, fitted, revision));
-        if verdicts.len() == MOST_VERDICTS {
-            verdicts.remove(0);
+        let state = Rc::new(PodState::new(&pod, fitted, revision));
+        // One for each policy that selects the pod, and those of a policy's earlier revisions make way.
+        let own = |(_, state): &(String, Rc<PodState>)| state.policy == revision.policy.name;
+        if let Some(oldest) =
+            states.iter().position(own).filter(|_| states.iter().filter(|it| own(it)).count() >= MOST_STATES)
+        {
+            states.remove(oldest);
         }
-        verdicts.push((revision.id.clone(), verdict.clone()));
-        Some(verdict)
+        states.push((revision.id.clone(), state.clone()));
+        state
     }
 }
 
 impl Population {
-    /// Takes a Namespace, a Pod or a workload, and passes over anything else.
-    pub fn add(&mut self, id: Id, object: &Object) {
-        match (&*id.group, &*id.kind) {
-            ("", "Namespace") => {
-                let mut labels = labels_of(object);
-                labels.insert(NAMESPACE_NAME.into(), id.name.to_string());
-                self.namespaces.insert(id.name.to_string(), labels);
-            }
-            ("", "Pod") if matches!(object.root.str_at(&["status", "phase"]), Some("Succeeded" | "Failed")) => {
-                self.remove(&id)
-            }
-            ("", "Pod") => self.add_pod(workload_of(object, &id), id, object),
-            ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => {
-                let marker = object.root.str_at(&["spec", "template", "metadata", "annotations", ROLLOUT_REVISION]);
-                self.workloads.insert(id, Workload { hold: hold_of(object), marker: marker.map(String::from) });
-            }
-            _ => {}
-        }
-    }
-
-    pub fn add_pod(&mut self, workload: Id, id: Id, object: &Object) {
-        let shape = (!is_skipped(object)).then(|| {
-            let text = shape_of(object, &workload).to_json().to_string();
-            let shape = self.shapes.entry(digest(&text));
-            let new = || Shape { labels: labels_of(object), text: text.into(), verdicts: RefCell::default() }.into();
-            shape.or_insert_with(new).clone()
-        });
-        let bundle = Record::of(object).and_then(|record| record.bundle);
-        let is_terminating = object.root.str_at(&["metadata", "deletionTimestamp"]).is_some();
-        self.pods.insert(id, Pod { workload, bundle, is_terminating, trouble: None, shape });
-    }
-
-    pub fn remove(&mut self, id: &Id) {
-        match &*id.kind {
-            "Namespace" => _ = self.namespaces.remove(&*id.name),
-            "Pod" => _ = self.pods.remove(id),
-            _ => _ = self.workloads.remove(id),
-        }
-    }
-
-    pub fn drop_unused_shapes(&mut self) {
-        self.shapes.retain(|_, shape| Rc::strong_count(shape) > 1);
+    pub fn is_selected(&self, policy: &PodPolicy, pod: &Id, shape: &Shape, system_namespace: &str) -> bool {
+        let selects = |labels: &Labels| policy.selects_namespace(&pod.namespace, labels, system_namespace);
+        let has_namespace = match self.namespaces.get(&*pod.namespace) {
+            Some(labels) => selects(labels),
+            None => selects(&[(NAMESPACE_NAME.into(), pod.namespace.to_string())].into()),
+        };
+        has_namespace && policy.spec.pod_selector.matches(&shape.labels)
     }
 }
 
@@ -137,14 +143,18 @@ fn controller_of(object: &Object) -> Option<&Node> {
 }
 
 /// A Deployment names each ReplicaSet after itself and the template's hash, so ReplicaSets need not be read.
-fn workload_of(pod: &Object, id: &Id) -> Id {
-    let Some(owner) = controller_of(pod) else { return id.clone() };
+/// `None` for a pod that has ended.
+pub(crate) fn workload_of(pod: &Object, id: &Id) -> Option<Id> {
+    if matches!(pod.root.str_at(&["status", "phase"]), Some("Succeeded" | "Failed")) {
+        return None;
+    }
+    let Some(owner) = controller_of(pod) else { return Some(id.clone()) };
     let [version, kind, name] = ["apiVersion", "kind", "name"].map(|key| owner.str_at(&[key]).unwrap_or_default());
     let hash = pod.root.str_at(&["metadata", "labels", "pod-template-hash"]).filter(|_| kind == "ReplicaSet");
-    match hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
+    Some(match hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
         Some(deployment) => Id::new("apps", "Deployment", &id.namespace, deployment),
         None => Id::new(version.split_once('/').map_or("", |(group, _)| group), kind, &id.namespace, name),
-    }
+    })
 }
 
 fn hold_of(workload: &Object) -> Option<(Hold, String)> {
@@ -167,7 +177,7 @@ fn hold_of(workload: &Object) -> Option<(Hold, String)> {
 }
 
 /// Leaves out what differs among a workload's pods, such as the name of the token's volume.
-fn shape_of(pod: &Object, workload: &Id) -> Node {
+pub(crate) fn shape_of(pod: &Object, workload: &Id) -> String {
     let only = |node: &Node, keep: &dyn Fn(&str) -> bool| {
         Node::from_entries(node.entries().iter().filter(|entry| keep(&entry.key)).cloned().collect())
     };
@@ -200,4 +210,6 @@ fn shape_of(pod: &Object, workload: &Id) -> Node {
         ("metadata", metadata),
         ("spec", spec),
     ])
+    .to_json()
+    .to_string()
 }

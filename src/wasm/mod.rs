@@ -1,7 +1,6 @@
 //! The WebAssembly boundary: a request as the bytes of its JSON in, a JavaScript object out. Bad input is an answer too.
 
-mod admission;
-mod controller;
+mod cluster;
 mod pages;
 
 use crate::diagnostic::{Code, Diagnostic};

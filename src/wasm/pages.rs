@@ -1,7 +1,7 @@
 //! The exports that only the preview and the console plugin call.
 
 use super::{LONGEST_STRING, answer, too_long};
-use crate::controller::{self, Needs};
+use crate::cluster::{self, Needs};
 use crate::diff::Baseline;
 use crate::model::{File, Request};
 use crate::pages::preview::{self, CopyList, Edits, Preview};
@@ -93,5 +93,5 @@ pub fn review(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(unchecked_return_type = "Needs")]
 pub fn needs(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, controller::needs, |_| Needs::default())
+    answer(request, cluster::needs, |_| Needs::default())
 }

@@ -1,12 +1,14 @@
-// The section `admission` of npm run bench:controller: one replica, which also leads, in a large cluster.
+// The sections `admission` and `large-pods` of npm run bench:controller: one replica, which also leads, in a large cluster.
 import assert from 'node:assert/strict';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inParallel } from '../../js/controller/src/timing.ts';
+import { makeAuthority } from '../support/authority.js';
+import { inParallel } from './harness/parallel.js';
 import { Replicas } from './harness/admission.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
 import { object } from './harness/objects.js';
+import { eventually } from './harness/processes.js';
 import { MIRROR, Policies } from './harness/policies.js';
 
 const [NAMESPACES, PODS, RATE, SECONDS] = [1000, 10_000, 200, 20];
@@ -96,5 +98,39 @@ export async function admission(world, bundle, report) {
     'under 200 MiB',
     peak < 200,
   );
+  await replicas.stop();
+}
+
+/** Each pod has 100 kB of its own. The policy selects them only at the end. */
+export async function largePods(world, report) {
+  const { plane } = world;
+  await world.controller.stop();
+  await installFitout(plane, 'deploy/admission');
+  const policies = Object.assign(new Policies(), { world });
+  const replicas = await Replicas.start(plane, 1, ['--lease-duration=1m']);
+  await policies.authority('large-ca', makeAuthority('Corp').certificate);
+  await policies.put('large', { trust: { sources: [{ configMap: 'large-ca' }], privateOnly: true } });
+  await policies.status('large', 'RolledOut');
+  await world.namespace('tasks');
+  await world.put(object('ServiceAccount', 'tasks/default'));
+  const before = replicas.all[0].memory().peak;
+  await inParallel(range(2000), 4, (index) => {
+    const env = [{ name: 'SCRIPT', value: String(index).padEnd(100_000, 'x') }];
+    const spec = { containers: [{ name: 'app', image: 'registry.example/app:1', env }] };
+    const task = object('Pod', `tasks/task-${index}`, { spec }, { labels: { task: String(index) } });
+    return plane.call('POST', '/api/v1/namespaces/tasks/pods', task);
+  });
+  await replicas.remove(replicas.all[0]);
+  const replica = await replicas.add();
+  await policies.namespace('late', 'large');
+  const bundles = () => plane.get('/api/v1/namespaces/late/configmaps?labelSelector=fitout.dev/policy-bundle');
+  await eventually(async () => (await bundles()).items.length === 1, PATIENT);
+  const { peak } = replica.memory();
+  const measured = `${peak.toFixed(0)} MiB; ${before.toFixed(0)} without them`;
+  report('Peak memory of a new leader, 2,000 unselected pods of 100 kB', measured, 'under 200 MiB', peak < 200);
+  await policies.namespace('tasks', 'large');
+  await policies.status('large', 'RolledOut', ({ unfittedPods }) => unfittedPods === 2000, PATIENT);
+  const selected = replica.memory().peak;
+  report('The same, once they are selected', `${selected.toFixed(0)} MiB`, 'under 256 MiB', selected < 256);
   await replicas.stop();
 }

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inParallel } from '../../js/controller/src/timing.ts';
+import { inParallel } from './harness/parallel.js';
 import { makeAuthority } from '../support/authority.js';
 import { installFitout, startController, SYSTEM } from './harness/fitout.js';
 import { blueprint, configMap, crd, object, operand, STARTER } from './harness/objects.js';
@@ -10,6 +10,7 @@ import { eventually } from './harness/processes.js';
 import { StandIn } from './harness/stand-in.js';
 
 const PATIENT = { timeout: 1_800_000, interval: 1000 };
+const OPERANDS = Number(process.env.FITOUT_OPERANDS ?? 1000);
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const CA = { 'ca-bundle.crt': makeAuthority('Corp').certificate };
 const settings = (tag) => ({
@@ -33,7 +34,7 @@ async function measure(cluster, count) {
     await cluster.controller.idle(PATIENT);
     return { requests: (cluster.requests() - requests) / count, cpu: (cluster.controller.cpuTime() - cpu) / count };
   };
-  // What was read a moment ago would be used again, and a real hot-fix comes later than that.
+  // A real hot-fix comes long after the install, when nothing of that is fresh any more.
   await sleep(11_000);
   const hotFix = await cost(async () => {
     await cluster.put(configMap(`${SYSTEM}/cost-config`, settings(tag)));
@@ -44,7 +45,7 @@ async function measure(cluster, count) {
   return { hotFix, restart, peak: Math.max(peak, cluster.controller.memory().peak) };
 }
 
-function real(world) {
+function real(world, program) {
   const isCounted = ({ verb, objectRef }) => verb !== 'watch' && objectRef && objectRef.resource !== 'leases';
   const operands = async () => (await world.plane.get('/apis/fitout.dev/v1alpha1/operands')).items;
   return {
@@ -53,24 +54,43 @@ function real(world) {
     },
     put: (manifest) => world.put(manifest),
     requests: () => world.requests().filter(isCounted).length,
-    start: () => world.start(),
+    start: () => world.start({ program }),
     allRun: async (check) => (await operands()).every(check),
   };
 }
 
-export async function cost(world, report) {
-  const count = Number(process.env.FITOUT_OPERANDS ?? 1000);
-  await real(world).start();
-  await world.put(blueprint('cost'), configMap(`${SYSTEM}/cost-config`, settings('first')));
-  await inParallel(range(count), 8, async (index) => {
+/** Without `hasFour`, an Operand has only its Deployment. */
+async function costOfFleet(world, program, hasFour) {
+  const cluster = real(world, program);
+  const offered = blueprint('cost');
+  if (!hasFour) {
+    offered.spec.components.length = 1;
+    offered.spec.files['server.yaml'] = offered.spec.files['server.yaml'].split('\n---')[0];
+    delete offered.spec.trust;
+  }
+  await world.put(offered, configMap(`${SYSTEM}/cost-config`, settings('first')));
+  await inParallel(range(OPERANDS), 8, async (index) => {
     await world.namespace(`cost-${index}`);
     await world.put(...tenant(index));
   });
-  await eventually(() => real(world).allRun(runs('first')), PATIENT);
-  assert.equal((await world.get('Operand', 'cost-0/one')).status.inventory.length, 4);
-  const { hotFix, restart } = await measure(real(world), count);
-  report(`A hot-fix, for each of ${count} Operands`, each(hotFix), 'at most 10 requests', hotFix.requests <= 10);
-  report('A restart with nothing to do, for each', each(restart), 'at most 5 requests', restart.requests <= 5);
+  await eventually(() => cluster.allRun(runs('first')), PATIENT);
+  assert.equal((await world.get('Operand', 'cost-0/one')).status.inventory.length, hasFour ? 4 : 1);
+  return measure(cluster, OPERANDS);
+}
+
+/** `inWorld` gives its work a fresh control plane, and the controller of a checkout. */
+export async function cost(inWorld, report) {
+  const { hotFix, restart } = await inWorld((world, program) => costOfFleet(world, program, true));
+  report(`A hot-fix, for each of ${OPERANDS} Operands`, each(hotFix), 'at most 10 requests', hotFix.requests <= 10);
+  report('A restart with nothing to do, for each', each(restart), 'at most 1 request', restart.requests <= 1);
+  const tree = process.env.FITOUT_BASELINE;
+  if (tree) {
+    const baseline = await inWorld((world, program) => costOfFleet(world, program, true), { tree });
+    const measured = `${(hotFix.cpu / baseline.hotFix.cpu).toFixed(2)} of ${each(baseline.hotFix)}`;
+    report("That hot-fix's CPU time, beside the baseline", measured, 'a third', hotFix.cpu <= baseline.hotFix.cpu / 3);
+  }
+  const single = await inWorld((world, program) => costOfFleet(world, program, false));
+  report('A hot-fix, with one object', each(single.hotFix), 'at most 8 requests', single.hotFix.requests <= 8);
 }
 
 export async function otherPackages(world, report) {
@@ -133,7 +153,7 @@ async function onStandIn(count) {
 
 export async function scale(report) {
   const [small, large] = [await onStandIn(1000), await onStandIn(10_000)];
-  report('Peak memory, 10,000 Operands', `${large.peak.toFixed(0)} MiB`, 'under 320 MiB', large.peak < 320);
+  report('Peak memory, 10,000 Operands', `${large.peak.toFixed(0)} MiB`, 'under 256 MiB', large.peak < 256);
   for (const [what, key] of [
     ['A hot-fix', 'hotFix'],
     ['A restart', 'restart'],

@@ -1,11 +1,13 @@
 // npm run bench:controller -- [SECTION...]: the built controller against a local control plane, or a stand-in for one.
 import assert from 'node:assert/strict';
 import { availableParallelism, cpus, loadavg } from 'node:os';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { median } from '../../benches/lib/quantile.js';
-import { inParallel } from '../../js/controller/src/timing.ts';
-import { admission } from './bench-admission.js';
+import { root } from '../../scripts/lib/tools.js';
+import { inParallel } from './harness/parallel.js';
+import { admission, largePods } from './bench-admission.js';
 import { cost, otherPackages, scale } from './bench-cost.js';
 import { ControlPlane } from './harness/control-plane.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
@@ -154,15 +156,30 @@ async function fleet(world) {
   report('RSS, 1,000 Operands that share a 200 kB bundle', measured, 'under 200 MiB', peak < 200);
 }
 
+/** Gives `work` a fresh control plane, with the controller of the checkout `tree`. */
+async function inWorld(work, { tree = root, controllerManager = true } = {}) {
+  const [world, program] = [new World(), resolve(tree, 'pkg/dist/controller.js')];
+  const prepare = (plane) => installFitout(plane, resolve(tree, 'deploy'));
+  world.plane = await ControlPlane.start({ prepare, controllerManager });
+  const stopKubelet = controllerManager ? startKubelet(world.plane) : undefined;
+  await world.start({ program });
+  const result = await work(world, program);
+  await Promise.all([world.controller.stop(), stopKubelet?.()]);
+  await world.plane.stop();
+  return result;
+}
+
 const SECTIONS = {
-  memory,
-  latency,
-  apply,
-  fleet,
-  cost: (world) => cost(world, report),
-  packages: (world) => otherPackages(world, report),
-  scale,
-  admission: (world) => admission(world, BUNDLE, report),
+  memory: () => inWorld(memory),
+  latency: () => inWorld(latency),
+  // Pods for the objects of one contestant would be created on the other's time.
+  apply: () => inWorld(apply, { controllerManager: false }),
+  fleet: () => inWorld(fleet),
+  cost: () => cost(inWorld, report),
+  packages: () => inWorld((world) => otherPackages(world, report)),
+  scale: () => scale(report),
+  admission: () => inWorld((world) => admission(world, BUNDLE, report), { controllerManager: false }),
+  'large-pods': () => inWorld((world) => largePods(world, report), { controllerManager: false }),
 };
 const asked = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 for (const name of asked) assert.ok(name in SECTIONS, `expected one of ${Object.keys(SECTIONS).join(', ')}`);
@@ -171,19 +188,5 @@ console.log(
   `${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.versions.node}, load ${loadavg()[0].toFixed(1)}\n`,
 );
 console.log('| What | Measured | Target | |\n|---|---|---|---|');
-for (const name of asked) {
-  if (name === 'scale') {
-    await scale(report);
-    continue;
-  }
-  const world = new World();
-  // Pods for the objects of one contestant would be created on the other's time.
-  const controllerManager = !['apply', 'admission'].includes(name);
-  world.plane = await ControlPlane.start({ prepare: installFitout, controllerManager });
-  const stopKubelet = controllerManager ? startKubelet(world.plane) : undefined;
-  await world.start();
-  await SECTIONS[name](world);
-  await Promise.all([world.controller.stop(), stopKubelet?.()]);
-  await world.plane.stop();
-}
+for (const name of asked) await SECTIONS[name]();
 console.log(`\nload at the end ${loadavg()[0].toFixed(1)}`);

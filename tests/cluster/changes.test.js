@@ -157,10 +157,7 @@ test('restarting the controller writes nothing but its Lease', async () => {
   await world.start();
   await world.controller.idle();
   const requests = world.requests().slice(since);
-  assert.ok(
-    requests.some(({ impersonatedUser }) => impersonatedUser),
-    'it did look at the applied objects',
-  );
+  assert.equal((await world.controller.metrics())['fitout_operands{blueprint="calm",state="ready"}'], 1);
   const writes = requests.filter(
     ({ verb, objectRef }) => !['get', 'list', 'watch'].includes(verb) && objectRef.resource !== 'leases',
   );

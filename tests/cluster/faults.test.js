@@ -178,11 +178,14 @@ describe('through a faulty connection', () => {
       assert.notEqual(image, STARTER);
       let refusals = 0;
       proxy.intercept = ({ url }, response) =>
-        url.endsWith('/app-config') && Boolean(++refusals && response.writeHead(status).end('no backend'));
-      await start();
-      await eventually(() => refusals >= 5);
+        url.includes('app-config') && Boolean(++refusals && response.writeHead(status).end('no backend'));
+      // An edit has the controller ask for the configuration, and a restart has it list that.
+      await world.patch('Operand', KEY, { spec: { platform: status === 503 ? 'GCP' : 'Azure' } });
       await world.condition(KEY, 'Reconciling', 'Retrying');
-      assert.equal(await world.image(KEY), image);
+      await world.start({ server: proxy.url, leads: false });
+      refusals = 0;
+      await eventually(() => refusals >= 4);
+      assert.deepEqual([await world.image(KEY), (await world.controller.probe('/readyz')).status], [image, 503]);
       proxy.intercept = () => false;
       await editAndConverge();
     });

@@ -145,8 +145,10 @@ test('a first install that was interrupted is still new, and so goes on in a pau
   await world.put(object('ClusterRole', 'half', { rules: rules(['get']) }), ...account('half', 'half'));
   await world.namespace('half-a');
   await world.put(blueprint('half', { serviceAccount: 'half' }), operand('half-a/one', 'half'));
-  await world.condition('half-a/one', 'Stalled', 'ApplyForbidden');
+  const { rollout } = await world.condition('half-a/one', 'Stalled', 'ApplyForbidden');
   await world.configure('half', { policy: 'rollout: {paused: true}', 'image-overrides': `starter: ${STARTER}-fix` });
+  // Otherwise a pass that planned before the edit could get the rights.
+  await eventually(async () => (await world.get('Operand', 'half-a/one')).status.rollout.revision !== rollout.revision);
   await world.put(object('ClusterRole', 'half', { rules: rules(['*']) }));
   await world.runs('half-a/one', `${STARTER}-fix`);
 });

@@ -37,6 +37,7 @@ for (const { commit, dir, objects: recorded } of records) {
     /** The cluster as the API server gave it before that. */
     const restored = new Map();
     let requests;
+    let metrics;
 
     before(async () => {
       // Where a record has no pods, they are made anew. In an upgrade they would have been running all along.
@@ -62,6 +63,7 @@ for (const { commit, dir, objects: recorded } of records) {
       await world.controller.idle();
       for (const object of recorded) found.set(object, await world.get(object.kind, keyOf(object)));
       requests = world.requests().filter(({ impersonatedUser }) => impersonatedUser);
+      metrics = await world.controller.metrics();
     });
 
     test('the CRDs keep every field that was stored', () => {
@@ -93,8 +95,7 @@ for (const { commit, dir, objects: recorded } of records) {
       for (const operand of untouched) {
         assert.deepEqual(essence(found.get(operand)), essence(operand));
         assert.equal(found.get(operand).status.bundle?.upcoming[0].subject, essence(operand).nextToExpire);
-        const isRead = requests.some(({ objectRef }) => objectRef && keyOf({ metadata: objectRef }) === keyOf(operand));
-        assert.ok(isRead || reasonOf(operand) === 'Waiting', `${keyOf(operand)} was not read`);
+        assert.ok(`fitout_lapsed_overrides{operand="${keyOf(operand)}"}` in metrics, `${keyOf(operand)} had no pass`);
       }
     });
 

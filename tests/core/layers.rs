@@ -79,9 +79,7 @@ fn in_circles(mut imports: Imports) -> Imports {
 #[test]
 fn the_modules_of_a_folder_import_in_no_circle() {
     assert!(sibling_imports(Path::new("src/yaml"))["document"].contains("parse"));
-    let mut folders: BTreeSet<PathBuf> = sources().map(|file| file.parent().unwrap().to_owned()).collect();
-    // Its `cluster` and `webhooks` import each other.
-    folders.remove(Path::new("src/controller/admission"));
+    let folders: BTreeSet<PathBuf> = sources().map(|file| file.parent().unwrap().to_owned()).collect();
     let circles = folders.iter().map(|folder| (folder, in_circles(sibling_imports(folder))));
     assert_eq!(circles.filter(|(_, circle)| !circle.is_empty()).collect::<Vec<_>>(), []);
 }

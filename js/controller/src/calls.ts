@@ -1,59 +1,57 @@
-import type { ApiAnswer, ApiCall, Verb } from '../../../pkg/wasm/fitout.js';
-import { acceptMetadata, type Api, ApiError, type ApiRequest } from './kube/api.ts';
-import { type Discovery, isSegment, pathOf, type Resource, strayNotFound } from './kube/discovery.ts';
+import type { Answer, ApiCall, Verb } from '../../../pkg/wasm/fitout.js';
+import { acceptMetadata, ApiError, type ApiRequest } from './kube/api.ts';
+import { isSegment, pathOf, strayNotFound } from './kube/discovery.ts';
+import type { WatchEnvironment } from './kube/watch.ts';
+import { describe } from './log.ts';
 
-export interface Cluster {
-  api: Api;
-  discovery: Discovery;
-}
+type Cluster = Pick<WatchEnvironment, 'api' | 'discovery'>;
 
 const APPLY = { fieldManager: 'fitout', force: 'true' };
-const OWN_WRITE = { fieldManager: 'fitout-controller' };
 
 const VERBS: Record<Verb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
   get: { method: 'GET' },
   list: { method: 'GET' },
+  create: { method: 'POST' },
   apply: { method: 'PATCH', type: 'application/apply-patch+yaml', query: APPLY },
-  'dry-run': { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
+  dryRun: { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
   delete: { method: 'DELETE' },
-  patch: { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE },
-  'patch-status': { method: 'PATCH', type: 'application/json-patch+json', query: OWN_WRITE, suffix: '/status' },
+  // The field manager of these is the user agent, which is the program's name.
+  patch: { method: 'PATCH', type: 'application/json-patch+json' },
+  patchStatus: { method: 'PATCH', type: 'application/json-patch+json', suffix: '/status' },
+  mergePatch: { method: 'PATCH', type: 'application/merge-patch+json' },
 };
 
-const refusal = (status: number, message: string): ApiAnswer => ({
-  response: { status, text: JSON.stringify({ message }) },
-});
+const refusal = (status: number, message: string): [Answer, string] => [{ status }, JSON.stringify({ message })];
 
-function requestFor(call: Omit<ApiCall, 'index'>, path: string): ApiRequest {
-  const { method, type } = VERBS[call.verb];
-  const query = call.list ? { ...call.list, limit: String(call.list.limit) } : VERBS[call.verb].query;
+/** Makes one of the core's calls, and gives the answer with its body. It never throws. */
+export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, string]> {
+  return send(cluster, call).catch((error: unknown) =>
+    error instanceof ApiError ? refusal(error.status, error.message) : ['unreachable', describe(error)],
+  );
+}
+
+async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer, string]> {
+  const { method, type, query, suffix = '' } = VERBS[call.verb];
+  const { namespace, name } = call.target;
+  const isOfCollection = call.verb === 'list' || call.verb === 'create';
+  // Such a name would address some other path. No object can have it.
+  if ((!isOfCollection && !isSegment(name)) || (namespace !== '' && !isSegment(namespace)))
+    return refusal(404, 'its name is not valid');
+  const resource = await discovery.find(call.target);
+  if (!resource) return ['unserved', ''];
+  if (resource.namespaced !== (namespace !== '')) return ['wrongScope', ''];
+
+  const path = pathOf(resource, namespace, isOfCollection ? '' : name) + suffix;
   const headers = {
     ...(call.metadataOnly && acceptMetadata()),
     ...(type && { 'content-type': type }),
     ...(call.user && { 'impersonate-user': call.user }),
   };
-  return { method, path, query, headers, body: call.body };
-}
-
-/** Makes one of the core's calls. Only a failure to reach the server is thrown. */
-export async function perform(cluster: Cluster, call: Omit<ApiCall, 'index'>): Promise<ApiAnswer> {
-  const { namespace, name } = call.target;
-  // Such a name would address some other path. No object can have it.
-  if ((call.verb !== 'list' && !isSegment(name)) || (namespace !== '' && !isSegment(namespace)))
-    return refusal(404, 'its name is not valid');
-  let resource: Resource | undefined;
-  try {
-    resource = await cluster.discovery.find(call.target);
-  } catch (error) {
-    if (error instanceof ApiError) return refusal(error.status, error.message);
-    throw error;
+  const request = { method, path, query: { ...query, ...Object.fromEntries(call.query) }, headers };
+  let response = await api.send({ ...request, body: call.body ?? undefined });
+  if (response.status === 404 && !/"reason": ?"NotFound"/.test(response.text)) {
+    discovery.forget(resource);
+    response = strayNotFound(path);
   }
-  if (!resource) return 'unserved';
-  if (resource.namespaced !== (namespace !== '')) return 'wrongScope';
-
-  const path = pathOf(resource, namespace, name) + (VERBS[call.verb].suffix ?? '');
-  const response = await cluster.api.send(requestFor(call, path));
-  if (response.status !== 404 || /"reason": ?"NotFound"/.test(response.text)) return { response };
-  cluster.discovery.forget(resource);
-  return { response: strayNotFound(path) };
+  return [{ status: response.status }, response.text];
 }

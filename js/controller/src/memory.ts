@@ -8,7 +8,7 @@ const WASM_PAGE = 1 << 16;
 
 // Plans pass through as short-lived text, and V8 would answer by growing its young generation to tens of MiB.
 setFlagsFromString('--semi-space-growth-factor=1');
-// Past this the core traps, which stalls one Operand. Past the pod's limit, the kernel would end the process.
+// Past this the core traps, and is started afresh. Past the pod's limit, the kernel would end the process.
 setFlagsFromString(`--wasm-max-mem-pages=${(192 * MEBIBYTE) / WASM_PAGE}`);
 // Optimising Wasm takes tens of MiB that the process keeps, so it is saved for the code that really is hot.
 setFlagsFromString('--wasm-tiering-budget=30000000');

@@ -1,84 +1,45 @@
-import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
-import type { OperandSample } from '../../../pkg/wasm/fitout.js';
-import type { Controller } from './controller.ts';
-import { addGauge, type Sample } from './gauges.ts';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Sample } from '../../../pkg/wasm/fitout.js';
 
-const STATES = ['ready', 'progressing', 'waiting', 'blocked'] as const;
+/** A name, a help text, and the names of the labels. */
+type Family = [name: string, help: string, ...labelNames: string[]];
 
-/** Gauges are read from the leader's own records at each scrape, so nothing that is gone lingers. */
+export interface Families {
+  /** The work that a program counts and times: passes, or reviews. */
+  counter: Family;
+  histogram: Family;
+  buckets: number[];
+  gauges: Family[];
+}
+
+/** Gauges are read afresh at each scrape, so nothing that is gone lingers. */
 export class Metrics {
   readonly registry = new Registry();
-  readonly #reconciles = new Counter({
-    name: 'fitout_reconciles_total',
-    help: 'Passes over an Operand, by how they ended.',
-    labelNames: ['result'],
-    registers: [this.registry],
-  });
-  readonly #durations = new Histogram({
-    name: 'fitout_reconcile_duration_seconds',
-    help: 'How long passes take.',
-    buckets: [0.025, 0.1, 0.25, 1, 2.5, 10, 60],
-    registers: [this.registry],
-  });
+  readonly #counter: Counter;
+  readonly #histogram: Histogram;
+  readonly #gauges: Map<string, Gauge>;
 
-  constructor(private readonly leader: () => Controller | undefined) {
+  constructor({ counter, histogram, buckets, gauges }: Families) {
+    const settings = ([name, help, ...labelNames]: Family) => ({ name, help, labelNames, registers: [this.registry] });
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
-    addGauge(this.registry, 'fitout_leader', 'Whether this process holds the Lease.', [], () => [
-      [{}, Number(Boolean(leader()))],
-    ]);
-    addGauge(this.registry, 'fitout_queue_depth', 'Operands that await or are in a pass.', [], () => [
-      [{}, leader()?.queue.size ?? 0],
-    ]);
-    addGauge(this.registry, 'fitout_operands', 'Operands, by Blueprint and state.', ['blueprint', 'state'], () =>
-      this.#states(),
-    );
-    addGauge(
-      this.registry,
-      'fitout_watch_age_seconds',
-      'Time since each watch last heard from the server.',
-      ['watch'],
-      () => (leader()?.watches.all ?? []).map(({ selection, age }) => [{ watch: selection.name }, age / 1000]),
-    );
-    this.#perOperand(
-      'fitout_lapsed_overrides',
-      'Overrides for an earlier version.',
-      ({ metrics }) => metrics?.lapsedOverrides,
-    );
-    this.#perOperand(
-      'fitout_certificate_expiry_timestamp_seconds',
-      "When the bundle's next certificate expires.",
-      ({ metrics }) => (metrics?.nextExpiry === undefined ? undefined : Date.parse(metrics.nextExpiry) / 1000),
-    );
+    this.#counter = new Counter(settings(counter));
+    this.#histogram = new Histogram({ ...settings(histogram), buckets });
+    const all: Family[] = [['fitout_leader', 'Whether this process holds the Lease.'], ...gauges];
+    this.#gauges = new Map(all.map((family) => [family[0], new Gauge(settings(family))]));
   }
 
-  reconciled(result: string, seconds: number): void {
-    this.#reconciles.inc({ result });
-    this.#durations.observe(seconds);
+  count(labels: Record<string, string>, seconds: number): void {
+    this.#counter.inc(labels);
+    this.#histogram.observe(seconds);
   }
 
-  get #operands(): OperandSample[] {
-    return this.leader()?.samples() ?? [];
-  }
-
-  #states(): Sample[] {
-    const operands = this.#operands;
-    return [...new Set(operands.map(({ blueprint }) => blueprint))].flatMap((blueprint) =>
-      STATES.map((state): Sample => {
-        const counted = operands.filter(
-          (operand) => operand.blueprint === blueprint && operand.metrics?.state === state,
-        );
-        return [{ blueprint, state }, counted.length];
-      }),
-    );
-  }
-
-  /** The label is not `namespace`, which Prometheus gives the controller's own. */
-  #perOperand(name: string, help: string, measure: (sample: OperandSample) => number | undefined): void {
-    addGauge(this.registry, name, help, ['operand'], () =>
-      this.#operands.flatMap((sample): Sample[] => {
-        const value = measure(sample);
-        return value === undefined ? [] : [[{ operand: sample.operand }, value]];
-      }),
-    );
+  scrape(samples: Sample[]): Promise<string> {
+    for (const gauge of this.#gauges.values()) gauge.reset();
+    for (const { gauge, labels, value } of samples)
+      this.#gauges
+        .get(gauge)
+        ?.labels(...labels)
+        .set(value);
+    return this.registry.metrics();
   }
 }

@@ -1,33 +1,44 @@
 import { createServer, type Server } from 'node:http';
-import type { Registry } from 'prom-client';
-import type { Watch } from './kube/watch.ts';
+import type { Sample } from '../../../pkg/wasm/fitout.js';
+import type { Loop } from './loop.ts';
+import type { Metrics } from './metrics.ts';
 
-export interface Condition {
-  isLeader: boolean;
-  isReady: boolean;
-  watches: Watch[];
+/** Only the leader gives gauges, so that sums over the replicas are right. */
+function samplesOf(leader: Loop | undefined): Sample[] {
+  const ages = (leader?.watches ?? []).map(({ selection, age }) => ({
+    gauge: 'fitout_watch_age_seconds',
+    labels: [selection.name],
+    value: age / 1000,
+  }));
+  const own = leader?.ask('scraped').flatMap((action) => (action.do === 'gauges' ? action.samples : []));
+  return [{ gauge: 'fitout_leader', labels: [], value: Number(Boolean(leader)) }, ...ages, ...(own ?? [])];
 }
 
-/** Serves /metrics, /healthz (no watch is dead) and /readyz (also: the program is ready). */
-export function createProbeServer(registry: Registry, condition: () => Condition): Server {
+/** Serves /metrics, /healthz (no watch is dead, and the leader gets its work done) and /readyz. */
+export function createProbeServer(metrics: Metrics, leading: () => Loop | undefined, isReady: () => boolean): Server {
   return createServer((request, response) => {
     const send = (status: number, type: string, body: string) =>
       response.writeHead(status, { 'content-type': type }).end(body);
-    const path = request.url?.split('?')[0];
+    const [path, leader] = [request.url?.split('?')[0], leading()];
     if (path === '/metrics') {
-      registry.metrics().then(
-        (text) => send(200, registry.contentType, text),
+      metrics.scrape(samplesOf(leader)).then(
+        (text) => send(200, metrics.registry.contentType, text),
         () => send(500, 'text/plain', 'cannot collect the metrics\n'),
       );
     } else if (path === '/healthz' || path === '/readyz') {
-      const { isLeader, isReady, watches: all } = condition();
-      const watches = all.map(({ selection, state, age, dead }) => ({
+      const watches = (leader?.watches ?? []).map(({ selection, state, age, dead }) => ({
         name: selection.name,
         state: dead ? 'dead' : state,
         secondsSinceContact: Math.round(age / 1000),
       }));
-      const ok = watches.every(({ state }) => state !== 'dead') && (path === '/healthz' || isReady);
-      send(ok ? 200 : 503, 'application/json', `${JSON.stringify({ ok, leader: isLeader, watches })}\n`);
+      const obstacle = leader?.condition.obstacle ?? undefined;
+      // A replica whose leader is stalled still answers reviews, so it stays ready.
+      const ok = watches.every(({ state }) => state !== 'dead') && (path === '/healthz' ? !obstacle : isReady());
+      send(
+        ok ? 200 : 503,
+        'application/json',
+        `${JSON.stringify({ ok, leader: Boolean(leader), obstacle, watches })}\n`,
+      );
     } else {
       send(404, 'text/plain', 'try /metrics, /healthz or /readyz\n');
     }

@@ -7,6 +7,8 @@ import { fakeApi, json, mockClock, silence } from './fake-api.ts';
 const TIMEOUT = 60_000;
 const object = (name: string, resourceVersion: string) => ({ metadata: { namespace: 'a', name, resourceVersion } });
 
+const shown = ({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`;
+
 async function start(t: TestContext) {
   const pass = mockClock(t);
   const server = { status: 200, lists: 0, version: '5', items: [object('one', '1'), object('two', '2')] };
@@ -19,15 +21,15 @@ async function start(t: TestContext) {
   const watch = new Watch(
     { name: 'things', group: '', version: 'v1', kind: 'Thing', metadataOnly: true },
     {
-      changed: ({ metadata }) => reports.push(`${metadata.name}@${metadata.resourceVersion}`),
-      removed: (_, name) => reports.push(`${name} is gone`),
+      listed: (page) => reports.push(`list ${JSON.parse(page).items.map(shown).join(' ')}`),
+      watched: (text) => reports.push(shown(JSON.parse(text).object)),
       stateChanged: (state) => reports.push(state),
     },
     { api, discovery: new Discovery(api), log: silence, timeout: TIMEOUT },
   );
   t.after(() => watch.stop());
   await pass(100);
-  assert.deepEqual(reports.splice(0), ['one@1', 'two@2', 'live']);
+  assert.deepEqual(reports.splice(0), ['list one@1 two@2', 'live']);
   const line = (type: string, content: unknown) => `${JSON.stringify({ type, object: content })}\n`;
   const stream = () => watches.at(-1)?.stream;
   return { pass, server, watches, reports, watch, line, stream };
@@ -44,12 +46,12 @@ test('a watch that ends is resumed from the last version that it heard of, with 
   assert.deepEqual([server.lists, ...watches.map(({ call }) => call.query?.resourceVersion)], [1, '5', '9']);
 });
 
-test('when its history is gone it lists again, and reports only what changed meanwhile', async (t) => {
+test('when its history is gone it lists again', async (t) => {
   const { pass, server, reports, line, stream } = await start(t);
   server.items = [object('one', '1'), object('three', '8')];
   stream()?.end(line('ERROR', { code: 410, message: 'too old' }));
   await pass(1000);
-  assert.deepEqual(reports, ['three@8', 'two is gone']);
+  assert.deepEqual(reports, ['list one@1 three@8']);
 });
 
 test('losing access is not taken for deletion, and access is asked for again', async (t) => {
@@ -60,7 +62,7 @@ test('losing access is not taken for deletion, and access is asked for again', a
   assert.ok(server.lists < 12, `${server.lists} lists`);
   server.status = 200;
   await pass(TIMEOUT / 2);
-  assert.deepEqual(reports, ['forbidden', 'live']);
+  assert.deepEqual(reports, ['forbidden', 'list one@1 two@2', 'live']);
 });
 
 test('it counts as dead only after two renewals without contact', async (t) => {

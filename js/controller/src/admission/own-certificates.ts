@@ -12,7 +12,7 @@ import {
   SubjectAlternativeNameExtension,
   X509CertificateGenerator,
 } from '@peculiar/x509';
-import type { Api, KubeObject } from '../kube/api.ts';
+import type { Api } from '../kube/api.ts';
 import { Watch, type WatchEnvironment } from '../kube/watch.ts';
 import { describe } from '../log.ts';
 import type { Certificates, Material } from './certificates.ts';
@@ -23,6 +23,11 @@ const CLOCK_SKEW = 3_600_000;
 const RETRY_AFTER = 1000;
 
 type Stored = Partial<Record<'previous.crt' | 'current.crt' | 'current.key' | 'next.crt' | 'next.key', string>>;
+
+interface Secret {
+  metadata: { resourceVersion: string };
+  data?: Record<string, string>;
+}
 
 export class OwnCertificates implements Certificates {
   material: Material | undefined;
@@ -39,13 +44,16 @@ export class OwnCertificates implements Certificates {
     this.#host = webhookUrl?.hostname.replace(/^\[|\]$/g, '') ?? `${NAME}.${namespace}.svc`;
     const selection = { name: 'certificate', group: '', version: 'v1', kind: 'Secret', namespace, metadataOnly: false };
     this.watch = new Watch(
-      { ...selection, fieldSelector: `metadata.name=${SECRET}` },
+      { ...selection, labelSelector: '', fieldSelector: `metadata.name=${SECRET}` },
       {
-        changed: (secret) => this.#read(secret),
-        // The last certificate is still trusted.
-        removed: () => (this.#secret = undefined),
+        listed: (page) => this.#read((JSON.parse(page) as { items: Secret[] | null }).items?.[0]),
+        watched: (line) => {
+          const { type, object } = JSON.parse(line) as { type: string; object: Secret };
+          this.#read(type === 'DELETED' ? undefined : object);
+        },
         stateChanged: (state) => {
-          if (!this.#secret) environment.log.warn(`there is no Secret ${SECRET}; apply deploy/admission`, { state });
+          if (!this.#secret && state !== 'failing')
+            environment.log.warn(`there is no Secret ${SECRET}; apply deploy/admission`, { state });
         },
       },
       environment,
@@ -81,7 +89,11 @@ export class OwnCertificates implements Certificates {
     this.watch.stop();
   }
 
-  #read({ metadata, data = {} }: KubeObject & { data?: Record<string, string> }): void {
+  /** Without the Secret, the last certificate is still trusted. */
+  #read(secret: Secret | undefined): void {
+    this.#secret = undefined;
+    if (!secret) return;
+    const { metadata, data = {} } = secret;
     const decoded = Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]);
     const stored = Object.fromEntries(decoded) as Stored;
     const { 'previous.crt': previous, 'current.crt': cert, 'current.key': key, 'next.crt': next } = stored;

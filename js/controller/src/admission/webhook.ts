@@ -2,16 +2,18 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { text } from 'node:stream/consumers';
+import type { Loop } from '../loop.ts';
 import { MEBIBYTE } from '../memory.ts';
+import type { Metrics } from '../metrics.ts';
 import type { Address } from '../options.ts';
 import type { Material } from './certificates.ts';
-import type { Metrics } from './metrics.ts';
-import type { Reviewer } from './reviewer.ts';
 
 /** A review holds at most two objects, of at most 3 MiB each. */
 const LARGEST_REVIEW = 7 * MEBIBYTE;
 /** Longer than the API server keeps an idle connection, or a request could meet one that is closing. */
 const KEEP_ALIVE = 120_000;
+/** A core that has trapped lists again. The API server waits five seconds, and then follows `failurePolicy`. */
+const LONGEST_WAIT = 6000;
 
 /** The server that the API server calls, at /fit/POLICY. */
 export class Webhook {
@@ -23,7 +25,7 @@ export class Webhook {
   #material: Material | undefined;
 
   constructor(
-    private readonly reviewer: Reviewer,
+    private readonly reviewer: Loop,
     private readonly metrics: Metrics,
   ) {}
 
@@ -55,15 +57,30 @@ export class Webhook {
       send(404, 'text/plain', 'POST an AdmissionReview to /fit/POLICY\n');
     } else if (Number(request.headers['content-length']) <= LARGEST_REVIEW) {
       const body = await text(request);
+      await this.reviewer.until(({ hasListed }) => hasListed, LONGEST_WAIT);
+      if (!this.reviewer.condition.hasListed) throw new Error('the revisions are not loaded');
       const started = performance.now();
-      const verdict = this.reviewer.review(policy, body);
+      const actions = this.reviewer.ask({ review: { policy } }, body);
+      const verdict = actions.find((action) => action.do === 'respond') ?? admitUnchanged(body);
       if (verdict) send(200, 'application/json', verdict.response);
       else send(400, 'text/plain', 'this is not an AdmissionReview\n');
-      // A label from the path could take any number of values.
-      const known = this.reviewer.statuses.has(policy) ? policy : '';
-      if (verdict) this.metrics.reviewed(known, verdict.result, (performance.now() - started) / 1000);
+      if (verdict)
+        this.metrics.count({ policy: verdict.policy, result: verdict.result }, (performance.now() - started) / 1000);
     } else {
       send(413, 'text/plain', 'a review must state its length, which is at most 7 MiB\n');
     }
   }
+}
+
+/** For a review that the core could not answer. Absent when `body` is not an AdmissionReview. */
+function admitUnchanged(body: string): { response: string; policy: string; result: string } | undefined {
+  let uid;
+  try {
+    ({ uid } = (JSON.parse(body) as { request: { uid: unknown } }).request);
+  } catch {
+    return undefined;
+  }
+  const response = { uid, allowed: true, warnings: ['PodPolicy: the pod is not fitted, as its review failed'] };
+  const review = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
+  return { response: JSON.stringify(review), policy: '', result: 'fault' };
 }

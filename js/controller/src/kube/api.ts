@@ -1,6 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Agent, request } from 'node:https';
-import { text } from 'node:stream/consumers';
 import { maskPasswords } from '../log.ts';
 import { pause } from '../timing.ts';
 import type { Credentials } from './credentials.ts';
@@ -19,21 +18,6 @@ export interface ApiRequest {
 export interface ApiResponse {
   status: number;
   text: string;
-}
-
-export interface Metadata {
-  name: string;
-  namespace?: string;
-  uid: string;
-  resourceVersion: string;
-  generation?: number;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-}
-
-export interface KubeObject {
-  metadata: Metadata;
 }
 
 /** The server answered, but not with what was asked for. */
@@ -61,6 +45,15 @@ function retryAfter({ statusCode = 0, headers }: IncomingMessage): number | unde
   return Math.min(Number(asked) || 1, LONGEST_RETRY_AFTER) * 1000;
 }
 
+/** Node's own `text` goes through an iterator and a decoder, which shows in the cost of a request. */
+function text(response: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+    response.on('end', () => resolve(Buffer.concat(chunks).toString()));
+  });
+}
+
 /** Plain JSON over kept-alive connections. Every request ends with the signal. */
 export class Api {
   readonly #agent = new Agent({ keepAlive: true });
@@ -69,7 +62,7 @@ export class Api {
     private readonly credentials: Credentials,
     private readonly signal: AbortSignal,
     private readonly timeout: number,
-    private readonly userAgent = 'fitout-controller',
+    private readonly userAgent: string,
   ) {
     signal.addEventListener('abort', () => this.#agent.destroy(), { once: true });
   }
@@ -112,7 +105,9 @@ export class Api {
       ...call.headers,
     };
     return new Promise((resolve, reject) => {
-      const sent = request(url, { agent: this.#agent, ...options, method: call.method, headers, signal });
+      // The client's own signal ends every connection of its agent, which costs nothing for each request.
+      const own = signal === this.signal && !options.agent ? undefined : signal;
+      const sent = request(url, { agent: this.#agent, ...options, method: call.method, headers, signal: own });
       let response: IncomingMessage | undefined;
       const deadline = setTimeout(() => {
         (response ?? sent).destroy(new Error(`no answer in time to ${call.method} ${call.path}`));

@@ -1,29 +1,22 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
+import type { WatchSpec, WatchState } from '../../../../pkg/wasm/fitout.js';
 import { describe, type Log } from '../log.ts';
 import { backoff, jitter, pause } from '../timing.ts';
-import { acceptMetadata, type Api, ApiError, type KubeObject } from './api.ts';
-import { type Discovery, type Kind, pathOf } from './discovery.ts';
+import { acceptMetadata, type Api, ApiError } from './api.ts';
+import { type Discovery, pathOf } from './discovery.ts';
 
-export interface Selection extends Kind {
-  /** Says what is watched, in logs and metrics. */
-  name: string;
-  namespace?: string;
-  fieldSelector?: string;
-  labelSelector?: string;
-  metadataOnly: boolean;
-  /** An object counts only if its name or the key of a label contains one of these. */
-  mentions?: string[];
-}
+export type Selection = Omit<WatchSpec, 'index'>;
 
-export type WatchState = 'starting' | 'live' | 'unserved' | 'forbidden';
-
+/** It gets the server's own text, as parsing that here would round big integers. */
 export interface WatchHandler {
-  changed(object: KubeObject): void;
-  /** It was deleted, or no longer matches. */
-  removed(namespace: string, name: string): void;
-  stateChanged(state: WatchState): void;
+  /** One page of a list. What none of its pages has is gone. */
+  listed(page: string, first: boolean, last: boolean): unknown;
+  /** An object was added, modified or deleted, or no longer matches. */
+  watched(line: string): unknown;
+  stateChanged(state: WatchState): unknown;
 }
 
 export interface WatchEnvironment {
@@ -34,26 +27,23 @@ export interface WatchEnvironment {
   timeout: number;
 }
 
-type WatchEvent =
-  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: KubeObject }
-  | { type: 'ERROR'; object: { code: number; message: string } };
+interface Change {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: { metadata: { resourceVersion: string } };
+}
 
-const PAGE = '100';
+type WatchEvent = Change | { type: 'ERROR'; object: { code: number; message: string } };
+
+const IS_CHANGE = /^\{"type":"(ADDED|MODIFIED|DELETED)"/;
+/** Each may take 1.5 MiB, and a page must fit in the core's memory. */
+const WHOLE_OBJECTS_IN_A_PAGE = '25';
 const LONGEST_BACKOFF = 5000;
 const LONGEST_WAIT_FOR_ACCESS = 30_000;
 
-const keyOf = ({ metadata }: KubeObject) => `${metadata.namespace ?? ''}/${metadata.name}`;
-
-function partsOf(key: string): { namespace: string; name: string } {
-  const [namespace = '', name = ''] = key.split('/');
-  return { namespace, name };
-}
-
-/** Lists, then watches, until it is stopped. It keeps each object's version and nothing else. */
+/** Lists, then watches, until it is stopped. */
 export class Watch {
   state: WatchState = 'starting';
   readonly #stop = new AbortController();
-  readonly #versions = new Map<string, string>();
   #resumeFrom: string | undefined;
   #contactAt = performance.now();
   #failures = 0;
@@ -75,10 +65,6 @@ export class Watch {
   /** It has had the time to notice a stall and connect again, and has not come back. */
   get dead(): boolean {
     return this.age > 2 * this.#deadline + LONGEST_BACKOFF;
-  }
-
-  get members(): { namespace: string; name: string; version: string }[] {
-    return [...this.#versions].map(([key, version]) => ({ ...partsOf(key), version }));
   }
 
   get #deadline(): number {
@@ -138,12 +124,12 @@ export class Watch {
     if (status === 410 || status === 504) this.#resumeFrom = undefined;
     const level = status === 410 ? 'info' : 'warn';
     this.environment.log[level]('a watch was interrupted', { watch: this.selection.name, error: describe(error) });
+    if (this.state === 'starting') this.#enter('failing');
   }
 
   #lose(state: 'unserved' | 'forbidden'): void {
     this.#resumeFrom = undefined;
     this.#contactAt = performance.now();
-    if (state === 'unserved') this.#keepOnly(new Set());
     this.#enter(state);
   }
 
@@ -155,26 +141,19 @@ export class Watch {
 
   async #list(path: string): Promise<string> {
     const { fieldSelector, labelSelector, metadataOnly } = this.selection;
-    const present = new Set<string>();
-    // Metadata only prompts a fresh read, so the server's cache will do; without it, a selector scans every object.
-    const first = metadataOnly && (fieldSelector ?? labelSelector) ? { resourceVersion: '0' } : {};
-    const headers = metadataOnly ? acceptMetadata('List') : {};
-    for (let position: Record<string, string | undefined> = first; ;) {
-      const query = { fieldSelector, labelSelector, limit: PAGE, ...position };
-      const page = JSON.parse(await this.environment.api.expect({ method: 'GET', path, query, headers })) as {
-        metadata: { resourceVersion: string; continue?: string };
-        items: KubeObject[] | null;
-      };
+    // The server's cache does for metadata; without it, a selector scans every object. But it gives no pages.
+    const isCached = metadataOnly && (fieldSelector !== '' || labelSelector !== '');
+    const [headers, limit] = metadataOnly ? [acceptMetadata('List'), '500'] : [{}, WHOLE_OBJECTS_IN_A_PAGE];
+    for (let next: string | undefined; ;) {
+      const resourceVersion = isCached && !next ? '0' : undefined;
+      const query = { fieldSelector, labelSelector, limit, resourceVersion, continue: next };
+      const page = await this.environment.api.expect({ method: 'GET', path, query, headers });
+      const { metadata } = JSON.parse(page) as { metadata: { resourceVersion: string; continue?: string } };
       this.#stop.signal.throwIfAborted();
       this.#contactAt = performance.now();
-      for (const object of page.items ?? []) {
-        present.add(keyOf(object));
-        this.#store(object);
-      }
-      position = { continue: page.metadata.continue };
-      if (position.continue) continue;
-      this.#keepOnly(present);
-      return page.metadata.resourceVersion;
+      this.handler.listed(page, !next, !metadata.continue);
+      next = metadata.continue;
+      if (!next) return metadata.resourceVersion;
     }
   }
 
@@ -194,49 +173,33 @@ export class Watch {
     if (response.statusCode !== 200)
       throw new ApiError({ status: response.statusCode ?? 0, text: await text(response) });
     this.#enter('live');
-    for await (const line of lines(response)) this.#handle(JSON.parse(line) as WatchEvent);
-  }
-
-  #handle(event: WatchEvent): void {
-    if (event.type === 'ERROR') throw new ApiError({ status: event.object.code, text: event.object.message });
-    if (event.type === 'DELETED') this.#remove(keyOf(event.object));
-    else if (event.type !== 'BOOKMARK') this.#store(event.object);
-    this.#resumeFrom = event.object.metadata.resourceVersion;
-    this.#contactAt = performance.now();
-  }
-
-  #store(object: KubeObject): void {
-    const { name, labels = {} } = object.metadata;
-    const isMentioned = (word: string) => [name, ...Object.keys(labels)].some((text) => text.includes(word));
-    if (this.selection.mentions?.some(isMentioned) === false) {
-      this.#remove(keyOf(object));
-      return;
+    // Only the last line's version is needed, so the others are not parsed here.
+    let last: string | undefined;
+    try {
+      await forEachLine(response, (line) => {
+        const event = IS_CHANGE.test(line) ? undefined : (JSON.parse(line) as WatchEvent);
+        if (event?.type === 'ERROR') throw new ApiError({ status: event.object.code, text: event.object.message });
+        if (event?.type !== 'BOOKMARK') this.handler.watched(line);
+        [last, this.#contactAt] = [line, performance.now()];
+      });
+    } finally {
+      if (last !== undefined) this.#resumeFrom = (JSON.parse(last) as Change).object.metadata.resourceVersion;
     }
-    if (this.#versions.get(keyOf(object)) === object.metadata.resourceVersion) return;
-    this.#versions.set(keyOf(object), object.metadata.resourceVersion);
-    this.handler.changed(object);
-  }
-
-  #keepOnly(present: Set<string>): void {
-    for (const key of this.#versions.keys()) if (!present.has(key)) this.#remove(key);
-  }
-
-  #remove(key: string): void {
-    const { namespace, name } = partsOf(key);
-    if (this.#versions.delete(key)) this.handler.removed(namespace, name);
   }
 }
 
 /** Splits at line feeds alone: `readline` also splits at separators that JSON allows inside a string. */
-async function* lines(response: IncomingMessage): AsyncGenerator<string> {
+async function forEachLine(response: IncomingMessage, take: (line: string) => void): Promise<void> {
   let unfinished = '';
-  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-    const parts = chunk.split('\n');
-    const last = parts.pop() ?? '';
-    for (const part of parts) {
-      yield unfinished + part;
-      unfinished = '';
+  response.setEncoding('utf8').on('data', (chunk: string) => {
+    const lines = chunk.split('\n');
+    lines[0] = unfinished + (lines[0] ?? '');
+    unfinished = lines.pop() ?? '';
+    try {
+      lines.forEach(take);
+    } catch (error) {
+      response.destroy(error as Error);
     }
-    unfinished += last;
-  }
+  });
+  await finished(response);
 }

@@ -1,0 +1,251 @@
+//! Bringing one Operand's objects in line with its plan.
+//!
+//! Guarantees:
+//! - No object is written until all have been read and checked, so a fault found by then changes nothing.
+//! - The Inventory and the status are stored before the objects that they cover, so a crash orphans nothing.
+//! - Nothing is pruned unless every planned object has been applied.
+
+mod progress;
+mod report;
+
+use super::desired::Desired;
+use super::fleet::Operands;
+use super::inventory::Recorder;
+use super::managed::{ManagedObject, SyncState};
+use super::outcome::Outcome;
+use super::owner::describe_other;
+use super::prune::{self, Pruner, StaleObject};
+use super::rollout::{self, Start};
+use super::stored::LiveOperand;
+use crate::cluster::api::{Failure, Reply};
+use crate::cluster::conditions::Readiness;
+use crate::cluster::order::{Stage, stage};
+use crate::cluster::protocol::{ApiCall, Verb};
+use crate::cluster::runtime::{Runtime, each};
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::model::{InventoryEntry, OperandStatus, RolloutStatus};
+use crate::object::Id;
+use SyncState::{OutOfSync, Shared, Synced, Unprotected, Unread};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How far the work had come when it stopped to report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reached {
+    /// No planned object has been read.
+    Nothing,
+    Checks,
+    Apply,
+    Prune,
+}
+
+pub(super) struct Install<'a> {
+    fleet: &'a Operands,
+    runtime: &'a Runtime,
+    operand: LiveOperand,
+    desired: Desired,
+    stale: Vec<StaleObject>,
+    recorder: Recorder,
+    /// The status that the pass began with, and the one that the cluster has now.
+    initial: OperandStatus,
+    stored: OperandStatus,
+    /// Why it is not the Operand's turn.
+    held_back: Option<Readiness>,
+    /// What is stored for the pacing once the checks have passed.
+    rollout: RolloutStatus,
+}
+
+impl<'a> Install<'a> {
+    pub fn new(fleet: &'a Operands, operand: LiveOperand, status: OperandStatus, mut desired: Desired) -> Self {
+        let runtime = &*fleet.runtime;
+        let mut recorded: BTreeMap<&str, &InventoryEntry> =
+            status.inventory.iter().map(|it| (it.id.as_str(), it)).collect();
+        let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.edition);
+        for object in &mut desired.objects {
+            if let Some(entry) = recorded.remove(object.id.to_string().as_str()) {
+                object.restore(entry, is_edited, runtime.now());
+            }
+        }
+        let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
+        let stale = recorded.values().copied().chain(unrecorded).cloned().filter_map(StaleObject::new).collect();
+        let (recorder, rollout) = (Recorder::new(&runtime.store(), &operand, &status), RolloutStatus::default());
+        Self {
+            fleet,
+            runtime,
+            operand,
+            desired,
+            stale,
+            recorder,
+            stored: status.clone(),
+            initial: status,
+            held_back: None,
+            rollout,
+        }
+    }
+
+    pub async fn run(mut self, outcome: &mut Outcome) -> Result<(), Failure> {
+        let reached = self.advance().await;
+        outcome.events = self.change_events();
+        self.report(reached?, outcome).await
+    }
+
+    async fn advance(&mut self) -> Result<Reached, Failure> {
+        // Objects that are installed need their Inventory, even if the plan is blocked.
+        self.recorder.record(self.runtime, &self.operand, &self.initial).await?;
+        if self.is_blocked() {
+            return Ok(Reached::Nothing);
+        }
+        // One that has been deleted meanwhile could never give a slot back.
+        if self.record().is_none() {
+            return Err("the Operand has been deleted".to_owned().into());
+        }
+        let demand = rollout::demand(&self.initial, &self.desired.rollout, self.desired.pace);
+        self.held_back = self.fleet.line(&self.operand.blueprint).ask(&self.operand.id, demand, self.runtime.now());
+        if self.held_back.is_some() {
+            return Ok(Reached::Nothing);
+        }
+        if !self.check().await? {
+            return Ok(Reached::Checks);
+        }
+        let is_proven = self.fleet.line(&self.operand.blueprint).proven.contains(&self.desired.change);
+        self.rollout = Start { status: &self.initial, demand, is_proven, before: self.progress() }
+            .record(self.desired.rollout.clone());
+        if !self.announce().await? {
+            return Ok(Reached::Checks);
+        }
+        if !self.apply().await? {
+            return Ok(Reached::Apply);
+        }
+        self.prune().await?;
+        self.follow_rollout().await?;
+        Ok(Reached::Prune)
+    }
+
+    fn is_blocked(&self) -> bool {
+        has_errors(&self.diagnostics())
+    }
+
+    /// Reads the objects, and has the server try the change. It changes only metadata. Returns whether all is well.
+    async fn check(&mut self) -> Result<bool, Failure> {
+        let faults = match self.uninstall_fault().await? {
+            None => self.desired.owner.account.check(self.runtime).await?,
+            fault => fault,
+        };
+        self.desired.diagnostics.extend(faults);
+        self.sync(&[Unread], None).await?;
+        if !self.is_blocked() {
+            self.refuse_contested().await;
+        }
+        // Becoming the manager of the fields that the apply has to remove, and protecting data.
+        self.sync(&[Unread, Unprotected, Shared], None).await?;
+        let objects = &self.desired.objects;
+        // A first install has nothing running that half an apply could harm.
+        if !self.is_blocked() && objects.iter().any(ManagedObject::exists) {
+            // If an object's CRD changes too, the server would check the object against the old schema.
+            let changed: Vec<_> = objects.iter().filter(|object| object.state == OutOfSync).collect();
+            let redefined: BTreeSet<String> =
+                changed.iter().filter_map(|it| it.defined_group()).map(String::from).collect();
+            let Desired { objects, owner, .. } = &mut self.desired;
+            let tried = objects.iter_mut().filter(|it| it.state == OutOfSync && !redefined.contains(&*it.id.group));
+            each(tried, async |object| object.dry_run(self.runtime, owner).await).await?;
+        }
+        Ok(!self.is_blocked())
+    }
+
+    /// Takes the objects of a stage, or all, out of these states. After an error it does nothing.
+    async fn sync(&mut self, states: &[SyncState], only: Option<Stage>) -> Result<(), Failure> {
+        if self.is_blocked() {
+            return Ok(());
+        }
+        let Desired { objects, owner, .. } = &mut self.desired;
+        let due =
+            objects.iter_mut().filter(|it| states.contains(&it.state) && only.is_none_or(|only| stage(&it.id) == only));
+        each(due, async |object| object.advance(states, self.runtime, owner).await).await
+    }
+
+    /// A configuration that goes with the system namespace must not be taken for a return to the defaults.
+    async fn uninstall_fault(&self) -> Result<Option<Diagnostic>, Failure> {
+        if !self.desired.lacks_shared_input || self.initial.rollout.is_none() || self.is_same_plan() {
+            return Ok(None);
+        }
+        let namespace = Id::new("", "Namespace", "", &self.runtime.setup.system_namespace);
+        let reply = self.runtime.call(ApiCall::new(Verb::Get, &namespace, "v1")).await?;
+        let message = "Fitout's own namespace is being deleted, so nothing is changed";
+        Ok(matches!(reply, Reply::Object(it) if it.is_deleted())
+            .then(|| Diagnostic::error(Code::ApiUnavailable, message)))
+    }
+
+    fn is_same_plan(&self) -> bool {
+        self.initial.rollout.as_ref().is_some_and(|last| last.revision == self.desired.rollout.revision)
+    }
+
+    /// An object that exists has an owner or has none, and either settles whose it is. So only new ones are looked into.
+    async fn refuse_contested(&mut self) {
+        let recorded: BTreeSet<&str> = self.stored.inventory.iter().map(|entry| entry.id.as_str()).collect();
+        let missing = self.desired.objects.iter().filter(|object| object.state != Synced && !object.exists());
+        let new: BTreeSet<Id> = missing
+            .filter_map(|it| Id::parse(&it.entry().id))
+            .filter(|id| !recorded.contains(&*id.to_string()))
+            .collect();
+        if new.is_empty() {
+            return;
+        }
+        let conflicts = self.fleet.conflicts(&self.operand.id, &new).await;
+        for object in &mut self.desired.objects {
+            if let Some(other) = conflicts.get(&object.id) {
+                let message =
+                    format!("{} is also rendered for {}", object.id.label(), describe_other(other, &self.operand.id));
+                object.fail(Diagnostic::error(Code::ObjectContested, message).help("delete one of the two Operands"));
+            }
+        }
+    }
+
+    /// Lists in the Inventory, and then in status, every object that may exist from here on. Returns whether it has.
+    async fn announce(&mut self) -> Result<bool, Failure> {
+        if self.first_pending_stage().is_none() {
+            return Ok(true);
+        }
+        let mut status = self.status_with_inventory(Reached::Apply);
+        self.recorder.record(self.runtime, &self.operand, &status).await?;
+        if self.recorder.fault.is_none() && status != self.stored {
+            Readiness::applying().write(&mut status, self.operand.metadata.generation, self.runtime.now());
+            self.store(status).await?;
+        }
+        Ok(self.recorder.fault.is_none())
+    }
+
+    /// A stage that cannot be finished holds up the later ones. Returns whether all have been.
+    async fn apply(&mut self) -> Result<bool, Failure> {
+        let mut done = None;
+        while let Some(stage) = self.first_pending_stage() {
+            if done.replace(stage) == Some(stage) {
+                return Ok(false);
+            }
+            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(stage)).await?;
+        }
+        Ok(true)
+    }
+
+    fn first_pending_stage(&self) -> Option<Stage> {
+        self.desired.objects.iter().filter(|object| object.state != Synced).map(|object| stage(&object.id)).min()
+    }
+
+    async fn prune(&mut self) -> Result<(), Failure> {
+        let (runtime, Desired { objects, owner, .. }) = (self.runtime, &self.desired);
+        let is_planned = &|uid: &str| objects.iter().any(|object| object.uid() == Some(uid));
+        let waits = &|since: &str| prune::is_within_grace_period(since, runtime.now());
+        Pruner { runtime, account: &owner.account, operand: &owner.id, is_planned, waits }.prune(&mut self.stale).await
+    }
+
+    async fn store(&mut self, status: OperandStatus) -> Result<(), Failure> {
+        if status != self.stored || self.operand.has_old_status {
+            self.operand.set_status(self.runtime, &status).await?;
+            self.stored = status;
+            self.record().into_iter().for_each(|mut record| record.reported_at = self.runtime.now());
+        }
+        Ok(())
+    }
+
+    fn record(&self) -> Option<std::cell::RefMut<'a, super::fleet::Record>> {
+        self.fleet.record(&self.operand.id, &self.operand.metadata.uid)
+    }
+}

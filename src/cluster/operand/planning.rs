@@ -1,0 +1,178 @@
+//! Planning an Operand, with whatever its plan looks up.
+//!
+//! Only planning shows which inputs a plan needs, and one input can lead to another. So a pass loads what the last plan
+//! needed, plans, and goes round again if the plan has taken something for absent that is not. Usually it plans once.
+
+use super::desired::{Desired, Obstacle};
+use super::fleet::Operands;
+use super::managed::is_watched;
+use super::rollout::last_rollout;
+use super::sources::{LoadedInputs, is_bundle_of};
+use super::stored::{LiveOperand, read_operand};
+use crate::cluster::api::Failure;
+use crate::cluster::blueprints::{self, Parsed, StoredBlueprint, blueprint_id};
+use crate::cluster::inputs::{self, Input, Loaded};
+use crate::cluster::protocol::LogLevel;
+use crate::cluster::store::Found;
+use crate::model::OperandStatus;
+use crate::object::{Id, digest};
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A server error stays out of status until this many passes in a row have failed.
+const QUIET_FAILURES: u32 = 3;
+/// Of ConfigMaps, for one Operand. Each is copied several times on its way into the pipeline.
+const MOST_MEBIBYTES: usize = 12;
+
+impl Operands {
+    /// A plan is given only if everything that it looked up was loaded, or is known to be absent or forbidden.
+    pub(super) async fn plan(&self, operand: &LiveOperand, status: &OperandStatus) -> Result<Desired, Failure> {
+        // What its author stored before the edit must count, even if a watch has yet to report it.
+        let is_fresh = last_rollout(status).is_none_or(|last| last.generation != operand.edition);
+        let desired = match self.plan_with_inputs(operand, is_fresh).await {
+            Ok(Ok(desired)) => desired,
+            Ok(Err(obstacle)) => Desired::blocked(&self.runtime.setup, operand, obstacle),
+            Err(failure) if failure.is_answered && self.runtime.queue().failures(&operand.id) >= QUIET_FAILURES => {
+                Desired::blocked(&self.runtime.setup, operand, Obstacle::Server(failure.message))
+            }
+            Err(failure) => return Err(failure),
+        };
+        let ids = || desired.objects.iter().map(|object| &object.id);
+        self.record(&operand.id, &operand.metadata.uid)
+            .into_iter()
+            .for_each(|mut it| it.claims = Some(ids().cloned().collect()));
+        self.watch_kinds(ids());
+        Ok(desired)
+    }
+
+    async fn plan_with_inputs(
+        &self,
+        operand: &LiveOperand,
+        is_fresh: bool,
+    ) -> Result<Result<Desired, Obstacle>, Failure> {
+        let (runtime, blueprint) = (&self.runtime, blueprint_id(&operand.blueprint));
+        // An input is noted before it is read, so that no change to it falls in between.
+        let note = |needs: &[Id]| {
+            let record = self.record(&operand.id, &operand.metadata.uid);
+            record.map(|mut it| std::mem::replace(&mut it.needs, [std::slice::from_ref(&blueprint), needs].concat()))
+        };
+        let mut expected = note(&[]).unwrap_or_default();
+        let parsed = match blueprints::load(runtime, &blueprint, is_fresh).await? {
+            Ok(parsed) => parsed,
+            Err(cause) => return Ok(Err(Obstacle::Blueprint(cause))),
+        };
+        // Anyone can name any Blueprint. Planning would read its system sources for them, and report on those.
+        if let Some(fault) = parsed.loaded.blueprint.check_namespace(&operand.id.namespace) {
+            return Ok(Err(Obstacle::NotAllowed(fault.into())));
+        }
+        expected.retain(|id| *id != blueprint);
+        if expected.is_empty() {
+            expected = self.declared_inputs(operand, &parsed);
+        }
+        note(&expected);
+        let mut loaded = LoadedInputs::new();
+        for id in expected {
+            // It may be just what has since been removed from the plan, so a fault in it counts for nothing.
+            if let Ok(input) = self.load(operand, &id, is_fresh).await {
+                loaded.insert(id, input);
+            }
+            if is_too_large(loaded.iter()) {
+                loaded.clear();
+                break;
+            }
+        }
+        loop {
+            let inputs = fingerprint(operand, &parsed, &loaded);
+            let record = self.record(&operand.id, &operand.metadata.uid);
+            let is_new = record.is_none_or(|mut it| std::mem::replace(&mut it.planned, inputs.clone()) != inputs);
+            if runtime.guard_if_new(format!("{}@{inputs}", operand.id), is_new).await.is_err() {
+                self.record(&operand.id, &operand.metadata.uid).into_iter().for_each(|mut it| it.planned.clear());
+                return Ok(Err(Obstacle::Trapped));
+            }
+            let (mut desired, needs) = Desired::new(&runtime.setup, operand, &parsed, &loaded, runtime.now());
+            note(&needs);
+            let mut is_valid = true;
+            for id in needs.iter().filter(|id| !loaded.contains_key(id)).cloned().collect::<Vec<_>>() {
+                let input = self.load(operand, &id, is_fresh).await?;
+                is_valid &= input.objects.is_empty() && input.forbidden.is_empty();
+                loaded.insert(id, input);
+                if is_too_large(loaded.iter().filter(|(id, _)| needs.contains(id))) {
+                    return Ok(Err(Obstacle::ConfigMapsTooLarge(MOST_MEBIBYTES)));
+                }
+            }
+            if is_valid {
+                loaded.retain(|id, _| needs.contains(id));
+                desired.add_sources(&runtime.setup, operand, &parsed, &loaded);
+                return Ok(Ok(desired));
+            }
+        }
+    }
+
+    /// What a first plan probably needs, and the store has at hand.
+    fn declared_inputs(&self, operand: &LiveOperand, Parsed { declared, .. }: &Parsed) -> Vec<Id> {
+        let shared = declared.shared.iter().map(|name| Id::config_map(&self.runtime.setup.system_namespace, name));
+        let local = declared.local.iter().map(|name| Id::config_map(&operand.id.namespace, name));
+        shared.chain(local).filter(|id| matches!(self.runtime.store().find::<Input>(id), Found::Present(_))).collect()
+    }
+
+    async fn load(&self, operand: &LiveOperand, id: &Id, is_fresh: bool) -> Result<Loaded, Failure> {
+        // The plan asks whether it has made a bundle before. Once it has been applied, the watch on its objects knows.
+        let lacks_bundle = || {
+            let store = self.runtime.store();
+            is_watched(id, &store) && store.get::<super::managed::Live>(id).is_none()
+        };
+        if !is_fresh && is_bundle_of(id, &operand.id) && lacks_bundle() {
+            return Ok(Loaded::default());
+        }
+        inputs::load(&self.runtime, id, is_fresh).await
+    }
+
+    /// For each of `ids` that another Operand plans too, that Operand.
+    ///
+    /// Candidates are planned one after another, so that their plans never fill memory together.
+    pub(super) async fn conflicts(&self, own: &Id, ids: &BTreeSet<Id>) -> BTreeMap<Id, Id> {
+        let mut found = BTreeMap::new();
+        for other in self.candidates(own, ids) {
+            let is_known = self.records.borrow().get(&other).is_none_or(|record| record.claims.is_some());
+            // One that cannot be planned claims nothing. It is checked against the others once it can be.
+            if !is_known && let Ok(Some(object)) = read_operand(&self.runtime, &other).await {
+                let (operand, status) = LiveOperand::read(&other, object);
+                if let (Ok(status), false) = (status, operand.is_deleted()) {
+                    _ = self.plan(&operand, &status).await;
+                }
+            }
+            let records = self.records.borrow();
+            let claims = records.get(&other).into_iter().flat_map(|record| record.claims.iter().flatten());
+            found.extend(claims.filter(|id| ids.contains(id)).map(|id| (id.clone(), other.clone())));
+        }
+        // Status does not name an Operand of another namespace, so the log does.
+        if let Some((id, other)) = found.first_key_value() {
+            let message = format!("{id} is also rendered for Operand {}", other.namespaced_name());
+            self.runtime.log(LogLevel::Warn, &message, json!({"operand": own.namespaced_name()}));
+        }
+        found
+    }
+
+    /// An Operand can plan only objects in its own namespace, unless its Blueprint has `scope: Cluster`.
+    fn candidates(&self, own: &Id, ids: &BTreeSet<Id>) -> Vec<Id> {
+        let store = self.runtime.store();
+        let unbounded = store.all::<StoredBlueprint>().filter(|(_, it)| it.declared.borrow().is_cluster_scoped);
+        let unbounded: BTreeSet<&str> = unbounded.map(|(id, _)| &*id.name).collect();
+        let namespaces: BTreeSet<&str> = ids.iter().map(|id| &*id.namespace).collect();
+        let records = self.records.borrow();
+        let reaching =
+            records.iter().filter(|(id, it)| namespaces.contains(&*id.namespace) || unbounded.contains(&*it.blueprint));
+        reaching.map(|(id, _)| id).filter(|id| *id != own).cloned().collect()
+    }
+}
+
+fn is_too_large<'a>(loaded: impl Iterator<Item = (&'a Id, &'a Loaded)>) -> bool {
+    let config_maps = loaded.filter(|(id, _)| id.kind == "ConfigMap").flat_map(|(_, input)| &input.objects);
+    config_maps.map(|(_, content)| content.size()).sum::<usize>() > MOST_MEBIBYTES << 20
+}
+
+/// It leaves out what is absent, so that it is the same for a first plan and for a later one.
+fn fingerprint(operand: &LiveOperand, blueprint: &Parsed, loaded: &LoadedInputs) -> String {
+    let facts: String = loaded.values().flat_map(|input| &input.objects).map(|(_, it)| it.facts.as_str()).collect();
+    digest(&format!("{} {} {} {facts}", operand.metadata.uid, operand.metadata.generation, blueprint.version))
+}

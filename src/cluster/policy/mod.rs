@@ -1,0 +1,226 @@
+//! The reconciler of PodPolicies, which the replica of `fitout-admission` that holds the Lease runs.
+//!
+//! It stores revisions, hands out bundles, registers the webhook and restarts workloads. The reviewers learn of all
+//! that from the cluster alone: a PodPolicy's status names the revisions, and each is a ConfigMap.
+//!
+//! The policies share pods, bundles and one registration, so one pass is for them all.
+
+mod bundles;
+mod check;
+mod pods;
+mod reconcile;
+mod report;
+mod restarts;
+pub(super) mod revisions;
+mod stored;
+mod webhooks;
+mod writes;
+
+pub(super) use stored::{Namespace, StoredPolicy, namespace_id};
+
+use super::api::Failure;
+use super::inputs::{self, CONFIG_MAP, Input};
+use super::protocol::{Event, LogLevel, Sample, WatchState};
+use super::queue::Requeue;
+use super::runtime::{Role, Runtime};
+use super::store::{Change, Table};
+use super::watch::{Kind, Watch};
+use crate::model::{GROUP, POD_POLICY};
+use crate::object::Id;
+use crate::policy::{CLUSTER_INPUTS, Pod, Population};
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use reconcile::Pass;
+use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use stored::StoredWorkload;
+use writes::Outbox;
+
+pub(super) const POLICIES: Kind = (GROUP, "v1alpha1", POD_POLICY);
+pub(super) const NAMESPACES: Kind = ("", "v1", "Namespace");
+const WORKLOADS: [&str; 3] = ["Deployment", "StatefulSet", "DaemonSet"];
+/// In milliseconds. Reviews wait while a pass runs, so after one that wrote nothing it rests longer for each pod.
+const SHORTEST_REST: i64 = 50;
+const LONGEST_REST: i64 = 2000;
+const PODS_IN_A_MILLISECOND: i64 = 5;
+const BUSY_POLL: i64 = 1000;
+/// The pods are not listed again before this, as they are what most likely filled the memory.
+const PAUSE_AFTER_TRAP: i64 = 10_000;
+/// A first list that takes longer than this keeps the leader from its work.
+const LONGEST_LIST: i64 = 5 * 60_000;
+
+pub(super) struct Leader {
+    runtime: Rc<Runtime>,
+    outbox: Outbox,
+    /// The `clientConfig` that reaches the replicas, once there is a certificate.
+    client: RefCell<Option<Value>>,
+    watches_pods: Cell<bool>,
+    rested_at: Cell<i64>,
+    /// Since when it has waited for a list.
+    waiting_since: Cell<Option<i64>>,
+}
+
+impl Leader {
+    pub fn new(runtime: Rc<Runtime>) -> Self {
+        let cause = runtime.setup.traps.last().map(|trap| format!("it ran out of memory or time ({})", trap.error));
+        runtime.condition.borrow_mut().obstacle = cause;
+        let (outbox, client, watches_pods, rested_at, waiting_since) = Default::default();
+        Self { runtime, outbox, client, watches_pods, rested_at, waiting_since }
+    }
+
+    fn wake(&self) {
+        self.runtime.queue().add_at(&webhooks::configuration_id(), self.rested_at.get().max(self.runtime.now()));
+    }
+
+    /// Returns whether something is under way that no watch will report the end of.
+    async fn pass(&self, client: &Value) -> bool {
+        let (runtime, now) = (&self.runtime, self.runtime.now());
+        let lacking = runtime.store().lacking().map(|table| (table.watch.kind.clone(), table.state));
+        if lacking.is_none() && !self.watches_pods.get() {
+            self.watches_pods.set(runtime.setup.traps.last().is_none_or(|trap| now - trap.at >= PAUSE_AFTER_TRAP));
+            runtime.review_watches();
+        } else if lacking.is_none() {
+            self.waiting_since.set(None);
+            match self.full_pass(client).await {
+                Ok(is_busy) => {
+                    runtime.condition.borrow_mut().obstacle = None;
+                    return is_busy;
+                }
+                Err(failure) => self.set_obstacle(failure.message),
+            }
+        }
+        let since = self.waiting_since.get().unwrap_or(now);
+        self.waiting_since.set(Some(since));
+        match lacking {
+            Some((kind, WatchState::Forbidden)) => self.set_obstacle(format!("it may not watch kind {kind}")),
+            Some((kind, WatchState::Unserved)) => {
+                self.set_obstacle(format!("the API server does not serve kind {kind}"))
+            }
+            Some((kind, _)) if now - since >= LONGEST_LIST => {
+                self.set_obstacle(format!("its list of kind {kind} does not end"))
+            }
+            _ => {}
+        }
+        let obstacle = runtime.condition.borrow().obstacle.clone();
+        obstacle.inspect(|why| self.stalled_pass(client, why));
+        true
+    }
+
+    fn set_obstacle(&self, why: String) {
+        if self.runtime.condition.borrow_mut().obstacle.replace(why.clone()).as_ref() != Some(&why) {
+            self.runtime.log(LogLevel::Warn, "the leader cannot finish a pass", json!({"error": why}));
+        }
+    }
+
+    async fn full_pass(&self, client: &Value) -> Result<bool, Failure> {
+        let runtime = &self.runtime;
+        let policies: Vec<Rc<StoredPolicy>> = runtime.store().all().map(|(_, policy)| policy).collect();
+        let (mut checks, mut revisions) = (Vec::new(), Vec::new());
+        for stored in &policies {
+            let checked = check::check(runtime, stored).await?;
+            let published = revisions::get(&runtime.store(), &stored.policy.name, stored.status.revision.as_deref());
+            revisions.extend(checked.revision.clone().into_iter().chain(published));
+            checks.push(checked);
+        }
+        // The workloads and their pods are of one moment, so that no readiness is taken for that of other pods.
+        let (population, workloads) = (pods::population(&runtime.store()), restarts::workloads(&runtime.store()));
+        pods::compare(runtime, &population, &revisions).await?;
+        let rest = (population.pods.len() as i64 / PODS_IN_A_MILLISECOND).clamp(SHORTEST_REST, LONGEST_REST);
+        self.rested_at.set(runtime.now() + rest);
+
+        let store = runtime.store();
+        let mut pass = self.begin(Pass::new(&store, &population, &self.outbox), client);
+        for (stored, checked) in policies.iter().zip(checks) {
+            pass.reconcile(stored, &checked, &workloads);
+        }
+        let is_rolling = policies.iter().any(|it| it.status.workloads.restarting + it.status.workloads.waiting > 0);
+        Ok(pass.collect() || is_rolling)
+    }
+
+    /// Says so in each policy's status. New pods still need their bundles, and that takes no knowledge of pods.
+    fn stalled_pass(&self, client: &Value, why: &str) {
+        let store = self.runtime.store();
+        let is_of_pods = |table: &Table| table.is_of::<Pod>() || table.is_of::<StoredWorkload>();
+        let may_supply = store.tables().all(|table| table.watch.works_in(table.state) || is_of_pods(table));
+        let population = Population { namespaces: pods::namespaces(&store), ..Population::default() };
+        let pass = Pass::new(&store, &population, &self.outbox);
+        let mut pass = if may_supply { self.begin(pass, client) } else { pass };
+        store.all::<StoredPolicy>().for_each(|(_, stored)| pass.stall(&stored, why, may_supply));
+    }
+
+    fn begin<'a>(&self, mut pass: Pass<'a>, client: &Value) -> Pass<'a> {
+        let bundle = client.get("caBundle").and_then(Value::as_str).map(String::from);
+        self.runtime.condition.borrow_mut().registered = if pass.register(client) { bundle } else { None };
+        pass
+    }
+}
+
+impl Role for Leader {
+    fn tables(&self) -> Vec<Table> {
+        let (store, system) = (self.runtime.store(), &self.runtime.setup.system_namespace);
+        let mut tables = vec![
+            Table::of::<StoredPolicy>(Watch::of(POLICIES).whole()),
+            Table::of::<Namespace>(Watch::of(NAMESPACES)),
+            revisions::table(system),
+            bundles::table(),
+        ];
+        tables.extend(webhooks::tables());
+        let names = store.all::<StoredPolicy>().flat_map(|(_, policy)| check::config_map_names(&policy));
+        let config_maps = names.map(|name| Watch::of(CONFIG_MAP).in_namespace(Some(system)).named(&name));
+        let settings = CLUSTER_INPUTS.map(|(group, kind)| {
+            Watch::of((group, inputs::version_of(&Id::new(group, kind, "", "")), kind)).unless_unserved()
+        });
+        tables.extend(config_maps.chain(settings).map(|watch| Table::of::<Input>(watch.whole())));
+        // What is kept of a pod depends on the policies and the namespaces, so those are listed first.
+        if self.watches_pods.get() {
+            tables.push(Table::of::<Pod>(Watch::of(("", "v1", "Pod")).whole()));
+            tables.extend(WORKLOADS.map(|kind| Table::of::<StoredWorkload>(Watch::of(("apps", "v1", kind)).whole())));
+        }
+        tables
+    }
+
+    fn changed(&self, change: &Change) {
+        if change.of::<StoredPolicy>().is_some() {
+            self.runtime.review_watches();
+        }
+        self.wake();
+    }
+
+    fn watch_changed(&self, _: &Watch) {
+        self.wake();
+    }
+
+    /// Its pass says what it is waiting for.
+    fn comes_first(&self, _: &Id) -> bool {
+        true
+    }
+
+    fn reconcile(self: Rc<Self>, _: Id) -> LocalBoxFuture<'static, Requeue> {
+        let pass = async move {
+            let Some(client) = self.client.borrow().clone() else { return Requeue::default() };
+            self.rested_at.set(self.runtime.now() + SHORTEST_REST);
+            let is_busy = self.pass(&client).await;
+            let has_written = self.outbox.count() > 0;
+            self.outbox.flush(&self.runtime).await;
+            if has_written {
+                self.rested_at.set(self.runtime.now() + SHORTEST_REST);
+                self.wake();
+            }
+            let at = (is_busy || self.outbox.is_unsettled()).then(|| self.runtime.now() + BUSY_POLL);
+            Requeue { at, ..Requeue::default() }
+        };
+        pass.boxed_local()
+    }
+
+    fn handle(&self, event: Event, body: &str) {
+        if event == Event::Addressed {
+            self.client.replace(serde_json::from_str(body).ok());
+            self.wake();
+        }
+    }
+
+    fn gauges(&self) -> Vec<Sample> {
+        self.runtime.store().all::<StoredPolicy>().flat_map(|(id, it)| report::gauges(&id.name, &it.status)).collect()
+    }
+}

@@ -1,0 +1,70 @@
+//! The cluster's pods for one pass of the leader, each compared with the revisions that select it.
+
+use super::stored::{Namespace, StoredWorkload, tree_of};
+use crate::cluster::api::{Failure, list_at};
+use crate::cluster::protocol::{ApiCall, Verb};
+use crate::cluster::runtime::Runtime;
+use crate::cluster::store::Store;
+use crate::model::Labels;
+use crate::object::Id;
+use crate::policy::{Pod, Population, Revision, shape_of};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// How many bytes of pods one step may fit afresh. Reviews wait while it runs.
+const FITTED_AT_ONCE: usize = 50_000;
+
+pub(super) fn namespaces(store: &Store) -> BTreeMap<String, Labels> {
+    store.all::<Namespace>().map(|(id, it)| (id.name.to_string(), it.0.clone())).collect()
+}
+
+pub(super) fn population(store: &Store) -> Population {
+    Population {
+        namespaces: namespaces(store),
+        workloads: store.all::<StoredWorkload>().map(|(id, it)| (id.clone(), it.workload.clone())).collect(),
+        pods: store.all::<Pod>().map(|(id, pod)| (id.clone(), pod)).collect(),
+    }
+}
+
+/// Works out what is not known yet. Pods that are alike are fitted once.
+pub(super) async fn compare(
+    runtime: &Runtime,
+    population: &Population,
+    revisions: &[Rc<Revision>],
+) -> Result<(), Failure> {
+    let mut fitted = FITTED_AT_ONCE;
+    for (id, pod) in &population.pods {
+        let Some(shape) = pod.shape.as_ref().filter(|_| !pod.is_terminating) else { continue };
+        let is_due = |revision: &&Rc<Revision>| {
+            !shape.has_state(revision)
+                && population.is_selected(&revision.policy, id, shape, &runtime.setup.system_namespace)
+        };
+        if !revisions.iter().any(|revision| is_due(&revision)) {
+            continue;
+        }
+        let text = match shape.text() {
+            Some(text) => Some(text.to_owned()),
+            None => read_shape(runtime, id, pod).await?,
+        };
+        // The pod has gone.
+        let Some(text) = text else { continue };
+        if fitted >= FITTED_AT_ONCE {
+            fitted = 0;
+            let guarded = runtime.guard(id.to_string()).await;
+            guarded.map_err(|_| "fitting the running pods takes more memory or time than it may".to_owned())?;
+        }
+        fitted += text.len();
+        revisions.iter().filter(is_due).for_each(|revision| drop(shape.compare(&text, revision)));
+        if runtime.store().memory.has_room() {
+            shape.keep(runtime.store().memory.text(text));
+        }
+    }
+    Ok(())
+}
+
+/// It is a list of one, so that the leader needs no right beside those for its watch.
+async fn read_shape(runtime: &Runtime, id: &Id, pod: &Pod) -> Result<Option<String>, Failure> {
+    let call = ApiCall::new(Verb::List, id, "v1").whole().query("fieldSelector", &format!("metadata.name={}", id.name));
+    let list = runtime.call(call).await?.object()?;
+    Ok(list_at(&list, "/items").first().map(|live| shape_of(&tree_of(id, live), &pod.workload)))
+}

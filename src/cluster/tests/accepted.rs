@@ -1,0 +1,45 @@
+//! A resource of an accepted kind has one Operand, and shows its state.
+
+use super::fixtures::{DEPLOYMENT, operand_id};
+use super::host::Host;
+use serde_json::json;
+
+const RESOURCE: &str = "example.com/Widget/a/one";
+
+fn served() -> Host {
+    let accepts = json!([{"group": "example.com", "kind": "Widget", "reconcile": true}]);
+    let mut host = Host::with_spec(DEPLOYMENT, json!({"accepts": accepts}));
+    host.server.put(RESOURCE, json!({"apiVersion": "example.com/v1", "kind": "Widget", "spec": {}}));
+    host.settle();
+    host.roll_out("a/one");
+    assert_eq!(reason(&host), "RolledOut");
+    host
+}
+
+fn reason(host: &Host) -> &str {
+    host.get(RESOURCE)["status"]["conditions"][0]["reason"].as_str().unwrap()
+}
+
+#[test]
+fn a_resource_is_not_ready_from_the_moment_that_a_shared_change_is_applied() {
+    let mut host = served();
+    host.override_image("web:2");
+    host.settle();
+    assert_eq!(reason(&host), "Applying");
+    host.roll_out("a/one");
+    assert_eq!((host.resync(), reason(&host)), (vec![], "RolledOut"));
+}
+
+#[test]
+fn its_operand_is_deleted_only_on_the_server_s_word() {
+    let mut host = served();
+    let resource = host.server.remove(RESOURCE);
+    host.server.objects.insert(RESOURCE.into(), resource);
+    host.wait(10_000);
+    assert!(host.has(&operand_id("a/one")));
+    host.relist();
+    host.settle();
+    host.server.remove(RESOURCE);
+    host.settle();
+    assert!(!host.has(&operand_id("a/one")));
+}
