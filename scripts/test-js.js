@@ -24,7 +24,7 @@ const LONG_FILES = [
   'tests/cluster/policy-helm.test.js',
   'tests/console/configuration.test.js',
   'tests/cluster/lifecycle.test.js',
-  'tests/cluster/pacing.test.js',
+  'tests/cluster/promise.test.js',
   'tests/cluster/limits.test.js',
   'tests/cluster/installs.test.js',
   'tests/console/prediction.test.js',

@@ -41,25 +41,6 @@ test('an edited or deleted workload is put back at once, but `replicas` stays wi
   assert.equal((await world.get('Deployment', key)).spec.replicas, 3);
 });
 
-test('repairs slow down, and go on, when something keeps undoing them', async () => {
-  await world.install('fight', { 'fight-a/one': {} }, { extra: [configMap('prize', { holder: 'us' })] });
-  for (let round = 0; round < 6; round++) {
-    // A pass that is still under way would repair this edit whatever the pace.
-    await world.controller.idle();
-    await world.patch('ConfigMap', 'fight-a/prize', { data: { holder: 'them' } });
-    await eventually(async () => (await world.get('ConfigMap', 'fight-a/prize')).data.holder === 'us');
-  }
-  await world.controller.idle();
-  const [, ...repairs] = world
-    .requests()
-    .filter(({ verb, requestURI }) => verb === 'patch' && /\/prize\?(?!.*dryRun)/.test(requestURI))
-    .map(({ requestReceivedTimestamp }) => Date.parse(requestReceivedTimestamp));
-  assert.equal(repairs.length, 6);
-  // The pause is 15 s. Only a lower bound is checked, which a slow machine cannot break.
-  assert.ok(repairs[5] - repairs[4] >= 14_000, `the sixth repair came after ${repairs[5] - repairs[4]} ms`);
-  await world.controller.logged('something keeps changing applied objects, so repairs slow down');
-});
-
 test('a change to an immutable field is reported, and nothing else of that change is applied', async () => {
   const frozen = (value) => [
     object('ConfigMap', 'frozen', { immutable: true, data: { value } }),

@@ -197,19 +197,24 @@ test('where the bundle cannot be created, pods start without it, status says so,
   await policies.status('full', 'RolledOut', ({ workloads }) => workloads.current === 1);
 });
 
-test('a namespace that refuses only the next bundle keeps the present one, and holds the change back', async () => {
-  await enforce('next', { trust: TRUST, restart: true }, { policy: 'rollout: {soak: 0s}' });
-  const present = await eventually(async () => (await bundleIn('next')) ?? false);
-  await world.put(workload('Deployment', 'next/web'));
-  await policies.status('next', 'RolledOut', ({ workloads }) => workloads.current === 1);
-  const allow = await refuseConfigMaps('next');
-  const sources = [{ inline: makeAuthority('Next').certificate }];
-  await policies.put('next', { trust: { ...TRUST, sources }, restart: true });
-  const { message } = await policies.status('next', 'ApplyRejected');
-  assert.match(message, /^the new CA bundle cannot be created in `next`/);
-  assert.equal(await bundleIn('next'), present);
-  await allow();
-  await eventually(async () => assert.ok(![present, undefined].includes(await bundleIn('next'))));
+test('a leader that cannot finish a pass says so in status and in /healthz, and new namespaces get their bundle', async (t) => {
+  await enforce('stalled', { trust: TRUST });
+  const { rules } = await world.get('ClusterRole', 'fitout-admission');
+  const grant = (some) => world.patch('ClusterRole', 'fitout-admission', { rules: some });
+  t.after(() => grant(rules));
+  await grant(rules.filter(({ resources }) => !resources.includes('deployments')));
+  // A watch that is open goes on, so it takes a new leader to be refused.
+  await policies.replicas.remove(await eventually(() => policies.replicas.leader()));
+  await policies.replicas.add();
+  assert.match((await policies.status('stalled', 'LeaderStalled')).message, /it may not watch kind \w+$/);
+  const leader = await policies.replicas.leader();
+  assert.deepEqual([(await leader.probe('/healthz')).status, (await leader.probe('/readyz')).status], [503, 200]);
+  await policies.namespace('stalled-late', 'stalled');
+  await eventually(async () => Boolean(await world.get('ConfigMap', `stalled-late/${await bundleIn('stalled-late')}`)));
+
+  await grant(rules);
+  await policies.status('stalled', 'RolledOut');
+  assert.equal((await leader.probe('/healthz')).status, 200);
 });
 
 /**

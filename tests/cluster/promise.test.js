@@ -1,30 +1,18 @@
 // A bad shared change reaches at most `maxConcurrent` Operands, whatever else is going on.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { makeAuthority } from '../support/authority.js';
-import { installFitout, SYSTEM } from './harness/fitout.js';
-import { account, blueprint, configMap, crd, object, operand, STARTER } from './harness/objects.js';
+import { SYSTEM } from './harness/fitout.js';
+import { account, blueprint, object, operand, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
-const world = World.shared({
-  async prepare(plane) {
-    await plane.apply(crd('operators.coreos.com', 'ClusterServiceVersion', 'Namespaced', 'v1alpha1'));
-    await installFitout(plane, 'deploy/openshift');
-  },
-});
-const BAD = 'registry.example/broken:1';
+const world = World.shared();
 const pace = (maxConcurrent, soak = '0s') => `rollout: {maxConcurrent: ${maxConcurrent}, soak: ${soak}}`;
 
 async function fleet(name, size, spec) {
   const keys = Array.from({ length: size }, (_, index) => `${name}-${index}/one`);
   await world.install(name, Object.fromEntries(keys.map((key) => [key, {}])), spec);
   return keys;
-}
-
-async function copyBundle(keys) {
-  const data = { 'ca-bundle.crt': makeAuthority('Platform').certificate };
-  for (const key of keys) await world.put(configMap(key.replace('/one', '/platform-ca'), data));
 }
 
 /** Those that pass the test once `waiting` of them wait and the controller has nothing more to do. */
@@ -41,67 +29,6 @@ const loggedHolders = (name) =>
   world.controller.logs.findLast((line) => line.message === 'Operands wait for slots' && line.blueprint === name)
     ?.holders;
 const has = (image) => async (key) => (await world.image(key)) === image;
-
-test('a scale-up exempts nobody, and those that wait count the holders', async () => {
-  const keys = await fleet('scale', 6);
-  world.slowNamespaces.add('scale-');
-  for (const key of keys) await world.patch('Operand', key, { spec: { parameters: { replicas: 2 } } });
-  for (const key of keys) await world.condition(key, 'Reconciling', 'RollingOut');
-  await world.configure('scale', { policy: pace(2), 'image-overrides': `starter: ${BAD}` });
-  const reached = await settled(keys, 4, has(BAD));
-  assert.equal(reached.length, 2);
-  world.slowNamespaces.clear();
-  const { message } = await world.condition(
-    keys.find((key) => !reached.includes(key)),
-    'Reconciling',
-    'Waiting',
-  );
-  assert.match(message, /: 2 other Operands have yet to roll out, and `policy.rollout.maxConcurrent` is 2$/);
-  assert.deepEqual(loggedHolders('scale'), reached);
-});
-
-test('a bundle that is copied into every namespace is paced, and carries no bad image further', async () => {
-  const keys = await fleet('copy', 6);
-  await world.configure('copy', { policy: pace(2) });
-  world.slowNamespaces.add('copy-');
-  await copyBundle(keys);
-  const rolling = await settled(keys, 4, async (key) => (await world.get('Deployment', key)).metadata.generation > 1);
-  assert.equal(rolling.length, 2);
-  await world.configure('copy', { policy: pace(2), 'image-overrides': `starter: ${BAD}` });
-  for (const key of rolling) await eventually(() => has(BAD)(key));
-  world.slowNamespaces.clear();
-  assert.deepEqual(await settled(keys, 4, has(BAD)), rolling);
-
-  await world.configure('copy', { policy: pace(2) });
-  for (const key of keys) assert.equal((await world.runs(key, STARTER)).bundle.certificates, 1);
-});
-
-test("an upgrade that a ClusterServiceVersion starts is shared, whatever is edited in the Operands' namespaces", async () => {
-  const csv = (version) => ({
-    apiVersion: 'operators.coreos.com/v1alpha1',
-    kind: 'ClusterServiceVersion',
-    metadata: { namespace: 'default', name: 'vendor' },
-    spec: { version },
-  });
-  const own = (key) =>
-    configMap(
-      key.replace('/one', '/own'),
-      { 'ca-bundle.crt': makeAuthority('Own').certificate },
-      { 'fitout.dev/watch': 'true' },
-    );
-  await world.plane.apply(csv('2.25.3'));
-  await world.configure('olm', { policy: pace(2), 'image-overrides': `starter-2.26: ${BAD}` });
-  const keys = await fleet('olm', 5, { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } });
-  for (const key of keys) {
-    await world.put(own(key), operand(key, 'olm', { trust: { sources: [{ configMap: 'own' }] } }));
-    await world.ready(key);
-  }
-  await world.plane.apply(csv('2.26.0'));
-  const reached = await settled(keys, 3, has(BAD));
-  await copyBundle(keys);
-  await world.put(...keys.map(own));
-  assert.deepEqual([await settled(keys, 3, has(BAD)), reached.length], [reached, 2]);
-});
 
 test('the first wave soaks, and one that crashes later takes a slot again', async () => {
   const keys = await fleet('soak', 3);
@@ -125,19 +52,6 @@ test('the first wave soaks, and one that crashes later takes a slot again', asyn
   await eventually(() => assert.deepEqual(loggedHolders('soak'), [first]));
   await world.condition(last, 'Reconciling', 'Waiting');
   assert.deepEqual(await settled(keys, 1, has(fix)), reached);
-});
-
-test('one that had already failed for another reason does not hold the others up', async () => {
-  const keys = await fleet('failed', 3);
-  const stuck = {
-    spec: { progressDeadlineSeconds: 1, template: { spec: { initContainers: [{ name: 'a', image: BAD }] } } },
-  };
-  world.slowNamespaces.add('failed-0');
-  await world.patch('Deployment', keys[0], stuck);
-  await world.condition(keys[0], 'Stalled', 'RolloutFailed');
-  await world.configure('failed', { policy: pace(1), 'image-overrides': `starter: ${STARTER}-fix` });
-  for (const key of keys.slice(1)) await world.runs(key, `${STARTER}-fix`);
-  await eventually(() => has(`${STARTER}-fix`)(keys[0]));
 });
 
 test('a first install that was interrupted is still new, and so goes on in a pause', async () => {

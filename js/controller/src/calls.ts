@@ -30,8 +30,17 @@ export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, strin
   );
 }
 
+function headersOf({ verb, metadataOnly, user }: ApiCall): ApiRequest['headers'] {
+  const { type } = VERBS[verb];
+  return {
+    ...(metadataOnly && acceptMetadata()),
+    ...(type && { 'content-type': type }),
+    ...(user && { 'impersonate-user': user }),
+  };
+}
+
 async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer, string]> {
-  const { method, type, query, suffix = '' } = VERBS[call.verb];
+  const { method, query, suffix = '' } = VERBS[call.verb];
   const { namespace, name } = call.target;
   const isOfCollection = call.verb === 'list' || call.verb === 'create';
   // Such a name would address some other path. No object can have it.
@@ -42,12 +51,7 @@ async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer
   if (resource.namespaced !== (namespace !== '')) return ['wrongScope', ''];
 
   const path = pathOf(resource, namespace, isOfCollection ? '' : name) + suffix;
-  const headers = {
-    ...(call.metadataOnly && acceptMetadata()),
-    ...(type && { 'content-type': type }),
-    ...(call.user && { 'impersonate-user': call.user }),
-  };
-  const request = { method, path, query: { ...query, ...Object.fromEntries(call.query) }, headers };
+  const request = { method, path, query: { ...query, ...Object.fromEntries(call.query) }, headers: headersOf(call) };
   let response = await api.send({ ...request, body: call.body ?? undefined });
   if (response.status === 404 && !/"reason": ?"NotFound"/.test(response.text)) {
     discovery.forget(resource);

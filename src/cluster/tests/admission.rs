@@ -18,6 +18,17 @@ AQH/MAoGCCqGSM49BAMCA0gAMEUCIQCfS1R01Vb37lB08wulIcF1zT9PBXEfd33R
 xVU55nxdLQIgFj/rdpBzrdKlY1S1W9471urrUJvBWeK2Wo1XjrpYB2w=
 -----END CERTIFICATE-----
 ";
+pub const OTHER_CA: &str = "-----BEGIN CERTIFICATE-----
+MIIBdjCCAR2gAwIBAgIUaZS7Djrw7mxtu8J5VgWmuMfzzigwCgYIKoZIzj0EAwIw
+EDEOMAwGA1UEAwwFT3RoZXIwIBcNMjYxMjMxMTM1MDIwWhgPMjEyNjEyMDcxMzUw
+MjBaMBAxDjAMBgNVBAMMBU90aGVyMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE
+yf3RrxUsD/KIIgYK542xfHnYOjfmT6iEVTKjbsjnwE3iihJ2mB2tGEeF0zSR1B+E
+sH0Lprwv8LApdcJOqbKBlKNTMFEwHQYDVR0OBBYEFD+McmpdpFYBZdVX4GHjsfiz
++6qWMB8GA1UdIwQYMBaAFD+McmpdpFYBZdVX4GHjsfiz+6qWMA8GA1UdEwEB/wQF
+MAMBAf8wCgYIKoZIzj0EAwIDRwAwRAIgVgEfGTsXjVwaOEFnj3Ct5meez+mJE+bF
+KHyfV23euhoCIHb1L5u3ItFXrV0VVQWGuO8vv+lys6OG5vRcYYOB8tOb
+-----END CERTIFICATE-----
+";
 pub const POLICY: &str = "fitout.dev/PodPolicy//all";
 const CONFIG: &str = "/ConfigMap/sys/all-config";
 const WEBHOOKS: &str = "admissionregistration.k8s.io/MutatingWebhookConfiguration//fitout-admission";
@@ -150,6 +161,20 @@ fn a_bundle_that_is_refused_is_tried_again_and_one_that_nothing_needs_is_deleted
     assert_eq!(["a", "b"].map(|namespace| it.bundles_in(namespace)), [1, 1]);
     it.leader.wait(3000);
     assert_eq!((["a", "b"].map(|it_| it.bundles_in(it_)), &it.leader.get(WEBHOOKS)["webhooks"]), ([1, 0], &json!([])));
+}
+
+#[test]
+fn a_namespace_that_refuses_only_the_next_bundle_keeps_the_present_one_and_holds_the_change_back() {
+    let mut it = Admission::new();
+    let before = it.admit("a", pod(""));
+    it.leader.faults.push(("/ConfigMap/a/".into(), Answer::Status(403)));
+    it.leader.patch(POLICY, json!({"spec": {"trust": {"sources": [{"inline": OTHER_CA}]}}}));
+    it.leader.wait(60_000);
+    assert_eq!(it.status()["conditions"][0]["message"], "the new CA bundle cannot be created in `a`: no");
+    assert_eq!(it.admit("a", pod("")), before);
+    it.leader.faults.clear();
+    it.leader.wait(20_000);
+    assert_ne!(it.admit("a", pod(""))["spec"]["volumes"], before["spec"]["volumes"]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod loading;
 mod operand_pacing;
 mod passes;
 mod policy_pacing;
+mod promise;
 mod scheduling;
 mod server;
 mod status;

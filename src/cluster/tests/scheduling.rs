@@ -94,6 +94,7 @@ fn five_quick_repairs_make_the_next_ones_wait_for_a_timer_until_a_quiet_minute()
     };
     let repairs = [44_000, 44_000, 44_000, 44_000, 44_000, 1000, 60_000].map(&mut is_repaired_at_once);
     assert_eq!(repairs, [true, true, true, true, true, false, true]);
+    assert!(host.logged("so repairs slow down").is_some());
 }
 
 #[test]

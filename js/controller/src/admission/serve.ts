@@ -30,11 +30,13 @@ export async function serve(around: Surroundings, options: Options): Promise<voi
       isReady: () => webhook.isListening && !webhook.isDraining,
       /** Listens once the stored revisions and a certificate are loaded, and then follows the certificate. */
       async serve(stop) {
-        for (; !stop.aborted; await pause(TICK, stop)) {
+        while (!stop.aborted) {
           if (certificates.material) webhook.use(certificates.material);
-          if (!certificates.material || webhook.isListening || !reviewer.condition.isReady) continue;
-          await webhook.listen(options.webhookListen);
-          log.info('ready');
+          if (certificates.material && !webhook.isListening && reviewer.condition.isReady) {
+            await webhook.listen(options.webhookListen);
+            log.info('ready');
+          }
+          await pause(TICK, stop);
         }
         webhook.isDraining = true;
         // The Service takes a moment to stop sending reviews here.
@@ -57,12 +59,15 @@ async function keepTrusted(
 ): Promise<void> {
   const { api } = around.environmentUntil(term);
   const target = webhookUrl ? { url: webhookUrl.origin } : { service: { namespace: systemNamespace, name: NAME } };
-  for (let told: string | undefined; !term.aborted; await pause(TICK, term)) {
+  let told: string | undefined;
+  while (!term.aborted) {
     const { registered } = leader.condition;
     await certificates.renew(api, registered === null ? undefined : Buffer.from(registered, 'base64').toString());
     const pem = certificates.material?.caBundle;
-    if (pem === undefined || pem === told) continue;
-    leader.announce('addressed', JSON.stringify({ ...target, caBundle: Buffer.from(pem).toString('base64') }));
-    told = pem;
+    if (pem !== undefined && pem !== told) {
+      leader.announce('addressed', JSON.stringify({ ...target, caBundle: Buffer.from(pem).toString('base64') }));
+      told = pem;
+    }
+    await pause(TICK, term);
   }
 }
