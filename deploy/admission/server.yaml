@@ -37,7 +37,7 @@ spec:
             - {name: webhook, containerPort: 8443}
             - {name: http, containerPort: 8080}
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /livez, port: http}
             periodSeconds: 20
             timeoutSeconds: 5
           readinessProbe:

@@ -115,6 +115,7 @@ impl Role for Controller {
                 (GROUP, "Operand") => {
                     let outcome = self.operands.reconcile(&id).await;
                     self.resources.operand_passed(&id, &outcome.events).await;
+                    self.operands.catch_up(&id, &outcome);
                     outcome.requeue
                 }
                 _ => self.resources.reconcile(&id).await,

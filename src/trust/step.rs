@@ -97,8 +97,10 @@ impl TrustInputs<'_> {
     fn must_keep_bundle(&self, objects: &[Object]) -> bool {
         let name = self.config_map_name();
         let is_bundle = |id: &Id| id.kind == "ConfigMap" && id.name == name;
-        let exists = !matches!(self.context.get(&Id::config_map(self.namespace(), &name)), Lookup::Absent)
-            || self.operand.installed.objects.iter().filter_map(|id| Id::parse(id)).any(|id| is_bundle(&id))
+        let installed = &self.operand.installed.objects;
+        let is_in_cluster = || !matches!(self.context.get(&Id::config_map(self.namespace(), &name)), Lookup::Absent);
+        let exists = installed.is_empty() && is_in_cluster()
+            || installed.iter().filter_map(|id| Id::parse(id)).any(|id| is_bundle(&id))
             || objects.iter().any(|object| is_bundle(&object.id()));
         exists && !self.operand.spec.trust.allow_empty
     }

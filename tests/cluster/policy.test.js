@@ -208,7 +208,11 @@ test('a leader that cannot finish a pass says so in status and in /healthz, and 
   await policies.replicas.add();
   assert.match((await policies.status('stalled', 'LeaderStalled')).message, /it may not watch kind \w+$/);
   const leader = await policies.replicas.leader();
-  assert.deepEqual([(await leader.probe('/healthz')).status, (await leader.probe('/readyz')).status], [503, 200]);
+  const probes = await Promise.all(['/healthz', '/readyz', '/livez'].map((path) => leader.probe(path)));
+  assert.deepEqual(
+    probes.map(({ status }) => status),
+    [503, 200, 200],
+  );
   await policies.namespace('stalled-late', 'stalled');
   await eventually(async () => Boolean(await world.get('ConfigMap', `stalled-late/${await bundleIn('stalled-late')}`)));
 

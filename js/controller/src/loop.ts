@@ -93,7 +93,9 @@ export class Loop {
     try {
       actions = life.instance.step(event, body, timeLimit);
     } catch (error) {
-      this.#trapped({ fingerprint: guard?.fingerprint ?? null, error: describe(error), at: Date.now() });
+      // No pod is reviewed twice, so the next instance may start at once.
+      const fingerprint = typeof event === 'object' && 'review' in event ? 'a review' : guard?.fingerprint;
+      this.#trapped({ fingerprint: fingerprint ?? null, error: describe(error), at: Date.now() });
       return [];
     }
     for (const action of actions) this.#perform(life, action);
@@ -108,7 +110,10 @@ export class Loop {
     // The next instance steers clear of input that it is warned of. Any other cause may well strike again.
     const unexplained = this.#traps.filter(({ fingerprint, at }) => fingerprint === null && trap.at - at < 600_000);
     this.condition = { ...STARTING, obstacle: trap.fingerprint === null ? trap.error : this.condition.obstacle };
-    void pause(backoff(unexplained.length - 1, LONGEST_PAUSE_AFTER_TRAP), this.signal).then(() => {
+    void pause(
+      backoff(trap.fingerprint === null ? unexplained.length - 1 : -1, LONGEST_PAUSE_AFTER_TRAP),
+      this.signal,
+    ).then(() => {
       collectGarbage();
       this.#begin();
     });
@@ -138,7 +143,10 @@ export class Loop {
         this.around.metrics.count({ result: action.result }, action.seconds);
         break;
       case 'report':
-        this.condition = action.condition;
+        // What ended the last instance is not over before this one has listed.
+        this.condition = action.condition.hasListed
+          ? action.condition
+          : { ...action.condition, obstacle: action.condition.obstacle ?? this.condition.obstacle };
         break;
       default:
       // The others answer `ask`.

@@ -14,7 +14,7 @@ function samplesOf(leader: Loop | undefined): Sample[] {
   return [{ gauge: 'fitout_leader', labels: [], value: Number(Boolean(leader)) }, ...ages, ...(own ?? [])];
 }
 
-/** Serves /metrics, /healthz (no watch is dead, and the leader gets its work done) and /readyz. */
+/** Serves /metrics, /livez (no watch is dead), /healthz (the leader also gets its work done) and /readyz. */
 export function createProbeServer(metrics: Metrics, leading: () => Loop | undefined, isReady: () => boolean): Server {
   return createServer((request, response) => {
     const send = (status: number, type: string, body: string) =>
@@ -25,22 +25,23 @@ export function createProbeServer(metrics: Metrics, leading: () => Loop | undefi
         (text) => send(200, metrics.registry.contentType, text),
         () => send(500, 'text/plain', 'cannot collect the metrics\n'),
       );
-    } else if (path === '/healthz' || path === '/readyz') {
+    } else if (path === '/livez' || path === '/healthz' || path === '/readyz') {
       const watches = (leader?.watches ?? []).map(({ selection, state, age, dead }) => ({
         name: selection.name,
         state: dead ? 'dead' : state,
         secondsSinceContact: Math.round(age / 1000),
       }));
       const obstacle = leader?.condition.obstacle ?? undefined;
-      // A replica whose leader is stalled still answers reviews, so it stays ready.
-      const ok = watches.every(({ state }) => state !== 'dead') && (path === '/healthz' ? !obstacle : isReady());
+      // A replica whose leader is stalled still answers reviews, so it stays ready, and the kubelet must not end it.
+      const verdicts = { '/livez': true, '/healthz': !obstacle, '/readyz': isReady() };
+      const ok = watches.every(({ state }) => state !== 'dead') && verdicts[path];
       send(
         ok ? 200 : 503,
         'application/json',
         `${JSON.stringify({ ok, leader: Boolean(leader), obstacle, watches })}\n`,
       );
     } else {
-      send(404, 'text/plain', 'try /metrics, /healthz or /readyz\n');
+      send(404, 'text/plain', 'try /metrics, /livez, /healthz or /readyz\n');
     }
   });
 }

@@ -18,10 +18,15 @@ async function start(t: TestContext) {
     return json(server.status, { metadata: { resourceVersion: server.version }, items: server.items });
   });
   const reports: string[] = [];
+  const pages = [];
   const watch = new Watch(
     { name: 'things', group: '', version: 'v1', kind: 'Thing', metadataOnly: true },
     {
-      listed: (page) => reports.push(`list ${JSON.parse(page).items.map(shown).join(' ')}`),
+      listed(page, first, last) {
+        const { items } = JSON.parse(page);
+        reports.push(`list ${items.map(shown).join(' ')}`);
+        pages.push([items.length, first, last]);
+      },
       watched: (text) => reports.push(shown(JSON.parse(text).object)),
       stateChanged: (state) => reports.push(state),
     },
@@ -32,7 +37,7 @@ async function start(t: TestContext) {
   assert.deepEqual(reports.splice(0), ['list one@1 two@2', 'live']);
   const line = (type: string, content: unknown) => `${JSON.stringify({ type, object: content })}\n`;
   const stream = () => watches.at(-1)?.stream;
-  return { pass, server, watches, reports, watch, line, stream };
+  return { pass, server, watches, reports, pages, watch, line, stream };
 }
 
 test('a watch that ends is resumed from the last version that it heard of, with no new list', async (t) => {
@@ -52,6 +57,21 @@ test('when its history is gone it lists again', async (t) => {
   stream()?.end(line('ERROR', { code: 410, message: 'too old' }));
   await pass(1000);
   assert.deepEqual(reports, ['list one@1 three@8']);
+});
+
+test('a long list without pages reaches the core in parts, and an empty one reaches it too', async (t) => {
+  const { pass, server, pages, line, stream } = await start(t);
+  for (const length of [250, 0]) {
+    server.items = Array.from({ length }, (_, index) => object(`n${index}`, '7'));
+    stream()?.end(line('ERROR', { code: 410, message: 'too old' }));
+    await pass(1000);
+  }
+  assert.deepEqual(pages.slice(1), [
+    [100, true, false],
+    [100, false, false],
+    [50, false, true],
+    [0, true, true],
+  ]);
 });
 
 test('losing access is not taken for deletion, and access is asked for again', async (t) => {

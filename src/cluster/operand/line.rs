@@ -18,6 +18,8 @@ pub(super) struct Line {
     pub slots: Slots,
     /// After a restart none is known, so the next wave soaks again.
     pub proven: Vec<String>,
+    /// The hash of the shared inputs that the API server has last confirmed.
+    pub confirmed: String,
     /// The holders that were counted for the first Operand to wait, and when.
     counted: (Vec<Id>, i64),
     /// Those whose status counts holders.
@@ -28,8 +30,15 @@ pub(super) struct Line {
 
 impl Default for Line {
     fn default() -> Self {
-        let (proven, counted, counting, logged) = Default::default();
-        Self { slots: Slots { is_one_per_namespace: true, ..Slots::default() }, proven, counted, counting, logged }
+        let (proven, confirmed, counted, counting, logged) = Default::default();
+        Self {
+            slots: Slots { is_one_per_namespace: true, ..Slots::default() },
+            proven,
+            confirmed,
+            counted,
+            counting,
+            logged,
+        }
     }
 }
 

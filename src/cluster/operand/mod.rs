@@ -60,10 +60,14 @@ impl Operands {
         };
         runtime.log(level, "a pass ended", json!({"operand": operand, "result": result, "error": failure}));
         runtime.act(Action::Passed { result: result.into(), seconds: (runtime.now() - started) as f64 / 1000.0 });
-        if outcome.is_behind(&runtime.store()) {
+        outcome
+    }
+
+    /// Must follow the last `await` of a pass, as a change to its objects queues no Operand that is in a pass.
+    pub fn catch_up(&self, id: &Id, outcome: &Outcome) {
+        if outcome.is_behind(&self.runtime.store()) {
             self.object_changed(id);
         }
-        outcome
     }
 
     async fn pass(&self, id: &Id, outcome: &mut Outcome) -> Result<(), Failure> {

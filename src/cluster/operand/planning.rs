@@ -5,9 +5,8 @@
 
 use super::desired::{Desired, Obstacle};
 use super::fleet::Operands;
-use super::managed::is_watched;
 use super::rollout::last_rollout;
-use super::sources::{LoadedInputs, is_bundle_of};
+use super::sources::LoadedInputs;
 use super::stored::{LiveOperand, read_operand};
 use crate::cluster::api::Failure;
 use crate::cluster::blueprints::{self, Parsed, StoredBlueprint, blueprint_id};
@@ -27,9 +26,7 @@ const MOST_MEBIBYTES: usize = 12;
 impl Operands {
     /// A plan is given only if everything that it looked up was loaded, or is known to be absent or forbidden.
     pub(super) async fn plan(&self, operand: &LiveOperand, status: &OperandStatus) -> Result<Desired, Failure> {
-        // What its author stored before the edit must count, even if a watch has yet to report it.
-        let is_fresh = last_rollout(status).is_none_or(|last| last.generation != operand.edition);
-        let desired = match self.plan_with_inputs(operand, is_fresh).await {
+        let desired = match self.plan_confirmed(operand, status).await {
             Ok(Ok(desired)) => desired,
             Ok(Err(obstacle)) => Desired::blocked(&self.runtime.setup, operand, obstacle),
             Err(failure) if failure.is_answered && self.runtime.queue().failures(&operand.id) >= QUIET_FAILURES => {
@@ -43,6 +40,28 @@ impl Operands {
             .for_each(|mut it| it.claims = Some(ids().cloned().collect()));
         self.watch_kinds(ids());
         Ok(desired)
+    }
+
+    /// Watches lag apart from each other, and what was stored before a change must count, such as a pause. So the server
+    /// confirms the inputs after an Operand's own edit, and for the first Operand that meets a shared change.
+    async fn plan_confirmed(
+        &self,
+        operand: &LiveOperand,
+        status: &OperandStatus,
+    ) -> Result<Result<Desired, Obstacle>, Failure> {
+        if let Some(last) = last_rollout(status).filter(|last| last.generation == operand.edition) {
+            let planned = self.plan_with_inputs(operand, false).await?;
+            let is_known =
+                |shared: &String| *shared == last.shared || *shared == self.line(&operand.blueprint).confirmed;
+            if planned.as_ref().ok().is_none_or(|desired| is_known(&desired.rollout.shared)) {
+                return Ok(planned);
+            }
+        }
+        let planned = self.plan_with_inputs(operand, true).await?;
+        if let Ok(desired) = &planned {
+            self.line(&operand.blueprint).confirmed.clone_from(&desired.rollout.shared);
+        }
+        Ok(planned)
     }
 
     async fn plan_with_inputs(
@@ -73,7 +92,7 @@ impl Operands {
         let mut loaded = LoadedInputs::new();
         for id in expected {
             // It may be just what has since been removed from the plan, so a fault in it counts for nothing.
-            if let Ok(input) = self.load(operand, &id, is_fresh).await {
+            if let Ok(input) = inputs::load(runtime, &id, is_fresh).await {
                 loaded.insert(id, input);
             }
             if is_too_large(loaded.iter()) {
@@ -93,7 +112,7 @@ impl Operands {
             note(&needs);
             let mut is_valid = true;
             for id in needs.iter().filter(|id| !loaded.contains_key(id)).cloned().collect::<Vec<_>>() {
-                let input = self.load(operand, &id, is_fresh).await?;
+                let input = inputs::load(runtime, &id, is_fresh).await?;
                 is_valid &= input.objects.is_empty() && input.forbidden.is_empty();
                 loaded.insert(id, input);
                 if is_too_large(loaded.iter().filter(|(id, _)| needs.contains(id))) {
@@ -113,18 +132,6 @@ impl Operands {
         let shared = declared.shared.iter().map(|name| Id::config_map(&self.runtime.setup.system_namespace, name));
         let local = declared.local.iter().map(|name| Id::config_map(&operand.id.namespace, name));
         shared.chain(local).filter(|id| matches!(self.runtime.store().find::<Input>(id), Found::Present(_))).collect()
-    }
-
-    async fn load(&self, operand: &LiveOperand, id: &Id, is_fresh: bool) -> Result<Loaded, Failure> {
-        // The plan asks whether it has made a bundle before. Once it has been applied, the watch on its objects knows.
-        let lacks_bundle = || {
-            let store = self.runtime.store();
-            is_watched(id, &store) && store.get::<super::managed::Live>(id).is_none()
-        };
-        if !is_fresh && is_bundle_of(id, &operand.id) && lacks_bundle() {
-            return Ok(Loaded::default());
-        }
-        inputs::load(&self.runtime, id, is_fresh).await
     }
 
     /// For each of `ids` that another Operand plans too, that Operand.

@@ -59,6 +59,6 @@ fn not_watched(id: &Id, label: &str) -> Diagnostic {
 }
 
 /// The plan looks up the bundle that it generates, to see whether it exists. That is an output, and not a source.
-pub(super) fn is_bundle_of(config_map: &Id, operand: &Id) -> bool {
-    config_map.kind == "ConfigMap" && config_map.name.strip_suffix("-ca-bundle") == Some(&operand.name)
+fn is_bundle_of(config_map: &Id, operand: &Id) -> bool {
+    *config_map == Id::config_map(&operand.namespace, &format!("{}-ca-bundle", operand.name))
 }

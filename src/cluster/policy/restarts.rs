@@ -230,9 +230,9 @@ impl Restarts<'_> {
         let (Health::Pending(why) | Health::Progressing(why) | Health::Failed(why)) = &live.health else { return None };
         Some(match state.and_then(|state| state.trouble.as_ref()) {
             Some((trouble, true)) => (Phase::Failed, trouble.clone()),
-            Some((trouble, false)) if id.kind == "PhasefulSet" => (
+            Some((trouble, false)) if id.kind == "StatefulSet" => (
                 Phase::Failed,
-                format!("{trouble}; a PhasefulSet replaces no pod that is not ready, so delete that pod"),
+                format!("{trouble}; a StatefulSet replaces no pod that is not ready, so delete that pod"),
             ),
             _ if self.is_overdue(live) => (Phase::Failed, why.clone()),
             _ => (Phase::Restarting, "its pods are being replaced".into()),

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 /// In milliseconds: before a write that has failed is made again, and before one that was refused is.
 const PAUSE: i64 = 5000;
 const PAUSE_AFTER_REFUSAL: i64 = 15_000;
+const PAUSE_AFTER_CONFLICTS: i64 = 1000;
 /// A refusal that is not repeated is forgotten.
 const REMEMBERED: i64 = 45_000;
 
@@ -110,8 +111,11 @@ impl Outbox {
                     );
                     (PAUSE_AFTER_REFUSAL, Some(shorten(&it.message)))
                 }
-                // The watch is about to report the newer version.
-                Ok(Reply::Refused(it)) if it.is_conflict() => (0, self.refusal(&id)),
+                // The watch is about to report the newer version. If it conflicts again, the watch may have stalled.
+                Ok(Reply::Refused(it)) if it.is_conflict() => (
+                    if self.attempts.borrow().contains_key(&id) { PAUSE_AFTER_CONFLICTS } else { 0 },
+                    self.refusal(&id),
+                ),
                 other => {
                     let error = other.and_then(Reply::object).err().map(|failure| failure.message);
                     runtime.log(LogLevel::Warn, &format!("cannot {what}"), json!({"error": error}));

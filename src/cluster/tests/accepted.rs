@@ -1,6 +1,6 @@
 //! A resource of an accepted kind has one Operand, and shows its state.
 
-use super::fixtures::{DEPLOYMENT, operand_id};
+use super::fixtures::{DEPLOYMENT, deployment_id, operand_id};
 use super::host::Host;
 use serde_json::json;
 
@@ -28,6 +28,20 @@ fn a_resource_is_not_ready_from_the_moment_that_a_shared_change_is_applied() {
     assert_eq!(reason(&host), "Applying");
     host.roll_out("a/one");
     assert_eq!((host.resync(), reason(&host)), (vec![], "RolledOut"));
+}
+
+#[test]
+fn an_object_that_is_deleted_at_any_moment_of_a_pass_is_repaired_at_once() {
+    for steps in 0..40 {
+        let mut host = served();
+        host.override_image("web:2");
+        host.settle();
+        host.report_pods("a/one", 1);
+        (0..steps).all(|_| host.advance(0));
+        host.server.remove(&deployment_id("a/one"));
+        host.wait(1000);
+        assert!(host.has(&deployment_id("a/one")), "after {steps} steps");
+    }
 }
 
 #[test]

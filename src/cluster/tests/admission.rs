@@ -230,3 +230,29 @@ fn a_leader_that_cannot_finish_a_pass_says_so_and_still_supplies_bundles() {
         assert_eq!((it.leader.condition.obstacle.as_deref(), it.reason()), (None, "RolledOut"), "{why}");
     }
 }
+
+#[test]
+fn a_write_that_keeps_conflicting_is_repeated_once_a_second() {
+    let mut it = Admission::new();
+    it.leader.faults.push((POLICY.into(), Answer::Status(409)));
+    it.configure(2, "web:2");
+    let calls = it.leader.calls_of(|host| host.wait(10_000));
+    assert!((5..=13).contains(&calls.iter().filter(|call| call.target.id == POLICY).count()), "{}", calls.len());
+}
+
+#[test]
+fn a_stateful_set_whose_old_pod_is_stuck_says_what_to_do() {
+    let (mut it, id) = (Admission::new(), "apps/StatefulSet/a/db");
+    let status = json!({"observedGeneration": 1, "replicas": 1, "readyReplicas": 0});
+    let set = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"template": {}}, "status": status});
+    it.leader.server.put(id, set);
+    let mut stuck = it.admit("a", pod(""));
+    stuck["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db", "controller": true}]);
+    stuck["status"] = json!({"containerStatuses": [{"name": "c", "state": {"waiting": {"reason": "ErrImagePull"}}}]});
+    it.leader.server.put("/Pod/a/db-0", stuck);
+    it.configure(2, "web:2");
+    it.leader.wait(5000);
+    let advice = "a StatefulSet replaces no pod that is not ready, so delete that pod";
+    assert!(it.status().to_string().contains(advice), "{}", it.status());
+}

@@ -25,7 +25,7 @@ fn fleet(keys: &[&str]) -> Host {
 }
 
 #[test]
-fn a_hot_fix_reads_nothing_and_writes_its_progress_together() {
+fn a_hot_fix_has_its_inputs_confirmed_once_and_writes_its_progress_together() {
     let mut host = fleet(&["a/one"]);
     let calls = host.calls_of(|host| {
         host.override_image("web:2");
@@ -35,6 +35,9 @@ fn a_hot_fix_reads_nothing_and_writes_its_progress_together() {
         host.roll_out("a/one");
     });
     let want = [
+        "Get Blueprint",
+        "Get ConfigMap",
+        "Get ConfigMap",
         "DryRun Deployment",
         "PatchStatus Operand",
         "Apply Deployment",
@@ -43,6 +46,23 @@ fn a_hot_fix_reads_nothing_and_writes_its_progress_together() {
         "Create Event",
     ];
     assert_eq!((shown(&calls), host.reason("a/one")), (want.map(String::from).into(), "RolledOut"));
+}
+
+#[test]
+fn the_others_take_a_hot_fix_without_reading() {
+    let mut host = fleet(&["a/one", "b/one", "c/one"]);
+    host.override_image("web:2");
+    host.settle();
+    let calls = host.calls_of(|host| host.roll_out("a/one"));
+    assert_eq!((host.image("c/one"), calls.iter().find(|call| call.verb == Verb::Get)), ("web:2", None));
+}
+
+#[test]
+fn an_optional_source_that_is_absent_costs_no_request() {
+    let mut host = Host::with_spec(DEPLOYMENT, json!({"trust": {"sources": [{"configMap": "ca", "optional": true}]}}));
+    host.install(&["a/one"]);
+    host.roll_out("a/one");
+    assert_eq!(shown(&host.calls_of(Host::restart)), ["Get Blueprint"]);
 }
 
 #[test]

@@ -60,6 +60,17 @@ fn a_configuration_that_goes_with_the_system_namespace_changes_nothing() {
 }
 
 #[test]
+fn a_source_counts_even_if_it_has_the_name_that_an_operand_s_bundle_has() {
+    let source = json!({"configMap": "one-ca-bundle", "system": true});
+    let mut host = Host::with_spec(DEPLOYMENT, json!({"trust": {"sources": [source], "privateOnly": true}}));
+    host.server.put("/ConfigMap/sys/one-ca-bundle", config_map(json!({"ca-bundle.crt": super::admission::CA})));
+    host.install(&["a/one"]);
+    host.roll_out("a/one");
+    host.resync();
+    assert_eq!((host.reason("a/one"), &host.status("a/one")["bundle"]["certificates"]), ("RolledOut", &json!(1)));
+}
+
+#[test]
 fn config_maps_that_are_too_large_together_are_not_all_loaded() {
     let mut host = Host::new(DEPLOYMENT);
     let names: Vec<_> = (0..40).map(|index| format!("ca-{index}")).collect();

@@ -1,6 +1,6 @@
 //! What is watched, and that a watch which lags or starts afresh never causes a wrong result.
 
-use super::fixtures::{APPLIED, CONFIG, config_map, deployment_id, operand, operand_id};
+use super::fixtures::{APPLIED, BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand, operand_id};
 use super::host::Host;
 use crate::cluster::{RoleName, Setup};
 use serde_json::json;
@@ -74,6 +74,17 @@ fn a_new_operand_gets_the_configuration_that_was_stored_before_it() {
     host.install(&["b/one"]);
     let first = host.server.history.iter().find(|(id, ..)| *id == deployment_id("b/one")).unwrap();
     assert!(first.2.as_ref().unwrap().to_string().contains("web:2"));
+}
+
+#[test]
+fn a_pause_that_was_stored_before_a_shared_change_holds_it_back_even_if_its_watch_lags() {
+    let keys = ["a/one", "b/one"];
+    let mut host = Host::fleet(&keys);
+    host.silent.push("app-config");
+    host.server.put(CONFIG, config_map(json!({"policy": "rollout: {paused: true}"})));
+    host.patch(BLUEPRINT, json!({"spec": {"files": {"a.yaml": DEPLOYMENT.replace("web:1", "web:2")}}}));
+    host.wait(60_000);
+    assert_eq!((host.running(&keys, "web:1"), host.reason("a/one")), (keys.into(), "Paused"));
 }
 
 #[test]

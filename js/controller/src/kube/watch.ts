@@ -32,11 +32,18 @@ interface Change {
   object: { metadata: { resourceVersion: string } };
 }
 
+interface List {
+  metadata: { resourceVersion: string; continue?: string };
+  items?: unknown[] | null;
+}
+
 type WatchEvent = Change | { type: 'ERROR'; object: { code: number; message: string } };
 
 const IS_CHANGE = /^\{"type":"(ADDED|MODIFIED|DELETED)"/;
 /** Each may take 1.5 MiB, and a page must fit in the core's memory. */
 const WHOLE_OBJECTS_IN_A_PAGE = '25';
+/** Annotations may take 256 KiB. */
+const METADATA_IN_A_PAGE = 100;
 const LONGEST_BACKOFF = 5000;
 const LONGEST_WAIT_FOR_ACCESS = 30_000;
 
@@ -148,12 +155,14 @@ export class Watch {
       const resourceVersion = isCached && !next ? '0' : undefined;
       const query = { fieldSelector, labelSelector, limit, resourceVersion, continue: next };
       const page = await this.environment.api.expect({ method: 'GET', path, query, headers });
-      const { metadata } = JSON.parse(page) as { metadata: { resourceVersion: string; continue?: string } };
+      const list = JSON.parse(page) as List;
       this.#stop.signal.throwIfAborted();
       this.#contactAt = performance.now();
-      this.handler.listed(page, !next, !metadata.continue);
-      next = metadata.continue;
-      if (!next) return metadata.resourceVersion;
+      const parts = metadataOnly ? inParts(list) : [page];
+      for (const [index, part] of parts.entries())
+        this.handler.listed(part, !next && index === 0, !list.metadata.continue && index === parts.length - 1);
+      next = list.metadata.continue;
+      if (!next) return list.metadata.resourceVersion;
     }
   }
 
@@ -186,6 +195,13 @@ export class Watch {
       if (last !== undefined) this.#resumeFrom = (JSON.parse(last) as Change).object.metadata.resourceVersion;
     }
   }
+}
+
+/** The server's cache gives a list of any length at once. Metadata has no integer that parsing would round. */
+function inParts({ metadata, items }: List): string[] {
+  return Array.from({ length: Math.ceil((items?.length ?? 0) / METADATA_IN_A_PAGE) || 1 }, (_, index) =>
+    JSON.stringify({ metadata, items: items?.slice(index * METADATA_IN_A_PAGE, (index + 1) * METADATA_IN_A_PAGE) }),
+  );
 }
 
 /** Splits at line feeds alone: `readline` also splits at separators that JSON allows inside a string. */
