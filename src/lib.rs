@@ -43,13 +43,15 @@ pub use commands::{ImageList, ImageQuery, images, inspect_certificates, pack, ru
 #[cfg(feature = "cli")]
 pub use commands::{crds, rbac, registry};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
-pub use diff::{CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff};
+pub use diff::{
+    CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff,
+};
 pub use explain::plan;
 pub use input::is_manifest_file;
 pub use model::{
-    BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision, ImagePlace, ImageRule,
-    ImageSearch, ImageStep, InspectRequest, Inspection, Options, Outcome, PodDecision, ProxySummary, Request, Server,
-    Suspect, Verdict,
+    BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision,
+    ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, Options, Outcome,
+    PodDecision, ProxySummary, Request, Server, Suspect, Verdict,
 };
 #[cfg(feature = "cli")]
 pub use model::{blueprint_schema, operand_schema, pod_policy_schema};

@@ -14,19 +14,30 @@ fn render_in_team_a(text: &str) -> Rendered {
 }
 
 fn codes(rendered: &Rendered) -> Vec<Code> {
-    rendered.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+    rendered
+        .diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.code)
+        .collect()
 }
 
 /// The object itself and the innermost scalar are levels too.
 fn nested(levels: usize) -> String {
     let depth = levels - 2;
-    format!("{HEAD}spec: {}1{}\n", "{a: ".repeat(depth), "}".repeat(depth))
+    format!(
+        "{HEAD}spec: {}1{}\n",
+        "{a: ".repeat(depth),
+        "}".repeat(depth)
+    )
 }
 
 #[wasm_bindgen_test]
 fn a_move_adds_one_line_and_keeps_the_rest() {
     let spec = "spec: {mode: 0644, answer: \"yes\"} # as typed\n";
-    assert_eq!(render_in_team_a(&format!("{HEAD}{spec}")).yaml, format!("{HEAD}  namespace: team-a\n{spec}"));
+    assert_eq!(
+        render_in_team_a(&format!("{HEAD}{spec}")).yaml,
+        format!("{HEAD}  namespace: team-a\n{spec}")
+    );
 }
 
 #[wasm_bindgen_test]
@@ -44,7 +55,10 @@ fn integers_wider_than_a_pointer_survive_a_rewrite() {
 #[wasm_bindgen_test]
 fn the_deepest_accepted_nesting_fits_the_stack() {
     assert!(render_in_team_a(&nested(200)).ok);
-    assert_eq!(codes(&render_in_team_a(&nested(201))), [Code::LimitExceeded]);
+    assert_eq!(
+        codes(&render_in_team_a(&nested(201))),
+        [Code::LimitExceeded]
+    );
 }
 
 #[wasm_bindgen_test]
@@ -57,7 +71,9 @@ fn nesting_far_past_the_limit_is_named_as_that() {
 
 #[wasm_bindgen_test]
 fn aliases_that_expand_past_32_bits_are_refused() {
-    let levels: String = (1..=40).map(|n| format!("  l{n}: &l{n} [*l{0}, *l{0}]\n", n - 1)).collect();
+    let levels: String = (1..=40)
+        .map(|n| format!("  l{n}: &l{n} [*l{0}, *l{0}]\n", n - 1))
+        .collect();
     let rendered = render_in_team_a(&format!("{HEAD}spec:\n  l0: &l0 [x]\n{levels}"));
     assert_eq!(codes(&rendered), [Code::LimitExceeded]);
 }

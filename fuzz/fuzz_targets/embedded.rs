@@ -17,13 +17,30 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let manifest = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}, "data": {"a.yaml": text}});
     let untouched = request(&manifest.to_string());
     let mut mirrored = untouched.clone();
-    mirrored.options.mirror = vec!["docker.io=m.example/hub".into(), "quay.io=m.example/quay".into()];
+    mirrored.options.mirror = vec![
+        "docker.io=m.example/hub".into(),
+        "quay.io=m.example/quay".into(),
+    ];
     let rendered = render(&mirrored);
     if !rendered.ok {
         return;
     }
     let edited = objects(&mirrored);
-    assert_eq!(objects(&request(&rendered.yaml)), edited, "{}", rendered.yaml);
-    let is_replaced = plan(&mirrored).operands.iter().flat_map(|operand| &operand.images).any(|it| it.from != it.to);
-    assert_eq!(edited != objects(&untouched), is_replaced, "{}", rendered.yaml);
+    assert_eq!(
+        objects(&request(&rendered.yaml)),
+        edited,
+        "{}",
+        rendered.yaml
+    );
+    let is_replaced = plan(&mirrored)
+        .operands
+        .iter()
+        .flat_map(|operand| &operand.images)
+        .any(|it| it.from != it.to);
+    assert_eq!(
+        edited != objects(&untouched),
+        is_replaced,
+        "{}",
+        rendered.yaml
+    );
 });

@@ -24,8 +24,16 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let options = &mut request.options;
     options.namespace = Some("new".into());
     options.mirror = vec!["*=m.example".into()];
-    let lists = [&mut options.image_path, &mut options.ignore_image, &mut options.namespace_path];
-    for (list, line) in lists.into_iter().zip(text.lines()).filter(|(_, line)| !line.is_empty()) {
+    let lists = [
+        &mut options.image_path,
+        &mut options.ignore_image,
+        &mut options.namespace_path,
+    ];
+    for (list, line) in lists
+        .into_iter()
+        .zip(text.lines())
+        .filter(|(_, line)| !line.is_empty())
+    {
         list.push(line.into());
     }
     let rendered = render(&request);

@@ -13,13 +13,30 @@ fn inspect(content: &[u8]) -> Inspection {
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     let found = inspect(content);
-    assert!(found.diagnostics.iter().all(|diagnostic| !diagnostic.message.contains(char::is_control)));
-    let Some(bundle) = &found.bundle else { return assert!(!found.ok) };
-    assert_eq!(found.certificates.iter().filter(|report| report.included).count(), bundle.count);
+    assert!(
+        found
+            .diagnostics
+            .iter()
+            .all(|diagnostic| !diagnostic.message.contains(char::is_control))
+    );
+    let Some(bundle) = &found.bundle else {
+        return assert!(!found.ok);
+    };
+    assert_eq!(
+        found
+            .certificates
+            .iter()
+            .filter(|report| report.included)
+            .count(),
+        bundle.count
+    );
 
     let again = inspect(found.pem.as_bytes());
     assert_eq!(again.pem, found.pem);
     assert!(
-        again.diagnostics.iter().all(|diagnostic| ![Code::CaRepaired, Code::CaBlockInvalid].contains(&diagnostic.code))
+        again
+            .diagnostics
+            .iter()
+            .all(|diagnostic| ![Code::CaRepaired, Code::CaBlockInvalid].contains(&diagnostic.code))
     );
 });

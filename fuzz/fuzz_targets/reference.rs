@@ -19,8 +19,16 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let image = lines.next().unwrap_or_default();
     let mut request = running(image);
     request.options.release = Some("2.25.3".into());
-    request.options.mirror = lines.next().into_iter().filter(|rule| !rule.is_empty()).map(String::from).collect();
-    request.options.overrides = vec![File::new("overrides.yaml", lines.collect::<Vec<_>>().join("\n"))];
+    request.options.mirror = lines
+        .next()
+        .into_iter()
+        .filter(|rule| !rule.is_empty())
+        .map(String::from)
+        .collect();
+    request.options.overrides = vec![File::new(
+        "overrides.yaml",
+        lines.collect::<Vec<_>>().join("\n"),
+    )];
     if let Some(result) = resolved(&request) {
         assert_eq!(resolved(&running(&result)), Some(result));
     }

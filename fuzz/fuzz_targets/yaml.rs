@@ -22,11 +22,19 @@ libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     edited.options.mirror = vec!["docker.io=m.example/hub".into()];
     let (rendered, expected) = (render(&edited), objects(&edited));
     if rendered.ok {
-        assert_eq!(objects(&request(rendered.yaml.as_bytes())), expected, "{}", rendered.yaml);
+        assert_eq!(
+            objects(&request(rendered.yaml.as_bytes())),
+            expected,
+            "{}",
+            rendered.yaml
+        );
     }
 
     // Only the full parser takes a tab, even in a comment.
     if content.starts_with(b"apiVersion") {
-        assert_eq!(objects(&request(&[b"#\t\n", content].concat())), objects(&request(content)));
+        assert_eq!(
+            objects(&request(&[b"#\t\n", content].concat())),
+            objects(&request(content))
+        );
     }
 });

@@ -8,4 +8,6 @@ mod presets;
 
 pub(crate) use choose::EnabledCapabilities;
 pub(crate) use list::List;
-pub(crate) use payload::{Exclusion, PayloadRules, is_create_only, is_deletion, named_capabilities};
+pub(crate) use payload::{
+    Exclusion, PayloadRules, is_create_only, is_deletion, named_capabilities,
+};

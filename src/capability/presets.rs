@@ -19,7 +19,15 @@ pub(super) struct PresetData {
 const OPENSHIFT: PresetData = PresetData {
     baselines: &[
         ("None", &[]),
-        ("v4.11", &["baremetal", "MachineAPI", "marketplace", "openshift-samples"]),
+        (
+            "v4.11",
+            &[
+                "baremetal",
+                "MachineAPI",
+                "marketplace",
+                "openshift-samples",
+            ],
+        ),
         ("v4.12", &["Console", "CSISnapshot", "Insights", "Storage"]),
         ("v4.13", &["NodeTuning"]),
         ("v4.14", &["Build", "DeploymentConfig", "ImageRegistry"]),
@@ -32,9 +40,18 @@ const OPENSHIFT: PresetData = PresetData {
     opt_in: &[],
     gated: &[
         ("ClusterAPI", &["ClusterAPIMachineManagement"]),
-        ("CompatibilityRequirements", &["ClusterAPIMachineManagement", "CRDCompatibilityRequirementOperator"]),
+        (
+            "CompatibilityRequirements",
+            &[
+                "ClusterAPIMachineManagement",
+                "CRDCompatibilityRequirementOperator",
+            ],
+        ),
     ],
-    requires: &[("marketplace", "OperatorLifecycleManager"), ("ClusterAPI", "CompatibilityRequirements")],
+    requires: &[
+        ("marketplace", "OperatorLifecycleManager"),
+        ("ClusterAPI", "CompatibilityRequirements"),
+    ],
     switchable: &[],
     follows_cluster_version: true,
 };

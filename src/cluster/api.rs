@@ -19,15 +19,28 @@ impl ApiCall {
     /// Its answer has only metadata, unless it is made [`whole`](Self::whole).
     pub(super) fn new(verb: Verb, id: &Id, api_version: &str) -> Self {
         let target = ObjectRef::new(id, api_version);
-        Self { verb, target, user: None, metadata_only: true, body: None, query: Vec::new() }
+        Self {
+            verb,
+            target,
+            user: None,
+            metadata_only: true,
+            body: None,
+            query: Vec::new(),
+        }
     }
 
     pub(super) fn whole(self) -> Self {
-        Self { metadata_only: false, ..self }
+        Self {
+            metadata_only: false,
+            ..self
+        }
     }
 
     pub(super) fn body(self, body: &Value) -> Self {
-        Self { body: Some(escape_for_yaml(&body.to_string())), ..self }
+        Self {
+            body: Some(escape_for_yaml(&body.to_string())),
+            ..self
+        }
     }
 
     pub(super) fn query(mut self, key: &str, value: &str) -> Self {
@@ -41,7 +54,12 @@ pub(super) fn escape_for_yaml(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for character in json.chars() {
         match character {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
                 safe.push_str(&format!("\\u{:04x}", u32::from(character)));
             }
             _ => safe.push(character),
@@ -83,7 +101,12 @@ impl ApiObject {
             metadata: Metadata,
         }
         let Head { metadata } = serde_json::from_str(&text)?;
-        Ok(Self { metadata, text, is_whole, json: OnceCell::new() })
+        Ok(Self {
+            metadata,
+            text,
+            is_whole,
+            json: OnceCell::new(),
+        })
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -98,7 +121,8 @@ impl ApiObject {
     /// Its text without `managedFields`, which are often half of it.
     pub fn without_managers(&self) -> Option<String> {
         let mut fields = self.fields();
-        let mut metadata: BTreeMap<String, &RawValue> = serde_json::from_str(fields.get("metadata")?.get()).ok()?;
+        let mut metadata: BTreeMap<String, &RawValue> =
+            serde_json::from_str(fields.get("metadata")?.get()).ok()?;
         metadata.remove("managedFields");
         let metadata = serde_json::value::to_raw_value(&metadata).ok()?;
         fields.insert("metadata".into(), &metadata);
@@ -110,7 +134,8 @@ impl std::ops::Deref for ApiObject {
     type Target = Value;
 
     fn deref(&self) -> &Value {
-        self.json.get_or_init(|| serde_json::from_str(&self.text).unwrap_or_default())
+        self.json
+            .get_or_init(|| serde_json::from_str(&self.text).unwrap_or_default())
     }
 }
 
@@ -131,7 +156,10 @@ pub(super) struct Failure {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        Self { message, is_answered: false }
+        Self {
+            message,
+            is_answered: false,
+        }
     }
 }
 
@@ -143,13 +171,20 @@ impl Reply {
             Answer::Unreachable => return Err(body.into()),
             Answer::Status(..300) => match ApiObject::read(body, is_whole) {
                 Ok(object) => Self::Object(object.into()),
-                Err(error) => return Err(format!("the API server's answer cannot be read: {error}").into()),
+                Err(error) => {
+                    return Err(format!("the API server's answer cannot be read: {error}").into());
+                }
             },
             Answer::Status(status) => {
                 let unreadable = |_| json!({"message": format!("HTTP status {status}")});
                 let failure = serde_json::from_str(&body).unwrap_or_else(unreadable);
-                let [message, reason] = ["/message", "/reason"].map(|at| text_at(&failure, at).to_owned());
-                Self::Refused(Refusal { status, message, reason })
+                let [message, reason] =
+                    ["/message", "/reason"].map(|at| text_at(&failure, at).to_owned());
+                Self::Refused(Refusal {
+                    status,
+                    message,
+                    reason,
+                })
             }
         })
     }
@@ -165,10 +200,15 @@ impl Reply {
     pub fn object(self) -> Result<ApiObject, Failure> {
         match self {
             Self::Object(object) => Ok(*object),
-            Self::Refused(Refusal { status, message, .. }) => {
-                Err(Failure { message: format!("the API server answered {status}: {message}"), is_answered: true })
+            Self::Refused(Refusal {
+                status, message, ..
+            }) => Err(Failure {
+                message: format!("the API server answered {status}: {message}"),
+                is_answered: true,
+            }),
+            Self::Unserved | Self::WrongScope => {
+                Err("the API server does not serve the kind".to_owned().into())
             }
-            Self::Unserved | Self::WrongScope => Err("the API server does not serve the kind".to_owned().into()),
         }
     }
 }
@@ -192,7 +232,8 @@ impl Refusal {
 
     /// The manifest itself is at fault. A field that the schema lacks is answered with 500.
     pub fn is_invalid(&self) -> bool {
-        matches!(self.status, 400 | 413 | 422) || self.message.contains("failed to create typed patch object")
+        matches!(self.status, 400 | 413 | 422)
+            || self.message.contains("failed to create typed patch object")
     }
 
     pub fn is_immutable(&self) -> bool {
@@ -211,7 +252,10 @@ impl Refusal {
         // The server quotes names and values, and those may say anything.
         let unescaped = self.message.replace("\\\\", "").replace("\\\"", "");
         let own_words = || unescaped.split('"').step_by(2);
-        self.status == 422 && PHRASES.iter().any(|phrase| own_words().any(|words| words.contains(phrase)))
+        self.status == 422
+            && PHRASES
+                .iter()
+                .any(|phrase| own_words().any(|words| words.contains(phrase)))
     }
 
     pub fn diagnose(&self, action: &str, id: &Id) -> Diagnostic {
@@ -221,7 +265,8 @@ impl Refusal {
             true if self.is_invalid() => "the API server finds it invalid",
             _ => &self.message,
         };
-        let fault = |code| Diagnostic::error(code, format!("cannot {action} {}: {cause}", id.label()));
+        let fault =
+            |code| Diagnostic::error(code, format!("cannot {action} {}: {cause}", id.label()));
         match self.status {
             _ if self.is_immutable() => fault(Code::FieldImmutable)
                 .help("undo the change, or delete the object so that the controller creates it afresh"),
@@ -241,9 +286,15 @@ pub(super) fn version_guard(resource_version: &str) -> Value {
 
 /// The string at a JSON pointer, or nothing.
 pub(super) fn text_at<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 pub(super) fn list_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
-    object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    object
+        .pointer(pointer)
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
 }

@@ -29,8 +29,15 @@ pub(super) struct StoredBlueprint {
 
 impl Trimmed for StoredBlueprint {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        let declared = store.get::<Self>(id).map(|before| before.declared.clone()).unwrap_or_default();
-        Some(Self { version: object.metadata.resource_version.clone(), declared, parsed: RefCell::default() })
+        let declared = store
+            .get::<Self>(id)
+            .map(|before| before.declared.clone())
+            .unwrap_or_default();
+        Some(Self {
+            version: object.metadata.resource_version.clone(),
+            declared,
+            parsed: RefCell::default(),
+        })
     }
 }
 
@@ -70,28 +77,51 @@ pub(super) struct ReconciledKind {
 }
 
 impl Declared {
-    fn of(LoadedBlueprint { blueprint, components, .. }: &LoadedBlueprint) -> Self {
+    fn of(
+        LoadedBlueprint {
+            blueprint,
+            components,
+            ..
+        }: &LoadedBlueprint,
+    ) -> Self {
         let spec = &blueprint.spec;
         let (mut shared, mut local) = (BTreeSet::from([blueprint.config_map()]), BTreeSet::new());
         for source in &spec.trust.sources {
-            if source.system { &mut shared } else { &mut local }.extend(source.config_map.clone());
+            if source.system {
+                &mut shared
+            } else {
+                &mut local
+            }
+            .extend(source.config_map.clone());
         }
         for object in components.iter().flatten() {
             shared.extend(object.annotation(DATA_FROM).map(String::from));
-            local.extend([DATA_FROM, RESTART_ON].iter().filter_map(|key| object.annotation(key)).map(String::from));
+            local.extend(
+                [DATA_FROM, RESTART_ON]
+                    .iter()
+                    .filter_map(|key| object.annotation(key))
+                    .map(String::from),
+            );
         }
         // Only a valid name may go into a selector. One with a placeholder differs for each Operand.
         shared.retain(|name| check_name(name).is_none());
         local.retain(|name| check_name(name).is_none());
-        let reconciled = spec.accepts.iter().filter(|accepted| accepted.reconcile).map(|accepted| ReconciledKind {
-            group: accepted.group.clone(),
-            kind: accepted.kind.clone(),
-            blueprint: blueprint.name.clone(),
-            namespace: accepted.namespace.clone(),
-        });
+        let reconciled = spec
+            .accepts
+            .iter()
+            .filter(|accepted| accepted.reconcile)
+            .map(|accepted| ReconciledKind {
+                group: accepted.group.clone(),
+                kind: accepted.kind.clone(),
+                blueprint: blueprint.name.clone(),
+                namespace: accepted.namespace.clone(),
+            });
         Self {
             watch_label: spec.watch_label.clone().filter(|key| is_label_key(key)),
-            package: spec.version_from.as_ref().map(|from| from.cluster_service_version.clone()),
+            package: spec
+                .version_from
+                .as_ref()
+                .map(|from| from.cluster_service_version.clone()),
             is_cluster_scoped: spec.scope == BlueprintScope::Cluster,
             reconciled: reconciled.collect(),
             shared,
@@ -109,7 +139,11 @@ pub(super) enum Unusable {
 }
 
 /// With `is_fresh` the server confirms the version, as the watch may be behind that of an edited Operand.
-pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<Result<Rc<Parsed>, Unusable>, Failure> {
+pub(super) async fn load(
+    runtime: &Runtime,
+    id: &Id,
+    is_fresh: bool,
+) -> Result<Result<Rc<Parsed>, Unusable>, Failure> {
     let get = ApiCall::new(Verb::Get, id, API_VERSION);
     let found = runtime.store().find::<StoredBlueprint>(id);
     let known = match found {
@@ -127,21 +161,30 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<R
         Reply::Refused(refusal) if refusal.status == 403 => return Ok(Err(Unusable::Forbidden)),
         reply => reply.found()?,
     };
-    let Some(object) = object else { return Ok(Err(Unusable::Absent)) };
+    let Some(object) = object else {
+        return Ok(Err(Unusable::Absent));
+    };
     let version = &object.metadata.resource_version;
     if runtime.guard(format!("{id}@{version}")).await.is_err() {
         return Ok(Err(Unusable::Trapped));
     }
     let store = runtime.store();
-    let stored = store.get::<StoredBlueprint>(id).filter(|stored| stored.version == *version);
+    let stored = store
+        .get::<StoredBlueprint>(id)
+        .filter(|stored| stored.version == *version);
     // Another pass may have parsed it meanwhile.
-    if let Some(parsed) = stored.as_ref().and_then(|stored| stored.parsed.borrow().clone()) {
+    if let Some(parsed) = stored
+        .as_ref()
+        .and_then(|stored| stored.parsed.borrow().clone())
+    {
         return Ok(Ok(parsed));
     }
     let parsed = parse(id, &object).map(Rc::new);
     if let (Some(stored), Ok(parsed)) = (stored, &parsed) {
         let others = || store.all::<StoredBlueprint>().map(|(_, other)| other);
-        let held: usize = others().filter_map(|other| Some(other.parsed.borrow().as_ref()?.size())).sum();
+        let held: usize = others()
+            .filter_map(|other| Some(other.parsed.borrow().as_ref()?.size()))
+            .sum();
         if held + parsed.size() > MOST_PARSED {
             others().for_each(|other| drop(other.parsed.take()));
         }
@@ -153,15 +196,33 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<R
 }
 
 fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
-    let file = File::new(id.label(), escape_for_yaml(&object.without_managers().unwrap_or_default()));
-    let Inputs { mut blueprints, diagnostics, .. } = Inputs::read(&Request::new(vec![file]));
+    let file = File::new(
+        id.label(),
+        escape_for_yaml(&object.without_managers().unwrap_or_default()),
+    );
+    let Inputs {
+        mut blueprints,
+        diagnostics,
+        ..
+    } = Inputs::read(&Request::new(vec![file]));
     let Some(loaded) = blueprints.pop_if(|loaded| !loaded.blueprint.is_implicit) else {
-        let faults = diagnostics.into_iter().chain(blueprints.into_iter().flat_map(|plain| plain.diagnostics));
-        let lead = Diagnostic::error(Code::ObjectUnreadable, format!("{} cannot be parsed", id.label()));
-        return Err(Unusable::Unparsable([lead].into_iter().chain(faults).collect()));
+        let faults = diagnostics
+            .into_iter()
+            .chain(blueprints.into_iter().flat_map(|plain| plain.diagnostics));
+        let lead = Diagnostic::error(
+            Code::ObjectUnreadable,
+            format!("{} cannot be parsed", id.label()),
+        );
+        return Err(Unusable::Unparsable(
+            [lead].into_iter().chain(faults).collect(),
+        ));
     };
     let mut errors = Vec::new();
-    if let Some(object) = loaded.object.as_ref().filter(|_| !loaded.blueprint.spec.accepts.is_empty()) {
+    if let Some(object) = loaded
+        .object
+        .as_ref()
+        .filter(|_| !loaded.blueprint.spec.accepts.is_empty())
+    {
         Blueprint::read(object, &mut errors);
     }
     errors.retain(Diagnostic::is_error);
@@ -177,6 +238,12 @@ fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
 
 impl Parsed {
     fn size(&self) -> usize {
-        self.loaded.blueprint.spec.files.values().map(String::len).sum()
+        self.loaded
+            .blueprint
+            .spec
+            .files
+            .values()
+            .map(String::len)
+            .sum()
     }
 }

@@ -6,7 +6,8 @@ use time::format_description::well_known::Rfc3339;
 /// In whole seconds.
 pub(crate) fn format_time(now: i64) -> String {
     let time = OffsetDateTime::from_unix_timestamp(now / 1000).ok();
-    time.and_then(|time| time.format(&Rfc3339).ok()).unwrap_or_default()
+    time.and_then(|time| time.format(&Rfc3339).ok())
+        .unwrap_or_default()
 }
 
 pub(crate) fn parse_time(text: &str) -> Option<i64> {

@@ -42,39 +42,84 @@ pub(super) struct Readiness {
 
 impl Readiness {
     pub fn new(state: State, reason: &str, message: &str) -> Self {
-        Self { state, reason: reason.to_owned(), message: shorten(message), has_event: state != State::Progressing }
+        Self {
+            state,
+            reason: reason.to_owned(),
+            message: shorten(message),
+            has_event: state != State::Progressing,
+        }
     }
 
     pub fn without_event(self) -> Self {
-        Self { has_event: false, ..self }
+        Self {
+            has_event: false,
+            ..self
+        }
     }
 
     pub fn applying() -> Self {
-        Self::new(State::Progressing, "Applying", "the objects are being applied")
+        Self::new(
+            State::Progressing,
+            "Applying",
+            "the objects are being applied",
+        )
     }
 
     pub fn deleting(obstacle: &str) -> Self {
         let lead = "the objects of an earlier Operand of this name are being deleted";
-        Self::new(State::Progressing, "Deleting", &format!("{lead}: {obstacle}; this is tried for ten minutes"))
+        Self::new(
+            State::Progressing,
+            "Deleting",
+            &format!("{lead}: {obstacle}; this is tried for ten minutes"),
+        )
     }
 
     pub fn of_faults(diagnostics: &[Diagnostic]) -> Option<Self> {
-        let errors: Vec<_> = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).collect();
-        let Some(lasting) = errors.iter().find(|error| error.code != Code::ApiUnavailable) else {
-            return errors.first().map(|passing| Self::new(State::Progressing, "Retrying", &passing.message));
+        let errors: Vec<_> = diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .collect();
+        let Some(lasting) = errors
+            .iter()
+            .find(|error| error.code != Code::ApiUnavailable)
+        else {
+            return errors
+                .first()
+                .map(|passing| Self::new(State::Progressing, "Retrying", &passing.message));
         };
-        let source = lasting.at.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
-        let more = if errors.len() > 1 { format!(" (and {} more)", errors.len() - 1) } else { String::new() };
+        let source = lasting
+            .at
+            .file
+            .as_ref()
+            .map(|file| format!("{file}: "))
+            .unwrap_or_default();
+        let more = if errors.len() > 1 {
+            format!(" (and {} more)", errors.len() - 1)
+        } else {
+            String::new()
+        };
         let message = format!("{source}{}{more}", lasting.message);
-        Some(Self::new(State::Blocked, &pascal_case(lasting.code.as_str()), &message))
+        Some(Self::new(
+            State::Blocked,
+            &pascal_case(lasting.code.as_str()),
+            &message,
+        ))
     }
 
     pub fn of_health(worst: Option<&(Health, &Id)>) -> Self {
         let (state, reason, cause, target) = match worst {
-            None | Some((Health::Ready, _)) => return Self::new(State::Ready, "RolledOut", "all is rolled out"),
-            Some((Health::Pending(cause), target)) => (State::Progressing, "Pending", cause, target),
-            Some((Health::Progressing(cause), target)) => (State::Progressing, "RollingOut", cause, target),
-            Some((Health::Failed(cause), target)) => (State::Blocked, "RolloutFailed", cause, target),
+            None | Some((Health::Ready, _)) => {
+                return Self::new(State::Ready, "RolledOut", "all is rolled out");
+            }
+            Some((Health::Pending(cause), target)) => {
+                (State::Progressing, "Pending", cause, target)
+            }
+            Some((Health::Progressing(cause), target)) => {
+                (State::Progressing, "RollingOut", cause, target)
+            }
+            Some((Health::Failed(cause), target)) => {
+                (State::Blocked, "RolloutFailed", cause, target)
+            }
         };
         Self::new(state, reason, &format!("{}: {cause}", target.label()))
     }
@@ -85,7 +130,12 @@ impl Readiness {
     }
 
     /// Exactly one of the three conditions is true. All carry the reason, so that any of them explains itself.
-    pub fn conditions(&self, before: &[StatusCondition], generation: i64, now: i64) -> Vec<StatusCondition> {
+    pub fn conditions(
+        &self,
+        before: &[StatusCondition],
+        generation: i64,
+        now: i64,
+    ) -> Vec<StatusCondition> {
         let true_one = match self.state {
             State::Ready => "Ready",
             State::Blocked => "Stalled",
@@ -93,7 +143,9 @@ impl Readiness {
         };
         let conditions = ["Ready", "Reconciling", "Stalled"].map(|kind| {
             let value = if kind == true_one { "True" } else { "False" };
-            let unchanged = before.iter().find(|old| old.kind == kind && old.status == value);
+            let unchanged = before
+                .iter()
+                .find(|old| old.kind == kind && old.status == value);
             StatusCondition {
                 kind: kind.to_owned(),
                 status: value.to_owned(),
@@ -110,7 +162,9 @@ impl Readiness {
     /// An event for each new warning, and one for the state if it has changed.
     pub fn events(&self, before: &OperandStatus, after: &OperandStatus) -> Vec<ObjectEvent> {
         let blocked = self.state == State::Blocked;
-        let known = |old: &StatusCondition| old.reason == self.reason && (!blocked || old.message == self.message);
+        let known = |old: &StatusCondition| {
+            old.reason == self.reason && (!blocked || old.message == self.message)
+        };
         let notable = self.has_event && !before.conditions.iter().any(known);
         after
             .diagnostics
@@ -130,7 +184,10 @@ impl Readiness {
 }
 
 pub(super) fn with_help(message: &str, help: Option<&str>) -> String {
-    help.map_or_else(|| message.to_owned(), |help| format!("{message} (help: {help})"))
+    help.map_or_else(
+        || message.to_owned(),
+        |help| format!("{message} (help: {help})"),
+    )
 }
 
 pub(super) fn fault_event(fault: &Diagnostic) -> ObjectEvent {
@@ -155,13 +212,22 @@ pub(super) fn summarise(diagnostics: &[Diagnostic]) -> Vec<StatusDiagnostic> {
         help: diagnostic.help_in_cluster().as_deref().map(shorten),
         source: diagnostic.at.file.clone(),
     };
-    sorted.into_iter().take(MOST_DIAGNOSTICS).map(summary).collect()
+    sorted
+        .into_iter()
+        .take(MOST_DIAGNOSTICS)
+        .map(summary)
+        .collect()
 }
 
 fn pascal_case(code: &str) -> String {
     let capitalise = |word: &str| {
         let mut letters = word.chars();
-        letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect::<String>()
+        letters
+            .next()
+            .map(|first| first.to_ascii_uppercase())
+            .into_iter()
+            .chain(letters)
+            .collect::<String>()
     };
     code.split('-').map(capitalise).collect()
 }

@@ -25,41 +25,82 @@ pub(super) struct Controller {
 
 impl Controller {
     pub fn new(runtime: Rc<Runtime>) -> Self {
-        for trap in runtime.setup.traps.last().into_iter().filter(|trap| trap.fingerprint.is_some()) {
+        for trap in runtime
+            .setup
+            .traps
+            .last()
+            .into_iter()
+            .filter(|trap| trap.fingerprint.is_some())
+        {
             let fields = json!({"input": trap.fingerprint, "error": trap.error});
             runtime.log(LogLevel::Warn, "a plan went past a limit", fields);
         }
-        Self { operands: Operands::new(runtime.clone()), resources: Resources::new(runtime.clone()), runtime }
+        Self {
+            operands: Operands::new(runtime.clone()),
+            resources: Resources::new(runtime.clone()),
+            runtime,
+        }
     }
 
     /// ConfigMaps are always selected on the server, by name or by label.
     fn input_watches(&self) -> Vec<Watch> {
         let (setup, store) = (&self.runtime.setup, self.runtime.store());
-        let (tenants, system) = (setup.watch_namespace.as_deref(), Some(setup.system_namespace.as_str()));
+        let (tenants, system) = (
+            setup.watch_namespace.as_deref(),
+            Some(setup.system_namespace.as_str()),
+        );
         // A watch on every namespace covers the system one too.
         let both = [tenants, tenants.and(system)];
-        let declared: Vec<_> = store.all::<StoredBlueprint>().map(|(_, it)| it.declared.borrow().clone()).collect();
-        let settings = INPUT_KINDS.iter().filter(|(kind, _)| ![CONFIG_MAP, CLUSTER_SERVICE_VERSION].contains(kind));
+        let declared: Vec<_> = store
+            .all::<StoredBlueprint>()
+            .map(|(_, it)| it.declared.borrow().clone())
+            .collect();
+        let settings = INPUT_KINDS
+            .iter()
+            .filter(|(kind, _)| ![CONFIG_MAP, CLUSTER_SERVICE_VERSION].contains(kind));
         let mut watches: Vec<Watch> = settings.map(|(kind, _)| Watch::of(*kind).whole()).collect();
 
-        let packages: BTreeSet<String> = declared.iter().filter_map(|it| it.package.clone()).collect();
+        let packages: BTreeSet<String> = declared
+            .iter()
+            .filter_map(|it| it.package.clone())
+            .collect();
         for namespace in both.into_iter().filter(|_| !packages.is_empty()) {
-            let mut originals = Watch::of(CLUSTER_SERVICE_VERSION).in_namespace(namespace).labelled("!olm.copiedFrom");
+            let mut originals = Watch::of(CLUSTER_SERVICE_VERSION)
+                .in_namespace(namespace)
+                .labelled("!olm.copiedFrom");
             originals.mentions = packages.iter().cloned().collect();
             watches.push(originals);
         }
-        for key in declared.iter().filter_map(|it| it.watch_label.as_deref()).chain([WATCH_LABEL]) {
-            watches.extend(both.map(|it| Watch::of(CONFIG_MAP).in_namespace(it).labelled(&format!("{key}=true"))));
+        for key in declared
+            .iter()
+            .filter_map(|it| it.watch_label.as_deref())
+            .chain([WATCH_LABEL])
+        {
+            watches.extend(both.map(|it| {
+                Watch::of(CONFIG_MAP)
+                    .in_namespace(it)
+                    .labelled(&format!("{key}=true"))
+            }));
         }
         // Which of these are kept depends on where there are Operands.
-        if store.tables().any(|table| table.is_of::<StoredOperand>() && !table.state.is_unlisted()) {
+        if store
+            .tables()
+            .any(|table| table.is_of::<StoredOperand>() && !table.state.is_unlisted())
+        {
             let local: BTreeSet<&String> = declared.iter().flat_map(|it| &it.local).collect();
-            let shared =
-                declared.iter().flat_map(|it| &it.shared).filter(|it| tenants.is_some() || !local.contains(it));
-            let names = shared.map(|name| (system, name)).chain(local.iter().map(|name| (tenants, *name)));
-            watches.extend(
-                names.map(|(namespace, name)| Watch::of(CONFIG_MAP).in_namespace(namespace).named(name).whole()),
-            );
+            let shared = declared
+                .iter()
+                .flat_map(|it| &it.shared)
+                .filter(|it| tenants.is_some() || !local.contains(it));
+            let names = shared
+                .map(|name| (system, name))
+                .chain(local.iter().map(|name| (tenants, *name)));
+            watches.extend(names.map(|(namespace, name)| {
+                Watch::of(CONFIG_MAP)
+                    .in_namespace(namespace)
+                    .named(name)
+                    .whole()
+            }));
         }
         watches
     }
@@ -67,12 +108,19 @@ impl Controller {
     async fn read_blueprint(&self, id: &Id) -> Requeue {
         if let Err(failure) = blueprints::load(&self.runtime, id, false).await {
             let fields = json!({"blueprint": &*id.name, "error": failure.message});
-            self.runtime.log(LogLevel::Warn, "cannot read a Blueprint", fields);
-            return Requeue { retry: true, ..Requeue::default() };
+            self.runtime
+                .log(LogLevel::Warn, "cannot read a Blueprint", fields);
+            return Requeue {
+                retry: true,
+                ..Requeue::default()
+            };
         }
         self.runtime.review_watches();
         self.resources.blueprint_changed();
-        Requeue { is_gone: true, ..Requeue::default() }
+        Requeue {
+            is_gone: true,
+            ..Requeue::default()
+        }
     }
 }
 
@@ -83,11 +131,24 @@ impl Role for Controller {
             Table::of::<StoredOperand>(Watch::of(OPERAND).in_namespace(tenants).whole()),
             Table::of::<StoredBlueprint>(Watch::of((GROUP, "v1alpha1", "Blueprint"))),
         ];
-        tables.extend(self.input_watches().into_iter().map(|watch| Table::of::<Input>(watch.optional())));
+        tables.extend(
+            self.input_watches()
+                .into_iter()
+                .map(|watch| Table::of::<Input>(watch.optional())),
+        );
         tables.extend(self.operands.tables());
         tables.extend(reconciled_kinds(&self.runtime).iter().map(|it| {
-            let namespace = if it.namespace.is_none() { tenants } else { None };
-            Table::of::<Resource>(Watch::of((&it.group, "", &it.kind)).in_namespace(namespace).whole().optional())
+            let namespace = if it.namespace.is_none() {
+                tenants
+            } else {
+                None
+            };
+            Table::of::<Resource>(
+                Watch::of((&it.group, "", &it.kind))
+                    .in_namespace(namespace)
+                    .whole()
+                    .optional(),
+            )
         }));
         tables
     }
@@ -126,6 +187,10 @@ impl Role for Controller {
 
     fn gauges(&self) -> Vec<Sample> {
         let depth = self.runtime.queue().busy().count();
-        [vec![Sample::new("fitout_queue_depth", &[], depth as f64)], self.operands.gauges()].concat()
+        [
+            vec![Sample::new("fitout_queue_depth", &[], depth as f64)],
+            self.operands.gauges(),
+        ]
+        .concat()
     }
 }

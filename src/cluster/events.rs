@@ -23,7 +23,11 @@ pub(super) struct InvolvedObject {
 
 impl ObjectEvent {
     pub fn new(warning: bool, reason: &str, message: &str) -> Self {
-        Self { warning, reason: reason.to_owned(), message: shorten(message) }
+        Self {
+            warning,
+            reason: reason.to_owned(),
+            message: shorten(message),
+        }
     }
 
     /// Names the first few objects. With none there is no event.
@@ -31,16 +35,49 @@ impl ObjectEvent {
         const NAMED: usize = 5;
         let ids: Vec<_> = ids.collect();
         let names: Vec<String> = ids.iter().take(NAMED).map(|id| id.label()).collect();
-        let more = if ids.len() > NAMED { format!(" and {} more", ids.len() - NAMED) } else { String::new() };
-        (!names.is_empty()).then(|| Self::new(false, reason, &format!("{lead} {}{more}", names.join(", "))))
+        let more = if ids.len() > NAMED {
+            format!(" and {} more", ids.len() - NAMED)
+        } else {
+            String::new()
+        };
+        (!names.is_empty())
+            .then(|| Self::new(false, reason, &format!("{lead} {}{more}", names.join(", "))))
     }
 
     /// An event that cannot be recorded, as in a closing namespace, is dropped with a warning.
-    pub async fn record(&self, runtime: &Runtime, InvolvedObject { id, api_version, uid }: &InvolvedObject) {
-        let (now, Self { warning, reason, message }) = (super::clock::format_time(runtime.now()), self);
+    pub async fn record(
+        &self,
+        runtime: &Runtime,
+        InvolvedObject {
+            id,
+            api_version,
+            uid,
+        }: &InvolvedObject,
+    ) {
+        let (
+            now,
+            Self {
+                warning,
+                reason,
+                message,
+            },
+        ) = (super::clock::format_time(runtime.now()), self);
         // kubectl sorts by name. The API server keeps the events of cluster-scoped objects in `default`.
-        let name = format!("fitout.{:x}.{}", runtime.now(), digest(&format!("{id} {reason} {message}")));
-        let event = Id::new("", "Event", if id.namespace.is_empty() { "default" } else { &id.namespace }, &name);
+        let name = format!(
+            "fitout.{:x}.{}",
+            runtime.now(),
+            digest(&format!("{id} {reason} {message}"))
+        );
+        let event = Id::new(
+            "",
+            "Event",
+            if id.namespace.is_empty() {
+                "default"
+            } else {
+                &id.namespace
+            },
+            &name,
+        );
         let body = json!({
             "metadata": {"name": name},
             "involvedObject":
@@ -53,7 +90,9 @@ impl ObjectEvent {
             "lastTimestamp": now,
             "count": 1,
         });
-        let reply = runtime.call(ApiCall::new(Verb::Create, &event, "v1").body(&body)).await;
+        let reply = runtime
+            .call(ApiCall::new(Verb::Create, &event, "v1").body(&body))
+            .await;
         if let Err(failure) = reply.and_then(|reply| reply.object()) {
             let fields = json!({"operand": id.namespaced_name(), "error": failure.message});
             runtime.log(LogLevel::Warn, "cannot record an event", fields);

@@ -31,8 +31,11 @@ pub(super) fn health(id: &Id, live: &Value) -> Health {
     }
     // Custom resources need not report the generation that they have seen.
     let reports = matches!(&*id.group, "apps" | "apps.openshift.io")
-        || live.pointer("/status/observedGeneration").is_some_and(Value::is_i64);
-    if reports && number(live, "/status/observedGeneration") < number(live, "/metadata/generation") {
+        || live
+            .pointer("/status/observedGeneration")
+            .is_some_and(Value::is_i64);
+    if reports && number(live, "/status/observedGeneration") < number(live, "/metadata/generation")
+    {
         return Health::Progressing(UNSEEN.into());
     }
     match (&*id.group, &*id.kind) {
@@ -53,29 +56,46 @@ fn number(live: &Value, pointer: &str) -> i64 {
 }
 
 fn replicas(live: &Value) -> i64 {
-    live.pointer("/spec/replicas").and_then(Value::as_i64).unwrap_or(1)
+    live.pointer("/spec/replicas")
+        .and_then(Value::as_i64)
+        .unwrap_or(1)
 }
 
 fn condition<'a>(live: &'a Value, kind: &str, status: &str) -> Option<&'a Value> {
     let conditions = list_at(live, "/status/conditions");
-    conditions.iter().find(|found| text_at(found, "/type") == kind && text_at(found, "/status") == status)
+    conditions
+        .iter()
+        .find(|found| text_at(found, "/type") == kind && text_at(found, "/status") == status)
 }
 
 fn message(condition: &Value) -> String {
     let parts = ["/message", "/reason", "/type"].map(|pointer| text_at(condition, pointer));
-    parts.into_iter().find(|part| !part.is_empty()).unwrap_or_default().to_owned()
+    parts
+        .into_iter()
+        .find(|part| !part.is_empty())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn awaited(live: &Value, kind: &str, otherwise: &str) -> Health {
-    condition(live, kind, "True").map_or_else(|| Health::Progressing(otherwise.into()), |_| Health::Ready)
+    condition(live, kind, "True")
+        .map_or_else(|| Health::Progressing(otherwise.into()), |_| Health::Ready)
 }
 
 fn counted(found: i64, wanted: i64, state: &str) -> Health {
-    if found >= wanted { Health::Ready } else { Health::Progressing(format!("{found} of {wanted} pods are {state}")) }
+    if found >= wanted {
+        Health::Ready
+    } else {
+        Health::Progressing(format!("{found} of {wanted} pods are {state}"))
+    }
 }
 
 fn available(live: &Value, wanted: i64) -> Health {
-    counted(number(live, "/status/availableReplicas"), wanted, "available")
+    counted(
+        number(live, "/status/availableReplicas"),
+        wanted,
+        "available",
+    )
 }
 
 fn deployment(live: &Value) -> Health {
@@ -86,10 +106,13 @@ fn deployment(live: &Value) -> Health {
         Health::Ready => available(live, wanted),
         unfinished => unfinished,
     };
-    let failure = condition(live, "Progressing", "False").or_else(|| condition(live, "ReplicaFailure", "True"));
+    let failure = condition(live, "Progressing", "False")
+        .or_else(|| condition(live, "ReplicaFailure", "True"));
     match (progress, failure) {
         (Health::Ready, _) => Health::Ready,
-        _ if live.pointer("/spec/paused") == Some(&Value::Bool(true)) => Health::Pending("it is paused".into()),
+        _ if live.pointer("/spec/paused") == Some(&Value::Bool(true)) => {
+            Health::Pending("it is paused".into())
+        }
         (_, Some(failure)) => Health::Failed(message(failure)),
         (progress, None) => progress,
     }
@@ -98,7 +121,9 @@ fn deployment(live: &Value) -> Health {
 fn updated(live: &Value, found: i64, wanted: i64) -> Health {
     match counted(found, wanted, "updated") {
         Health::Progressing(count) if text_at(live, "/spec/updateStrategy/type") == "OnDelete" => {
-            Health::Pending(format!("{count}, and the others change only when they are deleted"))
+            Health::Pending(format!(
+                "{count}, and the others change only when they are deleted"
+            ))
         }
         progress => progress,
     }
@@ -106,10 +131,13 @@ fn updated(live: &Value, found: i64, wanted: i64) -> Health {
 
 fn stateful_set(live: &Value) -> Health {
     let wanted = replicas(live);
-    let held_back = number(live, "/spec/updateStrategy/rollingUpdate/partition").clamp(0, wanted.max(0));
+    let held_back =
+        number(live, "/spec/updateStrategy/rollingUpdate/partition").clamp(0, wanted.max(0));
     let found = number(live, "/status/updatedReplicas");
     match updated(live, found, wanted - held_back).max(available(live, wanted)) {
-        Health::Ready if found < wanted => Health::Pending(format!("its partition holds back {held_back} pods")),
+        Health::Ready if found < wanted => {
+            Health::Pending(format!("its partition holds back {held_back} pods"))
+        }
         progress => progress,
     }
 }
@@ -121,7 +149,10 @@ fn daemon_set(live: &Value) -> Health {
 }
 
 fn job(live: &Value) -> Health {
-    match (condition(live, "Failed", "True"), condition(live, "Suspended", "True")) {
+    match (
+        condition(live, "Failed", "True"),
+        condition(live, "Suspended", "True"),
+    ) {
         (Some(failure), _) => Health::Failed(message(failure)),
         (None, Some(_)) => Health::Pending("it is suspended".into()),
         (None, None) => awaited(live, "Complete", "it has not finished"),
@@ -139,7 +170,8 @@ fn pod(live: &Value) -> Health {
 fn by_convention(live: &Value) -> Health {
     let is_stale = |condition: &Value| {
         let seen = condition.get("observedGeneration").and_then(Value::as_i64);
-        text_at(condition, "/type") == "Ready" && seen.is_some_and(|seen| seen < number(live, "/metadata/generation"))
+        text_at(condition, "/type") == "Ready"
+            && seen.is_some_and(|seen| seen < number(live, "/metadata/generation"))
     };
     if let Some(stalled) = condition(live, "Stalled", "True") {
         return Health::Failed(message(stalled));
@@ -147,10 +179,16 @@ fn by_convention(live: &Value) -> Health {
     if list_at(live, "/status/conditions").iter().any(is_stale) {
         return Health::Progressing(UNSEEN.into());
     }
-    [("Reconciling", "True"), ("Ready", "False"), ("Ready", "Unknown")]
-        .into_iter()
-        .find_map(|(kind, status)| condition(live, kind, status))
-        .map_or(Health::Ready, |unfinished| Health::Progressing(message(unfinished)))
+    [
+        ("Reconciling", "True"),
+        ("Ready", "False"),
+        ("Ready", "Unknown"),
+    ]
+    .into_iter()
+    .find_map(|(kind, status)| condition(live, kind, status))
+    .map_or(Health::Ready, |unfinished| {
+        Health::Progressing(message(unfinished))
+    })
 }
 
 #[cfg(test)]
@@ -159,7 +197,11 @@ mod tests {
     use serde_json::json;
 
     fn judge(kind: &str, spec: &Value, mut status: Value) -> Health {
-        status.as_object_mut().unwrap().entry("observedGeneration").or_insert(json!(2));
+        status
+            .as_object_mut()
+            .unwrap()
+            .entry("observedGeneration")
+            .or_insert(json!(2));
         let live = json!({"metadata": {"generation": 2}, "spec": spec, "status": status});
         health(&Id::parse(&format!("{kind}/a/b")).unwrap(), &live)
     }
@@ -176,29 +218,70 @@ mod tests {
         for (spec, status, want) in [
             (json!({"replicas": 2}), count(2, 2, 2), Health::Ready),
             (json!({"replicas": 0}), json!({}), Health::Ready),
-            (json!({"replicas": 2}), stale, progressing("its controller has not seen the change yet")),
-            (json!({"replicas": 2}), count(3, 1, 2), progressing("1 of 2 pods are updated")),
-            (json!({"replicas": 1}), count(2, 1, 1), progressing("old pods still run: 1")),
-            (json!({}), count(1, 1, 0), progressing("0 of 1 pods are available")),
-            (json!({"paused": true}), count(1, 0, 1), Health::Pending("it is paused".into())),
+            (
+                json!({"replicas": 2}),
+                stale,
+                progressing("its controller has not seen the change yet"),
+            ),
+            (
+                json!({"replicas": 2}),
+                count(3, 1, 2),
+                progressing("1 of 2 pods are updated"),
+            ),
+            (
+                json!({"replicas": 1}),
+                count(2, 1, 1),
+                progressing("old pods still run: 1"),
+            ),
+            (
+                json!({}),
+                count(1, 1, 0),
+                progressing("0 of 1 pods are available"),
+            ),
+            (
+                json!({"paused": true}),
+                count(1, 0, 1),
+                Health::Pending("it is paused".into()),
+            ),
             (json!({"paused": true}), count(1, 1, 1), Health::Ready),
             (json!({}), late, Health::Failed("timed out".into())),
         ] {
-            assert_eq!(judge("apps/Deployment", &spec, status.clone()), want, "{spec} {status}");
+            assert_eq!(
+                judge("apps/Deployment", &spec, status.clone()),
+                want,
+                "{spec} {status}"
+            );
         }
     }
 
     #[test]
     fn pods_that_wait_for_a_person_are_pending_and_not_done() {
         let on_delete = json!({"replicas": 2, "updateStrategy": {"type": "OnDelete"}});
-        let partition = json!({"replicas": 2, "updateStrategy": {"rollingUpdate": {"partition": 1}}});
+        let partition =
+            json!({"replicas": 2, "updateStrategy": {"rollingUpdate": {"partition": 1}}});
         let half = json!({"updatedReplicas": 1, "availableReplicas": 2});
-        let nodes = json!({"desiredNumberScheduled": 2, "updatedNumberScheduled": 1, "numberAvailable": 2});
-        assert!(matches!(judge("apps/StatefulSet", &on_delete, half.clone()), Health::Pending(_)));
-        assert!(matches!(judge("apps/StatefulSet", &partition, half.clone()), Health::Pending(_)));
-        assert!(matches!(judge("apps/DaemonSet", &on_delete, nodes.clone()), Health::Pending(_)));
-        assert_eq!(judge("apps/StatefulSet", &json!({"replicas": 2}), half), progressing("1 of 2 pods are updated"));
-        assert_eq!(judge("apps/DaemonSet", &json!({}), nodes), progressing("1 of 2 pods are updated"));
+        let nodes =
+            json!({"desiredNumberScheduled": 2, "updatedNumberScheduled": 1, "numberAvailable": 2});
+        assert!(matches!(
+            judge("apps/StatefulSet", &on_delete, half.clone()),
+            Health::Pending(_)
+        ));
+        assert!(matches!(
+            judge("apps/StatefulSet", &partition, half.clone()),
+            Health::Pending(_)
+        ));
+        assert!(matches!(
+            judge("apps/DaemonSet", &on_delete, nodes.clone()),
+            Health::Pending(_)
+        ));
+        assert_eq!(
+            judge("apps/StatefulSet", &json!({"replicas": 2}), half),
+            progressing("1 of 2 pods are updated")
+        );
+        assert_eq!(
+            judge("apps/DaemonSet", &json!({}), nodes),
+            progressing("1 of 2 pods are updated")
+        );
     }
 
     #[test]
@@ -208,18 +291,46 @@ mod tests {
         for (kind, status, want) in [
             ("batch/Job", json!({}), progressing("it has not finished")),
             ("batch/Job", has("Complete", "True"), Health::Ready),
-            ("batch/Job", has("Failed", "True"), Health::Failed("Why".into())),
+            (
+                "batch/Job",
+                has("Failed", "True"),
+                Health::Failed("Why".into()),
+            ),
             ("batch/CronJob", json!({}), Health::Ready),
-            ("/PersistentVolumeClaim", json!({"phase": "Pending"}), Health::Ready),
-            ("apiextensions.k8s.io/CustomResourceDefinition", json!({}), progressing("it is not established yet")),
-            ("apps.openshift.io/DeploymentConfig", has("Progressing", "False"), Health::Failed("Why".into())),
+            (
+                "/PersistentVolumeClaim",
+                json!({"phase": "Pending"}),
+                Health::Ready,
+            ),
+            (
+                "apiextensions.k8s.io/CustomResourceDefinition",
+                json!({}),
+                progressing("it is not established yet"),
+            ),
+            (
+                "apps.openshift.io/DeploymentConfig",
+                has("Progressing", "False"),
+                Health::Failed("Why".into()),
+            ),
             ("example.com/Widget", json!({}), Health::Ready),
             ("example.com/Widget", ready_at(1), progressing(UNSEEN)),
             ("example.com/Widget", ready_at(2), Health::Ready),
-            ("example.com/Widget", has("Ready", "False"), progressing("Why")),
-            ("example.com/Widget", has("Stalled", "True"), Health::Failed("Why".into())),
+            (
+                "example.com/Widget",
+                has("Ready", "False"),
+                progressing("Why"),
+            ),
+            (
+                "example.com/Widget",
+                has("Stalled", "True"),
+                Health::Failed("Why".into()),
+            ),
         ] {
-            assert_eq!(judge(kind, &json!({}), status.clone()), want, "{kind} {status}");
+            assert_eq!(
+                judge(kind, &json!({}), status.clone()),
+                want,
+                "{kind} {status}"
+            );
         }
     }
 }

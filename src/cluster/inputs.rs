@@ -14,25 +14,41 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub(super) const CONFIG_MAP: Kind = ("", "v1", "ConfigMap");
-pub(super) const CLUSTER_SERVICE_VERSION: Kind = ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
+pub(super) const CLUSTER_SERVICE_VERSION: Kind =
+    ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
 const OPENSHIFT: &str = "config.openshift.io";
 
 /// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. A ConfigMap is read by name, and
 /// the others are read all together.
 pub(super) const INPUT_KINDS: [(Kind, &[&str]); 9] = [
     (CONFIG_MAP, &["/data", "/binaryData"]),
-    (CLUSTER_SERVICE_VERSION, &["/metadata/name", "/spec/version"]),
-    ((OPENSHIFT, "v1", "ClusterVersion"), &["/spec", "/status/desired", "/status/capabilities"]),
+    (
+        CLUSTER_SERVICE_VERSION,
+        &["/metadata/name", "/spec/version"],
+    ),
+    (
+        (OPENSHIFT, "v1", "ClusterVersion"),
+        &["/spec", "/status/desired", "/status/capabilities"],
+    ),
     ((OPENSHIFT, "v1", "FeatureGate"), &["/spec", "/status"]),
     ((OPENSHIFT, "v1", "Infrastructure"), &["/spec", "/status"]),
     ((OPENSHIFT, "v1", "Proxy"), &["/spec", "/status"]),
     ((OPENSHIFT, "v1", "ImageDigestMirrorSet"), &["/spec"]),
     ((OPENSHIFT, "v1", "ImageTagMirrorSet"), &["/spec"]),
-    (("operator.openshift.io", "v1alpha1", "ImageContentSourcePolicy"), &["/spec"]),
+    (
+        (
+            "operator.openshift.io",
+            "v1alpha1",
+            "ImageContentSourcePolicy",
+        ),
+        &["/spec"],
+    ),
 ];
 
 fn row_of(id: &Id) -> Option<(Kind<'static>, &'static [&'static str])> {
-    INPUT_KINDS.into_iter().find(|((group, _, kind), _)| id.is(group, kind))
+    INPUT_KINDS
+        .into_iter()
+        .find(|((group, _, kind), _)| id.is(group, kind))
 }
 
 pub(super) fn version_of(id: &Id) -> &'static str {
@@ -53,9 +69,15 @@ pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
         | ("", "PersistentVolumeClaim") => Ok(None),
         (group, kind) if row_of(lookup).is_some() => Ok(Some(Id::new(group, kind, "", "*"))),
         _ => {
-            let message = format!("the plan depends on {}, and the controller cannot read that kind", lookup.label());
-            let help = "remove the setting that reads it; if there is none, this is a bug in Fitout";
-            Err(Diagnostic::error(Code::ObjectUnreadable, message).help(help).into())
+            let message = format!(
+                "the plan depends on {}, and the controller cannot read that kind",
+                lookup.label()
+            );
+            let help =
+                "remove the setting that reads it; if there is none, this is a bug in Fitout";
+            Err(Diagnostic::error(Code::ObjectUnreadable, message)
+                .help(help)
+                .into())
         }
     }
 }
@@ -63,7 +85,10 @@ pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
 /// A hash of the parts of an object that a plan may depend on.
 pub(super) fn facts_of(id: &Id, object: &Value) -> String {
     let pointers = row_of(id).into_iter().flat_map(|(_, pointers)| pointers);
-    digest(&serde_json::to_string(&Vec::from_iter(pointers.map(|at| object.pointer(at)))).unwrap_or_default())
+    digest(
+        &serde_json::to_string(&Vec::from_iter(pointers.map(|at| object.pointer(at))))
+            .unwrap_or_default(),
+    )
 }
 
 pub(super) struct Input {
@@ -82,10 +107,20 @@ pub(super) struct Content {
 impl Trimmed for Input {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
         let is_shared = id.namespace.is_empty() || id.namespace == store.system_namespace;
-        let has_operand = || store.beside(&Id::new(GROUP, "Operand", &id.namespace, "")).next().is_some();
-        let input = Self { version: object.metadata.resource_version.clone(), content: OnceCell::new() };
+        let has_operand = || {
+            store
+                .beside(&Id::new(GROUP, "Operand", &id.namespace, ""))
+                .next()
+                .is_some()
+        };
+        let input = Self {
+            version: object.metadata.resource_version.clone(),
+            content: OnceCell::new(),
+        };
         if object.is_whole && (is_shared || has_operand() && store.memory.has_room()) {
-            input.content.get_or_init(|| Content::read(id, object, store).into());
+            input
+                .content
+                .get_or_init(|| Content::read(id, object, store).into());
         }
         Some(input)
     }
@@ -101,19 +136,29 @@ impl Content {
     fn read(id: &Id, object: &ApiObject, store: &Store) -> Self {
         let mut metadata = json!({"name": &*id.name, "namespace": &*id.namespace, "labels": object.metadata.labels});
         if id.kind != "ConfigMap" {
-            crate::yaml::set_json(&mut metadata, &["annotations"], json!(object.metadata.annotations));
+            crate::yaml::set_json(
+                &mut metadata,
+                &["annotations"],
+                json!(object.metadata.annotations),
+            );
         }
         let facts = facts_of(id, object);
         let rest = || {
             let mut fields = object.fields();
             fields.retain(|key, _| !["apiVersion", "kind", "metadata"].contains(&key.as_str()));
-            store.memory.text(escape_for_yaml(&serde_json::to_string(&fields).unwrap_or_default()))
+            store.memory.text(escape_for_yaml(
+                &serde_json::to_string(&fields).unwrap_or_default(),
+            ))
         };
         let rest = match &*id.kind {
             "ConfigMap" => store.memory.share(exact_hash(object), rest),
             _ => Rc::new(rest()),
         };
-        Self { facts, metadata: escape_for_yaml(&metadata.to_string()), rest }
+        Self {
+            facts,
+            metadata: escape_for_yaml(&metadata.to_string()),
+            rest,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -122,18 +167,27 @@ impl Content {
 
     pub fn has_label(&self, key: &str) -> bool {
         let metadata: Value = serde_json::from_str(&self.metadata).unwrap_or_default();
-        metadata.get("labels").and_then(|labels| labels.get(key)).is_some_and(|value| value == "true")
+        metadata
+            .get("labels")
+            .and_then(|labels| labels.get(key))
+            .is_some_and(|value| value == "true")
     }
 
     /// For the pipeline, in which each object is a file that is named after it.
     pub fn file(&self, id: &Id) -> File {
         let api_version = [&id.group, version_of(id)].join("/");
-        let (api_version, kind, metadata) = (api_version.trim_start_matches('/'), &id.kind, &self.metadata);
+        let (api_version, kind, metadata) = (
+            api_version.trim_start_matches('/'),
+            &id.kind,
+            &self.metadata,
+        );
         let rest = (*self.rest).as_ref().trim_start_matches('{');
         let comma = if rest == "}" { "" } else { "," };
         File::new(
             id.label(),
-            format!(r#"{{"apiVersion":"{api_version}","kind":"{kind}","metadata":{metadata}{comma}{rest}"#),
+            format!(
+                r#"{{"apiVersion":"{api_version}","kind":"{kind}","metadata":{metadata}{comma}{rest}"#
+            ),
         )
     }
 }
@@ -163,14 +217,25 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<L
         load_object(runtime, id, is_fresh, &mut loaded).await?;
         return Ok(loaded);
     }
-    let states: Vec<WatchState> = runtime.store().tables_for::<Input>(id).map(|table| table.state).collect();
+    let states: Vec<WatchState> = runtime
+        .store()
+        .tables_for::<Input>(id)
+        .map(|table| table.state)
+        .collect();
     if states.is_empty() || states.iter().any(|state| state.is_unlisted()) {
         return Err(format!("the first list of kind {} has not ended", id.kind).into());
     }
     if states.contains(&WatchState::Forbidden) {
-        return Ok(Loaded { forbidden: vec![id.clone()], ..loaded });
+        return Ok(Loaded {
+            forbidden: vec![id.clone()],
+            ..loaded
+        });
     }
-    let mut members: Vec<Id> = runtime.store().tables_for::<Input>(id).flat_map(|table| table.ids().cloned()).collect();
+    let mut members: Vec<Id> = runtime
+        .store()
+        .tables_for::<Input>(id)
+        .flat_map(|table| table.ids().cloned())
+        .collect();
     members.sort_by_cached_key(Id::to_string);
     for member in &members {
         load_object(runtime, member, false, &mut loaded).await?;
@@ -178,7 +243,12 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<L
     Ok(loaded)
 }
 
-async fn load_object(runtime: &Runtime, id: &Id, is_fresh: bool, loaded: &mut Loaded) -> Result<(), Failure> {
+async fn load_object(
+    runtime: &Runtime,
+    id: &Id,
+    is_fresh: bool,
+    loaded: &mut Loaded,
+) -> Result<(), Failure> {
     let get = ApiCall::new(Verb::Get, id, version_of(id));
     let found = runtime.store().find::<Input>(id);
     match found {
@@ -187,7 +257,9 @@ async fn load_object(runtime: &Runtime, id: &Id, is_fresh: bool, loaded: &mut Lo
             let is_current = !is_fresh
                 || matches!(runtime.call(get.clone()).await?, Reply::Object(it) if it.metadata.resource_version == input.version);
             if is_current {
-                loaded.objects.extend(input.content().map(|content| (id.clone(), content)));
+                loaded
+                    .objects
+                    .extend(input.content().map(|content| (id.clone(), content)));
                 return Ok(());
             }
         }
@@ -222,7 +294,10 @@ mod tests {
         for (id, want) in [
             ("/ConfigMap/a/ca", Ok(Some("/ConfigMap/a/ca"))),
             ("/ConfigMap/a/../b/ca", Ok(None)),
-            ("config.openshift.io/FeatureGate//cluster", Ok(Some("config.openshift.io/FeatureGate//*"))),
+            (
+                "config.openshift.io/FeatureGate//cluster",
+                Ok(Some("config.openshift.io/FeatureGate//*")),
+            ),
             ("/PersistentVolumeClaim/a/data", Ok(None)),
             ("/Secret/a/token", Err(Code::ObjectUnreadable)),
             ("example.com/ConfigMap//*", Err(Code::ObjectUnreadable)),

@@ -28,17 +28,27 @@ impl Memory {
 
     pub fn text(&self, text: String) -> Text {
         self.used.set(self.used.get() + text.len());
-        Text { text: text.into(), used: self.used.clone() }
+        Text {
+            text: text.into(),
+            used: self.used.clone(),
+        }
     }
 
     pub fn text_if_room(&self, text: impl FnOnce() -> Option<String>) -> Option<Text> {
-        if self.has_room() { Some(self.text(text()?)) } else { None }
+        if self.has_room() {
+            Some(self.text(text()?))
+        } else {
+            None
+        }
     }
 
     /// The value that has this hash, if anything still holds one.
     pub fn share<T: Any>(&self, hash: String, make: impl FnOnce() -> T) -> Rc<T> {
         let mut shared = self.shared.borrow_mut();
-        if let Some(known) = shared.get(&hash).and_then(|known| known.upgrade()?.downcast().ok()) {
+        if let Some(known) = shared
+            .get(&hash)
+            .and_then(|known| known.upgrade()?.downcast().ok())
+        {
             return known;
         }
         if shared.len().is_multiple_of(256) {

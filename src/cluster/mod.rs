@@ -55,7 +55,13 @@ impl Program {
             RoleName::Leader => Rc::new(policy::Leader::new(runtime.clone())),
             RoleName::Reviewer => Rc::new(review::Reviewer(runtime.clone())),
         };
-        Self { runtime, role, passes: LocalPool::new(), reported: None, wakes_at: None }
+        Self {
+            runtime,
+            role,
+            passes: LocalPool::new(),
+            reported: None,
+            wakes_at: None,
+        }
     }
 
     /// `now` is in milliseconds since 1970.
@@ -86,19 +92,34 @@ impl Program {
         let Self { runtime, role, .. } = self;
         match event {
             Event::Woken => self.wakes_at = None,
-            Event::Listed { watch, first, last } => runtime.store.borrow_mut().listed(watch, &body, first, last)?,
+            Event::Listed { watch, first, last } => runtime
+                .store
+                .borrow_mut()
+                .listed(watch, &body, first, last)?,
             Event::Watched { watch } => runtime.store.borrow_mut().watched(watch, &body)?,
-            Event::WatchChanged { watch: index, state } => {
-                let Some(watch) = runtime.store.borrow_mut().set_state(index, state) else { return Ok(()) };
-                let is_expected = watch.works_in(state) && matches!(state, WatchState::Live | WatchState::Unserved);
-                let level = if is_expected { LogLevel::Debug } else { LogLevel::Warn };
+            Event::WatchChanged {
+                watch: index,
+                state,
+            } => {
+                let Some(watch) = runtime.store.borrow_mut().set_state(index, state) else {
+                    return Ok(());
+                };
+                let is_expected = watch.works_in(state)
+                    && matches!(state, WatchState::Live | WatchState::Unserved);
+                let level = if is_expected {
+                    LogLevel::Debug
+                } else {
+                    LogLevel::Warn
+                };
                 let message = format!("a watch is {state:?}").to_lowercase();
                 runtime.log(level, &message, json!({"watch": watch.spec(index).name}));
                 role.watch_changed(&watch);
                 runtime.review_watches();
             }
             Event::Answered { call, answer } => runtime.answer(call, answer, body),
-            Event::Scraped => runtime.act(Action::Gauges { samples: role.gauges() }),
+            Event::Scraped => runtime.act(Action::Gauges {
+                samples: role.gauges(),
+            }),
             Event::Stopping => {
                 runtime.is_stopping.set(true);
                 runtime.queue().wake_all();
@@ -121,8 +142,10 @@ impl Program {
 
     fn start_pass(&self) -> bool {
         let (runtime, role) = (self.runtime.clone(), self.role.clone());
-        let has_listed =
-            || runtime.store().lacking().is_none() && !runtime.queue().busy().any(|it| role.comes_first(it));
+        let has_listed = || {
+            runtime.store().lacking().is_none()
+                && !runtime.queue().busy().any(|it| role.comes_first(it))
+        };
         if !runtime.is_synced.get() && has_listed() {
             runtime.is_synced.set(true);
             runtime.log(LogLevel::Info, "the first lists have ended", json!({}));
@@ -130,19 +153,27 @@ impl Program {
         if runtime.is_stopping.get() {
             return false;
         }
-        let Some(id) = runtime.queue().start(|id| runtime.is_synced.get() || role.comes_first(id)) else {
+        let Some(id) = runtime
+            .queue()
+            .start(|id| runtime.is_synced.get() || role.comes_first(id))
+        else {
             return false;
         };
         let pass = async move {
             let requeue = role.reconcile(id.clone()).await;
-            runtime.queue().finish(&id, &requeue, runtime.setup.resync, runtime.now());
+            runtime
+                .queue()
+                .finish(&id, &requeue, runtime.setup.resync, runtime.now());
         };
         self.passes.spawner().spawn_local(pass).is_ok()
     }
 
     fn report(&mut self, now: i64) {
         let runtime = &self.runtime;
-        let has_essentials = runtime.store().tables().all(|it| !it.watch.is_required() || it.state == WatchState::Live);
+        let has_essentials = runtime
+            .store()
+            .tables()
+            .all(|it| !it.watch.is_required() || it.state == WatchState::Live);
         let condition = ProgramCondition {
             has_listed: runtime.is_synced.get(),
             is_ready: runtime.is_synced.get() && has_essentials,
@@ -157,7 +188,9 @@ impl Program {
             && self.wakes_at.is_none_or(|planned| at < planned)
         {
             self.wakes_at = Some(at);
-            runtime.act(Action::Wake { after: (at - now).clamp(0, i32::MAX.into()) as u32 });
+            runtime.act(Action::Wake {
+                after: (at - now).clamp(0, i32::MAX.into()) as u32,
+            });
         }
     }
 }

@@ -26,7 +26,9 @@ pub struct ConfigurationOf {
 }
 
 fn target_for(lookup: &Id) -> Option<ObjectRef> {
-    input_for(lookup).ok()?.map(|id| ObjectRef::new(&id, version_of(&id)))
+    input_for(lookup)
+        .ok()?
+        .map(|id| ObjectRef::new(&id, version_of(&id)))
 }
 
 pub fn needs(request: &Request) -> Needs {
@@ -37,8 +39,17 @@ pub fn needs(request: &Request) -> Needs {
     // Several look-ups of one kind can become the same list.
     targets.dedup();
     let configuration = |LoadedBlueprint { blueprint, .. }: &LoadedBlueprint| {
-        let target = target_for(&Id::config_map(&inputs.system_namespace, &blueprint.config_map()))?;
-        Some(ConfigurationOf { blueprint: blueprint.name.clone(), target })
+        let target = target_for(&Id::config_map(
+            &inputs.system_namespace,
+            &blueprint.config_map(),
+        ))?;
+        Some(ConfigurationOf {
+            blueprint: blueprint.name.clone(),
+            target,
+        })
     };
-    Needs { targets, configurations: inputs.blueprints.iter().filter_map(configuration).collect() }
+    Needs {
+        targets,
+        configurations: inputs.blueprints.iter().filter_map(configuration).collect(),
+    }
 }

@@ -21,9 +21,15 @@ pub(super) fn stage(id: &Id) -> Stage {
         ("", "Namespace") | ("apiextensions.k8s.io", _) => Stage::Definitions,
         ("", "ServiceAccount" | "ResourceQuota" | "LimitRange")
         | ("rbac.authorization.k8s.io", "Role" | "ClusterRole")
-        | ("scheduling.k8s.io" | "storage.k8s.io" | "node.k8s.io" | "security.openshift.io", _) => Stage::Identities,
-        ("", "Pod" | "ReplicationController") | ("apps" | "batch" | "apps.openshift.io", _) => Stage::Workloads,
-        ("" | "rbac.authorization.k8s.io", _) | ("networking.k8s.io", "NetworkPolicy") => Stage::Settings,
+        | ("scheduling.k8s.io" | "storage.k8s.io" | "node.k8s.io" | "security.openshift.io", _) => {
+            Stage::Identities
+        }
+        ("", "Pod" | "ReplicationController") | ("apps" | "batch" | "apps.openshift.io", _) => {
+            Stage::Workloads
+        }
+        ("" | "rbac.authorization.k8s.io", _) | ("networking.k8s.io", "NetworkPolicy") => {
+            Stage::Settings
+        }
         ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => Stage::Interceptors,
         _ => Stage::Others,
     }

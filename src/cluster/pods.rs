@@ -54,21 +54,50 @@ impl Pods {
             }
             _ => return None,
         };
-        let is_observed = live.pointer("/status/observedGeneration") == live.pointer("/metadata/generation");
-        let revision = if is_observed { live.pointer("/status/updateRevision").and_then(Value::as_str) } else { None };
-        let partition = live.pointer("/spec/updateStrategy/rollingUpdate/partition").and_then(Value::as_i64);
+        let is_observed =
+            live.pointer("/status/observedGeneration") == live.pointer("/metadata/generation");
+        let revision = if is_observed {
+            live.pointer("/status/updateRevision")
+                .and_then(Value::as_str)
+        } else {
+            None
+        };
+        let partition = live
+            .pointer("/spec/updateStrategy/rollingUpdate/partition")
+            .and_then(Value::as_i64);
         let update = revision.map(|revision| (revision.to_owned(), partition.unwrap_or(0)));
         let workload = workload.clone();
-        (!selector.is_empty()).then_some(Self { workload, selector, update, trouble: None, restarted_at: None })
+        (!selector.is_empty()).then_some(Self {
+            workload,
+            selector,
+            update,
+            trouble: None,
+            restarted_at: None,
+        })
     }
 
     /// A refusal only leaves status with less to say.
     pub async fn list(&mut self, runtime: &Runtime) -> Result<(), Failure> {
-        let pods = ApiCall::new(Verb::List, &Id::new("", "Pod", &self.workload.namespace, ""), "v1").whole();
-        let pods = pods.query("labelSelector", &self.selector).query("limit", MOST_PODS);
+        let pods = ApiCall::new(
+            Verb::List,
+            &Id::new("", "Pod", &self.workload.namespace, ""),
+            "v1",
+        )
+        .whole();
+        let pods = pods
+            .query("labelSelector", &self.selector)
+            .query("limit", MOST_PODS);
         // Those that have not started are asked for apart if there are many, so that they are found among any number.
-        for phases in ["status.phase!=Succeeded,status.phase!=Failed", "status.phase=Pending"] {
-            let Reply::Object(list) = runtime.call(pods.clone().query("fieldSelector", phases)).await? else { break };
+        for phases in [
+            "status.phase!=Succeeded,status.phase!=Failed",
+            "status.phase=Pending",
+        ] {
+            let Reply::Object(list) = runtime
+                .call(pods.clone().query("fieldSelector", phases))
+                .await?
+            else {
+                break;
+            };
             self.read(&list);
             if text_at(&list, "/metadata/continue").is_empty() {
                 break;
@@ -80,44 +109,74 @@ impl Pods {
     fn read(&mut self, list: &Value) {
         for pod in list_at(list, "/items") {
             // Selectors may overlap. A Deployment's pods belong to ReplicaSets that are named after it.
-            let is_own = list_at(pod, "/metadata/ownerReferences").iter().any(|owner| {
-                let name = text_at(owner, "/name");
-                match text_at(owner, "/kind") == self.workload.kind {
-                    true => name == self.workload.name,
-                    false => name.rsplit_once('-').is_some_and(|(stem, _)| stem == self.workload.name),
-                }
-            });
+            let is_own = list_at(pod, "/metadata/ownerReferences")
+                .iter()
+                .any(|owner| {
+                    let name = text_at(owner, "/name");
+                    match text_at(owner, "/kind") == self.workload.kind {
+                        true => name == self.workload.name,
+                        false => name
+                            .rsplit_once('-')
+                            .is_some_and(|(stem, _)| stem == self.workload.name),
+                    }
+                });
             if !is_own || pod.pointer("/metadata/deletionTimestamp").is_some() {
                 continue;
             }
-            let restarted = containers(pod).filter(|container| container["restartCount"].as_i64() > Some(0));
-            let times = restarted.filter_map(|container| parse_time(text_at(container, "/state/running/startedAt")));
+            let restarted =
+                containers(pod).filter(|container| container["restartCount"].as_i64() > Some(0));
+            let times = restarted
+                .filter_map(|container| parse_time(text_at(container, "/state/running/startedAt")));
             self.restarted_at = self.restarted_at.max(times.max());
             // The newest pod shows the latest change.
-            let found = self.trouble.take().into_iter().chain(self.trouble_of(pod).map(Box::new));
-            self.trouble = found.max_by_key(|it| (it.cause == Cause::Outdated, it.created_at, it.cause));
+            let found = self
+                .trouble
+                .take()
+                .into_iter()
+                .chain(self.trouble_of(pod).map(Box::new));
+            self.trouble =
+                found.max_by_key(|it| (it.cause == Cause::Outdated, it.created_at, it.cause));
         }
     }
 
     fn trouble_of(&self, pod: &Value) -> Option<Trouble> {
-        let condition = |kind| list_at(pod, "/status/conditions").iter().find(|it| it["type"] == kind);
+        let condition = |kind| {
+            list_at(pod, "/status/conditions")
+                .iter()
+                .find(|it| it["type"] == kind)
+        };
         if condition("Ready").is_some_and(|ready| ready["status"] == "True") {
             return None;
         }
         let name = text_at(pod, "/metadata/name");
-        let unscheduled = condition("PodScheduled").filter(|it| it["status"] == "False").map(|it| {
-            let summary = format!("for `{}` cannot be scheduled", text_at(pod, "/spec/containers/0/image"));
-            (Cause::Unschedulable, summary, in_words(it))
-        });
-        let own = containers(pod).filter_map(|container| container_trouble(pod, container)).max().or(unscheduled);
+        let unscheduled = condition("PodScheduled")
+            .filter(|it| it["status"] == "False")
+            .map(|it| {
+                let summary = format!(
+                    "for `{}` cannot be scheduled",
+                    text_at(pod, "/spec/containers/0/image")
+                );
+                (Cause::Unschedulable, summary, in_words(it))
+            });
+        let own = containers(pod)
+            .filter_map(|container| container_trouble(pod, container))
+            .max()
+            .or(unscheduled);
         let (cause, summary, detail) = if self.is_outdated(pod) {
             let summary = "is not ready and has an earlier template, so it is not replaced until you delete it";
-            (Cause::Outdated, summary.to_owned(), own.map(|(_, why, _)| format!("it {why}")).unwrap_or_default())
+            (
+                Cause::Outdated,
+                summary.to_owned(),
+                own.map(|(_, why, _)| format!("it {why}"))
+                    .unwrap_or_default(),
+            )
         } else {
             own?
         };
-        let created_at = parse_time(text_at(pod, "/metadata/creationTimestamp")).unwrap_or_default();
-        let unready_since = condition("Ready").and_then(|ready| parse_time(text_at(ready, "/lastTransitionTime")));
+        let created_at =
+            parse_time(text_at(pod, "/metadata/creationTimestamp")).unwrap_or_default();
+        let unready_since =
+            condition("Ready").and_then(|ready| parse_time(text_at(ready, "/lastTransitionTime")));
         Some(Trouble {
             summary: format!("pod {name} {summary}"),
             pod: name.to_owned(),
@@ -129,19 +188,31 @@ impl Pods {
     }
 
     fn is_outdated(&self, pod: &Value) -> bool {
-        let ordinal = text_at(pod, "/metadata/name").rsplit('-').next().and_then(|number| number.parse::<i64>().ok());
+        let ordinal = text_at(pod, "/metadata/name")
+            .rsplit('-')
+            .next()
+            .and_then(|number| number.parse::<i64>().ok());
         self.update.as_ref().is_some_and(|(revision, partition)| {
-            text_at(pod, "/metadata/labels/controller-revision-hash") != revision && ordinal >= Some(*partition)
+            text_at(pod, "/metadata/labels/controller-revision-hash") != revision
+                && ordinal >= Some(*partition)
         })
     }
 
     pub fn explanation(&self) -> Option<String> {
-        let Trouble { summary, detail, .. } = self.trouble.as_deref()?;
-        Some(if detail.is_empty() { summary.clone() } else { format!("{summary} ({detail})") })
+        let Trouble {
+            summary, detail, ..
+        } = self.trouble.as_deref()?;
+        Some(if detail.is_empty() {
+            summary.clone()
+        } else {
+            format!("{summary} ({detail})")
+        })
     }
 
     pub fn is_crashing(&self) -> bool {
-        self.trouble.as_ref().is_some_and(|trouble| trouble.cause == Cause::Crashing)
+        self.trouble
+            .as_ref()
+            .is_some_and(|trouble| trouble.cause == Cause::Crashing)
     }
 
     pub fn unready_since(&self) -> Option<i64> {
@@ -150,15 +221,27 @@ impl Pods {
 
     /// It leaves the detail out, or each attempt would be another event.
     pub fn diagnostic(&self) -> Option<Diagnostic> {
-        let Trouble { cause, pod, summary, .. } = self.trouble.as_deref()?;
+        let Trouble {
+            cause,
+            pod,
+            summary,
+            ..
+        } = self.trouble.as_deref()?;
         let kubectl = |verb: &str| format!("`kubectl {verb} {pod} -n {}`", self.workload.namespace);
         let (code, help) = match cause {
             Cause::Outdated => (Code::PodStuck, format!("run {}", kubectl("delete pod"))),
-            Cause::CannotPull => {
-                (Code::PodFailing, "check the image's name, that the registry has it, and the pull secret".into())
-            }
-            Cause::Crashing => (Code::PodFailing, format!("{} shows what it printed", kubectl("logs"))),
-            _ => (Code::PodFailing, format!("{} says more", kubectl("describe pod"))),
+            Cause::CannotPull => (
+                Code::PodFailing,
+                "check the image's name, that the registry has it, and the pull secret".into(),
+            ),
+            Cause::Crashing => (
+                Code::PodFailing,
+                format!("{} shows what it printed", kubectl("logs")),
+            ),
+            _ => (
+                Code::PodFailing,
+                format!("{} says more", kubectl("describe pod")),
+            ),
         };
         Some(Diagnostic::warning(code, format!("{}: {summary}", self.workload.label())).help(help))
     }
@@ -166,34 +249,56 @@ impl Pods {
 
 /// Why a container of the pod does not run. It leaves out the node's words, which change with each attempt.
 pub(super) fn failure_of(pod: &Value) -> Option<String> {
-    let (_, summary, _) = containers(pod).filter_map(|container| container_trouble(pod, container)).max()?;
+    let (_, summary, _) = containers(pod)
+        .filter_map(|container| container_trouble(pod, container))
+        .max()?;
     Some(format!("pod {} {summary}", text_at(pod, "/metadata/name")))
 }
 
 fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
-    list_at(pod, "/status/initContainerStatuses").iter().chain(list_at(pod, "/status/containerStatuses"))
+    list_at(pod, "/status/initContainerStatuses")
+        .iter()
+        .chain(list_at(pod, "/status/containerStatuses"))
 }
 
 fn in_words(state: &Value) -> String {
     let parts = ["/reason", "/message"].map(|pointer| text_at(state, pointer));
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 fn container_trouble(pod: &Value, container: &Value) -> Option<(Cause, String, String)> {
     // Its status may name the image otherwise than the manifest does.
-    let mut specs = list_at(pod, "/spec/initContainers").iter().chain(list_at(pod, "/spec/containers"));
+    let mut specs = list_at(pod, "/spec/initContainers")
+        .iter()
+        .chain(list_at(pod, "/spec/containers"));
     let spec = specs.find(|spec| spec["name"] == container["name"])?;
     let image = text_at(spec, "/image");
     let crash = |exit: Option<&Value>, reason: &str| {
-        let code = exit.and_then(|exit| exit["exitCode"].as_i64()).map(|code| format!("exit code {code}"));
-        let why = exit.map(|exit| text_at(exit, "/reason")).filter(|why| !matches!(*why, "" | "Error" | "Completed"));
-        let detail = [Some(reason), why, code.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(", ");
-        Some((Cause::Crashing, format!("keeps crashing with `{image}`"), detail))
+        let code = exit
+            .and_then(|exit| exit["exitCode"].as_i64())
+            .map(|code| format!("exit code {code}"));
+        let why = exit
+            .map(|exit| text_at(exit, "/reason"))
+            .filter(|why| !matches!(*why, "" | "Error" | "Completed"));
+        let detail = [Some(reason), why, code.as_deref()]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ");
+        Some((
+            Cause::Crashing,
+            format!("keeps crashing with `{image}`"),
+            detail,
+        ))
     };
     if let Some(exit) = container.pointer("/state/terminated") {
         // Between two back-offs. An init container, or a Job's, is meant to end.
-        let is_meant_to_run =
-            text_at(pod, "/spec/restartPolicy") == "Always" && list_at(pod, "/spec/containers").contains(spec);
+        let is_meant_to_run = text_at(pod, "/spec/restartPolicy") == "Always"
+            && list_at(pod, "/spec/containers").contains(spec);
         let has_restarted = container["restartCount"].as_i64() > Some(0);
         return crash(Some(exit), "CrashLoopBackOff")
             .filter(|_| has_restarted && (is_meant_to_run || exit["exitCode"] != 0));
@@ -202,29 +307,50 @@ fn container_trouble(pod: &Value, container: &Value) -> Option<(Cause, String, S
     match text_at(waiting, "/reason") {
         "" | "ContainerCreating" | "PodInitializing" => None,
         reason @ "CrashLoopBackOff" => crash(container.pointer("/lastState/terminated"), reason),
-        reason if reason.contains("Image") || reason == "RegistryUnavailable" => {
-            Some((Cause::CannotPull, format!("cannot pull `{image}`"), in_words(waiting)))
-        }
-        _ => Some((Cause::CannotStart, format!("cannot start `{image}`"), in_words(waiting))),
+        reason if reason.contains("Image") || reason == "RegistryUnavailable" => Some((
+            Cause::CannotPull,
+            format!("cannot pull `{image}`"),
+            in_words(waiting),
+        )),
+        _ => Some((
+            Cause::CannotStart,
+            format!("cannot start `{image}`"),
+            in_words(waiting),
+        )),
     }
 }
 
 /// The server has checked the live object's labels, so none of them can change the selector's meaning.
 fn label_selector(selector: &Value) -> String {
-    let expressions = list_at(selector, "/matchExpressions").iter().map(|expression| {
-        let values = list_at(expression, "/values").iter().filter_map(Value::as_str).collect::<Vec<_>>().join(",");
-        match (text_at(expression, "/key"), text_at(expression, "/operator")) {
-            (key, "Exists") => key.to_owned(),
-            (key, "DoesNotExist") => format!("!{key}"),
-            (key, operator) => format!("{key} {} ({values})", operator.to_ascii_lowercase()),
-        }
-    });
-    equalities(selector.get("matchLabels")).into_iter().chain(expressions).collect::<Vec<_>>().join(",")
+    let expressions = list_at(selector, "/matchExpressions")
+        .iter()
+        .map(|expression| {
+            let values = list_at(expression, "/values")
+                .iter()
+                .filter_map(Value::as_str)
+                .collect::<Vec<_>>()
+                .join(",");
+            match (
+                text_at(expression, "/key"),
+                text_at(expression, "/operator"),
+            ) {
+                (key, "Exists") => key.to_owned(),
+                (key, "DoesNotExist") => format!("!{key}"),
+                (key, operator) => format!("{key} {} ({values})", operator.to_ascii_lowercase()),
+            }
+        });
+    equalities(selector.get("matchLabels"))
+        .into_iter()
+        .chain(expressions)
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 fn equalities(labels: Option<&Value>) -> Vec<String> {
     let labels = labels.and_then(Value::as_object).into_iter().flatten();
-    labels.filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?))).collect()
+    labels
+        .filter_map(|(key, value)| Some(format!("{key}={}", value.as_str()?)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -251,27 +377,52 @@ mod tests {
     fn a_pod_in_trouble_is_named_with_its_image_and_the_reason() {
         let state = |state| json!({"containerStatuses": [{"name": "c", "restartCount": 2, "state": state}]});
         let waiting = |reason| state(json!({"waiting": {"reason": reason, "message": "why"}}));
-        let unscheduled =
-            json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
+        let unscheduled = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
         let killed = state(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}}));
         for (status, want) in [
             (waiting("ContainerCreating"), None),
-            (waiting("ErrImagePull"), Some("pod db-0 cannot pull `db:2` (ErrImagePull: why)")),
-            (waiting("CrashLoopBackOff"), Some("pod db-0 keeps crashing with `db:2` (CrashLoopBackOff)")),
-            (killed, Some("pod db-0 keeps crashing with `db:2` (CrashLoopBackOff, OOMKilled, exit code 137)")),
-            (waiting("RunContainerError"), Some("pod db-0 cannot start `db:2` (RunContainerError: why)")),
-            (unscheduled, Some("pod db-0 for `db:2` cannot be scheduled (Unschedulable)")),
+            (
+                waiting("ErrImagePull"),
+                Some("pod db-0 cannot pull `db:2` (ErrImagePull: why)"),
+            ),
+            (
+                waiting("CrashLoopBackOff"),
+                Some("pod db-0 keeps crashing with `db:2` (CrashLoopBackOff)"),
+            ),
+            (
+                killed,
+                Some(
+                    "pod db-0 keeps crashing with `db:2` (CrashLoopBackOff, OOMKilled, exit code 137)",
+                ),
+            ),
+            (
+                waiting("RunContainerError"),
+                Some("pod db-0 cannot start `db:2` (RunContainerError: why)"),
+            ),
+            (
+                unscheduled,
+                Some("pod db-0 for `db:2` cannot be scheduled (Unschedulable)"),
+            ),
         ] {
             assert_eq!(explain("new", &status).as_deref(), want);
         }
-        assert!(explain("old", &waiting("ErrImagePull")).unwrap().ends_with("delete it (it cannot pull `db:2`)"));
-        assert_eq!(explain("old", &json!({"conditions": [{"type": "Ready", "status": "True"}]})), None);
+        assert!(
+            explain("old", &waiting("ErrImagePull"))
+                .unwrap()
+                .ends_with("delete it (it cannot pull `db:2`)")
+        );
+        assert_eq!(
+            explain(
+                "old",
+                &json!({"conditions": [{"type": "Ready", "status": "True"}]})
+            ),
+            None
+        );
     }
 
     #[test]
     fn a_selector_keeps_its_expressions() {
-        let expressions =
-            json!([{"key": "c", "operator": "NotIn", "values": ["d", "e"]}, {"key": "f", "operator": "DoesNotExist"}]);
+        let expressions = json!([{"key": "c", "operator": "NotIn", "values": ["d", "e"]}, {"key": "f", "operator": "DoesNotExist"}]);
         assert_eq!(
             label_selector(&json!({"matchLabels": {"a": "b"}, "matchExpressions": expressions})),
             "a=b,c notin (d,e),!f"

@@ -207,14 +207,30 @@ impl WatchState {
 
 impl ObjectRef {
     pub(crate) fn new(id: &Id, api_version: &str) -> Self {
-        let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(ToString::to_string);
-        let version = api_version.rsplit('/').next().unwrap_or_default().to_owned();
-        Self { id: id.to_string(), group, version, kind, namespace, name }
+        let [group, kind, namespace, name] =
+            [&id.group, &id.kind, &id.namespace, &id.name].map(ToString::to_string);
+        let version = api_version
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        Self {
+            id: id.to_string(),
+            group,
+            version,
+            kind,
+            namespace,
+            name,
+        }
     }
 }
 
 impl Sample {
     pub(crate) fn new(gauge: &str, labels: &[&str], value: f64) -> Self {
-        Self { gauge: gauge.into(), labels: labels.iter().map(ToString::to_string).collect(), value }
+        Self {
+            gauge: gauge.into(),
+            labels: labels.iter().map(ToString::to_string).collect(),
+            value,
+        }
     }
 }

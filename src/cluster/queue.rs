@@ -64,7 +64,10 @@ impl Queue {
         let member = self.members.entry(id.clone()).or_default();
         if member.place.is_none_or(|(present, _)| lane < present) {
             self.last_place += 1;
-            member.place.replace((lane, self.last_place)).inspect(|old| drop(self.line.remove(old)));
+            member
+                .place
+                .replace((lane, self.last_place))
+                .inspect(|old| drop(self.line.remove(old)));
             self.line.insert((lane, self.last_place), id.clone());
         }
     }
@@ -73,13 +76,18 @@ impl Queue {
     pub fn add_at(&mut self, id: &Id, at: i64) {
         let member = self.members.entry(id.clone()).or_default();
         if member.timer.is_none_or(|timer| at < timer) {
-            member.timer.replace(at).inspect(|old| _ = self.timers.remove(&(*old, id.clone())));
+            member
+                .timer
+                .replace(at)
+                .inspect(|old| _ = self.timers.remove(&(*old, id.clone())));
             self.timers.insert((at, id.clone()));
         }
     }
 
     pub fn is_queued(&self, id: &Id) -> bool {
-        self.members.get(id).is_some_and(|member| member.place.is_some())
+        self.members
+            .get(id)
+            .is_some_and(|member| member.place.is_some())
     }
 
     pub fn is_running(&self, id: &Id) -> bool {
@@ -110,15 +118,28 @@ impl Queue {
         }
         let first = |lane| {
             let mut waiting = self.line.range((lane, 0)..=(lane, u64::MAX));
-            waiting.find(|(_, id)| !self.running.contains(id) && may_start(id)).map(|(place, _)| *place)
+            waiting
+                .find(|(_, id)| !self.running.contains(id) && may_start(id))
+                .map(|(place, _)| *place)
         };
         let (urgent, routine) = (first(Lane::Urgent), first(Lane::Routine));
-        let place = if self.urgent_in_a_row + 1 >= ROUTINE_SHARE { routine.or(urgent) } else { urgent.or(routine) }?;
-        self.urgent_in_a_row = if routine.is_none_or(|it| it == place) { 0 } else { self.urgent_in_a_row + 1 };
+        let place = if self.urgent_in_a_row + 1 >= ROUTINE_SHARE {
+            routine.or(urgent)
+        } else {
+            urgent.or(routine)
+        }?;
+        self.urgent_in_a_row = if routine.is_none_or(|it| it == place) {
+            0
+        } else {
+            self.urgent_in_a_row + 1
+        };
         let id = self.line.remove(&place)?;
         let member = self.members.get_mut(&id)?;
         member.place = None;
-        member.timer.take().inspect(|old| _ = self.timers.remove(&(*old, id.clone())));
+        member
+            .timer
+            .take()
+            .inspect(|old| _ = self.timers.remove(&(*old, id.clone())));
         self.running.insert(id.clone());
         Some(id)
     }
@@ -131,8 +152,16 @@ impl Queue {
             return;
         }
         let backoff = (FIRST_BACKOFF << member.failures.min(16)).min(LONGEST_BACKOFF);
-        let pause = if requeue.retry { backoff.min(resync.into()) } else { resync.into() };
-        member.failures = if requeue.retry { member.failures.saturating_add(1) } else { 0 };
+        let pause = if requeue.retry {
+            backoff.min(resync.into())
+        } else {
+            resync.into()
+        };
+        member.failures = if requeue.retry {
+            member.failures.saturating_add(1)
+        } else {
+            0
+        };
         // Up to a fifth less, so that what was done together does not come back together.
         let mut hasher = DefaultHasher::new();
         (id, now).hash(&mut hasher);
@@ -169,6 +198,10 @@ impl Queue {
     }
 
     pub fn next_timer(&self) -> Option<i64> {
-        self.sleepers.values().map(|(until, _)| *until).chain(self.timers.first().map(|(at, _)| *at)).min()
+        self.sleepers
+            .values()
+            .map(|(until, _)| *until)
+            .chain(self.timers.first().map(|(at, _)| *at))
+            .min()
     }
 }

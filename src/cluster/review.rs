@@ -10,7 +10,9 @@ use super::watch::Watch;
 use crate::diagnostic::Severity;
 use crate::model::{GROUP, POD_POLICY};
 use crate::object::{Id, Object};
-use crate::policy::{POLICY, REVISION, ROLLOUT_REVISION, Record, Revision, Surroundings, is_skipped, labels_of};
+use crate::policy::{
+    POLICY, REVISION, ROLLOUT_REVISION, Record, Revision, Surroundings, is_skipped, labels_of,
+};
 use crate::yaml::{Node, set_json};
 use base64::Engine;
 use serde_json::{Value, json};
@@ -40,28 +42,42 @@ impl Role for Reviewer {
     }
 
     fn handle(&self, event: Event, body: &str) {
-        if let (Event::Review { policy }, Ok(review)) = (event, serde_json::from_str::<Value>(body)) {
-            self.0.act(respond(&self.0.store(), &policy, review.get("request").unwrap_or(&Value::Null)));
+        if let (Event::Review { policy }, Ok(review)) = (event, serde_json::from_str::<Value>(body))
+        {
+            self.0.act(respond(
+                &self.0.store(),
+                &policy,
+                review.get("request").unwrap_or(&Value::Null),
+            ));
         }
     }
 }
 
 fn respond(store: &Store, name: &str, request: &Value) -> Action {
     let policy = store.get::<StoredPolicy>(&Id::new(GROUP, POD_POLICY, "", name));
-    let Answer { patch, warnings, is_fitted, is_faulty } =
-        answer(store, policy.as_deref(), request).unwrap_or_else(|problem| Answer {
-            warnings: vec![format!("the pod is not fitted: {problem}")],
-            is_faulty: true,
-            ..Answer::default()
-        });
-    let warnings = warnings.iter().take(MOST_WARNINGS).map(|text| shorten(&format!("PodPolicy {name}: {text}")));
+    let Answer {
+        patch,
+        warnings,
+        is_fitted,
+        is_faulty,
+    } = answer(store, policy.as_deref(), request).unwrap_or_else(|problem| Answer {
+        warnings: vec![format!("the pod is not fitted: {problem}")],
+        is_faulty: true,
+        ..Answer::default()
+    });
+    let warnings = warnings
+        .iter()
+        .take(MOST_WARNINGS)
+        .map(|text| shorten(&format!("PodPolicy {name}: {text}")));
     let mut response = json!({"uid": request.get("uid"), "allowed": true, "warnings": warnings.collect::<Vec<_>>()});
     if !patch.is_empty() {
         set_json(&mut response, &["patchType"], "JSONPatch".into());
         set_json(
             &mut response,
             &["patch"],
-            base64::engine::general_purpose::STANDARD.encode(Value::from(patch).to_string()).into(),
+            base64::engine::general_purpose::STANDARD
+                .encode(Value::from(patch).to_string())
+                .into(),
         );
     }
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
@@ -72,29 +88,70 @@ fn respond(store: &Store, name: &str, request: &Value) -> Action {
     };
     // A name from the request's path could take any number of values.
     let policy = policy.map(|_| name.to_owned()).unwrap_or_default();
-    Action::Respond { response: review.to_string(), policy, result: result.into() }
+    Action::Respond {
+        response: review.to_string(),
+        policy,
+        result: result.into(),
+    }
 }
 
-fn answer(store: &Store, policy: Option<&StoredPolicy>, request: &Value) -> Result<Answer, &'static str> {
-    let object = request.get("object").filter(|it| it.pointer("/spec/containers").is_some()).ok_or("it is no pod")?;
-    let (mut pod, namespace) = (Object::generated(Node::from(object)), text_at(request, "/namespace"));
-    pod.root.ensure(&["metadata"]).ok_or("it has no metadata")?.set("namespace", Node::string(namespace));
+fn answer(
+    store: &Store,
+    policy: Option<&StoredPolicy>,
+    request: &Value,
+) -> Result<Answer, &'static str> {
+    let object = request
+        .get("object")
+        .filter(|it| it.pointer("/spec/containers").is_some())
+        .ok_or("it is no pod")?;
+    let (mut pod, namespace) = (
+        Object::generated(Node::from(object)),
+        text_at(request, "/namespace"),
+    );
+    pod.root
+        .ensure(&["metadata"])
+        .ok_or("it has no metadata")?
+        .set("namespace", Node::string(namespace));
     // The webhook of a policy that was just deleted may still be registered.
-    let Some(StoredPolicy { policy, status, .. }) = policy else { return Ok(Answer::default()) };
-    if namespace == store.system_namespace || is_skipped(&pod) || is_taken(store, &pod, &policy.name) {
+    let Some(StoredPolicy { policy, status, .. }) = policy else {
+        return Ok(Answer::default());
+    };
+    if namespace == store.system_namespace
+        || is_skipped(&pod)
+        || is_taken(store, &pod, &policy.name)
+    {
         return Ok(Answer::default());
     }
-    let [latest, stable] =
-        [&status.revision, &status.stable_revision].map(|id| revisions::get(store, &policy.name, id.as_deref()));
-    if latest.as_ref().is_some_and(|latest| !latest.policy.is_enforced()) {
+    let [latest, stable] = [&status.revision, &status.stable_revision]
+        .map(|id| revisions::get(store, &policy.name, id.as_deref()));
+    if latest
+        .as_ref()
+        .is_some_and(|latest| !latest.policy.is_enforced())
+    {
         return Ok(Answer::default());
     }
-    let is_canary = pod.annotation(ROLLOUT_REVISION).and_then(|it| it.split('-').next()) == status.revision.as_deref();
-    let revision = if is_canary { latest.or(stable) } else { stable.or(latest) }.ok_or("no revision is loaded")?;
-    let services: BTreeSet<String> =
-        store.beside(&Id::new("", "Service", namespace, "")).map(|id| id.name.to_string()).collect();
-    let lacks_bundle = status.namespaces_without_bundle.iter().any(|name| name == namespace);
-    let surroundings = Surroundings { services: &services, lacks_bundle };
+    let is_canary = pod
+        .annotation(ROLLOUT_REVISION)
+        .and_then(|it| it.split('-').next())
+        == status.revision.as_deref();
+    let revision = if is_canary {
+        latest.or(stable)
+    } else {
+        stable.or(latest)
+    }
+    .ok_or("no revision is loaded")?;
+    let services: BTreeSet<String> = store
+        .beside(&Id::new("", "Service", namespace, ""))
+        .map(|id| id.name.to_string())
+        .collect();
+    let lacks_bundle = status
+        .namespaces_without_bundle
+        .iter()
+        .any(|name| name == namespace);
+    let surroundings = Surroundings {
+        services: &services,
+        lacks_bundle,
+    };
     Ok(match text_at(request, "/subResource") {
         "ephemeralcontainers" => {
             let known = list_at(request, "/oldObject/spec/ephemeralContainers").len();
@@ -106,24 +163,44 @@ fn answer(store: &Store, policy: Option<&StoredPolicy>, request: &Value) -> Resu
 
 /// Whether a policy with an earlier name selects the pod.
 fn is_taken(store: &Store, pod: &Object, policy: &str) -> bool {
-    let earlier = store.all::<StoredPolicy>().take_while(|(id, _)| &*id.name < policy);
-    earlier.filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref())).any(|revision| {
-        let other = &revision.policy;
-        // The watch may not have shown a new namespace yet, but the other webhook has been called by now.
-        let has_namespace = store.get::<Namespace>(&namespace_id(pod.namespace())).map_or_else(
-            || pod.annotation(POLICY) == Some(&other.name),
-            |namespace| other.selects_namespace(pod.namespace(), &namespace.0, &store.system_namespace),
-        );
-        other.is_enforced() && has_namespace && other.spec.pod_selector.matches(&labels_of(pod))
-    })
+    let earlier = store
+        .all::<StoredPolicy>()
+        .take_while(|(id, _)| &*id.name < policy);
+    earlier
+        .filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref()))
+        .any(|revision| {
+            let other = &revision.policy;
+            // The watch may not have shown a new namespace yet, but the other webhook has been called by now.
+            let has_namespace = store
+                .get::<Namespace>(&namespace_id(pod.namespace()))
+                .map_or_else(
+                    || pod.annotation(POLICY) == Some(&other.name),
+                    |namespace| {
+                        other.selects_namespace(
+                            pod.namespace(),
+                            &namespace.0,
+                            &store.system_namespace,
+                        )
+                    },
+                );
+            other.is_enforced() && has_namespace && other.spec.pod_selector.matches(&labels_of(pod))
+        })
 }
 
 /// Gives the fitted pod, and an answer that has no patch yet.
 fn fit(revision: &Revision, pod: &Object, surroundings: Surroundings<'_>) -> (Object, Answer) {
     let fitted = revision.fit(pod, surroundings);
-    let warnings = fitted.diagnostics.into_iter().filter(|it| it.severity == Severity::Warning).map(|it| it.message);
-    let answer =
-        Answer { warnings: warnings.collect(), is_fitted: true, is_faulty: fitted.record.partial, patch: Vec::new() };
+    let warnings = fitted
+        .diagnostics
+        .into_iter()
+        .filter(|it| it.severity == Severity::Warning)
+        .map(|it| it.message);
+    let answer = Answer {
+        warnings: warnings.collect(),
+        is_fitted: true,
+        is_faulty: fitted.record.partial,
+        patch: Vec::new(),
+    };
     (fitted.pod, answer)
 }
 
@@ -131,7 +208,10 @@ fn fit_new(revision: &Revision, pod: &Object, surroundings: Surroundings<'_>) ->
     let (fitted, answer) = fit(revision, pod, surroundings);
     // Asked again after another webhook, which may have added to the lists. Their order is left alone.
     let same = |key| pod.annotation(key) == fitted.annotation(key);
-    if same(POLICY) && same(REVISION) && Record::of(pod) == Record::of(&fitted) && images_of(pod).eq(images_of(&fitted))
+    if same(POLICY)
+        && same(REVISION)
+        && Record::of(pod) == Record::of(&fitted)
+        && images_of(pod).eq(images_of(&fitted))
     {
         return answer;
     }
@@ -142,32 +222,68 @@ fn fit_new(revision: &Revision, pod: &Object, surroundings: Surroundings<'_>) ->
         ["spec", "volumes"],
         ["spec", "imagePullSecrets"],
     ];
-    let changed = fields.iter().filter(|keys| pod.root.at(*keys) != fitted.root.at(*keys));
-    let operation = |keys: &[&str; 2]| match (format!("/{}", keys.join("/")), fitted.root.at(keys)) {
+    let changed = fields
+        .iter()
+        .filter(|keys| pod.root.at(*keys) != fitted.root.at(*keys));
+    let operation = |keys: &[&str; 2]| match (format!("/{}", keys.join("/")), fitted.root.at(keys))
+    {
         (path, Some(value)) => json!({"op": "add", "path": path, "value": value}),
         (path, None) => json!({"op": "remove", "path": path}),
     };
-    Answer { patch: changed.map(operation).collect(), ..answer }
+    Answer {
+        patch: changed.map(operation).collect(),
+        ..answer
+    }
 }
 
 fn images_of(pod: &Object) -> impl Iterator<Item = Option<&Node>> {
-    let containers = ["initContainers", "containers"].into_iter().flat_map(|list| pod.root.items_at(&["spec", list]));
+    let containers = ["initContainers", "containers"]
+        .into_iter()
+        .flat_map(|list| pod.root.items_at(&["spec", list]));
     containers.map(|container| container.get("image"))
 }
 
 /// Only the containers after the `known` ones may change. The pod cannot gain a volume.
-fn fit_ephemeral(revision: &Revision, pod: &Object, known: usize, surroundings: Surroundings<'_>) -> Answer {
-    let added = pod.root.items_at(&["spec", "ephemeralContainers"]).get(known..).unwrap_or_default();
+fn fit_ephemeral(
+    revision: &Revision,
+    pod: &Object,
+    known: usize,
+    surroundings: Surroundings<'_>,
+) -> Answer {
+    let added = pod
+        .root
+        .items_at(&["spec", "ephemeralContainers"])
+        .get(known..)
+        .unwrap_or_default();
     let mut alone = pod.clone();
-    alone.root.set("spec", Node::map([("containers", Node::list(added.iter().cloned()))]));
+    alone.root.set(
+        "spec",
+        Node::map([("containers", Node::list(added.iter().cloned()))]),
+    );
     if let Some(annotations) = alone.root.ensure(&["metadata", "annotations"]) {
-        annotations.retain_entries(|entry| ["fitout.dev/proxy", "fitout.dev/trust"].contains(&entry.key.as_str()));
+        annotations.retain_entries(|entry| {
+            ["fitout.dev/proxy", "fitout.dev/trust"].contains(&entry.key.as_str())
+        });
         if Record::of(pod).is_none_or(|record| record.bundle.is_none()) {
             annotations.set("fitout.dev/trust", Node::string("false"));
         }
     }
-    let (fitted, answer) = fit(revision, &alone, Surroundings { lacks_bundle: false, ..surroundings });
-    let containers = fitted.root.items_at(&["spec", "containers"]).iter().zip(known..);
+    let (fitted, answer) = fit(
+        revision,
+        &alone,
+        Surroundings {
+            lacks_bundle: false,
+            ..surroundings
+        },
+    );
+    let containers = fitted
+        .root
+        .items_at(&["spec", "containers"])
+        .iter()
+        .zip(known..);
     let replace = |(container, index)| json!({"op": "replace", "path": format!("/spec/ephemeralContainers/{index}"), "value": container});
-    Answer { patch: containers.map(replace).collect(), ..answer }
+    Answer {
+        patch: containers.map(replace).collect(),
+        ..answer
+    }
 }

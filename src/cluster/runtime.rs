@@ -3,7 +3,9 @@
 //! A pass is an `async` function. Each `await` hands an action to the host, and goes on in the step that answers it.
 
 use super::api::{Failure, Reply};
-use super::protocol::{Action, Answer, ApiCall, Event, LogLevel, ProgramCondition, Sample, Setup, Verb};
+use super::protocol::{
+    Action, Answer, ApiCall, Event, LogLevel, ProgramCondition, Sample, Setup, Verb,
+};
 use super::queue::{Lane, Queue, Requeue};
 use super::store::{Change, Store, Table};
 use super::watch::Watch;
@@ -68,7 +70,8 @@ impl Runtime {
     pub fn new(setup: Setup) -> Self {
         let mut store = Store::default();
         store.system_namespace.clone_from(&setup.system_namespace);
-        let (condition, is_synced, is_stopping, actions, queue, unanswered, last_call) = Default::default();
+        let (condition, is_synced, is_stopping, actions, queue, unanswered, last_call) =
+            Default::default();
         let (store, must_review_watches) = (store.into(), true.into());
         Self {
             setup,
@@ -111,8 +114,15 @@ impl Runtime {
     }
 
     pub fn log(&self, level: LogLevel, message: &str, mut fields: Value) {
-        fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        self.act(Action::Log { level, message: message.into(), fields });
+        fields
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        self.act(Action::Log {
+            level,
+            message: message.into(),
+            fields,
+        });
     }
 
     /// An object in the answer goes into the store.
@@ -137,7 +147,11 @@ impl Runtime {
 
     /// A time limit costs the host a thread, so work that has ended in time before goes without.
     pub async fn guard_if_new(&self, fingerprint: String, new: bool) -> Result<(), Trapped> {
-        let traps = self.setup.traps.iter().filter(|trap| trap.fingerprint.as_ref() == Some(&fingerprint));
+        let traps = self
+            .setup
+            .traps
+            .iter()
+            .filter(|trap| trap.fingerprint.as_ref() == Some(&fingerprint));
         if let Some((repeats, trap)) = traps.enumerate().last()
             && self.now() - trap.at < TRAP_REMEMBERED << repeats.min(7)
         {
@@ -145,7 +159,12 @@ impl Runtime {
             self.log(LogLevel::Warn, "a plan went past a limit", fields);
             return Err(Trapped);
         }
-        self.ask(|call| Action::Guard { call, fingerprint, new }).await;
+        self.ask(|call| Action::Guard {
+            call,
+            fingerprint,
+            new,
+        })
+        .await;
         Ok(())
     }
 
@@ -154,7 +173,9 @@ impl Runtime {
         if until <= self.now() || self.is_stopping.get() || self.queue().is_queued(id) {
             return false;
         }
-        let Some(woken) = self.queue().sleep(id, until) else { return false };
+        let Some(woken) = self.queue().sleep(id, until) else {
+            return false;
+        };
         _ = woken.await;
         true
     }
@@ -164,7 +185,9 @@ impl Runtime {
         self.last_call.set(call);
         self.unanswered.borrow_mut().insert(call, sender);
         self.act(action(call));
-        receiver.await.unwrap_or((Answer::Unreachable, String::new()))
+        receiver
+            .await
+            .unwrap_or((Answer::Unreachable, String::new()))
     }
 
     pub fn answer(&self, call: u32, answer: Answer, body: String) {
@@ -188,6 +211,8 @@ pub(super) async fn each<T>(
             failure.replace(Some(cause));
         }
     };
-    stream::iter(items).for_each_concurrent(CALLS_AT_ONCE, attempt).await;
+    stream::iter(items)
+        .for_each_concurrent(CALLS_AT_ONCE, attempt)
+        .await;
     failure.take().map_or(Ok(()), Err)
 }

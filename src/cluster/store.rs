@@ -44,9 +44,19 @@ struct Entry {
 
 impl Table {
     pub fn of<T: Trimmed>(watch: Watch) -> Self {
-        let trim = |id: &Id, object: &ApiObject, store: &Store| Some(Rc::new(T::trim(id, object, store)?) as Kept);
+        let trim = |id: &Id, object: &ApiObject, store: &Store| {
+            Some(Rc::new(T::trim(id, object, store)?) as Kept)
+        };
         let (holds, state) = (TypeId::of::<T>(), WatchState::Starting);
-        Self { watch, state, holds, trim, objects: BTreeMap::new(), lists: 0, position: 0 }
+        Self {
+            watch,
+            state,
+            holds,
+            trim,
+            objects: BTreeMap::new(),
+            lists: 0,
+            position: 0,
+        }
     }
 
     pub fn is_of<T: Trimmed>(&self) -> bool {
@@ -95,8 +105,14 @@ pub(super) struct Store {
 impl Store {
     pub fn find<T: Trimmed>(&self, id: &Id) -> Found<T> {
         let mut found = Found::Unknown;
-        for table in self.tables_for::<T>(id).filter(|table| table.state == WatchState::Live) {
-            let kept = table.objects.get(id).and_then(|entry| entry.kept.clone().downcast().ok());
+        for table in self
+            .tables_for::<T>(id)
+            .filter(|table| table.state == WatchState::Live)
+        {
+            let kept = table
+                .objects
+                .get(id)
+                .and_then(|entry| entry.kept.clone().downcast().ok());
             match (kept, table.watch.proves_absence()) {
                 (kept, true) => return kept.map_or(Found::Absent, Found::Present),
                 (Some(kept), false) => found = Found::Present(kept),
@@ -108,7 +124,8 @@ impl Store {
 
     /// What was last reported of the object, even if its watch is no longer live.
     pub fn get<T: Trimmed>(&self, id: &Id) -> Option<Rc<T>> {
-        self.tables_for::<T>(id).find_map(|table| table.objects.get(id)?.kept.clone().downcast().ok())
+        self.tables_for::<T>(id)
+            .find_map(|table| table.objects.get(id)?.kept.clone().downcast().ok())
     }
 
     pub fn all<T: Trimmed>(&self) -> impl Iterator<Item = (&Id, Rc<T>)> {
@@ -121,14 +138,23 @@ impl Store {
     /// The objects of the same kind and namespace as `id`.
     pub fn beside<'a>(&'a self, id: &'a Id) -> impl Iterator<Item = &'a Id> {
         let tables = self.tables.values().filter(|table| table.watch.reaches(id));
-        let from = move || Id { name: Default::default(), ..id.clone() };
+        let from = move || Id {
+            name: Default::default(),
+            ..id.clone()
+        };
         tables.flat_map(move |table| {
-            table.objects.range(from()..).map(|(it, _)| it).take_while(|it| it.namespace == id.namespace)
+            table
+                .objects
+                .range(from()..)
+                .map(|(it, _)| it)
+                .take_while(|it| it.namespace == id.namespace)
         })
     }
 
     pub fn tables_for<T: Trimmed>(&self, id: &Id) -> impl Iterator<Item = &Table> {
-        self.tables.values().filter(|table| table.is_of::<T>() && table.watch.reaches(id))
+        self.tables
+            .values()
+            .filter(|table| table.is_of::<T>() && table.watch.reaches(id))
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -137,28 +163,37 @@ impl Store {
 
     /// A watch that the work cannot go on without, and that is not live.
     pub fn lacking(&self) -> Option<&Table> {
-        let lacking = self.tables().filter(|table| !table.watch.works_in(table.state));
+        let lacking = self
+            .tables()
+            .filter(|table| !table.watch.works_in(table.state));
         lacking.max_by_key(|table| !table.state.is_unlisted())
     }
 
     /// Keeps exactly these tables. Gives the host's list, if that has changed.
     pub fn set_tables(&mut self, wanted: Vec<Table>) -> Option<Vec<WatchSpec>> {
         let before = (self.tables.len(), self.last_index);
-        self.tables.retain(|_, open| wanted.iter().any(|table| table.watch == open.watch));
+        self.tables
+            .retain(|_, open| wanted.iter().any(|table| table.watch == open.watch));
         for table in wanted {
             if self.tables.values().all(|open| open.watch != table.watch) {
                 self.last_index += 1;
                 self.tables.insert(self.last_index, table);
             }
         }
-        let specs = self.tables.iter().map(|(index, table)| table.watch.spec(*index));
+        let specs = self
+            .tables
+            .iter()
+            .map(|(index, table)| table.watch.spec(*index));
         (before != (self.tables.len(), self.last_index)).then(|| specs.collect())
     }
 
     /// Losing access says nothing of the objects, and losing the kind does.
     pub fn set_state(&mut self, index: u32, state: WatchState) -> Option<Watch> {
         let table = self.tables.get_mut(&index)?;
-        (table.state, table.lists) = (state, table.lists + u32::from(state == WatchState::Unserved));
+        (table.state, table.lists) = (
+            state,
+            table.lists + u32::from(state == WatchState::Unserved),
+        );
         let watch = table.watch.clone();
         if state == WatchState::Unserved {
             self.drop_unlisted(index);
@@ -166,7 +201,13 @@ impl Store {
         Some(watch)
     }
 
-    pub fn listed(&mut self, index: u32, page: &str, first: bool, last: bool) -> Result<(), serde_json::Error> {
+    pub fn listed(
+        &mut self,
+        index: u32,
+        page: &str,
+        first: bool,
+        last: bool,
+    ) -> Result<(), serde_json::Error> {
         #[derive(Deserialize)]
         struct Page<'a> {
             metadata: super::api::Metadata,
@@ -174,8 +215,13 @@ impl Store {
             items: Option<Vec<&'a RawValue>>,
         }
         let Page { metadata, items } = serde_json::from_str(page)?;
-        let Some(table) = self.tables.get_mut(&index) else { return Ok(()) };
-        (table.lists, table.position) = (table.lists + u32::from(first), number_of(&metadata.resource_version));
+        let Some(table) = self.tables.get_mut(&index) else {
+            return Ok(());
+        };
+        (table.lists, table.position) = (
+            table.lists + u32::from(first),
+            number_of(&metadata.resource_version),
+        );
         let is_whole = table.watch.is_whole;
         for item in items.into_iter().flatten() {
             self.put(index, &ApiObject::read(item.get().into(), is_whole)?, false);
@@ -193,7 +239,9 @@ impl Store {
             object: &'a RawValue,
         }
         let line: Line = serde_json::from_str(line)?;
-        let Some(table) = self.tables.get_mut(&index) else { return Ok(()) };
+        let Some(table) = self.tables.get_mut(&index) else {
+            return Ok(());
+        };
         let object = ApiObject::read(line.object.get().into(), table.watch.is_whole)?;
         table.position = number_of(&object.metadata.resource_version);
         self.put(index, &object, line.r#type == "DELETED");
@@ -206,17 +254,30 @@ impl Store {
             (table.state == WatchState::Live || table.state.is_unlisted())
                 && table.watch.reaches(id)
                 && (object.is_whole || !table.watch.is_whole)
-                && (table.position < number_of(&object.metadata.resource_version) || table.objects.contains_key(id))
+                && (table.position < number_of(&object.metadata.resource_version)
+                    || table.objects.contains_key(id))
         };
-        for index in Vec::from_iter(self.tables.iter().filter(|(_, table)| is_ahead(table)).map(|(index, _)| *index)) {
+        for index in Vec::from_iter(
+            self.tables
+                .iter()
+                .filter(|(_, table)| is_ahead(table))
+                .map(|(index, _)| *index),
+        ) {
             self.put(index, object, false);
         }
     }
 
     /// For an object that the server has deleted, and whose name nothing else will take.
     pub fn forget(&mut self, id: &Id) {
-        let gone = self.tables.values_mut().filter_map(|table| table.objects.remove(id));
-        self.changes.extend(gone.map(|entry| Change { id: id.clone(), before: Some(entry.kept), after: None }));
+        let gone = self
+            .tables
+            .values_mut()
+            .filter_map(|table| table.objects.remove(id));
+        self.changes.extend(gone.map(|entry| Change {
+            id: id.clone(),
+            before: Some(entry.kept),
+            after: None,
+        }));
     }
 
     fn put(&mut self, index: u32, object: &ApiObject, is_deleted: bool) -> Option<()> {
@@ -231,21 +292,45 @@ impl Store {
                 return None;
             }
         }
-        let (trim, is_present) = (table.trim, !is_deleted && table.watch.selects(&object.metadata));
-        let after = if is_present { trim(&id, object, self) } else { None };
+        let (trim, is_present) = (
+            table.trim,
+            !is_deleted && table.watch.selects(&object.metadata),
+        );
+        let after = if is_present {
+            trim(&id, object, self)
+        } else {
+            None
+        };
         let objects = &mut self.tables.get_mut(&index)?.objects;
         let before = match after.clone() {
-            Some(kept) => objects.insert(id.clone(), Entry { kept, version, list }),
+            Some(kept) => objects.insert(
+                id.clone(),
+                Entry {
+                    kept,
+                    version,
+                    list,
+                },
+            ),
             None => Some(objects.remove(&id)?),
         };
-        self.changes.push(Change { id, before: before.map(|entry| entry.kept), after });
+        self.changes.push(Change {
+            id,
+            before: before.map(|entry| entry.kept),
+            after,
+        });
         Some(())
     }
 
     fn drop_unlisted(&mut self, index: u32) {
-        let Some(Table { objects, lists, .. }) = self.tables.get_mut(&index) else { return };
+        let Some(Table { objects, lists, .. }) = self.tables.get_mut(&index) else {
+            return;
+        };
         let gone = objects.extract_if(.., |_, entry| entry.list != *lists);
-        self.changes.extend(gone.map(|(id, entry)| Change { id, before: Some(entry.kept), after: None }));
+        self.changes.extend(gone.map(|(id, entry)| Change {
+            id,
+            before: Some(entry.kept),
+            after: None,
+        }));
     }
 }
 

@@ -28,38 +28,73 @@ impl Watch {
     pub fn of((group, version, kind): Kind<'_>) -> Self {
         let [group, version, kind] = [group, version, kind].map(String::from);
         let (namespace, name, label, mentions) = Default::default();
-        Self { group, version, kind, namespace, name, label, mentions, is_whole: false, tolerated: &[] }
+        Self {
+            group,
+            version,
+            kind,
+            namespace,
+            name,
+            label,
+            mentions,
+            is_whole: false,
+            tolerated: &[],
+        }
     }
 
     pub fn whole(self) -> Self {
-        Self { is_whole: true, ..self }
+        Self {
+            is_whole: true,
+            ..self
+        }
     }
 
     pub fn in_namespace(self, namespace: Option<&str>) -> Self {
-        Self { namespace: namespace.map(String::from), ..self }
+        Self {
+            namespace: namespace.map(String::from),
+            ..self
+        }
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.into()), ..self }
+        Self {
+            name: Some(name.into()),
+            ..self
+        }
     }
 
     pub fn labelled(self, selector: &str) -> Self {
-        Self { label: Some(selector.into()), ..self }
+        Self {
+            label: Some(selector.into()),
+            ..self
+        }
     }
 
     /// The cluster need not have the kind.
     pub fn unless_unserved(self) -> Self {
-        Self { tolerated: &[WatchState::Unserved], ..self }
+        Self {
+            tolerated: &[WatchState::Unserved],
+            ..self
+        }
     }
 
     /// The cluster need not have the kind, nor the account the right to watch it.
     pub fn optional(self) -> Self {
-        Self { tolerated: &[WatchState::Unserved, WatchState::Forbidden], ..self }
+        Self {
+            tolerated: &[WatchState::Unserved, WatchState::Forbidden],
+            ..self
+        }
     }
 
     /// It only saves requests, as its objects can be read one by one.
     pub fn dispensable(self) -> Self {
-        Self { tolerated: &[WatchState::Unserved, WatchState::Forbidden, WatchState::Failing], ..self }
+        Self {
+            tolerated: &[
+                WatchState::Unserved,
+                WatchState::Forbidden,
+                WatchState::Failing,
+            ],
+            ..self
+        }
     }
 
     pub fn is_required(&self) -> bool {
@@ -78,7 +113,8 @@ impl Watch {
     pub fn reaches(&self, id: &Id) -> bool {
         let fits = |own: &Option<String>, other: &str| own.as_ref().is_none_or(|own| own == other);
         id.is(&self.group, &self.kind)
-            && (id.name == "*" || fits(&self.name, &id.name) && fits(&self.namespace, &id.namespace))
+            && (id.name == "*"
+                || fits(&self.name, &id.name) && fits(&self.namespace, &id.namespace))
     }
 
     /// Whether an object that it reaches and has not reported does not exist.
@@ -87,22 +123,37 @@ impl Watch {
     }
 
     pub fn selects(&self, Metadata { name, labels, .. }: &Metadata) -> bool {
-        let has_label =
-            self.label.as_ref().is_none_or(|label| match (label.strip_prefix('!'), label.split_once('=')) {
+        let has_label = self.label.as_ref().is_none_or(|label| {
+            match (label.strip_prefix('!'), label.split_once('=')) {
                 (Some(key), _) => !labels.contains_key(key),
                 (_, Some((key, value))) => labels.get(key).is_some_and(|own| own == value),
                 _ => labels.contains_key(label),
-            });
-        let is_mentioned = |word: &String| labels.keys().chain([name]).any(|text| text.contains(word));
+            }
+        });
+        let is_mentioned =
+            |word: &String| labels.keys().chain([name]).any(|text| text.contains(word));
         has_label && (self.mentions.is_empty() || self.mentions.iter().any(is_mentioned))
     }
 
     pub fn spec(&self, index: u32) -> WatchSpec {
-        let by_name = self.name.as_ref().map(|name| format!("metadata.name={name}"));
-        let scope = self.namespace.as_ref().map(|namespace| format!("in {namespace}"));
+        let by_name = self
+            .name
+            .as_ref()
+            .map(|name| format!("metadata.name={name}"));
+        let scope = self
+            .namespace
+            .as_ref()
+            .map(|namespace| format!("in {namespace}"));
         // An accepted kind may have the name of any other.
-        let group = (self.version.is_empty() && !self.group.is_empty()).then(|| format!("of {}", self.group));
-        let words = [Some(self.kind.clone()), by_name.clone(), self.label.clone(), scope, group];
+        let group = (self.version.is_empty() && !self.group.is_empty())
+            .then(|| format!("of {}", self.group));
+        let words = [
+            Some(self.kind.clone()),
+            by_name.clone(),
+            self.label.clone(),
+            scope,
+            group,
+        ];
         WatchSpec {
             index,
             name: words.into_iter().flatten().collect::<Vec<_>>().join(" "),

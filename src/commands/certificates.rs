@@ -15,9 +15,21 @@ use crate::plan::apply_strictness;
 /// assert_eq!(inspection.diagnostics[0].code, Code::CaBlockInvalid);
 /// ```
 pub fn inspect_certificates(request: &InspectRequest) -> Inspection {
-    let options = Options { strict: request.strict, allow: request.allow.clone(), ..Options::default() };
+    let options = Options {
+        strict: request.strict,
+        allow: request.allow.clone(),
+        ..Options::default()
+    };
     let inspection = crate::trust::inspect(request);
-    let diagnostics = apply_strictness([check_options(&options), inspection.diagnostics].concat(), &options);
+    let diagnostics = apply_strictness(
+        [check_options(&options), inspection.diagnostics].concat(),
+        &options,
+    );
     let ok = !has_errors(&diagnostics);
-    Inspection { ok, diagnostics, pem: if ok { inspection.pem } else { String::new() }, ..inspection }
+    Inspection {
+        ok,
+        diagnostics,
+        pem: if ok { inspection.pem } else { String::new() },
+        ..inspection
+    }
 }

@@ -1,8 +1,8 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
 use crate::model::{
-    BlueprintSpec, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus, PodPolicySpec, PodPolicyStatus,
-    inlined_schema, migrate,
+    BlueprintSpec, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus,
+    PodPolicySpec, PodPolicyStatus, inlined_schema, migrate,
 };
 use crate::yaml::set_json;
 use schemars::JsonSchema;
@@ -10,30 +10,61 @@ use serde_json::{Map, Value, json};
 
 /// The CRDs of Blueprint, Operand, PodPolicy and Inventory, as YAML.
 pub fn crds() -> String {
-    let documents =
-        [blueprint(), operand(), pod_policy(), inventory()].map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
-    format!("# Written by `fitout crds`. Do not edit.\n{}", documents.join("---\n"))
+    let documents = [blueprint(), operand(), pod_policy(), inventory()]
+        .map(|crd| serde_yaml::to_string(&crd).unwrap_or_default());
+    format!(
+        "# Written by `fitout crds`. Do not edit.\n{}",
+        documents.join("---\n")
+    )
 }
 
 fn blueprint() -> Value {
     let mut spec = schema::<BlueprintSpec>();
-    add_rule(&mut spec, &[], "!(has(self.version) && has(self.versionFrom))", "set version or versionFrom, not both");
+    add_rule(
+        &mut spec,
+        &[],
+        "!(has(self.version) && has(self.versionFrom))",
+        "set version or versionFrom, not both",
+    );
     add_rule(
         &mut spec,
         &[],
         "!has(self.scope) || self.scope != 'Cluster' || !('*' in self.allowedNamespaces)",
         "a Blueprint with scope Cluster may not be open to every namespace",
     );
-    let columns = [column("Version", ".spec.version", 0), column("Scope", ".spec.scope", 1), age()];
+    let columns = [
+        column("Version", ".spec.version", 0),
+        column("Scope", ".spec.scope", 1),
+        age(),
+    ];
     let about = "Software that can be installed, and what each installation may choose.";
-    definition("Blueprint", "Cluster", about, json!({"spec": spec}), &columns)
+    definition(
+        "Blueprint",
+        "Cluster",
+        about,
+        json!({"spec": spec}),
+        &columns,
+    )
 }
 
 fn operand() -> Value {
     let mut spec = schema::<OperandSpec>();
-    add_rule(&mut spec, &["properties", "blueprint"], "self == oldSelf", "blueprint cannot be changed");
-    set_json(&mut spec, &["properties", "blueprint", "minLength"], 1.into());
-    set_json(&mut spec, &["properties", "blueprint", "maxLength"], 253.into());
+    add_rule(
+        &mut spec,
+        &["properties", "blueprint"],
+        "self == oldSelf",
+        "blueprint cannot be changed",
+    );
+    set_json(
+        &mut spec,
+        &["properties", "blueprint", "minLength"],
+        1.into(),
+    );
+    set_json(
+        &mut spec,
+        &["properties", "blueprint", "maxLength"],
+        253.into(),
+    );
     // A rule on the field itself would not run when the field is added or removed.
     add_rule(
         &mut spec,
@@ -43,15 +74,36 @@ fn operand() -> Value {
     );
     for list in ["enabled", "disabled"] {
         let path = ["properties", "capabilities", "properties", list];
-        set_json(&mut spec, &[&path[..], &["x-kubernetes-list-type"]].concat(), "set".into());
+        set_json(
+            &mut spec,
+            &[&path[..], &["x-kubernetes-list-type"]].concat(),
+            "set".into(),
+        );
         set_json(&mut spec, &[&path[..], &["maxItems"]].concat(), 256.into());
-        set_json(&mut spec, &[&path[..], &["items", "maxLength"]].concat(), 253.into());
+        set_json(
+            &mut spec,
+            &[&path[..], &["items", "maxLength"]].concat(),
+            253.into(),
+        );
     }
     let choice = ["properties", "containers", "additionalProperties"];
-    add_rule(&mut spec, &choice, "!(has(self.name) && has(self.image))", "set name or image, not both");
-    set_json(&mut spec, &["properties", "containers", "maxProperties"], 256.into());
+    add_rule(
+        &mut spec,
+        &choice,
+        "!(has(self.name) && has(self.image))",
+        "set name or image, not both",
+    );
+    set_json(
+        &mut spec,
+        &["properties", "containers", "maxProperties"],
+        256.into(),
+    );
     // Each may cost the controller a request in every pass.
-    set_json(&mut spec, &["properties", "trust", "properties", "sources", "maxItems"], 64.into());
+    set_json(
+        &mut spec,
+        &["properties", "trust", "properties", "sources", "maxItems"],
+        64.into(),
+    );
 
     let columns = [
         column("Blueprint", ".spec.blueprint", 0),
@@ -67,7 +119,13 @@ fn operand() -> Value {
     set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
     migrate::declare_old_fields(&mut status);
     let about = "One installation of a Blueprint.";
-    definition("Operand", "Namespaced", about, json!({"spec": spec, "status": status}), &columns)
+    definition(
+        "Operand",
+        "Namespaced",
+        about,
+        json!({"spec": spec, "status": status}),
+        &columns,
+    )
 }
 
 fn pod_policy() -> Value {
@@ -87,16 +145,29 @@ fn pod_policy() -> Value {
         column("Message", &ready("message"), 1),
     ];
     let properties = json!({"spec": schema::<PodPolicySpec>(), "status": status});
-    definition("PodPolicy", "Cluster", "Fits pods that others own, as they are admitted.", properties, &columns)
+    definition(
+        "PodPolicy",
+        "Cluster",
+        "Fits pods that others own, as they are admitted.",
+        properties,
+        &columns,
+    )
 }
 
 fn inventory() -> Value {
-    let columns = [column("Operand", ".spec.operand", 0), column("Waiting for", ".status.message", 0), age()];
-    let properties = json!({"spec": schema::<InventorySpec>(), "status": schema::<InventoryStatus>()});
+    let columns = [
+        column("Operand", ".spec.operand", 0),
+        column("Waiting for", ".status.message", 0),
+        age(),
+    ];
+    let properties =
+        json!({"spec": schema::<InventorySpec>(), "status": schema::<InventoryStatus>()});
     let about = "The objects of one Operand, by which the controller cleans up after it.";
     let mut crd = definition("Inventory", "Namespaced", about, properties, &columns);
     // Users neither write nor back these up, so `kubectl get fitout` leaves them out.
-    crd.pointer_mut("/spec/names").and_then(Value::as_object_mut).map(|names| names.remove("categories"));
+    crd.pointer_mut("/spec/names")
+        .and_then(Value::as_object_mut)
+        .map(|names| names.remove("categories"));
     crd
 }
 
@@ -104,11 +175,27 @@ fn ready(field: &str) -> String {
     format!(".status.conditions[?(@.type==\"Ready\")].{field}")
 }
 
-fn definition(kind: &str, scope: &str, about: &str, mut properties: Value, columns: &[Value]) -> Value {
+fn definition(
+    kind: &str,
+    scope: &str,
+    about: &str,
+    mut properties: Value,
+    columns: &[Value],
+) -> Value {
     let singular = kind.to_lowercase();
-    let plural = singular.strip_suffix('y').map_or_else(|| format!("{singular}s"), |stem| format!("{stem}ies"));
-    let subresources = if properties.get("status").is_some() { json!({"status": {}}) } else { json!({}) };
-    for (field, of_type) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
+    let plural = singular
+        .strip_suffix('y')
+        .map_or_else(|| format!("{singular}s"), |stem| format!("{stem}ies"));
+    let subresources = if properties.get("status").is_some() {
+        json!({"status": {}})
+    } else {
+        json!({})
+    };
+    for (field, of_type) in [
+        ("apiVersion", "string"),
+        ("kind", "string"),
+        ("metadata", "object"),
+    ] {
         set_json(&mut properties, &[field, "type"], of_type.into());
     }
     // With `spec` optional, removing it and adding it again would get round the rules on changes.
@@ -143,8 +230,15 @@ fn age() -> Value {
 
 fn add_rule(schema: &mut Value, path: &[&str], rule: &str, message: &str) {
     let path = [path, &["x-kubernetes-validations"]].concat();
-    let rules = schema.pointer(&format!("/{}", path.join("/"))).and_then(Value::as_array);
-    let rules = rules.into_iter().flatten().cloned().chain([json!({"rule": rule, "message": message})]).collect();
+    let rules = schema
+        .pointer(&format!("/{}", path.join("/")))
+        .and_then(Value::as_array);
+    let rules = rules
+        .into_iter()
+        .flatten()
+        .cloned()
+        .chain([json!({"rule": rule, "message": message})])
+        .collect();
     set_json(schema, &path, rules);
 }
 
@@ -158,13 +252,22 @@ fn structural(schema: &Value) -> Value {
     for (key, value) in schema.as_object().into_iter().flatten() {
         let value = match (key.as_str(), value) {
             ("type" | "enum", Value::Array(choices)) => {
-                let mut real = choices.iter().filter(|choice| !choice.is_null() && *choice != "null").cloned();
-                if key == "type" { real.next().unwrap_or_default() } else { real.collect() }
+                let mut real = choices
+                    .iter()
+                    .filter(|choice| !choice.is_null() && *choice != "null")
+                    .cloned();
+                if key == "type" {
+                    real.next().unwrap_or_default()
+                } else {
+                    real.collect()
+                }
             }
-            ("properties", Value::Object(fields)) => {
-                fields.iter().map(|(name, field)| (name.clone(), structural(field))).collect()
-            }
-            ("additionalProperties", Value::Bool(false)) | ("$schema" | "title" | "default" | "anyOf", _) => continue,
+            ("properties", Value::Object(fields)) => fields
+                .iter()
+                .map(|(name, field)| (name.clone(), structural(field)))
+                .collect(),
+            ("additionalProperties", Value::Bool(false))
+            | ("$schema" | "title" | "default" | "anyOf", _) => continue,
             ("format", _) if value == "uint" => continue,
             ("items" | "additionalProperties", inner) => structural(inner),
             _ => value.clone(),
@@ -172,7 +275,10 @@ fn structural(schema: &Value) -> Value {
         kept.insert(key.clone(), value);
     }
     if !kept.contains_key("type") {
-        kept.extend(["x-kubernetes-preserve-unknown-fields", "nullable"].map(|key| (key.to_owned(), true.into())));
+        kept.extend(
+            ["x-kubernetes-preserve-unknown-fields", "nullable"]
+                .map(|key| (key.to_owned(), true.into())),
+        );
     }
     kept.into()
 }
@@ -181,7 +287,14 @@ fn structural(schema: &Value) -> Value {
 mod tests {
     #[test]
     fn the_shipped_crds_are_current() {
-        let shipped = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/base/crds.yaml")).unwrap();
-        assert!(shipped == super::crds(), "run `cargo run -- crds > deploy/base/crds.yaml`");
+        let shipped = std::fs::read_to_string(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/deploy/base/crds.yaml"
+        ))
+        .unwrap();
+        assert!(
+            shipped == super::crds(),
+            "run `cargo run -- crds > deploy/base/crds.yaml`"
+        );
     }
 }

@@ -20,27 +20,49 @@ const HEADROOM: usize = 16 << 10;
 /// Each Blueprint among the files, with `spec.files` holding every file that it names, or
 /// `spec.compressedFiles` if that would be too large. Operands and configuration are left out. A packed Blueprint comes back as it is.
 pub fn pack(request: &Request) -> Rendered {
-    let Inputs { blueprints, mut diagnostics, .. } = Inputs::read(request);
+    let Inputs {
+        blueprints,
+        mut diagnostics,
+        ..
+    } = Inputs::read(request);
     let mut stream = Stream::default();
     for loaded in &blueprints {
         let Some(object) = &loaded.object else {
             let help = "give the folder that holds a `kind: Blueprint` and the files that it names";
-            diagnostics.push(Diagnostic::error(Code::BlueprintMissing, "there is no Blueprint to pack").help(help));
+            diagnostics.push(
+                Diagnostic::error(Code::BlueprintMissing, "there is no Blueprint to pack")
+                    .help(help),
+            );
             continue;
         };
         diagnostics.extend_from_slice(&loaded.diagnostics);
-        Catalogue::read(&loaded.catalogues, &loaded.blueprint.located.key("images"), None, &mut diagnostics);
+        Catalogue::read(
+            &loaded.catalogues,
+            &loaded.blueprint.located.key("images"),
+            None,
+            &mut diagnostics,
+        );
         let mut packed = with_files(object, loaded);
         if stored_size(&packed) > OBJECT_LIMIT && unpacked_size(loaded) <= MOST_UNPACKED_BYTES {
             compress_files(&mut packed, loaded);
         }
         diagnostics.extend(check_size(&packed, loaded));
-        diagnostics.extend(loaded.components.iter().flatten().filter_map(exposed_secret));
+        diagnostics.extend(
+            loaded
+                .components
+                .iter()
+                .flatten()
+                .filter_map(exposed_secret),
+        );
         stream.push(&packed.text());
     }
     let diagnostics = apply_strictness(diagnostics, &request.options);
     let ok = !has_errors(&diagnostics);
-    Rendered { ok, yaml: if ok { stream.finish() } else { String::new() }, diagnostics }
+    Rendered {
+        ok,
+        yaml: if ok { stream.finish() } else { String::new() },
+        diagnostics,
+    }
 }
 
 fn with_files(object: &Object, loaded: &LoadedBlueprint) -> Object {
@@ -51,7 +73,15 @@ fn with_files(object: &Object, loaded: &LoadedBlueprint) -> Object {
             spec.set("version", Node::string(version));
         }
         if given.files.is_empty() {
-            spec.set("files", Node::map(loaded.files.iter().map(|(path, file)| (path, Node::string(&file.text)))));
+            spec.set(
+                "files",
+                Node::map(
+                    loaded
+                        .files
+                        .iter()
+                        .map(|(path, file)| (path, Node::string(&file.text))),
+                ),
+            );
         }
     }
     packed
@@ -60,7 +90,10 @@ fn with_files(object: &Object, loaded: &LoadedBlueprint) -> Object {
 fn compress_files(packed: &mut Object, loaded: &LoadedBlueprint) {
     if let Some(spec) = packed.root.get_mut("spec") {
         spec.remove("files");
-        let files = loaded.files.iter().map(|(path, file)| (path, Node::string(compress(&file.text))));
+        let files = loaded
+            .files
+            .iter()
+            .map(|(path, file)| (path, Node::string(compress(&file.text))));
         spec.set("compressedFiles", Node::map(files));
     }
 }
@@ -81,7 +114,10 @@ fn json_size(node: &Node) -> usize {
 
 /// About what `managedFields` takes, which repeats every key outside lists.
 fn ownership_size(node: &Node) -> usize {
-    node.entries().iter().map(|entry| entry.key.len() + r#""f:":{},"#.len() + ownership_size(&entry.value)).sum()
+    node.entries()
+        .iter()
+        .map(|entry| entry.key.len() + r#""f:":{},"#.len() + ownership_size(&entry.value))
+        .sum()
 }
 
 fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
@@ -89,14 +125,26 @@ fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
     let stored = stored_size(packed);
     let kib = |bytes: usize| bytes.div_ceil(1024);
     let fault = if stored > OBJECT_LIMIT {
-        let (path, file) = loaded.files.iter().max_by_key(|(_, file)| file.text.len())?;
+        let (path, file) = loaded
+            .files
+            .iter()
+            .max_by_key(|(_, file)| file.text.len())?;
         let (what, size, limit) = match unpacked_size(loaded) {
-            size if size > MOST_UNPACKED_BYTES => {
-                ("unpacked", size, format!("Fitout unpacks at most {}", kib(MOST_UNPACKED_BYTES)))
-            }
-            _ => ("packed and compressed", stored, format!("the API server stores at most {}", kib(OBJECT_LIMIT))),
+            size if size > MOST_UNPACKED_BYTES => (
+                "unpacked",
+                size,
+                format!("Fitout unpacks at most {}", kib(MOST_UNPACKED_BYTES)),
+            ),
+            _ => (
+                "packed and compressed",
+                stored,
+                format!("the API server stores at most {}", kib(OBJECT_LIMIT)),
+            ),
         };
-        let message = format!("{what}, the Blueprint `{name}` takes {} KiB, and {limit} KiB", kib(size));
+        let message = format!(
+            "{what}, the Blueprint `{name}` takes {} KiB, and {limit} KiB",
+            kib(size)
+        );
         Diagnostic::error(Code::PackTooLarge, message).help(format!(
             "split it into several Blueprints, or install its CRDs apart; the largest file is `{path}`, with {} KiB",
             kib(file.text.len())
@@ -115,15 +163,19 @@ fn check_size(packed: &Object, loaded: &LoadedBlueprint) -> Option<Diagnostic> {
 }
 
 fn exposed_secret(object: &Object) -> Option<Diagnostic> {
-    let values = ["data", "stringData"].into_iter().flat_map(|section| object.root.entries_at(&[section]));
+    let values = ["data", "stringData"]
+        .into_iter()
+        .flat_map(|section| object.root.entries_at(&[section]));
     let mut values = values.filter_map(|entry| entry.value.text());
-    (object.is("", "Secret") && values.any(|value| !value.is_empty() && !value.contains(placeholder::OPEN))).then(
-        || {
-            let message =
-                format!("whoever may read the packed Blueprint can read the values of {}", object.id().label());
-            Diagnostic::warning(Code::PackSecret, message)
-                .help("create the Secret apart from the Blueprint")
-                .at(&object.located().location())
-        },
-    )
+    (object.is("", "Secret")
+        && values.any(|value| !value.is_empty() && !value.contains(placeholder::OPEN)))
+    .then(|| {
+        let message = format!(
+            "whoever may read the packed Blueprint can read the values of {}",
+            object.id().label()
+        );
+        Diagnostic::warning(Code::PackSecret, message)
+            .help("create the Secret apart from the Blueprint")
+            .at(&object.located().location())
+    })
 }

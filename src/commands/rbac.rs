@@ -22,15 +22,28 @@ const APPLY_AND_PRUNE: &[&str] = &["get", "create", "patch", "delete"];
 
 /// Covers every component, as any Operand may select any of them.
 pub fn rbac(request: &Request) -> Rendered {
-    let Inputs { blueprints, mut diagnostics, context, system_namespace, .. } = Inputs::read(request);
-    let known: Vec<&Object> =
-        context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd).collect();
+    let Inputs {
+        blueprints,
+        mut diagnostics,
+        context,
+        system_namespace,
+        ..
+    } = Inputs::read(request);
+    let known: Vec<&Object> = context
+        .of_kind("apiextensions.k8s.io", "CustomResourceDefinition")
+        .map(|(_, crd)| crd)
+        .collect();
     let mut stream = Stream::default();
     for loaded in &blueprints {
         if loaded.object.is_none() {
             let help = "give the folder that holds a `kind: Blueprint` and the files that it names";
-            diagnostics
-                .push(Diagnostic::error(Code::BlueprintMissing, "there is no Blueprint to grant roles for").help(help));
+            diagnostics.push(
+                Diagnostic::error(
+                    Code::BlueprintMissing,
+                    "there is no Blueprint to grant roles for",
+                )
+                .help(help),
+            );
             continue;
         }
         diagnostics.extend_from_slice(&loaded.diagnostics);
@@ -41,7 +54,11 @@ pub fn rbac(request: &Request) -> Rendered {
     }
     let diagnostics = apply_strictness(diagnostics, &request.options);
     let ok = !has_errors(&diagnostics);
-    Rendered { ok, yaml: if ok { stream.finish() } else { String::new() }, diagnostics }
+    Rendered {
+        ok,
+        yaml: if ok { stream.finish() } else { String::new() },
+        diagnostics,
+    }
 }
 
 #[derive(Default)]
@@ -54,8 +71,13 @@ struct Rules {
 
 impl Rules {
     fn add(&mut self, group: &str, resource: &str, verbs: Verbs, name: Option<&str>) {
-        let fixed = name.filter(|name| !name.contains(placeholder::OPEN)).map(str::to_owned);
-        self.needed.entry((group.to_owned(), resource.to_owned(), verbs)).or_default().insert(fixed);
+        let fixed = name
+            .filter(|name| !name.contains(placeholder::OPEN))
+            .map(str::to_owned);
+        self.needed
+            .entry((group.to_owned(), resource.to_owned(), verbs))
+            .or_default()
+            .insert(fixed);
     }
 
     fn grant(&mut self, rule: Value) {
@@ -89,11 +111,16 @@ impl Needs {
         let resources = Resources::new(known.iter().copied().chain(objects()));
         let (grants, mut guessed) = (Grants::new(loaded), BTreeSet::new());
         // Any Operand may ask for a CA bundle.
-        needs.namespaced.add("", "configmaps", APPLY_AND_PRUNE, None);
+        needs
+            .namespaced
+            .add("", "configmaps", APPLY_AND_PRUNE, None);
         for object in objects() {
             let (group, resource) = (object.group(), resources.of(object.group(), object.kind()));
             if scopes.known(object).is_none() && guessed.insert((group, object.kind())) {
-                let message = format!("the resource of the kind {} was taken to be `{resource}`", object.kind());
+                let message = format!(
+                    "the resource of the kind {} was taken to be `{resource}`",
+                    object.kind()
+                );
                 faults.push(
                     Diagnostic::note(Code::ScopeGuessed, message)
                         .help("give its CRD with `--with`")
@@ -102,23 +129,55 @@ impl Needs {
             }
             // A Namespace takes the name of the Operand's.
             let (rules, name) = match scopes.of(object) {
-                Scope::Cluster => {
-                    (&mut needs.cluster_wide, if object.is("", "Namespace") { None } else { Some(object.name()) })
-                }
+                Scope::Cluster => (
+                    &mut needs.cluster_wide,
+                    if object.is("", "Namespace") {
+                        None
+                    } else {
+                        Some(object.name())
+                    },
+                ),
                 Scope::Namespaced => (&mut needs.namespaced, None),
             };
             // Storage is never deleted either, but OpenShift asks for `delete` to remove its owner references.
-            rules.add(group, &resource, if object.id().holds_objects() { APPLY } else { APPLY_AND_PRUNE }, name);
+            rules.add(
+                group,
+                &resource,
+                if object.id().holds_objects() {
+                    APPLY
+                } else {
+                    APPLY_AND_PRUNE
+                },
+                name,
+            );
             if object.is("route.openshift.io", "Route") {
                 rules.add(group, "routes/custom-host", &["create", "update"], None);
             }
-            grants.for_object(object, faults).into_iter().for_each(|rule| rules.grant(rule));
+            grants
+                .for_object(object, faults)
+                .into_iter()
+                .for_each(|rule| rules.grant(rule));
         }
-        for accepted in loaded.blueprint.spec.accepts.iter().filter(|accepted| accepted.reconcile) {
+        for accepted in loaded
+            .blueprint
+            .spec
+            .accepts
+            .iter()
+            .filter(|accepted| accepted.reconcile)
+        {
             let resource = resources.of(&accepted.group, &accepted.kind);
-            needs.controller.add(&accepted.group, &resource, &["get", "list", "watch"], None);
-            needs.controller.add(&accepted.group, &format!("{resource}/status"), &["patch"], None);
-            needs.controller.add(GROUP, "operands", &["create", "delete"], None);
+            needs
+                .controller
+                .add(&accepted.group, &resource, &["get", "list", "watch"], None);
+            needs.controller.add(
+                &accepted.group,
+                &format!("{resource}/status"),
+                &["patch"],
+                None,
+            );
+            needs
+                .controller
+                .add(GROUP, "operands", &["create", "delete"], None);
         }
         needs
     }
@@ -129,9 +188,15 @@ fn manifests(loaded: &LoadedBlueprint, needs: Needs, system: &str) -> Vec<Value>
     let account = spec.service_account.as_deref().unwrap_or(DEFAULT_ACCOUNT);
     let name = format!("fitout:{}", loaded.blueprint.name);
     let object = |kind: &str, name: &str, namespace: Option<&str>, fields: Value| {
-        let api_version = if kind == "ServiceAccount" { "v1".to_owned() } else { format!("{RBAC}/v1") };
-        let metadata =
-            namespace.map_or(json!({"name": name}), |namespace| json!({"name": name, "namespace": namespace}));
+        let api_version = if kind == "ServiceAccount" {
+            "v1".to_owned()
+        } else {
+            format!("{RBAC}/v1")
+        };
+        let metadata = namespace.map_or(
+            json!({"name": name}),
+            |namespace| json!({"name": name, "namespace": namespace}),
+        );
         let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": metadata});
         object
             .as_object_mut()
@@ -145,33 +210,74 @@ fn manifests(loaded: &LoadedBlueprint, needs: Needs, system: &str) -> Vec<Value>
             "roleRef": {"apiGroup": RBAC, "kind": role_kind, "name": name},
             "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": system}],
         });
-        object(if namespace.is_some() { "RoleBinding" } else { "ClusterRoleBinding" }, name, namespace, fields)
+        object(
+            if namespace.is_some() {
+                "RoleBinding"
+            } else {
+                "ClusterRoleBinding"
+            },
+            name,
+            namespace,
+            fields,
+        )
     };
     let mut impersonation = Rules::default();
     impersonation.add("", "serviceaccounts", &["impersonate"], Some(account));
     let impersonate = format!("{name}:impersonate");
     let mut all = vec![
-        object("ServiceAccount", account, Some(system), json!({"automountServiceAccountToken": false})),
-        object("Role", &impersonate, Some(system), json!({"rules": impersonation.to_json()})),
+        object(
+            "ServiceAccount",
+            account,
+            Some(system),
+            json!({"automountServiceAccountToken": false}),
+        ),
+        object(
+            "Role",
+            &impersonate,
+            Some(system),
+            json!({"rules": impersonation.to_json()}),
+        ),
         binding("Role", &impersonate, Some(system), CONTROLLER_ACCOUNT),
-        object("ClusterRole", &name, None, json!({"rules": needs.namespaced.to_json()})),
+        object(
+            "ClusterRole",
+            &name,
+            None,
+            json!({"rules": needs.namespaced.to_json()}),
+        ),
     ];
     // RBAC has no patterns, so a Blueprint that has one is bound everywhere.
-    if spec.scope == BlueprintScope::Cluster || spec.allowed_namespaces.iter().any(|it| it.contains(['*', '?'])) {
+    if spec.scope == BlueprintScope::Cluster
+        || spec
+            .allowed_namespaces
+            .iter()
+            .any(|it| it.contains(['*', '?']))
+    {
         all.push(binding("ClusterRole", &name, None, account));
     } else {
         all.extend(
-            spec.allowed_namespaces.iter().map(|namespace| binding("ClusterRole", &name, Some(namespace), account)),
+            spec.allowed_namespaces
+                .iter()
+                .map(|namespace| binding("ClusterRole", &name, Some(namespace), account)),
         );
     }
     if spec.scope == BlueprintScope::Cluster && !needs.cluster_wide.needed.is_empty() {
         let name = format!("{name}:cluster");
-        all.push(object("ClusterRole", &name, None, json!({"rules": needs.cluster_wide.to_json()})));
+        all.push(object(
+            "ClusterRole",
+            &name,
+            None,
+            json!({"rules": needs.cluster_wide.to_json()}),
+        ));
         all.push(binding("ClusterRole", &name, None, account));
     }
     if !needs.controller.needed.is_empty() {
         let name = format!("{name}:controller");
-        all.push(object("ClusterRole", &name, None, json!({"rules": needs.controller.to_json()})));
+        all.push(object(
+            "ClusterRole",
+            &name,
+            None,
+            json!({"rules": needs.controller.to_json()}),
+        ));
         all.push(binding("ClusterRole", &name, None, CONTROLLER_ACCOUNT));
     }
     all

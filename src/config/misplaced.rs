@@ -8,25 +8,49 @@ use std::collections::BTreeSet;
 
 const SUFFIX: &str = "-config";
 /// Other software has keys named `policy`, `proxy` and `featureFlags` too, but hardly with these fields.
-const FIELDS: [&str; 7] =
-    ["allowedRegistries", "disconnected", "rollout", "httpProxy", "httpsProxy", "fromCluster", "enabled"];
+const FIELDS: [&str; 7] = [
+    "allowedRegistries",
+    "disconnected",
+    "rollout",
+    "httpProxy",
+    "httpsProxy",
+    "fromCluster",
+    "enabled",
+];
 
 /// `wanted` is the configuration. Call this after the other decisions, as what they have read is not misplaced.
 pub(crate) fn find_misplaced(wanted: &Id, context: &Context) -> Vec<Diagnostic> {
-    let owners = context.given().filter(|(id, _)| id.group == GROUP && matches!(&*id.kind, "Blueprint" | POD_POLICY));
-    let of_others: BTreeSet<Id> =
-        owners.map(|(_, owner)| Id::config_map(&wanted.namespace, &name_for(owner))).collect();
+    let owners = context
+        .given()
+        .filter(|(id, _)| id.group == GROUP && matches!(&*id.kind, "Blueprint" | POD_POLICY));
+    let of_others: BTreeSet<Id> = owners
+        .map(|(_, owner)| Id::config_map(&wanted.namespace, &name_for(owner)))
+        .collect();
     let looked_up = context.looked_up.borrow();
-    let is_used = |id: &Id| context.configurations.contains(id) || of_others.contains(id) || looked_up.contains(id);
+    let is_used = |id: &Id| {
+        context.configurations.contains(id) || of_others.contains(id) || looked_up.contains(id)
+    };
     let is_found = context.given().any(|(id, _)| id == wanted);
-    let unused = context.given().filter(|(id, _)| *id != wanted && !is_used(id));
+    let unused = context
+        .given()
+        .filter(|(id, _)| *id != wanted && !is_used(id));
     unused
-        .filter_map(|(id, object)| Some(diagnose(severity(id, object, wanted, is_found)?, id, object, wanted)))
+        .filter_map(|(id, object)| {
+            Some(diagnose(
+                severity(id, object, wanted, is_found)?,
+                id,
+                object,
+                wanted,
+            ))
+        })
         .collect()
 }
 
 fn name_for(owner: &Object) -> String {
-    owner.root.str_at(&["spec", "configMap"]).map_or_else(|| [owner.name(), SUFFIX].concat(), String::from)
+    owner
+        .root
+        .str_at(&["spec", "configMap"])
+        .map_or_else(|| [owner.name(), SUFFIX].concat(), String::from)
 }
 
 /// What a person wrote is meant to have an effect. A dump of a cluster also holds what is meant for others.
@@ -37,8 +61,11 @@ fn severity(id: &Id, object: &Object, wanted: &Id, is_found: bool) -> Option<Sev
     if !has_settings(object, is_near, is_in_system) {
         return (is_config_map && is_namesake).then_some(Severity::Warning);
     }
-    let is_dumped = ["uid", "resourceVersion"].iter().any(|key| object.root.at(&["metadata", key]).is_some());
-    let has_default_name = is_config_map && id.namespace == wanted.namespace && id.name.ends_with(SUFFIX);
+    let is_dumped = ["uid", "resourceVersion"]
+        .iter()
+        .any(|key| object.root.at(&["metadata", key]).is_some());
+    let has_default_name =
+        is_config_map && id.namespace == wanted.namespace && id.name.ends_with(SUFFIX);
     let is_anothers = has_default_name && !is_near;
     match (is_dumped, is_found) {
         (false, true) if is_anothers => None,
@@ -46,14 +73,19 @@ fn severity(id: &Id, object: &Object, wanted: &Id, is_found: bool) -> Option<Sev
         (false, _) => Some(Severity::Error),
         (true, true) => is_namesake.then_some(Severity::Warning),
         (true, false) if is_anothers => Some(Severity::Note),
-        (true, false) if is_namesake || (is_near && is_in_system && !has_default_name) => Some(Severity::Error),
+        (true, false) if is_namesake || (is_near && is_in_system && !has_default_name) => {
+            Some(Severity::Error)
+        }
         (true, false) => Some(Severity::Warning),
     }
 }
 
 /// The suffix that most names share would make any two short ones near.
 fn is_slip(name: &str, wanted: &str) -> bool {
-    let (name, wanted) = name.strip_suffix(SUFFIX).zip(wanted.strip_suffix(SUFFIX)).unwrap_or((name, wanted));
+    let (name, wanted) = name
+        .strip_suffix(SUFFIX)
+        .zip(wanted.strip_suffix(SUFFIX))
+        .unwrap_or((name, wanted));
     nearest(name, [wanted]).is_some()
 }
 
@@ -66,22 +98,40 @@ fn has_settings(object: &Object, is_near: bool, is_in_system: bool) -> bool {
         _ if is_near => &["data", "spec"],
         _ => &[],
     };
-    let mut entries = sections.iter().flat_map(|section| object.root.entries_at(&[section]));
+    let mut entries = sections
+        .iter()
+        .flat_map(|section| object.root.entries_at(&[section]));
     entries.any(|entry| {
-        let has_fields = || entry.value.as_str().is_some_and(|text| FIELDS.iter().any(|field| text.contains(field)));
+        let has_fields = || {
+            entry
+                .value
+                .as_str()
+                .is_some_and(|text| FIELDS.iter().any(|field| text.contains(field)))
+        };
         KEYS.contains(&entry.key.as_str())
             && (entry.key.starts_with("image-") || is_near || (is_in_system && has_fields()))
     })
 }
 
 fn diagnose(severity: Severity, id: &Id, object: &Object, wanted: &Id) -> Diagnostic {
-    let Id { namespace, name, .. } = wanted;
-    let message = format!("{} is not read: the configuration is {}", object.id().label(), wanted.label());
+    let Id {
+        namespace, name, ..
+    } = wanted;
+    let message = format!(
+        "{} is not read: the configuration is {}",
+        object.id().label(),
+        wanted.label()
+    );
     let fault = Diagnostic::new(severity, Code::ConfigMisplaced, message);
     let fault = if !object.is("", "ConfigMap") {
-        fault.help(format!("write it as the ConfigMap `{name}` in `{namespace}`"))
+        fault.help(format!(
+            "write it as the ConfigMap `{name}` in `{namespace}`"
+        ))
     } else if id.name == *name {
-        fault.flag_help(format!("move it to `{namespace}`, or pass `--system-namespace {}`", id.namespace))
+        fault.flag_help(format!(
+            "move it to `{namespace}`, or pass `--system-namespace {}`",
+            id.namespace
+        ))
     } else {
         fault.help(format!(
             "name it `{name}` and put it in `{namespace}`; if it configures another Blueprint or PodPolicy, give that \
@@ -90,5 +140,9 @@ fn diagnose(severity: Severity, id: &Id, object: &Object, wanted: &Id) -> Diagno
     };
     let name = object.located().keys(&["metadata", "name"]);
     // A Secret may be written on one line, which must not be quoted.
-    if object.is("", "Secret") { fault.at(&name.location()) } else { fault.at(&name) }
+    if object.is("", "Secret") {
+        fault.at(&name.location())
+    } else {
+        fault.at(&name)
+    }
 }

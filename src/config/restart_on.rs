@@ -16,13 +16,23 @@ pub(crate) fn add_restart_hashes(
     namespace: Option<&str>,
     faults: &mut Vec<Diagnostic>,
 ) {
-    let marked =
-        objects.iter().enumerate().filter(|(_, it)| it.root.at(&["metadata", "annotations", RESTART_ON]).is_some());
-    let hashes: Vec<_> =
-        marked.filter_map(|(at, it)| Some((at, hash_for(it, objects, context, namespace, faults)?))).collect();
+    let marked = objects.iter().enumerate().filter(|(_, it)| {
+        it.root
+            .at(&["metadata", "annotations", RESTART_ON])
+            .is_some()
+    });
+    let hashes: Vec<_> = marked
+        .filter_map(|(at, it)| Some((at, hash_for(it, objects, context, namespace, faults)?)))
+        .collect();
     for (position, hash) in hashes {
-        let Some(workload) = objects.get_mut(position) else { continue };
-        let keys = [workload.pod_template_keys().unwrap_or_default(), &["metadata", "annotations"]].concat();
+        let Some(workload) = objects.get_mut(position) else {
+            continue;
+        };
+        let keys = [
+            workload.pod_template_keys().unwrap_or_default(),
+            &["metadata", "annotations"],
+        ]
+        .concat();
         workload
             .root
             .ensure(&keys)
@@ -38,24 +48,40 @@ fn hash_for(
     namespace: Option<&str>,
     faults: &mut Vec<Diagnostic>,
 ) -> Option<String> {
-    let located = workload.located().keys(&["metadata", "annotations", RESTART_ON]);
-    let name = located.node.as_str().filter(|name| check_name(name).is_none());
+    let located = workload
+        .located()
+        .keys(&["metadata", "annotations", RESTART_ON]);
+    let name = located
+        .node
+        .as_str()
+        .filter(|name| check_name(name).is_none());
     let (Some(name), Some(_)) = (name, workload.pod_template_keys()) else {
-        let fault =
-            Diagnostic::error(Code::FieldInvalid, format!("`{RESTART_ON}` of {} has no effect", workload.id().label()));
+        let fault = Diagnostic::error(
+            Code::FieldInvalid,
+            format!("`{RESTART_ON}` of {} has no effect", workload.id().label()),
+        );
         faults.push(
-            fault.help("put it on a workload, and give the name of one ConfigMap, with no namespace").at(&located),
+            fault
+                .help("put it on a workload, and give the name of one ConfigMap, with no namespace")
+                .at(&located),
         );
         return None;
     };
-    let own_namespace = Some(workload.namespace()).filter(|own| !own.is_empty()).unwrap_or(DEFAULT_NAMESPACE);
+    let own_namespace = Some(workload.namespace())
+        .filter(|own| !own.is_empty())
+        .unwrap_or(DEFAULT_NAMESPACE);
     let id = Id::config_map(namespace.unwrap_or(own_namespace), name);
-    let rendered =
-        objects.iter().find(|it| it.is("", "ConfigMap") && it.name() == name && it.namespace() == workload.namespace());
+    let rendered = objects.iter().find(|it| {
+        it.is("", "ConfigMap") && it.name() == name && it.namespace() == workload.namespace()
+    });
     let source = match rendered {
         Some(rendered) => rendered,
         None if matches!(context.get(&id), Lookup::Absent) => {
-            let message = format!("{}, which {} restarts on, does not exist", id.label(), workload.id().label());
+            let message = format!(
+                "{}, which {} restarts on, does not exist",
+                id.label(),
+                workload.id().label()
+            );
             let fault = Diagnostic::error(Code::RestartSourceMissing, message);
             faults.push(fault.fix(Fix::CreateObject).at(&located));
             return None;
@@ -64,8 +90,12 @@ fn hash_for(
     };
     let mut hash = Sha256::new();
     for section in ["data", "binaryData"] {
-        let mut entries: Vec<_> =
-            source.root.entries_at(&[section]).iter().map(|it| (it.key.as_str(), it.value.text())).collect();
+        let mut entries: Vec<_> = source
+            .root
+            .entries_at(&[section])
+            .iter()
+            .map(|it| (it.key.as_str(), it.value.text()))
+            .collect();
         entries.sort_unstable();
         hash.update(serde_json::json!(entries).to_string());
     }

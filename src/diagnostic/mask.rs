@@ -8,14 +8,18 @@ pub(crate) fn mask_passwords(text: String) -> String {
     let words = text.split_inclusive(|c: char| c.is_whitespace() || c == '`' || c == '"');
     let mask_word = |word: &str| {
         let parts = word.split("://").enumerate();
-        Vec::from_iter(parts.map(|(index, part)| mask_login(part, index > 0).unwrap_or_else(|| part.into())))
-            .join("://")
+        Vec::from_iter(
+            parts.map(|(index, part)| mask_login(part, index > 0).unwrap_or_else(|| part.into())),
+        )
+        .join("://")
     };
     words.map(mask_word).collect()
 }
 
 fn mask_login(text: &str, has_scheme: bool) -> Option<String> {
-    let (user, rest) = text.split_once(':').filter(|(user, _)| !user.contains('/'))?;
+    let (user, rest) = text
+        .split_once(':')
+        .filter(|(user, _)| !user.contains('/'))?;
     let before_path = rest.split('/').next()?;
     let end = match before_path.rfind('@') {
         Some(end) => end,
@@ -25,7 +29,10 @@ fn mask_login(text: &str, has_scheme: bool) -> Option<String> {
     };
     let host = rest.get(end..)?;
     // Without a scheme, it may well be an image with a tag and a digest.
-    let is_digest = host.to_ascii_lowercase().strip_prefix("@sha").is_some_and(|it| it.starts_with(char::is_numeric));
+    let is_digest = host
+        .to_ascii_lowercase()
+        .strip_prefix("@sha")
+        .is_some_and(|it| it.starts_with(char::is_numeric));
     let is_host = has_scheme || (host.contains(['.', ':', '/']) && !is_digest);
     is_host.then(|| [user, ":***", host].concat())
 }
@@ -45,14 +52,29 @@ mod tests {
     #[test]
     fn only_passwords_are_masked() {
         for (text, want) in [
-            ("`http://me:s3@cret@proxy:3128/` and https://a:b@c", "`http://me:***@proxy:3128/` and https://a:***@c"),
+            (
+                "`http://me:s3@cret@proxy:3128/` and https://a:b@c",
+                "`http://me:***@proxy:3128/` and https://a:***@c",
+            ),
             ("http://me@proxy:3128", "http://me@proxy:3128"),
-            ("docker://registry:5000/app@sha256:00", "docker://registry:5000/app@sha256:00"),
+            (
+                "docker://registry:5000/app@sha256:00",
+                "docker://registry:5000/app@sha256:00",
+            ),
             ("me:you@example", "me:you@example"),
-            ("`me:secret@mirror.example/hub` is no prefix", "`me:***@mirror.example/hub` is no prefix"),
+            (
+                "`me:secret@mirror.example/hub` is no prefix",
+                "`me:***@mirror.example/hub` is no prefix",
+            ),
             ("http://me:a/b@proxy", "http://me:***@proxy"),
-            (r#"{"a":"http://me:secret@proxy","b":"c@d"}"#, r#"{"a":"http://me:***@proxy","b":"c@d"}"#),
-            ("app:1@sha256:00 and quay.io/app:1@bad.digest", "app:1@sha256:00 and quay.io/app:1@bad.digest"),
+            (
+                r#"{"a":"http://me:secret@proxy","b":"c@d"}"#,
+                r#"{"a":"http://me:***@proxy","b":"c@d"}"#,
+            ),
+            (
+                "app:1@sha256:00 and quay.io/app:1@bad.digest",
+                "app:1@sha256:00 and quay.io/app:1@bad.digest",
+            ),
         ] {
             assert_eq!(mask_passwords(text.into()), want);
         }

@@ -39,7 +39,10 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn of_file(path: &str) -> Self {
-        Self { file: Some(path.into()), ..Self::default() }
+        Self {
+            file: Some(path.into()),
+            ..Self::default()
+        }
     }
 }
 
@@ -84,7 +87,17 @@ impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         let (message, at) = (mask_passwords(message.into()), Location::default());
         let (help, fix, value_line, operand, source_line) = Default::default();
-        Self { code, severity, message, help, fix, at, value_line, operand, source_line }
+        Self {
+            code,
+            severity,
+            message,
+            help,
+            fix,
+            at,
+            value_line,
+            operand,
+            source_line,
+        }
     }
 
     pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
@@ -107,11 +120,18 @@ impl Diagnostic {
     /// Adds to the advice, if there is any, what only a command line can follow.
     pub(crate) fn flag_help(self, text: impl Into<String>) -> Self {
         let advice = self.help.clone();
-        self.fix(Fix::Flag { advice, text: text.into() })
+        self.fix(Fix::Flag {
+            advice,
+            text: text.into(),
+        })
     }
 
     pub(crate) fn fix(self, fix: Fix) -> Self {
-        Self { help: Some(mask_passwords(fix.on_command_line())), fix: Some(fix), ..self }
+        Self {
+            help: Some(mask_passwords(fix.on_command_line())),
+            fix: Some(fix),
+            ..self
+        }
     }
 
     /// The help for someone who reads a status or the console, and has no command line to give a flag to.
@@ -121,10 +141,17 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, located: &impl Locate) -> Self {
         self.at = located.location();
-        self.source_line = located.source_line().filter(|line| !mask::may_hold_password(line));
+        self.source_line = located
+            .source_line()
+            .filter(|line| !mask::may_hold_password(line));
         let in_value = located.value_line();
         self.value_line = in_value.as_ref().map(|line| line.number);
-        if let Some(ValueLine { key, number, is_escaped: true }) = in_value {
+        if let Some(ValueLine {
+            key,
+            number,
+            is_escaped: true,
+        }) = in_value
+        {
             self.message += &format!(" (line {number} of `{key}`)");
         }
         self
@@ -182,8 +209,15 @@ pub(crate) fn has_enough_faults(faults: &mut Vec<Diagnostic>, known: usize, path
     const MOST: usize = 1000;
     let is_enough = faults.len() >= known + MOST;
     if is_enough {
-        let fault = Diagnostic::error(Code::LimitExceeded, format!("reading stopped after {MOST} faults"));
-        faults.push(fault.help("is this the right file?").at(&Location::of_file(path)));
+        let fault = Diagnostic::error(
+            Code::LimitExceeded,
+            format!("reading stopped after {MOST} faults"),
+        );
+        faults.push(
+            fault
+                .help("is this the right file?")
+                .at(&Location::of_file(path)),
+        );
     }
     is_enough
 }
@@ -198,7 +232,10 @@ pub(crate) fn shell_quoted(text: &str) -> String {
 }
 
 /// The name that `given` is most likely a slip for.
-pub(crate) fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     const LONGEST_NAME: usize = 300;
     let fold = |name: &str| name.replace(['-', '_'], "").to_lowercase();
     let given = fold(given);
@@ -206,7 +243,9 @@ pub(crate) fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>)
     known
         .into_iter()
         .map(|name| (fold(name), name))
-        .filter(|(folded, _)| given.len() <= LONGEST_NAME && folded.len().abs_diff(given.len()) <= tolerance)
+        .filter(|(folded, _)| {
+            given.len() <= LONGEST_NAME && folded.len().abs_diff(given.len()) <= tolerance
+        })
         .map(|(folded, name)| (strsim::osa_distance(&given, &folded), name))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()

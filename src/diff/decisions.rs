@@ -24,8 +24,12 @@ impl Diff {
     }
 
     pub(super) fn compare_operands(&mut self, old: &[&FittedOperand], new: &[&FittedOperand]) {
-        let by_id: HashMap<_, &FittedOperand> = old.iter().map(|fitted| (&fitted.id, *fitted)).collect();
-        let updates: Vec<Update<'_>> = new.iter().filter_map(|new| Some((*by_id.get(&new.id)?, *new))).collect();
+        let by_id: HashMap<_, &FittedOperand> =
+            old.iter().map(|fitted| (&fitted.id, *fitted)).collect();
+        let updates: Vec<Update<'_>> = new
+            .iter()
+            .filter_map(|new| Some((*by_id.get(&new.id)?, *new)))
+            .collect();
         self.capabilities = capabilities(&updates);
         self.certificates.gained = gained(updates.iter().copied());
         self.certificates.lost = gained(updates.iter().map(|(old, new)| (*new, *old)));
@@ -33,7 +37,10 @@ impl Diff {
 }
 
 fn winning_override(decision: &ImageDecision) -> Option<&ImageStep> {
-    let winner = decision.steps.iter().find(|step| step.outcome == Outcome::Won)?;
+    let winner = decision
+        .steps
+        .iter()
+        .find(|step| step.outcome == Outcome::Won)?;
     matches!(winner.rule, ImageRule::Override | ImageRule::ScopedOverride).then_some(winner)
 }
 
@@ -47,24 +54,36 @@ fn overrides(pairs: &[(&ImageDecision, &ImageDecision)]) -> Vec<OverrideChange> 
         }
         let stopped = before.map(|before| {
             let is_out_of_range = |step: &&ImageStep| {
-                matches!(step.outcome, Outcome::Lapsed | Outcome::Pending) && step.reason == before.reason
+                matches!(step.outcome, Outcome::Lapsed | Outcome::Pending)
+                    && step.reason == before.reason
             };
             new.steps
                 .iter()
                 .find(is_out_of_range)
-                .map_or((OverrideTurn::Ends, before), |step| (OverrideTurn::Lapses, step))
+                .map_or((OverrideTurn::Ends, before), |step| {
+                    (OverrideTurn::Lapses, step)
+                })
         });
-        for (turn, step) in stopped.into_iter().chain(after.map(|step| (OverrideTurn::Begins, step))) {
-            grouped.entry((turn, &step.reason, &step.image)).or_insert((step, BTreeSet::new())).1.insert(&new.object);
+        for (turn, step) in stopped
+            .into_iter()
+            .chain(after.map(|step| (OverrideTurn::Begins, step)))
+        {
+            grouped
+                .entry((turn, &step.reason, &step.image))
+                .or_insert((step, BTreeSet::new()))
+                .1
+                .insert(&new.object);
         }
     }
-    let changes = grouped.into_iter().map(|((change, ..), (step, objects))| OverrideChange {
-        change,
-        image: step.image.clone(),
-        reason: step.reason.clone(),
-        objects: objects.into_iter().map(String::from).collect(),
-        at: step.at.clone(),
-    });
+    let changes = grouped
+        .into_iter()
+        .map(|((change, ..), (step, objects))| OverrideChange {
+            change,
+            image: step.image.clone(),
+            reason: step.reason.clone(),
+            objects: objects.into_iter().map(String::from).collect(),
+            at: step.at.clone(),
+        });
     changes.collect()
 }
 
@@ -83,20 +102,28 @@ fn capabilities(updates: &[Update<'_>]) -> Vec<CapabilityChange> {
                     .push(new.id.namespaced_name());
             }
         }
-        for gone in before.enabled.iter().filter(|name| after.known.binary_search_by(|it| it.name.cmp(name)).is_err()) {
+        for gone in before.enabled.iter().filter(|name| {
+            after
+                .known
+                .binary_search_by(|it| it.name.cmp(name))
+                .is_err()
+        }) {
             changes
                 .entry((gone, false, false, "the Blueprint no longer has it"))
                 .or_default()
                 .push(new.id.namespaced_name());
         }
     }
-    let changes = changes.into_iter().map(|((name, enabled, implicit, reason), operands)| CapabilityChange {
-        name: name.clone(),
-        enabled,
-        implicit,
-        reason: reason.into(),
-        operands,
-    });
+    let changes =
+        changes.into_iter().map(
+            |((name, enabled, implicit, reason), operands)| CapabilityChange {
+                name: name.clone(),
+                enabled,
+                implicit,
+                reason: reason.into(),
+                operands,
+            },
+        );
     changes.collect()
 }
 
@@ -105,8 +132,14 @@ fn bundled(fitted: &FittedOperand) -> HashMap<&str, &CertificateReport> {
     if fitted.plan.bundle.is_none() {
         return HashMap::new();
     }
-    let included = fitted.plan.certificates.iter().filter(|report| report.included);
-    included.filter_map(|report| Some((report.sha256.as_deref()?, report))).collect()
+    let included = fitted
+        .plan
+        .certificates
+        .iter()
+        .filter(|report| report.included);
+    included
+        .filter_map(|report| Some((report.sha256.as_deref()?, report)))
+        .collect()
 }
 
 /// What the second of each pair trusts and the first does not, by subject.
@@ -115,17 +148,26 @@ fn gained<'a>(updates: impl Iterator<Item = Update<'a>>) -> Vec<CertificateChang
     let mut changes = BTreeMap::<_, Vec<String>>::new();
     for (first, second) in updates.filter(|(first, second)| hash(first) != hash(second)) {
         let known = bundled(first);
-        for (sha256, report) in bundled(second).into_iter().filter(|(sha256, _)| !known.contains_key(sha256)) {
-            let [subject, not_after] =
-                [&report.subject, &report.not_after].map(|text| text.as_deref().unwrap_or_default());
-            changes.entry((subject, sha256, not_after)).or_default().push(second.id.namespaced_name());
+        for (sha256, report) in bundled(second)
+            .into_iter()
+            .filter(|(sha256, _)| !known.contains_key(sha256))
+        {
+            let [subject, not_after] = [&report.subject, &report.not_after]
+                .map(|text| text.as_deref().unwrap_or_default());
+            changes
+                .entry((subject, sha256, not_after))
+                .or_default()
+                .push(second.id.namespaced_name());
         }
     }
-    let changes = changes.into_iter().map(|((subject, sha256, not_after), operands)| CertificateChange {
-        sha256: sha256.into(),
-        subject: subject.into(),
-        not_after: not_after.into(),
-        operands,
-    });
+    let changes =
+        changes.into_iter().map(
+            |((subject, sha256, not_after), operands)| CertificateChange {
+                sha256: sha256.into(),
+                subject: subject.into(),
+                not_after: not_after.into(),
+                operands,
+            },
+        );
     changes.collect()
 }

@@ -29,7 +29,11 @@ pub(super) fn by_object<'a>(
 ) -> BTreeMap<&'a str, ObjectImages<'a>> {
     let mut objects = BTreeMap::<_, ObjectImages<'_>>::new();
     for (id, occurrence) in old.iter().flat_map(|fitted| occurrences(fitted)) {
-        objects.entry(moves.get(id).unwrap_or(id).as_str()).or_default().old.push(occurrence);
+        objects
+            .entry(moves.get(id).unwrap_or(id).as_str())
+            .or_default()
+            .old
+            .push(occurrence);
     }
     for (id, occurrence) in new.iter().flat_map(|fitted| occurrences(fitted)) {
         objects.entry(id.as_str()).or_default().new.push(occurrence);
@@ -39,8 +43,26 @@ pub(super) fn by_object<'a>(
 
 fn occurrences(fitted: &FittedOperand) -> impl Iterator<Item = (&String, Occurrence<'_>)> {
     let (decisions, suspects) = (fitted.plan.images.iter(), fitted.plan.suspects.iter());
-    let decided = decisions.map(|it| (&it.object, Occurrence { path: &it.path, image: &it.to, decision: Some(it) }));
-    decided.chain(suspects.map(|it| (&it.object, Occurrence { path: &it.path, image: &it.image, decision: None })))
+    let decided = decisions.map(|it| {
+        (
+            &it.object,
+            Occurrence {
+                path: &it.path,
+                image: &it.to,
+                decision: Some(it),
+            },
+        )
+    });
+    decided.chain(suspects.map(|it| {
+        (
+            &it.object,
+            Occurrence {
+                path: &it.path,
+                image: &it.image,
+                decision: None,
+            },
+        )
+    }))
 }
 
 impl<'a> Occurrence<'a> {
@@ -54,20 +76,31 @@ impl<'a> Occurrence<'a> {
 
     /// Its path without positions, which shift when an item is added, and with its variable or flag.
     fn field(&self) -> String {
-        let parts = self.path.split('[').map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let parts = self
+            .path
+            .split('[')
+            .map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
         parts.chain(self.variable()).collect()
     }
 
     fn repository(&self) -> &'a str {
         let named = self.image.split('@').next().unwrap_or_default();
-        named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(named, |(name, _)| name)
+        named
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains('/'))
+            .map_or(named, |(name, _)| name)
     }
 
     /// The image without its digest and its tag's suffix, which is where a hot-fix usually differs.
     fn release(&self) -> &'a str {
         let start = self.repository().len();
-        let suffix = self.image.get(start..).and_then(|rest| rest.find(['-', '@']));
-        suffix.and_then(|suffix| self.image.get(..start + suffix)).unwrap_or(self.image)
+        let suffix = self
+            .image
+            .get(start..)
+            .and_then(|rest| rest.find(['-', '@']));
+        suffix
+            .and_then(|suffix| self.image.get(..start + suffix))
+            .unwrap_or(self.image)
     }
 }
 
@@ -89,14 +122,17 @@ impl<'a> ObjectImages<'a> {
     /// Whether any image comes, goes or changes.
     pub fn differ(&self) -> bool {
         let pairs = self.pairs();
-        pairs.len() < self.old.len().max(self.new.len()) || pairs.iter().any(|(old, new)| old.image != new.image)
+        pairs.len() < self.old.len().max(self.new.len())
+            || pairs.iter().any(|(old, new)| old.image != new.image)
     }
 
     /// In the order of the new side. An image that is only added or only removed is in no pair.
     pub fn pairs(&self) -> Vec<(Occurrence<'a>, Occurrence<'a>)> {
         let in_order = self.old.iter().copied().zip(self.new.iter().copied());
         if self.old.len() == self.new.len()
-            && in_order.clone().all(|(old, new)| old.path == new.path && old.written() == new.written())
+            && in_order
+                .clone()
+                .all(|(old, new)| old.path == new.path && old.written() == new.written())
         {
             return in_order.collect();
         }
@@ -109,11 +145,23 @@ impl<'a> ObjectImages<'a> {
                     candidates.entry(likeness(&old)).or_default().push(slot);
                 }
             }
-            for (new, partner) in self.new.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
-                *partner = candidates.get_mut(&likeness(new)).and_then(Vec::pop).and_then(Option::take);
+            for (new, partner) in self
+                .new
+                .iter()
+                .zip(&mut partners)
+                .filter(|(_, partner)| partner.is_none())
+            {
+                *partner = candidates
+                    .get_mut(&likeness(new))
+                    .and_then(Vec::pop)
+                    .and_then(Option::take);
             }
         }
-        partners.into_iter().zip(&self.new).filter_map(|(old, new)| Some((old?, *new))).collect()
+        partners
+            .into_iter()
+            .zip(&self.new)
+            .filter_map(|(old, new)| Some((old?, *new)))
+            .collect()
     }
 }
 
@@ -124,10 +172,17 @@ pub(super) fn change(object: &str, old: &Occurrence<'_>, new: &Occurrence<'_>) -
     ImageChange {
         object: object.into(),
         path: new.path.into(),
-        container: new.decision.map(|decision| decision.container.clone()).unwrap_or_default(),
+        container: new
+            .decision
+            .map(|decision| decision.container.clone())
+            .unwrap_or_default(),
         variable: new.variable().map(String::from),
         from: old.image.into(),
         to: new.image.into(),
-        reason: if reasons.is_empty() { "the manifest".into() } else { reasons.join(", through ") },
+        reason: if reasons.is_empty() {
+            "the manifest".into()
+        } else {
+            reasons.join(", through ")
+        },
     }
 }

@@ -4,9 +4,13 @@ use crate::yaml::Node;
 use std::collections::HashMap;
 
 fn name_of(item: &Node) -> Option<(&str, Option<&str>)> {
-    let name = item.str_at(&["name"]).or_else(|| item.str_at(&["metadata", "name"]));
+    let name = item
+        .str_at(&["name"])
+        .or_else(|| item.str_at(&["metadata", "name"]));
     // A StatefulSet's claim template is the same with and without its kind.
-    let kind = item.str_at(&["kind"]).filter(|kind| *kind != "PersistentVolumeClaim");
+    let kind = item
+        .str_at(&["kind"])
+        .filter(|kind| *kind != "PersistentVolumeClaim");
     Some((name.filter(|name| !name.is_empty())?, kind))
 }
 
@@ -16,9 +20,17 @@ pub(super) fn paired_items<'a>(
     other: Option<&'a Node>,
 ) -> impl Iterator<Item = (&'a Node, Option<&'a Node>)> {
     let others = other.map(Node::items).unwrap_or_default();
-    let by_name: HashMap<_, _> = others.iter().filter_map(|item| Some((name_of(item)?, item))).collect();
+    let by_name: HashMap<_, _> = others
+        .iter()
+        .filter_map(|item| Some((name_of(item)?, item)))
+        .collect();
     list.items().iter().enumerate().map(move |(index, item)| {
-        let beside = others.get(index).filter(|beside| name_of(beside) == name_of(item));
-        (item, beside.or_else(|| by_name.get(&name_of(item)?).copied()))
+        let beside = others
+            .get(index)
+            .filter(|beside| name_of(beside) == name_of(item));
+        (
+            item,
+            beside.or_else(|| by_name.get(&name_of(item)?).copied()),
+        )
     })
 }

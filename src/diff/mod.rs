@@ -53,15 +53,28 @@ impl Baseline {
 
 fn compare(sides: Sides<'_>, request: &Request) -> Diff {
     let (old, new) = (sides.comparable(sides.old), sides.comparable(&sides.new));
-    let mut diff =
-        Diff { blocked: sides.blocked.iter().map(InstallationId::namespaced_name).collect(), ..Diff::default() };
+    let mut diff = Diff {
+        blocked: sides
+            .blocked
+            .iter()
+            .map(InstallationId::namespaced_name)
+            .collect(),
+        ..Diff::default()
+    };
     let pairs = diff.compare_objects(&old, &new);
-    let moves =
-        pairs.iter().filter_map(|pair| Some((pair.moved_from.as_ref()?.to_string(), pair.new.id().to_string())));
+    let moves = pairs.iter().filter_map(|pair| {
+        Some((
+            pair.moved_from.as_ref()?.to_string(),
+            pair.new.id().to_string(),
+        ))
+    });
     let moves = moves.collect();
     let images = images::by_object(&old, &new, &moves);
     let edited = EditedData::of(&pairs);
-    for effect in pairs.iter().filter_map(|pair| pair.effect(&images, &edited)) {
+    for effect in pairs
+        .iter()
+        .filter_map(|pair| pair.effect(&images, &edited))
+    {
         match effect {
             Effect::Restart(restart) => diff.restarts.push(restart),
             Effect::Pending(pending) => diff.pending.push(pending),
@@ -71,5 +84,8 @@ fn compare(sides: Sides<'_>, request: &Request) -> Diff {
     diff.compare_operands(&old, &new);
     let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.options);
     diff.diagnostics = [sides.diagnostics, own].concat();
-    Diff { ok: !has_errors(&diff.diagnostics), ..diff }
+    Diff {
+        ok: !has_errors(&diff.diagnostics),
+        ..diff
+    }
 }

@@ -17,7 +17,10 @@ fn by_id<'a>(operands: &[&'a FittedOperand]) -> Objects<'a> {
     for object in operands.iter().flat_map(|fitted| &fitted.objects) {
         let mut position = 0;
         if object.name().is_empty() {
-            position = *nameless.entry(object.id()).and_modify(|count| *count += 1).or_insert(1);
+            position = *nameless
+                .entry(object.id())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
         }
         objects.insert((object.id(), position), object);
     }
@@ -26,7 +29,11 @@ fn by_id<'a>(operands: &[&'a FittedOperand]) -> Objects<'a> {
 
 impl Diff {
     /// Gives the objects that both sides have, in one namespace or in two, in the order of their new ids.
-    pub(super) fn compare_objects(&mut self, old_side: &[&FittedOperand], new_side: &[&FittedOperand]) -> Vec<Pair> {
+    pub(super) fn compare_objects(
+        &mut self,
+        old_side: &[&FittedOperand],
+        new_side: &[&FittedOperand],
+    ) -> Vec<Pair> {
         let (old, new) = (by_id(old_side), by_id(new_side));
         let mut removed = &deletions(new_side) - &deletions(old_side);
         let mut leaving: BTreeMap<Id, Vec<&Object>> = BTreeMap::new();
@@ -48,24 +55,54 @@ impl Diff {
                 }
                 _ => _ = removed.insert(id.clone()),
             }
-            self.contents.push(ObjectDiff { id: id.to_string(), diff: object_diff(before, after) });
+            self.contents.push(ObjectDiff {
+                id: id.to_string(),
+                diff: object_diff(before, after),
+            });
         }
-        let is_marked = |id: &Id| old.get(&(id.clone(), 0)).is_some_and(|object| object.is_never_deleted());
-        self.spared = removed.iter().filter(|id| id.is_never_deleted() || is_marked(id)).map(Id::to_string).collect();
+        let is_marked = |id: &Id| {
+            old.get(&(id.clone(), 0))
+                .is_some_and(|object| object.is_never_deleted())
+        };
+        self.spared = removed
+            .iter()
+            .filter(|id| id.is_never_deleted() || is_marked(id))
+            .map(Id::to_string)
+            .collect();
         self.removed = removed.iter().map(Id::to_string).collect();
         pairs
     }
 
     fn compare_versions(&mut self, id: &Id, old: &Object, new: &Object) -> Pair {
         if old.root == new.root {
-            return Pair { old: old.clone(), new: new.clone(), differs: false, moved_from: None, refused_field: None };
+            return Pair {
+                old: old.clone(),
+                new: new.clone(),
+                differs: false,
+                moved_from: None,
+                refused_field: None,
+            };
         }
-        let Versions { old, new, old_as_stored, warnings } = Versions::of(old, new, is_updated(new));
+        let Versions {
+            old,
+            new,
+            old_as_stored,
+            warnings,
+        } = Versions::of(old, new, is_updated(new));
         let differs = old_as_stored.root != new.root;
         if differs {
-            self.changed.push(ObjectDiff { id: id.to_string(), diff: object_diff(Some(&old_as_stored), Some(&new)) });
+            self.changed.push(ObjectDiff {
+                id: id.to_string(),
+                diff: object_diff(Some(&old_as_stored), Some(&new)),
+            });
         }
-        let mut pair = Pair { old, new, differs, moved_from: None, refused_field: None };
+        let mut pair = Pair {
+            old,
+            new,
+            differs,
+            moved_from: None,
+            refused_field: None,
+        };
         pair.refused_field = immutable::refused_field(&pair);
         match &pair.refused_field {
             Some(field) => self.diagnostics.push(immutable::warning(&pair, field)),
@@ -78,9 +115,19 @@ impl Diff {
 fn moved(old: &Object, new: &Object) -> Pair {
     let moved_from = Some(old.id());
     let Versions { old, new, .. } = Versions::of(old, new, false);
-    Pair { old, new, differs: true, moved_from, refused_field: None }
+    Pair {
+        old,
+        new,
+        differs: true,
+        moved_from,
+        refused_field: None,
+    }
 }
 
 fn deletions(operands: &[&FittedOperand]) -> BTreeSet<Id> {
-    operands.iter().flat_map(|fitted| &fitted.deletions).map(Object::id).collect()
+    operands
+        .iter()
+        .flat_map(|fitted| &fitted.deletions)
+        .map(Object::id)
+        .collect()
 }

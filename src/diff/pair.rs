@@ -18,11 +18,16 @@ pub(super) struct Pair {
 impl Pair {
     /// The old and the new value of a field such as `spec.selector`.
     pub fn at(&self, field: &str) -> [Option<&Node>; 2] {
-        [&self.old, &self.new].map(|object| field.split('.').try_fold(&object.root, |node, key| node.get(key)))
+        [&self.old, &self.new].map(|object| {
+            field
+                .split('.')
+                .try_fold(&object.root, |node, key| node.get(key))
+        })
     }
 
     pub fn items_at(&self, field: &str) -> [&[Node]; 2] {
-        self.at(field).map(|list| list.map(Node::items).unwrap_or_default())
+        self.at(field)
+            .map(|list| list.map(Node::items).unwrap_or_default())
     }
 
     pub fn differs_at(&self, field: &str) -> bool {
@@ -48,6 +53,8 @@ pub(super) fn is_updated(object: &Object) -> bool {
 }
 
 fn is_hook(object: &Object) -> bool {
-    ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| object.annotation(key).is_some())
+    ["helm.sh/hook", "argocd.argoproj.io/hook"]
+        .iter()
+        .any(|key| object.annotation(key).is_some())
         && object.kind() != "CustomResourceDefinition"
 }

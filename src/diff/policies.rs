@@ -9,34 +9,103 @@ use crate::object::{Id, Object};
 use crate::plan::FittedOperand;
 
 /// The new side is compared with the pods that run. The old side stands in for pods that the dump does not have.
-pub(super) fn compare(before: &Request, after: &Request, policies: &[Object], inputs: &Inputs) -> Diff {
-    let options = Options { strict: false, ..before.options.clone() };
+pub(super) fn compare(
+    before: &Request,
+    after: &Request,
+    policies: &[Object],
+    inputs: &Inputs,
+) -> Diff {
+    let options = Options {
+        strict: false,
+        ..before.options.clone()
+    };
     let mut old_inputs = Inputs::read(before);
-    let old = PolicyRun::new(&old_inputs.take_policies(&options), &old_inputs, &options, &[]);
+    let old = PolicyRun::new(
+        &old_inputs.take_policies(&options),
+        &old_inputs,
+        &options,
+        &[],
+    );
     let new = PolicyRun::new(policies, inputs, &after.options, &old.revisions);
-    let (blocked, working): (Vec<_>, Vec<_>) = new.run.operands.iter().partition(|fitted| fitted.plan.blocked);
-    let mut diff = Diff { blocked: blocked.iter().map(|it| it.id.namespaced_name()).collect(), ..Diff::default() };
+    let (blocked, working): (Vec<_>, Vec<_>) = new
+        .run
+        .operands
+        .iter()
+        .partition(|fitted| fitted.plan.blocked);
+    let mut diff = Diff {
+        blocked: blocked.iter().map(|it| it.id.namespaced_name()).collect(),
+        ..Diff::default()
+    };
     for ((selected, revision), fitted) in new.selections.iter().zip(&new.revisions).zip(&working) {
-        for (id, state) in selected.workloads.iter().filter(|(_, state)| !state.causes.is_empty()) {
-            let (id, causes, fields) = (id.to_string(), state.causes.iter().copied().collect(), Vec::new());
-            diff.images.extend(state.example.images.iter().filter_map(|change| image_change(fitted, &id, change)));
-            let caveat = revision.pace.paused.then(|| "once `policy.rollout.paused` is unset".into());
+        for (id, state) in selected
+            .workloads
+            .iter()
+            .filter(|(_, state)| !state.causes.is_empty())
+        {
+            let (id, causes, fields) = (
+                id.to_string(),
+                state.causes.iter().copied().collect(),
+                Vec::new(),
+            );
+            diff.images.extend(
+                state
+                    .example
+                    .images
+                    .iter()
+                    .filter_map(|change| image_change(fitted, &id, change)),
+            );
+            let caveat = revision
+                .pace
+                .paused
+                .then(|| "once `policy.rollout.paused` is unset".into());
             match state.hold.clone() {
-                None => diff.restarts.push(Restart { id, causes, fields, caveat }),
-                Some((hold, reason)) => diff.pending.push(PendingWorkload { id, causes, fields, hold, reason }),
+                None => diff.restarts.push(Restart {
+                    id,
+                    causes,
+                    fields,
+                    caveat,
+                }),
+                Some((hold, reason)) => diff.pending.push(PendingWorkload {
+                    id,
+                    causes,
+                    fields,
+                    hold,
+                    reason,
+                }),
             }
         }
     }
     diff.restarts.sort_by(|a, b| a.id.cmp(&b.id));
-    diff.compare_operands(&old.run.operands.iter().filter(|it| !it.plan.blocked).collect::<Vec<_>>(), &working);
-    Diff { ok: !has_errors(&new.run.diagnostics), diagnostics: new.run.diagnostics, ..diff }
+    diff.compare_operands(
+        &old.run
+            .operands
+            .iter()
+            .filter(|it| !it.plan.blocked)
+            .collect::<Vec<_>>(),
+        &working,
+    );
+    Diff {
+        ok: !has_errors(&new.run.diagnostics),
+        diagnostics: new.run.diagnostics,
+        ..diff
+    }
 }
 
-fn image_change(policy: &FittedOperand, object: &str, [container, from, to]: &[String; 3]) -> Option<ImageChange> {
+fn image_change(
+    policy: &FittedOperand,
+    object: &str,
+    [container, from, to]: &[String; 3],
+) -> Option<ImageChange> {
     let images = &policy.plan.images;
     let first = images.partition_point(|image| Id::parse(&image.object) < Id::parse(object));
-    let decision = images.get(first..)?.iter().find(|image| image.container == *container)?;
-    let steps = decision.steps.iter().filter(|step| matches!(step.outcome, Outcome::Won | Outcome::Applied));
+    let decision = images
+        .get(first..)?
+        .iter()
+        .find(|image| image.container == *container)?;
+    let steps = decision
+        .steps
+        .iter()
+        .filter(|step| matches!(step.outcome, Outcome::Won | Outcome::Applied));
     Some(ImageChange {
         object: object.into(),
         path: decision.path.clone(),
@@ -44,6 +113,9 @@ fn image_change(policy: &FittedOperand, object: &str, [container, from, to]: &[S
         variable: None,
         from: from.clone(),
         to: to.clone(),
-        reason: steps.map(|step| step.reason.as_str()).collect::<Vec<_>>().join(", then "),
+        reason: steps
+            .map(|step| step.reason.as_str())
+            .collect::<Vec<_>>()
+            .join(", then "),
     })
 }

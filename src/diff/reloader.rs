@@ -20,24 +20,49 @@ pub(super) fn restarts_for(workload: &Object, edited: &Object, is_used: bool) ->
     // It reads the pod template's annotations only when the workload has none of them.
     let is_on_workload = keys.iter().any(|key| workload.annotation(key).is_some());
     let [patterns, auto_for_kind, auto, search] = keys.map(|key| {
-        let on_template = || workload.root.str_at(&["spec", "template", "metadata", "annotations", &key]);
-        if is_on_workload { workload.annotation(&key) } else { on_template() }.unwrap_or_default()
+        let on_template = || {
+            workload
+                .root
+                .str_at(&["spec", "template", "metadata", "annotations", &key])
+        };
+        if is_on_workload {
+            workload.annotation(&key)
+        } else {
+            on_template()
+        }
+        .unwrap_or_default()
     });
-    if [auto, auto_for_kind].iter().any(|value| matches!(*value, "true" | "True" | "TRUE" | "t" | "T" | "1")) {
+    if [auto, auto_for_kind]
+        .iter()
+        .any(|value| matches!(*value, "true" | "True" | "TRUE" | "t" | "T" | "1"))
+    {
         return is_used;
     }
-    let is_named = patterns.split(',').map(str::trim).filter(|pattern| !pattern.is_empty()).any(|pattern| {
-        regex_lite::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(edited.name()))
-    });
-    is_named || is_used && search == "true" && edited.annotation("reloader.stakater.com/match") == Some("true")
+    let is_named = patterns
+        .split(',')
+        .map(str::trim)
+        .filter(|pattern| !pattern.is_empty())
+        .any(|pattern| {
+            regex_lite::Regex::new(&format!("^{pattern}$"))
+                .is_ok_and(|pattern| pattern.is_match(edited.name()))
+        });
+    is_named
+        || is_used
+            && search == "true"
+            && edited.annotation("reloader.stakater.com/match") == Some("true")
 }
 
 /// Whether it is a workload that Reloader restarts, with an annotation for Reloader.
 pub(super) fn is_annotated(workload: &Object) -> bool {
-    let places: [&[&str]; 2] = [&["metadata", "annotations"], &["spec", "template", "metadata", "annotations"]];
-    matches!(workload.kind(), "Deployment" | "StatefulSet" | "DaemonSet" | "DeploymentConfig")
-        && places
-            .iter()
-            .flat_map(|keys| workload.root.entries_at(keys))
-            .any(|it| it.key.contains("reloader.stakater.com/"))
+    let places: [&[&str]; 2] = [
+        &["metadata", "annotations"],
+        &["spec", "template", "metadata", "annotations"],
+    ];
+    matches!(
+        workload.kind(),
+        "Deployment" | "StatefulSet" | "DaemonSet" | "DeploymentConfig"
+    ) && places
+        .iter()
+        .flat_map(|keys| workload.root.entries_at(keys))
+        .any(|it| it.key.contains("reloader.stakater.com/"))
 }

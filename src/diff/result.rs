@@ -45,7 +45,12 @@ pub struct Diff {
 impl Diff {
     /// Whether any object is added, removed or changed, or a PodPolicy would give any workload something else.
     pub fn differs(&self) -> bool {
-        self.added.len() + self.removed.len() + self.changed.len() + self.restarts.len() + self.pending.len() > 0
+        self.added.len()
+            + self.removed.len()
+            + self.changed.len()
+            + self.restarts.len()
+            + self.pending.len()
+            > 0
     }
 }
 

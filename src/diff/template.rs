@@ -8,9 +8,24 @@ use crate::yaml::Node;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// These mean the same whether they are absent or `{}`, unlike `affinity`, say.
-const PLAIN_MAPS: [&str; 7] = ["metadata", "labels", "annotations", "nodeSelector", "resources", "limits", "requests"];
+const PLAIN_MAPS: [&str; 7] = [
+    "metadata",
+    "labels",
+    "annotations",
+    "nodeSelector",
+    "resources",
+    "limits",
+    "requests",
+];
 
-const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+];
 
 /// One field that differs. Items of a list are named by their `name` where they have one.
 struct Difference<'a> {
@@ -27,14 +42,19 @@ pub(super) struct TemplateChange {
 impl TemplateChange {
     /// Adds what differs between two pod templates of an object that has these `images`.
     pub fn add(&mut self, old: Option<&Node>, new: Option<&Node>, images: &ObjectImages<'_>) {
-        let [before, after] = [&images.old, &images.new].map(|side| side.iter().map(|it| it.image).collect());
+        let [before, after] =
+            [&images.old, &images.new].map(|side| side.iter().map(|it| it.image).collect());
         for difference in differences(old, new) {
             let cause = difference.known_cause().unwrap_or_else(|| {
                 let words = WordChange::between(difference.nodes, [&before, &after]);
                 if words.replaces_image {
                     self.causes.insert(Cause::Image);
                 }
-                if words.is_only_images { Cause::Image } else { Cause::Template }
+                if words.is_only_images {
+                    Cause::Image
+                } else {
+                    Cause::Template
+                }
             });
             self.causes.insert(cause);
             if cause == Cause::Template {
@@ -51,20 +71,31 @@ struct WordChange {
 }
 
 impl WordChange {
-    fn between([old, new]: [Option<&Node>; 2], [old_images, new_images]: [&HashSet<&str>; 2]) -> Self {
-        let [old, new] = [old, new].map(|node| node.map(|node| node.to_json().to_string()).unwrap_or_default());
+    fn between(
+        [old, new]: [Option<&Node>; 2],
+        [old_images, new_images]: [&HashSet<&str>; 2],
+    ) -> Self {
+        let [old, new] = [old, new].map(|node| {
+            node.map(|node| node.to_json().to_string())
+                .unwrap_or_default()
+        });
         let [old, new] = [&old, &new].map(|json| words(json));
         let is_only_images = old != new
             && old.len() == new.len()
-            && old
-                .iter()
-                .zip(&new)
-                .all(|(old, new)| old == new || old_images.contains(old) && new_images.contains(new));
+            && old.iter().zip(&new).all(|(old, new)| {
+                old == new || old_images.contains(old) && new_images.contains(new)
+            });
         let has_own = |words: &[&str], own: &HashSet<&str>, other: &HashSet<&str>| {
-            words.iter().any(|word| own.contains(word) && !other.contains(word))
+            words
+                .iter()
+                .any(|word| own.contains(word) && !other.contains(word))
         };
-        let replaces_image = has_own(&old, old_images, new_images) && has_own(&new, new_images, old_images);
-        Self { is_only_images, replaces_image }
+        let replaces_image =
+            has_own(&old, old_images, new_images) && has_own(&new, new_images, old_images);
+        Self {
+            is_only_images,
+            replaces_image,
+        }
     }
 }
 
@@ -75,7 +106,10 @@ fn words(mut json: &str) -> Vec<&str> {
     while let Some(first) = json.chars().next() {
         let length = match first {
             '\\' => 2,
-            _ => json.find(is_separator).unwrap_or(json.len()).max(first.len_utf8()),
+            _ => json
+                .find(is_separator)
+                .unwrap_or(json.len())
+                .max(first.len_utf8()),
         };
         let (word, rest) = json.split_at_checked(length).unwrap_or((json, ""));
         found.push(word);
@@ -85,8 +119,14 @@ fn words(mut json: &str) -> Vec<&str> {
 }
 
 /// The paths of the fields that differ.
-pub(super) fn differing_paths<'a>(old: Option<&'a Node>, new: Option<&'a Node>) -> Vec<Vec<&'a str>> {
-    differences(old, new).into_iter().map(|difference| difference.path).collect()
+pub(super) fn differing_paths<'a>(
+    old: Option<&'a Node>,
+    new: Option<&'a Node>,
+) -> Vec<Vec<&'a str>> {
+    differences(old, new)
+        .into_iter()
+        .map(|difference| difference.path)
+        .collect()
 }
 
 pub(super) fn is_container_image(path: &[&str]) -> bool {
@@ -97,9 +137,11 @@ impl Difference<'_> {
     /// The cause, when the path tells it.
     fn known_cause(&self) -> Option<Cause> {
         Some(match self.path.as_slice() {
-            ["metadata", "annotations", crate::config::SETTINGS_HASH | crate::config::RESTART_ON_HASH] => {
-                Cause::Settings
-            }
+            [
+                "metadata",
+                "annotations",
+                crate::config::SETTINGS_HASH | crate::config::RESTART_ON_HASH,
+            ] => Cause::Settings,
             path if is_bundle_part(path, self.nodes.into_iter().flatten()) => Cause::CaBundle,
             ["spec", _, _, "env", name, ..] if PROXY_VARIABLES.contains(name) => Cause::Proxy,
             ["spec", "imagePullSecrets", ..] => Cause::PullSecrets,
@@ -116,7 +158,11 @@ fn differences<'a>(old: Option<&'a Node>, new: Option<&'a Node>) -> Vec<Differen
     found
 }
 
-fn compare<'a>(nodes: [Option<&'a Node>; 2], path: &mut Vec<&'a str>, found: &mut Vec<Difference<'a>>) {
+fn compare<'a>(
+    nodes: [Option<&'a Node>; 2],
+    path: &mut Vec<&'a str>,
+    found: &mut Vec<Difference<'a>>,
+) {
     let nodes @ [old, new] = nodes.map(|node| node.filter(|node| !node.is_null()));
     if old == new {
         return;
@@ -127,9 +173,17 @@ fn compare<'a>(nodes: [Option<&'a Node>; 2], path: &mut Vec<&'a str>, found: &mu
         ["spec", "resources"] => false,
         path => path.last().is_some_and(|key| PLAIN_MAPS.contains(key)),
     };
-    let members = if nodes.iter().all(|node| node.map_or(is_plain_map, Node::is_map)) {
+    let members = if nodes
+        .iter()
+        .all(|node| node.map_or(is_plain_map, Node::is_map))
+    {
         let entries = |node: Option<&'a Node>| node.map(Node::entries).unwrap_or_default();
-        Some(nodes.map(|node| entries(node).iter().map(|entry| (entry.key.as_str(), &entry.value)).collect()))
+        Some(nodes.map(|node| {
+            entries(node)
+                .iter()
+                .map(|entry| (entry.key.as_str(), &entry.value))
+                .collect()
+        }))
     } else if nodes.iter().flatten().all(|node| node.is_list()) {
         named_items(nodes.map(|node| node.map(Node::items).unwrap_or_default()))
     } else {
@@ -137,34 +191,64 @@ fn compare<'a>(nodes: [Option<&'a Node>; 2], path: &mut Vec<&'a str>, found: &mu
     };
     let Some(members) = members else {
         if !are_alike_lists(nodes) {
-            found.push(Difference { path: path.clone(), nodes });
+            found.push(Difference {
+                path: path.clone(),
+                nodes,
+            });
         }
         return;
     };
-    let by_name = members.each_ref().map(|members| members.iter().copied().collect::<HashMap<_, _>>());
-    for name in by_name.iter().flat_map(HashMap::keys).copied().collect::<BTreeSet<_>>() {
+    let by_name = members
+        .each_ref()
+        .map(|members| members.iter().copied().collect::<HashMap<_, _>>());
+    for name in by_name
+        .iter()
+        .flat_map(HashMap::keys)
+        .copied()
+        .collect::<BTreeSet<_>>()
+    {
         path.push(name);
-        compare(by_name.each_ref().map(|members| members.get(name).copied()), path, found);
+        compare(
+            by_name.each_ref().map(|members| members.get(name).copied()),
+            path,
+            found,
+        );
         path.pop();
     }
 }
 
 fn are_alike_lists(nodes: [Option<&Node>; 2]) -> bool {
-    let [Some(old), Some(new)] = nodes.map(|node| node.filter(|node| node.is_list()).map(Node::items)) else {
+    let [Some(old), Some(new)] =
+        nodes.map(|node| node.filter(|node| node.is_list()).map(Node::items))
+    else {
         return false;
     };
-    old.len() == new.len() && old.iter().zip(new).all(|(old, new)| differences(Some(old), Some(new)).is_empty())
+    old.len() == new.len()
+        && old
+            .iter()
+            .zip(new)
+            .all(|(old, new)| differences(Some(old), Some(new)).is_empty())
 }
 
 /// The items by name, unless names do not tell them apart or their order changed, which rolls pods too.
 fn named_items(lists: [&[Node]; 2]) -> Option<[Vec<(&str, &Node)>; 2]> {
     fn name_of(item: &Node) -> Option<(&str, &Node)> {
-        Some((item.str_at(&["mountPath"]).or_else(|| item.str_at(&["name"]))?, item))
+        Some((
+            item.str_at(&["mountPath"])
+                .or_else(|| item.str_at(&["name"]))?,
+            item,
+        ))
     }
     let [old, new] = lists.map(|items| items.iter().map(name_of).collect::<Option<Vec<_>>>());
     let (old, new) = (old?, new?);
-    let [in_old, in_new] = [&old, &new].map(|items| items.iter().map(|(name, _)| *name).collect::<HashSet<_>>());
-    let [old_order, new_order] = [&old, &new]
-        .map(|items| items.iter().map(|(name, _)| *name).filter(|name| in_old.contains(name) && in_new.contains(name)));
-    (in_old.len() == old.len() && in_new.len() == new.len() && old_order.eq(new_order)).then_some([old, new])
+    let [in_old, in_new] =
+        [&old, &new].map(|items| items.iter().map(|(name, _)| *name).collect::<HashSet<_>>());
+    let [old_order, new_order] = [&old, &new].map(|items| {
+        items
+            .iter()
+            .map(|(name, _)| *name)
+            .filter(|name| in_old.contains(name) && in_new.contains(name))
+    });
+    (in_old.len() == old.len() && in_new.len() == new.len() && old_order.eq(new_order))
+        .then_some([old, new])
 }

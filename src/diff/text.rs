@@ -19,11 +19,19 @@ const CONTEXT_LINES: usize = 3;
 /// The hunks that turn `old` into `new`; empty when their values are equal. `None` is an object that does not exist.
 pub(crate) fn object_diff(old: Option<&Object>, new: Option<&Object>) -> String {
     let [old, new] = [old, new].map(|object| object.map(abridge_bundle));
-    let old = old.map(|old| new.as_ref().map_or_else(|| old.clone(), |new| aligned(&old, new)));
+    let old = old.map(|old| {
+        new.as_ref()
+            .map_or_else(|| old.clone(), |new| aligned(&old, new))
+    });
     let text = |own: &Option<Node>, other: &Option<Node>, changed| {
-        own.as_ref().map(|own| to_yaml(&masked(own, other.as_ref(), Secrecy::Shown, changed))).unwrap_or_default()
+        own.as_ref()
+            .map(|own| to_yaml(&masked(own, other.as_ref(), Secrecy::Shown, changed)))
+            .unwrap_or_default()
     };
-    let (before, after) = (text(&old, &new, "*** (before)"), text(&new, &old, "*** (after)"));
+    let (before, after) = (
+        text(&old, &new, "*** (before)"),
+        text(&new, &old, "*** (after)"),
+    );
     unified(&before, &after)
 }
 
@@ -48,20 +56,37 @@ fn aligned(old: &Node, new: &Node) -> Node {
     }
     if old.is_list() {
         let items = paired_items(old, Some(new));
-        return Node::list(items.map(|(item, other)| other.map_or_else(|| item.clone(), |other| aligned(item, other))));
+        return Node::list(items.map(|(item, other)| {
+            other.map_or_else(|| item.clone(), |other| aligned(item, other))
+        }));
     }
-    let others: HashMap<&str, (usize, &Node)> =
-        new.entries().iter().enumerate().map(|(rank, entry)| (entry.key.as_str(), (rank, &entry.value))).collect();
+    let others: HashMap<&str, (usize, &Node)> = new
+        .entries()
+        .iter()
+        .enumerate()
+        .map(|(rank, entry)| (entry.key.as_str(), (rank, &entry.value)))
+        .collect();
     // A key that is gone stays after the one that it followed.
     let mut rank = None;
     let ranked = old.entries().iter().map(|entry| {
         let other = others.get(entry.key.as_str());
         rank = other.map(|(rank, _)| *rank).or(rank);
-        (rank, entry.key.as_str(), other.map_or_else(|| entry.value.clone(), |(_, other)| aligned(&entry.value, other)))
+        (
+            rank,
+            entry.key.as_str(),
+            other.map_or_else(
+                || entry.value.clone(),
+                |(_, other)| aligned(&entry.value, other),
+            ),
+        )
     });
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, ..)| *rank);
-    if old.is_map() { Node::map(ranked.into_iter().map(|(_, key, value)| (key, value))) } else { old.clone() }
+    if old.is_map() {
+        Node::map(ranked.into_iter().map(|(_, key, value)| (key, value)))
+    } else {
+        old.clone()
+    }
 }
 
 /// How much of a part of an object may be shown.
@@ -85,7 +110,11 @@ impl Secrecy {
             (Self::Secret, _) | (Self::SecretMetadata, "annotations") => Self::KeysOnly,
             (Self::KeysOnly | Self::Hidden, _) => Self::Hidden,
             // Charts stamp pods with a hash of their Secrets.
-            (Self::Annotations, _) if ["checksum", "hash", "last-applied"].iter().any(|word| key.contains(word)) => {
+            (Self::Annotations, _)
+                if ["checksum", "hash", "last-applied"]
+                    .iter()
+                    .any(|word| key.contains(word)) =>
+            {
                 Self::Hidden
             }
             (_, "annotations") => Self::Annotations,
@@ -97,24 +126,52 @@ impl Secrecy {
 /// `changed` stands for a hidden value that differs in `other`.
 fn masked(node: &Node, other: Option<&Node>, secrecy: Secrecy, changed: &str) -> Node {
     // Without a body it is a reference to a Secret.
-    let is_secret = node.str_at(&["kind"]).is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
-        && ["metadata", "data", "stringData"].iter().any(|key| node.get(key).is_some());
-    let secrecy = if secrecy == Secrecy::Shown && is_secret { Secrecy::Secret } else { secrecy };
-    let is_hidden = secrecy == Secrecy::Hidden || secrecy == Secrecy::KeysOnly && !node.is_map() && !node.is_null();
+    let is_secret = node
+        .str_at(&["kind"])
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
+        && ["metadata", "data", "stringData"]
+            .iter()
+            .any(|key| node.get(key).is_some());
+    let secrecy = if secrecy == Secrecy::Shown && is_secret {
+        Secrecy::Secret
+    } else {
+        secrecy
+    };
+    let is_hidden = secrecy == Secrecy::Hidden
+        || secrecy == Secrecy::KeysOnly && !node.is_map() && !node.is_null();
     if is_hidden || node.as_str().is_some_and(holds_secret) {
-        Node::string(if other.is_some_and(|other| other != node) { changed } else { MASK })
+        Node::string(if other.is_some_and(|other| other != node) {
+            changed
+        } else {
+            MASK
+        })
     } else if let Some(text) = node.as_str() {
         let other = other.and_then(Node::as_str).unwrap_or_default();
         mask_passwords(text, other, MASK, changed).map_or_else(|| node.clone(), Node::string)
     } else if node.is_list() {
-        Node::list(paired_items(node, other).map(|(item, other)| masked(item, other, Secrecy::Shown, changed)))
+        Node::list(
+            paired_items(node, other)
+                .map(|(item, other)| masked(item, other, Secrecy::Shown, changed)),
+        )
     } else if node.is_map() {
         let others = other.map(Node::entries).unwrap_or_default();
-        let others: HashMap<&str, &Node> = others.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
+        let others: HashMap<&str, &Node> = others
+            .iter()
+            .map(|entry| (entry.key.as_str(), &entry.value))
+            .collect();
         Node::map(node.entries().iter().map(|entry| {
             let key = entry.key.as_str();
-            let shown = mask_passwords(key, "", MASK, changed).map_or_else(|| entry.key.clone(), Into::into);
-            (shown, masked(&entry.value, others.get(key).copied(), secrecy.under(key), changed))
+            let shown = mask_passwords(key, "", MASK, changed)
+                .map_or_else(|| entry.key.clone(), Into::into);
+            (
+                shown,
+                masked(
+                    &entry.value,
+                    others.get(key).copied(),
+                    secrecy.under(key),
+                    changed,
+                ),
+            )
         }))
     } else {
         node.clone()

@@ -3,20 +3,25 @@
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy, PolicySummary, WorkloadDecision,
+    GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy,
+    PolicySummary, WorkloadDecision,
 };
 use crate::object::{Context, Id, Object, digest};
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
 use crate::policy::{
-    FittedPod, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload, WorkloadState, labels_of,
-    workload_of,
+    FittedPod, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload,
+    WorkloadState, labels_of, workload_of,
 };
 use crate::yaml::Node;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-const WORKLOAD_KINDS: [(&str, &str); 4] =
-    [("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet"), ("batch", "CronJob")];
+const WORKLOAD_KINDS: [(&str, &str); 4] = [
+    ("apps", "Deployment"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("batch", "CronJob"),
+];
 
 pub(crate) struct PolicyRun {
     pub run: Run,
@@ -27,20 +32,37 @@ pub(crate) struct PolicyRun {
 
 impl PolicyRun {
     /// A workload whose pods are not in the dump is taken to run its template, as fitted by `installed`.
-    pub fn new(objects: &[Object], inputs: &Inputs, options: &Options, installed: &[Revision]) -> Self {
+    pub fn new(
+        objects: &[Object],
+        inputs: &Inputs,
+        options: &Options,
+        installed: &[Revision],
+    ) -> Self {
         let mut diagnostics = apply_strictness(inputs.diagnostics.clone(), options);
         let is_all_blocked = has_errors(&diagnostics);
         let population = populate(inputs, installed);
-        let dumped = inputs.context.of_kind(GROUP, POD_POLICY).map(|(_, object)| object);
-        let others = dumped.filter(|other| objects.iter().all(|object| object.name() != other.name()));
-        let others: Vec<_> = objects.iter().chain(others).map(|it| PodPolicy::read(it, &mut Vec::new())).collect();
+        let dumped = inputs
+            .context
+            .of_kind(GROUP, POD_POLICY)
+            .map(|(_, object)| object);
+        let others =
+            dumped.filter(|other| objects.iter().all(|object| object.name() != other.name()));
+        let others: Vec<_> = objects
+            .iter()
+            .chain(others)
+            .map(|it| PodPolicy::read(it, &mut Vec::new()))
+            .collect();
         let (mut operands, mut revisions, mut selections) = (Vec::new(), Vec::new(), Vec::new());
         for object in objects {
             let mut faults = Vec::new();
             let revision = Revision::new(object, inputs, options, &mut faults);
             let mut selected = SelectedWorkloads::default();
             if !has_errors(&faults) {
-                selected = population.select(&revision, &Vec::from_iter(&others), &inputs.system_namespace);
+                selected = population.select(
+                    &revision,
+                    &Vec::from_iter(&others),
+                    &inputs.system_namespace,
+                );
                 faults.extend(check_dump(&revision.policy, &population, &selected));
                 faults.append(&mut selected.diagnostics);
             }
@@ -55,15 +77,25 @@ impl PolicyRun {
             operands.push(fitted);
             diagnostics.extend(faults);
         }
-        Self { run: Run { diagnostics, operands }, revisions, selections }
+        Self {
+            run: Run {
+                diagnostics,
+                operands,
+            },
+            revisions,
+            selections,
+        }
     }
 }
 
 fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
-    let (context, mut population, mut shapes) = (&inputs.context, Population::default(), HashMap::new());
+    let (context, mut population, mut shapes) =
+        (&inputs.context, Population::default(), HashMap::new());
     let mut read_pod = |workload: Id, object: &Object| {
         Rc::new(Pod::read(workload, object, |text| {
-            let shape: &Rc<Shape> = shapes.entry(digest(&text)).or_insert_with(|| Shape::new(labels_of(object)).into());
+            let shape: &Rc<Shape> = shapes
+                .entry(digest(&text))
+                .or_insert_with(|| Shape::new(labels_of(object)).into());
             shape.keep(text);
             shape.clone()
         }))
@@ -74,24 +106,49 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
         population.namespaces.insert(id.name.to_string(), labels);
     }
     for (id, pod) in context.of_kind("", "Pod") {
-        population.pods.extend(workload_of(pod, id).map(|workload| (id.clone(), read_pod(workload, pod))));
+        population
+            .pods
+            .extend(workload_of(pod, id).map(|workload| (id.clone(), read_pod(workload, pod))));
     }
-    let workloads = || WORKLOAD_KINDS.into_iter().flat_map(|(group, kind)| context.of_kind(group, kind));
-    population.workloads = workloads().map(|(id, object)| (id.clone(), Workload::read(object))).collect();
+    let workloads = || {
+        WORKLOAD_KINDS
+            .into_iter()
+            .flat_map(|(group, kind)| context.of_kind(group, kind))
+    };
+    population.workloads = workloads()
+        .map(|(id, object)| (id.clone(), Workload::read(object)))
+        .collect();
     // A dump that has pods has them all, so a workload without any is scaled to zero.
-    let with_pods: HashSet<_> = population.pods.keys().map(|id| id.namespace.clone()).collect();
+    let with_pods: HashSet<_> = population
+        .pods
+        .keys()
+        .map(|id| id.namespace.clone())
+        .collect();
     for (id, workload) in workloads().filter(|(id, _)| !with_pods.contains(&id.namespace)) {
-        let is_idle = workload.root.at(&["spec", "replicas"]).and_then(Node::as_i64) == Some(0);
-        let Some(pod) = pod_of(workload, id).filter(|_| !is_idle) else { continue };
+        let is_idle = workload
+            .root
+            .at(&["spec", "replicas"])
+            .and_then(Node::as_i64)
+            == Some(0);
+        let Some(pod) = pod_of(workload, id).filter(|_| !is_idle) else {
+            continue;
+        };
         let labels = population.namespaces.get(&*id.namespace).cloned();
-        let labels = labels.unwrap_or_else(|| [(NAMESPACE_NAME.into(), id.namespace.to_string())].into());
+        let labels =
+            labels.unwrap_or_else(|| [(NAMESPACE_NAME.into(), id.namespace.to_string())].into());
         let applies = |Revision { policy, .. }: &&Revision| {
             policy.is_enforced()
                 && policy.selects_namespace(&id.namespace, &labels, &inputs.system_namespace)
                 && policy.spec.pod_selector.matches(&labels_of(&pod))
         };
-        let fitted = installed.iter().find(applies).map(|revision| fit(revision, &pod, context).pod);
-        population.pods.insert(id.clone(), read_pod(id.clone(), fitted.as_ref().unwrap_or(&pod)));
+        let fitted = installed
+            .iter()
+            .find(applies)
+            .map(|revision| fit(revision, &pod, context).pod);
+        population.pods.insert(
+            id.clone(),
+            read_pod(id.clone(), fitted.as_ref().unwrap_or(&pod)),
+        );
     }
     population
 }
@@ -100,23 +157,48 @@ fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
     let mut root = workload.root.at(workload.pod_template_keys()?)?.clone();
     root.set("apiVersion", Node::string("v1"));
     root.set("kind", Node::string("Pod"));
-    root.ensure(&["metadata"])?.set("namespace", Node::string(id.namespace.clone()));
+    root.ensure(&["metadata"])?
+        .set("namespace", Node::string(id.namespace.clone()));
     Some(Object::generated(root))
 }
 
 fn fit(revision: &Revision, pod: &Object, context: &Context) -> FittedPod {
-    let nearby = context.of_kind("", "Service").filter(|(id, _)| id.namespace == pod.namespace());
+    let nearby = context
+        .of_kind("", "Service")
+        .filter(|(id, _)| id.namespace == pod.namespace());
     let services: BTreeSet<String> = nearby.map(|(id, _)| id.name.to_string()).collect();
-    revision.fit(pod, Surroundings { services: &services, lacks_bundle: false })
+    revision.fit(
+        pod,
+        Surroundings {
+            services: &services,
+            lacks_bundle: false,
+        },
+    )
 }
 
 /// An incomplete dump must not pass for a cluster in which nothing would change.
-fn check_dump(policy: &PodPolicy, population: &Population, selected: &SelectedWorkloads) -> Option<Diagnostic> {
-    let needs_labels = policy.spec.namespace_selector.keys().any(|key| key != NAMESPACE_NAME);
-    let unknown = population.pods.keys().find(|id| needs_labels && !population.namespaces.contains_key(&*id.namespace));
+fn check_dump(
+    policy: &PodPolicy,
+    population: &Population,
+    selected: &SelectedWorkloads,
+) -> Option<Diagnostic> {
+    let needs_labels = policy
+        .spec
+        .namespace_selector
+        .keys()
+        .any(|key| key != NAMESPACE_NAME);
+    let unknown = population
+        .pods
+        .keys()
+        .find(|id| needs_labels && !population.namespaces.contains_key(&*id.namespace));
     let message = match unknown {
-        Some(id) => format!("the dump lacks Namespace {}, so `{}` cannot tell its labels", id.namespace, policy.name),
-        None if selected.workloads.is_empty() => format!("the PodPolicy `{}` selects no pod of the dump", policy.name),
+        Some(id) => format!(
+            "the dump lacks Namespace {}, so `{}` cannot tell its labels",
+            id.namespace, policy.name
+        ),
+        None if selected.workloads.is_empty() => {
+            format!("the PodPolicy `{}` selects no pod of the dump", policy.name)
+        }
         None => return None,
     };
     let warning = Diagnostic::warning(Code::PolicySelectsNothing, message).flag_help(
@@ -132,15 +214,27 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context
         kind: Some(POD_POLICY.into()),
         name: name.clone(),
         certificates: revision.certificates.clone(),
-        bundle: revision.bundle.as_ref().map(|bundle| bundle.summary.clone()),
+        bundle: revision
+            .bundle
+            .as_ref()
+            .map(|bundle| bundle.summary.clone()),
         ..OperandPlan::default()
     };
     let (mut proxied, mut workloads) = (Vec::new(), Vec::new());
     for (id, state) in &selected.workloads {
         let (object, fitted) = (id.to_string(), fit(revision, &state.pod(), context));
-        let named = |decision: PodDecision| PodDecision { object: object.clone(), ..decision };
+        let named = |decision: PodDecision| PodDecision {
+            object: object.clone(),
+            ..decision
+        };
         plan.images.extend(
-            fitted.images.into_iter().map(|image| crate::model::ImageDecision { object: object.clone(), ..image }),
+            fitted
+                .images
+                .into_iter()
+                .map(|image| crate::model::ImageDecision {
+                    object: object.clone(),
+                    ..image
+                }),
         );
         plan.trust.extend(fitted.trust.map(named));
         plan.pull_secrets.extend(fitted.pull_secrets.map(named));
@@ -148,13 +242,31 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context
         workloads.push(decide(object, state));
     }
     if let Some(bundle) = &mut plan.bundle {
-        bundle.workloads = plan.trust.iter().filter(|it| it.applied).map(|it| it.object.clone()).collect();
+        bundle.workloads = plan
+            .trust
+            .iter()
+            .filter(|it| it.applied)
+            .map(|it| it.object.clone())
+            .collect();
     }
     plan.proxy = revision.proxy.as_ref().map(|proxy| proxy.summary(proxied));
-    plan.policy =
-        Some(PolicySummary { revision: revision.id.clone(), enforced: revision.policy.is_enforced(), workloads });
-    let id = InstallationId { name, group: GROUP.into(), kind: POD_POLICY.into(), ..InstallationId::default() };
-    FittedOperand { id, plan, recheck_at: revision.recheck_at, ..FittedOperand::default() }
+    plan.policy = Some(PolicySummary {
+        revision: revision.id.clone(),
+        enforced: revision.policy.is_enforced(),
+        workloads,
+    });
+    let id = InstallationId {
+        name,
+        group: GROUP.into(),
+        kind: POD_POLICY.into(),
+        ..InstallationId::default()
+    };
+    FittedOperand {
+        id,
+        plan,
+        recheck_at: revision.recheck_at,
+        ..FittedOperand::default()
+    }
 }
 
 fn decide(id: String, state: &WorkloadState) -> WorkloadDecision {
@@ -164,5 +276,10 @@ fn decide(id: String, state: &WorkloadState) -> WorkloadDecision {
         None => format!("it is restarted for: {}", state.changes()),
         Some((_, why)) => format!("its pods differ in: {}; {why}", state.changes()),
     };
-    WorkloadDecision { id, causes: state.causes.iter().copied().collect(), hold: hold.map(|(hold, _)| *hold), reason }
+    WorkloadDecision {
+        id,
+        causes: state.causes.iter().copied().collect(),
+        hold: hold.map(|(hold, _)| *hold),
+        reason,
+    }
 }

@@ -9,14 +9,17 @@ pub(super) fn to_cel(json: &Json) -> Value {
     match json {
         Json::Null => Value::Null,
         Json::Bool(value) => Value::Bool(*value),
-        Json::Number(number) => {
-            number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or_default()), Value::Int)
-        }
+        Json::Number(number) => number.as_i64().map_or_else(
+            || Value::Float(number.as_f64().unwrap_or_default()),
+            Value::Int,
+        ),
         Json::String(text) => text.as_str().into(),
         Json::Array(items) => Value::List(items.iter().map(to_cel).collect::<Vec<_>>().into()),
         Json::Object(fields) => {
-            let fields: HashMap<Key, Value> =
-                fields.iter().map(|(key, value)| (key.as_str().into(), to_cel(value))).collect();
+            let fields: HashMap<Key, Value> = fields
+                .iter()
+                .map(|(key, value)| (key.as_str().into(), to_cel(value)))
+                .collect();
             Value::Map(fields.into())
         }
     }
@@ -37,11 +40,22 @@ pub(super) fn to_json(value: &Value) -> Result<Json, String> {
                 Key::String(key) => Ok((key.as_str(), to_json(value)?)),
                 _ => Err("it gives a map with a key that is not a string".to_owned()),
             });
-            fields.collect::<Result<BTreeMap<_, _>, _>>()?.into_iter().collect()
+            fields
+                .collect::<Result<BTreeMap<_, _>, _>>()?
+                .into_iter()
+                .collect()
         }
         Value::Opaque(_) => {
-            return Err("it gives an optional value or a type; end an optional one with `.orValue(...)`".into());
+            return Err(
+                "it gives an optional value or a type; end an optional one with `.orValue(...)`"
+                    .into(),
+            );
         }
-        _ => return Err("it gives something that YAML cannot hold, such as bytes or an infinite number".into()),
+        _ => {
+            return Err(
+                "it gives something that YAML cannot hold, such as bytes or an infinite number"
+                    .into(),
+            );
+        }
     })
 }

@@ -54,16 +54,34 @@ fn declare() -> Env {
     let mut env = Env::stdlib();
     let _ = env.add_extension(cel::extensions::strings);
     // The library's own `matches` would bring a second engine for regular expressions.
-    let _ = env.add_member_overload("matches", "matches_string", STRING_TYPE, vec![STRING_TYPE], matches);
-    let _ = env.add_overload("matches", "matches", vec![STRING_TYPE, STRING_TYPE], matches);
+    let _ = env.add_member_overload(
+        "matches",
+        "matches_string",
+        STRING_TYPE,
+        vec![STRING_TYPE],
+        matches,
+    );
+    let _ = env.add_overload(
+        "matches",
+        "matches",
+        vec![STRING_TYPE, STRING_TYPE],
+        matches,
+    );
     let _ = env.add_member_overload("merge", "map_merge_map", MAP_TYPE, vec![MAP_TYPE], merge);
     meter::declare(&mut env);
     env
 }
 
 fn matches<'b, 'v>(operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
-    let text = |at: usize| operands.get(at).and_then(|it| it.downcast_ref::<CelString>()).map_or("", |it| it.inner());
-    let pattern = regex_lite::RegexBuilder::new(text(1)).size_limit(64 << 10).build();
+    let text = |at: usize| {
+        operands
+            .get(at)
+            .and_then(|it| it.downcast_ref::<CelString>())
+            .map_or("", |it| it.inner())
+    };
+    let pattern = regex_lite::RegexBuilder::new(text(1))
+        .size_limit(64 << 10)
+        .build();
     let pattern = pattern.map_err(|error| ExecutionError::function_error("matches", error))?;
     // A short pattern such as `a{999}` compiles to a long program.
     meter::charge(1000 + 50 * text(0).len() as u64)?;
@@ -72,7 +90,13 @@ fn matches<'b, 'v>(operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, Exec
 
 /// The later map wins.
 fn merge<'b, 'v>(operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
-    let maps = operands.iter().filter_map(|operand| operand.downcast_ref::<CelMap>());
-    let entries = maps.flat_map(|map| map.inner()).map(|(key, value)| (key.clone(), value.clone_as_boxed()));
-    Ok(CowVal::owned(CelMap::from(entries.collect::<std::collections::HashMap<_, _>>())))
+    let maps = operands
+        .iter()
+        .filter_map(|operand| operand.downcast_ref::<CelMap>());
+    let entries = maps
+        .flat_map(|map| map.inner())
+        .map(|(key, value)| (key.clone(), value.clone_as_boxed()));
+    Ok(CowVal::owned(CelMap::from(
+        entries.collect::<std::collections::HashMap<_, _>>(),
+    )))
 }

@@ -39,25 +39,43 @@ pub(super) fn run<T>(budget: u64, evaluate: impl FnOnce() -> T) -> (T, u64) {
 
 pub(super) fn charge(cost: u64) -> Result<(), ExecutionError> {
     LEFT.set(LEFT.get().saturating_sub(cost));
-    if LEFT.get() == 0 { Err(ExecutionError::function_error("", "the budget is spent")) } else { Ok(()) }
+    if LEFT.get() == 0 {
+        Err(ExecutionError::function_error("", "the budget is spent"))
+    } else {
+        Ok(())
+    }
 }
 
 fn size(value: &dyn Val) -> u64 {
     let inner = if let Some(list) = value.downcast_ref::<CelList>() {
         list.inner().iter().map(|item| size(item.as_ref())).sum()
     } else if let Some(map) = value.downcast_ref::<CelMap>() {
-        map.inner().iter().map(|(key, item)| size(key.inner()) + size(item.as_ref())).sum()
+        map.inner()
+            .iter()
+            .map(|(key, item)| size(key.inner()) + size(item.as_ref()))
+            .sum()
     } else if let Some(optional) = value.downcast_ref::<CelOptional>() {
         optional.inner().map_or(0, size)
     } else {
-        let text = value.downcast_ref::<CelString>().map(|text| text.inner().len());
-        text.or(value.downcast_ref::<CelBytes>().map(|bytes| bytes.inner().len())).unwrap_or(0) as u64 / 16
+        let text = value
+            .downcast_ref::<CelString>()
+            .map(|text| text.inner().len());
+        text.or(value
+            .downcast_ref::<CelBytes>()
+            .map(|bytes| bytes.inner().len()))
+            .unwrap_or(0) as u64
+            / 16
     };
     1 + inner
 }
 
-fn pay<'b, 'v>(mut operands: Vec<CowVal<'b, 'v>>, price: fn(u64) -> u64) -> Result<CowVal<'b, 'v>, ExecutionError> {
-    let operand = operands.pop().ok_or(ExecutionError::MissingArgumentOrTarget)?;
+fn pay<'b, 'v>(
+    mut operands: Vec<CowVal<'b, 'v>>,
+    price: fn(u64) -> u64,
+) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let operand = operands
+        .pop()
+        .ok_or(ExecutionError::MissingArgumentOrTarget)?;
     charge(PER_OPERAND)?;
     charge(price(size(operand.as_ref())))?;
     Ok(operand)
@@ -66,17 +84,28 @@ fn pay<'b, 'v>(mut operands: Vec<CowVal<'b, 'v>>, price: fn(u64) -> u64) -> Resu
 /// A map's keys are visited in sorted order. The library's order changes from run to run, and would restart pods.
 fn range<'b, 'v>(operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let operand = pay(operands, |size| size)?;
-    let Some(map) = operand.downcast_ref::<CelMap>() else { return Ok(operand) };
+    let Some(map) = operand.downcast_ref::<CelMap>() else {
+        return Ok(operand);
+    };
     let mut keys: Vec<_> = map.inner().keys().collect();
     keys.sort();
-    Ok(CowVal::owned(CelList::from(keys.into_iter().map(|key| key.inner().clone_as_boxed()).collect::<Vec<_>>())))
+    Ok(CowVal::owned(CelList::from(
+        keys.into_iter()
+            .map(|key| key.inner().clone_as_boxed())
+            .collect::<Vec<_>>(),
+    )))
 }
 
 pub(super) fn declare(env: &mut Env) {
-    let _ = env.add_overload(LINEAR, LINEAR, vec![DYN_TYPE], |operands| pay(operands, |size| size));
-    let _ =
-        env.add_overload(SQUARED, SQUARED, vec![DYN_TYPE], |operands| pay(operands, |size| size.saturating_mul(size)));
-    let _ = env.add_overload(SCALED, SCALED, vec![DYN_TYPE], |operands| pay(operands, |size| size * SHORT));
+    let _ = env.add_overload(LINEAR, LINEAR, vec![DYN_TYPE], |operands| {
+        pay(operands, |size| size)
+    });
+    let _ = env.add_overload(SQUARED, SQUARED, vec![DYN_TYPE], |operands| {
+        pay(operands, |size| size.saturating_mul(size))
+    });
+    let _ = env.add_overload(SCALED, SCALED, vec![DYN_TYPE], |operands| {
+        pay(operands, |size| size * SHORT)
+    });
     let _ = env.add_overload(RANGE, RANGE, vec![DYN_TYPE], range);
 }
 
@@ -98,7 +127,11 @@ fn wrap(node: &mut IdedExpr, meter: &str) {
     };
     if !is_free {
         let operand = std::mem::take(node);
-        node.expr = Expr::Call(CallExpr { func_name: meter.into(), target: None, args: vec![operand] });
+        node.expr = Expr::Call(CallExpr {
+            func_name: meter.into(),
+            target: None,
+            args: vec![operand],
+        });
     }
 }
 
@@ -123,12 +156,24 @@ fn descend(node: &mut IdedExpr) {
         }
         Expr::Select(select) => descend(&mut select.operand),
         Expr::Call(call) => {
-            let meter = if QUADRATIC.contains(&call.func_name.as_str()) { SQUARED } else { LINEAR };
-            let of_target = if meter == SQUARED && call.args.iter().all(is_short) { SCALED } else { meter };
-            call.target.iter_mut().for_each(|target| wrap(target, of_target));
+            let meter = if QUADRATIC.contains(&call.func_name.as_str()) {
+                SQUARED
+            } else {
+                LINEAR
+            };
+            let of_target = if meter == SQUARED && call.args.iter().all(is_short) {
+                SCALED
+            } else {
+                meter
+            };
+            call.target
+                .iter_mut()
+                .for_each(|target| wrap(target, of_target));
             for (position, operand) in call.args.iter_mut().enumerate() {
                 match (call.func_name.as_str(), position) {
-                    (operators::OPT_SELECT | operators::OPT_INDEX, 0) if is_name(operand, "parameters") => {
+                    (operators::OPT_SELECT | operators::OPT_INDEX, 0)
+                        if is_name(operand, "parameters") =>
+                    {
                         operand.expr = Expr::Ident(GIVEN_PARAMETERS.into())
                     }
                     // Whoever uses the result pays for it.
@@ -141,13 +186,17 @@ fn descend(node: &mut IdedExpr) {
         Expr::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    [&mut entry.key, &mut entry.value].into_iter().for_each(|part| wrap(part, LINEAR));
+                    [&mut entry.key, &mut entry.value]
+                        .into_iter()
+                        .for_each(|part| wrap(part, LINEAR));
                 }
             }
         }
         Expr::Comprehension(each) => {
             wrap(&mut each.iter_range, RANGE);
-            [&mut each.accu_init, &mut each.loop_step, &mut each.result].into_iter().for_each(descend);
+            [&mut each.accu_init, &mut each.loop_step, &mut each.result]
+                .into_iter()
+                .for_each(descend);
         }
         Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => {}
     }

@@ -26,60 +26,99 @@ pub(crate) struct Expression {
 
 impl Expression {
     /// `located` is the string that holds it.
-    pub fn read(located: &Located, names: &Names<'_>, faults: &mut Vec<Diagnostic>) -> Option<Self> {
+    pub fn read(
+        located: &Located,
+        names: &Names<'_>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Self> {
         let text = located.node.text().unwrap_or_default();
         let at = |offset| Located::offset(&located.embedded(), offset);
         if text.len() > LONGEST {
-            let fault =
-                Diagnostic::error(Code::LimitExceeded, format!("an expression may be {} KiB long", LONGEST >> 10));
+            let fault = Diagnostic::error(
+                Code::LimitExceeded,
+                format!("an expression may be {} KiB long", LONGEST >> 10),
+            );
             faults.push(fault.help("split it into several values").at(located));
             return None;
         }
-        let parser = PrattParser::new().max_recursion_depth(DEEPEST).enable_optional_syntax(true);
+        let parser = PrattParser::new()
+            .max_recursion_depth(DEEPEST)
+            .enable_optional_syntax(true);
         let mut program = match parser.parse(&names::unreserve(text)) {
             Ok(program) => program,
             Err(errors) => {
                 let error = errors.errors.first();
                 let (line, column) = error.map_or((1, 1), |error| error.pos);
                 let offset = offset_of(text, line.unsigned_abs(), column.unsigned_abs());
-                let cause = error.map_or("it is malformed", |error| error.msg.trim_start_matches("Syntax error: "));
+                let cause = error.map_or("it is malformed", |error| {
+                    error.msg.trim_start_matches("Syntax error: ")
+                });
                 let fault = Diagnostic::error(
                     Code::ExpressionInvalid,
                     format!("{} is not CEL: {cause}", position(text, offset)),
                 );
                 faults.push(
-                    fault.help("text inside an expression needs quotes of its own, as in \"'Ready'\"").at(&at(offset)),
+                    fault
+                        .help(
+                            "text inside an expression needs quotes of its own, as in \"'Ready'\"",
+                        )
+                        .at(&at(offset)),
                 );
                 return None;
             }
         };
         let uses = names.check(&program).map_err(|unknown| {
             let offset = names::find_word(text, &unknown.name);
-            let fault =
-                Diagnostic::error(Code::ExpressionInvalid, format!("{} {}", position(text, offset), unknown.message));
+            let fault = Diagnostic::error(
+                Code::ExpressionInvalid,
+                format!("{} {}", position(text, offset), unknown.message),
+            );
             faults.push(fault.help(unknown.help).at(&at(offset)));
         });
         // Only a checked program is known to be shallow enough to rewrite.
         let uses = uses.ok()?;
         meter::install(&mut program);
-        Some(Self { program, uses, located: located.clone() })
+        Some(Self {
+            program,
+            uses,
+            located: located.clone(),
+        })
     }
 
     /// The expression on one line, for a reason.
     pub fn text(&self) -> String {
-        self.located.node.text().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+        self.located
+            .node
+            .text()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
 /// A packed Blueprint has no lines of its own, so the message counts them within the expression.
 fn position(text: &str, offset: usize) -> String {
     let before = text.get(..offset).unwrap_or(text);
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    format!("the expression, at its line {} and column {column},", before.matches('\n').count() + 1)
+    let column = before
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .count()
+        + 1;
+    format!(
+        "the expression, at its line {} and column {column},",
+        before.matches('\n').count() + 1
+    )
 }
 
 fn offset_of(text: &str, line: usize, column: usize) -> usize {
-    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(line.saturating_sub(1))
+        .map(str::len)
+        .sum();
     text.floor_char_boundary(start + column.saturating_sub(1))
 }
 
@@ -91,27 +130,46 @@ pub(crate) struct Evaluator {
 
 impl Evaluator {
     pub fn new() -> Self {
-        Self { context: cel::Context::with_env(library::environment()), budget: meter::BUDGET }
+        Self {
+            context: cel::Context::with_env(library::environment()),
+            budget: meter::BUDGET,
+        }
     }
 
     pub fn set(&mut self, name: &str, value: &Json) {
         if name == "parameters" {
-            let given = value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-            self.set(meter::GIVEN_PARAMETERS, &given.map(|(name, value)| (name, value.clone())).collect());
+            let given = value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| !value.is_null());
+            self.set(
+                meter::GIVEN_PARAMETERS,
+                &given.map(|(name, value)| (name, value.clone())).collect(),
+            );
         }
-        self.context.add_variable_from_value(names::unreserve(name), convert::to_cel(value));
+        self.context
+            .add_variable_from_value(names::unreserve(name), convert::to_cel(value));
     }
 
     /// Sets `values.NAME`.
     pub fn set_value(&mut self, name: &str, value: &Json) {
-        self.context.add_variable_from_value(meter::value_variable(name), convert::to_cel(value));
+        self.context
+            .add_variable_from_value(meter::value_variable(name), convert::to_cel(value));
     }
 
     /// `what` names the expression in a fault, as in "the value `env`".
-    pub fn evaluate(&mut self, expression: &Expression, what: &str) -> Result<Json, Box<Diagnostic>> {
+    pub fn evaluate(
+        &mut self,
+        expression: &Expression,
+        what: &str,
+    ) -> Result<Json, Box<Diagnostic>> {
         let (result, left) = meter::run(self.budget, || self.context.resolve(&expression.program));
         self.budget = left;
-        let fault = match result.map_err(|error| error.to_string()).and_then(|value| convert::to_json(&value)) {
+        let fault = match result
+            .map_err(|error| error.to_string())
+            .and_then(|value| convert::to_json(&value))
+        {
             _ if left == 0 => Diagnostic::error(
                 Code::LimitExceeded,
                 format!("{what} takes more work than one Operand's expressions may"),

@@ -20,14 +20,20 @@ pub(super) fn find_indirect_workloads(
     suspects: &[Suspect],
 ) -> Vec<usize> {
     let names_image = |id: String| {
-        images.iter().any(|image| image.object == id) || suspects.iter().any(|suspect| suspect.object == id)
+        images.iter().any(|image| image.object == id)
+            || suspects.iter().any(|suspect| suspect.object == id)
     };
     let leads_to_pods = |object: &Object| {
         object.pod_template_keys().is_none()
             && (!object.apparent_pod_templates().is_empty()
                 || may_have_operator(object.group()) && names_image(object.id().to_string()))
     };
-    objects.iter().enumerate().filter(|(_, object)| leads_to_pods(object)).map(|(position, _)| position).collect()
+    objects
+        .iter()
+        .enumerate()
+        .filter(|(_, object)| leads_to_pods(object))
+        .map(|(position, _)| position)
+        .collect()
 }
 
 fn may_have_operator(group: &str) -> bool {

@@ -31,10 +31,19 @@ impl Fitter {
         options: &Options,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
-        let pull_secrets = PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
+        let pull_secrets =
+            PullSecrets::read(&configuration.pull_secrets, &options.pull_secret, faults);
         // Listing images must not need OpenShift's Proxy object.
         let is_install = purpose == Purpose::Install;
-        let proxy = if is_install { Proxy::read(&configuration.proxy, options, context, faults) } else { None };
-        Self { images, proxy, pull_secrets }
+        let proxy = if is_install {
+            Proxy::read(&configuration.proxy, options, context, faults)
+        } else {
+            None
+        };
+        Self {
+            images,
+            proxy,
+            pull_secrets,
+        }
     }
 }

@@ -45,9 +45,15 @@ impl Fitter {
         let mut changes = PodChanges::default();
         (changes.images, changes.overrides) = self.images.resolve_pod(pod, faults);
         let own_secrets = pull_secrets_of(pod).len();
-        changes.pull_secrets = self.pull_secrets.add(std::slice::from_mut(pod), &changes.images, &[], faults).pop();
-        changes.added_pull_secrets =
-            pull_secrets_of(pod).iter().skip(own_secrets).map(|it| name_of(it).into()).collect();
+        changes.pull_secrets = self
+            .pull_secrets
+            .add(std::slice::from_mut(pod), &changes.images, &[], faults)
+            .pop();
+        changes.added_pull_secrets = pull_secrets_of(pod)
+            .iter()
+            .skip(own_secrets)
+            .map(|it| name_of(it).into())
+            .collect();
         if let Some(proxy) = &self.proxy {
             changes.set_proxy(proxy, pod, surroundings.services, faults);
         }
@@ -75,14 +81,25 @@ impl PodChanges {
         }
     }
 
-    fn mount_bundle(&mut self, bundle: &PodBundle, pod: &mut Object, lacks_bundle: bool, faults: &mut Vec<Diagnostic>) {
+    fn mount_bundle(
+        &mut self,
+        bundle: &PodBundle,
+        pod: &mut Object,
+        lacks_bundle: bool,
+        faults: &mut Vec<Diagnostic>,
+    ) {
         let mut mounted = pod.clone();
         let decision = bundle.mount(&mut mounted, faults);
         self.lacks_bundle = decision.applied && lacks_bundle;
         if self.lacks_bundle {
-            let message =
-                format!("the pod gets no CA bundle, as its ConfigMap cannot be created in `{}`", pod.namespace());
-            faults.push(Diagnostic::warning(Code::CaNotMounted, message).help("the PodPolicy's status says why"));
+            let message = format!(
+                "the pod gets no CA bundle, as its ConfigMap cannot be created in `{}`",
+                pod.namespace()
+            );
+            faults.push(
+                Diagnostic::warning(Code::CaNotMounted, message)
+                    .help("the PodPolicy's status says why"),
+            );
         } else {
             (*pod, self.trust) = (mounted, Some(decision));
         }
@@ -94,7 +111,9 @@ fn pull_secrets_of(pod: &Object) -> &[Node] {
 }
 
 pub(crate) fn containers_of(pod: &Object) -> impl Iterator<Item = &Node> {
-    TEMPLATE_CONTAINER_LISTS.iter().flat_map(|list| pod.root.items_at(&["spec", list]))
+    TEMPLATE_CONTAINER_LISTS
+        .iter()
+        .flat_map(|list| pod.root.items_at(&["spec", list]))
 }
 
 /// Variables are changed where they stand, and added last.
@@ -105,7 +124,10 @@ fn changed_variables(before: &Object, after: &Object) -> Variables {
             let own = old.items_at(&["env"]).get(position);
             if own != Some(variable) {
                 let value = own.map(|own| own.str_at(&["value"]).unwrap_or_default().to_owned());
-                changed.entry(name_of(new).into()).or_default().insert(name_of(variable).into(), value);
+                changed
+                    .entry(name_of(new).into())
+                    .or_default()
+                    .insert(name_of(variable).into(), value);
             }
         }
     }

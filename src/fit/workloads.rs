@@ -27,10 +27,17 @@ impl Fitter {
     ) -> WorkloadChanges {
         let indirect = &find_indirect_workloads(objects, images, suspects);
         let pull_secrets = self.pull_secrets.add(objects, images, indirect, faults);
-        let proxy = self.proxy.as_ref().map(|proxy| set_proxy(proxy, objects, indirect, faults));
+        let proxy = self
+            .proxy
+            .as_ref()
+            .map(|proxy| set_proxy(proxy, objects, indirect, faults));
         // This step comes last, as it inserts ConfigMaps and so moves the positions in `indirect`.
         let trust = trust_cache.mount(trust_inputs, objects, indirect, faults);
         drop_unused_bundle(trust_inputs.blueprint, objects);
-        WorkloadChanges { pull_secrets, proxy, trust }
+        WorkloadChanges {
+            pull_secrets,
+            proxy,
+            trust,
+        }
     }
 }

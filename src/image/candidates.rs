@@ -28,8 +28,11 @@ pub(super) struct Candidate {
 }
 
 pub(super) fn assumed_registry(image: &Reference) -> Diagnostic {
-    Diagnostic::note(Code::ImageRegistryAssumed, format!("`{}` was taken for `{}`", image.name(), image.repository()))
-        .help("a node may search other registries for a short name; write the registry to be sure")
+    Diagnostic::note(
+        Code::ImageRegistryAssumed,
+        format!("`{}` was taken for `{}`", image.name(), image.repository()),
+    )
+    .help("a node may search other registries for a short name; write the registry to be sure")
 }
 
 impl Candidate {
@@ -53,7 +56,9 @@ impl Candidate {
 impl Candidates<'_> {
     /// The image that would run with no override and no pin.
     pub fn base(&self) -> Option<&Reference> {
-        self.default.map(|(image, _)| image).or(self.written.as_ref())
+        self.default
+            .map(|(image, _)| image)
+            .or(self.written.as_ref())
     }
 
     /// From the weakest to the strongest.
@@ -67,32 +72,64 @@ impl Candidates<'_> {
         };
         let mut ranked = Vec::new();
         if let Some(image) = &self.written {
-            let reason =
-                self.field.evidence.as_ref().map_or("the manifest".into(), |why| format!("the manifest, as {why}"));
-            ranked.push(always(ImageRule::Manifest, image, reason, &self.field.located));
+            let reason = self
+                .field
+                .evidence
+                .as_ref()
+                .map_or("the manifest".into(), |why| {
+                    format!("the manifest, as {why}")
+                });
+            ranked.push(always(
+                ImageRule::Manifest,
+                image,
+                reason,
+                &self.field.located,
+            ));
         }
         if let Some(((name, how), (image, located))) = self.bound.name.zip(self.default) {
-            ranked.push(always(ImageRule::Default, image, format!("the catalogue's `{name}`, {how}"), located));
+            ranked.push(always(
+                ImageRule::Default,
+                image,
+                format!("the catalogue's `{name}`, {how}"),
+                located,
+            ));
         }
         for (_, found) in &self.overrides {
-            let candidate = always(found.rule(), &found.result_for(self.base()), found.describe(), &found.located);
-            ranked.push(Candidate { applicability: found.applicability, ..candidate });
+            let candidate = always(
+                found.rule(),
+                &found.result_for(self.base()),
+                found.describe(),
+                &found.located,
+            );
+            ranked.push(Candidate {
+                applicability: found.applicability,
+                ..candidate
+            });
         }
-        ranked.extend(
-            self.bound.pin.map(|(image, located)| always(ImageRule::Pin, image, "the Operand's pin".into(), located)),
-        );
+        ranked.extend(self.bound.pin.map(|(image, located)| {
+            always(ImageRule::Pin, image, "the Operand's pin".into(), located)
+        }));
         ranked.sort_by_key(|candidate| candidate.rule);
         ranked
     }
 
     /// Reports overrides that disagree, a pin that hides a hot-fix, and a winner that loses a tag or digest.
     pub fn review(&self, ranked: &[Candidate], winner: &Candidate, faults: &mut Vec<Diagnostic>) {
-        let is_override =
-            |candidate: &&Candidate| matches!(candidate.rule, ImageRule::Override | ImageRule::ScopedOverride);
-        let current: Vec<&Candidate> =
-            ranked.iter().filter(is_override).filter(|found| found.applicability == Applicability::Current).collect();
-        for (first, second) in
-            current.iter().zip(current.iter().skip(1)).filter(|(a, b)| a.rule == b.rule && a.image != b.image)
+        let is_override = |candidate: &&Candidate| {
+            matches!(
+                candidate.rule,
+                ImageRule::Override | ImageRule::ScopedOverride
+            )
+        };
+        let current: Vec<&Candidate> = ranked
+            .iter()
+            .filter(is_override)
+            .filter(|found| found.applicability == Applicability::Current)
+            .collect();
+        for (first, second) in current
+            .iter()
+            .zip(current.iter().skip(1))
+            .filter(|(a, b)| a.rule == b.rule && a.image != b.image)
         {
             let message = format!(
                 "this override gives `{}`, and the one at {} gives `{}`",
@@ -101,10 +138,15 @@ impl Candidates<'_> {
                 first.image
             );
             let help = "remove one, or narrow them with `container`, `version` or a tag in the key";
-            faults.push(Diagnostic::error(Code::ImageOverrideConflict, message).help(help).at(&second.located));
+            faults.push(
+                Diagnostic::error(Code::ImageOverrideConflict, message)
+                    .help(help)
+                    .at(&second.located),
+            );
         }
-        if let Some(hidden) =
-            current.last().filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image)
+        if let Some(hidden) = current
+            .last()
+            .filter(|hidden| winner.rule == ImageRule::Pin && hidden.image != winner.image)
         {
             let message = format!(
                 "the pin keeps {} from getting `{}`, the override at {}",
@@ -118,11 +160,21 @@ impl Candidates<'_> {
                     .at(&winner.located),
             );
         }
-        let is_by_repository = self.overrides.iter().any(|(_, found)| matches!(found.target, Target::Repository(_)));
-        if let Some(base) = self.base().filter(|base| base.is_short() && is_by_repository && is_override(&winner)) {
+        let is_by_repository = self
+            .overrides
+            .iter()
+            .any(|(_, found)| matches!(found.target, Target::Repository(_)));
+        if let Some(base) = self
+            .base()
+            .filter(|base| base.is_short() && is_by_repository && is_override(&winner))
+        {
             faults.push(assumed_registry(base).at(&winner.located));
         }
-        let replaced = if winner.rule == ImageRule::Default { self.written.as_ref() } else { self.base() };
+        let replaced = if winner.rule == ImageRule::Default {
+            self.written.as_ref()
+        } else {
+            self.base()
+        };
         if winner.rule != ImageRule::Pin {
             faults.extend(replaced.and_then(|replaced| check_not_less_exact(replaced, winner)));
         }
@@ -139,8 +191,11 @@ fn check_not_less_exact(replaced: &Reference, winner: &Candidate) -> Option<Diag
         )
         .help("give it a tag or a digest")
     } else if image.digest().is_none() && replaced.digest().is_some() {
-        Diagnostic::warning(Code::ImageDigestDropped, format!("`{image}` has no digest, and replaces `{replaced}`"))
-            .help("add the new image's digest, to keep it fixed")
+        Diagnostic::warning(
+            Code::ImageDigestDropped,
+            format!("`{image}` has no digest, and replaces `{replaced}`"),
+        )
+        .help("add the new image's digest, to keep it fixed")
     } else {
         return None;
     };

@@ -30,23 +30,45 @@ impl Catalogue {
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let mut catalogue = Self::default();
-        files.iter().for_each(|file| catalogue.add_file(file, faults));
+        files
+            .iter()
+            .for_each(|file| catalogue.add_file(file, faults));
         // Values of the wrong type have been reported with the Blueprint.
-        for entry in inline.node.entries().iter().filter(|entry| entry.value.as_str().is_some()) {
+        for entry in inline
+            .node
+            .entries()
+            .iter()
+            .filter(|entry| entry.value.as_str().is_some())
+        {
             catalogue.add(&entry.key, inline.of(&entry.value), faults);
         }
-        last.into_iter().for_each(|file| catalogue.add_file(file, faults));
+        last.into_iter()
+            .for_each(|file| catalogue.add_file(file, faults));
         for (name, entry) in &catalogue.entries {
             if let Some(image) = &entry.image {
-                catalogue.by_reference.entry(image.normalized().into()).or_default().push(name.clone());
-                catalogue.by_repository.entry(image.repository().into()).or_default().push(name.clone());
+                catalogue
+                    .by_reference
+                    .entry(image.normalized().into())
+                    .or_default()
+                    .push(name.clone());
+                catalogue
+                    .by_repository
+                    .entry(image.repository().into())
+                    .or_default()
+                    .push(name.clone());
             }
         }
         catalogue
     }
 
     fn add(&mut self, name: &str, located: Located, faults: &mut Vec<Diagnostic>) {
-        self.entries.insert(name.into(), Entry { image: read_reference(&located, faults), located });
+        self.entries.insert(
+            name.into(),
+            Entry {
+                image: read_reference(&located, faults),
+                located,
+            },
+        );
     }
 
     fn add_file(&mut self, source: &Rc<Source>, faults: &mut Vec<Diagnostic>) {
@@ -74,19 +96,34 @@ impl Catalogue {
         let mut seen: HashMap<&str, Located> = HashMap::new();
         let tags = file.node.items_at(&["spec", "tags"]).iter();
         for tag in tags.filter(|tag| tag.str_at(&["from", "kind"]) == Some("DockerImage")) {
-            let name = tag.get("name").and_then(|name| name.text()).unwrap_or_default();
+            let name = tag
+                .get("name")
+                .and_then(|name| name.text())
+                .unwrap_or_default();
             let located = file.of(tag).keys(&["from", "name"]);
             // OpenShift itself is inconsistent about which of two tags with one name counts.
-            if let Some(earlier) = seen.insert(name, located.clone()).filter(|earlier| earlier.node != located.node) {
-                let message = format!("the tag `{name}` has another image at {}", earlier.location());
-                faults.push(Diagnostic::error(Code::ImageCatalogueInvalid, message).help("remove one").at(&located));
+            if let Some(earlier) = seen
+                .insert(name, located.clone())
+                .filter(|earlier| earlier.node != located.node)
+            {
+                let message = format!(
+                    "the tag `{name}` has another image at {}",
+                    earlier.location()
+                );
+                faults.push(
+                    Diagnostic::error(Code::ImageCatalogueInvalid, message)
+                        .help("remove one")
+                        .at(&located),
+                );
             }
             self.add(name, located, faults);
         }
     }
 
     pub(super) fn get(&self, name: &str) -> Option<(&str, &Entry)> {
-        self.entries.get_key_value(name).map(|(name, entry)| (name.as_str(), entry))
+        self.entries
+            .get_key_value(name)
+            .map(|(name, entry)| (name.as_str(), entry))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -94,21 +131,29 @@ impl Catalogue {
     }
 
     pub(super) fn images(&self) -> impl Iterator<Item = &Reference> {
-        self.entries.values().filter_map(|entry| entry.image.as_ref())
+        self.entries
+            .values()
+            .filter_map(|entry| entry.image.as_ref())
     }
 
     /// The entries that have exactly this image, or else those that have its repository.
     pub(super) fn entries_for(&self, image: &Reference) -> &[String] {
-        let found = self.by_reference.get(image.normalized()).or_else(|| self.by_repository.get(image.repository()));
+        let found = self
+            .by_reference
+            .get(image.normalized())
+            .or_else(|| self.by_repository.get(image.repository()));
         found.map(Vec::as_slice).unwrap_or_default()
     }
 
     /// A fault unless `name` is an entry.
     pub(super) fn check_name(&self, name: &str) -> Option<Diagnostic> {
         (!self.entries.contains_key(name)).then(|| {
-            Diagnostic::error(Code::ImageNameUnknown, format!("the catalogue has no image named `{name}`"))
-                .fix(Fix::AddToCatalogue)
-                .suggest(name, self.names())
+            Diagnostic::error(
+                Code::ImageNameUnknown,
+                format!("the catalogue has no image named `{name}`"),
+            )
+            .fix(Fix::AddToCatalogue)
+            .suggest(name, self.names())
         })
     }
 }

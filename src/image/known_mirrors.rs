@@ -27,11 +27,18 @@ impl KnownMirrors {
     /// The repositories in which mirrors keep their copies of `image`, by tag or by digest.
     pub fn copies_of(&self, image: &Reference) -> Vec<String> {
         let suffixes = [":latest".to_owned(), format!("@sha256:{}", "0".repeat(64))];
-        let probes = suffixes.iter().filter_map(|suffix| [image.name(), suffix].concat().parse::<Reference>().ok());
+        let probes = suffixes
+            .iter()
+            .filter_map(|suffix| [image.name(), suffix].concat().parse::<Reference>().ok());
         let mut copies = Vec::new();
         for probe in probes {
             copies.extend(self.rules.rewrite(&probe).and_then(|(_, copy)| copy.ok()));
-            copies.extend(self.sets.route(&probe).into_iter().flat_map(|route| route.mirrors));
+            copies.extend(
+                self.sets
+                    .route(&probe)
+                    .into_iter()
+                    .flat_map(|route| route.mirrors),
+            );
         }
         copies.iter().map(|copy| copy.repository().into()).collect()
     }

@@ -25,11 +25,18 @@ impl Lock {
         faults: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
         let is_enforced = matches!(purpose, Purpose::Install | Purpose::Mirroring);
-        Some(Self { is_enforced, ..Self::unenforced(configuration, options, faults)? })
+        Some(Self {
+            is_enforced,
+            ..Self::unenforced(configuration, options, faults)?
+        })
     }
 
     /// As [`Lock::read`], for those who want only its entries.
-    pub fn unenforced(configuration: &Configuration, options: &Options, faults: &mut Vec<Diagnostic>) -> Option<Self> {
+    pub fn unenforced(
+        configuration: &Configuration,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Self> {
         let mut own_faults = Vec::new();
         let text = match &options.lock {
             Some(file) => read_file(file, &mut own_faults),
@@ -39,7 +46,14 @@ impl Lock {
         // Going on with half a lock would bury the cause under an error for each of its other tags.
         let is_broken = has_errors(&own_faults);
         faults.append(&mut own_faults);
-        if is_broken { None } else { Some(Self { digests: digests?, is_enforced: false }) }
+        if is_broken {
+            None
+        } else {
+            Some(Self {
+                digests: digests?,
+                is_enforced: false,
+            })
+        }
     }
 
     /// The name that a lock has for `image`: in full, with its tag. An image with a digest needs no entry, and nor does
@@ -51,7 +65,9 @@ impl Lock {
     /// Each key with its digest, in no order.
     #[cfg(feature = "cli")]
     pub fn entries(self) -> impl Iterator<Item = (String, String)> {
-        self.digests.into_iter().map(|(key, (digest, _))| (key, digest))
+        self.digests
+            .into_iter()
+            .map(|(key, (digest, _))| (key, digest))
     }
 
     /// `image` with its digest, and the step that says so. `written` is where the image was chosen.
@@ -66,14 +82,18 @@ impl Lock {
         }
         let Some((digest, at)) = self.digests.get(&full_tag(image)) else {
             if self.is_enforced && Self::key(image).is_some() {
-                let fault = Diagnostic::error(Code::ImageNotLocked, format!("the lock has no digest for `{image}`"));
-                let help =
-                    "run `fitout lock` with the same paths and flags; it keeps the lock's entries and adds this one";
+                let fault = Diagnostic::error(
+                    Code::ImageNotLocked,
+                    format!("the lock has no digest for `{image}`"),
+                );
+                let help = "run `fitout lock` with the same paths and flags; it keeps the lock's entries and adds this one";
                 faults.push(fault.help(help).at(written));
             }
             return None;
         };
-        let locked: Reference = format!("{}:{}@{digest}", image.name(), tag_of(image)).parse().ok()?;
+        let locked: Reference = format!("{}:{}@{digest}", image.name(), tag_of(image))
+            .parse()
+            .ok()?;
         let step = ImageStep {
             rule: ImageRule::Lock,
             outcome: Outcome::Applied,
@@ -98,31 +118,55 @@ fn invalid(message: impl Into<String>) -> Diagnostic {
 }
 
 fn read_file(file: &File, faults: &mut Vec<Diagnostic>) -> Option<Located> {
-    let source = Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok()?;
+    let source = Source::decode(&file.path, &file.content)
+        .map_err(|fault| faults.push(*fault))
+        .ok()?;
     if source.text.trim().is_empty() {
         let help = "restore it; `>` empties a file before the command runs, so write a new lock to another file";
-        faults.push(invalid("the lock is blank").help(help).at(&Location::of_file(&file.path)));
+        faults.push(
+            invalid("the lock is blank")
+                .help(help)
+                .at(&Location::of_file(&file.path)),
+        );
         return None;
     }
     Some(read_value(&source, faults))
 }
 
-fn read_entries(text: &Located, faults: &mut Vec<Diagnostic>) -> HashMap<String, (String, Location)> {
+fn read_entries(
+    text: &Located,
+    faults: &mut Vec<Diagnostic>,
+) -> HashMap<String, (String, Location)> {
     let mut digests = HashMap::new();
     if !text.node.is_map() && !text.node.is_null() {
-        faults.push(invalid(format!("a lock must be a mapping, but this is {}", text.node.describe())).at(text));
+        faults.push(
+            invalid(format!(
+                "a lock must be a mapping, but this is {}",
+                text.node.describe()
+            ))
+            .at(text),
+        );
     }
     if text.node.get("apiVersion").is_some() {
-        let fault = invalid("this is a Kubernetes object, and not a lock").help("give the output of `fitout lock`");
-        faults.push(fault.flag_help("give a ConfigMap that holds `image-lock` with `--with`").at(&text.location()));
+        let fault = invalid("this is a Kubernetes object, and not a lock")
+            .help("give the output of `fitout lock`");
+        faults.push(
+            fault
+                .flag_help("give a ConfigMap that holds `image-lock` with `--with`")
+                .at(&text.location()),
+        );
         return digests;
     }
     for entry in text.node.entries() {
         let located = text.of_key(entry);
         match read_entry(entry) {
-            Ok((key, digest)) => match digests.insert(key, (digest.to_owned(), located.location())) {
+            Ok((key, digest)) => match digests.insert(key, (digest.to_owned(), located.location()))
+            {
                 Some((other, at)) if other != digest => {
-                    let message = format!("`{}` has another digest under another spelling, in {at}", entry.key);
+                    let message = format!(
+                        "`{}` has another digest under another spelling, in {at}",
+                        entry.key
+                    );
                     faults.push(invalid(message).help("keep one of the two").at(&located));
                 }
                 _ => {}
@@ -134,12 +178,19 @@ fn read_entries(text: &Located, faults: &mut Vec<Diagnostic>) -> HashMap<String,
 }
 
 fn read_entry(entry: &Entry) -> Result<(String, &str), String> {
-    let image: Reference = entry.key.parse().map_err(|error| invalid_reference(&entry.key, error).message)?;
+    let image: Reference = entry
+        .key
+        .parse()
+        .map_err(|error| invalid_reference(&entry.key, error).message)?;
     if image.digest().is_some() {
-        return Err(format!("`{image}` has a digest, and a lock's keys are tags"));
+        return Err(format!(
+            "`{image}` has a digest, and a lock's keys are tags"
+        ));
     }
-    let digest =
-        entry.value.as_str().ok_or_else(|| format!("`{image}` has {} for a digest", entry.value.describe()))?;
+    let digest = entry
+        .value
+        .as_str()
+        .ok_or_else(|| format!("`{image}` has {} for a digest", entry.value.describe()))?;
     match format!("{image}@{digest}").parse::<Reference>() {
         Ok(_) => Ok((full_tag(&image), digest)),
         Err(error) => Err(format!("the digest of `{image}` is not valid: {error}")),

@@ -9,13 +9,22 @@ pub(super) fn merge<'a>(source: &'a str, lists: &[Vec<&'a str>]) -> Vec<&'a str>
     // For each name that is not placed yet, how many must come before it.
     let mut waiting: BTreeMap<&str, usize> = BTreeMap::new();
     for list in lists {
-        let names: Vec<&str> = list.iter().copied().chain((!list.contains(&source)).then_some(source)).collect();
+        let names: Vec<&str> = list
+            .iter()
+            .copied()
+            .chain((!list.contains(&source)).then_some(source))
+            .collect();
         for (first, second) in names.iter().zip(names.iter().skip(1)) {
             waiting.entry(first).or_default();
-            *waiting.entry(second).or_default() += usize::from(followers.entry(first).or_default().insert(second));
+            *waiting.entry(second).or_default() +=
+                usize::from(followers.entry(first).or_default().insert(second));
         }
     }
-    let mut ready: VecDeque<&str> = waiting.iter().filter(|(_, count)| **count == 0).map(|(name, _)| *name).collect();
+    let mut ready: VecDeque<&str> = waiting
+        .iter()
+        .filter(|(_, count)| **count == 0)
+        .map(|(name, _)| *name)
+        .collect();
     let mut order = Vec::new();
     while let Some(name) = ready.pop_front().or_else(|| waiting.keys().next().copied()) {
         waiting.remove(name);
@@ -46,10 +55,17 @@ mod tests {
             ("source a", "source a"),
             ("a source b, c", "a c source b"),
         ] {
-            let mut parsed: Vec<Vec<&str>> = lists.split(", ").map(|list| list.split(' ').collect()).collect();
+            let mut parsed: Vec<Vec<&str>> = lists
+                .split(", ")
+                .map(|list| list.split(' ').collect())
+                .collect();
             assert_eq!(super::merge("source", &parsed).join(" "), want, "{lists}");
             parsed.reverse();
-            assert_eq!(super::merge("source", &parsed).join(" "), want, "{lists}, reversed");
+            assert_eq!(
+                super::merge("source", &parsed).join(" "),
+                want,
+                "{lists}, reversed"
+            );
         }
     }
 }

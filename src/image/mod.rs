@@ -75,8 +75,16 @@ impl<'a> Defaults<'a> {
             version,
             paths: blueprint.located.key("imagePaths"),
             ignored: blueprint.located.key("imageIgnore"),
-            searches_everywhere: matches!(blueprint.spec.image_search, BlueprintImageSearch::Everywhere),
-            variables: blueprint.spec.components.iter().map(|component| component.image_env.as_slice()).collect(),
+            searches_everywhere: matches!(
+                blueprint.spec.image_search,
+                BlueprintImageSearch::Everywhere
+            ),
+            variables: blueprint
+                .spec
+                .components
+                .iter()
+                .map(|component| component.image_env.as_slice())
+                .collect(),
         }
     }
 }
@@ -90,18 +98,44 @@ impl Rules {
         options: &Options,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
-        let Defaults { catalogue, version, paths, ignored, searches_everywhere, variables } = defaults;
-        let declared = Rc::new(Declared::read(&paths, &ignored, configuration, options, faults));
-        let default_search = if searches_everywhere { ImageSearch::Everywhere } else { ImageSearch::PodSpecs };
+        let Defaults {
+            catalogue,
+            version,
+            paths,
+            ignored,
+            searches_everywhere,
+            variables,
+        } = defaults;
+        let declared = Rc::new(Declared::read(
+            &paths,
+            &ignored,
+            configuration,
+            options,
+            faults,
+        ));
+        let default_search = if searches_everywhere {
+            ImageSearch::Everywhere
+        } else {
+            ImageSearch::PodSpecs
+        };
         let search = options.image_search.unwrap_or(default_search);
-        let finders = variables
-            .iter()
-            .map(|own| FieldFinder::new(own.iter().chain(&options.image_env), search, declared.clone()));
+        let finders = variables.iter().map(|own| {
+            FieldFinder::new(
+                own.iter().chain(&options.image_env),
+                search,
+                declared.clone(),
+            )
+        });
         let mut rules = Self {
             finders: finders.collect(),
             declared,
             binds: binding::read_binds(options, &catalogue, faults),
-            overrides: overrides::Overrides::read(&configuration.overrides, &catalogue, version, faults),
+            overrides: overrides::Overrides::read(
+                &configuration.overrides,
+                &catalogue,
+                version,
+                faults,
+            ),
             lock: lock::Lock::read(purpose, configuration, options, faults),
             mirrors: mirrors::Mirrors::read(&configuration.mirrors, &options.mirror, faults),
             policy: policy::Policy::read(configuration, context, options, faults),
@@ -114,11 +148,22 @@ impl Rules {
     /// Every image that an Operand or another version could bring into use: the catalogue's, and the overrides'.
     fn choices(&self) -> Vec<Reference> {
         let overridden = self.catalogue.names().flat_map(|name| {
-            let image = self.catalogue.get(name).and_then(|(_, entry)| entry.image.as_ref());
-            self.overrides.matching(Some(name), image).into_iter().map(move |(_, found)| (found, image))
+            let image = self
+                .catalogue
+                .get(name)
+                .and_then(|(_, entry)| entry.image.as_ref());
+            self.overrides
+                .matching(Some(name), image)
+                .into_iter()
+                .map(move |(_, found)| (found, image))
         });
-        let overridden = overridden.filter(|(found, _)| found.applicability != versions::Applicability::Lapsed);
-        self.catalogue.images().cloned().chain(overridden.map(|(found, image)| found.result_for(image))).collect()
+        let overridden =
+            overridden.filter(|(found, _)| found.applicability != versions::Applicability::Lapsed);
+        self.catalogue
+            .images()
+            .cloned()
+            .chain(overridden.map(|(found, image)| found.result_for(image)))
+            .collect()
     }
 
     pub fn finder(&self, component: usize) -> Option<&FieldFinder> {
@@ -135,9 +180,18 @@ pub(crate) struct ComponentObject<'a> {
 
 fn invalid_reference(text: &str, error: impl std::fmt::Display) -> Diagnostic {
     const SHOWN: usize = 120;
-    let shown: String = text.lines().next().unwrap_or_default().chars().take(SHOWN).collect();
-    Diagnostic::error(Code::ImageInvalid, format!("`{shown}` is not an image reference: {error}"))
-        .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`")
+    let shown: String = text
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .take(SHOWN)
+        .collect();
+    Diagnostic::error(
+        Code::ImageInvalid,
+        format!("`{shown}` is not an image reference: {error}"),
+    )
+    .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`")
 }
 
 /// The reference written at `place`.
@@ -147,7 +201,10 @@ fn read_reference(located: &Located, faults: &mut Vec<Diagnostic>) -> Option<Ref
         Some((text, Err(error))) => invalid_reference(text, error),
         None => Diagnostic::error(
             Code::ImageInvalid,
-            format!("an image reference is needed here, but this is {}", located.node.describe()),
+            format!(
+                "an image reference is needed here, but this is {}",
+                located.node.describe()
+            ),
         )
         .help("write `registry/repository:tag` or `registry/repository@sha256:DIGEST`"),
     };

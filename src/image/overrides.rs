@@ -37,7 +37,11 @@ pub(super) struct Override {
 
 impl Override {
     pub fn rule(&self) -> ImageRule {
-        if self.versions.is_some() { ImageRule::ScopedOverride } else { ImageRule::Override }
+        if self.versions.is_some() {
+            ImageRule::ScopedOverride
+        } else {
+            ImageRule::Override
+        }
     }
 
     /// A repository replaced by a bare repository is a rename: each image keeps its tag and digest.
@@ -47,9 +51,10 @@ impl Override {
 
     pub fn result_for(&self, replaced: Option<&Reference>) -> Reference {
         match replaced {
-            Some(old) if self.is_rename() => {
-                [self.image.as_str(), old.suffix()].concat().parse().unwrap_or_else(|_| self.image.clone())
-            }
+            Some(old) if self.is_rename() => [self.image.as_str(), old.suffix()]
+                .concat()
+                .parse()
+                .unwrap_or_else(|_| self.image.clone()),
             _ => self.image.clone(),
         }
     }
@@ -63,12 +68,19 @@ impl Override {
     }
 
     pub fn label(&self) -> String {
-        let versions = self.versions.as_ref().map(|versions| format!(" for {versions}")).unwrap_or_default();
+        let versions = self
+            .versions
+            .as_ref()
+            .map(|versions| format!(" for {versions}"))
+            .unwrap_or_default();
         format!("the override `{}`{versions}", self.key)
     }
 
     pub fn describe(&self) -> String {
-        self.reason.as_ref().map_or_else(|| self.label(), |reason| format!("{}: {reason}", self.label()))
+        self.reason.as_ref().map_or_else(
+            || self.label(),
+            |reason| format!("{}: {reason}", self.label()),
+        )
     }
 }
 
@@ -104,17 +116,31 @@ impl Overrides {
         let mut overrides = Self::default();
         for (index, layer) in layers.iter().enumerate() {
             if !layer.node.is_map() && !layer.node.is_null() {
-                let message = format!("`image-overrides` must be a mapping, but is {}", layer.node.describe());
+                let message = format!(
+                    "`image-overrides` must be a mapping, but is {}",
+                    layer.node.describe()
+                );
                 faults.push(
                     Diagnostic::error(Code::ImageOverrideInvalid, message)
                         .help("write one `NAME: IMAGE` a line")
                         .at(layer),
                 );
             }
-            let replaced: HashSet<_> =
-                layers.iter().skip(index + 1).flat_map(|later| later.node.entries()).map(|entry| &entry.key).collect();
-            for entry in layer.node.entries().iter().filter(|entry| !replaced.contains(&entry.key)) {
-                read_entry(entry, layer, catalogue, version, faults).into_iter().for_each(|found| overrides.add(found));
+            let replaced: HashSet<_> = layers
+                .iter()
+                .skip(index + 1)
+                .flat_map(|later| later.node.entries())
+                .map(|entry| &entry.key)
+                .collect();
+            for entry in layer
+                .node
+                .entries()
+                .iter()
+                .filter(|entry| !replaced.contains(&entry.key))
+            {
+                read_entry(entry, layer, catalogue, version, faults)
+                    .into_iter()
+                    .for_each(|found| overrides.add(found));
             }
         }
         overrides
@@ -122,18 +148,36 @@ impl Overrides {
 
     fn add(&mut self, added: Override) {
         match &added.target {
-            Target::Name(name) => self.by_name.entry(name.clone()).or_default().push(self.all.len()),
-            Target::Repository(key) => self.by_key.entry(key.normalized().into()).or_default().push(self.all.len()),
+            Target::Name(name) => self
+                .by_name
+                .entry(name.clone())
+                .or_default()
+                .push(self.all.len()),
+            Target::Repository(key) => self
+                .by_key
+                .entry(key.normalized().into())
+                .or_default()
+                .push(self.all.len()),
             Target::Nothing => {}
         }
         self.all.push(added);
     }
 
     /// The overrides for a catalogue name or an image, in the order written, each with its position.
-    pub fn matching(&self, name: Option<&str>, image: Option<&Reference>) -> Vec<(usize, &Override)> {
-        let mut positions: Vec<usize> = name.and_then(|name| self.by_name.get(name)).cloned().unwrap_or_default();
+    pub fn matching(
+        &self,
+        name: Option<&str>,
+        image: Option<&Reference>,
+    ) -> Vec<(usize, &Override)> {
+        let mut positions: Vec<usize> = name
+            .and_then(|name| self.by_name.get(name))
+            .cloned()
+            .unwrap_or_default();
         let image = if self.by_key.is_empty() { None } else { image };
-        for image in image.into_iter().chain(image.and_then(Reference::on_docker_hub).as_ref()) {
+        for image in image
+            .into_iter()
+            .chain(image.and_then(Reference::on_docker_hub).as_ref())
+        {
             let mut add = |key: &str| positions.extend(self.by_key.get(key).into_iter().flatten());
             add(image.repository());
             add(image.normalized());
@@ -148,13 +192,22 @@ impl Overrides {
         }
         positions.sort_unstable();
         positions.dedup();
-        positions.into_iter().filter_map(|position| Some((position, self.all.get(position)?))).collect()
+        positions
+            .into_iter()
+            .filter_map(|position| Some((position, self.all.get(position)?)))
+            .collect()
     }
 }
 
 /// What a key names, and the version in it.
-fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) -> (Target, Option<&'a str>) {
-    let scoped = key.rsplit_once('-').filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
+fn read_key<'a>(
+    key: &'a str,
+    catalogue: &Catalogue,
+    version: Option<&Version>,
+) -> (Target, Option<&'a str>) {
+    let scoped = key
+        .rsplit_once('-')
+        .filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
     let has_lapsed = |minor| {
         Versions::parse(minor)
             .zip(version)
@@ -166,14 +219,20 @@ fn read_key<'a>(key: &'a str, catalogue: &Catalogue, version: Option<&Version>) 
         Some((name, minor)) if catalogue.get(name).is_some() || has_lapsed(minor) => {
             (Target::Name(name.into()), Some(minor))
         }
-        _ => (key.parse().map_or(Target::Nothing, Target::Repository), None),
+        _ => (
+            key.parse().map_or(Target::Nothing, Target::Repository),
+            None,
+        ),
     }
 }
 
 /// The help for a value such as `v2`, which is a valid reference but was meant as a tag.
 fn mistaken_for_image(image: &Reference, target: &Target) -> Option<String> {
     let text = image.as_str();
-    let is_like_tag = text == "latest" || text.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    let is_like_tag = text == "latest"
+        || text
+            .trim_start_matches('v')
+            .starts_with(|c: char| c.is_ascii_digit());
     match target {
         _ if !image.suffix().is_empty() || text.contains('/') => None,
         Target::Repository(key) if is_like_tag || !key.is_short() => {
@@ -193,19 +252,39 @@ fn read_entry(
     let key = entry.key.as_str();
     let (target, key_version) = read_key(key, catalogue, version);
     let invalid = |message: String, help: &str, located: &Located| {
-        Diagnostic::error(Code::ImageOverrideInvalid, message).help(help).at(located)
+        Diagnostic::error(Code::ImageOverrideInvalid, message)
+            .help(help)
+            .at(located)
     };
     let at_key = layer.of_key(entry);
     if entry.value.is_map() || entry.value.is_list() && entry.value.items().is_empty() {
-        let help = "write `NAME: IMAGE`, or a list such as `NAME: [{version: \"2.25\", image: IMAGE}]`";
-        faults.push(invalid(format!("the override `{key}` is neither an image nor a list of entries"), help, &at_key));
+        let help =
+            "write `NAME: IMAGE`, or a list such as `NAME: [{version: \"2.25\", image: IMAGE}]`";
+        faults.push(invalid(
+            format!("the override `{key}` is neither an image nor a list of entries"),
+            help,
+            &at_key,
+        ));
         return Vec::new();
     }
     let mut read = |located: Located, is_item: bool| {
-        let item: Item = if is_item { deserialize(&located, key, faults) } else { Item::default() };
-        let image = if is_item { located.key("image") } else { layer.of(&entry.value) };
-        let image = (!is_item || located.node.is_map()).then(|| read_reference(&image, faults)).flatten();
-        if let Some(help) = image.as_ref().and_then(|image| mistaken_for_image(image, &target)) {
+        let item: Item = if is_item {
+            deserialize(&located, key, faults)
+        } else {
+            Item::default()
+        };
+        let image = if is_item {
+            located.key("image")
+        } else {
+            layer.of(&entry.value)
+        };
+        let image = (!is_item || located.node.is_map())
+            .then(|| read_reference(&image, faults))
+            .flatten();
+        if let Some(help) = image
+            .as_ref()
+            .and_then(|image| mistaken_for_image(image, &target))
+        {
             faults.push(invalid(
                 format!("the override `{key}` would be pulled from Docker Hub, as it has no registry and no tag"),
                 &help,
@@ -222,19 +301,32 @@ fn read_entry(
             return None;
         }
         // An empty `version` would turn a hot-fix for one release into one for all.
-        let versions = item.version.or(key_version.or(located.node.get("version").map(|_| "")).map(String::from));
-        let applicability = match (versions.as_deref().map(|text| (text, Versions::parse(text))), version) {
+        let versions = item.version.or(key_version
+            .or(located.node.get("version").map(|_| ""))
+            .map(String::from));
+        let applicability = match (
+            versions
+                .as_deref()
+                .map(|text| (text, Versions::parse(text))),
+            version,
+        ) {
             (None, _) => Applicability::Current,
             (Some((_, Some(range))), Some(version)) => range.applicability(version),
             (Some((text, None)), _) => {
                 let help = "write \"2.25\", several as \"2.25 || 2.26\", or a range as \">=2.25.0 <2.25.4\"";
-                faults.push(invalid(format!("`{text}` describes no version"), help, &located.key("version")));
+                faults.push(invalid(
+                    format!("`{text}` describes no version"),
+                    help,
+                    &located.key("version"),
+                ));
                 return None;
             }
             (Some((text, _)), None) => {
                 let fault = Diagnostic::error(
                     Code::VersionUnknown,
-                    format!("the override `{key}` is for version {text}, and the version is not known"),
+                    format!(
+                        "the override `{key}` is for version {text}, and the version is not known"
+                    ),
                 );
                 faults.push(fault.fix(Fix::SetVersion).at(&located));
                 return None;
@@ -254,7 +346,12 @@ fn read_entry(
         })
     };
     if entry.value.is_list() {
-        entry.value.items().iter().filter_map(|item| read(layer.of(item), true)).collect()
+        entry
+            .value
+            .items()
+            .iter()
+            .filter_map(|item| read(layer.of(item), true))
+            .collect()
     } else {
         read(at_key, false).into_iter().collect()
     }

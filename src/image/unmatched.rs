@@ -22,12 +22,17 @@ pub(super) struct ManifestImages<'a> {
 }
 
 fn results_of(rules: &Rules, found: &Override) -> impl Iterator<Item = Reference> {
-    let mirrored = rules.mirrors.rewrite(&found.image).and_then(|(_, result)| result.ok());
+    let mirrored = rules
+        .mirrors
+        .rewrite(&found.image)
+        .and_then(|(_, result)| result.ok());
     std::iter::once(found.image.clone()).chain(mirrored)
 }
 
 fn familiar(image: &str) -> &str {
-    image.trim_start_matches("docker.io/").trim_start_matches("library/")
+    image
+        .trim_start_matches("docker.io/")
+        .trim_start_matches("library/")
 }
 
 fn last_part(repository: &str) -> &str {
@@ -36,9 +41,19 @@ fn last_part(repository: &str) -> &str {
 
 impl<'a> ManifestImages<'a> {
     pub fn new(rules: &'a Rules, blueprint: &'a Blueprint) -> Self {
-        let results = rules.overrides.all.iter().flat_map(|found| results_of(rules, found));
+        let results = rules
+            .overrides
+            .all
+            .iter()
+            .flat_map(|found| results_of(rules, found));
         let results = results.map(|image| image.normalized().into()).collect();
-        Self { rules, blueprint, containers: BTreeSet::new(), images: BTreeMap::new(), results }
+        Self {
+            rules,
+            blueprint,
+            containers: BTreeSet::new(),
+            images: BTreeMap::new(),
+            results,
+        }
     }
 
     pub fn add(&mut self, component: usize, field: &'a ImageField, image: Option<&Reference>) {
@@ -46,10 +61,15 @@ impl<'a> ManifestImages<'a> {
             self.containers.insert((&field.container, component));
         }
         let is_known = |image: &Reference| {
-            self.images.get(image.repository()).is_some_and(|known| known.contains(image.normalized()))
+            self.images
+                .get(image.repository())
+                .is_some_and(|known| known.contains(image.normalized()))
         };
         if let Some(image) = image.filter(|image| !self.results.is_empty() && !is_known(image)) {
-            self.images.entry(image.repository().into()).or_default().insert(image.normalized().into());
+            self.images
+                .entry(image.repository().into())
+                .or_default()
+                .insert(image.normalized().into());
         }
     }
 
@@ -58,30 +78,48 @@ impl<'a> ManifestImages<'a> {
     }
 
     pub fn has_container(&self, found: &Override) -> bool {
-        found
-            .container
-            .as_deref()
-            .is_none_or(|name| self.containers.range((name, 0)..=(name, usize::MAX)).next().is_some())
+        found.container.as_deref().is_none_or(|name| {
+            self.containers
+                .range((name, 0)..=(name, usize::MAX))
+                .next()
+                .is_some()
+        })
     }
 
     /// Whether an Operand could choose what it names.
     pub fn is_offered(&self, found: &Override) -> bool {
-        let Target::Name(name) = &found.target else { return false };
-        let mut bindings = self.blueprint.spec.components.iter().flat_map(|component| &component.containers);
+        let Target::Name(name) = &found.target else {
+            return false;
+        };
+        let mut bindings = self
+            .blueprint
+            .spec
+            .components
+            .iter()
+            .flat_map(|component| &component.containers);
         bindings.any(|(container, offer)| {
-            found.covers(container) && offer.name.iter().chain(&offer.choices).any(|offered| offered == name)
+            found.covers(container)
+                && offer
+                    .name
+                    .iter()
+                    .chain(&offer.choices)
+                    .any(|offered| offered == name)
         })
     }
 
     /// Says why `found` matches nothing. `may_search` allows the slow search for a near match.
     pub fn explain(&self, found: &Override, may_search: bool) -> Diagnostic {
         let (key, code) = (&found.key, Code::ImageOverrideUnused);
-        let is_chained = |other: &Override| !std::ptr::eq(other, found) && found.names(&other.image);
+        let is_chained =
+            |other: &Override| !std::ptr::eq(other, found) && found.names(&other.image);
         if let Some(container) = &found.container
             && !self.has_container(found)
         {
-            let message = format!("the override `{key}` is for the container `{container}`, and there is none");
-            return Diagnostic::error(code, message).suggest(container, self.containers.iter().map(|(name, _)| *name));
+            let message = format!(
+                "the override `{key}` is for the container `{container}`, and there is none"
+            );
+            return Diagnostic::error(code, message)
+                .suggest(container, self.containers.iter().map(|(name, _)| *name));
         }
         match (self.applied_already(found, may_search), &found.target, &found.container) {
             (Some(remark), ..) => remark,
@@ -120,25 +158,35 @@ impl<'a> ManifestImages<'a> {
                 .is_some_and(|images| found.is_rename() || images.contains(result.normalized()))
         };
         let result = results_of(self.rules, found).find(is_there)?;
-        let message = format!("the override `{}` matches no image, but its result is there already", found.key);
+        let message = format!(
+            "the override `{}` matches no image, but its result is there already",
+            found.key
+        );
         let Target::Repository(key) = &found.target else {
             return Some(Diagnostic::note(Code::ImageOverrideUnused, message));
         };
         let is_near = |repository: &str| {
-            repository == key.repository() || may_search && strsim::osa_distance(repository, key.repository()) <= 2
+            repository == key.repository()
+                || may_search && strsim::osa_distance(repository, key.repository()) <= 2
         };
-        let near = self.images.iter().filter(|(repository, _)| is_near(repository));
+        let near = self
+            .images
+            .iter()
+            .filter(|(repository, _)| is_near(repository));
         let unfixed = near
             .flat_map(|(repository, images)| images.iter().map(move |image| (repository, image)))
             .find(|(_, image)| !self.is_result(image));
         match unfixed {
             None => Some(Diagnostic::note(Code::ImageOverrideUnused, message)),
             Some((repository, image))
-                if repository == key.repository() || found.is_rename() && repository == result.repository() =>
+                if repository == key.repository()
+                    || found.is_rename() && repository == result.repository() =>
             {
                 Some(
-                    Diagnostic::warning(Code::ImageOverrideUnused, message)
-                        .help(format!("`{}` is not changed: did you mean that?", familiar(image))),
+                    Diagnostic::warning(Code::ImageOverrideUnused, message).help(format!(
+                        "`{}` is not changed: did you mean that?",
+                        familiar(image)
+                    )),
                 )
             }
             Some(_) => None,
@@ -147,17 +195,26 @@ impl<'a> ManifestImages<'a> {
 
     fn near_match(&self, found: &Override) -> Option<String> {
         let catalogue = &self.rules.catalogue;
-        let (name, minor) = found.key.rsplit_once('-').filter(|(_, minor)| is_minor(minor)).unwrap_or((&found.key, ""));
+        let (name, minor) = found
+            .key
+            .rsplit_once('-')
+            .filter(|(_, minor)| is_minor(minor))
+            .unwrap_or((&found.key, ""));
         if let Some(near) = nearest(name, catalogue.names()) {
             return Some([near, minor].join("-").trim_end_matches('-').into());
         }
-        let Target::Repository(key) = &found.target else { return None };
+        let Target::Repository(key) = &found.target else {
+            return None;
+        };
         // The catalogue's image runs in place of the manifest's, so its name is the key to use.
         if let Some(entry) = catalogue.entries_for(key).first() {
             return Some(entry.clone());
         }
         if let Some(same_repository) = self.images.get(key.repository()) {
-            return same_repository.first().map(|image| familiar(image).into()).filter(|image| *image != found.key);
+            return same_repository
+                .first()
+                .map(|image| familiar(image).into())
+                .filter(|image| *image != found.key);
         }
         let repositories = || self.images.keys().map(String::as_str);
         let part = nearest(last_part(key.repository()), repositories().map(last_part))?;

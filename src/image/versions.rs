@@ -15,24 +15,40 @@ pub(super) enum Applicability {
 
 /// Whether `text` is exactly major.minor, as in the key `starter-2.25`.
 pub(super) fn is_minor(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
         && text.split('.').count() == 2
         && parse_version(text).is_some()
 }
 
 impl Versions {
     pub fn parse(text: &str) -> Option<Self> {
-        text.split("||").map(requirement).collect::<Option<_>>().map(Self)
+        text.split("||")
+            .map(requirement)
+            .collect::<Option<_>>()
+            .map(Self)
     }
 
     pub fn applicability(&self, version: &Version) -> Applicability {
         let starts_later = |requirement: &VersionReq| {
-            requirement.comparators.iter().filter(|bound| !matches!(bound.op, Op::Less | Op::LessEq)).any(|bound| {
-                let least = Version::new(bound.major, bound.minor.unwrap_or_default(), bound.patch.unwrap_or_default());
-                !bound.matches(version) && (least > *version || bound.op == Op::Greater)
-            })
+            requirement
+                .comparators
+                .iter()
+                .filter(|bound| !matches!(bound.op, Op::Less | Op::LessEq))
+                .any(|bound| {
+                    let least = Version::new(
+                        bound.major,
+                        bound.minor.unwrap_or_default(),
+                        bound.patch.unwrap_or_default(),
+                    );
+                    !bound.matches(version) && (least > *version || bound.op == Op::Greater)
+                })
         };
-        if self.0.iter().any(|requirement| requirement.matches(version)) {
+        if self
+            .0
+            .iter()
+            .any(|requirement| requirement.matches(version))
+        {
             Applicability::Current
         } else if self.0.iter().any(starts_later) {
             Applicability::Pending
@@ -47,22 +63,38 @@ fn requirement(text: &str) -> Option<VersionReq> {
     let mut comparators = Vec::new();
     let mut operator = "";
     for word in text.split([' ', ',']).filter(|word| !word.is_empty()) {
-        let (own, version) = word.split_at(word.find(|c| !"<>=~^".contains(c)).unwrap_or(word.len()));
+        let (own, version) =
+            word.split_at(word.find(|c| !"<>=~^".contains(c)).unwrap_or(word.len()));
         operator = if own.is_empty() { operator } else { own };
         if !version.is_empty() {
-            let version = version.trim_start_matches('v').trim_end_matches(['x', 'X', 'z', '*']).trim_end_matches('.');
-            comparators.push(format!("{}{version}", if operator.is_empty() { "=" } else { operator }).parse().ok()?);
+            let version = version
+                .trim_start_matches('v')
+                .trim_end_matches(['x', 'X', 'z', '*'])
+                .trim_end_matches('.');
+            comparators.push(
+                format!(
+                    "{}{version}",
+                    if operator.is_empty() { "=" } else { operator }
+                )
+                .parse()
+                .ok()?,
+            );
             operator = "";
         }
     }
-    Some(VersionReq { comparators }).filter(|requirement| operator.is_empty() && can_match(requirement))
+    Some(VersionReq { comparators })
+        .filter(|requirement| operator.is_empty() && can_match(requirement))
 }
 
 /// Whether any version fits: `2.25, 2.26` asks for both at once, so none does. It is enough to try 0.0.0 and the
 /// versions at and just above each bound.
 fn can_match(requirement: &VersionReq) -> bool {
     requirement.comparators.iter().any(|bound| {
-        let (major, minor, patch) = (bound.major, bound.minor.unwrap_or_default(), bound.patch.unwrap_or_default());
+        let (major, minor, patch) = (
+            bound.major,
+            bound.minor.unwrap_or_default(),
+            bound.patch.unwrap_or_default(),
+        );
         let next = |number: u64| number.saturating_add(1);
         let near = [
             (0, 0, 0),
@@ -71,7 +103,8 @@ fn can_match(requirement: &VersionReq) -> bool {
             (major, next(minor), 0),
             (next(major), 0, 0),
         ];
-        near.into_iter().any(|(major, minor, patch)| requirement.matches(&Version::new(major, minor, patch)))
+        near.into_iter()
+            .any(|(major, minor, patch)| requirement.matches(&Version::new(major, minor, patch)))
     })
 }
 
@@ -100,7 +133,11 @@ mod tests {
             (">=", "2.25.0", None),
         ] {
             let version = parse_version(version).unwrap();
-            assert_eq!(Versions::parse(range).map(|range| range.applicability(&version)), want, "{range} at {version}");
+            assert_eq!(
+                Versions::parse(range).map(|range| range.applicability(&version)),
+                want,
+                "{range} at {version}"
+            );
         }
     }
 }

@@ -29,14 +29,26 @@ fn is_operand_field(path: &[Step<'_>]) -> bool {
     use Step::{Index, Key};
     matches!(
         path,
-        [Key("platform" | "containers" | "parameters" | "capabilities" | "trust")]
+        [Key("platform"
+            | "containers"
+            | "parameters"
+            | "capabilities"
+            | "trust")]
             | [Key("containers"), Key(_)]
             | [Key("containers"), Key(_), Key("name" | "image")]
             | [Key("parameters"), Key(_), ..]
-            | [Key("capabilities"), Key("baseline" | "enabled" | "disabled")]
+            | [
+                Key("capabilities"),
+                Key("baseline" | "enabled" | "disabled")
+            ]
             | [Key("trust"), Key("privateOnly" | "sources")]
             | [Key("trust"), Key("sources"), Index(_)]
-            | [Key("trust"), Key("sources"), Index(_), Key("configMap" | "keys" | "inline" | "optional" | "namespace")]
+            | [
+                Key("trust"),
+                Key("sources"),
+                Index(_),
+                Key("configMap" | "keys" | "inline" | "optional" | "namespace")
+            ]
     )
 }
 
@@ -68,19 +80,29 @@ impl Mapping {
         let mut spec = Node::map([("blueprint", Node::string(blueprint))]);
         let mut read: Vec<Vec<Step<'_>>> = Vec::new();
         for (target, sources) in &self.0 {
-            let values = sources.iter().filter_map(|source| Some((source, source.get(&object.root)?)));
+            let values = sources
+                .iter()
+                .filter_map(|source| Some((source, source.get(&object.root)?)));
             // Go writes a field that is not set as an empty string.
             let (blank, present): (Vec<_>, Vec<_>) =
                 values.partition(|(_, value)| value.is_null() || value.as_str() == Some(""));
-            read.extend(blank.iter().chain(present.first()).filter_map(|(source, _)| exact_steps(source)));
+            read.extend(
+                blank
+                    .iter()
+                    .chain(present.first())
+                    .filter_map(|(source, _)| exact_steps(source)),
+            );
             if let Some((_, value)) = present.first() {
                 put(&mut spec, &exact_steps(target).unwrap_or_default(), value);
             }
         }
         // The values keep their positions, so faults point into the resource itself.
         let located = object.located().key("spec").of(&spec);
-        let mut diagnostics: Vec<Diagnostic> =
-            object.document.iter().flat_map(|document| document.quirks_as_errors()).collect();
+        let mut diagnostics: Vec<Diagnostic> = object
+            .document
+            .iter()
+            .flat_map(|document| document.quirks_as_errors())
+            .collect();
         let spec = deserialize(&located, "spec", &mut diagnostics);
         if !has_errors(&diagnostics) {
             diagnostics.extend(unread_warning(object, &read));
@@ -98,7 +120,9 @@ impl Mapping {
 }
 
 fn put(node: &mut Node, path: &[Step<'_>], value: &Node) {
-    let Some((step, rest)) = path.split_first() else { return *node = value.clone() };
+    let Some((step, rest)) = path.split_first() else {
+        return *node = value.clone();
+    };
     let child = match *step {
         Step::Key(key) => node.ensure(&[key]),
         Step::Index(index) => {
@@ -109,25 +133,44 @@ fn put(node: &mut Node, path: &[Step<'_>], value: &Node) {
     if let Some(child) = child {
         put(child, rest, value);
         // A mapping made here is located at its first value.
-        child.span = if child.span.end == 0 { value.span } else { child.span };
+        child.span = if child.span.end == 0 {
+            value.span
+        } else {
+            child.span
+        };
     }
 }
 
 fn unread_warning(object: &Object, read: &[Vec<Step<'_>>]) -> Option<Diagnostic> {
     let mut unread = Vec::new();
-    find_unread(object.root.get("spec")?, &mut vec![Step::Key("spec")], read, &mut unread);
+    find_unread(
+        object.root.get("spec")?,
+        &mut vec![Step::Key("spec")],
+        read,
+        &mut unread,
+    );
     (!unread.is_empty()).then(|| {
         Diagnostic::warning(
             Code::FieldUnread,
-            format!("these fields of {} have no effect: {}", object.id().label(), unread.join(", ")),
+            format!(
+                "these fields of {} have no effect: {}",
+                object.id().label(),
+                unread.join(", ")
+            ),
         )
         .help("the Blueprint's `accepts` does not map them")
         .at(&object.located().key("spec"))
     })
 }
 
-fn find_unread<'a>(node: &'a Node, path: &mut Vec<Step<'a>>, read: &[Vec<Step<'a>>], unread: &mut Vec<String>) {
-    let is_empty = node.is_null() || node.text().is_none() && node.entries().is_empty() && node.items().is_empty();
+fn find_unread<'a>(
+    node: &'a Node,
+    path: &mut Vec<Step<'a>>,
+    read: &[Vec<Step<'a>>],
+    unread: &mut Vec<String>,
+) {
+    let is_empty = node.is_null()
+        || node.text().is_none() && node.entries().is_empty() && node.items().is_empty();
     if is_empty || read.iter().any(|read| read == path) {
         return;
     }

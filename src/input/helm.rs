@@ -10,10 +10,17 @@ pub(super) fn refuse_charts(files: &mut [ParsedFile]) {
     charts.sort();
     charts.dedup_by(|(later, _), (earlier, _)| later.starts_with(earlier));
     for (folder, shown) in charts {
-        let is_inside = |file: &&mut ParsedFile| parts(&file.path).starts_with(&folder) && !file.holds_only_objects();
-        let help = format!("render it first: `helm template NAME {} | fitout render -`", shell_quoted(&shown));
-        let mut fault =
-            Some(Diagnostic::error(Code::ObjectInvalid, format!("`{shown}` is a Helm chart, not manifests")));
+        let is_inside = |file: &&mut ParsedFile| {
+            parts(&file.path).starts_with(&folder) && !file.holds_only_objects()
+        };
+        let help = format!(
+            "render it first: `helm template NAME {} | fitout render -`",
+            shell_quoted(&shown)
+        );
+        let mut fault = Some(Diagnostic::error(
+            Code::ObjectInvalid,
+            format!("`{shown}` is a Helm chart, not manifests"),
+        ));
         for file in files.iter_mut().filter(is_inside) {
             let at = Location::of_file(&file.path);
             file.replace_with(fault.take().map(|fault| fault.help(&help).at(&at)));
@@ -27,16 +34,29 @@ fn chart_of(file: &ParsedFile) -> Option<(Parts, String)> {
     let names: Vec<&str> = path.split('/').collect();
     let depth = match names.split_last()? {
         (&"Chart.yaml", folders) => folders.len(),
-        (_, folders) => folders.iter().rposition(|name| *name == "templates").filter(|_| has_helm_action(file))?,
+        (_, folders) => folders
+            .iter()
+            .rposition(|name| *name == "templates")
+            .filter(|_| has_helm_action(file))?,
     };
     if file.holds_only_objects() {
         return None;
     }
     let folder = names.get(..depth)?.join("/");
-    Some((parts(&folder), if folder.is_empty() { ".".into() } else { folder }))
+    Some((
+        parts(&folder),
+        if folder.is_empty() {
+            ".".into()
+        } else {
+            folder
+        },
+    ))
 }
 
 fn has_helm_action(file: &ParsedFile) -> bool {
     let text = file.source.as_ref().map_or("", |source| &source.text);
-    text.contains("{{") && [".Values", ".Release", ".Chart", "include \""].iter().any(|sign| text.contains(sign))
+    text.contains("{{")
+        && [".Values", ".Release", ".Chart", "include \""]
+            .iter()
+            .any(|sign| text.contains(sign))
 }

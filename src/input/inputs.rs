@@ -6,7 +6,9 @@ use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
 use crate::model::{Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request};
 use crate::namespace::NamespaceRules;
-use crate::object::{Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace};
+use crate::object::{
+    Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace,
+};
 use crate::trust::Timestamp;
 use std::collections::BTreeMap;
 
@@ -34,7 +36,11 @@ impl Inputs {
             blueprints: Vec::from_iter(blueprint),
             operands: Vec::new(),
             context: Context::default(),
-            system_namespace: options.system_namespace.as_deref().unwrap_or(DEFAULT_SYSTEM_NAMESPACE).into(),
+            system_namespace: options
+                .system_namespace
+                .as_deref()
+                .unwrap_or(DEFAULT_SYSTEM_NAMESPACE)
+                .into(),
             now: None,
             diagnostics: check_options(options),
         };
@@ -42,12 +48,20 @@ impl Inputs {
         let (files, context) = (parse(&request.files), parse(&request.context));
         let mut supplied = SuppliedFiles::new(context.iter().chain(&files));
         let is_plain = inputs.blueprints.is_empty() && inputs.load(&files, &mut supplied, options);
-        let names = inputs.blueprints.iter().map(|loaded| loaded.blueprint.config_map());
-        inputs.context.configurations = names.map(|name| Id::config_map(&inputs.system_namespace, &name)).collect();
+        let names = inputs
+            .blueprints
+            .iter()
+            .map(|loaded| loaded.blueprint.config_map());
+        inputs.context.configurations = names
+            .map(|name| Id::config_map(&inputs.system_namespace, &name))
+            .collect();
         // Files beside a Blueprint that it does not name are context too.
-        let beside = if is_plain { &[] } else { files.as_slice() }.iter().map(|file| (file, false));
-        for (file, is_explicit) in
-            beside.chain(context.iter().map(|file| (file, true))).filter(|(file, _)| !supplied.is_claimed(file))
+        let beside = if is_plain { &[] } else { files.as_slice() }
+            .iter()
+            .map(|file| (file, false));
+        for (file, is_explicit) in beside
+            .chain(context.iter().map(|file| (file, true)))
+            .filter(|(file, _)| !supplied.is_claimed(file))
         {
             inputs.add_context(file, is_explicit, options);
         }
@@ -55,29 +69,51 @@ impl Inputs {
             match Id::parse(text) {
                 Some(id) => inputs.context.add_unreadable(id),
                 None => inputs.diagnostics.push(
-                    Diagnostic::error(Code::RequestInvalid, format!("`{text}` in `unreadable` is not an id"))
-                        .help("write `group/Kind/namespace/name`"),
+                    Diagnostic::error(
+                        Code::RequestInvalid,
+                        format!("`{text}` in `unreadable` is not an id"),
+                    )
+                    .help("write `group/Kind/namespace/name`"),
                 ),
             }
         }
-        inputs.operands = find_operands(&mut inputs.blueprints, &inputs.context, options, &mut inputs.diagnostics);
+        inputs.operands = find_operands(
+            &mut inputs.blueprints,
+            &inputs.context,
+            options,
+            &mut inputs.diagnostics,
+        );
         inputs
     }
 
     /// Returns whether the files are plain manifests.
-    fn load(&mut self, files: &[ParsedFile], supplied: &mut SuppliedFiles<'_>, options: &Options) -> bool {
+    fn load(
+        &mut self,
+        files: &[ParsedFile],
+        supplied: &mut SuppliedFiles<'_>,
+        options: &Options,
+    ) -> bool {
         let candidates = if options.plain { &[] } else { files }.iter();
         let mut by_name: BTreeMap<String, Object> = BTreeMap::new();
         for object in candidates.clone().flat_map(ParsedFile::blueprints) {
             if let Some(earlier) = by_name.insert(object.name().into(), object.clone()) {
-                let message = format!("the Blueprint `{}` is also at {}", object.name(), earlier.located().location());
+                let message = format!(
+                    "the Blueprint `{}` is also at {}",
+                    object.name(),
+                    earlier.located().location()
+                );
                 self.diagnostics.push(
-                    Diagnostic::error(Code::ObjectDuplicate, message).help("give only one").at(&object.located()),
+                    Diagnostic::error(Code::ObjectDuplicate, message)
+                        .help("give only one")
+                        .at(&object.located()),
                 );
             }
         }
         if !by_name.is_empty() {
-            self.blueprints = by_name.into_values().map(|object| supplied.load(object)).collect();
+            self.blueprints = by_name
+                .into_values()
+                .map(|object| supplied.load(object))
+                .collect();
             return false;
         }
         // Its manifests would make no sense as plain ones, so only its own faults are worth reading.
@@ -91,44 +127,65 @@ impl Inputs {
 
     fn add_context(&mut self, file: &ParsedFile, is_explicit: bool, options: &Options) {
         let objects = file.objects(Strictness::Context, &mut self.diagnostics);
-        if let Some(stray) = objects.iter().find(|object| !is_explicit && !self.is_context_kind(object)) {
+        if let Some(stray) = objects
+            .iter()
+            .find(|object| !is_explicit && !self.is_context_kind(object))
+        {
             let warning = Diagnostic::warning(
                 Code::ContextIgnored,
-                format!("{} is in no component, so it is not rendered", stray.id().label()),
+                format!(
+                    "{} is in no component, so it is not rendered",
+                    stray.id().label()
+                ),
             );
             self.diagnostics.push(
                 warning
-                    .flag_help("add its file to a component's `manifests`, or give it with `--with`")
+                    .flag_help(
+                        "add its file to a component's `manifests`, or give it with `--with`",
+                    )
                     .at(&stray.located()),
             );
         }
-        objects.into_iter().for_each(|object| self.add_object(object, is_explicit, options));
+        objects
+            .into_iter()
+            .for_each(|object| self.add_object(object, is_explicit, options));
     }
 
     fn add_object(&mut self, object: Object, is_explicit: bool, options: &Options) {
         let id = object.id();
         let namespace = match id.namespace.as_str() {
             _ if is_cluster_wide(&object) => "",
-            "" if self.context.configurations.contains(&id.in_namespace(&self.system_namespace)) => {
+            "" if self
+                .context
+                .configurations
+                .contains(&id.in_namespace(&self.system_namespace)) =>
+            {
                 &self.system_namespace
             }
             "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
             own => own,
         };
         self.diagnostics.extend(misspelt_type(&object));
-        self.context.add(id.in_namespace(namespace), object, is_explicit);
+        self.context
+            .add(id.in_namespace(namespace), object, is_explicit);
     }
 
     /// The PodPolicies among plain manifests, by name. If there is one, the other manifests become context.
     pub fn take_policies(&mut self, options: &Options) -> Vec<Object> {
         let is_policy = |object: &Object| object.is(GROUP, POD_POLICY);
-        let has_policy =
-            |it: &mut LoadedBlueprint| it.blueprint.is_implicit && it.components.iter().flatten().any(is_policy);
-        let Some(loaded) = self.blueprints.pop_if(|loaded| !options.plain && has_policy(loaded)) else {
+        let has_policy = |it: &mut LoadedBlueprint| {
+            it.blueprint.is_implicit && it.components.iter().flatten().any(is_policy)
+        };
+        let Some(loaded) = self
+            .blueprints
+            .pop_if(|loaded| !options.plain && has_policy(loaded))
+        else {
             return Vec::new();
         };
-        let (own, others): (Vec<_>, Vec<_>) = loaded.components.into_iter().flatten().partition(is_policy);
-        let mut policies: BTreeMap<String, Object> = own.into_iter().map(|it| (it.name().into(), it)).collect();
+        let (own, others): (Vec<_>, Vec<_>) =
+            loaded.components.into_iter().flatten().partition(is_policy);
+        let mut policies: BTreeMap<String, Object> =
+            own.into_iter().map(|it| (it.name().into(), it)).collect();
         // An edited copy in the context replaces a policy. The one that a dump holds does not.
         for (id, other) in self.context.of_kind(GROUP, POD_POLICY) {
             if let Some(policy) = policies.get_mut(id.name.as_str())
@@ -138,24 +195,41 @@ impl Inputs {
             }
         }
         let names = policies.values().flat_map(config_maps_of);
-        self.context.configurations = names.map(|name| Id::config_map(&self.system_namespace, &name)).collect();
+        self.context.configurations = names
+            .map(|name| Id::config_map(&self.system_namespace, &name))
+            .collect();
         let given = std::mem::take(&mut self.context);
         self.context.configurations = given.configurations.clone();
-        others.into_iter().for_each(|object| self.add_object(object, false, options));
+        others
+            .into_iter()
+            .for_each(|object| self.add_object(object, false, options));
         for object in given.into_objects(&mut self.context) {
             self.add_object(object, true, options);
         }
-        self.diagnostics.extend(loaded.diagnostics.into_iter().filter(|fault| fault.code != Code::ContextIgnored));
+        self.diagnostics.extend(
+            loaded
+                .diagnostics
+                .into_iter()
+                .filter(|fault| fault.code != Code::ContextIgnored),
+        );
         self.operands.clear();
         policies.into_values().collect()
     }
 
     fn is_context_kind(&self, object: &Object) -> bool {
-        let mut accepted = self.blueprints.iter().flat_map(|loaded| &loaded.blueprint.spec.accepts);
+        let mut accepted = self
+            .blueprints
+            .iter()
+            .flat_map(|loaded| &loaded.blueprint.spec.accepts);
         is_cluster_wide(object)
             || matches!(
                 object.kind(),
-                "ConfigMap" | "Operand" | "Namespace" | "ClusterServiceVersion" | "ImageStream" | "Kustomization"
+                "ConfigMap"
+                    | "Operand"
+                    | "Namespace"
+                    | "ClusterServiceVersion"
+                    | "ImageStream"
+                    | "Kustomization"
             )
             || accepted.any(|accepted| object.is(&accepted.group, &accepted.kind))
     }
@@ -163,10 +237,16 @@ impl Inputs {
 
 /// The names of the ConfigMaps that a PodPolicy reads in the system namespace.
 pub(crate) fn config_maps_of(policy: &Object) -> Vec<String> {
-    let own =
-        policy.root.str_at(&["spec", "configMap"]).map_or_else(|| format!("{}-config", policy.name()), String::from);
+    let own = policy
+        .root
+        .str_at(&["spec", "configMap"])
+        .map_or_else(|| format!("{}-config", policy.name()), String::from);
     let sources = policy.root.items_at(&["spec", "trust", "sources"]).iter();
-    sources.filter_map(|source| source.str_at(&["configMap"])).map(String::from).chain([own]).collect()
+    sources
+        .filter_map(|source| source.str_at(&["configMap"]))
+        .map(String::from)
+        .chain([own])
+        .collect()
 }
 
 fn parse(files: &[File]) -> Vec<ParsedFile> {
@@ -177,8 +257,13 @@ fn parse(files: &[File]) -> Vec<ParsedFile> {
 
 /// Of the kinds that the context is searched for, those that have no namespace.
 fn is_cluster_wide(object: &Object) -> bool {
-    matches!(object.group(), "config.openshift.io" | "apiextensions.k8s.io")
-        || matches!(object.kind(), "Blueprint" | POD_POLICY | "ImageContentSourcePolicy")
+    matches!(
+        object.group(),
+        "config.openshift.io" | "apiextensions.k8s.io"
+    ) || matches!(
+        object.kind(),
+        "Blueprint" | POD_POLICY | "ImageContentSourcePolicy"
+    )
 }
 
 /// A fault for a misspelt ConfigMap, Blueprint or Operand, which would otherwise be passed over in silence.
@@ -186,7 +271,10 @@ fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     let (kind, version) = (object.kind(), object.api_version());
     let is_own_kind = matches!(kind, "Blueprint" | "Operand" | POD_POLICY);
     let (key, help) = if object.group() == GROUP && !is_own_kind {
-        ("kind", "Fitout's kinds are `Blueprint`, `Operand` and `PodPolicy`")
+        (
+            "kind",
+            "Fitout's kinds are `Blueprint`, `Operand` and `PodPolicy`",
+        )
     } else if is_own_kind
         && object.group() != GROUP
         && (version.contains("fitout") || object.root.at(&["spec", "blueprint"]).is_some())
@@ -201,16 +289,21 @@ fn misspelt_type(object: &Object) -> Option<Diagnostic> {
         return None;
     };
     Some(
-        Diagnostic::error(Code::ObjectInvalid, format!("there is no `{kind}` in `{version}`"))
-            .help(help)
-            .at(&object.located().key(key)),
+        Diagnostic::error(
+            Code::ObjectInvalid,
+            format!("there is no `{kind}` in `{version}`"),
+        )
+        .help(help)
+        .at(&object.located().key(key)),
     )
 }
 
 fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
     let (blueprint, mut diagnostics) = (Blueprint::implicit(), Vec::new());
-    let objects: Vec<Object> =
-        files.iter().flat_map(|file| file.objects(Strictness::Manifest, &mut diagnostics)).collect();
+    let objects: Vec<Object> = files
+        .iter()
+        .flat_map(|file| file.objects(Strictness::Manifest, &mut diagnostics))
+        .collect();
     if objects.is_empty() && !has_errors(&diagnostics) {
         diagnostics.retain(|fault| fault.code != Code::InputEmpty);
         diagnostics.push(
@@ -219,11 +312,17 @@ fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
         );
     }
     let configuration = blueprint.config_map();
-    let checked = if options.plain { &[] } else { objects.as_slice() };
+    let checked = if options.plain {
+        &[]
+    } else {
+        objects.as_slice()
+    };
     for object in checked {
         let warning = || {
-            let message =
-                format!("{} is rendered as a plain manifest, and has no effect on the others", object.id().label());
+            let message = format!(
+                "{} is rendered as a plain manifest, and has no effect on the others",
+                object.id().label()
+            );
             Diagnostic::warning(Code::ContextIgnored, message).at(&object.located())
         };
         match object.kind() {
@@ -250,16 +349,27 @@ fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
 }
 
 pub(crate) fn check_options(options: &Options) -> Vec<Diagnostic> {
-    let namespaces = options.namespace.iter().chain(&options.system_namespace).chain(&options.from_namespace);
+    let namespaces = options
+        .namespace
+        .iter()
+        .chain(&options.system_namespace)
+        .chain(&options.from_namespace);
     let codes = || Code::ALL.iter().map(|code| code.as_str());
-    let unknown_codes = options.allow.iter().filter(|name| codes().all(|code| code != *name));
+    let unknown_codes = options
+        .allow
+        .iter()
+        .filter(|name| codes().all(|code| code != *name));
     let mut rule_faults = Vec::new();
     NamespaceRules::read(options, &mut rule_faults);
     (namespaces.filter_map(|namespace| check_namespace(namespace)))
         .chain(rule_faults)
         .chain(options.name.as_deref().and_then(check_name))
         .chain(unknown_codes.map(|name| {
-            Diagnostic::error(Code::RequestInvalid, format!("`{name}` is not a diagnostic code")).suggest(name, codes())
+            Diagnostic::error(
+                Code::RequestInvalid,
+                format!("`{name}` is not a diagnostic code"),
+            )
+            .suggest(name, codes())
         }))
         .collect()
 }

@@ -12,7 +12,11 @@ pub(crate) const FINALIZER: &str = "fitout.dev/cleanup";
 #[cfg(feature = "cli")]
 pub(crate) fn declare_old_fields(schema: &mut Value) {
     let field = json!({"description": "No longer written. The controller moves it to `upcoming`.", "type": "string"});
-    crate::yaml::set_json(schema, &["properties", "bundle", "properties", EXPIRY_SUBJECT], field);
+    crate::yaml::set_json(
+        schema,
+        &["properties", "bundle", "properties", EXPIRY_SUBJECT],
+        field,
+    );
 }
 
 /// Gives an Operand's status the present form. Returns whether it gained anything, and so has to be stored again.
@@ -50,8 +54,12 @@ mod tests {
 
     #[test]
     fn an_old_status_gets_the_present_form_once() {
-        let (end, soaking) = ("2030-01-01T00:00:00Z", json!({"soaks": true, "extra": false}));
-        let upcoming = json!([{"subject": "CN=a", "notAfter": end}, {"subject": "CN=b", "notAfter": end}]);
+        let (end, soaking) = (
+            "2030-01-01T00:00:00Z",
+            json!({"soaks": true, "extra": false}),
+        );
+        let upcoming =
+            json!([{"subject": "CN=a", "notAfter": end}, {"subject": "CN=b", "notAfter": end}]);
         for (mut status, want, must_store) in [
             (
                 json!({"bundle": {"nextExpiry": end, "nextExpirySubject": "CN=a"}}),
@@ -68,8 +76,16 @@ mod tests {
                 json!({"rollout": {"holdsPlace": true, "trial": soaking}}),
                 true,
             ),
-            (json!({"rollout": {"holdsPlace": false}}), json!({"rollout": {"holdsPlace": false}}), false),
-            (json!({"bundle": 1, "rollout": []}), json!({"bundle": 1, "rollout": []}), false),
+            (
+                json!({"rollout": {"holdsPlace": false}}),
+                json!({"rollout": {"holdsPlace": false}}),
+                false,
+            ),
+            (
+                json!({"bundle": 1, "rollout": []}),
+                json!({"bundle": 1, "rollout": []}),
+                false,
+            ),
             (Value::Null, Value::Null, false),
         ] {
             assert_eq!((update_status(&mut status), &status), (must_store, &want));

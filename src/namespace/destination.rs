@@ -34,7 +34,9 @@ pub(crate) struct Move<'a> {
 impl Move<'_> {
     /// The namespaces whose objects move.
     pub fn leaving(&self) -> impl Iterator<Item = &Rename> {
-        self.renames.iter().filter(|rename| rename.from != rename.to)
+        self.renames
+            .iter()
+            .filter(|rename| rename.from != rename.to)
     }
 
     /// The namespaces whose references may follow.
@@ -47,7 +49,9 @@ impl Move<'_> {
     }
 
     pub(super) fn is_implied(&self, rename: &Rename) -> bool {
-        self.implied.iter().any(|implied| implied.from == rename.from)
+        self.implied
+            .iter()
+            .any(|implied| implied.from == rename.from)
     }
 
     /// Whether the user chose it as a place for objects to end up.
@@ -60,7 +64,9 @@ impl Move<'_> {
         if namespace.is_empty() {
             return self.target.unwrap_or_default();
         }
-        self.leaving().find(|rename| rename.from == namespace).map_or(namespace, |rename| &rename.to)
+        self.leaving()
+            .find(|rename| rename.from == namespace)
+            .map_or(namespace, |rename| &rename.to)
     }
 
     /// The id that `object` has after the move.
@@ -70,7 +76,9 @@ impl Move<'_> {
                 Id::new("", "Namespace", "", self.destination(object.name()))
             }
             Scope::Cluster => object.id().in_namespace(""),
-            Scope::Namespaced => object.id().in_namespace(self.destination(object.namespace())),
+            Scope::Namespaced => object
+                .id()
+                .in_namespace(self.destination(object.namespace())),
         }
     }
 }

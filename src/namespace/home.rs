@@ -17,26 +17,42 @@ pub(crate) fn find_move<'a>(
     scopes: &'a Scopes,
     faults: &mut Vec<Diagnostic>,
 ) -> Option<Move<'a>> {
-    let mut plan = Move { renames: rules.map.clone(), implied: Vec::new(), target, scopes };
-    let Some(target) = target else { return (!plan.renames.is_empty()).then_some(plan) };
+    let mut plan = Move {
+        renames: rules.map.clone(),
+        implied: Vec::new(),
+        target,
+        scopes,
+    };
+    let Some(target) = target else {
+        return (!plan.renames.is_empty()).then_some(plan);
+    };
     let homes = match stated {
         [] => Vec::from_iter(guess_home(objects, target, &plan, faults)?),
         _ => stated.iter().map(String::as_str).collect(),
     };
-    let to_target = |from: &str| Rename { from: from.into(), to: target.into() };
+    let to_target = |from: &str| Rename {
+        from: from.into(),
+        to: target.into(),
+    };
     for home in homes {
         if home != target && plan.renames.iter().all(|rename| rename.from != home) {
             plan.renames.push(to_target(home));
         }
     }
     if stated.is_empty() {
-        plan.implied = implied_homes(objects, target, &plan).into_iter().map(to_target).collect();
+        plan.implied = implied_homes(objects, target, &plan)
+            .into_iter()
+            .map(to_target)
+            .collect();
     }
     Some(plan)
 }
 
 /// Each namespace that objects are in, with the first of them.
-pub(super) fn namespaces_in_use<'o>(objects: &[&'o Object], scopes: &Scopes) -> BTreeMap<&'o str, &'o Object> {
+pub(super) fn namespaces_in_use<'o>(
+    objects: &[&'o Object],
+    scopes: &Scopes,
+) -> BTreeMap<&'o str, &'o Object> {
     let mut used = BTreeMap::new();
     for object in objects.iter().rev() {
         if object.is("", "Namespace") {
@@ -57,7 +73,11 @@ fn guess_home<'o>(
     faults: &mut Vec<Diagnostic>,
 ) -> Option<Option<&'o str>> {
     let mut candidates = BTreeMap::new();
-    for workload in objects.iter().rev().filter(|object| object.pod_template_keys().is_some()) {
+    for workload in objects
+        .iter()
+        .rev()
+        .filter(|object| object.pod_template_keys().is_some())
+    {
         candidates.insert(workload.namespace(), *workload);
     }
     if candidates.is_empty() {
@@ -74,18 +94,42 @@ fn guess_home<'o>(
     }
     let located = |object: &Object| object.located().keys(&["metadata", "namespace"]);
     if let Some((name, second)) = candidates.iter().nth(1) {
-        let listed = candidates.keys().take(8).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-        let message = format!("any of {} namespaces could be the one to move: {listed}", candidates.len());
-        let fix = Fix::ChooseHomeNamespace { other: name.to_string() };
-        faults.push(Diagnostic::error(Code::NamespaceAmbiguous, message).fix(fix).at(&located(second)));
+        let listed = candidates
+            .keys()
+            .take(8)
+            .map(|name| format!("`{name}`"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        let message = format!(
+            "any of {} namespaces could be the one to move: {listed}",
+            candidates.len()
+        );
+        let fix = Fix::ChooseHomeNamespace {
+            other: name.to_string(),
+        };
+        faults.push(
+            Diagnostic::error(Code::NamespaceAmbiguous, message)
+                .fix(fix)
+                .at(&located(second)),
+        );
         return None;
     }
-    let Some((name, workload)) = candidates.pop_first() else { return Some(None) };
+    let Some((name, workload)) = candidates.pop_first() else {
+        return Some(None);
+    };
     if some_have_none && name != target {
-        let message =
-            format!("`{name}` was taken for the home namespace and moves, although some workloads have no namespace");
-        let fix = Fix::ConfirmHomeNamespace { home: name.into(), target: target.into() };
-        faults.push(Diagnostic::warning(Code::NamespaceAmbiguous, message).fix(fix).at(&located(workload)));
+        let message = format!(
+            "`{name}` was taken for the home namespace and moves, although some workloads have no namespace"
+        );
+        let fix = Fix::ConfirmHomeNamespace {
+            home: name.into(),
+            target: target.into(),
+        };
+        faults.push(
+            Diagnostic::warning(Code::NamespaceAmbiguous, message)
+                .fix(fix)
+                .at(&located(workload)),
+        );
     }
     Some(Some(name))
 }
@@ -94,7 +138,10 @@ fn guess_home<'o>(
 /// such an account agree on one, and nothing in it has or uses an account of that name, they mean this account.
 fn implied_homes<'o>(objects: &[&'o Object], target: &str, plan: &Move<'_>) -> BTreeSet<&'o str> {
     let mut bound_in: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for account in objects.iter().filter(|object| object.is("", ACCOUNT) && object.namespace().is_empty()) {
+    for account in objects
+        .iter()
+        .filter(|object| object.is("", ACCOUNT) && object.namespace().is_empty())
+    {
         bound_in.entry(account.name()).or_default();
     }
     // Every namespace has one of these.
@@ -102,19 +149,32 @@ fn implied_homes<'o>(objects: &[&'o Object], target: &str, plan: &Move<'_>) -> B
     for object in objects {
         for subject in object.root.items_at(&["subjects"]) {
             if subject.str_at(&["kind"]) == Some(ACCOUNT)
-                && let Some(namespaces) = subject.str_at(&["name"]).and_then(|name| bound_in.get_mut(name))
+                && let Some(namespaces) = subject
+                    .str_at(&["name"])
+                    .and_then(|name| bound_in.get_mut(name))
             {
-                namespaces.extend(subject.str_at(&["namespace"]).filter(|namespace| !namespace.is_empty()));
+                namespaces.extend(
+                    subject
+                        .str_at(&["namespace"])
+                        .filter(|namespace| !namespace.is_empty()),
+                );
             }
         }
     }
     for object in objects {
         if let Some(name) = account_of(object)
-            && bound_in.get(name).is_some_and(|namespaces| namespaces.contains(object.namespace()))
+            && bound_in
+                .get(name)
+                .is_some_and(|namespaces| namespaces.contains(object.namespace()))
         {
             bound_in.remove(name);
         }
     }
-    let agreed = bound_in.into_values().filter(|namespaces| namespaces.len() == 1).flatten();
-    agreed.filter(|name| *name != target && plan.renames.iter().all(|rename| rename.from != *name)).collect()
+    let agreed = bound_in
+        .into_values()
+        .filter(|namespaces| namespaces.len() == 1)
+        .flatten();
+    agreed
+        .filter(|name| *name != target && plan.renames.iter().all(|rename| rename.from != *name))
+        .collect()
 }

@@ -42,15 +42,29 @@ pub(super) fn find_mentions<'a>(
         return found;
     }
     let references = find_references(object, moved);
-    let references: HashMap<&FieldPath, &Reference<'a>> = references.iter().map(|known| (&known.path, known)).collect();
+    let references: HashMap<&FieldPath, &Reference<'a>> = references
+        .iter()
+        .map(|known| (&known.path, known))
+        .collect();
     let is_secret = object.is("", "Secret");
     object.root.visit_strings(&mut |steps, node, written| {
-        if matches!(steps, [Step::Key("metadata"), Step::Key("name" | "namespace")]) {
+        if matches!(
+            steps,
+            [Step::Key("metadata"), Step::Key("name" | "namespace")]
+        ) {
             return;
         }
-        let decoded = if is_secret && matches!(steps, [Step::Key("data"), _]) { decode(written) } else { None };
+        let decoded = if is_secret && matches!(steps, [Step::Key("data"), _]) {
+            decode(written)
+        } else {
+            None
+        };
         let text = decoded.as_deref().unwrap_or(written);
-        if !moved.plan.searched().any(|rename| text.contains(&rename.from)) {
+        if !moved
+            .plan
+            .searched()
+            .any(|rename| text.contains(&rename.from))
+        {
             return;
         }
         let (path, field) = (FieldPath::of_steps(steps), Field::new(object, steps, text));
@@ -58,16 +72,28 @@ pub(super) fn find_mentions<'a>(
             return;
         }
         let mut mentions = match references.get(&path) {
-            Some(Reference { offset, rename, follows, .. }) => {
+            Some(Reference {
+                offset,
+                rename,
+                follows,
+                ..
+            }) => {
                 vec![Mention {
                     offset: *offset,
                     rename,
-                    meaning: if *follows { Meaning::Follows } else { Meaning::Doubtful },
+                    meaning: if *follows {
+                        Meaning::Follows
+                    } else {
+                        Meaning::Doubtful
+                    },
                 }]
             }
             None => read_words(&field, written_text(object, node), moved),
         };
-        let selecting: Vec<_> = rules.iter().filter(|rule| selects(rule, object, steps)).collect();
+        let selecting: Vec<_> = rules
+            .iter()
+            .filter(|rule| selects(rule, object, steps))
+            .collect();
         if !selecting.is_empty() {
             let is_exact = |rule: &&PathRule<'_>| {
                 let segments = rule.fields.path.segments();
@@ -78,9 +104,22 @@ pub(super) fn find_mentions<'a>(
         mentions.retain(|mention| mention.meaning != Meaning::Unrelated);
         if !mentions.is_empty() {
             let replacement = replace(text, &mentions);
-            let replacement = replacement.map(|text| if decoded.is_some() { BASE64.encode(text) } else { text });
+            let replacement = replacement.map(|text| {
+                if decoded.is_some() {
+                    BASE64.encode(text)
+                } else {
+                    text
+                }
+            });
             let rules = selecting.iter().map(|rule| rule.written).collect();
-            found.push(MentioningString { object, path, node, mentions, replacement, rules });
+            found.push(MentioningString {
+                object,
+                path,
+                node,
+                mentions,
+                replacement,
+                rules,
+            });
         }
     });
     found
@@ -88,13 +127,22 @@ pub(super) fn find_mentions<'a>(
 
 /// The text of a value of a Secret's `data`.
 pub(super) fn decode(encoded: &str) -> Option<String> {
-    String::from_utf8(BASE64.decode(encoded.split_whitespace().collect::<String>()).ok()?).ok()
+    String::from_utf8(
+        BASE64
+            .decode(encoded.split_whitespace().collect::<String>())
+            .ok()?,
+    )
+    .ok()
 }
 
 /// How the manifest spells a value. Empty for a part of a parameter, which is not in the manifest.
 fn written_text<'a>(object: &'a Object, node: &Node) -> &'a str {
     let range = node.span.start as usize..node.span.end as usize;
-    object.document.as_ref().and_then(|document| document.source.text.get(range)).unwrap_or_default()
+    object
+        .document
+        .as_ref()
+        .and_then(|document| document.source.text.get(range))
+        .unwrap_or_default()
 }
 
 fn read_words<'a>(field: &Field<'_>, written: &str, moved: &MovedObjects<'a>) -> Vec<Mention<'a>> {
@@ -102,15 +150,19 @@ fn read_words<'a>(field: &Field<'_>, written: &str, moved: &MovedObjects<'a>) ->
     let is_inert = field.is_inert();
     for rename in moved.plan.searched() {
         // Whoever gives a parameter knows where the Operand is, so a namespace in it is meant as it stands.
-        let is_from_parameter =
-            written.is_empty() || written.contains(placeholder::OPEN) && find_words(written, &rename.from).is_empty();
+        let is_from_parameter = written.is_empty()
+            || written.contains(placeholder::OPEN) && find_words(written, &rename.from).is_empty();
         for word in find_words(field.text, &rename.from) {
             let meaning = match word.meaning(field, rename, moved) {
                 _ if is_inert => Meaning::Unrelated,
                 Meaning::Follows if is_from_parameter => Meaning::Doubtful,
                 meaning => meaning,
             };
-            mentions.push(Mention { offset: word.offset, rename, meaning });
+            mentions.push(Mention {
+                offset: word.offset,
+                rename,
+                meaning,
+            });
         }
     }
     mentions.sort_by_key(|mention| mention.offset);
@@ -136,7 +188,10 @@ fn selects(rule: &PathRule<'_>, object: &Object, steps: &[Step<'_>]) -> bool {
 /// A rule settles the doubtful words, and spares an image or a path in the same string. A rule for exactly one
 /// string in which Fitout sees no namespace at all can only mean its other words.
 fn apply_rule(mentions: &mut [Mention<'_>], is_exact: bool) {
-    let takes_all = is_exact && mentions.iter().all(|mention| mention.meaning == Meaning::Unrelated);
+    let takes_all = is_exact
+        && mentions
+            .iter()
+            .all(|mention| mention.meaning == Meaning::Unrelated);
     for mention in mentions {
         if takes_all || mention.meaning == Meaning::Doubtful {
             mention.meaning = Meaning::Follows;
@@ -146,7 +201,10 @@ fn apply_rule(mentions: &mut [Mention<'_>], is_exact: bool) {
 
 fn replace(text: &str, mentions: &[Mention<'_>]) -> Option<String> {
     let (mut replaced, mut done) = (String::new(), 0);
-    for mention in mentions.iter().filter(|mention| mention.meaning == Meaning::Follows) {
+    for mention in mentions
+        .iter()
+        .filter(|mention| mention.meaning == Meaning::Follows)
+    {
         replaced.extend([text.get(done..mention.offset)?, &mention.rename.to]);
         done = mention.offset + mention.rename.from.len();
     }

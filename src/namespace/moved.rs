@@ -11,7 +11,10 @@ pub(super) const ACCOUNT: &str = "ServiceAccount";
 /// The service account that it is, or runs as.
 pub(super) fn account_of(object: &Object) -> Option<&str> {
     match object.pod_template_keys() {
-        Some(keys) => object.root.at(keys)?.str_at(&["spec", "serviceAccountName"]),
+        Some(keys) => object
+            .root
+            .at(keys)?
+            .str_at(&["spec", "serviceAccountName"]),
         None => object.is("", ACCOUNT).then(|| object.name()),
     }
 }
@@ -38,7 +41,13 @@ pub(super) struct MovedObjects<'a> {
 
 impl<'a> MovedObjects<'a> {
     pub fn new(objects: &'a [&'a Object], plan: &'a Move<'a>) -> Self {
-        Self { plan, objects, by_name: OnceCell::new(), kinds: OnceCell::new(), software_names: OnceCell::new() }
+        Self {
+            plan,
+            objects,
+            by_name: OnceCell::new(),
+            kinds: OnceCell::new(),
+            software_names: OnceCell::new(),
+        }
     }
 
     /// The namespaces, as written, that have an object with this name. An empty `kind` means any.
@@ -48,11 +57,16 @@ impl<'a> MovedObjects<'a> {
             for object in self.objects {
                 let own = self.plan.scopes.of(object) == Scope::Namespaced;
                 let own = own.then(|| object.name());
-                for (kind, name) in
-                    [(object.kind(), own), (ACCOUNT, account_of(object)), ("Secret", secret_made_for(object))]
-                {
+                for (kind, name) in [
+                    (object.kind(), own),
+                    (ACCOUNT, account_of(object)),
+                    ("Secret", secret_made_for(object)),
+                ] {
                     if let Some(name) = name {
-                        by_name.entry(name).or_default().push((kind, object.namespace()));
+                        by_name
+                            .entry(name)
+                            .or_default()
+                            .push((kind, object.namespace()));
                     }
                 }
             }
@@ -86,8 +100,14 @@ impl<'a> MovedObjects<'a> {
     }
 
     pub fn has_kind(&self, kind: &str) -> bool {
-        let moves = |namespace: &str| namespace.is_empty() || self.plan.destination(namespace) != namespace;
-        let moving = || self.objects.iter().filter(|object| moves(object.namespace())).map(|object| object.kind());
+        let moves =
+            |namespace: &str| namespace.is_empty() || self.plan.destination(namespace) != namespace;
+        let moving = || {
+            self.objects
+                .iter()
+                .filter(|object| moves(object.namespace()))
+                .map(|object| object.kind())
+        };
         self.kinds.get_or_init(|| moving().collect()).contains(kind)
     }
 
@@ -99,28 +119,51 @@ impl<'a> MovedObjects<'a> {
     /// Whether the manifests leave the old namespace, so that a mention of it is stale.
     pub fn is_vacated(&self, rename: &Rename) -> bool {
         !self.plan.is_implied(rename)
-            || !is_system(&rename.from) && self.objects.iter().all(|object| object.namespace() != rename.from)
+            || !is_system(&rename.from)
+                && self
+                    .objects
+                    .iter()
+                    .all(|object| object.namespace() != rename.from)
     }
 
     /// Whether objects or their labels are named like the old namespace, which is then a common word in them.
     pub fn is_software_name(&self, rename: &Rename) -> bool {
         let names = self.software_names.get_or_init(|| {
-            let is_in_use = |name: &&str| self.objects.iter().any(|object| is_named_like(object, name));
-            self.plan.searched().map(|rename| rename.from.as_str()).filter(is_in_use).collect()
+            let is_in_use = |name: &&str| {
+                self.objects
+                    .iter()
+                    .any(|object| is_named_like(object, name))
+            };
+            self.plan
+                .searched()
+                .map(|rename| rename.from.as_str())
+                .filter(is_in_use)
+                .collect()
         });
         names.contains(rename.from.as_str())
     }
 
     /// The value of a label on the Namespace object of `rename.from`.
     pub fn namespace_label(&self, rename: &Rename, key: &str) -> Option<&'a str> {
-        let namespace = self.objects.iter().find(|object| object.is("", "Namespace") && object.name() == rename.from);
-        namespace?.root.at(&["metadata", "labels", key]).and_then(Node::as_str)
+        let namespace = self
+            .objects
+            .iter()
+            .find(|object| object.is("", "Namespace") && object.name() == rename.from);
+        namespace?
+            .root
+            .at(&["metadata", "labels", key])
+            .and_then(Node::as_str)
     }
 }
 
 fn is_named_like(object: &Object, name: &str) -> bool {
     let labels = object.root.entries_at(&["metadata", "labels"]);
     !object.is("", "Namespace")
-        && (object.name().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-            || labels.iter().any(|label| label.value.as_str() == Some(name) && !label.key.contains("namespace")))
+        && (object
+            .name()
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+            || labels.iter().any(|label| {
+                label.value.as_str() == Some(name) && !label.key.contains("namespace")
+            }))
 }

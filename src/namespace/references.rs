@@ -56,8 +56,12 @@ const FIELDS: &[(&[&str], &str, Form)] = &[
     (&["NetworkPolicy"], "spec.egress[*].to[*].namespaceSelector.matchLabels['kubernetes.io/metadata.name']", Form::Namespace),
 ];
 
-static PATHS: LazyLock<Vec<FieldPath>> =
-    LazyLock::new(|| FIELDS.iter().map(|(_, path, _)| path.parse().unwrap_or_default()).collect());
+static PATHS: LazyLock<Vec<FieldPath>> = LazyLock::new(|| {
+    FIELDS
+        .iter()
+        .map(|(_, path, _)| path.parse().unwrap_or_default())
+        .collect()
+});
 
 /// A string that names an old namespace for certain.
 pub(super) struct Reference<'a> {
@@ -92,18 +96,33 @@ fn read<'a>(
     let reference = match form {
         Form::Namespace => {
             let rename = plan.rename_of(node.as_str()?)?;
-            Reference { path, offset: 0, rename, follows: !plan.is_implied(rename) }
+            Reference {
+                path,
+                offset: 0,
+                rename,
+                follows: !plan.is_implied(rename),
+            }
         }
         Form::NamespacedName => {
             let (namespace, name) = node.as_str()?.split_once('/')?;
             let rename = plan.rename_of(namespace)?;
-            Reference { path, offset: 0, rename, follows: !plan.is_implied(rename) || moved.has("", name, rename) }
+            Reference {
+                path,
+                offset: 0,
+                rename,
+                follows: !plan.is_implied(rename) || moved.has("", name, rename),
+            }
         }
         Form::Object(usual_kind) => {
             let rename = plan.rename_of(node.str_at(&["namespace"])?)?;
             let kind = node.str_at(&["kind"]).unwrap_or(usual_kind);
             let follows = moved.has_or_expects(kind, node.str_at(&["name"])?, rename);
-            Reference { path: path.keys(&["namespace"]), offset: 0, rename, follows }
+            Reference {
+                path: path.keys(&["namespace"]),
+                offset: 0,
+                rename,
+                follows,
+            }
         }
         Form::Objects => {
             let rename = plan.rename_of(node.str_at(&["namespace"])?)?;
@@ -118,15 +137,32 @@ fn read<'a>(
         Form::Subject if node.str_at(&["kind"])? == ACCOUNT => {
             return read(path, node, Form::Object(ACCOUNT), moved, found);
         }
-        Form::Subject => return read(path.keys(&["name"]), node.get("name")?, Form::Principal, moved, found),
+        Form::Subject => {
+            return read(
+                path.keys(&["name"]),
+                node.get("name")?,
+                Form::Principal,
+                moved,
+                found,
+            );
+        }
         Form::Principal => {
             let (prefix, namespace, name) = match *node.as_str()?.split(':').collect::<Vec<_>>() {
-                ["system", "serviceaccounts", namespace] => ("system:serviceaccounts:", namespace, "*"),
-                ["system", "serviceaccount", namespace, name] => ("system:serviceaccount:", namespace, name),
+                ["system", "serviceaccounts", namespace] => {
+                    ("system:serviceaccounts:", namespace, "*")
+                }
+                ["system", "serviceaccount", namespace, name] => {
+                    ("system:serviceaccount:", namespace, name)
+                }
                 _ => return None,
             };
             let rename = plan.rename_of(namespace)?;
-            Reference { path, offset: prefix.len(), rename, follows: moved.has_or_expects(ACCOUNT, name, rename) }
+            Reference {
+                path,
+                offset: prefix.len(),
+                rename,
+                follows: moved.has_or_expects(ACCOUNT, name, rename),
+            }
         }
         Form::Rule => {
             read_rule(&path, node, moved, found);
@@ -137,9 +173,15 @@ fn read<'a>(
     Some(())
 }
 
-fn read_rule<'a>(path: &FieldPath, rule: &Node, moved: &MovedObjects<'a>, found: &mut Vec<Reference<'a>>) {
-    let is_namespaces =
-        |resource: &Node| resource.as_str().and_then(|name| name.split('/').next()) == Some("namespaces");
+fn read_rule<'a>(
+    path: &FieldPath,
+    rule: &Node,
+    moved: &MovedObjects<'a>,
+    found: &mut Vec<Reference<'a>>,
+) {
+    let is_namespaces = |resource: &Node| {
+        resource.as_str().and_then(|name| name.split('/').next()) == Some("namespaces")
+    };
     let resources = rule.items_at(&["resources"]);
     if !resources.iter().any(is_namespaces) {
         return;
@@ -147,8 +189,15 @@ fn read_rule<'a>(path: &FieldPath, rule: &Node, moved: &MovedObjects<'a>, found:
     for (index, name) in rule.items_at(&["resourceNames"]).iter().enumerate() {
         if let Some(rename) = name.as_str().and_then(|name| moved.plan.rename_of(name)) {
             // With other resources in the rule, the name may be theirs too.
-            let follows = resources.iter().all(is_namespaces) && !rename.is_shared() && !moved.plan.is_implied(rename);
-            found.push(Reference { path: path.keys(&["resourceNames"]).index(index), offset: 0, rename, follows });
+            let follows = resources.iter().all(is_namespaces)
+                && !rename.is_shared()
+                && !moved.plan.is_implied(rename);
+            found.push(Reference {
+                path: path.keys(&["resourceNames"]).index(index),
+                offset: 0,
+                rename,
+                follows,
+            });
         }
     }
 }
@@ -164,14 +213,21 @@ pub(super) fn check_subjects(
         return incomplete;
     }
     for (index, subject) in object.root.items_at(&["subjects"]).iter().enumerate() {
-        let (Some(ACCOUNT), Some(name)) = (subject.str_at(&["kind"]), subject.str_at(&["name"])) else { continue };
+        let (Some(ACCOUNT), Some(name)) = (subject.str_at(&["kind"]), subject.str_at(&["name"]))
+        else {
+            continue;
+        };
         match subject.str_at(&["namespace"]).unwrap_or_default() {
             // Only a RoleBinding's subject may go without a namespace.
-            "" if object.kind() == "ClusterRoleBinding" && moved.has_account_without_namespace(name) => {
+            "" if object.kind() == "ClusterRoleBinding"
+                && moved.has_account_without_namespace(name) =>
+            {
                 incomplete.push(FieldPath::default().keys(&["subjects"]).index(index));
             }
             "" => {}
-            namespace => faults.extend(doubt(name, namespace, moved).map(|fault| fault.at(&object.locate(subject)))),
+            namespace => faults.extend(
+                doubt(name, namespace, moved).map(|fault| fault.at(&object.locate(subject))),
+            ),
         }
     }
     incomplete
@@ -182,17 +238,24 @@ fn doubt(name: &str, namespace: &str, moved: &MovedObjects<'_>) -> Option<Diagno
         if moved.has(ACCOUNT, name, rename) || !moved.has_or_expects(ACCOUNT, name, rename) {
             return None;
         }
-        let message =
-            format!("this grant moves to `{}/{name}`, an account that the manifests neither define nor use", rename.to);
+        let message = format!(
+            "this grant moves to `{}/{name}`, an account that the manifests neither define nor use",
+            rename.to
+        );
         return Some(
-            Diagnostic::warning(Code::NamespaceSubjectAssumed, message).help("check that the account moves too"),
+            Diagnostic::warning(Code::NamespaceSubjectAssumed, message)
+                .help("check that the account moves too"),
         );
     }
     let target = moved.plan.target?;
     if moved.plan.is_destination(namespace) || !moved.has_account_without_namespace(name) {
         return None;
     }
-    let message = format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
-    let fix = Fix::MoveAccount { from: namespace.into(), to: target.into() };
+    let message =
+        format!("this subject stays in `{namespace}`, but the account `{name}` goes to `{target}`");
+    let fix = Fix::MoveAccount {
+        from: namespace.into(),
+        to: target.into(),
+    };
     Some(Diagnostic::warning(Code::NamespaceMention, message).fix(fix))
 }

@@ -18,7 +18,10 @@ pub(crate) struct NamespaceRules<'a> {
 impl<'a> NamespaceRules<'a> {
     /// The rules that are valid. The others are reported.
     pub fn read(options: &'a Options, faults: &mut Vec<Diagnostic>) -> Self {
-        let mut rules = Self { map: Vec::new(), paths: Vec::new() };
+        let mut rules = Self {
+            map: Vec::new(),
+            paths: Vec::new(),
+        };
         for written in &options.namespace_map {
             faults.extend(rules.add_mapping(written));
         }
@@ -36,7 +39,10 @@ impl<'a> NamespaceRules<'a> {
 
     fn add_mapping(&mut self, written: &str) -> Option<Diagnostic> {
         let Some((from, to)) = written.split_once('=') else {
-            let fault = Diagnostic::error(Code::RequestInvalid, format!("`{written}` is not a mapping of namespaces"));
+            let fault = Diagnostic::error(
+                Code::RequestInvalid,
+                format!("`{written}` is not a mapping of namespaces"),
+            );
             return Some(fault.help("write `OLD=NEW`"));
         };
         if let Some(fault) = check_namespace(from).or_else(|| check_namespace(to)) {
@@ -45,10 +51,16 @@ impl<'a> NamespaceRules<'a> {
         match self.map.iter().find(|earlier| earlier.from == from) {
             Some(earlier) if earlier.to != to => {
                 let message = format!("`{from}` is mapped to both `{}` and `{to}`", earlier.to);
-                return Some(Diagnostic::error(Code::RequestInvalid, message).help("remove one of the mappings"));
+                return Some(
+                    Diagnostic::error(Code::RequestInvalid, message)
+                        .help("remove one of the mappings"),
+                );
             }
             Some(_) => {}
-            None => self.map.push(Rename { from: from.into(), to: to.into() }),
+            None => self.map.push(Rename {
+                from: from.into(),
+                to: to.into(),
+            }),
         }
         None
     }

@@ -62,11 +62,16 @@ impl Context {
         self.looked_up.borrow_mut().insert(id.clone());
         let whole_kind = |namespace| Id::new(&id.group, &id.kind, namespace, "*");
         if !self.unreadable.is_empty()
-            && [id, &whole_kind(&id.namespace), &whole_kind("")].iter().any(|id| self.unreadable.contains(id))
+            && [id, &whole_kind(&id.namespace), &whole_kind("")]
+                .iter()
+                .any(|id| self.unreadable.contains(id))
         {
             return Lookup::Unreadable(unreadable(id).into());
         }
-        self.by_id.get(id).and_then(|positions| self.last(positions)).map_or(Lookup::Absent, Lookup::Found)
+        self.by_id
+            .get(id)
+            .and_then(|positions| self.last(positions))
+            .map_or(Lookup::Absent, Lookup::Found)
     }
 
     /// The object if it is there. Reports it when it is unreadable, or replaces a different one with its id.
@@ -78,10 +83,13 @@ impl Context {
 
     /// A warning when an object has a wanted name but no namespace, so that it counts as being in `default`.
     pub fn passed_over(&self, wanted: &[Id]) -> Option<Diagnostic> {
-        let last = wanted.last().filter(|last| !self.by_id.contains_key(last))?;
+        let last = wanted
+            .last()
+            .filter(|last| !self.by_id.contains_key(last))?;
         let id = last.in_namespace(DEFAULT_NAMESPACE);
-        let object =
-            self.last(self.by_id.get(&id)?).filter(|object| object.namespace().is_empty() && !wanted.contains(&id))?;
+        let object = self
+            .last(self.by_id.get(&id)?)
+            .filter(|object| object.namespace().is_empty() && !wanted.contains(&id))?;
         let message = format!(
             "{} has no namespace, so it counts as in `{DEFAULT_NAMESPACE}` and not in `{}`",
             object.id().label(),
@@ -95,22 +103,45 @@ impl Context {
     }
 
     fn replacement(&self, id: &Id) -> Option<Diagnostic> {
-        let [.., earlier, later] = *self.by_id.get(id)?.as_slice() else { return None };
-        let ((earlier, was_explicit), (later, is_explicit)) = (self.objects.get(earlier)?, self.objects.get(later)?);
+        let [.., earlier, later] = *self.by_id.get(id)?.as_slice() else {
+            return None;
+        };
+        let ((earlier, was_explicit), (later, is_explicit)) =
+            (self.objects.get(earlier)?, self.objects.get(later)?);
         // Giving `--with` to replace what a Blueprint's folder holds is the way to ask "what if".
-        let severity = if was_explicit == is_explicit { Severity::Warning } else { Severity::Note };
-        let message = || format!("this {} replaces the one at {}", id.label(), earlier.located().location());
-        (earlier.root != later.root)
-            .then(|| Diagnostic::new(severity, Code::ContextReplaced, message()).at(&later.located().location()))
+        let severity = if was_explicit == is_explicit {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
+        let message = || {
+            format!(
+                "this {} replaces the one at {}",
+                id.label(),
+                earlier.located().location()
+            )
+        };
+        (earlier.root != later.root).then(|| {
+            Diagnostic::new(severity, Code::ContextReplaced, message())
+                .at(&later.located().location())
+        })
     }
 
     fn last(&self, positions: &[usize]) -> Option<&Object> {
-        self.objects.get(*positions.last()?).map(|(object, _)| object)
+        self.objects
+            .get(*positions.last()?)
+            .map(|(object, _)| object)
     }
 
     /// Every object of one kind, by namespace and name, with the id that it counts under.
-    pub fn of_kind<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
-        self.looked_up.borrow_mut().insert(Id::new(group, kind, "", "*"));
+    pub fn of_kind<'a>(
+        &'a self,
+        group: &str,
+        kind: &str,
+    ) -> impl Iterator<Item = (&'a Id, &'a Object)> {
+        self.looked_up
+            .borrow_mut()
+            .insert(Id::new(group, kind, "", "*"));
         (self.by_id.range(Id::new(group, kind, "", "")..))
             .take_while(move |(id, _)| id.group == group && id.kind == kind)
             .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
@@ -119,17 +150,35 @@ impl Context {
     /// The objects that a person gave, whether or not a decision reads them. This is no look-up.
     pub fn given(&self) -> impl Iterator<Item = (&Id, &Object)> {
         let by_id = (!self.is_fetched).then_some(&self.by_id);
-        by_id.into_iter().flatten().filter_map(|(id, positions)| Some((id, self.last(positions)?)))
+        by_id
+            .into_iter()
+            .flatten()
+            .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
     }
 
     /// An error for each unreadable id of one kind, for a decision that needs all of them.
-    pub fn unreadable_of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
-        self.looked_up.borrow_mut().insert(Id::new(group, kind, "", "*"));
-        self.unreadable.iter().filter(move |id| id.group == group && id.kind == kind).map(unreadable)
+    pub fn unreadable_of_kind<'a>(
+        &'a self,
+        group: &'a str,
+        kind: &'a str,
+    ) -> impl Iterator<Item = Diagnostic> + 'a {
+        self.looked_up
+            .borrow_mut()
+            .insert(Id::new(group, kind, "", "*"));
+        self.unreadable
+            .iter()
+            .filter(move |id| id.group == group && id.kind == kind)
+            .map(unreadable)
     }
 }
 
 fn unreadable(id: &Id) -> Diagnostic {
-    Diagnostic::error(Code::ObjectUnreadable, format!("{} could not be read, and the result depends on it", id.label()))
-        .help("grant access to it; until then, what runs stays as it is")
+    Diagnostic::error(
+        Code::ObjectUnreadable,
+        format!(
+            "{} could not be read, and the result depends on it",
+            id.label()
+        ),
+    )
+    .help("grant access to it; until then, what runs stays as it is")
 }

@@ -19,8 +19,13 @@ pub(crate) enum Segment {
 impl Segment {
     /// `[name=NAME]` in place of a position, where the item has a name.
     pub fn named(segment: Self, child: &Node) -> Self {
-        let name = if matches!(segment, Self::Index(_)) { child.str_at(&["name"]) } else { None };
-        name.filter(|name| !name.contains(']')).map_or(segment, |name| Self::Named(name.into()))
+        let name = if matches!(segment, Self::Index(_)) {
+            child.str_at(&["name"])
+        } else {
+            None
+        };
+        name.filter(|name| !name.contains(']'))
+            .map_or(segment, |name| Self::Named(name.into()))
     }
 
     /// Whether it selects `child`, which its parent has at `step`.
@@ -58,23 +63,39 @@ impl FieldPath {
 
     /// This path, continued by `keys`.
     pub fn keys(&self, keys: &[&str]) -> Self {
-        self.0.iter().cloned().chain(keys.iter().map(|key| Segment::Key((*key).into()))).collect()
+        self.0
+            .iter()
+            .cloned()
+            .chain(keys.iter().map(|key| Segment::Key((*key).into())))
+            .collect()
     }
 
     /// This path, continued by the item at `index`.
     pub fn index(&self, index: usize) -> Self {
-        self.0.iter().cloned().chain([Segment::Index(index)]).collect()
+        self.0
+            .iter()
+            .cloned()
+            .chain([Segment::Index(index)])
+            .collect()
     }
 
     /// This path, continued by the name of `item`, or else by its position.
     pub fn item(&self, index: usize, item: &Node) -> Self {
-        self.0.iter().cloned().chain([Segment::named(Segment::Index(index), item)]).collect()
+        self.0
+            .iter()
+            .cloned()
+            .chain([Segment::named(Segment::Index(index), item)])
+            .collect()
     }
 
     /// Whether it selects the node at the end of `trail`, or one on the way there.
     pub fn leads_along(&self, trail: &[(Step<'_>, &Node)]) -> bool {
         self.0.len() <= trail.len()
-            && self.0.iter().zip(trail).all(|(segment, (step, node))| segment.selects(*step, node))
+            && self
+                .0
+                .iter()
+                .zip(trail)
+                .all(|(segment, (step, node))| segment.selects(*step, node))
     }
 
     /// The one field that it names. A path with `*` names none.
@@ -94,7 +115,10 @@ impl FieldPath {
         let mut node = Some(root);
         let named = self.0.iter().map(|segment| {
             node = node.and_then(|parent| child(parent, segment));
-            node.map_or_else(|| segment.clone(), |node| Segment::named(segment.clone(), node))
+            node.map_or_else(
+                || segment.clone(),
+                |node| Segment::named(segment.clone(), node),
+            )
         });
         named.collect()
     }
@@ -117,14 +141,27 @@ fn child<'a>(parent: &'a Node, segment: &Segment) -> Option<&'a Node> {
 fn position(list: &Node, segment: &Segment) -> Option<usize> {
     match segment {
         Segment::Index(index) => Some(*index),
-        Segment::Named(name) => list.items().iter().position(|item| item.str_at(&["name"]) == Some(name)),
+        Segment::Named(name) => list
+            .items()
+            .iter()
+            .position(|item| item.str_at(&["name"]) == Some(name)),
         Segment::Key(_) | Segment::Any => None,
     }
 }
 
-fn collect<'a>(node: &'a Node, rest: &[Segment], steps: &mut Vec<Step<'a>>, found: &mut Vec<(FieldPath, &'a Node)>) {
-    let Some((segment, rest)) = rest.split_first() else { return found.push((FieldPath::of_steps(steps), node)) };
-    for (step, child) in node.children().filter(|(step, child)| segment.selects(*step, child)) {
+fn collect<'a>(
+    node: &'a Node,
+    rest: &[Segment],
+    steps: &mut Vec<Step<'a>>,
+    found: &mut Vec<(FieldPath, &'a Node)>,
+) {
+    let Some((segment, rest)) = rest.split_first() else {
+        return found.push((FieldPath::of_steps(steps), node));
+    };
+    for (step, child) in node
+        .children()
+        .filter(|(step, child)| segment.selects(*step, child))
+    {
         steps.push(step);
         collect(child, rest, steps, found);
         steps.pop();
@@ -183,8 +220,13 @@ fn read_key(text: &str) -> Result<(Segment, &str), PathError> {
 fn read_brackets(text: &str) -> Result<(Segment, &str), PathError> {
     if text.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-        let key = strings.next().and_then(Result::ok).ok_or(PathError::Unclosed)?;
-        let rest = text.get(strings.byte_offset()..).and_then(|rest| rest.strip_prefix(']'));
+        let key = strings
+            .next()
+            .and_then(Result::ok)
+            .ok_or(PathError::Unclosed)?;
+        let rest = text
+            .get(strings.byte_offset()..)
+            .and_then(|rest| rest.strip_prefix(']'));
         return Ok((Segment::Key(key.into()), rest.ok_or(PathError::Unclosed)?));
     }
     if let Some(quoted) = text.strip_prefix('\'') {
@@ -204,7 +246,9 @@ impl fmt::Display for FieldPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Key(key) if matches!(key.as_str(), "" | "*") || key.contains(['.', '[', ':']) => {
+                Segment::Key(key)
+                    if matches!(key.as_str(), "" | "*") || key.contains(['.', '[', ':']) =>
+                {
                     write!(out, "[{}]", serde_json::Value::from(key.as_str()))?;
                 }
                 Segment::Key(key) if position == 0 => out.write_str(key)?,
@@ -238,7 +282,10 @@ impl KindPath {
 
     pub fn applies_to_kind(&self, object: &Object) -> bool {
         (self.kind == "*" || self.kind.eq_ignore_ascii_case(object.kind()))
-            && self.group.as_ref().is_none_or(|group| group == object.group())
+            && self
+                .group
+                .as_ref()
+                .is_none_or(|group| group == object.group())
     }
 
     pub fn applies_to(&self, object: &Object) -> bool {
@@ -252,16 +299,34 @@ impl FromStr for KindPath {
     fn from_str(text: &str) -> Result<Self, PathError> {
         // The names of roles and bindings may hold colons, so the path starts after the last one outside brackets.
         let before_brackets = text.split('[').next().unwrap_or_default();
-        let has_name = text.split(':').next().is_some_and(|object| object.contains('/'));
-        let colon = if has_name { before_brackets.rfind(':') } else { text.find(':') };
+        let has_name = text
+            .split(':')
+            .next()
+            .is_some_and(|object| object.contains('/'));
+        let colon = if has_name {
+            before_brackets.rfind(':')
+        } else {
+            text.find(':')
+        };
         let (object, path) = text.split_at(colon.ok_or(PathError::NoKind)?);
         let path = path.strip_prefix(':').unwrap_or(path);
-        let (kind, name) = object.split_once('/').map_or((object, None), |(kind, name)| (kind, Some(name.into())));
-        let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group.into())));
-        if kind != "*" && (kind.is_empty() || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
+        let (kind, name) = object
+            .split_once('/')
+            .map_or((object, None), |(kind, name)| (kind, Some(name.into())));
+        let (kind, group) = kind
+            .split_once('.')
+            .map_or((kind, None), |(kind, group)| (kind, Some(group.into())));
+        if kind != "*"
+            && (kind.is_empty() || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        {
             return Err(PathError::NoKind);
         }
-        Ok(Self { kind: kind.into(), group, name, path: path.trim_start().parse()? })
+        Ok(Self {
+            kind: kind.into(),
+            group,
+            name,
+            path: path.trim_start().parse()?,
+        })
     }
 }
 
@@ -309,13 +374,23 @@ mod tests {
 
     #[test]
     fn a_pattern_finds_each_field_with_its_own_path() {
-        let root = Node::from(&serde_json::json!({"a": [{"name": "x", "v": 1}, {"name": "y", "v": 2}]}));
+        let root =
+            Node::from(&serde_json::json!({"a": [{"name": "x", "v": 1}, {"name": "y", "v": 2}]}));
         let found = |text: &str| {
             let all = text.parse::<FieldPath>().unwrap().find_all(&root);
-            all.iter().map(|(path, _)| path.to_string()).collect::<Vec<_>>()
+            all.iter()
+                .map(|(path, _)| path.to_string())
+                .collect::<Vec<_>>()
         };
         assert_eq!(found("*[*].v"), ["a[0].v", "a[1].v"]);
         assert_eq!(found("a[name=y].v"), ["a[1].v"]);
-        assert_eq!("a[name=y].v".parse::<FieldPath>().unwrap().get(&root).and_then(Node::as_i64), Some(2));
+        assert_eq!(
+            "a[name=y].v"
+                .parse::<FieldPath>()
+                .unwrap()
+                .get(&root)
+                .and_then(Node::as_i64),
+            Some(2)
+        );
     }
 }

@@ -13,7 +13,12 @@ pub(crate) struct Id {
 
 impl Id {
     pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+        Self {
+            group: group.into(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     pub fn config_map(namespace: &str, name: &str) -> Self {
@@ -40,7 +45,10 @@ impl Id {
     }
 
     pub fn in_namespace(&self, namespace: &str) -> Self {
-        Self { namespace: namespace.into(), ..self.clone() }
+        Self {
+            namespace: namespace.into(),
+            ..self.clone()
+        }
     }
 
     /// For messages, such as `Deployment team-a/chat`.

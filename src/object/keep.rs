@@ -20,13 +20,19 @@ impl Id {
         matches!(
             (&*self.group, &*self.kind),
             ("", "PersistentVolumeClaim" | "PersistentVolume")
-                | ("snapshot.storage.k8s.io", "VolumeSnapshot" | "VolumeSnapshotContent")
+                | (
+                    "snapshot.storage.k8s.io",
+                    "VolumeSnapshot" | "VolumeSnapshotContent"
+                )
         )
     }
 
     /// Whether deleting it would delete other objects, which need not be the Operand's.
     pub fn holds_objects(&self) -> bool {
-        matches!((&*self.group, &*self.kind), ("", "Namespace") | ("apiextensions.k8s.io", _))
+        matches!(
+            (&*self.group, &*self.kind),
+            ("", "Namespace") | ("apiextensions.k8s.io", _)
+        )
     }
 
     pub fn is_never_deleted(&self) -> bool {
@@ -36,8 +42,10 @@ impl Id {
 
 impl Object {
     pub fn is_never_deleted(&self) -> bool {
-        let mut markers =
-            ["labels", "annotations"].into_iter().flat_map(|key| self.root.entries_at(&["metadata", key]));
-        self.id().is_never_deleted() || markers.any(|it| is_keep_marker(&it.key, it.value.text().unwrap_or_default()))
+        let mut markers = ["labels", "annotations"]
+            .into_iter()
+            .flat_map(|key| self.root.entries_at(&["metadata", key]));
+        self.id().is_never_deleted()
+            || markers.any(|it| is_keep_marker(&it.key, it.value.text().unwrap_or_default()))
     }
 }

@@ -24,7 +24,9 @@ pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
 pub(crate) use needs::needs;
 pub(crate) use pod_annotations::{find_opt_out, pod_annotation};
-pub(crate) use pod_editor::{OwnVariable, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, mentions, name_of};
+pub(crate) use pod_editor::{
+    OwnVariable, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, mentions, name_of,
+};
 pub(crate) use pods::CONTAINER_LISTS;
 pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
@@ -49,7 +51,10 @@ pub(crate) struct Object {
 
 impl Object {
     pub fn generated(root: Node) -> Self {
-        Self { root, document: None }
+        Self {
+            root,
+            document: None,
+        }
     }
 
     pub fn api_version(&self) -> &str {
@@ -75,7 +80,9 @@ impl Object {
 
     /// Empty when it has none.
     pub fn namespace(&self) -> &str {
-        self.root.str_at(&["metadata", "namespace"]).unwrap_or_default()
+        self.root
+            .str_at(&["metadata", "namespace"])
+            .unwrap_or_default()
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
@@ -83,8 +90,14 @@ impl Object {
     }
 
     pub fn id(&self) -> Id {
-        let generated = || self.root.str_at(&["metadata", "generateName"]).unwrap_or_default();
-        let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or_else(generated);
+        let generated = || {
+            self.root
+                .str_at(&["metadata", "generateName"])
+                .unwrap_or_default()
+        };
+        let name = Some(self.name())
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(generated);
         Id::new(self.group(), self.kind(), self.namespace(), name)
     }
 
@@ -94,7 +107,11 @@ impl Object {
 
     /// Where one of its nodes is written. A node that Fitout added is located at the object.
     pub fn locate(&self, node: &Node) -> Located {
-        self.document.as_ref().map(|document| document.located()).unwrap_or_default().of(node)
+        self.document
+            .as_ref()
+            .map(|document| document.located())
+            .unwrap_or_default()
+            .of(node)
     }
 
     /// Its text: the original, changed only where `root` was.
@@ -107,5 +124,7 @@ impl Object {
 }
 
 fn group_of(root: &Node) -> &str {
-    root.str_at(&["apiVersion"]).and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+    root.str_at(&["apiVersion"])
+        .and_then(|version| version.split_once('/'))
+        .map_or("", |(group, _)| group)
 }

@@ -6,5 +6,7 @@ pub(crate) const SPLICE: &str = "...";
 
 /// The name, with its dots if it is a splice, in a text that is one placeholder and nothing else.
 pub(crate) fn whole(text: &str) -> Option<&str> {
-    text.strip_prefix(OPEN)?.strip_suffix('}').filter(|name| !name.contains('}'))
+    text.strip_prefix(OPEN)?
+        .strip_suffix('}')
+        .filter(|name| !name.contains('}'))
 }

@@ -4,7 +4,8 @@ use super::{FieldPath, Object, group_of};
 use crate::yaml::Node;
 
 /// The lists of a pod spec that hold containers.
-pub(crate) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+pub(crate) const CONTAINER_LISTS: [&str; 3] =
+    ["initContainers", "containers", "ephemeralContainers"];
 
 const SPEC_TEMPLATE: &[&str] = &["spec", "template"];
 
@@ -30,7 +31,12 @@ impl Object {
     /// As [`Object::pod_templates`], or else the usual place in a kind that Fitout does not know, such as a Rollout.
     pub fn apparent_pod_templates(&self) -> Vec<FieldPath> {
         let mut found = self.pod_templates();
-        if found.is_empty() && self.root.at(&["spec", "template", "spec", "containers"]).is_some() {
+        if found.is_empty()
+            && self
+                .root
+                .at(&["spec", "template", "spec", "containers"])
+                .is_some()
+        {
             found.push(FieldPath::default().keys(SPEC_TEMPLATE));
         }
         found
@@ -46,20 +52,32 @@ impl Object {
 
 fn collect_templates(root: &Node, base: &FieldPath, found: &mut Vec<FieldPath>) {
     let each = |keys: &'static [&'static str]| {
-        root.items_at(keys).iter().enumerate().map(move |(index, item)| (base.keys(keys).index(index), item))
+        root.items_at(keys)
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| (base.keys(keys).index(index), item))
     };
-    match (template_keys(root), group_of(root), root.str_at(&["kind"]).unwrap_or_default()) {
+    match (
+        template_keys(root),
+        group_of(root),
+        root.str_at(&["kind"]).unwrap_or_default(),
+    ) {
         (Some(keys), ..) => found.push(base.keys(keys)),
         (_, "security.openshift.io", kind) if kind.starts_with("PodSecurityPolicy") => {
             found.push(base.keys(SPEC_TEMPLATE))
         }
         (_, "operators.coreos.com", "ClusterServiceVersion") => {
-            found.extend(each(&["spec", "install", "spec", "deployments"]).map(|(path, _)| path.keys(SPEC_TEMPLATE)));
+            found.extend(
+                each(&["spec", "install", "spec", "deployments"])
+                    .map(|(path, _)| path.keys(SPEC_TEMPLATE)),
+            );
         }
         (_, "" | "template.openshift.io", "Template") => {
             each(&["objects"]).for_each(|(path, item)| collect_templates(item, &path, found))
         }
-        (_, "", "List") => each(&["items"]).for_each(|(path, item)| collect_templates(item, &path, found)),
+        (_, "", "List") => {
+            each(&["items"]).for_each(|(path, item)| collect_templates(item, &path, found))
+        }
         _ => {}
     }
 }

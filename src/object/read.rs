@@ -31,7 +31,9 @@ fn add_objects(
     objects: &mut Vec<Object>,
     faults: &mut Vec<Diagnostic>,
 ) {
-    let item_kind = root.str_at(&["kind"]).and_then(|kind| kind.strip_suffix("List"));
+    let item_kind = root
+        .str_at(&["kind"])
+        .and_then(|kind| kind.strip_suffix("List"));
     match (item_kind, root.get("items")) {
         (Some(item_kind), Some(items)) if items.is_list() || items.is_null() => {
             let known_faults = faults.len();
@@ -42,7 +44,10 @@ fn add_objects(
                 let mut typed = item.clone();
                 // The API server leaves the type out of the items of a PodList and the like.
                 if !item_kind.is_empty() && item.get("kind").is_none() {
-                    typed.set("apiVersion", Node::string(root.str_at(&["apiVersion"]).unwrap_or_default()));
+                    typed.set(
+                        "apiVersion",
+                        Node::string(root.str_at(&["apiVersion"]).unwrap_or_default()),
+                    );
                     typed.set("kind", Node::string(item_kind));
                 }
                 add_objects(document.part(item), typed, strictness, objects, faults);
@@ -53,7 +58,10 @@ fn add_objects(
             faults.push(Diagnostic::note(Code::ContextIgnored, message).at(&document.located()));
         }
         _ => {
-            let object = Object { root, document: Some(Rc::new(document)) };
+            let object = Object {
+                root,
+                document: Some(Rc::new(document)),
+            };
             match identity_fault(&object, strictness) {
                 Some(fault) if fault.is_error() => faults.push(odd_space(&object).unwrap_or(fault)),
                 Some(fault) => faults.push(fault),
@@ -65,7 +73,11 @@ fn add_objects(
 
 /// `helm template oci://...` writes this to standard output, before the manifests.
 fn is_helm_pull_report(root: &Node) -> bool {
-    root.get("Pulled").is_some() && root.entries().iter().all(|entry| entry.key == "Pulled" || entry.key == "Digest")
+    root.get("Pulled").is_some()
+        && root
+            .entries()
+            .iter()
+            .all(|entry| entry.key == "Pulled" || entry.key == "Digest")
 }
 
 /// A no-break space in a key or after its colon hides that key.
@@ -73,7 +85,10 @@ fn odd_space(object: &Object) -> Option<Diagnostic> {
     let root = &object.root;
     let end = root.get("metadata").map_or(root.span.end, |metadata| {
         // Indented with one, the first key of `metadata` comes after it.
-        let next = root.entries().iter().find(|entry| entry.key_span.start >= metadata.span.end);
+        let next = root
+            .entries()
+            .iter()
+            .find(|entry| entry.key_span.start >= metadata.span.end);
         next.map_or(root.span.end, |entry| entry.key_span.end)
     });
     object.located().odd_space_before(end as usize)
@@ -81,7 +96,10 @@ fn odd_space(object: &Object) -> Option<Diagnostic> {
 
 fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic> {
     let root = &object.root;
-    if ["apiVersion", "kind", "metadata"].iter().all(|key| root.get(key).is_none()) {
+    if ["apiVersion", "kind", "metadata"]
+        .iter()
+        .all(|key| root.get(key).is_none())
+    {
         let message = format!("this is {}, and not a Kubernetes object", root.describe());
         let fault = match strictness {
             Strictness::Manifest => Diagnostic::error(Code::ObjectInvalid, message)
@@ -102,14 +120,25 @@ fn identity_fault(object: &Object, strictness: Strictness) -> Option<Diagnostic>
         (&["metadata", "namespace"], false),
     ];
     fields.into_iter().find_map(|(keys, is_required)| {
-        let (problem, help) = match root.at(keys).filter(|node| !node.is_null() && node.as_str() != Some("")) {
-            None if is_required => ("is missing".into(), "every object needs `apiVersion`, `kind` and `metadata.name`"),
-            Some(node) if node.as_str().is_none() => {
-                (format!("must be a string, but is {}", node.describe()), "put it in quotes")
-            }
+        let (problem, help) = match root
+            .at(keys)
+            .filter(|node| !node.is_null() && node.as_str() != Some(""))
+        {
+            None if is_required => (
+                "is missing".into(),
+                "every object needs `apiVersion`, `kind` and `metadata.name`",
+            ),
+            Some(node) if node.as_str().is_none() => (
+                format!("must be a string, but is {}", node.describe()),
+                "put it in quotes",
+            ),
             _ => return None,
         };
         let message = format!("`{}` {problem}", keys.join("."));
-        Some(Diagnostic::error(Code::ObjectInvalid, message).help(help).at(&object.located().keys(keys)))
+        Some(
+            Diagnostic::error(Code::ObjectInvalid, message)
+                .help(help)
+                .at(&object.located().keys(keys)),
+        )
     })
 }

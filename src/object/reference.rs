@@ -36,29 +36,49 @@ pub(crate) enum ReferenceError {
     Path,
     #[error("the repository is longer than {LONGEST_PATH} characters")]
     PathLength,
-    #[error("a tag is 1 to {LONGEST_TAG} letters, digits, `_`, `.` or `-`, and starts with neither `.` nor `-`")]
+    #[error(
+        "a tag is 1 to {LONGEST_TAG} letters, digits, `_`, `.` or `-`, and starts with neither `.` nor `-`"
+    )]
     Tag,
-    #[error("a digest is `sha256:` and 64 lowercase hex digits, or `sha384:` and 96, or `sha512:` and 128")]
+    #[error(
+        "a digest is `sha256:` and 64 lowercase hex digits, or `sha384:` and 96, or `sha512:` and 128"
+    )]
     Digest,
 }
 
 /// Whether the first part of a name is a registry, and not a Docker Hub account.
 pub(crate) fn looks_like_host(part: &str) -> bool {
-    part == "localhost" || part.bytes().any(|byte| byte == b'.' || byte == b':' || byte.is_ascii_uppercase())
+    part == "localhost"
+        || part
+            .bytes()
+            .any(|byte| byte == b'.' || byte == b':' || byte.is_ascii_uppercase())
 }
 
 impl FromStr for Reference {
     type Err = ReferenceError;
 
     fn from_str(text: &str) -> Result<Self, ReferenceError> {
-        let (named, digest) = text.split_once('@').map_or((text, None), |(named, digest)| (named, Some(digest)));
+        let (named, digest) = text
+            .split_once('@')
+            .map_or((text, None), |(named, digest)| (named, Some(digest)));
         let (name, tag) = match named.rsplit_once(':') {
             Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
             _ => (named, None),
         };
-        let (host, path) = name.split_once('/').filter(|(host, _)| looks_like_host(host)).unwrap_or((DOCKER_HUB, name));
-        let host = if host == "index.docker.io" { DOCKER_HUB } else { host };
-        let library = if host == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
+        let (host, path) = name
+            .split_once('/')
+            .filter(|(host, _)| looks_like_host(host))
+            .unwrap_or((DOCKER_HUB, name));
+        let host = if host == "index.docker.io" {
+            DOCKER_HUB
+        } else {
+            host
+        };
+        let library = if host == DOCKER_HUB && !path.contains('/') {
+            "library/"
+        } else {
+            ""
+        };
         // The grammar also takes a first part such as `a_b.c` for a path, which then has no host at all.
         let has_host = is_host(host);
         let is_hostless = !has_host && is_path_part(host.as_bytes());
@@ -67,8 +87,17 @@ impl FromStr for Reference {
             (text.is_empty(), ReferenceError::Empty),
             (is_hex(text, 64), ReferenceError::ImageId),
             (!is_hostless && !has_host, ReferenceError::Host),
-            (path.bytes().any(|byte| byte.is_ascii_uppercase()), ReferenceError::Capitals),
-            (!path.as_bytes().split(|byte| *byte == b'/').all(is_path_part), ReferenceError::Path),
+            (
+                path.bytes().any(|byte| byte.is_ascii_uppercase()),
+                ReferenceError::Capitals,
+            ),
+            (
+                !path
+                    .as_bytes()
+                    .split(|byte| *byte == b'/')
+                    .all(is_path_part),
+                ReferenceError::Path,
+            ),
             (length > LONGEST_PATH, ReferenceError::PathLength),
             (!tag.is_none_or(is_tag), ReferenceError::Tag),
             (!digest.is_none_or(is_digest), ReferenceError::Digest),
@@ -83,7 +112,10 @@ impl FromStr for Reference {
         }
         let suffix = text.get(name.len()..).unwrap_or_default();
         let mut normalized = [host, "/", library, path, suffix].concat();
-        normalized.get_mut(..host.len()).into_iter().for_each(str::make_ascii_lowercase);
+        normalized
+            .get_mut(..host.len())
+            .into_iter()
+            .for_each(str::make_ascii_lowercase);
         Ok(Self {
             written: text.into(),
             repository_end: normalized.len() - suffix.len(),
@@ -94,33 +126,58 @@ impl FromStr for Reference {
 
 fn is_host(text: &str) -> bool {
     let name = match text.rsplit_once(':') {
-        Some((name, port)) if !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()) => name,
+        Some((name, port))
+            if !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
+            name
+        }
         _ => text,
     };
     let is_label = |label: &[u8]| {
-        [label.first(), label.last()].iter().all(|end| end.is_some_and(u8::is_ascii_alphanumeric))
-            && label.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
+        [label.first(), label.last()]
+            .iter()
+            .all(|end| end.is_some_and(u8::is_ascii_alphanumeric))
+            && label
+                .iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
     };
-    match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(address) => !address.is_empty() && address.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':'),
+    match name
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
+        Some(address) => {
+            !address.is_empty()
+                && address
+                    .bytes()
+                    .all(|byte| byte.is_ascii_hexdigit() || byte == b':')
+        }
         None => name.as_bytes().split(|byte| *byte == b'.').all(is_label),
     }
 }
 
 fn is_path_part(part: &[u8]) -> bool {
     let is_plain = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    let is_joint = |joint: &[u8]| joint.iter().all(|byte| *byte == b'-') || matches!(joint, b"." | b"_" | b"__");
-    part.first().is_some_and(is_plain) && part.last().is_some_and(is_plain) && part.split(is_plain).all(is_joint)
+    let is_joint = |joint: &[u8]| {
+        joint.iter().all(|byte| *byte == b'-') || matches!(joint, b"." | b"_" | b"__")
+    };
+    part.first().is_some_and(is_plain)
+        && part.last().is_some_and(is_plain)
+        && part.split(is_plain).all(is_joint)
 }
 
 fn is_tag(text: &str) -> bool {
     (1..=LONGEST_TAG).contains(&text.len())
         && !text.starts_with(['.', '-'])
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-'))
 }
 
 fn is_hex(text: &str, length: usize) -> bool {
-    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    text.len() == length
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 fn is_digest(text: &str) -> bool {
@@ -144,7 +201,9 @@ impl Reference {
 
     /// The long form, with no tag or digest.
     pub fn repository(&self) -> &str {
-        self.normalized.get(..self.repository_end).unwrap_or_default()
+        self.normalized
+            .get(..self.repository_end)
+            .unwrap_or_default()
     }
 
     /// The registry's host, with its port.
@@ -160,7 +219,9 @@ impl Reference {
 
     /// `:tag`, `@digest`, both or neither.
     pub fn suffix(&self) -> &str {
-        self.normalized.get(self.repository_end..).unwrap_or_default()
+        self.normalized
+            .get(self.repository_end..)
+            .unwrap_or_default()
     }
 
     /// As written, with no tag or digest.
@@ -189,14 +250,19 @@ impl Reference {
         let tag = image.tag().or(image.digest().is_none().then_some("latest"));
         let agrees = |wanted: Option<&str>, found| wanted.is_none() || wanted == found;
         (self.repository() == image.repository()
-            || image.on_docker_hub().is_some_and(|it| it.repository() == self.repository()))
+            || image
+                .on_docker_hub()
+                .is_some_and(|it| it.repository() == self.repository()))
             && agrees(self.tag(), tag)
             && agrees(self.digest(), image.digest())
     }
 
     /// It names no registry, so `docker.io` is an assumption: a node may search others.
     pub fn is_short(&self) -> bool {
-        !self.name().split_once('/').is_some_and(|(host, _)| looks_like_host(host))
+        !self
+            .name()
+            .split_once('/')
+            .is_some_and(|(host, _)| looks_like_host(host))
     }
 }
 
@@ -237,23 +303,36 @@ mod tests {
     #[test]
     #[ignore = "needs FITOUT_CORPUS"]
     fn agrees_with_the_recorded_answers_of_the_go_library() {
-        let path =
-            std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap()).join("image-references-expected.json");
-        let recorded: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        let path = std::path::Path::new(&std::env::var("FITOUT_CORPUS").unwrap())
+            .join("image-references-expected.json");
+        let recorded: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
         let cases = recorded["cases"].as_array().unwrap();
         assert_eq!(cases.len(), 142);
         for case in cases {
             let parsed = case["input"].as_str().unwrap().parse::<Reference>();
             assert_eq!(parsed.is_ok(), case["valid"], "{case}");
             if let Ok(reference) = parsed {
-                let (domain, path) = (case["domain"].as_str().unwrap().to_lowercase(), case["path"].as_str().unwrap());
-                assert_eq!(reference.repository(), format!("{domain}/{path}").trim_start_matches('/'), "{case}");
+                let (domain, path) = (
+                    case["domain"].as_str().unwrap().to_lowercase(),
+                    case["path"].as_str().unwrap(),
+                );
+                assert_eq!(
+                    reference.repository(),
+                    format!("{domain}/{path}").trim_start_matches('/'),
+                    "{case}"
+                );
                 assert_eq!(
                     (reference.tag(), reference.digest()),
                     (case["tag"].as_str(), case["digest"].as_str()),
                     "{case}"
                 );
-                assert!(reference.normalized().eq_ignore_ascii_case(case["normalized"].as_str().unwrap()), "{case}");
+                assert!(
+                    reference
+                        .normalized()
+                        .eq_ignore_ascii_case(case["normalized"].as_str().unwrap()),
+                    "{case}"
+                );
             }
         }
     }

@@ -8,10 +8,14 @@ pub(crate) struct Resources<'a>(BTreeMap<(&'a str, &'a str), &'a str>);
 
 impl<'a> Resources<'a> {
     pub fn new(objects: impl Iterator<Item = &'a Object>) -> Self {
-        let crds = objects.filter(|object| object.is("apiextensions.k8s.io", "CustomResourceDefinition"));
+        let crds =
+            objects.filter(|object| object.is("apiextensions.k8s.io", "CustomResourceDefinition"));
         let names = crds.filter_map(|crd| {
             let name = |key| crd.root.str_at(&["spec", "names", key]);
-            Some(((crd.root.str_at(&["spec", "group"])?, name("kind")?), name("plural")?))
+            Some((
+                (crd.root.str_at(&["spec", "group"])?, name("kind")?),
+                name("plural")?,
+            ))
         });
         Self(names.collect())
     }
@@ -25,7 +29,12 @@ impl<'a> Resources<'a> {
         match singular.strip_suffix('y') {
             _ if matches!(kind, "Endpoints" | "SecurityContextConstraints") => singular,
             Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-            _ if ["s", "x", "ch", "sh"].iter().any(|end| singular.ends_with(end)) => format!("{singular}es"),
+            _ if ["s", "x", "ch", "sh"]
+                .iter()
+                .any(|end| singular.ends_with(end)) =>
+            {
+                format!("{singular}es")
+            }
             _ => format!("{singular}s"),
         }
     }

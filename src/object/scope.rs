@@ -70,9 +70,16 @@ pub(crate) struct Scopes {
 
 impl Scopes {
     pub fn learn<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
-        for crd in objects.into_iter().filter(|object| object.is("apiextensions.k8s.io", "CustomResourceDefinition")) {
+        for crd in objects
+            .into_iter()
+            .filter(|object| object.is("apiextensions.k8s.io", "CustomResourceDefinition"))
+        {
             let field = |keys| crd.root.str_at(keys).unwrap_or_default();
-            let scope = if field(&["spec", "scope"]) == "Cluster" { Cluster } else { Namespaced };
+            let scope = if field(&["spec", "scope"]) == "Cluster" {
+                Cluster
+            } else {
+                Namespaced
+            };
             self.defined
                 .entry(field(&["spec", "names", "kind"]).into())
                 .or_default()
@@ -82,17 +89,33 @@ impl Scopes {
 
     pub fn known(&self, object: &Object) -> Option<Scope> {
         let (group, kind) = (object.group(), object.kind());
-        let defined = self.defined.get(kind).and_then(|groups| groups.iter().rfind(|(name, _)| name == group));
+        let defined = self
+            .defined
+            .get(kind)
+            .and_then(|groups| groups.iter().rfind(|(name, _)| name == group));
         defined.map(|(_, scope)| *scope).or_else(|| {
             let (_, usual, others) = GROUPS.iter().find(|(name, ..)| *name == group)?;
-            Some(if (*usual == Cluster) != others.contains(&kind) { Cluster } else { Namespaced })
+            Some(if (*usual == Cluster) != others.contains(&kind) {
+                Cluster
+            } else {
+                Namespaced
+            })
         })
     }
 
     /// What is known, or else the best guess: most kinds are namespaced.
     pub fn of(&self, object: &Object) -> Scope {
-        let seems_cluster_wide =
-            || object.namespace().is_empty() && object.kind().starts_with("Cluster") && object.kind() != "Cluster";
-        self.known(object).unwrap_or_else(|| if seems_cluster_wide() { Cluster } else { Namespaced })
+        let seems_cluster_wide = || {
+            object.namespace().is_empty()
+                && object.kind().starts_with("Cluster")
+                && object.kind() != "Cluster"
+        };
+        self.known(object).unwrap_or_else(|| {
+            if seems_cluster_wide() {
+                Cluster
+            } else {
+                Namespaced
+            }
+        })
     }
 }

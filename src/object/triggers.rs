@@ -18,19 +18,46 @@ pub(crate) struct ImageTrigger {
 impl Object {
     pub fn image_triggers(&self) -> Vec<ImageTrigger> {
         let mut triggers = Vec::new();
-        let own = if self.kind() == "DeploymentConfig" { self.root.items_at(&["spec", "triggers"]) } else { &[] };
-        for change in own.iter().filter_map(|trigger| trigger.get("imageChangeParams")) {
-            let containers = change.items_at(&["containerNames"]).iter().filter_map(|name| name.as_str());
-            triggers.extend(containers.map(|container| ImageTrigger {
-                container: container.into(),
-                stream: change.str_at(&["from", "name"]).unwrap_or_default().into(),
-                is_active: change.get("automatic").and_then(|automatic| automatic.as_bool()) == Some(true),
-                how_to_pause: "set `automatic: false` in its `imageChangeParams`",
+        let own = if self.kind() == "DeploymentConfig" {
+            self.root.items_at(&["spec", "triggers"])
+        } else {
+            &[]
+        };
+        for change in own
+            .iter()
+            .filter_map(|trigger| trigger.get("imageChangeParams"))
+        {
+            let containers = change
+                .items_at(&["containerNames"])
+                .iter()
+                .filter_map(|name| name.as_str());
+            triggers.extend(containers.map(|container| {
+                ImageTrigger {
+                    container: container.into(),
+                    stream: change.str_at(&["from", "name"]).unwrap_or_default().into(),
+                    is_active: change
+                        .get("automatic")
+                        .and_then(|automatic| automatic.as_bool())
+                        == Some(true),
+                    how_to_pause: "set `automatic: false` in its `imageChangeParams`",
+                }
             }));
         }
-        let annotated: Option<Value> = self.annotation(ANNOTATION).and_then(|text| serde_json::from_str(text).ok());
-        for trigger in annotated.as_ref().and_then(Value::as_array).into_iter().flatten() {
-            let text = |pointer| trigger.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+        let annotated: Option<Value> = self
+            .annotation(ANNOTATION)
+            .and_then(|text| serde_json::from_str(text).ok());
+        for trigger in annotated
+            .as_ref()
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+        {
+            let text = |pointer| {
+                trigger
+                    .pointer(pointer)
+                    .and_then(Value::as_str)
+                    .unwrap_or_default()
+            };
             triggers.extend(self.container_at(text("/fieldPath")).map(|container| ImageTrigger {
                 container,
                 stream: text("/from/name").into(),

@@ -24,7 +24,10 @@ pub struct OpenedFile {
 }
 
 pub fn open_file(file: &File) -> OpenedFile {
-    OpenedFile { text: decode_text(&file.content).ok().map(String::from), holds_certificates: holds_certificates(file) }
+    OpenedFile {
+        text: decode_text(&file.content).ok().map(String::from),
+        holds_certificates: holds_certificates(file),
+    }
 }
 
 /// A plan and its manifests.
@@ -38,21 +41,41 @@ pub struct Preview {
 /// `plan` and `render` in one run.
 pub fn preview(request: &Request) -> Preview {
     let run = decide(&mut Inputs::read(request), request);
-    let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
-    let yaml = match run.operands.iter().any(|fitted| fitted.plan.policy.is_some()) {
+    let objects: Vec<&Object> = run
+        .operands
+        .iter()
+        .flat_map(|fitted| &fitted.objects)
+        .collect();
+    let yaml = match run
+        .operands
+        .iter()
+        .any(|fitted| fitted.plan.policy.is_some())
+    {
         _ if !run.is_ok() => String::new(),
         true => render(request).yaml,
         false => write_stream(&objects),
     };
-    Preview { plan: plan_of(run), yaml }
+    Preview {
+        plan: plan_of(run),
+        yaml,
+    }
 }
 
 /// A diff. Capabilities cannot change in place, so a change of them is shown as installing afresh.
 pub fn impact(baseline: &Baseline, request: &Request) -> Diff {
     let diff = baseline.diff(request);
-    let Some(refusal) = diff.diagnostics.iter().find(|it| it.code == Code::CapabilityImmutable) else { return diff };
+    let Some(refusal) = diff
+        .diagnostics
+        .iter()
+        .find(|it| it.code == Code::CapabilityImmutable)
+    else {
+        return diff;
+    };
     let mut afresh = baseline.diff_afresh(request);
-    afresh.diagnostics.push(Diagnostic { severity: Severity::Warning, ..refusal.clone() });
+    afresh.diagnostics.push(Diagnostic {
+        severity: Severity::Warning,
+        ..refusal.clone()
+    });
     afresh
 }
 
@@ -66,9 +89,23 @@ pub struct CopyList {
 }
 
 pub fn copy_list(request: &Request) -> CopyList {
-    let list = images(request, &ImageQuery { for_mirroring: true, with_pairs: true, repository: None });
-    let text = list.pairs.iter().map(|(from, to)| format!("{from} {to}\n")).collect();
-    CopyList { text: (!has_errors(&list.diagnostics)).then_some(text), diagnostics: list.diagnostics }
+    let list = images(
+        request,
+        &ImageQuery {
+            for_mirroring: true,
+            with_pairs: true,
+            repository: None,
+        },
+    );
+    let text = list
+        .pairs
+        .iter()
+        .map(|(from, to)| format!("{from} {to}\n"))
+        .collect();
+    CopyList {
+        text: (!has_errors(&list.diagnostics)).then_some(text),
+        diagnostics: list.diagnostics,
+    }
 }
 
 /// What Fitout did to the manifests.
@@ -81,9 +118,24 @@ pub struct Edits {
 pub fn edits(request: &Request) -> Edits {
     let run = Run::of(request);
     let edit = |object: &Object| {
-        let written = object.document.as_ref().map(|document| Object::generated(document.root.clone()));
-        let differs = written.as_ref().is_none_or(|written| written.root != object.root);
-        differs.then(|| ObjectDiff { id: object.id().to_string(), diff: object_diff(written.as_ref(), Some(object)) })
+        let written = object
+            .document
+            .as_ref()
+            .map(|document| Object::generated(document.root.clone()));
+        let differs = written
+            .as_ref()
+            .is_none_or(|written| written.root != object.root);
+        differs.then(|| ObjectDiff {
+            id: object.id().to_string(),
+            diff: object_diff(written.as_ref(), Some(object)),
+        })
     };
-    Edits { objects: run.operands.iter().flat_map(|fitted| &fitted.objects).filter_map(edit).collect() }
+    Edits {
+        objects: run
+            .operands
+            .iter()
+            .flat_map(|fitted| &fitted.objects)
+            .filter_map(edit)
+            .collect(),
+    }
 }

@@ -40,10 +40,14 @@ fn run(request: &Request) -> (Run, bool) {
     let policies = inputs.take_policies(&request.options);
     if policies.is_empty() {
         let run = Run::new(&inputs, request);
-        let is_paused = run.operands.iter().any(|fitted| fitted.configuration.policy.rollout.paused);
+        let is_paused = run
+            .operands
+            .iter()
+            .any(|fitted| fitted.configuration.policy.rollout.paused);
         return (run, is_paused);
     }
-    let PolicyRun { run, revisions, .. } = PolicyRun::new(&policies, &inputs, &request.options, &[]);
+    let PolicyRun { run, revisions, .. } =
+        PolicyRun::new(&policies, &inputs, &request.options, &[]);
     (run, revisions.iter().any(|revision| revision.pace.paused))
 }
 
@@ -52,16 +56,32 @@ pub fn review(request: &ReviewRequest) -> Review {
     super::reword_for_cluster(&mut new.diagnostics);
     // An edit moves lines, so errors are compared without their positions.
     let errors = old.diagnostics.iter().filter(|fault| fault.is_error());
-    let known: HashSet<_> = errors.map(|fault| (fault.code, &fault.message, fault.operand.as_ref())).collect();
+    let known: HashSet<_> = errors
+        .map(|fault| (fault.code, &fault.message, fault.operand.as_ref()))
+        .collect();
     let is_known = |fault: &Diagnostic| {
-        [fault.operand.as_ref(), None].into_iter().any(|operand| known.contains(&(fault.code, &fault.message, operand)))
+        [fault.operand.as_ref(), None]
+            .into_iter()
+            .any(|operand| known.contains(&(fault.code, &fault.message, operand)))
     };
     // The controller may be able to read what the user cannot, so that error does not count.
-    let is_new = |fault: &&Diagnostic| fault.is_error() && fault.code != Code::ObjectUnreadable && !is_known(fault);
+    let is_new = |fault: &&Diagnostic| {
+        fault.is_error() && fault.code != Code::ObjectUnreadable && !is_known(fault)
+    };
     let introduced = new.diagnostics.iter().filter(is_new).cloned().collect();
 
-    let (mut repaired, mut repair) = (Vec::new(), Diff { ok: true, ..Diff::default() });
-    for (_, fitted) in old.operands.iter().zip(&new.operands).filter(|(old, new)| old.plan.blocked && !new.plan.blocked)
+    let (mut repaired, mut repair) = (
+        Vec::new(),
+        Diff {
+            ok: true,
+            ..Diff::default()
+        },
+    );
+    for (_, fitted) in old
+        .operands
+        .iter()
+        .zip(&new.operands)
+        .filter(|(old, new)| old.plan.blocked && !new.plan.blocked)
     {
         let key = fitted.id.namespaced_name();
         if let Some(status) = request.statuses.get(&key) {
@@ -69,44 +89,93 @@ pub fn review(request: &ReviewRequest) -> Review {
             repaired.push(key);
         }
     }
-    Review { introduced, was_paused, is_paused, repaired, repair, diagnostics: new.diagnostics }
+    Review {
+        introduced,
+        was_paused,
+        is_paused,
+        repaired,
+        repair,
+        diagnostics: new.diagnostics,
+    }
 }
 
 /// A blocked configuration has no plan to compare with. Status knows the objects, the images and the bundle.
-fn compare_with_status(FittedOperand { plan, objects, .. }: &FittedOperand, status: &OperandStatus, diff: &mut Diff) {
+fn compare_with_status(
+    FittedOperand { plan, objects, .. }: &FittedOperand,
+    status: &OperandStatus,
+    diff: &mut Diff,
+) {
     let is_installed = |id: &str| status.inventory.iter().any(|entry| entry.id == id);
     let is_planned = |id: &str| plan.objects.iter().any(|object| object.id == id);
-    diff.added.extend(plan.objects.iter().map(|object| object.id.clone()).filter(|id| !is_installed(id)));
-    diff.removed.extend(status.inventory.iter().map(|entry| entry.id.clone()).filter(|id| !is_planned(id)));
-    let has_other_bundle = plan.bundle.as_ref().map(|it| &it.sha256) != status.bundle.as_ref().map(|it| &it.sha256);
-    let workloads = objects.iter().filter(|object| object.group() == "apps").map(|object| object.id().to_string());
+    diff.added.extend(
+        plan.objects
+            .iter()
+            .map(|object| object.id.clone())
+            .filter(|id| !is_installed(id)),
+    );
+    diff.removed.extend(
+        status
+            .inventory
+            .iter()
+            .map(|entry| entry.id.clone())
+            .filter(|id| !is_planned(id)),
+    );
+    let has_other_bundle =
+        plan.bundle.as_ref().map(|it| &it.sha256) != status.bundle.as_ref().map(|it| &it.sha256);
+    let workloads = objects
+        .iter()
+        .filter(|object| object.group() == "apps")
+        .map(|object| object.id().to_string());
     for id in workloads.filter(|id| is_installed(id)) {
         let images = image_changes(&id, plan, status);
-        let mounts = plan.bundle.as_ref().is_none_or(|bundle| bundle.workloads.contains(&id));
-        let causes = [(Cause::Image, !images.is_empty()), (Cause::CaBundle, has_other_bundle && mounts)];
-        let causes: Vec<_> = causes.into_iter().filter_map(|(cause, holds)| holds.then_some(cause)).collect();
+        let mounts = plan
+            .bundle
+            .as_ref()
+            .is_none_or(|bundle| bundle.workloads.contains(&id));
+        let causes = [
+            (Cause::Image, !images.is_empty()),
+            (Cause::CaBundle, has_other_bundle && mounts),
+        ];
+        let causes: Vec<_> = causes
+            .into_iter()
+            .filter_map(|(cause, holds)| holds.then_some(cause))
+            .collect();
         diff.images.extend(images);
         if !causes.is_empty() {
-            diff.restarts.push(Restart { id, causes, fields: Vec::new(), caveat: None });
+            diff.restarts.push(Restart {
+                id,
+                causes,
+                fields: Vec::new(),
+                caveat: None,
+            });
         }
     }
 }
 
 fn image_changes(object: &str, plan: &OperandPlan, status: &OperandStatus) -> Vec<ImageChange> {
-    let mut running: Vec<_> = status.images.iter().filter(|image| image.object == object).collect();
-    let changes = plan.images.iter().filter(|image| image.object == object).filter_map(|image| {
-        let place =
-            running.iter().position(|it| (&it.container, &it.variable) == (&image.container, &image.variable))?;
-        let from = running.remove(place).image.clone();
-        (from != image.to).then(|| ImageChange {
-            object: object.into(),
-            path: image.path.clone(),
-            container: image.container.clone(),
-            variable: image.variable.clone(),
-            from,
-            to: image.to.clone(),
-            reason: String::new(),
-        })
-    });
+    let mut running: Vec<_> = status
+        .images
+        .iter()
+        .filter(|image| image.object == object)
+        .collect();
+    let changes = plan
+        .images
+        .iter()
+        .filter(|image| image.object == object)
+        .filter_map(|image| {
+            let place = running.iter().position(|it| {
+                (&it.container, &it.variable) == (&image.container, &image.variable)
+            })?;
+            let from = running.remove(place).image.clone();
+            (from != image.to).then(|| ImageChange {
+                object: object.into(),
+                path: image.path.clone(),
+                container: image.container.clone(),
+                variable: image.variable.clone(),
+                from,
+                to: image.to.clone(),
+                reason: String::new(),
+            })
+        });
     changes.collect()
 }

@@ -21,39 +21,70 @@ pub(super) fn check_ids(
         .zip(after)
         .filter(|((item, _), _)| !item.is_excluded() && !item.object.name().is_empty());
     for ((item, old), id) in named {
-        let Some((earlier, earlier_old)) = seen.insert(id, (item, old)) else { continue };
+        let Some((earlier, earlier_old)) = seen.insert(id, (item, old)) else {
+            continue;
+        };
         let at = earlier.object.located().location();
         let fault = if earlier_old != old {
-            let message =
-                format!("{} (at {at}) and {} would both become {}", earlier_old.label(), old.label(), id.label());
-            Diagnostic::error(Code::NamespaceCollision, message).help("rename one, or move only one of the namespaces")
+            let message = format!(
+                "{} (at {at}) and {} would both become {}",
+                earlier_old.label(),
+                old.label(),
+                id.label()
+            );
+            Diagnostic::error(Code::NamespaceCollision, message)
+                .help("rename one, or move only one of the namespaces")
         } else {
             // kubectl applies both, and the later wins.
-            let severity = if is_plain { Severity::Warning } else { Severity::Error };
-            Diagnostic::new(severity, Code::ObjectDuplicate, format!("{} is also at {at}", id.label()))
-                .help("remove one, or let only one be selected")
+            let severity = if is_plain {
+                Severity::Warning
+            } else {
+                Severity::Error
+            };
+            Diagnostic::new(
+                severity,
+                Code::ObjectDuplicate,
+                format!("{} is also at {at}", id.label()),
+            )
+            .help("remove one, or let only one be selected")
         };
         faults.push(fault.at(&item.object.located().keys(&["metadata", "name"])));
     }
 }
 
-pub(super) fn check_scope(items: &[SelectedObject], after: &[Id], namespace: &str, faults: &mut Vec<Diagnostic>) {
-    for (item, id) in items.iter().zip(after).filter(|(item, id)| !item.is_excluded() && id.namespace != namespace) {
-        let fault =
-            Diagnostic::error(Code::ScopeExceeded, format!("{} is outside the Operand's namespace", id.label()));
+pub(super) fn check_scope(
+    items: &[SelectedObject],
+    after: &[Id],
+    namespace: &str,
+    faults: &mut Vec<Diagnostic>,
+) {
+    for (item, id) in items
+        .iter()
+        .zip(after)
+        .filter(|(item, id)| !item.is_excluded() && id.namespace != namespace)
+    {
+        let fault = Diagnostic::error(
+            Code::ScopeExceeded,
+            format!("{} is outside the Operand's namespace", id.label()),
+        );
         faults.push(
-            fault.help("if it is meant, give the Blueprint `scope: Cluster`").at(&item.object.located().key("kind")),
+            fault
+                .help("if it is meant, give the Blueprint `scope: Cluster`")
+                .at(&item.object.located().key("kind")),
         );
     }
 }
 
 /// Warns of each kept object that needs one that was left out.
 pub(super) fn check_needs(items: &[SelectedObject], after: &[Id], faults: &mut Vec<Diagnostic>) {
-    let reasons = items.iter().zip(after).filter_map(|(item, id)| match &item.selection {
-        Selection::Kept => None,
-        Selection::Deleted => Some((id, "it is marked for deletion")),
-        Selection::Excluded(exclusion) => Some((id, exclusion.reason.as_str())),
-    });
+    let reasons = items
+        .iter()
+        .zip(after)
+        .filter_map(|(item, id)| match &item.selection {
+            Selection::Kept => None,
+            Selection::Deleted => Some((id, "it is marked for deletion")),
+            Selection::Excluded(exclusion) => Some((id, exclusion.reason.as_str())),
+        });
     let mut missing: HashMap<&Id, &str> = reasons.collect();
     let kept = || items.iter().zip(after).filter(|(item, _)| item.is_kept());
     if missing.is_empty() {
@@ -65,7 +96,11 @@ pub(super) fn check_needs(items: &[SelectedObject], after: &[Id], faults: &mut V
             if let Some(reason) = missing.get(&need.id) {
                 let warning = Diagnostic::warning(
                     Code::ReferenceExcluded,
-                    format!("{} needs {}, which is left out: {reason}", id.label(), need.id.label()),
+                    format!(
+                        "{} needs {}, which is left out: {reason}",
+                        id.label(),
+                        need.id.label()
+                    ),
                 );
                 faults.push(
                     warning
@@ -90,7 +125,11 @@ pub(super) fn check_variants(
         return;
     }
     let needs_other_platform = |when: &Condition| {
-        !when.platforms.is_empty() && !when.platforms.iter().any(|name| Some(name.as_str()) == platform)
+        !when.platforms.is_empty()
+            && !when
+                .platforms
+                .iter()
+                .any(|name| Some(name.as_str()) == platform)
     };
     let mut variants: BTreeMap<&Id, Vec<&SelectedObject>> = BTreeMap::new();
     for (item, id) in items.iter().zip(after) {
@@ -101,25 +140,47 @@ pub(super) fn check_variants(
         // A group has a check of its own, and so has a platform that no component serves.
         let is_covered = |item: &&SelectedObject| {
             item.obstacle.is_none()
-                || component(item).is_some_and(|it| it.one_of.is_some() || needs_other_platform(&it.when))
+                || component(item)
+                    .is_some_and(|it| it.one_of.is_some() || needs_other_platform(&it.when))
         };
-        let obstacles: BTreeSet<&str> = variants.iter().filter_map(|item| item.obstacle.as_deref()).collect();
+        let obstacles: BTreeSet<&str> = variants
+            .iter()
+            .filter_map(|item| item.obstacle.as_deref())
+            .collect();
         if obstacles.len() < 2 || variants.iter().any(is_covered) {
             continue;
         }
-        let Some(first) = variants.first() else { continue };
-        let would_stop =
-            first.object.pod_template_keys().is_some() && operand.installed.objects.contains(&id.to_string());
-        let reasons =
-            variants.iter().filter_map(|item| Some(format!("`{}` {}", component(item)?.name, item.obstacle.as_ref()?)));
-        let message = format!("no variant of {} is selected: {}", id.label(), reasons.collect::<Vec<_>>().join("; "));
+        let Some(first) = variants.first() else {
+            continue;
+        };
+        let would_stop = first.object.pod_template_keys().is_some()
+            && operand.installed.objects.contains(&id.to_string());
+        let reasons = variants.iter().filter_map(|item| {
+            Some(format!(
+                "`{}` {}",
+                component(item)?.name,
+                item.obstacle.as_ref()?
+            ))
+        });
+        let message = format!(
+            "no variant of {} is selected: {}",
+            id.label(),
+            reasons.collect::<Vec<_>>().join("; ")
+        );
         let fault = Diagnostic::new(
-            if would_stop { Severity::Error } else { Severity::Warning },
+            if would_stop {
+                Severity::Error
+            } else {
+                Severity::Warning
+            },
             Code::VariantUnselected,
             message,
         );
-        let help =
-            "give the components one `oneOf` group; if having none is meant, add a component with no manifests to it";
-        faults.push(fault.help(help).at(&first.object.located().keys(&["metadata", "name"])));
+        let help = "give the components one `oneOf` group; if having none is meant, add a component with no manifests to it";
+        faults.push(
+            fault
+                .help(help)
+                .at(&first.object.located().keys(&["metadata", "name"])),
+        );
     }
 }

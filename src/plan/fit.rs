@@ -27,7 +27,10 @@ pub(crate) struct FittedOperand {
     pub deletions: Vec<Object>,
     pub configuration: Rc<Configuration>,
     /// When locking: the images that could come into use.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line locks tags"))]
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the command line locks tags")
+    )]
     pub image_choices: Vec<Reference>,
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Timestamp>,
@@ -45,7 +48,12 @@ impl FittedOperand {
             blueprint: operand.spec.blueprint.clone(),
             ..OperandPlan::default()
         };
-        Self { id, plan, diagnostics: operand.diagnostics.clone(), ..Self::default() }
+        Self {
+            id,
+            plan,
+            diagnostics: operand.diagnostics.clone(),
+            ..Self::default()
+        }
     }
 
     /// Drops everything that would say what runs. Capabilities and certificates stay, as they may show the cause.
@@ -61,20 +69,49 @@ impl FittedOperand {
 
 impl PreparedBlueprint<'_> {
     pub fn fit(&self, operand: &Operand) -> FittedOperand {
-        let mut fitted = FittedOperand { configuration: self.configuration.clone(), ..FittedOperand::new(operand) };
-        let FittedOperand { plan, diagnostics: faults, .. } = &mut fitted;
+        let mut fitted = FittedOperand {
+            configuration: self.configuration.clone(),
+            ..FittedOperand::new(operand)
+        };
+        let FittedOperand {
+            plan,
+            diagnostics: faults,
+            ..
+        } = &mut fitted;
         faults.extend(self.check_allowed(operand, &plan.namespace));
         plan.version = self.version.clone();
         plan.platform = find_platform(self.blueprint, operand, &self.inputs.context, faults);
 
-        let mut enabled = self.capabilities.choose(operand, self.options, &self.configuration.feature_flags, faults);
-        let mut items = Selector::new(self, operand, plan.platform.clone(), faults).select(&mut enabled, plan, faults);
+        let mut enabled = self.capabilities.choose(
+            operand,
+            self.options,
+            &self.configuration.feature_flags,
+            faults,
+        );
+        let mut items = Selector::new(self, operand, plan.platform.clone(), faults).select(
+            &mut enabled,
+            plan,
+            faults,
+        );
         plan.capabilities = enabled.report();
 
         let ids = self.move_home(&mut items, operand, plan, faults);
-        check_chosen_ids(&items, &ids, &plan.namespace, &self.inputs.system_namespace, faults);
+        check_chosen_ids(
+            &items,
+            &ids,
+            &plan.namespace,
+            &self.inputs.system_namespace,
+            faults,
+        );
         check_needs(&items, &ids, faults);
-        check_variants(self.blueprint, operand, plan.platform.as_deref(), &items, &ids, faults);
+        check_variants(
+            self.blueprint,
+            operand,
+            plan.platform.as_deref(),
+            &items,
+            &ids,
+            faults,
+        );
         list_dependents(self.blueprint, &items, &ids, &mut plan.capabilities);
 
         let aliases = use_bound_names(self.loaded, &mut items);
@@ -83,11 +120,19 @@ impl PreparedBlueprint<'_> {
             component: item.component,
             object: &mut item.object,
         });
-        let resolution = self.fitter.images.resolve(&mut members.collect::<Vec<_>>(), self.blueprint, operand, faults);
+        let resolution = self.fitter.images.resolve(
+            &mut members.collect::<Vec<_>>(),
+            self.blueprint,
+            operand,
+            faults,
+        );
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
         restore_names(aliases, &mut items, &mut plan.images);
 
-        let shared_names = items.iter().filter(|item| item.is_kept()).filter_map(|item| item.shared_source.clone());
+        let shared_names = items
+            .iter()
+            .filter(|item| item.is_kept())
+            .filter_map(|item| item.shared_source.clone());
         let shared_names = (!self.blueprint.is_implicit).then(|| shared_names.collect());
         let (mut objects, deletions) = split_by_selection(items, ids, &mut plan.excluded);
         let sources = DataSources {
@@ -99,7 +144,12 @@ impl PreparedBlueprint<'_> {
         plan.settings = sources.apply(&mut objects, faults);
         add_restart_hashes(&mut objects, sources.context, sources.namespace, faults);
 
-        let Inputs { context, system_namespace, now, .. } = self.inputs;
+        let Inputs {
+            context,
+            system_namespace,
+            now,
+            ..
+        } = self.inputs;
         let trust = TrustInputs {
             blueprint: self.blueprint,
             operand,
@@ -110,19 +160,40 @@ impl PreparedBlueprint<'_> {
             now: *now,
         };
         let cache = &mut self.trust_cache.borrow_mut();
-        let changes = self.fitter.fit_workloads(&mut objects, &plan.images, &plan.suspects, &trust, cache, faults);
-        let TrustOutcome { certificates, bundle, workloads, recheck_at } = changes.trust;
+        let changes = self.fitter.fit_workloads(
+            &mut objects,
+            &plan.images,
+            &plan.suspects,
+            &trust,
+            cache,
+            faults,
+        );
+        let TrustOutcome {
+            certificates,
+            bundle,
+            workloads,
+            recheck_at,
+        } = changes.trust;
         (plan.pull_secrets, plan.proxy) = (changes.pull_secrets, changes.proxy);
         (plan.certificates, plan.bundle, plan.trust) = (certificates, bundle, workloads);
 
         faults.extend(self.check_configuration_not_rendered(&objects));
         if self.fills_secrets {
             let own_file = operand.located.location().file;
-            faults.iter_mut().filter(|fault| fault.at.file == own_file).for_each(|fault| fault.source_line = None);
+            faults
+                .iter_mut()
+                .filter(|fault| fault.at.file == own_file)
+                .for_each(|fault| fault.source_line = None);
         }
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
-        FittedOperand { objects, deletions, image_choices: resolution.choices, recheck_at, ..fitted }
+        FittedOperand {
+            objects,
+            deletions,
+            image_choices: resolution.choices,
+            recheck_at,
+            ..fitted
+        }
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {
@@ -130,17 +201,25 @@ impl PreparedBlueprint<'_> {
         if self.blueprint.spec.allowed_namespaces.is_empty() {
             return None;
         }
-        self.blueprint.check_namespace(namespace).map(|fault| fault.at(&operand.located))
+        self.blueprint
+            .check_namespace(namespace)
+            .map(|fault| fault.at(&operand.located))
     }
 
     fn check_configuration_not_rendered(&self, objects: &[Object]) -> Option<Diagnostic> {
-        let configuration = Id::config_map(&self.inputs.system_namespace, &self.blueprint.config_map());
+        let configuration =
+            Id::config_map(&self.inputs.system_namespace, &self.blueprint.config_map());
         let output = objects.iter().find(|object| {
-            !self.blueprint.is_implicit && object.kind() == "ConfigMap" && object.id() == configuration
+            !self.blueprint.is_implicit
+                && object.kind() == "ConfigMap"
+                && object.id() == configuration
         })?;
         let fault = Diagnostic::error(
             Code::SourceOverwritten,
-            format!("{} would overwrite the Blueprint's configuration", configuration.label()),
+            format!(
+                "{} would overwrite the Blueprint's configuration",
+                configuration.label()
+            ),
         );
         Some(
             fault
@@ -157,7 +236,13 @@ fn split_by_selection(
     excluded: &mut Vec<Excluded>,
 ) -> (Vec<Object>, Vec<Object>) {
     let (mut kept, mut deletions) = (Vec::with_capacity(items.len()), Vec::new());
-    for (SelectedObject { object, selection, .. }, id) in items.into_iter().zip(ids) {
+    for (
+        SelectedObject {
+            object, selection, ..
+        },
+        id,
+    ) in items.into_iter().zip(ids)
+    {
         match selection {
             Selection::Kept => kept.push(object),
             Selection::Deleted => deletions.push(object),
@@ -176,5 +261,10 @@ fn split_by_selection(
 
 fn planned(object: &Object) -> PlannedObject {
     let (id, api_version) = (object.id().to_string(), object.api_version().into());
-    PlannedObject { id, api_version, create_only: is_create_only(object), at: object.located().location() }
+    PlannedObject {
+        id,
+        api_version,
+        create_only: is_create_only(object),
+        at: object.located().location(),
+    }
 }

@@ -26,9 +26,19 @@ use crate::yaml::{Node, Stream};
 
 pub(crate) fn plan_of(run: Run) -> Plan {
     let ok = run.is_ok();
-    let recheck_at = run.operands.iter().filter_map(|fitted| fitted.recheck_at).min().map(|at| at.to_string());
+    let recheck_at = run
+        .operands
+        .iter()
+        .filter_map(|fitted| fitted.recheck_at)
+        .min()
+        .map(|at| at.to_string());
     let operands = run.operands.into_iter().map(|fitted| fitted.plan).collect();
-    Plan { ok, diagnostics: run.diagnostics, operands, recheck_at }
+    Plan {
+        ok,
+        diagnostics: run.diagnostics,
+        operands,
+        recheck_at,
+    }
 }
 
 /// The fitted manifests, changed only where they had to be. With any error there are none.
@@ -38,7 +48,9 @@ pub fn render(request: &Request) -> Rendered {
 
 pub(crate) fn write_stream(objects: &[&Object]) -> String {
     let mut stream = Stream::default();
-    objects.iter().for_each(|object| stream.push(&object.text()));
+    objects
+        .iter()
+        .for_each(|object| stream.push(&object.text()));
     stream.finish()
 }
 
@@ -46,7 +58,11 @@ pub(crate) fn write_stream(objects: &[&Object]) -> String {
 pub fn render_json(request: &Request) -> Rendered {
     render_with(request, |objects| {
         let items = Node::list(objects.iter().map(|object| object.root.clone()));
-        let list = Node::map([("apiVersion", Node::string("v1")), ("kind", Node::string("List")), ("items", items)]);
+        let list = Node::map([
+            ("apiVersion", Node::string("v1")),
+            ("kind", Node::string("List")),
+            ("items", items),
+        ]);
         serde_json::to_string_pretty(&list).unwrap_or_default() + "\n"
     })
 }
@@ -54,6 +70,14 @@ pub fn render_json(request: &Request) -> Rendered {
 fn render_with(request: &Request, write: impl Fn(&[&Object]) -> String) -> Rendered {
     let run = Run::of(request);
     let ok = run.is_ok();
-    let objects: Vec<&Object> = run.operands.iter().flat_map(|fitted| &fitted.objects).collect();
-    Rendered { ok, yaml: if ok { write(&objects) } else { String::new() }, diagnostics: run.diagnostics }
+    let objects: Vec<&Object> = run
+        .operands
+        .iter()
+        .flat_map(|fitted| &fitted.objects)
+        .collect();
+    Rendered {
+        ok,
+        yaml: if ok { write(&objects) } else { String::new() },
+        diagnostics: run.diagnostics,
+    }
 }

@@ -20,8 +20,11 @@ impl PreparedBlueprint<'_> {
     ) -> Vec<Id> {
         let (spec, is_plain) = (&self.blueprint.spec, self.blueprint.is_implicit);
         let before: Vec<Id> = items.iter().map(|item| item.object.id()).collect();
-        let stated =
-            if self.options.from_namespace.is_empty() { &spec.home_namespaces } else { &self.options.from_namespace };
+        let stated = if self.options.from_namespace.is_empty() {
+            &spec.home_namespaces
+        } else {
+            &self.options.from_namespace
+        };
         let objects: Vec<&Object> = items.iter().map(|item| &item.object).collect();
         let target = operand.namespace.as_deref();
         // Faults in the rules were reported when the options were read.
@@ -33,7 +36,10 @@ impl PreparedBlueprint<'_> {
             check_ids(items, &before, &before, is_plain, faults);
             return before;
         };
-        let after: Vec<Id> = items.iter().map(|item| moving.id_after(&item.object)).collect();
+        let after: Vec<Id> = items
+            .iter()
+            .map(|item| moving.id_after(&item.object))
+            .collect();
         if let (BlueprintScope::Namespace, Some(target)) = (spec.scope, target) {
             for (item, id) in items.iter_mut().zip(&after) {
                 if item.object.is("", "Namespace") && id.name == target {
@@ -46,7 +52,11 @@ impl PreparedBlueprint<'_> {
         check_ids(items, &before, &after, is_plain, faults);
         let (mut selected, mut left_out) = (Vec::with_capacity(items.len()), Vec::new());
         for item in items {
-            if item.is_excluded() { left_out.push(&item.object) } else { selected.push(&mut item.object) }
+            if item.is_excluded() {
+                left_out.push(&item.object)
+            } else {
+                selected.push(&mut item.object)
+            }
         }
         plan.moved = apply_move(&moving, &rules, &mut selected, &left_out, is_plain, faults);
         after

@@ -10,18 +10,39 @@ use crate::yaml::{Entry, Node};
 use std::collections::{BTreeSet, HashSet};
 
 impl Values<'_> {
-    pub fn fill(&self, object: &Object, finder: &FieldFinder, faults: &mut Vec<Diagnostic>) -> Object {
+    pub fn fill(
+        &self,
+        object: &Object,
+        finder: &FieldFinder,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Object {
         let known_faults = faults.len();
         let (root, parameters_used) = self.fill_tree(object, finder, true, faults);
-        let Some(root) = root else { return object.clone() };
-        let filled = Object { root, document: object.document.clone() };
-        if parameters_used > 0 && faults.iter().skip(known_faults).all(|fault| fault.code != Code::PlaceholderForbidden)
+        let Some(root) = root else {
+            return object.clone();
+        };
+        let filled = Object {
+            root,
+            document: object.document.clone(),
+        };
+        if parameters_used > 0
+            && faults
+                .iter()
+                .skip(known_faults)
+                .all(|fault| fault.code != Code::PlaceholderForbidden)
         {
             let without_parameters = || {
                 let (root, _) = self.fill_tree(object, finder, false, &mut Vec::new());
-                Object { root: root.unwrap_or_else(|| object.root.clone()), document: None }
+                Object {
+                    root: root.unwrap_or_else(|| object.root.clone()),
+                    document: None,
+                }
             };
-            faults.extend(finder.supplied_image(&filled, without_parameters).map(|at| forbidden("an image").at(&at)));
+            faults.extend(
+                finder
+                    .supplied_image(&filled, without_parameters)
+                    .map(|at| forbidden("an image").at(&at)),
+            );
         }
         faults.extend(check_identity(&filled, object));
         filled
@@ -35,14 +56,25 @@ impl Values<'_> {
         fills_parameters: bool,
         faults: &mut Vec<Diagnostic>,
     ) -> (Option<Node>, usize) {
-        let mut filler =
-            Filler { values: self, object, finder, fills_parameters, keys: Vec::new(), supplied: Vec::new(), faults };
+        let mut filler = Filler {
+            values: self,
+            object,
+            finder,
+            fills_parameters,
+            keys: Vec::new(),
+            supplied: Vec::new(),
+            faults,
+        };
         (filler.node(&object.root), filler.supplied.len())
     }
 }
 
 fn forbidden(what: &str) -> Diagnostic {
-    Diagnostic::error(Code::PlaceholderForbidden, format!("a parameter may not supply {what}")).help(match what {
+    Diagnostic::error(
+        Code::PlaceholderForbidden,
+        format!("a parameter may not supply {what}"),
+    )
+    .help(match what {
         "a service account" | "a role" | "a subject" => {
             "write it in the manifest, or name the field in the parameter's `supplies`"
         }
@@ -80,7 +112,8 @@ impl Filler<'_> {
         };
         filled.span = node.span;
         // Whether a variable holds an image depends on its name, so the whole entry is checked.
-        let needs_check = node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
+        let needs_check =
+            node.text().is_some() || guard::is_image_variable(&self.keys, &filled, self.finder);
         if self.supplied.len() > used && needs_check {
             self.refuse_if_guarded(&filled, node, used);
         }
@@ -88,9 +121,20 @@ impl Filler<'_> {
     }
 
     fn refuse_if_guarded(&mut self, supplied: &Node, at: &Node, since: usize) {
-        let allowed = self.supplied.iter().skip(since).map(|it| (*it).clone()).reduce(|all, own| &all & &own);
-        if let Some(what) = guard::forbidden(&mut self.keys, supplied, self.finder, &allowed.unwrap_or_default()) {
-            self.faults.push(forbidden(what).at(&self.object.locate(at)));
+        let allowed = self
+            .supplied
+            .iter()
+            .skip(since)
+            .map(|it| (*it).clone())
+            .reduce(|all, own| &all & &own);
+        if let Some(what) = guard::forbidden(
+            &mut self.keys,
+            supplied,
+            self.finder,
+            &allowed.unwrap_or_default(),
+        ) {
+            self.faults
+                .push(forbidden(what).at(&self.object.locate(at)));
         }
     }
 
@@ -110,7 +154,10 @@ impl Filler<'_> {
                 }
                 Some(name) if name.ends_with(SPLICE) => {
                     self.invalid(
-                        format!("`{OPEN}{name}}}` gives {}, and only a list can be spliced", new.describe()),
+                        format!(
+                            "`{OPEN}{name}}}` gives {}, and only a list can be spliced",
+                            new.describe()
+                        ),
                         "remove the `...`",
                         old,
                     );
@@ -127,8 +174,13 @@ impl Filler<'_> {
 
     /// No built-in kind has a list of lists.
     fn report_nesting(&mut self, name: &str, at: &Node) {
-        let is_custom = self.object.group().contains('.') && !self.object.group().ends_with(".k8s.io");
-        let severity = if is_custom { Severity::Warning } else { Severity::Error };
+        let is_custom =
+            self.object.group().contains('.') && !self.object.group().ends_with(".k8s.io");
+        let severity = if is_custom {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
         let fault = Diagnostic::new(
             severity,
             Code::PlaceholderNestsList,
@@ -136,23 +188,36 @@ impl Filler<'_> {
         );
         self.faults.push(
             fault
-                .help(format!("to put its items in the list, write `{OPEN}{name}{SPLICE}}}`"))
+                .help(format!(
+                    "to put its items in the list, write `{OPEN}{name}{SPLICE}}}`"
+                ))
                 .at(&self.object.locate(at)),
         );
     }
 
     fn mapping(&mut self, mapping: &Node) -> Option<Node> {
-        let filled: Vec<Option<Entry>> = mapping.entries().iter().map(|entry| self.entry(entry)).collect();
+        let filled: Vec<Option<Entry>> = mapping
+            .entries()
+            .iter()
+            .map(|entry| self.entry(entry))
+            .collect();
         filled.iter().find(|entry| entry.is_some())?;
-        let entries = filled.into_iter().zip(mapping.entries()).filter_map(|(new, old)| match new {
-            Some(new) => (!new.value.is_null() || old.value.is_null()).then_some(new),
-            None => Some(old.clone()),
-        });
+        let entries =
+            filled
+                .into_iter()
+                .zip(mapping.entries())
+                .filter_map(|(new, old)| match new {
+                    Some(new) => (!new.value.is_null() || old.value.is_null()).then_some(new),
+                    None => Some(old.clone()),
+                });
         let entries: Vec<Entry> = entries.collect();
         let mut seen = HashSet::new();
         if let Some(repeated) = entries.iter().find(|entry| !seen.insert(&entry.key)) {
             self.invalid(
-                format!("with its placeholders filled, the mapping has the key `{}` twice", repeated.key),
+                format!(
+                    "with its placeholders filled, the mapping has the key `{}` twice",
+                    repeated.key
+                ),
                 "use another value",
                 mapping,
             );
@@ -164,9 +229,14 @@ impl Filler<'_> {
         let used = self.supplied.len();
         let key = self.text(&entry.key, &entry.value);
         let is_key_supplied = self.supplied.len() > used;
-        self.keys.push(key.clone().unwrap_or_else(|| entry.key.to_string()));
+        self.keys
+            .push(key.clone().unwrap_or_else(|| entry.key.to_string()));
         if let Some(name) = whole_placeholder(&entry.value).filter(|name| name.ends_with(SPLICE)) {
-            self.invalid(format!("`{OPEN}{name}}}` is not an item of a list"), "remove the `...`", &entry.value);
+            self.invalid(
+                format!("`{OPEN}{name}}}` is not an item of a list"),
+                "remove the `...`",
+                &entry.value,
+            );
         }
         let value = self.node(&entry.value);
         if is_key_supplied {
@@ -182,7 +252,9 @@ impl Filler<'_> {
 
     fn scalar(&mut self, node: &Node, text: &str) -> Option<Node> {
         match whole_placeholder(node) {
-            Some(name) => self.value(name.trim_end_matches(SPLICE), node).inspect(|value| self.check_type(value, node)),
+            Some(name) => self
+                .value(name.trim_end_matches(SPLICE), node)
+                .inspect(|value| self.check_type(value, node)),
             None => self.text(text, node).map(Node::string),
         }
     }
@@ -199,9 +271,13 @@ impl Filler<'_> {
         if takes_text && value.text().is_some() && value.as_str().is_none() && !value.is_null() {
             let warning = Diagnostic::warning(
                 Code::PlaceholderNotText,
-                format!("this placeholder gives {}, where Kubernetes takes only text", value.describe()),
+                format!(
+                    "this placeholder gives {}, where Kubernetes takes only text",
+                    value.describe()
+                ),
             );
-            self.faults.push(warning.help("put it in quotes").at(&self.object.locate(at)));
+            self.faults
+                .push(warning.help("put it in quotes").at(&self.object.locate(at)));
         }
     }
 
@@ -221,7 +297,11 @@ impl Filler<'_> {
                     at,
                 );
             }
-            filled.push_str(&value.text().map_or_else(|| value.to_json().to_string(), String::from));
+            filled.push_str(
+                &value
+                    .text()
+                    .map_or_else(|| value.to_json().to_string(), String::from),
+            );
             filled.push_str(after);
         }
         Some(filled)
@@ -229,22 +309,30 @@ impl Filler<'_> {
 
     fn value(&mut self, name: &str, at: &Node) -> Option<Node> {
         let found = self.values.by_name.get(name);
-        self.supplied.extend(found.and_then(|value| value.supplies.as_ref()));
+        self.supplied
+            .extend(found.and_then(|value| value.supplies.as_ref()));
         match found {
             Some(value) if name == "version" && value.node.is_null() => {
                 let fault = Diagnostic::error(
                     Code::VersionUnknown,
                     "`${fitout.version}` is used, and the version is not known",
                 );
-                self.faults.push(fault.fix(Fix::SetVersion).at(&self.object.locate(at)));
+                self.faults
+                    .push(fault.fix(Fix::SetVersion).at(&self.object.locate(at)));
             }
-            Some(value) if value.supplies.is_some() && !self.fills_parameters => return Some(Node::string("$X")),
+            Some(value) if value.supplies.is_some() && !self.fills_parameters => {
+                return Some(Node::string("$X"));
+            }
             Some(value) => return Some(value.node.clone()),
             None => {
-                let fault =
-                    Diagnostic::error(Code::PlaceholderInvalid, format!("there is no placeholder `{OPEN}{name}}}`"));
+                let fault = Diagnostic::error(
+                    Code::PlaceholderInvalid,
+                    format!("there is no placeholder `{OPEN}{name}}}`"),
+                );
                 self.faults.push(
-                    fault.suggest(name, self.values.by_name.keys().map(String::as_str)).at(&self.object.locate(at)),
+                    fault
+                        .suggest(name, self.values.by_name.keys().map(String::as_str))
+                        .at(&self.object.locate(at)),
                 );
             }
         }
@@ -252,13 +340,18 @@ impl Filler<'_> {
     }
 
     fn invalid(&mut self, message: String, help: &str, at: &Node) {
-        self.faults.push(Diagnostic::error(Code::PlaceholderInvalid, message).help(help).at(&self.object.locate(at)));
+        self.faults.push(
+            Diagnostic::error(Code::PlaceholderInvalid, message)
+                .help(help)
+                .at(&self.object.locate(at)),
+        );
     }
 }
 
 /// A name or namespace that a placeholder made must still be one: it becomes part of an id, and of a URL.
 fn check_identity(filled: &Object, original: &Object) -> Option<Diagnostic> {
-    let is_changed = |key| filled.root.at(&["metadata", key]) != original.root.at(&["metadata", key]);
+    let is_changed =
+        |key| filled.root.at(&["metadata", key]) != original.root.at(&["metadata", key]);
     let is_bad = |name: &str| {
         matches!(name, "" | "." | "..")
             || name.contains(|c: char| "/%".contains(c) || c.is_control() || c.is_whitespace())
@@ -266,12 +359,21 @@ fn check_identity(filled: &Object, original: &Object) -> Option<Diagnostic> {
     let (key, fault) = if is_changed("name") && is_bad(filled.name()) {
         let fault = Diagnostic::error(
             Code::NameInvalid,
-            format!("with its placeholders filled, the name is `{}`", filled.name()),
+            format!(
+                "with its placeholders filled, the name is `{}`",
+                filled.name()
+            ),
         );
-        ("name", fault.help("a name is a string that is not empty, with no `/`, `%` or space"))
+        (
+            "name",
+            fault.help("a name is a string that is not empty, with no `/`, `%` or space"),
+        )
     } else if is_changed("namespace") {
         let namespace = filled.root.at(&["metadata", "namespace"])?;
-        ("namespace", check_namespace(namespace.as_str().unwrap_or_default())?)
+        (
+            "namespace",
+            check_namespace(namespace.as_str().unwrap_or_default())?,
+        )
     } else {
         return None;
     };

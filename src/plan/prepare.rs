@@ -39,31 +39,75 @@ impl<'a> PreparedBlueprint<'a> {
     ) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
         let config_map = Id::config_map(&inputs.system_namespace, &blueprint.config_map());
-        let mut configuration =
-            read_configuration(&config_map, &blueprint.feature_flags().collect(), context, options, faults);
+        let mut configuration = read_configuration(
+            &config_map,
+            &blueprint.feature_flags().collect(),
+            context,
+            options,
+            faults,
+        );
         if blueprint.purpose != Purpose::Install {
-            (configuration.policy.allowed_registries, configuration.policy.disconnected) = Default::default();
+            (
+                configuration.policy.allowed_registries,
+                configuration.policy.disconnected,
+            ) = Default::default();
         }
-        let (version, parsed_version) = find_version(blueprint, context, options.release.as_deref(), faults).unzip();
-        let extra = options
-            .images
-            .as_ref()
-            .and_then(|file| Source::decode(&file.path, &file.content).map_err(|fault| faults.push(*fault)).ok());
-        let catalogue = Catalogue::read(&loaded.catalogues, &blueprint.located.key("images"), extra.as_ref(), faults);
+        let (version, parsed_version) =
+            find_version(blueprint, context, options.release.as_deref(), faults).unzip();
+        let extra = options.images.as_ref().and_then(|file| {
+            Source::decode(&file.path, &file.content)
+                .map_err(|fault| faults.push(*fault))
+                .ok()
+        });
+        let catalogue = Catalogue::read(
+            &loaded.catalogues,
+            &blueprint.located.key("images"),
+            extra.as_ref(),
+            faults,
+        );
         let defaults = image::Defaults::of(blueprint, catalogue, parsed_version.as_ref(), faults);
-        let images = image::Rules::new(defaults, blueprint.purpose, &configuration, context, options, faults);
+        let images = image::Rules::new(
+            defaults,
+            blueprint.purpose,
+            &configuration,
+            context,
+            options,
+            faults,
+        );
         let capabilities = capability::List::new(blueprint, options, context, faults);
         let mut scopes = Scopes::default();
-        scopes.learn(context.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").map(|(_, crd)| crd));
+        scopes.learn(
+            context
+                .of_kind("apiextensions.k8s.io", "CustomResourceDefinition")
+                .map(|(_, crd)| crd),
+        );
         scopes.learn(loaded.components.iter().flatten());
-        let documents = loaded.components.iter().flatten().filter_map(|object| object.document.as_ref());
+        let documents = loaded
+            .components
+            .iter()
+            .flatten()
+            .filter_map(|object| object.document.as_ref());
         faults.extend(documents.flat_map(|document| document.quirks.iter().cloned()));
-        let mut secrets = loaded.components.iter().flatten().filter(|object| object.is("", "Secret"));
+        let mut secrets = loaded
+            .components
+            .iter()
+            .flatten()
+            .filter(|object| object.is("", "Secret"));
         let fills_secrets = !blueprint.is_implicit
-            && secrets
-                .any(|secret| ["${fitout.parameters.", "${fitout.values."].iter().any(|it| secret.text().contains(it)));
+            && secrets.any(|secret| {
+                ["${fitout.parameters.", "${fitout.values."]
+                    .iter()
+                    .any(|it| secret.text().contains(it))
+            });
         Self {
-            fitter: Fitter::new(images, blueprint.purpose, &configuration, context, options, faults),
+            fitter: Fitter::new(
+                images,
+                blueprint.purpose,
+                &configuration,
+                context,
+                options,
+                faults,
+            ),
             fills_secrets,
             inputs,
             options,

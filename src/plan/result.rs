@@ -2,8 +2,9 @@
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
-    BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision, NamespaceMove,
-    PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect, ValueDecision,
+    BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision,
+    NamespaceMove, PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect,
+    ValueDecision,
 };
 use serde::Serialize;
 

@@ -29,18 +29,32 @@ impl Run {
         let mut shared = HashMap::new();
         for loaded in &inputs.blueprints {
             let mut faults = loaded.diagnostics.clone();
-            let is_used = inputs.operands.iter().any(|operand| operand.spec.blueprint == loaded.blueprint.name);
-            let prepared = is_used.then(|| PreparedBlueprint::new(loaded, inputs, options, &mut faults));
+            let is_used = inputs
+                .operands
+                .iter()
+                .any(|operand| operand.spec.blueprint == loaded.blueprint.name);
+            let prepared =
+                is_used.then(|| PreparedBlueprint::new(loaded, inputs, options, &mut faults));
             let faults = apply_strictness(faults, options);
-            shared.extend(prepared.map(|prepared| (loaded.blueprint.name.as_str(), (prepared, has_errors(&faults)))));
+            shared.extend(prepared.map(|prepared| {
+                (
+                    loaded.blueprint.name.as_str(),
+                    (prepared, has_errors(&faults)),
+                )
+            }));
             diagnostics.extend(faults);
         }
         let fit = |operand: &Operand| {
             let found = shared.get(operand.spec.blueprint.as_str());
-            let mut fitted =
-                found.map_or_else(|| without_blueprint(operand, inputs), |(prepared, _)| prepared.fit(operand));
+            let mut fitted = found.map_or_else(
+                || without_blueprint(operand, inputs),
+                |(prepared, _)| prepared.fit(operand),
+            );
             fitted.diagnostics = apply_strictness(std::mem::take(&mut fitted.diagnostics), options);
-            if is_all_blocked || found.is_none_or(|(_, is_faulty)| *is_faulty) || has_errors(&fitted.diagnostics) {
+            if is_all_blocked
+                || found.is_none_or(|(_, is_faulty)| *is_faulty)
+                || has_errors(&fitted.diagnostics)
+            {
                 fitted.block();
             }
             fitted
@@ -48,18 +62,32 @@ impl Run {
         let mut operands: Vec<FittedOperand> = inputs.operands.iter().map(fit).collect();
         for LoadedBlueprint { blueprint, .. } in &inputs.blueprints {
             if shared.contains_key(blueprint.name.as_str()) {
-                diagnostics.extend(check_configuration(blueprint, &mut operands, inputs, options));
+                diagnostics.extend(check_configuration(
+                    blueprint,
+                    &mut operands,
+                    inputs,
+                    options,
+                ));
             }
         }
         settle_conflicts(&mut operands, inputs);
-        let is_plain = inputs.blueprints.iter().any(|loaded| loaded.blueprint.is_implicit);
+        let is_plain = inputs
+            .blueprints
+            .iter()
+            .any(|loaded| loaded.blueprint.is_implicit);
         diagnostics.extend(gather(&operands, is_plain));
         // A blocked Operand has no objects, so it is not known what a skip would have named there.
         if !options.trust_skip.is_empty() && operands.iter().all(|fitted| !fitted.plan.blocked) {
             let objects: Vec<_> = operands.iter().flat_map(|fitted| &fitted.objects).collect();
-            diagnostics.extend(apply_strictness(check_skips(&options.trust_skip, &objects), options));
+            diagnostics.extend(apply_strictness(
+                check_skips(&options.trust_skip, &objects),
+                options,
+            ));
         }
-        Self { diagnostics: unique(diagnostics), operands }
+        Self {
+            diagnostics: unique(diagnostics),
+            operands,
+        }
     }
 
     pub fn is_ok(&self) -> bool {
@@ -69,23 +97,41 @@ impl Run {
 
 fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = HashSet::new();
-    let is_first: Vec<bool> = diagnostics.iter().map(|diagnostic| seen.insert(diagnostic)).collect();
-    diagnostics.into_iter().zip(is_first).filter_map(|(diagnostic, is_first)| is_first.then_some(diagnostic)).collect()
+    let is_first: Vec<bool> = diagnostics
+        .iter()
+        .map(|diagnostic| seen.insert(diagnostic))
+        .collect();
+    diagnostics
+        .into_iter()
+        .zip(is_first)
+        .filter_map(|(diagnostic, is_first)| is_first.then_some(diagnostic))
+        .collect()
 }
 
 /// Applies `--allow` and `--strict`. Only two errors can be allowed, as the output is still usable after them.
 pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
     let adjust = |diagnostic: Diagnostic| {
-        let is_allowed = options.allow.iter().any(|code| code == diagnostic.code.as_str());
+        let is_allowed = options
+            .allow
+            .iter()
+            .any(|code| code == diagnostic.code.as_str());
         let severity = match diagnostic.severity {
-            Severity::Error if !matches!(diagnostic.code, Code::ImageOverrideUnused | Code::ImageNotLockable) => {
+            Severity::Error
+                if !matches!(
+                    diagnostic.code,
+                    Code::ImageOverrideUnused | Code::ImageNotLockable
+                ) =>
+            {
                 Severity::Error
             }
             _ if is_allowed => Severity::Note,
             Severity::Warning if options.strict => Severity::Error,
             own => own,
         };
-        Diagnostic { severity, ..diagnostic }
+        Diagnostic {
+            severity,
+            ..diagnostic
+        }
     };
     unique(diagnostics.into_iter().map(adjust).collect())
 }
@@ -100,7 +146,10 @@ fn check_configuration(
     let wanted = Id::config_map(&inputs.system_namespace, &blueprint.config_map());
     let faults = apply_strictness(find_misplaced(&wanted, &inputs.context), options);
     if has_errors(&faults) {
-        operands.iter_mut().filter(|fitted| fitted.plan.blueprint == blueprint.name).for_each(FittedOperand::block);
+        operands
+            .iter_mut()
+            .filter(|fitted| fitted.plan.blueprint == blueprint.name)
+            .for_each(FittedOperand::block);
     }
     faults
 }
@@ -109,9 +158,19 @@ fn without_blueprint(operand: &Operand, inputs: &Inputs) -> FittedOperand {
     let mut fitted = FittedOperand::new(operand);
     let name = &operand.spec.blueprint;
     if !name.is_empty() {
-        let fault = Diagnostic::error(Code::BlueprintMissing, format!("there is no Blueprint `{name}`"));
-        let known = inputs.blueprints.iter().map(|loaded| loaded.blueprint.name.as_str());
-        fitted.diagnostics.push(fault.suggest(name, known).at(&operand.located.key("blueprint")));
+        let fault = Diagnostic::error(
+            Code::BlueprintMissing,
+            format!("there is no Blueprint `{name}`"),
+        );
+        let known = inputs
+            .blueprints
+            .iter()
+            .map(|loaded| loaded.blueprint.name.as_str());
+        fitted.diagnostics.push(
+            fault
+                .suggest(name, known)
+                .at(&operand.located.key("blueprint")),
+        );
     }
     fitted
 }
@@ -123,7 +182,11 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
     }
     let mut claims: BTreeMap<Id, Vec<usize>> = BTreeMap::new();
     for (index, fitted) in operands.iter().enumerate() {
-        let named = fitted.objects.iter().chain(&fitted.deletions).filter(|object| !object.name().is_empty());
+        let named = fitted
+            .objects
+            .iter()
+            .chain(&fitted.deletions)
+            .filter(|object| !object.name().is_empty());
         named.for_each(|object| claims.entry(object.id()).or_default().push(index));
     }
     let ids: Vec<InstallationId> = operands.iter().map(|fitted| fitted.id.clone()).collect();
@@ -138,26 +201,47 @@ fn settle_conflicts(operands: &mut [FittedOperand], inputs: &Inputs) {
             else {
                 continue;
             };
-            let verb = if owner.is_some() { "belongs to" } else { "is also rendered by" };
-            let fault =
-                Diagnostic::error(Code::OperandConflict, format!("{} {verb} the {}", id.label(), other.label()));
-            fitted.diagnostics.push(fault.fix(Fix::RenameObject).at(&operand.located));
+            let verb = if owner.is_some() {
+                "belongs to"
+            } else {
+                "is also rendered by"
+            };
+            let fault = Diagnostic::error(
+                Code::OperandConflict,
+                format!("{} {verb} the {}", id.label(), other.label()),
+            );
+            fitted
+                .diagnostics
+                .push(fault.fix(Fix::RenameObject).at(&operand.located));
             fitted.block();
         }
     }
 }
 
 /// The owner that the live object's annotation names. Without one, the only claimant whose status lists the object.
-fn owner_of(id: &Id, claimants: &[usize], ids: &[InstallationId], inputs: &Inputs) -> Option<usize> {
-    let in_context = [id.clone(), id.in_namespace(crate::object::DEFAULT_NAMESPACE)].into_iter().find_map(|id| {
-        match inputs.context.get(&id) {
-            Lookup::Found(object) => object.annotation(OWNER),
-            _ => None,
-        }
+fn owner_of(
+    id: &Id,
+    claimants: &[usize],
+    ids: &[InstallationId],
+    inputs: &Inputs,
+) -> Option<usize> {
+    let in_context = [
+        id.clone(),
+        id.in_namespace(crate::object::DEFAULT_NAMESPACE),
+    ]
+    .into_iter()
+    .find_map(|id| match inputs.context.get(&id) {
+        Lookup::Found(object) => object.annotation(OWNER),
+        _ => None,
     });
     let is_owner = |index: &&usize| match in_context {
-        Some(marker) => ids.get(**index).is_some_and(|id| id.namespaced_name() == marker),
-        None => inputs.operands.get(**index).is_some_and(|operand| operand.installed.objects.contains(&id.to_string())),
+        Some(marker) => ids
+            .get(**index)
+            .is_some_and(|id| id.namespaced_name() == marker),
+        None => inputs
+            .operands
+            .get(**index)
+            .is_some_and(|operand| operand.installed.objects.contains(&id.to_string())),
     };
     match *claimants.iter().filter(is_owner).collect::<Vec<_>>() {
         [only] => Some(*only),
@@ -171,13 +255,18 @@ fn gather(operands: &[FittedOperand], is_plain: bool) -> Vec<Diagnostic> {
     let mut counts: HashMap<(&str, &Diagnostic), usize> = HashMap::new();
     for fitted in operands.iter() {
         *siblings.entry(&fitted.plan.blueprint).or_default() += 1;
+        fitted.diagnostics.iter().for_each(|diagnostic| {
+            *counts
+                .entry((&fitted.plan.blueprint, diagnostic))
+                .or_default() += 1
+        });
+    }
+    let tagged = operands.iter().flat_map(|fitted| {
         fitted
             .diagnostics
             .iter()
-            .for_each(|diagnostic| *counts.entry((&fitted.plan.blueprint, diagnostic)).or_default() += 1);
-    }
-    let tagged =
-        operands.iter().flat_map(|fitted| fitted.diagnostics.iter().map(move |diagnostic| (fitted, diagnostic)));
+            .map(move |diagnostic| (fitted, diagnostic))
+    });
     let gathered = tagged.map(|(fitted, diagnostic)| {
         let blueprint = fitted.plan.blueprint.as_str();
         let is_shared = counts
@@ -187,8 +276,15 @@ fn gather(operands: &[FittedOperand], is_plain: bool) -> Vec<Diagnostic> {
             return diagnostic.clone();
         }
         let name = fitted.id.namespaced_name();
-        let operand = if fitted.id.is_operand() { name } else { format!("{}/{name}", fitted.id.kind) };
-        Diagnostic { operand: Some(operand), ..diagnostic.clone() }
+        let operand = if fitted.id.is_operand() {
+            name
+        } else {
+            format!("{}/{name}", fitted.id.kind)
+        };
+        Diagnostic {
+            operand: Some(operand),
+            ..diagnostic.clone()
+        }
     });
     gathered.collect()
 }

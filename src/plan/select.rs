@@ -6,7 +6,9 @@ use super::prepare::PreparedBlueprint;
 use super::selected::{SelectedObject, Selection};
 use super::system_namespace::{has_chosen_id, shared_source};
 use super::values::{Facts, Values};
-use crate::capability::{EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities};
+use crate::capability::{
+    EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities,
+};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, Capabilities, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
@@ -27,15 +29,32 @@ impl<'a> Selector<'a> {
         platform: Option<String>,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
-        let (declared, given) = (&prepared.blueprint.spec.parameters, &operand.spec.parameters);
-        given
-            .iter()
-            .for_each(|(name, value)| check_given(declared, name, value, &operand.located.key("parameters"), faults));
+        let (declared, given) = (
+            &prepared.blueprint.spec.parameters,
+            &operand.spec.parameters,
+        );
+        given.iter().for_each(|(name, value)| {
+            check_given(
+                declared,
+                name,
+                value,
+                &operand.located.key("parameters"),
+                faults,
+            )
+        });
         let parameters = declared.iter().map(|(name, parameter)| {
-            let value = given.get(name).filter(|value| !value.is_null()).or(parameter.default.as_ref());
+            let value = given
+                .get(name)
+                .filter(|value| !value.is_null())
+                .or(parameter.default.as_ref());
             (name.as_str(), value.map(Node::from).unwrap_or_default())
         });
-        Self { prepared, operand, platform, parameters: parameters.collect() }
+        Self {
+            prepared,
+            operand,
+            platform,
+            parameters: parameters.collect(),
+        }
     }
 
     /// Every object of the Blueprint, with its placeholders filled and its selection. A capability that an installed
@@ -62,10 +81,20 @@ impl<'a> Selector<'a> {
         plan: &mut OperandPlan,
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<SelectedObject> {
-        let PreparedBlueprint { blueprint, loaded, version, fitter, .. } = self.prepared;
+        let PreparedBlueprint {
+            blueprint,
+            loaded,
+            version,
+            fitter,
+            ..
+        } = self.prepared;
         let facts = Facts {
             name: &self.operand.name,
-            namespace: self.operand.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+            namespace: self
+                .operand
+                .namespace
+                .as_deref()
+                .unwrap_or(DEFAULT_NAMESPACE),
             version: version.as_deref(),
             platform: self.platform.as_deref(),
             capabilities: enabled.names().collect(),
@@ -76,32 +105,58 @@ impl<'a> Selector<'a> {
         let mut values = Values::new(blueprint, &facts, faults);
         let choices = components::choose(blueprint, &facts, &mut values, faults);
         plan.values = std::mem::take(&mut values.decisions);
-        plan.components = choices.iter().filter_map(|choice| choice.decision.clone()).collect();
-        let payload = PayloadRules { enabled, is_plain: blueprint.is_implicit };
+        plan.components = choices
+            .iter()
+            .filter_map(|choice| choice.decision.clone())
+            .collect();
+        let payload = PayloadRules {
+            enabled,
+            is_plain: blueprint.is_implicit,
+        };
         faults.extend(payload.check_profile(loaded.components.iter().flatten()));
         let mut items = Vec::new();
-        for (index, (component, objects)) in blueprint.spec.components.iter().zip(&loaded.components).enumerate() {
-            let obstacle = choices.get(index).and_then(|ComponentChoice { obstacle, .. }| obstacle.clone());
-            let unselected = obstacle.as_ref().map(|obstacle| format!("the component `{}` {obstacle}", component.name));
+        for (index, (component, objects)) in blueprint
+            .spec
+            .components
+            .iter()
+            .zip(&loaded.components)
+            .enumerate()
+        {
+            let obstacle = choices
+                .get(index)
+                .and_then(|ComponentChoice { obstacle, .. }| obstacle.clone());
+            let unselected = obstacle
+                .as_ref()
+                .map(|obstacle| format!("the component `{}` {obstacle}", component.name));
             let obstacle = if values.is_incomplete { None } else { obstacle };
             for written in objects {
                 let mut unfilled = Vec::new();
                 let object = match fitter.images.finder(index) {
-                    Some(finder) if !blueprint.is_implicit => values.fill(written, finder, &mut unfilled),
+                    Some(finder) if !blueprint.is_implicit => {
+                        values.fill(written, finder, &mut unfilled)
+                    }
                     _ => written.clone(),
                 };
                 let exclusion = (unselected.clone().map(Exclusion::from))
                     .or_else(|| exclude_kustomization(&object, faults))
                     .or_else(|| payload.exclusion(&object, faults))
                     .or_else(|| {
-                        payload.exclusion_unless_enabled(component.when.capabilities.iter().map(String::as_str))
+                        payload.exclusion_unless_enabled(
+                            component.when.capabilities.iter().map(String::as_str),
+                        )
                     });
                 // A parameter may lack a value while the component that uses it is left out.
                 if exclusion.is_none() && !values.is_incomplete {
                     faults.extend(unfilled);
                 }
                 let selection = exclusion.map_or_else(
-                    || if is_deletion(&object, faults) { Selection::Deleted } else { Selection::Kept },
+                    || {
+                        if is_deletion(&object, faults) {
+                            Selection::Deleted
+                        } else {
+                            Selection::Kept
+                        }
+                    },
                     Selection::Excluded,
                 );
                 items.push(SelectedObject {
@@ -129,15 +184,22 @@ impl<'a> Selector<'a> {
             return false;
         }
         let namespace = self.operand.namespace.as_deref().unwrap_or_default();
-        let installed_id =
-            |id: Id| [id.in_namespace(namespace), id].into_iter().rfind(|id| installed.contains(&id.to_string()));
-        let selected: HashSet<Id> =
-            items.iter().filter(|item| !item.is_excluded()).filter_map(|item| installed_id(item.object.id())).collect();
+        let installed_id = |id: Id| {
+            [id.in_namespace(namespace), id]
+                .into_iter()
+                .rfind(|id| installed.contains(&id.to_string()))
+        };
+        let selected: HashSet<Id> = items
+            .iter()
+            .filter(|item| !item.is_excluded())
+            .filter_map(|item| installed_id(item.object.id()))
+            .collect();
         let mut has_changed = false;
         for item in items {
-            if let (Selection::Excluded(exclusion), Some(id)) =
-                (&item.selection, installed_id(item.object.id()).filter(|id| !selected.contains(id)))
-            {
+            if let (Selection::Excluded(exclusion), Some(id)) = (
+                &item.selection,
+                installed_id(item.object.id()).filter(|id| !selected.contains(id)),
+            ) {
                 let reason = format!("{}, which is installed, is now part of it", id.label());
                 exclusion
                     .capabilities
@@ -160,11 +222,23 @@ pub(super) fn list_dependents(
         Selection::Excluded(exclusion) => !exclusion.capabilities.is_empty(),
         _ => item.is_kept(),
     };
-    for (item, id) in items.iter().zip(ids).filter(|(item, _)| depends_on_capabilities(item)) {
+    for (item, id) in items
+        .iter()
+        .zip(ids)
+        .filter(|(item, _)| depends_on_capabilities(item))
+    {
         let component = blueprint.spec.components.get(item.component).into_iter();
-        let of_component = component.flat_map(|component| &component.when.capabilities).map(String::as_str);
-        let needed: Vec<&str> = named_capabilities(&item.object).chain(of_component).collect();
-        for state in capabilities.known.iter_mut().filter(|state| needed.contains(&state.name.as_str())) {
+        let of_component = component
+            .flat_map(|component| &component.when.capabilities)
+            .map(String::as_str);
+        let needed: Vec<&str> = named_capabilities(&item.object)
+            .chain(of_component)
+            .collect();
+        for state in capabilities
+            .known
+            .iter_mut()
+            .filter(|state| needed.contains(&state.name.as_str()))
+        {
             state.objects.push(id.to_string());
         }
     }
@@ -172,9 +246,15 @@ pub(super) fn list_dependents(
 
 fn exclude_kustomization(object: &Object, faults: &mut Vec<Diagnostic>) -> Option<Exclusion> {
     (object.group() == "kustomize.config.k8s.io").then(|| {
-        let warning =
-            Diagnostic::warning(Code::ContextIgnored, "Fitout does not run kustomize, so this file is left out");
-        faults.push(warning.help("to apply it, run `kustomize build DIR | fitout render -`").at(&object.located()));
+        let warning = Diagnostic::warning(
+            Code::ContextIgnored,
+            "Fitout does not run kustomize, so this file is left out",
+        );
+        faults.push(
+            warning
+                .help("to apply it, run `kustomize build DIR | fitout render -`")
+                .at(&object.located()),
+        );
         "it is kustomize's own configuration".to_owned().into()
     })
 }

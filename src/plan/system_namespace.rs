@@ -9,14 +9,20 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::object::{Id, Object, placeholder};
 
 /// The name in `fitout.dev/data-from`, if the Blueprint decides it alone. `written` still has its placeholders.
-pub(super) fn shared_source(written: &Object, filled: &Object, values: &Values<'_>) -> Option<String> {
+pub(super) fn shared_source(
+    written: &Object,
+    filled: &Object,
+    values: &Values<'_>,
+) -> Option<String> {
     let name = filled.annotation(DATA_FROM)?;
     (!is_chosen(written, &["metadata", "annotations", DATA_FROM], values)).then(|| name.to_owned())
 }
 
 /// Whether the Operand's author has a say in which object this is.
 pub(super) fn has_chosen_id(written: &Object, values: &Values<'_>) -> bool {
-    ["name", "namespace"].into_iter().any(|key| is_chosen(written, &["metadata", key], values))
+    ["name", "namespace"]
+        .into_iter()
+        .any(|key| is_chosen(written, &["metadata", key], values))
 }
 
 /// Where the manifest does not have the field itself, a placeholder in the nearest node above it may bring it.
@@ -26,9 +32,13 @@ fn is_chosen(written: &Object, keys: &[&str], values: &Values<'_>) -> bool {
         match node.get(key) {
             Some(child) => node = child,
             None if node.is_map() => {
-                let mut computed = node.entries().iter().filter(|entry| entry.key.contains(placeholder::OPEN));
+                let mut computed = node
+                    .entries()
+                    .iter()
+                    .filter(|entry| entry.key.contains(placeholder::OPEN));
                 return computed.any(|entry| {
-                    values.is_chosen_in(&entry.key) || values.is_chosen_in(&entry.value.to_json().to_string())
+                    values.is_chosen_in(&entry.key)
+                        || values.is_chosen_in(&entry.value.to_json().to_string())
                 });
             }
             None => break,
@@ -50,7 +60,10 @@ pub(super) fn check_chosen_ids(
     }
     for (item, id) in items.iter().zip(after) {
         if item.has_chosen_id && !item.is_excluded() && id.namespace == system_namespace {
-            let message = format!("the Operand's author would choose {}, which is in the system namespace", id.label());
+            let message = format!(
+                "the Operand's author would choose {}, which is in the system namespace",
+                id.label()
+            );
             let fault = Diagnostic::error(Code::PlaceholderForbidden, message)
                 .help("give it a fixed name and namespace, or put it in the Operand's namespace");
             faults.push(fault.at(&item.object.located().keys(&["metadata", "name"])));

@@ -46,15 +46,36 @@ impl<'a> Values<'a> {
         let own = [
             ("name", Node::string(facts.name)),
             ("namespace", Node::string(facts.namespace)),
-            ("version", facts.version.map(Node::string).unwrap_or_default()),
-            ("capabilities", Node::list(facts.capabilities.iter().copied().map(Node::string))),
+            (
+                "version",
+                facts.version.map(Node::string).unwrap_or_default(),
+            ),
+            (
+                "capabilities",
+                Node::list(facts.capabilities.iter().copied().map(Node::string)),
+            ),
         ];
-        let own = own.into_iter().map(|(name, node)| (name.to_owned(), Value { node, supplies: None }));
-        let parameters =
-            blueprint.spec.parameters.iter().zip(facts.parameters.values()).map(|((name, declared), node)| {
+        let own = own.into_iter().map(|(name, node)| {
+            (
+                name.to_owned(),
+                Value {
+                    node,
+                    supplies: None,
+                },
+            )
+        });
+        let parameters = blueprint
+            .spec
+            .parameters
+            .iter()
+            .zip(facts.parameters.values())
+            .map(|((name, declared), node)| {
                 (
                     format!("parameters.{name}"),
-                    Value { node: node.clone(), supplies: Some(declared.supplies.iter().cloned().collect()) },
+                    Value {
+                        node: node.clone(),
+                        supplies: Some(declared.supplies.iter().cloned().collect()),
+                    },
                 )
             });
         let mut values = Self {
@@ -63,7 +84,11 @@ impl<'a> Values<'a> {
             decisions: Vec::new(),
             is_incomplete: blueprint.logic.is_faulty,
             chosen: chosen_inputs(blueprint, facts),
-            evaluator: blueprint.logic.planning().next().map(|_| evaluator(blueprint, facts)),
+            evaluator: blueprint
+                .logic
+                .planning()
+                .next()
+                .map(|_| evaluator(blueprint, facts)),
             are_parameters_secret: facts.are_parameters_secret,
         };
         for (name, expression) in &blueprint.logic.values {
@@ -72,40 +97,71 @@ impl<'a> Values<'a> {
         values
     }
 
-    fn add(&mut self, name: &str, expression: &Expression, faults: &mut Vec<Diagnostic>) -> Option<()> {
+    fn add(
+        &mut self,
+        name: &str,
+        expression: &Expression,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<()> {
         let value = self.evaluate(expression, &format!("the value `{name}`"), faults)?;
         let evaluator = self.evaluator.as_mut()?;
         evaluator.set_value(name, &value);
         let is_used_bare = |later: &Expression| later.uses.values.contains(name);
-        if !PLAN_VARIABLES.contains(&name) && name != "parameters" && self.blueprint.logic.planning().any(is_used_bare)
+        if !PLAN_VARIABLES.contains(&name)
+            && name != "parameters"
+            && self.blueprint.logic.planning().any(is_used_bare)
         {
             evaluator.set(name, &value);
         }
         let uses = &expression.uses;
-        if uses.parameters_and_values().chain(uses.variables.iter().cloned()).any(|it| self.chosen.contains(&it)) {
+        if uses
+            .parameters_and_values()
+            .chain(uses.variables.iter().cloned())
+            .any(|it| self.chosen.contains(&it))
+        {
             self.chosen.insert(format!("values.{name}"));
         }
         let supplies = self.supplies_of(expression);
         let shown = (!self.are_parameters_secret || supplies.is_none()).then(|| value.to_string());
         let (text, at) = (expression.text(), expression.located.location());
-        self.decisions.push(ValueDecision { name: name.to_owned(), expression: text, value: shown, at });
-        self.by_name.insert(format!("values.{name}"), Value { node: Node::from(&value), supplies });
+        self.decisions.push(ValueDecision {
+            name: name.to_owned(),
+            expression: text,
+            value: shown,
+            at,
+        });
+        self.by_name.insert(
+            format!("values.{name}"),
+            Value {
+                node: Node::from(&value),
+                supplies,
+            },
+        );
         Some(())
     }
 
     /// A value may supply only what every parameter behind it may.
     fn supplies_of(&self, expression: &Expression) -> Option<BTreeSet<String>> {
         let used = expression.uses.parameters_and_values();
-        used.filter_map(|name| self.by_name.get(&name)?.supplies.clone()).reduce(|all, own| &all & &own)
+        used.filter_map(|name| self.by_name.get(&name)?.supplies.clone())
+            .reduce(|all, own| &all & &own)
     }
 
     /// Whether a placeholder in `text` stands for something that an Operand's author may choose freely.
     pub fn is_chosen_in(&self, text: &str) -> bool {
-        let mut names = text.split(OPEN).skip(1).filter_map(|piece| piece.split_once('}'));
+        let mut names = text
+            .split(OPEN)
+            .skip(1)
+            .filter_map(|piece| piece.split_once('}'));
         names.any(|(name, _)| self.chosen.contains(name.trim_end_matches(SPLICE)))
     }
 
-    fn evaluate(&mut self, expression: &Expression, what: &str, faults: &mut Vec<Diagnostic>) -> Option<Json> {
+    fn evaluate(
+        &mut self,
+        expression: &Expression,
+        what: &str,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Json> {
         if self.is_incomplete {
             return None;
         }
@@ -115,21 +171,35 @@ impl<'a> Values<'a> {
             Err(fault) => *fault,
         };
         if self.are_parameters_secret && fault.code == Code::ExpressionFailed {
-            fault.message =
-                format!("{what} cannot be worked out; the cause is withheld, as it may quote a Secret's value");
+            fault.message = format!(
+                "{what} cannot be worked out; the cause is withheld, as it may quote a Secret's value"
+            );
         }
         self.is_incomplete = true;
         faults.push(fault);
         None
     }
 
-    pub fn holds(&mut self, expression: &Expression, component: &str, faults: &mut Vec<Diagnostic>) -> bool {
+    pub fn holds(
+        &mut self,
+        expression: &Expression,
+        component: &str,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
         let what = format!("the condition of the component `{component}`");
-        let Some(value) = self.evaluate(expression, &what, faults) else { return false };
+        let Some(value) = self.evaluate(expression, &what, faults) else {
+            return false;
+        };
         if !value.is_boolean() {
-            let fault =
-                Diagnostic::error(Code::ExpressionFailed, format!("{what} gives {}", Node::from(&value).describe()));
-            faults.push(fault.help("it must give true or false").at(&expression.located));
+            let fault = Diagnostic::error(
+                Code::ExpressionFailed,
+                format!("{what} gives {}", Node::from(&value).describe()),
+            );
+            faults.push(
+                fault
+                    .help("it must give true or false")
+                    .at(&expression.located),
+            );
             self.is_incomplete = true;
         }
         value == true
@@ -138,8 +208,10 @@ impl<'a> Values<'a> {
     /// The short parameters and values that an expression reads, as in ` (parameters.replicas is 1)`.
     pub fn inputs_of(&self, expression: &Expression) -> String {
         let shown = expression.uses.parameters_and_values().filter_map(|name| {
-            let value =
-                self.by_name.get(&name).filter(|value| !self.are_parameters_secret || value.supplies.is_none())?;
+            let value = self
+                .by_name
+                .get(&name)
+                .filter(|value| !self.are_parameters_secret || value.supplies.is_none())?;
             Some(value.node.to_json().to_string())
                 .filter(|json| json.len() <= 40)
                 .map(|json| format!("{name} is {json}"))
@@ -153,12 +225,25 @@ impl<'a> Values<'a> {
 
 /// A namespace counts unless the Blueprint lists it by name, as users may be allowed to create and name their own.
 fn chosen_inputs(blueprint: &Blueprint, facts: &Facts<'_>) -> BTreeSet<String> {
-    let mut chosen: BTreeSet<_> = blueprint.spec.parameters.keys().map(|name| format!("parameters.{name}")).collect();
+    let mut chosen: BTreeSet<_> = blueprint
+        .spec
+        .parameters
+        .keys()
+        .map(|name| format!("parameters.{name}"))
+        .collect();
     chosen.insert("name".into());
-    if blueprint.spec.allowed_namespaces.iter().all(|allowed| allowed != facts.namespace) {
+    if blueprint
+        .spec
+        .allowed_namespaces
+        .iter()
+        .all(|allowed| allowed != facts.namespace)
+    {
         chosen.insert("namespace".into());
     }
-    if facts.platform.is_some_and(|platform| !is_listed(platform, blueprint)) {
+    if facts
+        .platform
+        .is_some_and(|platform| !is_listed(platform, blueprint))
+    {
         chosen.insert("platform".into());
     }
     chosen
@@ -166,9 +251,17 @@ fn chosen_inputs(blueprint: &Blueprint, facts: &Facts<'_>) -> BTreeSet<String> {
 
 fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {
     let mut evaluator = Evaluator::new();
-    let declared = blueprint.spec.parameters.iter().zip(facts.parameters.values());
-    evaluator
-        .set("parameters", &declared.map(|((name, it), value)| (name, it.with_doubles(value.to_json()))).collect());
+    let declared = blueprint
+        .spec
+        .parameters
+        .iter()
+        .zip(facts.parameters.values());
+    evaluator.set(
+        "parameters",
+        &declared
+            .map(|((name, it), value)| (name, it.with_doubles(value.to_json())))
+            .collect(),
+    );
     let known = [
         json!(facts.name),
         json!(facts.namespace),
@@ -177,6 +270,9 @@ fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {
         json!(facts.capabilities),
         json!(facts.feature_flags),
     ];
-    PLAN_VARIABLES.iter().zip(&known).for_each(|(name, value)| evaluator.set(name, value));
+    PLAN_VARIABLES
+        .iter()
+        .zip(&known)
+        .for_each(|(name, value)| evaluator.set(name, value));
     evaluator
 }

@@ -31,11 +31,16 @@ impl Revision {
         let (mut pod, mut faults) = (given.clone(), Vec::new());
         let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
-        let mut changes = self.fitter.fit_pod(&mut pod, self.bundle.as_ref(), surroundings, &mut faults);
+        let mut changes =
+            self.fitter
+                .fit_pod(&mut pod, self.bundle.as_ref(), surroundings, &mut faults);
 
         faults.retain(|fault| fault.code != Code::PullSecretNotAdded);
         for fault in faults.iter_mut().filter(|fault| fault.is_error()) {
-            if matches!(fault.code, Code::ImageRegistryRefused | Code::ImageNotMirrored | Code::ImageNotLocked) {
+            if matches!(
+                fault.code,
+                Code::ImageRegistryRefused | Code::ImageNotMirrored | Code::ImageNotLocked
+            ) {
                 fault.severity = Severity::Warning;
             }
         }
@@ -46,15 +51,37 @@ impl Revision {
                 fault.message = format!("the pod is not fitted: {}", fault.message);
             }
             pod = given.clone();
-            changes = PodChanges { overrides: changes.overrides, ..PodChanges::default() };
-            Record { partial: true, ..earlier }
+            changes = PodChanges {
+                overrides: changes.overrides,
+                ..PodChanges::default()
+            };
+            Record {
+                partial: true,
+                ..earlier
+            }
         } else {
             let record = self.record_of(&pod, &changes);
             record.write(&mut pod, &self.policy.name, &self.id);
             record
         };
-        let PodChanges { images, overrides, pull_secrets, proxy, trust, .. } = changes;
-        FittedPod { pod, record, images, overrides, pull_secrets, proxy, trust, diagnostics: faults }
+        let PodChanges {
+            images,
+            overrides,
+            pull_secrets,
+            proxy,
+            trust,
+            ..
+        } = changes;
+        FittedPod {
+            pod,
+            record,
+            images,
+            overrides,
+            pull_secrets,
+            proxy,
+            trust,
+            diagnostics: faults,
+        }
     }
 
     fn record_of(&self, pod: &Object, changes: &PodChanges) -> Record {
@@ -64,8 +91,19 @@ impl Revision {
             partial: changes.lacks_bundle,
             ..Record::default()
         };
-        for ImageDecision { container, place, from, to, .. } in changes.images.iter().filter(|it| it.from != it.to) {
-            let key = if *place == ImagePlace::Volume { format!("volumes/{container}") } else { container.clone() };
+        for ImageDecision {
+            container,
+            place,
+            from,
+            to,
+            ..
+        } in changes.images.iter().filter(|it| it.from != it.to)
+        {
+            let key = if *place == ImagePlace::Volume {
+                format!("volumes/{container}")
+            } else {
+                container.clone()
+            };
             record.images.insert(key, [from.clone(), to.clone()]);
         }
         if !record.proxy_variables.is_empty() {
@@ -74,8 +112,12 @@ impl Revision {
         if let (Some(bundle), Some(decision)) = (&self.bundle, &changes.trust)
             && decision.applied
         {
-            let users = containers_of(pod).filter(|container| PodBundle::is_in(container)).map(name_of);
-            let mounts: BTreeSet<&str> = users.chain(decision.names.iter().map(String::as_str)).collect();
+            let users = containers_of(pod)
+                .filter(|container| PodBundle::is_in(container))
+                .map(name_of);
+            let mounts: BTreeSet<&str> = users
+                .chain(decision.names.iter().map(String::as_str))
+                .collect();
             record.mounts = Some(digest(&Vec::from_iter(mounts).join(" ")));
             record.bundle = Some(bundle.config_map.clone());
         }

@@ -12,7 +12,9 @@ mod selected;
 mod snapshot;
 
 pub(crate) use fit::{FittedPod, Surroundings};
-pub(crate) use population::{Pod, Population, Shape, Workload, is_skipped, labels_of, shape_of, workload_of};
+pub(crate) use population::{
+    Pod, Population, Shape, Workload, is_skipped, labels_of, shape_of, workload_of,
+};
 pub(crate) use record::{POLICY, REVISION, ROLLOUT_REVISION, Record, SKIP};
 pub(crate) use revision::Revision;
 pub(crate) use selected::{SelectedWorkloads, WorkloadState};

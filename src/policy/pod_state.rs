@@ -26,22 +26,41 @@ impl PodState {
     pub fn new(pod: &Object, fitted: FittedPod, revision: &Revision) -> Self {
         let running = Record::of(pod);
         let is_whole = running.as_ref().is_some_and(|record| !record.partial);
-        let has_revision =
-            pod.annotation(POLICY) == Some(&revision.policy.name) && pod.annotation(REVISION) == Some(&revision.id);
+        let has_revision = pod.annotation(POLICY) == Some(&revision.policy.name)
+            && pod.annotation(REVISION) == Some(&revision.id);
         let running = running.unwrap_or_default();
         // A later webhook may have changed the pod. A restart would only give the same result again.
-        let causes = if has_revision && is_whole { Vec::new() } else { running.differences(&fitted.record) };
-        let changes = fitted.images.iter().filter(|_| causes.contains(&Cause::Image)).filter_map(|image| {
-            let own = running.images.values().find(|[from, _]| *from == image.from);
-            let now = running.images.get(&image.container).or(own).map_or(&image.from, |[_, to]| to);
-            (*now != image.to).then(|| [image.container.clone(), now.clone(), image.to.clone()])
-        });
+        let causes = if has_revision && is_whole {
+            Vec::new()
+        } else {
+            running.differences(&fitted.record)
+        };
+        let changes = fitted
+            .images
+            .iter()
+            .filter(|_| causes.contains(&Cause::Image))
+            .filter_map(|image| {
+                let own = running
+                    .images
+                    .values()
+                    .find(|[from, _]| *from == image.from);
+                let now = running
+                    .images
+                    .get(&image.container)
+                    .or(own)
+                    .map_or(&image.from, |[_, to]| to);
+                (*now != image.to).then(|| [image.container.clone(), now.clone(), image.to.clone()])
+            });
         Self {
             policy: revision.policy.name.clone(),
             images: changes.collect(),
             is_unfitted: fitted.record.partial || !is_whole && !causes.is_empty(),
             overrides: fitted.overrides,
-            warnings: fitted.diagnostics.into_iter().filter(|it| it.severity == Severity::Warning).collect(),
+            warnings: fitted
+                .diagnostics
+                .into_iter()
+                .filter(|it| it.severity == Severity::Warning)
+                .collect(),
             causes,
             has_revision,
         }

@@ -58,11 +58,20 @@ impl Record {
     pub fn differences(&self, other: &Self) -> Vec<Cause> {
         let causes = [
             (Cause::Image, self.images != other.images),
-            (Cause::CaBundle, (&self.bundle, &self.mounts) != (&other.bundle, &other.mounts)),
-            (Cause::Proxy, (&self.proxy, &self.proxy_variables) != (&other.proxy, &other.proxy_variables)),
+            (
+                Cause::CaBundle,
+                (&self.bundle, &self.mounts) != (&other.bundle, &other.mounts),
+            ),
+            (
+                Cause::Proxy,
+                (&self.proxy, &self.proxy_variables) != (&other.proxy, &other.proxy_variables),
+            ),
             (Cause::PullSecrets, self.pull_secrets != other.pull_secrets),
         ];
-        causes.into_iter().filter_map(|(cause, differs)| differs.then_some(cause)).collect()
+        causes
+            .into_iter()
+            .filter_map(|(cause, differs)| differs.then_some(cause))
+            .collect()
     }
 
     /// Makes the pod what it was. An image that someone has replaced since is its new original.
@@ -72,22 +81,38 @@ impl Record {
         }
         let spec = pod.root.get_mut("spec")?;
         let restore = |holder: &mut Node, field, key: &str| match self.images.get(key) {
-            Some([from, to]) if holder.str_at(&[field]) == Some(to) => holder.set(field, Node::string(from)),
+            Some([from, to]) if holder.str_at(&[field]) == Some(to) => {
+                holder.set(field, Node::string(from))
+            }
             _ => {}
         };
         for list in TEMPLATE_CONTAINER_LISTS {
             for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
                 let name = name_of(container).to_owned();
                 restore(container, "image", &name);
-                self.proxy_variables.get(&name).inspect(|variables| restore_variables(container, variables));
+                self.proxy_variables
+                    .get(&name)
+                    .inspect(|variables| restore_variables(container, variables));
             }
         }
-        for volume in spec.get_mut("volumes").map(Node::items_mut).unwrap_or_default() {
+        for volume in spec
+            .get_mut("volumes")
+            .map(Node::items_mut)
+            .unwrap_or_default()
+        {
             let key = format!("volumes/{}", name_of(volume));
-            volume.get_mut("image").into_iter().for_each(|image| restore(image, "reference", &key));
+            volume
+                .get_mut("image")
+                .into_iter()
+                .for_each(|image| restore(image, "reference", &key));
         }
         let mut secrets = spec.items_at(&["imagePullSecrets"]).to_vec();
-        secrets.retain(|secret| !self.pull_secrets.iter().any(|added| added == name_of(secret)));
+        secrets.retain(|secret| {
+            !self
+                .pull_secrets
+                .iter()
+                .any(|added| added == name_of(secret))
+        });
         set_list(spec, "imagePullSecrets", secrets);
         Some(())
     }
@@ -96,13 +121,26 @@ impl Record {
 fn restore_variables(container: &mut Node, variables: &BTreeMap<String, Option<String>>) {
     let own = |variable: &Node| match variables.get(name_of(variable)) {
         None => Some(variable.clone()),
-        Some(before) => {
-            Some(Node::map([("name", Node::string(name_of(variable))), ("value", Node::string(before.as_ref()?))]))
-        }
+        Some(before) => Some(Node::map([
+            ("name", Node::string(name_of(variable))),
+            ("value", Node::string(before.as_ref()?)),
+        ])),
     };
-    set_list(container, "env", container.items_at(&["env"]).iter().filter_map(own).collect());
+    set_list(
+        container,
+        "env",
+        container
+            .items_at(&["env"])
+            .iter()
+            .filter_map(own)
+            .collect(),
+    );
 }
 
 fn set_list(parent: &mut Node, key: &str, items: Vec<Node>) {
-    if items.is_empty() { parent.remove(key) } else { parent.set(key, Node::list(items)) }
+    if items.is_empty() {
+        parent.remove(key)
+    } else {
+        parent.set(key, Node::list(items))
+    }
 }

@@ -36,32 +36,72 @@ impl std::ops::Deref for Revision {
 
 impl Revision {
     /// It must not be used if `faults` gains an error.
-    pub fn new(object: &Object, inputs: &Inputs, options: &Options, faults: &mut Vec<Diagnostic>) -> Self {
-        let Inputs { context, system_namespace, now, .. } = inputs;
+    pub fn new(
+        object: &Object,
+        inputs: &Inputs,
+        options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let Inputs {
+            context,
+            system_namespace,
+            now,
+            ..
+        } = inputs;
         let policy = PodPolicy::read(object, faults);
         let config_id = Id::config_map(system_namespace, &policy.config_map());
-        let configuration = read_configuration(&config_id, &BTreeSet::new(), context, options, faults);
+        let configuration =
+            read_configuration(&config_id, &BTreeSet::new(), context, options, faults);
         let is_absent = matches!(context.get(&config_id), Lookup::Absent);
-        let images =
-            image::Rules::new(image::Defaults::default(), Purpose::Install, &configuration, context, options, faults);
-        let mut fitter = Fitter::new(images, Purpose::Install, &configuration, context, options, faults);
+        let images = image::Rules::new(
+            image::Defaults::default(),
+            Purpose::Install,
+            &configuration,
+            context,
+            options,
+            faults,
+        );
+        let mut fitter = Fitter::new(
+            images,
+            Purpose::Install,
+            &configuration,
+            context,
+            options,
+            faults,
+        );
         // OpenShift's Proxy object may name no proxy.
         fitter.proxy = fitter.proxy.filter(|proxy| proxy.fingerprint().is_some());
         let trust = BundleInputs::of_policy(&policy, options, context, system_namespace, *now);
         let (bundle, outcome) = TrustCache::for_pods(&trust, &policy.spec.trust.containers, faults);
         faults.extend(find_misplaced(&config_id, context));
-        let has_flags = !options.mirror.is_empty() || !options.overrides.is_empty() || options.proxy.is_some();
+        let has_flags =
+            !options.mirror.is_empty() || !options.overrides.is_empty() || options.proxy.is_some();
         if is_absent && !has_flags && (policy.spec.config_map.is_some() || !trust.has_sources()) {
-            let message = format!("{}, the configuration of the PodPolicy, does not exist", config_id.label());
+            let message = format!(
+                "{}, the configuration of the PodPolicy, does not exist",
+                config_id.label()
+            );
             faults.push(
                 Diagnostic::error(Code::PolicyEmpty, message)
                     .fix(Fix::CreateObject)
                     .at(&policy.located.key("configMap")),
             );
         }
-        let sources = snapshot::sources(object, bundle.as_ref(), context, &config_id, fitter.proxy.is_some());
+        let sources = snapshot::sources(
+            object,
+            bundle.as_ref(),
+            context,
+            &config_id,
+            fitter.proxy.is_some(),
+        );
         Self {
-            id: snapshot::id(&sources, &configuration, options, bundle.as_ref(), fitter.proxy.as_ref()),
+            id: snapshot::id(
+                &sources,
+                &configuration,
+                options,
+                bundle.as_ref(),
+                fitter.proxy.as_ref(),
+            ),
             pace: configuration.policy.rollout,
             certificates: outcome.certificates,
             recheck_at: outcome.recheck_at,
@@ -77,12 +117,21 @@ impl Revision {
         let mut inputs = Inputs::read(request);
         let policies = inputs.take_policies(&request.options);
         faults.append(&mut inputs.diagnostics);
-        Some(Self::new(policies.first()?, &inputs, &request.options, faults))
+        Some(Self::new(
+            policies.first()?,
+            &inputs,
+            &request.options,
+            faults,
+        ))
     }
 
     /// A `List` in JSON, which [`Self::restore`] reads.
     pub fn snapshot(&self) -> String {
-        let items: Vec<_> = self.sources.iter().map(|object| object.root.to_json()).collect();
+        let items: Vec<_> = self
+            .sources
+            .iter()
+            .map(|object| object.root.to_json())
+            .collect();
         serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
     }
 

@@ -25,26 +25,45 @@ pub(super) fn sources(
 ) -> Vec<Object> {
     let mut own = stripped(policy, &["spec"]);
     if let Some(trust) = own.root.ensure(&["spec", "trust"]) {
-        trust.set("sources", Node::list(bundle.map(|bundle| Node::map([("inline", bundle.pem())]))));
+        trust.set(
+            "sources",
+            Node::list(bundle.map(|bundle| Node::map([("inline", bundle.pem())]))),
+        );
         trust.remove("dropExpired");
     }
     let mut settings = match context.get(configuration) {
         Lookup::Found(found) => stripped(found, &["data", "binaryData"]),
-        _ => Object::generated(Node::from(&json!({"apiVersion": "v1", "kind": "ConfigMap"}))),
+        _ => Object::generated(Node::from(
+            &json!({"apiVersion": "v1", "kind": "ConfigMap"}),
+        )),
     };
-    settings
-        .root
-        .set("metadata", Node::from(&json!({"name": &*configuration.name, "namespace": &*configuration.namespace})));
-    let kinds = CLUSTER_INPUTS.into_iter().filter(|(_, kind)| has_proxy || *kind != "Proxy");
+    settings.root.set(
+        "metadata",
+        Node::from(&json!({"name": &*configuration.name, "namespace": &*configuration.namespace})),
+    );
+    let kinds = CLUSTER_INPUTS
+        .into_iter()
+        .filter(|(_, kind)| has_proxy || *kind != "Proxy");
     let cluster = kinds.flat_map(|(group, kind)| context.of_kind(group, kind));
-    [own, settings].into_iter().chain(cluster.map(|(_, object)| stripped(object, &["spec", "status"]))).collect()
+    [own, settings]
+        .into_iter()
+        .chain(cluster.map(|(_, object)| stripped(object, &["spec", "status"])))
+        .collect()
 }
 
 /// The object with its name and with `fields`, and nothing that the server keeps of it.
 fn stripped(object: &Object, fields: &[&str]) -> Object {
     let mut root = object.root.clone();
-    root.retain_entries(|entry| ["apiVersion", "kind"].iter().chain(fields).any(|key| entry.key == *key));
-    root.set("metadata", Node::map([("name", Node::string(object.name()))]));
+    root.retain_entries(|entry| {
+        ["apiVersion", "kind"]
+            .iter()
+            .chain(fields)
+            .any(|key| entry.key == *key)
+    });
+    root.set(
+        "metadata",
+        Node::map([("name", Node::string(object.name()))]),
+    );
     Object::generated(root)
 }
 
@@ -55,17 +74,39 @@ pub(super) fn id(
     bundle: Option<&PodBundle>,
     proxy: Option<&Proxy>,
 ) -> String {
-    let Configuration { overrides, mirrors, image_ignore, lock, pull_secrets, policy, .. } = configuration;
-    let settings =
-        overrides.iter().chain([mirrors, image_ignore, pull_secrets]).chain(lock).map(|it| it.node.to_json());
-    let objects = sources.iter().filter(|it| !matches!(it.kind(), "ConfigMap" | "Proxy")).map(|it| it.root.to_json());
+    let Configuration {
+        overrides,
+        mirrors,
+        image_ignore,
+        lock,
+        pull_secrets,
+        policy,
+        ..
+    } = configuration;
+    let settings = overrides
+        .iter()
+        .chain([mirrors, image_ignore, pull_secrets])
+        .chain(lock)
+        .map(|it| it.node.to_json());
+    let objects = sources
+        .iter()
+        .filter(|it| !matches!(it.kind(), "ConfigMap" | "Proxy"))
+        .map(|it| it.root.to_json());
     let mut all = json!([
         objects.collect::<Vec<_>>(),
         settings.collect::<Vec<_>>(),
         [json!(policy.allowed_registries), json!(policy.disconnected)],
-        [bundle.map(|it| it.config_map.clone()), proxy.and_then(Proxy::fingerprint)],
+        [
+            bundle.map(|it| it.config_map.clone()),
+            proxy.and_then(Proxy::fingerprint)
+        ],
         // Flags are for a what-if, which no running pod has.
-        [&options.mirror, &options.pull_secret, &options.ignore_image, &options.trust_clients],
+        [
+            &options.mirror,
+            &options.pull_secret,
+            &options.ignore_image,
+            &options.trust_clients
+        ],
         options.lock.as_ref().map(|file| &file.path),
     ]);
     all.sort_all_objects();

@@ -15,13 +15,20 @@ impl Address {
         if text.is_empty() {
             return Err("is empty");
         }
-        let (_, rest) = (text.split_once("://").filter(|(scheme, _)| SCHEMES.contains(scheme)))
-            .ok_or("does not start with http://, https:// or socks5://")?;
+        let (_, rest) = (text
+            .split_once("://")
+            .filter(|(scheme, _)| SCHEMES.contains(scheme)))
+        .ok_or("does not start with http://, https:// or socks5://")?;
         let (credentials, host) = rest.rsplit_once('@').unwrap_or(("", rest));
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~!$&'()*+,;=:".contains(c);
-        let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-        if !credentials.chars().all(|c| is_plain(c) || c == '%') || !credentials.split('%').skip(1).all(is_escape) {
-            return Err("has a character in its user or password that must be percent-encoded, as @ is by %40");
+        let is_escape =
+            |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+        if !credentials.chars().all(|c| is_plain(c) || c == '%')
+            || !credentials.split('%').skip(1).all(is_escape)
+        {
+            return Err(
+                "has a character in its user or password that must be percent-encoded, as @ is by %40",
+            );
         }
         if !is_host_and_port(host.strip_suffix('/').unwrap_or(host)) {
             return Err("does not end in a host and an optional port");
@@ -35,15 +42,35 @@ impl Address {
 
     /// The kubelet expands `$(NAME)` and `$$` in a variable's value.
     pub fn as_variable(&self) -> String {
-        if self.0.contains("$(") || self.0.contains("$$") { self.0.replace('$', "$$") } else { self.0.clone() }
+        if self.0.contains("$(") || self.0.contains("$$") {
+            self.0.replace('$', "$$")
+        } else {
+            self.0.clone()
+        }
     }
 }
 
 fn is_host_and_port(text: &str) -> bool {
-    let (host, port) = text.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((text, "80"));
-    let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
-        Some(address) => address.contains(':') && address.chars().all(|c| c.is_ascii_hexdigit() || ":.".contains(c)),
-        None => !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)),
+    let (host, port) = text
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.ends_with(']'))
+        .unwrap_or((text, "80"));
+    let is_host = match host
+        .strip_prefix('[')
+        .and_then(|host| host.strip_suffix(']'))
+    {
+        Some(address) => {
+            address.contains(':')
+                && address
+                    .chars()
+                    .all(|c| c.is_ascii_hexdigit() || ":.".contains(c))
+        }
+        None => {
+            !host.is_empty()
+                && host
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+        }
     };
     is_host && !port.starts_with('+') && port.parse::<u16>().is_ok_and(|port| port > 0)
 }

@@ -5,13 +5,16 @@ use super::no_proxy;
 use super::settings::Proxy;
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::{PodDecision, ProxySummary};
-use crate::object::{Object, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, digest, find_opt_out, mentions};
+use crate::object::{
+    Object, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, digest, find_opt_out, mentions,
+};
 use crate::yaml::Node;
 use std::collections::BTreeSet;
 
 const OPT_OUT: &str = "fitout.dev/proxy";
 /// In the order of [`Proxy::addresses`].
-const ADDRESS_VARIABLES: [[&str; 2]; 2] = [["HTTP_PROXY", "http_proxy"], ["HTTPS_PROXY", "https_proxy"]];
+const ADDRESS_VARIABLES: [[&str; 2]; 2] =
+    [["HTTP_PROXY", "http_proxy"], ["HTTPS_PROXY", "https_proxy"]];
 const NO_PROXY_VARIABLES: [&str; 2] = ["NO_PROXY", "no_proxy"];
 
 /// `indirect_workloads` are the positions of the objects whose pods another controller makes.
@@ -25,7 +28,10 @@ pub(crate) fn set_proxy(
         return proxy.summary(Vec::new());
     }
     let referenced = &ReferencedObjects::new(objects);
-    let services: Vec<&Object> = objects.iter().filter(|object| object.is("", "Service")).collect();
+    let services: Vec<&Object> = objects
+        .iter()
+        .filter(|object| object.is("", "Service"))
+        .collect();
     let (mut decisions, mut edited) = (Vec::new(), Vec::new());
     for (position, workload) in objects.iter().enumerate() {
         let is_indirect = indirect_workloads.contains(&position);
@@ -44,7 +50,10 @@ pub(crate) fn set_proxy(
         }
     }
     if decisions.is_empty() {
-        let warning = Diagnostic::warning(Code::ProxyNotSet, "a proxy is given, and there is no workload to use it");
+        let warning = Diagnostic::warning(
+            Code::ProxyNotSet,
+            "a proxy is given, and there is no workload to use it",
+        );
         faults.push(warning.fix(Fix::AllowUnusedProxy));
     }
     for (position, root) in edited {
@@ -66,7 +75,10 @@ impl Proxy {
         if let Some(decision) = opted_out(pod, faults) {
             return decision;
         }
-        let nearby = services.iter().flat_map(|name| [name.clone(), format!("{name}.{}", pod.namespace())]).collect();
+        let nearby = services
+            .iter()
+            .flat_map(|name| [name.clone(), format!("{name}.{}", pod.namespace())])
+            .collect();
         let (root, decision) = self.set_in(pod, &ReferencedObjects::new(&[]), &nearby, faults);
         pod.root = root.unwrap_or_else(|| pod.root.clone());
         decision
@@ -74,7 +86,10 @@ impl Proxy {
 
     /// It changes when the variables would, apart from the names of Services. `None` when there is no address.
     pub fn fingerprint(&self) -> Option<String> {
-        let addresses = self.addresses.each_ref().map(|address| address.as_ref().map(Address::as_variable));
+        let addresses = self
+            .addresses
+            .each_ref()
+            .map(|address| address.as_ref().map(Address::as_variable));
         addresses
             .iter()
             .any(Option::is_some)
@@ -89,28 +104,59 @@ impl Proxy {
         nearby: &BTreeSet<String>,
         faults: &mut Vec<Diagnostic>,
     ) -> (Option<Node>, PodDecision) {
-        let direct = self.no_proxy.iter().chain(nearby).map(String::as_str).collect();
-        let editor = PodEditor { workload, referenced, addition: "the proxy", faults };
-        let mut setter = Setter { editor, proxy: self, direct, names: Vec::new() };
+        let direct = self
+            .no_proxy
+            .iter()
+            .chain(nearby)
+            .map(String::as_str)
+            .collect();
+        let editor = PodEditor {
+            workload,
+            referenced,
+            addition: "the proxy",
+            faults,
+        };
+        let mut setter = Setter {
+            editor,
+            proxy: self,
+            direct,
+            names: Vec::new(),
+        };
         let root = setter.edit_workload();
-        (root, decision(workload, setter.names, &Vec::from_iter(nearby.iter().map(String::as_str))))
+        (
+            root,
+            decision(
+                workload,
+                setter.names,
+                &Vec::from_iter(nearby.iter().map(String::as_str)),
+            ),
+        )
     }
 }
 
 fn opted_out(workload: &Object, faults: &mut Vec<Diagnostic>) -> Option<PodDecision> {
     let at = find_opt_out(workload, OPT_OUT, faults)?;
-    Some(PodDecision::skipped(workload.id().to_string(), "it says `fitout.dev/proxy: \"false\"`", at))
+    Some(PodDecision::skipped(
+        workload.id().to_string(),
+        "it says `fitout.dev/proxy: \"false\"`",
+        at,
+    ))
 }
 
 fn decision(workload: &Object, names: Vec<String>, services: &[&str]) -> PodDecision {
     let (id, at) = (workload.id().to_string(), workload.located().location());
     match services {
-        _ if names.is_empty() => PodDecision::skipped(id, "its containers set a proxy themselves", at),
+        _ if names.is_empty() => {
+            PodDecision::skipped(id, "its containers set a proxy themselves", at)
+        }
         [] => PodDecision::applied(id, names, "uses the proxy".into(), at),
         _ => PodDecision::applied(
             id,
             names,
-            format!("uses the proxy, except for the Services {}", services.join(", ")),
+            format!(
+                "uses the proxy, except for the Services {}",
+                services.join(", ")
+            ),
             at,
         ),
     }
@@ -119,12 +165,23 @@ fn decision(workload: &Object, names: Vec<String>, services: &[&str]) -> PodDeci
 /// For an object whose pods Fitout cannot edit.
 fn advise(object: &Object, faults: &mut Vec<Diagnostic>) -> PodDecision {
     let (id, at) = (object.id(), object.located().location());
-    let names_proxy = |text: &str| ["https_proxy", "httpsProxy"].iter().any(|name| name.eq_ignore_ascii_case(text));
+    let names_proxy = |text: &str| {
+        ["https_proxy", "httpsProxy"]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(text))
+    };
     if mentions(&object.root, &names_proxy) {
         return PodDecision::skipped(id.to_string(), "it sets a proxy itself", at);
     }
-    let message = format!("the pods that {} describes do not get the proxy's variables", id.label());
-    faults.push(Diagnostic::warning(Code::ProxyNotSet, message).fix(Fix::SetProxyInResource).at(&at));
+    let message = format!(
+        "the pods that {} describes do not get the proxy's variables",
+        id.label()
+    );
+    faults.push(
+        Diagnostic::warning(Code::ProxyNotSet, message)
+            .fix(Fix::SetProxyInResource)
+            .at(&at),
+    );
     PodDecision::skipped(id.to_string(), "another controller makes its pods", at)
 }
 
@@ -142,7 +199,10 @@ impl Setter<'_> {
     fn edit_workload(&mut self) -> Option<Node> {
         let mut root = self.editor.workload.root.clone();
         let keys = self.editor.workload.pod_template_keys()?;
-        let spec = keys.iter().chain(&["spec"]).try_fold(&mut root, |node, key| node.get_mut(key))?;
+        let spec = keys
+            .iter()
+            .chain(&["spec"])
+            .try_fold(&mut root, |node, key| node.get_mut(key))?;
         for list in TEMPLATE_CONTAINER_LISTS {
             for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
                 let mut uses_proxy = false;
@@ -162,11 +222,19 @@ impl Setter<'_> {
     /// If the container has another value under either name it gets neither, as ours would win in some clients.
     fn set_address(&mut self, container: &mut Node, names: [&str; 2], url: &str) -> bool {
         for name in names {
-            if let Some(own) = self.editor.own_variable(container, name).filter(|own| own.value.as_deref() != Some(url))
+            if let Some(own) = self
+                .editor
+                .own_variable(container, name)
+                .filter(|own| own.value.as_deref() != Some(url))
             {
-                let message = format!("{} sets {name} itself, and keeps its own value", self.editor.label(container));
-                let help = format!("remove it to use the proxy, or opt out with `{OPT_OUT}: \"false\"`");
-                self.editor.warn(Code::ProxyVariableConflict, &own.entry, message, &help);
+                let message = format!(
+                    "{} sets {name} itself, and keeps its own value",
+                    self.editor.label(container)
+                );
+                let help =
+                    format!("remove it to use the proxy, or opt out with `{OPT_OUT}: \"false\"`");
+                self.editor
+                    .warn(Code::ProxyVariableConflict, &own.entry, message, &help);
                 return false;
             }
         }
@@ -187,25 +255,43 @@ impl Setter<'_> {
                     "{} takes {name} from `valueFrom`, so nothing is added to it",
                     self.editor.label(container)
                 );
-                let help = format!("make that value cover {}, and the API server's address", self.literal_entries());
-                self.editor.warn(Code::ProxyVariableConflict, &own.entry, message, &help);
+                let help = format!(
+                    "make that value cover {}, and the API server's address",
+                    self.literal_entries()
+                );
+                self.editor
+                    .warn(Code::ProxyVariableConflict, &own.entry, message, &help);
             } else {
                 names.push(name);
             }
-            own_lists.push(if own.is_imported { None } else { own.value }.unwrap_or_else(|| format!("$({name})")));
+            own_lists.push(
+                if own.is_imported { None } else { own.value }
+                    .unwrap_or_else(|| format!("$({name})")),
+            );
         }
         let own = own_lists.iter().flat_map(|list| no_proxy::split(list));
         let value = no_proxy::join(&own.chain(self.direct.iter().copied()).collect::<Vec<_>>());
-        names.into_iter().for_each(|name| self.set(container, name, &value));
+        names
+            .into_iter()
+            .for_each(|name| self.set(container, name, &value));
     }
 
     /// The kubelet expands nothing in a value that comes from `valueFrom`.
     fn literal_entries(&self) -> String {
-        no_proxy::join(&self.direct.iter().copied().filter(|entry| !entry.starts_with('$')).collect::<Vec<_>>())
+        no_proxy::join(
+            &self
+                .direct
+                .iter()
+                .copied()
+                .filter(|entry| !entry.starts_with('$'))
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn set(&mut self, container: &mut Node, name: &str, value: &str) {
-        if self.editor.set_variable(container, name, value).is_some() && !self.names.iter().any(|known| known == name) {
+        if self.editor.set_variable(container, name, value).is_some()
+            && !self.names.iter().any(|known| known == name)
+        {
             self.names.push(name.into());
         }
     }

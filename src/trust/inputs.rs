@@ -32,14 +32,20 @@ pub(super) struct DeclaredSource<'a> {
     pub is_from_operand: bool,
 }
 
-fn declared<'a>(sources: &'a [TrustSource], spec: &Located) -> impl Iterator<Item = DeclaredSource<'a>> {
+fn declared<'a>(
+    sources: &'a [TrustSource],
+    spec: &Located,
+) -> impl Iterator<Item = DeclaredSource<'a>> {
     let list = spec.keys(&["trust", "sources"]);
-    sources.iter().enumerate().map(move |(index, source)| DeclaredSource {
-        source,
-        located: list.index(index),
-        is_in_system_namespace: source.system,
-        is_from_operand: false,
-    })
+    sources
+        .iter()
+        .enumerate()
+        .map(move |(index, source)| DeclaredSource {
+            source,
+            located: list.index(index),
+            is_in_system_namespace: source.system,
+            is_from_operand: false,
+        })
 }
 
 impl<'a> BundleInputs<'a> {
@@ -72,18 +78,35 @@ impl<'a> BundleInputs<'a> {
     }
 
     pub(super) fn of_operand(inputs: &'a TrustInputs<'_>) -> Self {
-        let &TrustInputs { blueprint, operand, options, context, system_namespace, now, .. } = inputs;
-        let own = declared(&operand.spec.trust.sources, &operand.located)
-            .map(|declared| DeclaredSource { is_from_operand: true, ..declared });
+        let &TrustInputs {
+            blueprint,
+            operand,
+            options,
+            context,
+            system_namespace,
+            now,
+            ..
+        } = inputs;
+        let own = declared(&operand.spec.trust.sources, &operand.located).map(|declared| {
+            DeclaredSource {
+                is_from_operand: true,
+                ..declared
+            }
+        });
         let trust = &blueprint.spec.trust;
         Self {
-            sources: declared(&trust.sources, &blueprint.located).chain(own).collect(),
+            sources: declared(&trust.sources, &blueprint.located)
+                .chain(own)
+                .collect(),
             clients: &trust.clients,
             located_clients: blueprint.located.keys(&["trust", "clients"]),
             drop_expired: trust.drop_expired,
             private_only: trust.private_only || operand.spec.trust.private_only,
             namespace: inputs.namespace(),
-            output: Some(Id::config_map(inputs.namespace(), &inputs.config_map_name())),
+            output: Some(Id::config_map(
+                inputs.namespace(),
+                &inputs.config_map_name(),
+            )),
             at: inputs.located(),
             options,
             context,
@@ -93,7 +116,9 @@ impl<'a> BundleInputs<'a> {
     }
 
     pub fn has_sources(&self) -> bool {
-        !(self.sources.is_empty() && self.options.ca_bundle.is_empty() && self.options.optional_ca_bundle.is_empty())
+        !(self.sources.is_empty()
+            && self.options.ca_bundle.is_empty()
+            && self.options.optional_ca_bundle.is_empty())
     }
 }
 
@@ -120,6 +145,12 @@ impl TrustInputs<'_> {
     /// The location for diagnostics about the bundle as a whole.
     pub(super) fn located(&self) -> Location {
         let is_own = !self.operand.spec.trust.sources.is_empty();
-        if is_own { &self.operand.located } else { &self.blueprint.located }.key("trust").location()
+        if is_own {
+            &self.operand.located
+        } else {
+            &self.blueprint.located
+        }
+        .key("trust")
+        .location()
     }
 }

@@ -11,5 +11,7 @@ mod step;
 pub(crate) use certificates::holds_certificates;
 pub(crate) use certificates::{Timestamp, inspect};
 pub(crate) use inputs::{BundleInputs, TrustInputs};
-pub(crate) use mounting::{PodBundle, abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part};
+pub(crate) use mounting::{
+    PodBundle, abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part,
+};
 pub(crate) use step::{TrustCache, TrustOutcome};

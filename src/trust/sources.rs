@@ -1,6 +1,8 @@
 //! Finds the sources that a Blueprint, an Operand, a PodPolicy and the flags name.
 
-use super::certificates::{SourceContent, SourceReader, blank_source, keys_of, read_file_or_manifest, safe_name};
+use super::certificates::{
+    SourceContent, SourceReader, blank_source, keys_of, read_file_or_manifest, safe_name,
+};
 use super::inputs::{BundleInputs, DeclaredSource};
 use super::mounting::BUNDLE_KEY;
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
@@ -11,41 +13,91 @@ use std::rc::Rc;
 
 impl DeclaredSource<'_> {
     fn fault(&self, code: Code, message: String) -> Diagnostic {
-        let severity = if self.source.optional { Severity::Warning } else { Severity::Error };
+        let severity = if self.source.optional {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
         Diagnostic::new(severity, code, message).at(&self.located.location())
     }
 
     fn namespace<'i>(&self, inputs: &BundleInputs<'i>) -> &'i str {
-        if self.is_in_system_namespace { inputs.system_namespace } else { inputs.namespace }
+        if self.is_in_system_namespace {
+            inputs.system_namespace
+        } else {
+            inputs.namespace
+        }
     }
 
     /// A wrong declaration is an error even for an optional source, as it can never work.
     fn check_declaration(&self, inputs: &BundleInputs<'_>) -> Option<Diagnostic> {
-        let TrustSource { config_map, inline, keys, namespace, .. } = self.source;
+        let TrustSource {
+            config_map,
+            inline,
+            keys,
+            namespace,
+            ..
+        } = self.source;
         let own = self.namespace(inputs);
         let (code, field, message, help) = if config_map.is_some() == inline.is_some() {
             let help = "give each ConfigMap and each inline text as a source of its own";
-            (Code::FieldInvalid, "", "a CA source needs either `configMap` or `inline`".into(), help)
-        } else if inline.is_some() && (self.is_in_system_namespace || namespace.is_some() || !keys.is_empty()) {
+            (
+                Code::FieldInvalid,
+                "",
+                "a CA source needs either `configMap` or `inline`".into(),
+                help,
+            )
+        } else if inline.is_some()
+            && (self.is_in_system_namespace || namespace.is_some() || !keys.is_empty())
+        {
             (
                 Code::FieldInvalid,
                 "",
                 "`keys`, `system` and `namespace` are for a `configMap` source".into(),
                 "remove them",
             )
-        } else if config_map.iter().chain(namespace).chain(keys).any(|name| name.contains("-----")) {
+        } else if config_map
+            .iter()
+            .chain(namespace)
+            .chain(keys)
+            .any(|name| name.contains("-----"))
+        {
             // Names are repeated in messages, and this one may be a private key.
-            (Code::FieldInvalid, "", "a CA source has PEM text in place of a name".into(), "give the text as `inline`")
+            (
+                Code::FieldInvalid,
+                "",
+                "a CA source has PEM text in place of a name".into(),
+                "give the text as `inline`",
+            )
         } else if self.is_in_system_namespace && self.is_from_operand {
             let message = "only a Blueprint may name a CA source in the system namespace".into();
-            (Code::CaSourceForbidden, "system", message, "copy the ConfigMap into the Operand's namespace")
-        } else if let Some(other) = namespace.as_deref().filter(|other| !other.is_empty() && *other != own) {
-            let message = format!("a CA source must be in namespace `{own}`, and this one is in `{other}`");
-            (Code::CaSourceForbidden, "namespace", message, "copy the ConfigMap into the Operand's namespace")
+            (
+                Code::CaSourceForbidden,
+                "system",
+                message,
+                "copy the ConfigMap into the Operand's namespace",
+            )
+        } else if let Some(other) = namespace
+            .as_deref()
+            .filter(|other| !other.is_empty() && *other != own)
+        {
+            let message =
+                format!("a CA source must be in namespace `{own}`, and this one is in `{other}`");
+            (
+                Code::CaSourceForbidden,
+                "namespace",
+                message,
+                "copy the ConfigMap into the Operand's namespace",
+            )
         } else {
-            return check_name(config_map.as_deref()?).map(|fault| fault.at(&self.located.key("configMap").location()));
+            return check_name(config_map.as_deref()?)
+                .map(|fault| fault.at(&self.located.key("configMap").location()));
         };
-        Some(Diagnostic::error(code, message).help(help).at(&self.located.key(field).location()))
+        Some(
+            Diagnostic::error(code, message)
+                .help(help)
+                .at(&self.located.key(field).location()),
+        )
     }
 }
 
@@ -74,17 +126,35 @@ impl SourceLoader {
                 contents.push(self.read_inline(declared, faults));
             }
         }
-        for (files, optional) in [(&options.ca_bundle, false), (&options.optional_ca_bundle, true)] {
-            contents
-                .extend(files.iter().flat_map(|file| read_file_or_manifest(&mut self.reader, file, optional, faults)));
+        for (files, optional) in [
+            (&options.ca_bundle, false),
+            (&options.optional_ca_bundle, true),
+        ] {
+            contents.extend(
+                files.iter().flat_map(|file| {
+                    read_file_or_manifest(&mut self.reader, file, optional, faults)
+                }),
+            );
         }
         contents
     }
 
-    fn read_inline(&mut self, declared: &DeclaredSource<'_>, faults: &mut Vec<Diagnostic>) -> Rc<SourceContent> {
-        let content = self.reader.read_text("inline", None, &declared.located.key("inline"), declared.source.optional);
+    fn read_inline(
+        &mut self,
+        declared: &DeclaredSource<'_>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Rc<SourceContent> {
+        let content = self.reader.read_text(
+            "inline",
+            None,
+            &declared.located.key("inline"),
+            declared.source.optional,
+        );
         if content.is_blank() && !content.optional {
-            faults.push(blank_source("the inline source", &declared.located.location()));
+            faults.push(blank_source(
+                "the inline source",
+                &declared.located.location(),
+            ));
         }
         Rc::new(content)
     }
@@ -99,7 +169,9 @@ impl SourceLoader {
     ) -> Vec<Rc<SourceContent>> {
         let TrustSource { keys, optional, .. } = declared.source;
         let id = Id::config_map(declared.namespace(inputs), name);
-        let Some(object) = find(inputs, declared, &id, objects, faults) else { return Vec::new() };
+        let Some(object) = find(inputs, declared, &id, objects, faults) else {
+            return Vec::new();
+        };
         let label = id.label();
         let present = keys_of(object);
         let wanted = match (keys.is_empty(), optional) {
@@ -107,20 +179,31 @@ impl SourceLoader {
             (true, false) => vec![BUNDLE_KEY],
             (false, _) => keys.iter().map(String::as_str).collect(),
         };
-        let (wanted, missing): (Vec<&str>, Vec<&str>) = wanted.into_iter().partition(|key| present.contains(key));
+        let (wanted, missing): (Vec<&str>, Vec<&str>) =
+            wanted.into_iter().partition(|key| present.contains(key));
         for key in &missing {
-            let fault = declared.fault(Code::CaKeyMissing, format!("{label} has no key `{}`", safe_name(key)));
+            let fault = declared.fault(
+                Code::CaKeyMissing,
+                format!("{label} has no key `{}`", safe_name(key)),
+            );
             faults.push(match present.as_slice() {
                 [] => fault.help("it has no keys at all; if something fills it in, wait for that"),
                 _ => fault.help(format!(
                     "list the keys to read under `keys`; it has: {}",
-                    present.iter().map(|key| safe_name(key)).collect::<Vec<_>>().join(", ")
+                    present
+                        .iter()
+                        .map(|key| safe_name(key))
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 )),
             });
         }
-        let is_shared = declared.is_in_system_namespace && matches!(inputs.context.get(&id), Lookup::Found(_));
-        let contents: Vec<_> =
-            wanted.iter().map(|key| self.read_key(object, &label, key, *optional, is_shared)).collect();
+        let is_shared =
+            declared.is_in_system_namespace && matches!(inputs.context.get(&id), Lookup::Found(_));
+        let contents: Vec<_> = wanted
+            .iter()
+            .map(|key| self.read_key(object, &label, key, *optional, is_shared))
+            .collect();
         if !optional && missing.is_empty() && contents.iter().all(|content| content.is_blank()) {
             faults.push(blank_source(&label, &object.located().location()));
         }
@@ -139,7 +222,10 @@ impl SourceLoader {
         if !is_shared {
             return read();
         }
-        self.system_keys.entry((label.to_owned(), key.to_owned(), optional)).or_insert_with(read).clone()
+        self.system_keys
+            .entry((label.to_owned(), key.to_owned(), optional))
+            .or_insert_with(read)
+            .clone()
     }
 }
 
@@ -151,8 +237,12 @@ fn find<'a>(
     faults: &mut Vec<Diagnostic>,
 ) -> Option<&'a Object> {
     if inputs.output.as_ref() == Some(id) {
-        let message = format!("{} is a CA source, and the bundle would be written over it", id.label());
-        let fault = Diagnostic::error(Code::SourceOverwritten, message).help("give the source another name");
+        let message = format!(
+            "{} is a CA source, and the bundle would be written over it",
+            id.label()
+        );
+        let fault = Diagnostic::error(Code::SourceOverwritten, message)
+            .help("give the source another name");
         faults.push(fault.at(&declared.located.location()));
         return None;
     }
@@ -165,7 +255,10 @@ fn find<'a>(
     }
     faults.extend(inputs.context.passed_over(std::slice::from_ref(id)));
     if !declared.source.optional {
-        let fault = declared.fault(Code::CaSourceMissing, format!("{}, a CA source, does not exist", id.label()));
+        let fault = declared.fault(
+            Code::CaSourceMissing,
+            format!("{}, a CA source, does not exist", id.label()),
+        );
         faults.push(fault.fix(Fix::CreateCaSource));
     }
     None

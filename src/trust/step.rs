@@ -36,9 +36,21 @@ impl TrustCache {
     ) -> TrustOutcome {
         let (wanted, mut found) = (BundleInputs::of_operand(inputs), Vec::new());
         let variables = wanted.variables(&mut found);
-        let (bundle, mut outcome) = self.bundle(&wanted, objects, || inputs.must_keep_bundle(objects), &mut found);
+        let (bundle, mut outcome) = self.bundle(
+            &wanted,
+            objects,
+            || inputs.must_keep_bundle(objects),
+            &mut found,
+        );
         if let Some(bundle) = bundle {
-            let (summary, workloads) = install(inputs, &bundle, &variables, objects, indirect_workloads, &mut found);
+            let (summary, workloads) = install(
+                inputs,
+                &bundle,
+                &variables,
+                objects,
+                indirect_workloads,
+                &mut found,
+            );
             found.extend(wanted.check_public_roots(&summary));
             if !has_errors(&found) {
                 (outcome.bundle, outcome.workloads) = (Some(summary), workloads);
@@ -57,8 +69,13 @@ impl TrustCache {
         let mut found = Vec::new();
         let variables = inputs.variables(&mut found);
         let (bundle, outcome) = Self::default().bundle(inputs, &[], || false, &mut found);
-        let bundle = bundle.map(|bundle| PodBundle::new(inputs, bundle, variables, containers, &mut found));
-        found.extend(bundle.as_ref().and_then(|bundle| inputs.check_public_roots(&bundle.summary)));
+        let bundle =
+            bundle.map(|bundle| PodBundle::new(inputs, bundle, variables, containers, &mut found));
+        found.extend(
+            bundle
+                .as_ref()
+                .and_then(|bundle| inputs.check_public_roots(&bundle.summary)),
+        );
         diagnostics.append(&mut found);
         (bundle, outcome)
     }
@@ -78,7 +95,10 @@ impl TrustCache {
         let mut assessment = assess(&contents, inputs.now, inputs.drop_expired);
         found.append(&mut assessment.diagnostics);
         if inputs.drop_expired && inputs.now.is_none() {
-            found.push(Diagnostic::error(Code::RequestInvalid, "`dropExpired` needs the time").help("give `now`"));
+            found.push(
+                Diagnostic::error(Code::RequestInvalid, "`dropExpired` needs the time")
+                    .help("give `now`"),
+            );
         }
         let mut bundle = None;
         if !has_errors(found) {
@@ -88,7 +108,14 @@ impl TrustCache {
             }
         }
         let (certificates, recheck_at) = (assessment.reports, assessment.recheck_at);
-        (bundle, TrustOutcome { certificates, recheck_at, ..TrustOutcome::default() })
+        (
+            bundle,
+            TrustOutcome {
+                certificates,
+                recheck_at,
+                ..TrustOutcome::default()
+            },
+        )
     }
 }
 
@@ -98,9 +125,17 @@ impl TrustInputs<'_> {
         let name = self.config_map_name();
         let is_bundle = |id: &Id| id.kind == "ConfigMap" && id.name == name;
         let installed = &self.operand.installed.objects;
-        let is_in_cluster = || !matches!(self.context.get(&Id::config_map(self.namespace(), &name)), Lookup::Absent);
+        let is_in_cluster = || {
+            !matches!(
+                self.context.get(&Id::config_map(self.namespace(), &name)),
+                Lookup::Absent
+            )
+        };
         let exists = installed.is_empty() && is_in_cluster()
-            || installed.iter().filter_map(|id| Id::parse(id)).any(|id| is_bundle(&id))
+            || installed
+                .iter()
+                .filter_map(|id| Id::parse(id))
+                .any(|id| is_bundle(&id))
             || objects.iter().any(|object| is_bundle(&object.id()));
         exists && !self.operand.spec.trust.allow_empty
     }
@@ -120,8 +155,7 @@ impl BundleInputs<'_> {
         if assessment.reports.iter().any(|report| !report.optional) {
             Some(fault)
         } else if must_keep_bundle {
-            let help =
-                "the present bundle stays; restore a source, or set the Operand's `trust.allowEmpty` to unmount it";
+            let help = "the present bundle stays; restore a source, or set the Operand's `trust.allowEmpty` to unmount it";
             Some(fault.help(help))
         } else {
             None
@@ -130,9 +164,14 @@ impl BundleInputs<'_> {
 
     fn check_public_roots(&self, summary: &BundleSummary) -> Option<Diagnostic> {
         let is_private_only = self.options.private_only || self.private_only;
-        (!summary.public_roots && !is_private_only && summary.variables != [client::NODE]).then(|| {
-            let message = "the CA bundle has no well-known public root, so public sites may stop working";
-            Diagnostic::warning(Code::CaNoPublicRoots, message).fix(Fix::AddPublicRoots).at(&self.at)
-        })
+        (!summary.public_roots && !is_private_only && summary.variables != [client::NODE]).then(
+            || {
+                let message =
+                    "the CA bundle has no well-known public root, so public sites may stop working";
+                Diagnostic::warning(Code::CaNoPublicRoots, message)
+                    .fix(Fix::AddPublicRoots)
+                    .at(&self.at)
+            },
+        )
     }
 }

@@ -18,6 +18,10 @@ impl Program {
     /// Takes an `Event` as JSON, its body, and the time in milliseconds since 1970. Gives `Action[]` as JSON. After it
     /// has thrown, the instance must not be used again.
     pub fn step(&mut self, event: &str, body: String, now: f64) -> Result<String, JsError> {
-        Ok(serde_json::to_string(&self.0.step(serde_json::from_str(event)?, body, now as i64))?)
+        Ok(serde_json::to_string(&self.0.step(
+            serde_json::from_str(event)?,
+            body,
+            now as i64,
+        ))?)
     }
 }

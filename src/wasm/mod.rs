@@ -26,7 +26,10 @@ fn answer<R: DeserializeOwned, A: Serialize>(
     let json = str::from_utf8(&request).unwrap_or_default();
     let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json));
     drop(request);
-    to_js(&parsed.map_or_else(|error| reject(vec![malformed(&error)]), |request| run(&request)))
+    to_js(&parsed.map_or_else(
+        |error| reject(vec![malformed(&error)]),
+        |request| run(&request),
+    ))
 }
 
 fn to_js(answer: &impl Serialize) -> Result<JsValue, JsValue> {
@@ -37,8 +40,11 @@ fn to_js(answer: &impl Serialize) -> Result<JsValue, JsValue> {
 const LONGEST_STRING: usize = (1 << 29) - 24;
 
 fn too_long(what: &str) -> Diagnostic {
-    Diagnostic::error(Code::LimitExceeded, format!("the {what} is longer than a JavaScript string can be, 512 MiB"))
-        .help("take fewer files or Operands at a time, or use the command line")
+    Diagnostic::error(
+        Code::LimitExceeded,
+        format!("the {what} is longer than a JavaScript string can be, 512 MiB"),
+    )
+    .help("take fewer files or Operands at a time, or use the command line")
 }
 
 /// Makes the next call run in a new instance. The package calls it after a trap, so it must not allocate.
@@ -54,18 +60,27 @@ pub fn renew_instance() {}
 fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
     // The position is in JSON that the caller never saw, and a quoted value may be a file's content.
     let text = error.to_string();
-    let text = text.rsplit_once(" at line ").map_or(text.as_str(), |(text, _)| text);
+    let text = text
+        .rsplit_once(" at line ")
+        .map_or(text.as_str(), |(text, _)| text);
     let problem = match text.split_once('"').zip(text.rsplit_once('"')) {
         Some(((before, _), (_, after))) => [before.trim_end(), after].concat(),
         None => text.into(),
     };
-    Diagnostic::error(Code::RequestInvalid, format!("the request is malformed: {problem}"))
-        .help("a request has `files: [{path, content}]`, and its options are the flags in camelCase")
+    Diagnostic::error(
+        Code::RequestInvalid,
+        format!("the request is malformed: {problem}"),
+    )
+    .help("a request has `files: [{path, content}]`, and its options are the flags in camelCase")
 }
 
 #[wasm_bindgen(unchecked_return_type = "Rendered")]
 pub fn render(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    let reject = |diagnostics| Rendered { ok: false, yaml: String::new(), diagnostics };
+    let reject = |diagnostics| Rendered {
+        ok: false,
+        yaml: String::new(),
+        diagnostics,
+    };
     let run = |request: &_| match crate::render(request) {
         rendered if rendered.yaml.len() > LONGEST_STRING => reject(vec![too_long("output")]),
         rendered => rendered,
@@ -75,14 +90,26 @@ pub fn render(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(unchecked_return_type = "Plan")]
 pub fn plan(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, crate::plan, |diagnostics| Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None })
+    answer(request, crate::plan, |diagnostics| Plan {
+        ok: false,
+        diagnostics,
+        operands: Vec::new(),
+        recheck_at: None,
+    })
 }
 
 #[wasm_bindgen(unchecked_return_type = "Diff")]
 pub fn diff(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    let reject = |diagnostics| Diff { diagnostics, ..Diff::default() };
+    let reject = |diagnostics| Diff {
+        diagnostics,
+        ..Diff::default()
+    };
     let run = |request: &_| match crate::diff(request) {
-        diff if diff.changed.iter().any(|object| object.diff.len() > LONGEST_STRING) => {
+        diff if diff
+            .changed
+            .iter()
+            .any(|object| object.diff.len() > LONGEST_STRING) =>
+        {
             reject(vec![too_long("output")])
         }
         diff => diff,
@@ -92,5 +119,10 @@ pub fn diff(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]
 pub fn inspect_certificates(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, crate::inspect_certificates, |diagnostics| Inspection { diagnostics, ..Inspection::default() })
+    answer(request, crate::inspect_certificates, |diagnostics| {
+        Inspection {
+            diagnostics,
+            ..Inspection::default()
+        }
+    })
 }

@@ -13,13 +13,22 @@ use wasm_bindgen::prelude::*;
 
 fn preview_with(request: Vec<u8>, finish: fn(&mut Preview)) -> Result<JsValue, JsValue> {
     let reject = |diagnostics| Preview {
-        plan: Plan { ok: false, diagnostics, operands: Vec::new(), recheck_at: None },
+        plan: Plan {
+            ok: false,
+            diagnostics,
+            operands: Vec::new(),
+            recheck_at: None,
+        },
         yaml: String::new(),
     };
     let run = |request: &_| {
         let mut preview = preview::preview(request);
         finish(&mut preview);
-        if preview.yaml.len() > LONGEST_STRING { reject(vec![too_long("output")]) } else { preview }
+        if preview.yaml.len() > LONGEST_STRING {
+            reject(vec![too_long("output")])
+        } else {
+            preview
+        }
     };
     answer(request, run, reject)
 }
@@ -31,7 +40,9 @@ pub fn preview(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(js_name = previewInCluster, unchecked_return_type = "Preview")]
 pub fn preview_in_cluster(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    preview_with(request, |preview| reword_for_cluster(&mut preview.plan.diagnostics))
+    preview_with(request, |preview| {
+        reword_for_cluster(&mut preview.plan.diagnostics)
+    })
 }
 
 thread_local! {
@@ -48,10 +59,17 @@ pub fn impact(request: Vec<u8>) -> Result<JsValue, JsValue> {
             if let Some(old) = old {
                 *kept = Some((name.clone(), Baseline::new(old)));
             }
-            kept.as_ref().filter(|(kept, _)| kept == name).map(|(_, baseline)| preview::impact(baseline, new))
+            kept.as_ref()
+                .filter(|(kept, _)| kept == name)
+                .map(|(_, baseline)| preview::impact(baseline, new))
         })
     };
-    answer(request, run, |diagnostics| Some(Diff { diagnostics, ..Diff::default() }))
+    answer(request, run, |diagnostics| {
+        Some(Diff {
+            diagnostics,
+            ..Diff::default()
+        })
+    })
 }
 
 #[wasm_bindgen(unchecked_return_type = "Edits")]
@@ -61,25 +79,40 @@ pub fn edits(request: Vec<u8>) -> Result<JsValue, JsValue> {
 
 #[wasm_bindgen(js_name = copyList, unchecked_return_type = "CopyList")]
 pub fn copy_list(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, preview::copy_list, |diagnostics| CopyList { text: None, diagnostics })
+    answer(request, preview::copy_list, |diagnostics| CopyList {
+        text: None,
+        diagnostics,
+    })
 }
 
 /// Takes a request, and the position of an installation in its plan.
 #[wasm_bindgen(js_name = switchEffects, unchecked_return_type = "SwitchEffect[]")]
 pub fn switch_effects(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, |(request, index): &(Request, usize)| switches::switch_effects(request, *index), |_| Vec::new())
+    answer(
+        request,
+        |(request, index): &(Request, usize)| switches::switch_effects(request, *index),
+        |_| Vec::new(),
+    )
 }
 
 /// Takes a list of files.
 #[wasm_bindgen(js_name = openFiles, unchecked_return_type = "OpenedFile[]")]
 pub fn open_files(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, |files: &Vec<File>| files.iter().map(preview::open_file).collect(), |_| Vec::new())
+    answer(
+        request,
+        |files: &Vec<File>| files.iter().map(preview::open_file).collect(),
+        |_| Vec::new(),
+    )
 }
 
 /// Takes two texts, and gives the hunks that turn the first into the second.
 #[wasm_bindgen(js_name = diffTexts, unchecked_return_type = "string")]
 pub fn diff_texts(request: Vec<u8>) -> Result<JsValue, JsValue> {
-    answer(request, |(old, new): &(String, String)| crate::diff::unified(old, new), |_| String::new())
+    answer(
+        request,
+        |(old, new): &(String, String)| crate::diff::unified(old, new),
+        |_| String::new(),
+    )
 }
 
 #[wasm_bindgen(unchecked_return_type = "Review")]

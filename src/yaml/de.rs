@@ -14,14 +14,27 @@ pub(crate) fn deserialize<T: DeserializeOwned + Default>(
     name: &str,
     faults: &mut Vec<Diagnostic>,
 ) -> T {
-    T::deserialize(Reading { located: located.clone(), name: name.into(), faults }).unwrap_or_else(|error| {
-        faults.push(Diagnostic::error(Code::FieldInvalid, format!("`{name}` is not valid: {error}")).at(located));
+    T::deserialize(Reading {
+        located: located.clone(),
+        name: name.into(),
+        faults,
+    })
+    .unwrap_or_else(|error| {
+        faults.push(
+            Diagnostic::error(
+                Code::FieldInvalid,
+                format!("`{name}` is not valid: {error}"),
+            )
+            .at(located),
+        );
         T::default()
     })
 }
 
 /// For `deserialize_with`: any scalar as its text, so that the version `2.30` is not `2.3`.
-pub(crate) fn as_written<'de, D: de::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+pub(crate) fn as_written<'de, D: de::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     struct Text;
 
     impl Visitor<'_> for Text {
@@ -49,29 +62,48 @@ impl<'a> Reading<'a> {
     fn expect(&mut self, is_right: bool, expected: &str) {
         if !is_right {
             let node = &self.located.node;
-            let message = format!("`{}` must be {expected}, but is {}", self.name, node.describe());
+            let message = format!(
+                "`{}` must be {expected}, but is {}",
+                self.name,
+                node.describe()
+            );
             let help = match (expected, node.text()) {
                 ("a string", Some(_)) if !node.is_null() => "put it in quotes".into(),
                 ("a list", _) => "write it as `[item]`, or with a dash before each item".into(),
-                ("true or false" | "a whole number" | "a number", Some(_)) if !node.is_unquoted() => {
+                ("true or false" | "a whole number" | "a number", Some(_))
+                    if !node.is_unquoted() =>
+                {
                     "remove the quotes".into()
                 }
                 _ => format!("give {expected} here"),
             };
-            self.faults.push(Diagnostic::error(Code::FieldType, message).help(help).at(&self.located));
+            self.faults.push(
+                Diagnostic::error(Code::FieldType, message)
+                    .help(help)
+                    .at(&self.located),
+            );
         }
     }
 
     /// `fields` are the keys that a struct knows; a map takes any.
     fn entries(mut self, fields: Option<&[&str]>) -> Entries<'a> {
-        self.expect(self.located.node.is_map() || self.located.node.is_null(), "a mapping");
+        self.expect(
+            self.located.node.is_map() || self.located.node.is_null(),
+            "a mapping",
+        );
         let mut entries = Vec::new();
         for entry in self.located.node.entries() {
             match fields {
                 Some(fields) if !fields.contains(&entry.key.as_str()) => {
-                    let fault =
-                        Diagnostic::error(Code::FieldUnknown, format!("`{}` has no field `{}`", self.name, entry.key));
-                    self.faults.push(fault.suggest(&entry.key, fields.iter().copied()).at(&self.located.of_key(entry)));
+                    let fault = Diagnostic::error(
+                        Code::FieldUnknown,
+                        format!("`{}` has no field `{}`", self.name, entry.key),
+                    );
+                    self.faults.push(
+                        fault
+                            .suggest(&entry.key, fields.iter().copied())
+                            .at(&self.located.of_key(entry)),
+                    );
                 }
                 // As in Kubernetes, a field that is empty is not set.
                 Some(_) if entry.value.is_null() => {}
@@ -79,7 +111,10 @@ impl<'a> Reading<'a> {
             }
         }
         entries.reverse();
-        Entries { parent: self, entries }
+        Entries {
+            parent: self,
+            entries,
+        }
     }
 }
 
@@ -87,7 +122,12 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.located.node.text().map(|_| self.located.node.to_json()) {
+        match self
+            .located
+            .node
+            .text()
+            .map(|_| self.located.node.to_json())
+        {
             None if self.located.node.is_map() => self.deserialize_map(visitor),
             None => self.deserialize_seq(visitor),
             Some(Json::Bool(value)) => visitor.visit_bool(value),
@@ -108,10 +148,18 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     }
 
     fn deserialize_u32<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.located.node.as_i64().and_then(|value| u32::try_from(value).ok());
+        let value = self
+            .located
+            .node
+            .as_i64()
+            .and_then(|value| u32::try_from(value).ok());
         self.expect(
             value.is_some(),
-            if self.located.node.describe() == "a number" { "a whole number from 0" } else { "a whole number" },
+            if self.located.node.describe() == "a number" {
+                "a whole number from 0"
+            } else {
+                "a whole number"
+            },
         );
         visitor.visit_u32(value.unwrap_or(1))
     }
@@ -133,30 +181,63 @@ impl<'de> de::Deserializer<'de> for Reading<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.located.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.located.node.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
-        self.expect(self.located.node.is_list() || self.located.node.is_null(), "a list");
-        visitor.visit_seq(Items { parent: self, next: 0 })
+        self.expect(
+            self.located.node.is_list() || self.located.node.is_null(),
+            "a list",
+        );
+        visitor.visit_seq(Items {
+            parent: self,
+            next: 0,
+        })
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_map(self.entries(None))
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, fields: &[&str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_map(self.entries(Some(fields)))
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: &[&str], visitor: V) -> Result<V::Value, Error> {
-        let given = self.located.node.text().unwrap_or(self.located.node.describe());
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        variants: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let given = self
+            .located
+            .node
+            .text()
+            .unwrap_or(self.located.node.describe());
         let found = variants.iter().find(|variant| **variant == given);
         if found.is_none() {
-            let fault = Diagnostic::error(Code::FieldInvalid, format!("`{}` cannot be `{given}`", self.name));
-            self.faults.push(fault.suggest(given, variants.iter().copied()).at(&self.located));
+            let fault = Diagnostic::error(
+                Code::FieldInvalid,
+                format!("`{}` cannot be `{given}`", self.name),
+            );
+            self.faults.push(
+                fault
+                    .suggest(given, variants.iter().copied())
+                    .at(&self.located),
+            );
         }
-        visitor.visit_enum(StrDeserializer::new(found.or(variants.first()).copied().unwrap_or_default()))
+        visitor.visit_enum(StrDeserializer::new(
+            found.or(variants.first()).copied().unwrap_or_default(),
+        ))
     }
 
     serde::forward_to_deserialize_any! {
@@ -172,12 +253,26 @@ struct Items<'a> {
 impl<'de> de::SeqAccess<'de> for Items<'_> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let Reading { located, name, faults } = &mut self.parent;
-        let Some(item) = located.node.items().get(self.next) else { return Ok(None) };
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Reading {
+            located,
+            name,
+            faults,
+        } = &mut self.parent;
+        let Some(item) = located.node.items().get(self.next) else {
+            return Ok(None);
+        };
         let name = format!("{name}[{}]", self.next);
         self.next += 1;
-        seed.deserialize(Reading { located: located.of(item), name, faults }).map(Some)
+        seed.deserialize(Reading {
+            located: located.of(item),
+            name,
+            faults,
+        })
+        .map(Some)
     }
 }
 
@@ -190,14 +285,35 @@ struct Entries<'a> {
 impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        self.entries.last().map(|entry| seed.deserialize(StrDeserializer::new(&entry.key))).transpose()
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.entries
+            .last()
+            .map(|entry| seed.deserialize(StrDeserializer::new(&entry.key)))
+            .transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let Reading { located, name, faults } = &mut self.parent;
-        let entry = self.entries.pop().unwrap_or_else(|| Entry::new("", Node::null()));
-        let located = if entry.value.text().is_some() { located.of(&entry.value) } else { located.of_key(&entry) };
-        seed.deserialize(Reading { located, name: format!("{name}.{}", entry.key), faults })
+        let Reading {
+            located,
+            name,
+            faults,
+        } = &mut self.parent;
+        let entry = self
+            .entries
+            .pop()
+            .unwrap_or_else(|| Entry::new("", Node::null()));
+        let located = if entry.value.text().is_some() {
+            located.of(&entry.value)
+        } else {
+            located.of_key(&entry)
+        };
+        seed.deserialize(Reading {
+            located,
+            name: format!("{name}.{}", entry.key),
+            faults,
+        })
     }
 }

@@ -28,7 +28,11 @@ pub(crate) struct Document {
 }
 
 /// Every document that is not empty. One that does not parse is reported, and the others are still read.
-pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut Vec<Diagnostic>) -> Vec<Document> {
+pub(crate) fn read_documents(
+    source: &Rc<Source>,
+    keys: Keys,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Document> {
     let text = source.text.as_str();
     let mut reader = Reader::new(source, keys);
     let mut documents: Vec<Document> = Vec::new();
@@ -37,16 +41,25 @@ pub(crate) fn read_documents(source: &Rc<Source>, keys: Keys, diagnostics: &mut 
         if reader.is_exhausted() || has_enough_faults(diagnostics, known_faults, &source.path) {
             break;
         }
-        let after_dashes = text.get(start + "---".len()..body.start).unwrap_or_default().trim();
+        let after_dashes = text
+            .get(start + "---".len()..body.start)
+            .unwrap_or_default()
+            .trim();
         if !after_dashes.is_empty() && !after_dashes.starts_with('#') {
-            let fault = Diagnostic::error(Code::YamlSyntax, "kubectl takes only a comment after `---`");
-            diagnostics.push(fault.help("start the document on the next line").at(&Located::offset(source, start)));
+            let fault =
+                Diagnostic::error(Code::YamlSyntax, "kubectl takes only a comment after `---`");
+            diagnostics.push(
+                fault
+                    .help("start the document on the next line")
+                    .at(&Located::offset(source, start)),
+            );
             continue;
         }
         let start = *unclaimed.get_or_insert(start);
         match reader.document(body.clone()) {
             Ok(Some(parsed)) if !parsed.root.is_null() => {
-                let (root, quirks, edits_need_check) = (parsed.root, parsed.quirks, parsed.edits_need_check);
+                let (root, quirks, edits_need_check) =
+                    (parsed.root, parsed.quirks, parsed.edits_need_check);
                 let extent = start..body.end;
                 documents.push(Document {
                     source: source.clone(),
@@ -74,8 +87,15 @@ pub(crate) fn read_value(source: &Rc<Source>, diagnostics: &mut Vec<Diagnostic>)
     let mut documents = read_documents(source, Keys::AsWritten, diagnostics).into_iter();
     let first = documents.next();
     if let Some(second) = documents.next() {
-        let fault = Diagnostic::error(Code::YamlSyntax, "only one document is read here, and this is a second");
-        diagnostics.push(fault.help("remove the `---` line above it").at(&second.located()));
+        let fault = Diagnostic::error(
+            Code::YamlSyntax,
+            "only one document is read here, and this is a second",
+        );
+        diagnostics.push(
+            fault
+                .help("remove the `---` line above it")
+                .at(&second.located()),
+        );
     }
     first.map_or_else(
         || Located::offset(source, 0),
@@ -93,7 +113,10 @@ impl Document {
 
     /// For Fitout's own objects and configuration, where a repeated key may hide a hot-fix.
     pub fn quirks_as_errors(&self) -> impl Iterator<Item = Diagnostic> {
-        self.quirks.iter().map(|quirk| Diagnostic { severity: Severity::Error, ..quirk.clone() })
+        self.quirks.iter().map(|quirk| Diagnostic {
+            severity: Severity::Error,
+            ..quirk.clone()
+        })
     }
 
     /// An item of this document, as a document of its own. It takes the quirks that are written inside it.
@@ -105,11 +128,24 @@ impl Document {
             _ => (item.span.end as usize, 0),
         };
         let line = |offset| self.source.location(offset).line;
-        let first = if self.quirks.is_empty() { None } else { line(start) };
-        let is_inside = |quirk: &&Diagnostic| (first..=line(end.saturating_sub(1))).contains(&quirk.at.line);
+        let first = if self.quirks.is_empty() {
+            None
+        } else {
+            line(start)
+        };
+        let is_inside =
+            |quirk: &&Diagnostic| (first..=line(end.saturating_sub(1))).contains(&quirk.at.line);
         let quirks = self.quirks.iter().filter(is_inside).cloned().collect();
         let (source, root) = (self.source.clone(), item.clone());
-        Document { source, root, quirks, extent: start..end, body: start..end, margin, edits_need_check: true }
+        Document {
+            source,
+            root,
+            quirks,
+            extent: start..end,
+            body: start..end,
+            margin,
+            edits_need_check: true,
+        }
     }
 
     /// Text that reads as `edited`, and differs from this document's only where it must.
@@ -120,20 +156,42 @@ impl Document {
         if is_portable && !self.edits_need_check && self.root.shares(edited) {
             return slice(self.extent.clone()).into();
         }
-        let patched = is_portable.then(|| self.patched(edited, Keys::AsKubectl)).flatten();
+        let patched = is_portable
+            .then(|| self.patched(edited, Keys::AsKubectl))
+            .flatten();
         let body = patched.unwrap_or_else(|| emit::to_yaml(edited).replace('\n', self.newline()));
-        [slice(self.extent.start..self.body.start), &body, slice(self.body.end..self.extent.end)].concat().into()
+        [
+            slice(self.extent.start..self.body.start),
+            &body,
+            slice(self.body.end..self.extent.end),
+        ]
+        .concat()
+        .into()
     }
 
     fn newline(&self) -> &'static str {
-        let first_line = self.source.text.get(self.body.clone()).and_then(|body| body.split_once('\n'));
-        if first_line.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+        let first_line = self
+            .source
+            .text
+            .get(self.body.clone())
+            .and_then(|body| body.split_once('\n'));
+        if first_line.is_some_and(|(line, _)| line.ends_with('\r')) {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// The body, edited in place. `keys` is how it was read.
     pub(super) fn patched(&self, edited: &Node, keys: Keys) -> Option<String> {
         let attempt = |aliases| {
-            let patch = patch::between(&self.source.text, &self.root, edited, self.newline(), aliases)?;
+            let patch = patch::between(
+                &self.source.text,
+                &self.root,
+                edited,
+                self.newline(),
+                aliases,
+            )?;
             let needs_check = self.edits_need_check || !patch.is_simple;
             let mut text = patch.apply(&self.source.text, self.body.clone())?;
             if self.margin > 0 {
@@ -142,20 +200,35 @@ impl Document {
             (!needs_check && !text.contains('\r') || reads_as(&text, edited, keys)).then_some(text)
         };
         // An alias that changes just as its anchor does can stay an alias.
-        let may_have_aliases = self.edits_need_check && self.source.text.get(self.body.clone())?.contains('*');
-        may_have_aliases.then(|| attempt(Aliases::Keep)).flatten().or_else(|| attempt(Aliases::Replace))
+        let may_have_aliases =
+            self.edits_need_check && self.source.text.get(self.body.clone())?.contains('*');
+        may_have_aliases
+            .then(|| attempt(Aliases::Keep))
+            .flatten()
+            .or_else(|| attempt(Aliases::Replace))
     }
 }
 
 /// Whether it has something that kubectl takes in JSON, and refuses or misreads as part of a YAML stream.
 fn is_only_json(text: &str) -> bool {
-    ["\\/", "\\ud", "\\uD"].iter().any(|escape| text.contains(escape))
-        || text.chars().any(|c| !c.is_ascii_whitespace() && !super::scalar::is_printable(c))
+    ["\\/", "\\ud", "\\uD"]
+        .iter()
+        .any(|escape| text.contains(escape))
+        || text
+            .chars()
+            .any(|c| !c.is_ascii_whitespace() && !super::scalar::is_printable(c))
 }
 
 fn dedent(text: &str, margin: usize) -> String {
-    let unindented = |line: &'_ str| line.bytes().take(margin).take_while(|byte| *byte == b' ').count();
-    text.split_inclusive('\n').filter_map(|line| line.get(unindented(line)..)).collect()
+    let unindented = |line: &'_ str| {
+        line.bytes()
+            .take(margin)
+            .take_while(|byte| *byte == b' ')
+            .count()
+    };
+    text.split_inclusive('\n')
+        .filter_map(|line| line.get(unindented(line)..))
+        .collect()
 }
 
 fn reads_as(text: &str, expected: &Node, keys: Keys) -> bool {
@@ -178,7 +251,8 @@ impl Stream {
             self.text.insert_str(0, "---\n");
         }
         let first_content = document.lines().find(|line| !line.starts_with('#'));
-        let is_separated = first_content.is_some_and(|line| line.starts_with("---")) || self.text.ends_with("\n---\n");
+        let is_separated = first_content.is_some_and(|line| line.starts_with("---"))
+            || self.text.ends_with("\n---\n");
         if self.documents > 0 && !is_separated {
             self.text.push_str("---\n");
         }

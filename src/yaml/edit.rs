@@ -20,7 +20,9 @@ impl Node {
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         let position = self.entries().iter().position(|entry| entry.key == key)?;
-        self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
+        self.entries_mut()
+            .get_mut(position)
+            .map(|entry| &mut entry.value)
     }
 
     /// The item or the value at `position`.
@@ -28,12 +30,17 @@ impl Node {
         if self.is_list() {
             return self.items_mut().get_mut(position);
         }
-        self.entries_mut().get_mut(position).map(|entry| &mut entry.value)
+        self.entries_mut()
+            .get_mut(position)
+            .map(|entry| &mut entry.value)
     }
 
     /// Takes another value and keeps its position, so that diagnostics still point at the source.
     pub fn replace(&mut self, with: Node) {
-        *self = Node { span: self.span, ..with };
+        *self = Node {
+            span: self.span,
+            ..with
+        };
     }
 
     /// Sets a key, adding it last when it is new. An empty value becomes a mapping first.
@@ -47,10 +54,20 @@ impl Node {
             existing.replace(value);
         } else if self.is_map() || self.is_null() {
             let entries = self.entries();
-            let found = entries.iter().position(|entry| Some(entry.key.as_str()) == previous);
-            let (before, after) = entries.split_at(found.map_or(entries.len(), |position| position + 1));
+            let found = entries
+                .iter()
+                .position(|entry| Some(entry.key.as_str()) == previous);
+            let (before, after) =
+                entries.split_at(found.map_or(entries.len(), |position| position + 1));
             let added = [Entry::new(key, value)];
-            self.value = Value::Map(before.iter().cloned().chain(added).chain(after.iter().cloned()).collect());
+            self.value = Value::Map(
+                before
+                    .iter()
+                    .cloned()
+                    .chain(added)
+                    .chain(after.iter().cloned())
+                    .collect(),
+            );
         }
     }
 
@@ -77,7 +94,13 @@ impl Node {
 
     pub fn retain_entries(&mut self, keep: impl Fn(&Entry) -> bool) {
         if !self.entries().iter().all(&keep) {
-            self.value = Value::Map(self.entries().iter().filter(|entry| keep(entry)).cloned().collect());
+            self.value = Value::Map(
+                self.entries()
+                    .iter()
+                    .filter(|entry| keep(entry))
+                    .cloned()
+                    .collect(),
+            );
         }
     }
 }

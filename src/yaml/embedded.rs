@@ -25,7 +25,8 @@ impl Embedded {
         let documents = read_documents(&source, Keys::AsWritten, &mut faults);
         // Aliases can make a short text stand for a huge tree.
         let mut budget = text.len().saturating_mul(4);
-        let is_data = |document: &Document| is_data(&document.root) && fits(&document.root, &mut budget);
+        let is_data =
+            |document: &Document| is_data(&document.root) && fits(&document.root, &mut budget);
         if !faults.is_empty() || !documents.iter().all(is_data) {
             return None;
         }
@@ -34,7 +35,11 @@ impl Embedded {
             [only] => only.root.clone(),
             several => Node::list(several.iter().map(|document| document.root.clone())),
         };
-        Some(Self { source, documents, root })
+        Some(Self {
+            source,
+            documents,
+            root,
+        })
     }
 
     pub fn located(&self) -> Located {
@@ -44,9 +49,18 @@ impl Embedded {
     /// The text, changed only where `edited` differs from `root`. `None` when that cannot be done in place: written
     /// afresh, it would lose its comments and might stop being JSON.
     pub fn text_for(&self, edited: &Node) -> Option<String> {
-        let roots = if self.documents.len() == 1 { std::slice::from_ref(edited) } else { edited.items() };
+        let roots = if self.documents.len() == 1 {
+            std::slice::from_ref(edited)
+        } else {
+            edited.items()
+        };
         let (mut text, mut done) = (String::new(), 0);
-        for (document, root) in self.documents.iter().zip(roots).filter(|(old, new)| !old.root.shares(new)) {
+        for (document, root) in self
+            .documents
+            .iter()
+            .zip(roots)
+            .filter(|(old, new)| !old.root.shares(new))
+        {
             text += self.source.text.get(done..document.body.start)?;
             text += &document.patched(root, Keys::AsWritten)?;
             done = document.body.end;
@@ -78,7 +92,10 @@ mod tests {
     const OLD: &str = "old.example/marker";
 
     fn noise() -> impl Strategy<Value = Value> {
-        let leaf = prop_oneof!["[a-c '\"\\\\:#,é\n-]{0,12}".prop_map(Value::from), any::<i16>().prop_map(Value::from)];
+        let leaf = prop_oneof![
+            "[a-c '\"\\\\:#,é\n-]{0,12}".prop_map(Value::from),
+            any::<i16>().prop_map(Value::from)
+        ];
         leaf.prop_recursive(3, 12, 3, |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
@@ -98,13 +115,17 @@ mod tests {
     /// A document whose `data` is `text`: as Fitout writes it, or in double quotes that are folded at each space.
     fn holding(text: &str, is_folded: bool) -> String {
         if is_folded {
-            return format!("data: {}\n", json!(text).to_string().replace(' ', "\\\n  \\ "));
+            return format!(
+                "data: {}\n",
+                json!(text).to_string().replace(' ', "\\\n  \\ ")
+            );
         }
         to_yaml(&Node::map([("data", Node::string(text))]))
     }
 
     fn read(text: &str) -> (Document, Embedded) {
-        let document = read_documents(&Source::new("", text), Keys::AsKubectl, &mut Vec::new()).remove(0);
+        let document =
+            read_documents(&Source::new("", text), Keys::AsKubectl, &mut Vec::new()).remove(0);
         let embedded = Embedded::read(&document.located().key("data")).unwrap();
         (document, embedded)
     }

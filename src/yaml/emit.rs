@@ -11,8 +11,12 @@ const LONGEST_SIMPLE_KEY: usize = 1000;
 pub(crate) fn to_yaml(node: &Node) -> String {
     let mut out = String::new();
     match &node.value {
-        Value::Map(entries) if !entries.is_empty() => entries.iter().for_each(|each| entry(&mut out, each, 0)),
-        Value::List(items) if !items.is_empty() => items.iter().for_each(|each| item(&mut out, each, 0)),
+        Value::Map(entries) if !entries.is_empty() => {
+            entries.iter().for_each(|each| entry(&mut out, each, 0))
+        }
+        Value::List(items) if !items.is_empty() => {
+            items.iter().for_each(|each| item(&mut out, each, 0))
+        }
         _ => out = inline(node) + "\n",
     }
     out
@@ -52,7 +56,11 @@ pub(super) fn after_colon(out: &mut String, node: &Node, indent: usize) {
             items.iter().for_each(|each| item(out, each, indent));
         }
         Value::Scalar(text) if node.kind == Kind::String && fits_literal_block(text) => {
-            out.push_str(if text.ends_with('\n') { " |\n" } else { " |-\n" });
+            out.push_str(if text.ends_with('\n') {
+                " |\n"
+            } else {
+                " |-\n"
+            });
             for line in text.lines() {
                 pad(out, if line.is_empty() { 0 } else { indent + 2 });
                 out.push_str(line);
@@ -60,7 +68,11 @@ pub(super) fn after_colon(out: &mut String, node: &Node, indent: usize) {
             }
         }
         _ => {
-            let _ = writeln!(out, " {}", node.as_str().map_or_else(|| inline(node), one_line_string));
+            let _ = writeln!(
+                out,
+                " {}",
+                node.as_str().map_or_else(|| inline(node), one_line_string)
+            );
         }
     }
 }
@@ -83,12 +95,20 @@ pub(super) fn fits_literal_block(text: &str) -> bool {
     text.contains('\n')
         && !text.starts_with([' ', '\t', '\n'])
         && !text.ends_with("\n\n")
-        && text.lines().all(|line| line.is_empty() || !line.trim().is_empty())
-        && text.chars().all(|c| c == '\n' || c == '\t' || scalar::is_printable(c))
+        && text
+            .lines()
+            .all(|line| line.is_empty() || !line.trim().is_empty())
+        && text
+            .chars()
+            .all(|c| c == '\n' || c == '\t' || scalar::is_printable(c))
 }
 
 pub(super) fn one_line_string(text: &str) -> String {
-    if scalar::is_safe_unquoted(text) { text.into() } else { double_quoted(text) }
+    if scalar::is_safe_unquoted(text) {
+        text.into()
+    } else {
+        double_quoted(text)
+    }
 }
 
 /// Valid as JSON too.
@@ -110,8 +130,18 @@ pub(super) fn double_quoted(text: &str) -> String {
 /// One line in flow style, which suits any context. Numbers and booleans keep their spelling.
 pub(super) fn inline(node: &Node) -> String {
     match &node.value {
-        Value::Map(entries) => format!("{{{}}}", entries.iter().map(inline_entry).collect::<Vec<_>>().join(", ")),
-        Value::List(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Map(entries) => format!(
+            "{{{}}}",
+            entries
+                .iter()
+                .map(inline_entry)
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
+        Value::List(items) => format!(
+            "[{}]",
+            items.iter().map(inline).collect::<Vec<_>>().join(", ")
+        ),
         Value::Scalar(text) => match node.kind {
             Kind::String => double_quoted(text),
             Kind::Null => "null".into(),

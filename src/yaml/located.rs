@@ -16,17 +16,33 @@ pub(crate) struct Located {
 
 impl Located {
     pub fn new(source: &Rc<Source>, node: &Node) -> Self {
-        Self { source: Some(source.clone()), offset: node.span.start, node: node.clone() }
+        Self {
+            source: Some(source.clone()),
+            offset: node.span.start,
+            node: node.clone(),
+        }
     }
 
     pub fn offset(source: &Rc<Source>, offset: usize) -> Self {
-        Self { source: Some(source.clone()), offset: u32::try_from(offset).unwrap_or_default(), node: Node::null() }
+        Self {
+            source: Some(source.clone()),
+            offset: u32::try_from(offset).unwrap_or_default(),
+            node: Node::null(),
+        }
     }
 
     /// A node of the same source.
     pub fn of(&self, node: &Node) -> Self {
-        let offset = if node.span.end == 0 { self.offset } else { node.span.start };
-        Self { source: self.source.clone(), offset, node: node.clone() }
+        let offset = if node.span.end == 0 {
+            self.offset
+        } else {
+            node.span.start
+        };
+        Self {
+            source: self.source.clone(),
+            offset,
+            node: node.clone(),
+        }
     }
 
     /// The value under `key`. A collection is located at its key, which says more than its first line.
@@ -39,7 +55,8 @@ impl Located {
     }
 
     pub fn keys(&self, keys: &[&str]) -> Self {
-        keys.iter().fold(self.clone(), |located, key| located.key(key))
+        keys.iter()
+            .fold(self.clone(), |located, key| located.key(key))
     }
 
     pub fn index(&self, index: usize) -> Self {
@@ -49,7 +66,14 @@ impl Located {
     /// An entry's value, located at its key.
     pub fn of_key(&self, entry: &Entry) -> Self {
         let value = self.of(&entry.value);
-        if entry.key_span.end == 0 { value } else { Self { offset: entry.key_span.start, ..value } }
+        if entry.key_span.end == 0 {
+            value
+        } else {
+            Self {
+                offset: entry.key_span.start,
+                ..value
+            }
+        }
     }
 
     /// This string value, as a source to be read in turn.
@@ -62,7 +86,10 @@ impl Located {
 
     /// As [`Located::embedded`], for the value of a ConfigMap's `key`. Its diagnostics also count lines within it.
     pub fn embedded_under(&self, key: &str) -> Rc<Source> {
-        self.source.as_ref().map_or_else(|| self.embedded(), |source| source.embedded_under(Some(key), &self.node))
+        self.source.as_ref().map_or_else(
+            || self.embedded(),
+            |source| source.embedded_under(Some(key), &self.node),
+        )
     }
 
     pub(super) fn position(&self) -> Option<(&Rc<Source>, usize)> {
@@ -72,11 +99,17 @@ impl Located {
 
 impl Locate for Located {
     fn location(&self) -> Location {
-        self.source.as_ref().map(|source| source.location(self.offset as usize)).unwrap_or_default()
+        self.source
+            .as_ref()
+            .map(|source| source.location(self.offset as usize))
+            .unwrap_or_default()
     }
 
     fn source_line(&self) -> Option<String> {
-        self.source.as_ref()?.quotable_line(self.offset as usize).map(str::to_owned)
+        self.source
+            .as_ref()?
+            .quotable_line(self.offset as usize)
+            .map(str::to_owned)
     }
 
     fn value_line(&self) -> Option<ValueLine<'_>> {

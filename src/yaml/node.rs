@@ -59,11 +59,21 @@ pub(crate) enum Step<'a> {
 
 impl Node {
     pub(super) fn scalar(kind: Kind, text: impl Into<Substr>) -> Self {
-        Self { value: Value::Scalar(text.into()), kind, style: Style::Plain, span: Span::default() }
+        Self {
+            value: Value::Scalar(text.into()),
+            kind,
+            style: Style::Plain,
+            span: Span::default(),
+        }
     }
 
     pub(super) fn collection(value: Value) -> Self {
-        Self { value, kind: Kind::Null, style: Style::Block, span: Span::default() }
+        Self {
+            value,
+            kind: Kind::Null,
+            style: Style::Block,
+            span: Span::default(),
+        }
     }
 
     pub fn null() -> Self {
@@ -83,7 +93,12 @@ impl Node {
     }
 
     pub fn map<K: Into<Substr>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
-        Self::collection(Value::Map(entries.into_iter().map(|(key, value)| Entry::new(key, value)).collect()))
+        Self::collection(Value::Map(
+            entries
+                .into_iter()
+                .map(|(key, value)| Entry::new(key, value))
+                .collect(),
+        ))
     }
 
     pub fn from_entries(entries: Vec<Entry>) -> Self {
@@ -103,7 +118,9 @@ impl Node {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        self.text().filter(|_| self.kind == Kind::Bool).and_then(scalar::boolean)
+        self.text()
+            .filter(|_| self.kind == Kind::Bool)
+            .and_then(scalar::boolean)
     }
 
     pub fn is_null(&self) -> bool {
@@ -177,8 +194,16 @@ impl Node {
 
     /// The values of a mapping or the items of a list, each with the step that leads to it.
     pub fn children(&self) -> impl Iterator<Item = (Step<'_>, &Node)> {
-        let values = self.entries().iter().map(|entry| (Step::Key(&entry.key), &entry.value));
-        values.chain(self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item)))
+        let values = self
+            .entries()
+            .iter()
+            .map(|entry| (Step::Key(&entry.key), &entry.value));
+        values.chain(
+            self.items()
+                .iter()
+                .enumerate()
+                .map(|(index, item)| (Step::Index(index), item)),
+        )
     }
 
     /// Calls `visit` with the path and text of every string value.
@@ -186,15 +211,24 @@ impl Node {
         self.visit_from(&mut Vec::with_capacity(16), visit);
     }
 
-    fn visit_from<'a>(&'a self, path: &mut Vec<Step<'a>>, visit: &mut impl FnMut(&[Step<'a>], &'a Node, &'a str)) {
+    fn visit_from<'a>(
+        &'a self,
+        path: &mut Vec<Step<'a>>,
+        visit: &mut impl FnMut(&[Step<'a>], &'a Node, &'a str),
+    ) {
         let mut descend = |step, child: &'a Node| {
             path.push(step);
             child.visit_from(path, visit);
             path.pop();
         };
         match &self.value {
-            Value::Map(entries) => entries.iter().for_each(|entry| descend(Step::Key(&entry.key), &entry.value)),
-            Value::List(items) => items.iter().enumerate().for_each(|(index, item)| descend(Step::Index(index), item)),
+            Value::Map(entries) => entries
+                .iter()
+                .for_each(|entry| descend(Step::Key(&entry.key), &entry.value)),
+            Value::List(items) => items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| descend(Step::Index(index), item)),
             Value::Scalar(text) if self.kind == Kind::String => visit(path, self, text),
             Value::Scalar(_) => {}
         }
@@ -219,7 +253,11 @@ impl Default for Node {
 
 impl Entry {
     pub fn new(key: impl Into<Substr>, value: Node) -> Self {
-        Self { key: key.into(), key_span: Span::default(), value }
+        Self {
+            key: key.into(),
+            key_span: Span::default(),
+            value,
+        }
     }
 }
 
@@ -244,17 +282,23 @@ fn same_entries(a: &[Entry], b: &[Entry]) -> bool {
     if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
         return a.iter().zip(b).all(|(a, b)| a.value == b.value);
     }
-    let by_key: HashMap<&str, &Node> = b.iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
-    a.iter().all(|entry| by_key.get(entry.key.as_str()) == Some(&&entry.value))
+    let by_key: HashMap<&str, &Node> = b
+        .iter()
+        .map(|entry| (entry.key.as_str(), &entry.value))
+        .collect();
+    a.iter()
+        .all(|entry| by_key.get(entry.key.as_str()) == Some(&&entry.value))
 }
 
 pub(super) fn has_repeated_key(entries: &[Entry]) -> bool {
     // Most mappings are too small to repay a hash set.
     if entries.len() <= 16 {
-        return entries
-            .iter()
-            .enumerate()
-            .any(|(index, entry)| entries.iter().take(index).any(|other| other.key == entry.key));
+        return entries.iter().enumerate().any(|(index, entry)| {
+            entries
+                .iter()
+                .take(index)
+                .any(|other| other.key == entry.key)
+        });
     }
     let mut seen = HashSet::with_capacity(entries.len());
     !entries.iter().all(|entry| seen.insert(&entry.key))

@@ -68,7 +68,11 @@ impl<'a> Reader<'a> {
         Self {
             source,
             keys,
-            alias_budget: source.text.len().saturating_mul(4).saturating_add(ALIAS_ALLOWANCE),
+            alias_budget: source
+                .text
+                .len()
+                .saturating_mul(4)
+                .saturating_add(ALIAS_ALLOWANCE),
             range: 0..0,
             stacks: Stacks::default(),
             anchors: HashMap::new(),
@@ -88,10 +92,17 @@ impl<'a> Reader<'a> {
         Ok(parsed)
     }
 
-    fn document_by_either_reader(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
+    fn document_by_either_reader(
+        &mut self,
+        range: Range<usize>,
+    ) -> Fallible<Option<ParsedDocument>> {
         let count = self.stacks.count;
         match quick::read(&self.source.text, range.clone(), &mut self.stacks) {
-            Some(root) => Ok(Some(ParsedDocument { root, edits_need_check: false, quirks: Vec::new() })),
+            Some(root) => Ok(Some(ParsedDocument {
+                root,
+                edits_need_check: false,
+                quirks: Vec::new(),
+            })),
             None if self.is_exhausted() => Err(self.too_many_values()),
             None => {
                 self.stacks.count = count;
@@ -106,14 +117,23 @@ impl<'a> Reader<'a> {
     }
 
     fn too_many_values(&self) -> Box<Diagnostic> {
-        let fault = Diagnostic::error(Code::LimitExceeded, format!("the file has more than {MAX_VALUES} values"));
-        fault.help("split it into several files").at(&self.source.location(0)).into()
+        let fault = Diagnostic::error(
+            Code::LimitExceeded,
+            format!("the file has more than {MAX_VALUES} values"),
+        );
+        fault
+            .help("split it into several files")
+            .at(&self.source.location(0))
+            .into()
     }
 
     pub fn document_in_full(&mut self, range: Range<usize>) -> Fallible<Option<ParsedDocument>> {
         self.range = range.clone();
         self.edits_need_check = false;
-        self.stacks = Stacks { count: self.stacks.count, ..Stacks::default() };
+        self.stacks = Stacks {
+            count: self.stacks.count,
+            ..Stacks::default()
+        };
         self.quirks.clear();
         self.anchors = HashMap::new();
         let source = self.source;
@@ -122,10 +142,18 @@ impl<'a> Reader<'a> {
         loop {
             match self.next(&mut events)? {
                 (Event::StreamEnd { .. }, _) => break,
-                (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
+                (
+                    Event::StreamStart { .. }
+                    | Event::DocumentStart { .. }
+                    | Event::DocumentEnd { .. },
+                    _,
+                ) => {}
                 (_, span) if root.is_some() => {
                     let message = "a second document starts here with no `---` line, and kubectl would lose it";
-                    return Err(self.fault(Code::YamlSyntax, span, message).help("put a `---` line before it").into());
+                    return Err(self
+                        .fault(Code::YamlSyntax, span, message)
+                        .help("put a `---` line before it")
+                        .into());
                 }
                 (event, span) => root = Some(self.node(&mut events, event, span, 1)?),
             }
@@ -138,15 +166,20 @@ impl<'a> Reader<'a> {
     }
 
     fn offset(&self, marker: &granit_parser::Marker) -> u32 {
-        u32::try_from(self.range.start + marker.byte_offset().unwrap_or_default()).unwrap_or(u32::MAX)
+        u32::try_from(self.range.start + marker.byte_offset().unwrap_or_default())
+            .unwrap_or(u32::MAX)
     }
 
     #[inline]
     fn next<'e>(&self, events: &mut Events<'e>) -> Fallible<(Event<'e>, Span)> {
         match events.next_event() {
-            Some(Ok((event, span))) => {
-                Ok((event, Span { start: self.offset(&span.start), end: self.offset(&span.end) }))
-            }
+            Some(Ok((event, span))) => Ok((
+                event,
+                Span {
+                    start: self.offset(&span.start),
+                    end: self.offset(&span.end),
+                },
+            )),
             // The scanner reads ahead through brackets, so it can meet its own limit before ours is reached.
             Some(Err(error)) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) => {
                 let start = self.offset(error.marker());
@@ -180,16 +213,29 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn too_deep(&self, span: Span) -> Box<Diagnostic> {
-        self.fault(Code::LimitExceeded, span, format!("values are nested more than {MAX_DEPTH} levels deep")).into()
+        self.fault(
+            Code::LimitExceeded,
+            span,
+            format!("values are nested more than {MAX_DEPTH} levels deep"),
+        )
+        .into()
     }
 
-    fn node(&mut self, events: &mut Events<'_>, event: Event<'_>, span: Span, depth: usize) -> Fallible<Node> {
+    fn node(
+        &mut self,
+        events: &mut Events<'_>,
+        event: Event<'_>,
+        span: Span,
+        depth: usize,
+    ) -> Fallible<Node> {
         let anchor = event.anchor_id();
         let (weight, deepest) = (self.weight, std::mem::take(&mut self.deepest));
         self.reach(depth, span)?;
         self.weight += size_of::<Node>();
         let node = match event {
-            Event::Scalar { value, style, tag, .. } => self.scalar(&value, style, tag.as_deref(), span)?,
+            Event::Scalar {
+                value, style, tag, ..
+            } => self.scalar(&value, style, tag.as_deref(), span)?,
             Event::MappingStart { style, .. } => self.mapping(events, style, span, depth)?,
             Event::SequenceStart { style, .. } => self.list(events, style, span, depth)?,
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, span, depth)?,
@@ -198,27 +244,61 @@ impl<'a> Reader<'a> {
         if let Some(anchor) = anchor {
             self.edits_need_check = true;
             let (weight, height) = (self.weight - weight, self.deepest - depth);
-            self.anchors.insert(anchor, Anchored { node: node.clone(), weight, height });
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    node: node.clone(),
+                    weight,
+                    height,
+                },
+            );
         }
         self.deepest = self.deepest.max(deepest);
         Ok(node)
     }
 
     fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Fallible<Node> {
-        let Some(Anchored { node, weight, height }) = self.anchors.get(&anchor) else {
-            return Err(self.fault(Code::YamlSyntax, span, "an alias refers to the value that holds it").into());
+        let Some(Anchored {
+            node,
+            weight,
+            height,
+        }) = self.anchors.get(&anchor)
+        else {
+            return Err(self
+                .fault(
+                    Code::YamlSyntax,
+                    span,
+                    "an alias refers to the value that holds it",
+                )
+                .into());
         };
         let Some(budget) = self.alias_budget.checked_sub(*weight) else {
-            let message = format!("aliases add more than {} MiB and four times the file's size", ALIAS_ALLOWANCE >> 20);
+            let message = format!(
+                "aliases add more than {} MiB and four times the file's size",
+                ALIAS_ALLOWANCE >> 20
+            );
             return Err(self.fault(Code::LimitExceeded, span, message).into());
         };
-        let (node, height) = (Node { style: Style::Alias, span, ..node.clone() }, *height);
+        let (node, height) = (
+            Node {
+                style: Style::Alias,
+                span,
+                ..node.clone()
+            },
+            *height,
+        );
         (self.alias_budget, self.weight) = (budget, self.weight + weight);
         self.reach(depth + height, span)?;
         Ok(node)
     }
 
-    fn scalar(&mut self, text: &str, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Fallible<Node> {
+    fn scalar(
+        &mut self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        span: Span,
+    ) -> Fallible<Node> {
         self.weight += text.len();
         let style = match style {
             ScalarStyle::Plain { .. } => Style::Plain,
@@ -231,23 +311,33 @@ impl<'a> Reader<'a> {
             None if style == Style::Plain => Node::scalar(self.resolve(text, span)?, text),
             None => Node::string(text),
         };
-        Ok(Node { style, span, ..node })
+        Ok(Node {
+            style,
+            span,
+            ..node
+        })
     }
 
     fn resolve(&self, text: &str, span: Span) -> Fallible<Kind> {
         scalar::resolve(text).ok_or_else(|| {
             let message = "Kubernetes cannot hold an infinite or undefined number";
-            self.fault(Code::YamlValue, span, message).help("put it in quotes if it is text").into()
+            self.fault(Code::YamlValue, span, message)
+                .help("put it in quotes if it is text")
+                .into()
         })
     }
 
     fn tagged(&mut self, text: &str, tag: &Tag, span: Span) -> Fallible<Node> {
         self.edits_need_check = true;
-        let name = tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default();
+        let name = tag
+            .suffix_in_namespace("tag:yaml.org,2002:")
+            .unwrap_or_default();
         let node = match (&*name, scalar::resolve(text)) {
             ("binary", _) => {
                 let encoded: String = text.split_whitespace().collect();
-                let bytes = base64::engine::general_purpose::STANDARD.decode(encoded).ok();
+                let bytes = base64::engine::general_purpose::STANDARD
+                    .decode(encoded)
+                    .ok();
                 bytes.map(|bytes| Node::string(String::from_utf8_lossy(&bytes)))
             }
             ("null", Some(kind @ Kind::Null))
@@ -258,11 +348,22 @@ impl<'a> Reader<'a> {
             _ => Some(Node::string(text)),
         };
         node.ok_or_else(|| {
-            self.fault(Code::YamlValue, span, format!("the value does not fit its tag `!!{name}`")).into()
+            self.fault(
+                Code::YamlValue,
+                span,
+                format!("the value does not fit its tag `!!{name}`"),
+            )
+            .into()
         })
     }
 
-    fn list(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
+    fn list(
+        &mut self,
+        events: &mut Events<'_>,
+        style: StructureStyle,
+        open: Span,
+        depth: usize,
+    ) -> Fallible<Node> {
         let first = self.stacks.items.len();
         let close = loop {
             match self.next(events)? {
@@ -276,12 +377,28 @@ impl<'a> Reader<'a> {
         };
         let last = self.stacks.items.last().map(|item| item.span);
         // The parser starts a block list at its dash or after it, depending on the indentation.
-        let open =
-            self.stacks.items.get(first).filter(|_| style != StructureStyle::Flow).map_or(open, |item| item.span);
-        Ok(collection(Value::List(self.stacks.items.drain(first..).collect()), style, open, last, close))
+        let open = self
+            .stacks
+            .items
+            .get(first)
+            .filter(|_| style != StructureStyle::Flow)
+            .map_or(open, |item| item.span);
+        Ok(collection(
+            Value::List(self.stacks.items.drain(first..).collect()),
+            style,
+            open,
+            last,
+            close,
+        ))
     }
 
-    fn mapping(&mut self, events: &mut Events<'_>, style: StructureStyle, open: Span, depth: usize) -> Fallible<Node> {
+    fn mapping(
+        &mut self,
+        events: &mut Events<'_>,
+        style: StructureStyle,
+        open: Span,
+        depth: usize,
+    ) -> Fallible<Node> {
         let first = self.stacks.entries.len();
         let mut merges = Vec::new();
         let mut last = None;
@@ -299,12 +416,25 @@ impl<'a> Reader<'a> {
             self.stacks.admit().ok_or_else(|| self.too_many_values())?;
             last = Some(value.span);
             if is_merge {
-                merges.push((self.stacks.entries.len() - first, Entry { key, key_span, value }));
+                merges.push((
+                    self.stacks.entries.len() - first,
+                    Entry {
+                        key,
+                        key_span,
+                        value,
+                    },
+                ));
             } else {
-                self.stacks.entries.push(Entry { key, key_span, value });
+                self.stacks.entries.push(Entry {
+                    key,
+                    key_span,
+                    value,
+                });
             }
         };
-        let entries = if merges.is_empty() && !has_repeated_key(self.stacks.entries.get(first..).unwrap_or_default()) {
+        let entries = if merges.is_empty()
+            && !has_repeated_key(self.stacks.entries.get(first..).unwrap_or_default())
+        {
             self.stacks.entries.drain(first..).collect()
         } else {
             let written = self.stacks.entries.split_off(first);
@@ -323,13 +453,17 @@ impl<'a> Reader<'a> {
                     return Ok(text);
                 }
                 let message = format!("the cluster receives the key `{text}` as `{received}`");
-                let warning =
-                    Diagnostic::warning(Code::YamlKeyChanged, message).help(format!("write it as \"{text}\""));
+                let warning = Diagnostic::warning(Code::YamlKeyChanged, message)
+                    .help(format!("write it as \"{text}\""));
                 self.quirks.push(warning.at(&self.located(key.span)));
                 Ok(received.into())
             }
             _ => Err(self
-                .fault(Code::YamlValue, key.span, format!("a key must be text, and this one is {}", key.describe()))
+                .fault(
+                    Code::YamlValue,
+                    key.span,
+                    format!("a key must be text, and this one is {}", key.describe()),
+                )
                 .help("put it in quotes; if this is a template, render it first")
                 .into()),
         }
@@ -337,10 +471,23 @@ impl<'a> Reader<'a> {
 }
 
 /// A block collection ends with its last value, not at the next token.
-fn collection(value: Value, style: StructureStyle, open: Span, last: Option<Span>, close: Span) -> Node {
+fn collection(
+    value: Value,
+    style: StructureStyle,
+    open: Span,
+    last: Option<Span>,
+    close: Span,
+) -> Node {
     let (style, end) = match style {
         StructureStyle::Flow => (Style::Flow, close.end),
         _ => (Style::Block, last.unwrap_or(open).end),
     };
-    Node { style, span: Span { start: open.start, end }, ..Node::collection(value) }
+    Node {
+        style,
+        span: Span {
+            start: open.start,
+            end,
+        },
+        ..Node::collection(value)
+    }
 }

@@ -33,11 +33,18 @@ impl Stacks {
 
 pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
     let document = source.get(range.clone())?;
-    let is_ascii =
-        document.bytes().fold(true, |is_ascii, byte| is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n')));
-    let is_printable = || document.chars().all(|c| c == '\n' || scalar::is_printable(c));
+    let is_ascii = document.bytes().fold(true, |is_ascii, byte| {
+        is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n'))
+    });
+    let is_printable = || {
+        document
+            .chars()
+            .all(|c| c == '\n' || scalar::is_printable(c))
+    };
     // A string of JSON may hold characters such as U+007F, which YAML and so the full parser refuse.
-    let is_json = || document.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(document).is_ok();
+    let is_json = || {
+        document.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(document).is_ok()
+    };
     if !is_ascii && !is_printable() && !is_json() {
         return None;
     }
@@ -52,7 +59,11 @@ pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) ->
     };
     reader.next_content();
     reader.is_json = reader.peek() == b'{';
-    let root = if reader.is_json { reader.rest_of_line(0)? } else { reader.mapping(reader.indent?)? };
+    let root = if reader.is_json {
+        reader.rest_of_line(0)?
+    } else {
+        reader.mapping(reader.indent?)?
+    };
     reader.indent.is_none().then_some(root)
 }
 
@@ -71,7 +82,14 @@ struct Quick<'a> {
 
 fn written(node: Node, style: Style, start: usize, end: usize) -> Node {
     // A source is far smaller than 4 GiB.
-    Node { style, span: Span { start: start as u32, end: end as u32 }, ..node }
+    Node {
+        style,
+        span: Span {
+            start: start as u32,
+            end: end as u32,
+        },
+        ..node
+    }
 }
 
 impl Quick<'_> {
@@ -100,8 +118,14 @@ impl Quick<'_> {
 
     /// Returns how many.
     fn skip_spaces(&mut self) -> usize {
-        let count =
-            self.text.as_bytes().get(self.at..).unwrap_or_default().iter().take_while(|byte| **byte == b' ').count();
+        let count = self
+            .text
+            .as_bytes()
+            .get(self.at..)
+            .unwrap_or_default()
+            .iter()
+            .take_while(|byte| **byte == b' ')
+            .count();
         self.at += count;
         count
     }
@@ -124,7 +148,9 @@ impl Quick<'_> {
         self.skip_spaces();
         match self.peek() {
             b'\n' => self.at += 1,
-            b'#' if self.is_blank(self.at.wrapping_sub(1)) => self.at = super::patch::next_line(self.text, self.at),
+            b'#' if self.is_blank(self.at.wrapping_sub(1)) => {
+                self.at = super::patch::next_line(self.text, self.at)
+            }
             _ => return false,
         }
         self.next_content();
@@ -160,7 +186,11 @@ impl Quick<'_> {
             };
             let end = value.span.end;
             self.stacks.admit()?;
-            self.stacks.entries.push(Entry { key, key_span, value });
+            self.stacks.entries.push(Entry {
+                key,
+                key_span,
+                value,
+            });
             if self.indent != Some(indent) {
                 break end;
             }
@@ -177,13 +207,18 @@ impl Quick<'_> {
             let (inner, at) = (indent + 1 + self.skip_spaces(), self.at);
             let is_mapping = self.key(false).is_some();
             self.at = at;
-            let item = if is_mapping { self.mapping(inner)? } else { self.rest_of_line(indent)? };
+            let item = if is_mapping {
+                self.mapping(inner)?
+            } else {
+                self.rest_of_line(indent)?
+            };
             end = item.span.end;
             self.stacks.admit()?;
             self.stacks.items.push(item);
         }
         let start = self.stacks.items.get(first)?.span.start as usize;
-        (self.indent <= Some(indent)).then(|| written(self.close_list(first), Style::Block, start, end as usize))
+        (self.indent <= Some(indent))
+            .then(|| written(self.close_list(first), Style::Block, start, end as usize))
     }
 
     /// A string and its colon.
@@ -192,7 +227,9 @@ impl Quick<'_> {
         let is_spaced = self.is_blank(self.at + 1) || is_in_flow && key.style != Style::Plain;
         let is_usual = key.kind == Kind::String && self.at - key.span.start as usize <= LONGEST_KEY;
         match key.value {
-            Value::Scalar(text) if is_usual && is_spaced && self.take(b':') => Some((text, key.span)),
+            Value::Scalar(text) if is_usual && is_spaced && self.take(b':') => {
+                Some((text, key.span))
+            }
             _ => None,
         }
     }
@@ -211,7 +248,9 @@ impl Quick<'_> {
         match self.peek() {
             b'"' => self.quoted(b'"', Style::DoubleQuoted),
             b'\'' => self.quoted(b'\'', Style::SingleQuoted),
-            b'-' if self.byte(self.at + 1).is_ascii_alphanumeric() || self.byte(self.at + 1) == b'-' => {
+            b'-' if self.byte(self.at + 1).is_ascii_alphanumeric()
+                || self.byte(self.at + 1) == b'-' =>
+            {
                 self.plain(is_in_flow)
             }
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'_' | b'$' => self.plain(is_in_flow),
@@ -221,12 +260,16 @@ impl Quick<'_> {
 
     fn plain(&mut self, is_in_flow: bool) -> Option<Node> {
         let start = self.at;
-        let is_special = |byte: &u8| matches!(byte, b'\n' | b':' | b'#') || is_in_flow && b",[]{}?".contains(byte);
+        let is_special = |byte: &u8| {
+            matches!(byte, b'\n' | b':' | b'#') || is_in_flow && b",[]{}?".contains(byte)
+        };
         loop {
             let rest = self.text.as_bytes().get(self.at..)?;
             self.at += rest.iter().position(is_special).unwrap_or(rest.len());
             match self.peek() {
-                b':' if !self.is_blank(self.at + 1) && !is_special(&self.byte(self.at + 1)) => self.at += 1,
+                b':' if !self.is_blank(self.at + 1) && !is_special(&self.byte(self.at + 1)) => {
+                    self.at += 1
+                }
                 b'#' if !self.is_blank(self.at - 1) => self.at += 1,
                 _ => break,
             }
@@ -246,10 +289,15 @@ impl Quick<'_> {
         self.at += 1;
         loop {
             let rest = self.text.as_bytes().get(self.at..)?;
-            self.at += rest.iter().position(|byte| [quote, b'\\', b'\n'].contains(byte))? + 1;
+            self.at += rest
+                .iter()
+                .position(|byte| [quote, b'\\', b'\n'].contains(byte))?
+                + 1;
             match (quote, self.byte(self.at - 1), self.peek()) {
                 (_, b'\n', _) => return None,
-                (b'"', b'\\', _) | (b'\'', b'\'', b'\'') => (self.at, has_escapes) = (self.at + 1, true),
+                (b'"', b'\\', _) | (b'\'', b'\'', b'\'') => {
+                    (self.at, has_escapes) = (self.at + 1, true)
+                }
                 (_, b'\\', _) => {}
                 _ => break,
             }
@@ -258,7 +306,9 @@ impl Quick<'_> {
         let text = match quote {
             _ if !has_escapes => Node::string(self.source.try_substr_from(inner)?),
             // JSON's escapes mean the same in YAML, and any other is left to the full parser.
-            b'"' => Node::string(serde_json::from_str::<String>(self.text.get(start..self.at)?).ok()?),
+            b'"' => {
+                Node::string(serde_json::from_str::<String>(self.text.get(start..self.at)?).ok()?)
+            }
             _ => Node::string(inner.replace("''", "'")),
         };
         Some(written(text, style, start, self.at))
@@ -269,7 +319,8 @@ impl Quick<'_> {
         self.at += 1;
         let is_stripped = self.take(b'-');
         let mut line = self.take(b'\n').then_some(self.at)?;
-        let indent = Some(self.skip_spaces()).filter(|indent| *indent > parent && self.peek() != b'\n')?;
+        let indent =
+            Some(self.skip_spaces()).filter(|indent| *indent > parent && self.peek() != b'\n')?;
         let (start, mut text) = (self.at, String::new());
         let end = loop {
             self.at = line;
@@ -280,7 +331,11 @@ impl Quick<'_> {
                 b'\n' if spaces > 0 => return None,
                 b'\n' => text.push('\n'),
                 _ if spaces < indent => break self.at,
-                _ => text.push_str(self.text.get(line + indent..next).filter(|line| line.ends_with('\n'))?),
+                _ => text.push_str(
+                    self.text
+                        .get(line + indent..next)
+                        .filter(|line| line.ends_with('\n'))?,
+                ),
             }
             line = next;
         };
@@ -303,17 +358,28 @@ impl Quick<'_> {
             return self.scalar(true);
         }
         self.descend()?;
-        let (first, close) =
-            if is_mapping { (self.stacks.entries.len(), b'}') } else { (self.stacks.items.len(), b']') };
+        let (first, close) = if is_mapping {
+            (self.stacks.entries.len(), b'}')
+        } else {
+            (self.stacks.items.len(), b']')
+        };
         self.at += 1;
         self.skip_in_flow();
         while !self.take(close) {
-            let key = if is_mapping { Some(self.key(true)?) } else { None };
+            let key = if is_mapping {
+                Some(self.key(true)?)
+            } else {
+                None
+            };
             self.skip_spaces();
             let value = self.flow()?;
             self.stacks.admit()?;
             match key {
-                Some((key, key_span)) => self.stacks.entries.push(Entry { key, key_span, value }),
+                Some((key, key_span)) => self.stacks.entries.push(Entry {
+                    key,
+                    key_span,
+                    value,
+                }),
                 None => self.stacks.items.push(value),
             }
             self.skip_in_flow();
@@ -322,7 +388,11 @@ impl Quick<'_> {
             }
             self.skip_in_flow();
         }
-        let collection = if is_mapping { self.close_mapping(first)? } else { self.close_list(first) };
+        let collection = if is_mapping {
+            self.close_mapping(first)?
+        } else {
+            self.close_list(first)
+        };
         Some(written(collection, Style::Flow, start, self.at))
     }
 }

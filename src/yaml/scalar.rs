@@ -31,8 +31,12 @@ pub(super) fn resolve(text: &str) -> Option<Kind> {
 
 pub(super) fn boolean(text: &str) -> Option<bool> {
     match text {
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(true),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Some(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Some(false)
+        }
         _ => None,
     }
 }
@@ -42,7 +46,11 @@ fn unsigned(text: &str) -> &str {
 }
 
 fn without_underscores(text: &str) -> Cow<'_, str> {
-    if text.contains('_') { text.replace('_', "").into() } else { text.into() }
+    if text.contains('_') {
+        text.replace('_', "").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Anything that fits `i64` or `u64`, with Go's prefixes: a leading zero means octal.
@@ -60,26 +68,44 @@ pub(super) fn integer(text: &str) -> Option<i128> {
         return None;
     }
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    let value = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     (i64::try_from(value).is_ok() || !text.starts_with(['+', '-'])).then_some(value)
 }
 
 pub(super) fn float(text: &str) -> Option<f64> {
-    if text.starts_with("._") || !text.bytes().all(|byte| byte.is_ascii_digit() || b"+-._eE".contains(&byte)) {
+    if text.starts_with("._")
+        || !text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"+-._eE".contains(&byte))
+    {
         return None;
     }
-    without_underscores(text).parse().ok().filter(|value: &f64| value.is_finite())
+    without_underscores(text)
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
 }
 
 /// The JSON text of a scalar that is not a string.
 pub(super) fn canonical(kind: Kind, text: &str) -> Cow<'_, str> {
     match kind {
         Kind::Null => "null".into(),
-        Kind::Bool => if boolean(text) == Some(true) { "true" } else { "false" }.into(),
+        Kind::Bool => if boolean(text) == Some(true) {
+            "true"
+        } else {
+            "false"
+        }
+        .into(),
         Kind::Integer => integer(text).unwrap_or_default().to_string().into(),
         Kind::Float => match float(text).unwrap_or_default() {
             // Go writes `1e3` as 1000, which then passes for an integer.
-            value if value == 0.0 || (1e-6..1e21).contains(&value.abs()) => value.to_string().into(),
+            value if value == 0.0 || (1e-6..1e21).contains(&value.abs()) => {
+                value.to_string().into()
+            }
             value => format!("{value:e}").into(),
         },
         Kind::String => text.into(),
@@ -94,28 +120,47 @@ pub(super) fn key_text(kind: Kind, text: &str) -> Cow<'_, str> {
     // Go's `%g`, at single precision.
     let value = float(text).unwrap_or_default() as f32;
     let scientific = format!("{value:e}");
-    match scientific.split_once('e').map(|(digits, exponent)| (digits, exponent.parse::<i32>().unwrap_or_default())) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}").into(),
+    match scientific
+        .split_once('e')
+        .map(|(digits, exponent)| (digits, exponent.parse::<i32>().unwrap_or_default()))
+    {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}").into()
+        }
         _ => value.to_string().into(),
     }
 }
 
 /// Whether a string can go unquoted in block context and stay the same string, for kubectl and for other readers.
 pub(super) fn is_safe_unquoted(text: &str) -> bool {
-    let Some(first) = text.bytes().next() else { return false };
-    let is_flag = first == b'-' && text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic());
+    let Some(first) = text.bytes().next() else {
+        return false;
+    };
+    let is_flag = first == b'-'
+        && text
+            .trim_start_matches('-')
+            .starts_with(|c: char| c.is_ascii_alphabetic());
     // Dates and `12:30` are strings to kubectl, but not to every reader.
-    let looks_numeric =
-        first.is_ascii_digit() && text.bytes().all(|b| b.is_ascii_hexdigit() || b"xXoOtTZ_:.+- ".contains(&b));
+    let looks_numeric = first.is_ascii_digit()
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_hexdigit() || b"xXoOtTZ_:.+- ".contains(&b));
     (first.is_ascii_alphanumeric() || b"/_$".contains(&first) || is_flag)
         && !looks_numeric
         && text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && !text.ends_with([' ', ':'])
-        && !text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
+        && !text
+            .as_bytes()
+            .windows(2)
+            .any(|pair| matches!(pair, b": " | b" #"))
         && resolve(text) == Some(Kind::String)
 }
 
 /// Whether a character may stand in a quoted or block scalar without an escape.
 pub(super) fn is_printable(c: char) -> bool {
-    !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    !c.is_control()
+        && !matches!(
+            c,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }

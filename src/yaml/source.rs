@@ -61,11 +61,19 @@ impl Source {
                 .at(&at)
                 .into());
         }
-        super::decode_text(bytes).map(|text| Self::new(path, &text)).map_err(|(encoding, text)| {
-            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-            let fault = Diagnostic::error(Code::FileEncoding, format!("the file is not valid {encoding}"));
-            fault.help("save it as UTF-8").at(&Self::new(path, &text).location(offset)).into()
-        })
+        super::decode_text(bytes)
+            .map(|text| Self::new(path, &text))
+            .map_err(|(encoding, text)| {
+                let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+                let fault = Diagnostic::error(
+                    Code::FileEncoding,
+                    format!("the file is not valid {encoding}"),
+                );
+                fault
+                    .help("save it as UTF-8")
+                    .at(&Self::new(path, &text).location(offset))
+                    .into()
+            })
     }
 
     /// A command that failed leaves an empty file behind its `>`. That must not pass for "no configuration".
@@ -91,18 +99,33 @@ impl Source {
             key: key.map(String::from),
             shifts: OnceCell::new(),
         };
-        Rc::new(Self::with_outer(&self.path, scalar.text().unwrap_or_default(), Some(outer)))
+        Rc::new(Self::with_outer(
+            &self.path,
+            scalar.text().unwrap_or_default(),
+            Some(outer),
+        ))
     }
 
     /// The file, and the offset in it.
     fn resolve(&self, offset: usize) -> (&Source, usize) {
-        let Some(outer) = &self.outer else { return (self, offset) };
-        let written = outer.source.text.get(outer.written.clone()).unwrap_or_default();
-        let shifts = outer.shifts.get_or_init(|| align(&self.text, written, outer.style));
+        let Some(outer) = &self.outer else {
+            return (self, offset);
+        };
+        let written = outer
+            .source
+            .text
+            .get(outer.written.clone())
+            .unwrap_or_default();
+        let shifts = outer
+            .shifts
+            .get_or_init(|| align(&self.text, written, outer.style));
         let offset = nearest_visible(&self.text, offset);
         let before = shifts.partition_point(|(inside, _)| *inside <= offset);
         let nearest = before.checked_sub(1).and_then(|index| shifts.get(index));
-        outer.source.resolve(outer.written.start + nearest.map_or(0, |(inside, outside)| outside + (offset - inside)))
+        outer.source.resolve(
+            outer.written.start
+                + nearest.map_or(0, |(inside, outside)| outside + (offset - inside)),
+        )
     }
 
     /// The line of `offset` within the text under a ConfigMap's key.
@@ -111,7 +134,11 @@ impl Source {
         let key = outer.key.as_deref()?;
         let (number, _) = self.line_of(nearest_visible(&self.text, offset));
         let is_escaped = outer.style != Style::BlockScalar && self.text.trim_end().contains('\n');
-        Some(ValueLine { key, number: u32::try_from(number).ok()?, is_escaped })
+        Some(ValueLine {
+            key,
+            number: u32::try_from(number).ok()?,
+            is_escaped,
+        })
     }
 
     /// The line of this text that holds `offset`. It may be secret, and so is not for quoting.
@@ -122,19 +149,36 @@ impl Source {
     /// The line's number from 1, and its range.
     fn line_of(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1)).collect()
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1))
+                .collect()
         });
         let number = starts.partition_point(|start| *start <= offset);
-        let start = starts.get(number.saturating_sub(1)).copied().unwrap_or_default();
-        (number, start..starts.get(number).copied().unwrap_or(self.text.len()))
+        let start = starts
+            .get(number.saturating_sub(1))
+            .copied()
+            .unwrap_or_default();
+        (
+            number,
+            start..starts.get(number).copied().unwrap_or(self.text.len()),
+        )
     }
 
     pub fn location(&self, offset: usize) -> Location {
         let (file, offset) = self.resolve(offset);
         let (number, line) = file.line_of(offset);
-        let before = file.text.get(line.start..offset).filter(|before| before.len() <= LONG_LINE);
-        let column = before.map_or(offset.saturating_sub(line.start), |before| before.chars().count()) + 1;
-        Location { file: Some(file.path.clone()), line: u32::try_from(number).ok(), column: u32::try_from(column).ok() }
+        let before = file
+            .text
+            .get(line.start..offset)
+            .filter(|before| before.len() <= LONG_LINE);
+        let column = before.map_or(offset.saturating_sub(line.start), |before| {
+            before.chars().count()
+        }) + 1;
+        Location {
+            file: Some(file.path.clone()),
+            line: u32::try_from(number).ok(),
+            column: u32::try_from(column).ok(),
+        }
     }
 
     /// The line at `offset`, unless it may hold a key or a Secret's value. This works on text, since a document
@@ -142,8 +186,12 @@ impl Source {
     pub fn quotable_line(&self, offset: usize) -> Option<&str> {
         let (file, offset) = self.resolve(offset);
         let secrets = file.secret_documents.get_or_init(|| {
-            let parts = super::split::split(&file.text).into_iter().map(|part| part.body);
-            parts.filter(|body| file.text.get(body.clone()).is_some_and(holds_secret)).collect()
+            let parts = super::split::split(&file.text)
+                .into_iter()
+                .map(|part| part.body);
+            parts
+                .filter(|body| file.text.get(body.clone()).is_some_and(holds_secret))
+                .collect()
         });
         let next = secrets.partition_point(|body| body.end < offset);
         let is_secret = secrets.get(next).is_some_and(|body| body.start <= offset);
@@ -155,11 +203,15 @@ impl Source {
 /// Whether text may hold a private key or a Secret.
 pub(crate) fn holds_secret(document: &str) -> bool {
     let is_kind = |(offset, _)| {
-        document
-            .get(..offset)
-            .is_some_and(|before| before.trim_end_matches(['"', '\'', ':', ' ', '\t']).ends_with("kind"))
+        document.get(..offset).is_some_and(|before| {
+            before
+                .trim_end_matches(['"', '\'', ':', ' ', '\t'])
+                .ends_with("kind")
+        })
     };
-    document.contains("PRIVATE KEY") || document.contains("stringData") || document.match_indices("Secret").any(is_kind)
+    document.contains("PRIVATE KEY")
+        || document.contains("stringData")
+        || document.match_indices("Secret").any(is_kind)
 }
 
 /// A long run with capitals in it: digests and image paths have none.

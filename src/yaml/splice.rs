@@ -12,9 +12,16 @@ fn visible_count(text: &str) -> usize {
 }
 
 /// The edits to `text` that make the string `old` read as `new`. `None` unless the two differ only inside words.
-pub(super) fn within_string(text: &str, old: &Node, new: &str) -> Option<Vec<(Range<usize>, String)>> {
+pub(super) fn within_string(
+    text: &str,
+    old: &Node,
+    new: &str,
+) -> Option<Vec<(Range<usize>, String)>> {
     let mut written = visible_characters(text, old)?;
-    let (mut old_words, mut new_words) = (old.as_str()?.split_inclusive(ends_word), new.split_inclusive(ends_word));
+    let (mut old_words, mut new_words) = (
+        old.as_str()?.split_inclusive(ends_word),
+        new.split_inclusive(ends_word),
+    );
     let mut edits = Vec::new();
     loop {
         let (before, after) = match (old_words.next(), new_words.next()) {
@@ -28,8 +35,15 @@ pub(super) fn within_string(text: &str, old: &Node, new: &str) -> Option<Vec<(Ra
         let ranges: Vec<Range<usize>> = written.by_ref().take(visible_count(before)).collect();
         let (kept, removed, added) = difference(before, after)?;
         let (first, count) = (visible_count(kept), visible_count(removed));
-        let start = ranges.get(first).map(|next| next.start).or(ranges.last().map(|last| last.end))?;
-        let end = if count == 0 { start } else { ranges.get(first + count - 1)?.end };
+        let start = ranges
+            .get(first)
+            .map(|next| next.start)
+            .or(ranges.last().map(|last| last.end))?;
+        let end = if count == 0 {
+            start
+        } else {
+            ranges.get(first + count - 1)?.end
+        };
         edits.push((start..end, escaped(added, old.style)?));
     }
 }
@@ -37,11 +51,23 @@ pub(super) fn within_string(text: &str, old: &Node, new: &str) -> Option<Vec<(Ra
 /// What two words start with, and what each has between that and their common end.
 fn difference<'a>(before: &'a str, after: &'a str) -> Option<(&'a str, &'a str, &'a str)> {
     let is_same = |(a, b): &(char, char)| a == b;
-    let start: usize = before.chars().zip(after.chars()).take_while(is_same).map(|(c, _)| c.len_utf8()).sum();
-    let (kept, before, after) = (before.get(..start)?, before.get(start..)?, after.get(start..)?);
+    let start: usize = before
+        .chars()
+        .zip(after.chars())
+        .take_while(is_same)
+        .map(|(c, _)| c.len_utf8())
+        .sum();
+    let (kept, before, after) = (
+        before.get(..start)?,
+        before.get(start..)?,
+        after.get(start..)?,
+    );
     let ends = before.chars().rev().zip(after.chars().rev());
     let end: usize = ends.take_while(is_same).map(|(c, _)| c.len_utf8()).sum();
-    let (removed, added) = (before.get(..before.len() - end)?, after.get(..after.len() - end)?);
+    let (removed, added) = (
+        before.get(..before.len() - end)?,
+        after.get(..after.len() - end)?,
+    );
     (!removed.contains(ends_word) && !added.contains(ends_word)).then_some((kept, removed, added))
 }
 
@@ -60,7 +86,10 @@ fn escaped(added: &str, style: Style) -> Option<String> {
 fn visible_characters(text: &str, string: &Node) -> Option<impl Iterator<Item = Range<usize>>> {
     let style = string.style;
     let quote = usize::from(matches!(style, Style::SingleQuoted | Style::DoubleQuoted));
-    let (mut offset, end) = (string.span.start as usize + quote, (string.span.end as usize).checked_sub(quote)?);
+    let (mut offset, end) = (
+        string.span.start as usize + quote,
+        (string.span.end as usize).checked_sub(quote)?,
+    );
     Some(std::iter::from_fn(move || {
         loop {
             let mut rest = text.get(offset..end)?.chars();

@@ -15,11 +15,22 @@ pub(super) fn split(text: &str) -> Vec<Part> {
     let mut parts = Vec::new();
     let (mut start, mut body) = (0, 0);
     let later = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|offset| offset + 1);
-    for separator in text.starts_with("---").then_some(0).into_iter().chain(later) {
-        parts.push(Part { start, body: body..separator });
+    for separator in text
+        .starts_with("---")
+        .then_some(0)
+        .into_iter()
+        .chain(later)
+    {
+        parts.push(Part {
+            start,
+            body: body..separator,
+        });
         (start, body) = (separator, patch::next_line(text, separator));
     }
-    parts.push(Part { start, body: body..text.len() });
+    parts.push(Part {
+        start,
+        body: body..text.len(),
+    });
     parts
 }
 
@@ -31,7 +42,10 @@ pub(super) fn split_json(text: &str) -> Option<Vec<Part>> {
     while text.get(start..)?.starts_with('{') {
         values.next()?.ok()?;
         let end = values.byte_offset();
-        parts.push(Part { start, body: start..end });
+        parts.push(Part {
+            start,
+            body: start..end,
+        });
         start = text.len() - text.get(end..)?.trim_start().len();
     }
     (parts.len() > 1 && start == text.len()).then_some(parts)

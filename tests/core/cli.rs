@@ -12,8 +12,16 @@ pub struct Ran {
 
 fn start(arguments: &str) -> std::process::Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fitout"));
-    command.args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE").env("COLUMNS", "100");
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .args(arguments.split_whitespace())
+        .env_remove("CLICOLOR_FORCE")
+        .env("COLUMNS", "100");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 pub fn fitout(arguments: &str, input: &str) -> Ran {
@@ -22,7 +30,11 @@ pub fn fitout(arguments: &str, input: &str) -> Ran {
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 #[test]
@@ -46,7 +58,10 @@ fn bad_input_exits_1_with_every_cause_and_no_manifests() {
     }
     let explained = fitout("explain - -o json", &input);
     assert_eq!(
-        (explained.status, &serde_json::from_str::<serde_json::Value>(&explained.stdout).unwrap()["ok"]),
+        (
+            explained.status,
+            &serde_json::from_str::<serde_json::Value>(&explained.stdout).unwrap()["ok"]
+        ),
         (1, &false.into())
     );
     assert_eq!(fitout("render no-such-file", "").status, 1);
@@ -54,7 +69,13 @@ fn bad_input_exits_1_with_every_cause_and_no_manifests() {
 
 #[test]
 fn wrong_usage_exits_2() {
-    for arguments in ["", "render", "render - --no-such-flag", "render - -o xml", "render - --mirror quay.io"] {
+    for arguments in [
+        "",
+        "render",
+        "render - --no-such-flag",
+        "render - -o xml",
+        "render - --mirror quay.io",
+    ] {
         assert_eq!(fitout(arguments, "").status, 2, "{arguments}");
     }
 }
@@ -63,7 +84,10 @@ fn wrong_usage_exits_2() {
 fn list_flags_repeat_and_take_commas() {
     let ran = fitout(
         "images - --mirror a.example=m.example/a,b.example=m.example/b --mirror c.example=m.example/c",
-        &deployment("d", &["c.example/x", "b.example/x", "a.example/x", "a.example/x"]),
+        &deployment(
+            "d",
+            &["c.example/x", "b.example/x", "a.example/x", "a.example/x"],
+        ),
     );
     assert_eq!(ran.stdout, "m.example/a/x\nm.example/b/x\nm.example/c/x\n");
 }
@@ -83,7 +107,9 @@ fn a_pipe_gets_no_colour_and_no_control_characters_from_the_input() {
     let input = deployment("\"a\\e]0;title\\a\"", &["app:1"]).repeat(2) + "# \u{1b}[2J\n";
     for input in [input.replace("# \u{1b}[2J\n", ""), input] {
         let ran = fitout("explain -", &input);
-        assert!(ran.stderr.contains('[') && !(ran.stdout + &ran.stderr).contains(['\u{1b}', '\u{7}']));
+        assert!(
+            ran.stderr.contains('[') && !(ran.stdout + &ran.stderr).contains(['\u{1b}', '\u{7}'])
+        );
     }
 }
 
@@ -91,7 +117,12 @@ fn a_pipe_gets_no_colour_and_no_control_characters_from_the_input() {
 fn a_closed_pipe_is_no_crash() {
     let mut child = start("render -");
     drop(child.stdout.take());
-    child.stdin.take().unwrap().write_all(config_map("c", &[]).as_bytes()).unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(config_map("c", &[]).as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
 }
@@ -99,18 +130,35 @@ fn a_closed_pipe_is_no_crash() {
 #[test]
 fn a_folder_gives_its_visible_manifests_and_offers_its_image_references() {
     let folder = tempfile::tempdir().unwrap();
-    let case = blueprint("imagesFrom: [image-references]", &deployment("d", &["app:1"]), "");
+    let case = blueprint(
+        "imagesFrom: [image-references]",
+        &deployment("d", &["app:1"]),
+        "",
+    );
     let references = "{kind: ImageStream, apiVersion: image.openshift.io/v1, spec: {tags: [{name: app, from: {kind: DockerImage, name: 'app:2'}}]}}";
-    for file in case.file("image-references", references).file("README.md", "a: [").file(".ci.yaml", "a: [").0.files {
+    for file in case
+        .file("image-references", references)
+        .file("README.md", "a: [")
+        .file(".ci.yaml", "a: [")
+        .0
+        .files
+    {
         std::fs::write(folder.path().join(file.path), file.content).unwrap();
     }
-    assert_eq!(fitout(&format!("images {}", folder.path().display()), "").stdout, "app:2\n");
+    assert_eq!(
+        fitout(&format!("images {}", folder.path().display()), "").stdout,
+        "app:2\n"
+    );
 }
 
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
     let help = fitout("--help", "").stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
     let commands: Vec<&str> = listed
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())
@@ -118,10 +166,20 @@ fn help_has_examples_and_completions_know_the_flags() {
         .collect();
     assert!(commands.contains(&"render"));
     for command in commands {
-        assert!(fitout(&format!("{command} --help"), "").stdout.contains("Example"), "{command}");
+        assert!(
+            fitout(&format!("{command} --help"), "")
+                .stdout
+                .contains("Example"),
+            "{command}"
+        );
     }
     for shell in ["bash", "zsh", "fish"] {
-        assert!(fitout(&format!("completions {shell}"), "").stdout.contains("from-namespace"), "{shell}");
+        assert!(
+            fitout(&format!("completions {shell}"), "")
+                .stdout
+                .contains("from-namespace"),
+            "{shell}"
+        );
     }
 }
 
@@ -135,16 +193,38 @@ fn help_lists_each_shared_flag_under_its_heading() {
 fn repeats_of_one_cause_are_shown_together() {
     let input = deployment("d", &["q.io/a:1", "q.io/b:1", "q.io/a:1", "q.io/a:1"]);
     let stderr = fitout("render - --disconnected", &input).stderr;
-    assert_eq!((stderr.matches("help:").count(), stderr.matches("`q.io/a:1`").count()), (1, 1), "{stderr}");
-    for part in ["also <stdin>:13: a node cannot pull `q.io/b:1`", "also in 2 more places", "4 errors"] {
+    assert_eq!(
+        (
+            stderr.matches("help:").count(),
+            stderr.matches("`q.io/a:1`").count()
+        ),
+        (1, 1),
+        "{stderr}"
+    );
+    for part in [
+        "also <stdin>:13: a node cannot pull `q.io/b:1`",
+        "also in 2 more places",
+        "4 errors",
+    ] {
         assert!(stderr.contains(part), "{part} in {stderr}");
     }
 }
 
 #[test]
 fn the_flags_of_the_image_search_reach_the_core() {
-    let input = object("x.io/v1", "Widget", "w", "spec: {image: 'q.io/a:1', runner: b}");
+    let input = object(
+        "x.io/v1",
+        "Widget",
+        "w",
+        "spec: {image: 'q.io/a:1', runner: b}",
+    );
     let images = |flags: &str| fitout(&format!("images - {flags}"), &input).stdout;
     assert_eq!(images("--image-path Widget:spec.runner"), "b\nq.io/a:1\n");
-    assert_eq!([images("--image-search pod-specs"), images("--ignore-image q.io/a")], ["", ""]);
+    assert_eq!(
+        [
+            images("--image-search pod-specs"),
+            images("--ignore-image q.io/a")
+        ],
+        ["", ""]
+    );
 }

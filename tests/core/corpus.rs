@@ -11,13 +11,21 @@ fn text_of(path: &str) -> String {
 #[test]
 #[ignore = "needs FITOUT_CORPUS"]
 fn a_release_manifest_changes_only_on_the_lines_that_must() {
-    let (input, home) = (text_of("llama-stack/release/operator.yaml"), "llama-stack-k8s-operator-system");
+    let (input, home) = (
+        text_of("llama-stack/release/operator.yaml"),
+        "llama-stack-k8s-operator-system",
+    );
     let image = plain(&input).images().remove(0);
-    let output =
-        plain(&input).namespace("operators").overrides(&format!("{image}: quay.io/example/operator:fixed")).yaml();
+    let output = plain(&input)
+        .namespace("operators")
+        .overrides(&format!("{image}: quay.io/example/operator:fixed"))
+        .yaml();
     let expected = input
         .replace(&format!(": {home}\n"), ": operators\n")
-        .replace(&format!("image: {image}\n"), "image: quay.io/example/operator:fixed\n");
+        .replace(
+            &format!("image: {image}\n"),
+            "image: quay.io/example/operator:fixed\n",
+        );
     assert!(output == expected && !output.contains(home) && output.contains("operator:fixed"));
 }
 
@@ -25,16 +33,22 @@ fn a_release_manifest_changes_only_on_the_lines_that_must() {
 #[ignore = "needs FITOUT_CORPUS"]
 fn every_payload_file_renders_to_what_kubectl_reads_from_it() {
     let files = read_files(&corpus("payload"));
-    let joined: Vec<u8> = files.iter().flat_map(|file| [b"\n---\n", file.content.trim_ascii_end()].concat()).collect();
+    let joined: Vec<u8> = files
+        .iter()
+        .flat_map(|file| [b"\n---\n", file.content.trim_ascii_end()].concat())
+        .collect();
     let mut expected = kubectl::read(&joined).unwrap();
     assert_eq!(expected.len(), 318);
     expected.retain(|object| {
         let annotations = &object["metadata"]["annotations"];
-        let gated =
-            ["ClusterAPI", "CompatibilityRequirements"].map(|name| annotations["capability.openshift.io/name"] == name);
+        let gated = ["ClusterAPI", "CompatibilityRequirements"]
+            .map(|name| annotations["capability.openshift.io/name"] == name);
         annotations["release.openshift.io/delete"].is_null() && gated == [false; 2]
     });
-    let one_by_one: Vec<Value> = files.iter().flat_map(|file| of(vec![file.clone()]).objects()).collect();
+    let one_by_one: Vec<Value> = files
+        .iter()
+        .flat_map(|file| of(vec![file.clone()]).objects())
+        .collect();
     assert!(one_by_one == expected);
     assert!(kubectl::read(of(files).yaml().as_bytes()).unwrap() == expected);
 }
@@ -62,14 +76,26 @@ fn the_payload_scenarios_select_what_the_cluster_version_operator_does() {
             "majorVersion": inputs["majorVersion"], "baseline": inputs["baselineCapabilitySet"], "excludeIdentifier": inputs["excludeIdentifier"],
             "enable": inputs["additionalEnabledCapabilities"], "disable": inputs["disabledCapabilities"],
         });
-        let operand = folder(corpus("payload")).with(&version).options(options).good_plan().operands.remove(0);
+        let operand = folder(corpus("payload"))
+            .with(&version)
+            .options(options)
+            .good_plan()
+            .operands
+            .remove(0);
         let sorted = |mut ids: Vec<&String>| {
             ids.sort();
             json!(ids)
         };
         let name = &scenario["name"];
         assert_eq!(
-            sorted(operand.objects.iter().chain(&operand.deletions).map(|object| &object.id).collect()),
+            sorted(
+                operand
+                    .objects
+                    .iter()
+                    .chain(&operand.deletions)
+                    .map(|object| &object.id)
+                    .collect()
+            ),
             scenario["included"],
             "{name}"
         );
@@ -78,13 +104,28 @@ fn the_payload_scenarios_select_what_the_cluster_version_operator_does() {
             scenario["includedAsDeletions"],
             "{name}"
         );
-        assert_eq!(json!(operand.capabilities.enabled), scenario["enabledCapabilities"], "{name}");
         assert_eq!(
-            sorted(operand.capabilities.known.iter().map(|state| &state.name).collect()),
+            json!(operand.capabilities.enabled),
+            scenario["enabledCapabilities"],
+            "{name}"
+        );
+        assert_eq!(
+            sorted(
+                operand
+                    .capabilities
+                    .known
+                    .iter()
+                    .map(|state| &state.name)
+                    .collect()
+            ),
             scenario["knownCapabilities"],
             "{name}"
         );
-        assert_eq!(operand.objects.len() + operand.deletions.len() + operand.excluded.len(), 318, "{name}");
+        assert_eq!(
+            operand.objects.len() + operand.deletions.len() + operand.excluded.len(),
+            318,
+            "{name}"
+        );
     }
 }
 
@@ -94,8 +135,11 @@ fn cloud_providers_get_their_images_from_the_images_config_map() {
     let catalogue = text_of(
         "cloud-controller/8beb60a/manifests/0000_26_cloud-controller-manager-operator_01_images.configmap.yaml",
     );
-    let (operator, azure, node) =
-        ("cluster-cloud-controller-manager-operator", "azure-cloud-controller-manager", "azure-cloud-node-manager");
+    let (operator, azure, node) = (
+        "cluster-cloud-controller-manager-operator",
+        "azure-cloud-controller-manager",
+        "azure-cloud-node-manager",
+    );
     for (provider, names) in [
         ("aws", vec!["aws-cloud-controller-manager"]),
         ("azure", vec![azure, node]),
@@ -105,9 +149,14 @@ fn cloud_providers_get_their_images_from_the_images_config_map() {
     ] {
         let case = folder(corpus("cloud-controller/8beb60a/providers").join(provider))
             .file("other.yaml", &deployment("other", &["reg.example/other:1"]));
-        let plan = case.options(json!({"images": {"path": "images.yaml", "content": catalogue}})).good_plan();
-        let found: Vec<_> =
-            plan.operands[0].images.iter().map(|image| (image.to.clone(), image.name.is_some())).collect();
+        let plan = case
+            .options(json!({"images": {"path": "images.yaml", "content": catalogue}}))
+            .good_plan();
+        let found: Vec<_> = plan.operands[0]
+            .images
+            .iter()
+            .map(|image| (image.to.clone(), image.name.is_some()))
+            .collect();
         let expected = names
             .iter()
             .map(|name| (format!("quay.io/openshift/origin-{name}"), true))
@@ -119,9 +168,13 @@ fn cloud_providers_get_their_images_from_the_images_config_map() {
 #[test]
 #[ignore = "needs FITOUT_CORPUS"]
 fn hypershifts_own_fixtures_give_their_cluster_versions() {
-    for (file, count) in [("aws-default-capabilities.yaml", 16), ("azure-image-registry-disabled.yaml", 15)] {
-        let case =
-            example("hosted-cluster").with_path(corpus("hypershift").join(file)).options(json!({"operand": "example"}));
+    for (file, count) in [
+        ("aws-default-capabilities.yaml", 16),
+        ("azure-image-registry-disabled.yaml", 15),
+    ] {
+        let case = example("hosted-cluster")
+            .with_path(corpus("hypershift").join(file))
+            .options(json!({"operand": "example"}));
         assert_eq!(
             case.only_of_kind("ClusterVersion")["spec"]["capabilities"]["additionalEnabledCapabilities"]
                 .as_array()
@@ -142,9 +195,14 @@ fn llama_stacks_own_samples_get_the_right_image() {
         "llamastackdistribution-public",
         "llamastack-without-userconfig",
     ] {
-        let case =
-            example("llama-stack").with_path(corpus("llama-stack/config/samples")).options(json!({"operand": name}));
-        assert_eq!(case.images(), ["quay.io/example/distribution-starter:0.2.22-fix1"], "{name}");
+        let case = example("llama-stack")
+            .with_path(corpus("llama-stack/config/samples"))
+            .options(json!({"operand": name}));
+        assert_eq!(
+            case.images(),
+            ["quay.io/example/distribution-starter:0.2.22-fix1"],
+            "{name}"
+        );
     }
 }
 
@@ -159,11 +217,19 @@ fn the_autoscalers_own_config_maps_work_as_sources() {
             "v1",
             "ConfigMap",
             "settings",
-            &format!("  annotations: {{fitout.dev/data-from: {}}}", source["metadata"]["name"]),
+            &format!(
+                "  annotations: {{fitout.dev/data-from: {}}}",
+                source["metadata"]["name"]
+            ),
         );
         let case = blueprint("", &marked, "")
             .with_path(&file.path)
             .options(json!({"systemNamespace": source["metadata"]["namespace"]}));
-        assert_eq!(kubectl::read(case.yaml().as_bytes()).unwrap()[0]["data"], source["data"], "{}", file.path);
+        assert_eq!(
+            kubectl::read(case.yaml().as_bytes()).unwrap()[0]["data"],
+            source["data"],
+            "{}",
+            file.path
+        );
     }
 }

@@ -5,18 +5,31 @@ use serde_json::json;
 
 #[test]
 fn every_example_renders_with_no_warning() {
-    for name in ["air-gap", "autoscaler", "cloud-controller", "hosted-cluster", "llama-stack", "llama-stack-operator"] {
+    for name in [
+        "air-gap",
+        "autoscaler",
+        "cloud-controller",
+        "hosted-cluster",
+        "llama-stack",
+        "llama-stack-operator",
+    ] {
         assert_eq!(example(name).warnings(), NONE, "{name}");
     }
 }
 
 #[test]
 fn the_llama_stack_hot_fix_lapses_at_the_next_minor_version() {
-    assert_eq!(example("llama-stack").images(), ["quay.io/example/distribution-starter:0.2.22-fix1"]);
+    assert_eq!(
+        example("llama-stack").images(),
+        ["quay.io/example/distribution-starter:0.2.22-fix1"]
+    );
     let next = example("llama-stack").options(json!({"release": "2.26.0"}));
     assert_eq!(
         (next.images(), next.warnings()),
-        (vec!["docker.io/llamastack/distribution-starter:0.2.22".into()], vec!["image-override-lapsed"])
+        (
+            vec!["docker.io/llamastack/distribution-starter:0.2.22".into()],
+            vec!["image-override-lapsed"]
+        )
     );
 }
 
@@ -24,12 +37,22 @@ fn the_llama_stack_hot_fix_lapses_at_the_next_minor_version() {
 fn the_network_policy_is_behind_its_flag() {
     let policy = "networking.k8s.io/NetworkPolicy/team-a/chat".to_owned();
     assert!(example("llama-stack").ids().contains(&policy));
-    assert!(!example("llama-stack").with(&config_map("llama-stack-operator-config", &[])).ids().contains(&policy));
+    assert!(
+        !example("llama-stack")
+            .with(&config_map("llama-stack-operator-config", &[]))
+            .ids()
+            .contains(&policy)
+    );
 }
 
 fn distribution(spec: &str) -> Case {
     example("llama-stack")
-        .with(&object("llamastack.io/v1alpha1", "LlamaStackDistribution", "team-a/lls", spec))
+        .with(&object(
+            "llamastack.io/v1alpha1",
+            "LlamaStackDistribution",
+            "team-a/lls",
+            spec,
+        ))
         .options(json!({"operand": "lls"}))
 }
 
@@ -42,7 +65,11 @@ fn a_llama_stack_distribution_is_planned_as_it_is() {
     let container = &spec["template"]["spec"]["containers"][0];
     assert_eq!(
         (&spec["replicas"], &container["image"], &container["env"][0]),
-        (&json!(3), &json!("quay.io/mine/lls:1"), &json!({"name": "A", "value": "b"}))
+        (
+            &json!(3),
+            &json!("quay.io/mine/lls:1"),
+            &json!({"name": "A", "value": "b"})
+        )
     );
     assert!(
         case.diagnostic("field-unread")
@@ -50,20 +77,38 @@ fn a_llama_stack_distribution_is_planned_as_it_is() {
             .ends_with("have no effect: spec.server.workers, spec.server.containerSpec.port")
     );
 
-    let wrong = distribution("spec:\n  replicas: 300\n  server:\n    distribution:\n      name: remote-vlm");
-    assert_eq!(wrong.errors(), ["parameter-invalid", "image-choice-refused"]);
+    let wrong = distribution(
+        "spec:\n  replicas: 300\n  server:\n    distribution:\n      name: remote-vlm",
+    );
     assert_eq!(
-        [wrong.diagnostic("parameter-invalid").at.line, wrong.diagnostic("image-choice-refused").at.line],
+        wrong.errors(),
+        ["parameter-invalid", "image-choice-refused"]
+    );
+    assert_eq!(
+        [
+            wrong.diagnostic("parameter-invalid").at.line,
+            wrong.diagnostic("image-choice-refused").at.line
+        ],
         [Some(8), Some(11)]
     );
 }
 
 #[test]
 fn each_cloud_gets_its_own_images() {
-    let on = |platform| example("cloud-controller").options(json!({"platform": platform})).images();
+    let on = |platform| {
+        example("cloud-controller")
+            .options(json!({"platform": platform}))
+            .images()
+    };
     let image = |name| format!("quay.io/openshift/origin-{name}-manager:4.19");
-    assert_eq!(example("cloud-controller").images(), [image("aws-cloud-controller")]);
-    assert_eq!(on("Azure"), [image("azure-cloud-controller"), image("azure-cloud-node")]);
+    assert_eq!(
+        example("cloud-controller").images(),
+        [image("aws-cloud-controller")]
+    );
+    assert_eq!(
+        on("Azure"),
+        [image("azure-cloud-controller"), image("azure-cloud-node")]
+    );
     assert_eq!(on("OpenStack"), [image("openstack-cloud-controller")]);
     assert_eq!(on("BareMetal"), NONE);
 }
@@ -77,7 +122,9 @@ fn a_hosted_cluster_without_the_registry_loses_its_operator_certificate_and_host
             "clusters/hc",
             &format!("spec: {{capabilities: {{{capabilities}}}}}"),
         );
-        example("hosted-cluster").with(&cluster).options(json!({"operand": "hc"}))
+        example("hosted-cluster")
+            .with(&cluster)
+            .options(json!({"operand": "hc"}))
     };
     let host_name = |case: &Case| {
         case.only_of_kind("ConfigMap")["data"]["config.yaml"]
@@ -100,7 +147,12 @@ fn a_hosted_cluster_without_the_registry_loses_its_operator_certificate_and_host
         let listed: Vec<String> =
             serde_json::from_value(capabilities["additionalEnabledCapabilities"].clone()).unwrap();
         assert_eq!(
-            (&capabilities["baselineCapabilitySet"], listed.len(), listed.is_sorted(), host_name(&case)),
+            (
+                &capabilities["baselineCapabilitySet"],
+                listed.len(),
+                listed.is_sorted(),
+                host_name(&case)
+            ),
             (&json!("None"), 15, true, false)
         );
     }
@@ -116,14 +168,22 @@ fn one_namespace_overrides_the_autoscalers_settings() {
         .collect();
     assert_eq!(
         [&data[0]["default"], &data[1]["default"]],
-        ["kvCacheThreshold: 0.8\nqueueLengthThreshold: 5\n", "kvCacheThreshold: 0.6\nqueueLengthThreshold: 2\n"]
+        [
+            "kvCacheThreshold: 0.8\nqueueLengthThreshold: 5\n",
+            "kvCacheThreshold: 0.6\nqueueLengthThreshold: 2\n"
+        ]
     );
-    assert!(data[0]["large-models"].is_string() && data[0]["large-models"] == data[1]["large-models"]);
+    assert!(
+        data[0]["large-models"].is_string() && data[0]["large-models"] == data[1]["large-models"]
+    );
 }
 
 #[test]
 fn a_volume_of_the_users_outlives_the_unused_bundle() {
-    for (volume, path) in [("ca-bundle", "/certs"), ("mine", "/etc/ssl/certs/ca-bundle")] {
+    for (volume, path) in [
+        ("ca-bundle", "/certs"),
+        ("mine", "/etc/ssl/certs/ca-bundle"),
+    ] {
         let file = format!("{path}/ca-bundle.crt");
         let mounts = json!([{"name": volume, "mountPath": path}]);
         let volumes = json!([{"name": volume, "configMap": {"name": "mine"}}]);
@@ -133,14 +193,27 @@ fn a_volume_of_the_users_outlives_the_unused_bundle() {
             "podOverrides": {"volumes": volumes, "volumeMounts": mounts},
         });
         let spec = format!("spec: {}", json!({"server": server}));
-        let resource = object("llamastack.io/v1alpha1", "LlamaStackDistribution", "a/lls", &spec);
-        let pod =
-            &example("llama-stack-operator").with(&resource).only_of_kind("Deployment")["spec"]["template"]["spec"];
+        let resource = object(
+            "llamastack.io/v1alpha1",
+            "LlamaStackDistribution",
+            "a/lls",
+            &spec,
+        );
+        let pod = &example("llama-stack-operator")
+            .with(&resource)
+            .only_of_kind("Deployment")["spec"]["template"]["spec"];
         let holds = |list: &serde_json::Value, item| list.as_array().unwrap().contains(item);
         assert!(
-            holds(&pod["volumes"], &volumes[0]) && holds(&pod["containers"][0]["volumeMounts"], &mounts[0]),
+            holds(&pod["volumes"], &volumes[0])
+                && holds(&pod["containers"][0]["volumeMounts"], &mounts[0]),
             "{pod}"
         );
-        assert!(holds(&pod["containers"][0]["env"], &server["containerSpec"]["env"][0]), "{pod}");
+        assert!(
+            holds(
+                &pod["containers"][0]["env"],
+                &server["containerSpec"]["env"][0]
+            ),
+            "{pod}"
+        );
     }
 }

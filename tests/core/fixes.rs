@@ -8,7 +8,10 @@ use regex_lite::Regex;
 #[test]
 fn each_host_words_a_fix_for_its_users() {
     let pod = deployment("web", &["web:1"]);
-    let restarts = pod.replace("  name: web\n", "  name: web\n  annotations: {fitout.dev/restart-on: absent}\n");
+    let restarts = pod.replace(
+        "  name: web\n",
+        "  name: web\n  annotations: {fitout.dev/restart-on: absent}\n",
+    );
     for (case, code, on_command_line, in_cluster) in [
         (
             blueprint("allowedNamespaces: [other]", &pod, ""),
@@ -42,13 +45,20 @@ fn each_host_words_a_fix_for_its_users() {
         ),
     ] {
         let fault = case.diagnostic(code);
-        assert_eq!((fault.help.as_deref(), fault.help_in_cluster().as_deref()), (Some(on_command_line), in_cluster));
+        assert_eq!(
+            (fault.help.as_deref(), fault.help_in_cluster().as_deref()),
+            (Some(on_command_line), in_cluster)
+        );
     }
 }
 
 /// A cluster is shown nothing that these say.
-const ONLY_FOR_THE_COMMAND_LINE: [&str; 4] =
-    ["src/bin", "src/commands", "src/diff", "src/diagnostic/fix/command_line.rs"];
+const ONLY_FOR_THE_COMMAND_LINE: [&str; 4] = [
+    "src/bin",
+    "src/commands",
+    "src/diff",
+    "src/diagnostic/fix/command_line.rs",
+];
 
 /// Messages and reasons that tell of a flag which was given. They are no help.
 const ABOUT_A_GIVEN_FLAG: [&str; 8] = [
@@ -72,11 +82,22 @@ fn no_help_that_a_cluster_can_show_names_a_flag() {
     let flag_help = Regex::new(r#"\.flag_help\(\s*(format!\(\s*)?"(?s:[^"\\]|\\.)*""#).unwrap();
 
     let mut found = Vec::new();
-    for file in sources().filter(|file| !ONLY_FOR_THE_COMMAND_LINE.iter().any(|path| file.starts_with(path))) {
+    for file in sources().filter(|file| {
+        !ONLY_FOR_THE_COMMAND_LINE
+            .iter()
+            .any(|path| file.starts_with(path))
+    }) {
         let text = std::fs::read_to_string(&file).unwrap();
-        let code = flag_help.replace_all(text.split("#[cfg(test)]\nmod tests {").next().unwrap(), "");
-        for line in code.lines().map(str::trim).filter(|line| !line.starts_with("//")) {
-            if names_flag.is_match(line) && !ABOUT_A_GIVEN_FLAG.iter().any(|known| line.contains(known)) {
+        let code =
+            flag_help.replace_all(text.split("#[cfg(test)]\nmod tests {").next().unwrap(), "");
+        for line in code
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.starts_with("//"))
+        {
+            if names_flag.is_match(line)
+                && !ABOUT_A_GIVEN_FLAG.iter().any(|known| line.contains(known))
+            {
                 found.push(format!("{}: {line}", file.display()));
             }
         }

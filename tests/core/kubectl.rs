@@ -16,7 +16,8 @@ pub fn read(text: &[u8]) -> Result<Vec<Value>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("kubeconfig"), kubeconfig.to_string()).unwrap();
     std::fs::write(folder.path().join("in.yaml"), text).unwrap();
-    let arguments = "--kubeconfig kubeconfig patch --local -f in.yaml --type merge -p {} -o json".split(' ');
+    let arguments =
+        "--kubeconfig kubeconfig patch --local -f in.yaml --type merge -p {} -o json".split(' ');
     let output = Command::new(tool("kubectl"))
         .args(arguments)
         .current_dir(&folder)
@@ -25,5 +26,8 @@ pub fn read(text: &[u8]) -> Result<Vec<Value>, String> {
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
-    Ok(serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect())
+    Ok(serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect())
 }

@@ -8,11 +8,20 @@ const OPEN: &str = "allowedNamespaces: ['*']";
 const NO_EFFECT: &str = "no error";
 const REFUSED: &str = "any error";
 /// Every name that the cases below try to reach.
-const BAIT: [&str; 4] =
-    ["fitout-system/notes", "fitout-system/for-notes", "fitout-system/notes-ca-bundle", "other/notes"];
+const BAIT: [&str; 4] = [
+    "fitout-system/notes",
+    "fitout-system/for-notes",
+    "fitout-system/notes-ca-bundle",
+    "other/notes",
+];
 
 fn settings(annotations: &str) -> String {
-    object("v1", "ConfigMap", "settings", &format!("  annotations: {annotations}\ndata: {{level: info}}"))
+    object(
+        "v1",
+        "ConfigMap",
+        "settings",
+        &format!("  annotations: {annotations}\ndata: {{level: info}}"),
+    )
 }
 
 fn data_from(name: &str) -> String {
@@ -24,7 +33,11 @@ fn value(expression: &str) -> String {
 }
 
 fn install(spec: &str, manifests: &str, operand: &str) -> Case {
-    let spec = if spec.contains("allowedNamespaces") { spec.to_owned() } else { format!("{OPEN}\n{spec}") };
+    let spec = if spec.contains("allowedNamespaces") {
+        spec.to_owned()
+    } else {
+        format!("{OPEN}\n{spec}")
+    };
     blueprint(&spec, manifests, "").file("operand.yaml", operand)
 }
 
@@ -37,25 +50,63 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
         let marks = "{fitout.dev/data-from: notes, fitout.dev/restart-on: notes}";
         with("").replace("metadata: {", &format!("metadata: {{{field}: {marks}, "))
     };
-    let resource = |spec: &str| object("example.com/v1", "App", "team/notes", &format!("spec: {spec}"));
+    let resource = |spec: &str| {
+        object(
+            "example.com/v1",
+            "App",
+            "team/notes",
+            &format!("spec: {spec}"),
+        )
+    };
     let (none, parameter) = (String::new, || "parameters: {p: {}}".to_owned());
     let accepts = || {
         "accepts: [{group: example.com, kind: App, fields: {trust: [spec.trust], parameters.p: [spec.p]}}]\n".to_owned()
             + &parameter()
     };
-    let (given, from_value) = (with("parameters: {p: notes}"), data_from("${fitout.values.v}"));
+    let (given, from_value) = (
+        with("parameters: {p: notes}"),
+        data_from("${fitout.values.v}"),
+    );
     let workload = deployment("d", &["app:1"]);
     let restart_on = |name: &str| {
-        workload.replacen("\nspec:", &format!("\n  annotations: {{fitout.dev/restart-on: \"{name}\"}}\nspec:"), 1)
+        workload.replacen(
+            "\nspec:",
+            &format!("\n  annotations: {{fitout.dev/restart-on: \"{name}\"}}\nspec:"),
+            1,
+        )
     };
     let chained = "values: [{name: a, expression: name}, {name: b, expression: a}, {name: v, expression: values.b}]";
     let optional = "trust: {sources: [{configMap: ca, optional: true}]}";
     let (local, forbidden) = ("data-from-local", "placeholder-forbidden");
     for (case, spec, manifests, operand, code) in [
-        ("the name", none(), data_from("${fitout.name}"), &named, local),
-        ("the name, after a prefix", none(), data_from("for-${fitout.name}"), &named, local),
-        ("the name, before a suffix", none(), data_from("${fitout.name}-ca-bundle"), &named, local),
-        ("the namespace", none(), data_from("${fitout.namespace}"), &placed, local),
+        (
+            "the name",
+            none(),
+            data_from("${fitout.name}"),
+            &named,
+            local,
+        ),
+        (
+            "the name, after a prefix",
+            none(),
+            data_from("for-${fitout.name}"),
+            &named,
+            local,
+        ),
+        (
+            "the name, before a suffix",
+            none(),
+            data_from("${fitout.name}-ca-bundle"),
+            &named,
+            local,
+        ),
+        (
+            "the namespace",
+            none(),
+            data_from("${fitout.namespace}"),
+            &placed,
+            local,
+        ),
         (
             "a namespace that a pattern allows",
             "allowedNamespaces: ['no*']".into(),
@@ -63,10 +114,34 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
             &placed,
             local,
         ),
-        ("a value of the name", value("'for-' + name"), from_value.clone(), &named, local),
-        ("a value of the namespace", value("namespace"), from_value.clone(), &placed, local),
-        ("a chain of values", chained.into(), from_value.clone(), &named, local),
-        ("a value of the platform", value("platform"), from_value.clone(), &with("platform: notes"), local),
+        (
+            "a value of the name",
+            value("'for-' + name"),
+            from_value.clone(),
+            &named,
+            local,
+        ),
+        (
+            "a value of the namespace",
+            value("namespace"),
+            from_value.clone(),
+            &placed,
+            local,
+        ),
+        (
+            "a chain of values",
+            chained.into(),
+            from_value.clone(),
+            &named,
+            local,
+        ),
+        (
+            "a value of the platform",
+            value("platform"),
+            from_value.clone(),
+            &with("platform: notes"),
+            local,
+        ),
         (
             "a value that is the annotations",
             value("{'fitout.dev/data-from': name}"),
@@ -81,9 +156,27 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
             &named,
             local,
         ),
-        ("a parameter", parameter(), data_from("${fitout.parameters.p}"), &given, forbidden),
-        ("a value of a parameter", parameter() + "\n" + &value("parameters.p"), from_value.clone(), &given, forbidden),
-        ("restart-on, by the name", none(), restart_on("${fitout.name}"), &named, "restart-source-missing"),
+        (
+            "a parameter",
+            parameter(),
+            data_from("${fitout.parameters.p}"),
+            &given,
+            forbidden,
+        ),
+        (
+            "a value of a parameter",
+            parameter() + "\n" + &value("parameters.p"),
+            from_value.clone(),
+            &given,
+            forbidden,
+        ),
+        (
+            "restart-on, by the name",
+            none(),
+            restart_on("${fitout.name}"),
+            &named,
+            "restart-source-missing",
+        ),
         (
             "restart-on, by a parameter",
             parameter(),
@@ -98,7 +191,13 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
             &given,
             "field-invalid",
         ),
-        ("a CA source", none(), workload.clone(), &source("configMap: notes"), "ca-source-missing"),
+        (
+            "a CA source",
+            none(),
+            workload.clone(),
+            &source("configMap: notes"),
+            "ca-source-missing",
+        ),
         (
             "a system CA source",
             none(),
@@ -120,15 +219,69 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
             &source("configMap: notes, namespace: other"),
             "ca-source-forbidden",
         ),
-        ("a path as a CA source", none(), workload.clone(), &source("configMap: other/notes"), "name-invalid"),
-        ("the bundle's name", optional.into(), workload.clone(), &named, NO_EFFECT),
-        ("labels", none(), data_from("tuning"), &marked("labels"), NO_EFFECT),
-        ("annotations", none(), data_from("tuning"), &marked("annotations"), NO_EFFECT),
-        ("the Blueprint's name", none(), workload.clone(), &with("").replace(": app", ": notes"), "blueprint-missing"),
-        ("a container's image", none(), workload.clone(), &with("containers: {notes: {name: notes}}"), REFUSED),
-        ("a capability", none(), workload.clone(), &with("capabilities: {enabled: [notes]}"), REFUSED),
-        ("a resource's name", accepts(), data_from("${fitout.name}"), &resource("{}"), local),
-        ("a resource's field", accepts(), data_from("${fitout.parameters.p}"), &resource("{p: notes}"), forbidden),
+        (
+            "a path as a CA source",
+            none(),
+            workload.clone(),
+            &source("configMap: other/notes"),
+            "name-invalid",
+        ),
+        (
+            "the bundle's name",
+            optional.into(),
+            workload.clone(),
+            &named,
+            NO_EFFECT,
+        ),
+        (
+            "labels",
+            none(),
+            data_from("tuning"),
+            &marked("labels"),
+            NO_EFFECT,
+        ),
+        (
+            "annotations",
+            none(),
+            data_from("tuning"),
+            &marked("annotations"),
+            NO_EFFECT,
+        ),
+        (
+            "the Blueprint's name",
+            none(),
+            workload.clone(),
+            &with("").replace(": app", ": notes"),
+            "blueprint-missing",
+        ),
+        (
+            "a container's image",
+            none(),
+            workload.clone(),
+            &with("containers: {notes: {name: notes}}"),
+            REFUSED,
+        ),
+        (
+            "a capability",
+            none(),
+            workload.clone(),
+            &with("capabilities: {enabled: [notes]}"),
+            REFUSED,
+        ),
+        (
+            "a resource's name",
+            accepts(),
+            data_from("${fitout.name}"),
+            &resource("{}"),
+            local,
+        ),
+        (
+            "a resource's field",
+            accepts(),
+            data_from("${fitout.parameters.p}"),
+            &resource("{p: notes}"),
+            forbidden,
+        ),
         (
             "a resource's CA source",
             accepts(),
@@ -138,9 +291,13 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
         ),
     ] {
         let alone = || install(&spec, &manifests, operand);
-        let present = BAIT.iter().fold(alone(), |case, place| case.with(&config_map(place, &[("note", "private")])));
+        let present = BAIT.iter().fold(alone(), |case, place| {
+            case.with(&config_map(place, &[("note", "private")]))
+        });
         // A look-up of what is unreadable is an error, so this shows one that would otherwise leave no trace.
-        let unreadable = BAIT.iter().fold(alone(), |case, place| case.unreadable(&format!("/ConfigMap/{place}")));
+        let unreadable = BAIT.iter().fold(alone(), |case, place| {
+            case.unreadable(&format!("/ConfigMap/{place}"))
+        });
         let seen = |case: &Case| (json!(case.plan()), fitout::render(&case.0).yaml);
         assert_eq!(seen(&present), seen(&alone()), "{case}");
         assert_eq!(seen(&unreadable), seen(&alone()), "{case}");
@@ -149,7 +306,11 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
             NO_EFFECT => assert!(plan.ok, "{case}: {:?}", plan.diagnostics),
             REFUSED => assert!(!plan.ok, "{case}"),
             code => {
-                assert!(plan.diagnostics.iter().any(|it| it.code.as_str() == code), "{case}: {:?}", plan.diagnostics)
+                assert!(
+                    plan.diagnostics.iter().any(|it| it.code.as_str() == code),
+                    "{case}: {:?}",
+                    plan.diagnostics
+                )
             }
         }
     }
@@ -157,18 +318,33 @@ fn nothing_that_an_author_chooses_is_looked_for_outside_their_namespace() {
 
 #[test]
 fn a_chosen_name_is_still_read_in_the_operands_namespace() {
-    let case = install("", &data_from("${fitout.name}"), &operand("team", "notes", ""))
-        .with(&config_map("fitout-system/notes", &[("note", "private")]))
-        .with(&config_map("team/notes", &[("own", "yes")]));
-    assert_eq!(case.only_of_kind("ConfigMap")["data"], json!({"level": "info", "own": "yes\n"}));
+    let case = install(
+        "",
+        &data_from("${fitout.name}"),
+        &operand("team", "notes", ""),
+    )
+    .with(&config_map("fitout-system/notes", &[("note", "private")]))
+    .with(&config_map("team/notes", &[("own", "yes")]));
+    assert_eq!(
+        case.only_of_kind("ConfigMap")["data"],
+        json!({"level": "info", "own": "yes\n"})
+    );
 }
 
 #[test]
 fn a_configmap_of_the_author_leads_nowhere_else() {
-    let own = object("v1", "ConfigMap", "team/tuning", "  annotations: {fitout.dev/data-from: notes}\ndata: {a: b}");
+    let own = object(
+        "v1",
+        "ConfigMap",
+        "team/tuning",
+        "  annotations: {fitout.dev/data-from: notes}\ndata: {a: b}",
+    );
     let case = install("", &data_from("tuning"), &operand("team", "one", "")).with(&own);
     let case = case.unreadable("/ConfigMap/fitout-system/notes");
-    assert_eq!(case.only_of_kind("ConfigMap")["data"], json!({"level": "info", "a": "b"}));
+    assert_eq!(
+        case.only_of_kind("ConfigMap")["data"],
+        json!({"level": "info", "a": "b"})
+    );
 }
 
 #[test]
@@ -178,16 +354,45 @@ fn a_name_that_the_blueprint_decides_is_read_in_the_system_namespace() {
                  components: [{name: large, manifests: [main.yaml], when: {parameters: {size: large}}}]";
     for (spec, manifests, own, name) in [
         (String::new(), data_from("tuning"), "", "tuning"),
-        ("version: 2.1.0".into(), data_from("for-${fitout.version}"), "", "for-2.1.0"),
-        ("allowedNamespaces: ['t*', team]".into(), data_from("for-${fitout.namespace}"), "", "for-team"),
+        (
+            "version: 2.1.0".into(),
+            data_from("for-${fitout.version}"),
+            "",
+            "for-2.1.0",
+        ),
+        (
+            "allowedNamespaces: ['t*', team]".into(),
+            data_from("for-${fitout.namespace}"),
+            "",
+            "for-team",
+        ),
         (value("'for-' + 'all'"), from_value.clone(), "", "for-all"),
-        (value("'for-' + platform.lowerAscii()"), from_value, "platform: AWS", "for-aws"),
-        (sizes.into(), data_from("large"), "parameters: {size: large}", "large"),
-        (String::new(), settings("{fitout.dev/data-from: tuning, owner: '${fitout.name}'}"), "", "tuning"),
+        (
+            value("'for-' + platform.lowerAscii()"),
+            from_value,
+            "platform: AWS",
+            "for-aws",
+        ),
+        (
+            sizes.into(),
+            data_from("large"),
+            "parameters: {size: large}",
+            "large",
+        ),
+        (
+            String::new(),
+            settings("{fitout.dev/data-from: tuning, owner: '${fitout.name}'}"),
+            "",
+            "tuning",
+        ),
     ] {
         let shared = config_map(&format!("fitout-system/{name}"), &[("a", "shared")]);
         let case = install(&spec, &manifests, &operand("team", "one", own)).with(&shared);
-        assert_eq!(case.only_of_kind("ConfigMap")["data"]["a"], "shared\n", "{name}");
+        assert_eq!(
+            case.only_of_kind("ConfigMap")["data"]["a"],
+            "shared\n",
+            "{name}"
+        );
     }
 }
 
@@ -196,16 +401,40 @@ fn an_author_chooses_no_object_that_is_rendered_into_the_system_namespace() {
     let spec = "scope: Cluster\nallowedNamespaces: ['fit*', team]\nhomeNamespaces: [home]";
     let refused: &[&str] = &["placeholder-forbidden"];
     for (place, (namespace, name), errors) in [
-        ("fitout-system/${fitout.name}-config", ("team", "billing"), refused),
+        (
+            "fitout-system/${fitout.name}-config",
+            ("team", "billing"),
+            refused,
+        ),
         ("${fitout.name}/notes", ("team", "fitout-system"), refused),
-        ("${fitout.namespace}-${fitout.name}/notes", ("fitout", "system"), refused),
-        ("fitout-system/for-${fitout.namespace}", ("fitout", "one"), refused),
-        ("fitout-system/for-${fitout.namespace}", ("team", "one"), &[]),
+        (
+            "${fitout.namespace}-${fitout.name}/notes",
+            ("fitout", "system"),
+            refused,
+        ),
+        (
+            "fitout-system/for-${fitout.namespace}",
+            ("fitout", "one"),
+            refused,
+        ),
+        (
+            "fitout-system/for-${fitout.namespace}",
+            ("team", "one"),
+            &[],
+        ),
         ("fitout-system/fixed", ("team", "one"), &[]),
-        ("${fitout.namespace}-${fitout.name}/notes", ("team", "one"), &[]),
+        (
+            "${fitout.namespace}-${fitout.name}/notes",
+            ("team", "one"),
+            &[],
+        ),
         ("home/${fitout.name}", ("fitout-system", "one"), &[]),
     ] {
-        let case = install(spec, &object("v1", "ConfigMap", place, ""), &operand(namespace, name, ""));
+        let case = install(
+            spec,
+            &object("v1", "ConfigMap", place, ""),
+            &operand(namespace, name, ""),
+        );
         assert_eq!(case.errors(), errors, "{place} for {namespace}/{name}");
     }
 }
@@ -218,26 +447,45 @@ fn no_fault_in_the_configuration_quotes_a_password() {
         ("proxy", "httpProxy: http://me:hunter2/x@proxy"),
         ("proxy", "http://me:hunter2@proxy:3128"),
         ("proxy", "{httpProxy:http://me:hunter2@proxy}"),
-        ("proxy", "{me:hunter2@proxy.example: a, me:hunter2@proxy.example: b}"),
+        (
+            "proxy",
+            "{me:hunter2@proxy.example: a, me:hunter2@proxy.example: b}",
+        ),
         ("proxy", "httpProxy: 'http://me:hunter2@proxy"),
         ("proxy", "httpProxy: *hunter2"),
         ("proxy", "noProxy: http://me:hunter2,x@proxy"),
         ("policy", "http://me:hunter2@proxy: a"),
-        ("policy", "allowedRegistries: ['me:hunter2@registry.example']"),
+        (
+            "policy",
+            "allowedRegistries: ['me:hunter2@registry.example']",
+        ),
         ("image-mirrors", "docker.io: me:hunter2@mirror.example/hub"),
-        ("image-mirrors", "docker.io: https://me:hunter2/x@mirror.example"),
+        (
+            "image-mirrors",
+            "docker.io: https://me:hunter2/x@mirror.example",
+        ),
         ("image-overrides", "app: me:hunter2@registry.example/app:2"),
     ] {
-        let plan =
-            blueprint("", &deployment("d", &["app:1"]), "").with(&config_map("app-config", &[(key, text)])).plan();
+        let plan = blueprint("", &deployment("d", &["app:1"]), "")
+            .with(&config_map("app-config", &[(key, text)]))
+            .plan();
         assert!(!plan.ok, "{text}");
-        assert!(!json!(plan).to_string().contains("hunter2"), "{text}: {:?}", plan.diagnostics);
+        assert!(
+            !json!(plan).to_string().contains("hunter2"),
+            "{text}: {:?}",
+            plan.diagnostics
+        );
     }
 }
 
 #[test]
 fn no_fault_quotes_a_parameter_that_goes_into_a_secret() {
-    let secret = object("v1", "Secret", "login", "stringData:\n  password: ${fitout.parameters.p}");
+    let secret = object(
+        "v1",
+        "Secret",
+        "login",
+        "stringData:\n  password: ${fitout.parameters.p}",
+    );
     for spec in [
         "parameters: {p: {pattern: '^[0-9]+$'}}".to_owned(),
         "parameters: {p: {enum: [a]}}".to_owned(),

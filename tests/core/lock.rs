@@ -2,7 +2,9 @@
 
 use crate::cli::fitout;
 use crate::support::*;
-use fitout::registry::{Answer, Fault, LockFile, Manifest, Presence, Registries, Update, check_images, lock};
+use fitout::registry::{
+    Answer, Fault, LockFile, Manifest, Presence, Registries, Update, check_images, lock,
+};
 use fitout::{Diagnostic, File, ImageRule};
 use serde_json::json;
 use std::cell::RefCell;
@@ -34,7 +36,11 @@ fn table<F: Fn(&str) -> Answer>(answer: F) -> Table<F> {
 
 impl<F: Fn(&str) -> Answer> Registries for Table<F> {
     fn digests(&self, manifests: &[Manifest]) -> Vec<Answer> {
-        let ask = |Manifest { registry, path, version }: &Manifest| {
+        let ask = |Manifest {
+                       registry,
+                       path,
+                       version,
+                   }: &Manifest| {
             let question = format!("{registry}/{path} {version}").replace(&digest('a'), "#a");
             self.1.borrow_mut().push(question.clone());
             self.0(&question)
@@ -44,11 +50,19 @@ impl<F: Fn(&str) -> Answer> Registries for Table<F> {
 }
 
 fn entries(file: &LockFile) -> Vec<String> {
-    file.text.lines().skip(1).map(|line| line.replace(&digest('a'), "#a").replace(&digest('b'), "#b")).collect()
+    file.text
+        .lines()
+        .skip(1)
+        .map(|line| line.replace(&digest('a'), "#a").replace(&digest('b'), "#b"))
+        .collect()
 }
 
 fn summary(diagnostics: &[Diagnostic]) -> Vec<String> {
-    diagnostics.iter().map(|it| format!("{:?} {}", it.severity, it.code)).filter(|it| !it.starts_with("Note")).collect()
+    diagnostics
+        .iter()
+        .map(|it| format!("{:?} {}", it.severity, it.code))
+        .filter(|it| !it.starts_with("Note"))
+        .collect()
 }
 
 const KEEP: Update = Update::Only(Vec::new());
@@ -58,14 +72,27 @@ fn the_lock_comes_after_overrides_and_before_mirrors_and_policy() {
     let set = "spec: {imageDigestMirrors: [{source: r.io, mirrors: [site.io]}]}";
     let case = running(&["q.io/app:1", "r.io/db:1"])
         .overrides("q.io/app: q.io/app:2")
-        .with(&object("config.openshift.io/v1", "ImageDigestMirrorSet", "set", set))
+        .with(&object(
+            "config.openshift.io/v1",
+            "ImageDigestMirrorSet",
+            "set",
+            set,
+        ))
         .options(json!({"mirror": ["q.io=m.io"], "disconnected": true}));
     assert_eq!(case.errors(), ["image-not-mirrored"]);
     let case = locked(case, "r.io/db:1: #b\nq.io/app:2: #a");
     assert_eq!(case.images(), ["m.io/app:2@#a", "r.io/db:1@#b"].map(expand));
     let steps = &case.plan().operands[0].images[0].steps;
     let rules: Vec<ImageRule> = steps.iter().map(|step| step.rule).collect();
-    assert_eq!(rules, [ImageRule::Manifest, ImageRule::Override, ImageRule::Lock, ImageRule::Mirror]);
+    assert_eq!(
+        rules,
+        [
+            ImageRule::Manifest,
+            ImageRule::Override,
+            ImageRule::Lock,
+            ImageRule::Mirror
+        ]
+    );
     assert_eq!(steps[2].at.to_string(), "images.lock:2");
 }
 
@@ -73,34 +100,70 @@ fn the_lock_comes_after_overrides_and_before_mirrors_and_policy() {
 fn keys_match_in_any_spelling_and_a_second_pass_changes_nothing() {
     let text = "nginx: #a\nindex.docker.io/team/app:1: #b\nQ.IO/app:1: #a\ndocker.io/library/nginx:latest: #a";
     let own = "image-registry.openshift-image-registry.svc:5000/team/built:1";
-    let case = locked(running(&["library/nginx", "team/app:1", "q.io/app:1", "q.io/app:1@#b", own]), text);
+    let case = locked(
+        running(&[
+            "library/nginx",
+            "team/app:1",
+            "q.io/app:1",
+            "q.io/app:1@#b",
+            own,
+        ]),
+        text,
+    );
     assert_eq!(
         case.images(),
-        ["library/nginx:latest@#a", "team/app:1@#b", "q.io/app:1@#a", "q.io/app:1@#b", own].map(expand)
+        [
+            "library/nginx:latest@#a",
+            "team/app:1@#b",
+            "q.io/app:1@#a",
+            "q.io/app:1@#b",
+            own
+        ]
+        .map(expand)
     );
     assert_eq!(locked(plain(&case.yaml()), text).yaml(), case.yaml());
 }
 
 #[test]
 fn a_lock_reads_alike_however_it_is_saved() {
-    let (yaml, want) = (expand("# A lock\r\nq.io/app:1: #a\r\n"), [expand("q.io/app:1@#a")]);
-    let utf16: Vec<u8> = format!("\u{feff}{yaml}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [format!("\u{feff}{yaml}").into_bytes(), utf16, expand(r##"{"q.io/app:1": "#a"}"##).into_bytes()] {
+    let (yaml, want) = (
+        expand("# A lock\r\nq.io/app:1: #a\r\n"),
+        [expand("q.io/app:1@#a")],
+    );
+    let utf16: Vec<u8> = format!("\u{feff}{yaml}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for bytes in [
+        format!("\u{feff}{yaml}").into_bytes(),
+        utf16,
+        expand(r##"{"q.io/app:1": "#a"}"##).into_bytes(),
+    ] {
         let mut case = running(&["q.io/app:1"]);
         case.0.options.lock = Some(File::new("images.lock", bytes));
         assert_eq!(case.images(), want);
     }
-    let configured = running(&["q.io/app:1"]).with(&config_map("fitout-config", &[("image-lock", &yaml)]));
+    let configured =
+        running(&["q.io/app:1"]).with(&config_map("fitout-config", &[("image-lock", &yaml)]));
     assert_eq!(configured.images(), want);
-    assert_eq!(locked(configured, "q.io/app:1: #b").images(), [expand("q.io/app:1@#b")]);
+    assert_eq!(
+        locked(configured, "q.io/app:1: #b").images(),
+        [expand("q.io/app:1@#b")]
+    );
 }
 
 #[test]
 fn a_tag_that_the_lock_lacks_is_an_error() {
     for text in ["q.io/app:2: #a", "{}", "# Nothing yet"] {
-        assert!(locked(running(&["q.io/app:1"]), text).fix_for("image-not-locked").contains("fitout lock"), "{text}");
+        assert!(
+            locked(running(&["q.io/app:1"]), text)
+                .fix_for("image-not-locked")
+                .contains("fitout lock"),
+            "{text}"
+        );
     }
-    let emptied = running(&["q.io/app:1"]).with(&config_map("fitout-config", &[("image-lock", "")]));
+    let emptied =
+        running(&["q.io/app:1"]).with(&config_map("fitout-config", &[("image-lock", "")]));
     assert_eq!(emptied.errors(), ["image-not-locked"]);
 }
 
@@ -115,13 +178,19 @@ fn a_broken_lock_gives_one_error_that_says_why() {
         ("q.io/app:1: sha256:abc", "64 lowercase hex digits"),
         ("q.io/app:1: q.io/app@#a", "is not valid"),
         ("q.io/app:1:", "for a digest"),
-        ("nginx:1: #a\nlibrary/nginx:1: #b", "another spelling, in images.lock:1"),
+        (
+            "nginx:1: #a\nlibrary/nginx:1: #b",
+            "another spelling, in images.lock:1",
+        ),
         ("apiVersion: v1\nkind: ConfigMap", "a Kubernetes object"),
     ] {
         let case = locked(running(&["q.io/app:1", "q.io/db:1"]), text);
         assert_eq!(case.errors(), ["image-lock-invalid"], "{text}");
         let fault = case.diagnostic("image-lock-invalid");
-        assert!(fault.message.contains(want) && fault.at.file.as_deref() == Some("images.lock"), "{fault:?}");
+        assert!(
+            fault.message.contains(want) && fault.at.file.as_deref() == Some("images.lock"),
+            "{fault:?}"
+        );
     }
 }
 
@@ -134,51 +203,116 @@ fn explain_shows_the_lock_and_diff_a_digest_that_moved() {
         path.display().to_string()
     });
     let input = deployment("d", &["q.io/app:1"]);
-    assert!(fitout(&format!("explain - --lock {old}"), &input).stdout.contains(&expand("lock   q.io/app:1@#a")));
-    let diff = fitout(&format!("diff - --lock {old} --new-lock {new} -o json"), &input).stdout;
+    assert!(
+        fitout(&format!("explain - --lock {old}"), &input)
+            .stdout
+            .contains(&expand("lock   q.io/app:1@#a"))
+    );
+    let diff = fitout(
+        &format!("diff - --lock {old} --new-lock {new} -o json"),
+        &input,
+    )
+    .stdout;
     let diff: serde_json::Value = serde_json::from_str(&diff).unwrap();
     let change = &diff["images"][0];
-    assert_eq!([&change["from"], &change["to"]], [&expand("q.io/app:1@#a"), &expand("q.io/app:1@#b")]);
-    assert!(change["reason"].as_str().unwrap().ends_with("the lock") && diff["restarts"][0].is_object());
+    assert_eq!(
+        [&change["from"], &change["to"]],
+        [&expand("q.io/app:1@#a"), &expand("q.io/app:1@#b")]
+    );
+    assert!(
+        change["reason"].as_str().unwrap().ends_with("the lock") && diff["restarts"][0].is_object()
+    );
 }
 
 #[test]
 fn locking_asks_once_for_each_tag_where_it_is_published() {
-    let images =
-        ["q.io/b:1", "nginx", "docker.io/library/nginx:latest", "q.io/c:1@#b", "r.ns.svc/d:1", "'[::1]:5000/e:1'"];
+    let images = [
+        "q.io/b:1",
+        "nginx",
+        "docker.io/library/nginx:latest",
+        "q.io/c:1@#b",
+        "r.ns.svc/d:1",
+        "'[::1]:5000/e:1'",
+    ];
     let case = running(&images).options(json!({"mirror": ["q.io=m.io"]}));
     let registries = table(|_| Ok(digest('a')));
     let file = lock(&case.0, &KEEP, &registries);
-    assert_eq!(registries.1.take(), ["[::1]:5000/e 1", "docker.io/library/nginx latest", "q.io/b 1"]);
-    assert_eq!(entries(&file), ["\"[::1]:5000/e:1\": #a", "docker.io/library/nginx:latest: #a", "q.io/b:1: #a"]);
+    assert_eq!(
+        registries.1.take(),
+        [
+            "[::1]:5000/e 1",
+            "docker.io/library/nginx latest",
+            "q.io/b 1"
+        ]
+    );
+    assert_eq!(
+        entries(&file),
+        [
+            "\"[::1]:5000/e:1\": #a",
+            "docker.io/library/nginx:latest: #a",
+            "q.io/b:1: #a"
+        ]
+    );
     assert_eq!(locked(case, &file.text).errors(), NONE);
 }
 
 #[test]
 fn the_lock_of_a_blueprint_covers_every_choice() {
-    let file = lock(&example("llama-stack").0, &KEEP, &table(|_| Ok(digest('a'))));
+    let file = lock(
+        &example("llama-stack").0,
+        &KEEP,
+        &table(|_| Ok(digest('a'))),
+    );
     assert_eq!(entries(&file).len(), 6, "{}", file.text);
-    for options in [json!({"release": "2.26.0"}), json!({"bind": ["llama-stack=rh-dev"]}), json!({})] {
-        assert!(locked(example("llama-stack").options(options), &file.text).images()[0].ends_with(&digest('a')));
+    for options in [
+        json!({"release": "2.26.0"}),
+        json!({"bind": ["llama-stack=rh-dev"]}),
+        json!({}),
+    ] {
+        assert!(
+            locked(example("llama-stack").options(options), &file.text).images()[0]
+                .ends_with(&digest('a'))
+        );
     }
 }
 
 #[test]
 fn entries_stay_unless_they_are_to_be_updated() {
-    let case = locked(running(&["q.io/a:1", "q.io/a:2", "q.io/new:1"]), "q.io/a:1: #a\nq.io/a:2: #a\nunused:1: #a");
+    let case = locked(
+        running(&["q.io/a:1", "q.io/a:2", "q.io/new:1"]),
+        "q.io/a:1: #a\nq.io/a:2: #a\nunused:1: #a",
+    );
     let after = |update: Update| lock(&case.0, &update, &table(|_| Ok(digest('b'))));
     let only = |name: &str| Update::Only(vec![name.into()]);
     let (unused, new) = ("docker.io/library/unused:1: #a", "q.io/new:1: #b");
-    assert_eq!(entries(&after(KEEP)), [unused, "q.io/a:1: #a", "q.io/a:2: #a", new]);
-    assert_eq!(entries(&after(only("q.io/a:2"))), [unused, "q.io/a:1: #a", "q.io/a:2: #b", new]);
-    assert_eq!(entries(&after(only("q.io/a"))), [unused, "q.io/a:1: #b", "q.io/a:2: #b", new]);
-    assert_eq!(entries(&after(Update::All)), ["q.io/a:1: #b", "q.io/a:2: #b", new]);
+    assert_eq!(
+        entries(&after(KEEP)),
+        [unused, "q.io/a:1: #a", "q.io/a:2: #a", new]
+    );
+    assert_eq!(
+        entries(&after(only("q.io/a:2"))),
+        [unused, "q.io/a:1: #a", "q.io/a:2: #b", new]
+    );
+    assert_eq!(
+        entries(&after(only("q.io/a"))),
+        [unused, "q.io/a:1: #b", "q.io/a:2: #b", new]
+    );
+    assert_eq!(
+        entries(&after(Update::All)),
+        ["q.io/a:1: #b", "q.io/a:2: #b", new]
+    );
     let typo = after(only("q.io/nwe"));
-    assert_eq!((typo.text.as_str(), typo.diagnostics[0].help.as_deref()), ("", Some("did you mean `q.io/new`?")));
+    assert_eq!(
+        (typo.text.as_str(), typo.diagnostics[0].help.as_deref()),
+        ("", Some("did you mean `q.io/new`?"))
+    );
 }
 
 fn down() -> Fault {
-    Fault::Unreachable { reason: "it is down".into(), help: "wait".into() }
+    Fault::Unreachable {
+        reason: "it is down".into(),
+        help: "wait".into(),
+    }
 }
 
 #[test]
@@ -190,7 +324,11 @@ fn every_failure_is_reported_and_leaves_no_lock() {
         _ => Err(down()),
     });
     let file = lock(&case.0, &KEEP, &registries);
-    let messages: Vec<&str> = file.diagnostics.iter().map(|it| it.message.as_str()).collect();
+    let messages: Vec<&str> = file
+        .diagnostics
+        .iter()
+        .map(|it| it.message.as_str())
+        .collect();
     let want = [
         "`down.io` gives no answer about `down.io/a:1`, `down.io/b:1`: it is down",
         "`q.io` does not have `q.io/gone:1`",
@@ -198,21 +336,47 @@ fn every_failure_is_reported_and_leaves_no_lock() {
     assert_eq!((file.text.as_str(), messages), ("", want.into()));
 
     let registries = table(|_| Ok(digest('a')));
-    assert_eq!(lock(&running(&["q.io/good:1", "Bad"]).0, &KEEP, &registries).text, "");
+    assert_eq!(
+        lock(&running(&["q.io/good:1", "Bad"]).0, &KEEP, &registries).text,
+        ""
+    );
     assert_eq!(registries.1.take(), NONE);
 }
 
 #[test]
 fn a_locked_image_is_there_if_its_digest_is() {
-    let case = locked(running(&["q.io/app:1"]).options(json!({"mirror": ["q.io=m.io"]})), "q.io/app:1: #a");
+    let case = locked(
+        running(&["q.io/app:1"]).options(json!({"mirror": ["q.io=m.io"]})),
+        "q.io/app:1: #a",
+    );
     let (a, b, missing) = (Ok(digest('a')), Ok(digest('b')), Err(Fault::Missing));
     for (by_tag, by_digest, status, want) in [
         (&a, &Err(down()), Presence::Present, vec![]),
         (&missing, &a, Presence::Present, vec![]),
-        (&b, &a, Presence::Present, vec!["Warning registry-digest-differs"]),
-        (&b, &missing, Presence::Differs, vec!["Error registry-digest-differs"]),
-        (&missing, &missing, Presence::Missing, vec!["Error registry-image-missing"]),
-        (&Err(down()), &a, Presence::Unreachable, vec!["Error registry-unreachable"]),
+        (
+            &b,
+            &a,
+            Presence::Present,
+            vec!["Warning registry-digest-differs"],
+        ),
+        (
+            &b,
+            &missing,
+            Presence::Differs,
+            vec!["Error registry-digest-differs"],
+        ),
+        (
+            &missing,
+            &missing,
+            Presence::Missing,
+            vec!["Error registry-image-missing"],
+        ),
+        (
+            &Err(down()),
+            &a,
+            Presence::Unreachable,
+            vec!["Error registry-unreachable"],
+        ),
     ] {
         let registries = table(|question| match question {
             "m.io/app 1" => by_tag.clone(),
@@ -220,7 +384,11 @@ fn a_locked_image_is_there_if_its_digest_is() {
             other => panic!("{other}"),
         });
         let check = check_images(&case.0, &registries);
-        assert_eq!((check.images[0].status, check.ok), (status, status == Presence::Present), "{want:?}");
+        assert_eq!(
+            (check.images[0].status, check.ok),
+            (status, status == Presence::Present),
+            "{want:?}"
+        );
         assert_eq!(summary(&check.diagnostics), want);
     }
 }
@@ -229,16 +397,26 @@ fn a_locked_image_is_there_if_its_digest_is() {
 fn the_check_tries_what_a_node_would_and_no_source_when_disconnected() {
     let set = "spec: {imageTagMirrors: [{source: q.io, mirrors: [one.io, two.io]}]}";
     let set = object("config.openshift.io/v1", "ImageTagMirrorSet", "set", set);
-    let (warning, error) = ("Warning registry-image-missing", "Error registry-image-missing");
+    let (warning, error) = (
+        "Warning registry-image-missing",
+        "Error registry-image-missing",
+    );
     for (holder, disconnected, asked, want) in [
         ("one.io", true, "one.io", vec![]),
         ("two.io", true, "one.io two.io", vec![warning]),
         ("q.io", false, "one.io two.io q.io", vec![warning, warning]),
         ("q.io", true, "one.io two.io", vec![error, error]),
     ] {
-        let case = running(&["q.io/app:1"]).with(&set).options(json!({"disconnected": disconnected}));
-        let registries =
-            table(|question| if question.starts_with(holder) { Ok(digest('a')) } else { Err(Fault::Missing) });
+        let case = running(&["q.io/app:1"])
+            .with(&set)
+            .options(json!({"disconnected": disconnected}));
+        let registries = table(|question| {
+            if question.starts_with(holder) {
+                Ok(digest('a'))
+            } else {
+                Err(Fault::Missing)
+            }
+        });
         let check = check_images(&case.0, &registries);
         assert_eq!(registries.1.take().join(" ").replace("/app 1", ""), asked);
         assert_eq!(summary(&check.diagnostics), want, "{holder}");
@@ -247,7 +425,13 @@ fn the_check_tries_what_a_node_would_and_no_source_when_disconnected() {
 
 #[test]
 fn the_clusters_own_registry_is_not_asked() {
-    let check = check_images(&running(&["r.ns.svc:5000/app:1"]).0, &table(|question| panic!("{question}")));
+    let check = check_images(
+        &running(&["r.ns.svc:5000/app:1"]).0,
+        &table(|question| panic!("{question}")),
+    );
     assert_eq!(check.images[0].status, Presence::Skipped);
-    assert_eq!(summary(&check.diagnostics), ["Warning registry-unreachable"]);
+    assert_eq!(
+        summary(&check.diagnostics),
+        ["Warning registry-unreachable"]
+    );
 }

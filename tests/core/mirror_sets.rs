@@ -14,12 +14,21 @@ fn by_digest(name: &str, entries: &str) -> String {
 }
 
 fn by_tag(entries: &str) -> String {
-    object("config.openshift.io/v1", "ImageTagMirrorSet", "tags", &format!("spec: {{imageTagMirrors: [{entries}]}}"))
+    object(
+        "config.openshift.io/v1",
+        "ImageTagMirrorSet",
+        "tags",
+        &format!("spec: {{imageTagMirrors: [{entries}]}}"),
+    )
 }
 
 /// `@D` stands for a digest.
 fn running(image: &str, context: &str) -> Case {
-    plain(&deployment("d", &[&image.replace("@D", &format!("@{DIGEST}"))])).with(context)
+    plain(&deployment(
+        "d",
+        &[&image.replace("@D", &format!("@{DIGEST}"))],
+    ))
+    .with(context)
 }
 
 fn offline(case: Case) -> Case {
@@ -35,8 +44,14 @@ const TEAM: &str = "{source: q.io/team, mirrors: [m.io/t]}";
 #[test]
 fn the_pull_order_is_a_nodes() {
     let digests = |entries: &str| by_digest("a", entries);
-    let old_kind = "spec: {repositoryDigestMirrors: [{source: q.io/team, mirrors: [z.io/t, m.io/t]}]}";
-    let old_kind = object("operator.openshift.io/v1alpha1", "ImageContentSourcePolicy", "old", old_kind);
+    let old_kind =
+        "spec: {repositoryDigestMirrors: [{source: q.io/team, mirrors: [z.io/t, m.io/t]}]}";
+    let old_kind = object(
+        "operator.openshift.io/v1alpha1",
+        "ImageContentSourcePolicy",
+        "old",
+        old_kind,
+    );
     let wide = "{source: q.io, mirrors: [w.io/q]}";
     let never = "{source: q.io/team, mirrors: [m.io/t], mirrorSourcePolicy: NeverContactSource}";
     for (image, sets, want) in [
@@ -47,14 +62,38 @@ fn the_pull_order_is_a_nodes() {
         ("q.io/team/a@D", by_tag(TEAM), ""),
         ("q.io/teamwork/a@D", digests(TEAM), ""),
         ("Q.io/team/a@D", digests(TEAM), ""),
-        ("q.io/team/a@D", digests(TEAM) + &old_kind, "z.io/t/a@D m.io/t/a@D q.io/team/a@D"),
-        ("q.io/team/a@D", digests(&format!("{wide}, {TEAM}")), "m.io/t/a@D q.io/team/a@D"),
+        (
+            "q.io/team/a@D",
+            digests(TEAM) + &old_kind,
+            "z.io/t/a@D m.io/t/a@D q.io/team/a@D",
+        ),
+        (
+            "q.io/team/a@D",
+            digests(&format!("{wide}, {TEAM}")),
+            "m.io/t/a@D q.io/team/a@D",
+        ),
         // A narrower entry hides a wider one, even for the other way of pulling, unless it is empty.
         ("q.io/team/a@D", digests(wide) + &by_tag(TEAM), ""),
-        ("q.io/a@D", digests(wide) + &by_tag("{source: q.io/a, mirrors: [q.io/a]}"), "w.io/q/a@D q.io/a@D"),
-        ("q.io/team/a:1", digests(never) + &by_tag(TEAM), "m.io/t/a:1"),
-        ("x.y.q.io/a@D", digests("{source: '*.q.io', mirrors: [m.io/any]}"), "m.io/any/a@D x.y.q.io/a@D"),
-        ("q.io/a@D", digests("{source: '*.q.io', mirrors: [m.io/any]}"), ""),
+        (
+            "q.io/a@D",
+            digests(wide) + &by_tag("{source: q.io/a, mirrors: [q.io/a]}"),
+            "w.io/q/a@D q.io/a@D",
+        ),
+        (
+            "q.io/team/a:1",
+            digests(never) + &by_tag(TEAM),
+            "m.io/t/a:1",
+        ),
+        (
+            "x.y.q.io/a@D",
+            digests("{source: '*.q.io', mirrors: [m.io/any]}"),
+            "m.io/any/a@D x.y.q.io/a@D",
+        ),
+        (
+            "q.io/a@D",
+            digests("{source: '*.q.io', mirrors: [m.io/any]}"),
+            "",
+        ),
         ("q.io:5000/a@D", digests(wide), ""),
         (
             "nginx:1",
@@ -62,12 +101,28 @@ fn the_pull_order_is_a_nodes() {
             "m.io/hub/nginx:1 docker.io/library/nginx:1",
         ),
     ] {
-        let decision = running(image, &sets).good_plan().operands.remove(0).images.remove(0);
-        assert_eq!(decision.pull_order.join(" ").replace(DIGEST, "D"), want, "{image} under {sets}");
+        let decision = running(image, &sets)
+            .good_plan()
+            .operands
+            .remove(0)
+            .images
+            .remove(0);
+        assert_eq!(
+            decision.pull_order.join(" ").replace(DIGEST, "D"),
+            want,
+            "{image} under {sets}"
+        );
         assert_eq!(decision.to, decision.from);
-        assert_eq!(offline(running(image, &sets)).errors().is_empty(), !want.is_empty(), "{image} under {sets}");
+        assert_eq!(
+            offline(running(image, &sets)).errors().is_empty(),
+            !want.is_empty(),
+            "{image} under {sets}"
+        );
     }
-    assert_eq!(running("q.io/team/a:1", &digests(never)).warnings(), ["image-not-mirrored"]);
+    assert_eq!(
+        running("q.io/team/a:1", &digests(never)).warnings(),
+        ["image-not-mirrored"]
+    );
 }
 
 #[test]
@@ -80,7 +135,10 @@ fn a_hot_fix_by_tag_is_not_covered_by_a_mirror_of_digests() {
             fixed.fix_for("image-not-mirrored"),
             "give the image by digest, or add `q.io/team` to an ImageTagMirrorSet"
         );
-        assert_eq!(fixed.diagnostic("image-not-mirrored").at.file.unwrap(), "overrides.yaml");
+        assert_eq!(
+            fixed.diagnostic("image-not-mirrored").at.file.unwrap(),
+            "overrides.yaml"
+        );
     }
 }
 
@@ -88,16 +146,34 @@ fn a_hot_fix_by_tag_is_not_covered_by_a_mirror_of_digests() {
 fn mirrors_and_allowed_registries_cover_an_image() {
     let rewrite = config_map("fitout-config", &[("image-mirrors", "q.io: r.io/q")]);
     let allowing = |host: &str, is_off: bool| {
-        by_tag(TEAM) + &policy(&format!("{{allowedRegistries: [{host}], disconnected: {is_off}}}"))
+        by_tag(TEAM)
+            + &policy(&format!(
+                "{{allowedRegistries: [{host}], disconnected: {is_off}}}"
+            ))
     };
     for image in ["q.io/a:1", "r.io/q/a:1"] {
         assert_eq!(offline(running(image, &rewrite)).errors(), NONE);
     }
-    assert_eq!(offline(running("m.io/t/fix:1", &by_digest("a", TEAM))).errors(), NONE);
-    assert_eq!(running("in.io/a:1", &allowing("in.io", true)).errors(), NONE);
-    assert_eq!(running("q.io/team/a:1", &allowing("m.io", true)).errors(), NONE);
-    assert_eq!(running("q.io/team/a:1", &allowing("m.io", false)).errors(), ["image-registry-refused"]);
-    assert_eq!(running("q.io/team/a:1", &allowing("in.io", true)).errors(), ["image-registry-refused"]);
+    assert_eq!(
+        offline(running("m.io/t/fix:1", &by_digest("a", TEAM))).errors(),
+        NONE
+    );
+    assert_eq!(
+        running("in.io/a:1", &allowing("in.io", true)).errors(),
+        NONE
+    );
+    assert_eq!(
+        running("q.io/team/a:1", &allowing("m.io", true)).errors(),
+        NONE
+    );
+    assert_eq!(
+        running("q.io/team/a:1", &allowing("m.io", false)).errors(),
+        ["image-registry-refused"]
+    );
+    assert_eq!(
+        running("q.io/team/a:1", &allowing("in.io", true)).errors(),
+        ["image-registry-refused"]
+    );
 }
 
 #[test]
@@ -106,12 +182,30 @@ fn what_cannot_be_checked_blocks_a_disconnected_cluster_only() {
     let broken = |entry: &str| good().with(&by_digest("a", entry));
     for (case, code) in [
         (running("${IMAGE}", &by_tag(TEAM)), "image-invalid"),
-        (good().unreadable("config.openshift.io/ImageDigestMirrorSet//*"), "object-unreadable"),
-        (good().unreadable("operator.openshift.io/ImageContentSourcePolicy//one"), "object-unreadable"),
-        (broken("{source: 'q.io/a:1', mirrors: [m.io]}"), "image-mirror-invalid"),
-        (broken("{source: q.io, mirrors: m.io}"), "image-mirror-invalid"),
-        (broken("{source: q.io, mirrors: ['*.m.io']}"), "image-mirror-invalid"),
-        (broken("{source: q.io, mirrors: [m.io], mirrorSourcePolicy: Never}"), "image-mirror-invalid"),
+        (
+            good().unreadable("config.openshift.io/ImageDigestMirrorSet//*"),
+            "object-unreadable",
+        ),
+        (
+            good().unreadable("operator.openshift.io/ImageContentSourcePolicy//one"),
+            "object-unreadable",
+        ),
+        (
+            broken("{source: 'q.io/a:1', mirrors: [m.io]}"),
+            "image-mirror-invalid",
+        ),
+        (
+            broken("{source: q.io, mirrors: m.io}"),
+            "image-mirror-invalid",
+        ),
+        (
+            broken("{source: q.io, mirrors: ['*.m.io']}"),
+            "image-mirror-invalid",
+        ),
+        (
+            broken("{source: q.io, mirrors: [m.io], mirrorSourcePolicy: Never}"),
+            "image-mirror-invalid",
+        ),
         (broken("{source: q.io, mirror: [m.io]}"), "field-unknown"),
     ] {
         assert!(!case.diagnostic(code).message.is_empty() && case.errors().is_empty());
@@ -124,8 +218,14 @@ fn the_image_set_names_upstream_images_in_full_even_when_policy_refuses_them() {
     let folder = tempfile::tempdir().unwrap();
     let configuration = folder.path().join("config.yaml");
     std::fs::write(&configuration, policy("disconnected: true")).unwrap();
-    let command = format!("images - --with {} --mirror q.io=m.io/q", configuration.display());
-    let input = deployment("d", &["nginx", "q.io/a:1", "docker.io/library/nginx:latest"]);
+    let command = format!(
+        "images - --with {} --mirror q.io=m.io/q",
+        configuration.display()
+    );
+    let input = deployment(
+        "d",
+        &["nginx", "q.io/a:1", "docker.io/library/nginx:latest"],
+    );
     assert_eq!(fitout(&command, &input).status, 1);
     assert_eq!(
         fitout(&format!("{command} -o imageset"), &input).stdout,
@@ -148,10 +248,22 @@ fn where_finds_the_users_of_a_repository_in_a_dump_with_a_broken_pod() {
     ];
     let dump = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
     let users = |wanted: &str| fitout(&format!("images - --where {wanted}"), &dump);
-    assert_eq!(users("library/nginx").stdout, "Pod a/p   c  nginx:1\nPod bb/p  c  docker.io/library/nginx\n");
-    assert_eq!(users("nginx:latest").stdout, "Pod bb/p  c  docker.io/library/nginx\n");
+    assert_eq!(
+        users("library/nginx").stdout,
+        "Pod a/p   c  nginx:1\nPod bb/p  c  docker.io/library/nginx\n"
+    );
+    assert_eq!(
+        users("nginx:latest").stdout,
+        "Pod bb/p  c  docker.io/library/nginx\n"
+    );
     assert!(users("nginx").stderr.contains("warning[image-invalid]"));
-    assert_eq!([users("redis").status, users("https://nginx").status], [0, 1]);
+    assert_eq!(
+        [users("redis").status, users("https://nginx").status],
+        [0, 1]
+    );
     let found: Value = serde_json::from_str(&users("nginx:1 -o json").stdout).unwrap();
-    assert_eq!((&found["images"][0]["object"], &found["images"][1]), (&json!("/Pod/a/p"), &Value::Null));
+    assert_eq!(
+        (&found["images"][0]["object"], &found["images"][1]),
+        (&json!("/Pod/a/p"), &Value::Null)
+    );
 }

@@ -4,7 +4,11 @@ use crate::cli::fitout;
 use crate::support::*;
 
 fn codes(case: &Case) -> Vec<&'static str> {
-    fitout::pack(&case.0).diagnostics.iter().map(|found| found.code.as_str()).collect()
+    fitout::pack(&case.0)
+        .diagnostics
+        .iter()
+        .map(|found| found.code.as_str())
+        .collect()
 }
 
 /// Returns the packed text.
@@ -12,22 +16,38 @@ fn codes(case: &Case) -> Vec<&'static str> {
 fn packs_faithfully(case: Case) -> String {
     let packed = fitout::pack(&case.0);
     assert!(packed.ok, "{:#?}", packed.diagnostics);
-    assert_eq!(fitout::pack(&files(&[("elsewhere/packed.yaml", &packed.yaml)]).0).yaml, packed.yaml);
+    assert_eq!(
+        fitout::pack(&files(&[("elsewhere/packed.yaml", &packed.yaml)]).0).yaml,
+        packed.yaml
+    );
     let mut rest = case.0.clone();
     rest.context = std::mem::take(&mut rest.files);
     rest.context.retain(|file| {
-        !["blueprint.", "manifests/", "common/", "providers/"].iter().any(|own| file.path.contains(own))
+        !["blueprint.", "manifests/", "common/", "providers/"]
+            .iter()
+            .any(|own| file.path.contains(own))
     });
-    assert_eq!(Case(rest).file("packed.yaml", &packed.yaml).yaml(), case.yaml());
+    assert_eq!(
+        Case(rest).file("packed.yaml", &packed.yaml).yaml(),
+        case.yaml()
+    );
     packed.yaml
 }
 
 #[test]
 fn a_packed_example_renders_the_same_bytes_and_packs_to_itself() {
-    for name in ["autoscaler", "cloud-controller", "hosted-cluster", "llama-stack"] {
+    for name in [
+        "autoscaler",
+        "cloud-controller",
+        "hosted-cluster",
+        "llama-stack",
+    ] {
         let packed = packs_faithfully(example(name));
         assert_eq!(fitout(&format!("pack examples/{name}"), "").stdout, packed);
-        assert_eq!(crate::kubectl::read(packed.as_bytes()).unwrap()[0]["kind"], "Blueprint");
+        assert_eq!(
+            crate::kubectl::read(packed.as_bytes()).unwrap()[0]["kind"],
+            "Blueprint"
+        );
     }
 }
 
@@ -79,12 +99,35 @@ fn what_a_cluster_would_refuse_or_expose_is_said() {
         .collect::<String>();
     for text in [noise.repeat(2), "a".repeat(16 << 20)] {
         let packed = fitout::pack(&holding(text).0);
-        assert!(!packed.ok && packed.yaml.is_empty() && packed.diagnostics[0].code.as_str() == "pack-too-large");
-        assert!(packed.diagnostics[0].help.as_ref().unwrap().contains("`main.yaml`"));
+        assert!(
+            !packed.ok
+                && packed.yaml.is_empty()
+                && packed.diagnostics[0].code.as_str() == "pack-too-large"
+        );
+        assert!(
+            packed.diagnostics[0]
+                .help
+                .as_ref()
+                .unwrap()
+                .contains("`main.yaml`")
+        );
     }
-    assert_eq!(codes(&blueprint("", &object("v1", "Secret", "s", "stringData: {a: b}"), "")), ["pack-secret"]);
-    assert_eq!(codes(&blueprint("imagesFrom: [gone.json]", "# none", "")), ["file-missing"]);
-    assert_eq!(codes(&plain(&deployment("d", &["a:1"]))), ["blueprint-missing"]);
+    assert_eq!(
+        codes(&blueprint(
+            "",
+            &object("v1", "Secret", "s", "stringData: {a: b}"),
+            ""
+        )),
+        ["pack-secret"]
+    );
+    assert_eq!(
+        codes(&blueprint("imagesFrom: [gone.json]", "# none", "")),
+        ["file-missing"]
+    );
+    assert_eq!(
+        codes(&plain(&deployment("d", &["a:1"]))),
+        ["blueprint-missing"]
+    );
 }
 
 #[test]
@@ -92,13 +135,26 @@ fn compressed_files_that_are_broken_or_too_large_are_refused() {
     use base64::Engine;
     use std::io::Read;
     let mut bomb = Vec::new();
-    flate2::read::GzEncoder::new(std::io::repeat(b'#').take(17 << 20), flate2::Compression::fast())
-        .read_to_end(&mut bomb)
-        .unwrap();
+    flate2::read::GzEncoder::new(
+        std::io::repeat(b'#').take(17 << 20),
+        flate2::Compression::fast(),
+    )
+    .read_to_end(&mut bomb)
+    .unwrap();
     let bomb = base64::engine::general_purpose::STANDARD.encode(bomb);
-    for (text, code) in [(&*bomb, "limit-exceeded"), ("YWJj", "field-invalid"), (bomb.split_at(400).0, "field-invalid")]
-    {
-        assert_eq!(codes(&blueprint(&format!("compressedFiles: {{b.yaml: '{text}'}}"), "# none", ""))[0], code);
+    for (text, code) in [
+        (&*bomb, "limit-exceeded"),
+        ("YWJj", "field-invalid"),
+        (bomb.split_at(400).0, "field-invalid"),
+    ] {
+        assert_eq!(
+            codes(&blueprint(
+                &format!("compressedFiles: {{b.yaml: '{text}'}}"),
+                "# none",
+                ""
+            ))[0],
+            code
+        );
     }
 }
 
@@ -106,7 +162,8 @@ fn compressed_files_that_are_broken_or_too_large_are_refused() {
 fn the_shipped_schemas_are_current() {
     for kind in ["blueprint", "operand", "podpolicy"] {
         let path = format!("schemas/{kind}.json");
-        let is_current = std::fs::read_to_string(&path).unwrap() == fitout(&format!("schema {kind}"), "").stdout;
+        let is_current =
+            std::fs::read_to_string(&path).unwrap() == fitout(&format!("schema {kind}"), "").stdout;
         assert!(is_current, "run `cargo run -- schema {kind} > {path}`");
     }
 }

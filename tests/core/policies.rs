@@ -8,7 +8,12 @@ use serde_json::{Value, json};
 const MIRROR: (&str, &str) = ("image-mirrors", "quay.io: m.example");
 
 fn policy(spec: &str) -> Case {
-    plain(&object("fitout.dev/v1alpha1", "PodPolicy", "corp", &format!("spec: {{{spec}}}")))
+    plain(&object(
+        "fitout.dev/v1alpha1",
+        "PodPolicy",
+        "corp",
+        &format!("spec: {{{spec}}}"),
+    ))
 }
 
 fn enforced(settings: &[(&str, &str)]) -> Case {
@@ -25,19 +30,42 @@ fn pod(place: &str, owner: Option<(&str, &str)>, annotations: &Value, image: &st
     let metadata = json!({"name": name, "namespace": namespace, "labels": {"pod-template-hash": "5f"},
         "annotations": annotations, "ownerReferences": owners});
     let spec = json!({"containers": [{"name": "app", "image": image}]});
-    format!("---\n{}\n", json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
+    format!(
+        "---\n{}\n",
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+    )
 }
 
 #[test]
 fn explain_says_what_each_workload_gets_and_what_holds_it_back() {
     let none = json!({});
     let dump = [
-        pod("a/web-5f-x", Some(("ReplicaSet", "web-5f")), &none, "quay.io/a/web:1"),
-        pod("a/db-0", Some(("StatefulSet", "db")), &none, "quay.io/a/db:1"),
-        object("apps/v1", "StatefulSet", "a/db", "spec: {updateStrategy: {type: OnDelete}}"),
+        pod(
+            "a/web-5f-x",
+            Some(("ReplicaSet", "web-5f")),
+            &none,
+            "quay.io/a/web:1",
+        ),
+        pod(
+            "a/db-0",
+            Some(("StatefulSet", "db")),
+            &none,
+            "quay.io/a/db:1",
+        ),
+        object(
+            "apps/v1",
+            "StatefulSet",
+            "a/db",
+            "spec: {updateStrategy: {type: OnDelete}}",
+        ),
         pod("a/run-x", Some(("Job", "run")), &none, "quay.io/a/job:1"),
         pod("a/bare", None, &none, "other.example/a:1"),
-        pod("a/skipped", None, &json!({"fitout.dev/skip": "true"}), "quay.io/a/web:1"),
+        pod(
+            "a/skipped",
+            None,
+            &json!({"fitout.dev/skip": "true"}),
+            "quay.io/a/web:1",
+        ),
         pod("kube-system/dns", None, &none, "quay.io/a/dns:1"),
         pod("fitout-system/own", None, &none, "quay.io/a/own:1"),
     ];
@@ -46,7 +74,10 @@ fn explain_says_what_each_workload_gets_and_what_holds_it_back() {
     let plan = case.good_plan().operands.remove(0);
     let workloads = plan.policy.unwrap().workloads;
     assert_eq!(
-        workloads.iter().map(|it| (it.id.as_str(), it.causes.len(), it.hold)).collect::<Vec<_>>(),
+        workloads
+            .iter()
+            .map(|it| (it.id.as_str(), it.causes.len(), it.hold))
+            .collect::<Vec<_>>(),
         [
             ("/Pod/a/bare", 0, None),
             ("apps/Deployment/a/web", 1, None),
@@ -54,7 +85,10 @@ fn explain_says_what_each_workload_gets_and_what_holds_it_back() {
             ("batch/Job/a/run", 1, Some(Hold::NextRun)),
         ]
     );
-    assert_eq!(workloads[1].reason, "it is restarted for: image (app: quay.io/a/web:1 -> m.example/a/web:1)");
+    assert_eq!(
+        workloads[1].reason,
+        "it is restarted for: image (app: quay.io/a/web:1 -> m.example/a/web:1)"
+    );
     assert_eq!(
         (plan.images[1].object.as_str(), plan.images[1].to.as_str()),
         ("apps/Deployment/a/web", "m.example/a/web:1")
@@ -64,38 +98,81 @@ fn explain_says_what_each_workload_gets_and_what_holds_it_back() {
 #[test]
 fn an_override_is_matched_against_the_image_that_a_pod_had_before_it_was_fitted() {
     let record = json!({"images": {"app": ["quay.io/a/web:1", "m.example/a/web:1"]}}).to_string();
-    let dump =
-        pod("a/web-5f-x", Some(("ReplicaSet", "web-5f")), &json!({"fitout.dev/fitted": record}), "m.example/a/web:1");
+    let dump = pod(
+        "a/web-5f-x",
+        Some(("ReplicaSet", "web-5f")),
+        &json!({"fitout.dev/fitted": record}),
+        "m.example/a/web:1",
+    );
     let side = |settings: &[(&str, &str)]| enforced(settings).with(&dump);
     assert!(!good_diff(side(&[MIRROR]), side(&[MIRROR])).differs());
-    let diff = good_diff(side(&[MIRROR]), side(&[MIRROR, ("image-overrides", "quay.io/a/web: quay.io/a/web:2")]));
+    let diff = good_diff(
+        side(&[MIRROR]),
+        side(&[
+            MIRROR,
+            ("image-overrides", "quay.io/a/web: quay.io/a/web:2"),
+        ]),
+    );
     assert_eq!(
         (diff.restarts[0].id.as_str(), &diff.restarts[0].causes[..]),
         ("apps/Deployment/a/web", &[Cause::Image][..])
     );
-    assert_eq!((diff.images[0].from.as_str(), diff.images[0].to.as_str()), ("m.example/a/web:1", "m.example/a/web:2"));
-    assert_eq!(good_diff(side(&[MIRROR]), side(&[])).images[0].to, "quay.io/a/web:1");
+    assert_eq!(
+        (diff.images[0].from.as_str(), diff.images[0].to.as_str()),
+        ("m.example/a/web:1", "m.example/a/web:2")
+    );
+    assert_eq!(
+        good_diff(side(&[MIRROR]), side(&[])).images[0].to,
+        "quay.io/a/web:1"
+    );
 }
 
 #[test]
 fn templates_stand_in_for_pods_and_only_those_that_an_edit_concerns_restart() {
-    let dump = deployment("a/web", &["quay.io/a/web:1"]) + &deployment("a/other", &["other.example/b:1"]);
+    let dump =
+        deployment("a/web", &["quay.io/a/web:1"]) + &deployment("a/other", &["other.example/b:1"]);
     let side = |settings: &[(&str, &str)]| enforced(settings).with(&dump);
     let restarts = |settings: &[(&str, &str)]| {
         let restarts = good_diff(side(&[MIRROR]), side(settings)).restarts;
-        restarts.into_iter().map(|it| (it.id.rsplit('/').next().unwrap().to_owned(), it.causes)).collect::<Vec<_>>()
+        restarts
+            .into_iter()
+            .map(|it| (it.id.rsplit('/').next().unwrap().to_owned(), it.causes))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(restarts(&[("image-mirrors", "# A comment\nquay.io: m.example")]), []);
-    assert_eq!(restarts(&[MIRROR, ("image-pull-secrets", "[pull]")]), [("web".into(), vec![Cause::PullSecrets])]);
-    assert_eq!(restarts(&[MIRROR, ("proxy", "httpProxy: http://p.example:3128")]).len(), 2);
+    assert_eq!(
+        restarts(&[("image-mirrors", "# A comment\nquay.io: m.example")]),
+        []
+    );
+    assert_eq!(
+        restarts(&[MIRROR, ("image-pull-secrets", "[pull]")]),
+        [("web".into(), vec![Cause::PullSecrets])]
+    );
+    assert_eq!(
+        restarts(&[MIRROR, ("proxy", "httpProxy: http://p.example:3128")]).len(),
+        2
+    );
 }
 
 #[test]
 fn comments_and_the_pace_make_no_new_revision() {
-    let revision = |settings: &[(&str, &str)]| enforced(settings).plan().operands.remove(0).policy.unwrap().revision;
+    let revision = |settings: &[(&str, &str)]| {
+        enforced(settings)
+            .plan()
+            .operands
+            .remove(0)
+            .policy
+            .unwrap()
+            .revision
+    };
     let paused = ("policy", "rollout: {paused: true}");
-    assert_eq!(revision(&[MIRROR]), revision(&[("image-mirrors", "quay.io: m.example # why"), paused]));
-    assert_ne!(revision(&[MIRROR]), revision(&[("image-mirrors", "quay.io: n.example")]));
+    assert_eq!(
+        revision(&[MIRROR]),
+        revision(&[("image-mirrors", "quay.io: m.example # why"), paused])
+    );
+    assert_ne!(
+        revision(&[MIRROR]),
+        revision(&[("image-mirrors", "quay.io: n.example")])
+    );
 }
 
 #[test]
@@ -104,26 +181,64 @@ fn a_slip_in_a_policy_or_its_dump_is_reported() {
     for (spec, code) in [
         ("namespaceSelector: {}", "field-missing"),
         ("mode: Enforce", "field-missing"),
-        ("mode: Enforce, namespaceSelector: {team: a}", "field-unknown"),
-        ("mode: Enforce, namespaceSelector: {matchExpressions: [{key: a, operator: In}]}", "field-invalid"),
-        ("mode: Enforce, namespaceSelector: {matchLabels: {a: 'b c'}}", "field-invalid"),
-        ("mode: Enforce, namespaceSelector: {}, trust: {sources: [{configMap: absent}]}", "ca-source-missing"),
+        (
+            "mode: Enforce, namespaceSelector: {team: a}",
+            "field-unknown",
+        ),
+        (
+            "mode: Enforce, namespaceSelector: {matchExpressions: [{key: a, operator: In}]}",
+            "field-invalid",
+        ),
+        (
+            "mode: Enforce, namespaceSelector: {matchLabels: {a: 'b c'}}",
+            "field-invalid",
+        ),
+        (
+            "mode: Enforce, namespaceSelector: {}, trust: {sources: [{configMap: absent}]}",
+            "ca-source-missing",
+        ),
     ] {
-        assert_eq!(policy(spec).with(&settings).codes(Severity::Error), [code], "{spec}");
+        assert_eq!(
+            policy(spec).with(&settings).codes(Severity::Error),
+            [code],
+            "{spec}"
+        );
     }
     let elsewhere = || policy("mode: Enforce, namespaceSelector: {}, configMap: elsewhere");
     assert_eq!(elsewhere().codes(Severity::Error), ["policy-empty"]);
-    assert_eq!(elsewhere().with(&settings).codes(Severity::Error), ["config-misplaced", "policy-empty"]);
-    let by_label = || policy("mode: Audit, namespaceSelector: {matchLabels: {team: a}}").with(&settings);
+    assert_eq!(
+        elsewhere().with(&settings).codes(Severity::Error),
+        ["config-misplaced", "policy-empty"]
+    );
+    let by_label =
+        || policy("mode: Audit, namespaceSelector: {matchLabels: {team: a}}").with(&settings);
     let web = deployment("a/web", &["quay.io/a/web:1"]);
-    assert!(by_label().with(&web).diagnostic("policy-selects-nothing").message.contains("lacks Namespace a"));
-    assert_eq!(codes(&compare(by_label(), by_label())), ["policy-selects-nothing"]);
-    let whole = || by_label().with(&web).with(&object("v1", "Namespace", "a", "  labels: {team: a}"));
+    assert!(
+        by_label()
+            .with(&web)
+            .diagnostic("policy-selects-nothing")
+            .message
+            .contains("lacks Namespace a")
+    );
+    assert_eq!(
+        codes(&compare(by_label(), by_label())),
+        ["policy-selects-nothing"]
+    );
+    let whole = || {
+        by_label()
+            .with(&web)
+            .with(&object("v1", "Namespace", "a", "  labels: {team: a}"))
+    };
     assert_eq!(good_diff(whole(), whole()).pending[0].hold, Hold::Audit);
 }
 
 #[test]
 fn render_passes_a_policy_through() {
-    let text = object("fitout.dev/v1alpha1", "PodPolicy", "corp", "spec: {mode: Audit, namespaceSelector: {}}");
+    let text = object(
+        "fitout.dev/v1alpha1",
+        "PodPolicy",
+        "corp",
+        "spec: {mode: Audit, namespaceSelector: {}}",
+    );
     assert_eq!(plain(&text).yaml(), text);
 }

@@ -6,8 +6,13 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-const IMAGES: [&str; 5] =
-    ["nginx:1", "quay.io/team/app:1", "quay.io/team/db", "reg.example:5000/job:2", "quay.io/other/app:1"];
+const IMAGES: [&str; 5] = [
+    "nginx:1",
+    "quay.io/team/app:1",
+    "quay.io/team/db",
+    "reg.example:5000/job:2",
+    "quay.io/other/app:1",
+];
 
 fn manifest() -> impl Strategy<Value = String> {
     let binding = "subjects:\n- {kind: ServiceAccount, name: web, namespace: old}\n- kind: Group # all\n  name: 'system:serviceaccounts:old'";
@@ -19,7 +24,10 @@ fn manifest() -> impl Strategy<Value = String> {
         "---\napiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Secret\n  metadata: {name: NAME}\n".into(),
         "---\n# nothing\n".into(),
     ];
-    let workload = (select(vec!["NAME", "old/NAME"]), subsequence(IMAGES.to_vec(), 1..3))
+    let workload = (
+        select(vec!["NAME", "old/NAME"]),
+        subsequence(IMAGES.to_vec(), 1..3),
+    )
         .prop_map(|(place, images)| deployment(place, &images));
     prop_oneof![select(others), workload]
 }

@@ -12,15 +12,27 @@ use std::collections::BTreeSet;
 /// `apiVersion` and kind, the rest of the object, and what holds a change back.
 const WORKLOADS: [(&str, &str, Option<Hold>); 18] = [
     ("apps/v1 Deployment", "spec: {template: POD}", None),
-    ("apps/v1 Deployment", "spec: {paused: false, strategy: {type: Recreate}, template: POD}", None),
-    ("apps/v1 Deployment", "spec: {paused: yes, template: POD}", Some(Hold::Paused)),
+    (
+        "apps/v1 Deployment",
+        "spec: {paused: false, strategy: {type: Recreate}, template: POD}",
+        None,
+    ),
+    (
+        "apps/v1 Deployment",
+        "spec: {paused: yes, template: POD}",
+        Some(Hold::Paused),
+    ),
     (
         "apps/v1 Deployment",
         "  annotations: {release.openshift.io/create-only: 'true'}\nspec: {template: POD}",
         Some(Hold::CreateOnly),
     ),
     ("apps/v1 StatefulSet", "spec: {template: POD}", None),
-    ("apps/v1 StatefulSet", "spec: {updateStrategy: {type: OnDelete}, template: POD}", Some(Hold::OnDelete)),
+    (
+        "apps/v1 StatefulSet",
+        "spec: {updateStrategy: {type: OnDelete}, template: POD}",
+        Some(Hold::OnDelete),
+    ),
     (
         "apps/v1 StatefulSet",
         "spec: {replicas: 3, updateStrategy: {rollingUpdate: {partition: 2}}, template: POD}",
@@ -32,30 +44,93 @@ const WORKLOADS: [(&str, &str, Option<Hold>); 18] = [
         Some(Hold::Partition),
     ),
     ("apps/v1 DaemonSet", "spec: {template: POD}", None),
-    ("apps/v1 DaemonSet", "spec: {updateStrategy: {type: OnDelete}, template: POD}", Some(Hold::OnDelete)),
-    ("apps/v1 ReplicaSet", "spec: {template: POD}", Some(Hold::OnDelete)),
-    ("v1 ReplicationController", "spec: {template: POD}", Some(Hold::OnDelete)),
-    ("batch/v1 Job", "spec: {template: POD}", Some(Hold::Immutable)),
-    ("batch/v1 Job", "  annotations: {helm.sh/hook: pre-upgrade}\nspec: {template: POD}", Some(Hold::NextRun)),
-    ("batch/v1 CronJob", "spec: {jobTemplate: {spec: {template: POD}}}", Some(Hold::NextRun)),
-    ("apps.openshift.io/v1 DeploymentConfig", "spec: {template: POD}", None),
-    ("apps.openshift.io/v1 DeploymentConfig", "spec: {triggers: [], template: POD}", Some(Hold::NoTrigger)),
-    ("argoproj.io/v1alpha1 Rollout", "spec: {template: POD}", Some(Hold::UnknownKind)),
+    (
+        "apps/v1 DaemonSet",
+        "spec: {updateStrategy: {type: OnDelete}, template: POD}",
+        Some(Hold::OnDelete),
+    ),
+    (
+        "apps/v1 ReplicaSet",
+        "spec: {template: POD}",
+        Some(Hold::OnDelete),
+    ),
+    (
+        "v1 ReplicationController",
+        "spec: {template: POD}",
+        Some(Hold::OnDelete),
+    ),
+    (
+        "batch/v1 Job",
+        "spec: {template: POD}",
+        Some(Hold::Immutable),
+    ),
+    (
+        "batch/v1 Job",
+        "  annotations: {helm.sh/hook: pre-upgrade}\nspec: {template: POD}",
+        Some(Hold::NextRun),
+    ),
+    (
+        "batch/v1 CronJob",
+        "spec: {jobTemplate: {spec: {template: POD}}}",
+        Some(Hold::NextRun),
+    ),
+    (
+        "apps.openshift.io/v1 DeploymentConfig",
+        "spec: {template: POD}",
+        None,
+    ),
+    (
+        "apps.openshift.io/v1 DeploymentConfig",
+        "spec: {triggers: [], template: POD}",
+        Some(Hold::NoTrigger),
+    ),
+    (
+        "argoproj.io/v1alpha1 Rollout",
+        "spec: {template: POD}",
+        Some(Hold::UnknownKind),
+    ),
 ];
 
 /// Pod templates. Those with one number are the same to the API server.
 const PODS: [(u8, &str); 11] = [
     (0, "{spec: {containers: [{name: c, image: 'a:1'}]}}"),
-    (0, "{metadata: {creationTimestamp: null, labels: {}}, spec: {containers: [{image: \"a:1\", name: c}]}}"),
-    (0, "{spec: {volumes: [], containers: [{name: c, image: 'a:1', resources: {}, env: null}]}}"),
+    (
+        0,
+        "{metadata: {creationTimestamp: null, labels: {}}, spec: {containers: [{image: \"a:1\", name: c}]}}",
+    ),
+    (
+        0,
+        "{spec: {volumes: [], containers: [{name: c, image: 'a:1', resources: {}, env: null}]}}",
+    ),
     (1, "{spec: {containers: [{name: c, image: 'a:2'}]}}"),
-    (2, "{metadata: {annotations: {a: b}}, spec: {containers: [{name: c, image: 'a:1'}]}}"),
-    (3, "{spec: {containers: [{name: c, image: 'a:1', env: [{name: A}, {name: B}]}]}}"),
-    (4, "{spec: {containers: [{name: c, image: 'a:1', env: [{name: B}, {name: A}]}]}}"),
-    (5, "{spec: {containers: [{name: c, image: 'a:1', env: [{name: B}, {name: A}, {name: A}]}]}}"),
-    (6, "{spec: {containers: [{name: c, image: 'a:1', args: [a]}]}}"),
-    (7, "{spec: {containers: [{name: c, image: 'a:1', securityContext: {}}]}}"),
-    (8, "{spec: {containers: [{name: c, image: 'a:1'}, {name: d, image: 'a:1'}]}}"),
+    (
+        2,
+        "{metadata: {annotations: {a: b}}, spec: {containers: [{name: c, image: 'a:1'}]}}",
+    ),
+    (
+        3,
+        "{spec: {containers: [{name: c, image: 'a:1', env: [{name: A}, {name: B}]}]}}",
+    ),
+    (
+        4,
+        "{spec: {containers: [{name: c, image: 'a:1', env: [{name: B}, {name: A}]}]}}",
+    ),
+    (
+        5,
+        "{spec: {containers: [{name: c, image: 'a:1', env: [{name: B}, {name: A}, {name: A}]}]}}",
+    ),
+    (
+        6,
+        "{spec: {containers: [{name: c, image: 'a:1', args: [a]}]}}",
+    ),
+    (
+        7,
+        "{spec: {containers: [{name: c, image: 'a:1', securityContext: {}}]}}",
+    ),
+    (
+        8,
+        "{spec: {containers: [{name: c, image: 'a:1'}, {name: d, image: 'a:1'}]}}",
+    ),
 ];
 
 fn workload(kind: &str, name: &str, body: &str, pod: &str) -> String {
@@ -68,10 +143,26 @@ fn a_workload_restarts_or_says_what_holds_it() {
     for (kind, body, hold) in WORKLOADS {
         let [old, new] = [PODS[0].1, PODS[3].1].map(|pod| plain(&workload(kind, "w", body, pod)));
         let diff = good_diff(old, new);
-        let pending: Vec<_> = diff.pending.iter().map(|it| (it.hold, it.causes.clone())).collect();
-        assert_eq!(pending, Vec::from_iter(hold.map(|hold| (hold, vec![Cause::Image]))), "{kind} {body}");
-        assert_eq!(diff.restarts.len(), usize::from(hold.is_none()), "{kind} {body}");
-        assert_eq!(codes(&diff).contains(&"change-immutable"), hold == Some(Hold::Immutable), "{kind} {body}");
+        let pending: Vec<_> = diff
+            .pending
+            .iter()
+            .map(|it| (it.hold, it.causes.clone()))
+            .collect();
+        assert_eq!(
+            pending,
+            Vec::from_iter(hold.map(|hold| (hold, vec![Cause::Image]))),
+            "{kind} {body}"
+        );
+        assert_eq!(
+            diff.restarts.len(),
+            usize::from(hold.is_none()),
+            "{kind} {body}"
+        );
+        assert_eq!(
+            codes(&diff).contains(&"change-immutable"),
+            hold == Some(Hold::Immutable),
+            "{kind} {body}"
+        );
     }
 }
 
@@ -91,7 +182,10 @@ fn a_bare_pod_restarts_only_for_an_image() {
     };
     assert_eq!(after("a", "image: 'a:2'"), (1, None));
     assert_eq!(after("b", "image: 'a:1'"), (0, None));
-    assert_eq!(after("a", "image: 'a:2', args: [a]"), (0, Some(Hold::Immutable)));
+    assert_eq!(
+        after("a", "image: 'a:2', args: [a]"),
+        (0, Some(Hold::Immutable))
+    );
 }
 
 #[test]
@@ -109,7 +203,10 @@ fn each_cause_is_named_and_other_fields_by_their_path() {
     };
     let restart = good_diff(app(1, "1Gi"), app(2, "2Gi")).restarts.remove(0);
     assert_eq!(restart.causes, [Cause::Image, Cause::Template]);
-    assert_eq!(restart.fields, ["spec.containers.c.resources.limits.memory"]);
+    assert_eq!(
+        restart.fields,
+        ["spec.containers.c.resources.limits.memory"]
+    );
 }
 
 proptest! {
@@ -146,14 +243,26 @@ fn causes_of(diff: &Diff) -> &[Cause] {
 }
 
 fn image_changes(diff: &Diff) -> Vec<String> {
-    diff.images.iter().map(|change| format!("{} {}", change.from, change.to).replace("quay.io/x/", "")).collect()
+    diff.images
+        .iter()
+        .map(|change| format!("{} {}", change.from, change.to).replace("quay.io/x/", ""))
+        .collect()
 }
 
 #[test]
 fn proxy_variables_and_pull_secrets_have_causes_of_their_own() {
     let env = "env: [{name: A}, <|{name: HTTPS_PROXY, value: 'http://p:1'}, >{name: no_proxy, value: <a|b>}]";
-    assert_eq!(causes_of(&edit("apps/v1 Deployment", &with_container(&format!("image: a, {env}")))), [Cause::Proxy]);
-    let secrets = edit("apps/v1 Deployment", "spec: {template: {spec: {<|imagePullSecrets: [{name: s}]>}}}");
+    assert_eq!(
+        causes_of(&edit(
+            "apps/v1 Deployment",
+            &with_container(&format!("image: a, {env}"))
+        )),
+        [Cause::Proxy]
+    );
+    let secrets = edit(
+        "apps/v1 Deployment",
+        "spec: {template: {spec: {<|imagePullSecrets: [{name: s}]>}}}",
+    );
     assert_eq!(causes_of(&secrets), [Cause::PullSecrets]);
 }
 
@@ -161,19 +270,46 @@ fn proxy_variables_and_pull_secrets_have_causes_of_their_own() {
 fn an_image_in_an_argument_or_a_variable_is_paired_with_the_one_that_it_replaces() {
     let (image, both) = (&[Cause::Image][..], &[Cause::Image, Cause::Template][..]);
     for (fields, causes, changes) in [
-        ("args: [-v, '--helper=quay.io/x/h:<1|2>']", image, &["h:1 h:2"][..]),
-        ("args: [<|-v, >'--helper=quay.io/x/h:<1|2>']", both, &["h:1 h:2"]),
-        ("args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:1']", &[Cause::Template], &[]),
-        ("args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:<1|2>']", both, &["h:1 h:2"]),
-        ("args: ['--helper=quay.io/x/<h|other>:1']", image, &["h:1 other:1"]),
-        (r#"env: [{name: ALL, value: "1=quay.io/x/k:1\nquay.io/x/k:2<|-fix>"}]"#, image, &["k:2 k:2-fix"]),
+        (
+            "args: [-v, '--helper=quay.io/x/h:<1|2>']",
+            image,
+            &["h:1 h:2"][..],
+        ),
+        (
+            "args: [<|-v, >'--helper=quay.io/x/h:<1|2>']",
+            both,
+            &["h:1 h:2"],
+        ),
+        (
+            "args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:1']",
+            &[Cause::Template],
+            &[],
+        ),
+        (
+            "args: [<|'--new=quay.io/x/n:1', >'--helper=quay.io/x/h:<1|2>']",
+            both,
+            &["h:1 h:2"],
+        ),
+        (
+            "args: ['--helper=quay.io/x/<h|other>:1']",
+            image,
+            &["h:1 other:1"],
+        ),
+        (
+            r#"env: [{name: ALL, value: "1=quay.io/x/k:1\nquay.io/x/k:2<|-fix>"}]"#,
+            image,
+            &["k:2 k:2-fix"],
+        ),
         (
             r#"env: [{name: ALL, value: "<|0=quay.io/x/k:0\n>1=quay.io/x/k:1\n2=quay.io/x/k:2<|-fix>"}]"#,
             both,
             &["k:2 k:2-fix"],
         ),
     ] {
-        let diff = edit("apps/v1 Deployment", &with_container(&format!("image: a, {fields}")));
+        let diff = edit(
+            "apps/v1 Deployment",
+            &with_container(&format!("image: a, {fields}")),
+        );
         assert_eq!(causes_of(&diff), causes, "{fields}");
         assert_eq!(image_changes(&diff), changes, "{fields}");
     }
@@ -182,14 +318,41 @@ fn an_image_in_an_argument_or_a_variable_is_paired_with_the_one_that_it_replaces
 #[test]
 fn an_operator_may_restart_pods_for_an_image_in_a_custom_resource_or_a_config_map() {
     for (kind, body, path) in [
-        ("example.com/v1 Cache", "spec: {image: 'quay.io/x/c:<1|2>'}", Some("spec.image")),
-        ("example.com/v1 Cache", "spec: {<|image: 'quay.io/x/c:2'>}", None),
-        ("v1 ConfigMap", "data: {helper: 'quay.io/x/c:<1|2>'}", Some("data.helper")),
+        (
+            "example.com/v1 Cache",
+            "spec: {image: 'quay.io/x/c:<1|2>'}",
+            Some("spec.image"),
+        ),
+        (
+            "example.com/v1 Cache",
+            "spec: {<|image: 'quay.io/x/c:2'>}",
+            None,
+        ),
+        (
+            "v1 ConfigMap",
+            "data: {helper: 'quay.io/x/c:<1|2>'}",
+            Some("data.helper"),
+        ),
     ] {
         let diff = edit(kind, body);
-        let pending: Vec<_> = diff.pending.iter().map(|it| (it.hold, &*it.causes)).collect();
-        assert_eq!(pending, [(Hold::UnknownKind, &[Cause::Image][..])], "{body}");
+        let pending: Vec<_> = diff
+            .pending
+            .iter()
+            .map(|it| (it.hold, &*it.causes))
+            .collect();
+        assert_eq!(
+            pending,
+            [(Hold::UnknownKind, &[Cause::Image][..])],
+            "{body}"
+        );
         assert_eq!(diff.images.first().map(|change| &*change.path), path);
     }
-    assert_eq!(edit("example.com/v1 Cache", "spec: {image: 'quay.io/x/c:1', size: <1|2>}").pending, []);
+    assert_eq!(
+        edit(
+            "example.com/v1 Cache",
+            "spec: {image: 'quay.io/x/c:1', size: <1|2>}"
+        )
+        .pending,
+        []
+    );
 }

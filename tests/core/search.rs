@@ -5,11 +5,19 @@ use fitout::{ImagePlace, Severity};
 use serde_json::json;
 
 fn resource(spec: &str) -> String {
-    object("example.com/v1", "Widget", "w", &format!("spec:\n{}", indent(spec, 2)))
+    object(
+        "example.com/v1",
+        "Widget",
+        "w",
+        &format!("spec:\n{}", indent(spec, 2)),
+    )
 }
 
 fn container(rest: &str) -> String {
-    deployment("d", &[&format!("m.example/app:1\n{}", indent(rest, 8).trim_end())])
+    deployment(
+        "d",
+        &[&format!("m.example/app:1\n{}", indent(rest, 8).trim_end())],
+    )
 }
 
 pub fn mirrored(text: &str) -> Case {
@@ -71,31 +79,70 @@ fn custom_resources_are_searched() {
 #[test]
 fn an_image_in_parts_is_one_image() {
     for (spec, image) in [
-        ("image: {repository: «docker.io/»acme/app, tag: 1.10}", "docker.io/acme/app:1.10"),
-        ("x: {repository: «»q.io/acme, image: driver, version: '1.2'}", "q.io/acme/driver:1.2"),
-        ("x: {image: «docker.io/»acme/art, defaultImageVersion: latest}", "docker.io/acme/art:latest"),
-        ("image: {name: «»q.io/acme/proxy, version: stable-2}", "q.io/acme/proxy:stable-2"),
-        ("scanner.repository: «»q.io/acme/scan\nscanner.tag: '3'", "q.io/acme/scan:3"),
-        ("hub: «»q.io/mesh\ntag: '1'\nproxy: {image: proxy}", "q.io/mesh/proxy:1"),
-        ("base: «»q.io/acme\nparts: {a: {tag: v1, match: [{os: x, image: loader}]}}", "q.io/acme/loader:v1"),
-        ("images: [{name: q.io/old, newName: «»q.io/new, newTag: v2}]", "q.io/new:v2"),
-        ("repository: acme/source\nimage: «docker.io/»acme/runner:2", "docker.io/acme/runner:2"),
+        (
+            "image: {repository: «docker.io/»acme/app, tag: 1.10}",
+            "docker.io/acme/app:1.10",
+        ),
+        (
+            "x: {repository: «»q.io/acme, image: driver, version: '1.2'}",
+            "q.io/acme/driver:1.2",
+        ),
+        (
+            "x: {image: «docker.io/»acme/art, defaultImageVersion: latest}",
+            "docker.io/acme/art:latest",
+        ),
+        (
+            "image: {name: «»q.io/acme/proxy, version: stable-2}",
+            "q.io/acme/proxy:stable-2",
+        ),
+        (
+            "scanner.repository: «»q.io/acme/scan\nscanner.tag: '3'",
+            "q.io/acme/scan:3",
+        ),
+        (
+            "hub: «»q.io/mesh\ntag: '1'\nproxy: {image: proxy}",
+            "q.io/mesh/proxy:1",
+        ),
+        (
+            "base: «»q.io/acme\nparts: {a: {tag: v1, match: [{os: x, image: loader}]}}",
+            "q.io/acme/loader:v1",
+        ),
+        (
+            "images: [{name: q.io/old, newName: «»q.io/new, newTag: v2}]",
+            "q.io/new:v2",
+        ),
+        (
+            "repository: acme/source\nimage: «docker.io/»acme/runner:2",
+            "docker.io/acme/runner:2",
+        ),
     ] {
         assert_rewrites(&resource(spec));
         let written = resource(&spec.replace("«docker.io/»", "").replace("«»", ""));
-        assert_eq!(mirrored(&written).images(), [format!("m.example/{image}")], "{spec}");
+        assert_eq!(
+            mirrored(&written).images(),
+            [format!("m.example/{image}")],
+            "{spec}"
+        );
     }
     let chart = resource("image: {registry: docker.io, repository: acme/app, tag: '1'}");
-    let expected = chart.replace("docker.io, repository: ", "m.example, repository: docker.io/");
+    let expected = chart.replace(
+        "docker.io, repository: ",
+        "m.example, repository: docker.io/",
+    );
     assert_eq!(mirrored(&chart).yaml(), expected);
 }
 
 #[test]
 fn an_override_is_spread_over_the_parts_or_refused() {
-    let fixed = |spec: &str, to: &str| plain(&resource(spec)).overrides(&format!("q.io/acme/app: {to}"));
+    let fixed =
+        |spec: &str, to: &str| plain(&resource(spec)).overrides(&format!("q.io/acme/app: {to}"));
     let pinned = format!("q.io/acme/app:2@{DIGEST}");
     for (spec, to, want) in [
-        ("repository: q.io/acme/app\ntag: v1", "r.io/fix:1.10", json!({"repository": "r.io/fix", "tag": "1.10"})),
+        (
+            "repository: q.io/acme/app\ntag: v1",
+            "r.io/fix:1.10",
+            json!({"repository": "r.io/fix", "tag": "1.10"}),
+        ),
         (
             "repository: q.io/acme\nimage: app\nversion: 1",
             "nginx:2",
@@ -112,24 +159,41 @@ fn an_override_is_spread_over_the_parts_or_refused() {
             json!({"repository": "q.io/acme/app", "tag": "2", "digest": ""}),
         ),
     ] {
-        assert_eq!(fixed(spec, to).only_of_kind("Widget")["spec"], want, "{spec}");
+        assert_eq!(
+            fixed(spec, to).only_of_kind("Widget")["spec"],
+            want,
+            "{spec}"
+        );
     }
-    assert_eq!(fixed("repository: q.io/acme/app\ntag: v1", &pinned).errors(), ["image-unwritable"]);
+    assert_eq!(
+        fixed("repository: q.io/acme/app\ntag: v1", &pinned).errors(),
+        ["image-unwritable"]
+    );
     let shared = "hub: q.io/acme\ntag: v1\na: {image: app}\nb: {image: other}";
-    assert_eq!(fixed(shared, "q.io/acme/app:v2").errors(), ["image-unwritable"]);
+    assert_eq!(
+        fixed(shared, "q.io/acme/app:v2").errors(),
+        ["image-unwritable"]
+    );
 }
 
 #[test]
 fn a_lock_that_the_parts_cannot_hold_is_an_error_that_can_be_allowed() {
     let locked = |spec: &str, allow: &[&str]| {
         let lock = json!({"path": "lock", "content": format!("q.io/a:1: {DIGEST}")});
-        plain(&resource(spec)).options(json!({"lock": lock, "allow": allow, "mirror": ["q.io=m.example"]}))
+        plain(&resource(spec))
+            .options(json!({"lock": lock, "allow": allow, "mirror": ["q.io=m.example"]}))
     };
     let parts = "repository: q.io/a\ntag: '1'";
     assert_eq!(locked(parts, &[]).errors(), ["image-not-lockable"]);
-    assert_eq!(locked(parts, &["image-not-lockable"]).images(), ["m.example/a:1"]);
+    assert_eq!(
+        locked(parts, &["image-not-lockable"]).images(),
+        ["m.example/a:1"]
+    );
     let spec = &locked(&format!("{parts}\nsha: ''"), &[]).only_of_kind("Widget")["spec"];
-    assert_eq!(spec, &json!({"repository": "m.example/a", "tag": "1", "sha": DIGEST.trim_start_matches("sha256:")}));
+    assert_eq!(
+        spec,
+        &json!({"repository": "m.example/a", "tag": "1", "sha": DIGEST.trim_start_matches("sha256:")})
+    );
 }
 
 #[test]
@@ -145,7 +209,12 @@ fn yaml_and_json_inside_strings_keep_their_other_bytes() {
         "a: |\n  [runner]\n    image = \"«docker.io/library/»ubuntu:22.04\"\n    url = \"https://h.io/a:1\"",
         "a: |\n  {{- if .x }}\n  image: «docker.io/»acme/a:1\n  {{- end }}",
     ] {
-        let text = object("v1", "ConfigMap", "c", &format!("data:\n{}", indent(data, 2)));
+        let text = object(
+            "v1",
+            "ConfigMap",
+            "c",
+            &format!("data:\n{}", indent(data, 2)),
+        );
         assert_rewrites(&text);
         assert_rewrites(&text.replace('\n', "\r\n"));
     }
@@ -155,12 +224,30 @@ fn yaml_and_json_inside_strings_keep_their_other_bytes() {
 fn text_nested_past_the_limit_is_searched_word_by_word() {
     let nested = |levels: usize| {
         let inner = "image:\n  repository: q.io/split\n  tag: v1\nother: q.io/whole:1\n".to_owned();
-        config_map("c", &[("a", &(1..levels).fold(inner, |text, _| format!("a: |\n{}", indent(&text, 2))))])
+        config_map(
+            "c",
+            &[(
+                "a",
+                &(1..levels).fold(inner, |text, _| format!("a: |\n{}", indent(&text, 2))),
+            )],
+        )
     };
-    assert_eq!(plain(&nested(4)).images(), ["q.io/split:v1", "q.io/whole:1"]);
+    assert_eq!(
+        plain(&nested(4)).images(),
+        ["q.io/split:v1", "q.io/whole:1"]
+    );
     assert_eq!(plain(&nested(5)).images(), ["q.io/whole:1"]);
-    let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
-    assert_eq!(plain(&config_map("c", &[("a", &format!("a0: &a0 [q.io/a:1]\n{bomb}"))])).images(), ["q.io/a:1"]);
+    let bomb: String = (1..30)
+        .map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1))
+        .collect();
+    assert_eq!(
+        plain(&config_map(
+            "c",
+            &[("a", &format!("a0: &a0 [q.io/a:1]\n{bomb}"))]
+        ))
+        .images(),
+        ["q.io/a:1"]
+    );
 }
 
 #[test]
@@ -182,8 +269,18 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
     .to_vec();
     texts.extend([
         object("v1", "Secret", "s", "stringData: {image: q.io/a:1}"),
-        object("example.com/v1", "Widget", "w", "  annotations: {image: q.io/a:1}\nstatus: {image: q.io/a:1}"),
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "c", "spec: {image: {default: q.io/a:1}}"),
+        object(
+            "example.com/v1",
+            "Widget",
+            "w",
+            "  annotations: {image: q.io/a:1}\nstatus: {image: q.io/a:1}",
+        ),
+        object(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            "c",
+            "spec: {image: {default: q.io/a:1}}",
+        ),
         config_map("c", &[("_example", "image: q.io/a:1\nother: 1")]),
         deployment("gateway", &["auto"]),
     ]);
@@ -195,8 +292,18 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
     ));
     for text in texts {
         let plan = mirrored(&text).good_plan();
-        assert_eq!((mirrored(&text).yaml(), mirrored(&text).warnings()), (text.clone(), vec![]));
-        assert_eq!((plan.operands[0].images.len(), plan.operands[0].suspects.len()), (0, 0), "{text}");
+        assert_eq!(
+            (mirrored(&text).yaml(), mirrored(&text).warnings()),
+            (text.clone(), vec![])
+        );
+        assert_eq!(
+            (
+                plan.operands[0].images.len(),
+                plan.operands[0].suspects.len()
+            ),
+            (0, 0),
+            "{text}"
+        );
     }
 }
 
@@ -204,20 +311,48 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
 fn a_suspects_help_gives_the_flags_that_settle_it() {
     for (text, image) in [
         (resource("baseImage: q.io/acme/db"), "q.io/acme/db"),
-        (resource("output: {image: q.io/acme/built:1}"), "q.io/acme/built"),
-        (resource("chart: {image: {repository: q.io/acme/db, tag: ''}}"), "q.io/acme/db"),
+        (
+            resource("output: {image: q.io/acme/built:1}"),
+            "q.io/acme/built",
+        ),
+        (
+            resource("chart: {image: {repository: q.io/acme/db, tag: ''}}"),
+            "q.io/acme/db",
+        ),
         (container("args: [--executor=acme/exec:v3.1]"), "acme/exec"),
-        (container("args: ['--run=quay.io/acme/job:${TAG}']"), "quay.io/acme/job"),
-        (config_map("c", &[("app.yaml", "a: 1\nrunner: acme/run:1.2")]), "acme/run"),
+        (
+            container("args: ['--run=quay.io/acme/job:${TAG}']"),
+            "quay.io/acme/job",
+        ),
+        (
+            config_map("c", &[("app.yaml", "a: 1\nrunner: acme/run:1.2")]),
+            "acme/run",
+        ),
     ] {
         assert_eq!(plain(&text).warnings(), NONE, "no rule would apply");
-        assert_eq!((mirrored(&text).yaml(), mirrored(&text).warnings()), (text.clone(), vec!["image-suspect"]));
+        assert_eq!(
+            (mirrored(&text).yaml(), mirrored(&text).warnings()),
+            (text.clone(), vec!["image-suspect"])
+        );
         let help = mirrored(&text).diagnostic("image-suspect").help.unwrap();
-        let value = |flag| help.split(flag).nth(1).unwrap().split('`').next().unwrap().trim_matches([' ', '\'']);
-        let settled = |key: &str, flag| {
-            plain(&text).options(json!({"mirror": ["*=m.example"], "strict": true, key: [value(flag)]}))
+        let value = |flag| {
+            help.split(flag)
+                .nth(1)
+                .unwrap()
+                .split('`')
+                .next()
+                .unwrap()
+                .trim_matches([' ', '\''])
         };
-        let host = if image.starts_with("acme") { "docker.io/" } else { "" };
+        let settled = |key: &str, flag| {
+            plain(&text)
+                .options(json!({"mirror": ["*=m.example"], "strict": true, key: [value(flag)]}))
+        };
+        let host = if image.starts_with("acme") {
+            "docker.io/"
+        } else {
+            ""
+        };
         assert_eq!(
             settled("imagePath", "--image-path").yaml(),
             text.replace(image, &format!("m.example/{host}{image}"))
@@ -228,15 +363,32 @@ fn a_suspects_help_gives_the_flags_that_settle_it() {
 
 #[test]
 fn paths_and_ignores_come_from_flags_the_configuration_or_the_blueprint() {
-    let text = resource("runner: {host: q.io, app: run, rev: 7}\nlist: [a, b]\nimage: q.io/skipped:1") + &container("");
-    let (paths, ignored) =
-        (["Widget:spec.runner={host}/{app}:{rev}", "widget/w:spec.list"], ["q.io/skipped", "Deployment:spec"]);
+    let text =
+        resource("runner: {host: q.io, app: run, rev: 7}\nlist: [a, b]\nimage: q.io/skipped:1")
+            + &container("");
+    let (paths, ignored) = (
+        [
+            "Widget:spec.runner={host}/{app}:{rev}",
+            "widget/w:spec.list",
+        ],
+        ["q.io/skipped", "Deployment:spec"],
+    );
     let [paths_text, ignored_text] = [paths, ignored].map(|list| json!(list).to_string());
-    let configuration = config_map("fitout-config", &[("image-paths", &paths_text), ("image-ignore", &ignored_text)]);
+    let configuration = config_map(
+        "fitout-config",
+        &[
+            ("image-paths", &paths_text),
+            ("image-ignore", &ignored_text),
+        ],
+    );
     for case in [
         plain(&text).options(json!({"imagePath": paths, "ignoreImage": ignored})),
         plain(&text).with(&configuration),
-        blueprint(&format!("imagePaths: {paths_text}\nimageIgnore: {ignored_text}"), &text, ""),
+        blueprint(
+            &format!("imagePaths: {paths_text}\nimageIgnore: {ignored_text}"),
+            &text,
+            "",
+        ),
     ] {
         assert_eq!(case.images(), ["q.io/run:7", "a", "b"]);
     }
@@ -244,10 +396,17 @@ fn paths_and_ignores_come_from_flags_the_configuration_or_the_blueprint() {
     for path in ["spec.image", "Widget:spec..a", "Widget:spec={a}:{b}/{c}"] {
         assert_eq!(declared(path).errors(), ["image-path-invalid"], "{path}");
     }
-    for path in ["Widget:spec.runer", "Widgit:spec.list", "Widget/ww:spec.list"] {
+    for path in [
+        "Widget:spec.runer",
+        "Widgit:spec.list",
+        "Widget/ww:spec.list",
+    ] {
         assert_eq!(declared(path).warnings(), ["image-path-unused"], "{path}");
     }
-    assert_eq!(declared("Other:spec.image").codes(Severity::Note), ["image-path-unused"]);
+    assert_eq!(
+        declared("Other:spec.image").codes(Severity::Note),
+        ["image-path-unused"]
+    );
 }
 
 #[test]
@@ -255,11 +414,29 @@ fn a_blueprint_keeps_the_narrow_search_until_it_says_otherwise() {
     let text = resource("image: q.io/db:1") + &container("args: [--worker-image=q.io/worker:1]");
     let case = |spec| blueprint(spec, &text, "").options(json!({"mirror": ["q.io=m.example"]}));
     assert_eq!(case("").images(), ["m.example/app:1"]);
-    assert!(case("").diagnostic("image-suspect").help.unwrap().contains("imageSearch: Everywhere"));
-    assert_eq!(case("imageSearch: Everywhere").images(), ["m.example/db:1", "m.example/app:1", "m.example/worker:1"]);
+    assert!(
+        case("")
+            .diagnostic("image-suspect")
+            .help
+            .unwrap()
+            .contains("imageSearch: Everywhere")
+    );
+    assert_eq!(
+        case("imageSearch: Everywhere").images(),
+        ["m.example/db:1", "m.example/app:1", "m.example/worker:1"]
+    );
     let missed = case("").overrides("q.io/db: q.io/db:2");
-    assert!(missed.fix_for("image-override-unused").contains("`Widget:spec.image`"));
-    assert!(!missed.diagnostic("image-survives").message.contains("is replaced"));
+    assert!(
+        missed
+            .fix_for("image-override-unused")
+            .contains("`Widget:spec.image`")
+    );
+    assert!(
+        !missed
+            .diagnostic("image-survives")
+            .message
+            .contains("is replaced")
+    );
 }
 
 #[test]
@@ -271,18 +448,39 @@ fn a_parameter_never_supplies_an_image() {
             blueprint(&spec, manifest, &format!("parameters: {{p: {value}}}"))
         };
         for (manifest, value) in [
-            (resource(&format!("image:\n  repository: {p}\n  tag: '1'")), "other.example/x"),
-            (resource(&format!("image:\n  repository: q.io/a\n  tag: {p}")), "evil"),
+            (
+                resource(&format!("image:\n  repository: {p}\n  tag: '1'")),
+                "other.example/x",
+            ),
+            (
+                resource(&format!("image:\n  repository: q.io/a\n  tag: {p}")),
+                "evil",
+            ),
             (resource(&format!("imageName: {p}")), "evil"),
-            (resource(&format!("values: {p}")), "{repository: acme/x, tag: '1'}"),
+            (
+                resource(&format!("values: {p}")),
+                "{repository: acme/x, tag: '1'}",
+            ),
             (container(&format!("args: ['--worker-image={p}']")), "evil"),
             (container(&format!("args: {p}")), "[--reloader=q.io/evil:1]"),
-            (config_map("c", &[("a", &format!("a: 1\nimage: {p}"))]), "evil:1"),
+            (
+                config_map("c", &[("a", &format!("a: 1\nimage: {p}"))]),
+                "evil:1",
+            ),
         ] {
-            assert_eq!(case(&manifest, value).errors(), ["placeholder-forbidden"], "{manifest}");
+            assert_eq!(
+                case(&manifest, value).errors(),
+                ["placeholder-forbidden"],
+                "{manifest}"
+            );
         }
-        let beside =
-            config_map("c", &[("a", &format!("level: {p}\nimage: q.io/a:1\nx: {{repository: q.io/b, tag: v1}}"))]);
+        let beside = config_map(
+            "c",
+            &[(
+                "a",
+                &format!("level: {p}\nimage: q.io/a:1\nx: {{repository: q.io/b, tag: v1}}"),
+            )],
+        );
         assert_eq!(case(&beside, "debug").errors(), NONE);
     }
 }
@@ -292,13 +490,26 @@ fn each_reason_says_why_and_names_the_variable_or_flag() {
     let images = example("air-gap").good_plan().operands.remove(0).images;
     let of = |name: &str| {
         let image = images.iter().find(|image| image.to.contains(name)).unwrap();
-        let reason = image.steps[0].reason.strip_prefix("the manifest, as ").unwrap();
-        (image.place, image.variable.as_deref(), reason, image.steps[0].at.line.unwrap())
+        let reason = image.steps[0]
+            .reason
+            .strip_prefix("the manifest, as ")
+            .unwrap();
+        (
+            image.place,
+            image.variable.as_deref(),
+            reason,
+            image.steps[0].at.line.unwrap(),
+        )
     };
     assert_eq!(images.len(), 13);
     assert_eq!(
         of("busybox"),
-        (ImagePlace::Argument, Some("-shell-image"), "the flag `-shell-image` is named like an image", 20)
+        (
+            ImagePlace::Argument,
+            Some("-shell-image"),
+            "the flag `-shell-image` is named like an image",
+            20
+        )
     );
     assert_eq!(
         of("engine:3.9"),
@@ -311,39 +522,76 @@ fn each_reason_says_why_and_names_the_variable_or_flag() {
     );
     assert_eq!(
         of("driver"),
-        (ImagePlace::Field, None, "`repository`, `image` and `version` are the parts of an image", 19)
+        (
+            ImagePlace::Field,
+            None,
+            "`repository`, `image` and `version` are the parts of an image",
+            19
+        )
     );
-    assert_eq!(of("alpine"), (ImagePlace::Container, None, "it belongs to something shaped like a container", 13));
-    let alpine = images.iter().find(|image| image.to.contains("alpine")).unwrap();
-    assert_eq!(alpine.path, r#"data["helper-pod.yaml"].spec.containers[name=helper].image"#);
+    assert_eq!(
+        of("alpine"),
+        (
+            ImagePlace::Container,
+            None,
+            "it belongs to something shaped like a container",
+            13
+        )
+    );
+    let alpine = images
+        .iter()
+        .find(|image| image.to.contains("alpine"))
+        .unwrap();
+    assert_eq!(
+        alpine.path,
+        r#"data["helper-pod.yaml"].spec.containers[name=helper].image"#
+    );
 }
 
 #[test]
 fn a_declared_variable_may_hold_a_list_of_images() {
     let text = container("env: [{name: BROKERS, value: \"1.0=broker:1.0\\n1.1=broker:1.1\"}]");
-    let case = plain(&text).options(json!({"imageEnv": ["BROKERS"], "imageSearch": "pod-specs", "strict": true}));
-    assert_eq!(case.images(), ["m.example/app:1", "broker:1.0", "broker:1.1"]);
+    let case = plain(&text)
+        .options(json!({"imageEnv": ["BROKERS"], "imageSearch": "pod-specs", "strict": true}));
+    assert_eq!(
+        case.images(),
+        ["m.example/app:1", "broker:1.0", "broker:1.1"]
+    );
 }
 
 #[test]
 #[ignore = "needs FITOUT_CORPUS"]
 fn every_image_of_twelve_projects_is_found_and_mirrored() {
     let mut total = 0;
-    for project in std::fs::read_dir(corpus("installs")).unwrap().map(|entry| entry.unwrap().path()) {
+    for project in std::fs::read_dir(corpus("installs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let listed = std::fs::read_to_string(project.join("images.tsv")).unwrap();
-        let expected: std::collections::BTreeSet<String> =
-            listed.lines().map(|line| format!("m.example/{}", line.split('\t').next().unwrap())).collect();
+        let expected: std::collections::BTreeSet<String> = listed
+            .lines()
+            .map(|line| format!("m.example/{}", line.split('\t').next().unwrap()))
+            .collect();
         let before = folder(project.join("manifests")).yaml();
         let after = mirrored(&before).yaml();
         let again = mirrored(&after);
         let plan = again.good_plan().operands.remove(0);
         assert_eq!(
-            plan.images.into_iter().map(|image| image.from).collect::<std::collections::BTreeSet<_>>(),
+            plan.images
+                .into_iter()
+                .map(|image| image.from)
+                .collect::<std::collections::BTreeSet<_>>(),
             expected
         );
-        assert!(plan.suspects.is_empty() && again.yaml() == after, "{project:?}");
+        assert!(
+            plan.suspects.is_empty() && again.yaml() == after,
+            "{project:?}"
+        );
         let without_mirror = |text: &str| text.replace("m.example/", "").replace("docker.io/", "");
-        assert!(without_mirror(&after) == without_mirror(&before), "{project:?} has other changes");
+        assert!(
+            without_mirror(&after) == without_mirror(&before),
+            "{project:?} has other changes"
+        );
         total += expected.len();
     }
     assert_eq!(total, 107);
@@ -352,18 +600,26 @@ fn every_image_of_twelve_projects_is_found_and_mirrored() {
 #[test]
 fn the_target_of_a_push_and_an_image_whose_registry_is_set_elsewhere_are_suspects() {
     for text in [
-        container("command: [sh, -c, 'buildah bud -t q.io/acme/out:1 . && buildah push q.io/acme/out:1']"),
+        container(
+            "command: [sh, -c, 'buildah bud -t q.io/acme/out:1 . && buildah push q.io/acme/out:1']",
+        ),
         container("command: [/usr/bin/crane, copy, m.example/a:1, q.io/acme/a:1]"),
         container("env: [{name: SIDECAR_IMAGE, value: $(REGISTRY)/acme/side:1}]"),
         container("args: ['--reloader-image=${REGISTRY}/acme/reloader:1']"),
         resource("params: [{name: output-image, value: q.io/acme/built:1}]"),
-        resource("values: {global: {imageRegistry: q.io}, image: {repository: acme/app, tag: '1.0'}}"),
+        resource(
+            "values: {global: {imageRegistry: q.io}, image: {repository: acme/app, tag: '1.0'}}",
+        ),
         resource("images: [{name: ghcr.io/acme/other, newTag: v2}]"),
     ] {
         assert_eq!(mirrored(&text).yaml(), text);
         let warning = mirrored(&text).diagnostic("image-suspect");
         assert_eq!(warning.severity, Severity::Warning, "{text}");
     }
-    assert_rewrites(&container("command: [sh, -c, 'docker push x; docker run -t «»q.io/acme/a:1']"));
-    assert_rewrites(&container("command: [crane, copy, «»q.io/acme/a:1, m.example/a:1]"));
+    assert_rewrites(&container(
+        "command: [sh, -c, 'docker push x; docker run -t «»q.io/acme/a:1']",
+    ));
+    assert_rewrites(&container(
+        "command: [crane, copy, «»q.io/acme/a:1, m.example/a:1]",
+    ));
 }

@@ -14,7 +14,10 @@ pub fn plain(text: &str) -> Case {
 }
 
 pub fn files(files: &[(&str, &str)]) -> Case {
-    of(files.iter().map(|(path, text)| File::new(*path, *text)).collect())
+    of(files
+        .iter()
+        .map(|(path, text)| File::new(*path, *text))
+        .collect())
 }
 
 pub fn folder(path: impl AsRef<Path>) -> Case {
@@ -34,9 +37,10 @@ pub fn of(files: Vec<File>) -> Case {
 /// A Blueprint `app` with one component of `manifests`, and its Operand `team/one`. The others are lines of a `spec`.
 pub fn blueprint(spec: &str, manifests: &str, operand_spec: &str) -> Case {
     let mut spec = spec.to_owned();
-    for (key, default) in
-        [("components", "[{name: main, manifests: [main.yaml]}]"), ("allowedNamespaces", "[team, other]")]
-    {
+    for (key, default) in [
+        ("components", "[{name: main, manifests: [main.yaml]}]"),
+        ("allowedNamespaces", "[team, other]"),
+    ] {
         if !spec.contains(key) {
             spec += &format!("\n{key}: {default}");
         }
@@ -53,39 +57,66 @@ pub fn blueprint(spec: &str, manifests: &str, operand_spec: &str) -> Case {
 }
 
 pub fn operand(namespace: &str, name: &str, spec: &str) -> String {
-    let head =
-        format!("apiVersion: fitout.dev/v1alpha1\nkind: Operand\nmetadata: {{name: {name}, namespace: {namespace}}}");
+    let head = format!(
+        "apiVersion: fitout.dev/v1alpha1\nkind: Operand\nmetadata: {{name: {name}, namespace: {namespace}}}"
+    );
     format!("{head}\nspec:\n  blueprint: app\n{}", indent(spec, 2))
 }
 
 pub fn indent(text: &str, by: usize) -> String {
-    text.lines().map(|line| format!("{}{line}\n", " ".repeat(by))).collect()
+    text.lines()
+        .map(|line| format!("{}{line}\n", " ".repeat(by)))
+        .collect()
 }
 
 /// `place` is `name` or `namespace/name`; `body` is the rest of the document.
 pub fn object(api_version: &str, kind: &str, place: &str, body: &str) -> String {
-    let (namespace, name) =
-        place.split_once('/').map_or((String::new(), place), |(ns, name)| (format!("  namespace: {ns}\n"), name));
-    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n{namespace}{body}\n")
+    let (namespace, name) = place
+        .split_once('/')
+        .map_or((String::new(), place), |(ns, name)| {
+            (format!("  namespace: {ns}\n"), name)
+        });
+    format!(
+        "---\napiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n{namespace}{body}\n"
+    )
 }
 
 pub fn config_map(place: &str, data: &[(&str, &str)]) -> String {
-    let data: String = data.iter().map(|(key, text)| format!("  {key}: |\n{}", indent(text, 4))).collect();
+    let data: String = data
+        .iter()
+        .map(|(key, text)| format!("  {key}: |\n{}", indent(text, 4)))
+        .collect();
     object("v1", "ConfigMap", place, &format!("data:\n{data}"))
 }
 
 /// Its containers are `c0`, `c1` and so on.
 pub fn deployment(place: &str, images: &[&str]) -> String {
-    let containers: String =
-        images.iter().enumerate().map(|(n, image)| format!("      - name: c{n}\n        image: {image}\n")).collect();
-    object("apps/v1", "Deployment", place, &format!("spec:\n  template:\n    spec:\n      containers:\n{containers}"))
+    let containers: String = images
+        .iter()
+        .enumerate()
+        .map(|(n, image)| format!("      - name: c{n}\n        image: {image}\n"))
+        .collect();
+    object(
+        "apps/v1",
+        "Deployment",
+        place,
+        &format!("spec:\n  template:\n    spec:\n      containers:\n{containers}"),
+    )
 }
 
 pub fn read_files(path: &Path) -> Vec<File> {
-    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
-    let paths = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-    let wanted = paths.filter(|found| found == path || fitout::is_manifest_file(found.to_str().unwrap()));
-    wanted.map(|path| File::new(path.to_str().unwrap(), std::fs::read(&path).unwrap())).collect()
+    let entries = walkdir::WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    let paths = entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path);
+    let wanted =
+        paths.filter(|found| found == path || fitout::is_manifest_file(found.to_str().unwrap()));
+    wanted
+        .map(|path| File::new(path.to_str().unwrap(), std::fs::read(&path).unwrap()))
+        .collect()
 }
 
 pub fn corpus(path: &str) -> PathBuf {
@@ -94,9 +125,13 @@ pub fn corpus(path: &str) -> PathBuf {
 
 /// The pinned tool that `npm test` installs, or else the one on PATH.
 pub fn tool(name: &str) -> PathBuf {
-    Some(Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools/env/bin").join(name))
-        .filter(|path| path.exists())
-        .unwrap_or(name.into())
+    Some(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(".tools/env/bin")
+            .join(name),
+    )
+    .filter(|path| path.exists())
+    .unwrap_or(name.into())
 }
 
 impl Case {
@@ -125,7 +160,10 @@ impl Case {
     }
 
     pub fn with(mut self, text: &str) -> Self {
-        self.0.context.push(File::new(format!("context{}.yaml", self.0.context.len()), text));
+        self.0.context.push(File::new(
+            format!("context{}.yaml", self.0.context.len()),
+            text,
+        ));
         self
     }
 
@@ -161,24 +199,41 @@ impl Case {
     pub fn objects(&self) -> Vec<Value> {
         let rendered = fitout::render_json(&self.0);
         assert!(rendered.ok, "{:#?}", rendered.diagnostics);
-        serde_json::from_value(serde_json::from_str::<Value>(&rendered.yaml).unwrap()["items"].take()).unwrap()
+        serde_json::from_value(
+            serde_json::from_str::<Value>(&rendered.yaml).unwrap()["items"].take(),
+        )
+        .unwrap()
     }
 
     #[track_caller]
     pub fn only_of_kind(&self, kind: &str) -> Value {
-        let mut found: Vec<Value> = self.objects().into_iter().filter(|object| object["kind"] == kind).collect();
+        let mut found: Vec<Value> = self
+            .objects()
+            .into_iter()
+            .filter(|object| object["kind"] == kind)
+            .collect();
         assert_eq!(found.len(), 1, "{kind}");
         found.remove(0)
     }
 
     #[track_caller]
     pub fn ids(&self) -> Vec<String> {
-        self.good_plan().operands.into_iter().flat_map(|operand| operand.objects).map(|object| object.id).collect()
+        self.good_plan()
+            .operands
+            .into_iter()
+            .flat_map(|operand| operand.objects)
+            .map(|object| object.id)
+            .collect()
     }
 
     #[track_caller]
     pub fn images(&self) -> Vec<String> {
-        self.good_plan().operands.into_iter().flat_map(|operand| operand.images).map(|image| image.to).collect()
+        self.good_plan()
+            .operands
+            .into_iter()
+            .flat_map(|operand| operand.images)
+            .map(|image| image.to)
+            .collect()
     }
 
     pub fn codes(&self, severity: Severity) -> Vec<&'static str> {

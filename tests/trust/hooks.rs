@@ -7,13 +7,19 @@ use fitout::{File, Request, render};
 use serde_json::{Value, json};
 
 fn mounted<'a>(output: &'a Output, workload: &str) -> &'a str {
-    output.pod(workload)["volumes"][0]["configMap"]["name"].as_str().unwrap()
+    output.pod(workload)["volumes"][0]["configMap"]["name"]
+        .as_str()
+        .unwrap()
 }
 
 /// The annotations of the ConfigMap that a workload mounts, without the hash.
 fn ordering(output: &Output, workload: &str) -> Value {
     let mut annotations = output.get(mounted(output, workload))["metadata"]["annotations"].clone();
-    annotations.as_object_mut().unwrap().remove("fitout.dev/ca-bundle").unwrap();
+    annotations
+        .as_object_mut()
+        .unwrap()
+        .remove("fitout.dev/ca-bundle")
+        .unwrap();
     annotations
 }
 
@@ -27,15 +33,26 @@ fn rendered(objects: &[Value]) -> Output {
 fn helms_early_and_late_hooks_share_a_copy_that_comes_first_and_is_deleted() {
     let output = rendered(&[
         annotated("Deployment", "web", json!({})),
-        annotated("Job", "prune", json!({"helm.sh/hook": "post-delete", "helm.sh/hook-weight": "3"})),
-        annotated("Job", "migrate", json!({"helm.sh/hook": "post-install, Pre-Upgrade", "helm.sh/hook-weight": -5})),
+        annotated(
+            "Job",
+            "prune",
+            json!({"helm.sh/hook": "post-delete", "helm.sh/hook-weight": "3"}),
+        ),
+        annotated(
+            "Job",
+            "migrate",
+            json!({"helm.sh/hook": "post-install, Pre-Upgrade", "helm.sh/hook-weight": -5}),
+        ),
         annotated(
             "Job",
             "check",
             json!({"helm.sh/hook": "post-install,post-upgrade,test", "helm.sh/hook-weight": "-9"}),
         ),
     ]);
-    assert_eq!(output.config_maps(), ["shop/fitout-ca-bundle", "shop/fitout-ca-bundle-helm-hooks"]);
+    assert_eq!(
+        output.config_maps(),
+        ["shop/fitout-ca-bundle", "shop/fitout-ca-bundle-helm-hooks"]
+    );
     assert_eq!(mounted(&output, "prune"), mounted(&output, "migrate"));
     assert_eq!(
         ordering(&output, "migrate"),
@@ -45,8 +62,14 @@ fn helms_early_and_late_hooks_share_a_copy_that_comes_first_and_is_deleted() {
             "helm.sh/hook-delete-policy": "before-hook-creation,hook-succeeded,hook-failed",
         })
     );
-    assert_eq!((mounted(&output, "check"), ordering(&output, "check")), ("fitout-ca-bundle", json!({})));
-    assert_eq!(output.get("fitout-ca-bundle-helm-hooks")["data"], output.get("fitout-ca-bundle")["data"]);
+    assert_eq!(
+        (mounted(&output, "check"), ordering(&output, "check")),
+        ("fitout-ca-bundle", json!({}))
+    );
+    assert_eq!(
+        output.get("fitout-ca-bundle-helm-hooks")["data"],
+        output.get("fitout-ca-bundle")["data"]
+    );
 }
 
 #[test]
@@ -69,7 +92,10 @@ fn argo_cds_hooks_get_a_copy_in_an_earlier_wave() {
         (json!({hook: "Skip"}), json!({})),
     ] {
         let output = rendered(&[annotated("Job", "job", annotations)]);
-        assert_eq!((mounted(&output, "job"), ordering(&output, "job")), ("fitout-ca-bundle", want));
+        assert_eq!(
+            (mounted(&output, "job"), ordering(&output, "job")),
+            ("fitout-ca-bundle", want)
+        );
     }
 }
 
@@ -77,20 +103,46 @@ fn argo_cds_hooks_get_a_copy_in_an_earlier_wave() {
 fn hooks_for_different_tools_never_share_a_copy() {
     let (hook, wave) = ("argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave");
     let output = rendered(&[
-        annotated("Job", "helm", json!({"helm.sh/hook": "pre-install", wave: "-7"})),
+        annotated(
+            "Job",
+            "helm",
+            json!({"helm.sh/hook": "pre-install", wave: "-7"}),
+        ),
         annotated("Job", "argo", json!({hook: "PreSync"})),
-        annotated("Job", "both", json!({"helm.sh/hook": "post-install", hook: "PreSync"})),
+        annotated(
+            "Job",
+            "both",
+            json!({"helm.sh/hook": "post-install", hook: "PreSync"}),
+        ),
     ]);
     let [helm, argo, both] = ["helm", "argo", "both"].map(|name| ordering(&output, name));
-    assert_eq!((&helm[hook], &helm[wave]), (&Value::Null, &json!("-8")), "Argo CD would ignore Helm's phases");
-    assert_eq!(argo["helm.sh/hook"], Value::Null, "Helm installs this Job as an ordinary one");
-    assert_eq!((&both["helm.sh/hook"], &both[hook]), (&json!("post-install"), &json!("PreSync")));
+    assert_eq!(
+        (&helm[hook], &helm[wave]),
+        (&Value::Null, &json!("-8")),
+        "Argo CD would ignore Helm's phases"
+    );
+    assert_eq!(
+        argo["helm.sh/hook"],
+        Value::Null,
+        "Helm installs this Job as an ordinary one"
+    );
+    assert_eq!(
+        (&both["helm.sh/hook"], &both[hook]),
+        (&json!("post-install"), &json!("PreSync"))
+    );
 }
 
 #[test]
 fn a_hook_that_keeps_running_keeps_its_copy() {
-    let output = rendered(&[annotated("StatefulSet", "db", json!({"helm.sh/hook": "pre-install"}))]);
-    assert_eq!(ordering(&output, "db")["helm.sh/hook-delete-policy"], "before-hook-creation");
+    let output = rendered(&[annotated(
+        "StatefulSet",
+        "db",
+        json!({"helm.sh/hook": "pre-install"}),
+    )]);
+    assert_eq!(
+        ordering(&output, "db")["helm.sh/hook-delete-policy"],
+        "before-hook-creation"
+    );
 }
 
 #[test]
@@ -99,21 +151,33 @@ fn a_charts_config_maps_cannot_meet_in_the_release_namespace() {
     let stated = annotated("Deployment", "stated", json!({}));
     let unstated = |annotations| {
         let mut workload = annotated("Deployment", "unstated", annotations);
-        workload["metadata"].as_object_mut().unwrap().remove("namespace");
+        workload["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .remove("namespace");
         workload
     };
-    let from_helm_4 = unstated(json!({"postrenderer.helm.sh/postrender-filename": "c/templates/a.yaml"}));
+    let from_helm_4 =
+        unstated(json!({"postrenderer.helm.sh/postrender-filename": "c/templates/a.yaml"}));
     let by_hand = plain(&[unstated(json!({})), stated.clone()]);
     let mut from_helm_3 = by_hand.clone();
-    from_helm_3.files[0].content.splice(..0, *b"---\n# Source: c/templates/a.yaml\n");
+    from_helm_3.files[0]
+        .content
+        .splice(..0, *b"---\n# Source: c/templates/a.yaml\n");
     for (request, want) in [
-        (plain(&[from_helm_4.clone(), stated]), "fitout-ca-bundle-release"),
+        (
+            plain(&[from_helm_4.clone(), stated]),
+            "fitout-ca-bundle-release",
+        ),
         (from_helm_3, "fitout-ca-bundle-release"),
         (plain(&[from_helm_4]), "fitout-ca-bundle"),
         (by_hand, "fitout-ca-bundle"),
     ] {
         let output = Output::of(&with_ca(request, &ca));
-        assert_eq!((mounted(&output, "unstated"), output.config_maps().remove(0)), (want, format!("/{want}")));
+        assert_eq!(
+            (mounted(&output, "unstated"), output.config_maps().remove(0)),
+            (want, format!("/{want}"))
+        );
     }
 }
 
@@ -131,10 +195,21 @@ fn a_job_that_the_controller_has_installed_keeps_its_config_map() {
             "spec": {"blueprint": "app"},
             "status": {"inventory": [{"id": "batch/Job/shop/job"}, {"id": format!("/ConfigMap/shop/{config_map}")}]},
         });
-        let files = [("blueprint.json", &blueprint), ("operand.json", &operand), ("job.json", &job)];
-        let mut request = Request::new(files.map(|(path, object)| File::new(path, object.to_string())).into());
+        let files = [
+            ("blueprint.json", &blueprint),
+            ("operand.json", &operand),
+            ("job.json", &job),
+        ];
+        let mut request = Request::new(
+            files
+                .map(|(path, object)| File::new(path, object.to_string()))
+                .into(),
+        );
         request.now = Some(NOW.into());
-        let output = Output { objects: documents(&render(&with_ca(request, &ca)).yaml), codes: Vec::new() };
+        let output = Output {
+            objects: documents(&render(&with_ca(request, &ca)).yaml),
+            codes: Vec::new(),
+        };
         assert_eq!(mounted(&output, "job"), config_map);
     }
 }
@@ -147,6 +222,10 @@ fn a_namespace_that_is_a_hook_must_come_before_the_copy() {
         let metadata = json!({"name": "shop", "annotations": annotations});
         let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
         let job = annotated("Job", "migrate", json!({"helm.sh/hook": "pre-install"}));
-        assert_eq!(Output::of(&with_ca(plain(&[namespace, job]), &Pki::new().root("a"))).codes, codes, "{weight}");
+        assert_eq!(
+            Output::of(&with_ca(plain(&[namespace, job]), &Pki::new().root("a"))).codes,
+            codes,
+            "{weight}"
+        );
     }
 }

@@ -1,7 +1,13 @@
 //! The CA bundle, the proxy and pull secrets, through the public API and against the programs that read the output.
 
 #![cfg(feature = "cli")]
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, reason = "test helpers")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing,
+    reason = "test helpers"
+)]
 
 mod clients;
 mod commands;
@@ -38,14 +44,24 @@ fn inspect_optional(content: impl AsRef<[u8]>) -> Inspection {
 
 /// Such as `warning ca-expired`.
 fn codes(diagnostics: &[Diagnostic]) -> Vec<String> {
-    diagnostics.iter().map(|each| format!("{:?} {}", each.severity, each.code).to_lowercase()).collect()
+    diagnostics
+        .iter()
+        .map(|each| format!("{:?} {}", each.severity, each.code).to_lowercase())
+        .collect()
 }
 
 fn verdicts(inspection: &Inspection) -> Vec<Verdict> {
-    inspection.certificates.iter().map(|report| report.verdict).collect()
+    inspection
+        .certificates
+        .iter()
+        .map(|report| report.verdict)
+        .collect()
 }
 
 fn documents(yaml: &str) -> Vec<serde_json::Value> {
     let read = |document| serde::Deserialize::deserialize(document).unwrap();
-    serde_yaml::Deserializer::from_str(yaml).map(read).filter(|value: &serde_json::Value| !value.is_null()).collect()
+    serde_yaml::Deserializer::from_str(yaml)
+        .map(read)
+        .filter(|value: &serde_json::Value| !value.is_null())
+        .collect()
 }

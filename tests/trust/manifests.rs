@@ -7,11 +7,15 @@ use serde_json::{Value, json};
 /// A workload in `shop` with one container, `app`. Each of `container` and `pod` adds fields.
 pub fn workload(kind: &str, name: &str, annotations: Value, container: Value, pod: Value) -> Value {
     let merged = |mut base: Value, more: Value| {
-        base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        base.as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         base
     };
-    let spec =
-        merged(json!({"containers": [merged(json!({"name": "app", "image": "r.example/app:1"}), container)]}), pod);
+    let spec = merged(
+        json!({"containers": [merged(json!({"name": "app", "image": "r.example/app:1"}), container)]}),
+        pod,
+    );
     json!({
         "apiVersion": if kind == "Job" { "batch/v1" } else { "apps/v1" },
         "kind": kind,
@@ -33,11 +37,18 @@ pub fn object(api_version: &str, kind: &str, name: &str, field: &str, value: Val
 }
 
 pub fn variables(pairs: &[(&str, &str)]) -> Value {
-    pairs.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
+    pairs
+        .iter()
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect()
 }
 
 pub fn plain(objects: &[Value]) -> Request {
-    let text = objects.iter().map(|object| serde_yaml::to_string(object).unwrap()).collect::<Vec<_>>().join("---\n");
+    let text = objects
+        .iter()
+        .map(|object| serde_yaml::to_string(object).unwrap())
+        .collect::<Vec<_>>()
+        .join("---\n");
     let mut request = Request::new(vec![File::new("app.yaml", text)]);
     request.now = Some(NOW.into());
     request
@@ -53,7 +64,10 @@ pub fn with_ca(mut request: Request, pem: &str) -> Request {
 pub fn configured(mut request: Request, key: &str, text: &str) -> Request {
     let text: String = text.lines().map(|line| format!("    {line}\n")).collect();
     let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: fitout-config, namespace: fitout-system}";
-    request.context.push(File::new("config.yaml", format!("{head}\ndata:\n  {key}: |\n{text}")));
+    request.context.push(File::new(
+        "config.yaml",
+        format!("{head}\ndata:\n  {key}: |\n{text}"),
+    ));
     request
 }
 
@@ -69,13 +83,23 @@ impl Output {
         if rendered.ok {
             let mut again = request.clone();
             again.files = vec![File::new("app.yaml", rendered.yaml.as_str())];
-            assert_eq!(render(&again).yaml, rendered.yaml, "a second render differs");
+            assert_eq!(
+                render(&again).yaml,
+                rendered.yaml,
+                "a second render differs"
+            );
         }
-        Self { objects: documents(&rendered.yaml), codes: codes(&rendered.diagnostics) }
+        Self {
+            objects: documents(&rendered.yaml),
+            codes: codes(&rendered.diagnostics),
+        }
     }
 
     pub fn get(&self, name: &str) -> &Value {
-        let found = self.objects.iter().find(|object| object["metadata"]["name"] == name);
+        let found = self
+            .objects
+            .iter()
+            .find(|object| object["metadata"]["name"] == name);
         found.unwrap_or_else(|| panic!("no `{name}` in {:?}: {:?}", self.objects, self.codes))
     }
 
@@ -94,9 +118,19 @@ impl Output {
 
     /// `NAMESPACE/NAME` of each.
     pub fn config_maps(&self) -> Vec<String> {
-        let text = |object: &Value, key| object["metadata"][key].as_str().unwrap_or_default().to_owned();
-        let config_maps = self.objects.iter().filter(|object| object["kind"] == "ConfigMap");
-        config_maps.map(|object| format!("{}/{}", text(object, "namespace"), text(object, "name"))).collect()
+        let text = |object: &Value, key| {
+            object["metadata"][key]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
+        };
+        let config_maps = self
+            .objects
+            .iter()
+            .filter(|object| object["kind"] == "ConfigMap");
+        config_maps
+            .map(|object| format!("{}/{}", text(object, "namespace"), text(object, "name")))
+            .collect()
     }
 }
 

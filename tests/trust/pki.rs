@@ -9,8 +9,7 @@ pub const P256: &str = "ec -pkeyopt ec_paramgen_curve:P-256";
 pub const P384: &str = "ec -pkeyopt ec_paramgen_curve:P-384";
 pub const RSA: &str = "rsa:2048";
 pub const CA: &str = "basicConstraints=critical,CA:TRUE\nkeyUsage=critical,keyCertSign,cRLSign";
-pub const SERVER: &str =
-    "basicConstraints=CA:FALSE\nextendedKeyUsage=serverAuth\nsubjectAltName=DNS:app.example,IP:127.0.0.1";
+pub const SERVER: &str = "basicConstraints=CA:FALSE\nextendedKeyUsage=serverAuth\nsubjectAltName=DNS:app.example,IP:127.0.0.1";
 
 /// What to put in a certificate. Dates are `YYYYMMDD`.
 #[derive(Clone, Copy)]
@@ -67,18 +66,28 @@ impl Pki {
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
         let program = words.next().unwrap();
-        let mut command = Command::new(if program == "fitout" { env!("CARGO_BIN_EXE_fitout") } else { program });
+        let mut command = Command::new(if program == "fitout" {
+            env!("CARGO_BIN_EXE_fitout")
+        } else {
+            program
+        });
         command.args(words).current_dir(self.0.path());
         command
     }
 
     pub fn try_run(&self, line: &str) -> Output {
-        self.command(line).output().unwrap_or_else(|error| panic!("{line}: {error}"))
+        self.command(line)
+            .output()
+            .unwrap_or_else(|error| panic!("{line}: {error}"))
     }
 
     pub fn run(&self, line: &str) -> Vec<u8> {
         let output = self.try_run(line);
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output.stdout
     }
 
@@ -92,11 +101,28 @@ impl Pki {
 
     /// Writes `NAME.pem` and `NAME.key`, and returns the certificate.
     pub fn issue(&self, name: &str, spec: Spec) -> String {
-        let Spec { key, from, until, signing, .. } = spec;
-        let mut request =
-            self.command(&format!("openssl req -new -utf8 -nodes -newkey {key} -keyout {name}.key -out csr"));
-        let made = request.args(["-subj", &format!("/CN={}", spec.common_name.unwrap_or(name))]).output().unwrap();
-        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        let Spec {
+            key,
+            from,
+            until,
+            signing,
+            ..
+        } = spec;
+        let mut request = self.command(&format!(
+            "openssl req -new -utf8 -nodes -newkey {key} -keyout {name}.key -out csr"
+        ));
+        let made = request
+            .args([
+                "-subj",
+                &format!("/CN={}", spec.common_name.unwrap_or(name)),
+            ])
+            .output()
+            .unwrap();
+        assert!(
+            made.status.success(),
+            "{}",
+            String::from_utf8_lossy(&made.stderr)
+        );
         self.write("extensions", spec.extensions);
         let signer = match spec.issuer {
             Some(issuer) => format!("-cert {issuer}.pem -keyfile {issuer}.key"),
@@ -111,7 +137,10 @@ impl Pki {
 }
 
 pub fn armour(label: &str, der: &[u8]) -> String {
-    let lines: String = der.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
+    let lines: String = der
+        .chunks(48)
+        .map(|line| STANDARD.encode(line) + "\n")
+        .collect();
     format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
 }
 
@@ -126,14 +155,30 @@ pub fn der(pem: &str) -> Vec<u8> {
 /// Certificates that differ only in the end of their signature, which nothing checks in a root.
 pub fn copies(pem: &str, count: u16) -> String {
     let der = der(pem);
-    (0..count).map(|serial| armour("CERTIFICATE", &[&der[..der.len() - 2], &serial.to_be_bytes()].concat())).collect()
+    (0..count)
+        .map(|serial| {
+            armour(
+                "CERTIFICATE",
+                &[&der[..der.len() - 2], &serial.to_be_bytes()].concat(),
+            )
+        })
+        .collect()
 }
 
 pub fn prefixed(text: &str, prefix: &str) -> String {
-    text.lines().map(|line| format!("{prefix}{line}\n")).collect()
+    text.lines()
+        .map(|line| format!("{prefix}{line}\n"))
+        .collect()
 }
 
 pub fn system_roots() -> String {
-    let known = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
-    known.iter().find_map(|path| std::fs::read_to_string(path).ok()).expect("the system has public roots")
+    let known = [
+        "/etc/ssl/certs/ca-certificates.crt",
+        "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/cert.pem",
+    ];
+    known
+        .iter()
+        .find_map(|path| std::fs::read_to_string(path).ok())
+        .expect("the system has public roots")
 }

@@ -24,16 +24,36 @@ fn from_configuration(text: &str) -> Request {
 fn every_container_gets_the_variables_in_both_cases() {
     let init = json!({"initContainers": [{"name": "init", "image": "r.example/init:1"}]});
     let mut request = proxied(&[web(json!({}), init)], URL);
-    request.options.no_proxy = vec!["db.example, 10.0.0.0/8".into(), "*.corp.example,localhost".into()];
+    request.options.no_proxy = vec![
+        "db.example, 10.0.0.0/8".into(),
+        "*.corp.example,localhost".into(),
+    ];
     let output = Output::of(&request);
     let direct = format!("{ALWAYS},*.corp.example,.corp.example,10.0.0.0/8,db.example");
-    let addresses = ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, URL));
-    let want = variables(&[&addresses[..], &[("NO_PROXY", &direct), ("no_proxy", &direct)]].concat());
-    assert_eq!((&output.container("web")["env"], &output.pod("web")["initContainers"][0]["env"]), (&want, &want));
+    let addresses =
+        ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, URL));
+    let want = variables(
+        &[
+            &addresses[..],
+            &[("NO_PROXY", &direct), ("no_proxy", &direct)],
+        ]
+        .concat(),
+    );
+    assert_eq!(
+        (
+            &output.container("web")["env"],
+            &output.pod("web")["initContainers"][0]["env"]
+        ),
+        (&want, &want)
+    );
     assert_eq!(output.codes, [""; 0]);
 
     request.options.no_proxy.reverse();
-    assert_eq!(Output::of(&request).objects, output.objects, "the order of the entries restarts nothing");
+    assert_eq!(
+        Output::of(&request).objects,
+        output.objects,
+        "the order of the entries restarts nothing"
+    );
     request.options.no_proxy.push("*".into());
     assert_eq!(Output::of(&request).variable("web", "no_proxy"), Some("*"));
 }
@@ -43,20 +63,34 @@ fn services_of_the_same_namespace_are_reached_by_their_short_names() {
     let service = |name| object("v1", "Service", name, "spec", json!({}));
     let mut elsewhere = service("other");
     elsewhere["metadata"]["namespace"] = json!("far");
-    let output = Output::of(&proxied(&[web(json!({}), json!({})), service("db"), elsewhere], URL));
-    assert_eq!(output.variable("web", "NO_PROXY").unwrap(), format!("{ALWAYS},db,db.shop"));
+    let output = Output::of(&proxied(
+        &[web(json!({}), json!({})), service("db"), elsewhere],
+        URL,
+    ));
+    assert_eq!(
+        output.variable("web", "NO_PROXY").unwrap(),
+        format!("{ALWAYS},db,db.shop")
+    );
 }
 
 #[test]
 fn the_flag_replaces_the_configurations_addresses_and_adds_to_its_list() {
-    let mut request = from_configuration("httpsProxy: socks5://[fd00::1]:1080\nnoProxy: [a.example, b.example]");
+    let mut request =
+        from_configuration("httpsProxy: socks5://[fd00::1]:1080\nnoProxy: [a.example, b.example]");
     let output = Output::of(&request);
-    assert_eq!(output.variable("web", "https_proxy"), Some("socks5://[fd00::1]:1080"));
+    assert_eq!(
+        output.variable("web", "https_proxy"),
+        Some("socks5://[fd00::1]:1080")
+    );
     assert_eq!(output.variable("web", "http_proxy"), None);
-    (request.options.proxy, request.options.no_proxy) = (Some(URL.into()), vec!["c.example".into()]);
+    (request.options.proxy, request.options.no_proxy) =
+        (Some(URL.into()), vec!["c.example".into()]);
     let output = Output::of(&request);
     assert_eq!(output.variable("web", "https_proxy"), Some(URL));
-    assert_eq!(output.variable("web", "no_proxy").unwrap(), format!("{ALWAYS},a.example,b.example,c.example"));
+    assert_eq!(
+        output.variable("web", "no_proxy").unwrap(),
+        format!("{ALWAYS},a.example,b.example,c.example")
+    );
 }
 
 #[test]
@@ -65,20 +99,40 @@ fn openshifts_proxy_is_read_only_when_asked_for() {
         let mut request = from_configuration(text);
         let spec = json!({"httpProxy": "http://not-yet-checked:1"});
         let proxy = json!({"apiVersion": "config.openshift.io/v1", "kind": "Proxy", "metadata": {"name": "cluster"}, "spec": spec, "status": status});
-        request.context.push(File::new("proxy.json", proxy.to_string()));
+        request
+            .context
+            .push(File::new("proxy.json", proxy.to_string()));
         request
     };
     let status = json!({"httpProxy": URL, "httpsProxy": URL, "noProxy": ".svc,172.30.0.0/16"});
-    let output = Output::of(&with_cluster("fromCluster: true\nnoProxy: own.example", status.clone()));
+    let output = Output::of(&with_cluster(
+        "fromCluster: true\nnoProxy: own.example",
+        status.clone(),
+    ));
     assert_eq!(output.variable("web", "HTTP_PROXY"), Some(URL));
-    assert_eq!(output.variable("web", "NO_PROXY").unwrap(), format!("{ALWAYS},172.30.0.0/16,own.example"));
-    for request in [with_cluster("fromCluster: true", json!({})), with_cluster("fromCluster: false", status)] {
+    assert_eq!(
+        output.variable("web", "NO_PROXY").unwrap(),
+        format!("{ALWAYS},172.30.0.0/16,own.example")
+    );
+    for request in [
+        with_cluster("fromCluster: true", json!({})),
+        with_cluster("fromCluster: false", status),
+    ] {
         let output = Output::of(&request);
-        assert_eq!((output.objects, output.codes), (vec![web(json!({}), json!({}))], vec![]));
+        assert_eq!(
+            (output.objects, output.codes),
+            (vec![web(json!({}), json!({}))], vec![])
+        );
     }
 
-    assert_eq!(Output::of(&from_configuration("fromCluster: true")).codes, ["error proxy-invalid"]);
-    for (text, want) in [("fromCluster: true", Some("error object-unreadable")), ("httpProxy: http://p", None)] {
+    assert_eq!(
+        Output::of(&from_configuration("fromCluster: true")).codes,
+        ["error proxy-invalid"]
+    );
+    for (text, want) in [
+        ("fromCluster: true", Some("error object-unreadable")),
+        ("httpProxy: http://p", None),
+    ] {
         let mut request = from_configuration(text);
         request.unreadable = vec!["config.openshift.io/Proxy//*".into()];
         assert_eq!(Output::of(&request).codes, Vec::from_iter(want));
@@ -87,39 +141,86 @@ fn openshifts_proxy_is_read_only_when_asked_for() {
 
 #[test]
 fn a_containers_own_proxy_is_kept_and_its_own_exceptions_are_extended() {
-    let settings = object("v1", "ConfigMap", "s", "data", json!({"no_proxy": "imported.example"}));
-    let run = |container| Output::of(&proxied(&[web(container, json!({})), settings.clone()], URL));
+    let settings = object(
+        "v1",
+        "ConfigMap",
+        "s",
+        "data",
+        json!({"no_proxy": "imported.example"}),
+    );
+    let run = |container| {
+        Output::of(&proxied(
+            &[web(container, json!({})), settings.clone()],
+            URL,
+        ))
+    };
 
     let own = run(json!({"env": variables(&[("HTTPS_PROXY", "http://own:1")])}));
     assert_eq!(own.codes, ["warning proxy-variable-conflict"]);
     let values = ["HTTPS_PROXY", "https_proxy", "http_proxy"].map(|name| own.variable("web", name));
-    assert_eq!(values, [Some("http://own:1"), None, Some(URL)], "curl would prefer a lowercase one of ours");
+    assert_eq!(
+        values,
+        [Some("http://own:1"), None, Some(URL)],
+        "curl would prefer a lowercase one of ours"
+    );
 
     for (container, first) in [
-        (json!({"env": variables(&[("NO_PROXY", "own.example, localhost")])}), "own.example"),
-        (json!({"envFrom": [{"configMapRef": {"name": "s"}}]}), "$(no_proxy)"),
+        (
+            json!({"env": variables(&[("NO_PROXY", "own.example, localhost")])}),
+            "own.example",
+        ),
+        (
+            json!({"envFrom": [{"configMapRef": {"name": "s"}}]}),
+            "$(no_proxy)",
+        ),
     ] {
         let (output, want) = (run(container), format!("{first},{ALWAYS}"));
-        assert_eq!(["NO_PROXY", "no_proxy"].map(|name| output.variable("web", name)), [Some(want.as_str()); 2]);
+        assert_eq!(
+            ["NO_PROXY", "no_proxy"].map(|name| output.variable("web", name)),
+            [Some(want.as_str()); 2]
+        );
         assert_eq!(output.codes, [""; 0]);
     }
 
-    let reference = json!({"name": "NO_PROXY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
+    let reference =
+        json!({"name": "NO_PROXY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
     let hidden = run(json!({"env": [reference]}));
-    assert_eq!((&hidden.container("web")["env"][0], hidden.codes.clone()), (&reference, own.codes));
+    assert_eq!(
+        (&hidden.container("web")["env"][0], hidden.codes.clone()),
+        (&reference, own.codes)
+    );
 }
 
 #[test]
 fn the_plan_says_which_pods_use_the_proxy() {
-    let mut cache = object("acme.example/v1", "Cache", "cache", "spec", json!({"image": "quay.io/acme/cache:7"}));
+    let mut cache = object(
+        "acme.example/v1",
+        "Cache",
+        "cache",
+        "spec",
+        json!({"image": "quay.io/acme/cache:7"}),
+    );
     let opted_out = annotated("Job", "local", json!({"fitout.dev/proxy": "false"}));
-    let request = |cache: &Value| proxied(&[web(json!({}), json!({})), opted_out.clone(), cache.clone()], URL);
+    let request = |cache: &Value| {
+        proxied(
+            &[web(json!({}), json!({})), opted_out.clone(), cache.clone()],
+            URL,
+        )
+    };
     let output = Output::of(&request(&cache));
     assert_eq!(output.get("local"), &opted_out);
     assert!(output.codes.contains(&"warning proxy-not-set".into()));
-    let decisions = plan(&request(&cache)).operands.remove(0).proxy.unwrap().workloads;
+    let decisions = plan(&request(&cache))
+        .operands
+        .remove(0)
+        .proxy
+        .unwrap()
+        .workloads;
     assert_eq!(
-        decisions.iter().map(|it| (it.applied, it.names.len(), it.reason.as_str())).collect::<Vec<_>>(),
+        decisions
+            .iter()
+            .map(|it| (it.applied, it.names.len(), it.reason.as_str()))
+            .collect::<Vec<_>>(),
         [
             (true, 6, "uses the proxy"),
             (false, 0, "it says `fitout.dev/proxy: \"false\"`"),
@@ -127,30 +228,66 @@ fn the_plan_says_which_pods_use_the_proxy() {
         ]
     );
     cache["spec"]["env"] = variables(&[("HTTPS_PROXY", URL)]);
-    assert!(!Output::of(&request(&cache)).codes.contains(&"warning proxy-not-set".into()));
+    assert!(
+        !Output::of(&request(&cache))
+            .codes
+            .contains(&"warning proxy-not-set".into())
+    );
 }
 
 #[test]
 fn malformed_settings_are_errors() {
-    for url in
-        ["", "proxy:3128", "ftp://proxy", "http://", "http://p:0", "http://p:port", "http://p/path", "http://a:5%@p"]
-    {
-        assert_eq!(Output::of(&proxied(&[web(json!({}), json!({}))], url)).codes, ["error proxy-invalid"], "{url}");
+    for url in [
+        "",
+        "proxy:3128",
+        "ftp://proxy",
+        "http://",
+        "http://p:0",
+        "http://p:port",
+        "http://p/path",
+        "http://a:5%@p",
+    ] {
+        assert_eq!(
+            Output::of(&proxied(&[web(json!({}), json!({}))], url)).codes,
+            ["error proxy-invalid"],
+            "{url}"
+        );
     }
-    for text in
-        [URL, "HTTP_PROXY: http://p", "httpProxy: [a]", "fromCluster: 'true'", "httpProxy: http://p\nnoProxy: http://a"]
-    {
-        assert_eq!(Output::of(&from_configuration(text)).codes, ["error proxy-invalid"], "{text}");
+    for text in [
+        URL,
+        "HTTP_PROXY: http://p",
+        "httpProxy: [a]",
+        "fromCluster: 'true'",
+        "httpProxy: http://p\nnoProxy: http://a",
+    ] {
+        assert_eq!(
+            Output::of(&from_configuration(text)).codes,
+            ["error proxy-invalid"],
+            "{text}"
+        );
     }
-    assert_eq!(Output::of(&from_configuration("noProxy: a.example")).codes, ["warning proxy-not-set"]);
-    let dollars = Output::of(&proxied(&[web(json!({}), json!({}))], "http://me:a$$b$(c)@p"));
-    assert_eq!(dollars.variable("web", "http_proxy"), Some("http://me:a$$$$b$$(c)@p"), "the kubelet halves them");
+    assert_eq!(
+        Output::of(&from_configuration("noProxy: a.example")).codes,
+        ["warning proxy-not-set"]
+    );
+    let dollars = Output::of(&proxied(
+        &[web(json!({}), json!({}))],
+        "http://me:a$$b$(c)@p",
+    ));
+    assert_eq!(
+        dollars.variable("web", "http_proxy"),
+        Some("http://me:a$$$$b$$(c)@p"),
+        "the kubelet halves them"
+    );
 }
 
 #[test]
 fn a_password_appears_only_in_the_rendered_variables() {
     let folder = Pki::new();
-    let own = web(json!({"env": variables(&[("http_proxy", "http://me:hunter2@old:1")])}), json!({}));
+    let own = web(
+        json!({"env": variables(&[("http_proxy", "http://me:hunter2@old:1")])}),
+        json!({}),
+    );
     folder.write("app.yaml", &plain(&[own]).files[0].content);
     let valid = "httpProxy: http://me:hunter2@p:1\nhttpsProxy: http://me:hunter2@p:1";
     for text in [
@@ -165,7 +302,12 @@ fn a_password_appears_only_in_the_rendered_variables() {
         "http://me:hunter2@p:1",
     ] {
         let request = from_configuration(text);
-        assert_eq!(render(&request).ok, text == valid, "{text}: {:?}", codes(&render(&request).diagnostics));
+        assert_eq!(
+            render(&request).ok,
+            text == valid,
+            "{text}: {:?}",
+            codes(&render(&request).diagnostics)
+        );
         folder.write("config.yaml", &request.context[0].content);
         for command in ["explain", "explain -o json"] {
             let output = folder.try_run(&format!("fitout {command} app.yaml --with config.yaml"));
@@ -174,5 +316,9 @@ fn a_password_appears_only_in_the_rendered_variables() {
             assert!(text != valid || all.contains("http://me:***@p:1"), "{all}");
         }
     }
-    assert!(render(&from_configuration(valid)).yaml.contains("http://me:hunter2@p:1"));
+    assert!(
+        render(&from_configuration(valid))
+            .yaml
+            .contains("http://me:hunter2@p:1")
+    );
 }

@@ -11,22 +11,34 @@ fn mirrored(objects: &[Value]) -> Request {
 }
 
 fn secrets(output: &Output, workload: &str) -> Vec<String> {
-    let list = output.pod(workload)["imagePullSecrets"].as_array().into_iter().flatten();
-    list.map(|secret| secret["name"].as_str().unwrap().into()).collect()
+    let list = output.pod(workload)["imagePullSecrets"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    list.map(|secret| secret["name"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
 fn only_pods_that_pull_from_the_mirror_get_them() {
     let other = |name, pod| {
-        let container =
-            json!({"image": "other.example/a:1", "env": variables(&[("RELATED_IMAGE_A", "r.example/a:1")])});
+        let container = json!({"image": "other.example/a:1", "env": variables(&[("RELATED_IMAGE_A", "r.example/a:1")])});
         workload("Deployment", name, json!({}), container, pod)
     };
     let mut request = mirrored(&[
-        web(json!({}), json!({"imagePullSecrets": [{"name": "own"}, {"name": "b"}]})),
+        web(
+            json!({}),
+            json!({"imagePullSecrets": [{"name": "own"}, {"name": "b"}]}),
+        ),
         other("names", json!({})),
-        other("init", json!({"initContainers": [{"name": "init", "image": "mirror.example/r/init:1"}]})),
-        other("volume", json!({"volumes": [{"name": "v", "image": {"reference": "r.example/model:1"}}]})),
+        other(
+            "init",
+            json!({"initContainers": [{"name": "init", "image": "mirror.example/r/init:1"}]}),
+        ),
+        other(
+            "volume",
+            json!({"volumes": [{"name": "v", "image": {"reference": "r.example/model:1"}}]}),
+        ),
     ]);
     request.options.pull_secret = vec!["b".into(), "a".into()];
     let output = Output::of(&request);
@@ -34,31 +46,59 @@ fn only_pods_that_pull_from_the_mirror_get_them() {
     assert_eq!(found, ["own b a", "", "a b", "a b"]);
     let decisions = plan(&request).operands.remove(0).pull_secrets;
     assert_eq!(
-        decisions[..2].iter().map(|it| (it.applied, it.reason.as_str())).collect::<Vec<_>>(),
-        [(true, "it runs the mirrored image `mirror.example/r/app:1`"), (false, "it runs no mirrored image")]
+        decisions[..2]
+            .iter()
+            .map(|it| (it.applied, it.reason.as_str()))
+            .collect::<Vec<_>>(),
+        [
+            (true, "it runs the mirrored image `mirror.example/r/app:1`"),
+            (false, "it runs no mirrored image")
+        ]
     );
 }
 
 #[test]
 fn a_pod_keeps_the_secrets_that_it_had_from_its_account() {
-    let account = object("v1", "ServiceAccount", "runner", "imagePullSecrets", json!([{"name": "vendor"}]));
-    let mut request = mirrored(&[web(json!({}), json!({"serviceAccountName": "runner"})), account]);
+    let account = object(
+        "v1",
+        "ServiceAccount",
+        "runner",
+        "imagePullSecrets",
+        json!([{"name": "vendor"}]),
+    );
+    let mut request = mirrored(&[
+        web(json!({}), json!({"serviceAccountName": "runner"})),
+        account,
+    ]);
     request.options.pull_secret = vec!["mirror".into()];
     assert_eq!(secrets(&Output::of(&request), "web"), ["vendor", "mirror"]);
 }
 
 #[test]
 fn the_configuration_lists_them_and_the_flag_adds_more() {
-    let request = |text| configured(mirrored(&[web(json!({}), json!({}))]), "image-pull-secrets", text);
+    let request = |text| {
+        configured(
+            mirrored(&[web(json!({}), json!({}))]),
+            "image-pull-secrets",
+            text,
+        )
+    };
     for text in ["[a, b]", "- name: b\n- a", "a, b", "b\na"] {
         let mut request = request(text);
         request.options.pull_secret = vec!["c".into()];
-        assert_eq!(secrets(&Output::of(&request), "web"), ["a", "b", "c"], "{text}");
+        assert_eq!(
+            secrets(&Output::of(&request), "web"),
+            ["a", "b", "c"],
+            "{text}"
+        );
     }
     assert_eq!(Output::of(&request("a: b")).codes, ["error field-type"]);
     assert_eq!(Output::of(&request("shop/a")).codes, ["error name-invalid"]);
 
     let mut unmirrored = plain(&[web(json!({}), json!({}))]);
     unmirrored.options.pull_secret = vec!["a".into()];
-    assert_eq!(Output::of(&unmirrored).codes, ["warning pull-secret-not-added"]);
+    assert_eq!(
+        Output::of(&unmirrored).codes,
+        ["warning pull-secret-not-added"]
+    );
 }

@@ -1,12 +1,15 @@
 //! `fitout certs`, and certificates in `fitout explain`.
 
 use crate::output::{
-    self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, escape_controls, label, styled, written,
+    self, BAD, DIM, DOUBTFUL, Failure, GOOD, HEADING, counted, escape_controls, label, styled,
+    written,
 };
 use crate::{load, report};
 use anstyle::Style;
 use clap::{Args, ValueEnum};
-use fitout::{BundleSummary, CertificateReport, InspectRequest, Inspection, OperandPlan, Server, Verdict};
+use fitout::{
+    BundleSummary, CertificateReport, InspectRequest, Inspection, OperandPlan, Server, Verdict,
+};
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -63,7 +66,10 @@ enum Format {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut request = InspectRequest::new(load::files(&arguments.files)?);
     if let (Some(chain), Some(host)) = (arguments.verify, arguments.host) {
-        request.verify = Some(Server { chain: load::file(&chain)?, host });
+        request.verify = Some(Server {
+            chain: load::file(&chain)?,
+            host,
+        });
     }
     request.now = Some(arguments.now.unwrap_or_else(load::clock));
     (request.optional, request.drop_expired) = (arguments.optional, arguments.drop_expired);
@@ -76,7 +82,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Format::Pem | Format::Pkcs12 if !inspection.ok => {}
         Format::Pem => output::print(inspection.pem.as_bytes())?,
         Format::Pkcs12 if std::io::stdout().is_terminal() => {
-            return Err(Failure("a truststore is binary: send it to a file with `> truststore.p12`".into()));
+            return Err(Failure(
+                "a truststore is binary: send it to a file with `> truststore.p12`".into(),
+            ));
         }
         Format::Pkcs12 => output::print(&inspection.pkcs12())?,
     }
@@ -87,7 +95,10 @@ fn table(inspection: &Inspection) -> String {
     let heading = ["VERDICT", "EXPIRES", "SHA-256", "SOURCE", "SUBJECT"].map(String::from);
     let row = |report: &CertificateReport| {
         let (style, verdict) = verdict(report.verdict);
-        let place = report.key.as_ref().map_or_else(|| report.at.to_string(), |key| format!("{} ({key})", report.at));
+        let place = report.key.as_ref().map_or_else(
+            || report.at.to_string(),
+            |key| format!("{} ({key})", report.at),
+        );
         (
             style,
             [
@@ -100,19 +111,46 @@ fn table(inspection: &Inspection) -> String {
         )
     };
     let heading = (!inspection.certificates.is_empty()).then_some((HEADING, heading));
-    let rows: Vec<_> = heading.into_iter().chain(inspection.certificates.iter().map(row)).collect();
-    let width =
-        |column: usize| rows.iter().filter_map(|(_, cells)| cells.get(column)).map(|cell| cell.chars().count()).max();
-    let [first, second, third, fourth] = [0, 1, 2, 3].map(|column| width(column).unwrap_or_default());
+    let rows: Vec<_> = heading
+        .into_iter()
+        .chain(inspection.certificates.iter().map(row))
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|(_, cells)| cells.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+    };
+    let [first, second, third, fourth] =
+        [0, 1, 2, 3].map(|column| width(column).unwrap_or_default());
     let mut lines = Vec::new();
     for (style, [verdict, expires, sha256, place, subject]) in &rows {
         let verdict = styled(*style, format!("{verdict:first$}"));
-        lines.push(format!("{verdict}  {expires:second$}  {sha256:third$}  {place:fourth$}  {subject}"));
+        lines.push(format!(
+            "{verdict}  {expires:second$}  {sha256:third$}  {place:fourth$}  {subject}"
+        ));
     }
-    lines.extend(inspection.bundle.as_ref().map(|bundle| format!("\n{}", summary(bundle))));
-    if let Some(found) = inspection.verification.as_ref().filter(|found| found.trusted) {
-        lines.push(format!("\n{}", styled(GOOD, format!("{} is trusted, through:", found.host))));
-        lines.extend(found.path.iter().map(|subject| format!("  {}", escape_controls(subject))));
+    lines.extend(
+        inspection
+            .bundle
+            .as_ref()
+            .map(|bundle| format!("\n{}", summary(bundle))),
+    );
+    if let Some(found) = inspection
+        .verification
+        .as_ref()
+        .filter(|found| found.trusted)
+    {
+        lines.push(format!(
+            "\n{}",
+            styled(GOOD, format!("{} is trusted, through:", found.host))
+        ));
+        lines.extend(
+            found
+                .path
+                .iter()
+                .map(|subject| format!("  {}", escape_controls(subject))),
+        );
     }
     lines.into_iter().map(|line| line + "\n").collect()
 }
@@ -122,34 +160,81 @@ pub fn explained(operand: &OperandPlan) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(bundle) = &operand.bundle {
         lines.push(summary(bundle));
-        lines.extend(bundle.config_map.as_ref().map(|id| escape_controls(format!("  written to {}", label(id)))));
-        lines.extend(bundle.workloads.iter().map(|id| escape_controls(format!("  mounted by {}", label(id)))));
-        lines.extend((!bundle.workloads.is_empty()).then(|| format!("  named by {}", bundle.variables.join(", "))));
+        lines.extend(
+            bundle
+                .config_map
+                .as_ref()
+                .map(|id| escape_controls(format!("  written to {}", label(id)))),
+        );
+        lines.extend(
+            bundle
+                .workloads
+                .iter()
+                .map(|id| escape_controls(format!("  mounted by {}", label(id)))),
+        );
+        lines.extend(
+            (!bundle.workloads.is_empty())
+                .then(|| format!("  named by {}", bundle.variables.join(", "))),
+        );
     }
-    for reports in operand.certificates.chunk_by(|a, b| (&a.source, &a.key) == (&b.source, &b.key)) {
+    for reports in operand
+        .certificates
+        .chunk_by(|a, b| (&a.source, &a.key) == (&b.source, &b.key))
+    {
         lines.extend(reports.first().map(source));
-        let is_listed = |report: &&CertificateReport| reports.len() <= MOST_LISTED || report.reason.is_some();
+        let is_listed =
+            |report: &&CertificateReport| reports.len() <= MOST_LISTED || report.reason.is_some();
         for report in reports.iter().filter(is_listed) {
             let (style, word) = verdict(report.verdict);
-            let until = report.not_after.as_ref().map(|_| format!("until {}", start(&report.not_after, 10)));
-            let remark = report.reason.clone().or(until).filter(|_| report.subject.is_some());
-            let remark = remark.map(|remark| format!(": {}", escape_controls(remark))).unwrap_or_default();
-            lines.push(format!("  {} {}{remark}{}", styled(style, word), subject(report), written(&report.at)));
+            let until = report
+                .not_after
+                .as_ref()
+                .map(|_| format!("until {}", start(&report.not_after, 10)));
+            let remark = report
+                .reason
+                .clone()
+                .or(until)
+                .filter(|_| report.subject.is_some());
+            let remark = remark
+                .map(|remark| format!(": {}", escape_controls(remark)))
+                .unwrap_or_default();
+            lines.push(format!(
+                "  {} {}{remark}{}",
+                styled(style, word),
+                subject(report),
+                written(&report.at)
+            ));
         }
         if let unlisted @ 1.. = reports.len() - reports.iter().filter(is_listed).count() {
-            lines.push(format!("  {} {}", styled(GOOD, "kept"), counted(unlisted, "sound certificate")));
+            lines.push(format!(
+                "  {} {}",
+                styled(GOOD, "kept"),
+                counted(unlisted, "sound certificate")
+            ));
         }
     }
     lines
 }
 
 fn source(report: &CertificateReport) -> String {
-    let key = report.key.as_ref().map(|key| format!(", key {key}")).unwrap_or_default();
-    escape_controls(format!("{}{key}{}", report.source, if report.optional { " (optional)" } else { "" }))
+    let key = report
+        .key
+        .as_ref()
+        .map(|key| format!(", key {key}"))
+        .unwrap_or_default();
+    escape_controls(format!(
+        "{}{key}{}",
+        report.source,
+        if report.optional { " (optional)" } else { "" }
+    ))
 }
 
 fn summary(bundle: &BundleSummary) -> String {
-    let roots = if bundle.public_roots { "with public roots" } else { "no public root" };
+    let roots = if bundle.public_roots {
+        "with public roots"
+    } else {
+        "no public root"
+    };
     format!(
         "Bundle of {}, {} bytes, {roots}, sha256 {}",
         counted(bundle.count, "certificate"),
@@ -160,11 +245,19 @@ fn summary(bundle: &BundleSummary) -> String {
 
 /// What a block is, when it is no certificate.
 fn subject(report: &CertificateReport) -> String {
-    escape_controls(report.subject.as_deref().or(report.reason.as_deref()).unwrap_or_default())
+    escape_controls(
+        report
+            .subject
+            .as_deref()
+            .or(report.reason.as_deref())
+            .unwrap_or_default(),
+    )
 }
 
 fn start(text: &Option<impl AsRef<str>>, length: usize) -> String {
-    text.as_ref().map_or("-".into(), |text| text.as_ref().chars().take(length).collect())
+    text.as_ref().map_or("-".into(), |text| {
+        text.as_ref().chars().take(length).collect()
+    })
 }
 
 fn verdict(verdict: Verdict) -> (Style, &'static str) {

@@ -33,10 +33,22 @@ pub struct Flags {
     #[arg(long, value_name = "FILE", help_heading = "Images")]
     lock: Option<PathBuf>,
     /// Certificates to trust; a fault in them is an error
-    #[arg(long, value_name = "FILE", value_delimiter = ',', help_heading = "Trust and proxy", display_order = 0)]
+    #[arg(
+        long,
+        value_name = "FILE",
+        value_delimiter = ',',
+        help_heading = "Trust and proxy",
+        display_order = 0
+    )]
     ca_bundle: Vec<PathBuf>,
     /// Certificates to trust; a fault in them is a warning
-    #[arg(long, value_name = "FILE", value_delimiter = ',', help_heading = "Trust and proxy", display_order = 1)]
+    #[arg(
+        long,
+        value_name = "FILE",
+        value_delimiter = ',',
+        help_heading = "Trust and proxy",
+        display_order = 1
+    )]
     optional_ca_bundle: Vec<PathBuf>,
     /// The time to judge certificates at, in RFC 3339 [default: the clock]
     #[arg(long, value_name = "TIME", help_heading = "Trust and proxy")]

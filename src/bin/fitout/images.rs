@@ -1,7 +1,9 @@
 //! `fitout images`.
 
 use crate::flags::Input;
-use crate::output::{BAD, DOUBTFUL, Failure, GOOD, escape_controls, label, print, print_json, print_styled, styled};
+use crate::output::{
+    BAD, DOUBTFUL, Failure, GOOD, escape_controls, label, print, print_json, print_styled, styled,
+};
 use crate::registry::RegistryFlags;
 use crate::report;
 use clap::error::ErrorKind;
@@ -62,13 +64,24 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Format::Json => print_json(&list)?,
         _ if !list.ok => {}
         Format::Imageset => print(image_set(&list)?.as_bytes())?,
-        Format::Pairs => {
-            print(list.pairs.iter().map(|(from, to)| format!("{from} {to}\n")).collect::<String>().as_bytes())?
-        }
+        Format::Pairs => print(
+            list.pairs
+                .iter()
+                .map(|(from, to)| format!("{from} {to}\n"))
+                .collect::<String>()
+                .as_bytes(),
+        )?,
         Format::Text if query.repository.is_some() => print(users(&list).as_bytes())?,
         Format::Text => {
-            let images: BTreeSet<&str> = list.images.iter().map(|image| image.to.as_str()).collect();
-            print(images.into_iter().flat_map(|image| [image, "\n"]).collect::<String>().as_bytes())?;
+            let images: BTreeSet<&str> =
+                list.images.iter().map(|image| image.to.as_str()).collect();
+            print(
+                images
+                    .into_iter()
+                    .flat_map(|image| [image, "\n"])
+                    .collect::<String>()
+                    .as_bytes(),
+            )?;
         }
     }
     Ok(report::conclude(&list.diagnostics))
@@ -76,9 +89,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 
 fn check(arguments: Arguments) -> Result<ExitCode, Failure> {
     if !matches!(arguments.output, Format::Text | Format::Json) {
-        clap::Error::raw(ErrorKind::ArgumentConflict, "'--check' prints only text or json\n").exit();
+        clap::Error::raw(
+            ErrorKind::ArgumentConflict,
+            "'--check' prints only text or json\n",
+        )
+        .exit();
     }
-    let check = fitout::registry::check_images(&arguments.input.request()?, &arguments.registries.client()?);
+    let check = fitout::registry::check_images(
+        &arguments.input.request()?,
+        &arguments.registries.client()?,
+    );
     match arguments.output {
         Format::Json => print_json(&check)?,
         _ => print_styled(&check.images.iter().map(checked).collect::<String>())?,
@@ -95,11 +115,19 @@ fn checked(image: &CheckedImage) -> String {
         Presence::Unreachable => (BAD, "unreachable"),
         Presence::Skipped => (DOUBTFUL, "skipped"),
     };
-    format!("{}  {}\n", styled(style, format!("{word:<11}")), escape_controls(&image.place))
+    format!(
+        "{}  {}\n",
+        styled(style, format!("{word:<11}")),
+        escape_controls(&image.place)
+    )
 }
 
 fn image_set(list: &ImageList) -> Result<String, Failure> {
-    let images: Vec<_> = list.upstream().into_iter().map(|name| json!({"name": name})).collect();
+    let images: Vec<_> = list
+        .upstream()
+        .into_iter()
+        .map(|name| json!({"name": name}))
+        .collect();
     let set = json!({
         "apiVersion": "mirror.openshift.io/v2alpha1",
         "kind": "ImageSetConfiguration",
@@ -111,17 +139,38 @@ fn image_set(list: &ImageList) -> Result<String, Failure> {
 /// Object, container and image in columns, and then the file when there are several.
 fn users(list: &ImageList) -> String {
     let row = |image: &ImageDecision| {
-        let written = image.steps.iter().find(|step| step.rule == ImageRule::Manifest);
-        let file = if list.has_several_dumps { written.and_then(|step| step.at.file.clone()) } else { None };
-        [file.unwrap_or_default(), label(&image.object), holder(image), image.to.clone()].map(escape_controls)
+        let written = image
+            .steps
+            .iter()
+            .find(|step| step.rule == ImageRule::Manifest);
+        let file = if list.has_several_dumps {
+            written.and_then(|step| step.at.file.clone())
+        } else {
+            None
+        };
+        [
+            file.unwrap_or_default(),
+            label(&image.object),
+            holder(image),
+            image.to.clone(),
+        ]
+        .map(escape_controls)
     };
     let rows: BTreeSet<[String; 4]> = list.images.iter().map(row).collect();
     let [_, objects, holders, images] = [0, 1, 2, 3].map(|column| {
         // Wider than any valid name; a formatter panics at 65,536.
-        rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or_default().min(400)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(String::len)
+            .max()
+            .unwrap_or_default()
+            .min(400)
     });
     let line = |[file, object, holder, image]: &[String; 4]| {
-        format!("{object:objects$}  {holder:holders$}  {image:images$}  {file}").trim_end().to_owned() + "\n"
+        format!("{object:objects$}  {holder:holders$}  {image:images$}  {file}")
+            .trim_end()
+            .to_owned()
+            + "\n"
     };
     rows.iter().map(line).collect()
 }

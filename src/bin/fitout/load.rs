@@ -13,7 +13,9 @@ use walkdir::{DirEntry, WalkDir};
 const IMAGE_REFERENCES: &str = "image-references";
 
 pub fn clock() -> String {
-    time::OffsetDateTime::from(std::time::SystemTime::now()).format(&Rfc3339).unwrap_or_default()
+    time::OffsetDateTime::from(std::time::SystemTime::now())
+        .format(&Rfc3339)
+        .unwrap_or_default()
 }
 
 /// The files named, and those in the folders named; and apart from them, the folders' `image-references`.
@@ -21,10 +23,19 @@ pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
     let (mut files, mut catalogues) = (Vec::new(), Vec::new());
     let (mut seen, mut seen_folders) = (HashSet::new(), HashSet::new());
     for path in paths {
-        for found in if path.is_dir() { in_folder(path, &mut seen_folders)? } else { vec![path.clone()] } {
+        for found in if path.is_dir() {
+            in_folder(path, &mut seen_folders)?
+        } else {
+            vec![path.clone()]
+        } {
             let is_catalogue = found != *path && found.ends_with(IMAGE_REFERENCES);
             if seen.insert(found.clone()) {
-                if is_catalogue { &mut catalogues } else { &mut files }.push(file(&found)?);
+                if is_catalogue {
+                    &mut catalogues
+                } else {
+                    &mut files
+                }
+                .push(file(&found)?);
             }
         }
     }
@@ -34,15 +45,25 @@ pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
 /// The files below `folder`, in name order. `seen_folders` has the real path of each folder that has been read.
 fn in_folder(folder: &Path, seen_folders: &mut HashSet<PathBuf>) -> Result<Vec<PathBuf>, Failure> {
     // Hidden entries are other tools' settings, or the second copy that a mounted ConfigMap has of each file.
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
     let mut paths = Vec::new();
     // Links wait their turn, so that a folder is read under its own name where it has one.
     let mut roots = VecDeque::from([folder.to_owned()]);
     while let Some(root) = roots.pop_front() {
-        let seen = if is_link_of_blueprint(&root, &paths) { &mut HashSet::new() } else { &mut *seen_folders };
-        let mut entries = WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(is_visible);
+        let seen = if is_link_of_blueprint(&root, &paths) {
+            &mut HashSet::new()
+        } else {
+            &mut *seen_folders
+        };
+        let mut entries = WalkDir::new(&root)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_visible);
         while let Some(entry) = entries.next() {
-            let entry = entry.map_err(|error| Failure(format!("cannot read {}: {error}", folder.display())))?;
+            let entry = entry
+                .map_err(|error| Failure(format!("cannot read {}: {error}", folder.display())))?;
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
             if !path.is_dir() {
                 // A manifest whose link dangles is kept, so that reading it fails.
@@ -65,12 +86,20 @@ fn in_folder(folder: &Path, seen_folders: &mut HashSet<PathBuf>) -> Result<Vec<P
 /// name. A link that leads back to a folder above it is a loop.
 fn is_link_of_blueprint(link: &Path, files: &[PathBuf]) -> bool {
     let is_blueprint = |path: &PathBuf| {
-        let text = file(path).ok().and_then(|file| fitout::registry::text_of(&file));
+        let text = file(path)
+            .ok()
+            .and_then(|file| fitout::registry::text_of(&file));
         text.is_some_and(|text| text.contains("fitout.dev/") && text.contains("Blueprint"))
     };
     let target = real_path(link);
-    files.iter().filter(|path| path.parent().is_some_and(|folder| link.starts_with(folder))).any(is_blueprint)
-        && link.ancestors().skip(1).all(|above| !real_path(above).starts_with(&target))
+    files
+        .iter()
+        .filter(|path| path.parent().is_some_and(|folder| link.starts_with(folder)))
+        .any(is_blueprint)
+        && link
+            .ancestors()
+            .skip(1)
+            .all(|above| !real_path(above).starts_with(&target))
 }
 
 fn real_path(path: &Path) -> PathBuf {
@@ -86,9 +115,15 @@ pub fn file(path: &Path) -> Result<File, Failure> {
     static IS_INPUT_TAKEN: AtomicBool = AtomicBool::new(false);
     let is_input = path == Path::new("-");
     if is_input && IS_INPUT_TAKEN.swap(true, Ordering::Relaxed) {
-        return Err(Failure("standard input can be read only once, and `-` is given twice".into()));
+        return Err(Failure(
+            "standard input can be read only once, and `-` is given twice".into(),
+        ));
     }
-    let name = if is_input { "<stdin>".into() } else { path.display().to_string() };
+    let name = if is_input {
+        "<stdin>".into()
+    } else {
+        path.display().to_string()
+    };
     let limit = File::MAX_BYTES as u64 + 1;
     let mut content = Vec::new();
     let read = if is_input {

@@ -30,7 +30,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Some(names) if names.is_empty() => Update::All,
         names => Update::Only(names.unwrap_or_default()),
     };
-    let lock = fitout::registry::lock(&arguments.input.request()?, &update, &arguments.registries.client()?);
+    let lock = fitout::registry::lock(
+        &arguments.input.request()?,
+        &update,
+        &arguments.registries.client()?,
+    );
     print(lock.text.as_bytes())?;
     Ok(report::conclude(&lock.diagnostics))
 }

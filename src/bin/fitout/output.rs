@@ -33,16 +33,22 @@ pub fn print_styled(text: &str) -> Result<(), Failure> {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string_pretty(value).map_err(|error| Failure(format!("cannot write JSON: {error}")))?;
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|error| Failure(format!("cannot write JSON: {error}")))?;
     print((text + "\n").as_bytes())
 }
 
 /// Users' text with its control characters spelt out, so that it cannot steer a terminal or forge a line.
 pub fn escape_controls(text: impl Display) -> String {
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_control =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut out = String::new();
     for c in text.to_string().chars() {
-        if is_control(c) { out.extend(c.escape_default()) } else { out.push(c) }
+        if is_control(c) {
+            out.extend(c.escape_default())
+        } else {
+            out.push(c)
+        }
     }
     out
 }
@@ -68,5 +74,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Where something is written, to follow a phrase.
 pub fn written(at: &fitout::Location) -> String {
-    at.file.as_ref().map(|_| format!("  {}", styled(DIM, at))).unwrap_or_default()
+    at.file
+        .as_ref()
+        .map(|_| format!("  {}", styled(DIM, at)))
+        .unwrap_or_default()
 }

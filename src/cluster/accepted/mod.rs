@@ -25,8 +25,10 @@ use std::rc::Rc;
 /// Of two Blueprints that ask for one kind, the first by name has it.
 pub(super) fn reconciled_kinds(runtime: &Runtime) -> Vec<ReconciledKind> {
     let (store, tenants) = (runtime.store(), &runtime.setup.watch_namespace);
-    let mut kinds: Vec<_> =
-        store.all::<StoredBlueprint>().flat_map(|(_, it)| it.declared.borrow().reconciled.clone()).collect();
+    let mut kinds: Vec<_> = store
+        .all::<StoredBlueprint>()
+        .flat_map(|(_, it)| it.declared.borrow().reconciled.clone())
+        .collect();
     kinds.sort();
     kinds.dedup_by(|later, first| (&later.group, &later.kind) == (&first.group, &first.kind));
     kinds.retain(|it| tenants.is_none() || it.namespace.is_none() || it.namespace == *tenants);
@@ -42,7 +44,11 @@ pub(super) struct Resource {
 impl Trimmed for Resource {
     fn trim(_: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
         let text = store.memory.text_if_room(|| object.without_managers());
-        Some(Self { uid: object.metadata.uid.clone(), generation: object.metadata.generation, text })
+        Some(Self {
+            uid: object.metadata.uid.clone(),
+            generation: object.metadata.generation,
+            text,
+        })
     }
 }
 
@@ -54,15 +60,25 @@ pub(super) struct Resources {
 
 impl Resources {
     pub fn new(runtime: Rc<Runtime>) -> Self {
-        Self { runtime, recorded: RefCell::default() }
+        Self {
+            runtime,
+            recorded: RefCell::default(),
+        }
     }
 
     pub fn changed(&self, change: &Change) {
         if change.of::<StoredOperand>().is_some() {
-            self.of_operand(&change.id).iter().for_each(|id| self.runtime.enqueue(id));
+            self.of_operand(&change.id)
+                .iter()
+                .for_each(|id| self.runtime.enqueue(id));
         }
-        let Some([before, after]) = change.of::<Resource>() else { return };
-        if before.zip(after).is_none_or(|(old, new)| (&old.uid, old.generation) != (&new.uid, new.generation)) {
+        let Some([before, after]) = change.of::<Resource>() else {
+            return;
+        };
+        if before
+            .zip(after)
+            .is_none_or(|(old, new)| (&old.uid, old.generation) != (&new.uid, new.generation))
+        {
             self.runtime.queue().forgive(&change.id);
             self.runtime.enqueue(&change.id);
         }
@@ -70,17 +86,27 @@ impl Resources {
 
     /// It may map its resources differently now, or have left their kind to another.
     pub fn blueprint_changed(&self) {
-        self.runtime.store().all::<Resource>().for_each(|(id, _)| self.runtime.enqueue(id));
+        self.runtime
+            .store()
+            .all::<Resource>()
+            .for_each(|(id, _)| self.runtime.enqueue(id));
     }
 
     /// The resources that would have this Operand.
     fn of_operand(&self, operand: &Id) -> Vec<Id> {
-        let ids = reconciled_kinds(&self.runtime).into_iter().flat_map(|kind| {
-            let is_home = kind.namespace.as_deref() == Some(&operand.namespace);
-            let namespaces = [&*operand.namespace].into_iter().chain(is_home.then_some(""));
-            namespaces.map(move |namespace| Id::new(&kind.group, &kind.kind, namespace, &operand.name))
-        });
-        ids.filter(|id| self.runtime.store().get::<Resource>(id).is_some()).collect()
+        let ids = reconciled_kinds(&self.runtime)
+            .into_iter()
+            .flat_map(|kind| {
+                let is_home = kind.namespace.as_deref() == Some(&operand.namespace);
+                let namespaces = [&*operand.namespace]
+                    .into_iter()
+                    .chain(is_home.then_some(""));
+                namespaces.map(move |namespace| {
+                    Id::new(&kind.group, &kind.kind, namespace, &operand.name)
+                })
+            });
+        ids.filter(|id| self.runtime.store().get::<Resource>(id).is_some())
+            .collect()
     }
 
     /// The Operand has had a pass with these events. Its objects may have changed, even if its status has not.
@@ -89,7 +115,9 @@ impl Resources {
             self.runtime.enqueue(&id);
             // After a conflict the Operand is someone else's, and so are its events.
             let known = self.recorded.borrow().get(&id).cloned();
-            if let Some((resource, _)) = known.filter(|(_, own)| own.iter().all(|it| it.reason != "OperandConflict")) {
+            if let Some((resource, _)) =
+                known.filter(|(_, own)| own.iter().all(|it| it.reason != "OperandConflict"))
+            {
                 for event in events {
                     event.record(&self.runtime, &resource).await;
                 }
@@ -100,24 +128,37 @@ impl Resources {
     pub async fn reconcile(&self, id: &Id) -> Requeue {
         let retry = self.pass(id).await.unwrap_or_else(|failure| {
             let fields = json!({"operand": id.to_string(), "error": failure.message});
-            self.runtime.log(LogLevel::Warn, "a resource's pass failed", fields);
+            self.runtime
+                .log(LogLevel::Warn, "a resource's pass failed", fields);
             true
         });
         let is_gone = !retry && self.runtime.store().get::<Resource>(id).is_none();
         if is_gone {
             self.recorded.borrow_mut().remove(id);
         }
-        Requeue { retry, is_gone, at: None }
+        Requeue {
+            retry,
+            is_gone,
+            at: None,
+        }
     }
 
     /// Returns whether it has to be retried.
     async fn pass(&self, id: &Id) -> Result<bool, Failure> {
-        let Some(mut pass) = Pass::new(&self.runtime, id).await? else { return Ok(false) };
+        let Some(mut pass) = Pass::new(&self.runtime, id).await? else {
+            return Ok(false);
+        };
         pass.run().await?;
         if let Some(resource) = pass.involved_object() {
             let events = pass.events();
-            let earlier = self.recorded.borrow_mut().insert(id.clone(), (resource.clone(), events.clone()));
-            for event in events.iter().filter(|event| earlier.iter().all(|(_, known)| !known.contains(event))) {
+            let earlier = self
+                .recorded
+                .borrow_mut()
+                .insert(id.clone(), (resource.clone(), events.clone()));
+            for event in events
+                .iter()
+                .filter(|event| earlier.iter().all(|(_, known)| !known.contains(event)))
+            {
                 event.record(&self.runtime, &resource).await;
             }
         }

@@ -19,17 +19,34 @@ struct State {
 
 impl Pass<'_> {
     pub(super) fn status_expressions(&self) -> impl Iterator<Item = (&String, &Expression)> {
-        self.blueprint().logic.status.get(self.position).into_iter().flatten()
+        self.blueprint()
+            .logic
+            .status
+            .get(self.position)
+            .into_iter()
+            .flatten()
     }
 
     fn state(&self) -> State {
-        if let Some(event) = self.faults.iter().find(|fault| fault.is_error()).map(fault_event) {
-            return State { ready: false, stalled: true, reason: event.reason, message: event.message };
+        if let Some(event) = self
+            .faults
+            .iter()
+            .find(|fault| fault.is_error())
+            .map(fault_event)
+        {
+            return State {
+                ready: false,
+                stalled: true,
+                reason: event.reason,
+                message: event.message,
+            };
         }
         let operand = self.operand.as_deref().unwrap_or(&Value::Null);
-        let is_current = operand.pointer("/status/observedGeneration") == operand.pointer("/metadata/generation");
-        let Some(condition) =
-            list_at(operand, "/status/conditions").iter().find(|it| it["status"] == "True" && is_current)
+        let is_current = operand.pointer("/status/observedGeneration")
+            == operand.pointer("/metadata/generation");
+        let Some(condition) = list_at(operand, "/status/conditions")
+            .iter()
+            .find(|it| it["status"] == "True" && is_current)
         else {
             return State {
                 ready: false,
@@ -43,20 +60,38 @@ impl Pass<'_> {
             .iter()
             .find(|it| it["severity"] == "error" || text_at(it, "/code").starts_with("pod-"));
         // Its users know nothing of the Operand, which has the resource's name.
-        let key = format!("Operand {}/{}: ", text_at(operand, "/metadata/namespace"), self.id.name);
+        let key = format!(
+            "Operand {}/{}: ",
+            text_at(operand, "/metadata/namespace"),
+            self.id.name
+        );
         let message = with_help(
             text_at(condition, "/message").trim_start_matches(&key),
             cause.and_then(|it| it["help"].as_str()),
         );
-        State { ready, stalled, reason: text_at(condition, "/reason").to_owned(), message: shorten(&message) }
+        State {
+            ready,
+            stalled,
+            reason: text_at(condition, "/reason").to_owned(),
+            message: shorten(&message),
+        }
     }
 
     /// What others have written there is kept.
     pub(super) fn new_status(&mut self) -> Value {
-        let (state, resource) = (self.state(), self.resource.as_deref().unwrap_or(&Value::Null));
+        let (state, resource) = (
+            self.state(),
+            self.resource.as_deref().unwrap_or(&Value::Null),
+        );
         let before = &resource["status"];
         let mut status = Value::Object(before.as_object().cloned().unwrap_or_default());
-        if self.blueprint().spec.accepts.get(self.position).is_some_and(|accepted| accepted.status.is_empty()) {
+        if self
+            .blueprint()
+            .spec
+            .accepts
+            .get(self.position)
+            .is_some_and(|accepted| accepted.status.is_empty())
+        {
             let condition = json!({
                 "type": "Ready", "status": if state.ready { "True" } else { "False" }, "reason": state.reason,
                 "message": state.message, "observedGeneration": resource.pointer("/metadata/generation"),
@@ -75,12 +110,27 @@ impl Pass<'_> {
                 Err(fault) => faults.push(*fault),
             }
         }
-        for condition in status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten() {
-            let is_same = |old: &&Value| ["type", "status"].iter().all(|key| old.get(key) == condition.get(key));
-            let since =
-                list_at(before, "/conditions").iter().find(is_same).and_then(|old| old.get("lastTransitionTime"));
-            let since = since.cloned().unwrap_or_else(|| format_time(self.runtime.now()).into());
-            condition.as_object_mut().map(|fields| fields.entry("lastTransitionTime").or_insert(since));
+        for condition in status
+            .get_mut("conditions")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
+            let is_same = |old: &&Value| {
+                ["type", "status"]
+                    .iter()
+                    .all(|key| old.get(key) == condition.get(key))
+            };
+            let since = list_at(before, "/conditions")
+                .iter()
+                .find(is_same)
+                .and_then(|old| old.get("lastTransitionTime"));
+            let since = since
+                .cloned()
+                .unwrap_or_else(|| format_time(self.runtime.now()).into());
+            condition
+                .as_object_mut()
+                .map(|fields| fields.entry("lastTransitionTime").or_insert(since));
         }
         self.faults.extend(faults);
         status
@@ -88,11 +138,24 @@ impl Pass<'_> {
 
     fn evaluator(&self, state: State, resource: &Value) -> Evaluator {
         let operand = self.operand.as_deref().unwrap_or(&Value::Null);
-        let parameters = self.blueprint().spec.parameters.iter().map(|(name, declared)| {
-            let given =
-                operand.pointer("/spec/parameters").and_then(|given| given.get(name)).filter(|it| !it.is_null());
-            (name, given.or(declared.default.as_ref()).cloned().unwrap_or_default())
-        });
+        let parameters = self
+            .blueprint()
+            .spec
+            .parameters
+            .iter()
+            .map(|(name, declared)| {
+                let given = operand
+                    .pointer("/spec/parameters")
+                    .and_then(|given| given.get(name))
+                    .filter(|it| !it.is_null());
+                (
+                    name,
+                    given
+                        .or(declared.default.as_ref())
+                        .cloned()
+                        .unwrap_or_default(),
+                )
+            });
         let without_managers = |object: &Value| {
             let mut object = object.clone();
             remove(&mut object, &["metadata", "managedFields"]);
@@ -110,12 +173,18 @@ impl Pass<'_> {
         for (name, value) in [
             ("parameters", parameters.collect()),
             ("name", json!(&*self.id.name)),
-            ("namespace", json!(self.operand_id().map(|id| id.namespace.to_string()))),
+            (
+                "namespace",
+                json!(self.operand_id().map(|id| id.namespace.to_string())),
+            ),
             ("ready", json!(state.ready)),
             ("stalled", json!(state.stalled)),
             ("reason", json!(state.reason)),
             ("message", json!(state.message)),
-            ("status", operand.get("status").cloned().unwrap_or_else(|| json!({}))),
+            (
+                "status",
+                operand.get("status").cloned().unwrap_or_else(|| json!({})),
+            ),
             ("objects", objects),
             ("resource", without_managers(resource)),
         ] {
@@ -126,7 +195,13 @@ impl Pass<'_> {
 }
 
 fn remove(object: &mut Value, keys: &[&str]) {
-    let Some((last, parents)) = keys.split_last() else { return };
-    let parent = parents.iter().try_fold(object, |node, key| node.get_mut(key));
-    parent.and_then(Value::as_object_mut).map(|fields| fields.remove(*last));
+    let Some((last, parents)) = keys.split_last() else {
+        return;
+    };
+    let parent = parents
+        .iter()
+        .try_fold(object, |node, key| node.get_mut(key));
+    parent
+        .and_then(Value::as_object_mut)
+        .map(|fields| fields.remove(*last));
 }

@@ -24,18 +24,30 @@ impl Account {
         if matches!(runtime.store().find::<Exists>(&self.0), Found::Present(_)) {
             return Ok(None);
         }
-        Ok(match runtime.call(ApiCall::new(Verb::Get, &self.0, "v1")).await? {
-            Reply::Object(_) => None,
-            Reply::Refused(refusal) if !refusal.is_missing() => Some(refusal.diagnose("read", &self.0)),
-            _ => Some(
-                Diagnostic::error(Code::AccountMissing, format!("{} does not exist", self.0.label()))
+        Ok(
+            match runtime.call(ApiCall::new(Verb::Get, &self.0, "v1")).await? {
+                Reply::Object(_) => None,
+                Reply::Refused(refusal) if !refusal.is_missing() => {
+                    Some(refusal.diagnose("read", &self.0))
+                }
+                _ => Some(
+                    Diagnostic::error(
+                        Code::AccountMissing,
+                        format!("{} does not exist", self.0.label()),
+                    )
                     .help("create it, or name another in the Blueprint's `serviceAccount`"),
-            ),
-        })
+                ),
+            },
+        )
     }
 
     pub async fn call(&self, runtime: &Runtime, call: ApiCall) -> Result<Reply, Failure> {
         let user = format!("system:serviceaccount:{}:{}", self.0.namespace, self.0.name);
-        runtime.call(ApiCall { user: Some(user), ..call }).await
+        runtime
+            .call(ApiCall {
+                user: Some(user),
+                ..call
+            })
+            .await
     }
 }

@@ -15,7 +15,8 @@ use crate::cluster::protocol::Setup;
 use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, File, InventoryEntry, OperandStatus, Outcome, Request, RolloutStatus,
+    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, File, InventoryEntry, OperandStatus, Outcome,
+    Request, RolloutStatus,
 };
 use crate::object::{Id, Object, digest};
 use crate::plan::{OperandPlan, Run};
@@ -65,9 +66,18 @@ pub(super) struct Desired {
 impl Desired {
     fn empty(setup: &Setup, operand: &LiveOperand) -> Self {
         let account = Account::new(&setup.system_namespace, DEFAULT_ACCOUNT);
-        let owner = Owner { id: operand.id.clone(), account, cluster_scope: false, resource: None };
-        let rollout = RolloutStatus { generation: operand.edition, ..RolloutStatus::default() };
-        let (objects, deletions, diagnostics, pace, change, summary, recheck_at) = Default::default();
+        let owner = Owner {
+            id: operand.id.clone(),
+            account,
+            cluster_scope: false,
+            resource: None,
+        };
+        let rollout = RolloutStatus {
+            generation: operand.edition,
+            ..RolloutStatus::default()
+        };
+        let (objects, deletions, diagnostics, pace, change, summary, recheck_at) =
+            Default::default();
         let (retry, awaits_source, lacks_shared_input) = Default::default();
         Self {
             objects,
@@ -90,14 +100,18 @@ impl Desired {
         let blueprint = blueprint_id(&operand.blueprint).label();
         let is_watched = matches!(
             obstacle,
-            Obstacle::NotAllowed(_) | Obstacle::Blueprint(Unusable::Absent | Unusable::Unparsable(_))
+            Obstacle::NotAllowed(_)
+                | Obstacle::Blueprint(Unusable::Absent | Unusable::Unparsable(_))
         );
-        let fault = |code, message: String, help: &str| vec![Diagnostic::error(code, message).help(help)];
+        let fault =
+            |code, message: String, help: &str| vec![Diagnostic::error(code, message).help(help)];
         let diagnostics = match obstacle {
             Obstacle::Blueprint(Unusable::Unparsable(faults)) => faults,
-            Obstacle::Blueprint(Unusable::Absent) => {
-                fault(Code::BlueprintMissing, format!("{blueprint} does not exist"), "apply what `fitout pack` prints")
-            }
+            Obstacle::Blueprint(Unusable::Absent) => fault(
+                Code::BlueprintMissing,
+                format!("{blueprint} does not exist"),
+                "apply what `fitout pack` prints",
+            ),
             Obstacle::Blueprint(Unusable::Forbidden) => fault(
                 Code::ObjectUnreadable,
                 format!("{blueprint} could not be read"),
@@ -114,10 +128,17 @@ impl Desired {
                 fault(Code::LimitExceeded, message.into(), help)
             }
             Obstacle::Server(cause) => {
-                vec![Diagnostic::error(Code::ApiUnavailable, format!("cannot read what the plan needs: {cause}"))]
+                vec![Diagnostic::error(
+                    Code::ApiUnavailable,
+                    format!("cannot read what the plan needs: {cause}"),
+                )]
             }
         };
-        Self { diagnostics, retry: !is_watched, ..Self::empty(setup, operand) }
+        Self {
+            diagnostics,
+            retry: !is_watched,
+            ..Self::empty(setup, operand)
+        }
     }
 
     /// Also gives the inputs that the plan has looked up. It has taken those that are not `loaded` for absent.
@@ -129,31 +150,60 @@ impl Desired {
         now: i64,
     ) -> (Self, Vec<Id>) {
         let (blueprint, mut desired) = (&parsed.loaded.blueprint, Self::empty(setup, operand));
-        let account = blueprint.spec.service_account.as_deref().unwrap_or(DEFAULT_ACCOUNT);
+        let account = blueprint
+            .spec
+            .service_account
+            .as_deref()
+            .unwrap_or(DEFAULT_ACCOUNT);
         desired.owner = Owner {
             account: Account::new(&setup.system_namespace, account),
             cluster_scope: blueprint.spec.scope == BlueprintScope::Cluster,
-            resource: controlling_resource(&operand.metadata.owner_references, &operand.id.name, blueprint).cloned(),
+            resource: controlling_resource(
+                &operand.metadata.owner_references,
+                &operand.id.name,
+                blueprint,
+            )
+            .cloned(),
             ..desired.owner
         };
-        let mut request = Request::new(vec![File::new(operand.id.label(), escape_for_yaml(&operand.text))]);
-        request.context =
-            loaded.values().flat_map(|input| &input.objects).map(|(id, content)| content.file(id)).collect();
-        request.unreadable = loaded.values().flat_map(|input| &input.forbidden).map(Id::to_string).collect();
+        let mut request = Request::new(vec![File::new(
+            operand.id.label(),
+            escape_for_yaml(&operand.text),
+        )]);
+        request.context = loaded
+            .values()
+            .flat_map(|input| &input.objects)
+            .map(|(id, content)| content.file(id))
+            .collect();
+        request.unreadable = loaded
+            .values()
+            .flat_map(|input| &input.forbidden)
+            .map(Id::to_string)
+            .collect();
         (request.options.system_namespace, request.now) =
             (Some(setup.system_namespace.clone()), Some(format_time(now)));
 
         let mut inputs = Inputs::with_blueprint(&request, Some(parsed.loaded.clone()));
         inputs.context.is_fetched = true;
-        let Run { diagnostics, operands } = Run::new(&inputs, &request);
+        let Run {
+            diagnostics,
+            operands,
+        } = Run::new(&inputs, &request);
         desired.diagnostics = diagnostics;
         let needs = desired.needs(&inputs.context.looked_up.take(), blueprint);
         if let Some(fitted) = operands.first() {
             desired.pace = Pace::from(&fitted.configuration.policy.rollout);
-            desired.recheck_at =
-                fitted.recheck_at.and_then(|at| Some(parse_time(&at.to_string())?.max(now) + RECHECK_MARGIN));
-            desired.change =
-                String::from_iter(fitted.plan.images.iter().map(|it| it.to.as_str()).collect::<BTreeSet<_>>());
+            desired.recheck_at = fitted
+                .recheck_at
+                .and_then(|at| Some(parse_time(&at.to_string())?.max(now) + RECHECK_MARGIN));
+            desired.change = String::from_iter(
+                fitted
+                    .plan
+                    .images
+                    .iter()
+                    .map(|it| it.to.as_str())
+                    .collect::<BTreeSet<_>>(),
+            );
             desired.drop_unrelated_lapses(&fitted.plan);
             desired.set_objects(&fitted.plan, &fitted.objects);
         }
@@ -161,45 +211,76 @@ impl Desired {
     }
 
     /// Completes the plan, once `loaded` is all that it has looked up.
-    pub fn add_sources(&mut self, setup: &Setup, operand: &LiveOperand, parsed: &Parsed, loaded: &LoadedInputs) {
+    pub fn add_sources(
+        &mut self,
+        setup: &Setup,
+        operand: &LiveOperand,
+        parsed: &Parsed,
+        loaded: &LoadedInputs,
+    ) {
         let sources = Sources::sort(loaded, parsed, &operand.id, &setup.system_namespace);
         self.change = digest(&[sources.shared.as_str(), &self.change].concat());
         (self.rollout.sources, self.rollout.shared) = (sources.own, sources.shared);
         self.diagnostics.extend(sources.notes);
-        self.lacks_shared_input =
-            loaded.iter().any(|(id, it)| id.namespace == setup.system_namespace && it.objects.is_empty());
+        self.lacks_shared_input = loaded
+            .iter()
+            .any(|(id, it)| id.namespace == setup.system_namespace && it.objects.is_empty());
         if has_errors(&self.diagnostics) {
             self.awaits_source = sources.is_any_unwatched;
-            self.retry = self.awaits_source || loaded.values().any(|input| !input.forbidden.is_empty());
+            self.retry =
+                self.awaits_source || loaded.values().any(|input| !input.forbidden.is_empty());
         }
     }
 
     /// The configuration serves every Operand, and each reports only the lapsed overrides of images that it runs.
     fn drop_unrelated_lapses(&mut self, plan: &OperandPlan) {
-        let lapsed =
-            || plan.images.iter().flat_map(|image| &image.steps).filter(|step| step.outcome == Outcome::Lapsed);
-        self.diagnostics.retain(|it| it.code != Code::ImageOverrideLapsed || lapsed().any(|step| step.at == it.at));
+        let lapsed = || {
+            plan.images
+                .iter()
+                .flat_map(|image| &image.steps)
+                .filter(|step| step.outcome == Outcome::Lapsed)
+        };
+        self.diagnostics.retain(|it| {
+            it.code != Code::ImageOverrideLapsed || lapsed().any(|step| step.at == it.at)
+        });
     }
 
     fn set_objects(&mut self, plan: &OperandPlan, fitted: &[Object]) {
         let manifests: Vec<Value> = fitted.iter().map(|object| object.root.to_json()).collect();
         if manifests.len() > MOST_OBJECTS {
-            let message = format!("{} objects are planned, and one Operand may have {MOST_OBJECTS}", manifests.len());
-            self.diagnostics.push(Diagnostic::error(Code::LimitExceeded, message).help("split the Blueprint"));
-        }
-        for (object, _) in
-            plan.objects.iter().zip(&manifests).filter(|(_, it)| text_at(it, "/metadata/name").is_empty())
-        {
-            let message = format!("{} has only a `generateName`, so it could never be found again", object.id);
+            let message = format!(
+                "{} objects are planned, and one Operand may have {MOST_OBJECTS}",
+                manifests.len()
+            );
             self.diagnostics
-                .push(Diagnostic::error(Code::ApplyRejected, message).help("give it a name").at(&object.at));
+                .push(Diagnostic::error(Code::LimitExceeded, message).help("split the Blueprint"));
+        }
+        for (object, _) in plan
+            .objects
+            .iter()
+            .zip(&manifests)
+            .filter(|(_, it)| text_at(it, "/metadata/name").is_empty())
+        {
+            let message = format!(
+                "{} has only a `generateName`, so it could never be found again",
+                object.id
+            );
+            self.diagnostics.push(
+                Diagnostic::error(Code::ApplyRejected, message)
+                    .help("give it a name")
+                    .at(&object.at),
+            );
         }
         if has_errors(&self.diagnostics) {
             return;
         }
         for ((planned, manifest), object) in plan.objects.iter().zip(manifests).zip(fitted) {
-            let mut managed = ManagedObject::new(object.id(), manifest, planned.create_only, &self.owner);
-            let triggers = object.image_triggers().into_iter().filter(|trigger| trigger.is_active);
+            let mut managed =
+                ManagedObject::new(object.id(), manifest, planned.create_only, &self.owner);
+            let triggers = object
+                .image_triggers()
+                .into_iter()
+                .filter(|trigger| trigger.is_active);
             managed.triggered = triggers.map(|trigger| trigger.container).collect();
             self.objects.push(managed);
         }
@@ -210,7 +291,11 @@ impl Desired {
                 ..Default::default()
             })
             .collect();
-        let digests: BTreeSet<&str> = self.objects.iter().map(|object| object.digest.as_str()).collect();
+        let digests: BTreeSet<&str> = self
+            .objects
+            .iter()
+            .map(|object| object.digest.as_str())
+            .collect();
         self.rollout.revision = digest(&String::from_iter(digests));
         self.summary = summarise_plan(plan);
     }
@@ -218,7 +303,12 @@ impl Desired {
     fn needs(&mut self, looked_up: &BTreeSet<Id>, blueprint: &Blueprint) -> Vec<Id> {
         // The pipeline searches the accepted kinds for more installations, and a pass plans only its own Operand.
         let is_search = |id: &Id| {
-            id.name == "*" && blueprint.spec.accepts.iter().any(|kind| id.group == kind.group && id.kind == kind.kind)
+            id.name == "*"
+                && blueprint
+                    .spec
+                    .accepts
+                    .iter()
+                    .any(|kind| id.group == kind.group && id.kind == kind.kind)
         };
         let mut needs = BTreeSet::new();
         for id in looked_up {
@@ -233,17 +323,32 @@ impl Desired {
 
     /// Says in `status` what has been applied.
     pub fn describe(&self, status: &mut OperandStatus) {
-        let OperandStatus { version, mut images, lapsed_overrides, bundle, .. } = self.summary.clone();
-        let objects: BTreeMap<String, &ManagedObject> = self.objects.iter().map(|it| (it.entry().id, it)).collect();
+        let OperandStatus {
+            version,
+            mut images,
+            lapsed_overrides,
+            bundle,
+            ..
+        } = self.summary.clone();
+        let objects: BTreeMap<String, &ManagedObject> =
+            self.objects.iter().map(|it| (it.entry().id, it)).collect();
         for image in images.iter_mut().filter(|image| image.variable.is_none()) {
             let object = objects.get(image.object.as_str());
-            if let Some((live, why)) = object.and_then(|object| object.other_live_image(&image.container, &image.image))
+            if let Some((live, why)) =
+                object.and_then(|object| object.other_live_image(&image.container, &image.image))
             {
-                image.reason = format!("{why}; the plan has `{}`, from {}", image.image, image.reason);
+                image.reason = format!(
+                    "{why}; the plan has `{}`, from {}",
+                    image.image, image.reason
+                );
                 (image.image, image.rule) = (live.to_owned(), "live".to_owned());
             }
         }
-        (status.version, status.images, status.lapsed_overrides, status.bundle) =
-            (version, images, lapsed_overrides, bundle);
+        (
+            status.version,
+            status.images,
+            status.lapsed_overrides,
+            status.bundle,
+        ) = (version, images, lapsed_overrides, bundle);
     }
 }

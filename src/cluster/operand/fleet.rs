@@ -66,7 +66,10 @@ pub(super) struct Record {
 
 impl Record {
     pub fn describe(&mut self, status: &OperandStatus) {
-        self.next_expiry = status.bundle.as_ref().and_then(|bundle| parse_time(bundle.next_expiry.as_deref()?));
+        self.next_expiry = status
+            .bundle
+            .as_ref()
+            .and_then(|bundle| parse_time(bundle.next_expiry.as_deref()?));
         self.lapsed_overrides = status.lapsed_overrides.len();
     }
 
@@ -78,18 +81,29 @@ impl Record {
 impl Operands {
     pub fn new(runtime: Rc<Runtime>) -> Self {
         let (records, lines, inventories, kinds) = Default::default();
-        Self { runtime, records, lines, inventories, kinds }
+        Self {
+            runtime,
+            records,
+            lines,
+            inventories,
+            kinds,
+        }
     }
 
     pub fn tables(&self) -> Vec<Table> {
         let setup = &self.runtime.setup;
-        let accounts = Watch::of(("", "v1", "ServiceAccount")).in_namespace(Some(&setup.system_namespace));
+        let accounts =
+            Watch::of(("", "v1", "ServiceAccount")).in_namespace(Some(&setup.system_namespace));
         let mut tables = vec![Table::of::<Exists>(accounts.dispensable())];
         tables.extend(inventory::tables(setup));
         tables.extend(self.kinds.borrow().iter().map(|kind| {
             let mut watch = Watch::of(*kind).in_namespace(setup.watch_namespace.as_deref());
             watch.is_whole = has_health(&Id::new(kind.0, kind.2, "", ""));
-            Table::of::<Live>(watch.labelled(&format!("{MANAGED_LABEL}=true")).dispensable())
+            Table::of::<Live>(
+                watch
+                    .labelled(&format!("{MANAGED_LABEL}=true"))
+                    .dispensable(),
+            )
         }));
         tables
     }
@@ -97,7 +111,9 @@ impl Operands {
     /// A kind is watched from when the first Operand has an object of it.
     pub(super) fn watch_kinds<'a>(&self, objects: impl Iterator<Item = &'a Id>) {
         for id in objects {
-            let kind = WATCHED_KINDS.into_iter().find(|(group, _, kind)| id.is(group, kind));
+            let kind = WATCHED_KINDS
+                .into_iter()
+                .find(|(group, _, kind)| id.is(group, kind));
             if kind.is_some_and(|kind| self.kinds.borrow_mut().insert(kind)) {
                 self.runtime.review_watches();
             }
@@ -106,18 +122,27 @@ impl Operands {
 
     /// `None` if the Operand has been deleted during its pass, or replaced by another of its name.
     pub(super) fn record(&self, id: &Id, uid: &str) -> Option<RefMut<'_, Record>> {
-        RefMut::filter_map(self.records.borrow_mut(), |records| records.get_mut(id).filter(|it| it.uid == uid)).ok()
+        RefMut::filter_map(self.records.borrow_mut(), |records| {
+            records.get_mut(id).filter(|it| it.uid == uid)
+        })
+        .ok()
     }
 
     pub(super) fn line(&self, blueprint: &str) -> RefMut<'_, Line> {
-        RefMut::map(self.lines.borrow_mut(), |lines| lines.entry(blueprint.to_owned()).or_default())
+        RefMut::map(self.lines.borrow_mut(), |lines| {
+            lines.entry(blueprint.to_owned()).or_default()
+        })
     }
 
     /// The UID of an Operand with this id that has gone, and whose Inventory has not.
     pub(super) fn departed(&self, id: &Id) -> Option<String> {
         let (records, inventories) = (self.records.borrow(), self.inventories.borrow());
-        let own = inventories.range((id.clone(), String::new())..).take_while(|(operand, _)| operand == id);
-        own.map(|(_, uid)| uid).find(|uid| records.get(id).is_none_or(|record| record.uid != **uid)).cloned()
+        let own = inventories
+            .range((id.clone(), String::new())..)
+            .take_while(|(operand, _)| operand == id);
+        own.map(|(_, uid)| uid)
+            .find(|uid| records.get(id).is_none_or(|record| record.uid != **uid))
+            .cloned()
     }
 
     pub fn changed(&self, change: &Change) {
@@ -125,19 +150,29 @@ impl Operands {
         if let Some([before, after]) = change.of::<StoredOperand>() {
             self.operand_changed(id, before, after);
         } else if let Some([before, after]) = change.of::<Live>() {
-            let is_news = before.zip(after).is_none_or(|(before, after)| before.differs(after));
+            let is_news = before
+                .zip(after)
+                .is_none_or(|(before, after)| before.differs(after));
             if is_news && self.runtime.is_synced.get() {
-                before.into_iter().chain(after).filter_map(Live::operand).for_each(|it| self.owned_changed(&it));
+                before
+                    .into_iter()
+                    .chain(after)
+                    .filter_map(Live::operand)
+                    .for_each(|it| self.owned_changed(&it));
             }
         } else if let Some([before, after]) = change.of::<Inventory>() {
-            let Some(Inventory(operand)) = after.xor(before) else { return };
+            let Some(Inventory(operand)) = after.xor(before) else {
+                return;
+            };
             let entry = (operand.clone(), id.name.to_string());
             match after {
                 Some(_) => self.inventories.borrow_mut().insert(entry),
                 None => self.inventories.borrow_mut().remove(&entry),
             };
             // If the Operand is still there, its pass creates what has gone.
-            if self.departed(operand).is_some() || after.is_none() && self.records.borrow().contains_key(operand) {
+            if self.departed(operand).is_some()
+                || after.is_none() && self.records.borrow().contains_key(operand)
+            {
                 self.runtime.enqueue(operand);
             }
         } else if let Some([Some(Dependent(operand)), None]) = change.of() {
@@ -145,18 +180,30 @@ impl Operands {
                 self.runtime.enqueue(operand);
             }
         } else if change.of::<Input>().is_some() || change.of::<StoredBlueprint>().is_some() {
-            self.inputs_changed(|need| need == id || need.name == "*" && need.is(&id.group, &id.kind));
+            self.inputs_changed(|need| {
+                need == id || need.name == "*" && need.is(&id.group, &id.kind)
+            });
         }
     }
 
     /// No change shows that access was granted or taken away, or that an object was deleted before its watch began.
     pub fn watch_changed(&self, watch: &Watch) {
-        if self.runtime.store().tables().any(|table| table.watch == *watch && table.is_of::<Input>()) {
+        if self
+            .runtime
+            .store()
+            .tables()
+            .any(|table| table.watch == *watch && table.is_of::<Input>())
+        {
             self.inputs_changed(|need| watch.reaches(need));
         }
     }
 
-    fn operand_changed(&self, id: &Id, before: Option<&StoredOperand>, after: Option<&StoredOperand>) {
+    fn operand_changed(
+        &self,
+        id: &Id,
+        before: Option<&StoredOperand>,
+        after: Option<&StoredOperand>,
+    ) {
         let first_sight = after.and_then(|after| after.first_sight.as_ref());
         if after.is_none() || first_sight.is_some() {
             let gone = self.records.borrow_mut().remove(id);
@@ -167,12 +214,22 @@ impl Operands {
         }
         let mut lane = Lane::Urgent;
         if let (Some(first), Some(after)) = (first_sight, after) {
-            let record = Record { uid: after.uid.clone(), blueprint: first.blueprint.clone(), ..Record::default() };
+            let record = Record {
+                uid: after.uid.clone(),
+                blueprint: first.blueprint.clone(),
+                ..Record::default()
+            };
             self.records.borrow_mut().insert(id.clone(), record);
-            self.line(&first.blueprint).slots.set(id, first.holds_slot.then_some(Slot::Granted));
+            self.line(&first.blueprint)
+                .slots
+                .set(id, first.holds_slot.then_some(Slot::Granted));
             self.watch_kinds(first.kinds.iter());
             // The first list reports every Operand as new, and most of those need nothing.
-            if !(self.runtime.is_synced.get() || first.is_edited || first.holds_slot || after.is_deleted) {
+            if !(self.runtime.is_synced.get()
+                || first.is_edited
+                || first.holds_slot
+                || after.is_deleted)
+            {
                 lane = Lane::Routine;
             }
         } else if let (Some(before), Some(after)) = (before, after) {
@@ -180,7 +237,9 @@ impl Operands {
             if (before.generation, before.is_deleted) == (after.generation, after.is_deleted) {
                 return;
             }
-            self.record(id, &after.uid).into_iter().for_each(|mut record| record.claims = None);
+            self.record(id, &after.uid)
+                .into_iter()
+                .for_each(|mut record| record.claims = None);
         }
         self.runtime.queue().forgive(id);
         self.runtime.queue().add(id, lane);
@@ -193,12 +252,22 @@ impl Operands {
             return;
         }
         let mut concerned = Vec::new();
-        for (id, record) in self.records.borrow_mut().iter_mut().filter(|(_, it)| it.needs.iter().any(&is_changed)) {
+        for (id, record) in self
+            .records
+            .borrow_mut()
+            .iter_mut()
+            .filter(|(_, it)| it.needs.iter().any(&is_changed))
+        {
             record.claims = None;
-            concerned.push((!self.line(&record.blueprint).slots.holders.contains_key(id), id.clone()));
+            concerned.push((
+                !self.line(&record.blueprint).slots.holders.contains_key(id),
+                id.clone(),
+            ));
         }
         concerned.sort_by_key(|(lacks_slot, _)| *lacks_slot);
-        concerned.iter().for_each(|(_, id)| self.runtime.enqueue(id));
+        concerned
+            .iter()
+            .for_each(|(_, id)| self.runtime.enqueue(id));
     }
 
     /// A pass that is under way looks at its objects again before it ends, so its own writes start no other.
@@ -212,7 +281,12 @@ impl Operands {
 
     /// In a fight, the repair waits for the Operand's timer.
     pub(super) fn object_changed(&self, operand: &Id) {
-        if self.records.borrow().get(operand).is_some_and(|record| !self.is_in_fight(record)) {
+        if self
+            .records
+            .borrow()
+            .get(operand)
+            .is_some_and(|record| !self.is_in_fight(record))
+        {
             self.runtime.enqueue(operand);
         }
     }
@@ -224,17 +298,27 @@ impl Operands {
     /// The plan had not changed, but an object had, and was put back.
     pub(super) fn count_repair(&self, id: &Id, record: &mut Record) {
         let now = self.runtime.now();
-        record.repairs = if record.was_just_repaired(now) { record.repairs.saturating_add(1) } else { 1 };
+        record.repairs = if record.was_just_repaired(now) {
+            record.repairs.saturating_add(1)
+        } else {
+            1
+        };
         record.last_repair_at = now;
         if self.is_in_fight(record) {
             let message = "something keeps changing applied objects, so repairs slow down";
-            self.runtime.log(LogLevel::Warn, message, json!({"operand": id.namespaced_name()}));
+            self.runtime.log(
+                LogLevel::Warn,
+                message,
+                json!({"operand": id.namespaced_name()}),
+            );
         }
     }
 
     pub(super) fn pass_ended(&self, id: &Id, outcome: &mut Outcome, has_failed: bool) {
         outcome.requeue.is_gone = !outcome.requeue.retry && !self.records.borrow().contains_key(id);
-        let Some(mut record) = self.record(id, &outcome.uid) else { return };
+        let Some(mut record) = self.record(id, &outcome.uid) else {
+            return;
+        };
         if self.is_in_fight(&record) {
             outcome.look_again_at(self.runtime.now() + PAUSE_IN_A_FIGHT);
         }
@@ -253,17 +337,28 @@ impl Operands {
         let (records, mut samples) = (self.records.borrow(), Vec::new());
         let mut counts: BTreeMap<(&str, &str), u32> = BTreeMap::new();
         for (id, record) in records.iter() {
-            for state in [State::Ready, State::Progressing, State::Waiting, State::Blocked] {
-                *counts.entry((&record.blueprint, state.name())).or_default() += u32::from(record.state == Some(state));
+            for state in [
+                State::Ready,
+                State::Progressing,
+                State::Waiting,
+                State::Blocked,
+            ] {
+                *counts.entry((&record.blueprint, state.name())).or_default() +=
+                    u32::from(record.state == Some(state));
             }
             let sample = |gauge, value| Sample::new(gauge, &[&id.namespaced_name()], value);
-            samples.extend(record.state.map(|_| sample("fitout_lapsed_overrides", record.lapsed_overrides as f64)));
+            samples.extend(
+                record
+                    .state
+                    .map(|_| sample("fitout_lapsed_overrides", record.lapsed_overrides as f64)),
+            );
             let expiry = record.next_expiry.map(|at| (at / 1000) as f64);
-            samples.extend(expiry.map(|at| sample("fitout_certificate_expiry_timestamp_seconds", at)));
+            samples
+                .extend(expiry.map(|at| sample("fitout_certificate_expiry_timestamp_seconds", at)));
         }
-        samples.extend(
-            counts.iter().map(|((of, state), count)| Sample::new("fitout_operands", &[of, state], (*count).into())),
-        );
+        samples.extend(counts.iter().map(|((of, state), count)| {
+            Sample::new("fitout_operands", &[of, state], (*count).into())
+        }));
         samples
     }
 }

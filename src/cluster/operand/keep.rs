@@ -13,9 +13,11 @@ const TOKEN_OF: &str = "/metadata/annotations/kubernetes.io~1service-account.nam
 
 /// By its kind or by a marker. `object` is a manifest, or the cluster's object.
 pub(super) fn is_declared(id: &Id, object: &Value) -> bool {
-    let markers = ["/metadata/labels", "/metadata/annotations"].map(|at| object.pointer(at).and_then(Value::as_object));
+    let markers = ["/metadata/labels", "/metadata/annotations"]
+        .map(|at| object.pointer(at).and_then(Value::as_object));
     let mut markers = markers.into_iter().flatten().flatten();
-    id.is_never_deleted() || markers.any(|(key, value)| is_keep_marker(key, value.as_str().unwrap_or_default()))
+    id.is_never_deleted()
+        || markers.any(|(key, value)| is_keep_marker(key, value.as_str().unwrap_or_default()))
 }
 
 pub(super) fn is_kept(id: &Id, live: &Value) -> bool {
@@ -34,9 +36,14 @@ fn is_adopted_secret(id: &Id, live: &Value) -> bool {
 
 /// The field managers tell, so the data is never read.
 fn is_secret_that_others_filled(id: &Id, live: &Value) -> bool {
-    let has_content =
-        |entry: &Value| ["f:data", "f:stringData", "f:type"].iter().any(|it| entry["fieldsV1"].get(it).is_some());
-    let mut others = list_at(live, "/metadata/managedFields").iter().filter(|entry| !is_ours(entry));
+    let has_content = |entry: &Value| {
+        ["f:data", "f:stringData", "f:type"]
+            .iter()
+            .any(|it| entry["fieldsV1"].get(it).is_some())
+    };
+    let mut others = list_at(live, "/metadata/managedFields")
+        .iter()
+        .filter(|entry| !is_ours(entry));
     is_secret(id, live) && others.any(has_content)
 }
 
@@ -61,7 +68,10 @@ impl Protection {
         if remaining.len() == owners.len() && !needs_marker {
             return None;
         }
-        let mut annotations = live.pointer("/metadata/annotations").cloned().unwrap_or_else(|| json!({}));
+        let mut annotations = live
+            .pointer("/metadata/annotations")
+            .cloned()
+            .unwrap_or_else(|| json!({}));
         // An owner reference may have been all that made it the Operand's.
         set_json(&mut annotations, &[OWNER], operand.namespaced_name().into());
         if needs_marker {

@@ -32,7 +32,10 @@ impl Default for Line {
     fn default() -> Self {
         let (proven, confirmed, counted, counting, logged) = Default::default();
         Self {
-            slots: Slots { is_one_per_namespace: true, ..Slots::default() },
+            slots: Slots {
+                is_one_per_namespace: true,
+                ..Slots::default()
+            },
             proven,
             confirmed,
             counted,
@@ -46,8 +49,13 @@ impl Line {
     /// Why the Operand may not go, unless it may. It is told no other tenant's name.
     pub fn ask(&mut self, id: &Id, demand: Demand, now: i64) -> Option<Readiness> {
         let waiting = self.slots.line.len();
-        let held_back =
-            |reason, cause: &str| Readiness::new(State::Waiting, reason, &format!("a change is held back: {cause}"));
+        let held_back = |reason, cause: &str| {
+            Readiness::new(
+                State::Waiting,
+                reason,
+                &format!("a change is held back: {cause}"),
+            )
+        };
         let (holders, limit) = match (self.slots.ask(id, demand), demand) {
             (Turn::Wait(holders), Demand::FreeSlot { limit }) => (holders, limit),
             (Turn::Go, _) => return None,
@@ -58,16 +66,28 @@ impl Line {
         }
         if waiting > LONGEST_COUNTING_LINE {
             self.counting.remove(id);
-            let cause = format!("it is in a long line for the {limit} slots of `policy.rollout.maxConcurrent`");
+            let cause = format!(
+                "it is in a long line for the {limit} slots of `policy.rollout.maxConcurrent`"
+            );
             return Some(held_back("Waiting", &cause).without_event());
         }
         self.counting.insert(id.clone());
-        let cause = match holders.iter().find(|holder| holder.namespace == id.namespace) {
+        let cause = match holders
+            .iter()
+            .find(|holder| holder.namespace == id.namespace)
+        {
             Some(neighbour) => {
-                format!("another Operand in this namespace has yet to roll out: {}", neighbour.namespaced_name())
+                format!(
+                    "another Operand in this namespace has yet to roll out: {}",
+                    neighbour.namespaced_name()
+                )
             }
             None => {
-                let subject = if holders.len() == 1 { "Operand has" } else { "Operands have" };
+                let subject = if holders.len() == 1 {
+                    "Operand has"
+                } else {
+                    "Operands have"
+                };
                 format!(
                     "{} other {subject} yet to roll out, and `policy.rollout.maxConcurrent` is {limit}",
                     holders.len()
@@ -96,12 +116,18 @@ impl Line {
         called.iter().for_each(|id| runtime.enqueue(id));
         if called.is_empty() && now - self.counted.1 >= RECOUNT_AFTER && self.counted.0 != holders {
             self.counted = (holders.clone(), now);
-            self.counting.iter().for_each(|id| runtime.queue().add(id, Lane::Routine));
+            self.counting
+                .iter()
+                .for_each(|id| runtime.queue().add(id, Lane::Routine));
         }
         // Only an administrator may read the names of other tenants' Operands.
         if !holders.is_empty() && self.logged != holders {
             let names: Vec<String> = holders.iter().map(Id::namespaced_name).collect();
-            runtime.log(LogLevel::Info, "Operands wait for slots", json!({"blueprint": blueprint, "holders": names}));
+            runtime.log(
+                LogLevel::Info,
+                "Operands wait for slots",
+                json!({"blueprint": blueprint, "holders": names}),
+            );
             self.logged = holders;
         }
     }

@@ -43,23 +43,46 @@ impl Operands {
     pub async fn reconcile(&self, id: &Id) -> Outcome {
         let (runtime, started) = (&self.runtime, self.runtime.now());
         let mut outcome = Outcome::default();
-        let failure = self.pass(id, &mut outcome).await.err().map(|failure| failure.message);
+        let failure = self
+            .pass(id, &mut outcome)
+            .await
+            .err()
+            .map(|failure| failure.message);
         outcome.requeue.retry |= failure.is_some();
         self.pass_ended(id, &mut outcome, failure.is_some());
 
         let operand = id.namespaced_name();
-        let involved = InvolvedObject { id: id.clone(), api_version: API_VERSION.into(), uid: outcome.uid.clone() };
+        let involved = InvolvedObject {
+            id: id.clone(),
+            api_version: API_VERSION.into(),
+            uid: outcome.uid.clone(),
+        };
         for event in &outcome.events {
-            let level = if event.warning { LogLevel::Warn } else { LogLevel::Info };
-            runtime.log(level, &event.message, json!({"operand": operand, "reason": event.reason}));
+            let level = if event.warning {
+                LogLevel::Warn
+            } else {
+                LogLevel::Info
+            };
+            runtime.log(
+                level,
+                &event.message,
+                json!({"operand": operand, "reason": event.reason}),
+            );
             event.record(runtime, &involved).await;
         }
         let (level, result) = match failure {
             Some(_) => (LogLevel::Warn, "error"),
             None => (LogLevel::Debug, outcome.state.name()),
         };
-        runtime.log(level, "a pass ended", json!({"operand": operand, "result": result, "error": failure}));
-        runtime.act(Action::Passed { result: result.into(), seconds: (runtime.now() - started) as f64 / 1000.0 });
+        runtime.log(
+            level,
+            "a pass ended",
+            json!({"operand": operand, "result": result, "error": failure}),
+        );
+        runtime.act(Action::Passed {
+            result: result.into(),
+            seconds: (runtime.now() - started) as f64 / 1000.0,
+        });
         outcome
     }
 
@@ -83,8 +106,11 @@ impl Operands {
         let (operand, status) = LiveOperand::read(id, object);
         outcome.uid.clone_from(&operand.metadata.uid);
         match status {
-            status if migration::is_needed(&operand) && (status.is_ok() || operand.is_deleted()) => {
-                migration::migrate(&self.runtime, &operand, status.unwrap_or_default(), outcome).await
+            status
+                if migration::is_needed(&operand) && (status.is_ok() || operand.is_deleted()) =>
+            {
+                migration::migrate(&self.runtime, &operand, status.unwrap_or_default(), outcome)
+                    .await
             }
             // Its objects are dealt with once it has gone.
             _ if operand.is_deleted() => {
@@ -94,7 +120,9 @@ impl Operands {
             Err(status) => stall::report(&self.runtime, &operand, &status, outcome).await,
             Ok(status) => {
                 let desired = self.plan(&operand, &status).await?;
-                Install::new(self, operand, status, desired).run(outcome).await
+                Install::new(self, operand, status, desired)
+                    .run(outcome)
+                    .await
             }
         }
     }

@@ -20,11 +20,17 @@ pub(super) fn operand_id(key: &str) -> Id {
 }
 
 pub(super) fn owner(object: &Value) -> Option<Id> {
-    object.pointer("/metadata/annotations")?.get(OWNER)?.as_str().map(operand_id)
+    object
+        .pointer("/metadata/annotations")?
+        .get(OWNER)?
+        .as_str()
+        .map(operand_id)
 }
 
 pub(crate) fn controller_of(references: &[Value]) -> Option<&Value> {
-    references.iter().find(|reference| reference["controller"] == true)
+    references
+        .iter()
+        .find(|reference| reference["controller"] == true)
 }
 
 /// The reference to the resource that an Operand is kept for. Anyone can write an owner reference, so it counts only if it
@@ -35,21 +41,38 @@ pub(super) fn controlling_resource<'a>(
     blueprint: &Blueprint,
 ) -> Option<&'a Value> {
     let owner = controller_of(references).filter(|owner| owner["name"] == name)?;
-    let group = text_at(owner, "/apiVersion").rsplit_once('/').map_or("", |(group, _)| group);
-    let is_reconciled =
-        blueprint.spec.accepts.iter().any(|it| it.reconcile && it.group == group && owner["kind"] == *it.kind);
+    let group = text_at(owner, "/apiVersion")
+        .rsplit_once('/')
+        .map_or("", |(group, _)| group);
+    let is_reconciled = blueprint
+        .spec
+        .accepts
+        .iter()
+        .any(|it| it.reconcile && it.group == group && owner["kind"] == *it.kind);
     is_reconciled.then_some(owner)
 }
 
 /// What the status of `own` calls another Operand. Another tenant's is not named.
 pub(super) fn describe_other(other: &Id, own: &Id) -> String {
-    if other.namespace == own.namespace { other.label() } else { "an Operand of another namespace".to_owned() }
+    if other.namespace == own.namespace {
+        other.label()
+    } else {
+        "an Operand of another namespace".to_owned()
+    }
 }
 
 /// The annotation holds no UID, so an Operand that is created again under the same name adopts its objects.
 pub(super) fn mark(manifest: &mut Value, operand: &Id) {
-    set_json(manifest, &["metadata", "annotations", OWNER], operand.namespaced_name().into());
-    set_json(manifest, &["metadata", "labels", MANAGED_LABEL], "true".into());
+    set_json(
+        manifest,
+        &["metadata", "annotations", OWNER],
+        operand.namespaced_name().into(),
+    );
+    set_json(
+        manifest,
+        &["metadata", "labels", MANAGED_LABEL],
+        "true".into(),
+    );
 }
 
 pub(super) fn is_ours(entry: &Value) -> bool {
@@ -69,6 +92,11 @@ pub(super) fn replicas_manager(live: &Value) -> Option<&str> {
 /// The server takes such a field out of our entry in `managedFields`. So drift shows in the metadata alone,
 /// whatever defaults and webhooks did to the values, and without reading a Secret's data.
 pub(super) fn fields_digest(live: &Value) -> Option<String> {
-    let ours = list_at(live, "/metadata/managedFields").iter().find(|entry| is_ours(entry))?;
-    Some(digest(&format!("{ours}{}", replicas_manager(live).is_some())))
+    let ours = list_at(live, "/metadata/managedFields")
+        .iter()
+        .find(|entry| is_ours(entry))?;
+    Some(digest(&format!(
+        "{ours}{}",
+        replicas_manager(live).is_some()
+    )))
 }

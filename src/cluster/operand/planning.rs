@@ -25,12 +25,23 @@ const MOST_MEBIBYTES: usize = 12;
 
 impl Operands {
     /// A plan is given only if everything that it looked up was loaded, or is known to be absent or forbidden.
-    pub(super) async fn plan(&self, operand: &LiveOperand, status: &OperandStatus) -> Result<Desired, Failure> {
+    pub(super) async fn plan(
+        &self,
+        operand: &LiveOperand,
+        status: &OperandStatus,
+    ) -> Result<Desired, Failure> {
         let desired = match self.plan_confirmed(operand, status).await {
             Ok(Ok(desired)) => desired,
             Ok(Err(obstacle)) => Desired::blocked(&self.runtime.setup, operand, obstacle),
-            Err(failure) if failure.is_answered && self.runtime.queue().failures(&operand.id) >= QUIET_FAILURES => {
-                Desired::blocked(&self.runtime.setup, operand, Obstacle::Server(failure.message))
+            Err(failure)
+                if failure.is_answered
+                    && self.runtime.queue().failures(&operand.id) >= QUIET_FAILURES =>
+            {
+                Desired::blocked(
+                    &self.runtime.setup,
+                    operand,
+                    Obstacle::Server(failure.message),
+                )
             }
             Err(failure) => return Err(failure),
         };
@@ -51,15 +62,22 @@ impl Operands {
     ) -> Result<Result<Desired, Obstacle>, Failure> {
         if let Some(last) = last_rollout(status).filter(|last| last.generation == operand.edition) {
             let planned = self.plan_with_inputs(operand, false).await?;
-            let is_known =
-                |shared: &String| *shared == last.shared || *shared == self.line(&operand.blueprint).confirmed;
-            if planned.as_ref().ok().is_none_or(|desired| is_known(&desired.rollout.shared)) {
+            let is_known = |shared: &String| {
+                *shared == last.shared || *shared == self.line(&operand.blueprint).confirmed
+            };
+            if planned
+                .as_ref()
+                .ok()
+                .is_none_or(|desired| is_known(&desired.rollout.shared))
+            {
                 return Ok(planned);
             }
         }
         let planned = self.plan_with_inputs(operand, true).await?;
         if let Ok(desired) = &planned {
-            self.line(&operand.blueprint).confirmed.clone_from(&desired.rollout.shared);
+            self.line(&operand.blueprint)
+                .confirmed
+                .clone_from(&desired.rollout.shared);
         }
         Ok(planned)
     }
@@ -73,7 +91,12 @@ impl Operands {
         // An input is noted before it is read, so that no change to it falls in between.
         let note = |needs: &[Id]| {
             let record = self.record(&operand.id, &operand.metadata.uid);
-            record.map(|mut it| std::mem::replace(&mut it.needs, [std::slice::from_ref(&blueprint), needs].concat()))
+            record.map(|mut it| {
+                std::mem::replace(
+                    &mut it.needs,
+                    [std::slice::from_ref(&blueprint), needs].concat(),
+                )
+            })
         };
         let mut expected = note(&[]).unwrap_or_default();
         let parsed = match blueprints::load(runtime, &blueprint, is_fresh).await? {
@@ -81,7 +104,11 @@ impl Operands {
             Err(cause) => return Ok(Err(Obstacle::Blueprint(cause))),
         };
         // Anyone can name any Blueprint. Planning would read its system sources for them, and report on those.
-        if let Some(fault) = parsed.loaded.blueprint.check_namespace(&operand.id.namespace) {
+        if let Some(fault) = parsed
+            .loaded
+            .blueprint
+            .check_namespace(&operand.id.namespace)
+        {
             return Ok(Err(Obstacle::NotAllowed(fault.into())));
         }
         expected.retain(|id| *id != blueprint);
@@ -103,15 +130,28 @@ impl Operands {
         loop {
             let inputs = fingerprint(operand, &parsed, &loaded);
             let record = self.record(&operand.id, &operand.metadata.uid);
-            let is_new = record.is_none_or(|mut it| std::mem::replace(&mut it.planned, inputs.clone()) != inputs);
-            if runtime.guard_if_new(format!("{}@{inputs}", operand.id), is_new).await.is_err() {
-                self.record(&operand.id, &operand.metadata.uid).into_iter().for_each(|mut it| it.planned.clear());
+            let is_new = record
+                .is_none_or(|mut it| std::mem::replace(&mut it.planned, inputs.clone()) != inputs);
+            if runtime
+                .guard_if_new(format!("{}@{inputs}", operand.id), is_new)
+                .await
+                .is_err()
+            {
+                self.record(&operand.id, &operand.metadata.uid)
+                    .into_iter()
+                    .for_each(|mut it| it.planned.clear());
                 return Ok(Err(Obstacle::Trapped));
             }
-            let (mut desired, needs) = Desired::new(&runtime.setup, operand, &parsed, &loaded, runtime.now());
+            let (mut desired, needs) =
+                Desired::new(&runtime.setup, operand, &parsed, &loaded, runtime.now());
             note(&needs);
             let mut is_valid = true;
-            for id in needs.iter().filter(|id| !loaded.contains_key(id)).cloned().collect::<Vec<_>>() {
+            for id in needs
+                .iter()
+                .filter(|id| !loaded.contains_key(id))
+                .cloned()
+                .collect::<Vec<_>>()
+            {
                 let input = inputs::load(runtime, &id, is_fresh).await?;
                 is_valid &= input.objects.is_empty() && input.forbidden.is_empty();
                 loaded.insert(id, input);
@@ -129,9 +169,18 @@ impl Operands {
 
     /// What a first plan probably needs, and the store has at hand.
     fn declared_inputs(&self, operand: &LiveOperand, Parsed { declared, .. }: &Parsed) -> Vec<Id> {
-        let shared = declared.shared.iter().map(|name| Id::config_map(&self.runtime.setup.system_namespace, name));
-        let local = declared.local.iter().map(|name| Id::config_map(&operand.id.namespace, name));
-        shared.chain(local).filter(|id| matches!(self.runtime.store().find::<Input>(id), Found::Present(_))).collect()
+        let shared = declared
+            .shared
+            .iter()
+            .map(|name| Id::config_map(&self.runtime.setup.system_namespace, name));
+        let local = declared
+            .local
+            .iter()
+            .map(|name| Id::config_map(&operand.id.namespace, name));
+        shared
+            .chain(local)
+            .filter(|id| matches!(self.runtime.store().find::<Input>(id), Found::Present(_)))
+            .collect()
     }
 
     /// For each of `ids` that another Operand plans too, that Operand.
@@ -140,7 +189,11 @@ impl Operands {
     pub(super) async fn conflicts(&self, own: &Id, ids: &BTreeSet<Id>) -> BTreeMap<Id, Id> {
         let mut found = BTreeMap::new();
         for other in self.candidates(own, ids) {
-            let is_known = self.records.borrow().get(&other).is_none_or(|record| record.claims.is_some());
+            let is_known = self
+                .records
+                .borrow()
+                .get(&other)
+                .is_none_or(|record| record.claims.is_some());
             // One that cannot be planned claims nothing. It is checked against the others once it can be.
             if !is_known && let Ok(Some(object)) = read_operand(&self.runtime, &other).await {
                 let (operand, status) = LiveOperand::read(&other, object);
@@ -149,13 +202,27 @@ impl Operands {
                 }
             }
             let records = self.records.borrow();
-            let claims = records.get(&other).into_iter().flat_map(|record| record.claims.iter().flatten());
-            found.extend(claims.filter(|id| ids.contains(id)).map(|id| (id.clone(), other.clone())));
+            let claims = records
+                .get(&other)
+                .into_iter()
+                .flat_map(|record| record.claims.iter().flatten());
+            found.extend(
+                claims
+                    .filter(|id| ids.contains(id))
+                    .map(|id| (id.clone(), other.clone())),
+            );
         }
         // Status does not name an Operand of another namespace, so the log does.
         if let Some((id, other)) = found.first_key_value() {
-            let message = format!("{id} is also rendered for Operand {}", other.namespaced_name());
-            self.runtime.log(LogLevel::Warn, &message, json!({"operand": own.namespaced_name()}));
+            let message = format!(
+                "{id} is also rendered for Operand {}",
+                other.namespaced_name()
+            );
+            self.runtime.log(
+                LogLevel::Warn,
+                &message,
+                json!({"operand": own.namespaced_name()}),
+            );
         }
         found
     }
@@ -163,23 +230,42 @@ impl Operands {
     /// An Operand can plan only objects in its own namespace, unless its Blueprint has `scope: Cluster`.
     fn candidates(&self, own: &Id, ids: &BTreeSet<Id>) -> Vec<Id> {
         let store = self.runtime.store();
-        let unbounded = store.all::<StoredBlueprint>().filter(|(_, it)| it.declared.borrow().is_cluster_scoped);
+        let unbounded = store
+            .all::<StoredBlueprint>()
+            .filter(|(_, it)| it.declared.borrow().is_cluster_scoped);
         let unbounded: BTreeSet<&str> = unbounded.map(|(id, _)| &*id.name).collect();
         let namespaces: BTreeSet<&str> = ids.iter().map(|id| &*id.namespace).collect();
         let records = self.records.borrow();
-        let reaching =
-            records.iter().filter(|(id, it)| namespaces.contains(&*id.namespace) || unbounded.contains(&*it.blueprint));
-        reaching.map(|(id, _)| id).filter(|id| *id != own).cloned().collect()
+        let reaching = records.iter().filter(|(id, it)| {
+            namespaces.contains(&*id.namespace) || unbounded.contains(&*it.blueprint)
+        });
+        reaching
+            .map(|(id, _)| id)
+            .filter(|id| *id != own)
+            .cloned()
+            .collect()
     }
 }
 
 fn is_too_large<'a>(loaded: impl Iterator<Item = (&'a Id, &'a Loaded)>) -> bool {
-    let config_maps = loaded.filter(|(id, _)| id.kind == "ConfigMap").flat_map(|(_, input)| &input.objects);
-    config_maps.map(|(_, content)| content.size()).sum::<usize>() > MOST_MEBIBYTES << 20
+    let config_maps = loaded
+        .filter(|(id, _)| id.kind == "ConfigMap")
+        .flat_map(|(_, input)| &input.objects);
+    config_maps
+        .map(|(_, content)| content.size())
+        .sum::<usize>()
+        > MOST_MEBIBYTES << 20
 }
 
 /// It leaves out what is absent, so that it is the same for a first plan and for a later one.
 fn fingerprint(operand: &LiveOperand, blueprint: &Parsed, loaded: &LoadedInputs) -> String {
-    let facts: String = loaded.values().flat_map(|input| &input.objects).map(|(_, it)| it.facts.as_str()).collect();
-    digest(&format!("{} {} {} {facts}", operand.metadata.uid, operand.metadata.generation, blueprint.version))
+    let facts: String = loaded
+        .values()
+        .flat_map(|input| &input.objects)
+        .map(|(_, it)| it.facts.as_str())
+        .collect();
+    digest(&format!(
+        "{} {} {} {facts}",
+        operand.metadata.uid, operand.metadata.generation, blueprint.version
+    ))
 }

@@ -73,7 +73,10 @@ impl Pruner<'_> {
     /// Reads the objects, and protects those that are kept.
     pub async fn prepare(&self, stale: &mut [StaleObject]) -> Result<(), Failure> {
         each(stale, async |object: &mut StaleObject| {
-            while matches!(object.state, PruneState::Unread | PruneState::Unprotected(_)) {
+            while matches!(
+                object.state,
+                PruneState::Unread | PruneState::Unprotected(_)
+            ) {
                 self.advance(object).await?;
             }
             Ok(())
@@ -86,11 +89,17 @@ impl Pruner<'_> {
         loop {
             self.prepare(stale).await?;
             let is_owned = |object: &StaleObject| matches!(object.state, PruneState::Owned { .. });
-            let unfinished = stale.iter().filter(|object| is_owned(object) || object.state == PruneState::Terminating);
+            let unfinished = stale
+                .iter()
+                .filter(|object| is_owned(object) || object.state == PruneState::Terminating);
             let last = unfinished.map(|object| stage(&object.id)).max();
-            let is_at_risk = stale.iter().any(|object| matches!(object.state, PruneState::AtRisk(_)));
-            let due: Vec<_> =
-                stale.iter_mut().filter(|object| is_owned(object) && Some(stage(&object.id)) == last).collect();
+            let is_at_risk = stale
+                .iter()
+                .any(|object| matches!(object.state, PruneState::AtRisk(_)));
+            let due: Vec<_> = stale
+                .iter_mut()
+                .filter(|object| is_owned(object) && Some(stage(&object.id)) == last)
+                .collect();
             if is_at_risk || due.is_empty() {
                 return Ok(());
             }
@@ -104,7 +113,9 @@ impl Pruner<'_> {
             PruneState::Unprotected(Protection(patch)) => call(Verb::Patch).body(patch),
             PruneState::Owned { uid, version } => {
                 let preconditions = json!({"uid": uid, "resourceVersion": version});
-                call(Verb::Delete).body(&json!({"propagationPolicy": "Background", "preconditions": preconditions}))
+                call(Verb::Delete).body(
+                    &json!({"propagationPolicy": "Background", "preconditions": preconditions}),
+                )
             }
             _ => call(Verb::Get),
         };
@@ -116,10 +127,25 @@ impl Pruner<'_> {
 impl StaleObject {
     pub fn new(entry: InventoryEntry) -> Option<Self> {
         let (id, api_version) = (Id::parse(&entry.id)?, entry.api_version.clone());
-        Some(Self { id, api_version, entry, state: PruneState::Unread, conflicts: 0 })
+        Some(Self {
+            id,
+            api_version,
+            entry,
+            state: PruneState::Unread,
+            conflicts: 0,
+        })
     }
 
-    fn answer(&mut self, reply: Reply, Pruner { operand, is_planned, waits, .. }: &Pruner<'_>) {
+    fn answer(
+        &mut self,
+        reply: Reply,
+        Pruner {
+            operand,
+            is_planned,
+            waits,
+            ..
+        }: &Pruner<'_>,
+    ) {
         let has_to_finalize = |live: &Value| {
             stage(&self.id) == Stage::Others
                 && !list_at(live, "/metadata/finalizers").is_empty()
@@ -136,7 +162,9 @@ impl StaleObject {
                 PruneState::Unread
             }
             (Reply::Unserved | Reply::WrongScope, _) => PruneState::NotOwned,
-            (Reply::Object(live), PruneState::Unread) if is_planned(text_at(&live, "/metadata/uid")) => {
+            (Reply::Object(live), PruneState::Unread)
+                if is_planned(text_at(&live, "/metadata/uid")) =>
+            {
                 PruneState::NotOwned
             }
             (Reply::Object(live), PruneState::Unread) => self.judge(&live, operand),
@@ -144,7 +172,9 @@ impl StaleObject {
             (Reply::Object(live), _) if has_to_finalize(&live) => PruneState::Terminating,
             (Reply::Object(_), _) => PruneState::Deleted,
             (Reply::Refused(refusal), _) if refusal.is_missing() => PruneState::NotOwned,
-            (Reply::Refused(refusal), _) if refusal.is_conflict() && self.conflicts < MOST_CONFLICTS => {
+            (Reply::Refused(refusal), _)
+                if refusal.is_conflict() && self.conflicts < MOST_CONFLICTS =>
+            {
                 self.conflicts += 1;
                 PruneState::Unread
             }
@@ -162,21 +192,32 @@ impl StaleObject {
     }
 
     fn judge(&self, live: &Value, operand: &Id) -> PruneState {
-        let [uid, version] = ["/metadata/uid", "/metadata/resourceVersion"].map(|at| text_at(live, at).to_owned());
-        if self.entry.uid.as_ref().is_some_and(|recorded| *recorded != uid) || owner(live).as_ref() != Some(operand) {
+        let [uid, version] =
+            ["/metadata/uid", "/metadata/resourceVersion"].map(|at| text_at(live, at).to_owned());
+        if self
+            .entry
+            .uid
+            .as_ref()
+            .is_some_and(|recorded| *recorded != uid)
+            || owner(live).as_ref() != Some(operand)
+        {
             PruneState::NotOwned
         } else if !keep::is_kept(&self.id, live) {
             PruneState::Owned { uid, version }
         } else if live.pointer("/metadata/deletionTimestamp").is_some() {
             PruneState::NotOwned
         } else {
-            Protection::of(&self.id, live, operand, None).map_or(PruneState::Kept, PruneState::Unprotected)
+            Protection::of(&self.id, live, operand, None)
+                .map_or(PruneState::Kept, PruneState::Unprotected)
         }
     }
 }
 
 pub(super) fn terminating(stale: &[StaleObject]) -> impl Iterator<Item = &Id> {
-    stale.iter().filter(|object| object.state == PruneState::Terminating).map(|object| &object.id)
+    stale
+        .iter()
+        .filter(|object| object.state == PruneState::Terminating)
+        .map(|object| &object.id)
 }
 
 pub(super) fn failures(stale: &[StaleObject]) -> impl Iterator<Item = &Diagnostic> {

@@ -10,17 +10,31 @@ const WATCHED_FOR: i64 = 10 * 60_000;
 pub(super) fn last_rollout(status: &OperandStatus) -> Option<&RolloutStatus> {
     let is_undescribed = status.images.is_empty() && status.version.is_none();
     let is_interrupted = is_undescribed && status.inventory.iter().any(|entry| entry.uid.is_none());
-    status.rollout.as_ref().filter(|last| last.complete || last.holds_place || !is_interrupted)
+    status
+        .rollout
+        .as_ref()
+        .filter(|last| last.complete || last.holds_place || !is_interrupted)
 }
 
 pub(super) fn slot_of(status: &OperandStatus) -> Option<Slot> {
-    let rollout = status.rollout.as_ref().filter(|rollout| rollout.holds_place)?;
-    Some(if is_extra(rollout) { Slot::Extra } else { Slot::Granted })
+    let rollout = status
+        .rollout
+        .as_ref()
+        .filter(|rollout| rollout.holds_place)?;
+    Some(if is_extra(rollout) {
+        Slot::Extra
+    } else {
+        Slot::Granted
+    })
 }
 
 pub(super) fn canary_of(rollout: &RolloutStatus) -> Option<Canary> {
     let trial = rollout.trial.as_ref()?;
-    Some(Canary { holds_slot: rollout.holds_place, must_soak: trial.soaks, ready_since: trial.ready_since.clone() })
+    Some(Canary {
+        holds_slot: rollout.holds_place,
+        must_soak: trial.soaks,
+        ready_since: trial.ready_since.clone(),
+    })
 }
 
 pub(super) fn must_soak(rollout: &RolloutStatus, pace: Pace) -> bool {
@@ -41,7 +55,9 @@ pub(super) fn demand(status: &OperandStatus, next: &RolloutStatus, pace: Pace) -
         Some(last) if last.shared == next.shared && is_own_edit(last, next) => Demand::Nothing,
         // A ConfigMap may be rewritten in every namespace at once, so only the spec can take a shared change along.
         Some(last) if last.generation != next.generation => Demand::ExtraSlot,
-        Some(_) => Demand::FreeSlot { limit: pace.max_concurrent },
+        Some(_) => Demand::FreeSlot {
+            limit: pace.max_concurrent,
+        },
     }
 }
 
@@ -63,7 +79,12 @@ pub(super) struct Start<'a> {
 impl Start<'_> {
     /// Completes `next`, which describes the plan, into what is stored before the first write.
     pub fn record(&self, next: RolloutStatus) -> RolloutStatus {
-        let Some(last) = last_rollout(self.status) else { return RolloutStatus { never_ready: true, ..next } };
+        let Some(last) = last_rollout(self.status) else {
+            return RolloutStatus {
+                never_ready: true,
+                ..next
+            };
+        };
         if last.revision == next.revision {
             return RolloutStatus {
                 generation: next.generation,
@@ -74,8 +95,10 @@ impl Start<'_> {
         }
         // What status says may be old, as an installation that waits is not looked at.
         let is_unready = self.before != Progress::Ready;
-        let (never_ready, failed) =
-            (last.never_ready && is_unready, (last.failed && is_unready) || self.before == Progress::Failed);
+        let (never_ready, failed) = (
+            last.never_ready && is_unready,
+            (last.failed && is_unready) || self.before == Progress::Failed,
+        );
         // One that does not work cannot test the change, and would never give its slot back.
         let takes_slot = self.demand != Demand::Nothing && !never_ready && !failed;
         let trial = (last.holds_place || takes_slot).then(|| RolloutTrial {
@@ -86,7 +109,13 @@ impl Start<'_> {
             },
             ..RolloutTrial::default()
         });
-        RolloutStatus { holds_place: trial.is_some(), trial, never_ready, failed, ..next }
+        RolloutStatus {
+            holds_place: trial.is_some(),
+            trial,
+            never_ready,
+            failed,
+            ..next
+        }
     }
 }
 
@@ -101,16 +130,35 @@ pub(super) struct Seen {
     pub others_wait: bool,
 }
 
-pub(super) fn observe(rollout: &mut RolloutStatus, seen: Seen, pace: Pace, now: i64) -> Option<Verdict> {
-    let Seen { progress, recovered_at, .. } = seen;
-    (rollout.complete, rollout.failed) = (progress == Progress::Ready, progress == Progress::Failed);
+pub(super) fn observe(
+    rollout: &mut RolloutStatus,
+    seen: Seen,
+    pace: Pace,
+    now: i64,
+) -> Option<Verdict> {
+    let Seen {
+        progress,
+        recovered_at,
+        ..
+    } = seen;
+    (rollout.complete, rollout.failed) =
+        (progress == Progress::Ready, progress == Progress::Failed);
     rollout.never_ready &= !rollout.complete;
     let (mut canary, last) = (canary_of(rollout)?, rollout.trial.take()?);
     // In a large fleet someone is always scaling up, and that must not stop the rollout.
     let is_crashing = seen.is_crashing || last.workloads.as_ref() == Some(&seen.workloads);
-    let verdict = canary.observe(&Observation { progress, recovered_at, is_crashing }, pace, now);
+    let verdict = canary.observe(
+        &Observation {
+            progress,
+            recovered_at,
+            is_crashing,
+        },
+        pace,
+        now,
+    );
     rollout.holds_place = canary.holds_slot;
-    let is_trusted = rollout.complete && !canary.holds_slot && canary.ready_for_at(WATCHED_FOR) <= Some(now);
+    let is_trusted =
+        rollout.complete && !canary.holds_slot && canary.ready_for_at(WATCHED_FOR) <= Some(now);
     let is_over = progress == Progress::Pending || is_trusted && !seen.others_wait && !pace.paused;
     rollout.trial = (!is_over).then(|| RolloutTrial {
         soaks: canary.must_soak,
@@ -130,16 +178,28 @@ mod tests {
     use super::*;
     use Demand::{ExtraSlot, Nothing, Unpausing};
 
-    const TWO: Pace = Pace { max_concurrent: 2, paused: false, soak: 0 };
+    const TWO: Pace = Pace {
+        max_concurrent: 2,
+        paused: false,
+        soak: 0,
+    };
     const FREE_SLOT: Demand = Demand::FreeSlot { limit: 2 };
 
     fn status(last: &RolloutStatus) -> OperandStatus {
-        OperandStatus { rollout: Some(last.clone()), ..Default::default() }
+        OperandStatus {
+            rollout: Some(last.clone()),
+            ..Default::default()
+        }
     }
 
     fn rollout(revision: &str, change: impl FnOnce(&mut RolloutStatus)) -> RolloutStatus {
         let sources = [("ca".to_owned(), "1".to_owned())].into();
-        let mut rollout = RolloutStatus { revision: revision.into(), generation: 1, sources, ..Default::default() };
+        let mut rollout = RolloutStatus {
+            revision: revision.into(),
+            generation: 1,
+            sources,
+            ..Default::default()
+        };
         change(&mut rollout);
         rollout
     }
@@ -147,37 +207,108 @@ mod tests {
     #[test]
     fn its_own_edit_skips_the_queue_unless_paused() {
         let last = rollout("old", |_| ());
-        let source = |name: &str| rollout("new", |next| drop(next.sources.insert(name.into(), "2".into())));
+        let source = |name: &str| {
+            rollout("new", |next| {
+                drop(next.sources.insert(name.into(), "2".into()))
+            })
+        };
         let spec = rollout("new", |next| next.generation = 2);
-        let beside_shared = |next: &RolloutStatus| RolloutStatus { shared: "2".into(), ..next.clone() };
+        let beside_shared = |next: &RolloutStatus| RolloutStatus {
+            shared: "2".into(),
+            ..next.clone()
+        };
         for (case, next, running, paused) in [
             ("its spec", spec.clone(), Nothing, Unpausing),
-            ("its spec, beside a shared change", beside_shared(&spec), ExtraSlot, Unpausing),
-            ("a ConfigMap that it names", source("ca"), Nothing, Unpausing),
-            ("a ConfigMap, beside a shared change", beside_shared(&source("ca")), FREE_SLOT, Unpausing),
-            ("a source that the Blueprint adds", source("other"), FREE_SLOT, Unpausing),
-            ("a new release of Fitout", rollout("new", |_| ()), FREE_SLOT, Unpausing),
+            (
+                "its spec, beside a shared change",
+                beside_shared(&spec),
+                ExtraSlot,
+                Unpausing,
+            ),
+            (
+                "a ConfigMap that it names",
+                source("ca"),
+                Nothing,
+                Unpausing,
+            ),
+            (
+                "a ConfigMap, beside a shared change",
+                beside_shared(&source("ca")),
+                FREE_SLOT,
+                Unpausing,
+            ),
+            (
+                "a source that the Blueprint adds",
+                source("other"),
+                FREE_SLOT,
+                Unpausing,
+            ),
+            (
+                "a new release of Fitout",
+                rollout("new", |_| ()),
+                FREE_SLOT,
+                Unpausing,
+            ),
             ("drift repair", rollout("old", |_| ()), Nothing, Nothing),
         ] {
             assert_eq!(demand(&status(&last), &next, TWO), running, "{case}");
-            assert_eq!(demand(&status(&last), &next, Pace { paused: true, ..TWO }), paused, "{case}");
-            assert_eq!(demand(&OperandStatus::default(), &next, Pace { paused: true, ..TWO }), Nothing, "{case}");
+            assert_eq!(
+                demand(
+                    &status(&last),
+                    &next,
+                    Pace {
+                        paused: true,
+                        ..TWO
+                    }
+                ),
+                paused,
+                "{case}"
+            );
+            assert_eq!(
+                demand(
+                    &OperandStatus::default(),
+                    &next,
+                    Pace {
+                        paused: true,
+                        ..TWO
+                    }
+                ),
+                Nothing,
+                "{case}"
+            );
         }
     }
 
     #[test]
     fn only_a_slot_within_the_limit_takes_a_newer_change_at_once() {
         let holder = |extra| {
-            rollout("old", |it| (it.holds_place, it.trial) = (true, Some(RolloutTrial { extra, ..Default::default() })))
+            rollout("old", |it| {
+                (it.holds_place, it.trial) = (
+                    true,
+                    Some(RolloutTrial {
+                        extra,
+                        ..Default::default()
+                    }),
+                )
+            })
         };
         let next = rollout("new", |_| ());
-        assert_eq!([false, true].map(|extra| demand(&status(&holder(extra)), &next, TWO)), [Nothing, FREE_SLOT]);
+        assert_eq!(
+            [false, true].map(|extra| demand(&status(&holder(extra)), &next, TWO)),
+            [Nothing, FREE_SLOT]
+        );
     }
 
     #[test]
     fn only_what_has_never_worked_or_has_failed_holds_no_slot() {
-        let (plain, new) = (rollout("old", |_| ()), rollout("old", |it| it.never_ready = true));
-        let (failed, holder) = (rollout("old", |it| it.failed = true), rollout("old", |it| it.holds_place = true));
+        let (plain, new) = (
+            rollout("old", |_| ()),
+            rollout("old", |it| it.never_ready = true),
+        );
+        let (failed, holder) = (
+            rollout("old", |it| it.failed = true),
+            rollout("old", |it| it.holds_place = true),
+        );
         for (case, last, before, holds) in [
             ("ready", &plain, Progress::Ready, true),
             ("in a dip", &plain, Progress::Unready, true),
@@ -186,10 +317,24 @@ mod tests {
             ("recovered while it waited", &failed, Progress::Ready, true),
             ("never ready", &new, Progress::Unready, false),
             ("first ready while it waited", &new, Progress::Ready, true),
-            ("failed by the last shared change", &holder, Progress::Failed, true),
+            (
+                "failed by the last shared change",
+                &holder,
+                Progress::Failed,
+                true,
+            ),
         ] {
-            let start = Start { status: &status(last), demand: FREE_SLOT, is_proven: false, before };
-            assert_eq!(start.record(rollout("new", |_| ())).holds_place, holds, "{case}");
+            let start = Start {
+                status: &status(last),
+                demand: FREE_SLOT,
+                is_proven: false,
+                before,
+            };
+            assert_eq!(
+                start.record(rollout("new", |_| ())).holds_place,
+                holds,
+                "{case}"
+            );
         }
     }
 }

@@ -24,38 +24,69 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn sort(inputs: &LoadedInputs, blueprint: &Parsed, operand: &Id, system_namespace: &str) -> Self {
+    pub fn sort(
+        inputs: &LoadedInputs,
+        blueprint: &Parsed,
+        operand: &Id,
+        system_namespace: &str,
+    ) -> Self {
         let (declared, trust) = (&blueprint.declared, &blueprint.loaded.blueprint.spec.trust);
-        let (mut sources, mut shared) = (Self::default(), [env!("CARGO_PKG_VERSION"), &blueprint.facts].concat());
+        let (mut sources, mut shared) = (
+            Self::default(),
+            [env!("CARGO_PKG_VERSION"), &blueprint.facts].concat(),
+        );
         // The hash is stored, so its order must stay.
-        let mut inputs: Vec<_> = inputs.iter().filter(|(id, _)| !is_bundle_of(id, operand)).collect();
+        let mut inputs: Vec<_> = inputs
+            .iter()
+            .filter(|(id, _)| !is_bundle_of(id, operand))
+            .collect();
         inputs.sort_by_cached_key(|(id, _)| id.to_string());
         for (id, Loaded { objects, .. }) in inputs {
-            let (first, is_config_map) = (objects.first().map(|(_, content)| content), id.is("", "ConfigMap"));
+            let (first, is_config_map) = (
+                objects.first().map(|(_, content)| content),
+                id.is("", "ConfigMap"),
+            );
             let is_system = id.namespace == system_namespace && declared.shared.contains(&*id.name);
             let is_local = is_config_map && id.namespace == operand.namespace && !is_system;
             // The Blueprint names it for every namespace, so the platform probably rewrites them all at once.
-            let is_copied = trust.sources.iter().any(|it| !it.system && it.config_map.as_deref() == Some(&id.name));
+            let is_copied = trust
+                .sources
+                .iter()
+                .any(|it| !it.system && it.config_map.as_deref() == Some(&id.name));
             if is_local && !is_copied {
-                let facts = first.map_or_else(|| facts_of(id, &Value::Null), |content| content.facts.clone());
+                let facts = first.map_or_else(
+                    || facts_of(id, &Value::Null),
+                    |content| content.facts.clone(),
+                );
                 sources.own.insert(id.name.to_string(), facts);
             } else {
                 shared.extend(objects.iter().map(|(_, content)| content.facts.as_str()));
             }
             let label = declared.watch_label.as_deref().unwrap_or(WATCH_LABEL);
             let is_named = is_system || is_local && declared.local.contains(&*id.name);
-            if is_config_map && !is_named && !first.is_some_and(|it| it.has_label(WATCH_LABEL) || it.has_label(label)) {
+            if is_config_map
+                && !is_named
+                && !first.is_some_and(|it| it.has_label(WATCH_LABEL) || it.has_label(label))
+            {
                 sources.is_any_unwatched = true;
                 sources.notes.extend(first.map(|_| not_watched(id, label)));
             }
         }
-        Self { shared: digest(&shared), ..sources }
+        Self {
+            shared: digest(&shared),
+            ..sources
+        }
     }
 }
 
 fn not_watched(id: &Id, label: &str) -> Diagnostic {
-    Diagnostic::note(Code::SourceNotWatched, format!("a change to {} is seen only at the next resync", id.label()))
-        .help(format!("label it `{label}: \"true\"` to have changes seen at once"))
+    Diagnostic::note(
+        Code::SourceNotWatched,
+        format!("a change to {} is seen only at the next resync", id.label()),
+    )
+    .help(format!(
+        "label it `{label}: \"true\"` to have changes seen at once"
+    ))
 }
 
 /// The plan looks up the bundle that it generates, to see whether it exists. That is an output, and not a source.

@@ -35,18 +35,34 @@ pub(super) struct FirstSight {
 impl Trimmed for StoredOperand {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
         let (uid, generation) = (object.metadata.uid.clone(), object.metadata.generation);
-        let first_sight = store.get::<Self>(id).is_none_or(|before| before.uid != uid).then(|| {
-            let Head { spec, status } = Head::of(object);
-            let ids = list_at(&status, "/inventory").iter().filter_map(|it| Id::parse(it["id"].as_str()?));
-            let mut kinds: Vec<Id> = ids.collect();
-            kinds.sort();
-            kinds.dedup_by(|a, b| a.is(&b.group, &b.kind));
-            let holds_slot = status.pointer("/rollout/holdsPlace") == Some(&Value::Bool(true));
-            let is_edited = status.get("observedGeneration") != Some(&generation.into());
-            Box::new(FirstSight { blueprint: spec.blueprint, holds_slot, is_edited, kinds })
-        });
+        let first_sight = store
+            .get::<Self>(id)
+            .is_none_or(|before| before.uid != uid)
+            .then(|| {
+                let Head { spec, status } = Head::of(object);
+                let ids = list_at(&status, "/inventory")
+                    .iter()
+                    .filter_map(|it| Id::parse(it["id"].as_str()?));
+                let mut kinds: Vec<Id> = ids.collect();
+                kinds.sort();
+                kinds.dedup_by(|a, b| a.is(&b.group, &b.kind));
+                let holds_slot = status.pointer("/rollout/holdsPlace") == Some(&Value::Bool(true));
+                let is_edited = status.get("observedGeneration") != Some(&generation.into());
+                Box::new(FirstSight {
+                    blueprint: spec.blueprint,
+                    holds_slot,
+                    is_edited,
+                    kinds,
+                })
+            });
         let text = store.memory.text_if_room(|| object.without_managers());
-        Some(Self { uid, generation, is_deleted: object.is_deleted(), text, first_sight })
+        Some(Self {
+            uid,
+            generation,
+            is_deleted: object.is_deleted(),
+            text,
+            first_sight,
+        })
     }
 }
 
@@ -54,14 +70,18 @@ pub(crate) async fn read_operand(runtime: &Runtime, id: &Id) -> Result<Option<Ap
     let found = runtime.store().find::<StoredOperand>(id);
     let known = match found {
         Found::Absent => return Ok(None),
-        Found::Present(stored) => {
-            stored.text.as_ref().and_then(|text| ApiObject::read(text.as_ref().into(), true).ok())
-        }
+        Found::Present(stored) => stored
+            .text
+            .as_ref()
+            .and_then(|text| ApiObject::read(text.as_ref().into(), true).ok()),
         Found::Unknown => None,
     };
     match known {
         Some(object) => Ok(Some(object)),
-        None => runtime.call(ApiCall::new(Verb::Get, id, API_VERSION).whole()).await?.found(),
+        None => runtime
+            .call(ApiCall::new(Verb::Get, id, API_VERSION).whole())
+            .await?
+            .found(),
     }
 }
 
@@ -81,7 +101,10 @@ struct Spec {
 
 impl Head {
     fn of(object: &ApiObject) -> Self {
-        let unreadable = |error: serde_json::Error| Self { status: error.to_string().into(), ..Self::default() };
+        let unreadable = |error: serde_json::Error| Self {
+            status: error.to_string().into(),
+            ..Self::default()
+        };
         serde_json::from_str(&object.text).unwrap_or_else(unreadable)
     }
 }
@@ -113,18 +136,36 @@ pub(super) struct UnreadableStatus {
 impl LiveOperand {
     pub fn read(id: &Id, object: ApiObject) -> (Self, Result<OperandStatus, UnreadableStatus>) {
         let Head { spec, mut status } = Head::of(&object);
-        let of_resource = object.metadata.annotations.get(RESOURCE_GENERATION).and_then(|it| it.parse().ok());
+        let of_resource = object
+            .metadata
+            .annotations
+            .get(RESOURCE_GENERATION)
+            .and_then(|it| it.parse().ok());
         let edition = of_resource.unwrap_or(object.metadata.generation);
         let has_old_status = migrate::update_status(&mut status);
-        (Self { id: id.clone(), blueprint: spec.blueprint, edition, has_old_status, object }, read_status(status))
+        (
+            Self {
+                id: id.clone(),
+                blueprint: spec.blueprint,
+                edition,
+                has_old_status,
+                object,
+            },
+            read_status(status),
+        )
     }
 
     /// Stores a status. It goes over an edit of the spec or the metadata, and never over another status.
-    pub async fn set_status(&mut self, runtime: &Runtime, status: &OperandStatus) -> Result<(), Failure> {
+    pub async fn set_status(
+        &mut self,
+        runtime: &Runtime,
+        status: &OperandStatus,
+    ) -> Result<(), Failure> {
         let call = ApiCall::new(Verb::PatchStatus, &self.id, API_VERSION).whole();
         let mut version = self.metadata.resource_version.clone();
         for _ in 0..MOST_CONFLICTS {
-            let patch = json!([version_guard(&version), {"op": "add", "path": "/status", "value": status}]);
+            let patch =
+                json!([version_guard(&version), {"op": "add", "path": "/status", "value": status}]);
             match runtime.call(call.clone().body(&patch)).await? {
                 Reply::Refused(refusal) if refusal.is_conflict() => {}
                 reply => {
@@ -135,8 +176,16 @@ impl LiveOperand {
                     return Ok(());
                 }
             }
-            let latest = runtime.call(ApiCall { verb: Verb::Get, ..call.clone() }).await?.object()?;
-            if latest.metadata.uid != self.metadata.uid || Head::of(&latest).status != Head::of(&self.object).status {
+            let latest = runtime
+                .call(ApiCall {
+                    verb: Verb::Get,
+                    ..call.clone()
+                })
+                .await?
+                .object()?;
+            if latest.metadata.uid != self.metadata.uid
+                || Head::of(&latest).status != Head::of(&self.object).status
+            {
                 break;
             }
             version = latest.metadata.resource_version;
@@ -145,14 +194,20 @@ impl LiveOperand {
     }
 
     /// Stores only the fields that say why the Operand is stalled, and leaves the rest of its status as it is.
-    pub async fn set_conditions(&self, runtime: &Runtime, status: &OperandStatus) -> Result<(), Failure> {
+    pub async fn set_conditions(
+        &self,
+        runtime: &Runtime,
+        status: &OperandStatus,
+    ) -> Result<(), Failure> {
         let patch = json!([
             version_guard(&self.metadata.resource_version),
             {"op": "add", "path": "/status/observedGeneration", "value": status.observed_generation},
             {"op": "add", "path": "/status/conditions", "value": status.conditions},
             {"op": "add", "path": "/status/diagnostics", "value": status.diagnostics},
         ]);
-        let call = ApiCall::new(Verb::PatchStatus, &self.id, API_VERSION).whole().body(&patch);
+        let call = ApiCall::new(Verb::PatchStatus, &self.id, API_VERSION)
+            .whole()
+            .body(&patch);
         runtime.call(call).await?.object().map(drop)
     }
 }
@@ -163,8 +218,15 @@ fn read_status(stored: Value) -> Result<OperandStatus, UnreadableStatus> {
         return Ok(OperandStatus::default());
     }
     let cause = match OperandStatus::deserialize(&stored) {
-        Ok(status) => match status.inventory.iter().find(|entry| Id::parse(&entry.id).is_none()) {
-            Some(entry) => format!("`{}` in its inventory is not `group/Kind/namespace/name`", entry.id),
+        Ok(status) => match status
+            .inventory
+            .iter()
+            .find(|entry| Id::parse(&entry.id).is_none())
+        {
+            Some(entry) => format!(
+                "`{}` in its inventory is not `group/Kind/namespace/name`",
+                entry.id
+            ),
             None => return Ok(status),
         },
         Err(error) => error.to_string(),

@@ -30,7 +30,9 @@ impl Progress {
         match health {
             Health::Ready => Self::Ready,
             Health::Pending(_) => Self::Pending,
-            Health::Progressing(_) if unready_since.is_none_or(|since| now - since < DEADLINE) => Self::Unready,
+            Health::Progressing(_) if unready_since.is_none_or(|since| now - since < DEADLINE) => {
+                Self::Unready
+            }
             Health::Progressing(_) | Health::Failed(_) => Self::Failed,
         }
     }
@@ -74,7 +76,11 @@ impl Canary {
             }
             Progress::Unready | Progress::Failed if self.holds_slot => self.ready_since = None,
             Progress::Unready | Progress::Failed if seen.is_crashing => {
-                *self = Self { holds_slot: true, must_soak: true, ready_since: None };
+                *self = Self {
+                    holds_slot: true,
+                    must_soak: true,
+                    ready_since: None,
+                };
                 return Some(Verdict::Relapsed);
             }
             Progress::Unready | Progress::Failed => {}
@@ -84,8 +90,14 @@ impl Canary {
 
     /// A dip that no pass has seen starts the time afresh too.
     fn see_ready(&mut self, recovered_at: Option<i64>, now: i64) {
-        let first_seen = self.ready_since.as_deref().and_then(parse_time).unwrap_or(now);
-        self.ready_since = Some(format_time(first_seen.max(recovered_at.unwrap_or(first_seen)).min(now)));
+        let first_seen = self
+            .ready_since
+            .as_deref()
+            .and_then(parse_time)
+            .unwrap_or(now);
+        self.ready_since = Some(format_time(
+            first_seen.max(recovered_at.unwrap_or(first_seen)).min(now),
+        ));
     }
 
     /// When it will have been ready for this many milliseconds.
@@ -94,6 +106,10 @@ impl Canary {
     }
 
     pub fn soak_ends_at(&self, pace: Pace) -> Option<i64> {
-        if self.holds_slot && self.must_soak && pace.soak > 0 { self.ready_for_at(pace.soak) } else { None }
+        if self.holds_slot && self.must_soak && pace.soak > 0 {
+            self.ready_for_at(pace.soak)
+        } else {
+            None
+        }
     }
 }

@@ -25,7 +25,11 @@ pub(super) struct Pace {
 impl From<&RolloutPolicy> for Pace {
     fn from(policy: &RolloutPolicy) -> Self {
         let soak = policy.soak.as_millis().min(1 << 50) as i64;
-        Self { max_concurrent: policy.max_concurrent as usize, paused: policy.paused, soak }
+        Self {
+            max_concurrent: policy.max_concurrent as usize,
+            paused: policy.paused,
+            soak,
+        }
     }
 }
 

@@ -74,28 +74,52 @@ impl Slots {
     fn obstacles(&self, id: &Id, limit: usize) -> Vec<Id> {
         // Those with an extra slot may be broken by the last change, so they are the first to get the next.
         let passes_extras = self.holders.contains_key(id);
-        let counted =
-            self.holders.iter().filter(|(other, slot)| *other != id && (**slot == Slot::Granted || !passes_extras));
+        let counted = self
+            .holders
+            .iter()
+            .filter(|(other, slot)| *other != id && (**slot == Slot::Granted || !passes_extras));
         let others: Vec<&Id> = counted.map(|(other, _)| other).collect();
         let taken = match self.is_one_per_namespace {
-            true => others.iter().map(|other| &other.namespace).collect::<BTreeSet<_>>().len(),
+            true => others
+                .iter()
+                .map(|other| &other.namespace)
+                .collect::<BTreeSet<_>>()
+                .len(),
             false => others.len(),
         };
-        let is_in_way = |other: &&Id| taken >= limit || self.is_one_per_namespace && other.namespace == id.namespace;
+        let is_in_way = |other: &&Id| {
+            taken >= limit || self.is_one_per_namespace && other.namespace == id.namespace
+        };
         others.into_iter().filter(is_in_way).cloned().collect()
     }
 
     /// Those in line that the free slots go to.
     pub fn next_in_line(&self) -> Vec<Id> {
-        let mut trial = Self { holders: self.holders.clone(), line: BTreeMap::new(), ..*self };
-        let with_slot = self.holders.keys().filter_map(|id| self.line.get_key_value(id));
-        let without = self.line.iter().filter(|(id, _)| !self.holders.contains_key(id));
+        let mut trial = Self {
+            holders: self.holders.clone(),
+            line: BTreeMap::new(),
+            ..*self
+        };
+        let with_slot = self
+            .holders
+            .keys()
+            .filter_map(|id| self.line.get_key_value(id));
+        let without = self
+            .line
+            .iter()
+            .filter(|(id, _)| !self.holders.contains_key(id));
         let mut called = Vec::new();
         for (id, limit) in with_slot.chain(without) {
             match trial.ask(id, Demand::FreeSlot { limit: *limit }) {
                 Turn::Go => called.push(id.clone()),
                 // Every slot is taken, and the line may be long.
-                _ if trial.holders.keys().all(|holder| holder.namespace != id.namespace) => break,
+                _ if trial
+                    .holders
+                    .keys()
+                    .all(|holder| holder.namespace != id.namespace) =>
+                {
+                    break;
+                }
                 _ => {}
             }
         }
@@ -110,7 +134,11 @@ mod tests {
 
     fn slots(holders: &[(&str, Slot)]) -> Slots {
         let holders = holders.iter().map(|(key, slot)| (id(key), *slot)).collect();
-        Slots { is_one_per_namespace: true, holders, line: BTreeMap::new() }
+        Slots {
+            is_one_per_namespace: true,
+            holders,
+            line: BTreeMap::new(),
+        }
     }
 
     fn id(key: &str) -> Id {
@@ -121,20 +149,42 @@ mod tests {
     fn those_in_the_way_are_found() {
         for (case, holders, want) in [
             ("a slot is free", vec![("b/x", Granted)], vec![]),
-            ("none is", vec![("b/x", Granted), ("c/x", Extra)], vec!["b/x", "c/x"]),
+            (
+                "none is",
+                vec![("b/x", Granted), ("c/x", Extra)],
+                vec!["b/x", "c/x"],
+            ),
             ("a neighbour holds one", vec![("a/y", Granted)], vec!["a/y"]),
-            ("one tenant's edits count once", vec![("b/x", Extra), ("b/y", Extra)], vec![]),
-            ("a fix passes others that crash", vec![("a/x", Extra), ("b/x", Granted), ("c/x", Extra)], vec![]),
-            ("but keeps to the limit", vec![("a/x", Extra), ("b/x", Granted), ("c/x", Granted)], vec!["b/x", "c/x"]),
+            (
+                "one tenant's edits count once",
+                vec![("b/x", Extra), ("b/y", Extra)],
+                vec![],
+            ),
+            (
+                "a fix passes others that crash",
+                vec![("a/x", Extra), ("b/x", Granted), ("c/x", Extra)],
+                vec![],
+            ),
+            (
+                "but keeps to the limit",
+                vec![("a/x", Extra), ("b/x", Granted), ("c/x", Granted)],
+                vec!["b/x", "c/x"],
+            ),
         ] {
-            assert_eq!(slots(&holders).obstacles(&id("a/x"), 2), Vec::from_iter(want.into_iter().map(id)), "{case}");
+            assert_eq!(
+                slots(&holders).obstacles(&id("a/x"), 2),
+                Vec::from_iter(want.into_iter().map(id)),
+                "{case}"
+            );
         }
     }
 
     #[test]
     fn free_slots_go_to_one_member_of_each_namespace_if_they_are_shared_out_so() {
         let mut slots = slots(&[("a/x", Granted)]);
-        slots.line = ["a/y", "b/x", "b/y", "c/x", "d/x"].map(|key| (id(key), 3)).into();
+        slots.line = ["a/y", "b/x", "b/y", "c/x", "d/x"]
+            .map(|key| (id(key), 3))
+            .into();
         assert_eq!(slots.next_in_line(), ["b/x", "c/x"].map(id));
         slots.is_one_per_namespace = false;
         assert_eq!(slots.next_in_line(), ["a/y", "b/x"].map(id));

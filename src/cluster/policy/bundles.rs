@@ -25,7 +25,9 @@ struct BundleCopy {
 
 impl Trimmed for BundleCopy {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        (id.namespace != store.system_namespace && !object.is_deleted()).then(|| Self { unused_since: Cell::new(None) })
+        (id.namespace != store.system_namespace && !object.is_deleted()).then(|| Self {
+            unused_since: Cell::new(None),
+        })
     }
 }
 
@@ -34,7 +36,9 @@ pub(super) fn table() -> Table {
 }
 
 pub(super) fn exists(store: &Store, namespace: &str, bundle: &PodBundle) -> bool {
-    store.get::<BundleCopy>(&Id::config_map(namespace, &bundle.config_map)).is_some()
+    store
+        .get::<BundleCopy>(&Id::config_map(namespace, &bundle.config_map))
+        .is_some()
 }
 
 /// How far the copies of one policy's bundles have come.
@@ -58,18 +62,29 @@ impl Supply {
         }
         if outbox.count() < MOST_WRITES && outbox.is_due(id, store.now) {
             let [data, binary_data] = bundle.content();
-            let content =
-                json!({"metadata": {"labels": {BUNDLE_LABEL: "true"}}, "data": data, "binaryData": binary_data});
+            let content = json!({"metadata": {"labels": {BUNDLE_LABEL: "true"}}, "data": data, "binaryData": binary_data});
             outbox.send(Write::create_config_map(id, content), store.now);
         }
     }
 }
 
 /// Deletes the copies that have long been neither `wanted` nor mounted. Returns whether others await that.
-pub(super) fn collect(mut wanted: BTreeSet<Id>, population: &Population, store: &Store, outbox: &Outbox) -> bool {
-    let mounted: BTreeSet<_> =
-        population.pods.iter().filter_map(|(id, pod)| Some((&id.namespace, pod.bundle.as_ref()?))).collect();
-    wanted.extend(mounted.into_iter().map(|(namespace, name)| Id::config_map(namespace, name)));
+pub(super) fn collect(
+    mut wanted: BTreeSet<Id>,
+    population: &Population,
+    store: &Store,
+    outbox: &Outbox,
+) -> bool {
+    let mounted: BTreeSet<_> = population
+        .pods
+        .iter()
+        .filter_map(|(id, pod)| Some((&id.namespace, pod.bundle.as_ref()?)))
+        .collect();
+    wanted.extend(
+        mounted
+            .into_iter()
+            .map(|(namespace, name)| Id::config_map(namespace, name)),
+    );
     let mut is_any_unused = false;
     for (id, copy) in store.all::<BundleCopy>() {
         let since = (!wanted.contains(id)).then(|| copy.unused_since.get().unwrap_or(store.now));

@@ -15,12 +15,20 @@ use std::rc::Rc;
 
 /// The names of the ConfigMaps that it reads in the system namespace. Only a valid one may go into a selector.
 pub(super) fn config_map_names(policy: &StoredPolicy) -> BTreeSet<String> {
-    config_maps_of(&policy.object).into_iter().filter(|name| check_name(name).is_none()).collect()
+    config_maps_of(&policy.object)
+        .into_iter()
+        .filter(|name| check_name(name).is_none())
+        .collect()
 }
 
-pub(super) async fn check(runtime: &Runtime, policy: &StoredPolicy) -> Result<Rc<Checked>, Failure> {
+pub(super) async fn check(
+    runtime: &Runtime,
+    policy: &StoredPolicy,
+) -> Result<Rc<Checked>, Failure> {
     let system_namespace = &runtime.setup.system_namespace;
-    let config_maps = config_map_names(policy).into_iter().map(|name| Id::config_map(system_namespace, &name));
+    let config_maps = config_map_names(policy)
+        .into_iter()
+        .map(|name| Id::config_map(system_namespace, &name));
     let mut objects = Vec::new();
     for id in config_maps.chain(CLUSTER_INPUTS.map(|(group, kind)| Id::new(group, kind, "", "*"))) {
         let loaded = inputs::load(runtime, &id, false).await?;
@@ -29,30 +37,62 @@ pub(super) async fn check(runtime: &Runtime, policy: &StoredPolicy) -> Result<Rc
         }
         objects.extend(loaded.objects);
     }
-    let facts: String = objects.iter().map(|(id, content)| format!("{id} {} ", content.facts)).collect();
-    let fingerprint =
-        format!("{}@{}", policy.object.id(), digest(&format!("{facts}{} {}", policy.uid, policy.generation)));
-    let is_current =
-        |it: &Rc<Checked>| it.fingerprint == fingerprint && it.expires_at.is_none_or(|at| runtime.now() <= at);
+    let facts: String = objects
+        .iter()
+        .map(|(id, content)| format!("{id} {} ", content.facts))
+        .collect();
+    let fingerprint = format!(
+        "{}@{}",
+        policy.object.id(),
+        digest(&format!("{facts}{} {}", policy.uid, policy.generation))
+    );
+    let is_current = |it: &Rc<Checked>| {
+        it.fingerprint == fingerprint && it.expires_at.is_none_or(|at| runtime.now() <= at)
+    };
     if let Some(checked) = policy.checked.borrow().clone().filter(is_current) {
         return Ok(checked);
     }
     if runtime.guard(fingerprint.clone()).await.is_err() {
-        let fault =
-            Diagnostic::error(Code::LimitExceeded, "checking it takes more memory or time than the leader allows");
-        let diagnostics = vec![fault.help("make its ConfigMaps smaller; if they are small, this is a bug in Fitout")];
-        return Ok(Checked { diagnostics, ..Checked::default() }.into());
+        let fault = Diagnostic::error(
+            Code::LimitExceeded,
+            "checking it takes more memory or time than the leader allows",
+        );
+        let diagnostics = vec![
+            fault.help("make its ConfigMaps smaller; if they are small, this is a bug in Fitout"),
+        ];
+        return Ok(Checked {
+            diagnostics,
+            ..Checked::default()
+        }
+        .into());
     }
     let (now, mut diagnostics) = (runtime.now(), Vec::new());
-    let mut request =
-        Request::new(vec![File::new(policy.object.id().label(), policy.object.root.to_json().to_string())]);
-    request.context = objects.iter().map(|(id, content)| content.file(id)).collect();
-    (request.options.system_namespace, request.now) = (Some(system_namespace.clone()), Some(format_time(now)));
+    let mut request = Request::new(vec![File::new(
+        policy.object.id().label(),
+        policy.object.root.to_json().to_string(),
+    )]);
+    request.context = objects
+        .iter()
+        .map(|(id, content)| content.file(id))
+        .collect();
+    (request.options.system_namespace, request.now) =
+        (Some(system_namespace.clone()), Some(format_time(now)));
     let revision = Revision::of_request(&request, &mut diagnostics);
-    let expires_at =
-        revision.as_ref().and_then(|it| parse_time(&it.recheck_at?.to_string())).map(|at| at.max(now + 1000));
-    let revision = if has_errors(&diagnostics) { None } else { revision.map(Rc::new) };
-    let checked = Rc::new(Checked { revision, diagnostics, fingerprint, expires_at });
+    let expires_at = revision
+        .as_ref()
+        .and_then(|it| parse_time(&it.recheck_at?.to_string()))
+        .map(|at| at.max(now + 1000));
+    let revision = if has_errors(&diagnostics) {
+        None
+    } else {
+        revision.map(Rc::new)
+    };
+    let checked = Rc::new(Checked {
+        revision,
+        diagnostics,
+        fingerprint,
+        expires_at,
+    });
     policy.checked.replace(Some(checked.clone()));
     Ok(checked)
 }

@@ -63,22 +63,45 @@ pub(super) struct Leader {
 
 impl Leader {
     pub fn new(runtime: Rc<Runtime>) -> Self {
-        let cause = runtime.setup.traps.last().map(|trap| format!("it ran out of memory or time ({})", trap.error));
+        let cause = runtime
+            .setup
+            .traps
+            .last()
+            .map(|trap| format!("it ran out of memory or time ({})", trap.error));
         runtime.condition.borrow_mut().obstacle = cause;
         let (outbox, client, watches_pods, rested_at, waiting_since) = Default::default();
-        Self { runtime, outbox, client, watches_pods, rested_at, waiting_since }
+        Self {
+            runtime,
+            outbox,
+            client,
+            watches_pods,
+            rested_at,
+            waiting_since,
+        }
     }
 
     fn wake(&self) {
-        self.runtime.queue().add_at(&webhooks::configuration_id(), self.rested_at.get().max(self.runtime.now()));
+        self.runtime.queue().add_at(
+            &webhooks::configuration_id(),
+            self.rested_at.get().max(self.runtime.now()),
+        );
     }
 
     /// Returns whether something is under way that no watch will report the end of.
     async fn pass(&self, client: &Value) -> bool {
         let (runtime, now) = (&self.runtime, self.runtime.now());
-        let lacking = runtime.store().lacking().map(|table| (table.watch.kind.clone(), table.state));
+        let lacking = runtime
+            .store()
+            .lacking()
+            .map(|table| (table.watch.kind.clone(), table.state));
         if lacking.is_none() && !self.watches_pods.get() {
-            self.watches_pods.set(runtime.setup.traps.last().is_none_or(|trap| now - trap.at >= PAUSE_AFTER_TRAP));
+            self.watches_pods.set(
+                runtime
+                    .setup
+                    .traps
+                    .last()
+                    .is_none_or(|trap| now - trap.at >= PAUSE_AFTER_TRAP),
+            );
             runtime.review_watches();
         } else if lacking.is_none() {
             self.waiting_since.set(None);
@@ -93,7 +116,9 @@ impl Leader {
         let since = self.waiting_since.get().unwrap_or(now);
         self.waiting_since.set(Some(since));
         match lacking {
-            Some((kind, WatchState::Forbidden)) => self.set_obstacle(format!("it may not watch kind {kind}")),
+            Some((kind, WatchState::Forbidden)) => {
+                self.set_obstacle(format!("it may not watch kind {kind}"))
+            }
             Some((kind, WatchState::Unserved)) => {
                 self.set_obstacle(format!("the API server does not serve kind {kind}"))
             }
@@ -108,25 +133,46 @@ impl Leader {
     }
 
     fn set_obstacle(&self, why: String) {
-        if self.runtime.condition.borrow_mut().obstacle.replace(why.clone()).as_ref() != Some(&why) {
-            self.runtime.log(LogLevel::Warn, "the leader cannot finish a pass", json!({"error": why}));
+        if self
+            .runtime
+            .condition
+            .borrow_mut()
+            .obstacle
+            .replace(why.clone())
+            .as_ref()
+            != Some(&why)
+        {
+            self.runtime.log(
+                LogLevel::Warn,
+                "the leader cannot finish a pass",
+                json!({"error": why}),
+            );
         }
     }
 
     async fn full_pass(&self, client: &Value) -> Result<bool, Failure> {
         let runtime = &self.runtime;
-        let policies: Vec<Rc<StoredPolicy>> = runtime.store().all().map(|(_, policy)| policy).collect();
+        let policies: Vec<Rc<StoredPolicy>> =
+            runtime.store().all().map(|(_, policy)| policy).collect();
         let (mut checks, mut revisions) = (Vec::new(), Vec::new());
         for stored in &policies {
             let checked = check::check(runtime, stored).await?;
-            let published = revisions::get(&runtime.store(), &stored.policy.name, stored.status.revision.as_deref());
+            let published = revisions::get(
+                &runtime.store(),
+                &stored.policy.name,
+                stored.status.revision.as_deref(),
+            );
             revisions.extend(checked.revision.clone().into_iter().chain(published));
             checks.push(checked);
         }
         // The workloads and their pods are of one moment, so that no readiness is taken for that of other pods.
-        let (population, workloads) = (pods::population(&runtime.store()), restarts::workloads(&runtime.store()));
+        let (population, workloads) = (
+            pods::population(&runtime.store()),
+            restarts::workloads(&runtime.store()),
+        );
         pods::compare(runtime, &population, &revisions).await?;
-        let rest = (population.pods.len() as i64 / PODS_IN_A_MILLISECOND).clamp(SHORTEST_REST, LONGEST_REST);
+        let rest = (population.pods.len() as i64 / PODS_IN_A_MILLISECOND)
+            .clamp(SHORTEST_REST, LONGEST_REST);
         self.rested_at.set(runtime.now() + rest);
 
         let store = runtime.store();
@@ -134,7 +180,9 @@ impl Leader {
         for (stored, checked) in policies.iter().zip(checks) {
             pass.reconcile(stored, &checked, &workloads);
         }
-        let is_rolling = policies.iter().any(|it| it.status.workloads.restarting + it.status.workloads.waiting > 0);
+        let is_rolling = policies
+            .iter()
+            .any(|it| it.status.workloads.restarting + it.status.workloads.waiting > 0);
         Ok(pass.collect() || is_rolling)
     }
 
@@ -142,16 +190,31 @@ impl Leader {
     fn stalled_pass(&self, client: &Value, why: &str) {
         let store = self.runtime.store();
         let is_of_pods = |table: &Table| table.is_of::<Pod>() || table.is_of::<StoredWorkload>();
-        let may_supply = store.tables().all(|table| table.watch.works_in(table.state) || is_of_pods(table));
-        let population = Population { namespaces: pods::namespaces(&store), ..Population::default() };
+        let may_supply = store
+            .tables()
+            .all(|table| table.watch.works_in(table.state) || is_of_pods(table));
+        let population = Population {
+            namespaces: pods::namespaces(&store),
+            ..Population::default()
+        };
         let pass = Pass::new(&store, &population, &self.outbox);
-        let mut pass = if may_supply { self.begin(pass, client) } else { pass };
-        store.all::<StoredPolicy>().for_each(|(_, stored)| pass.stall(&stored, why, may_supply));
+        let mut pass = if may_supply {
+            self.begin(pass, client)
+        } else {
+            pass
+        };
+        store
+            .all::<StoredPolicy>()
+            .for_each(|(_, stored)| pass.stall(&stored, why, may_supply));
     }
 
     fn begin<'a>(&self, mut pass: Pass<'a>, client: &Value) -> Pass<'a> {
-        let bundle = client.get("caBundle").and_then(Value::as_str).map(String::from);
-        self.runtime.condition.borrow_mut().registered = if pass.register(client) { bundle } else { None };
+        let bundle = client
+            .get("caBundle")
+            .and_then(Value::as_str)
+            .map(String::from);
+        self.runtime.condition.borrow_mut().registered =
+            if pass.register(client) { bundle } else { None };
         pass
     }
 }
@@ -166,16 +229,35 @@ impl Role for Leader {
             bundles::table(),
         ];
         tables.extend(webhooks::tables());
-        let names = store.all::<StoredPolicy>().flat_map(|(_, policy)| check::config_map_names(&policy));
-        let config_maps = names.map(|name| Watch::of(CONFIG_MAP).in_namespace(Some(system)).named(&name));
-        let settings = CLUSTER_INPUTS.map(|(group, kind)| {
-            Watch::of((group, inputs::version_of(&Id::new(group, kind, "", "")), kind)).unless_unserved()
+        let names = store
+            .all::<StoredPolicy>()
+            .flat_map(|(_, policy)| check::config_map_names(&policy));
+        let config_maps = names.map(|name| {
+            Watch::of(CONFIG_MAP)
+                .in_namespace(Some(system))
+                .named(&name)
         });
-        tables.extend(config_maps.chain(settings).map(|watch| Table::of::<Input>(watch.whole())));
+        let settings = CLUSTER_INPUTS.map(|(group, kind)| {
+            Watch::of((
+                group,
+                inputs::version_of(&Id::new(group, kind, "", "")),
+                kind,
+            ))
+            .unless_unserved()
+        });
+        tables.extend(
+            config_maps
+                .chain(settings)
+                .map(|watch| Table::of::<Input>(watch.whole())),
+        );
         // What is kept of a pod depends on the policies and the namespaces, so those are listed first.
         if self.watches_pods.get() {
             tables.push(Table::of::<Pod>(Watch::of(("", "v1", "Pod")).whole()));
-            tables.extend(WORKLOADS.map(|kind| Table::of::<StoredWorkload>(Watch::of(("apps", "v1", kind)).whole())));
+            tables.extend(
+                WORKLOADS.map(|kind| {
+                    Table::of::<StoredWorkload>(Watch::of(("apps", "v1", kind)).whole())
+                }),
+            );
         }
         tables
     }
@@ -198,7 +280,9 @@ impl Role for Leader {
 
     fn reconcile(self: Rc<Self>, _: Id) -> LocalBoxFuture<'static, Requeue> {
         let pass = async move {
-            let Some(client) = self.client.borrow().clone() else { return Requeue::default() };
+            let Some(client) = self.client.borrow().clone() else {
+                return Requeue::default();
+            };
             self.rested_at.set(self.runtime.now() + SHORTEST_REST);
             let is_busy = self.pass(&client).await;
             let has_written = self.outbox.count() > 0;
@@ -207,8 +291,12 @@ impl Role for Leader {
                 self.rested_at.set(self.runtime.now() + SHORTEST_REST);
                 self.wake();
             }
-            let at = (is_busy || self.outbox.is_unsettled()).then(|| self.runtime.now() + BUSY_POLL);
-            Requeue { at, ..Requeue::default() }
+            let at =
+                (is_busy || self.outbox.is_unsettled()).then(|| self.runtime.now() + BUSY_POLL);
+            Requeue {
+                at,
+                ..Requeue::default()
+            }
         };
         pass.boxed_local()
     }
@@ -221,6 +309,10 @@ impl Role for Leader {
     }
 
     fn gauges(&self) -> Vec<Sample> {
-        self.runtime.store().all::<StoredPolicy>().flat_map(|(id, it)| report::gauges(&id.name, &it.status)).collect()
+        self.runtime
+            .store()
+            .all::<StoredPolicy>()
+            .flat_map(|(id, it)| report::gauges(&id.name, &it.status))
+            .collect()
     }
 }

@@ -15,14 +15,23 @@ use std::rc::Rc;
 const FITTED_AT_ONCE: usize = 50_000;
 
 pub(super) fn namespaces(store: &Store) -> BTreeMap<String, Labels> {
-    store.all::<Namespace>().map(|(id, it)| (id.name.to_string(), it.0.clone())).collect()
+    store
+        .all::<Namespace>()
+        .map(|(id, it)| (id.name.to_string(), it.0.clone()))
+        .collect()
 }
 
 pub(super) fn population(store: &Store) -> Population {
     Population {
         namespaces: namespaces(store),
-        workloads: store.all::<StoredWorkload>().map(|(id, it)| (id.clone(), it.workload.clone())).collect(),
-        pods: store.all::<Pod>().map(|(id, pod)| (id.clone(), pod)).collect(),
+        workloads: store
+            .all::<StoredWorkload>()
+            .map(|(id, it)| (id.clone(), it.workload.clone()))
+            .collect(),
+        pods: store
+            .all::<Pod>()
+            .map(|(id, pod)| (id.clone(), pod))
+            .collect(),
     }
 }
 
@@ -34,10 +43,17 @@ pub(super) async fn compare(
 ) -> Result<(), Failure> {
     let mut fitted = FITTED_AT_ONCE;
     for (id, pod) in &population.pods {
-        let Some(shape) = pod.shape.as_ref().filter(|_| !pod.is_terminating) else { continue };
+        let Some(shape) = pod.shape.as_ref().filter(|_| !pod.is_terminating) else {
+            continue;
+        };
         let is_due = |revision: &&Rc<Revision>| {
             !shape.has_state(revision)
-                && population.is_selected(&revision.policy, id, shape, &runtime.setup.system_namespace)
+                && population.is_selected(
+                    &revision.policy,
+                    id,
+                    shape,
+                    &runtime.setup.system_namespace,
+                )
         };
         if !revisions.iter().any(|revision| is_due(&revision)) {
             continue;
@@ -51,10 +67,15 @@ pub(super) async fn compare(
         if fitted >= FITTED_AT_ONCE {
             fitted = 0;
             let guarded = runtime.guard(id.to_string()).await;
-            guarded.map_err(|_| "fitting the running pods takes more memory or time than it may".to_owned())?;
+            guarded.map_err(|_| {
+                "fitting the running pods takes more memory or time than it may".to_owned()
+            })?;
         }
         fitted += text.len();
-        revisions.iter().filter(is_due).for_each(|revision| drop(shape.compare(&text, revision)));
+        revisions
+            .iter()
+            .filter(is_due)
+            .for_each(|revision| drop(shape.compare(&text, revision)));
         if runtime.store().memory.has_room() {
             shape.keep(runtime.store().memory.text(text));
         }
@@ -64,7 +85,11 @@ pub(super) async fn compare(
 
 /// It is a list of one, so that the leader needs no right beside those for its watch.
 async fn read_shape(runtime: &Runtime, id: &Id, pod: &Pod) -> Result<Option<String>, Failure> {
-    let call = ApiCall::new(Verb::List, id, "v1").whole().query("fieldSelector", &format!("metadata.name={}", id.name));
+    let call = ApiCall::new(Verb::List, id, "v1")
+        .whole()
+        .query("fieldSelector", &format!("metadata.name={}", id.name));
     let list = runtime.call(call).await?.object()?;
-    Ok(list_at(&list, "/items").first().map(|live| shape_of(&tree_of(id, live), &pod.workload)))
+    Ok(list_at(&list, "/items")
+        .first()
+        .map(|live| shape_of(&tree_of(id, live), &pod.workload)))
 }

@@ -40,8 +40,9 @@ pub(super) struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn new(store: &'a Store, population: &'a Population, outbox: &'a Outbox) -> Self {
         let policies = store.all::<StoredPolicy>();
-        let published =
-            policies.filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref())).collect();
+        let published = policies
+            .filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref()))
+            .collect();
         Self {
             store,
             population,
@@ -54,7 +55,10 @@ impl<'a> Pass<'a> {
     }
 
     fn policies(&self) -> Vec<&PodPolicy> {
-        self.published.iter().map(|revision| &revision.policy).collect()
+        self.published
+            .iter()
+            .map(|revision| &revision.policy)
+            .collect()
     }
 
     /// Returns whether the webhooks are in place.
@@ -64,51 +68,88 @@ impl<'a> Pass<'a> {
     }
 
     /// The published revision and the stable one.
-    fn revisions_of(&self, StoredPolicy { policy, status, .. }: &StoredPolicy) -> [Option<Rc<Revision>>; 2] {
-        [&status.revision, &status.stable_revision].map(|id| revisions::get(self.store, &policy.name, id.as_deref()))
+    fn revisions_of(
+        &self,
+        StoredPolicy { policy, status, .. }: &StoredPolicy,
+    ) -> [Option<Rc<Revision>>; 2] {
+        [&status.revision, &status.stable_revision]
+            .map(|id| revisions::get(self.store, &policy.name, id.as_deref()))
     }
 
     pub fn reconcile(&mut self, stored: &StoredPolicy, checked: &Checked, workloads: &Workloads) {
-        let (mut status, mut faults, revisions) =
-            (stored.status.clone(), checked.diagnostics.clone(), self.revisions_of(stored));
+        let (mut status, mut faults, revisions) = (
+            stored.status.clone(),
+            checked.diagnostics.clone(),
+            self.revisions_of(stored),
+        );
         let [published, stable] = revisions.each_ref().map(Option::as_ref);
-        let select = |revision| self.population.select(revision, &self.policies(), &self.store.system_namespace);
+        let select = |revision| {
+            self.population
+                .select(revision, &self.policies(), &self.store.system_namespace)
+        };
         let candidate = checked.revision.as_ref();
         let next = candidate.filter(|candidate| published.is_none_or(|it| it.id != candidate.id));
         if let Some(next) = next {
             faults.extend(
-                select(next).diagnostics.into_iter().filter(Diagnostic::is_error).chain(lost_bundle(published, next)),
+                select(next)
+                    .diagnostics
+                    .into_iter()
+                    .filter(Diagnostic::is_error)
+                    .chain(lost_bundle(published, next)),
             );
         }
-        let (candidate, next) = if has_errors(&faults) { (None, None) } else { (candidate, next) };
+        let (candidate, next) = if has_errors(&faults) {
+            (None, None)
+        } else {
+            (candidate, next)
+        };
         // The candidate has the present pace, and the present verdicts on certificates.
-        let active = if next.is_none() { candidate.or(published) } else { published };
+        let active = if next.is_none() {
+            candidate.or(published)
+        } else {
+            published
+        };
         let selected = active.map(|active| select(active));
         let is_supplied = self.supply([next, published, stable], &mut status, &mut faults);
 
         let mut readiness = None;
         if let (Some(active), Some(mut selected)) = (active, selected) {
             leave_without_bundle(&mut selected, &status.namespaces_without_bundle);
-            let may_restart =
-                candidate.is_some() && next.is_none() && !active.pace.paused && self.unregistered.is_none();
-            let (revision, pace, outbox, now) = (&active.id, (&active.pace).into(), self.outbox, self.store.now);
-            let restarts = Restarts { workloads, selected: &selected, revision, pace, may_restart, outbox, now };
+            let may_restart = candidate.is_some()
+                && next.is_none()
+                && !active.pace.paused
+                && self.unregistered.is_none();
+            let (revision, pace, outbox, now) = (
+                &active.id,
+                (&active.pace).into(),
+                self.outbox,
+                self.store.now,
+            );
+            let restarts = Restarts {
+                workloads,
+                selected: &selected,
+                revision,
+                pace,
+                may_restart,
+                outbox,
+                now,
+            };
             let (phases, is_under_way) = restarts.advance(&mut status);
             if may_restart && !is_under_way || stable.is_none() {
                 status.stable_revision = status.revision.clone();
             }
             report::describe(&mut status, active, &selected, &phases);
             readiness = Some(match &self.unregistered {
-                Some(why) if active.policy.is_enforced() => Readiness::new(State::Progressing, "Registering", why),
+                Some(why) if active.policy.is_enforced() => {
+                    Readiness::new(State::Progressing, "Registering", why)
+                }
                 _ => report::readiness(&status, active, &phases, is_under_way),
             });
             // The revision is in use, so what only a newer pod has made doubtful cannot block it.
-            faults.extend(
-                selected
-                    .diagnostics
-                    .into_iter()
-                    .map(|it| Diagnostic { severity: it.severity.max(Severity::Warning), ..it }),
-            );
+            faults.extend(selected.diagnostics.into_iter().map(|it| Diagnostic {
+                severity: it.severity.max(Severity::Warning),
+                ..it
+            }));
         }
         if let Some(next) = next {
             if self.store_revision(next, stored, &mut faults) && is_supplied {
@@ -116,29 +157,47 @@ impl<'a> Pass<'a> {
             }
             readiness = None;
         }
-        let preparing = || Readiness::new(State::Progressing, "Preparing", "a new revision is being stored");
-        let readiness = Readiness::of_faults(&faults).or(readiness).unwrap_or_else(preparing);
+        let preparing = || {
+            Readiness::new(
+                State::Progressing,
+                "Preparing",
+                "a new revision is being stored",
+            )
+        };
+        let readiness = Readiness::of_faults(&faults)
+            .or(readiness)
+            .unwrap_or_else(preparing);
         self.write_status(stored, status, &readiness, &faults);
     }
 
     /// In place of [`Self::reconcile`], when the leader cannot know enough. Pods keep getting what they get.
     pub fn stall(&mut self, stored: &StoredPolicy, why: &str, may_supply: bool) {
-        let message = format!("the leader cannot finish a pass, so nothing is checked or restarted: {why}");
+        let message =
+            format!("the leader cannot finish a pass, so nothing is checked or restarted: {why}");
         let help = "its log says more; check that the roles in `deploy/admission` are applied";
-        let (mut status, mut faults) =
-            (stored.status.clone(), vec![Diagnostic::error(Code::LeaderStalled, message).help(help)]);
+        let (mut status, mut faults) = (
+            stored.status.clone(),
+            vec![Diagnostic::error(Code::LeaderStalled, message).help(help)],
+        );
         if may_supply {
             let [published, stable] = self.revisions_of(stored);
-            self.supply([None, published.as_ref(), stable.as_ref()], &mut status, &mut faults);
+            self.supply(
+                [None, published.as_ref(), stable.as_ref()],
+                &mut status,
+                &mut faults,
+            );
         }
-        Readiness::of_faults(&faults).inspect(|readiness| self.write_status(stored, status, readiness, &faults));
+        Readiness::of_faults(&faults)
+            .inspect(|readiness| self.write_status(stored, status, readiness, &faults));
     }
 
     /// Deletes what no policy needs, and the revisions that cannot be read, so that they are stored afresh. Returns
     /// whether more is yet to be deleted.
     pub fn collect(self) -> bool {
-        let stale =
-            self.store.all::<StoredRevision>().filter(|(id, it)| it.0.is_none() || !self.revisions.contains(id));
+        let stale = self
+            .store
+            .all::<StoredRevision>()
+            .filter(|(id, it)| it.0.is_none() || !self.revisions.contains(id));
         stale.for_each(|(id, _)| self.outbox.send(Write::delete(id), self.store.now));
         bundles::collect(self.bundles, self.population, self.store, self.outbox)
     }
@@ -151,17 +210,35 @@ impl<'a> Pass<'a> {
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
         let mut supply = Supply::default();
-        let selecting: Vec<&PodPolicy> = [next, published].into_iter().flatten().map(|it| &it.policy).collect();
+        let selecting: Vec<&PodPolicy> = [next, published]
+            .into_iter()
+            .flatten()
+            .map(|it| &it.policy)
+            .collect();
         for revision in revisions.into_iter().flatten() {
             self.keep(revision, &selecting, &mut supply);
         }
         // Going on would take a working bundle from the new pods of a namespace that refuses only the next one.
-        let present = published.and_then(|it| it.bundle.as_ref()).filter(|_| next.is_some());
-        let has_present =
-            |namespace: &str| present.is_some_and(|bundle| bundles::exists(self.store, namespace, bundle));
-        let (holding, lacking): (Vec<_>, Vec<_>) = supply.refused.into_iter().partition(|(it, _)| has_present(it));
-        faults.extend(holding.iter().map(|(namespace, why)| held_back(namespace, why)));
-        faults.extend(lacking.iter().map(|(namespace, why)| without_bundle(namespace, why)));
+        let present = published
+            .and_then(|it| it.bundle.as_ref())
+            .filter(|_| next.is_some());
+        let has_present = |namespace: &str| {
+            present.is_some_and(|bundle| bundles::exists(self.store, namespace, bundle))
+        };
+        let (holding, lacking): (Vec<_>, Vec<_>) = supply
+            .refused
+            .into_iter()
+            .partition(|(it, _)| has_present(it));
+        faults.extend(
+            holding
+                .iter()
+                .map(|(namespace, why)| held_back(namespace, why)),
+        );
+        faults.extend(
+            lacking
+                .iter()
+                .map(|(namespace, why)| without_bundle(namespace, why)),
+        );
         // A new leader has met no refusal yet.
         let listed = &mut status.namespaces_without_bundle;
         listed.retain(|namespace| supply.missing.contains(namespace) && !has_present(namespace));
@@ -172,13 +249,23 @@ impl<'a> Pass<'a> {
 
     /// Keeps the revision, and puts its bundle in every namespace that one of `selecting` has.
     fn keep(&mut self, revision: &Revision, selecting: &[&PodPolicy], supply: &mut Supply) {
-        let is_new = self.revisions.insert(revisions::id_of(self.store, &revision.policy.name, &revision.id));
-        let Some(bundle) = revision.bundle.as_ref().filter(|_| is_new && revision.policy.is_enforced()) else { return };
+        let is_new = self.revisions.insert(revisions::id_of(
+            self.store,
+            &revision.policy.name,
+            &revision.id,
+        ));
+        let Some(bundle) = revision
+            .bundle
+            .as_ref()
+            .filter(|_| is_new && revision.policy.is_enforced())
+        else {
+            return;
+        };
         for (namespace, labels) in &self.population.namespaces {
-            if selecting
-                .iter()
-                .any(|it| it.is_enforced() && it.selects_namespace(namespace, labels, &self.store.system_namespace))
-            {
+            if selecting.iter().any(|it| {
+                it.is_enforced()
+                    && it.selects_namespace(namespace, labels, &self.store.system_namespace)
+            }) {
                 let id = Id::config_map(namespace, &bundle.config_map);
                 supply.add(&id, bundle, self.store, self.outbox);
                 self.bundles.insert(id);
@@ -187,7 +274,12 @@ impl<'a> Pass<'a> {
     }
 
     /// Returns whether the revision is stored.
-    fn store_revision(&self, revision: &Revision, stored: &StoredPolicy, faults: &mut Vec<Diagnostic>) -> bool {
+    fn store_revision(
+        &self,
+        revision: &Revision,
+        stored: &StoredPolicy,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
         let id = revisions::id_of(self.store, &revision.policy.name, &revision.id);
         if let Some(found) = self.store.get::<StoredRevision>(&id) {
             return found.0.is_some();
@@ -196,7 +288,10 @@ impl<'a> Pass<'a> {
             Diagnostic::error(Code::ApplyRejected, format!("the new revision cannot be stored: {why}"))
                 .help("a revision's bundle and configuration must fit in one ConfigMap of the system namespace")
         }));
-        self.outbox.send(revisions::creation(&id, revision, &stored.uid), self.store.now);
+        self.outbox.send(
+            revisions::creation(&id, revision, &stored.uid),
+            self.store.now,
+        );
         false
     }
 
@@ -207,11 +302,18 @@ impl<'a> Pass<'a> {
         readiness: &Readiness,
         faults: &[Diagnostic],
     ) {
-        status.conditions = readiness.conditions(&status.conditions, stored.generation, self.store.now);
+        status.conditions =
+            readiness.conditions(&status.conditions, stored.generation, self.store.now);
         (status.observed_generation, status.diagnostics) = (stored.generation, summarise(faults));
         if status != stored.status {
             let patch = json!([version_guard(&stored.version), {"op": "add", "path": "/status", "value": status}]);
-            let write = Write::new("report on", Verb::PatchStatus, &stored.object.id(), API_VERSION, &patch);
+            let write = Write::new(
+                "report on",
+                Verb::PatchStatus,
+                &stored.object.id(),
+                API_VERSION,
+                &patch,
+            );
             self.outbox.send(write.whole(), self.store.now);
         }
     }
@@ -224,20 +326,30 @@ fn publish(status: &mut PodPolicyStatus, next: &Revision, stable: Option<&Rc<Rev
     status.stable_revision = Some(stable.map_or(&next.id, |stable| &stable.id).clone());
     status.revision = Some(next.id.clone());
     status.proven.clear();
-    status.restarts.retain(|restart| restart.holds_slot && is_canary);
+    status
+        .restarts
+        .retain(|restart| restart.holds_slot && is_canary);
 }
 
 fn lost_bundle(published: Option<&Rc<Revision>>, next: &Revision) -> Option<Diagnostic> {
-    let is_lost = published?.bundle.is_some() && next.bundle.is_none() && !next.policy.spec.trust.sources.is_empty();
+    let is_lost = published?.bundle.is_some()
+        && next.bundle.is_none()
+        && !next.policy.spec.trust.sources.is_empty();
     is_lost.then(|| {
-        Diagnostic::error(Code::CaBundleEmpty, "the CA sources hold no certificate that can be used")
-            .help("the present bundle stays; restore a source, or remove `trust.sources` to unmount it")
+        Diagnostic::error(
+            Code::CaBundleEmpty,
+            "the CA sources hold no certificate that can be used",
+        )
+        .help("the present bundle stays; restore a source, or remove `trust.sources` to unmount it")
     })
 }
 
 fn without_bundle(namespace: &str, why: &str) -> Diagnostic {
-    Diagnostic::warning(Code::CaNotMounted, format!("pods in `{namespace}` get no CA bundle: {why}"))
-        .help("allow one more ConfigMap there; it is tried again by itself")
+    Diagnostic::warning(
+        Code::CaNotMounted,
+        format!("pods in `{namespace}` get no CA bundle: {why}"),
+    )
+    .help("allow one more ConfigMap there; it is tried again by itself")
 }
 
 fn held_back(namespace: &str, why: &str) -> Diagnostic {
@@ -248,8 +360,13 @@ fn held_back(namespace: &str, why: &str) -> Diagnostic {
 /// A restart cannot bring a bundle that the namespace lacks.
 fn leave_without_bundle(selected: &mut SelectedWorkloads, namespaces: &[String]) {
     for (id, state) in &mut selected.workloads {
-        if state.causes.iter().eq([&Cause::CaBundle]) && namespaces.iter().any(|it| *it == *id.namespace) {
-            state.hold.get_or_insert((Hold::NoRestart, "its namespace refuses the bundle's ConfigMap".into()));
+        if state.causes.iter().eq([&Cause::CaBundle])
+            && namespaces.iter().any(|it| *it == *id.namespace)
+        {
+            state.hold.get_or_insert((
+                Hold::NoRestart,
+                "its namespace refuses the bundle's ConfigMap".into(),
+            ));
         }
     }
 }

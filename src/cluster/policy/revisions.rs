@@ -20,26 +20,49 @@ impl Trimmed for StoredRevision {
     fn trim(id: &Id, config_map: &ApiObject, store: &Store) -> Option<Self> {
         let labels = &config_map.metadata.labels;
         let (policy, revision) = (labels.get(POLICY)?, labels.get(REVISION)?);
-        let restore = || Revision::restore(revision, config_map.get("data")?.get(KEY)?.as_str()?, &id.namespace);
+        let restore = || {
+            Revision::restore(
+                revision,
+                config_map.get("data")?.get(KEY)?.as_str()?,
+                &id.namespace,
+            )
+        };
         (*id == id_of(store, policy, revision)).then(|| Self(restore().map(Rc::new)))
     }
 }
 
 pub(crate) fn table(system_namespace: &str) -> Table {
-    Table::of::<StoredRevision>(Watch::of(CONFIG_MAP).in_namespace(Some(system_namespace)).labelled(REVISION).whole())
+    Table::of::<StoredRevision>(
+        Watch::of(CONFIG_MAP)
+            .in_namespace(Some(system_namespace))
+            .labelled(REVISION)
+            .whole(),
+    )
 }
 
 pub(super) fn id_of(store: &Store, policy: &str, revision: &str) -> Id {
-    Id::config_map(&store.system_namespace, &format!("{policy}-revision-{revision}"))
+    Id::config_map(
+        &store.system_namespace,
+        &format!("{policy}-revision-{revision}"),
+    )
 }
 
 pub(crate) fn get(store: &Store, policy: &str, revision: Option<&str>) -> Option<Rc<Revision>> {
-    store.get::<StoredRevision>(&id_of(store, policy, revision?))?.0.clone()
+    store
+        .get::<StoredRevision>(&id_of(store, policy, revision?))?
+        .0
+        .clone()
 }
 
 pub(super) fn creation(id: &Id, revision: &Revision, policy_uid: &str) -> Write {
     let policy = &revision.policy.name;
-    let owner = json!({"apiVersion": API_VERSION, "kind": POD_POLICY, "name": policy, "uid": policy_uid});
-    let metadata = json!({"labels": {POLICY: policy, REVISION: revision.id}, "ownerReferences": [owner]});
-    Write::create_config_map(id, json!({"metadata": metadata, "data": {KEY: revision.snapshot()}})).whole()
+    let owner =
+        json!({"apiVersion": API_VERSION, "kind": POD_POLICY, "name": policy, "uid": policy_uid});
+    let metadata =
+        json!({"labels": {POLICY: policy, REVISION: revision.id}, "ownerReferences": [owner]});
+    Write::create_config_map(
+        id,
+        json!({"metadata": metadata, "data": {KEY: revision.snapshot()}}),
+    )
+    .whole()
 }

@@ -44,8 +44,14 @@ impl Trimmed for StoredPolicy {
             uid: metadata.uid.clone(),
             version: metadata.resource_version.clone(),
             generation: metadata.generation,
-            status: live.get("status").and_then(|it| PodPolicyStatus::deserialize(it).ok()).unwrap_or_default(),
-            checked: store.get::<Self>(id).map(|before| before.checked.clone()).unwrap_or_default(),
+            status: live
+                .get("status")
+                .and_then(|it| PodPolicyStatus::deserialize(it).ok())
+                .unwrap_or_default(),
+            checked: store
+                .get::<Self>(id)
+                .map(|before| before.checked.clone())
+                .unwrap_or_default(),
             object,
         })
     }
@@ -84,8 +90,17 @@ impl Trimmed for StoredWorkload {
             None if is_ready => None,
             _ => Some(store.now),
         };
-        let (version, generation) = (live.metadata.resource_version.clone(), live.metadata.generation);
-        Some(Self { workload: Workload::read(&object_of(id, live)?), version, generation, health, since })
+        let (version, generation) = (
+            live.metadata.resource_version.clone(),
+            live.metadata.generation,
+        );
+        Some(Self {
+            workload: Workload::read(&object_of(id, live)?),
+            version,
+            generation,
+            health,
+            since,
+        })
     }
 }
 
@@ -94,13 +109,18 @@ impl Trimmed for Pod {
     fn trim(id: &Id, live: &ApiObject, store: &Store) -> Option<Self> {
         let object = tree_of(id, live);
         let mut pod = Self::read(workload_of(&object, id)?, &object, |text| {
-            let shape = store.memory.share(digest(&text), || Shape::new(labels_of(&object)));
+            let shape = store
+                .memory
+                .share(digest(&text), || Shape::new(labels_of(&object)));
             let namespace = store.get::<Namespace>(&namespace_id(&id.namespace));
             let is_selected = store.all::<StoredPolicy>().any(|(_, stored)| {
                 let selects = |Namespace(labels): &Namespace| {
-                    stored.policy.selects_namespace(&id.namespace, labels, &store.system_namespace)
+                    stored
+                        .policy
+                        .selects_namespace(&id.namespace, labels, &store.system_namespace)
                 };
-                namespace.as_deref().is_some_and(selects) && stored.policy.spec.pod_selector.matches(&shape.labels)
+                namespace.as_deref().is_some_and(selects)
+                    && stored.policy.spec.pod_selector.matches(&shape.labels)
             });
             if is_selected && store.memory.has_room() {
                 shape.keep(store.memory.text(text));
@@ -130,9 +150,14 @@ fn object_of(id: &Id, live: &ApiObject) -> Option<Object> {
 pub(super) fn tree_of(id: &Id, json: &Value) -> Object {
     let mut root = Node::from(json);
     if root.get("kind").is_none() {
-        root.set("apiVersion", Node::string(format!("{}/v1", id.group).trim_start_matches('/')));
+        root.set(
+            "apiVersion",
+            Node::string(format!("{}/v1", id.group).trim_start_matches('/')),
+        );
         root.set("kind", Node::string(id.kind.clone()));
     }
-    root.get_mut("metadata").into_iter().for_each(|metadata| metadata.remove("managedFields"));
+    root.get_mut("metadata")
+        .into_iter()
+        .for_each(|metadata| metadata.remove("managedFields"));
     Object::generated(root)
 }

@@ -26,11 +26,18 @@ pub(super) struct Write {
 
 impl Write {
     pub fn new(action: &'static str, verb: Verb, id: &Id, api_version: &str, body: &Value) -> Self {
-        Self { action, id: id.clone(), call: ApiCall::new(verb, id, api_version).body(body) }
+        Self {
+            action,
+            id: id.clone(),
+            call: ApiCall::new(verb, id, api_version).body(body),
+        }
     }
 
     pub fn whole(self) -> Self {
-        Self { call: self.call.whole(), ..self }
+        Self {
+            call: self.call.whole(),
+            ..self
+        }
     }
 
     pub fn create_config_map(id: &Id, mut content: Value) -> Self {
@@ -64,7 +71,10 @@ pub(super) struct Outbox {
 
 impl Outbox {
     pub fn is_due(&self, id: &Id, now: i64) -> bool {
-        self.attempts.borrow().get(id).is_none_or(|last| last.next_at <= now)
+        self.attempts
+            .borrow()
+            .get(id)
+            .is_none_or(|last| last.next_at <= now)
     }
 
     pub fn send(&self, write: Write, now: i64) {
@@ -88,13 +98,32 @@ impl Outbox {
 
     /// A conflict, a missing object or a failing server is no refusal: the write is simply made again.
     pub async fn flush(&self, runtime: &Runtime) {
-        let remembered = |attempt: &Attempt| if attempt.refusal.is_some() { REMEMBERED } else { PAUSE };
-        self.attempts.borrow_mut().retain(|_, attempt| runtime.now() < attempt.next_at + remembered(attempt));
+        let remembered = |attempt: &Attempt| {
+            if attempt.refusal.is_some() {
+                REMEMBERED
+            } else {
+                PAUSE
+            }
+        };
+        self.attempts
+            .borrow_mut()
+            .retain(|_, attempt| runtime.now() < attempt.next_at + remembered(attempt));
         let make = async |Write { action, id, call }| {
-            let (what, is_deletion) = (format!("{action} {}", id.label()), call.verb == Verb::Delete);
+            let (what, is_deletion) = (
+                format!("{action} {}", id.label()),
+                call.verb == Verb::Delete,
+            );
             let (pause, refusal) = match runtime.call(call).await {
                 Ok(Reply::Object(_)) => {
-                    runtime.log(if action == "restart" { LogLevel::Info } else { LogLevel::Debug }, &what, json!({}));
+                    runtime.log(
+                        if action == "restart" {
+                            LogLevel::Info
+                        } else {
+                            LogLevel::Debug
+                        },
+                        &what,
+                        json!({}),
+                    );
                     self.attempts.borrow_mut().remove(&id);
                     if !is_deletion {
                         return Ok(());
@@ -102,7 +131,8 @@ impl Outbox {
                     (PAUSE, None)
                 }
                 Ok(Reply::Refused(it))
-                    if matches!(it.status, 400 | 403 | 413 | 422) || it.reason == "AlreadyExists" =>
+                    if matches!(it.status, 400 | 403 | 413 | 422)
+                        || it.reason == "AlreadyExists" =>
                 {
                     runtime.log(
                         LogLevel::Warn,
@@ -113,16 +143,33 @@ impl Outbox {
                 }
                 // The watch is about to report the newer version. If it conflicts again, the watch may have stalled.
                 Ok(Reply::Refused(it)) if it.is_conflict() => (
-                    if self.attempts.borrow().contains_key(&id) { PAUSE_AFTER_CONFLICTS } else { 0 },
+                    if self.attempts.borrow().contains_key(&id) {
+                        PAUSE_AFTER_CONFLICTS
+                    } else {
+                        0
+                    },
                     self.refusal(&id),
                 ),
                 other => {
-                    let error = other.and_then(Reply::object).err().map(|failure| failure.message);
-                    runtime.log(LogLevel::Warn, &format!("cannot {what}"), json!({"error": error}));
+                    let error = other
+                        .and_then(Reply::object)
+                        .err()
+                        .map(|failure| failure.message);
+                    runtime.log(
+                        LogLevel::Warn,
+                        &format!("cannot {what}"),
+                        json!({"error": error}),
+                    );
                     (PAUSE, self.refusal(&id))
                 }
             };
-            self.attempts.borrow_mut().insert(id, Attempt { next_at: runtime.now() + pause, refusal });
+            self.attempts.borrow_mut().insert(
+                id,
+                Attempt {
+                    next_at: runtime.now() + pause,
+                    refusal,
+                },
+            );
             Ok::<_, Failure>(())
         };
         _ = each(self.writes.take(), make).await;

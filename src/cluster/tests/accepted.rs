@@ -9,7 +9,10 @@ const RESOURCE: &str = "example.com/Widget/a/one";
 fn served() -> Host {
     let accepts = json!([{"group": "example.com", "kind": "Widget", "reconcile": true}]);
     let mut host = Host::with_spec(DEPLOYMENT, json!({"accepts": accepts}));
-    host.server.put(RESOURCE, json!({"apiVersion": "example.com/v1", "kind": "Widget", "spec": {}}));
+    host.server.put(
+        RESOURCE,
+        json!({"apiVersion": "example.com/v1", "kind": "Widget", "spec": {}}),
+    );
     host.settle();
     host.roll_out("a/one");
     assert_eq!(reason(&host), "RolledOut");
@@ -17,7 +20,9 @@ fn served() -> Host {
 }
 
 fn reason(host: &Host) -> &str {
-    host.get(RESOURCE)["status"]["conditions"][0]["reason"].as_str().unwrap()
+    host.get(RESOURCE)["status"]["conditions"][0]["reason"]
+        .as_str()
+        .unwrap()
 }
 
 #[test]

@@ -31,7 +31,8 @@ KHyfV23euhoCIHb1L5u3ItFXrV0VVQWGuO8vv+lys6OG5vRcYYOB8tOb
 ";
 pub const POLICY: &str = "fitout.dev/PodPolicy//all";
 const CONFIG: &str = "/ConfigMap/sys/all-config";
-const WEBHOOKS: &str = "admissionregistration.k8s.io/MutatingWebhookConfiguration//fitout-admission";
+const WEBHOOKS: &str =
+    "admissionregistration.k8s.io/MutatingWebhookConfiguration//fitout-admission";
 
 pub struct Admission {
     pub leader: Host,
@@ -46,8 +47,13 @@ impl Admission {
             "mode": "Enforce", "restart": true, "namespaceSelector": {"matchLabels": {"fit": "yes"}},
             "trust": {"sources": [{"inline": CA}], "privateOnly": true},
         });
-        server.put(POLICY, json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "PodPolicy", "spec": spec}));
-        [WEBHOOKS, "/Namespace//sys", "/Namespace//other"].iter().for_each(|id| server.put(id, json!({})));
+        server.put(
+            POLICY,
+            json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "PodPolicy", "spec": spec}),
+        );
+        [WEBHOOKS, "/Namespace//sys", "/Namespace//other"]
+            .iter()
+            .for_each(|id| server.put(id, json!({})));
         let mut it = Self::of(server);
         it.add_namespace("a");
         it.configure(2, "");
@@ -56,11 +62,17 @@ impl Admission {
     }
 
     pub fn of(server: Server) -> Self {
-        Self { leader: Host::of(RoleName::Leader, server), reviewer: Host::of(RoleName::Reviewer, Server::default()) }
+        Self {
+            leader: Host::of(RoleName::Leader, server),
+            reviewer: Host::of(RoleName::Reviewer, Server::default()),
+        }
     }
 
     pub fn add_namespace(&mut self, name: &str) {
-        self.leader.server.put(&format!("/Namespace//{name}"), json!({"metadata": {"labels": {"fit": "yes"}}}));
+        self.leader.server.put(
+            &format!("/Namespace//{name}"),
+            json!({"metadata": {"labels": {"fit": "yes"}}}),
+        );
     }
 
     pub fn configure(&mut self, limit: usize, image: &str) {
@@ -76,7 +88,9 @@ impl Admission {
     }
 
     pub fn reason(&self) -> &str {
-        self.status()["conditions"][0]["reason"].as_str().unwrap_or_default()
+        self.status()["conditions"][0]["reason"]
+            .as_str()
+            .unwrap_or_default()
     }
 
     /// The pod as the webhook leaves it.
@@ -84,12 +98,20 @@ impl Admission {
         std::mem::swap(&mut self.leader.server, &mut self.reviewer.server);
         self.reviewer.settle();
         std::mem::swap(&mut self.leader.server, &mut self.reviewer.server);
-        let review = json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
-        let answers = self.reviewer.step(Event::Review { policy: "all".into() }, &review);
-        let [Action::Respond { response, .. }] = &answers[..] else { panic!("{answers:?}") };
+        let review =
+            json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
+        let answers = self.reviewer.step(
+            Event::Review {
+                policy: "all".into(),
+            },
+            &review,
+        );
+        let [Action::Respond { response, .. }] = &answers[..] else {
+            panic!("{answers:?}")
+        };
         let response: Value = serde_json::from_str(response).unwrap();
-        let patch =
-            base64::engine::general_purpose::STANDARD.decode(response["response"]["patch"].as_str().unwrap_or("W10="));
+        let patch = base64::engine::general_purpose::STANDARD
+            .decode(response["response"]["patch"].as_str().unwrap_or("W10="));
         for operation in serde_json::from_slice::<Vec<Value>>(&patch.unwrap()).unwrap() {
             let keys = operation["path"].as_str().unwrap().split('/').skip(1);
             *keys.fold(&mut pod, |node, key| &mut node[key]) = operation["value"].clone();
@@ -98,16 +120,26 @@ impl Admission {
     }
 
     fn bundles_in(&self, namespace: &str) -> usize {
-        self.leader.server.objects.keys().filter(|id| id.starts_with(&format!("/ConfigMap/{namespace}/"))).count()
+        self.leader
+            .server
+            .objects
+            .keys()
+            .filter(|id| id.starts_with(&format!("/ConfigMap/{namespace}/")))
+            .count()
     }
 
     fn pod_reads(&self) -> usize {
-        self.leader.calls.iter().filter(|call| call.verb == Verb::List).count()
+        self.leader
+            .calls
+            .iter()
+            .filter(|call| call.verb == Verb::List)
+            .count()
     }
 }
 
 pub fn pod(note: &str) -> Value {
-    let container = json!({"name": "c", "image": "web:1", "env": [{"name": "NOTE", "value": note}]});
+    let container =
+        json!({"name": "c", "image": "web:1", "env": [{"name": "NOTE", "value": note}]});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}})
 }
 
@@ -116,21 +148,35 @@ fn a_revision_is_named_only_once_it_and_its_bundle_are_stored_and_then_nothing_i
     let mut it = Admission::new();
     let history = &it.leader.server.history;
     let first = |found: &dyn Fn(&str, &Value) -> bool| {
-        history.iter().position(|(id, _, it)| found(id, it.as_ref().unwrap())).unwrap()
+        history
+            .iter()
+            .position(|(id, _, it)| found(id, it.as_ref().unwrap()))
+            .unwrap()
     };
     let named = first(&|id, object| id == POLICY && object["status"]["revision"].is_string());
     assert!(first(&|id, _| id.starts_with("/ConfigMap/sys/all-revision-")) < named);
     assert!(first(&|id, _| id.starts_with("/ConfigMap/a/")) < named);
     assert!(first(&|_, object| object["webhooks"][0].is_object()) > named);
     assert_eq!(
-        (it.reason(), it.bundles_in("other"), it.leader.condition.registered.as_deref()),
+        (
+            it.reason(),
+            it.bundles_in("other"),
+            it.leader.condition.registered.as_deref()
+        ),
         ("RolledOut", 0, Some("Y2E="))
     );
 
     let volume = &it.admit("a", pod(""))["spec"]["volumes"][0]["configMap"]["name"].clone();
-    assert!(it.leader.has(&format!("/ConfigMap/a/{}", volume.as_str().unwrap())));
+    assert!(
+        it.leader
+            .has(&format!("/ConfigMap/a/{}", volume.as_str().unwrap()))
+    );
     assert_eq!(it.leader.calls_of(|host| host.wait(600_000)), []);
-    assert_eq!(it.leader.calls_of(|host| (host.restart(), host.wait(10_000)).1), []);
+    assert_eq!(
+        it.leader
+            .calls_of(|host| (host.restart(), host.wait(10_000)).1),
+        []
+    );
 }
 
 #[test]
@@ -139,20 +185,31 @@ fn a_broken_edit_changes_nothing_that_pods_get() {
     let before = it.admit("a", pod(""));
     it.configure(2, "[");
     it.leader.wait(2000);
-    assert_eq!((&it.status()["conditions"][2]["status"].clone(), it.admit("a", pod(""))), (&json!("True"), before));
+    assert_eq!(
+        (
+            &it.status()["conditions"][2]["status"].clone(),
+            it.admit("a", pod(""))
+        ),
+        (&json!("True"), before)
+    );
 }
 
 #[test]
 fn a_bundle_that_is_refused_is_tried_again_and_one_that_nothing_needs_is_deleted() {
     let mut it = Admission::new();
-    it.leader.faults.push(("/ConfigMap/b/".into(), Answer::Status(403)));
+    it.leader
+        .faults
+        .push(("/ConfigMap/b/".into(), Answer::Status(403)));
     it.add_namespace("b");
     it.leader.wait(2000);
     assert_eq!(it.status()["namespacesWithoutBundle"], json!(["b"]));
     assert_eq!(it.admit("b", pod(""))["spec"].get("volumes"), None);
     it.leader.faults.clear();
     it.leader.wait(20_000);
-    assert_eq!((it.bundles_in("b"), &it.status()["namespacesWithoutBundle"]), (1, &json!([])));
+    assert_eq!(
+        (it.bundles_in("b"), &it.status()["namespacesWithoutBundle"]),
+        (1, &json!([]))
+    );
 
     let mounting = it.admit("a", pod(""));
     it.leader.server.put("/Pod/a/p", mounting);
@@ -160,55 +217,102 @@ fn a_bundle_that_is_refused_is_tried_again_and_one_that_nothing_needs_is_deleted
     it.leader.wait(29_000);
     assert_eq!(["a", "b"].map(|namespace| it.bundles_in(namespace)), [1, 1]);
     it.leader.wait(3000);
-    assert_eq!((["a", "b"].map(|it_| it.bundles_in(it_)), &it.leader.get(WEBHOOKS)["webhooks"]), ([1, 0], &json!([])));
+    assert_eq!(
+        (
+            ["a", "b"].map(|it_| it.bundles_in(it_)),
+            &it.leader.get(WEBHOOKS)["webhooks"]
+        ),
+        ([1, 0], &json!([]))
+    );
 }
 
 #[test]
 fn a_namespace_that_refuses_only_the_next_bundle_keeps_the_present_one_and_holds_the_change_back() {
     let mut it = Admission::new();
     let before = it.admit("a", pod(""));
-    it.leader.faults.push(("/ConfigMap/a/".into(), Answer::Status(403)));
-    it.leader.patch(POLICY, json!({"spec": {"trust": {"sources": [{"inline": OTHER_CA}]}}}));
+    it.leader
+        .faults
+        .push(("/ConfigMap/a/".into(), Answer::Status(403)));
+    it.leader.patch(
+        POLICY,
+        json!({"spec": {"trust": {"sources": [{"inline": OTHER_CA}]}}}),
+    );
     it.leader.wait(60_000);
-    assert_eq!(it.status()["conditions"][0]["message"], "the new CA bundle cannot be created in `a`: no");
+    assert_eq!(
+        it.status()["conditions"][0]["message"],
+        "the new CA bundle cannot be created in `a`: no"
+    );
     assert_eq!(it.admit("a", pod("")), before);
     it.leader.faults.clear();
     it.leader.wait(20_000);
-    assert_ne!(it.admit("a", pod(""))["spec"]["volumes"], before["spec"]["volumes"]);
+    assert_ne!(
+        it.admit("a", pod(""))["spec"]["volumes"],
+        before["spec"]["volumes"]
+    );
 }
 
 #[test]
 fn the_spec_of_a_pod_that_no_policy_selects_is_not_kept_and_is_read_once_one_does() {
     let mut it = Admission::new();
-    (0..6).for_each(|index| it.leader.server.put(&format!("/Pod/other/p{index}"), pod(&index.to_string())));
+    (0..6).for_each(|index| {
+        it.leader
+            .server
+            .put(&format!("/Pod/other/p{index}"), pod(&index.to_string()))
+    });
     it.leader.server.put("/Pod/a/p", pod(""));
     it.leader.wait(2000);
-    assert_eq!((it.pod_reads(), &it.status()["unfittedPods"]), (0, &json!(1)));
+    assert_eq!(
+        (it.pod_reads(), &it.status()["unfittedPods"]),
+        (0, &json!(1))
+    );
     it.add_namespace("other");
     it.leader.wait(2000);
-    assert_eq!((it.pod_reads(), &it.status()["unfittedPods"]), (6, &json!(7)));
+    assert_eq!(
+        (it.pod_reads(), &it.status()["unfittedPods"]),
+        (6, &json!(7))
+    );
 }
 
 #[test]
 fn selected_pods_beyond_the_store_s_room_are_judged_too() {
     let (mut it, note) = (Admission::new(), "x".repeat(1 << 20));
-    (0..50).for_each(|index| it.leader.server.put(&format!("/Pod/a/p{index}"), pod(&note)));
+    (0..50).for_each(|index| {
+        it.leader
+            .server
+            .put(&format!("/Pod/a/p{index}"), pod(&note))
+    });
     it.leader.wait(3000);
-    assert_eq!((it.pod_reads(), &it.status()["unfittedPods"], it.reason()), (2, &json!(50), "RolledOut"));
+    assert_eq!(
+        (it.pod_reads(), &it.status()["unfittedPods"], it.reason()),
+        (2, &json!(50), "RolledOut")
+    );
 }
 
 #[test]
 fn a_leader_that_cannot_finish_a_pass_says_so_and_still_supplies_bundles() {
     type Cause = fn(&mut Host);
     let causes: [(Cause, &str); 4] = [
-        (|leader| leader.forbidden.push("Deployment"), "it may not watch kind Deployment"),
-        (|leader| leader.trapping = Some("/Pod/"), "fitting the running pods takes more memory or time than it may"),
+        (
+            |leader| leader.forbidden.push("Deployment"),
+            "it may not watch kind Deployment",
+        ),
+        (
+            |leader| leader.trapping = Some("/Pod/"),
+            "fitting the running pods takes more memory or time than it may",
+        ),
         (
             |leader| (leader.silent.push("Deployment"), leader.trap(None)).1,
             "it ran out of memory or time (unreachable)",
         ),
         (
-            |leader| (leader.silent.push("Deployment"), leader.restart(), leader.wait(300_000)).2,
+            |leader| {
+                (
+                    leader.silent.push("Deployment"),
+                    leader.restart(),
+                    leader.wait(300_000),
+                )
+                    .2
+            },
             "its list of kind Deployment does not end",
         ),
     ];
@@ -220,14 +324,27 @@ fn a_leader_that_cannot_finish_a_pass_says_so_and_still_supplies_bundles() {
         it.add_namespace("late");
         it.leader.wait(2000);
         assert_eq!(
-            (it.leader.condition.obstacle.as_deref(), it.reason(), it.bundles_in("late")),
+            (
+                it.leader.condition.obstacle.as_deref(),
+                it.reason(),
+                it.bundles_in("late")
+            ),
             (Some(why), "LeaderStalled", 1)
         );
-        assert!(it.status()["conditions"][0]["message"].as_str().unwrap().ends_with(why));
+        assert!(
+            it.status()["conditions"][0]["message"]
+                .as_str()
+                .unwrap()
+                .ends_with(why)
+        );
 
         (it.leader.forbidden, it.leader.silent, it.leader.trapping) = Default::default();
         it.leader.wait(11 * 60_000);
-        assert_eq!((it.leader.condition.obstacle.as_deref(), it.reason()), (None, "RolledOut"), "{why}");
+        assert_eq!(
+            (it.leader.condition.obstacle.as_deref(), it.reason()),
+            (None, "RolledOut"),
+            "{why}"
+        );
     }
 }
 
@@ -237,7 +354,11 @@ fn a_write_that_keeps_conflicting_is_repeated_once_a_second() {
     it.leader.faults.push((POLICY.into(), Answer::Status(409)));
     it.configure(2, "web:2");
     let calls = it.leader.calls_of(|host| host.wait(10_000));
-    assert!((5..=13).contains(&calls.iter().filter(|call| call.target.id == POLICY).count()), "{}", calls.len());
+    assert!(
+        (5..=13).contains(&calls.iter().filter(|call| call.target.id == POLICY).count()),
+        "{}",
+        calls.len()
+    );
 }
 
 #[test]

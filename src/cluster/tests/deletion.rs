@@ -19,7 +19,10 @@ fn installed(manifest: &str) -> Host {
 
 /// The reasons of the events since the install.
 fn events(host: &Host) -> Vec<String> {
-    host.events("a")[2..].iter().map(|event| event["reason"].as_str().unwrap().to_owned()).collect()
+    host.events("a")[2..]
+        .iter()
+        .map(|event| event["reason"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// Stops the controller after so many steps, and returns whether it had more to do.
@@ -34,14 +37,27 @@ fn stop_after(host: &mut Host, steps: usize) -> bool {
 fn a_controller_may_stop_after_any_call_and_the_next_does_the_same() {
     type Cause = fn(&mut Host);
     let orphan: Cause = |host| host.patch(DEPENDENT, json!({"metadata": {"ownerReferences": []}}));
-    let crd_going: Cause = |host| host.patch(CRD, json!({"metadata": {"deletionTimestamp": "now"}}));
+    let crd_going: Cause =
+        |host| host.patch(CRD, json!({"metadata": {"deletionTimestamp": "now"}}));
     let cases: [(&str, Cause, bool); 6] = [
         ("before the garbage collector has acted", |_| {}, false),
-        ("after the garbage collector has acted", |host| drop(host.server.remove(DEPENDENT)), false),
+        (
+            "after the garbage collector has acted",
+            |host| drop(host.server.remove(DEPENDENT)),
+            false,
+        ),
         ("orphaned", orphan, true),
         ("its CRD is being deleted", crd_going, true),
-        ("its CRD has gone", |host| drop(host.server.remove(CRD)), true),
-        ("its CRD is there again", |host| host.patch(CRD, json!({"metadata": {"uid": "new"}})), true),
+        (
+            "its CRD has gone",
+            |host| drop(host.server.remove(CRD)),
+            true,
+        ),
+        (
+            "its CRD is there again",
+            |host| host.patch(CRD, json!({"metadata": {"uid": "new"}})),
+            true,
+        ),
     ];
     for (case, cause, stays) in cases {
         for steps in 0.. {
@@ -50,7 +66,11 @@ fn a_controller_may_stop_after_any_call_and_the_next_does_the_same() {
             cause(&mut host);
             let has_more = stop_after(&mut host, steps);
             host.settle();
-            assert_eq!((host.has(OBJECT), host.has(INVENTORY)), (stays, false), "{case}, after {steps} steps");
+            assert_eq!(
+                (host.has(OBJECT), host.has(INVENTORY)),
+                (stays, false),
+                "{case}, after {steps} steps"
+            );
             if !has_more {
                 break;
             }
@@ -66,7 +86,10 @@ fn an_install_that_stops_after_any_call_leaves_nothing_once_the_operand_is_delet
         let has_more = stop_after(&mut host, steps);
         host.server.remove(&operand_id(KEY));
         host.settle();
-        assert!(!host.has(OBJECT) && !host.has(INVENTORY), "after {steps} steps");
+        assert!(
+            !host.has(OBJECT) && !host.has(INVENTORY),
+            "after {steps} steps"
+        );
         if !has_more {
             break;
         }
@@ -101,14 +124,21 @@ fn a_server_error_or_a_refusal_holds_up_a_deletion_for_ten_minutes() {
         successor["metadata"]["uid"] = json!("next");
         successor["status"] = json!({});
         host.server.put(&operand_id(KEY), successor);
-        host.faults.push((OBJECT.into(), crate::cluster::Answer::Status(code)));
+        host.faults
+            .push((OBJECT.into(), crate::cluster::Answer::Status(code)));
         for minutes in [0, 9] {
             host.wait(minutes * 60_000);
-            assert_eq!(host.get(INVENTORY)["status"]["message"], "cannot delete ConfigMap a/c: no");
+            assert_eq!(
+                host.get(INVENTORY)["status"]["message"],
+                "cannot delete ConfigMap a/c: no"
+            );
             assert_eq!(host.reason(KEY), "Deleting");
         }
         host.wait(2 * 60_000);
-        assert_eq!((&*events(&host)[0], host.has(INVENTORY)), ("LeftBehind", false));
+        assert_eq!(
+            (&*events(&host)[0], host.has(INVENTORY)),
+            ("LeftBehind", false)
+        );
         host.faults.clear();
         host.resync();
         assert_eq!(host.reason(KEY), "RolledOut");
@@ -123,17 +153,29 @@ fn an_object_that_is_marked_between_the_read_and_the_delete_is_kept() {
     host.script(&[(200, &read), (409, &json!({})), (200, &marked)]);
     host.server.remove(&operand_id(KEY));
     host.settle();
-    let delete = host.calls.iter().find(|call| call.verb == Verb::Delete).unwrap();
-    assert_eq!(body_of(delete)["preconditions"]["resourceVersion"], read["metadata"]["resourceVersion"]);
+    let delete = host
+        .calls
+        .iter()
+        .find(|call| call.verb == Verb::Delete)
+        .unwrap();
+    assert_eq!(
+        body_of(delete)["preconditions"]["resourceVersion"],
+        read["metadata"]["resourceVersion"]
+    );
     assert_eq!(events(&host), ["Kept"]);
 }
 
 #[test]
 fn nothing_is_deleted_while_a_claim_has_an_owner_that_cannot_be_removed() {
-    let mut host =
-        installed(&format!("{MANIFEST}\n---\n{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: d}}}}"));
-    let (owner, mut claim) = (host.get(OBJECT).clone(), host.get("/PersistentVolumeClaim/a/d").clone());
-    claim["metadata"]["ownerReferences"] = json!([{"kind": "ConfigMap", "name": "c", "uid": OBJECT}]);
+    let mut host = installed(&format!(
+        "{MANIFEST}\n---\n{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: d}}}}"
+    ));
+    let (owner, mut claim) = (
+        host.get(OBJECT).clone(),
+        host.get("/PersistentVolumeClaim/a/d").clone(),
+    );
+    claim["metadata"]["ownerReferences"] =
+        json!([{"kind": "ConfigMap", "name": "c", "uid": OBJECT}]);
     host.script(&[(200, &owner), (200, &claim), (403, &json!({}))]);
     host.server.remove(&operand_id(KEY));
     host.settle();
@@ -144,7 +186,8 @@ fn nothing_is_deleted_while_a_claim_has_an_owner_that_cannot_be_removed() {
 #[test]
 fn a_claim_that_has_gone_or_is_going_is_not_called_kept() {
     for is_gone in [true, false] {
-        let mut host = installed("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}}");
+        let mut host =
+            installed("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}}");
         let mut claim = host.get("/PersistentVolumeClaim/a/d").clone();
         claim["metadata"]["deletionTimestamp"] = json!("2030-01-01T11:59:00Z");
         host.script(&[(if is_gone { 404 } else { 200 }, &claim)]);
@@ -162,19 +205,30 @@ fn an_operand_that_a_release_left_terminating_goes_as_it_was_deleted() {
         (json!(["fitout.dev/cleanup"]), true, true),
     ] {
         let mut host = installed(MANIFEST);
-        [INVENTORY, DEPENDENT].iter().for_each(|id| drop(host.server.remove(id)));
+        [INVENTORY, DEPENDENT]
+            .iter()
+            .for_each(|id| drop(host.server.remove(id)));
         host.patch(
             &operand_id(KEY),
             json!({"metadata": {"finalizers": finalizers, "deletionTimestamp": "2030-01-01T11:00:00Z"}}),
         );
         if is_crd_going {
-            host.patch(CRD, json!({"metadata": {"deletionTimestamp": "2030-01-01T11:00:00Z"}}));
+            host.patch(
+                CRD,
+                json!({"metadata": {"deletionTimestamp": "2030-01-01T11:00:00Z"}}),
+            );
         }
         host.restart();
         host.settle();
-        assert!(!host.has(DEPENDENT), "a namespace that is being deleted would refuse it");
+        assert!(
+            !host.has(DEPENDENT),
+            "a namespace that is being deleted would refuse it"
+        );
         let left = host.server.remove(&operand_id(KEY))["metadata"]["finalizers"].clone();
         host.settle();
-        assert_eq!((left, host.has(OBJECT)), (json!(finalizers.as_array().unwrap()[1..]), stays));
+        assert_eq!(
+            (left, host.has(OBJECT)),
+            (json!(finalizers.as_array().unwrap()[1..]), stays)
+        );
     }
 }

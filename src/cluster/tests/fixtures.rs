@@ -44,7 +44,12 @@ impl Host {
     pub fn with_spec(manifest: &str, spec: Value) -> Self {
         let (mut server, mut blueprint) = (Server::default(), blueprint(manifest));
         merge(&mut blueprint["spec"], &spec);
-        for id in [CRD, "/Namespace//sys", "/Namespace//a", "/ServiceAccount/sys/fitout-applier"] {
+        for id in [
+            CRD,
+            "/Namespace//sys",
+            "/Namespace//a",
+            "/ServiceAccount/sys/fitout-applier",
+        ] {
             server.put(id, json!({}));
         }
         server.put(BLUEPRINT, blueprint);
@@ -60,7 +65,8 @@ impl Host {
     }
 
     pub fn install(&mut self, keys: &[&str]) {
-        keys.iter().for_each(|key| self.server.put(&operand_id(key), operand(key)));
+        keys.iter()
+            .for_each(|key| self.server.put(&operand_id(key), operand(key)));
         self.settle();
     }
 
@@ -72,23 +78,26 @@ impl Host {
     /// As its controller does while so many pods run, one of them updated.
     pub fn report_pods(&mut self, key: &str, count: i64) {
         let generation = &self.get(&deployment_id(key))["metadata"]["generation"];
-        let status =
-            json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": 1, "availableReplicas": 1});
+        let status = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": 1, "availableReplicas": 1});
         self.patch(&deployment_id(key), json!({"status": status}));
     }
 
     pub fn override_image(&mut self, image: &str) {
-        let data =
-            json!({"policy": "rollout: {maxConcurrent: 2, soak: 0s}", "image-overrides": format!("web: {image}")});
+        let data = json!({"policy": "rollout: {maxConcurrent: 2, soak: 0s}", "image-overrides": format!("web: {image}")});
         self.server.put(CONFIG, config_map(data));
     }
 
     pub fn image(&self, key: &str) -> &str {
-        self.get(&deployment_id(key))["spec"]["template"]["spec"]["containers"][0]["image"].as_str().unwrap()
+        self.get(&deployment_id(key))["spec"]["template"]["spec"]["containers"][0]["image"]
+            .as_str()
+            .unwrap()
     }
 
     pub fn running<'a>(&self, keys: &[&'a str], image: &str) -> Vec<&'a str> {
-        keys.iter().copied().filter(|key| self.image(key) == image).collect()
+        keys.iter()
+            .copied()
+            .filter(|key| self.image(key) == image)
+            .collect()
     }
 
     pub fn status(&self, key: &str) -> &Value {
@@ -96,11 +105,15 @@ impl Host {
     }
 
     pub fn reason(&self, key: &str) -> &str {
-        self.status(key)["conditions"][0]["reason"].as_str().unwrap_or_default()
+        self.status(key)["conditions"][0]["reason"]
+            .as_str()
+            .unwrap_or_default()
     }
 
     pub fn message(&self, key: &str) -> &str {
-        self.status(key)["conditions"][0]["message"].as_str().unwrap_or_default()
+        self.status(key)["conditions"][0]["message"]
+            .as_str()
+            .unwrap_or_default()
     }
 
     /// The Kubernetes events in a namespace, the latest last.
@@ -113,10 +126,17 @@ impl Host {
     }
 
     pub fn logged(&self, message: &str) -> Option<&Value> {
-        self.logs.iter().rfind(|line| line["message"].as_str().unwrap().ends_with(message))
+        self.logs
+            .iter()
+            .rfind(|line| line["message"].as_str().unwrap().ends_with(message))
     }
 
     pub fn script(&mut self, answers: &[(u16, &Value)]) {
-        self.scripted = Some(answers.iter().map(|(code, body)| (*code, body.to_string())).collect());
+        self.scripted = Some(
+            answers
+                .iter()
+                .map(|(code, body)| (*code, body.to_string()))
+                .collect(),
+        );
     }
 }

@@ -4,7 +4,8 @@
 
 use super::server::{Server, merge};
 use crate::cluster::{
-    Action, Answer, ApiCall, Event, Program, ProgramCondition, RoleName, Setup, Trap, WatchSpec, WatchState,
+    Action, Answer, ApiCall, Event, Program, ProgramCondition, RoleName, Setup, Trap, WatchSpec,
+    WatchState,
 };
 use serde_json::{Value, json};
 use std::collections::VecDeque;
@@ -95,7 +96,11 @@ impl Host {
     }
 
     pub fn trap(&mut self, fingerprint: Option<String>) {
-        self.setup.traps.push(Trap { fingerprint, error: "unreachable".into(), at: self.now });
+        self.setup.traps.push(Trap {
+            fingerprint,
+            error: "unreachable".into(),
+            at: self.now,
+        });
         self.restart();
     }
 
@@ -103,12 +108,19 @@ impl Host {
     pub fn advance(&mut self, choice: usize) -> bool {
         if self.wakes_at.take_if(|at| *at <= self.now).is_some() {
             self.step(Event::Woken, "");
-            if self.setup.role == RoleName::Leader && self.watches.iter().all(|watch| watch.position.is_none()) {
-                self.step(Event::Addressed, r#"{"url": "https://webhook.example", "caBundle": "Y2E="}"#);
+            if self.setup.role == RoleName::Leader
+                && self.watches.iter().all(|watch| watch.position.is_none())
+            {
+                self.step(
+                    Event::Addressed,
+                    r#"{"url": "https://webhook.example", "caBundle": "Y2E="}"#,
+                );
             }
             return true;
         }
-        let due: Vec<usize> = (0..self.watches.len()).filter(|at| self.has_news(*at)).collect();
+        let due: Vec<usize> = (0..self.watches.len())
+            .filter(|at| self.has_news(*at))
+            .collect();
         match choice.checked_rem(due.len() + self.pending.len()) {
             None => return false,
             Some(at) if at < due.len() => self.report(due[at]),
@@ -118,11 +130,21 @@ impl Host {
                     self.calls.push(request);
                     self.pending.push(Pending::Answer(call, answer, body));
                 }
-                Pending::Answer(call, answer, body) => drop(self.step(Event::Answered { call, answer }, &body)),
-                Pending::Guard(_, it) if self.trapping.is_some_and(|word| it.contains(word)) => self.trap(Some(it)),
+                Pending::Answer(call, answer, body) => {
+                    drop(self.step(Event::Answered { call, answer }, &body))
+                }
+                Pending::Guard(_, it) if self.trapping.is_some_and(|word| it.contains(word)) => {
+                    self.trap(Some(it))
+                }
                 Pending::Guard(call, fingerprint) => {
                     self.guards.push(fingerprint);
-                    self.step(Event::Answered { call, answer: Answer::Status(200) }, "");
+                    self.step(
+                        Event::Answered {
+                            call,
+                            answer: Answer::Status(200),
+                        },
+                        "",
+                    );
                 }
             },
         }
@@ -131,7 +153,11 @@ impl Host {
 
     /// Does all that is due without any time passing.
     pub fn settle(&mut self) {
-        assert!((0..100_000).any(|_| !self.advance(0)), "it never comes to rest: {:?}", self.calls.last());
+        assert!(
+            (0..100_000).any(|_| !self.advance(0)),
+            "it never comes to rest: {:?}",
+            self.calls.last()
+        );
     }
 
     pub fn wait(&mut self, milliseconds: i64) {
@@ -157,7 +183,10 @@ impl Host {
     }
 
     pub fn get(&self, id: &str) -> &Value {
-        self.server.objects.get(id).unwrap_or_else(|| panic!("there is no {id}"))
+        self.server
+            .objects
+            .get(id)
+            .unwrap_or_else(|| panic!("there is no {id}"))
     }
 
     pub fn has(&self, id: &str) -> bool {
@@ -175,14 +204,20 @@ impl Host {
     }
 
     pub fn watch_names(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self.watches.iter().map(|watch| watch.spec.name.as_str()).collect();
+        let mut names: Vec<&str> = self
+            .watches
+            .iter()
+            .map(|watch| watch.spec.name.as_str())
+            .collect();
         names.sort();
         names
     }
 
     /// As after a 410.
     pub fn relist(&mut self) {
-        self.watches.iter_mut().for_each(|watch| watch.position = None);
+        self.watches
+            .iter_mut()
+            .for_each(|watch| watch.position = None);
     }
 
     pub fn step(&mut self, event: Event, body: &str) -> Vec<Action> {
@@ -190,9 +225,15 @@ impl Host {
         for action in actions.clone() {
             match action {
                 Action::Call { call, request } => self.pending.push(Pending::Call(call, request)),
-                Action::Guard { call, fingerprint, .. } => self.pending.push(Pending::Guard(call, fingerprint)),
+                Action::Guard {
+                    call, fingerprint, ..
+                } => self.pending.push(Pending::Guard(call, fingerprint)),
                 Action::Wake { after } => self.wakes_at = Some(self.now + i64::from(after)),
-                Action::Log { message, mut fields, .. } => {
+                Action::Log {
+                    message,
+                    mut fields,
+                    ..
+                } => {
                     fields["message"] = json!(message);
                     self.logs.push(fields);
                 }
@@ -200,8 +241,16 @@ impl Host {
                 Action::Report { condition } => self.condition = condition,
                 Action::Watch { watches } => {
                     self.watches.retain(|open| watches.contains(&open.spec));
-                    let new = watches.into_iter().filter(|spec| self.watches.iter().all(|open| open.spec != *spec));
-                    let new: Vec<_> = new.map(|spec| OpenWatch { spec, position: None, is_forbidden: false }).collect();
+                    let new = watches
+                        .into_iter()
+                        .filter(|spec| self.watches.iter().all(|open| open.spec != *spec));
+                    let new: Vec<_> = new
+                        .map(|spec| OpenWatch {
+                            spec,
+                            position: None,
+                            is_forbidden: false,
+                        })
+                        .collect();
                     self.watches.extend(new);
                 }
                 Action::Respond { .. } | Action::Gauges { .. } => {}
@@ -212,12 +261,18 @@ impl Host {
 
     /// Moves the watch past the writes that do not concern it.
     fn has_news(&mut self, at: usize) -> bool {
-        let OpenWatch { spec, position, is_forbidden } = &mut self.watches[at];
+        let OpenWatch {
+            spec,
+            position,
+            is_forbidden,
+        } = &mut self.watches[at];
         let is_among = |words: &[&str]| words.iter().any(|word| spec.name.contains(word));
         if is_among(&self.silent) || *is_forbidden || is_among(&self.forbidden) {
             return *is_forbidden != is_among(&self.forbidden);
         }
-        let Some(position) = position else { return true };
+        let Some(position) = position else {
+            return true;
+        };
         while *position < self.server.history.len() && !self.server.concerns(spec, *position) {
             *position += 1;
         }
@@ -227,10 +282,19 @@ impl Host {
     fn report(&mut self, at: usize) {
         let open = &mut self.watches[at];
         let watch = open.spec.index;
-        open.is_forbidden = self.forbidden.iter().any(|word| open.spec.name.contains(word));
+        open.is_forbidden = self
+            .forbidden
+            .iter()
+            .any(|word| open.spec.name.contains(word));
         if open.is_forbidden {
             open.position = None;
-            self.step(Event::WatchChanged { watch, state: WatchState::Forbidden }, "");
+            self.step(
+                Event::WatchChanged {
+                    watch,
+                    state: WatchState::Forbidden,
+                },
+                "",
+            );
         } else if let Some(position) = open.position {
             open.position = Some(position + 1);
             let line = self.server.line(&open.spec, position).unwrap();
@@ -238,19 +302,36 @@ impl Host {
         } else {
             open.position = Some(self.server.history.len());
             let page = self.server.list(&open.spec);
-            self.step(Event::Listed { watch, first: true, last: true }, &page);
-            self.step(Event::WatchChanged { watch, state: WatchState::Live }, "");
+            self.step(
+                Event::Listed {
+                    watch,
+                    first: true,
+                    last: true,
+                },
+                &page,
+            );
+            self.step(
+                Event::WatchChanged {
+                    watch,
+                    state: WatchState::Live,
+                },
+                "",
+            );
         }
     }
 
     fn make(&mut self, call: &ApiCall) -> (Answer, String) {
-        if let Some((_, answer)) = self.faults.iter().find(|(start, _)| call.target.id.starts_with(start)) {
+        if let Some((_, answer)) = self
+            .faults
+            .iter()
+            .find(|(start, _)| call.target.id.starts_with(start))
+        {
             return (*answer, json!({"message": "no"}).to_string());
         }
         let (status, body) = match &mut self.scripted {
-            Some(answers) if call.user.is_some() => {
-                answers.pop_front().unwrap_or_else(|| panic!("no answer is left for {call:?}"))
-            }
+            Some(answers) if call.user.is_some() => answers
+                .pop_front()
+                .unwrap_or_else(|| panic!("no answer is left for {call:?}")),
             _ => self.server.call(call),
         };
         (Answer::Status(status), body)

@@ -36,9 +36,20 @@ struct Simulation {
 impl Simulation {
     fn new(seed: u64, installed: &Server) -> Self {
         let (random, limit) = (random_of(seed), 1 + seed as usize % 2);
-        let (host, image, trace) =
-            (Host::of(RoleName::Controller, installed.clone()), "web:0".into(), vec![format!("seed {seed}")]);
-        Self { host, random, limit, image, dips: [0; KEYS.len()], edited: BTreeSet::new(), trace }
+        let (host, image, trace) = (
+            Host::of(RoleName::Controller, installed.clone()),
+            "web:0".into(),
+            vec![format!("seed {seed}")],
+        );
+        Self {
+            host,
+            random,
+            limit,
+            image,
+            dips: [0; KEYS.len()],
+            edited: BTreeSet::new(),
+            trace,
+        }
     }
 
     fn below(&mut self, bound: usize) -> usize {
@@ -96,32 +107,61 @@ impl Simulation {
             if !self.host.advance(choice) {
                 break;
             }
-            let is_bad = |key: &str| ["missing", "crashing"].iter().any(|kind| self.image_of(key).contains(kind));
-            let reached: Vec<_> = KEYS.into_iter().filter(|key| is_bad(key) && !self.edited.contains(key)).collect();
-            assert!(reached.len() <= self.limit, "a bad image reached {reached:?} after {:?}", self.trace);
+            let is_bad = |key: &str| {
+                ["missing", "crashing"]
+                    .iter()
+                    .any(|kind| self.image_of(key).contains(kind))
+            };
+            let reached: Vec<_> = KEYS
+                .into_iter()
+                .filter(|key| is_bad(key) && !self.edited.contains(key))
+                .collect();
+            assert!(
+                reached.len() <= self.limit,
+                "a bad image reached {reached:?} after {:?}",
+                self.trace
+            );
         }
     }
 
     fn disturb(&mut self) {
         let index = self.below(KEYS.len());
-        let event = ["good", "missing", "crashing", "dip", "scale", "edit", "restart", "wait", "wait", "long wait"]
-            [self.below(10)];
+        let event = [
+            "good",
+            "missing",
+            "crashing",
+            "dip",
+            "scale",
+            "edit",
+            "restart",
+            "wait",
+            "wait",
+            "long wait",
+        ][self.below(10)];
         self.trace.push(format!("{event} {}", KEYS[index]));
         match event {
             "good" | "missing" | "crashing" => self.change_image(event),
             "dip" => {
-                self.dips =
-                    self.dips.map(|until| if until % 2 == index as i64 % 2 { self.host.now + 8000 } else { until })
+                self.dips = self.dips.map(|until| {
+                    if until % 2 == index as i64 % 2 {
+                        self.host.now + 8000
+                    } else {
+                        until
+                    }
+                })
             }
             "scale" => {
                 let id = format!("apps/Deployment/{}", KEYS[index]);
                 self.dips[index] = self.host.now + 8001;
-                self.host.patch(&id, json!({"spec": {"scaledAt": self.trace.len()}}));
+                self.host
+                    .patch(&id, json!({"spec": {"scaledAt": self.trace.len()}}));
             }
             "edit" => {
                 self.edited.insert(KEYS[index]);
-                self.host
-                    .patch(&operand_id(KEYS[index]), json!({"spec": {"parameters": {"replicas": self.trace.len()}}}));
+                self.host.patch(
+                    &operand_id(KEYS[index]),
+                    json!({"spec": {"parameters": {"replicas": self.trace.len()}}}),
+                );
             }
             "restart" => self.host.restart(),
             "wait" => self.wait(5000),
@@ -136,8 +176,14 @@ impl Simulation {
             operand["status"]["rollout"]["generation"] == operand["metadata"]["generation"]
                 && self.host.reason(key) == "RolledOut"
         };
-        let is_good = |key: &str| self.image_of(key).contains("good") || self.image_of(key) == "web:0";
-        self.edited = self.edited.iter().copied().filter(|key| !(is_applied(key) && is_good(key))).collect();
+        let is_good =
+            |key: &str| self.image_of(key).contains("good") || self.image_of(key) == "web:0";
+        self.edited = self
+            .edited
+            .iter()
+            .copied()
+            .filter(|key| !(is_applied(key) && is_good(key)))
+            .collect();
     }
 
     fn run(mut self) {
@@ -145,8 +191,10 @@ impl Simulation {
             self.disturb();
         }
         self.change_image("good");
-        let is_done =
-            |it: &Self| KEYS.iter().all(|key| it.image_of(key) == it.image && it.host.reason(key) == "RolledOut");
+        let is_done = |it: &Self| {
+            KEYS.iter()
+                .all(|key| it.image_of(key) == it.image && it.host.reason(key) == "RolledOut")
+        };
         for _ in 0..20 {
             self.work(1000);
             if is_done(&self) {
@@ -154,7 +202,11 @@ impl Simulation {
             }
             self.wait(35_000);
         }
-        panic!("a good change never completed after {:?}: {:?}", self.trace, KEYS.map(|key| self.host.status(key)));
+        panic!(
+            "a good change never completed after {:?}: {:?}",
+            self.trace,
+            KEYS.map(|key| self.host.status(key))
+        );
     }
 }
 
@@ -177,13 +229,18 @@ pub fn for_seeds(simulate: fn(std::ops::Range<u64>)) {
 #[test]
 fn a_bad_change_keeps_to_the_limit_and_a_good_one_completes() {
     for_seeds(|seeds| {
-        let mut host =
-            Host::with_spec(MANIFEST, json!({"parameters": {"replicas": {"type": "integer", "default": 1}}}));
+        let mut host = Host::with_spec(
+            MANIFEST,
+            json!({"parameters": {"replicas": {"type": "integer", "default": 1}}}),
+        );
         host.install(&KEYS);
         let mut first = Simulation::new(0, &host.server);
         first.run_pods();
         first.work(1000);
-        assert_eq!(KEYS.map(|key| first.host.reason(key)), ["RolledOut"; KEYS.len()]);
+        assert_eq!(
+            KEYS.map(|key| first.host.reason(key)),
+            ["RolledOut"; KEYS.len()]
+        );
         seeds.for_each(|seed| Simulation::new(seed, &first.host.server).run());
     });
 }

@@ -27,17 +27,26 @@ fn selects(watch: &WatchSpec, id: &str, object: &Value) -> bool {
     };
     id.is(&watch.group, &watch.kind)
         && (watch.namespace.is_empty() || id.namespace == watch.namespace)
-        && watch.field_selector.strip_prefix("metadata.name=").is_none_or(|name| id.name == name)
+        && watch
+            .field_selector
+            .strip_prefix("metadata.name=")
+            .is_none_or(|name| id.name == name)
         && watch.label_selector.split(',').all(has_label)
 }
 
 fn shaped(object: &Value, metadata_only: bool) -> String {
-    if metadata_only { json!({"metadata": object["metadata"]}).to_string() } else { object.to_string() }
+    if metadata_only {
+        json!({"metadata": object["metadata"]}).to_string()
+    } else {
+        object.to_string()
+    }
 }
 
 pub fn merge(object: &mut Value, patch: &Value) {
     match patch.as_object() {
-        Some(fields) => fields.iter().for_each(|(key, inner)| merge(&mut object[key], inner)),
+        Some(fields) => fields
+            .iter()
+            .for_each(|(key, inner)| merge(&mut object[key], inner)),
         None => *object = patch.clone(),
     }
 }
@@ -48,7 +57,10 @@ impl Server {
         let old = before.as_deref().unwrap_or(&Value::Null);
         let generation = old["metadata"]["generation"].as_i64().unwrap_or(0)
             + i64::from(before.is_none() || old["spec"] != object["spec"]);
-        let uid = [&object["metadata"]["uid"], &old["metadata"]["uid"]].into_iter().find(|uid| !uid.is_null()).cloned();
+        let uid = [&object["metadata"]["uid"], &old["metadata"]["uid"]]
+            .into_iter()
+            .find(|uid| !uid.is_null())
+            .cloned();
         let metadata = json!({
             "namespace": &*parts.namespace, "name": &*parts.name, "generation": generation,
             "uid": uid.unwrap_or(json!(format!("uid-{}", self.history.len()))),
@@ -62,47 +74,83 @@ impl Server {
 
     pub fn remove(&mut self, id: &str) -> Rc<Value> {
         let object = self.objects.remove(id).unwrap();
-        self.history.push((id.to_owned(), Some(object.clone()), None));
+        self.history
+            .push((id.to_owned(), Some(object.clone()), None));
         object
     }
 
     pub fn list(&self, watch: &WatchSpec) -> String {
-        let items = self.objects.iter().filter(|(id, object)| selects(watch, id, object));
-        let items: Vec<String> = items.map(|(_, object)| shaped(object, watch.metadata_only)).collect();
-        format!(r#"{{"metadata":{{"resourceVersion":"{}"}},"items":[{}]}}"#, self.history.len(), items.join(","))
+        let items = self
+            .objects
+            .iter()
+            .filter(|(id, object)| selects(watch, id, object));
+        let items: Vec<String> = items
+            .map(|(_, object)| shaped(object, watch.metadata_only))
+            .collect();
+        format!(
+            r#"{{"metadata":{{"resourceVersion":"{}"}},"items":[{}]}}"#,
+            self.history.len(),
+            items.join(",")
+        )
     }
 
     pub fn concerns(&self, watch: &WatchSpec, position: usize) -> bool {
         let (id, before, after) = &self.history[position];
-        id.contains(&watch.kind) && before.iter().chain(after).any(|object| selects(watch, id, object))
+        id.contains(&watch.kind)
+            && before
+                .iter()
+                .chain(after)
+                .any(|object| selects(watch, id, object))
     }
 
     /// What the watch is told of the write at this position, if anything.
     pub fn line(&self, watch: &WatchSpec, position: usize) -> Option<String> {
         let (id, before, after) = &self.history[position];
-        let selected = |object: &Option<Rc<Value>>| object.clone().filter(|object| selects(watch, id, object));
-        let (kind, mut object) =
-            selected(after).map(|it| ("MODIFIED", it)).or(selected(before).map(|it| ("DELETED", it)))?;
+        let selected =
+            |object: &Option<Rc<Value>>| object.clone().filter(|object| selects(watch, id, object));
+        let (kind, mut object) = selected(after)
+            .map(|it| ("MODIFIED", it))
+            .or(selected(before).map(|it| ("DELETED", it)))?;
         if kind == "DELETED" {
-            Rc::make_mut(&mut object)["metadata"]["resourceVersion"] = json!((position + 1).to_string());
+            Rc::make_mut(&mut object)["metadata"]["resourceVersion"] =
+                json!((position + 1).to_string());
         }
-        Some(format!(r#"{{"type":"{kind}","object":{}}}"#, shaped(&object, watch.metadata_only)))
+        Some(format!(
+            r#"{{"type":"{kind}","object":{}}}"#,
+            shaped(&object, watch.metadata_only)
+        ))
     }
 
     pub fn call(&mut self, call: &ApiCall) -> (u16, String) {
         let (id, target) = (&call.target.id, &call.target);
         let mut body: Value = serde_json::from_str(call.body.as_deref().unwrap_or("null")).unwrap();
         let live = self.objects.get(id).map(|live| Value::clone(live));
-        let guards =
-            [&body["metadata"]["resourceVersion"], &body["preconditions"]["resourceVersion"], &body[0]["value"]];
-        let guard = guards.into_iter().take(if body[0]["op"] == "replace" { 3 } else { 2 }).find(|it| !it.is_null());
+        let guards = [
+            &body["metadata"]["resourceVersion"],
+            &body["preconditions"]["resourceVersion"],
+            &body[0]["value"],
+        ];
+        let guard = guards
+            .into_iter()
+            .take(if body[0]["op"] == "replace" { 3 } else { 2 })
+            .find(|it| !it.is_null());
         match (call.verb, live) {
             (Verb::List, _) => {
-                let query =
-                    |key| call.query.iter().find(|(own, _)| own == key).map(|(_, it)| it.clone()).unwrap_or_default();
+                let query = |key| {
+                    call.query
+                        .iter()
+                        .find(|(own, _)| own == key)
+                        .map(|(_, it)| it.clone())
+                        .unwrap_or_default()
+                };
                 let (index, name, version, metadata_only) = Default::default();
-                let (group, kind, namespace) = (target.group.clone(), target.kind.clone(), target.namespace.clone());
-                let (field_selector, label_selector) = (query("fieldSelector"), query("labelSelector"));
+                let (group, kind, namespace) = (
+                    target.group.clone(),
+                    target.kind.clone(),
+                    target.namespace.clone(),
+                );
+                let (field_selector, label_selector) =
+                    (query("fieldSelector"), query("labelSelector"));
                 let watch = WatchSpec {
                     index,
                     name,
@@ -117,13 +165,18 @@ impl Server {
                 return (200, self.list(&watch));
             }
             (Verb::DryRun, _) => return (200, "{}".into()),
-            (Verb::Create, Some(_)) => return (409, json!({"reason": "AlreadyExists"}).to_string()),
+            (Verb::Create, Some(_)) => {
+                return (409, json!({"reason": "AlreadyExists"}).to_string());
+            }
             (Verb::Create, None) => self.put(id, body),
-            (_, Some(live)) if guard.is_some_and(|it| *it != live["metadata"]["resourceVersion"]) => {
+            (_, Some(live))
+                if guard.is_some_and(|it| *it != live["metadata"]["resourceVersion"]) =>
+            {
                 return (409, "{}".into());
             }
             (Verb::Apply, live) => {
-                body["metadata"]["managedFields"] = json!([{"manager": "fitout", "operation": "Apply"}]);
+                body["metadata"]["managedFields"] =
+                    json!([{"manager": "fitout", "operation": "Apply"}]);
                 body["status"] = live.map_or(Value::Null, |live| live["status"].clone());
                 self.put(id, body);
             }

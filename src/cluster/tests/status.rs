@@ -23,14 +23,18 @@ fn damaged(pointer: &str, value: Value) -> (Host, Value) {
     let mut host = Host::new("{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}");
     host.install(&[KEY]);
     let whole = host.get(&operand_id(KEY)).clone();
-    host.edit(&operand_id(KEY), |operand| *operand["status"].pointer_mut(pointer).unwrap() = value);
+    host.edit(&operand_id(KEY), |operand| {
+        *operand["status"].pointer_mut(pointer).unwrap() = value
+    });
     host.settle();
     (host, whole)
 }
 
 fn without_report(status: &Value) -> Value {
     let mut rest = status.clone();
-    rest.as_object_mut().unwrap().retain(|key, _| !["conditions", "diagnostics"].contains(&key.as_str()));
+    rest.as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["conditions", "diagnostics"].contains(&key.as_str()));
     rest
 }
 
@@ -39,12 +43,24 @@ fn nothing_is_applied_or_overwritten_until_it_is_corrected() {
     for (pointer, value) in damages() {
         let (mut host, whole) = damaged(pointer, value);
         let before = without_report(host.status(KEY));
-        host.server.put(BLUEPRINT, blueprint("{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}"));
+        host.server.put(
+            BLUEPRINT,
+            blueprint("{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}"),
+        );
         host.settle();
         let status = host.status(KEY);
-        assert_eq!((host.reason(KEY), &status["conditions"][2]["status"]), ("StatusUnreadable", &json!("True")));
-        assert_eq!((&status["diagnostics"][0]["code"], without_report(status)), (&json!("status-unreadable"), before));
-        assert_eq!(host.events("a").last().unwrap()["reason"], "StatusUnreadable");
+        assert_eq!(
+            (host.reason(KEY), &status["conditions"][2]["status"]),
+            ("StatusUnreadable", &json!("True"))
+        );
+        assert_eq!(
+            (&status["diagnostics"][0]["code"], without_report(status)),
+            (&json!("status-unreadable"), before)
+        );
+        assert_eq!(
+            host.events("a").last().unwrap()["reason"],
+            "StatusUnreadable"
+        );
         assert!(!host.has("/ConfigMap/a/new"), "{pointer}");
 
         assert_eq!(host.calls_of(|host| host.wait(60_000)), [], "{pointer}");
@@ -82,7 +98,19 @@ fn a_blocked_operand_keeps_the_name_of_its_next_ca() {
     host.edit(&operand_id(KEY), |operand| operand["status"] = old);
     host.settle();
 
-    assert_eq!(host.resync().iter().filter(|call| call.verb != Verb::Get).count(), 1);
+    assert_eq!(
+        host.resync()
+            .iter()
+            .filter(|call| call.verb != Verb::Get)
+            .count(),
+        1
+    );
     assert_eq!(host.status(KEY), &want);
-    assert_eq!(host.resync().iter().filter(|call| call.verb != Verb::Get).count(), 0);
+    assert_eq!(
+        host.resync()
+            .iter()
+            .filter(|call| call.verb != Verb::Get)
+            .count(),
+        0
+    );
 }

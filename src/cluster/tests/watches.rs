@@ -1,6 +1,8 @@
 //! What is watched, and that a watch which lags or starts afresh never causes a wrong result.
 
-use super::fixtures::{APPLIED, BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand, operand_id};
+use super::fixtures::{
+    APPLIED, BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand, operand_id,
+};
 use super::host::Host;
 use crate::cluster::{RoleName, Setup};
 use serde_json::json;
@@ -16,11 +18,21 @@ fn config_map_watches(watch_namespace: Option<&str>) -> Vec<String> {
     let server = Host::with_spec(&manifest, json!({"trust": {"sources": sources}})).server;
     let (system_namespace, watch_namespace) = ("sys".into(), watch_namespace.map(String::from));
     let mut host = Host::with(
-        Setup { role: RoleName::Controller, system_namespace, watch_namespace, resync: 1000, traps: vec![] },
+        Setup {
+            role: RoleName::Controller,
+            system_namespace,
+            watch_namespace,
+            resync: 1000,
+            traps: vec![],
+        },
         server,
     );
     host.settle();
-    host.watch_names().into_iter().filter_map(|name| name.strip_prefix("ConfigMap ")).map(String::from).collect()
+    host.watch_names()
+        .into_iter()
+        .filter_map(|name| name.strip_prefix("ConfigMap "))
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -33,7 +45,10 @@ fn each_declared_name_is_watched_once() {
         "metadata.name=tuning",
     ];
     assert_eq!(config_map_watches(None), all);
-    assert_eq!(config_map_watches(Some("sys")), all.map(|name| format!("{} in sys", name.trim_end_matches(" in sys"))));
+    assert_eq!(
+        config_map_watches(Some("sys")),
+        all.map(|name| format!("{} in sys", name.trim_end_matches(" in sys")))
+    );
 }
 
 #[test]
@@ -61,8 +76,14 @@ fn a_late_report_of_the_old_pods_does_not_pass_for_the_new_ones() {
     host.silent.clear();
     let since = host.server.history.len();
     host.wait(20_000);
-    let mut written = host.server.history[since..].iter().filter(|(id, ..)| *id == operand_id("a/one"));
-    assert!(written.all(|(.., it)| it.as_ref().unwrap()["status"]["conditions"][0]["reason"] == "RollingOut"));
+    let mut written = host.server.history[since..]
+        .iter()
+        .filter(|(id, ..)| *id == operand_id("a/one"));
+    assert!(
+        written.all(
+            |(.., it)| it.as_ref().unwrap()["status"]["conditions"][0]["reason"] == "RollingOut"
+        )
+    );
     assert_eq!(host.reason("a/one"), "RollingOut");
 }
 
@@ -70,9 +91,15 @@ fn a_late_report_of_the_old_pods_does_not_pass_for_the_new_ones() {
 fn a_new_operand_gets_the_configuration_that_was_stored_before_it() {
     let mut host = Host::fleet(&["a/one"]);
     host.silent.push("app-config");
-    host.server.put(CONFIG, config_map(json!({"image-overrides": "web: web:2"})));
+    host.server
+        .put(CONFIG, config_map(json!({"image-overrides": "web: web:2"})));
     host.install(&["b/one"]);
-    let first = host.server.history.iter().find(|(id, ..)| *id == deployment_id("b/one")).unwrap();
+    let first = host
+        .server
+        .history
+        .iter()
+        .find(|(id, ..)| *id == deployment_id("b/one"))
+        .unwrap();
     assert!(first.2.as_ref().unwrap().to_string().contains("web:2"));
 }
 
@@ -81,10 +108,19 @@ fn a_pause_that_was_stored_before_a_shared_change_holds_it_back_even_if_its_watc
     let keys = ["a/one", "b/one"];
     let mut host = Host::fleet(&keys);
     host.silent.push("app-config");
-    host.server.put(CONFIG, config_map(json!({"policy": "rollout: {paused: true}"})));
-    host.patch(BLUEPRINT, json!({"spec": {"files": {"a.yaml": DEPLOYMENT.replace("web:1", "web:2")}}}));
+    host.server.put(
+        CONFIG,
+        config_map(json!({"policy": "rollout: {paused: true}"})),
+    );
+    host.patch(
+        BLUEPRINT,
+        json!({"spec": {"files": {"a.yaml": DEPLOYMENT.replace("web:1", "web:2")}}}),
+    );
     host.wait(60_000);
-    assert_eq!((host.running(&keys, "web:1"), host.reason("a/one")), (keys.into(), "Paused"));
+    assert_eq!(
+        (host.running(&keys, "web:1"), host.reason("a/one")),
+        (keys.into(), "Paused")
+    );
 }
 
 #[test]
@@ -92,7 +128,9 @@ fn a_new_list_shows_what_was_deleted_meanwhile() {
     let mut host = Host::fleet(&["a/one"]);
     host.silent.push(APPLIED);
     host.install(&["b/one"]);
-    ["a/one", "b/one"].iter().for_each(|key| drop(host.server.remove(&deployment_id(key))));
+    ["a/one", "b/one"]
+        .iter()
+        .for_each(|key| drop(host.server.remove(&deployment_id(key))));
     host.relist();
     host.silent.clear();
     host.settle();
@@ -112,7 +150,13 @@ fn after_etcd_is_restored_the_lower_versions_count() {
     host.server = backup;
     host.relist();
     host.wait(10_000);
-    assert_eq!((host.image("a/one"), &host.status("a/one")["images"][0]["image"]), ("web:2", &json!("web:2")));
+    assert_eq!(
+        (
+            host.image("a/one"),
+            &host.status("a/one")["images"][0]["image"]
+        ),
+        ("web:2", &json!("web:2"))
+    );
     host.override_image("web:4");
     host.settle();
     assert_eq!(host.image("a/one"), "web:4");
@@ -120,9 +164,10 @@ fn after_etcd_is_restored_the_lower_versions_count() {
 
 #[test]
 fn status_is_written_over_a_new_label_and_never_over_another_status() {
-    for (edit, is_written) in
-        [(json!({"metadata": {"labels": {"a": "b"}}}), true), (json!({"status": {"version": "9"}}), false)]
-    {
+    for (edit, is_written) in [
+        (json!({"metadata": {"labels": {"a": "b"}}}), true),
+        (json!({"status": {"version": "9"}}), false),
+    ] {
         let mut host = Host::fleet(&["a/one"]);
         host.silent.push("Operand");
         host.patch(&operand_id("a/one"), edit);
@@ -138,10 +183,18 @@ fn operands_beyond_the_store_s_room_are_read_when_they_are_needed() {
     let keys: Vec<String> = (0..52).map(|index| format!("n{index}/one")).collect();
     for key in &keys {
         let mut large = operand(key);
-        (large["spec"]["blueprint"], large["metadata"]["annotations"]) = (json!("none"), json!({"note": note}));
+        (large["spec"]["blueprint"], large["metadata"]["annotations"]) =
+            (json!("none"), json!({"note": note}));
         host.server.put(&operand_id(key), large);
     }
     host.settle();
-    assert!(keys.iter().all(|key| host.reason(key) == "BlueprintMissing"));
-    assert!(host.calls.iter().any(|call| call.verb == crate::cluster::Verb::Get && call.target.kind == "Operand"));
+    assert!(
+        keys.iter()
+            .all(|key| host.reason(key) == "BlueprintMissing")
+    );
+    assert!(
+        host.calls
+            .iter()
+            .any(|call| call.verb == crate::cluster::Verb::Get && call.target.kind == "Operand")
+    );
 }

@@ -9,7 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The image before `image-mirrors`, unless it is in the cluster's own registry.
 pub(super) fn source(decision: &ImageDecision) -> Option<Reference> {
-    chosen_step(decision)?.image.parse::<Reference>().ok().filter(|image| !image.is_in_cluster())
+    chosen_step(decision)?
+        .image
+        .parse::<Reference>()
+        .ok()
+        .filter(|image| !image.is_in_cluster())
 }
 
 /// In full, with its digest or else its tag. skopeo refuses a name that has both, and oc-mirror before 4.22 writes the
@@ -24,7 +28,9 @@ pub(super) fn pull_spec(image: &Reference) -> String {
 /// The first place that a node tries, other than the source.
 fn destination(decision: &ImageDecision, source: &Reference) -> Option<Reference> {
     let places = decision.pull_order.iter().chain([&decision.to]);
-    places.filter_map(|place| place.parse::<Reference>().ok()).find(|place| place != source)
+    places
+        .filter_map(|place| place.parse::<Reference>().ok())
+        .find(|place| place != source)
 }
 
 /// The tag that a copy would set. A name with only a digest sets none.
@@ -42,7 +48,10 @@ pub(super) fn pairs(
     faults: &mut Vec<Diagnostic>,
 ) -> Vec<(String, String)> {
     let (mut copies, mut unmirrored) = (Vec::new(), Vec::new());
-    for (decision, source) in decisions.iter().filter_map(|decision| Some((decision, source(decision)?))) {
+    for (decision, source) in decisions
+        .iter()
+        .filter_map(|decision| Some((decision, source(decision)?)))
+    {
         match destination(decision, &source) {
             Some(destination) => copies.push((pull_spec(&source), destination)),
             None if mirrors.iter().any(|known| known.hold(&source)) => {}
@@ -51,7 +60,11 @@ pub(super) fn pairs(
     }
     if !unmirrored.is_empty() {
         let images = listed(unmirrored.iter().map(Reference::normalized));
-        let severity = if copies.is_empty() { Severity::Error } else { Severity::Warning };
+        let severity = if copies.is_empty() {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         let message = format!("the list leaves out what no mirror covers: {images}");
         let help = "add `--mirror '*=HOST'`, or give mirror sets with `--with`; a digest mirror set serves a tag only with `--lock`";
         faults.push(Diagnostic::new(severity, Code::ImageListIncomplete, message).help(help));
@@ -61,10 +74,19 @@ pub(super) fn pairs(
     let pair = |(source, destination): &(String, Reference)| {
         // The tag keeps the copy from the registry's garbage collection. Where two images want it, the later copy
         // would take it from the earlier, so those that have a digest go by that alone.
-        let own_tag = tag_name(destination).filter(|tag| sources_by_tag.get(tag).is_some_and(|all| all.len() == 1));
-        (source.clone(), own_tag.unwrap_or_else(|| pull_spec(destination)))
+        let own_tag = tag_name(destination)
+            .filter(|tag| sources_by_tag.get(tag).is_some_and(|all| all.len() == 1));
+        (
+            source.clone(),
+            own_tag.unwrap_or_else(|| pull_spec(destination)),
+        )
     };
-    copies.iter().map(pair).collect::<BTreeSet<_>>().into_iter().collect()
+    copies
+        .iter()
+        .map(pair)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 fn sources_by_tag<'a>(
@@ -81,9 +103,20 @@ fn sources_by_tag<'a>(
 
 /// Two images that nodes would pull by one tag of the mirror.
 fn overwritten_tags(copies: &[(String, Reference)]) -> impl Iterator<Item = Diagnostic> {
-    let by_tag = sources_by_tag(copies.iter().filter(|(_, destination)| destination.digest().is_none()));
-    by_tag.into_iter().filter(|(_, sources)| sources.len() > 1).map(|(tag, sources)| {
-        let message = format!("several images would be copied to `{tag}`: {}", listed(sources));
-        Diagnostic::error(Code::ImageMirrorInvalid, message).help("give each source a path of its own in the mirror")
-    })
+    let by_tag = sources_by_tag(
+        copies
+            .iter()
+            .filter(|(_, destination)| destination.digest().is_none()),
+    );
+    by_tag
+        .into_iter()
+        .filter(|(_, sources)| sources.len() > 1)
+        .map(|(tag, sources)| {
+            let message = format!(
+                "several images would be copied to `{tag}`: {}",
+                listed(sources)
+            );
+            Diagnostic::error(Code::ImageMirrorInvalid, message)
+                .help("give each source a path of its own in the mirror")
+        })
 }

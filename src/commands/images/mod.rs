@@ -42,20 +42,32 @@ pub struct ImageList {
 impl ImageList {
     /// What to copy into a mirror: each image before `image-mirrors`, with its registry and either a tag or a digest.
     pub fn upstream(&self) -> BTreeSet<String> {
-        self.images.iter().filter_map(copies::source).map(|image| copies::pull_spec(&image)).collect()
+        self.images
+            .iter()
+            .filter_map(copies::source)
+            .map(|image| copies::pull_spec(&image))
+            .collect()
     }
 }
 
 /// The resolved images.
 pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
     let purpose = match query {
-        ImageQuery { for_mirroring: true, .. } => Purpose::Mirroring,
-        ImageQuery { repository: Some(_), .. } => Purpose::Search,
+        ImageQuery {
+            for_mirroring: true,
+            ..
+        } => Purpose::Mirroring,
+        ImageQuery {
+            repository: Some(_),
+            ..
+        } => Purpose::Search,
         _ => Purpose::Install,
     };
     let mut request_options = request.options.clone();
     if query.repository.is_some() {
-        request_options.allow.push(Code::ObjectDuplicate.to_string());
+        request_options
+            .allow
+            .push(Code::ObjectDuplicate.to_string());
     }
     let listing = listing::Listing::new(request, request_options, purpose);
     let mut remarks = Vec::new();
@@ -70,8 +82,11 @@ pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
             listing.decisions().cloned().collect()
         }
     };
-    let mut pairs =
-        if query.with_pairs { copies::pairs(&images, &listing.mirrors(), &mut remarks) } else { Vec::new() };
+    let mut pairs = if query.with_pairs {
+        copies::pairs(&images, &listing.mirrors(), &mut remarks)
+    } else {
+        Vec::new()
+    };
     let has_several_dumps = listing.is_plain() && request.files.len() > 1;
     let mut diagnostics = listing.conclude(remarks);
     if let Some(text) = &query.repository {
@@ -81,5 +96,11 @@ pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
     if !ok {
         (images, pairs) = Default::default();
     }
-    ImageList { ok, diagnostics, images, pairs, has_several_dumps }
+    ImageList {
+        ok,
+        diagnostics,
+        images,
+        pairs,
+        has_several_dumps,
+    }
 }

@@ -18,19 +18,38 @@ impl Wanted {
     pub fn parse(text: &str) -> Result<Self, Box<Diagnostic>> {
         // Otherwise a digest alone would pass for a tag of `docker.io/library/sha256`.
         let digest = text.strip_prefix('@').unwrap_or(text);
-        let is_digest = ["sha256:", "sha384:", "sha512:"].iter().any(|algorithm| digest.starts_with(algorithm));
-        let parsed = if is_digest { format!("image@{digest}").parse() } else { text.parse::<Reference>() };
+        let is_digest = ["sha256:", "sha384:", "sha512:"]
+            .iter()
+            .any(|algorithm| digest.starts_with(algorithm));
+        let parsed = if is_digest {
+            format!("image@{digest}").parse()
+        } else {
+            text.parse::<Reference>()
+        };
         let image = parsed.map_err(|error| {
-            Diagnostic::error(Code::RequestInvalid, format!("`{text}` is not a repository or a digest: {error}"))
-                .help("write `registry/repository`, with or without a tag or digest, or `sha256:DIGEST`")
+            Diagnostic::error(
+                Code::RequestInvalid,
+                format!("`{text}` is not a repository or a digest: {error}"),
+            )
+            .help(
+                "write `registry/repository`, with or without a tag or digest, or `sha256:DIGEST`",
+            )
         })?;
         let digest = image.digest().map(String::from);
-        Ok(Self { text: text.into(), image: (!is_digest).then_some(image), digest, copies: Vec::new() })
+        Ok(Self {
+            text: text.into(),
+            image: (!is_digest).then_some(image),
+            digest,
+            copies: Vec::new(),
+        })
     }
 
     pub fn add_copies(&mut self, mirrors: &[KnownMirrors]) {
         if let Some(image) = &self.image {
-            self.copies = mirrors.iter().flat_map(|known| known.copies_of(image)).collect();
+            self.copies = mirrors
+                .iter()
+                .flat_map(|known| known.copies_of(image))
+                .collect();
         }
     }
 
@@ -38,7 +57,10 @@ impl Wanted {
     pub fn is(&self, image: &Reference) -> bool {
         match &self.digest {
             Some(digest) => image.digest() == Some(digest),
-            None => self.has_repository(image) && self.tag().is_none_or(|tag| pulled_tag(image) == Some(tag)),
+            None => {
+                self.has_repository(image)
+                    && self.tag().is_none_or(|tag| pulled_tag(image) == Some(tag))
+            }
         }
     }
 
@@ -79,8 +101,12 @@ impl Wanted {
     /// Whether the names end alike, or `image` lies under the wanted name as under a registry or an account.
     pub fn resembles(&self, image: &Reference) -> bool {
         self.image.as_ref().is_some_and(|wanted| {
-            let is_under =
-                |prefix: &str| image.repository().strip_prefix(prefix).is_some_and(|rest| rest.starts_with('/'));
+            let is_under = |prefix: &str| {
+                image
+                    .repository()
+                    .strip_prefix(prefix)
+                    .is_some_and(|rest| rest.starts_with('/'))
+            };
             last_part(wanted) == last_part(image)
                 || is_under(wanted.name())
                 || is_under(wanted.as_str())
@@ -99,14 +125,22 @@ fn pulled_tag(image: &Reference) -> Option<&str> {
 }
 
 fn ends_with_path(whole: &str, end: &str) -> bool {
-    whole.strip_suffix(end).is_some_and(|start| start.ends_with('/'))
+    whole
+        .strip_suffix(end)
+        .is_some_and(|start| start.ends_with('/'))
 }
 
 /// The repository without its registry, or the `library/` that Docker Hub adds.
 fn path_of(image: &Reference) -> &str {
     let repository = image.repository();
-    let path = || repository.split_once('/').map_or(repository, |(_, path)| path);
-    repository.strip_prefix("docker.io/library/").unwrap_or_else(path)
+    let path = || {
+        repository
+            .split_once('/')
+            .map_or(repository, |(_, path)| path)
+    };
+    repository
+        .strip_prefix("docker.io/library/")
+        .unwrap_or_else(path)
 }
 
 fn last_part(image: &Reference) -> Option<&str> {

@@ -16,17 +16,35 @@ impl Choices {
     pub fn of(blueprint: &Blueprint) -> Self {
         let spec = &blueprint.spec;
         let mut known = BTreeMap::new();
-        if !spec.allowed_namespaces.iter().any(|pattern| pattern.contains(['*', '?'])) {
-            known.insert("namespace".to_owned(), spec.allowed_namespaces.iter().map(|name| json!(name)).collect());
+        if !spec
+            .allowed_namespaces
+            .iter()
+            .any(|pattern| pattern.contains(['*', '?']))
+        {
+            known.insert(
+                "namespace".to_owned(),
+                spec.allowed_namespaces
+                    .iter()
+                    .map(|name| json!(name))
+                    .collect(),
+            );
         }
-        known.extend(spec.version.as_ref().map(|version| ("version".to_owned(), vec![json!(version)])));
+        known.extend(
+            spec.version
+                .as_ref()
+                .map(|version| ("version".to_owned(), vec![json!(version)])),
+        );
         for (name, parameter) in &spec.parameters {
-            known.extend(of_parameter(parameter).map(|values| (format!("parameters.{name}"), values)));
+            known.extend(
+                of_parameter(parameter).map(|values| (format!("parameters.{name}"), values)),
+            );
         }
         let mut choices = Self(known);
         for (name, expression) in &blueprint.logic.values {
             let results = choices.results_of(expression);
-            choices.0.extend(results.map(|results| (format!("values.{name}"), results)));
+            choices
+                .0
+                .extend(results.map(|results| (format!("values.{name}"), results)));
         }
         choices
     }
@@ -34,15 +52,25 @@ impl Choices {
     /// An Operand for which the expression fails is blocked, so it needs no rights.
     fn results_of(&self, expression: &Expression) -> Option<Vec<Value>> {
         let uses = &expression.uses;
-        let names: Vec<String> = uses.parameters_and_values().chain(uses.variables.iter().cloned()).collect();
-        let flags = product(uses.feature_flags.iter().map(|flag| Some(vec![Value::Null, json!(flag)])));
+        let names: Vec<String> = uses
+            .parameters_and_values()
+            .chain(uses.variables.iter().cloned())
+            .collect();
+        let flags = product(
+            uses.feature_flags
+                .iter()
+                .map(|flag| Some(vec![Value::Null, json!(flag)])),
+        );
         let inputs = names.iter().map(|name| match name.as_str() {
-            "featureFlags" => flags.clone().map(|sets| sets.into_iter().map(Value::Array).collect()),
+            "featureFlags" => flags
+                .clone()
+                .map(|sets| sets.into_iter().map(Value::Array).collect()),
             name => self.0.get(name).cloned(),
         });
         let mut results = Vec::new();
         for combination in product(inputs)? {
-            let result = evaluator(names.iter().map(String::as_str).zip(combination)).evaluate(expression, "");
+            let result = evaluator(names.iter().map(String::as_str).zip(combination))
+                .evaluate(expression, "");
             results.extend(result.ok().filter(|result| !results.contains(result)));
         }
         Some(results)
@@ -51,11 +79,21 @@ impl Choices {
     /// What `written` can become, with lists flattened. Null stands for nothing. `None` if it can become anything.
     pub fn items(&self, written: &Value) -> Option<Vec<Value>> {
         match written {
-            Value::Array(items) => {
-                Some(items.iter().map(|item| self.items(item)).collect::<Option<Vec<_>>>()?.concat())
-            }
+            Value::Array(items) => Some(
+                items
+                    .iter()
+                    .map(|item| self.items(item))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            ),
             Value::String(text) => match placeholder::whole(text) {
-                Some(name) => Some(self.0.get(name.trim_end_matches(SPLICE))?.iter().flat_map(flatten).collect()),
+                Some(name) => Some(
+                    self.0
+                        .get(name.trim_end_matches(SPLICE))?
+                        .iter()
+                        .flat_map(flatten)
+                        .collect(),
+                ),
                 None => self.texts(text),
             },
             other => Some(vec![other.clone()]),
@@ -68,11 +106,20 @@ impl Choices {
         for piece in pieces {
             let (name, after) = piece.split_once('}')?;
             // A null inside a text blocks the Operand.
-            parts.push(self.0.get(name).map(|values| values.iter().filter(|it| !it.is_null()).cloned().collect()));
+            parts.push(
+                self.0
+                    .get(name)
+                    .map(|values| values.iter().filter(|it| !it.is_null()).cloned().collect()),
+            );
             parts.push(Some(vec![json!(after)]));
         }
         let as_text = |part: &Value| part.as_str().map_or_else(|| part.to_string(), String::from);
-        Some(product(parts)?.iter().map(|parts| json!(parts.iter().map(as_text).collect::<String>())).collect())
+        Some(
+            product(parts)?
+                .iter()
+                .map(|parts| json!(parts.iter().map(as_text).collect::<String>()))
+                .collect(),
+        )
     }
 }
 
@@ -122,13 +169,17 @@ fn evaluator<'a>(inputs: impl Iterator<Item = (&'a str, Value)>) -> Evaluator {
 
 /// Every way to take one value from each list.
 fn product(lists: impl IntoIterator<Item = Option<Vec<Value>>>) -> Option<Vec<Vec<Value>>> {
-    lists.into_iter().try_fold(vec![Vec::new()], |starts: Vec<Vec<Value>>, list| {
-        let list = list?;
-        if starts.len().saturating_mul(list.len()) > MOST {
-            return None;
-        }
-        let longer =
-            starts.iter().flat_map(|start| list.iter().map(|value| [&start[..], std::slice::from_ref(value)].concat()));
-        Some(longer.collect())
-    })
+    lists
+        .into_iter()
+        .try_fold(vec![Vec::new()], |starts: Vec<Vec<Value>>, list| {
+            let list = list?;
+            if starts.len().saturating_mul(list.len()) > MOST {
+                return None;
+            }
+            let longer = starts.iter().flat_map(|start| {
+                list.iter()
+                    .map(|value| [&start[..], std::slice::from_ref(value)].concat())
+            });
+            Some(longer.collect())
+        })
 }

@@ -18,7 +18,11 @@ pub struct Manifest {
 impl Manifest {
     pub(super) fn new(image: &Reference, version: &str) -> Self {
         let (registry, path) = image.repository().split_once('/').unwrap_or_default();
-        Self { registry: registry.into(), path: path.into(), version: version.into() }
+        Self {
+            registry: registry.into(),
+            path: path.into(),
+            version: version.into(),
+        }
     }
 
     /// The one that a node asks for.
@@ -51,23 +55,33 @@ pub(super) struct Failures(BTreeMap<(Severity, String, Fault), Vec<String>>);
 impl Failures {
     pub fn add(&mut self, severity: Severity, image: &Reference, fault: &Fault) {
         let key = (severity, image.registry().into(), fault.clone());
-        self.0.entry(key).or_default().push(image.normalized().into());
+        self.0
+            .entry(key)
+            .or_default()
+            .push(image.normalized().into());
     }
 
     /// `help_if_missing` says what to do about an image that its registry does not have.
     pub fn diagnostics(&self, help_if_missing: &str) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
         for ((severity, registry, fault), images) in &self.0 {
-            let mut add =
-                |code, message, help: &str| diagnostics.push(Diagnostic::new(*severity, code, message).help(help));
+            let mut add = |code, message, help: &str| {
+                diagnostics.push(Diagnostic::new(*severity, code, message).help(help))
+            };
             let all = || listed(images.iter().map(String::as_str));
             match fault {
                 Fault::Missing => images.iter().for_each(|image| {
-                    add(Code::RegistryImageMissing, format!("`{registry}` does not have `{image}`"), help_if_missing)
+                    add(
+                        Code::RegistryImageMissing,
+                        format!("`{registry}` does not have `{image}`"),
+                        help_if_missing,
+                    )
                 }),
-                Fault::Refused { reason, help } => {
-                    add(Code::RegistryRefused, format!("`{registry}` refuses {}: {reason}", all()), help)
-                }
+                Fault::Refused { reason, help } => add(
+                    Code::RegistryRefused,
+                    format!("`{registry}` refuses {}: {reason}", all()),
+                    help,
+                ),
                 Fault::Unreachable { reason, help } => add(
                     Code::RegistryUnreachable,
                     format!("`{registry}` gives no answer about {}: {reason}", all()),

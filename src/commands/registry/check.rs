@@ -68,30 +68,55 @@ pub fn check_images(request: &Request, registries: &dyn Registries) -> ImageChec
     let pulls = pulls(&listing);
     let mut answers = Answers::new();
     loop {
-        let open: BTreeSet<Manifest> = pulls.iter().filter_map(|pull| pull.attempts(&answers).err()).collect();
+        let open: BTreeSet<Manifest> = pulls
+            .iter()
+            .filter_map(|pull| pull.attempts(&answers).err())
+            .collect();
         if open.is_empty() {
             break;
         }
         let open = Vec::from_iter(open);
-        let given = registries.digests(&open).into_iter().chain(std::iter::repeat(Err(Fault::Missing)));
+        let given = registries
+            .digests(&open)
+            .into_iter()
+            .chain(std::iter::repeat(Err(Fault::Missing)));
         answers.extend(open.into_iter().zip(given));
     }
-    let (mut remarks, mut failures) = (Vec::from_iter(listing.warn_of_suspects()), Failures::default());
-    let judge = |pull: &Pull<'_>| pull.judge(&pull.attempts(&answers).unwrap_or_default(), &mut failures, &mut remarks);
+    let (mut remarks, mut failures) = (
+        Vec::from_iter(listing.warn_of_suspects()),
+        Failures::default(),
+    );
+    let judge = |pull: &Pull<'_>| {
+        pull.judge(
+            &pull.attempts(&answers).unwrap_or_default(),
+            &mut failures,
+            &mut remarks,
+        )
+    };
     let images = pulls.iter().map(judge).collect();
     remarks.extend(failures.diagnostics(HOW_TO_COPY));
     let diagnostics = listing.conclude(remarks);
-    ImageCheck { ok: !has_errors(&diagnostics), diagnostics, images }
+    ImageCheck {
+        ok: !has_errors(&diagnostics),
+        diagnostics,
+        images,
+    }
 }
 
 fn pulls(listing: &Listing) -> Vec<Pull<'_>> {
     let (mut pulls, mirrors) = (BTreeMap::new(), listing.mirrors());
     for fitted in listing.operands() {
-        let is_disconnected = listing.options.disconnected || fitted.configuration.policy.disconnected;
+        let is_disconnected =
+            listing.options.disconnected || fitted.configuration.policy.disconnected;
         for decision in &fitted.plan.images {
-            let Ok(image) = decision.to.parse::<Reference>() else { continue };
-            let mut places: Vec<Reference> =
-                decision.pull_order.iter().filter_map(|place| place.parse().ok()).collect();
+            let Ok(image) = decision.to.parse::<Reference>() else {
+                continue;
+            };
+            let mut places: Vec<Reference> = decision
+                .pull_order
+                .iter()
+                .filter_map(|place| place.parse().ok())
+                .collect();
             // This machine may reach the source, but the nodes cannot.
             if is_disconnected && !mirrors.iter().any(|known| known.hold(&image)) {
                 places.retain(|place| *place != image);
@@ -122,20 +147,39 @@ impl Pull<'_> {
         Ok(attempts)
     }
 
-    fn judge(&self, attempts: &[Attempt<'_>], failures: &mut Failures, remarks: &mut Vec<Diagnostic>) -> CheckedImage {
+    fn judge(
+        &self,
+        attempts: &[Attempt<'_>],
+        failures: &mut Failures,
+        remarks: &mut Vec<Diagnostic>,
+    ) -> CheckedImage {
         let image = self.decision.to.clone();
         let found = attempts.iter().find(|attempt| attempt.answer.is_ok());
         let Some(shown) = found.or(attempts.first()) else {
-            let message = format!("`{image}` is not checked, as only the cluster can reach its own registry");
-            remarks.push(Diagnostic::warning(Code::RegistryUnreachable, message).help("check it from a pod"));
-            return CheckedImage { place: image.clone(), image, status: Presence::Skipped, digest: None };
+            let message =
+                format!("`{image}` is not checked, as only the cluster can reach its own registry");
+            remarks.push(
+                Diagnostic::warning(Code::RegistryUnreachable, message).help("check it from a pod"),
+            );
+            return CheckedImage {
+                place: image.clone(),
+                image,
+                status: Presence::Skipped,
+                digest: None,
+            };
         };
         // A node goes on to the next place, so a failure matters less when one of those has the image.
-        let severity = if found.is_some() { Severity::Warning } else { Severity::Error };
+        let severity = if found.is_some() {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
         let is_locked = chosen_step(self.decision).is_some_and(|step| step.rule == ImageRule::Lock);
         for attempt in attempts {
             match (attempt.answer, attempt.other_digest) {
-                (Err(Fault::Missing), Some(other)) => remarks.push(differs(severity, attempt.place, other)),
+                (Err(Fault::Missing), Some(other)) => {
+                    remarks.push(differs(severity, attempt.place, other))
+                }
                 (Err(fault), _) => failures.add(severity, attempt.place, fault),
                 (Ok(_), Some(other)) if is_locked => remarks.push(tag_moved(attempt.place, other)),
                 (Ok(_), _) => {}
@@ -148,7 +192,12 @@ impl Pull<'_> {
             (Err(Fault::Refused { .. }), _) => (Presence::Refused, None),
             (Err(Fault::Unreachable { .. }), _) => (Presence::Unreachable, None),
         };
-        CheckedImage { image, status, place: shown.place.normalized().into(), digest: digest.map(String::from) }
+        CheckedImage {
+            image,
+            status,
+            place: shown.place.normalized().into(),
+            digest: digest.map(String::from),
+        }
     }
 }
 
@@ -161,19 +210,36 @@ fn attempt<'a>(place: &'a Reference, answers: &'a Answers) -> Result<Attempt<'a>
         match answer {
             Ok(found) if found != digest => other_digest = Some(found.as_str()),
             Err(Fault::Missing) => {}
-            _ => return Ok(Attempt { place, answer, other_digest }),
+            _ => {
+                return Ok(Attempt {
+                    place,
+                    answer,
+                    other_digest,
+                });
+            }
         }
     }
-    Ok(Attempt { place, answer: answer_about(Manifest::pulled(place))?, other_digest })
+    Ok(Attempt {
+        place,
+        answer: answer_about(Manifest::pulled(place))?,
+        other_digest,
+    })
 }
 
 fn differs(severity: Severity, place: &Reference, other: &str) -> Diagnostic {
-    let message = format!("`{}` does not have `{}`: the tag stands for {other}", place.registry(), place.normalized());
+    let message = format!(
+        "`{}` does not have `{}`: the tag stands for {other}",
+        place.registry(),
+        place.normalized()
+    );
     Diagnostic::new(severity, Code::RegistryDigestDiffers, message).help(HOW_TO_COPY)
 }
 
 fn tag_moved(place: &Reference, other: &str) -> Diagnostic {
-    let message = format!("`{}` is there, but its tag now stands for {other}", place.normalized());
+    let message = format!(
+        "`{}` is there, but its tag now stands for {other}",
+        place.normalized()
+    );
     Diagnostic::warning(Code::RegistryDigestDiffers, message).help(
         "a registry may delete what has no tag; copy the image again, or take the new one with `fitout lock --update`",
     )

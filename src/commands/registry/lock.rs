@@ -44,32 +44,58 @@ pub fn lock(request: &Request, update: &Update, registries: &dyn Registries) -> 
         look_up(&tags, registries, &mut digests, &mut remarks);
     }
     let diagnostics = listing.conclude(remarks);
-    let entries = Node::map(digests.into_iter().map(|(tag, digest)| (tag, Node::string(digest))));
-    let text = if has_errors(&diagnostics) { String::new() } else { [HEADER, &to_yaml(&entries)].concat() };
+    let entries = Node::map(
+        digests
+            .into_iter()
+            .map(|(tag, digest)| (tag, Node::string(digest))),
+    );
+    let text = if has_errors(&diagnostics) {
+        String::new()
+    } else {
+        [HEADER, &to_yaml(&entries)].concat()
+    };
     LockFile { text, diagnostics }
 }
 
 fn tags_in_use(listing: &Listing) -> BTreeSet<String> {
     let steps = listing.decisions().flat_map(|decision| &decision.steps);
-    let winners = steps.filter(|step| step.outcome == Outcome::Won).filter_map(|step| step.image.parse().ok());
-    let choices = listing.one_per_configuration().flat_map(|fitted| fitted.image_choices.iter().cloned());
-    winners.chain(choices).filter_map(|image: Reference| Lock::key(&image)).collect()
+    let winners = steps
+        .filter(|step| step.outcome == Outcome::Won)
+        .filter_map(|step| step.image.parse().ok());
+    let choices = listing
+        .one_per_configuration()
+        .flat_map(|fitted| fitted.image_choices.iter().cloned());
+    winners
+        .chain(choices)
+        .filter_map(|image: Reference| Lock::key(&image))
+        .collect()
 }
 
 /// The entries of `--lock`, or of each Blueprint's configuration.
 fn existing_entries(listing: &Listing, faults: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
-    let configurations = listing.one_per_configuration().map(|fitted| &fitted.configuration);
+    let configurations = listing
+        .one_per_configuration()
+        .map(|fitted| &fitted.configuration);
     // The plan has found no fault in them.
-    let locks = configurations.filter_map(|it| Lock::unenforced(it, &listing.options, &mut Vec::new()));
+    let locks =
+        configurations.filter_map(|it| Lock::unenforced(it, &listing.options, &mut Vec::new()));
     let (mut entries, mut disputed) = (BTreeMap::new(), Vec::new());
     for (tag, digest) in locks.flat_map(Lock::entries) {
-        if entries.insert(tag.clone(), digest.clone()).is_some_and(|other| other != digest) {
+        if entries
+            .insert(tag.clone(), digest.clone())
+            .is_some_and(|other| other != digest)
+        {
             disputed.push(tag);
         }
     }
     if !disputed.is_empty() {
-        let message = format!("the Blueprints' locks disagree about {}", listed(disputed.iter().map(String::as_str)));
-        faults.push(Diagnostic::error(Code::ImageLockInvalid, message).help("lock one Blueprint at a time"));
+        let message = format!(
+            "the Blueprints' locks disagree about {}",
+            listed(disputed.iter().map(String::as_str))
+        );
+        faults.push(
+            Diagnostic::error(Code::ImageLockInvalid, message).help("lock one Blueprint at a time"),
+        );
     }
     entries
 }
@@ -84,13 +110,26 @@ fn entries_to_update<'a>(
     for name in names {
         let wanted = name.parse::<Reference>().ok();
         let is_named = |tag: &&Reference| {
-            wanted.as_ref().is_some_and(|wanted| *tag == wanted || tag.repository() == wanted.normalized())
+            wanted
+                .as_ref()
+                .is_some_and(|wanted| *tag == wanted || tag.repository() == wanted.normalized())
         };
-        let named: Vec<String> = tags.iter().filter(is_named).map(|tag| tag.normalized().into()).collect();
+        let named: Vec<String> = tags
+            .iter()
+            .filter(is_named)
+            .map(|tag| tag.normalized().into())
+            .collect();
         if named.is_empty() && !tags.is_empty() {
-            let fault = Diagnostic::error(Code::RequestInvalid, format!("the lock has no `{name}` to update"));
+            let fault = Diagnostic::error(
+                Code::RequestInvalid,
+                format!("the lock has no `{name}` to update"),
+            );
             let known: BTreeSet<&str> = tags.iter().map(Reference::repository).collect();
-            faults.push(fault.help("name a repository or a tag that is in the lock").suggest(name, known));
+            faults.push(
+                fault
+                    .help("name a repository or a tag that is in the lock")
+                    .suggest(name, known),
+            );
         }
         stale.extend(named);
     }
@@ -112,5 +151,8 @@ fn look_up(
             Err(fault) => failures.add(Severity::Error, image, &fault),
         }
     }
-    faults.extend(failures.diagnostics("correct the name or the tag, or replace the image with `--overrides`"));
+    faults.extend(
+        failures
+            .diagnostics("correct the name or the tag, or replace the image with `--overrides`"),
+    );
 }

@@ -12,5 +12,7 @@ use crate::model::File;
 
 /// The text of a file, in any encoding that Fitout takes for manifests.
 pub fn text_of(file: &File) -> Option<String> {
-    crate::yaml::decode_text(&file.content).ok().map(String::from)
+    crate::yaml::decode_text(&file.content)
+        .ok()
+        .map(String::from)
 }

@@ -22,14 +22,18 @@ impl Fix {
             Self::AddDigestField => {
                 "add a `digest` field if the software reads one, or list the field in the Blueprint's `imageIgnore`"
             }
-            Self::IgnoreImage { .. } => "change it in the manifest, or list it in the Blueprint's `imageIgnore`",
+            Self::IgnoreImage { .. } => {
+                "change it in the manifest, or list it in the Blueprint's `imageIgnore`"
+            }
             Self::AddMirror => {
                 "create a mirror set for it, mirror it with `image-mirrors`, or list its registry in `policy.allowedRegistries`"
             }
             Self::NamePullSecret => {
                 "name the mirror in `image-mirrors`; for pods that another controller makes, name the Secret in its own settings"
             }
-            Self::UseAllowedNamespace { .. } => "use a namespace that the Blueprint's `allowedNamespaces` matches",
+            Self::UseAllowedNamespace { .. } => {
+                "use a namespace that the Blueprint's `allowedNamespaces` matches"
+            }
             Self::ChooseHomeNamespace { .. }
             | Self::ConfirmHomeNamespace { .. }
             | Self::MoveNamespace { .. }
@@ -46,7 +50,9 @@ impl Fix {
                 "add the public roots as another source, or say that this is meant with `privateOnly`"
             }
             Self::RenameBundle => "rename it, or give the Operand another name",
-            Self::GiveClusterProxy => "set `httpProxy` and `httpsProxy` under `proxy` in the configuration",
+            Self::GiveClusterProxy => {
+                "set `httpProxy` and `httpsProxy` under `proxy` in the configuration"
+            }
             Self::SetProxy | Self::AllowUnusedProxy | Self::SetProxyInResource => {
                 "set `proxy` in the configuration; for pods that another controller makes, use its own settings or a PodPolicy"
             }

@@ -3,34 +3,45 @@
 use super::Fix;
 use crate::diagnostic::shell_quoted;
 
-const ALLOW_UNUSED: &str = "if the file serves other applications too, pass `--allow image-override-unused`";
+const ALLOW_UNUSED: &str =
+    "if the file serves other applications too, pass `--allow image-override-unused`";
 
 impl Fix {
     pub(in crate::diagnostic) fn on_command_line(&self) -> String {
         let text: &str = match self {
             Self::Advice(text) | Self::Flag { advice: None, text } => text,
-            Self::Flag { advice: Some(advice), text } => &format!("{advice}; {text}"),
+            Self::Flag {
+                advice: Some(advice),
+                text,
+            } => &format!("{advice}; {text}"),
             Self::SetVersion => "give it with `--release`, or as the Blueprint's `version`",
             Self::GivePackage => "give it with `--with`, or pass `--release`",
             Self::AwaitUpgrade => "wait for its upgrade to end, or pass `--release`",
             Self::SetPlatform { known } => &format!(
                 "set the Operand's `platform` or pass `--platform` ({known}, or None), or give the Infrastructure object"
             ),
-            Self::RenameObject => "put `${fitout.name}` in its name, or plan one Operand with `--operand`",
+            Self::RenameObject => {
+                "put `${fitout.name}` in its name, or plan one Operand with `--operand`"
+            }
             Self::CreateObject => "create it; on the command line, give it with `--with`",
-            Self::AddToCatalogue => "add it to the Blueprint's `images`, or give a catalogue with `--images`",
-            Self::BindContainer => "bind a container to it, with the Blueprint's `containers` or `--bind`",
+            Self::AddToCatalogue => {
+                "add it to the Blueprint's `images`, or give a catalogue with `--images`"
+            }
+            Self::BindContainer => {
+                "bind a container to it, with the Blueprint's `containers` or `--bind`"
+            }
             Self::AllowUnusedOverride => ALLOW_UNUSED,
             Self::RemoveOverride => &format!("correct or remove it; {ALLOW_UNUSED}"),
             Self::AddDigestField => {
                 "add a `digest` field if the software reads one, or pass `--allow image-not-lockable` to keep the tag"
             }
-            Self::IgnoreImage { image } => {
-                &format!("change it in the manifest, or leave it as it is with `--ignore-image {image}`")
-            }
-            Self::DeclareImage { path } => {
-                &format!("if it is an image, pass `--image-path {0}`; if not, `--ignore-image {0}`", shell_quoted(path))
-            }
+            Self::IgnoreImage { image } => &format!(
+                "change it in the manifest, or leave it as it is with `--ignore-image {image}`"
+            ),
+            Self::DeclareImage { path } => &format!(
+                "if it is an image, pass `--image-path {0}`; if not, `--ignore-image {0}`",
+                shell_quoted(path)
+            ),
             Self::SetRegistryByHand { path } => &format!(
                 "set its registry by hand in the variable, the chart's `global.imageRegistry` or the kustomization's \
                  `newName`; then pass `--ignore-image {}`",
@@ -51,25 +62,41 @@ impl Fix {
                 "say which with `--from-namespace` or the Blueprint's `homeNamespaces`, or give the others a target \
                  each, as in `--namespace-map {other}=NEW`"
             ),
-            Self::ConfirmHomeNamespace { home, target } => {
-                &format!("confirm it with `--from-namespace {home}`, or keep it with `--from-namespace {target}`")
+            Self::ConfirmHomeNamespace { home, target } => &format!(
+                "confirm it with `--from-namespace {home}`, or keep it with `--from-namespace {target}`"
+            ),
+            Self::MoveNamespace { from, to } => {
+                &format!("to move it too, pass `--namespace-map {from}={to}`")
             }
-            Self::MoveNamespace { from, to } => &format!("to move it too, pass `--namespace-map {from}={to}`"),
             Self::MoveAccount { from, to } => {
                 &format!("if they are the same account, pass `--namespace-map {from}={to}`")
             }
-            Self::MoveMentions { paths, to, has_placeholder } => {
-                let flags = Vec::from_iter(paths.iter().map(|path| format!("--namespace-path {}", shell_quoted(path))));
-                let placeholder = if *has_placeholder { "write `${fitout.namespace}` there, or " } else { "" };
+            Self::MoveMentions {
+                paths,
+                to,
+                has_placeholder,
+            } => {
+                let flags = Vec::from_iter(
+                    paths
+                        .iter()
+                        .map(|path| format!("--namespace-path {}", shell_quoted(path))),
+                );
+                let placeholder = if *has_placeholder {
+                    "write `${fitout.namespace}` there, or "
+                } else {
+                    ""
+                };
                 &format!("to make it `{to}`, {placeholder}pass `{}`", flags.join(" "))
             }
-            Self::ReissueCertificate { namespace } => {
-                &format!("issue it again for `{namespace}`; for a Helm chart, pass `-n {namespace}` to Helm")
-            }
+            Self::ReissueCertificate { namespace } => &format!(
+                "issue it again for `{namespace}`; for a Helm chart, pass `-n {namespace}` to Helm"
+            ),
             Self::CreateCaSource => {
                 "create it (on the command line, give it with `--with`), or mark it `optional: true`"
             }
-            Self::AllowExpiredCa => "if none of your servers depends on it, accept this with `--allow ca-expired`",
+            Self::AllowExpiredCa => {
+                "if none of your servers depends on it, accept this with `--allow ca-expired`"
+            }
             Self::AllowExpiredPublicRoots => {
                 "`fitout certs` lists them; if none of your servers depends on one, accept this with `--allow ca-expired`"
             }
@@ -77,7 +104,9 @@ impl Fix {
                 "add the public roots as another source, or say that this is meant with `privateOnly` (`--private-only`)"
             }
             Self::RenameBundle => "rename it, or choose another name with `--name`",
-            Self::SetProxy => "give one with `--proxy`, or as `httpProxy` and `httpsProxy` in the configuration",
+            Self::SetProxy => {
+                "give one with `--proxy`, or as `httpProxy` and `httpsProxy` in the configuration"
+            }
             Self::GiveClusterProxy => {
                 "on the command line, give `oc get proxy cluster -o yaml` with `--with`; off OpenShift, set \
                  `httpProxy` and `httpsProxy`"

@@ -13,7 +13,10 @@ pub(super) struct Ancestors<'a> {
 
 impl<'a> Ancestors<'a> {
     pub fn child(&'a self, node: &'a Node) -> Self {
-        Self { node, parent: Some(self) }
+        Self {
+            node,
+            parent: Some(self),
+        }
     }
 }
 
@@ -76,9 +79,15 @@ const DEFAULTS: &[(&str, &str)] = &[
 ];
 
 /// `path` leads to the field, and `ancestors` start with the mapping that lacks it.
-pub(super) fn default_of(path: &[&str], field_type: FieldType, ancestors: &Ancestors<'_>) -> Option<Node> {
+pub(super) fn default_of(
+    path: &[&str],
+    field_type: FieldType,
+    ancestors: &Ancestors<'_>,
+) -> Option<Node> {
     match field_type {
-        FieldType::AlwaysPresent if !matches(path, "ReplicationController.spec.selector") => Some(empty_mapping()),
+        FieldType::AlwaysPresent if !matches(path, "ReplicationController.spec.selector") => {
+            Some(empty_mapping())
+        }
         FieldType::Opaque => None,
         _ => dependent_default(path, ancestors),
     }
@@ -90,13 +99,24 @@ fn empty_mapping() -> Node {
 
 fn fixed_default(path: &[&str]) -> Option<Node> {
     let (key, parent) = path.split_last()?;
-    let mut rows = DEFAULTS.iter().filter(|(patterns, json)| matches(parent, patterns) && json.contains(key));
-    rows.find_map(|(_, json)| serde_json::from_str::<Value>(json).ok()?.get(key).map(Node::from))
+    let mut rows = DEFAULTS
+        .iter()
+        .filter(|(patterns, json)| matches(parent, patterns) && json.contains(key));
+    rows.find_map(|(_, json)| {
+        serde_json::from_str::<Value>(json)
+            .ok()?
+            .get(key)
+            .map(Node::from)
+    })
 }
 
 /// The defaults that follow from other fields, and else the fixed ones.
 fn dependent_default(path: &[&str], ancestors: &Ancestors<'_>) -> Option<Node> {
-    let above = |levels| std::iter::successors(Some(ancestors), |it| it.parent).nth(levels).map(|it| it.node);
+    let above = |levels| {
+        std::iter::successors(Some(ancestors), |it| it.parent)
+            .nth(levels)
+            .map(|it| it.node)
+    };
     let sibling = |key| ancestors.node.get(key).filter(|value| !value.is_null());
     let text = |key| ancestors.node.str_at(&[key]).unwrap_or_default();
     let list = |items: &[&str]| Node::list(items.iter().map(|item| Node::string(*item)));
@@ -104,52 +124,85 @@ fn dependent_default(path: &[&str], ancestors: &Ancestors<'_>) -> Option<Node> {
         [.., "containers" | "initContainers", "imagePullPolicy"] => pull_policy(text("image")),
         [.., "volumes", "image", "pullPolicy"] => pull_policy(text("reference")),
         [.., "volumes", "emptyDir"] => {
-            let has_source = ancestors.node.entries().iter().any(|entry| entry.value.is_map());
-            if has_source { return None } else { empty_mapping() }
+            let has_source = ancestors
+                .node
+                .entries()
+                .iter()
+                .any(|entry| entry.value.is_map());
+            if has_source {
+                return None;
+            } else {
+                empty_mapping()
+            }
         }
         // Pods alone get these two. Their templates do not.
-        ["Pod", .., "ports", "hostPort"] if above(2)?.get("hostNetwork").and_then(Node::as_bool) == Some(true) => {
+        ["Pod", .., "ports", "hostPort"]
+            if above(2)?.get("hostNetwork").and_then(Node::as_bool) == Some(true) =>
+        {
             sibling("containerPort")?.clone()
         }
-        ["Pod", "spec", _, "resources", "requests", name] => above(1)?.at(&["limits", name])?.clone(),
-        ["ReplicationController", "spec", "selector"] => sibling("template")?.at(&["metadata", "labels"])?.clone(),
-        ["StatefulSet", "spec", "updateStrategy", "rollingUpdate"] if !text("type").is_empty() => return None,
+        ["Pod", "spec", _, "resources", "requests", name] => {
+            above(1)?.at(&["limits", name])?.clone()
+        }
+        ["ReplicationController", "spec", "selector"] => {
+            sibling("template")?.at(&["metadata", "labels"])?.clone()
+        }
+        ["StatefulSet", "spec", "updateStrategy", "rollingUpdate"] if !text("type").is_empty() => {
+            return None;
+        }
         ["Job", "spec", "backoffLimit"] if sibling("backoffLimitPerIndex").is_some() => {
             Node::from(&Value::from(i32::MAX))
         }
-        ["Job", "spec", "podReplacementPolicy"] if sibling("podFailurePolicy").is_some() => Node::string("Failed"),
+        ["Job", "spec", "podReplacementPolicy"] if sibling("podFailurePolicy").is_some() => {
+            Node::string("Failed")
+        }
         ["Service", "spec", "ports", "targetPort"] => sibling("port")?.clone(),
         ["Service", "spec", "clusterIPs"] => Node::list([sibling("clusterIP")?.clone()]),
         ["Service", "spec", "ipFamilyPolicy"]
-            if text("clusterIP") == "None" && ancestors.node.entries_at(&["selector"]).is_empty() =>
+            if text("clusterIP") == "None"
+                && ancestors.node.entries_at(&["selector"]).is_empty() =>
         {
             Node::string("RequireDualStack")
         }
         ["PersistentVolumeClaim", "spec", "dataSource"] => sibling("dataSourceRef")?.clone(),
         ["PersistentVolumeClaim", "spec", "dataSourceRef"] => sibling("dataSource")?.clone(),
-        ["NetworkPolicy", "spec", "policyTypes"] if !ancestors.node.items_at(&["egress"]).is_empty() => {
+        ["NetworkPolicy", "spec", "policyTypes"]
+            if !ancestors.node.items_at(&["egress"]).is_empty() =>
+        {
             list(&["Ingress", "Egress"])
         }
         [_, "subjects", "apiGroup"] if text("kind") == "ServiceAccount" => return None,
-        ["Namespace", "metadata", "labels", "kubernetes.io/metadata.name"] => above(1)?.get("name")?.clone(),
+        [
+            "Namespace",
+            "metadata",
+            "labels",
+            "kubernetes.io/metadata.name",
+        ] => above(1)?.get("name")?.clone(),
         [.., "spec", "names", "singular"] => Node::string(text("kind").to_ascii_lowercase()),
         [.., "spec", "names", "listKind"] => Node::string([text("kind"), "List"].concat()),
-        ["LimitRange", "spec", "limits", field, name] if above(1)?.str_at(&["type"]) == Some("Container") => {
+        ["LimitRange", "spec", "limits", field, name]
+            if above(1)?.str_at(&["type"]) == Some("Container") =>
+        {
             let sources: &[&str] = match *field {
                 "default" => &["max"],
                 "defaultRequest" => &["default", "max", "min"],
                 _ => &[],
             };
-            sources.iter().find_map(|source| above(1)?.at(&[source, name]))?.clone()
+            sources
+                .iter()
+                .find_map(|source| above(1)?.at(&[source, name]))?
+                .clone()
         }
         _ => fixed_default(path)?,
     })
 }
 
 pub(super) fn pull_policy(image: &str) -> Node {
-    let is_latest = image.parse::<Reference>().is_ok_and(|image| match image.tag() {
-        Some(tag) => tag == "latest",
-        None => image.digest().is_none(),
-    });
+    let is_latest = image
+        .parse::<Reference>()
+        .is_ok_and(|image| match image.tag() {
+            Some(tag) => tag == "latest",
+            None => image.digest().is_none(),
+        });
     Node::string(if is_latest { "Always" } else { "IfNotPresent" })
 }

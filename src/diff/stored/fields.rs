@@ -29,8 +29,7 @@ const STRING_MAPS: &str = "labels|annotations|matchLabels|nodeSelector|volumeAtt
 const BASE64_MAPS: &str = "Secret.data ConfigMap.binaryData";
 const RESOURCE_LISTS: &str = "resources.limits|requests spec.hard|capacity|overhead overhead.podFixed \
     limits.default|defaultRequest|max|min|maxLimitRequestRatio";
-const QUANTITIES: &str =
-    "sizeLimit|divisor|tolerance target.value|averageValue CSIStorageCapacity.capacity|maximumVolumeSize";
+const QUANTITIES: &str = "sizeLimit|divisor|tolerance target.value|averageValue CSIStorageCapacity.capacity|maximumVolumeSize";
 const STRUCTS: &str = "metadata|spec|strategy|updateStrategy|jobTemplate|template|clientConfig|preference \
     containers|initContainers|ephemeralContainers.resources NetworkPolicy.spec.podSelector \
     PersistentVolumeClaim|volumeClaimTemplates|volumeClaimTemplate.spec.resources";
@@ -55,9 +54,10 @@ pub(super) fn matches(path: &[&str], patterns: &str) -> bool {
     }
     patterns.split(' ').any(|pattern| {
         let mut keys = path.iter().rev();
-        pattern
-            .rsplit('.')
-            .all(|choices| keys.next().is_some_and(|key| choices.split('|').any(|choice| choice == *key)))
+        pattern.rsplit('.').all(|choices| {
+            keys.next()
+                .is_some_and(|key| choices.split('|').any(|choice| choice == *key))
+        })
     })
 }
 
@@ -65,12 +65,17 @@ pub(super) fn type_of(path: &[&str], is_built_in: bool) -> FieldType {
     // Every kind has the same metadata, and OpenShift's own workload has the usual pod template.
     let is_shared = matches!(
         path,
-        [_, "metadata", ..] | ["DeploymentConfig", "spec"] | ["DeploymentConfig", "spec", "template", ..]
+        [_, "metadata", ..]
+            | ["DeploymentConfig", "spec"]
+            | ["DeploymentConfig", "spec", "template", ..]
     );
     if !is_built_in && !is_shared {
         return FieldType::Opaque;
     }
-    let parent = path.split_last().map(|(_, parent)| parent).unwrap_or_default();
+    let parent = path
+        .split_last()
+        .map(|(_, parent)| parent)
+        .unwrap_or_default();
     if matches(parent, STRING_MAPS) {
         FieldType::Entry
     } else if matches(parent, BASE64_MAPS) || matches(path, "caBundle") {
@@ -83,7 +88,10 @@ pub(super) fn type_of(path: &[&str], is_built_in: bool) -> FieldType {
         FieldType::Opaque
     } else if matches(path, QUANTITIES) {
         FieldType::Quantity
-    } else if [STRUCTS, STRING_MAPS, BASE64_MAPS, RESOURCE_LISTS].iter().any(|patterns| matches(path, patterns)) {
+    } else if [STRUCTS, STRING_MAPS, BASE64_MAPS, RESOURCE_LISTS]
+        .iter()
+        .any(|patterns| matches(path, patterns))
+    {
         FieldType::AlwaysPresent
     } else {
         FieldType::Other

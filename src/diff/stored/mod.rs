@@ -29,7 +29,10 @@ const BUILT_IN_GROUPS: &str = "apps autoscaling batch extensions policy admissio
 pub(super) fn is_built_in(object: &Object) -> bool {
     match object.group() {
         // OpenShift once served these with no group.
-        "" => !matches!(object.kind(), "Template" | "DeploymentConfig" | "BuildConfig" | "ImageStream" | "Route"),
+        "" => !matches!(
+            object.kind(),
+            "Template" | "DeploymentConfig" | "BuildConfig" | "ImageStream" | "Route"
+        ),
         group => BUILT_IN_GROUPS.split(' ').any(|known| known == group),
     }
 }
@@ -50,21 +53,49 @@ impl Versions {
     pub fn of(old: &Object, new: &Object, is_updated: bool) -> Self {
         let (mut old, mut new) = (old.clone(), new.clone());
         let is_built_in = is_built_in(&new);
-        let warnings = if is_built_in && is_updated { apply::simulate(&mut old, &mut new) } else { Vec::new() };
+        let warnings = if is_built_in && is_updated {
+            apply::simulate(&mut old, &mut new)
+        } else {
+            Vec::new()
+        };
         if new.is("", "Secret") && !is_updated {
             apply::move_string_data(&mut old);
             apply::move_string_data(&mut new);
         }
         let aligned = |counts_notation| {
-            let mut walk =
-                Walk { is_built_in, counts_notation, saw_other_notation: false, path: vec![new.kind().into()] };
-            let [before, after] = [&old, &new].map(|object| Ancestors { node: &object.root, parent: None });
-            let root = walk.mappings(&before, &after).unwrap_or_else(|| new.root.clone());
-            (Object { root, document: old.document.clone() }, walk.saw_other_notation)
+            let mut walk = Walk {
+                is_built_in,
+                counts_notation,
+                saw_other_notation: false,
+                path: vec![new.kind().into()],
+            };
+            let [before, after] = [&old, &new].map(|object| Ancestors {
+                node: &object.root,
+                parent: None,
+            });
+            let root = walk
+                .mappings(&before, &after)
+                .unwrap_or_else(|| new.root.clone());
+            (
+                Object {
+                    root,
+                    document: old.document.clone(),
+                },
+                walk.saw_other_notation,
+            )
         };
         let (old, saw_other_notation) = aligned(false);
-        let old_as_stored = if saw_other_notation { aligned(true).0 } else { old.clone() };
-        Self { old, new, old_as_stored, warnings }
+        let old_as_stored = if saw_other_notation {
+            aligned(true).0
+        } else {
+            old.clone()
+        };
+        Self {
+            old,
+            new,
+            old_as_stored,
+            warnings,
+        }
     }
 }
 
@@ -85,13 +116,26 @@ struct Walk {
 impl Walk {
     /// The old mapping, or `None` when both are the same.
     fn mappings(&mut self, old: &Ancestors<'_>, new: &Ancestors<'_>) -> Option<Node> {
-        let mut only_new: HashMap<&str, &Node> =
-            new.node.entries().iter().map(|entry| (entry.key.as_str(), &entry.value)).collect();
+        let mut only_new: HashMap<&str, &Node> = new
+            .node
+            .entries()
+            .iter()
+            .map(|entry| (entry.key.as_str(), &entry.value))
+            .collect();
         let mut fields = Vec::new();
         for entry in old.node.entries() {
-            fields.push((&entry.key, Some(&entry.value), only_new.remove(entry.key.as_str())));
+            fields.push((
+                &entry.key,
+                Some(&entry.value),
+                only_new.remove(entry.key.as_str()),
+            ));
         }
-        for entry in new.node.entries().iter().filter(|entry| only_new.contains_key(entry.key.as_str())) {
+        for entry in new
+            .node
+            .entries()
+            .iter()
+            .filter(|entry| only_new.contains_key(entry.key.as_str()))
+        {
             fields.push((&entry.key, None, Some(&entry.value)));
         }
         let (mut entries, mut differs) = (Vec::new(), false);
@@ -109,7 +153,11 @@ impl Walk {
         differs.then(|| Node::from_entries(entries))
     }
 
-    fn field(&mut self, [before, after]: [Option<&Node>; 2], [old, new]: [&Ancestors<'_>; 2]) -> Comparison {
+    fn field(
+        &mut self,
+        [before, after]: [Option<&Node>; 2],
+        [old, new]: [&Ancestors<'_>; 2],
+    ) -> Comparison {
         let path: Vec<&str> = self.path.iter().map(Substr::as_str).collect();
         let field_type = fields::type_of(&path, self.is_built_in);
         let stored = |value: Option<&Node>, ancestors| match value {
@@ -129,13 +177,24 @@ impl Walk {
                     own => Comparison::Differs(own),
                 };
             }
-            (_, Some(first), Some(second)) => first == second || self.are_same_scalars(field_type, &first, &second),
+            (_, Some(first), Some(second)) => {
+                first == second || self.are_same_scalars(field_type, &first, &second)
+            }
         };
-        if is_same { Comparison::Same } else { Comparison::Differs(before.cloned()) }
+        if is_same {
+            Comparison::Same
+        } else {
+            Comparison::Differs(before.cloned())
+        }
     }
 
     /// The old value, or `None` when both are the same.
-    fn collections(&mut self, before: &Node, after: &Node, [old, new]: [&Ancestors<'_>; 2]) -> Option<Node> {
+    fn collections(
+        &mut self,
+        before: &Node,
+        after: &Node,
+        [old, new]: [&Ancestors<'_>; 2],
+    ) -> Option<Node> {
         if before == after {
             return None;
         }
@@ -148,7 +207,9 @@ impl Walk {
         let mut items = Vec::new();
         for (item, other) in paired_items(before, Some(after)) {
             items.push(match other {
-                Some(other) => self.collections(item, other, [old, new]).unwrap_or_else(|| other.clone()),
+                Some(other) => self
+                    .collections(item, other, [old, new])
+                    .unwrap_or_else(|| other.clone()),
                 None => item.clone(),
             });
         }
@@ -157,15 +218,23 @@ impl Walk {
 
     fn are_same_scalars(&mut self, field_type: FieldType, before: &Node, after: &Node) -> bool {
         match field_type {
-            FieldType::Entry => [before, after].iter().all(|value| value.is_null() || value.as_str() == Some("")),
+            FieldType::Entry => [before, after]
+                .iter()
+                .all(|value| value.is_null() || value.as_str() == Some("")),
             FieldType::Base64 => {
                 let [before, after] = [before, after].map(|value| {
-                    if value.is_null() { Some(String::new()) } else { Some(value.as_str()?.replace(['\r', '\n'], "")) }
+                    if value.is_null() {
+                        Some(String::new())
+                    } else {
+                        Some(value.as_str()?.replace(['\r', '\n'], ""))
+                    }
                 });
                 before.is_some() && before == after
             }
             FieldType::Quantity | FieldType::Resource => {
-                let [Some(mut before), Some(mut after)] = [before, after].map(Quantity::of) else { return false };
+                let [Some(mut before), Some(mut after)] = [before, after].map(Quantity::of) else {
+                    return false;
+                };
                 if field_type == FieldType::Resource {
                     (before, after) = (before.rounded_to_milli(), after.rounded_to_milli());
                 }
@@ -174,8 +243,11 @@ impl Walk {
                 }
                 self.saw_other_notation = true;
                 // A StatefulSet's controller compares revisions as text, where the others compare values.
-                let is_in_revision =
-                    self.path.iter().map(Substr::as_str).take(3).eq(["StatefulSet", "spec", "template"]);
+                let is_in_revision = self.path.iter().map(Substr::as_str).take(3).eq([
+                    "StatefulSet",
+                    "spec",
+                    "template",
+                ]);
                 !(self.counts_notation || is_in_revision)
             }
             _ => false,

@@ -29,26 +29,50 @@ impl Quantity {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let end = text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len());
+        let end = text
+            .find(|c: char| c.is_ascii_alphabetic())
+            .unwrap_or(text.len());
         let (number, suffix) = text.split_at_checked(end)?;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = [whole, fraction].concat().parse().ok()?;
-        let position = |suffixes: &str| suffixes.split(' ').zip(0_u8..).find(|(it, _)| *it == suffix).map(|(_, n)| n);
+        let position = |suffixes: &str| {
+            suffixes
+                .split(' ')
+                .zip(0_u8..)
+                .find(|(it, _)| *it == suffix)
+                .map(|(_, n)| n)
+        };
         let (written_in, factor, exponent) = if let Some(position) = position("Ki Mi Gi Ti Pi Ei") {
             (Notation::Binary, 1024 << (10 * position), 0)
         } else if let Some(position) = position("n u m  k M G T P E") {
             (Notation::Decimal, 1, 3 * i32::from(position) - 9)
         } else {
-            (Notation::Exponent, 1, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)
+            (
+                Notation::Exponent,
+                1,
+                suffix.strip_prefix(['e', 'E'])?.parse().ok()?,
+            )
         };
-        let shift = exponent.checked_add(9)?.checked_sub(fraction.len().try_into().ok()?)?;
-        let (value, power) = (digits.checked_mul(factor)?, 10_i128.checked_pow(shift.unsigned_abs())?);
-        let nanos = if shift < 0 { divide_away_from_zero(value, power) } else { value.checked_mul(power)? };
+        let shift = exponent
+            .checked_add(9)?
+            .checked_sub(fraction.len().try_into().ok()?)?;
+        let (value, power) = (
+            digits.checked_mul(factor)?,
+            10_i128.checked_pow(shift.unsigned_abs())?,
+        );
+        let nanos = if shift < 0 {
+            divide_away_from_zero(value, power)
+        } else {
+            value.checked_mul(power)?
+        };
         Some(Self { nanos, written_in })
     }
 
     pub fn rounded_to_milli(self) -> Self {
-        Self { nanos: divide_away_from_zero(self.nanos, 1_000_000).saturating_mul(1_000_000), ..self }
+        Self {
+            nanos: divide_away_from_zero(self.nanos, 1_000_000).saturating_mul(1_000_000),
+            ..self
+        }
     }
 
     /// The one that the server writes it in: the same, unless the value then has no suffix.
@@ -86,9 +110,24 @@ mod tests {
             ("0Gi", 0, Notation::Decimal),
         ] {
             let quantity = Quantity::parse(text).unwrap();
-            assert_eq!((quantity.nanos, quantity.notation()), (nanos, notation), "{text}");
+            assert_eq!(
+                (quantity.nanos, quantity.notation()),
+                (nanos, notation),
+                "{text}"
+            );
         }
-        for text in ["", "Gi", "1GB", "1 Gi", "1.2.3", "1e", "1e999999999", "1e-2147483648", "1é", &"9".repeat(50)] {
+        for text in [
+            "",
+            "Gi",
+            "1GB",
+            "1 Gi",
+            "1.2.3",
+            "1e",
+            "1e999999999",
+            "1e-2147483648",
+            "1é",
+            &"9".repeat(50),
+        ] {
             assert!(Quantity::parse(text).is_none(), "{text}");
         }
     }

@@ -22,7 +22,11 @@ pub(super) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn children(&'a self) -> impl Iterator<Item = Cursor<'a>> {
         let children = self.node.children().enumerate();
-        children.map(|(position, (step, node))| Cursor { node, from: Some((self, step, position)), ..*self })
+        children.map(|(position, (step, node))| Cursor {
+            node,
+            from: Some((self, step, position)),
+            ..*self
+        })
     }
 
     pub fn child(&'a self, key: &str) -> Option<Cursor<'a>> {
@@ -32,7 +36,11 @@ impl<'a> Cursor<'a> {
     /// The value under `key` of a mapping that describes one thing. In a large one, which is a table of many,
     /// a look-up for each entry would take quadratic time.
     pub fn property(&self, key: &str) -> Option<&'a Node> {
-        if self.node.entries().len() > MOST_PROPERTIES { None } else { self.node.get(key) }
+        if self.node.entries().len() > MOST_PROPERTIES {
+            None
+        } else {
+            self.node.get(key)
+        }
     }
 
     pub fn parent(&self) -> Option<&'a Cursor<'a>> {
@@ -71,18 +79,28 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn name(&self) -> &'a str {
-        self.variable().or_else(|| self.flag()).unwrap_or_else(|| self.nearest_key())
+        self.variable()
+            .or_else(|| self.flag())
+            .unwrap_or_else(|| self.nearest_key())
     }
 
     /// What its own name says, or else that of the mapping that it is in, as with `images: {web: ...}`.
     pub fn naming(&self) -> (Naming, &'a str) {
-        let (own, holder) = (self.name(), self.ancestors().find(|it| it.key().is_some()).and_then(|it| it.parent()));
+        let (own, holder) = (
+            self.name(),
+            self.ancestors()
+                .find(|it| it.key().is_some())
+                .and_then(|it| it.parent()),
+        );
         match (names::naming(own), holder) {
-            (Naming::None, Some(holder)) if own == "name" && holder.node.str_at(&["kind"]) == Some("DockerImage") => {
+            (Naming::None, Some(holder))
+                if own == "name" && holder.node.str_at(&["kind"]) == Some("DockerImage") =>
+            {
                 (Naming::Exact, "DockerImage")
             }
             (Naming::None, Some(holder))
-                if names::naming(holder.name()) == Naming::Exact || names::has_word(holder.name(), "images") =>
+                if names::naming(holder.name()) == Naming::Exact
+                    || names::has_word(holder.name(), "images") =>
             {
                 (Naming::Loose, holder.name())
             }
@@ -93,24 +111,33 @@ impl<'a> Cursor<'a> {
     pub fn is_container(&self) -> bool {
         let has = |key| self.property(key).is_some();
         has("image")
-            && (ends_with_word(self.nearest_key(), "container containers step steps sidecar sidecars script")
-                || self.nearest_key() == "stepTemplate"
+            && (ends_with_word(
+                self.nearest_key(),
+                "container containers step steps sidecar sidecars script",
+            ) || self.nearest_key() == "stepTemplate"
                 || has("name") && (has("command") || has("args")))
     }
 
     /// The steps from the object down to it.
     pub fn trail(&self) -> Vec<(Step<'a>, &'a Node)> {
-        let mut trail: Vec<_> = self.ancestors().filter_map(|it| Some((it.from?.1, it.node))).collect();
+        let mut trail: Vec<_> = self
+            .ancestors()
+            .filter_map(|it| Some((it.from?.1, it.node)))
+            .collect();
         trail.reverse();
         trail
     }
 
     pub fn named_path(&self) -> FieldPath {
-        self.trail().into_iter().map(|(step, node)| Segment::named(step.into(), node)).collect()
+        self.trail()
+            .into_iter()
+            .map(|(step, node)| Segment::named(step.into(), node))
+            .collect()
     }
 
     pub fn site(&self, range: Option<Range<usize>>) -> Site {
-        let mut positions: Vec<usize> = self.ancestors().filter_map(|it| Some(it.from?.2)).collect();
+        let mut positions: Vec<usize> =
+            self.ancestors().filter_map(|it| Some(it.from?.2)).collect();
         positions.reverse();
         Site { positions, range }
     }

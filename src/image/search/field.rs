@@ -87,13 +87,19 @@ impl Parts {
     }
 
     pub fn has_tag_in_name(&self) -> bool {
-        self.names.last().and_then(|last| last.text.rsplit('/').next()).is_some_and(|end| end.contains(':'))
+        self.names
+            .last()
+            .and_then(|last| last.text.rsplit('/').next())
+            .is_some_and(|end| end.contains(':'))
     }
 }
 
 impl ImageField {
     pub fn is_container(&self) -> bool {
-        matches!(self.place, ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer)
+        matches!(
+            self.place,
+            ImagePlace::Container | ImagePlace::InitContainer | ImagePlace::EphemeralContainer
+        )
     }
 
     /// Whether a digest can be written beside the tag.
@@ -120,8 +126,12 @@ impl ImageField {
             (Some(variable), _) => format!("the variable `{variable}`"),
             (_, ImagePlace::Volume) => format!("the volume `{}`", self.container),
             (_, ImagePlace::RelatedImage) => format!("the related image `{}`", self.container),
-            (_, ImagePlace::Argument) if !self.container.is_empty() => format!("an argument of `{}`", self.container),
-            _ if self.is_container() && !self.container.is_empty() => format!("the container `{}`", self.container),
+            (_, ImagePlace::Argument) if !self.container.is_empty() => {
+                format!("an argument of `{}`", self.container)
+            }
+            _ if self.is_container() && !self.container.is_empty() => {
+                format!("the container `{}`", self.container)
+            }
             _ => format!("`{}`", self.path),
         }
     }

@@ -47,7 +47,11 @@ impl FieldFinder {
         search: ImageSearch,
         declared: Rc<Declared>,
     ) -> Self {
-        Self { variables: ImageVariables::new(image_env), search, declared }
+        Self {
+            variables: ImageVariables::new(image_env),
+            search,
+            declared,
+        }
     }
 
     pub fn is_image_variable(&self, name: &str) -> bool {
@@ -58,7 +62,10 @@ impl FieldFinder {
         let (mut images, pod_spec_strings) = pod_specs::find(object, &self.variables);
         images.retain(|field| !self.is_ignored(field, object));
         let mut doubts = Vec::new();
-        for Finding { mut doubt, is_declared } in Walk::run(object, &self.declared, &self.variables, &pod_spec_strings)
+        for Finding {
+            mut doubt,
+            is_declared,
+        } in Walk::run(object, &self.declared, &self.variables, &pod_spec_strings)
         {
             match (doubt.certainty, self.search) {
                 (Certainty::Image, search) if is_declared || search == ImageSearch::Everywhere => {
@@ -66,7 +73,9 @@ impl FieldFinder {
                     continue;
                 }
                 // The narrow search decides nothing about what is outside pod specs, so it reports all of it.
-                (Certainty::Mention, ImageSearch::PodSpecs) if doubt.field.text().contains([':', '@']) => {
+                (Certainty::Mention, ImageSearch::PodSpecs)
+                    if doubt.field.text().contains([':', '@']) =>
+                {
                     doubt.certainty = Certainty::SuspectIfInUse;
                 }
                 _ => {}
@@ -83,31 +92,59 @@ impl FieldFinder {
     }
 
     fn is_ignored(&self, field: &ImageField, object: &Object) -> bool {
-        let Storage::Key { holder, key } = &field.storage else { return false };
-        let mut paths = self.declared.ignored_paths.iter().filter(|ignored| ignored.applies_to(object));
+        let Storage::Key { holder, key } = &field.storage else {
+            return false;
+        };
+        let mut paths = self
+            .declared
+            .ignored_paths
+            .iter()
+            .filter(|ignored| ignored.applies_to(object));
         self.declared.ignores(field.text())
             || paths.any(|ignored| {
                 let own = holder.keys(&[key]);
-                ignored.path.find_all(&object.root).iter().any(|(path, _)| own.segments().starts_with(path.segments()))
+                ignored
+                    .path
+                    .find_all(&object.root)
+                    .iter()
+                    .any(|(path, _)| own.segments().starts_with(path.segments()))
             })
     }
 
     /// Where `object` has an image, under either search, that it lacks when `unfilled` leaves out its parameters.
-    pub fn supplied_image(&self, object: &Object, unfilled: impl FnOnce() -> Object) -> Option<Located> {
+    pub fn supplied_image(
+        &self,
+        object: &Object,
+        unfilled: impl FnOnce() -> Object,
+    ) -> Option<Located> {
         let images_of = |object: &Object| {
             let Found { images, doubts } = self.find(object);
             let likely = doubts.into_iter().filter(|it| {
                 matches!(
                     it.certainty,
-                    Certainty::Image | Certainty::NamedSuspect | Certainty::SwitchedOff | Certainty::SetElsewhere
+                    Certainty::Image
+                        | Certainty::NamedSuspect
+                        | Certainty::SwitchedOff
+                        | Certainty::SetElsewhere
                 )
             });
-            images.into_iter().chain(likely.map(|doubt| doubt.field)).filter(|field| field.evidence.is_some()).collect()
+            images
+                .into_iter()
+                .chain(likely.map(|doubt| doubt.field))
+                .filter(|field| field.evidence.is_some())
+                .collect()
         };
         let filled: Vec<ImageField> = images_of(object);
-        let own: Vec<ImageField> = if filled.is_empty() { Vec::new() } else { images_of(&unfilled()) };
+        let own: Vec<ImageField> = if filled.is_empty() {
+            Vec::new()
+        } else {
+            images_of(&unfilled())
+        };
         // A parameter may repeat an image that the manifest has, as that runs nothing new.
         let own: HashSet<&str> = own.iter().map(ImageField::text).collect();
-        filled.into_iter().find(|field| !own.contains(field.text())).map(|field| field.located)
+        filled
+            .into_iter()
+            .find(|field| !own.contains(field.text()))
+            .map(|field| field.located)
     }
 }

@@ -32,12 +32,21 @@ pub(super) struct Member<'a> {
 impl Member<'_> {
     fn text(&self) -> &str {
         let node = self.cursor.node;
-        let text = if node.is_null() || node.as_bool().is_some() { "" } else { node.text().unwrap_or_default() };
-        self.range.clone().map_or(text, |range| text.get(range).unwrap_or_default())
+        let text = if node.is_null() || node.as_bool().is_some() {
+            ""
+        } else {
+            node.text().unwrap_or_default()
+        };
+        self.range
+            .clone()
+            .map_or(text, |range| text.get(range).unwrap_or_default())
     }
 
     fn part(&self) -> Part {
-        Part { site: self.cursor.site(self.range.clone()), text: self.text().into() }
+        Part {
+            site: self.cursor.site(self.range.clone()),
+            text: self.text().into(),
+        }
     }
 }
 
@@ -55,10 +64,15 @@ impl Split<'_> {
             "" => names::ends_with_word(digest.name, "sha"),
             text => !text.contains(':'),
         };
-        let roles: Vec<_> = self.names.iter().map(|member| role(member.name).map(|(role, _)| role)).collect();
+        let roles: Vec<_> = self
+            .names
+            .iter()
+            .map(|member| role(member.name).map(|(role, _)| role))
+            .collect();
         Parts {
             names: self.names.iter().map(Member::part).collect(),
-            has_registry_and_repository: roles.starts_with(&[Some(Role::Registry), Some(Role::Repository)]),
+            has_registry_and_repository: roles
+                .starts_with(&[Some(Role::Registry), Some(Role::Repository)]),
             tag: self.tag.as_ref().map(Member::part),
             digest: self.digest.as_ref().map(Member::part),
             is_digest_bare: self.digest.as_ref().is_some_and(is_bare),
@@ -67,9 +81,20 @@ impl Split<'_> {
 
     /// Such as "`repository` and `tag`".
     pub fn listed(&self) -> String {
-        let members = self.names.iter().chain(&self.tag).chain(&self.digest).filter(|it| !it.text().is_empty());
-        match members.map(|member| format!("`{}`", member.name)).collect::<Vec<_>>().as_slice() {
-            [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        let members = self
+            .names
+            .iter()
+            .chain(&self.tag)
+            .chain(&self.digest)
+            .filter(|it| !it.text().is_empty());
+        match members
+            .map(|member| format!("`{}`", member.name))
+            .collect::<Vec<_>>()
+            .as_slice()
+        {
+            [others @ .., last] if !others.is_empty() => {
+                format!("{} and {last}", others.join(", "))
+            }
             all => all.concat(),
         }
     }
@@ -77,12 +102,17 @@ impl Split<'_> {
 
 impl Parts {
     pub fn name(&self) -> String {
-        self.names.iter().map(|part| part.text.trim_matches('/')).collect::<Vec<_>>().join("/")
+        self.names
+            .iter()
+            .map(|part| part.text.trim_matches('/'))
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     /// The reference that the parts make.
     pub fn joined(&self) -> String {
-        let [tag, digest] = [&self.tag, &self.digest].map(|part| part.as_ref().map_or("", |part| part.text.as_str()));
+        let [tag, digest] = [&self.tag, &self.digest]
+            .map(|part| part.as_ref().map_or("", |part| part.text.as_str()));
         let before_tag = match tag {
             "" => "",
             _ if tag.starts_with("sha256:") => "@",
@@ -101,7 +131,10 @@ impl Parts {
 pub(super) fn may_name_repository(name: &str) -> bool {
     name == "newName"
         || names::may_mention_image(name)
-        || name.as_bytes().windows(3).any(|letters| matches!(letters, b"epo" | b"EPO"))
+        || name
+            .as_bytes()
+            .windows(3)
+            .any(|letters| matches!(letters, b"epo" | b"EPO"))
 }
 
 /// A member's role, and the rest of its name, which the members of one image share.
@@ -122,32 +155,64 @@ fn role(name: &str) -> Option<(Role, String)> {
 }
 
 /// The images that the members of `holder` make together.
-pub(super) fn find<'a>(holder: &Cursor<'a>, members: Vec<Member<'a>>) -> Vec<(Split<'a>, Certainty)> {
+pub(super) fn find<'a>(
+    holder: &Cursor<'a>,
+    members: Vec<Member<'a>>,
+) -> Vec<(Split<'a>, Certainty)> {
     let mut groups: BTreeMap<String, Vec<(Role, Member<'a>)>> = BTreeMap::new();
-    for member in members.into_iter().filter(|member| member.cursor.node.text().is_some()) {
+    for member in members
+        .into_iter()
+        .filter(|member| member.cursor.node.text().is_some())
+    {
         if let Some((role, stem)) = role(member.name) {
             groups.entry(stem).or_default().push((role, member));
         }
     }
-    groups.values().filter_map(|group| assemble(holder, group)).collect()
+    groups
+        .values()
+        .filter_map(|group| assemble(holder, group))
+        .collect()
 }
 
-fn assemble<'a>(holder: &Cursor<'a>, group: &[(Role, Member<'a>)]) -> Option<(Split<'a>, Certainty)> {
-    let any = |wanted| group.iter().find(|(role, _)| *role == wanted).map(|(_, member)| member);
-    let set = |wanted| group.iter().find(|(role, it)| *role == wanted && !it.text().is_empty()).map(|(_, it)| it);
-    let is_image_mapping = holder.key().is_some_and(|key| names::naming(key) == Naming::Exact);
+fn assemble<'a>(
+    holder: &Cursor<'a>,
+    group: &[(Role, Member<'a>)],
+) -> Option<(Split<'a>, Certainty)> {
+    let any = |wanted| {
+        group
+            .iter()
+            .find(|(role, _)| *role == wanted)
+            .map(|(_, member)| member)
+    };
+    let set = |wanted| {
+        group
+            .iter()
+            .find(|(role, it)| *role == wanted && !it.text().is_empty())
+            .map(|(_, it)| it)
+    };
+    let is_image_mapping = holder
+        .key()
+        .is_some_and(|key| names::naming(key) == Naming::Exact);
     let repository = set(Role::Repository);
-    let is_name_a_part =
-        |name: &&Member<'_>| is_image_mapping && !repository.is_some_and(|it| it.text().ends_with(name.text()));
+    let is_name_a_part = |name: &&Member<'_>| {
+        is_image_mapping && !repository.is_some_and(|it| it.text().ends_with(name.text()))
+    };
     let image = set(Role::Image).or(set(Role::Name).filter(is_name_a_part));
     let mut prefixes = [repository, set(Role::Registry)].into_iter().flatten();
     let last = image.or_else(|| repository.and(prefixes.next()))?;
     let own: Reference = last.text().parse().ok()?;
 
-    let mut split = Split { names: vec![last.clone()], ..Split::default() };
+    let mut split = Split {
+        names: vec![last.clone()],
+        ..Split::default()
+    };
     let mut has_host = !own.is_short();
     for prefix in prefixes.filter(|prefix| !prefix.text().contains("://")) {
-        let is_registry = prefix.text().split('/').next().is_some_and(|host| host.contains('.') && is_host(host));
+        let is_registry = prefix
+            .text()
+            .split('/')
+            .next()
+            .is_some_and(|host| host.contains('.') && is_host(host));
         // Beside a whole image, a `repository` with no registry is more likely one of source code.
         if !has_host && (is_registry || own.suffix().is_empty() && !own.name().contains('/')) {
             split.names.insert(0, prefix.clone());
@@ -157,7 +222,10 @@ fn assemble<'a>(holder: &Cursor<'a>, group: &[(Role, Member<'a>)]) -> Option<(Sp
     if !own.suffix().is_empty() {
         return (split.names.len() > 1).then_some((split, Certainty::Image));
     }
-    split.tag = set(Role::Tag).or(set(Role::Version)).or(any(Role::Tag)).cloned();
+    split.tag = set(Role::Tag)
+        .or(set(Role::Version))
+        .or(any(Role::Tag))
+        .cloned();
     split.digest = any(Role::Digest).cloned();
     if image.is_some() && split.names.len() == 1 && !own.name().contains('/') {
         inherit(holder, &mut split);
@@ -165,11 +233,20 @@ fn assemble<'a>(holder: &Cursor<'a>, group: &[(Role, Member<'a>)]) -> Option<(Sp
 
     let is_named = image.is_some()
         || names::naming(holder.nearest_key()) != Naming::None
-        || group.iter().any(|(_, member)| has_word(member.name, "image"));
-    let is_source_code = [holder.nearest_key(), last.name].iter().any(|name| has_word(name, "git github chart scm"))
-        || ["chart", "branch"].iter().any(|key| holder.property(key).is_some());
+        || group
+            .iter()
+            .any(|(_, member)| has_word(member.name, "image"));
+    let is_source_code = [holder.nearest_key(), last.name]
+        .iter()
+        .any(|name| has_word(name, "git github chart scm"))
+        || ["chart", "branch"]
+            .iter()
+            .any(|key| holder.property(key).is_some());
     let has_path = split.names.len() > 1 || own.name().contains('/');
-    let has_tag = [&split.tag, &split.digest].into_iter().flatten().any(|member| !member.text().is_empty());
+    let has_tag = [&split.tag, &split.digest]
+        .into_iter()
+        .flatten()
+        .any(|member| !member.text().is_empty());
     let is_only_version = set(Role::Tag).is_none() && set(Role::Digest).is_none();
     let certainty = match (has_tag, is_named) {
         _ if !own.is_short() && !is_host(own.registry()) => return None,
@@ -192,17 +269,29 @@ fn assemble<'a>(holder: &Cursor<'a>, group: &[(Role, Member<'a>)]) -> Option<(Sp
 fn inherit<'a>(holder: &Cursor<'a>, split: &mut Split<'a>) {
     const LEVELS: usize = 4;
     let around = std::iter::successors(holder.parent(), |cursor| cursor.parent()).take(LEVELS);
-    let mappings = around.filter(|cursor| cursor.node.is_map() && cursor.node.entries().len() <= MOST_PROPERTIES);
-    let members = mappings
-        .flat_map(Cursor::children)
-        .filter_map(|cursor| Some(Member { name: cursor.key()?, cursor, range: None }));
+    let mappings = around
+        .filter(|cursor| cursor.node.is_map() && cursor.node.entries().len() <= MOST_PROPERTIES);
+    let members = mappings.flat_map(Cursor::children).filter_map(|cursor| {
+        Some(Member {
+            name: cursor.key()?,
+            cursor,
+            range: None,
+        })
+    });
     let members: Vec<Member<'a>> = members.filter(|member| !member.text().is_empty()).collect();
     let registry = members.iter().find(|member| {
-        let is_prefix = member.text().split('/').next().is_some_and(is_host) && !member.text().contains("://");
-        member.name == "hub" || is_prefix && is_one_of(member.name, "registry imageRegistry base prefix imagePrefix")
+        let is_prefix =
+            member.text().split('/').next().is_some_and(is_host) && !member.text().contains("://");
+        member.name == "hub"
+            || is_prefix
+                && is_one_of(
+                    member.name,
+                    "registry imageRegistry base prefix imagePrefix",
+                )
     });
     let own_tag = split.tag.as_ref().filter(|tag| !tag.text().is_empty());
-    if let Some((registry, tag)) = registry.zip(own_tag.or_else(|| members.iter().find(|member| member.name == "tag")))
+    if let Some((registry, tag)) =
+        registry.zip(own_tag.or_else(|| members.iter().find(|member| member.name == "tag")))
     {
         split.tag = Some(tag.clone());
         split.names.insert(0, registry.clone());

@@ -12,32 +12,47 @@ pub(in crate::image) const PUBLIC_REGISTRIES: [&str; 10] = [
 /// Whether `host` is a DNS name, an address, or has a port. The grammar also takes any word with a capital.
 pub(super) fn is_host(host: &str) -> bool {
     const CODE_HOSTS: &str = "github.com gitlab.com bitbucket.org";
-    let is_name = host.rsplit_once('.').is_some_and(|(_, last)| last.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    let is_name = host
+        .rsplit_once('.')
+        .is_some_and(|(_, last)| last.bytes().all(|byte| byte.is_ascii_alphabetic()));
     (is_name || host == "localhost" || host.contains(':') || host.matches('.').count() == 3)
         && !is_one_of(host, CODE_HOSTS)
 }
 
 /// Whether the host's name alone says that it serves images.
 fn is_known_registry(host: &str) -> bool {
-    let is_under = |domain: &&str| host.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
+    let is_under = |domain: &&str| {
+        host.strip_suffix(domain)
+            .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
+    };
     PUBLIC_REGISTRIES.iter().any(is_under)
-        || host.split('.').any(|label| is_one_of(label, "registry docker cr ecr harbor"))
+        || host
+            .split('.')
+            .any(|label| is_one_of(label, "registry docker cr ecr harbor"))
 }
 
 fn is_version(tag: &str) -> bool {
     tag == "latest"
-        || tag.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && tag.contains('.')
-        || tag.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
+        || tag
+            .trim_start_matches('v')
+            .starts_with(|c: char| c.is_ascii_digit())
+            && tag.contains('.')
+        || tag
+            .strip_prefix('v')
+            .is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 fn is_address(reference: &Reference) -> bool {
-    let has_port = reference.tag().is_some_and(|tag| tag.parse::<u16>().is_ok());
+    let has_port = reference
+        .tag()
+        .is_some_and(|tag| tag.parse::<u16>().is_ok());
     has_port && !reference.name().contains('/') && is_host(reference.name())
 }
 
 /// A label, taint or resource with its value, such as `node.kubernetes.io/role:NoSchedule`.
 fn is_label(reference: &Reference) -> bool {
-    let is_kubernetes_key = reference.registry().ends_with("kubernetes.io") || reference.name().ends_with(".com/gpu");
+    let is_kubernetes_key =
+        reference.registry().ends_with("kubernetes.io") || reference.name().ends_with(".com/gpu");
     let is_setting = |tag| is_one_of(tag, "NoSchedule NoExecute PreferNoSchedule true false");
     is_kubernetes_key || reference.tag().is_some_and(is_setting)
 }
@@ -59,10 +74,14 @@ pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certain
     }
     if reference.suffix().is_empty() {
         return match naming {
-            Naming::Exact if is_one_of(name, "auto true false none null default latest image") => None,
+            Naming::Exact if is_one_of(name, "auto true false none null default latest image") => {
+                None
+            }
             Naming::Exact => Some(Certainty::NamedSuspect),
             Naming::Loose if has_path => Some(Certainty::NamedSuspect),
-            _ if has_registry && is_known_registry(reference.registry()) => Some(Certainty::Suspect),
+            _ if has_registry && is_known_registry(reference.registry()) => {
+                Some(Certainty::Suspect)
+            }
             _ => has_path.then_some(Certainty::SuspectIfInUse),
         };
     }
@@ -77,7 +96,9 @@ pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certain
         Naming::Exact => Certainty::Image,
         Naming::Loose if has_path || has_version || !may_be_port => Certainty::Image,
         _ if has_registry && !may_be_label => Certainty::Image,
-        _ if has_registry || reference.digest().is_some() || has_path && has_version => Certainty::Suspect,
+        _ if has_registry || reference.digest().is_some() || has_path && has_version => {
+            Certainty::Suspect
+        }
         _ => Certainty::SuspectIfInUse,
     })
 }

@@ -15,7 +15,11 @@ pub(super) fn is_off_limits(cursor: &Cursor<'_>) -> bool {
         Some("apiVersion" | "managedFields" | "openAPIV3Schema") => true,
         key => key.is_some_and(|key| key.ends_with("last-applied-configuration")),
     };
-    is_record || matches!(cursor.node.str_at(&["kind"]), Some("Secret" | "CustomResourceDefinition"))
+    is_record
+        || matches!(
+            cursor.node.str_at(&["kind"]),
+            Some("Secret" | "CustomResourceDefinition")
+        )
 }
 
 /// `certainty`, unless the string stands where text selects or describes images.
@@ -23,7 +27,11 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
     let is_rule_kind = ["ImagePolicy", "MirrorSet", "ContentSourcePolicy"].iter().any(|end| object.kind().ends_with(end))
 // The controller chooses the images of a Blueprint or an Operand that is passed on to it.
 || object.group() == GROUP;
-    let has_beside = |cursor: &Cursor<'_>, key| cursor.parent().is_some_and(|parent| parent.property(key).is_some());
+    let has_beside = |cursor: &Cursor<'_>, key| {
+        cursor
+            .parent()
+            .is_some_and(|parent| parent.property(key).is_some())
+    };
     let is_rule = |cursor: &Cursor<'_>| match cursor.key() {
         // A constraint's parameters, and the image that a kustomization replaces.
         Some("parameters") => has_beside(cursor, "match"),
@@ -32,14 +40,24 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
         Some("match") => cursor.node.is_map(),
         key => key.is_some_and(holds_mentions),
     };
-    let is_switched_off = || cursor.parent().and_then(|parent| parent.property("enabled")?.as_bool()) == Some(false);
+    let is_switched_off = || {
+        cursor
+            .parent()
+            .and_then(|parent| parent.property("enabled")?.as_bool())
+            == Some(false)
+    };
     if certainty == Certainty::NamedSuspect && is_switched_off() {
         Certainty::SwitchedOff
     } else if is_injector_setting(cursor, object) {
         Certainty::NamedSuspect
     } else if is_rule_kind || is_mention(cursor.name()) || cursor.ancestors().any(is_rule) {
         Certainty::Mention
-    } else if certainty == Certainty::Image && cursor.ancestors().take(3).any(|it| it.key() == Some("output")) {
+    } else if certainty == Certainty::Image
+        && cursor
+            .ancestors()
+            .take(3)
+            .any(|it| it.key() == Some("output"))
+    {
         // A build pushes to it.
         Certainty::NamedSuspect
     } else {
@@ -50,9 +68,14 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
 /// A chart's `global.imageRegistry` outranks the parts of its images, and a kustomization's `name` only selects one.
 pub(super) fn is_set_elsewhere(field: &ImageField, cursor: &Cursor<'_>) -> bool {
     let has_global = |it: &Cursor<'_>| {
-        it.property("global").and_then(|global| global.str_at(&["imageRegistry"])).is_some_and(|it| !it.is_empty())
+        it.property("global")
+            .and_then(|global| global.str_at(&["imageRegistry"]))
+            .is_some_and(|it| !it.is_empty())
     };
-    let is_selector = cursor.key() == Some("name") && cursor.parent().is_some_and(|it| it.property("newTag").is_some());
+    let is_selector = cursor.key() == Some("name")
+        && cursor
+            .parent()
+            .is_some_and(|it| it.property("newTag").is_some());
     is_selector || matches!(field.storage, Storage::Parts(_)) && cursor.ancestors().any(has_global)
 }
 
@@ -68,27 +91,57 @@ fn is_injector_setting(cursor: &Cursor<'_>, object: &Object) -> bool {
 }
 
 /// The field at `cursor`. `word_name` is the name that the string itself gives the image.
-pub(super) fn field(cursor: &Cursor<'_>, word_name: Option<&str>, storage: Storage, located: Located) -> ImageField {
+pub(super) fn field(
+    cursor: &Cursor<'_>,
+    word_name: Option<&str>,
+    storage: Storage,
+    located: Located,
+) -> ImageField {
     // A container's arguments and variables are at most three steps below it.
-    let container = cursor.ancestors().skip(1).take(3).find(|ancestor| ancestor.is_container());
-    let flag = word_name.filter(|name| name.starts_with('-')).or_else(|| cursor.flag());
-    let variable =
-        cursor.variable().filter(|_| cursor.parent().is_some_and(|it| ends_with_word(it.nearest_key(), "env")));
+    let container = cursor
+        .ancestors()
+        .skip(1)
+        .take(3)
+        .find(|ancestor| ancestor.is_container());
+    let flag = word_name
+        .filter(|name| name.starts_with('-'))
+        .or_else(|| cursor.flag());
+    let variable = cursor.variable().filter(|_| {
+        cursor
+            .parent()
+            .is_some_and(|it| ends_with_word(it.nearest_key(), "env"))
+    });
     let is_argument = ends_with_word(cursor.nearest_key(), "args command arguments");
     let (place, variable) = match container {
         _ if variable.is_some() => (ImagePlace::Variable, variable),
         _ if is_argument => (ImagePlace::Argument, flag.filter(|flag| *flag != "-c")),
-        Some(container) if cursor.key() == Some("image") && container.nearest_key() == "initContainers" => {
+        Some(container)
+            if cursor.key() == Some("image") && container.nearest_key() == "initContainers" =>
+        {
             (ImagePlace::InitContainer, None)
         }
-        Some(_) if cursor.key() == Some("image") && cursor.parent().is_some_and(Cursor::is_container) => {
+        Some(_)
+            if cursor.key() == Some("image")
+                && cursor.parent().is_some_and(Cursor::is_container) =>
+        {
             (ImagePlace::Container, None)
         }
         _ => (ImagePlace::Field, None),
     };
-    let container = container.and_then(|container| container.node.str_at(&["name"])).unwrap_or_default().into();
+    let container = container
+        .and_then(|container| container.node.str_at(&["name"]))
+        .unwrap_or_default()
+        .into();
     let (path, variable) = (cursor.named_path(), variable.map(Into::into));
-    ImageField { storage, path, place, container, variable, located, evidence: None }
+    ImageField {
+        storage,
+        path,
+        place,
+        container,
+        variable,
+        located,
+        evidence: None,
+    }
 }
 
 /// Why `field` is taken for an image: for its `name`, or else for its own shape.
@@ -97,7 +150,10 @@ pub(super) fn evidence(field: &ImageField, naming: Naming, name: &str) -> String
     match naming {
         Naming::Declared if is_own_name => format!("{} is declared to hold images", field.label()),
         Naming::Declared => format!("the path `{name}` is declared"),
-        Naming::None => format!("{} holds a word with a registry, a path, and a tag or digest", field.label()),
+        Naming::None => format!(
+            "{} holds a word with a registry, a path, and a tag or digest",
+            field.label()
+        ),
         _ if is_own_name => format!("{} is named like an image", field.label()),
         _ => format!("`{name}` is named like an image"),
     }

@@ -20,7 +20,10 @@ fn is_word_byte(byte: u8) -> bool {
 pub(super) fn words(text: &str) -> Vec<Word<'_>> {
     let (mut found, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
-        if !["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark)) {
+        if !["#", "//"]
+            .iter()
+            .any(|mark| line.trim_start().starts_with(mark))
+        {
             add_line(line, start, &mut found);
         }
         start += line.len();
@@ -33,7 +36,12 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
     loop {
         let mut start = end + line.get(end..)?.bytes().position(is_word_byte)?;
         let gap = line.get(end..start)?;
-        end = start + line.get(start..)?.bytes().take_while(|byte| is_word_byte(*byte)).count();
+        end = start
+            + line
+                .get(start..)?
+                .bytes()
+                .take_while(|byte| is_word_byte(*byte))
+                .count();
         // The letter of an escape such as `\n` is no part of what follows it.
         let is_after_escape = gap.ends_with('\\') && line.get(start..)?.starts_with(['n', 't']);
         start += usize::from(is_after_escape);
@@ -43,27 +51,54 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
         if let Some((scheme, address)) = run.split_once("://") {
             if scheme == "docker" {
                 let range = line_start + end - address.len()..line_start + end;
-                found.push(Word { text: address, range, name, is_partial: true });
+                found.push(Word {
+                    text: address,
+                    range,
+                    name,
+                    is_partial: true,
+                });
             }
-            end += line.get(end..)?.bytes().take_while(|byte| !b" \t\n\"',".contains(byte)).count();
+            end += line
+                .get(end..)?
+                .bytes()
+                .take_while(|byte| !b" \t\n\"',".contains(byte))
+                .count();
             continue;
         }
         let rest = line.get(end..)?;
-        let is_tail = !is_after_escape && gap.ends_with(|c: char| "$})%*+~^\\".contains(c) || c.is_alphabetic());
-        if is_tail || rest.starts_with(['*', '?', '+', '[', '(', '=']) || name.is_none() && !run.contains(['/', ':']) {
+        let is_tail = !is_after_escape
+            && gap.ends_with(|c: char| "$})%*+~^\\".contains(c) || c.is_alphabetic());
+        if is_tail
+            || rest.starts_with(['*', '?', '+', '[', '(', '='])
+            || name.is_none() && !run.contains(['/', ':'])
+        {
             continue;
         }
         // A label or a shell's default may stand before a reference: `web:quay.io/a:1`, `${WEB:-quay.io/a:1}`.
         let (name, text) = match run.split_once(':') {
-            Some((label, after)) if !label.contains('/') && after.split_once('/').is_some_and(is_registry_first) => {
+            Some((label, after))
+                if !label.contains('/') && after.split_once('/').is_some_and(is_registry_first) =>
+            {
                 (Some(label), after.trim_start_matches('-'))
             }
             _ => (name, run),
         };
-        let (start, is_partial) = (line_start + end - text.len(), rest.starts_with(['$', '{', '%', '<']));
-        let text = if is_partial { without_tag(text) } else { text.trim_end_matches(['.', ':']) };
+        let (start, is_partial) = (
+            line_start + end - text.len(),
+            rest.starts_with(['$', '{', '%', '<']),
+        );
+        let text = if is_partial {
+            without_tag(text)
+        } else {
+            text.trim_end_matches(['.', ':'])
+        };
         if !text.is_empty() {
-            found.push(Word { text, range: start..start + text.len(), name, is_partial });
+            found.push(Word {
+                text,
+                range: start..start + text.len(),
+                name,
+                is_partial,
+            });
         }
     }
 }
@@ -74,8 +109,13 @@ fn is_registry_first((first, _): (&str, &str)) -> bool {
 
 fn without_tag(text: &str) -> &str {
     let last_part = text.rfind('/').unwrap_or_default();
-    let end = text.get(last_part..).and_then(|part| part.find([':', '@'])).map_or(text.len(), |at| last_part + at);
-    text.get(..end).unwrap_or_default().trim_end_matches(['/', '-', '.', '_'])
+    let end = text
+        .get(last_part..)
+        .and_then(|part| part.find([':', '@']))
+        .map_or(text.len(), |at| last_part + at);
+    text.get(..end)
+        .unwrap_or_default()
+        .trim_end_matches(['/', '-', '.', '_'])
 }
 
 /// The name of the word that follows `previous` and `gap`. `last_name` is that of `previous`.
@@ -84,7 +124,10 @@ fn name_after<'a>(previous: &'a str, gap: &str, last_name: Option<&'a str>) -> O
         // In `"image": "x"`, the colon is a run of its own.
         "" | "=" if previous == ":" => last_name,
         "=" => Some(previous),
-        "" if previous.starts_with('-') || previous.ends_with(':') || matches!(gap, "\"" | "'" | "\\\"") => {
+        "" if previous.starts_with('-')
+            || previous.ends_with(':')
+            || matches!(gap, "\"" | "'" | "\\\"") =>
+        {
             Some(previous.trim_end_matches(':'))
         }
         "," if previous.starts_with('-') => Some(previous),
@@ -103,14 +146,29 @@ mod tests {
             ("  image = \"a:1\"\n# image = \"b:1\"", "image=a:1"),
             ("{{ if x }}\"image\": \"a:1\"", "image=a:1"),
             ("${WEB:-q.io/a:1} x\\nq.io/b:1", "WEB=q.io/a:1 q.io/b:1"),
-            ("https://h.io/a:1?image=q.io/a:1 $HOST/a:1 q.io/a:1.* q.io/b:v${TAG}", "q.io/b..."),
+            (
+                "https://h.io/a:1?image=q.io/a:1 $HOST/a:1 q.io/a:1.* q.io/b:v${TAG}",
+                "q.io/b...",
+            ),
         ] {
             let shown = |word: &super::Word<'_>| {
                 assert_eq!(text.get(word.range.clone()), Some(word.text));
                 let name = word.name.map(|name| format!("{name}=")).unwrap_or_default();
-                format!("{name}{}{}", word.text, if word.is_partial { "..." } else { "" })
+                format!(
+                    "{name}{}{}",
+                    word.text,
+                    if word.is_partial { "..." } else { "" }
+                )
             };
-            assert_eq!(super::words(text).iter().map(shown).collect::<Vec<_>>().join(" "), want, "{text}");
+            assert_eq!(
+                super::words(text)
+                    .iter()
+                    .map(shown)
+                    .collect::<Vec<_>>()
+                    .join(" "),
+                want,
+                "{text}"
+            );
         }
     }
 }

@@ -14,7 +14,11 @@ struct Edit<'a> {
 }
 
 /// Gives each field its image.
-pub(in crate::image) fn write(object: &mut Object, images: &[(&ImageField, Reference)], faults: &mut Vec<Diagnostic>) {
+pub(in crate::image) fn write(
+    object: &mut Object,
+    images: &[(&ImageField, Reference)],
+    faults: &mut Vec<Diagnostic>,
+) {
     let is_changed = |(field, image): &&(&ImageField, Reference)| field.text() != image.as_str();
     if !images.iter().any(|image| is_changed(&image)) {
         return;
@@ -23,9 +27,12 @@ pub(in crate::image) fn write(object: &mut Object, images: &[(&ImageField, Refer
     for (field, image) in images {
         let is_change = field.text() != image.as_str();
         match &field.storage {
-            Storage::Text(site) if is_change => {
-                edits.push(Edit { site, text: image.as_str().into(), is_change, field })
-            }
+            Storage::Text(site) if is_change => edits.push(Edit {
+                site,
+                text: image.as_str().into(),
+                is_change,
+                field,
+            }),
             Storage::Parts(parts) => match parts.texts_for(image, is_change) {
                 Ok(texts) => edits.extend(parts.all().zip(texts).map(|(part, text)| Edit {
                     site: &part.site,
@@ -33,15 +40,26 @@ pub(in crate::image) fn write(object: &mut Object, images: &[(&ImageField, Refer
                     text,
                     field,
                 })),
-                Err(problem) => faults.push(unwritable(field, format!("`{image}` does not fit: {problem}"))),
+                Err(problem) => faults.push(unwritable(
+                    field,
+                    format!("`{image}` does not fit: {problem}"),
+                )),
             },
             _ => {}
         }
     }
-    edits.sort_by_key(|edit| (&edit.site.positions, edit.site.range.as_ref().map(|range| range.start)));
+    edits.sort_by_key(|edit| {
+        (
+            &edit.site.positions,
+            edit.site.range.as_ref().map(|range| range.start),
+        )
+    });
     edits.dedup_by(|edit, earlier| {
         if edit.site == earlier.site && edit.text != earlier.text {
-            let problem = format!("it shares a part with {}, which needs another value", earlier.field.label());
+            let problem = format!(
+                "it shares a part with {}, which needs another value",
+                earlier.field.label()
+            );
             faults.push(unwritable(edit.field, problem));
         }
         edit.site == earlier.site
@@ -59,17 +77,37 @@ pub(in crate::image) fn write(object: &mut Object, images: &[(&ImageField, Refer
 }
 
 fn unwritable(field: &ImageField, problem: String) -> Diagnostic {
-    Diagnostic::error(Code::ImageUnwritable, format!("the image in {} cannot be changed, as {problem}", field.label()))
-        .fix(Fix::IgnoreImage { image: field.text().into() })
-        .at(&field.located)
+    Diagnostic::error(
+        Code::ImageUnwritable,
+        format!(
+            "the image in {} cannot be changed, as {problem}",
+            field.label()
+        ),
+    )
+    .fix(Fix::IgnoreImage {
+        image: field.text().into(),
+    })
+    .at(&field.located)
 }
 
 /// `edits` are sorted, and all lead through `node`, which is `depth` steps down.
-fn apply(node: &mut Node, edits: &[Edit<'_>], depth: usize, faults: &mut Vec<Diagnostic>) -> Option<()> {
+fn apply(
+    node: &mut Node,
+    edits: &[Edit<'_>],
+    depth: usize,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<()> {
     let first = edits.first()?;
     let Some(old) = node.text() else {
-        for edits in edits.chunk_by(|a, b| a.site.positions.get(depth) == b.site.positions.get(depth)) {
-            apply(node.child_mut(*edits.first()?.site.positions.get(depth)?)?, edits, depth + 1, faults);
+        for edits in
+            edits.chunk_by(|a, b| a.site.positions.get(depth) == b.site.positions.get(depth))
+        {
+            apply(
+                node.child_mut(*edits.first()?.site.positions.get(depth)?)?,
+                edits,
+                depth + 1,
+                faults,
+            );
         }
         return Some(());
     };
@@ -84,7 +122,10 @@ fn apply(node: &mut Node, edits: &[Edit<'_>], depth: usize, faults: &mut Vec<Dia
     };
     match new {
         Some(new) => node.replace(Node::string(new)),
-        None => faults.push(unwritable(first.field, "an alias in that text would change with it".into())),
+        None => faults.push(unwritable(
+            first.field,
+            "an alias in that text would change with it".into(),
+        )),
     }
     Some(())
 }
@@ -101,7 +142,13 @@ fn spliced(old: &str, edits: &[Edit<'_>]) -> Option<String> {
 
 impl Parts {
     pub(super) fn only_name(site: Site, text: &str) -> Self {
-        Self { names: vec![Part { site, text: text.into() }], ..Self::default() }
+        Self {
+            names: vec![Part {
+                site,
+                text: text.into(),
+            }],
+            ..Self::default()
+        }
     }
 
     /// The text of each of [`Parts::all`] for `image`, or what is lacking.
@@ -109,21 +156,30 @@ impl Parts {
         if !is_change {
             return Ok(self.all().map(|part| part.text.clone()).collect());
         }
-        let mut texts = self.names_for(image).ok_or("its repository has too few parts")?;
+        let mut texts = self
+            .names_for(image)
+            .ok_or("its repository has too few parts")?;
         if let Some(last) = texts.last_mut()
             && self.has_tag_in_name()
         {
             *last += image.suffix();
             return Ok(texts
                 .into_iter()
-                .chain(self.tag.iter().chain(&self.digest).map(|it| it.text.clone()))
+                .chain(
+                    self.tag
+                        .iter()
+                        .chain(&self.digest)
+                        .map(|it| it.text.clone()),
+                )
                 .collect());
         }
         let old_tag = self.tag.as_ref().map(|part| part.text.as_str());
         let tag = match (old_tag, image.tag(), image.digest()) {
             (None, Some(_), _) => return Err("no field holds a tag"),
             (Some(old), _, Some(digest)) if old.starts_with("sha256:") => Some(digest.into()),
-            (Some(old), Some(tag), Some(digest)) if old.contains('@') => Some(format!("{tag}@{digest}")),
+            (Some(old), Some(tag), Some(digest)) if old.contains('@') => {
+                Some(format!("{tag}@{digest}"))
+            }
             (_, _, Some(_)) if self.digest.is_none() => return Err("no field holds a digest"),
             // The digest decides what is pulled, and an empty tag may mean something else.
             (old, None, Some(_)) => old.map(String::from),
@@ -131,9 +187,21 @@ impl Parts {
             (old, tag, _) => old.map(|_| tag.unwrap_or("latest").into()),
         };
         let tag_holds_digest = tag.as_ref().is_some_and(|tag| tag.contains(':'));
-        let digest = if tag_holds_digest { "" } else { image.digest().unwrap_or_default() };
-        let digest = if self.is_digest_bare { digest.trim_start_matches("sha256:") } else { digest };
-        Ok(texts.into_iter().chain(tag).chain(self.digest.as_ref().map(|_| digest.into())).collect())
+        let digest = if tag_holds_digest {
+            ""
+        } else {
+            image.digest().unwrap_or_default()
+        };
+        let digest = if self.is_digest_bare {
+            digest.trim_start_matches("sha256:")
+        } else {
+            digest
+        };
+        Ok(texts
+            .into_iter()
+            .chain(tag)
+            .chain(self.digest.as_ref().map(|_| digest.into()))
+            .collect())
     }
 
     /// Each later part keeps its number of segments, and the first takes the rest.
@@ -149,12 +217,23 @@ impl Parts {
         let mut texts = Vec::new();
         for (position, part) in self.names.iter().enumerate().rev() {
             let own = part.text.trim_matches('/').split('/').count();
-            let is_after_bare_host = position == 1 && self.has_registry_and_repository && !first.text.contains('/');
+            let is_after_bare_host =
+                position == 1 && self.has_registry_and_repository && !first.text.contains('/');
             // The parts before this one each need a segment.
-            let most = segments.len().checked_sub(position).filter(|most| *most > 0)?;
-            let count = if position == 0 || is_after_bare_host { most } else { own.min(most) };
+            let most = segments
+                .len()
+                .checked_sub(position)
+                .filter(|most| *most > 0)?;
+            let count = if position == 0 || is_after_bare_host {
+                most
+            } else {
+                own.min(most)
+            };
             let slash = if part.text.ends_with('/') { "/" } else { "" };
-            texts.insert(0, segments.split_off(segments.len() - count).join("/") + slash);
+            texts.insert(
+                0,
+                segments.split_off(segments.len() - count).join("/") + slash,
+            );
         }
         Some(texts)
     }

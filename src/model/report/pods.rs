@@ -21,12 +21,29 @@ pub struct PodDecision {
 }
 
 impl PodDecision {
-    pub(crate) fn applied(object: String, names: Vec<String>, reason: String, at: Location) -> Self {
-        Self { object, applied: true, names, reason, at }
+    pub(crate) fn applied(
+        object: String,
+        names: Vec<String>,
+        reason: String,
+        at: Location,
+    ) -> Self {
+        Self {
+            object,
+            applied: true,
+            names,
+            reason,
+            at,
+        }
     }
 
     pub(crate) fn skipped(object: String, reason: &str, at: Location) -> Self {
-        Self { object, applied: false, names: Vec::new(), reason: reason.into(), at }
+        Self {
+            object,
+            applied: false,
+            names: Vec::new(),
+            reason: reason.into(),
+            at,
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! A Blueprint, as whoever ships the software writes it.
 
 use super::blueprint_spec::{
-    BlueprintImageSearch, BlueprintScope, BlueprintSpec, CapabilityList, Component, Condition, Preset,
+    BlueprintImageSearch, BlueprintScope, BlueprintSpec, CapabilityList, Component, Condition,
+    Preset,
 };
 use super::compressed::unpack;
 use super::envelope::{read_spec, require};
@@ -43,9 +44,20 @@ impl Blueprint {
     /// Reads as much as can be read, so that later steps can report their faults too.
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
         let (mut spec, located): (BlueprintSpec, _) = read_spec(object, faults);
-        unpack(&spec.compressed_files, &mut spec.files, &located.key("compressedFiles"), faults);
+        unpack(
+            &spec.compressed_files,
+            &mut spec.files,
+            &located.key("compressedFiles"),
+            faults,
+        );
         let logic = Logic::read(&spec, &located, faults);
-        let blueprint = Self { name: object.name().into(), spec, logic, located, ..Self::default() };
+        let blueprint = Self {
+            name: object.name().into(),
+            spec,
+            logic,
+            located,
+            ..Self::default()
+        };
         blueprint.check(faults);
         blueprint
     }
@@ -53,30 +65,52 @@ impl Blueprint {
     /// Stands for plain manifests.
     pub fn implicit() -> Self {
         let spec = BlueprintSpec {
-            components: vec![Component { name: "manifests".into(), ..Component::default() }],
-            capabilities: Some(CapabilityList { preset: Some(Preset::OpenShift), ..CapabilityList::default() }),
+            components: vec![Component {
+                name: "manifests".into(),
+                ..Component::default()
+            }],
+            capabilities: Some(CapabilityList {
+                preset: Some(Preset::OpenShift),
+                ..CapabilityList::default()
+            }),
             scope: BlueprintScope::Cluster,
             image_search: BlueprintImageSearch::Everywhere,
             ..BlueprintSpec::default()
         };
-        Self { name: "fitout".into(), spec, is_implicit: true, ..Self::default() }
+        Self {
+            name: "fitout".into(),
+            spec,
+            is_implicit: true,
+            ..Self::default()
+        }
     }
 
     pub fn config_map(&self) -> String {
-        self.spec.config_map.clone().unwrap_or_else(|| format!("{}-config", self.name))
+        self.spec
+            .config_map
+            .clone()
+            .unwrap_or_else(|| format!("{}-config", self.name))
     }
 
     pub fn allows(&self, namespace: &str) -> bool {
         self.is_implicit
-            || self.spec.allowed_namespaces.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(namespace))
+            || self
+                .spec
+                .allowed_namespaces
+                .iter()
+                .any(|pattern| wildmatch::WildMatch::new(pattern).matches(namespace))
     }
 
     /// A fault unless it may be installed in `namespace`.
     pub fn check_namespace(&self, namespace: &str) -> Option<Diagnostic> {
         (!self.allows(namespace)).then(|| {
-            let message = format!("the Blueprint `{}` may not be installed in `{namespace}`", self.name);
+            let message = format!(
+                "the Blueprint `{}` may not be installed in `{namespace}`",
+                self.name
+            );
             let patterns = self.spec.allowed_namespaces.clone();
-            Diagnostic::error(Code::NamespaceNotAllowed, message).fix(Fix::UseAllowedNamespace { patterns })
+            Diagnostic::error(Code::NamespaceNotAllowed, message)
+                .fix(Fix::UseAllowedNamespace { patterns })
         })
     }
 
@@ -86,16 +120,26 @@ impl Blueprint {
 
     /// Every `when` and `unless`, with where it is written.
     pub fn conditions(&self) -> impl Iterator<Item = (&Condition, Located)> {
-        self.spec.components.iter().enumerate().flat_map(|(index, component)| {
-            let located = self.locate_component(index);
-            [(&component.when, located.key("when")), (&component.unless, located.key("unless"))]
-        })
+        self.spec
+            .components
+            .iter()
+            .enumerate()
+            .flat_map(|(index, component)| {
+                let located = self.locate_component(index);
+                [
+                    (&component.when, located.key("when")),
+                    (&component.unless, located.key("unless")),
+                ]
+            })
     }
 
     /// The feature flags that mean something to it.
     pub fn feature_flags(&self) -> impl Iterator<Item = &str> {
         let gate = self.spec.capabilities.iter().flat_map(|list| &list.gate);
-        let in_expressions = self.logic.planning().flat_map(|expression| &expression.uses.feature_flags);
+        let in_expressions = self
+            .logic
+            .planning()
+            .flat_map(|expression| &expression.uses.feature_flags);
         self.conditions()
             .flat_map(|(condition, _)| &condition.feature_flags)
             .chain(gate)
@@ -105,7 +149,12 @@ impl Blueprint {
 
     fn check(&self, faults: &mut Vec<Diagnostic>) {
         let Self { spec, located, .. } = self;
-        require(located, "components", "list the manifests: `components: [{name: main, manifests: [FOLDER]}]`", faults);
+        require(
+            located,
+            "components",
+            "list the manifests: `components: [{name: main, manifests: [FOLDER]}]`",
+            faults,
+        );
         require(
             located,
             "allowedNamespaces",
@@ -113,10 +162,15 @@ impl Blueprint {
             faults,
         );
         let invalid = |message: &str, help: &str, key| {
-            Diagnostic::error(Code::FieldInvalid, message).help(help).at(&located.key(key))
+            Diagnostic::error(Code::FieldInvalid, message)
+                .help(help)
+                .at(&located.key(key))
         };
         if spec.scope == BlueprintScope::Cluster
-            && spec.allowed_namespaces.iter().any(|pattern| pattern.chars().all(|c| c == '*' || c == '?'))
+            && spec
+                .allowed_namespaces
+                .iter()
+                .any(|pattern| pattern.chars().all(|c| c == '*' || c == '?'))
         {
             let message = "a Blueprint with `scope: Cluster` may not be open to every namespace";
             faults.push(invalid(
@@ -126,13 +180,32 @@ impl Blueprint {
             ));
         }
         if spec.version.is_some() && spec.version_from.is_some() {
-            faults.push(invalid("`version` and `versionFrom` are both set", "keep one", "versionFrom"));
+            faults.push(invalid(
+                "`version` and `versionFrom` are both set",
+                "keep one",
+                "versionFrom",
+            ));
         }
-        if spec.capabilities.as_ref().is_some_and(|list| list.preset.is_some() && !list.known.is_empty()) {
-            faults.push(invalid("`capabilities` has both `preset` and `known`", "keep one", "capabilities"));
+        if spec
+            .capabilities
+            .as_ref()
+            .is_some_and(|list| list.preset.is_some() && !list.known.is_empty())
+        {
+            faults.push(invalid(
+                "`capabilities` has both `preset` and `known`",
+                "keep one",
+                "capabilities",
+            ));
         }
-        for (key, name) in [("configMap", &spec.config_map), ("serviceAccount", &spec.service_account)] {
-            faults.extend(name.as_deref().and_then(check_name).map(|fault| fault.at(&located.key(key))));
+        for (key, name) in [
+            ("configMap", &spec.config_map),
+            ("serviceAccount", &spec.service_account),
+        ] {
+            faults.extend(
+                name.as_deref()
+                    .and_then(check_name)
+                    .map(|fault| fault.at(&located.key(key))),
+            );
         }
         faults.extend(
             spec.home_namespaces
@@ -140,21 +213,44 @@ impl Blueprint {
                 .filter_map(|name| check_namespace(name))
                 .map(|fault| fault.at(&located.key("homeNamespaces"))),
         );
-        if spec.watch_label.as_deref().is_some_and(|key| !is_label_key(key)) {
+        if spec
+            .watch_label
+            .as_deref()
+            .is_some_and(|key| !is_label_key(key))
+        {
             faults.push(invalid(
                 "`watchLabel` is not the key of a label",
                 "write one such as `example.com/watch`",
                 "watchLabel",
             ));
         }
-        faults.extend(spec.trust.volume.as_deref().and_then(check_namespace).map(|_| {
-            invalid("`trust.volume` cannot name a volume", "use lower-case letters, digits and `-`", "trust")
-        }));
+        faults.extend(
+            spec.trust
+                .volume
+                .as_deref()
+                .and_then(check_namespace)
+                .map(|_| {
+                    invalid(
+                        "`trust.volume` cannot name a volume",
+                        "use lower-case letters, digits and `-`",
+                        "trust",
+                    )
+                }),
+        );
         for (index, accepted) in spec.accepts.iter().enumerate() {
             let located = located.key("accepts").index(index);
-            require(&located, "kind", "name the kind that counts as an Operand", faults);
+            require(
+                &located,
+                "kind",
+                "name the kind that counts as an Operand",
+                faults,
+            );
             faults.extend(
-                accepted.namespace.as_deref().and_then(check_namespace).map(|it| it.at(&located.key("namespace"))),
+                accepted
+                    .namespace
+                    .as_deref()
+                    .and_then(check_namespace)
+                    .map(|it| it.at(&located.key("namespace"))),
             );
         }
         for (name, parameter) in &spec.parameters {
@@ -173,14 +269,22 @@ impl Blueprint {
                 require(&located, "manifests", "list its files or folders", faults);
             }
             if !names.insert(&component.name) && !component.name.is_empty() {
-                let fault =
-                    Diagnostic::error(Code::FieldInvalid, format!("two components are named `{}`", component.name));
+                let fault = Diagnostic::error(
+                    Code::FieldInvalid,
+                    format!("two components are named `{}`", component.name),
+                );
                 faults.push(fault.help("rename one").at(&located.key("name")));
             }
         }
         for (condition, located) in self.conditions() {
             for (name, value) in &condition.parameters {
-                super::parameter::check_given(&self.spec.parameters, name, value, &located.key("parameters"), faults);
+                super::parameter::check_given(
+                    &self.spec.parameters,
+                    name,
+                    value,
+                    &located.key("parameters"),
+                    faults,
+                );
             }
         }
     }

@@ -28,9 +28,13 @@ pub(super) fn unpack(
     let mut room = MOST_UNPACKED_BYTES;
     for (path, encoded) in compressed {
         let (code, cause) = match decompress(encoded, room) {
-            Some(bytes) if bytes.len() > room => {
-                (Code::LimitExceeded, format!("takes the unpacked files past {} MiB", MOST_UNPACKED_BYTES >> 20))
-            }
+            Some(bytes) if bytes.len() > room => (
+                Code::LimitExceeded,
+                format!(
+                    "takes the unpacked files past {} MiB",
+                    MOST_UNPACKED_BYTES >> 20
+                ),
+            ),
             _ if files.contains_key(path) => (Code::FieldInvalid, "is in `files` too".into()),
             bytes => match bytes.and_then(|bytes| String::from_utf8(bytes).ok()) {
                 Some(text) => {
@@ -38,17 +42,27 @@ pub(super) fn unpack(
                     files.insert(path.clone(), text);
                     continue;
                 }
-                None => (Code::FieldInvalid, "is not text, compressed with gzip and written in base64".into()),
+                None => (
+                    Code::FieldInvalid,
+                    "is not text, compressed with gzip and written in base64".into(),
+                ),
             },
         };
         let fault = Diagnostic::error(code, format!("`{path}` in `compressedFiles` {cause}"));
-        return faults.push(fault.help("pack the Blueprint's folder again with `fitout pack`").at(&located.key(path)));
+        return faults.push(
+            fault
+                .help("pack the Blueprint's folder again with `fitout pack`")
+                .at(&located.key(path)),
+        );
     }
 }
 
 /// Stops one byte past `room`.
 fn decompress(encoded: &str, room: usize) -> Option<Vec<u8>> {
     let (compressed, mut bytes) = (STANDARD.decode(encoded).ok()?, Vec::new());
-    GzDecoder::new(compressed.as_slice()).take(room as u64 + 1).read_to_end(&mut bytes).ok()?;
+    GzDecoder::new(compressed.as_slice())
+        .take(room as u64 + 1)
+        .read_to_end(&mut bytes)
+        .ok()?;
     Some(bytes)
 }

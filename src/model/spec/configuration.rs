@@ -47,14 +47,22 @@ pub(crate) struct RolloutPolicy {
 
 impl Default for RolloutPolicy {
     fn default() -> Self {
-        Self { max_concurrent: 10, paused: false, soak: Duration::from_secs(30) }
+        Self {
+            max_concurrent: 10,
+            paused: false,
+            soak: Duration::from_secs(30),
+        }
     }
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = as_written(deserializer)?.unwrap_or_default();
-    let parsed = humantime::parse_duration(&text).ok().filter(|duration| duration.as_secs() <= 7 * 24 * 3600);
+    let parsed = humantime::parse_duration(&text)
+        .ok()
+        .filter(|duration| duration.as_secs() <= 7 * 24 * 3600);
     parsed.ok_or_else(|| {
-        serde::de::Error::custom(format!("`{text}` is not a duration of at most a week, such as `30s` or `5m`"))
+        serde::de::Error::custom(format!(
+            "`{text}` is not a duration of at most a week, such as `30s` or `5m`"
+        ))
     })
 }

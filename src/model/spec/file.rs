@@ -21,7 +21,10 @@ impl File {
     pub const MAX_BYTES: usize = crate::yaml::MAX_FILE_BYTES;
 
     pub fn new(path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self { path: path.into(), content: content.into() }
+        Self {
+            path: path.into(),
+            content: content.into(),
+        }
     }
 }
 
@@ -42,7 +45,9 @@ fn text_or_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>,
         fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<u8>, A::Error> {
             match map.next_entry::<String, String>()? {
                 Some((key, encoded)) if key == "base64" => {
-                    base64::engine::general_purpose::STANDARD.decode(encoded).map_err(Error::custom)
+                    base64::engine::general_purpose::STANDARD
+                        .decode(encoded)
+                        .map_err(Error::custom)
                 }
                 _ => Err(Error::invalid_type(serde::de::Unexpected::Map, &self)),
             }

@@ -32,7 +32,10 @@ pub struct InspectRequest {
 
 impl InspectRequest {
     pub fn new(files: Vec<File>) -> Self {
-        Self { files, ..Self::default() }
+        Self {
+            files,
+            ..Self::default()
+        }
     }
 }
 

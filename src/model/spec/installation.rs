@@ -19,7 +19,11 @@ impl InstallationId {
 
     /// `namespace/name`: the form that results and the owner annotation have.
     pub fn namespaced_name(&self) -> String {
-        if self.kind == POD_POLICY { self.name.clone() } else { format!("{}/{}", self.namespace, self.name) }
+        if self.kind == POD_POLICY {
+            self.name.clone()
+        } else {
+            format!("{}/{}", self.namespace, self.name)
+        }
     }
 
     /// For messages, such as `Operand team-a/chat`.

@@ -56,7 +56,9 @@ pub(crate) struct CapabilityChoice {
 impl PartialEq for CapabilityChoice {
     fn eq(&self, other: &Self) -> bool {
         let same = |a: &[String], b: &[String]| BTreeSet::from_iter(a) == BTreeSet::from_iter(b);
-        self.baseline == other.baseline && same(&self.enabled, &other.enabled) && same(&self.disabled, &other.disabled)
+        self.baseline == other.baseline
+            && same(&self.enabled, &other.enabled)
+            && same(&self.disabled, &other.disabled)
     }
 }
 
@@ -64,7 +66,11 @@ impl CapabilityChoice {
     /// This choice under the flags, which win where the two name one capability.
     pub fn with_options(&self, options: &Options) -> Self {
         let merged = |own: &[String], added: &[String], opposite: &[String]| {
-            own.iter().filter(|name| !opposite.contains(name)).chain(added).cloned().collect()
+            own.iter()
+                .filter(|name| !opposite.contains(name))
+                .chain(added)
+                .cloned()
+                .collect()
         };
         Self {
             baseline: options.baseline.clone().or_else(|| self.baseline.clone()),
@@ -102,44 +108,90 @@ pub(crate) struct Operand {
 
 impl Operand {
     pub fn id(&self) -> InstallationId {
-        let (group, kind) = self.accepted_kind.clone().unwrap_or_else(|| (GROUP.into(), "Operand".into()));
-        let namespace = self.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).into();
-        InstallationId { namespace, name: self.name.clone(), group, kind }
+        let (group, kind) = self
+            .accepted_kind
+            .clone()
+            .unwrap_or_else(|| (GROUP.into(), "Operand".into()));
+        let namespace = self
+            .namespace
+            .as_deref()
+            .unwrap_or(DEFAULT_NAMESPACE)
+            .into();
+        InstallationId {
+            namespace,
+            name: self.name.clone(),
+            group,
+            kind,
+        }
     }
 
     /// Refuses an Operand with a huge list, and drops the list, which would otherwise give one fault for each entry.
     pub fn limit_size(&mut self) {
         const LONGEST: usize = 1000;
-        let OperandSpec { containers, parameters, capabilities, .. } = &self.spec;
+        let OperandSpec {
+            containers,
+            parameters,
+            capabilities,
+            ..
+        } = &self.spec;
         let lengths = [
             ("containers", containers.len()),
             ("parameters", parameters.len()),
-            ("capabilities", capabilities.enabled.len() + capabilities.disabled.len()),
+            (
+                "capabilities",
+                capabilities.enabled.len() + capabilities.disabled.len(),
+            ),
         ];
         if let Some((field, length)) = lengths.into_iter().find(|(_, length)| *length > LONGEST) {
             let fault = Diagnostic::error(
                 Code::LimitExceeded,
                 format!("`{field}` has {length} entries, and the limit is {LONGEST}"),
             );
-            self.diagnostics = vec![fault.help("list only what the Blueprint declares").at(&self.located.key(field))];
-            self.spec = OperandSpec { blueprint: self.spec.blueprint.clone(), ..OperandSpec::default() };
+            self.diagnostics = vec![
+                fault
+                    .help("list only what the Blueprint declares")
+                    .at(&self.located.key(field)),
+            ];
+            self.spec = OperandSpec {
+                blueprint: self.spec.blueprint.clone(),
+                ..OperandSpec::default()
+            };
         }
     }
 
     pub fn read(object: &Object, namespace: &str) -> Self {
         let mut diagnostics = Vec::new();
         let (spec, located) = read_spec(object, &mut diagnostics);
-        require(&located, "blueprint", "name the Blueprint to install", &mut diagnostics);
+        require(
+            &located,
+            "blueprint",
+            "name the Blueprint to install",
+            &mut diagnostics,
+        );
         let status = |keys| object.root.get("status").and_then(|status| status.at(keys));
         let installed = Installed {
-            capabilities: status(&["capabilities"])
-                .map(|found| found.items_at(&["enabled"]).iter().filter_map(Node::as_str).map(String::from).collect()),
+            capabilities: status(&["capabilities"]).map(|found| {
+                found
+                    .items_at(&["enabled"])
+                    .iter()
+                    .filter_map(Node::as_str)
+                    .map(String::from)
+                    .collect()
+            }),
             objects: (status(&["inventory"]).into_iter().flat_map(Node::items))
                 .filter_map(|entry| entry.str_at(&["id"]).map(String::from))
                 .collect(),
             choice: None,
         };
         let (name, namespace) = (object.name().into(), Some(namespace.into()));
-        Self { accepted_kind: None, name, namespace, spec, located, installed, diagnostics }
+        Self {
+            accepted_kind: None,
+            name,
+            namespace,
+            spec,
+            located,
+            installed,
+            diagnostics,
+        }
     }
 }

@@ -52,15 +52,26 @@ pub(crate) enum ValueType {
 }
 
 /// Images go through `containers`, and nothing may supply a kind, a namespace or a marker.
-const SUPPLIABLE: [&str; 5] = ["serviceAccountName", "serviceAccount", "rules", "roleRef", "subjects"];
+const SUPPLIABLE: [&str; 5] = [
+    "serviceAccountName",
+    "serviceAccount",
+    "rules",
+    "roleRef",
+    "subjects",
+];
 
-fn one_or_several<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<ValueType>, D::Error> {
+fn one_or_several<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<ValueType>, D::Error> {
     let names = match Json::deserialize(deserializer)? {
         Json::Null => Vec::new(),
         Json::Array(names) => names,
         name => vec![name],
     };
-    names.iter().map(|name| ValueType::deserialize(name).map_err(serde::de::Error::custom)).collect()
+    names
+        .iter()
+        .map(|name| ValueType::deserialize(name).map_err(serde::de::Error::custom))
+        .collect()
 }
 
 #[cfg(feature = "cli")]
@@ -106,7 +117,10 @@ pub(crate) fn check_given(
         Some(_) if value.is_null() => {}
         Some(parameter) => parameter.check(name, value, &parameters.key(name), faults),
         None => {
-            let fault = Diagnostic::error(Code::ParameterUnknown, format!("the Blueprint has no parameter `{name}`"));
+            let fault = Diagnostic::error(
+                Code::ParameterUnknown,
+                format!("the Blueprint has no parameter `{name}`"),
+            );
             let fault = fault
                 .help("declare it in the Blueprint's `parameters`")
                 .suggest(name, declared.keys().map(String::as_str));
@@ -124,16 +138,31 @@ impl Parameter {
         };
         match value {
             Json::Number(number) if self.r#type == [ValueType::Number] => number.as_f64().into(),
-            Json::Array(items) => items.into_iter().map(|item| convert(self.items.as_deref(), item)).collect(),
+            Json::Array(items) => items
+                .into_iter()
+                .map(|item| convert(self.items.as_deref(), item))
+                .collect(),
             Json::Object(fields) => {
-                let schema = |key: &str| self.properties.get(key).or(self.additional_properties.as_deref());
-                fields.into_iter().map(|(key, value)| (key.clone(), convert(schema(&key), value))).collect()
+                let schema = |key: &str| {
+                    self.properties
+                        .get(key)
+                        .or(self.additional_properties.as_deref())
+                };
+                fields
+                    .into_iter()
+                    .map(|(key, value)| (key.clone(), convert(schema(&key), value)))
+                    .collect()
             }
             other => other,
         }
     }
 
-    pub(super) fn check_declaration(&self, name: &str, located: &Located, faults: &mut Vec<Diagnostic>) {
+    pub(super) fn check_declaration(
+        &self,
+        name: &str,
+        located: &Located,
+        faults: &mut Vec<Diagnostic>,
+    ) {
         if let Some(Err(error)) = self.pattern.as_deref().map(regex_lite::Regex::new) {
             let fault = Diagnostic::error(
                 Code::FieldInvalid,
@@ -141,23 +170,46 @@ impl Parameter {
             );
             faults.push(fault.at(&located.key("pattern")));
         }
-        for field in self.supplies.iter().filter(|field| !SUPPLIABLE.contains(&field.as_str())) {
-            let fault =
-                Diagnostic::error(Code::FieldInvalid, format!("a parameter cannot be allowed to supply `{field}`"));
-            faults.push(fault.help(format!("it can be one of {}", SUPPLIABLE.join(", "))).at(&located.key("supplies")));
+        for field in self
+            .supplies
+            .iter()
+            .filter(|field| !SUPPLIABLE.contains(&field.as_str()))
+        {
+            let fault = Diagnostic::error(
+                Code::FieldInvalid,
+                format!("a parameter cannot be allowed to supply `{field}`"),
+            );
+            faults.push(
+                fault
+                    .help(format!("it can be one of {}", SUPPLIABLE.join(", ")))
+                    .at(&located.key("supplies")),
+            );
         }
         if let Some(default) = &self.default {
             self.check(name, default, &located.key("default"), faults);
         }
-        let single = [("items", &self.items), ("additionalProperties", &self.additional_properties)];
-        let single = single.into_iter().filter_map(|(key, schema)| Some((schema.as_deref()?, located.key(key))));
-        for (schema, located) in
-            single.chain(self.properties.iter().map(|(key, schema)| (schema, located.keys(&["properties", key]))))
-        {
+        let single = [
+            ("items", &self.items),
+            ("additionalProperties", &self.additional_properties),
+        ];
+        let single = single
+            .into_iter()
+            .filter_map(|(key, schema)| Some((schema.as_deref()?, located.key(key))));
+        for (schema, located) in single.chain(
+            self.properties
+                .iter()
+                .map(|(key, schema)| (schema, located.keys(&["properties", key]))),
+        ) {
             if schema.default.is_some() {
-                let fault =
-                    Diagnostic::error(Code::FieldInvalid, format!("a default inside `{name}` would have no effect"));
-                faults.push(fault.help("give the default for the whole parameter").at(&located.key("default")));
+                let fault = Diagnostic::error(
+                    Code::FieldInvalid,
+                    format!("a default inside `{name}` would have no effect"),
+                );
+                faults.push(
+                    fault
+                        .help("give the default for the whole parameter")
+                        .at(&located.key("default")),
+                );
             }
             schema.check_declaration(name, &located, faults);
         }
@@ -165,27 +217,49 @@ impl Parameter {
 
     fn check(&self, name: &str, value: &Json, located: &Located, faults: &mut Vec<Diagnostic>) {
         if let Some(rule) = self.broken_rule(value) {
-            let fault = Diagnostic::error(Code::ParameterInvalid, format!("the parameter `{name}` must {rule}"));
-            return faults.push(fault.help("change the value, or the parameter's schema in the Blueprint").at(located));
+            let fault = Diagnostic::error(
+                Code::ParameterInvalid,
+                format!("the parameter `{name}` must {rule}"),
+            );
+            return faults.push(
+                fault
+                    .help("change the value, or the parameter's schema in the Blueprint")
+                    .at(located),
+            );
         }
         if let (Some(items), Some(schema)) = (value.as_array(), &self.items) {
             for (index, item) in items.iter().enumerate() {
-                schema.check(&format!("{name}[{index}]"), item, &located.index(index), faults);
+                schema.check(
+                    &format!("{name}[{index}]"),
+                    item,
+                    &located.index(index),
+                    faults,
+                );
             }
         }
         for entry in located.node.entries() {
             let key = entry.key.as_str();
-            match (self.properties.get(key).or(self.additional_properties.as_deref()), value.get(key)) {
-                (Some(schema), Some(value)) => {
-                    schema.check(&format!("{name}.{key}"), value, &located.of_key(entry), faults)
-                }
+            match (
+                self.properties
+                    .get(key)
+                    .or(self.additional_properties.as_deref()),
+                value.get(key),
+            ) {
+                (Some(schema), Some(value)) => schema.check(
+                    &format!("{name}.{key}"),
+                    value,
+                    &located.of_key(entry),
+                    faults,
+                ),
                 (None, _) if !self.properties.is_empty() => {
                     let fault = Diagnostic::error(
                         Code::ParameterInvalid,
                         format!("the parameter `{name}` has no field `{key}`"),
                     );
                     faults.push(
-                        fault.suggest(key, self.properties.keys().map(String::as_str)).at(&located.of_key(entry)),
+                        fault
+                            .suggest(key, self.properties.keys().map(String::as_str))
+                            .at(&located.of_key(entry)),
                     );
                 }
                 _ => {}
@@ -195,8 +269,9 @@ impl Parameter {
 
     /// A limit on numbers must not be got round by giving a string.
     fn implied_type(&self) -> Option<ValueType> {
-        let is_object =
-            !self.properties.is_empty() || !self.required.is_empty() || self.additional_properties.is_some();
+        let is_object = !self.properties.is_empty()
+            || !self.required.is_empty()
+            || self.additional_properties.is_some();
         (self.default.as_ref().and_then(ValueType::of))
             .or(self.pattern.as_ref().map(|_| ValueType::String))
             .or(self.minimum.or(self.maximum).map(|_| ValueType::Number))
@@ -207,37 +282,52 @@ impl Parameter {
     /// The first rule that the value itself breaks, as the end of "it must ...".
     fn broken_rule(&self, value: &Json) -> Option<String> {
         let found = ValueType::of(value);
-        let expected = if self.r#type.is_empty() { Vec::from_iter(self.implied_type()) } else { self.r#type.clone() };
+        let expected = if self.r#type.is_empty() {
+            Vec::from_iter(self.implied_type())
+        } else {
+            self.r#type.clone()
+        };
         let is_other = |expected: &ValueType| {
-            found != Some(*expected) && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
+            found != Some(*expected)
+                && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
         };
         if !expected.is_empty() && expected.iter().all(is_other) {
             let phrases: Vec<_> = expected.into_iter().map(ValueType::phrase).collect();
-            return Some(format!("be {}, but is {}", phrases.join(" or "), Node::from(value).describe()));
+            return Some(format!(
+                "be {}, but is {}",
+                phrases.join(" or "),
+                Node::from(value).describe()
+            ));
         }
         if !self.r#enum.is_empty() && !self.r#enum.contains(value) {
             return Some(format!("be one of {}", Json::from(self.r#enum.as_slice())));
         }
         let mismatches = |pattern: &&String| {
-            value
-                .as_str()
-                .is_some_and(|text| regex_lite::Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(text)))
+            value.as_str().is_some_and(|text| {
+                regex_lite::Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(text))
+            })
         };
         let number = value.as_f64();
-        (self.pattern.as_ref().filter(mismatches).map(|pattern| format!("match `{pattern}`")))
-            .or_else(|| {
-                self.minimum
-                    .filter(|least| number.is_some_and(|n| n < *least))
-                    .map(|least| format!("be at least {least}"))
-            })
-            .or_else(|| {
-                self.maximum.filter(|most| number.is_some_and(|n| n > *most)).map(|most| format!("be at most {most}"))
-            })
-            .or_else(|| {
-                self.required
-                    .iter()
-                    .find(|key| value.is_object() && value.get(key).is_none())
-                    .map(|key| format!("have `{key}`"))
-            })
+        (self
+            .pattern
+            .as_ref()
+            .filter(mismatches)
+            .map(|pattern| format!("match `{pattern}`")))
+        .or_else(|| {
+            self.minimum
+                .filter(|least| number.is_some_and(|n| n < *least))
+                .map(|least| format!("be at least {least}"))
+        })
+        .or_else(|| {
+            self.maximum
+                .filter(|most| number.is_some_and(|n| n > *most))
+                .map(|most| format!("be at most {most}"))
+        })
+        .or_else(|| {
+            self.required
+                .iter()
+                .find(|key| value.is_object() && value.get(key).is_none())
+                .map(|key| format!("have `{key}`"))
+        })
     }
 }

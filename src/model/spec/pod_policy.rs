@@ -78,22 +78,52 @@ pub(crate) struct PodPolicy {
 impl PodPolicy {
     pub fn read(object: &Object, faults: &mut Vec<Diagnostic>) -> Self {
         let (spec, located): (PodPolicySpec, _) = read_spec(object, faults);
-        require(&located, "mode", "write `mode: Audit` to see what would change, or `mode: Enforce`", faults);
-        require(&located, "namespaceSelector", "select by labels, or write `{}` for every namespace", faults);
-        spec.namespace_selector.check(&located.key("namespaceSelector"), faults);
+        require(
+            &located,
+            "mode",
+            "write `mode: Audit` to see what would change, or `mode: Enforce`",
+            faults,
+        );
+        require(
+            &located,
+            "namespaceSelector",
+            "select by labels, or write `{}` for every namespace",
+            faults,
+        );
+        spec.namespace_selector
+            .check(&located.key("namespaceSelector"), faults);
         spec.pod_selector.check(&located.key("podSelector"), faults);
         let name = object.name();
         let too_long = (name.len() > LONGEST_NAME).then(|| {
-            Diagnostic::error(Code::NameInvalid, format!("a PodPolicy's name has at most {LONGEST_NAME} characters"))
-                .help("choose a shorter one")
+            Diagnostic::error(
+                Code::NameInvalid,
+                format!("a PodPolicy's name has at most {LONGEST_NAME} characters"),
+            )
+            .help("choose a shorter one")
         });
-        faults.extend(check_name(name).or(too_long).map(|fault| fault.at(&object.located().key("metadata"))));
-        faults.extend(spec.config_map.as_deref().and_then(check_name).map(|it| it.at(&located.key("configMap"))));
-        Self { name: name.into(), spec, located }
+        faults.extend(
+            check_name(name)
+                .or(too_long)
+                .map(|fault| fault.at(&object.located().key("metadata"))),
+        );
+        faults.extend(
+            spec.config_map
+                .as_deref()
+                .and_then(check_name)
+                .map(|it| it.at(&located.key("configMap"))),
+        );
+        Self {
+            name: name.into(),
+            spec,
+            located,
+        }
     }
 
     pub fn config_map(&self) -> String {
-        self.spec.config_map.clone().unwrap_or_else(|| format!("{}-config", self.name))
+        self.spec
+            .config_map
+            .clone()
+            .unwrap_or_else(|| format!("{}-config", self.name))
     }
 
     pub fn is_enforced(&self) -> bool {
@@ -102,7 +132,9 @@ impl PodPolicy {
 
     pub fn selects_namespace(&self, name: &str, labels: &Labels, system_namespace: &str) -> bool {
         let selector = &self.spec.namespace_selector;
-        let is_platform = PLATFORM_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        let is_platform = PLATFORM_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
         name != system_namespace
             && (!is_platform || selector.values_of(NAMESPACE_NAME).contains(&name))
             && selector.matches(labels)

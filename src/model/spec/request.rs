@@ -25,7 +25,10 @@ pub struct Request {
 
 impl Request {
     pub fn new(files: Vec<File>) -> Self {
-        Self { files, ..Self::default() }
+        Self {
+            files,
+            ..Self::default()
+        }
     }
 }
 
@@ -39,7 +42,10 @@ impl Request {
 pub struct Options {
     /// Treat the files as plain manifests even when they hold a Blueprint.
     #[cfg_attr(feature = "cli", arg(long))]
-    #[cfg_attr(feature = "cli", arg(help = "Treat the PATHs as plain manifests, even if they hold a Blueprint"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "Treat the PATHs as plain manifests, even if they hold a Blueprint")
+    )]
     pub plain: bool,
     /// Fail on warnings too.
     #[cfg_attr(feature = "cli", arg(long))]
@@ -54,32 +60,60 @@ pub struct Options {
     /// The namespaces to move from [default: the one that holds the workloads].
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "NAMESPACE", value_delimiter = ',', help_heading = "Installation")
+        arg(
+            long,
+            value_name = "NAMESPACE",
+            value_delimiter = ',',
+            help_heading = "Installation"
+        )
     )]
     pub from_namespace: Vec<String>,
     /// `OLD=NEW`: further namespaces to move, each to a target of its own.
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "OLD=NEW", value_delimiter = ',', help_heading = "Installation")
+        arg(
+            long,
+            value_name = "OLD=NEW",
+            value_delimiter = ',',
+            help_heading = "Installation"
+        )
     )]
-    #[cfg_attr(feature = "cli", arg(help = "Move this namespace to a target of its own"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "Move this namespace to a target of its own")
+    )]
     pub namespace_map: Vec<String>,
     /// `KIND:PATH`: fields in which the old namespace is replaced too.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "KIND:PATH", help_heading = "Installation"))]
-    #[cfg_attr(feature = "cli", arg(help = "Replace the old namespace in these fields too"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "KIND:PATH", help_heading = "Installation")
+    )]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "Replace the old namespace in these fields too")
+    )]
     pub namespace_path: Vec<String>,
     /// The Operand's name.
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Installation"))]
     pub name: Option<String>,
     /// Plan only this Operand: `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "[[KIND/]NS/]NAME", help_heading = "Installation"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "[[KIND/]NS/]NAME", help_heading = "Installation")
+    )]
     #[cfg_attr(feature = "cli", arg(help = "Plan only this Operand"))]
     pub operand: Option<String>,
     /// Where the configuration lives [default: fitout-system].
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAMESPACE", help_heading = "Installation"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "NAMESPACE", help_heading = "Installation")
+    )]
     pub system_namespace: Option<String>,
     /// The version of the software, which decides whether a scoped override applies.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "VERSION", help_heading = "Installation"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "VERSION", help_heading = "Installation")
+    )]
     pub release: Option<String>,
     /// The platform, such as AWS [default: the Infrastructure object's].
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Installation"))]
@@ -91,23 +125,51 @@ pub struct Options {
     /// `CONTAINER=NAME`: which catalogue entry a container runs.
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "CONTAINER=NAME", value_delimiter = ',', help_heading = "Images")
+        arg(
+            long,
+            value_name = "CONTAINER=NAME",
+            value_delimiter = ',',
+            help_heading = "Images"
+        )
     )]
     #[cfg_attr(feature = "cli", arg(value_parser = pair, help = "Have a container run a catalogue entry"))]
     pub bind: Vec<String>,
     /// Variables that hold images, beside RELATED_IMAGE_*.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "PATTERN", value_delimiter = ',', help_heading = "Images"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "PATTERN",
+            value_delimiter = ',',
+            help_heading = "Images"
+        )
+    )]
     pub image_env: Vec<String>,
     /// Where to look for images [default: everywhere; for a Blueprint, what it says].
-    #[cfg_attr(feature = "cli", arg(long, value_name = "WHERE", help_heading = "Images"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "WHERE", help_heading = "Images")
+    )]
     pub image_search: Option<ImageSearch>,
     /// `KIND:PATH`: fields that hold images, beside those that the search finds.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "KIND:PATH", help_heading = "Images"))]
-    #[cfg_attr(feature = "cli", arg(help = "A field that holds an image, beside those that the search finds"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "KIND:PATH", help_heading = "Images")
+    )]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "A field that holds an image, beside those that the search finds")
+    )]
     pub image_path: Vec<String>,
     /// References, or `KIND:PATH`: what is no image, however it looks.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "REF|KIND:PATH", help_heading = "Images"))]
-    #[cfg_attr(feature = "cli", arg(help = "A reference or a field that is not to be taken for an image"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "REF|KIND:PATH", help_heading = "Images")
+    )]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "A reference or a field that is not to be taken for an image")
+    )]
     pub ignore_image: Vec<String>,
     /// The text of `image-overrides`, or a ConfigMap holding it. Each is laid over the configuration and
     /// the files before it, key by key.
@@ -122,42 +184,97 @@ pub struct Options {
     /// `SOURCE=MIRROR`: rewrite images under a prefix.
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "SOURCE=MIRROR", value_delimiter = ',', help_heading = "Images")
+        arg(
+            long,
+            value_name = "SOURCE=MIRROR",
+            value_delimiter = ',',
+            help_heading = "Images"
+        )
     )]
     #[cfg_attr(feature = "cli", arg(value_parser = pair, display_order = 100))]
-    #[cfg_attr(feature = "cli", arg(help = "Rewrite images under a prefix; the source * catches all others"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "Rewrite images under a prefix; the source * catches all others")
+    )]
     pub mirror: Vec<String>,
     /// Fail on any image that no mirror or allowed registry covers.
-    #[cfg_attr(feature = "cli", arg(long, help_heading = "Images", display_order = 101))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, help_heading = "Images", display_order = 101)
+    )]
     pub disconnected: bool,
     /// A Secret to add to each pod that runs a mirrored image.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Images"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "NAME",
+            value_delimiter = ',',
+            help_heading = "Images"
+        )
+    )]
     #[cfg_attr(feature = "cli", arg(display_order = 102))]
     pub pull_secret: Vec<String>,
 
     /// The capability set to start from, such as None or v4.14.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SET", help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "SET", help_heading = "Capabilities")
+    )]
     pub baseline: Option<String>,
     /// Capabilities to add.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "NAME",
+            value_delimiter = ',',
+            help_heading = "Capabilities"
+        )
+    )]
     pub enable: Vec<String>,
     /// Capabilities to leave out.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "NAME",
+            value_delimiter = ',',
+            help_heading = "Capabilities"
+        )
+    )]
     pub disable: Vec<String>,
     /// Apply every rule of OpenShift's release payload, for this cluster profile.
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Capabilities"))]
     pub profile: Option<String>,
     /// The cluster's feature set [default under a profile: Default].
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SET", help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "SET", help_heading = "Capabilities")
+    )]
     pub feature_set: Option<String>,
     /// The feature gates that are on.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "GATE", value_delimiter = ',', help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "GATE",
+            value_delimiter = ',',
+            help_heading = "Capabilities"
+        )
+    )]
     pub feature_gate: Vec<String>,
     /// OpenShift's major version [default under a profile: 4].
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N", help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "N", help_heading = "Capabilities")
+    )]
     pub major_version: Option<u32>,
     /// Leave out objects annotated exclude.release.openshift.io/IDENTIFIER.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "IDENTIFIER", help_heading = "Capabilities"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "IDENTIFIER", help_heading = "Capabilities")
+    )]
     pub exclude_identifier: Option<String>,
 
     /// Certificate files in which a fault is an error.
@@ -173,7 +290,12 @@ pub struct Options {
     /// Whose variables to set: openssl (the default), go, python, node, curl, git, aws, java.
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "CLIENT", value_delimiter = ',', help_heading = "Trust and proxy")
+        arg(
+            long,
+            value_name = "CLIENT",
+            value_delimiter = ',',
+            help_heading = "Trust and proxy"
+        )
     )]
     pub trust_clients: Vec<String>,
     /// The bundle is meant to hold no public root.
@@ -182,15 +304,29 @@ pub struct Options {
     /// `KIND/NAME`: workloads that do not get the bundle.
     #[cfg_attr(
         feature = "cli",
-        arg(long, value_name = "KIND/NAME", value_delimiter = ',', help_heading = "Trust and proxy")
+        arg(
+            long,
+            value_name = "KIND/NAME",
+            value_delimiter = ',',
+            help_heading = "Trust and proxy"
+        )
     )]
-    #[cfg_attr(feature = "cli", arg(help = "A workload that does not get the bundle; NAME may be *"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "A workload that does not get the bundle; NAME may be *")
+    )]
     pub trust_skip: Vec<String>,
     /// The proxy for HTTP and HTTPS, in place of the configuration's.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "URL", help_heading = "Trust and proxy"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "URL", help_heading = "Trust and proxy")
+    )]
     pub proxy: Option<String>,
     /// Hosts, domains and address ranges to reach without the proxy, beside the cluster's own.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", help_heading = "Trust and proxy"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "LIST", help_heading = "Trust and proxy")
+    )]
     pub no_proxy: Vec<String>,
 }
 
@@ -211,12 +347,19 @@ pub enum ImageSearch {
 
 #[cfg(feature = "cli")]
 fn pair(text: &str) -> Result<String, &'static str> {
-    if text.contains('=') { Ok(text.into()) } else { Err("it has no `=`") }
+    if text.contains('=') {
+        Ok(text.into())
+    } else {
+        Err("it has no `=`")
+    }
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<File>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a file ({path, content}) or a list of files")]
+    #[serde(
+        untagged,
+        expecting = "expected a file ({path, content}) or a list of files"
+    )]
     enum Files {
         One(File),
         Many(Vec<File>),

@@ -35,9 +35,18 @@ pub(in crate::trust) fn assess(
     let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
         .filter_map(|entry| Some(&*entry.certificate.as_ref().ok()?.sha256))
         .collect();
-    let mut assessor = Assessor { now, drop_expired, rejected, first: HashMap::new(), result: Assessment::default() };
+    let mut assessor = Assessor {
+        now,
+        drop_expired,
+        rejected,
+        first: HashMap::new(),
+        result: Assessment::default(),
+    };
     for content in contents {
-        let (first_diagnostic, first_report) = (assessor.result.diagnostics.len(), assessor.result.reports.len());
+        let (first_diagnostic, first_report) = (
+            assessor.result.diagnostics.len(),
+            assessor.result.reports.len(),
+        );
         for (entry, at) in content.entries.iter().zip(&content.locations) {
             let block = Block { content, entry, at };
             match &entry.certificate {
@@ -45,29 +54,58 @@ pub(in crate::trust) fn assess(
                 Err(fault) => assessor.error(block, fault),
             }
         }
-        if content.entries.iter().flat_map(|entry| &entry.certificate).any(|it| is_well_known(&it.sha256)) {
-            merge_expired(&mut assessor.result, content, first_diagnostic, first_report);
+        if content
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.certificate)
+            .any(|it| is_well_known(&it.sha256))
+        {
+            merge_expired(
+                &mut assessor.result,
+                content,
+                first_diagnostic,
+                first_report,
+            );
         }
     }
-    assessor.result.certificates.sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
+    assessor
+        .result
+        .certificates
+        .sort_unstable_by(|a, b| a.sha256.cmp(&b.sha256));
     assessor.result
 }
 
 /// A set of public roots often holds several expired ones, which its user cannot remove, so they get one diagnostic.
 /// The source's diagnostics and reports start at the given positions.
-fn merge_expired(assessment: &mut Assessment, content: &SourceContent, first_diagnostic: usize, first_report: usize) {
+fn merge_expired(
+    assessment: &mut Assessment,
+    content: &SourceContent,
+    first_diagnostic: usize,
+    first_report: usize,
+) {
     const NAMED: usize = 3;
     let own = assessment.diagnostics.split_off(first_diagnostic);
-    let (mut expired, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|it| it.code == Code::CaExpired);
+    let (mut expired, others): (Vec<_>, Vec<_>) =
+        own.into_iter().partition(|it| it.code == Code::CaExpired);
     assessment.diagnostics.extend(others);
     if let [first, _, ..] = expired.as_slice() {
         let blocks = content.entries.iter().flat_map(|entry| &entry.certificate);
-        let reports = assessment.reports.iter().skip(first_report).filter(|report| report.sha256.is_some());
-        let mut certificates: Vec<_> =
-            blocks.zip(reports).filter(|(_, report)| report.verdict == Verdict::Expired).map(|(it, _)| it).collect();
+        let reports = assessment
+            .reports
+            .iter()
+            .skip(first_report)
+            .filter(|report| report.sha256.is_some());
+        let mut certificates: Vec<_> = blocks
+            .zip(reports)
+            .filter(|(_, report)| report.verdict == Verdict::Expired)
+            .map(|(it, _)| it)
+            .collect();
         // A private root that was appended to the set matters most when it has only just expired.
         certificates.sort_by_key(|certificate| std::cmp::Reverse(certificate.not_after));
-        let latest = certificates.iter().take(NAMED).map(|it| format!("`{}` on {}", it.name, it.not_after.day()));
+        let latest = certificates
+            .iter()
+            .take(NAMED)
+            .map(|it| format!("`{}` on {}", it.name, it.not_after.day()));
         let message = format!(
             "{} holds the public roots, and {} of its certificates have expired, most recently {}",
             content.label(),
@@ -75,7 +113,11 @@ fn merge_expired(assessment: &mut Assessment, content: &SourceContent, first_dia
             latest.collect::<Vec<_>>().join(", ")
         );
         let fix = Fix::AllowExpiredPublicRoots;
-        expired = vec![Diagnostic::new(first.severity, Code::CaExpired, message).fix(fix).at(&first.at)];
+        expired = vec![
+            Diagnostic::new(first.severity, Code::CaExpired, message)
+                .fix(fix)
+                .at(&first.at),
+        ];
     }
     assessment.diagnostics.append(&mut expired);
 }
@@ -90,7 +132,9 @@ struct Block<'a> {
 impl Block<'_> {
     /// The source, key and line. For a file this is `None`, as the diagnostic's location already has them.
     fn describe_source(&self) -> Option<String> {
-        self.content.embedded.then(|| self.content.describe(self.entry))
+        self.content
+            .embedded
+            .then(|| self.content.describe(self.entry))
     }
 }
 
@@ -104,12 +148,26 @@ struct Finding {
 }
 
 impl Finding {
-    fn warning(verdict: Verdict, code: Code, phrase: impl Into<String>, fix: impl Into<Fix>) -> Self {
-        Self { verdict, severity: Severity::Warning, code, phrase: phrase.into(), fix: fix.into() }
+    fn warning(
+        verdict: Verdict,
+        code: Code,
+        phrase: impl Into<String>,
+        fix: impl Into<Fix>,
+    ) -> Self {
+        Self {
+            verdict,
+            severity: Severity::Warning,
+            code,
+            phrase: phrase.into(),
+            fix: fix.into(),
+        }
     }
 
     fn into_note(self) -> Self {
-        Self { severity: Severity::Note, ..self }
+        Self {
+            severity: Severity::Note,
+            ..self
+        }
     }
 }
 
@@ -129,10 +187,20 @@ impl<'a> Assessor<'a> {
             _ if block.content.optional => Severity::Warning,
             _ => Severity::Error,
         };
-        let message = format!("{} holds {fault}", block.describe_source().as_deref().unwrap_or("the file"));
-        self.result.diagnostics.push(Diagnostic::new(severity, fault.code(), message).help(fault.help()).at(block.at));
+        let message = format!(
+            "{} holds {fault}",
+            block.describe_source().as_deref().unwrap_or("the file")
+        );
+        self.result.diagnostics.push(
+            Diagnostic::new(severity, fault.code(), message)
+                .help(fault.help())
+                .at(block.at),
+        );
         if severity != Severity::Note {
-            self.result.reports.push(CertificateReport { reason: Some(fault.to_string()), ..report(block, None) });
+            self.result.reports.push(CertificateReport {
+                reason: Some(fault.to_string()),
+                ..report(block, None)
+            });
         }
     }
 
@@ -152,12 +220,24 @@ impl<'a> Assessor<'a> {
         }
         self.first.insert(&certificate.sha256, block);
         findings.extend(flaws(certificate));
-        findings.extend(self.now.and_then(|now| self.check_dates(certificate, now, block.content.optional)));
-        report.verdict = findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Kept);
+        findings.extend(
+            self.now
+                .and_then(|now| self.check_dates(certificate, now, block.content.optional)),
+        );
+        report.verdict = findings
+            .iter()
+            .map(|finding| finding.verdict)
+            .max()
+            .unwrap_or(Verdict::Kept);
         report.included = !(self.drop_expired && report.verdict == Verdict::Expired);
         if report.included {
             self.result.certificates.push(certificate.clone());
-        } else if self.result.last_dropped.as_ref().is_none_or(|last| last.not_after < certificate.not_after) {
+        } else if self
+            .result
+            .last_dropped
+            .as_ref()
+            .is_none_or(|last| last.not_after < certificate.not_after)
+        {
             self.result.last_dropped = Some(certificate.clone());
         }
         self.record(block, certificate, report, findings);
@@ -170,13 +250,30 @@ impl<'a> Assessor<'a> {
         mut report: CertificateReport,
         findings: Vec<Finding>,
     ) {
-        let phrases = report.reason.iter().chain(findings.iter().map(|finding| &finding.phrase));
+        let phrases = report
+            .reason
+            .iter()
+            .chain(findings.iter().map(|finding| &finding.phrase));
         report.reason = phrases.cloned().reduce(|all, phrase| all + "; " + &phrase);
         self.result.reports.push(report);
-        for Finding { severity, code, phrase, fix, .. } in findings {
-            let within = block.describe_source().map(|located| format!(" ({located})")).unwrap_or_default();
+        for Finding {
+            severity,
+            code,
+            phrase,
+            fix,
+            ..
+        } in findings
+        {
+            let within = block
+                .describe_source()
+                .map(|located| format!(" ({located})"))
+                .unwrap_or_default();
             let message = format!("`{}` {phrase}{within}", certificate.name);
-            self.result.diagnostics.push(Diagnostic::new(severity, code, message).fix(fix).at(block.at));
+            self.result.diagnostics.push(
+                Diagnostic::new(severity, code, message)
+                    .fix(fix)
+                    .at(block.at),
+            );
         }
     }
 
@@ -190,31 +287,64 @@ impl<'a> Assessor<'a> {
             ServerUse::Allowed => return None,
         };
         let help = "to trust it all the same, drop the settings: openssl x509 -in FILE";
-        Some(Finding::warning(Verdict::Refused, Code::CaDistrusted, phrase, help))
+        Some(Finding::warning(
+            Verdict::Refused,
+            Code::CaDistrusted,
+            phrase,
+            help,
+        ))
     }
 
-    fn check_dates(&mut self, certificate: &Certificate, now: Timestamp, optional: bool) -> Option<Finding> {
+    fn check_dates(
+        &mut self,
+        certificate: &Certificate,
+        now: Timestamp,
+        optional: bool,
+    ) -> Option<Finding> {
         let (start, end) = (certificate.not_before, certificate.not_after);
         let notice = end.plus(-NOTICE_SECONDS).max(start);
-        let changes = [start, notice, end.plus(1)].into_iter().filter(|change| *change > now && now <= end);
+        let changes = [start, notice, end.plus(1)]
+            .into_iter()
+            .filter(|change| *change > now && now <= end);
         self.result.recheck_at = changes.chain(self.result.recheck_at).min();
 
         if now > end && self.drop_expired {
             let phrase = format!("expired on {}, and is left out", end.day());
-            Some(Finding::warning(Verdict::Expired, Code::CaExpired, phrase, "remove it from the source").into_note())
+            Some(
+                Finding::warning(
+                    Verdict::Expired,
+                    Code::CaExpired,
+                    phrase,
+                    "remove it from the source",
+                )
+                .into_note(),
+            )
         } else if now > end {
             let fix = match optional {
                 true => Fix::AllowExpiredCa,
                 false => "remove it from the source, or leave expired certificates out with `dropExpired`".into(),
             };
-            Some(Finding::warning(Verdict::Expired, Code::CaExpired, format!("expired on {}", end.day()), fix))
+            Some(Finding::warning(
+                Verdict::Expired,
+                Code::CaExpired,
+                format!("expired on {}", end.day()),
+                fix,
+            ))
         } else if now < start {
             let phrase = format!("is not valid before {}", certificate.not_before_text);
             let help = "it is in the bundle, ready for then";
-            Some(Finding::warning(Verdict::NotYetValid, Code::CaNotYetValid, phrase, help).into_note())
+            Some(
+                Finding::warning(Verdict::NotYetValid, Code::CaNotYetValid, phrase, help)
+                    .into_note(),
+            )
         } else if now >= notice {
             let help = "add its successor to the source before then";
-            Some(Finding::warning(Verdict::Expiring, Code::CaExpiring, format!("expires on {}", end.day()), help))
+            Some(Finding::warning(
+                Verdict::Expiring,
+                Code::CaExpiring,
+                format!("expires on {}", end.day()),
+                help,
+            ))
         } else {
             None
         }
@@ -265,7 +395,11 @@ fn report(block: Block<'_>, certificate: Option<&Certificate>) -> CertificateRep
         key_type: certificate.map(|certificate| certificate.key_type.clone()),
         source: block.content.source.clone(),
         key: block.content.key.clone(),
-        value_line: if block.content.embedded { block.entry.line } else { None },
+        value_line: if block.content.embedded {
+            block.entry.line
+        } else {
+            None
+        },
         optional: block.content.optional,
         at: block.at.clone(),
     }

@@ -36,7 +36,10 @@ pub(in crate::trust) enum BlockError {
     #[error("PKCS#7 data with no certificate in it")]
     EmptyPkcs7,
     #[error("{name}, which Fitout does not read")]
-    Format { name: &'static str, convert: &'static str },
+    Format {
+        name: &'static str,
+        convert: &'static str,
+    },
     #[error("{0} bytes, and the limit for one source is {limit}", limit = MAX_SOURCE_BYTES)]
     TooLong(usize),
     #[error("{0} blocks, and a bundle may hold {limit} certificates", limit = MAX_CERTIFICATES)]

@@ -34,41 +34,71 @@ pub(in crate::trust) struct BundleCache(HashMap<Vec<Arc<str>>, Rc<Bundle>>);
 
 impl BundleCache {
     pub fn get(&mut self, certificates: &[Rc<Certificate>]) -> Rc<Bundle> {
-        let key = certificates.iter().map(|certificate| certificate.sha256.clone()).collect();
-        self.0.entry(key).or_insert_with(|| Rc::new(Bundle::new(certificates))).clone()
+        let key = certificates
+            .iter()
+            .map(|certificate| certificate.sha256.clone())
+            .collect();
+        self.0
+            .entry(key)
+            .or_insert_with(|| Rc::new(Bundle::new(certificates)))
+            .clone()
     }
 }
 
 impl Bundle {
     pub fn new(certificates: &[Rc<Certificate>]) -> Self {
         let mut pem = String::new();
-        certificates.iter().for_each(|certificate| pem::encode(&certificate.der, &mut pem));
-        Self { certificates: certificates.to_vec(), sha256: sha256_hex(pem.as_bytes()), pem, ..Self::default() }
+        certificates
+            .iter()
+            .for_each(|certificate| pem::encode(&certificate.der, &mut pem));
+        Self {
+            certificates: certificates.to_vec(),
+            sha256: sha256_hex(pem.as_bytes()),
+            pem,
+            ..Self::default()
+        }
     }
 
     /// The PEM text as a ConfigMap's value. Copies share the text.
     pub fn pem_node(&self) -> Node {
-        self.pem_node.get_or_init(|| Node::string(&self.pem)).clone()
+        self.pem_node
+            .get_or_init(|| Node::string(&self.pem))
+            .clone()
     }
 
     /// The Java truststore as a value of `binaryData`.
     pub fn truststore_node(&self) -> Node {
-        self.truststore_node.get_or_init(|| Node::string(STANDARD.encode(self.truststore()))).clone()
+        self.truststore_node
+            .get_or_init(|| Node::string(STANDARD.encode(self.truststore())))
+            .clone()
     }
 
     pub fn truststore(&self) -> &[u8] {
-        self.truststore.get_or_init(|| pkcs12::truststore(&self.certificates))
+        self.truststore
+            .get_or_init(|| pkcs12::truststore(&self.certificates))
     }
 
     pub fn over_limit(&self, with_truststore: bool) -> Option<Diagnostic> {
         let count = self.certificates.len();
-        let bytes = self.pem.len() + if with_truststore { self.truststore().len() } else { 0 };
+        let bytes = self.pem.len()
+            + if with_truststore {
+                self.truststore().len()
+            } else {
+                0
+            };
         let fault = if count > MAX_CERTIFICATES {
-            let message = format!("the CA bundle has {count} certificates, and the limit is {MAX_CERTIFICATES}");
+            let message = format!(
+                "the CA bundle has {count} certificates, and the limit is {MAX_CERTIFICATES}"
+            );
             Diagnostic::error(Code::CaTooManyCertificates, message)
         } else if bytes > MAX_CONFIG_MAP_BYTES {
-            let what = if with_truststore { "the CA bundle, with its Java truststore," } else { "the CA bundle" };
-            let message = format!("{what} has {bytes} bytes, and a ConfigMap holds {MAX_CONFIG_MAP_BYTES}");
+            let what = if with_truststore {
+                "the CA bundle, with its Java truststore,"
+            } else {
+                "the CA bundle"
+            };
+            let message =
+                format!("{what} has {bytes} bytes, and a ConfigMap holds {MAX_CONFIG_MAP_BYTES}");
             Diagnostic::error(Code::CaBundleTooLarge, message)
         } else {
             return None;
@@ -78,14 +108,15 @@ impl Bundle {
 
     pub fn summary(&self, now: Option<Timestamp>) -> BundleSummary {
         let all = || self.certificates.iter();
-        let current = || all().filter(|certificate| now.is_none_or(|now| now <= certificate.not_after));
+        let current =
+            || all().filter(|certificate| now.is_none_or(|now| now <= certificate.not_after));
         let mut soonest: Vec<_> = current().collect();
         soonest.sort_by_key(|certificate| certificate.not_after);
         let next = soonest.first();
-        let upcoming = soonest
-            .iter()
-            .take(UPCOMING)
-            .map(|it| UpcomingExpiry { subject: it.subject.to_string(), not_after: it.not_after_text.to_string() });
+        let upcoming = soonest.iter().take(UPCOMING).map(|it| UpcomingExpiry {
+            subject: it.subject.to_string(),
+            not_after: it.not_after_text.to_string(),
+        });
         BundleSummary {
             sha256: self.sha256.clone(),
             count: self.certificates.len(),
@@ -110,9 +141,13 @@ pub(in crate::trust) fn empty_bundle(assessment: &Assessment) -> Diagnostic {
                 last.name,
                 last.not_after.day()
             );
-            Diagnostic::error(Code::CaBundleEmpty, message).help("add a current certificate to a source")
+            Diagnostic::error(Code::CaBundleEmpty, message)
+                .help("add a current certificate to a source")
         }
-        None => Diagnostic::error(Code::CaBundleEmpty, "the CA sources hold no certificate that can be used")
-            .help("add a certificate to a source"),
+        None => Diagnostic::error(
+            Code::CaBundleEmpty,
+            "the CA sources hold no certificate that can be used",
+        )
+        .help("add a certificate to a source"),
     }
 }

@@ -39,21 +39,33 @@ impl Certificate {
         if !grammar::is_certificate(der) {
             return None;
         }
-        let (_, x509) = X509CertificateParser::new().with_deep_parse_extensions(false).parse(der).ok()?;
+        let (_, x509) = X509CertificateParser::new()
+            .with_deep_parse_extensions(false)
+            .parse(der)
+            .ok()?;
         let subject: Arc<str> = distinguished_name(x509.subject()).into();
         let is_root = x509.subject().as_raw() == x509.issuer().as_raw();
-        let issuer = if is_root { subject.clone() } else { distinguished_name(x509.issuer()).into() };
+        let issuer = if is_root {
+            subject.clone()
+        } else {
+            distinguished_name(x509.issuer()).into()
+        };
         let not_before = Timestamp::from_unix(x509.validity().not_before.timestamp());
         let not_after = Timestamp::from_unix(x509.validity().not_after.timestamp());
         let (key_type, weak_key) = describe_key(x509.public_key());
-        let constraints = extension(&x509, BASIC_CONSTRAINTS).and_then(|der| BasicConstraints::from_der(der).ok());
+        let constraints = extension(&x509, BASIC_CONSTRAINTS)
+            .and_then(|der| BasicConstraints::from_der(der).ok());
         let usage = extension(&x509, KEY_USAGE).and_then(|der| KeyUsage::from_der(der).ok());
         // Version 1 has no extensions, and clients accept such a root.
         let is_old_root = x509.version() == X509Version::V1 && is_root;
         Some(Self {
             der: der.to_vec(),
             sha256: sha256_hex(der).into(),
-            name: x509.subject().iter_common_name().last().map_or_else(|| subject.to_string(), attribute_text),
+            name: x509
+                .subject()
+                .iter_common_name()
+                .last()
+                .map_or_else(|| subject.to_string(), attribute_text),
             subject,
             issuer,
             not_before,
@@ -62,9 +74,12 @@ impl Certificate {
             not_after_text: not_after.to_string().into(),
             key_type: key_type.into(),
             weak_key,
-            is_ca: constraints.as_ref().map_or(is_old_root, |(_, constraints)| constraints.ca)
+            is_ca: constraints
+                .as_ref()
+                .map_or(is_old_root, |(_, constraints)| constraints.ca)
                 && usage.is_none_or(|(_, usage)| usage.key_cert_sign()),
-            max_intermediates: constraints.and_then(|(_, constraints)| constraints.path_len_constraint),
+            max_intermediates: constraints
+                .and_then(|(_, constraints)| constraints.path_len_constraint),
             for_servers: extension(&x509, EXTENDED_KEY_USAGE)
                 .and_then(Value::read)
                 .is_none_or(|(purposes, _)| purposes.lists_servers()),
@@ -87,7 +102,10 @@ const BASIC_CONSTRAINTS: &[u8] = b"\x55\x1D\x13";
 const EXTENDED_KEY_USAGE: &[u8] = b"\x55\x1D\x25";
 
 fn extension<'a>(x509: &X509Certificate<'a>, oid: &[u8]) -> Option<&'a [u8]> {
-    x509.extensions().iter().find(|extension| extension.oid.as_bytes() == oid).map(|extension| extension.value)
+    x509.extensions()
+        .iter()
+        .find(|extension| extension.oid.as_bytes() == oid)
+        .map(|extension| extension.value)
 }
 
 pub(in crate::trust) fn sha256_hex(bytes: &[u8]) -> String {
@@ -124,7 +142,9 @@ fn describe_key(key: &SubjectPublicKeyInfo<'_>) -> (String, bool) {
 
 fn bit_length(number: &[u8]) -> usize {
     let mut digits = number.iter().skip_while(|digit| **digit == 0);
-    digits.next().map_or(0, |first| 8 - first.leading_zeros() as usize + 8 * digits.count())
+    digits.next().map_or(0, |first| {
+        8 - first.leading_zeros() as usize + 8 * digits.count()
+    })
 }
 
 /// x509-parser's own text fails on Latin-1 names, and links in a registry of every OID.
@@ -145,16 +165,25 @@ fn distinguished_name(name: &X509Name<'_>) -> String {
         };
         [short, "=", &attribute_text(attribute)].concat()
     };
-    name.iter_attributes().map(part).collect::<Vec<_>>().join(", ")
+    name.iter_attributes()
+        .map(part)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn attribute_text(attribute: &AttributeTypeAndValue<'_>) -> String {
     use x509_parser::asn1_rs::Tag;
     let value = attribute.attr_value();
     printable(&match value.tag() {
-        Tag::BmpString => {
-            String::from_utf16_lossy(&Vec::from_iter(value.data.as_chunks().0.iter().copied().map(u16::from_be_bytes)))
-        }
+        Tag::BmpString => String::from_utf16_lossy(&Vec::from_iter(
+            value
+                .data
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u16::from_be_bytes),
+        )),
         Tag::TeletexString => value.data.iter().copied().map(char::from).collect(),
         _ => String::from_utf8_lossy(value.data).into_owned(),
     })
@@ -168,7 +197,9 @@ pub(in crate::trust) fn printable(text: &str) -> String {
     }
     let mut out = String::with_capacity(text.len().min(LONGEST));
     for character in text.chars().take(LONGEST) {
-        if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+        if character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        {
             out.extend(character.escape_default());
         } else {
             out.push(character);

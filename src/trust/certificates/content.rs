@@ -34,19 +34,28 @@ impl SourceContent {
 
     /// How messages name the place of an entry.
     pub fn describe(&self, entry: &ParsedBlock) -> String {
-        entry.line.map_or_else(|| self.label(), |line| format!("line {line} of {}", self.label()))
+        entry.line.map_or_else(
+            || self.label(),
+            |line| format!("line {line} of {}", self.label()),
+        )
     }
 
     /// Whether it holds nothing but white space and comments.
     pub fn is_blank(&self) -> bool {
-        self.entries.iter().all(|entry| matches!(entry.certificate, Err(BlockError::CommentedOut)))
+        self.entries
+            .iter()
+            .all(|entry| matches!(entry.certificate, Err(BlockError::CommentedOut)))
     }
 }
 
 /// A name or key of a ConfigMap, for a message. A slip of indentation can put a whole private key in its place.
 pub(in crate::trust) fn safe_name(name: &str) -> &str {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.');
-    if name.len() <= 253 && name.bytes().all(is_allowed) { name } else { "(invalid name)" }
+    if name.len() <= 253 && name.bytes().all(is_allowed) {
+        name
+    } else {
+        "(invalid name)"
+    }
 }
 
 /// Reads sources, and remembers what it has parsed. Many Operands mount the same platform bundle.
@@ -58,11 +67,19 @@ pub(in crate::trust) struct SourceReader {
 
 impl SourceReader {
     /// One key of a ConfigMap, from `data` or `binaryData`.
-    pub fn read_key(&mut self, config_map: &Object, label: &str, key: &str, optional: bool) -> SourceContent {
+    pub fn read_key(
+        &mut self,
+        config_map: &Object,
+        label: &str,
+        key: &str,
+        optional: bool,
+    ) -> SourceContent {
         let located = config_map.located();
         match config_map.root.at(&["data", key]) {
             Some(_) => self.read_text(label, Some(key), &located.keys(&["data", key]), optional),
-            None => self.read_binary_data(label, key, &located.keys(&["binaryData", key]), optional),
+            None => {
+                self.read_binary_data(label, key, &located.keys(&["binaryData", key]), optional)
+            }
         }
     }
 
@@ -78,31 +95,64 @@ impl SourceReader {
 
     pub fn read_file(&mut self, file: &File, optional: bool) -> SourceContent {
         let entries = self.entries(&file.content);
-        let located = |entry: &ParsedBlock| Location { file: Some(file.path.clone()), line: entry.line, column: None };
+        let located = |entry: &ParsedBlock| Location {
+            file: Some(file.path.clone()),
+            line: entry.line,
+            column: None,
+        };
         let locations = entries.iter().map(located).collect();
-        SourceContent { source: file.path.as_str().into(), key: None, optional, entries, locations, embedded: false }
+        SourceContent {
+            source: file.path.as_str().into(),
+            key: None,
+            optional,
+            entries,
+            locations,
+            embedded: false,
+        }
     }
 
     /// A string of a manifest.
-    pub fn read_text(&mut self, source: &str, key: Option<&str>, value: &Located, optional: bool) -> SourceContent {
-        let text = if value.node.is_null() { "" } else { value.node.text().unwrap_or_default() };
+    pub fn read_text(
+        &mut self,
+        source: &str,
+        key: Option<&str>,
+        value: &Located,
+        optional: bool,
+    ) -> SourceContent {
+        let text = if value.node.is_null() {
+            ""
+        } else {
+            value.node.text().unwrap_or_default()
+        };
         let entries = match value.node.text() {
             Some(_) => self.entries(text.as_bytes()),
             None => Rc::from([ParsedBlock::error(BlockError::NoCertificate)]),
         };
         let embedded = value.embedded();
-        let starts: Vec<usize> =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1)).collect();
+        let starts: Vec<usize> = [0]
+            .into_iter()
+            .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1))
+            .collect();
         let located = |entry: &ParsedBlock| {
-            let start = entry.line.and_then(|line| starts.get(line as usize - 1).copied());
+            let start = entry
+                .line
+                .and_then(|line| starts.get(line as usize - 1).copied());
             let at = start.map_or_else(
                 || value.location(),
                 |start| {
-                    let indent = text.bytes().skip(start).take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+                    let indent = text
+                        .bytes()
+                        .skip(start)
+                        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                        .count();
                     embedded.location(start + indent)
                 },
             );
-            Location { file: at.file.filter(|path| !path.is_empty()), line: at.line, column: None }
+            Location {
+                file: at.file.filter(|path| !path.is_empty()),
+                line: at.line,
+                column: None,
+            }
         };
         let locations = entries.iter().map(located).collect();
         SourceContent {
@@ -116,11 +166,19 @@ impl SourceReader {
     }
 
     /// A value of `binaryData`.
-    fn read_binary_data(&mut self, source: &str, key: &str, value: &Located, optional: bool) -> SourceContent {
+    fn read_binary_data(
+        &mut self,
+        source: &str,
+        key: &str,
+        value: &Located,
+        optional: bool,
+    ) -> SourceContent {
         let text = value.node.as_str().unwrap_or_default();
         let entries = match super::pem::decode(text.as_bytes()) {
             Some(bytes) => self.entries(&bytes),
-            None if text.contains("PRIVATE KEY") => Rc::from([ParsedBlock::error(BlockError::PrivateKey)]),
+            None if text.contains("PRIVATE KEY") => {
+                Rc::from([ParsedBlock::error(BlockError::PrivateKey)])
+            }
             None => Rc::from([ParsedBlock::error(BlockError::BinaryDataNotBase64)]),
         };
         let locations = vec![value.location(); entries.len()];

@@ -28,11 +28,19 @@ impl<'a> Value<'a> {
     /// The first value and what follows it. BER is accepted, as some CAs write PKCS#7 with open lengths.
     pub fn read(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (rest, any) = Any::from_ber(bytes).ok()?;
-        Some((Self { tag: *bytes.first()?, content: any.data, whole: bytes.get(..bytes.len() - rest.len())? }, rest))
+        Some((
+            Self {
+                tag: *bytes.first()?,
+                content: any.data,
+                whole: bytes.get(..bytes.len() - rest.len())?,
+            },
+            rest,
+        ))
     }
 
     pub fn children(self) -> impl Iterator<Item = Value<'a>> {
-        std::iter::successors(Self::read(self.content), |(_, rest)| Self::read(rest)).map(|(value, _)| value)
+        std::iter::successors(Self::read(self.content), |(_, rest)| Self::read(rest))
+            .map(|(value, _)| value)
     }
 
     pub fn child(self, tag: u8) -> Option<Value<'a>> {
@@ -41,13 +49,18 @@ impl<'a> Value<'a> {
 
     /// Whether this list of purposes covers TLS servers.
     pub fn lists_servers(self) -> bool {
-        self.children().any(|purpose| [SERVER_AUTH, ANY_PURPOSE].contains(&purpose.content))
+        self.children()
+            .any(|purpose| [SERVER_AUTH, ANY_PURPOSE].contains(&purpose.content))
     }
 }
 
 pub(super) fn write(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
     let length: usize = parts.iter().map(|part| part.len()).sum();
-    let digits: Vec<u8> = length.to_be_bytes().into_iter().skip_while(|digit| *digit == 0).collect();
+    let digits: Vec<u8> = length
+        .to_be_bytes()
+        .into_iter()
+        .skip_while(|digit| *digit == 0)
+        .collect();
     let mut out = vec![tag];
     if length < 0x80 {
         out.push(length as u8);

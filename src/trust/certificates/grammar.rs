@@ -24,12 +24,34 @@ enum Shape {
 }
 
 /// After the named ones: numeric, printable, teletex and IA5 strings.
-const TEXT: Shape = Leaf(&[UTF8_STRING, BMP_STRING, UNIVERSAL_STRING, BIT_STRING, 0x12, 0x13, 0x14, 0x16]);
+const TEXT: Shape = Leaf(&[
+    UTF8_STRING,
+    BMP_STRING,
+    UNIVERSAL_STRING,
+    BIT_STRING,
+    0x12,
+    0x13,
+    0x14,
+    0x16,
+]);
 /// UTCTime or GeneralizedTime.
 const TIME: Shape = Leaf(&[0x17, 0x18]);
-const NAME: Shape = Each(SEQUENCE, &Each(SET, &Fields(SEQUENCE, &[Leaf(&[OID]), TEXT])));
-const ALGORITHM: Shape = Fields(SEQUENCE, &[Leaf(&[OID]), Optional(&Leaf(&[NULL, OID, SEQUENCE]))]);
-const EXTENSION: Shape = Fields(SEQUENCE, &[Leaf(&[OID]), Optional(&Leaf(&[BOOLEAN])), Leaf(&[OCTET_STRING])]);
+const NAME: Shape = Each(
+    SEQUENCE,
+    &Each(SET, &Fields(SEQUENCE, &[Leaf(&[OID]), TEXT])),
+);
+const ALGORITHM: Shape = Fields(
+    SEQUENCE,
+    &[Leaf(&[OID]), Optional(&Leaf(&[NULL, OID, SEQUENCE]))],
+);
+const EXTENSION: Shape = Fields(
+    SEQUENCE,
+    &[
+        Leaf(&[OID]),
+        Optional(&Leaf(&[BOOLEAN])),
+        Leaf(&[OCTET_STRING]),
+    ],
+);
 const SIGNED_PART: Shape = Fields(
     SEQUENCE,
     &[
@@ -60,11 +82,13 @@ impl Shape {
         let (value, rest) = Value::read(bytes)?;
         let fits = match self {
             Leaf(tags) => tags.contains(&value.tag) && is_well_encoded(value),
-            Fields(tag, fields) if value.tag == *tag => {
-                fields.iter().try_fold(value.content, |left, field| field.skip(left))?.is_empty()
-            }
+            Fields(tag, fields) if value.tag == *tag => fields
+                .iter()
+                .try_fold(value.content, |left, field| field.skip(left))?
+                .is_empty(),
             Each(tag, item) if value.tag == *tag => {
-                std::iter::successors(Some(value.content), |left| item.skip(left)).any(<[u8]>::is_empty)
+                std::iter::successors(Some(value.content), |left| item.skip(left))
+                    .any(<[u8]>::is_empty)
             }
             _ => false,
         };
@@ -74,8 +98,13 @@ impl Shape {
 
 fn is_well_encoded(Value { tag, content, .. }: Value<'_>) -> bool {
     let is_text = |width: usize| {
-        let number = |unit: &[u8]| unit.iter().fold(0, |number, byte| number << 8 | u32::from(*byte));
-        content.chunks(width).all(|unit| unit.len() == width && char::from_u32(number(unit)).is_some())
+        let number = |unit: &[u8]| {
+            unit.iter()
+                .fold(0, |number, byte| number << 8 | u32::from(*byte))
+        };
+        content
+            .chunks(width)
+            .all(|unit| unit.len() == width && char::from_u32(number(unit)).is_some())
     };
     match tag {
         BOOLEAN => content.len() == 1,
@@ -84,7 +113,9 @@ fn is_well_encoded(Value { tag, content, .. }: Value<'_>) -> bool {
         BIT_STRING | ISSUER_ID | SUBJECT_ID => matches!(content, [0..=7, ..]),
         OID => {
             matches!(content, [.., 0..0x80])
-                && content.split_inclusive(|byte| *byte < 0x80).all(|arc| arc.first() != Some(&0x80))
+                && content
+                    .split_inclusive(|byte| *byte < 0x80)
+                    .all(|arc| arc.first() != Some(&0x80))
         }
         UTF8_STRING => str::from_utf8(content).is_ok(),
         BMP_STRING => is_text(2),

@@ -33,7 +33,13 @@ struct Marker<'a> {
 }
 
 pub(super) fn split(text: &[u8]) -> Vec<Block<'_>> {
-    let mut splitter = Splitter { text, done: 0, counted: 0, line: 1, blocks: Vec::new() };
+    let mut splitter = Splitter {
+        text,
+        done: 0,
+        counted: 0,
+        line: 1,
+        blocks: Vec::new(),
+    };
     let mut next = marker(text, 0);
     while let Some(first) = next {
         next = marker(text, first.end);
@@ -93,20 +99,34 @@ impl<'a> Splitter<'a> {
         };
         if end.is_none() && first.begins {
             // What follows is this block's body, not a second fault.
-            self.done = marker(self.text, stop).map_or(self.text.len(), |next| self.start_of_line(stop, next.start));
+            self.done = marker(self.text, stop)
+                .map_or(self.text.len(), |next| self.start_of_line(stop, next.start));
         }
         let line = self.line_at(first.start);
-        self.blocks.push(Block { line, label: first.label, body: decoded, repair: repair(prefix, body, joined) });
+        self.blocks.push(Block {
+            line,
+            label: first.label,
+            body: decoded,
+            repair: repair(prefix, body, joined),
+        });
     }
 
     /// Passes over text between blocks. Returns whether it held data, which is then a fault.
     fn skip_to(&mut self, offset: usize) -> bool {
         let mut start = self.done;
         self.done = offset;
-        for line in self.slice(start, offset).split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
+        for line in self
+            .slice(start, offset)
+            .split_inclusive(|byte| matches!(byte, b'\n' | b'\r'))
+        {
             if let Some(fault) = stray_data(line) {
                 let line = self.line_at(start);
-                self.blocks.push(Block { line, label: "", body: Err(fault), repair: None });
+                self.blocks.push(Block {
+                    line,
+                    label: "",
+                    body: Err(fault),
+                    repair: None,
+                });
                 return true;
             }
             start += line.len();
@@ -116,7 +136,9 @@ impl<'a> Splitter<'a> {
 
     fn line_at(&mut self, offset: usize) -> u32 {
         let newlines = memchr_iter(b'\n', self.slice(self.counted, offset)).count();
-        self.line = self.line.saturating_add(newlines.try_into().unwrap_or(u32::MAX));
+        self.line = self
+            .line
+            .saturating_add(newlines.try_into().unwrap_or(u32::MAX));
         self.counted = offset;
         self.line
     }
@@ -126,7 +148,8 @@ impl<'a> Splitter<'a> {
     }
 
     fn end_of_line(&self, offset: usize) -> usize {
-        memchr2(b'\n', b'\r', self.slice(offset, self.text.len())).map_or(self.text.len(), |at| offset + at)
+        memchr2(b'\n', b'\r', self.slice(offset, self.text.len()))
+            .map_or(self.text.len(), |at| offset + at)
     }
 
     fn slice(&self, start: usize, end: usize) -> &'a [u8] {
@@ -145,9 +168,15 @@ fn marker_at(text: &[u8], start: usize) -> Option<Marker<'_>> {
     let begin = rest.strip_prefix(b"BEGIN ");
     let rest = begin.or_else(|| rest.strip_prefix(b"END "))?;
     let in_label = |byte: &&u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b' ' | b'#' | b'.');
-    let (label, rest) = rest.split_at_checked(rest.iter().take(LONGEST_LABEL).take_while(in_label).count())?;
+    let (label, rest) =
+        rest.split_at_checked(rest.iter().take(LONGEST_LABEL).take_while(in_label).count())?;
     let end = text.len() - rest.strip_prefix(DASHES)?.len();
-    Some(Marker { start, end, begins: begin.is_some(), label: str::from_utf8(label).ok()? })
+    Some(Marker {
+        start,
+        end,
+        begins: begin.is_some(),
+        label: str::from_utf8(label).ok()?,
+    })
 }
 
 fn without_bom(text: &[u8]) -> &[u8] {
@@ -160,7 +189,9 @@ fn is_comment(line: &[u8]) -> bool {
 
 /// Tells a block that was switched off from one that ran into the comment above it.
 fn is_commented_out(prefix: &[u8], body: &[u8]) -> bool {
-    let only_hashes = prefix.iter().all(|byte| matches!(byte, b'#' | b' ' | b'\t'));
+    let only_hashes = prefix
+        .iter()
+        .all(|byte| matches!(byte, b'#' | b' ' | b'\t'));
     is_comment(prefix) && (only_hashes || body.contains(&b'#'))
 }
 
@@ -176,8 +207,10 @@ fn repair(prefix: &[u8], body: &[u8], joined: bool) -> Option<&'static str> {
 
 fn stray_data(line: &[u8]) -> Option<BlockError> {
     // Certificates and keys start with a long DER sequence, which is `MI` in base64, and PEM with `LS0t`.
-    let is_encoded = |word: &[u8]| word.len() >= 40 && (word.starts_with(b"MI") || word.starts_with(b"LS0t"));
-    let mut words = line.split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/'));
+    let is_encoded =
+        |word: &[u8]| word.len() >= 40 && (word.starts_with(b"MI") || word.starts_with(b"LS0t"));
+    let mut words =
+        line.split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/'));
     if line.contains(&0) {
         Some(BlockError::Binary)
     } else if memmem::find(line, GARBLED_DASHES.as_bytes()).is_some() {

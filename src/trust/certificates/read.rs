@@ -35,7 +35,12 @@ impl ParsedBlock {
     }
 
     fn new(certificate: Result<Rc<Certificate>, BlockError>) -> Self {
-        Self { line: None, certificate, repair: None, server_use: ServerUse::Allowed }
+        Self {
+            line: None,
+            certificate,
+            repair: None,
+            server_use: ServerUse::Allowed,
+        }
     }
 }
 
@@ -56,7 +61,9 @@ fn read_binary(mut bytes: &[u8]) -> Vec<ParsedBlock> {
     let mut entries = Vec::new();
     // Text can start with `0` too, but not with a long length or a version number after it.
     while let [SEQUENCE, 0x80..=0x84, ..] | [SEQUENCE, _, INTEGER, ..] = bytes {
-        let Some((value, rest)) = Value::read(bytes) else { break };
+        let Some((value, rest)) = Value::read(bytes) else {
+            break;
+        };
         entries.extend(read_der(value));
         bytes = rest;
     }
@@ -79,7 +86,11 @@ fn read_text(bytes: &[u8]) -> Vec<ParsedBlock> {
     }
     let with_line = |block: pem::Block<'_>| {
         let (line, repair) = (Some(block.line), block.repair);
-        read_block(block).into_iter().map(move |entry| ParsedBlock { line, repair: entry.repair.or(repair), ..entry })
+        read_block(block).into_iter().map(move |entry| ParsedBlock {
+            line,
+            repair: entry.repair.or(repair),
+            ..entry
+        })
     };
     blocks.into_iter().flat_map(with_line).collect()
 }
@@ -94,13 +105,22 @@ fn read_block(block: pem::Block<'_>) -> Vec<ParsedBlock> {
         }
         // Windows labels PKCS#7 as CERTIFICATE, so the content decides.
         (
-            "CERTIFICATE" | "X509 CERTIFICATE" | "X.509 CERTIFICATE" | "PKCS7" | "PKCS #7 SIGNED DATA" | "CMS",
+            "CERTIFICATE"
+            | "X509 CERTIFICATE"
+            | "X.509 CERTIFICATE"
+            | "PKCS7"
+            | "PKCS #7 SIGNED DATA"
+            | "CMS",
             Ok(der),
         ) => {
             match Value::read(&der) {
                 Some((value, [])) => return read_der(value),
                 // Bytes after the certificate are most likely trust settings, which may reject it, so they must be read.
-                Some(_) => return vec![read_trusted(&der).unwrap_or(ParsedBlock::error(BlockError::NotX509))],
+                Some(_) => {
+                    return vec![
+                        read_trusted(&der).unwrap_or(ParsedBlock::error(BlockError::NotX509)),
+                    ];
+                }
                 None => BlockError::NotX509,
             }
         }
@@ -112,30 +132,68 @@ fn read_block(block: pem::Block<'_>) -> Vec<ParsedBlock> {
 fn read_der(value: Value<'_>) -> Vec<ParsedBlock> {
     let mut fields = value.children();
     let fault = match (fields.next(), fields.next()) {
-        (Some(Value { tag: OID, content: SIGNED_DATA, .. }), Some(signed)) => return read_pkcs7(signed),
-        (Some(Value { tag: INTEGER, content: [3], .. }), _) => {
-            BlockError::Format { name: "a PKCS#12 keystore", convert: "openssl pkcs12 -in FILE -nokeys -out ca.pem" }
-        }
+        (
+            Some(Value {
+                tag: OID,
+                content: SIGNED_DATA,
+                ..
+            }),
+            Some(signed),
+        ) => return read_pkcs7(signed),
+        (
+            Some(Value {
+                tag: INTEGER,
+                content: [3],
+                ..
+            }),
+            _,
+        ) => BlockError::Format {
+            name: "a PKCS#12 keystore",
+            convert: "openssl pkcs12 -in FILE -nokeys -out ca.pem",
+        },
         // PKCS#1, PKCS#8 and SEC 1 keys start with a version, and an encrypted one with its cipher.
-        (Some(Value { tag: INTEGER, content: [0 | 1], .. }), Some(_))
-        | (Some(Value { tag: SEQUENCE, .. }), Some(Value { tag: OCTET_STRING, .. })) => BlockError::PrivateKey,
+        (
+            Some(Value {
+                tag: INTEGER,
+                content: [0 | 1],
+                ..
+            }),
+            Some(_),
+        )
+        | (
+            Some(Value { tag: SEQUENCE, .. }),
+            Some(Value {
+                tag: OCTET_STRING, ..
+            }),
+        ) => BlockError::PrivateKey,
         _ => return vec![certificate(value)],
     };
     vec![ParsedBlock::error(fault)]
 }
 
 fn certificate(value: Value<'_>) -> ParsedBlock {
-    ParsedBlock::new(Certificate::parse(value.whole).map(Rc::new).ok_or(BlockError::NotX509))
+    ParsedBlock::new(
+        Certificate::parse(value.whole)
+            .map(Rc::new)
+            .ok_or(BlockError::NotX509),
+    )
 }
 
 fn read_pkcs7(signed: Value<'_>) -> Vec<ParsedBlock> {
-    let Some(list) =
-        signed.child(SEQUENCE).and_then(|data| data.child(CONTEXT_0)).filter(|list| !list.content.is_empty())
+    let Some(list) = signed
+        .child(SEQUENCE)
+        .and_then(|data| data.child(CONTEXT_0))
+        .filter(|list| !list.content.is_empty())
     else {
         return vec![ParsedBlock::error(BlockError::EmptyPkcs7)];
     };
     let mut entries: Vec<ParsedBlock> = list.children().map(certificate).collect();
-    if list.children().map(|child| child.whole.len()).sum::<usize>() < list.content.len() {
+    if list
+        .children()
+        .map(|child| child.whole.len())
+        .sum::<usize>()
+        < list.content.len()
+    {
         entries.push(ParsedBlock::error(BlockError::NotX509));
     }
     entries
@@ -145,32 +203,47 @@ fn read_pkcs7(signed: Value<'_>) -> Vec<ParsedBlock> {
 fn read_trusted(der: &[u8]) -> Option<ParsedBlock> {
     let (value, rest) = Value::read(der)?;
     let settings = match Value::read(rest) {
-        Some((settings @ Value { tag: SEQUENCE, .. }, [])) if settings.child(INTEGER).is_none() => Some(settings),
+        Some((settings @ Value { tag: SEQUENCE, .. }, [])) if settings.child(INTEGER).is_none() => {
+            Some(settings)
+        }
         None if rest.is_empty() => None,
         _ => return None,
     };
-    let lists_servers = |tag| settings.and_then(|settings| settings.child(tag)).map(Value::lists_servers);
+    let lists_servers = |tag| {
+        settings
+            .and_then(|settings| settings.child(tag))
+            .map(Value::lists_servers)
+    };
     let server_use = match (lists_servers(SEQUENCE), lists_servers(CONTEXT_0)) {
         (_, Some(true)) => ServerUse::Rejected,
         (Some(false), _) => ServerUse::NotListed,
         _ => ServerUse::Allowed,
     };
-    Some(ParsedBlock { repair: Some("was in OpenSSL's TRUSTED CERTIFICATE form"), server_use, ..certificate(value) })
+    Some(ParsedBlock {
+        repair: Some("was in OpenSSL's TRUSTED CERTIFICATE form"),
+        server_use,
+        ..certificate(value)
+    })
 }
 
 /// Names what a file with no PEM block is.
 fn foreign_format(bytes: &[u8], text: &[u8]) -> Option<BlockError> {
     let (name, convert) = match bytes {
-        [0xFE, 0xED, 0xFE, 0xED, ..] | [0xCE, 0xCE, 0xCE, 0xCE, ..] => {
-            ("a Java keystore", "keytool -list -rfc -keystore FILE > ca.pem")
-        }
+        [0xFE, 0xED, 0xFE, 0xED, ..] | [0xCE, 0xCE, 0xCE, 0xCE, ..] => (
+            "a Java keystore",
+            "keytool -list -rfc -keystore FILE > ca.pem",
+        ),
         [0x1F, 0x8B, ..] => ("gzip data", "gunzip < FILE > ca.pem"),
         [b'P', b'K', 3, 4, ..] => ("a zip archive", "unzip FILE"),
         _ => match pem::decode(text)?.as_slice() {
-            inner if memmem::find(inner, b"-----BEGIN ").is_some() => {
-                ("PEM that was base64-encoded again", "base64 -d < FILE > ca.pem")
-            }
-            [SEQUENCE, 0x81..=0x84, ..] => ("base64 with no BEGIN and END lines", "base64 -d < FILE > ca.der"),
+            inner if memmem::find(inner, b"-----BEGIN ").is_some() => (
+                "PEM that was base64-encoded again",
+                "base64 -d < FILE > ca.pem",
+            ),
+            [SEQUENCE, 0x81..=0x84, ..] => (
+                "base64 with no BEGIN and END lines",
+                "base64 -d < FILE > ca.der",
+            ),
             _ => return None,
         },
     };

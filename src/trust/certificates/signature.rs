@@ -3,7 +3,9 @@
 use super::der::Value;
 use p256::ecdsa::signature::hazmat::PrehashVerifier;
 use rsa::BoxedUint;
-use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id};
+use rustls_pki_types::{
+    AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id,
+};
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
 macro_rules! algorithms {
@@ -38,7 +40,12 @@ struct Algorithm {
 }
 
 impl SignatureVerificationAlgorithm for Algorithm {
-    fn verify_signature(&self, key: &[u8], text: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
+    fn verify_signature(
+        &self,
+        key: &[u8],
+        text: &[u8],
+        signature: &[u8],
+    ) -> Result<(), InvalidSignature> {
         (self.check)(key, text, signature).ok_or(InvalidSignature)
     }
 
@@ -52,19 +59,26 @@ impl SignatureVerificationAlgorithm for Algorithm {
 }
 
 fn rsa_key(der: &[u8]) -> Option<rsa::PublicKey> {
-    let mut numbers = Value::read(der)?
-        .0
-        .children()
-        .map(|number| BoxedUint::from_be_slice_vartime(number.content.strip_prefix(&[0]).unwrap_or(number.content)));
+    let mut numbers = Value::read(der)?.0.children().map(|number| {
+        BoxedUint::from_be_slice_vartime(
+            number.content.strip_prefix(&[0]).unwrap_or(number.content),
+        )
+    });
     rsa::PublicKey::new(numbers.next()?, numbers.next()?).ok()
 }
 
 fn verify_p256(key: &[u8], digest: &[u8], signature: &[u8]) -> Option<()> {
     use p256::ecdsa::{Signature, VerifyingKey};
-    VerifyingKey::from_sec1_bytes(key).ok()?.verify_prehash(digest, &Signature::from_der(signature).ok()?).ok()
+    VerifyingKey::from_sec1_bytes(key)
+        .ok()?
+        .verify_prehash(digest, &Signature::from_der(signature).ok()?)
+        .ok()
 }
 
 fn verify_p384(key: &[u8], digest: &[u8], signature: &[u8]) -> Option<()> {
     use p384::ecdsa::{Signature, VerifyingKey};
-    VerifyingKey::from_sec1_bytes(key).ok()?.verify_prehash(digest, &Signature::from_der(signature).ok()?).ok()
+    VerifyingKey::from_sec1_bytes(key)
+        .ok()?
+        .verify_prehash(digest, &Signature::from_der(signature).ok()?)
+        .ok()
 }

@@ -30,12 +30,22 @@ pub(in crate::trust) fn variables(
     faults: &mut Vec<Diagnostic>,
 ) -> Vec<&'static str> {
     let known = CLIENTS.map(|(name, _)| name);
-    for (index, client) in clients.iter().enumerate().filter(|(_, client)| !known.contains(&client.as_str())) {
-        let fault = Diagnostic::error(Code::CaClientUnknown, format!("there is no trust client `{client}`"));
+    for (index, client) in clients
+        .iter()
+        .enumerate()
+        .filter(|(_, client)| !known.contains(&client.as_str()))
+    {
+        let fault = Diagnostic::error(
+            Code::CaClientUnknown,
+            format!("there is no trust client `{client}`"),
+        );
         faults.push(fault.suggest(client, known).at(&located.index(index)));
     }
     let mut variables = Vec::from_iter(clients.is_empty().then_some(OPENSSL));
-    for (_, needed) in CLIENTS.iter().filter(|(name, _)| clients.iter().any(|client| client == name)) {
+    for (_, needed) in CLIENTS
+        .iter()
+        .filter(|(name, _)| clients.iter().any(|client| client == name))
+    {
         for variable in *needed {
             if !variables.contains(variable) {
                 variables.push(*variable);
@@ -46,13 +56,23 @@ pub(in crate::trust) fn variables(
 }
 
 pub(super) fn is_client_variable(name: &str) -> bool {
-    CLIENTS.iter().any(|(_, variables)| variables.contains(&name))
+    CLIENTS
+        .iter()
+        .any(|(_, variables)| variables.contains(&name))
 }
 
 /// The value of `variable` when the bundle is mounted at `directory`.
 pub(super) fn value_of(variable: &str, directory: &str) -> String {
     match variable {
-        JAVA => [JAVA_STORE_OPTION, directory, "/", TRUSTSTORE_KEY, " ", JAVA_TYPE_OPTION].concat(),
+        JAVA => [
+            JAVA_STORE_OPTION,
+            directory,
+            "/",
+            TRUSTSTORE_KEY,
+            " ",
+            JAVA_TYPE_OPTION,
+        ]
+        .concat(),
         _ => [directory, "/", BUNDLE_KEY].concat(),
     }
 }

@@ -36,13 +36,25 @@ pub(super) struct HookGroup {
 impl HookGroup {
     /// `None` unless the workload is a hook that may run while the ordinary ConfigMap does not exist.
     pub fn of(workload: &Object) -> Option<Self> {
-        let helm = || HELM_PHASES.iter().filter(|(phase, _)| lists(workload, HELM_HOOK, phase));
-        let argo = || ARGO_PHASES.iter().filter(|(phase, _)| lists(workload, ARGO_HOOK, phase));
+        let helm = || {
+            HELM_PHASES
+                .iter()
+                .filter(|(phase, _)| lists(workload, HELM_HOOK, phase))
+        };
+        let argo = || {
+            ARGO_PHASES
+                .iter()
+                .filter(|(phase, _)| lists(workload, ARGO_HOOK, phase))
+        };
         helm().chain(argo()).find(|(_, has_objects)| !has_objects)?;
         let is_deleted = lists(workload, HELM_DELETE_POLICY, "hook-succeeded")
             || lists(workload, ARGO_DELETE_POLICY, "HookSucceeded");
         let is_kept = !matches!(workload.kind(), "Job" | "Pod") && !is_deleted;
-        Some(Self { is_helm: helm().next().is_some(), is_argo: argo().next().is_some(), is_kept })
+        Some(Self {
+            is_helm: helm().next().is_some(),
+            is_argo: argo().next().is_some(),
+            is_kept,
+        })
     }
 
     /// What the copy's name ends with.
@@ -59,26 +71,44 @@ impl HookGroup {
     /// phase has ended.
     pub fn annotations(self, hooks: &[&Object]) -> Vec<(&'static str, String)> {
         let phases = |key, known: &[(&str, bool)]| {
-            let used = known.iter().filter(|(phase, _)| hooks.iter().any(|hook| lists(hook, key, phase)));
+            let used = known
+                .iter()
+                .filter(|(phase, _)| hooks.iter().any(|hook| lists(hook, key, phase)));
             used.map(|(phase, _)| *phase).collect::<Vec<_>>().join(",")
         };
-        let policy = |before: &str, after: &str| if self.is_kept { before.into() } else { [before, after].join(",") };
+        let policy = |before: &str, after: &str| {
+            if self.is_kept {
+                before.into()
+            } else {
+                [before, after].join(",")
+            }
+        };
         let mut annotations = Vec::new();
         if self.is_helm {
             annotations.extend([
                 (HELM_HOOK, phases(HELM_HOOK, &HELM_PHASES)),
                 (HELM_WEIGHT, ahead_of(hooks, weight).to_string()),
-                (HELM_DELETE_POLICY, policy("before-hook-creation", "hook-succeeded,hook-failed")),
+                (
+                    HELM_DELETE_POLICY,
+                    policy("before-hook-creation", "hook-succeeded,hook-failed"),
+                ),
             ]);
         }
         if self.is_argo {
             annotations.extend([
                 (ARGO_HOOK, phases(ARGO_HOOK, &ARGO_PHASES)),
-                (ARGO_DELETE_POLICY, policy("BeforeHookCreation", "HookSucceeded,HookFailed")),
+                (
+                    ARGO_DELETE_POLICY,
+                    policy("BeforeHookCreation", "HookSucceeded,HookFailed"),
+                ),
             ]);
         }
         // Argo CD runs Helm's hooks too, and prefers a wave to their weight.
-        if self.is_argo || hooks.iter().any(|hook| hook.annotation(ARGO_WAVE).is_some()) {
+        if self.is_argo
+            || hooks
+                .iter()
+                .any(|hook| hook.annotation(ARGO_WAVE).is_some())
+        {
             annotations.push((ARGO_WAVE, ahead_of(hooks, wave).to_string()));
         }
         annotations
@@ -91,8 +121,11 @@ pub(super) fn early_wave(workloads: &[&Object]) -> Option<(&'static str, String)
         Some(_) => lists(workload, ARGO_HOOK, "Sync"),
         None => workload.annotation(HELM_HOOK).is_none(),
     };
-    let earliest =
-        workloads.iter().filter(|workload| is_in_sync_phase(workload)).map(|workload| wave(workload)).min()?;
+    let earliest = workloads
+        .iter()
+        .filter(|workload| is_in_sync_phase(workload))
+        .map(|workload| wave(workload))
+        .min()?;
     (earliest < 0).then(|| (ARGO_WAVE, earliest.saturating_sub(1).to_string()))
 }
 
@@ -101,22 +134,41 @@ pub(super) fn late_namespace(namespace: &Object, users: &[&Object]) -> Option<Di
     let is_late = |key, order: fn(&Object) -> i64| {
         namespace.annotation(key).is_some() && order(namespace) >= ahead_of(users, order)
     };
-    let (key, order): (_, fn(&Object) -> i64) = match (is_late(HELM_HOOK, weight), is_late(ARGO_HOOK, wave)) {
-        (true, _) => (HELM_WEIGHT, weight),
-        (_, true) if wave(namespace) > ahead_of(users, wave) => (ARGO_WAVE, wave),
-        _ => return None,
-    };
-    let message = format!("the hooks' copy of the CA bundle may be created before {}", namespace.id().label());
-    let help = format!("give the Namespace `{key}: \"{}\"`", ahead_of(users, order).saturating_sub(1));
-    Some(Diagnostic::warning(Code::CaNotMounted, message).help(help).at(&namespace.located()))
+    let (key, order): (_, fn(&Object) -> i64) =
+        match (is_late(HELM_HOOK, weight), is_late(ARGO_HOOK, wave)) {
+            (true, _) => (HELM_WEIGHT, weight),
+            (_, true) if wave(namespace) > ahead_of(users, wave) => (ARGO_WAVE, wave),
+            _ => return None,
+        };
+    let message = format!(
+        "the hooks' copy of the CA bundle may be created before {}",
+        namespace.id().label()
+    );
+    let help = format!(
+        "give the Namespace `{key}: \"{}\"`",
+        ahead_of(users, order).saturating_sub(1)
+    );
+    Some(
+        Diagnostic::warning(Code::CaNotMounted, message)
+            .help(help)
+            .at(&namespace.located()),
+    )
 }
 
 fn lists(object: &Object, key: &str, wanted: &str) -> bool {
-    object.annotation(key).is_some_and(|list| list.split(',').any(|item| item.trim().eq_ignore_ascii_case(wanted)))
+    object.annotation(key).is_some_and(|list| {
+        list.split(',')
+            .any(|item| item.trim().eq_ignore_ascii_case(wanted))
+    })
 }
 
 fn ahead_of(hooks: &[&Object], order: fn(&Object) -> i64) -> i64 {
-    hooks.iter().map(|hook| order(hook)).min().unwrap_or_default().saturating_sub(1)
+    hooks
+        .iter()
+        .map(|hook| order(hook))
+        .min()
+        .unwrap_or_default()
+        .saturating_sub(1)
 }
 
 fn weight(object: &Object) -> i64 {
@@ -129,5 +181,10 @@ fn wave(object: &Object) -> i64 {
 
 /// Helm also takes a number that is not in quotes.
 fn number(object: &Object, key: &str) -> Option<i64> {
-    object.root.at(&["metadata", "annotations", key])?.text()?.parse().ok()
+    object
+        .root
+        .at(&["metadata", "annotations", key])?
+        .text()?
+        .parse()
+        .ok()
 }

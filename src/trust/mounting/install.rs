@@ -5,7 +5,9 @@ use super::config_map::ConfigMaps;
 use super::mount::{Mounter, unmount};
 use super::names::{BUNDLE_KEY, MOUNT_PATH};
 use super::rollout_warnings::check_claims;
-use super::selection::{check_container_names, left_out, opted_out, own_variables, skip_value, skipped};
+use super::selection::{
+    check_container_names, left_out, opted_out, own_variables, skip_value, skipped,
+};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::{BundleSummary, PodDecision};
 use crate::object::{Id, Object, PodEditor, ReferencedObjects, Scope, mentions};
@@ -27,7 +29,11 @@ pub(in crate::trust) fn install(
     let (mut exclusions, mut workloads) = (Vec::new(), Vec::new());
     for object in objects.iter() {
         let is_workload = object.pod_template_keys().is_some();
-        let exclusion = if is_workload { left_out(inputs, object, faults) } else { None };
+        let exclusion = if is_workload {
+            left_out(inputs, object, faults)
+        } else {
+            None
+        };
         workloads.extend((is_workload && exclusion.is_none()).then_some(object));
         exclusions.push(exclusion);
     }
@@ -46,14 +52,27 @@ pub(in crate::trust) fn install(
     for ((position, object), exclusion) in objects.iter().enumerate().zip(exclusions) {
         match exclusion {
             Some(exclusion) => decisions.push(installer.leave_out(position, object, exclusion)),
-            None if object.pod_template_keys().is_some() => decisions.push(installer.mount(position, object)),
-            None if indirect_workloads.contains(&position) => decisions.push(installer.advise(position, object)),
+            None if object.pod_template_keys().is_some() => {
+                decisions.push(installer.mount(position, object))
+            }
+            None if indirect_workloads.contains(&position) => {
+                decisions.push(installer.advise(position, object))
+            }
             None => {}
         }
     }
-    let Installer { config_maps, variables, mut summary, edited, .. } = installer;
+    let Installer {
+        config_maps,
+        variables,
+        mut summary,
+        edited,
+        ..
+    } = installer;
     if decisions.is_empty() {
-        let help = format!("mount ConfigMap `{}` at {MOUNT_PATH} yourself", inputs.config_map_name());
+        let help = format!(
+            "mount ConfigMap `{}` at {MOUNT_PATH} yourself",
+            inputs.config_map_name()
+        );
         faults.push(
             Diagnostic::warning(Code::CaNotMounted, "no workload mounts the CA bundle")
                 .help(help)
@@ -65,13 +84,21 @@ pub(in crate::trust) fn install(
             object.root = root;
         }
     }
-    summary.config_map = config_maps.write(bundle, variables.contains(&JAVA), objects, faults).map(|id| id.to_string());
+    summary.config_map = config_maps
+        .write(bundle, variables.contains(&JAVA), objects, faults)
+        .map(|id| id.to_string());
     summary.variables = variables.into_iter().map(String::from).collect();
     (summary, decisions)
 }
 
 fn volume_name<'a>(inputs: &TrustInputs<'a>) -> &'a str {
-    inputs.blueprint.spec.trust.volume.as_deref().unwrap_or(super::names::VOLUME)
+    inputs
+        .blueprint
+        .spec
+        .trust
+        .volume
+        .as_deref()
+        .unwrap_or(super::names::VOLUME)
 }
 
 /// `'a` borrows the objects, which are edited only after the last decision.
@@ -93,8 +120,12 @@ impl Installer<'_, '_> {
         let own = own_variables(workload, self.faults);
         let variables = own.as_deref().unwrap_or(self.default_variables);
         let (config_map, hooks) = self.config_maps.choose(workload);
-        let editor =
-            PodEditor { workload, referenced: self.referenced, addition: "the CA bundle", faults: self.faults };
+        let editor = PodEditor {
+            workload,
+            referenced: self.referenced,
+            addition: "the CA bundle",
+            faults: self.faults,
+        };
         let containers = &self.inputs.blueprint.spec.trust.containers;
         let mut mounter = Mounter {
             editor,
@@ -107,23 +138,44 @@ impl Installer<'_, '_> {
         let Some(mounted) = mounter.mount() else {
             return skipped(workload, "a volume or mount of its own is in the way");
         };
-        self.faults.extend(check_claims(workload, self.referenced, self.inputs.context));
-        self.config_maps.add_user(position, Id::config_map(workload.namespace(), &config_map), hooks);
+        self.faults
+            .extend(check_claims(workload, self.referenced, self.inputs.context));
+        self.config_maps.add_user(
+            position,
+            Id::config_map(workload.namespace(), &config_map),
+            hooks,
+        );
         self.edited.push((position, mounted.root));
         for variable in variables {
             if !self.variables.contains(variable) {
                 self.variables.push(variable);
             }
         }
-        let copy = if hooks.is_some() { ", a copy that exists whenever this hook runs," } else { "" };
-        let clients = if own.is_some() { "; `fitout.dev/trust-clients` chooses its variables" } else { "" };
-        let reason = format!("mounts `{config_map}`{copy} {}{clients}", mounted.paths.join(" and "));
+        let copy = if hooks.is_some() {
+            ", a copy that exists whenever this hook runs,"
+        } else {
+            ""
+        };
+        let clients = if own.is_some() {
+            "; `fitout.dev/trust-clients` chooses its variables"
+        } else {
+            ""
+        };
+        let reason = format!(
+            "mounts `{config_map}`{copy} {}{clients}",
+            mounted.paths.join(" and ")
+        );
         let id = workload.id().to_string();
         self.summary.workloads.push(id.clone());
         PodDecision::applied(id, mounted.variables, reason, workload.located().location())
     }
 
-    fn leave_out(&mut self, position: usize, workload: &Object, decision: PodDecision) -> PodDecision {
+    fn leave_out(
+        &mut self,
+        position: usize,
+        workload: &Object,
+        decision: PodDecision,
+    ) -> PodDecision {
         match unmount(workload, volume_name(self.inputs)) {
             Some(root) => self.edited.push((position, root)),
             None => _ = self.supply_if_named(position, workload),
@@ -139,7 +191,10 @@ impl Installer<'_, '_> {
         if let Some(decision) = opted_out(self.inputs, object, self.faults) {
             return decision;
         }
-        let message = format!("the pods that {} describes do not get the CA bundle", object.id().label());
+        let message = format!(
+            "the pods that {} describes do not get the CA bundle",
+            object.id().label()
+        );
         let help = format!(
             "use its own settings to mount ConfigMap `{}` and point SSL_CERT_FILE at the key `{BUNDLE_KEY}`, or let a \
              PodPolicy fit its pods",
@@ -147,7 +202,10 @@ impl Installer<'_, '_> {
         );
         let warning = Diagnostic::warning(Code::CaNotMounted, message)
             .help(help)
-            .flag_help(format!("then accept this with `--trust-skip {}`", skip_value(object)));
+            .flag_help(format!(
+                "then accept this with `--trust-skip {}`",
+                skip_value(object)
+            ));
         self.faults.push(warning.at(&object.located().location()));
         skipped(object, "another controller makes its pods")
     }
@@ -157,7 +215,8 @@ impl Installer<'_, '_> {
         let name = self.config_maps.ordinary_name(object).to_owned();
         let is_named = mentions(&object.root, &|text| text == name);
         if is_named && self.inputs.scopes.of(object) == Scope::Namespaced {
-            self.config_maps.add_user(position, Id::config_map(object.namespace(), &name), None);
+            self.config_maps
+                .add_user(position, Id::config_map(object.namespace(), &name), None);
         }
         is_named
     }

@@ -34,7 +34,9 @@ impl Mounter<'_> {
         let workload = self.editor.workload;
         let (mut root, mut mounted) = (workload.root.clone(), Mounted::default());
         let template = template_mut(workload, &mut root)?;
-        let is_rendered = template.at(&["metadata", "annotations", HASH_ANNOTATION]).is_some();
+        let is_rendered = template
+            .at(&["metadata", "annotations", HASH_ANNOTATION])
+            .is_some();
         let spec = template.get_mut("spec")?;
         let volumes = self.add_volume(spec, is_rendered)?;
         for list in TEMPLATE_CONTAINER_LISTS {
@@ -44,9 +46,15 @@ impl Mounter<'_> {
                 }
             }
         }
-        match template.ensure(&["metadata", "annotations"]).filter(|node| node.is_map() || node.is_null()) {
+        match template
+            .ensure(&["metadata", "annotations"])
+            .filter(|node| node.is_map() || node.is_null())
+        {
             Some(annotations) => annotations.set(HASH_ANNOTATION, Node::string(self.sha256)),
-            None => self.editor.report_malformed(&workload.root, "the pod's annotations", "a mapping"),
+            None => {
+                self.editor
+                    .report_malformed(&workload.root, "the pod's annotations", "a mapping")
+            }
         }
         (!mounted.paths.is_empty()).then_some(Mounted { root, ..mounted })
     }
@@ -55,33 +63,55 @@ impl Mounter<'_> {
     fn add_volume(&mut self, spec: &mut Node, is_rendered: bool) -> Option<Node> {
         let volumes = self.editor.list_in(spec, "volumes")?;
         let source = Node::map([("name", Node::string(self.config_map))]);
-        match volumes.items_mut().iter_mut().find(|volume| name_of(volume) == self.volume) {
-            None => volumes.push(Node::map([("name", Node::string(self.volume)), ("configMap", source)])),
+        match volumes
+            .items_mut()
+            .iter_mut()
+            .find(|volume| name_of(volume) == self.volume)
+        {
+            None => volumes.push(Node::map([
+                ("name", Node::string(self.volume)),
+                ("configMap", source),
+            ])),
             Some(volume) if volume.str_at(&["configMap", "name"]) == Some(self.config_map) => {}
-            Some(volume) if is_rendered && volume.get("configMap").is_some() => volume.set("configMap", source),
+            Some(volume) if is_rendered && volume.get("configMap").is_some() => {
+                volume.set("configMap", source)
+            }
             Some(volume) => {
                 let workload = self.editor.workload.id().label();
-                let message =
-                    format!("{workload} has a volume `{}` of its own, and does not get the CA bundle", self.volume);
-                self.editor.warn(Code::CaMountConflict, volume, message, "rename that volume");
+                let message = format!(
+                    "{workload} has a volume `{}` of its own, and does not get the CA bundle",
+                    self.volume
+                );
+                self.editor
+                    .warn(Code::CaMountConflict, volume, message, "rename that volume");
                 return None;
             }
         }
         Some(volumes.clone())
     }
 
-    fn mount_in(&mut self, container: &mut Node, volumes: &[Node], mounted: &mut Mounted) -> Option<()> {
+    fn mount_in(
+        &mut self,
+        container: &mut Node,
+        volumes: &[Node],
+        mounted: &mut Mounted,
+    ) -> Option<()> {
         let (path, other_path, phrase) = match choose_path(container, volumes, self.volume) {
             MountPath::Usual => (MOUNT_PATH, FALLBACK_PATH, format!("at {MOUNT_PATH}")),
             MountPath::Fallback(parent) => {
-                let (name, volume, covered) = (name_of(container), name_of(parent), path_of(parent));
-                let phrase =
-                    format!("at {FALLBACK_PATH} in container `{name}`, whose volume `{volume}` covers {covered}");
+                let (name, volume, covered) =
+                    (name_of(container), name_of(parent), path_of(parent));
+                let phrase = format!(
+                    "at {FALLBACK_PATH} in container `{name}`, whose volume `{volume}` covers {covered}"
+                );
                 (FALLBACK_PATH, MOUNT_PATH, phrase)
             }
             MountPath::Taken(other) => {
-                let (label, volume, path) = (self.editor.label(container), name_of(other), path_of(other));
-                let message = format!("{label} mounts volume `{volume}` at {path}, and does not get the CA bundle");
+                let (label, volume, path) =
+                    (self.editor.label(container), name_of(other), path_of(other));
+                let message = format!(
+                    "{label} mounts volume `{volume}` at {path}, and does not get the CA bundle"
+                );
                 self.editor.warn(
                     Code::CaMountConflict,
                     other,
@@ -93,9 +123,14 @@ impl Mounter<'_> {
         };
         let mounts = self.editor.list_in(container, "volumeMounts")?;
         let volume = self.volume;
-        let is_ours_at = |mount: &Node, path| name_of(mount) == volume && is_within(path_of(mount), path);
+        let is_ours_at =
+            |mount: &Node, path| name_of(mount) == volume && is_within(path_of(mount), path);
         if !mounts.items().iter().any(|mount| is_ours_at(mount, path)) {
-            match mounts.items_mut().iter_mut().find(|mount| is_ours_at(mount, other_path)) {
+            match mounts
+                .items_mut()
+                .iter_mut()
+                .find(|mount| is_ours_at(mount, other_path))
+            {
                 Some(earlier) => earlier.set("mountPath", Node::string(path)),
                 // A directory mount, as one with `subPath` never sees an update.
                 None => mounts.push(Node::map([
@@ -126,28 +161,47 @@ pub(super) fn is_chosen(container: &Node, chosen: &[String]) -> bool {
 
 /// The workload's tree without what an earlier render added. `None` if it added nothing.
 pub(super) fn unmount(workload: &Object, volume: &str) -> Option<Node> {
-    workload.root.at(workload.pod_template_keys()?)?.at(&["metadata", "annotations", HASH_ANNOTATION])?;
+    workload.root.at(workload.pod_template_keys()?)?.at(&[
+        "metadata",
+        "annotations",
+        HASH_ANNOTATION,
+    ])?;
     let mut root = workload.root.clone();
     let template = template_mut(workload, &mut root)?;
     let metadata = template.get_mut("metadata")?;
     metadata.get_mut("annotations")?.remove(HASH_ANNOTATION);
-    metadata.retain_entries(|entry| entry.key != "annotations" || !entry.value.entries().is_empty());
-    remove_from(template.get_mut("spec")?, volume, &|it| name_of(it) == volume);
+    metadata
+        .retain_entries(|entry| entry.key != "annotations" || !entry.value.entries().is_empty());
+    remove_from(template.get_mut("spec")?, volume, &|it| {
+        name_of(it) == volume
+    });
     Some(root)
 }
 
 /// A Blueprint that names the volume may write it into its manifests, to fix where it stands. Where no bundle has been
 /// mounted, it is taken out again.
 pub(crate) fn drop_unused_bundle(blueprint: &Blueprint, objects: &mut [Object]) {
-    let Some(volume) = &blueprint.spec.trust.volume else { return };
+    let Some(volume) = &blueprint.spec.trust.volume else {
+        return;
+    };
     for workload in objects {
-        let Some(keys) = workload.pod_template_keys() else { continue };
+        let Some(keys) = workload.pod_template_keys() else {
+            continue;
+        };
         let is_bundle = |it: &Node| {
-            name_of(it) == volume && it.str_at(&["configMap", "name"]).is_some_and(|name| name.ends_with("-ca-bundle"))
+            name_of(it) == volume
+                && it
+                    .str_at(&["configMap", "name"])
+                    .is_some_and(|name| name.ends_with("-ca-bundle"))
         };
         let is_unused = |template: &Node| {
-            template.at(&["metadata", "annotations", HASH_ANNOTATION]).is_none()
-                && template.items_at(&["spec", "volumes"]).iter().any(is_bundle)
+            template
+                .at(&["metadata", "annotations", HASH_ANNOTATION])
+                .is_none()
+                && template
+                    .items_at(&["spec", "volumes"])
+                    .iter()
+                    .any(is_bundle)
         };
         if workload.root.at(keys).is_some_and(is_unused) {
             workload
@@ -162,13 +216,23 @@ pub(crate) fn drop_unused_bundle(blueprint: &Blueprint, objects: &mut [Object]) 
 /// A volume of the user's may share the name or the path. It keeps its mounts, and the variables that point into them.
 fn remove_from(spec: &mut Node, volume: &str, is_bundle: &dyn Fn(&Node) -> bool) {
     rewrite_list(spec, "volumes", &|it| (!is_bundle(it)).then(|| it.clone()));
-    let has_namesake = spec.items_at(&["volumes"]).iter().any(|it| name_of(it) == volume);
+    let has_namesake = spec
+        .items_at(&["volumes"])
+        .iter()
+        .any(|it| name_of(it) == volume);
     let is_at_our_path = |mount: &Node| [MOUNT_PATH, FALLBACK_PATH].contains(&path_of(mount));
-    let is_ours = |mount: &Node| name_of(mount) == volume && (!has_namesake || is_at_our_path(mount));
+    let is_ours =
+        |mount: &Node| name_of(mount) == volume && (!has_namesake || is_at_our_path(mount));
     for list in TEMPLATE_CONTAINER_LISTS {
         for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
-            rewrite_list(container, "volumeMounts", &|it| (!is_ours(it)).then(|| it.clone()));
-            if !container.items_at(&["volumeMounts"]).iter().any(is_at_our_path) {
+            rewrite_list(container, "volumeMounts", &|it| {
+                (!is_ours(it)).then(|| it.clone())
+            });
+            if !container
+                .items_at(&["volumeMounts"])
+                .iter()
+                .any(is_at_our_path)
+            {
                 rewrite_list(container, "env", &own_part_of);
             }
         }
@@ -177,7 +241,10 @@ fn remove_from(spec: &mut Node, volume: &str, is_bundle: &dyn Fn(&Node) -> bool)
 
 fn own_part_of(variable: &Node) -> Option<Node> {
     let mut own = variable.clone();
-    match without_bundle(name_of(variable), variable.str_at(&["value"]).unwrap_or_default()) {
+    match without_bundle(
+        name_of(variable),
+        variable.str_at(&["value"]).unwrap_or_default(),
+    ) {
         Some(rest) if rest.is_empty() => return None,
         Some(rest) => own.set("value", Node::string(rest)),
         None => {}
@@ -196,5 +263,8 @@ fn rewrite_list(parent: &mut Node, key: &str, rewrite: &dyn Fn(&Node) -> Option<
 }
 
 fn template_mut<'n>(workload: &Object, root: &'n mut Node) -> Option<&'n mut Node> {
-    workload.pod_template_keys()?.iter().try_fold(root, |node, key| node.get_mut(key))
+    workload
+        .pod_template_keys()?
+        .iter()
+        .try_fold(root, |node, key| node.get_mut(key))
 }

@@ -17,12 +17,18 @@ pub(super) enum MountPath<'a> {
 }
 
 pub(super) fn choose_path<'a>(container: &'a Node, volumes: &[Node], ours: &str) -> MountPath<'a> {
-    let mounts = || container.items_at(&["volumeMounts"]).iter().filter(|mount| name_of(mount) != ours);
+    let mounts = || {
+        container
+            .items_at(&["volumeMounts"])
+            .iter()
+            .filter(|mount| name_of(mount) != ours)
+    };
     let at_or_under = |path| mounts().find(|mount| is_within(path_of(mount), path));
     if let Some(mount) = at_or_under(MOUNT_PATH) {
         return MountPath::Taken(mount);
     }
-    let above = mounts().filter(|mount| !path_of(mount).is_empty() && is_within(MOUNT_PATH, path_of(mount)));
+    let above = mounts()
+        .filter(|mount| !path_of(mount).is_empty() && is_within(MOUNT_PATH, path_of(mount)));
     match above.max_by_key(|mount| segments(path_of(mount)).count()) {
         Some(parent) if !can_nest_in(parent, volumes) => {
             at_or_under(FALLBACK_PATH).map_or(MountPath::Fallback(parent), MountPath::Taken)
@@ -42,13 +48,22 @@ pub(super) fn is_within(path: &str, directory: &str) -> bool {
 
 /// The kubelet takes `etc/ssl` and `/etc//ssl/` for `/etc/ssl`.
 fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split('/').filter(|segment| !matches!(*segment, "" | "."))
+    path.split('/')
+        .filter(|segment| !matches!(*segment, "" | "."))
 }
 
 /// The kubelet makes the directory at the top of the volume, where a mount with a `subPath` does not see it.
 fn can_nest_in(mount: &Node, volumes: &[Node]) -> bool {
-    let has_sub_path =
-        ["subPath", "subPathExpr"].iter().any(|key| mount.str_at(&[key]).is_some_and(|it| !it.is_empty()));
-    let is_nestable = |volume: &Node| NESTABLE_VOLUMES.iter().any(|kind| volume.get(kind).is_some_and(Node::is_map));
-    !has_sub_path && volumes.iter().any(|volume| name_of(volume) == name_of(mount) && is_nestable(volume))
+    let has_sub_path = ["subPath", "subPathExpr"]
+        .iter()
+        .any(|key| mount.str_at(&[key]).is_some_and(|it| !it.is_empty()));
+    let is_nestable = |volume: &Node| {
+        NESTABLE_VOLUMES
+            .iter()
+            .any(|kind| volume.get(kind).is_some_and(Node::is_map))
+    };
+    !has_sub_path
+        && volumes
+            .iter()
+            .any(|volume| name_of(volume) == name_of(mount) && is_nestable(volume))
 }

@@ -29,11 +29,21 @@ impl PodBundle {
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let has_truststore = variables.contains(&JAVA);
-        faults.extend(bundle.over_limit(has_truststore).map(|fault| fault.at(&inputs.at)));
+        faults.extend(
+            bundle
+                .over_limit(has_truststore)
+                .map(|fault| fault.at(&inputs.at)),
+        );
         let names = variables.iter().copied().map(String::from).collect();
         Self {
-            config_map: format!("fitout-ca-{}", digest(&format!("{} {has_truststore}", bundle.sha256))),
-            summary: BundleSummary { variables: names, ..bundle.summary(inputs.now) },
+            config_map: format!(
+                "fitout-ca-{}",
+                digest(&format!("{} {has_truststore}", bundle.sha256))
+            ),
+            summary: BundleSummary {
+                variables: names,
+                ..bundle.summary(inputs.now)
+            },
             containers: containers.to_vec(),
             bundle,
             variables,
@@ -46,7 +56,10 @@ impl PodBundle {
 
     /// The `data` and `binaryData` of its ConfigMap.
     pub fn content(&self) -> [Node; 2] {
-        let truststore = self.variables.contains(&JAVA).then(|| (TRUSTSTORE_KEY, self.bundle.truststore_node()));
+        let truststore = self
+            .variables
+            .contains(&JAVA)
+            .then(|| (TRUSTSTORE_KEY, self.bundle.truststore_node()));
         [Node::map([(BUNDLE_KEY, self.pem())]), Node::map(truststore)]
     }
 
@@ -60,22 +73,44 @@ impl PodBundle {
         let mut variables = own_variables(pod, faults).unwrap_or_else(|| self.variables.clone());
         if variables.contains(&JAVA) && !self.variables.contains(&JAVA) {
             variables.retain(|variable| *variable != JAVA);
-            let message = format!("{} asks for a Java truststore, and the PodPolicy makes none", pod.id().label());
-            faults.push(Diagnostic::warning(Code::CaNotMounted, message).help("add `java` to its `trust.clients`"));
+            let message = format!(
+                "{} asks for a Java truststore, and the PodPolicy makes none",
+                pod.id().label()
+            );
+            faults.push(
+                Diagnostic::warning(Code::CaNotMounted, message)
+                    .help("add `java` to its `trust.clients`"),
+            );
         }
         let referenced = &ReferencedObjects::new(&[]);
         let mut mounter = Mounter {
-            editor: PodEditor { workload: pod, referenced, addition: "the CA bundle", faults },
+            editor: PodEditor {
+                workload: pod,
+                referenced,
+                addition: "the CA bundle",
+                faults,
+            },
             volume: VOLUME,
             config_map: &self.config_map,
             sha256: &self.bundle.sha256,
             variables: &variables,
             containers: &self.containers,
         };
-        let Some(mounted) = mounter.mount() else { return skipped(pod, "a volume or mount of its own is in the way") };
+        let Some(mounted) = mounter.mount() else {
+            return skipped(pod, "a volume or mount of its own is in the way");
+        };
         pod.root = mounted.root;
-        let reason = format!("mounts `{}` {}", self.config_map, mounted.paths.join(" and "));
-        PodDecision::applied(pod.id().to_string(), mounted.variables, reason, pod.located().location())
+        let reason = format!(
+            "mounts `{}` {}",
+            self.config_map,
+            mounted.paths.join(" and ")
+        );
+        PodDecision::applied(
+            pod.id().to_string(),
+            mounted.variables,
+            reason,
+            pod.located().location(),
+        )
     }
 
     pub fn unmount(pod: &mut Object) {
@@ -86,6 +121,9 @@ impl PodBundle {
 
     /// Whether the container has the bundle's mount.
     pub fn is_in(container: &Node) -> bool {
-        container.items_at(&["volumeMounts"]).iter().any(|mount| name_of(mount) == VOLUME)
+        container
+            .items_at(&["volumeMounts"])
+            .iter()
+            .any(|mount| name_of(mount) == VOLUME)
     }
 }

@@ -18,9 +18,17 @@ pub(super) fn opted_out(
     faults: &mut Vec<Diagnostic>,
 ) -> Option<PodDecision> {
     if let Some(at) = find_opt_out(object, OPT_OUT, faults) {
-        return Some(PodDecision::skipped(object.id().to_string(), "it says `fitout.dev/trust: \"false\"`", at));
+        return Some(PodDecision::skipped(
+            object.id().to_string(),
+            "it says `fitout.dev/trust: \"false\"`",
+            at,
+        ));
     }
-    let skip = inputs.options.trust_skip.iter().find(|skip| skip_names(skip, object))?;
+    let skip = inputs
+        .options
+        .trust_skip
+        .iter()
+        .find(|skip| skip_names(skip, object))?;
     Some(skipped(object, &format!("`--trust-skip {skip}` names it")))
 }
 
@@ -33,21 +41,33 @@ pub(super) fn left_out(
     if let Some(decision) = opted_out(inputs, workload, faults) {
         return Some(decision);
     }
-    if !containers_of(workload).any(|container| is_chosen(container, &inputs.blueprint.spec.trust.containers)) {
+    if !containers_of(workload)
+        .any(|container| is_chosen(container, &inputs.blueprint.spec.trust.containers))
+    {
         return Some(skipped(workload, "none of its containers is chosen"));
     }
     let evidence = windows_evidence(pod_spec(workload)?)?;
-    let message = format!("{} runs on Windows, and does not get the CA bundle", workload.id().label());
+    let message = format!(
+        "{} runs on Windows, and does not get the CA bundle",
+        workload.id().label()
+    );
     let warning = Diagnostic::warning(Code::CaNotMounted, message).flag_help(format!(
         "import the CAs into the image's certificate store, then accept this with `--trust-skip {}`",
         skip_value(workload)
     ));
     faults.push(warning.at(&workload.locate(evidence).location()));
-    Some(skipped(workload, "it runs on Windows, where programs read the system's certificate store"))
+    Some(skipped(
+        workload,
+        "it runs on Windows, where programs read the system's certificate store",
+    ))
 }
 
 /// Why a single pod does not get the bundle. A cluster may have many Windows pods, so they are no warning.
-pub(super) fn pod_left_out(pod: &Object, containers: &[String], faults: &mut Vec<Diagnostic>) -> Option<&'static str> {
+pub(super) fn pod_left_out(
+    pod: &Object,
+    containers: &[String],
+    faults: &mut Vec<Diagnostic>,
+) -> Option<&'static str> {
     if find_opt_out(pod, OPT_OUT, faults).is_some() {
         Some("it says `fitout.dev/trust: \"false\"`")
     } else if !containers_of(pod).any(|container| is_chosen(container, containers)) {
@@ -59,43 +79,79 @@ pub(super) fn pod_left_out(pod: &Object, containers: &[String], faults: &mut Vec
 }
 
 /// The variables of the clients that a workload chooses for itself, if it does.
-pub(super) fn own_variables(workload: &Object, faults: &mut Vec<Diagnostic>) -> Option<Vec<&'static str>> {
+pub(super) fn own_variables(
+    workload: &Object,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<Vec<&'static str>> {
     let value = pod_annotation(workload, CLIENTS, faults)?;
-    let names = value.node.as_str()?.split([',', ' ', '\n']).filter(|name| !name.is_empty());
+    let names = value
+        .node
+        .as_str()?
+        .split([',', ' ', '\n'])
+        .filter(|name| !name.is_empty());
     let clients: Vec<String> = names.map(String::from).collect();
     if clients.is_empty() {
         let message = format!("`{CLIENTS}` of {} names no client", workload.id().label());
-        let help = format!("list some, as in `openssl,java`, or opt out with `{OPT_OUT}: \"false\"`");
-        faults.push(Diagnostic::error(Code::AnnotationInvalid, message).help(help).at(&value));
+        let help =
+            format!("list some, as in `openssl,java`, or opt out with `{OPT_OUT}: \"false\"`");
+        faults.push(
+            Diagnostic::error(Code::AnnotationInvalid, message)
+                .help(help)
+                .at(&value),
+        );
     }
     Some(client::variables(&clients, &value, faults))
 }
 
 /// Warns where the Blueprint names a container that no workload has.
-pub(super) fn check_container_names(inputs: &TrustInputs<'_>, objects: &[Object], faults: &mut Vec<Diagnostic>) {
+pub(super) fn check_container_names(
+    inputs: &TrustInputs<'_>,
+    objects: &[Object],
+    faults: &mut Vec<Diagnostic>,
+) {
     let names = || objects.iter().flat_map(containers_of).map(name_of);
     for (index, name) in inputs.blueprint.spec.trust.containers.iter().enumerate() {
         if !names().any(|known| known == name) {
-            let message = format!("`trust.containers` names `{name}`, and no container has that name");
-            let at = inputs.blueprint.located.keys(&["trust", "containers"]).index(index).location();
-            faults.push(Diagnostic::warning(Code::CaNotMounted, message).suggest(name, names()).at(&at));
+            let message =
+                format!("`trust.containers` names `{name}`, and no container has that name");
+            let at = inputs
+                .blueprint
+                .located
+                .keys(&["trust", "containers"])
+                .index(index)
+                .location();
+            faults.push(
+                Diagnostic::warning(Code::CaNotMounted, message)
+                    .suggest(name, names())
+                    .at(&at),
+            );
         }
     }
 }
 
 /// Reports each `--trust-skip` that names none of the objects of a run.
 pub(crate) fn check_skips(skips: &[String], objects: &[&Object]) -> Vec<Diagnostic> {
-    let unused = skips.iter().filter(|skip| !objects.iter().any(|object| skip_names(skip, object)));
+    let unused = skips
+        .iter()
+        .filter(|skip| !objects.iter().any(|object| skip_names(skip, object)));
     let report = |skip: &String| {
         if !skip.contains('/') {
-            let fault = Diagnostic::error(Code::RequestInvalid, format!("`--trust-skip {skip}` is not KIND/NAME"));
+            let fault = Diagnostic::error(
+                Code::RequestInvalid,
+                format!("`--trust-skip {skip}` is not KIND/NAME"),
+            );
             return fault.help("write it as in `Job/migrate`, or `Job/*` for every Job");
         }
-        let workloads = objects.iter().filter(|object| object.pod_template_keys().is_some());
+        let workloads = objects
+            .iter()
+            .filter(|object| object.pod_template_keys().is_some());
         let known: Vec<String> = workloads.map(|workload| skip_value(workload)).collect();
-        Diagnostic::warning(Code::TrustSkipUnused, format!("`--trust-skip {skip}` names nothing in the manifests"))
-            .help("give the kind and the name as the manifest has them")
-            .suggest(skip, known.iter().map(String::as_str))
+        Diagnostic::warning(
+            Code::TrustSkipUnused,
+            format!("`--trust-skip {skip}` names nothing in the manifests"),
+        )
+        .help("give the kind and the name as the manifest has them")
+        .suggest(skip, known.iter().map(String::as_str))
     };
     unused.map(report).collect()
 }
@@ -119,8 +175,9 @@ fn pod_spec(workload: &Object) -> Option<&Node> {
 }
 
 fn containers_of(workload: &Object) -> impl Iterator<Item = &Node> {
-    let lists =
-        pod_spec(workload).into_iter().flat_map(|spec| TEMPLATE_CONTAINER_LISTS.map(|list| spec.items_at(&[list])));
+    let lists = pod_spec(workload)
+        .into_iter()
+        .flat_map(|spec| TEMPLATE_CONTAINER_LISTS.map(|list| spec.items_at(&[list])));
     lists.flatten()
 }
 
@@ -144,8 +201,15 @@ fn windows_evidence(spec: &Node) -> Option<&Node> {
         "requiredDuringSchedulingIgnoredDuringExecution",
         "nodeSelectorTerms",
     ]);
-    let is_confined = terms.iter().all(|term| term.items_at(&["matchExpressions"]).iter().any(requires_windows));
-    let stated = OS_LABELS.iter().filter_map(|label| spec.at(&["nodeSelector", label])).chain(spec.at(&["os", "name"]));
+    let is_confined = terms.iter().all(|term| {
+        term.items_at(&["matchExpressions"])
+            .iter()
+            .any(requires_windows)
+    });
+    let stated = OS_LABELS
+        .iter()
+        .filter_map(|label| spec.at(&["nodeSelector", label]))
+        .chain(spec.at(&["os", "name"]));
     let host_process = spec.at(&["securityContext", "windowsOptions", "hostProcess"]);
     (stated.filter(is_windows))
         .chain(spec.at(&["nodeSelector", "node.kubernetes.io/windows-build"]))

@@ -9,13 +9,24 @@ use std::str::CharIndices;
 pub(super) fn align(value: &str, written: &str, style: Style) -> Vec<(usize, usize)> {
     let mut written_offsets = visible_offsets(written, style).into_iter();
     let mut shifts: Vec<(usize, usize)> = Vec::new();
-    for (inside, _) in value.char_indices().filter(|(_, c)| !c.is_ascii_whitespace()) {
-        let Some(outside) = written_offsets.next() else { return Vec::new() };
-        if shifts.last().is_none_or(|(last_inside, last_outside)| inside - last_inside != outside - last_outside) {
+    for (inside, _) in value
+        .char_indices()
+        .filter(|(_, c)| !c.is_ascii_whitespace())
+    {
+        let Some(outside) = written_offsets.next() else {
+            return Vec::new();
+        };
+        if shifts.last().is_none_or(|(last_inside, last_outside)| {
+            inside - last_inside != outside - last_outside
+        }) {
             shifts.push((inside, outside));
         }
     }
-    if written_offsets.next().is_some() { Vec::new() } else { shifts }
+    if written_offsets.next().is_some() {
+        Vec::new()
+    } else {
+        shifts
+    }
 }
 
 /// White space has no place of its own in the file. This gives the next visible character on its line, or else the
@@ -26,7 +37,11 @@ pub(super) fn nearest_visible(value: &str, offset: usize) -> usize {
     if rest.starts_with(|c: char| !c.is_ascii_whitespace()) {
         return value.len() - rest.len();
     }
-    before.trim_ascii_end().char_indices().next_back().map_or(0, |(last, _)| last)
+    before
+        .trim_ascii_end()
+        .char_indices()
+        .next_back()
+        .map_or(0, |(last, _)| last)
 }
 
 /// Where each character of the value that is not white space is written.
@@ -58,7 +73,9 @@ fn read_escape(characters: &mut CharIndices<'_>) -> bool {
         'U' => 8,
         c => return !c.is_ascii_whitespace() && !matches!(c, 'n' | 'r' | 't' | 'f'),
     };
-    let code = characters.take(digits).fold(0u32, |code, (_, digit)| code << 4 | digit.to_digit(16).unwrap_or(0));
+    let code = characters.take(digits).fold(0u32, |code, (_, digit)| {
+        code << 4 | digit.to_digit(16).unwrap_or(0)
+    });
     // JSON spells some characters as two escapes, and the first stands for both.
     let is_second_half = (0xDC00..0xE000).contains(&code);
     !is_second_half && char::from_u32(code).is_none_or(|c| !c.is_ascii_whitespace())

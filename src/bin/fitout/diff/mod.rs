@@ -63,7 +63,12 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "One side")]
     new_lock: Option<PathBuf>,
     /// In place of --ca-bundle, on the new side
-    #[arg(long, value_name = "FILE", value_delimiter = ',', help_heading = "One side")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        value_delimiter = ',',
+        help_heading = "One side"
+    )]
     new_ca_bundle: Vec<PathBuf>,
 
     #[command(flatten, next_help_heading = None)]
@@ -82,7 +87,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let mut diff = fitout::diff(&request(&arguments)?);
     if arguments.summary {
         diff.contents.clear();
-        diff.changed.iter_mut().for_each(|object| object.diff.clear());
+        diff.changed
+            .iter_mut()
+            .for_each(|object| object.diff.clear());
     }
     // First, so that the closing line is the last on a terminal.
     let status = report::conclude(&diff.diagnostics);
@@ -91,7 +98,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
         Format::Json => print_json(&diff)?,
         Format::Markdown => print(markdown::write(&diff).as_bytes())?,
     }
-    Ok(if diff.ok && arguments.exit_code && diff.differs() { DIFFERS.into() } else { status })
+    Ok(if diff.ok && arguments.exit_code && diff.differs() {
+        DIFFERS.into()
+    } else {
+        status
+    })
 }
 
 /// Every path is read once, so that any of them may be a pipe.
@@ -105,7 +116,10 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
         Ok(request)
     };
     let mut old = side(&arguments.old)?;
-    let mut new = arguments.new.as_ref().map_or_else(|| Ok(old.clone()), side)?;
+    let mut new = arguments
+        .new
+        .as_ref()
+        .map_or_else(|| Ok(old.clone()), side)?;
     add_context(&mut old, &arguments.old_with)?;
     add_context(&mut new, &arguments.new_with)?;
     let options = &mut new.options;
@@ -113,8 +127,18 @@ fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     if let Some(path) = &arguments.new_overrides {
         options.overrides = vec![load::file(path)?];
     }
-    options.images = arguments.new_images.as_deref().map(load::file).transpose()?.or(options.images.take());
-    options.lock = arguments.new_lock.as_deref().map(load::file).transpose()?.or(options.lock.take());
+    options.images = arguments
+        .new_images
+        .as_deref()
+        .map(load::file)
+        .transpose()?
+        .or(options.images.take());
+    options.lock = arguments
+        .new_lock
+        .as_deref()
+        .map(load::file)
+        .transpose()?
+        .or(options.lock.take());
     if !arguments.new_ca_bundle.is_empty() {
         options.ca_bundle = load::files(&arguments.new_ca_bundle)?;
     }
@@ -126,7 +150,10 @@ fn add_context(request: &mut Request, paths: &[PathBuf]) -> Result<(), Failure> 
     request.context.extend(files.into_iter().chain(catalogues));
     // Replacing is what these files are for.
     if !paths.is_empty() {
-        request.options.allow.push(Code::ContextReplaced.to_string());
+        request
+            .options
+            .allow
+            .push(Code::ContextReplaced.to_string());
     }
     Ok(())
 }

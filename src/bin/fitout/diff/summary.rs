@@ -14,7 +14,10 @@ pub struct Entry {
 }
 
 fn entry(subject: impl Into<String>, details: impl IntoIterator<Item = String>) -> Entry {
-    Entry { subject: subject.into(), details: details.into_iter().collect() }
+    Entry {
+        subject: subject.into(),
+        details: details.into_iter().collect(),
+    }
 }
 
 /// Headings and their entries, with none empty.
@@ -23,36 +26,90 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
     let removed = diff.removed.iter().map(|id| {
         entry(
             label(id),
-            spared.contains(id).then(|| "the controller leaves it; other tools may delete its data".into()),
+            spared
+                .contains(id)
+                .then(|| "the controller leaves it; other tools may delete its data".into()),
         )
     });
     let capabilities = diff.capabilities.iter().map(|change| {
         let state = if change.enabled { "on" } else { "off" };
-        entry(&change.name, [format!("{state}, {}", change.reason), format!("for {}", first_few(&change.operands))])
+        entry(
+            &change.name,
+            [
+                format!("{state}, {}", change.reason),
+                format!("for {}", first_few(&change.operands)),
+            ],
+        )
     });
     let restarts = diff.restarts.iter().map(|restart| {
-        let caveat = restart.caveat.as_ref().map(|caveat| format!("; {caveat}")).unwrap_or_default();
-        entry(label(&restart.id), [causes(&restart.causes, &restart.fields) + &caveat])
+        let caveat = restart
+            .caveat
+            .as_ref()
+            .map(|caveat| format!("; {caveat}"))
+            .unwrap_or_default();
+        entry(
+            label(&restart.id),
+            [causes(&restart.causes, &restart.fields) + &caveat],
+        )
     });
     let pending = |is_unknown_kind| {
-        let chosen = diff.pending.iter().filter(|it| (it.hold == Hold::UnknownKind) == is_unknown_kind);
-        chosen.map(|it| entry(label(&it.id), [causes(&it.causes, &it.fields), it.reason.clone()])).collect()
+        let chosen = diff
+            .pending
+            .iter()
+            .filter(|it| (it.hold == Hold::UnknownKind) == is_unknown_kind);
+        chosen
+            .map(|it| {
+                entry(
+                    label(&it.id),
+                    [causes(&it.causes, &it.fields), it.reason.clone()],
+                )
+            })
+            .collect()
     };
     // Under `--summary` nothing else names them.
     let changed_without_lines = diff.changed.iter().filter(|object| object.diff.is_empty());
-    let overrides = |turn| diff.overrides.iter().filter(|change| change.change == turn).map(of_override).collect();
-    let kind = |key: &str| if key.contains('/') { "Operand" } else { "PodPolicy" };
-    let blocked = diff.blocked.iter().map(|key| entry(format!("{} {key}", kind(key)), []));
+    let overrides = |turn| {
+        diff.overrides
+            .iter()
+            .filter(|change| change.change == turn)
+            .map(of_override)
+            .collect()
+    };
+    let kind = |key: &str| {
+        if key.contains('/') {
+            "Operand"
+        } else {
+            "PodPolicy"
+        }
+    };
+    let blocked = diff
+        .blocked
+        .iter()
+        .map(|key| entry(format!("{} {key}", kind(key)), []));
     let mut sections = vec![
         ("Overrides that lapse", overrides(OverrideTurn::Lapses)),
         ("Overrides that end", overrides(OverrideTurn::Ends)),
         ("Overrides that begin", overrides(OverrideTurn::Begins)),
         ("Images", images(&diff.images)),
         ("Capabilities", capabilities.collect()),
-        ("Certificates gained", diff.certificates.gained.iter().map(certificate).collect()),
-        ("Certificates lost", diff.certificates.lost.iter().map(certificate).collect()),
-        ("Added", diff.added.iter().map(|id| entry(label(id), [])).collect()),
-        ("Changed", changed_without_lines.map(|object| entry(label(&object.id), [])).collect()),
+        (
+            "Certificates gained",
+            diff.certificates.gained.iter().map(certificate).collect(),
+        ),
+        (
+            "Certificates lost",
+            diff.certificates.lost.iter().map(certificate).collect(),
+        ),
+        (
+            "Added",
+            diff.added.iter().map(|id| entry(label(id), [])).collect(),
+        ),
+        (
+            "Changed",
+            changed_without_lines
+                .map(|object| entry(label(&object.id), []))
+                .collect(),
+        ),
         ("To be pruned", removed.collect()),
         ("Restarts", restarts.collect()),
         ("Will not roll by themselves", pending(false)),
@@ -64,7 +121,12 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
 }
 
 fn first_few(names: &[String]) -> String {
-    let named = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let named = names
+        .iter()
+        .take(MOST_NAMED)
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.len().saturating_sub(MOST_NAMED) {
         0 => named,
         rest => format!("{named} and {rest} more"),
@@ -85,38 +147,78 @@ fn causes(causes: &[Cause], fields: &[String]) -> String {
 }
 
 fn in_objects<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
-    format!("in {}", first_few(&ids.into_iter().map(|id| label(id)).collect::<Vec<_>>()))
+    format!(
+        "in {}",
+        first_few(&ids.into_iter().map(|id| label(id)).collect::<Vec<_>>())
+    )
 }
 
 fn of_override(change: &OverrideChange) -> Entry {
-    let written = change.at.file.as_ref().map(|_| format!(" (`{}`)", change.at)).unwrap_or_default();
-    entry(&change.image, [change.reason.clone() + &written, in_objects(&change.objects)])
+    let written = change
+        .at
+        .file
+        .as_ref()
+        .map(|_| format!(" (`{}`)", change.at))
+        .unwrap_or_default();
+    entry(
+        &change.image,
+        [
+            change.reason.clone() + &written,
+            in_objects(&change.objects),
+        ],
+    )
 }
 
 fn images(changes: &[ImageChange]) -> Vec<Entry> {
     let mut groups = BTreeMap::<_, BTreeSet<&String>>::new();
     for change in changes {
-        groups.entry((&change.from, &change.to, &change.reason)).or_default().insert(&change.object);
+        groups
+            .entry((&change.from, &change.to, &change.reason))
+            .or_default()
+            .insert(&change.object);
     }
-    let group =
-        |((from, to, reason), ids)| entry(format!("{from} -> {to}"), [format!("from {reason}"), in_objects(ids)]);
+    let group = |((from, to, reason), ids)| {
+        entry(
+            format!("{from} -> {to}"),
+            [format!("from {reason}"), in_objects(ids)],
+        )
+    };
     groups.into_iter().map(group).collect()
 }
 
 fn certificate(change: &CertificateChange) -> Entry {
     let short = change.sha256.get(..16).unwrap_or_default();
     let facts = format!("SHA-256 `{short}`, valid until {}", change.not_after);
-    entry(&change.subject, [facts, format!("for {}", first_few(&change.operands))])
+    entry(
+        &change.subject,
+        [facts, format!("for {}", first_few(&change.operands))],
+    )
 }
 
 /// Each object's diff with a word for what becomes of it, in id order.
 pub fn patches(diff: &Diff) -> Vec<(&'static str, String, &str)> {
     let added: BTreeSet<&String> = diff.added.iter().collect();
-    let whole = diff.contents.iter().map(|it| (if added.contains(&it.id) { "added" } else { "removed" }, it));
-    let mut all: Vec<_> = diff.changed.iter().map(|it| ("changed", it)).chain(whole).collect();
+    let whole = diff.contents.iter().map(|it| {
+        (
+            if added.contains(&it.id) {
+                "added"
+            } else {
+                "removed"
+            },
+            it,
+        )
+    });
+    let mut all: Vec<_> = diff
+        .changed
+        .iter()
+        .map(|it| ("changed", it))
+        .chain(whole)
+        .collect();
     all.retain(|(_, it)| !it.diff.is_empty());
     all.sort_by_key(|(_, it)| &it.id);
-    all.into_iter().map(|(word, it)| (word, label(&it.id), it.diff.as_str())).collect()
+    all.into_iter()
+        .map(|(word, it)| (word, label(&it.id), it.diff.as_str()))
+        .collect()
 }
 
 pub fn closing_line(diff: &Diff) -> String {
@@ -128,7 +230,11 @@ pub fn closing_line(diff: &Diff) -> String {
     if !diff.differs() && diff.ok {
         return "No changes: 0 restarts in 0 namespaces.".into();
     }
-    let namespaces: BTreeSet<_> = diff.restarts.iter().map(|restart| restart.id.split('/').nth(2)).collect();
+    let namespaces: BTreeSet<_> = diff
+        .restarts
+        .iter()
+        .map(|restart| restart.id.split('/').nth(2))
+        .collect();
     let pending = match diff.pending.len() {
         0 => String::new(),
         count => format!(", {count} pending"),

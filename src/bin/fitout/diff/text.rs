@@ -33,7 +33,10 @@ fn patch_line(line: &str) -> String {
 fn entry_lines(Entry { subject, details }: &Entry) -> Vec<String> {
     let lines = match details.as_slice() {
         [only] => vec![format!("  {subject}: {only}")],
-        _ => [format!("  {subject}")].into_iter().chain(details.iter().map(|detail| format!("    {detail}"))).collect(),
+        _ => [format!("  {subject}")]
+            .into_iter()
+            .chain(details.iter().map(|detail| format!("    {detail}")))
+            .collect(),
     };
     lines.into_iter().map(escape_controls).collect()
 }

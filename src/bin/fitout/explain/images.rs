@@ -5,12 +5,18 @@ use fitout::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome, Suspect};
 
 pub fn suspect(suspect: &Suspect) -> String {
     let place = suspect.variable.as_ref().unwrap_or(&suspect.path);
-    escape_controls(format!("{} in {place} of {}", suspect.image, label(&suspect.object))) + &written(&suspect.at)
+    escape_controls(format!(
+        "{} in {place} of {}",
+        suspect.image,
+        label(&suspect.object)
+    )) + &written(&suspect.at)
 }
 
 /// Such as "container web, flag --worker-image".
 fn place(decision: &ImageDecision) -> String {
-    let ImageDecision { container, path, .. } = decision;
+    let ImageDecision {
+        container, path, ..
+    } = decision;
     let holder = match decision.place {
         _ if container.is_empty() && decision.variable.is_some() => None,
         _ if container.is_empty() => Some(format!("field {path}")),
@@ -19,7 +25,9 @@ fn place(decision: &ImageDecision) -> String {
         ImagePlace::EphemeralContainer => Some(format!("ephemeral container {container}")),
         ImagePlace::Volume => Some(format!("volume {container}")),
         ImagePlace::RelatedImage => Some(format!("related image {container}")),
-        ImagePlace::Container | ImagePlace::Variable | ImagePlace::Argument => Some(format!("container {container}")),
+        ImagePlace::Container | ImagePlace::Variable | ImagePlace::Argument => {
+            Some(format!("container {container}"))
+        }
     };
     let detail = match (&decision.variable, decision.place) {
         (Some(flag), ImagePlace::Argument) => Some(format!("flag {flag}")),
@@ -27,15 +35,25 @@ fn place(decision: &ImageDecision) -> String {
         (None, ImagePlace::Argument) if !container.is_empty() => Some("an argument".into()),
         (None, _) => None,
     };
-    holder.into_iter().chain(detail).collect::<Vec<_>>().join(", ")
+    holder
+        .into_iter()
+        .chain(detail)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn image(decision: &ImageDecision) -> Vec<String> {
-    let mut lines = vec![escape_controls(format!("{}, {}", label(&decision.object), place(decision)))];
+    let mut lines = vec![escape_controls(format!(
+        "{}, {}",
+        label(&decision.object),
+        place(decision)
+    ))];
     // The result first, then what it beat.
     lines.extend(decision.steps.iter().rev().flat_map(step));
     let tries = decision.pull_order.iter().enumerate();
-    lines.extend(tries.map(|(index, from)| format!("  pull {} {}", index + 1, escape_controls(from))));
+    lines.extend(
+        tries.map(|(index, from)| format!("  pull {} {}", index + 1, escape_controls(from))),
+    );
     lines
 }
 
@@ -49,7 +67,15 @@ fn step(step: &ImageStep) -> [String; 2] {
         Outcome::Lost => (DIM, "lost"),
     };
     [
-        format!("  {} {}", styled(style, format!("{word:<6}")), escape_controls(&step.image)),
-        format!("         {}{}", escape_controls(&step.reason), written(&step.at)),
+        format!(
+            "  {} {}",
+            styled(style, format!("{word:<6}")),
+            escape_controls(&step.image)
+        ),
+        format!(
+            "         {}{}",
+            escape_controls(&step.reason),
+            written(&step.at)
+        ),
     ]
 }

@@ -40,7 +40,11 @@ struct Logins {
 
 impl Client {
     pub(super) fn new(transport: Transport, credentials: Credentials) -> Self {
-        Self { transport, credentials, logins: Mutex::default() }
+        Self {
+            transport,
+            credentials,
+            logins: Mutex::default(),
+        }
     }
 
     pub(super) fn digest(&self, manifest: &Manifest) -> Answer {
@@ -53,9 +57,9 @@ impl Client {
             _ => return Err(fault_of(head.status)),
         };
         match manifest.version.split_once(':') {
-            Some(("sha256", _)) if digest != manifest.version => {
-                Err(faults::unusable("it answers with another manifest than was asked for"))
-            }
+            Some(("sha256", _)) if digest != manifest.version => Err(faults::unusable(
+                "it answers with another manifest than was asked for",
+            )),
             Some(_) => Ok(manifest.version.clone()),
             None => Ok(digest),
         }
@@ -71,11 +75,16 @@ impl Client {
         for _ in 0..MOST_HOPS {
             // Each host has its own header, so none follows a redirect.
             let key = (url.origin(), format!("{registry}/{path}"));
-            let mut request = self.transport.request(method.clone(), url.clone()).header(header::ACCEPT, MEDIA_TYPES);
+            let mut request = self
+                .transport
+                .request(method.clone(), url.clone())
+                .header(header::ACCEPT, MEDIA_TYPES);
             if let Some(authorization) = self.logins().headers.get(&key) {
                 request = request.header(header::AUTHORIZATION, authorization);
             }
-            let request = request.build().map_err(|_| faults::unusable("the request cannot be written"))?;
+            let request = request
+                .build()
+                .map_err(|_| faults::unusable("the request cannot be written"))?;
             let reply = self.transport.send(&request)?;
             if let Some(next) = reply.redirect() {
                 (url, tried) = (next, None);
@@ -84,12 +93,15 @@ impl Client {
             let status = reply.status;
             if !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
                 if let Some(Ok(credential)) = &tried {
-                    self.logins().rejections.insert(credential.origin.clone(), None);
+                    self.logins()
+                        .rejections
+                        .insert(credential.origin.clone(), None);
                 }
                 return Ok(reply);
             }
             let challenge = Challenge::of(&reply);
-            let (Some(challenge), None, StatusCode::UNAUTHORIZED) = (&challenge, &tried, status) else {
+            let (Some(challenge), None, StatusCode::UNAUTHORIZED) = (&challenge, &tried, status)
+            else {
                 self.logins().headers.remove(&key);
                 // A token that lacks one repository says nothing about the password.
                 if matches!(challenge, Some(Challenge::Basic)) {
@@ -100,7 +112,10 @@ impl Client {
             let credential = if url.origin() == registry_url.origin() {
                 self.credentials.find(registry, path)
             } else {
-                Err(format!("it redirects to {}, and credentials follow no redirect", host_of(&url)))
+                Err(format!(
+                    "it redirects to {}, and credentials follow no redirect",
+                    host_of(&url)
+                ))
             };
             let authorization = self.log_in(challenge, &credential, manifest)?;
             self.logins().headers.insert(key, authorization);
@@ -109,21 +124,49 @@ impl Client {
         Err(faults::unusable("it redirects too often"))
     }
 
-    fn url_of(&self, Manifest { registry, path, version }: &Manifest) -> Result<Url, Fault> {
-        let scheme = if self.transport.is_insecure(registry) { "http" } else { "https" };
-        let host = if registry == "docker.io" { "registry-1.docker.io" } else { registry };
+    fn url_of(
+        &self,
+        Manifest {
+            registry,
+            path,
+            version,
+        }: &Manifest,
+    ) -> Result<Url, Fault> {
+        let scheme = if self.transport.is_insecure(registry) {
+            "http"
+        } else {
+            "https"
+        };
+        let host = if registry == "docker.io" {
+            "registry-1.docker.io"
+        } else {
+            registry
+        };
         Url::parse(&format!("{scheme}://{host}/v2/{path}/manifests/{version}"))
             .map_err(|_| faults::unusable("it is no valid host and port"))
     }
 
     /// The `Authorization` header that answers `challenge`.
-    fn log_in(&self, challenge: &Challenge, credential: &Lookup, manifest: &Manifest) -> Result<String, Fault> {
+    fn log_in(
+        &self,
+        challenge: &Challenge,
+        credential: &Lookup,
+        manifest: &Manifest,
+    ) -> Result<String, Fault> {
         let found = credential.as_ref().ok();
         let rejections = found.and_then(|found| *self.logins().rejections.get(&found.origin)?);
         if rejections.is_some_and(|count| count >= MOST_REJECTIONS) {
-            return Err(refusal(&manifest.registry, Some(credential), StatusCode::UNAUTHORIZED));
+            return Err(refusal(
+                &manifest.registry,
+                Some(credential),
+                StatusCode::UNAUTHORIZED,
+            ));
         }
-        match challenge.answer(&self.transport, found.map(|found| &found.secret), &manifest.path)? {
+        match challenge.answer(
+            &self.transport,
+            found.map(|found| &found.secret),
+            &manifest.path,
+        )? {
             Login::Granted(authorization) => Ok(authorization),
             Login::Denied(status) => {
                 self.count_rejection(Some(credential), status);
@@ -134,7 +177,11 @@ impl Client {
 
     fn count_rejection(&self, tried: Option<&Lookup>, status: StatusCode) {
         if let (Some(Ok(credential)), StatusCode::UNAUTHORIZED) = (tried, status)
-            && let Some(count) = self.logins().rejections.entry(credential.origin.clone()).or_insert(Some(0))
+            && let Some(count) = self
+                .logins()
+                .rejections
+                .entry(credential.origin.clone())
+                .or_insert(Some(0))
         {
             *count += 1;
         }
@@ -147,7 +194,10 @@ impl Client {
 
 fn refusal(registry: &str, tried: Option<&Lookup>, status: StatusCode) -> Fault {
     let reason = match tried {
-        Some(Ok(credential)) => format!("it answers {status} to the credentials for {}", credential.origin),
+        Some(Ok(credential)) => format!(
+            "it answers {status} to the credentials for {}",
+            credential.origin
+        ),
         Some(Err(why_not)) => format!("it answers {status}, and {why_not}"),
         None => format!("it answers {status}"),
     };
@@ -159,13 +209,21 @@ fn refusal(registry: &str, tried: Option<&Lookup>, status: StatusCode) -> Fault 
 }
 
 fn fault_of(status: StatusCode) -> Fault {
-    if status == StatusCode::NOT_FOUND { Fault::Missing } else { faults::of_status("it", status) }
+    if status == StatusCode::NOT_FOUND {
+        Fault::Missing
+    } else {
+        faults::of_status("it", status)
+    }
 }
 
 fn stated_digest(reply: &Reply) -> Option<String> {
     let digest = reply.header(DIGEST_HEADER)?;
     let hex = digest.strip_prefix("sha256:")?;
-    (hex.len() == 64 && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))).then(|| digest.into())
+    (hex.len() == 64
+        && hex
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')))
+    .then(|| digest.into())
 }
 
 fn digest_of_body(reply: &Reply) -> Answer {
@@ -174,8 +232,17 @@ fn digest_of_body(reply: &Reply) -> Answer {
     }
     // A gateway's login page has the status 200 too. Schema 1 is not hashed whole, and no runtime pulls it any more.
     let json: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-    if json.get("schemaVersion").and_then(serde_json::Value::as_u64) != Some(2) {
-        return Err(faults::unusable("its reply has no digest, and is no image manifest"));
+    if json
+        .get("schemaVersion")
+        .and_then(serde_json::Value::as_u64)
+        != Some(2)
+    {
+        return Err(faults::unusable(
+            "its reply has no digest, and is no image manifest",
+        ));
     }
-    Ok(format!("sha256:{}", base16ct::lower::encode_string(&Sha256::digest(&reply.body))))
+    Ok(format!(
+        "sha256:{}",
+        base16ct::lower::encode_string(&Sha256::digest(&reply.body))
+    ))
 }

@@ -9,7 +9,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The names under which Docker Hub's login may be stored. Docker and its helpers use the last.
-const DOCKER_HUB_KEYS: [&str; 3] = ["index.docker.io", "registry-1.docker.io", "https://index.docker.io/v1/"];
+const DOCKER_HUB_KEYS: [&str; 3] = [
+    "index.docker.io",
+    "registry-1.docker.io",
+    "https://index.docker.io/v1/",
+];
 
 pub struct Credential {
     pub secret: DockerCredential,
@@ -35,15 +39,27 @@ impl Credentials {
     pub fn read(authfile: Option<PathBuf>) -> Result<Self, Failure> {
         let paths = match authfile {
             Some(path) => vec![path],
-            None => usual_files().into_iter().filter(|path| path.is_file()).collect(),
+            None => usual_files()
+                .into_iter()
+                .filter(|path| path.is_file())
+                .collect(),
         };
-        Ok(Self { files: paths.into_iter().map(AuthFile::read).collect::<Result<_, _>>()? })
+        Ok(Self {
+            files: paths
+                .into_iter()
+                .map(AuthFile::read)
+                .collect::<Result<_, _>>()?,
+        })
     }
 
     /// That of the first file which has one.
     pub fn find(&self, registry: &str, path: &str) -> Lookup {
         let mut why_not = None;
-        for lookup in self.files.iter().filter_map(|file| file.find(registry, path)) {
+        for lookup in self
+            .files
+            .iter()
+            .filter_map(|file| file.find(registry, path))
+        {
             match lookup {
                 Ok(credential) => return Ok(credential),
                 Err(why) => why_not = why_not.or(Some(why)),
@@ -55,15 +71,25 @@ impl Credentials {
 
 /// In the order of containers-auth.json(5).
 fn usual_files() -> Vec<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let variable = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     if let Some(path) = variable("REGISTRY_AUTH_FILE") {
         return vec![path];
     }
     let in_home = |folder| Some(std::env::home_dir()?.join(folder));
     let files = [
-        variable("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json")).or_else(runtime_file),
-        variable("XDG_CONFIG_HOME").or_else(|| in_home(".config")).map(|folder| folder.join("containers/auth.json")),
-        variable("DOCKER_CONFIG").or_else(|| in_home(".docker")).map(|folder| folder.join("config.json")),
+        variable("XDG_RUNTIME_DIR")
+            .map(|folder| folder.join("containers/auth.json"))
+            .or_else(runtime_file),
+        variable("XDG_CONFIG_HOME")
+            .or_else(|| in_home(".config"))
+            .map(|folder| folder.join("containers/auth.json")),
+        variable("DOCKER_CONFIG")
+            .or_else(|| in_home(".docker"))
+            .map(|folder| folder.join("config.json")),
     ];
     files.into_iter().flatten().collect()
 }
@@ -82,45 +108,87 @@ fn runtime_file() -> Option<PathBuf> {
 
 impl AuthFile {
     fn read(path: PathBuf) -> Result<Self, Failure> {
-        let invalid = |why: String| Failure(format!("cannot read credentials from {}: {why}", path.display()));
-        let text = fitout::registry::text_of(&load::file(&path)?).ok_or_else(|| invalid("it is not text".into()))?;
+        let invalid = |why: String| {
+            Failure(format!(
+                "cannot read credentials from {}: {why}",
+                path.display()
+            ))
+        };
+        let text = fitout::registry::text_of(&load::file(&path)?)
+            .ok_or_else(|| invalid("it is not text".into()))?;
         let text = if text.trim().is_empty() { "{}" } else { &text };
         // The parser's own message may quote a password.
-        let mut json: Value =
-            serde_json::from_str(text).map_err(|error| invalid(format!("line {} is not valid JSON", error.line())))?;
+        let mut json: Value = serde_json::from_str(text)
+            .map_err(|error| invalid(format!("line {} is not valid JSON", error.line())))?;
         drop_empty_strings(&mut json);
-        Ok(Self { path, json, found: Mutex::default() })
+        Ok(Self {
+            path,
+            json,
+            found: Mutex::default(),
+        })
     }
 
     fn find(&self, registry: &str, path: &str) -> Option<Lookup> {
         let key = self.key_for(registry, path);
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        found.entry(key).or_insert_with_key(|key| self.look_up(key)).clone()
+        found
+            .entry(key)
+            .or_insert_with_key(|key| self.look_up(key))
+            .clone()
     }
 
     /// Podman's keys may have a path, and the longest counts.
     fn key_for(&self, registry: &str, path: &str) -> String {
         let repository = format!("{registry}/{path}");
-        let prefixes = std::iter::successors(Some(repository.as_str()), |key| Some(key.rsplit_once('/')?.0));
-        let aliases: &[&str] = if registry == "docker.io" { &DOCKER_HUB_KEYS } else { &[] };
-        let is_listed = |key: &&str| {
-            ["auths", "credHelpers"]
-                .iter()
-                .any(|section| self.json.get(section).and_then(|keys| keys.get(key)).is_some())
+        let prefixes = std::iter::successors(Some(repository.as_str()), |key| {
+            Some(key.rsplit_once('/')?.0)
+        });
+        let aliases: &[&str] = if registry == "docker.io" {
+            &DOCKER_HUB_KEYS
+        } else {
+            &[]
         };
-        prefixes.chain(aliases.iter().copied()).find(is_listed).or(aliases.last().copied()).unwrap_or(registry).into()
+        let is_listed = |key: &&str| {
+            ["auths", "credHelpers"].iter().any(|section| {
+                self.json
+                    .get(section)
+                    .and_then(|keys| keys.get(key))
+                    .is_some()
+            })
+        };
+        prefixes
+            .chain(aliases.iter().copied())
+            .find(is_listed)
+            .or(aliases.last().copied())
+            .unwrap_or(registry)
+            .into()
     }
 
     fn look_up(&self, key: &str) -> Option<Lookup> {
         let file = self.path.display();
         // A helper's output may hold the secret, so only its name is shown.
-        let why_not = match docker_credential::get_credential_from_reader(self.json.to_string().as_bytes(), key) {
-            Ok(secret) => return Some(Ok(Arc::new(Credential { secret, origin: format!("`{key}` in {file}") }))),
+        let why_not = match docker_credential::get_credential_from_reader(
+            self.json.to_string().as_bytes(),
+            key,
+        ) {
+            Ok(secret) => {
+                return Some(Ok(Arc::new(Credential {
+                    secret,
+                    origin: format!("`{key}` in {file}"),
+                })));
+            }
             Err(CredentialRetrievalError::NoCredentialConfigured) => return None,
-            Err(CredentialRetrievalError::HelperFailure { stdout, .. }) if stdout.contains("not found") => return None,
-            Err(CredentialRetrievalError::HelperFailure { helper, .. }) => format!("the helper `{helper}` failed"),
+            Err(CredentialRetrievalError::HelperFailure { stdout, .. })
+                if stdout.contains("not found") =>
+            {
+                return None;
+            }
+            Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
+                format!("the helper `{helper}` failed")
+            }
             Err(
-                CredentialRetrievalError::HelperCommunicationError | CredentialRetrievalError::MalformedHelperResponse,
+                CredentialRetrievalError::HelperCommunicationError
+                | CredentialRetrievalError::MalformedHelperResponse,
             ) => {
                 format!("the credential helper of {file} cannot be run")
             }

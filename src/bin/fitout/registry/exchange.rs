@@ -43,24 +43,41 @@ pub enum ExchangeError {
     NotHttp,
 }
 
-pub fn exchange(client: &Client, request: &Request, timeout: Duration) -> Result<Reply, ExchangeError> {
+pub fn exchange(
+    client: &Client,
+    request: &Request,
+    timeout: Duration,
+) -> Result<Reply, ExchangeError> {
     // Only a body that is a stream cannot be cloned.
     let mut request = request.try_clone().ok_or(ExchangeError::NotHttp)?;
     // The client's own time-out would start again with each piece of the body.
     *request.timeout_mut() = Some(timeout);
     let url = request.url().clone();
     let response = client.execute(request).map_err(|error| classify(&error))?;
-    let mut reply = Reply { url, status: response.status(), headers: response.headers().clone(), body: Vec::new() };
-    let length =
-        response.take(LONGEST_BODY as u64 + 1).read_to_end(&mut reply.body).map_err(|error| classify(&error))?;
-    if length > LONGEST_BODY { Err(ExchangeError::TooLong) } else { Ok(reply) }
+    let mut reply = Reply {
+        url,
+        status: response.status(),
+        headers: response.headers().clone(),
+        body: Vec::new(),
+    };
+    let length = response
+        .take(LONGEST_BODY as u64 + 1)
+        .read_to_end(&mut reply.body)
+        .map_err(|error| classify(&error))?;
+    if length > LONGEST_BODY {
+        Err(ExchangeError::TooLong)
+    } else {
+        Ok(reply)
+    }
 }
 
 fn classify(error: &(dyn Error + 'static)) -> ExchangeError {
     // An `io::Error` leaves the error that it wraps out of its sources.
-    let causes = std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(error) => Some(error.get_ref()?),
-        None => error.source(),
+    let causes = std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(error) => Some(error.get_ref()?),
+            None => error.source(),
+        }
     });
     let mut found = ExchangeError::NotHttp;
     for cause in causes {
@@ -80,7 +97,11 @@ fn classify(error: &(dyn Error + 'static)) -> ExchangeError {
         } else if let Some(error) = cause.downcast_ref::<hyper::Error>() {
             let is_cut_off = error.is_incomplete_message() || error.is_canceled();
             let cut_off = || io::Error::new(ErrorKind::UnexpectedEof, "peer disconnected");
-            found = if is_cut_off { ExchangeError::Connection(cut_off()) } else { ExchangeError::NotHttp };
+            found = if is_cut_off {
+                ExchangeError::Connection(cut_off())
+            } else {
+                ExchangeError::NotHttp
+            };
         } else if let Some(why) = cause.to_string().strip_prefix("tunnel error: ") {
             // hyper-util does not export this error's type, and keeps no other status than 407.
             found = match why {

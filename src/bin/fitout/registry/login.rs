@@ -16,7 +16,11 @@ const MOST_REDIRECTS: usize = 5;
 #[derive(Clone)]
 pub enum Challenge {
     Basic,
-    Bearer { realm: String, service: Option<String>, scope: Option<String> },
+    Bearer {
+        realm: String,
+        service: Option<String>,
+        scope: Option<String>,
+    },
 }
 
 pub enum Login {
@@ -28,38 +32,77 @@ pub enum Login {
 
 impl Challenge {
     pub fn of(reply: &Reply) -> Option<Self> {
-        let headers = reply.headers.get_all(header::WWW_AUTHENTICATE).into_iter().filter_map(|it| it.to_str().ok());
-        let offered: Vec<_> =
-            headers.flat_map(|text| http_auth::ChallengeParser::new(text).map_while(Result::ok)).collect();
-        let of_scheme = |scheme| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
+        let headers = reply
+            .headers
+            .get_all(header::WWW_AUTHENTICATE)
+            .into_iter()
+            .filter_map(|it| it.to_str().ok());
+        let offered: Vec<_> = headers
+            .flat_map(|text| http_auth::ChallengeParser::new(text).map_while(Result::ok))
+            .collect();
+        let of_scheme = |scheme| {
+            offered
+                .iter()
+                .find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme))
+        };
         let bearer = of_scheme("bearer").and_then(|challenge| {
             let parameter = |wanted| {
-                let found = challenge.params.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+                let found = challenge
+                    .params
+                    .iter()
+                    .find(|(name, _)| name.eq_ignore_ascii_case(wanted));
                 found.map(|(_, value)| value.to_unescaped())
             };
-            Some(Self::Bearer { realm: parameter("realm")?, service: parameter("service"), scope: parameter("scope") })
+            Some(Self::Bearer {
+                realm: parameter("realm")?,
+                service: parameter("service"),
+                scope: parameter("scope"),
+            })
         });
         bearer.or_else(|| of_scheme("basic").map(|_| Self::Basic))
     }
 
     /// Logs in to pull the repository at `path`.
-    pub fn answer(&self, transport: &Transport, secret: Option<&DockerCredential>, path: &str) -> Result<Login, Fault> {
-        let Self::Bearer { realm, service, scope } = self else {
-            return Ok(secret.and_then(basic).map_or(Login::Denied(StatusCode::UNAUTHORIZED), Login::Granted));
+    pub fn answer(
+        &self,
+        transport: &Transport,
+        secret: Option<&DockerCredential>,
+        path: &str,
+    ) -> Result<Login, Fault> {
+        let Self::Bearer {
+            realm,
+            service,
+            scope,
+        } = self
+        else {
+            return Ok(secret
+                .and_then(basic)
+                .map_or(Login::Denied(StatusCode::UNAUTHORIZED), Login::Granted));
         };
         let no_url = || faults::unusable("it names a token server that is no URL");
-        let realm = Url::parse(realm).ok().filter(Url::has_host).ok_or_else(no_url)?;
-        let scope = scope.clone().unwrap_or_else(|| format!("repository:{path}:pull"));
-        let mut fields: Vec<(&str, &str)> = scope.split(' ').map(|scope| ("scope", scope)).collect();
+        let realm = Url::parse(realm)
+            .ok()
+            .filter(Url::has_host)
+            .ok_or_else(no_url)?;
+        let scope = scope
+            .clone()
+            .unwrap_or_else(|| format!("repository:{path}:pull"));
+        let mut fields: Vec<(&str, &str)> =
+            scope.split(' ').map(|scope| ("scope", scope)).collect();
         fields.extend(service.as_deref().map(|service| ("service", service)));
         let request = match secret {
             Some(DockerCredential::IdentityToken(token)) => {
-                fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "fitout")]);
+                fields.extend([
+                    ("grant_type", "refresh_token"),
+                    ("refresh_token", token),
+                    ("client_id", "fitout"),
+                ]);
                 transport.request(Method::POST, realm).form(&fields)
             }
-            Some(DockerCredential::UsernamePassword(user, password)) => {
-                transport.request(Method::GET, realm).query(&fields).basic_auth(user, Some(password))
-            }
+            Some(DockerCredential::UsernamePassword(user, password)) => transport
+                .request(Method::GET, realm)
+                .query(&fields)
+                .basic_auth(user, Some(password)),
             None => transport.request(Method::GET, realm).query(&fields),
         };
         fetch_token(transport, request.build().map_err(|_| no_url())?)
@@ -67,8 +110,13 @@ impl Challenge {
 }
 
 fn basic(secret: &DockerCredential) -> Option<String> {
-    let DockerCredential::UsernamePassword(user, password) = secret else { return None };
-    Some(format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(format!("{user}:{password}"))))
+    let DockerCredential::UsernamePassword(user, password) = secret else {
+        return None;
+    };
+    Some(format!(
+        "Basic {}",
+        base64::engine::general_purpose::STANDARD.encode(format!("{user}:{password}"))
+    ))
 }
 
 fn fetch_token(transport: &Transport, mut request: Request) -> Result<Login, Fault> {
@@ -93,8 +141,11 @@ fn read_token(reply: &Reply) -> Result<Login, Fault> {
         _ => return Err(faults::of_status(&server, reply.status)),
     }
     let json: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-    let mut tokens = ["token", "access_token"].into_iter().filter_map(|key| json.get(key)?.as_str());
-    let token = tokens.find(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()));
+    let mut tokens = ["token", "access_token"]
+        .into_iter()
+        .filter_map(|key| json.get(key)?.as_str());
+    let token =
+        tokens.find(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()));
     token
         .map(|token| Login::Granted(format!("Bearer {token}")))
         .ok_or_else(|| faults::unusable(format!("{server} gives no token")))

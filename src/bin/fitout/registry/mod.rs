@@ -43,15 +43,23 @@ pub struct RegistryFlags {
 
 fn host(text: &str) -> Result<String, &'static str> {
     let is_host = !text.contains('@') && text.parse::<hyper::http::uri::Authority>().is_ok();
-    if is_host { Ok(text.to_ascii_lowercase()) } else { Err("write the host as the images do, with no scheme or path") }
+    if is_host {
+        Ok(text.to_ascii_lowercase())
+    } else {
+        Err("write the host as the images do, with no scheme or path")
+    }
 }
 
 impl RegistryFlags {
     /// Reads the files that the flags name. Nothing is contacted yet.
     pub fn client(self) -> Result<Client, Failure> {
         let timeout = Duration::from_secs(self.registry_timeout.into());
-        let transport = transport::Transport::new(&self.registry_ca, self.insecure_registry, timeout)?;
-        Ok(Client::new(transport, credentials::Credentials::read(self.authfile)?))
+        let transport =
+            transport::Transport::new(&self.registry_ca, self.insecure_registry, timeout)?;
+        Ok(Client::new(
+            transport,
+            credentials::Credentials::read(self.authfile)?,
+        ))
     }
 }
 
@@ -59,11 +67,14 @@ impl Registries for Client {
     fn digests(&self, manifests: &[Manifest]) -> Vec<Answer> {
         // It draws only when standard error is a terminal.
         let progress = ProgressBar::new(manifests.len() as u64);
-        if let Ok(style) = ProgressStyle::with_template("Asking registries {bar:40} {pos}/{len} {elapsed}") {
+        if let Ok(style) =
+            ProgressStyle::with_template("Asking registries {bar:40} {pos}/{len} {elapsed}")
+        {
             progress.set_style(style);
         }
         progress.enable_steady_tick(Duration::from_millis(250));
-        let slots: Vec<(&Manifest, OnceLock<Answer>)> = manifests.iter().map(|it| (it, OnceLock::new())).collect();
+        let slots: Vec<(&Manifest, OnceLock<Answer>)> =
+            manifests.iter().map(|it| (it, OnceLock::new())).collect();
         let next = AtomicUsize::new(0);
         let work = || {
             while let Some((manifest, slot)) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -71,8 +82,13 @@ impl Registries for Client {
                 progress.inc(1);
             }
         };
-        std::thread::scope(|scope| (0..PARALLEL_REQUESTS.min(slots.len())).for_each(|_| _ = scope.spawn(work)));
+        std::thread::scope(|scope| {
+            (0..PARALLEL_REQUESTS.min(slots.len())).for_each(|_| _ = scope.spawn(work))
+        });
         progress.finish_and_clear();
-        slots.into_iter().filter_map(|(_, slot)| slot.into_inner()).collect()
+        slots
+            .into_iter()
+            .filter_map(|(_, slot)| slot.into_inner())
+            .collect()
     }
 }

@@ -8,9 +8,13 @@ use crate::output::Failure;
 use fitout::{InspectRequest, Severity};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{
+    WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
 use rustls_pki_types::pem::PemObject;
 use rustls_pki_types::{CertificateDer, ServerName, UnixTime};
 use std::path::PathBuf;
@@ -24,12 +28,23 @@ pub fn config(ca_files: &[PathBuf]) -> Result<ClientConfig, Failure> {
     }
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is far slower to build")]
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but aws-lc is far slower to build"
+    )]
     let provider = ring::default_provider();
-    let verifier = Verifier { trusted, roots, algorithms: provider.signature_verification_algorithms };
-    let builder = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+    let verifier = Verifier {
+        trusted,
+        roots,
+        algorithms: provider.signature_verification_algorithms,
+    };
+    let builder =
+        ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| Failure(format!("cannot set up TLS: {error}")))?;
-    Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
+    Ok(builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth())
 }
 
 /// As `--ca-bundle` reads them, in any of its formats.
@@ -37,10 +52,20 @@ fn read_certificates(path: &std::path::Path) -> Result<Vec<CertificateDer<'stati
     let mut request = InspectRequest::new(vec![load::file(path)?]);
     request.now = Some(load::clock());
     let inspection = fitout::inspect_certificates(&request);
-    if let Some(fault) = inspection.diagnostics.iter().find(|found| found.severity == Severity::Error) {
-        return Err(Failure(format!("cannot use {} as a registry's CA: {}", path.display(), fault.message)));
+    if let Some(fault) = inspection
+        .diagnostics
+        .iter()
+        .find(|found| found.severity == Severity::Error)
+    {
+        return Err(Failure(format!(
+            "cannot use {} as a registry's CA: {}",
+            path.display(),
+            fault.message
+        )));
     }
-    Ok(CertificateDer::pem_slice_iter(inspection.pem.as_bytes()).flatten().collect())
+    Ok(CertificateDer::pem_slice_iter(inspection.pem.as_bytes())
+        .flatten()
+        .collect())
 }
 
 #[derive(Debug)]
@@ -60,10 +85,18 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         let parsed = ParsedCertificate::try_from(leaf)?;
-        match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all) {
+        match verify_server_cert_signed_by_trust_anchor(
+            &parsed,
+            &self.roots,
+            intermediates,
+            now,
+            self.algorithms.all,
+        ) {
             // webpki has checked the dates by the time it finds this.
             Err(error) if is_marked_as_ca(&error) && self.trusted.contains(leaf) => {}
-            Err(error) if is_marked_as_ca(&error) => return Err(CertificateError::UnknownIssuer.into()),
+            Err(error) if is_marked_as_ca(&error) => {
+                return Err(CertificateError::UnknownIssuer.into());
+            }
             other => other?,
         }
         verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
@@ -93,6 +126,8 @@ impl ServerCertVerifier for Verifier {
 }
 
 fn is_marked_as_ca(error: &rustls::Error) -> bool {
-    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = error else { return false };
+    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = error else {
+        return false;
+    };
     other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity)
 }

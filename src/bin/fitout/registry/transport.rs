@@ -44,7 +44,11 @@ pub fn host_of(url: &Url) -> &str {
 }
 
 impl Transport {
-    pub fn new(ca_files: &[PathBuf], insecure_hosts: Vec<String>, timeout: Duration) -> Result<Self, Failure> {
+    pub fn new(
+        ca_files: &[PathBuf],
+        insecure_hosts: Vec<String>,
+        timeout: Duration,
+    ) -> Result<Self, Failure> {
         let builder = Client::builder()
             .user_agent(concat!("fitout/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
@@ -54,9 +58,17 @@ impl Transport {
         let builder = builder.tcp_user_timeout(None);
         let proxies = Proxies::from_environment(!insecure_hosts.is_empty())?;
         let routes = proxies.clone();
-        let client = builder.proxy(Proxy::custom(move |url| routes.for_url(url))).build();
+        let client = builder
+            .proxy(Proxy::custom(move |url| routes.for_url(url)))
+            .build();
         let client = client.map_err(|error| Failure(format!("cannot set up HTTP: {error}")))?;
-        Ok(Self { client, proxies, insecure_hosts, timeout, hosts: Mutex::default() })
+        Ok(Self {
+            client,
+            proxies,
+            insecure_hosts,
+            timeout,
+            hosts: Mutex::default(),
+        })
     }
 
     pub fn request(&self, method: Method, url: Url) -> RequestBuilder {
@@ -70,7 +82,12 @@ impl Transport {
     /// The reply, whatever its status, once retrying is of no more use.
     pub fn send(&self, request: &Request) -> Result<Reply, Fault> {
         let (url, host) = (request.url(), host_of(request.url()));
-        if url.scheme() != "https" && !self.insecure_hosts.iter().any(|insecure| is_plain_http_to(insecure, url)) {
+        if url.scheme() != "https"
+            && !self
+                .insecure_hosts
+                .iter()
+                .any(|insecure| is_plain_http_to(insecure, url))
+        {
             return Err(faults::needs_plain_http(host));
         }
         if let Some(fault) = self.with_host(host, HostState::lasting_fault) {
@@ -80,10 +97,14 @@ impl Transport {
         let fault_of = |error| faults::of_error(host, &error, self.timeout, is_proxied);
         let result = match self.send_with_retries(request, host) {
             // Plain HTTP has no tunnel, so the proxy's refusal comes as a reply.
-            Ok(reply) if is_proxied && reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+            Ok(reply)
+                if is_proxied && reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
+            {
                 Err(fault_of(ExchangeError::ProxyWantsLogin))
             }
-            Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => Err(faults::of_status(host, reply.status)),
+            Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => {
+                Err(faults::of_status(host, reply.status))
+            }
             other => other.map_err(fault_of),
         };
         self.with_host(host, |state| state.record(result.as_ref().err()));
@@ -99,31 +120,47 @@ impl Transport {
             let result = exchange(&self.client, request, self.timeout);
             attempts += 1;
             let asked_wait = result.as_ref().ok().and_then(retry_after);
-            if attempts >= allowed_attempts(&result) || asked_wait.is_some_and(|wait| wait > LONGEST_RETRY_AFTER) {
+            if attempts >= allowed_attempts(&result)
+                || asked_wait.is_some_and(|wait| wait > LONGEST_RETRY_AFTER)
+            {
                 return result;
             }
             match asked_wait {
-                Some(wait) => {
-                    self.with_host(host, |state| state.not_before = state.not_before.max(Some(Instant::now() + wait)))
-                }
+                Some(wait) => self.with_host(host, |state| {
+                    state.not_before = state.not_before.max(Some(Instant::now() + wait))
+                }),
                 None => std::thread::sleep(FIRST_BACKOFF * 2_u32.pow(attempts - 1)),
             }
         }
     }
 
     fn with_host<T>(&self, host: &str, use_state: impl FnOnce(&mut HostState) -> T) -> T {
-        use_state(self.hosts.lock().unwrap_or_else(PoisonError::into_inner).entry(host.into()).or_default())
+        use_state(
+            self.hosts
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(host.into())
+                .or_default(),
+        )
     }
 }
 
 impl HostState {
     fn record(&mut self, fault: Option<&Fault>) {
-        self.failures_in_a_row = if fault.is_some() { self.failures_in_a_row + 1 } else { 0 };
+        self.failures_in_a_row = if fault.is_some() {
+            self.failures_in_a_row + 1
+        } else {
+            0
+        };
         self.last_fault = fault.cloned();
     }
 
     fn lasting_fault(&mut self) -> Option<Fault> {
-        if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW { self.last_fault.clone() } else { None }
+        if self.failures_in_a_row >= MOST_FAILURES_IN_A_ROW {
+            self.last_fault.clone()
+        } else {
+            None
+        }
     }
 }
 
@@ -136,7 +173,10 @@ fn allowed_attempts(result: &Result<Reply, ExchangeError>) -> u32 {
     match result {
         Ok(reply) if matches!(reply.status.as_u16(), 408 | 429 | 500 | 502..=504) => MOST_ATTEMPTS,
         Err(ExchangeError::Connection(error))
-            if matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof) =>
+            if matches!(
+                error.kind(),
+                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof
+            ) =>
         {
             MOST_ATTEMPTS
         }
@@ -148,9 +188,18 @@ fn allowed_attempts(result: &Result<Reply, ExchangeError>) -> u32 {
 /// It is a number of seconds, or a date.
 fn retry_after(reply: &Reply) -> Option<Duration> {
     let text = reply.header(header::RETRY_AFTER)?;
-    let until_date =
-        || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    text.parse().ok().map(Duration::from_secs).or_else(until_date)
+    let until_date = || {
+        Some(
+            httpdate::parse_http_date(text)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
+    };
+    text.parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(until_date)
 }
 
 #[cfg(test)]
@@ -163,7 +212,11 @@ mod tests {
             ("reg.example", "http://reg.example:5000/v2/", false),
             ("reg.example", "ftp://reg.example:80/v2/", false),
         ] {
-            assert_eq!(super::is_plain_http_to(host, &url.parse().unwrap()), want, "{host} {url}");
+            assert_eq!(
+                super::is_plain_http_to(host, &url.parse().unwrap()),
+                want,
+                "{host} {url}"
+            );
         }
     }
 }

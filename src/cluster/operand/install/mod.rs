@@ -55,19 +55,42 @@ pub(super) struct Install<'a> {
 }
 
 impl<'a> Install<'a> {
-    pub fn new(fleet: &'a Operands, operand: LiveOperand, status: OperandStatus, mut desired: Desired) -> Self {
+    pub fn new(
+        fleet: &'a Operands,
+        operand: LiveOperand,
+        status: OperandStatus,
+        mut desired: Desired,
+    ) -> Self {
         let runtime = &*fleet.runtime;
-        let mut recorded: BTreeMap<&str, &InventoryEntry> =
-            status.inventory.iter().map(|it| (it.id.as_str(), it)).collect();
-        let is_edited = status.rollout.as_ref().is_some_and(|last| last.generation != operand.edition);
+        let mut recorded: BTreeMap<&str, &InventoryEntry> = status
+            .inventory
+            .iter()
+            .map(|it| (it.id.as_str(), it))
+            .collect();
+        let is_edited = status
+            .rollout
+            .as_ref()
+            .is_some_and(|last| last.generation != operand.edition);
         for object in &mut desired.objects {
             if let Some(entry) = recorded.remove(object.id.to_string().as_str()) {
                 object.restore(entry, is_edited, runtime.now());
             }
         }
-        let unrecorded = desired.deletions.iter().filter(|entry| !recorded.contains_key(entry.id.as_str()));
-        let stale = recorded.values().copied().chain(unrecorded).cloned().filter_map(StaleObject::new).collect();
-        let (recorder, rollout) = (Recorder::new(&runtime.store(), &operand, &status), RolloutStatus::default());
+        let unrecorded = desired
+            .deletions
+            .iter()
+            .filter(|entry| !recorded.contains_key(entry.id.as_str()));
+        let stale = recorded
+            .values()
+            .copied()
+            .chain(unrecorded)
+            .cloned()
+            .filter_map(StaleObject::new)
+            .collect();
+        let (recorder, rollout) = (
+            Recorder::new(&runtime.store(), &operand, &status),
+            RolloutStatus::default(),
+        );
         Self {
             fleet,
             runtime,
@@ -90,7 +113,9 @@ impl<'a> Install<'a> {
 
     async fn advance(&mut self) -> Result<Reached, Failure> {
         // Objects that are installed need their Inventory, even if the plan is blocked.
-        self.recorder.record(self.runtime, &self.operand, &self.initial).await?;
+        self.recorder
+            .record(self.runtime, &self.operand, &self.initial)
+            .await?;
         if self.is_blocked() {
             return Ok(Reached::Nothing);
         }
@@ -99,16 +124,29 @@ impl<'a> Install<'a> {
             return Err("the Operand has been deleted".to_owned().into());
         }
         let demand = rollout::demand(&self.initial, &self.desired.rollout, self.desired.pace);
-        self.held_back = self.fleet.line(&self.operand.blueprint).ask(&self.operand.id, demand, self.runtime.now());
+        self.held_back = self.fleet.line(&self.operand.blueprint).ask(
+            &self.operand.id,
+            demand,
+            self.runtime.now(),
+        );
         if self.held_back.is_some() {
             return Ok(Reached::Nothing);
         }
         if !self.check().await? {
             return Ok(Reached::Checks);
         }
-        let is_proven = self.fleet.line(&self.operand.blueprint).proven.contains(&self.desired.change);
-        self.rollout = Start { status: &self.initial, demand, is_proven, before: self.progress() }
-            .record(self.desired.rollout.clone());
+        let is_proven = self
+            .fleet
+            .line(&self.operand.blueprint)
+            .proven
+            .contains(&self.desired.change);
+        self.rollout = Start {
+            status: &self.initial,
+            demand,
+            is_proven,
+            before: self.progress(),
+        }
+        .record(self.desired.rollout.clone());
         if !self.announce().await? {
             return Ok(Reached::Checks);
         }
@@ -141,12 +179,23 @@ impl<'a> Install<'a> {
         // A first install has nothing running that half an apply could harm.
         if !self.is_blocked() && objects.iter().any(ManagedObject::exists) {
             // If an object's CRD changes too, the server would check the object against the old schema.
-            let changed: Vec<_> = objects.iter().filter(|object| object.state == OutOfSync).collect();
-            let redefined: BTreeSet<String> =
-                changed.iter().filter_map(|it| it.defined_group()).map(String::from).collect();
+            let changed: Vec<_> = objects
+                .iter()
+                .filter(|object| object.state == OutOfSync)
+                .collect();
+            let redefined: BTreeSet<String> = changed
+                .iter()
+                .filter_map(|it| it.defined_group())
+                .map(String::from)
+                .collect();
             let Desired { objects, owner, .. } = &mut self.desired;
-            let tried = objects.iter_mut().filter(|it| it.state == OutOfSync && !redefined.contains(&*it.id.group));
-            each(tried, async |object| object.dry_run(self.runtime, owner).await).await?;
+            let tried = objects
+                .iter_mut()
+                .filter(|it| it.state == OutOfSync && !redefined.contains(&*it.id.group));
+            each(tried, async |object| {
+                object.dry_run(self.runtime, owner).await
+            })
+            .await?;
         }
         Ok(!self.is_blocked())
     }
@@ -157,31 +206,51 @@ impl<'a> Install<'a> {
             return Ok(());
         }
         let Desired { objects, owner, .. } = &mut self.desired;
-        let due =
-            objects.iter_mut().filter(|it| states.contains(&it.state) && only.is_none_or(|only| stage(&it.id) == only));
-        each(due, async |object| object.advance(states, self.runtime, owner).await).await
+        let due = objects.iter_mut().filter(|it| {
+            states.contains(&it.state) && only.is_none_or(|only| stage(&it.id) == only)
+        });
+        each(due, async |object| {
+            object.advance(states, self.runtime, owner).await
+        })
+        .await
     }
 
     /// A configuration that goes with the system namespace must not be taken for a return to the defaults.
     async fn uninstall_fault(&self) -> Result<Option<Diagnostic>, Failure> {
-        if !self.desired.lacks_shared_input || self.initial.rollout.is_none() || self.is_same_plan() {
+        if !self.desired.lacks_shared_input || self.initial.rollout.is_none() || self.is_same_plan()
+        {
             return Ok(None);
         }
         let namespace = Id::new("", "Namespace", "", &self.runtime.setup.system_namespace);
-        let reply = self.runtime.call(ApiCall::new(Verb::Get, &namespace, "v1")).await?;
+        let reply = self
+            .runtime
+            .call(ApiCall::new(Verb::Get, &namespace, "v1"))
+            .await?;
         let message = "Fitout's own namespace is being deleted, so nothing is changed";
         Ok(matches!(reply, Reply::Object(it) if it.is_deleted())
             .then(|| Diagnostic::error(Code::ApiUnavailable, message)))
     }
 
     fn is_same_plan(&self) -> bool {
-        self.initial.rollout.as_ref().is_some_and(|last| last.revision == self.desired.rollout.revision)
+        self.initial
+            .rollout
+            .as_ref()
+            .is_some_and(|last| last.revision == self.desired.rollout.revision)
     }
 
     /// An object that exists has an owner or has none, and either settles whose it is. So only new ones are looked into.
     async fn refuse_contested(&mut self) {
-        let recorded: BTreeSet<&str> = self.stored.inventory.iter().map(|entry| entry.id.as_str()).collect();
-        let missing = self.desired.objects.iter().filter(|object| object.state != Synced && !object.exists());
+        let recorded: BTreeSet<&str> = self
+            .stored
+            .inventory
+            .iter()
+            .map(|entry| entry.id.as_str())
+            .collect();
+        let missing = self
+            .desired
+            .objects
+            .iter()
+            .filter(|object| object.state != Synced && !object.exists());
         let new: BTreeSet<Id> = missing
             .filter_map(|it| Id::parse(&it.entry().id))
             .filter(|id| !recorded.contains(&*id.to_string()))
@@ -192,9 +261,15 @@ impl<'a> Install<'a> {
         let conflicts = self.fleet.conflicts(&self.operand.id, &new).await;
         for object in &mut self.desired.objects {
             if let Some(other) = conflicts.get(&object.id) {
-                let message =
-                    format!("{} is also rendered for {}", object.id.label(), describe_other(other, &self.operand.id));
-                object.fail(Diagnostic::error(Code::ObjectContested, message).help("delete one of the two Operands"));
+                let message = format!(
+                    "{} is also rendered for {}",
+                    object.id.label(),
+                    describe_other(other, &self.operand.id)
+                );
+                object.fail(
+                    Diagnostic::error(Code::ObjectContested, message)
+                        .help("delete one of the two Operands"),
+                );
             }
         }
     }
@@ -205,9 +280,15 @@ impl<'a> Install<'a> {
             return Ok(true);
         }
         let mut status = self.status_with_inventory(Reached::Apply);
-        self.recorder.record(self.runtime, &self.operand, &status).await?;
+        self.recorder
+            .record(self.runtime, &self.operand, &status)
+            .await?;
         if self.recorder.fault.is_none() && status != self.stored {
-            Readiness::applying().write(&mut status, self.operand.metadata.generation, self.runtime.now());
+            Readiness::applying().write(
+                &mut status,
+                self.operand.metadata.generation,
+                self.runtime.now(),
+            );
             self.store(status).await?;
         }
         Ok(self.recorder.fault.is_none())
@@ -220,32 +301,49 @@ impl<'a> Install<'a> {
             if done.replace(stage) == Some(stage) {
                 return Ok(false);
             }
-            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(stage)).await?;
+            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(stage))
+                .await?;
         }
         Ok(true)
     }
 
     fn first_pending_stage(&self) -> Option<Stage> {
-        self.desired.objects.iter().filter(|object| object.state != Synced).map(|object| stage(&object.id)).min()
+        self.desired
+            .objects
+            .iter()
+            .filter(|object| object.state != Synced)
+            .map(|object| stage(&object.id))
+            .min()
     }
 
     async fn prune(&mut self) -> Result<(), Failure> {
         let (runtime, Desired { objects, owner, .. }) = (self.runtime, &self.desired);
         let is_planned = &|uid: &str| objects.iter().any(|object| object.uid() == Some(uid));
         let waits = &|since: &str| prune::is_within_grace_period(since, runtime.now());
-        Pruner { runtime, account: &owner.account, operand: &owner.id, is_planned, waits }.prune(&mut self.stale).await
+        Pruner {
+            runtime,
+            account: &owner.account,
+            operand: &owner.id,
+            is_planned,
+            waits,
+        }
+        .prune(&mut self.stale)
+        .await
     }
 
     async fn store(&mut self, status: OperandStatus) -> Result<(), Failure> {
         if status != self.stored || self.operand.has_old_status {
             self.operand.set_status(self.runtime, &status).await?;
             self.stored = status;
-            self.record().into_iter().for_each(|mut record| record.reported_at = self.runtime.now());
+            self.record()
+                .into_iter()
+                .for_each(|mut record| record.reported_at = self.runtime.now());
         }
         Ok(())
     }
 
     fn record(&self) -> Option<std::cell::RefMut<'a, super::fleet::Record>> {
-        self.fleet.record(&self.operand.id, &self.operand.metadata.uid)
+        self.fleet
+            .record(&self.operand.id, &self.operand.metadata.uid)
     }
 }

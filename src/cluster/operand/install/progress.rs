@@ -21,32 +21,63 @@ const SLOW_AFTER: i64 = 10 * 60_000;
 
 impl Install<'_> {
     pub(super) fn progress(&self) -> Progress {
-        let worst = self.healths().into_iter().map(|(health, _)| health).max().unwrap_or(Health::Ready);
-        let unready_since =
-            self.desired.objects.iter().filter_map(|object| object.pods.as_ref()?.unready_since()).min();
+        let worst = self
+            .healths()
+            .into_iter()
+            .map(|(health, _)| health)
+            .max()
+            .unwrap_or(Health::Ready);
+        let unready_since = self
+            .desired
+            .objects
+            .iter()
+            .filter_map(|object| object.pods.as_ref()?.unready_since())
+            .min();
         Progress::of(&worst, unready_since, self.runtime.now())
     }
 
     /// Waits a little for a rollout that status already shows, and then asks the pods why it is not over.
     pub(super) async fn follow_rollout(&mut self) -> Result<(), Failure> {
-        let until = self.record().map_or(0, |record| record.reported_at + REPORT_EVERY);
+        let until = self
+            .record()
+            .map_or(0, |record| record.reported_at + REPORT_EVERY);
         let mut has_waited = false;
-        while self.catch_up() && self.may_report_later() && self.runtime.sleep(&self.operand.id, until).await {
+        while self.catch_up()
+            && self.may_report_later()
+            && self.runtime.sleep(&self.operand.id, until).await
+        {
             // Its end is then an event, as it would be for a later pass.
             self.initial.conditions.clone_from(&self.stored.conditions);
             has_waited = true;
         }
         // A soak needs the pods of every workload, as they may have restarted.
-        let is_soaking = rollout::must_soak(&self.rollout, self.desired.pace) && self.progress() == Progress::Ready;
-        let workloads = self.desired.objects.iter_mut().filter(|object| has_waited || !object.written);
-        let workloads = workloads.filter(|object| is_soaking || object.is_unready()).filter_map(|it| it.pods.as_mut());
-        let most = if is_soaking { usize::MAX } else { MOST_WORKLOADS_INSPECTED };
-        each(workloads.take(most), async |pods| pods.list(self.runtime).await).await
+        let is_soaking = rollout::must_soak(&self.rollout, self.desired.pace)
+            && self.progress() == Progress::Ready;
+        let workloads = self
+            .desired
+            .objects
+            .iter_mut()
+            .filter(|object| has_waited || !object.written);
+        let workloads = workloads
+            .filter(|object| is_soaking || object.is_unready())
+            .filter_map(|it| it.pods.as_mut());
+        let most = if is_soaking {
+            usize::MAX
+        } else {
+            MOST_WORKLOADS_INSPECTED
+        };
+        each(workloads.take(most), async |pods| {
+            pods.list(self.runtime).await
+        })
+        .await
     }
 
     fn catch_up(&mut self) -> bool {
         let store = self.runtime.store();
-        self.desired.objects.iter_mut().all(|object| object.catch_up(&store))
+        self.desired
+            .objects
+            .iter_mut()
+            .all(|object| object.catch_up(&store))
     }
 
     /// Whether the stored status is true and complete enough to stay for now.
@@ -55,9 +86,14 @@ impl Install<'_> {
             matches!(it.reason.as_str(), "Applying" | "RollingOut")
                 && it.observed_generation == self.operand.metadata.generation
         });
-        let has_every_uid = self.stored.inventory.iter().all(|entry| entry.uid.is_some());
-        let is_reported =
-            |object: &ManagedObject| !object.is_unready() || is_watched(&object.id, &self.runtime.store());
+        let has_every_uid = self
+            .stored
+            .inventory
+            .iter()
+            .all(|entry| entry.uid.is_some());
+        let is_reported = |object: &ManagedObject| {
+            !object.is_unready() || is_watched(&object.id, &self.runtime.store())
+        };
         says_so
             && has_every_uid
             && self.stale.is_empty()
@@ -66,16 +102,26 @@ impl Install<'_> {
     }
 
     pub(super) fn observe(&self, status: &mut RolloutStatus) {
-        let (objects, mut line) = (&self.desired.objects, self.fleet.line(&self.operand.blueprint));
-        let generations: Vec<String> = objects.iter().filter_map(ManagedObject::workload_generation).collect();
+        let (objects, mut line) = (
+            &self.desired.objects,
+            self.fleet.line(&self.operand.blueprint),
+        );
+        let generations: Vec<String> = objects
+            .iter()
+            .filter_map(ManagedObject::workload_generation)
+            .collect();
         let seen = Seen {
             progress: self.progress(),
             workloads: digest(&generations.join(" ")),
             recovered_at: objects.iter().filter_map(ManagedObject::recovered_at).max(),
-            is_crashing: objects.iter().filter_map(|object| object.pods.as_ref()).any(|pods| pods.is_crashing()),
+            is_crashing: objects
+                .iter()
+                .filter_map(|object| object.pods.as_ref())
+                .any(|pods| pods.is_crashing()),
             others_wait: !line.slots.line.is_empty(),
         };
-        if let Some(verdict) = rollout::observe(status, seen, self.desired.pace, self.runtime.now()) {
+        if let Some(verdict) = rollout::observe(status, seen, self.desired.pace, self.runtime.now())
+        {
             record_verdict(&mut line.proven, &self.desired.change, verdict);
         }
     }
@@ -83,10 +129,20 @@ impl Install<'_> {
     /// When something that no watch reports may have changed.
     pub(super) fn next_look(&self, status: &OperandStatus) -> Option<i64> {
         let (objects, now) = (&self.desired.objects, self.runtime.now());
-        let soak = status.rollout.as_ref().and_then(|it| rollout::canary_of(it)?.soak_ends_at(self.desired.pace));
-        let since = status.conditions.iter().filter_map(|condition| parse_time(&condition.last_transition_time)).max();
-        let is_fresh = since.is_none_or(|since| now - since < SLOW_AFTER) || objects.iter().any(|it| it.written);
-        let is_unready = objects.iter().any(|object| object.pods.is_some() && object.is_unready());
+        let soak = status
+            .rollout
+            .as_ref()
+            .and_then(|it| rollout::canary_of(it)?.soak_ends_at(self.desired.pace));
+        let since = status
+            .conditions
+            .iter()
+            .filter_map(|condition| parse_time(&condition.last_transition_time))
+            .max();
+        let is_fresh = since.is_none_or(|since| now - since < SLOW_AFTER)
+            || objects.iter().any(|it| it.written);
+        let is_unready = objects
+            .iter()
+            .any(|object| object.pods.is_some() && object.is_unready());
         let pods = is_unready.then_some(now + if is_fresh { POD_POLL } else { SLOW_POD_POLL });
         soak.filter(|end| *end > now).into_iter().chain(pods).min()
     }

@@ -22,14 +22,22 @@ impl Install<'_> {
         let objects = &self.desired.objects;
         let is_undefined = |object: &&ManagedObject| {
             object.state == SyncState::Unserved
-                && objects.iter().all(|crd| crd.defined_group() != Some(&object.id.group))
+                && objects
+                    .iter()
+                    .all(|crd| crd.defined_group() != Some(&object.id.group))
         };
         let unserved = objects.iter().filter(is_undefined).map(|object| {
-            let message =
-                format!("cannot apply {}: the cluster has no such kind in {}", object.id.label(), object.api_version());
-            Diagnostic::error(Code::KindNotServed, message).help("install its CustomResourceDefinition first")
+            let message = format!(
+                "cannot apply {}: the cluster has no such kind in {}",
+                object.id.label(),
+                object.api_version()
+            );
+            Diagnostic::error(Code::KindNotServed, message)
+                .help("install its CustomResourceDefinition first")
         });
-        let of_objects = objects.iter().filter_map(|object| object.diagnostic.as_ref());
+        let of_objects = objects
+            .iter()
+            .filter_map(|object| object.diagnostic.as_ref());
         let known = self
             .desired
             .diagnostics
@@ -42,13 +50,24 @@ impl Install<'_> {
 
     /// The stored status, with the new revision and every object that may exist from here on.
     pub(super) fn status_with_inventory(&self, reached: Reached) -> OperandStatus {
-        let is_pruned = |object: &StaleObject| reached == Reached::Prune && object.state.is_settled();
+        let is_pruned =
+            |object: &StaleObject| reached == Reached::Prune && object.state.is_settled();
         // An object that the manifests ask to have removed is never added to the inventory.
-        let recorded: BTreeSet<&str> = self.initial.inventory.iter().map(|entry| entry.id.as_str()).collect();
-        let remaining = self.stale.iter().filter(|object| !is_pruned(object) && recorded.contains(&*object.entry.id));
+        let recorded: BTreeSet<&str> = self
+            .initial
+            .inventory
+            .iter()
+            .map(|entry| entry.id.as_str())
+            .collect();
+        let remaining = self
+            .stale
+            .iter()
+            .filter(|object| !is_pruned(object) && recorded.contains(&*object.entry.id));
         let planned = self.desired.objects.iter().map(ManagedObject::entry);
         OperandStatus {
-            inventory: planned.chain(remaining.map(|object| object.entry.clone())).collect(),
+            inventory: planned
+                .chain(remaining.map(|object| object.entry.clone()))
+                .collect(),
             service_account: Some(self.desired.owner.account.name().to_owned()),
             capabilities: self.desired.summary.capabilities.clone(),
             rollout: Some(self.rollout.clone()),
@@ -57,26 +76,53 @@ impl Install<'_> {
     }
 
     pub(super) fn healths(&self) -> Vec<(Health, &Id)> {
-        let terminating = prune::terminating(&self.stale)
-            .map(|target| (Health::Progressing("it is no longer planned, and waits for its finalizer".into()), target));
-        self.desired.objects.iter().map(|object| (object.health(), &object.id)).chain(terminating).collect()
+        let terminating = prune::terminating(&self.stale).map(|target| {
+            (
+                Health::Progressing("it is no longer planned, and waits for its finalizer".into()),
+                target,
+            )
+        });
+        self.desired
+            .objects
+            .iter()
+            .map(|object| (object.health(), &object.id))
+            .chain(terminating)
+            .collect()
     }
 
     fn readiness(&self, diagnostics: &[Diagnostic]) -> Readiness {
         let healths = self.healths();
         // A pod that is failing says more than a workload that merely waits for it.
-        let explained = self.desired.objects.iter().filter_map(|it| Some((it.explained_health()?, &it.id)));
+        let explained = self
+            .desired
+            .objects
+            .iter()
+            .filter_map(|it| Some((it.explained_health()?, &it.id)));
         let explained = explained.min_by(|(a, _), (b, _)| b.cmp(a));
         let worst = healths.iter().min_by(|(a, _), (b, _)| b.cmp(a));
         let is_failed = |found: Option<&(Health, _)>| matches!(found, Some((Health::Failed(_), _)));
-        let worst = explained.as_ref().filter(|it| is_failed(Some(it)) || !is_failed(worst)).or(worst);
-        Readiness::of_faults(diagnostics).or(self.held_back.clone()).unwrap_or_else(|| Readiness::of_health(worst))
+        let worst = explained
+            .as_ref()
+            .filter(|it| is_failed(Some(it)) || !is_failed(worst))
+            .or(worst);
+        Readiness::of_faults(diagnostics)
+            .or(self.held_back.clone())
+            .unwrap_or_else(|| Readiness::of_health(worst))
     }
 
     /// Stores the final status. The slot is given back only then, so a restart finds every holder.
-    pub(super) async fn report(&mut self, reached: Reached, outcome: &mut Outcome) -> Result<(), Failure> {
+    pub(super) async fn report(
+        &mut self,
+        reached: Reached,
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
         let mut diagnostics = self.diagnostics();
-        diagnostics.extend(self.desired.objects.iter().flat_map(ManagedObject::findings));
+        diagnostics.extend(
+            self.desired
+                .objects
+                .iter()
+                .flat_map(ManagedObject::findings),
+        );
         let readiness = self.readiness(&diagnostics);
         let mut status = match reached {
             Reached::Nothing | Reached::Checks => self.stored.clone(),
@@ -87,16 +133,29 @@ impl Install<'_> {
             self.observe(status.rollout.get_or_insert_default());
         }
         status.diagnostics = summarise(&diagnostics);
-        readiness.write(&mut status, self.operand.metadata.generation, self.runtime.now());
+        readiness.write(
+            &mut status,
+            self.operand.metadata.generation,
+            self.runtime.now(),
+        );
 
-        self.recorder.record(self.runtime, &self.operand, &status).await?;
+        self.recorder
+            .record(self.runtime, &self.operand, &status)
+            .await?;
         // Status must never be ahead of the Inventory.
-        if let Some(fault) = self.recorder.fault.as_ref().filter(|_| status.inventory != self.stored.inventory) {
+        if let Some(fault) = self
+            .recorder
+            .fault
+            .as_ref()
+            .filter(|_| status.inventory != self.stored.inventory)
+        {
             return Err(fault.message.clone().into());
         }
         self.store(status).await?;
         outcome.state = readiness.state;
-        outcome.events.extend(readiness.events(&self.initial, &self.stored));
+        outcome
+            .events
+            .extend(readiness.events(&self.initial, &self.stored));
         outcome.requeue.retry = reached != Reached::Nothing && has_errors(&diagnostics);
         self.schedule(outcome);
         Ok(())
@@ -104,17 +163,34 @@ impl Install<'_> {
 
     fn schedule(&self, outcome: &mut Outcome) {
         let (objects, id) = (&self.desired.objects, &self.operand.id);
-        let is_unreported =
-            |it: &ManagedObject| it.health() != Health::Ready && !is_watched(&it.id, &self.runtime.store());
-        let must_poll = objects.iter().any(is_unreported) || prune::terminating(&self.stale).next().is_some();
+        let is_unreported = |it: &ManagedObject| {
+            it.health() != Health::Ready && !is_watched(&it.id, &self.runtime.store())
+        };
+        let must_poll =
+            objects.iter().any(is_unreported) || prune::terminating(&self.stale).next().is_some();
         outcome.requeue.retry |= must_poll || self.desired.retry || self.recorder.fault.is_some();
-        let source = self.desired.awaits_source.then_some(self.runtime.now() + SOURCE_POLL);
-        let looks = [self.next_look(&self.stored), source, self.desired.recheck_at];
-        looks.into_iter().flatten().for_each(|at| outcome.look_again_at(at));
+        let source = self
+            .desired
+            .awaits_source
+            .then_some(self.runtime.now() + SOURCE_POLL);
+        let looks = [
+            self.next_look(&self.stored),
+            source,
+            self.desired.recheck_at,
+        ];
+        looks
+            .into_iter()
+            .flatten()
+            .for_each(|at| outcome.look_again_at(at));
         outcome.is_in_line = self.held_back.is_some();
         outcome.seen = objects.iter().filter_map(ManagedObject::sighting).collect();
-        let Some(mut record) = self.record() else { return };
-        self.fleet.line(&self.operand.blueprint).slots.set(id, slot_of(&self.stored));
+        let Some(mut record) = self.record() else {
+            return;
+        };
+        self.fleet
+            .line(&self.operand.blueprint)
+            .slots
+            .set(id, slot_of(&self.stored));
         record.describe(&self.stored);
         if self.is_same_plan() && objects.iter().any(|object| object.written) {
             self.fleet.count_repair(id, &mut record);
@@ -122,12 +198,26 @@ impl Install<'_> {
     }
 
     pub(super) fn change_events(&self) -> Vec<ObjectEvent> {
-        let written = self.desired.objects.iter().filter(|object| object.written).map(|object| &object.id);
-        let stale = |state| self.stale.iter().filter(move |object| object.state == state).map(|object| &object.id);
+        let written = self
+            .desired
+            .objects
+            .iter()
+            .filter(|object| object.written)
+            .map(|object| &object.id);
+        let stale = |state| {
+            self.stale
+                .iter()
+                .filter(move |object| object.state == state)
+                .map(|object| &object.id)
+        };
         let events = [
             ObjectEvent::about("Applied", "applied", written),
             ObjectEvent::about("Pruned", "deleted", stale(PruneState::Deleted)),
-            ObjectEvent::about("Kept", "no longer planned, but kept:", stale(PruneState::Kept)),
+            ObjectEvent::about(
+                "Kept",
+                "no longer planned, but kept:",
+                stale(PruneState::Kept),
+            ),
         ];
         events.into_iter().flatten().collect()
     }

@@ -17,11 +17,21 @@ impl ManagedObject {
         if let Some(account) = &self.service_account {
             platform::keep_added_secrets(&mut body, account, !self.is_current());
         }
-        if self.live.as_ref().is_some_and(|live| live.identity.replicas_manager.is_some()) {
-            body.get_mut("spec").and_then(Value::as_object_mut).map(|spec| spec.remove("replicas"));
+        if self
+            .live
+            .as_ref()
+            .is_some_and(|live| live.identity.replicas_manager.is_some())
+        {
+            body.get_mut("spec")
+                .and_then(Value::as_object_mut)
+                .map(|spec| spec.remove("replicas"));
         }
-        if keep::is_declared(&self.id, &body) || self.live.as_ref().is_some_and(|live| live.identity.is_kept) {
-            body.get_mut("metadata").and_then(Value::as_object_mut).map(|fields| fields.remove("ownerReferences"));
+        if keep::is_declared(&self.id, &body)
+            || self.live.as_ref().is_some_and(|live| live.identity.is_kept)
+        {
+            body.get_mut("metadata")
+                .and_then(Value::as_object_mut)
+                .map(|fields| fields.remove("ownerReferences"));
         }
         // The apply is forced, so it must fail if the object has changed since its owner and managers were checked.
         if verb == Verb::Apply {
@@ -35,7 +45,14 @@ impl ManagedObject {
 /// A manifest that was saved from a cluster still has these, and an apply that carries them is refused.
 pub(super) fn drop_server_fields(manifest: &mut Value) {
     if let Some(metadata) = manifest.get_mut("metadata").and_then(Value::as_object_mut) {
-        for field in ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"] {
+        for field in [
+            "uid",
+            "resourceVersion",
+            "generation",
+            "creationTimestamp",
+            "managedFields",
+            "selfLink",
+        ] {
             metadata.remove(field);
         }
     }
@@ -43,13 +60,18 @@ pub(super) fn drop_server_fields(manifest: &mut Value) {
 
 /// The server tracks no manager for the `data` that `stringData` becomes, so it would miss edits and removals.
 pub(super) fn encode_string_data(secret: &mut Value) {
-    let Some(Value::Object(strings)) = secret.get("stringData").cloned() else { return };
+    let Some(Value::Object(strings)) = secret.get("stringData").cloned() else {
+        return;
+    };
     if !strings.values().all(Value::is_string) {
         return;
     }
     for (key, text) in strings {
-        let encoded = base64::engine::general_purpose::STANDARD.encode(text.as_str().unwrap_or_default());
+        let encoded =
+            base64::engine::general_purpose::STANDARD.encode(text.as_str().unwrap_or_default());
         set_json(secret, &["data", &key], encoded.into());
     }
-    secret.as_object_mut().map(|fields| fields.remove("stringData"));
+    secret
+        .as_object_mut()
+        .map(|fields| fields.remove("stringData"));
 }

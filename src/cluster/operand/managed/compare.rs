@@ -16,7 +16,9 @@ use serde_json::Value;
 impl ManagedObject {
     /// The store will do for an object that is as Fitout left it. Anything else has to be read whole.
     pub(super) fn read_store(&mut self, runtime: &Runtime, owner: &Owner) -> bool {
-        let Found::Present(live) = runtime.store().find::<Live>(&self.id) else { return false };
+        let Found::Present(live) = runtime.store().find::<Live>(&self.id) else {
+            return false;
+        };
         let (found, manifest) = (&live.identity, &self.manifest);
         let is_untouched = self.conflicts == 0
             && !found.has_owner_references
@@ -42,12 +44,18 @@ impl ManagedObject {
         self.clear_live();
         // A Job that was removed after it finished would run again if it were created again.
         let cleaned_up = self.id.is("batch", "Job")
-            && self.manifest.pointer("/spec/ttlSecondsAfterFinished").is_some()
+            && self
+                .manifest
+                .pointer("/spec/ttlSecondsAfterFinished")
+                .is_some()
             && self.is_current();
         if cleaned_up {
             self.state = SyncState::Synced;
         } else {
-            self.entry = InventoryEntry { id: self.entry.id.clone(), ..InventoryEntry::default() };
+            self.entry = InventoryEntry {
+                id: self.entry.id.clone(),
+                ..InventoryEntry::default()
+            };
             self.state = SyncState::OutOfSync;
         }
     }
@@ -59,10 +67,18 @@ impl ManagedObject {
         self.set_whole(object);
         if self.entry.uid.as_ref() != Some(&object.metadata.uid) {
             let (id, uid) = (self.entry.id.clone(), Some(object.metadata.uid.clone()));
-            self.entry = InventoryEntry { id, uid, ..InventoryEntry::default() };
+            self.entry = InventoryEntry {
+                id,
+                uid,
+                ..InventoryEntry::default()
+            };
         }
-        self.protection =
-            Protection::of(&self.id, object, &owner.id, owner.resource.as_ref().and_then(|it| it["uid"].as_str()));
+        self.protection = Protection::of(
+            &self.id,
+            object,
+            &owner.id,
+            owner.resource.as_ref().and_then(|it| it["uid"].as_str()),
+        );
         if self.protection.is_some() && !self.is_protected {
             self.state = SyncState::Unprotected;
             return;
@@ -77,20 +93,36 @@ impl ManagedObject {
         if self.gives_way() {
             self.state = SyncState::Synced;
         } else if !self.has_taken_over {
-            self.managers = takeover::managers_before_apply(&self.id, object, &self.manifest, !self.is_current());
-            self.state = if self.managers.is_some() { SyncState::Shared } else { SyncState::OutOfSync };
+            self.managers = takeover::managers_before_apply(
+                &self.id,
+                object,
+                &self.manifest,
+                !self.is_current(),
+            );
+            self.state = if self.managers.is_some() {
+                SyncState::Shared
+            } else {
+                SyncState::OutOfSync
+            };
         }
     }
 
     /// Finds out whether the object, which is the Operand's, has to be applied.
     fn compare(&mut self, now: i64) {
-        let Some(live) = self.live.clone() else { return };
+        let Some(live) = self.live.clone() else {
+            return;
+        };
         self.diagnostic = self.replicas_note(&live);
         if self.id.is("batch", "Job") {
             self.keep_job();
-        } else if self.create_only || live.identity.is_deleted || self.is_current() && self.is_intact(&live) {
+        } else if self.create_only
+            || live.identity.is_deleted
+            || self.is_current() && self.is_intact(&live)
+        {
             self.state = SyncState::Synced;
-            self.entry.repairs.take_if(|repairs| !contest::is_recent(repairs, now));
+            self.entry
+                .repairs
+                .take_if(|repairs| !contest::is_recent(repairs, now));
         } else {
             self.state = SyncState::OutOfSync;
             // Until the apply is answered, the object may hold either manifest. Its `managedFields` may not tell which.
@@ -104,11 +136,17 @@ impl ManagedObject {
             return;
         }
         let is_theirs = |field: &Field| {
-            self.filled_in.contains(field) || field.pointer == "/spec/replicas" || self.service_account.is_some()
+            self.filled_in.contains(field)
+                || field.pointer == "/spec/replicas"
+                || self.service_account.is_some()
         };
-        let lost: Vec<Field> = fields::lost(object, &self.manifest).into_iter().filter(|it| !is_theirs(it)).collect();
+        let lost: Vec<Field> = fields::lost(object, &self.manifest)
+            .into_iter()
+            .filter(|it| !is_theirs(it))
+            .collect();
         let planned = self.manifest.pointer("/spec/template");
-        let is_removed = planned.is_some_and(|planned| fields::lacks_any(object.pointer("/spec/template"), planned));
+        let is_removed = planned
+            .is_some_and(|planned| fields::lacks_any(object.pointer("/spec/template"), planned));
         if !lost.is_empty() || is_removed {
             self.entry.repairs = Some(contest::count(self.entry.repairs.as_ref(), &lost, now));
             self.drift = Some(lost);
@@ -116,13 +154,22 @@ impl ManagedObject {
     }
 
     fn is_contested(&self) -> bool {
-        self.drift.is_some() && self.entry.repairs.as_ref().is_some_and(contest::is_given_up)
+        self.drift.is_some()
+            && self
+                .entry
+                .repairs
+                .as_ref()
+                .is_some_and(contest::is_given_up)
     }
 
     /// Only a change to a pod template is costly to put back.
     pub(super) fn gives_way(&self) -> bool {
-        let is_in_template =
-            |lost: &Vec<Field>| lost.is_empty() || lost.iter().any(|it| it.pointer.starts_with("/spec/template/"));
+        let is_in_template = |lost: &Vec<Field>| {
+            lost.is_empty()
+                || lost
+                    .iter()
+                    .any(|it| it.pointer.starts_with("/spec/template/"))
+        };
         self.is_contested() && self.drift.as_ref().is_some_and(is_in_template)
     }
 
@@ -130,7 +177,12 @@ impl ManagedObject {
     pub fn findings(&self) -> impl Iterator<Item = Diagnostic> {
         let lost = self.drift.as_ref().filter(|_| self.is_contested());
         let contest = lost.map(|lost| contest::diagnose(&self.id, lost, self.gives_way()));
-        contest.into_iter().chain(self.pods.as_ref().filter(|_| self.is_unready()).and_then(|pods| pods.diagnostic()))
+        contest.into_iter().chain(
+            self.pods
+                .as_ref()
+                .filter(|_| self.is_unready())
+                .and_then(|pods| pods.diagnostic()),
+        )
     }
 
     /// A Job is never updated.
@@ -143,7 +195,10 @@ impl ManagedObject {
             _ => None,
         };
         if self.entry.digest.get_or_insert_with(|| self.digest.clone()) != &self.digest {
-            let message = format!("{} keeps its old manifest, as a Job's pod template cannot change", self.id.label());
+            let message = format!(
+                "{} keeps its old manifest, as a Job's pod template cannot change",
+                self.id.label()
+            );
             let help = "delete the Job to have it run again with the new one";
             self.diagnostic = Some(Diagnostic::warning(Code::JobNotUpdated, message).help(help));
         }
@@ -152,7 +207,10 @@ impl ManagedObject {
     fn replicas_note(&self, live: &Live) -> Option<Diagnostic> {
         self.manifest.pointer("/spec/replicas")?;
         let manager = live.identity.replicas_manager.as_ref()?;
-        let message = format!("`replicas` of {} is left to `{manager}`, which has set it", self.id.label());
+        let message = format!(
+            "`replicas` of {} is left to `{manager}`, which has set it",
+            self.id.label()
+        );
         Some(Diagnostic::note(Code::ReplicasLeftAlone, message))
     }
 
@@ -161,7 +219,10 @@ impl ManagedObject {
         // The Operand's own namespace always exists before the Operand does.
         if self.create_only || (self.id.is("", "Namespace") && self.id.name == owner.id.namespace) {
             let message = format!("{} exists already, and is left as it is", self.id.label());
-            (self.state, self.diagnostic) = (SyncState::Synced, Some(Diagnostic::note(Code::ObjectForeign, message)));
+            (self.state, self.diagnostic) = (
+                SyncState::Synced,
+                Some(Diagnostic::note(Code::ObjectForeign, message)),
+            );
             return;
         }
         self.fail(foreign::diagnose(&self.id, object, &owner.id));

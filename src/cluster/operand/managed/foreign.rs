@@ -11,18 +11,29 @@ use serde_json::Value;
 const TOOLS: [(&str, &[&str], &[&str]); 3] = [
     (
         "Argo CD",
-        &["argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance"],
+        &[
+            "argocd.argoproj.io/tracking-id",
+            "argocd.argoproj.io/instance",
+        ],
         &["argocd-controller", "argocd-application-controller"],
     ),
-    ("Flux", &["kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"], &[]),
+    (
+        "Flux",
+        &[
+            "kustomize.toolkit.fluxcd.io/name",
+            "helm.toolkit.fluxcd.io/name",
+        ],
+        &[],
+    ),
     ("Helm", &["meta.helm.sh/release-name"], &["helm"]),
 ];
 
 pub(super) fn diagnose(id: &Id, live: &Value, operand: &Id) -> Diagnostic {
     let (whose, help) = match (owner(live), keeper(live)) {
-        (Some(other), _) => {
-            (format!("belongs to {}", describe_other(&other, operand)), "delete one of the two Operands".to_owned())
-        }
+        (Some(other), _) => (
+            format!("belongs to {}", describe_other(&other, operand)),
+            "delete one of the two Operands".to_owned(),
+        ),
         (None, Some(keeper)) => (
             format!("is managed by {keeper}"),
             format!(
@@ -31,7 +42,10 @@ pub(super) fn diagnose(id: &Id, live: &Value, operand: &Id) -> Diagnostic {
         ),
         (None, None) => (
             "exists, and was not created for this Operand".to_owned(),
-            format!("delete it, or hand it over with the annotation `{OWNER}: {}`", operand.namespaced_name()),
+            format!(
+                "delete it, or hand it over with the annotation `{OWNER}: {}`",
+                operand.namespaced_name()
+            ),
         ),
     };
     Diagnostic::error(Code::ObjectForeign, format!("{} {whose}", id.label())).help(help)
@@ -39,9 +53,18 @@ pub(super) fn diagnose(id: &Id, live: &Value, operand: &Id) -> Diagnostic {
 
 fn keeper(live: &Value) -> Option<&'static str> {
     let metadata = live.get("metadata")?;
-    let is_marked = |key: &&str| ["labels", "annotations"].iter().any(|marks| metadata[marks].get(key).is_some());
-    let managers = || list_at(metadata, "/managedFields").iter().map(|entry| text_at(entry, "/manager"));
-    let tool =
-        TOOLS.iter().find(|(_, marks, names)| marks.iter().any(is_marked) || managers().any(|it| names.contains(&it)));
+    let is_marked = |key: &&str| {
+        ["labels", "annotations"]
+            .iter()
+            .any(|marks| metadata[marks].get(key).is_some())
+    };
+    let managers = || {
+        list_at(metadata, "/managedFields")
+            .iter()
+            .map(|entry| text_at(entry, "/manager"))
+    };
+    let tool = TOOLS.iter().find(|(_, marks, names)| {
+        marks.iter().any(is_marked) || managers().any(|it| names.contains(&it))
+    });
     tool.map(|(name, ..)| *name)
 }

@@ -33,7 +33,9 @@ pub(crate) const WATCHED_KINDS: [Kind; 14] = [
 ];
 
 pub(crate) fn is_watched(id: &Id, store: &Store) -> bool {
-    store.tables_for::<Live>(id).any(|table| table.state == WatchState::Live)
+    store
+        .tables_for::<Live>(id)
+        .any(|table| table.state == WatchState::Live)
 }
 
 #[derive(Clone, PartialEq)]
@@ -73,25 +75,35 @@ impl Trimmed for Live {
 impl Live {
     pub(super) fn read(id: &Id, object: &ApiObject) -> Self {
         let metadata = &object.metadata;
-        let available = list_at(object, "/status/conditions").iter().find(|it| it["type"] == "Available");
+        let available = list_at(object, "/status/conditions")
+            .iter()
+            .find(|it| it["type"] == "Available");
         let mut managers = list_at(object, "/metadata/managedFields").iter();
         let identity = Identity {
             uid: metadata.uid.clone(),
-            owner: metadata.annotations.get(OWNER).map(|key| key.as_str().into()),
+            owner: metadata
+                .annotations
+                .get(OWNER)
+                .map(|key| key.as_str().into()),
             fields: owner::fields_digest(object),
             replicas_manager: owner::replicas_manager(object).map(str::to_owned),
             images: images_digest(object),
             is_kept: keep::is_kept(id, object),
-            is_labelled: metadata.labels.get(owner::MANAGED_LABEL).is_some_and(|value| value == "true"),
+            is_labelled: metadata
+                .labels
+                .get(owner::MANAGED_LABEL)
+                .is_some_and(|value| value == "true"),
             is_deleted: object.is_deleted(),
             has_owner_references: !metadata.owner_references.is_empty(),
-            is_shared: managers.any(|entry| !owner::is_ours(entry) && entry.get("subresource").is_none()),
+            is_shared: managers
+                .any(|entry| !owner::is_ours(entry) && entry.get("subresource").is_none()),
         };
         Self {
             version: metadata.resource_version.clone(),
             health: health(id, object),
             generation: metadata.generation,
-            available_since: available.and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
+            available_since: available
+                .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
             pods: Pods::of(id, object).map(Box::new),
             identity,
         }
@@ -103,7 +115,10 @@ impl Live {
 
     /// Most new versions of an object change nothing that is kept of it.
     pub fn differs(&self, other: &Self) -> bool {
-        Self { version: other.version.clone(), ..self.clone() } != *other
+        Self {
+            version: other.version.clone(),
+            ..self.clone()
+        } != *other
     }
 
     pub(super) fn is_newer_than(&self, other: &Self) -> bool {
@@ -126,13 +141,26 @@ impl Sighting {
 
 /// Each container, with the JSON pointer of its list.
 fn containers(object: &Value) -> impl Iterator<Item = (String, usize, &Value)> {
-    let pods = ["/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"];
-    let lists = pods.into_iter().flat_map(|pod| [format!("{pod}/initContainers"), format!("{pod}/containers")]);
-    lists.flat_map(|list| list_at(object, &list).iter().enumerate().map(move |(index, it)| (list.clone(), index, it)))
+    let pods = [
+        "/spec",
+        "/spec/template/spec",
+        "/spec/jobTemplate/spec/template/spec",
+    ];
+    let lists = pods
+        .into_iter()
+        .flat_map(|pod| [format!("{pod}/initContainers"), format!("{pod}/containers")]);
+    lists.flat_map(|list| {
+        list_at(object, &list)
+            .iter()
+            .enumerate()
+            .map(move |(index, it)| (list.clone(), index, it))
+    })
 }
 
 pub(super) fn images_digest(object: &Value) -> Option<String> {
-    let images: String = containers(object).map(|(.., it)| format!("{} {}\n", it["name"], it["image"])).collect();
+    let images: String = containers(object)
+        .map(|(.., it)| format!("{} {}\n", it["name"], it["image"]))
+        .collect();
     (!images.is_empty()).then(|| digest(&images))
 }
 
@@ -146,13 +174,18 @@ pub(super) struct OtherImage {
 
 pub(super) fn other_images(manifest: &Value, object: &Value, lost: &[Field]) -> Vec<OtherImage> {
     let other = |(list, index, planned): (String, usize, &Value)| {
-        let live = list_at(object, &list).iter().find(|live| live["name"] == planned["name"])?;
+        let live = list_at(object, &list)
+            .iter()
+            .find(|live| live["name"] == planned["name"])?;
         let pointer = format!("{list}/{index}/image");
         (live["image"] != planned["image"]).then(|| OtherImage {
             container: text_at(planned, "/name").to_owned(),
             planned: text_at(planned, "/image").to_owned(),
             live: text_at(live, "/image").to_owned(),
-            manager: lost.iter().find(|field| field.pointer == pointer).map(|field| field.manager.clone()),
+            manager: lost
+                .iter()
+                .find(|field| field.pointer == pointer)
+                .map(|field| field.manager.clone()),
         })
     };
     containers(manifest).filter_map(other).collect()

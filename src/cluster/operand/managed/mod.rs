@@ -15,7 +15,9 @@ pub(super) use live::{Live, Sighting, WATCHED_KINDS, is_watched};
 use super::account::Account;
 use super::keep::Protection;
 use super::owner;
-use crate::cluster::api::{ApiObject, Failure, MOST_CONFLICTS, Refusal, Reply, list_at, text_at, version_guard};
+use crate::cluster::api::{
+    ApiObject, Failure, MOST_CONFLICTS, Refusal, Reply, list_at, text_at, version_guard,
+};
 use crate::cluster::health::has_health;
 use crate::cluster::pods::Pods;
 use crate::cluster::protocol::{ApiCall, Verb};
@@ -58,11 +60,22 @@ impl Owner {
     /// What an earlier operator made for the resource is the Operand's too.
     fn owns(&self, object: &Value) -> bool {
         // The Operand's author can write any UID into the reference, so the kind and the name must match too.
-        let is_same = |a: &Value, b: &Value| ["uid", "kind", "name"].iter().all(|key| a.get(key) == b.get(key));
-        let is_resource =
-            |it: &Value| it["controller"] == true && self.resource.as_ref().is_some_and(|own| is_same(own, it));
-        owner::owner(object)
-            .map_or_else(|| list_at(object, "/metadata/ownerReferences").iter().any(is_resource), |id| id == self.id)
+        let is_same = |a: &Value, b: &Value| {
+            ["uid", "kind", "name"]
+                .iter()
+                .all(|key| a.get(key) == b.get(key))
+        };
+        let is_resource = |it: &Value| {
+            it["controller"] == true && self.resource.as_ref().is_some_and(|own| is_same(own, it))
+        };
+        owner::owner(object).map_or_else(
+            || {
+                list_at(object, "/metadata/ownerReferences")
+                    .iter()
+                    .any(is_resource)
+            },
+            |id| id == self.id,
+        )
     }
 }
 
@@ -106,7 +119,10 @@ impl ManagedObject {
         }
         Self {
             digest: digest(&manifest.to_string()),
-            entry: InventoryEntry { id: id.to_string(), ..InventoryEntry::default() },
+            entry: InventoryEntry {
+                id: id.to_string(),
+                ..InventoryEntry::default()
+            },
             state: SyncState::Unread,
             written: false,
             diagnostic: None,
@@ -131,7 +147,9 @@ impl ManagedObject {
     /// Takes what status recorded of the object in an earlier pass. An edit of the Operand ends any contest.
     pub fn restore(&mut self, entry: &InventoryEntry, is_edited: bool, now: i64) {
         self.entry = entry.clone();
-        self.entry.repairs.take_if(|it| is_edited || !(contest::is_recent(it, now) || contest::is_given_up(it)));
+        self.entry
+            .repairs
+            .take_if(|it| is_edited || !(contest::is_recent(it, now) || contest::is_given_up(it)));
     }
 
     pub fn api_version(&self) -> &str {
@@ -139,7 +157,10 @@ impl ManagedObject {
     }
 
     pub fn entry(&self) -> InventoryEntry {
-        InventoryEntry { api_version: self.api_version().to_owned(), ..self.entry.clone() }
+        InventoryEntry {
+            api_version: self.api_version().to_owned(),
+            ..self.entry.clone()
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -157,28 +178,43 @@ impl ManagedObject {
     }
 
     /// Makes the call that its state asks for, for as long as that state is one of `states`.
-    pub async fn advance(&mut self, states: &[SyncState], runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+    pub async fn advance(
+        &mut self,
+        states: &[SyncState],
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<(), Failure> {
         while states.contains(&self.state) {
             if self.state == SyncState::Unread && self.read_store(runtime, owner) {
                 continue;
             }
             let call = match (self.state, &self.protection) {
                 (SyncState::Unread, _) => self.call(Verb::Get),
-                (SyncState::Unprotected, Some(Protection(patch))) => self.call(Verb::Patch).body(patch),
+                (SyncState::Unprotected, Some(Protection(patch))) => {
+                    self.call(Verb::Patch).body(patch)
+                }
                 (SyncState::Shared, _) => self.call(Verb::Patch).body(&json!([
                     version_guard(self.version().unwrap_or_default()),
                     {"op": "replace", "path": "/metadata/managedFields", "value": self.managers},
                 ])),
                 _ => self.call(Verb::Apply).body(&self.body(Verb::Apply)),
             };
-            self.answer(owner.account.call(runtime, call).await?, owner, runtime.now());
+            self.answer(
+                owner.account.call(runtime, call).await?,
+                owner,
+                runtime.now(),
+            );
         }
         Ok(())
     }
 
     /// Only an invalid manifest counts. Any other refusal may be for want of an object that an earlier stage creates.
     pub async fn dry_run(&mut self, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
-        let call = ApiCall { metadata_only: true, ..self.call(Verb::DryRun) }.body(&self.body(Verb::DryRun));
+        let call = ApiCall {
+            metadata_only: true,
+            ..self.call(Verb::DryRun)
+        }
+        .body(&self.body(Verb::DryRun));
         if let Reply::Refused(refusal) = owner.account.call(runtime, call).await?
             && refusal.is_invalid()
         {
@@ -204,21 +240,37 @@ impl ManagedObject {
     }
 
     fn set_whole(&mut self, object: &ApiObject) {
-        let (id, manifest, lost) = (&self.id, &self.manifest, fields::lost(object, &self.manifest));
+        let (id, manifest, lost) = (
+            &self.id,
+            &self.manifest,
+            fields::lost(object, &self.manifest),
+        );
         self.other_images = live::other_images(manifest, object, &lost);
-        self.filled_in =
-            lost.into_iter().filter(|it| platform::is_filled_in(id, manifest, it, &self.triggered)).collect();
+        self.filled_in = lost
+            .into_iter()
+            .filter(|it| platform::is_filled_in(id, manifest, it, &self.triggered))
+            .collect();
         self.service_account = platform::lists_secrets(id, manifest).then(|| Value::clone(object));
         self.set_live(Live::read(id, object).into());
     }
 
     fn clear_live(&mut self) {
-        (self.live, self.pods, self.filled_in, self.other_images, self.service_account) = Default::default();
+        (
+            self.live,
+            self.pods,
+            self.filled_in,
+            self.other_images,
+            self.service_account,
+        ) = Default::default();
     }
 
     fn call(&self, verb: Verb) -> ApiCall {
-        let metadata_only = !has_health(&self.id) && !platform::lists_secrets(&self.id, &self.manifest);
-        ApiCall { metadata_only, ..ApiCall::new(verb, &self.id, self.api_version()) }
+        let metadata_only =
+            !has_health(&self.id) && !platform::lists_secrets(&self.id, &self.manifest);
+        ApiCall {
+            metadata_only,
+            ..ApiCall::new(verb, &self.id, self.api_version())
+        }
     }
 
     /// Takes the answer to the call that its state asked for.
@@ -236,7 +288,9 @@ impl ManagedObject {
                 self.found(&live, owner, now);
             }
             (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(),
-            (SyncState::Unread, Reply::Refused(refusal)) => self.fail(refusal.diagnose("read", &self.id)),
+            (SyncState::Unread, Reply::Refused(refusal)) => {
+                self.fail(refusal.diagnose("read", &self.id))
+            }
             (_, Reply::Object(live)) => self.applied(&live),
             (_, Reply::Refused(refusal)) => self.refused(&refusal),
         }
@@ -255,17 +309,27 @@ impl ManagedObject {
         }
         let (scope, help) = match self.id.namespace.as_str() {
             "" => ("namespaced", "give the manifest a namespace"),
-            _ => ("cluster-scoped", "only a Blueprint with `scope: Cluster` may render it"),
+            _ => (
+                "cluster-scoped",
+                "only a Blueprint with `scope: Cluster` may render it",
+            ),
         };
-        let message = format!("cannot apply {}: its kind is {scope} in this cluster", self.id.label());
+        let message = format!(
+            "cannot apply {}: its kind is {scope} in this cluster",
+            self.id.label()
+        );
         self.fail(Diagnostic::error(Code::ApplyRejected, message).help(help));
     }
 
     fn applied(&mut self, object: &ApiObject) {
         self.written = self.version() != Some(&object.metadata.resource_version);
         self.set_whole(object);
-        (self.entry.uid, self.entry.digest) = (Some(object.metadata.uid.clone()), Some(self.digest.clone()));
-        self.entry.fields = self.live.as_ref().and_then(|live| live.identity.fields.clone());
+        (self.entry.uid, self.entry.digest) =
+            (Some(object.metadata.uid.clone()), Some(self.digest.clone()));
+        self.entry.fields = self
+            .live
+            .as_ref()
+            .and_then(|live| live.identity.fields.clone());
         self.state = SyncState::Synced;
     }
 

@@ -8,11 +8,17 @@ use crate::cluster::store::Store;
 impl ManagedObject {
     pub fn health(&self) -> Health {
         match (&self.live, self.state) {
-            (_, SyncState::Unserved) => Health::Progressing("its CustomResourceDefinition is not served yet".into()),
-            (Some(_), _) if self.gives_way() => Health::Pending("another controller keeps changing it".into()),
+            (_, SyncState::Unserved) => {
+                Health::Progressing("its CustomResourceDefinition is not served yet".into())
+            }
+            (Some(_), _) if self.gives_way() => {
+                Health::Pending("another controller keeps changing it".into())
+            }
             (Some(live), _) => live.health.clone(),
             (None, _) => self.entry.failure.as_ref().map_or(Health::Ready, |cause| {
-                Health::Failed(format!("{cause}; it has been removed, and runs again when its manifest changes"))
+                Health::Failed(format!(
+                    "{cause}; it has been removed, and runs again when its manifest changes"
+                ))
             }),
         }
     }
@@ -23,11 +29,16 @@ impl ManagedObject {
 
     /// Takes its progress from the store. Returns false if more than that has changed, which takes another pass.
     pub fn catch_up(&mut self, store: &Store) -> bool {
-        let Some(seen) = self.sighting().filter(|seen| seen.is_behind(store)) else { return true };
+        let Some(seen) = self.sighting().filter(|seen| seen.is_behind(store)) else {
+            return true;
+        };
         // A Job's failure is recorded as it is read.
-        let is_progress =
-            |latest: &std::rc::Rc<Live>| latest.identity == seen.1.identity && !self.id.is("batch", "Job");
-        let Some(latest) = store.get::<Live>(&self.id).filter(is_progress) else { return false };
+        let is_progress = |latest: &std::rc::Rc<Live>| {
+            latest.identity == seen.1.identity && !self.id.is("batch", "Job")
+        };
+        let Some(latest) = store.get::<Live>(&self.id).filter(is_progress) else {
+            return false;
+        };
         self.set_live(latest);
         true
     }
@@ -41,7 +52,10 @@ impl ManagedObject {
         let explanation = self.pods.as_ref()?.explanation()?;
         match self.health() {
             Health::Progressing(_) => Some(Health::Progressing(explanation)),
-            Health::Failed(cause) => Some(Health::Failed(format!("{}; {explanation}", cause.trim_end_matches('.')))),
+            Health::Failed(cause) => Some(Health::Failed(format!(
+                "{}; {explanation}",
+                cause.trim_end_matches('.')
+            ))),
             Health::Ready | Health::Pending(_) => None,
         }
     }
@@ -53,14 +67,24 @@ impl ManagedObject {
 
     /// When it last came back from a dip, which no pass need have seen.
     pub fn recovered_at(&self) -> Option<i64> {
-        self.pods.as_ref().and_then(|pods| pods.restarted_at).max(self.live.as_ref()?.available_since)
+        self.pods
+            .as_ref()
+            .and_then(|pods| pods.restarted_at)
+            .max(self.live.as_ref()?.available_since)
     }
 
     /// The image that a container has in place of the planned one, and why.
     pub fn other_live_image(&self, container: &str, planned: &str) -> Option<(&str, String)> {
-        let other = self.other_images.iter().find(|it| it.container == container && it.planned == planned)?;
-        let why =
-            other.manager.as_ref().map_or("the cluster's object has it".into(), |name| format!("`{name}` has set it"));
+        let other = self
+            .other_images
+            .iter()
+            .find(|it| it.container == container && it.planned == planned)?;
+        let why = other
+            .manager
+            .as_ref()
+            .map_or("the cluster's object has it".into(), |name| {
+                format!("`{name}` has set it")
+            });
         Some((&other.live, why))
     }
 }
