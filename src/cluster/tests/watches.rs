@@ -124,6 +124,23 @@ fn a_pause_that_was_stored_before_a_shared_change_holds_it_back_even_if_its_watc
 }
 
 #[test]
+fn a_crash_that_a_lagging_watch_hides_ends_no_soak() {
+    let keys = ["a/one", "b/one"];
+    let mut host = Host::fleet(&keys);
+    let data = json!({"policy": "rollout: {maxConcurrent: 1}", "image-overrides": "web: web:2"});
+    host.server.put(CONFIG, config_map(data));
+    host.settle();
+    host.roll_out("a/one");
+    host.silent.push(APPLIED);
+    host.patch(
+        &deployment_id("a/one"),
+        json!({"status": {"availableReplicas": 0}}),
+    );
+    host.wait(120_000);
+    assert_eq!(host.running(&keys, "web:2"), ["a/one"]);
+}
+
+#[test]
 fn a_new_list_shows_what_was_deleted_meanwhile() {
     let mut host = Host::fleet(&["a/one"]);
     host.silent.push(APPLIED);

@@ -19,6 +19,7 @@ use super::rollout::{self, Start};
 use super::stored::LiveOperand;
 use crate::cluster::api::{Failure, Reply};
 use crate::cluster::conditions::Readiness;
+use crate::cluster::health::has_health;
 use crate::cluster::order::{Stage, stage};
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::{Runtime, each};
@@ -71,7 +72,11 @@ impl<'a> Install<'a> {
             .rollout
             .as_ref()
             .is_some_and(|last| last.generation != operand.edition);
+        let is_soaking =
+            |last: &RolloutStatus| last.complete && rollout::must_soak(last, desired.pace);
+        let is_soaking = status.rollout.as_ref().is_some_and(is_soaking);
         for object in &mut desired.objects {
+            object.must_be_read = is_soaking && has_health(&object.id);
             if let Some(entry) = recorded.remove(object.id.to_string().as_str()) {
                 object.restore(entry, is_edited, runtime.now());
             }

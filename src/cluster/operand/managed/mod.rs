@@ -89,6 +89,8 @@ pub(super) struct ManagedObject {
     /// The containers whose image OpenShift sets.
     pub triggered: Vec<String>,
     pub pods: Option<Box<Pods>>,
+    /// Its health may end a soak, and a watch that lags could hide a crash. So the store will not do.
+    pub must_be_read: bool,
     manifest: Value,
     create_only: bool,
     /// What status says of it, brought up to date as the pass learns more.
@@ -128,6 +130,7 @@ impl ManagedObject {
             diagnostic: None,
             live: None,
             pods: None,
+            must_be_read: false,
             filled_in: Vec::new(),
             other_images: Vec::new(),
             service_account: None,
@@ -185,7 +188,10 @@ impl ManagedObject {
         owner: &Owner,
     ) -> Result<(), Failure> {
         while states.contains(&self.state) {
-            if self.state == SyncState::Unread && self.read_store(runtime, owner) {
+            if self.state == SyncState::Unread
+                && !self.must_be_read
+                && self.read_store(runtime, owner)
+            {
                 continue;
             }
             let call = match (self.state, &self.protection) {
