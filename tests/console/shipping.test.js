@@ -33,7 +33,7 @@ test('every host ships the one .wasm of the package', () => {
   assert.deepEqual(having('pkg/dist', '.wasm'), []);
   assert.ok(
     // The bundler may break a line inside a string.
-    read('pkg/dist/controller.js').replaceAll('\\\n', '').includes('../wasm/fitout_bg.wasm'),
+    String(read('pkg/dist/controller.js')).replaceAll('\\\n', '').includes('../wasm/fitout_bg.wasm'),
     "the controller loads the package's file",
   );
 });
