@@ -11,7 +11,7 @@ setFlagsFromString('--semi-space-growth-factor=1');
 // Past this the core traps, and is started afresh. Past the pod's limit, the kernel would end the process.
 setFlagsFromString(`--wasm-max-mem-pages=${(192 * MEBIBYTE) / WASM_PAGE}`);
 // Optimising Wasm takes tens of MiB that the process keeps, so it is saved for the code that really is hot.
-setFlagsFromString('--wasm-tiering-budget=30000000');
+setFlagsFromString('--wasm-tiering-budget=200000000');
 setFlagsFromString('--wasm-num-compilation-tasks=1');
 setFlagsFromString('--expose-gc');
 
