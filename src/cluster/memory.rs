@@ -29,7 +29,8 @@ impl Memory {
     pub fn text(&self, text: String) -> Text {
         self.used.set(self.used.get() + text.len());
         Text {
-            text: text.into(),
+            // A copy leaves no gap behind it, as shrinking the string would.
+            text: text.as_str().into(),
             used: self.used.clone(),
         }
     }

@@ -1,6 +1,6 @@
 //! What makes two manifests the same object. The API version is no part of it.
 
-use arcstr::Substr;
+use arcstr::{ArcStr, Substr};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,11 +13,17 @@ pub(crate) struct Id {
 
 impl Id {
     pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        // One allocation, as a controller holds some twenty ids for each Operand.
+        let (text, mut end) = (ArcStr::from([group, kind, namespace, name].concat()), 0);
+        let [group, kind, namespace, name] = [group, kind, namespace, name].map(|part| {
+            end += part.len();
+            text.substr(end - part.len()..end)
+        });
         Self {
-            group: group.into(),
-            kind: kind.into(),
-            namespace: namespace.into(),
-            name: name.into(),
+            group,
+            kind,
+            namespace,
+            name,
         }
     }
 

@@ -6,7 +6,7 @@ import { perform } from './calls.ts';
 import { Instance } from './instance.ts';
 import { Watch, type WatchEnvironment } from './kube/watch.ts';
 import { describe } from './log.ts';
-import { collectGarbage } from './memory.ts';
+import { collectGarbage, MEBIBYTE } from './memory.ts';
 import type { Surroundings } from './program.ts';
 import { backoff, pause } from './timing.ts';
 
@@ -162,8 +162,11 @@ export class Loop {
     for (const spec of wanted.filter(({ index }) => !life.watches.has(index))) {
       const watch = spec.index;
       const handler = {
-        listed: (page: string, first: boolean, last: boolean) =>
-          this.#step(life, { listed: { watch, first, last } }, page),
+        listed: (page: string, first: boolean, last: boolean) => {
+          // V8 would let the pages that came before pile up to a hundred MiB.
+          if (page.length > MEBIBYTE) collectGarbage();
+          this.#step(life, { listed: { watch, first, last } }, page);
+        },
         watched: (line: string) => this.#step(life, { watched: { watch } }, line),
         stateChanged: (state: Watch['state']) => this.#step(life, { watchChanged: { watch, state } }),
       };

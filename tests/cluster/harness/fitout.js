@@ -25,7 +25,10 @@ export async function startController(
     server,
   );
   const defaults = ['--kubeconfig', kubeconfig, '--listen=127.0.0.1:0', '--lease-duration=2m'];
-  const child = launch(node, [program, ...defaults, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  // The option is the image's.
+  const child = launch(node, ['--v8-pool-size=1', program, ...defaults, ...args], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const controller = new RunningController(plane, child);
   const { address } = await controller.logged('started');
   controller.url = `http://127.0.0.1:${address.port}`;
