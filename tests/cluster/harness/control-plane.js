@@ -90,7 +90,9 @@ export class ControlPlane {
 
   static async #open({ prepare, controllerManager = true, hasNode = false } = {}, connect) {
     const plane = new ControlPlane();
-    process.on('exit', () => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
+    process
+      .setMaxListeners(process.getMaxListeners() + 1)
+      .on('exit', () => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
     try {
       await connect(plane);
       await prepare?.(plane);
