@@ -88,6 +88,27 @@ pub(super) async fn delete(
     Ok(())
 }
 
+/// Finishes a deletion that was stopped after its Inventory had gone.
+pub(super) async fn delete_orphan(
+    runtime: &Runtime,
+    operand: &Id,
+    uid: &str,
+) -> Result<(), Failure> {
+    let inventory = inventory_id(uid, &runtime.setup.system_namespace);
+    let dependent = dependent_id(uid, &operand.namespace);
+    if make(runtime, ApiCall::new(Verb::Get, &inventory, API_VERSION))
+        .await?
+        .is_none()
+    {
+        // A refusal must not hold up a successor.
+        runtime
+            .call(ApiCall::new(Verb::Delete, &dependent, "v1"))
+            .await?;
+    }
+    runtime.store.borrow_mut().forget(&dependent);
+    Ok(())
+}
+
 impl Deletion<'_> {
     /// `None` if the Operand is still there, and its watch has yet to report it.
     async fn run(mut self, uid: &str, dependent: &Id) -> Result<Option<Vec<ObjectEvent>>, Failure> {

@@ -40,6 +40,8 @@ pub(crate) struct Operands {
     lines: RefCell<BTreeMap<String, Line>>,
     /// Each Inventory's Operand, and that Operand's UID.
     inventories: RefCell<BTreeSet<(Id, String)>>,
+    /// The same for each dependent that was orphaned, as a crash may have come between the deletions of the two.
+    orphans: RefCell<BTreeSet<(Id, String)>>,
     /// Those of [`WATCHED_KINDS`] that an Operand has.
     kinds: RefCell<BTreeSet<Kind<'static>>>,
 }
@@ -80,12 +82,13 @@ impl Record {
 
 impl Operands {
     pub fn new(runtime: Rc<Runtime>) -> Self {
-        let (records, lines, inventories, kinds) = Default::default();
+        let (records, lines, inventories, orphans, kinds) = Default::default();
         Self {
             runtime,
             records,
             lines,
             inventories,
+            orphans,
             kinds,
         }
     }
@@ -136,8 +139,17 @@ impl Operands {
 
     /// The UID of an Operand with this id that has gone, and whose Inventory has not.
     pub(super) fn departed(&self, id: &Id) -> Option<String> {
-        let (records, inventories) = (self.records.borrow(), self.inventories.borrow());
-        let own = inventories
+        self.gone_among(&self.inventories.borrow(), id)
+    }
+
+    /// The UID of an Operand with this id that has gone, and whose orphaned dependent has not.
+    pub(super) fn orphaned(&self, id: &Id) -> Option<String> {
+        self.gone_among(&self.orphans.borrow(), id)
+    }
+
+    fn gone_among(&self, left: &BTreeSet<(Id, String)>, id: &Id) -> Option<String> {
+        let records = self.records.borrow();
+        let own = left
             .range((id.clone(), String::new())..)
             .take_while(|(operand, _)| operand == id);
         own.map(|(_, uid)| uid)
@@ -175,10 +187,8 @@ impl Operands {
             {
                 self.runtime.enqueue(operand);
             }
-        } else if let Some([Some(Dependent(operand)), None]) = change.of() {
-            if self.records.borrow().contains_key(operand) {
-                self.runtime.enqueue(operand);
-            }
+        } else if let Some([before, after]) = change.of::<Dependent>() {
+            self.dependent_changed(before, after);
         } else if change.of::<Input>().is_some() || change.of::<StoredBlueprint>().is_some() {
             self.inputs_changed(|need| {
                 need == id || need.name == "*" && need.is(&id.group, &id.kind)
@@ -195,6 +205,22 @@ impl Operands {
             .any(|table| table.watch == *watch && table.is_of::<Input>())
         {
             self.inputs_changed(|need| watch.reaches(need));
+        }
+    }
+
+    fn dependent_changed(&self, before: Option<&Dependent>, after: Option<&Dependent>) {
+        let entry = |it: &Dependent| Some((it.operand.clone(), it.orphaned_from.clone()?));
+        if let Some(gone) = before.and_then(entry) {
+            self.orphans.borrow_mut().remove(&gone);
+        }
+        self.orphans.borrow_mut().extend(after.and_then(entry));
+        let Some(Dependent { operand, .. }) = after.or(before) else {
+            return;
+        };
+        if self.orphaned(operand).is_some()
+            || after.is_none() && self.records.borrow().contains_key(operand)
+        {
+            self.runtime.enqueue(operand);
         }
     }
 

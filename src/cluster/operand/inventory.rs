@@ -24,9 +24,14 @@ use serde_json::{Value, json};
 /// On both objects: the Operand's namespace, so that a controller for one namespace watches only its own.
 const NAMESPACE_LABEL: &str = "fitout.dev/operand-namespace";
 
-/// Each holds its Operand's id.
+/// It holds its Operand's id.
 pub(super) struct Inventory(pub Id);
-pub(super) struct Dependent(pub Id);
+
+pub(super) struct Dependent {
+    pub operand: Id,
+    /// Its Operand's UID, if it has lost its owner reference. The garbage collector will then not remove it.
+    pub orphaned_from: Option<String>,
+}
 
 impl Trimmed for Inventory {
     fn trim(_: &Id, object: &ApiObject, _: &Store) -> Option<Self> {
@@ -36,7 +41,16 @@ impl Trimmed for Inventory {
 
 impl Trimmed for Dependent {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        Inventory::trim(id, object, store).map(|Inventory(operand)| Self(operand))
+        let Inventory(operand) = Inventory::trim(id, object, store)?;
+        let uid = id
+            .name
+            .strip_prefix("fitout-")
+            .filter(|_| object.metadata.owner_references.is_empty());
+        // A tenant can write such an object, so it speaks only for its own namespace.
+        (operand.namespace == id.namespace).then(|| Self {
+            operand,
+            orphaned_from: uid.map(String::from),
+        })
     }
 }
 

@@ -99,6 +99,9 @@ impl Operands {
             outcome.uid.clone_from(&uid);
             return deletion::delete(&self.runtime, id, &uid, outcome).await;
         }
+        if let Some(uid) = self.orphaned(id) {
+            deletion::delete_orphan(&self.runtime, id, &uid).await?;
+        }
         let Some(object) = read_operand(&self.runtime, id).await? else {
             outcome.state = State::Removed;
             return Ok(());

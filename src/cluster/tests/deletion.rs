@@ -71,6 +71,10 @@ fn a_controller_may_stop_after_any_call_and_the_next_does_the_same() {
                 (stays, false),
                 "{case}, after {steps} steps"
             );
+            assert!(
+                case != "orphaned" || !host.has(DEPENDENT),
+                "after {steps} steps"
+            );
             if !has_more {
                 break;
             }
@@ -93,6 +97,21 @@ fn an_install_that_stops_after_any_call_leaves_nothing_once_the_operand_is_delet
         if !has_more {
             break;
         }
+    }
+}
+
+#[test]
+fn a_forged_dependent_touches_no_other_tenant() {
+    for owner in [KEY, "b/other"] {
+        let mut host = installed(MANIFEST);
+        let mut forged = host.get(DEPENDENT).clone();
+        forged["metadata"]["ownerReferences"] = json!([]);
+        forged["metadata"]["annotations"][crate::model::OWNER] = json!(owner);
+        let calls = host.calls_of(|host| {
+            host.server
+                .put("apps/ControllerRevision/b/fitout-a-one", forged)
+        });
+        assert!(calls.iter().all(|call| call.verb == Verb::Get), "{calls:?}");
     }
 }
 
