@@ -156,10 +156,7 @@ describe(
         // Rook's own cluster.yaml has a null, which only server-side apply refuses.
         const apply = name === 'rook' ? ['apply'] : ['apply', '--server-side', '--force-conflicts'];
         const dryRun = [...apply, '--dry-run=server', '-o', 'name', '-f', '-'];
-        const accepted = await eventually(() => plane.kubectl(dryRun, list(others)), {
-          timeout: 30_000,
-          interval: 1000,
-        });
+        const accepted = await eventually(() => plane.kubectl(dryRun, list(others)), { interval: 1000 });
         assert.equal(accepted.trim().split('\n').length, others.length);
       });
     }
