@@ -109,11 +109,10 @@ export class Loop {
     this.#traps.splice(0, this.#traps.length - MOST_TRAPS_REMEMBERED);
     // The next instance steers clear of input that it is warned of. Any other cause may well strike again.
     const unexplained = this.#traps.filter(({ fingerprint, at }) => fingerprint === null && trap.at - at < 600_000);
-    this.condition = { ...STARTING, obstacle: trap.fingerprint === null ? trap.error : this.condition.obstacle };
-    void pause(
-      backoff(trap.fingerprint === null ? unexplained.length - 1 : -1, LONGEST_PAUSE_AFTER_TRAP),
-      this.signal,
-    ).then(() => {
+    const isExplained = trap.fingerprint !== null;
+    this.condition = { ...STARTING, obstacle: isExplained ? this.condition.obstacle : trap.error };
+    const repeats = isExplained ? 0 : unexplained.length;
+    void pause(backoff(repeats - 1, LONGEST_PAUSE_AFTER_TRAP), this.signal).then(() => {
       collectGarbage();
       this.#begin();
     });

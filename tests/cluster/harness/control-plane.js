@@ -11,6 +11,9 @@ import { Etcd } from './etcd.js';
 import { collectionOf, KINDS } from './objects.js';
 import { end, eventually, freePorts, launch, run } from './processes.js';
 
+const folders = [];
+process.on('exit', () => folders.forEach((dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })));
+
 const CONTROLLERS = [
   'clusterrole-aggregation',
   'daemonset',
@@ -90,9 +93,7 @@ export class ControlPlane {
 
   static async #open({ prepare, controllerManager = true, hasNode = false } = {}, connect) {
     const plane = new ControlPlane();
-    process
-      .setMaxListeners(process.getMaxListeners() + 1)
-      .on('exit', () => rmSync(plane.dir, { recursive: true, force: true, maxRetries: 5 }));
+    folders.push(plane.dir);
     try {
       await connect(plane);
       await prepare?.(plane);

@@ -158,7 +158,8 @@ export class Watch {
       const list = JSON.parse(page) as List;
       this.#stop.signal.throwIfAborted();
       this.#contactAt = performance.now();
-      const parts = metadataOnly ? inParts(list) : [page];
+      const items = list.items ?? [];
+      const parts = metadataOnly && items.length > METADATA_IN_A_PAGE ? inParts(list.metadata, items) : [page];
       for (const [index, part] of parts.entries())
         this.handler.listed(part, !next && index === 0, !list.metadata.continue && index === parts.length - 1);
       next = list.metadata.continue;
@@ -198,9 +199,9 @@ export class Watch {
 }
 
 /** The server's cache gives a list of any length at once. Metadata has no integer that parsing would round. */
-function inParts({ metadata, items }: List): string[] {
-  return Array.from({ length: Math.ceil((items?.length ?? 0) / METADATA_IN_A_PAGE) || 1 }, (_, index) =>
-    JSON.stringify({ metadata, items: items?.slice(index * METADATA_IN_A_PAGE, (index + 1) * METADATA_IN_A_PAGE) }),
+function inParts(metadata: List['metadata'], items: unknown[]): string[] {
+  return Array.from({ length: Math.ceil(items.length / METADATA_IN_A_PAGE) }, (_, index) =>
+    JSON.stringify({ metadata, items: items.slice(index * METADATA_IN_A_PAGE, (index + 1) * METADATA_IN_A_PAGE) }),
   );
 }
 
