@@ -15,6 +15,8 @@ rules:
   - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
   # For the bundles and the revisions. They are immutable, so it changes none.
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, delete]}
+  # For the proxy's password. The garbage collector removes those Secrets, so it needs no right to read any.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
   # Without `patch`, everything but `restart: true` works.
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch, patch]}
   - apiGroups: [admissionregistration.k8s.io]
@@ -46,6 +48,8 @@ metadata:
   namespace: fitout-system
 rules:
   - {apiGroups: [""], resources: [secrets], resourceNames: [fitout-admission-tls], verbs: [list, watch, patch]}
+  # For the Secret that `proxy.secret` names, and the copy of it that each revision keeps.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [fitout-admission], verbs: [get, update]}
 ---

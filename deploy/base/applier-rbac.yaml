@@ -27,3 +27,22 @@ kind: ClusterRoleBinding
 metadata: {name: fitout-applier}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-applier}
 subjects: [{kind: ServiceAccount, name: fitout-applier, namespace: fitout-system}]
+---
+# The account that writes each Operand's Secret with the proxy's password. It is used for nothing else, and may be
+# deleted with its binding if your proxy has no password.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: fitout-proxy, namespace: fitout-system}
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fitout-proxy}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fitout-proxy}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-proxy}
+subjects: [{kind: ServiceAccount, name: fitout-proxy, namespace: fitout-system}]

@@ -1,4 +1,4 @@
-# What the controller may do as itself. It reads no Secret and writes no workload.
+# What the controller may do as itself. It writes no workload, and reads no Secret outside its own namespace.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: fitout-controller, namespace: fitout-system}
@@ -14,6 +14,8 @@ rules:
   # To say why a workload is not ready. Without it, status says less.
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  # For the pull secrets that a pod would get from its account.
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get]}
   # Applied objects. One of a kind that is not watched is read in each pass, as the Blueprint's account.
   - {apiGroups: [""], resources: [services, serviceaccounts, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
@@ -68,8 +70,10 @@ rules:
   - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch]}
+  # Only the one that `proxy.secret` names is read.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   # A Blueprint that names another account needs a Role like this one for it.
-  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier], verbs: [impersonate]}
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier, fitout-proxy], verbs: [impersonate]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -8,7 +8,7 @@ type Bindings = typeof bindings;
 /** The exports that take a request's bytes. */
 type Operation = Exclude<
   { [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => unknown ? Name : never }[keyof Bindings],
-  'default' | 'initSync' | 'discardInstance' | 'renewInstance'
+  'default' | 'initSync' | 'discardInstance' | 'renewInstance' | 'lackedPublicRoots'
 >;
 
 let loading: Promise<unknown> | undefined;
@@ -33,8 +33,18 @@ export async function call<Name extends Operation>(name: Name, request: unknown)
   // Encoded first, so that what the caller does to the request while the Wasm loads has no effect.
   const json = encode(request);
   await load();
-  try {
+  const answer = guarded(() => bindings[name](json) as ReturnType<Bindings[Name]>);
+  if (!bindings.lackedPublicRoots()) return answer;
+  const { default: roots } = await import('../wasm/public-roots.js');
+  return guarded(() => {
+    bindings.supplyPublicRoots(roots);
     return bindings[name](json) as ReturnType<Bindings[Name]>;
+  });
+}
+
+function guarded<Answer>(work: () => Answer): Answer {
+  try {
+    return work();
   } catch (cause) {
     // A trap unwinds nothing, so what this instance would answer afterwards cannot be trusted.
     bindings.discardInstance();

@@ -1,7 +1,7 @@
 // The builds: the Wasm, the package around it, and the hosts in js/.
 
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { filesUnder } from './files.js';
@@ -32,7 +32,7 @@ const WASM_STAMP = join(root, 'pkg/wasm/.stamp');
 /** @param {'wasm' | 'dev'} profile */
 function wasmInputs(profile) {
   const inputs = createHash('sha256').update(profile);
-  for (const path of ['Cargo.toml', 'Cargo.lock', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
+  for (const path of ['Cargo.toml', 'Cargo.lock', 'build.rs', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
     inputs.update(path).update(readFileSync(join(root, path)));
   }
   return inputs.digest('hex');
@@ -41,14 +41,35 @@ function wasmInputs(profile) {
 /** Whether pkg/wasm is the optimised build of the present source. */
 export const hasOptimisedWasm = () => isDone(WASM_STAMP, wasmInputs('wasm'));
 
+/**
+ * Makes a module of the file that build.rs has written, so that any bundler can load it when it is needed.
+ * @param {string} messages Cargo's, as JSON lines.
+ */
+function writePublicRoots(messages) {
+  const scripts = messages.split('\n').filter((line) => line.includes('"build-script-executed"'));
+  /** @type {{ package_id: string, out_dir: string }[]} */
+  const outputs = JSON.parse(`[${scripts.join()}]`);
+  const folder = outputs.find((output) => output.package_id.startsWith('path+'))?.out_dir ?? '';
+  const roots = JSON.stringify(readFileSync(join(folder, 'public-roots.txt'), 'utf8'));
+  const version = /name = "webpki-root-certs"\s+version = "(.+)"/.exec(readFileSync(join(root, 'Cargo.lock'), 'utf8'));
+  const credit = `Mozilla's root certificates, from webpki-root-certs ${version?.[1] ?? ''}, under CDLA-Permissive-2.0.`;
+  writeFileSync(join(root, 'pkg/wasm/public-roots.js'), `/*! ${credit} */\nexport default ${roots};\n`);
+  writeFileSync(join(root, 'pkg/wasm/public-roots.d.ts'), 'declare const roots: string;\nexport default roots;\n');
+}
+
 /** Writes pkg/wasm. @param {'wasm' | 'dev'} profile */
 export function buildWasm(profile = 'wasm') {
   once(WASM_STAMP, wasmInputs(profile), () => {
     // The crate type is not in Cargo.toml, as Cargo skips link-time optimisation for a library that is also an rlib.
     const library = ['--lib', '--crate-type', 'cdylib', '--no-default-features', '--features', 'wasm'];
-    run('cargo', ['rustc', '--locked', ...library, '--target', TARGET, '--profile', profile], { env: wasmEnv });
+    const flags = ['--target', TARGET, '--profile', profile, '--message-format', 'json-render-diagnostics'];
+    const messages = run('cargo', ['rustc', '--locked', ...library, ...flags], {
+      env: wasmEnv,
+      stdio: ['inherit', 'pipe', 'inherit'],
+    });
     const compiled = join(targetDir, TARGET, profile === 'dev' ? 'debug' : profile, 'fitout.wasm');
     run('wasm-bindgen', [compiled, '--target', 'web', '--out-dir', 'pkg/wasm']);
+    writePublicRoots(messages);
     if (profile !== 'dev') run('wasm-opt', [WASM_FILE, ...WASM_OPT, '--output', WASM_FILE]);
   });
 }

@@ -270,6 +270,8 @@ impl Refusal {
         match self.status {
             _ if self.is_immutable() => fault(Code::FieldImmutable)
                 .help("undo the change, or delete the object so that the controller creates it afresh"),
+            403 if crate::proxy::is_proxy_login(id) => fault(Code::ApplyForbidden)
+                .help("apply the roles in `deploy`, which let the account `fitout-proxy` write this Secret"),
             403 => fault(Code::ApplyForbidden)
                 .help("grant this to the Blueprint's service account; `fitout rbac` prints the roles that it needs"),
             404 | 405 => fault(Code::ApplyRejected),

@@ -57,7 +57,7 @@ impl Controller {
             .collect();
         let settings = INPUT_KINDS
             .iter()
-            .filter(|(kind, _)| ![CONFIG_MAP, CLUSTER_SERVICE_VERSION].contains(kind));
+            .filter(|(kind, _)| !kind.0.is_empty() && *kind != CLUSTER_SERVICE_VERSION);
         let mut watches: Vec<Watch> = settings.map(|(kind, _)| Watch::of(*kind).whole()).collect();
 
         let packages: BTreeSet<String> = declared

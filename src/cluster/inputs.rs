@@ -14,14 +14,19 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub(super) const CONFIG_MAP: Kind = ("", "v1", "ConfigMap");
+pub(super) const SECRET: Kind = ("", "v1", "Secret");
+pub(super) const SERVICE_ACCOUNT: Kind = ("", "v1", "ServiceAccount");
 pub(super) const CLUSTER_SERVICE_VERSION: Kind =
     ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
 const OPENSHIFT: &str = "config.openshift.io";
 
-/// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. A ConfigMap is read by name, and
-/// the others are read all together.
-pub(super) const INPUT_KINDS: [(Kind, &[&str]); 9] = [
+/// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. Those of the core group are read
+/// by name, and the others all together.
+pub(super) const INPUT_KINDS: [(Kind, &[&str]); 11] = [
     (CONFIG_MAP, &["/data", "/binaryData"]),
+    // With the UID, a hash in status says nothing of the password.
+    (SECRET, &["/data", "/metadata/uid"]),
+    (SERVICE_ACCOUNT, &["/imagePullSecrets"]),
     (
         CLUSTER_SERVICE_VERSION,
         &["/metadata/name", "/spec/version"],
@@ -61,7 +66,9 @@ pub(super) fn version_of(id: &Id) -> &'static str {
 pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
     match (&*lookup.group, &*lookup.kind) {
         // No object can have an invalid name, so that one really is absent.
-        ("", "ConfigMap") => Ok(check_name(&lookup.name).is_none().then(|| lookup.clone())),
+        ("", "ConfigMap" | "Secret" | "ServiceAccount") => {
+            Ok(check_name(&lookup.name).is_none().then(|| lookup.clone()))
+        }
         // A plan is given the first two. It reads a CRD for a kind's scope, which the server tells a pass, and a claim
         // only to warn that a rollout may stall.
         (GROUP, "Operand" | "Blueprint")
@@ -135,7 +142,9 @@ impl Input {
 impl Content {
     fn read(id: &Id, object: &ApiObject, store: &Store) -> Self {
         let mut metadata = json!({"name": &*id.name, "namespace": &*id.namespace, "labels": object.metadata.labels});
-        if id.kind != "ConfigMap" {
+        if id.kind == "Secret" {
+            crate::yaml::set_json(&mut metadata, &["uid"], json!(object.metadata.uid));
+        } else if id.kind != "ConfigMap" {
             crate::yaml::set_json(
                 &mut metadata,
                 &["annotations"],
@@ -299,7 +308,8 @@ mod tests {
                 Ok(Some("config.openshift.io/FeatureGate//*")),
             ),
             ("/PersistentVolumeClaim/a/data", Ok(None)),
-            ("/Secret/a/token", Err(Code::ObjectUnreadable)),
+            ("/Secret/a/proxy", Ok(Some("/Secret/a/proxy"))),
+            ("/Pod/a/web", Err(Code::ObjectUnreadable)),
             ("example.com/ConfigMap//*", Err(Code::ObjectUnreadable)),
         ] {
             let found = input_for(&Id::parse(id).unwrap()).map_err(|fault| fault.code);

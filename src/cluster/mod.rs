@@ -53,7 +53,7 @@ impl Program {
         let role: Rc<dyn Role> = match runtime.setup.role {
             RoleName::Controller => Rc::new(controller::Controller::new(runtime.clone())),
             RoleName::Leader => Rc::new(policy::Leader::new(runtime.clone())),
-            RoleName::Reviewer => Rc::new(review::Reviewer(runtime.clone())),
+            RoleName::Reviewer => Rc::new(review::Reviewer::new(runtime.clone())),
         };
         Self {
             runtime,

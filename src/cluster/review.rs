@@ -1,11 +1,11 @@
 //! Answers the API server's question about one pod, from the store. The answer is always yes.
 
-use super::api::{list_at, text_at};
+use super::api::{ApiObject, list_at, text_at};
 use super::events::shorten;
 use super::policy::{NAMESPACES, Namespace, POLICIES, StoredPolicy, namespace_id, revisions};
 use super::protocol::{Action, Event};
 use super::runtime::{Role, Runtime};
-use super::store::{Exists, Store, Table};
+use super::store::{Change, Store, Table, Trimmed};
 use super::watch::Watch;
 use crate::diagnostic::Severity;
 use crate::model::{GROUP, POD_POLICY};
@@ -13,10 +13,11 @@ use crate::object::{Id, Object};
 use crate::policy::{
     POLICY, REVISION, ROLLOUT_REVISION, Record, Revision, Surroundings, is_skipped, labels_of,
 };
+use crate::proxy::{Service, Services};
 use crate::yaml::{Node, set_json};
 use base64::Engine;
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 const MOST_WARNINGS: usize = 5;
@@ -29,38 +30,76 @@ struct Answer {
     is_faulty: bool,
 }
 
-pub(super) struct Reviewer(pub Rc<Runtime>);
+struct StoredService(Rc<Service>);
+
+impl Trimmed for StoredService {
+    fn trim(_: &Id, object: &ApiObject, _: &Store) -> Option<Self> {
+        Some(Self(Service::read(&Node::from(object.get("spec")?)).into()))
+    }
+}
+
+pub(super) struct Reviewer {
+    runtime: Rc<Runtime>,
+    /// The store's, until one of them changes.
+    services: RefCell<Option<Rc<Services>>>,
+}
+
+impl Reviewer {
+    pub fn new(runtime: Rc<Runtime>) -> Self {
+        Self {
+            runtime,
+            services: RefCell::default(),
+        }
+    }
+
+    fn services(&self, store: &Store) -> Rc<Services> {
+        let index = || {
+            let mut services = Services::default();
+            (store.all::<StoredService>())
+                .for_each(|(id, it)| services.add(&id.namespace, &id.name, it.0.clone()));
+            Rc::new(services)
+        };
+        self.services.borrow_mut().get_or_insert_with(index).clone()
+    }
+}
 
 impl Role for Reviewer {
     fn tables(&self) -> Vec<Table> {
         vec![
             Table::of::<StoredPolicy>(Watch::of(POLICIES).whole()),
-            revisions::table(&self.0.setup.system_namespace),
+            revisions::table(&self.runtime.setup.system_namespace),
             Table::of::<Namespace>(Watch::of(NAMESPACES)),
-            Table::of::<Exists>(Watch::of(("", "v1", "Service"))),
+            Table::of::<StoredService>(Watch::of(("", "v1", "Service")).whole()),
         ]
+    }
+
+    fn changed(&self, change: &Change) {
+        if change.of::<StoredService>().is_some() {
+            self.services.take();
+        }
     }
 
     fn handle(&self, event: Event, body: &str) {
         if let (Event::Review { policy }, Ok(review)) = (event, serde_json::from_str::<Value>(body))
         {
-            self.0.act(respond(
-                &self.0.store(),
-                &policy,
+            let (store, request) = (
+                self.runtime.store(),
                 review.get("request").unwrap_or(&Value::Null),
-            ));
+            );
+            self.runtime
+                .act(respond(&store, &self.services(&store), &policy, request));
         }
     }
 }
 
-fn respond(store: &Store, name: &str, request: &Value) -> Action {
+fn respond(store: &Store, services: &Services, name: &str, request: &Value) -> Action {
     let policy = store.get::<StoredPolicy>(&Id::new(GROUP, POD_POLICY, "", name));
     let Answer {
         patch,
         warnings,
         is_fitted,
         is_faulty,
-    } = answer(store, policy.as_deref(), request).unwrap_or_else(|problem| Answer {
+    } = answer(store, services, policy.as_deref(), request).unwrap_or_else(|problem| Answer {
         warnings: vec![format!("the pod is not fitted: {problem}")],
         is_faulty: true,
         ..Answer::default()
@@ -97,6 +136,7 @@ fn respond(store: &Store, name: &str, request: &Value) -> Action {
 
 fn answer(
     store: &Store,
+    services: &Services,
     policy: Option<&StoredPolicy>,
     request: &Value,
 ) -> Result<Answer, &'static str> {
@@ -140,17 +180,11 @@ fn answer(
         stable.or(latest)
     }
     .ok_or("no revision is loaded")?;
-    let services: BTreeSet<String> = store
-        .beside(&Id::new("", "Service", namespace, ""))
-        .map(|id| id.name.to_string())
-        .collect();
-    let lacks_bundle = status
-        .namespaces_without_bundle
-        .iter()
-        .any(|name| name == namespace);
+    let is_in = |namespaces: &[String]| namespaces.iter().any(|name| name == namespace);
     let surroundings = Surroundings {
-        services: &services,
-        lacks_bundle,
+        services,
+        lacks_bundle: is_in(&status.namespaces_without_bundle),
+        lacks_variables: is_in(&status.namespaces_without_variables),
     };
     Ok(match text_at(request, "/subResource") {
         "ephemeralcontainers" => {
@@ -262,10 +296,23 @@ fn fit_ephemeral(
     );
     if let Some(annotations) = alone.root.ensure(&["metadata", "annotations"]) {
         annotations.retain_entries(|entry| {
-            ["fitout.dev/proxy", "fitout.dev/trust"].contains(&entry.key.as_str())
+            [
+                "fitout.dev/proxy",
+                "fitout.dev/trust",
+                "fitout.dev/trust-clients",
+            ]
+            .contains(&entry.key.as_str())
         });
-        if Record::of(pod).is_none_or(|record| record.bundle.is_none()) {
-            annotations.set("fitout.dev/trust", Node::string("false"));
+        match Record::of(pod).and_then(|record| record.bundle) {
+            None => annotations.set("fitout.dev/trust", Node::string("false")),
+            // The bundle of an earlier revision may lack the files for Java and wget.
+            Some(name) if revision.bundle.as_ref().is_some_and(|it| it.name() != name) => {
+                annotations.set(
+                    "fitout.dev/trust-clients",
+                    Node::string("openssl,curl,node"),
+                )
+            }
+            Some(_) => {}
         }
     }
     let (fitted, answer) = fit(

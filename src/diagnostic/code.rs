@@ -277,11 +277,13 @@ codes! {
     CaBundleTooLarge = "ca-bundle-too-large",
     /// The CA bundle has more than 1,000 certificates.
     CaTooManyCertificates = "ca-too-many-certificates",
-    /// The CA bundle replaces the public roots, and holds none.
+    /// The host has not loaded the public roots that the CA bundle needs.
     CaNoPublicRoots = "ca-no-public-roots",
+    /// A pod may call the API server, and the cluster's CA is not known, so Python's requests does not get the bundle.
+    CaClusterUnknown = "ca-cluster-unknown",
     /// A trust client's name is not known.
     CaClientUnknown = "ca-client-unknown",
-    /// Another ConfigMap has the name that the CA bundle needs.
+    /// Another object has the name that the CA bundle or the proxy needs.
     CaConfigMapTaken = "ca-config-map-taken",
     /// A mount or volume is in the way of the CA bundle's.
     CaMountConflict = "ca-mount-conflict",

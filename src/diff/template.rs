@@ -3,6 +3,7 @@
 use super::images::ObjectImages;
 use crate::model::Cause;
 use crate::object::CONTAINER_LISTS;
+use crate::proxy::is_proxy_part;
 use crate::trust::is_bundle_part;
 use crate::yaml::Node;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -16,15 +17,6 @@ const PLAIN_MAPS: [&str; 7] = [
     "resources",
     "limits",
     "requests",
-];
-
-const PROXY_VARIABLES: [&str; 6] = [
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
 ];
 
 /// One field that differs. Items of a list are named by their `name` where they have one.
@@ -142,8 +134,8 @@ impl Difference<'_> {
                 "annotations",
                 crate::config::SETTINGS_HASH | crate::config::RESTART_ON_HASH,
             ] => Cause::Settings,
+            path if is_proxy_part(path, self.nodes) => Cause::Proxy,
             path if is_bundle_part(path, self.nodes.into_iter().flatten()) => Cause::CaBundle,
-            ["spec", _, _, "env", name, ..] if PROXY_VARIABLES.contains(name) => Cause::Proxy,
             ["spec", "imagePullSecrets", ..] => Cause::PullSecrets,
             ["spec", "volumes", _, "image", "reference"] => Cause::Image,
             path if is_container_image(path) => Cause::Image,

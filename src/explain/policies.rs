@@ -9,11 +9,12 @@ use crate::model::{
 use crate::object::{Context, Id, Object, digest};
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
 use crate::policy::{
-    FittedPod, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload,
-    WorkloadState, labels_of, workload_of,
+    Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload, WorkloadState,
+    labels_of, workload_of,
 };
+use crate::proxy::Services;
 use crate::yaml::Node;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 const WORKLOAD_KINDS: [(&str, &str); 4] = [
@@ -118,6 +119,7 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
     population.workloads = workloads()
         .map(|(id, object)| (id.clone(), Workload::read(object)))
         .collect();
+    let services = services_in(context);
     // A dump that has pods has them all, so a workload without any is scaled to zero.
     let with_pods: HashSet<_> = population
         .pods
@@ -144,7 +146,7 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
         let fitted = installed
             .iter()
             .find(applies)
-            .map(|revision| fit(revision, &pod, context).pod);
+            .map(|revision| revision.fit(&pod, Surroundings::with(&services)).pod);
         population.pods.insert(
             id.clone(),
             read_pod(id.clone(), fitted.as_ref().unwrap_or(&pod)),
@@ -162,18 +164,10 @@ fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
     Some(Object::generated(root))
 }
 
-fn fit(revision: &Revision, pod: &Object, context: &Context) -> FittedPod {
-    let nearby = context
-        .of_kind("", "Service")
-        .filter(|(id, _)| id.namespace == pod.namespace());
-    let services: BTreeSet<String> = nearby.map(|(id, _)| id.name.to_string()).collect();
-    revision.fit(
-        pod,
-        Surroundings {
-            services: &services,
-            lacks_bundle: false,
-        },
-    )
+fn services_in(context: &Context) -> Services {
+    let mut services = Services::default();
+    (context.of_kind("", "Service")).for_each(|(id, it)| services.add_object(&id.namespace, it));
+    services
 }
 
 /// An incomplete dump must not pass for a cluster in which nothing would change.
@@ -220,9 +214,12 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context
             .map(|bundle| bundle.summary.clone()),
         ..OperandPlan::default()
     };
-    let (mut proxied, mut workloads) = (Vec::new(), Vec::new());
+    let (mut proxied, mut workloads, services) = (Vec::new(), Vec::new(), services_in(context));
     for (id, state) in &selected.workloads {
-        let (object, fitted) = (id.to_string(), fit(revision, &state.pod(), context));
+        let (object, fitted) = (
+            id.to_string(),
+            revision.fit(&state.pod(), Surroundings::with(&services)),
+        );
         let named = |decision: PodDecision| PodDecision {
             object: object.clone(),
             ..decision

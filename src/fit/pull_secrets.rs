@@ -1,14 +1,24 @@
 //! Adds pull secrets to the pods that run a mirrored image. Only their names are known: no Secret is read.
 
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
-use crate::model::{ImageDecision, PodDecision};
+use crate::model::{ImageDecision, ImageRule, PodDecision};
 use crate::object::{
-    CONTAINER_LISTS, Object, PodEditor, ReferencedObjects, check_name, mentions, name_of,
+    CONTAINER_LISTS, Context, Id, Neighbours, Object, PodEditor, Setting, account_of, check_name,
+    mentions, name_of,
 };
 use crate::yaml::{Located, Node};
 use std::collections::BTreeSet;
 
 const FIELD: &str = "imagePullSecrets";
+
+/// Kubernetes gives a pod the pull secrets of its ServiceAccount only while it lists none itself.
+#[derive(Clone, Copy)]
+pub(super) enum Accounts<'a> {
+    /// They are among the manifests, or in this context.
+    Within(&'a Context),
+    /// The pod is being admitted, and has them already.
+    Applied,
+}
 
 pub(super) struct PullSecrets {
     /// Sorted, so that reordering them restarts nothing.
@@ -70,13 +80,27 @@ impl PullSecrets {
         objects: &mut [Object],
         images: &[ImageDecision],
         indirect_workloads: &[usize],
+        setting: Setting<'_>,
+        accounts: Accounts<'_>,
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<PodDecision> {
         if self.names.is_empty() {
             return Vec::new();
         }
-        let mirrored: Vec<&ImageDecision> = images.iter().filter(|image| image.mirrored).collect();
-        let referenced = &ReferencedObjects::new(objects);
+        // A node does not use a pod's secrets for the mirrors of a mirror set.
+        let (mirrored, redirected): (Vec<_>, Vec<_>) =
+            (images.iter().filter(|image| image.mirrored)).partition(|it| {
+                it.pull_order.is_empty()
+                    || it.steps.iter().any(|step| step.rule == ImageRule::Mirror)
+            });
+        if let Some(image) = redirected.first() {
+            let message = format!(
+                "no pod gets a pull secret for `{}`: the login for a mirror set belongs in the cluster's global pull secret",
+                image.to
+            );
+            faults.push(Diagnostic::note(Code::PullSecretNotAdded, message));
+        }
+        let neighbours = &Neighbours::new(objects, setting);
         let (mut decisions, mut edited) = (Vec::new(), Vec::new());
         for (position, workload) in objects.iter().enumerate() {
             let templates = workload.apparent_pod_templates();
@@ -86,18 +110,14 @@ impl PullSecrets {
                 }
                 continue;
             }
-            let mut editor = PodEditor {
-                workload,
-                referenced,
-                addition: "a pull secret",
-                faults,
-            };
+            let mut editor = PodEditor::new(workload, neighbours, "a pull secret", faults);
             let (mut root, mut cause) = (workload.root.clone(), None);
             for template in templates {
                 if let Some(spec) = template.keys(&["spec"]).get_mut(&mut root)
                     && let Some(image) = mirrored_image(spec, &mirrored)
                 {
-                    self.add_to_pod(spec, &mut editor);
+                    let inherited = inherited(spec, &mirrored, accounts, &mut editor);
+                    self.add_to_pod(spec, &inherited, &mut editor);
                     cause = cause.or(Some(image));
                 }
             }
@@ -115,7 +135,7 @@ impl PullSecrets {
             ));
             edited.push((position, root));
         }
-        if self.is_from_flag && mirrored.is_empty() {
+        if self.is_from_flag && mirrored.is_empty() && redirected.is_empty() {
             let warning = Diagnostic::warning(
                 Code::PullSecretNotAdded,
                 "no image is mirrored, so no pod gets a pull secret",
@@ -132,26 +152,14 @@ impl PullSecrets {
         decisions
     }
 
-    fn add_to_pod(&self, spec: &mut Node, editor: &mut PodEditor<'_>) -> Option<()> {
-        // Kubernetes gives a pod the secrets of its ServiceAccount only while it lists none itself.
-        let account = ["serviceAccountName", "serviceAccount"]
-            .iter()
-            .find_map(|key| spec.str_at(&[key]));
-        let account = editor.referenced.get(
-            "ServiceAccount",
-            editor.workload.namespace(),
-            account.unwrap_or("default"),
-        );
-        let inherited = match account {
-            Some(account) if spec.items_at(&[FIELD]).is_empty() => account.root.items_at(&[FIELD]),
-            _ => &[],
-        };
+    fn add_to_pod(
+        &self,
+        spec: &mut Node,
+        inherited: &[String],
+        editor: &mut PodEditor<'_>,
+    ) -> Option<()> {
         let list = editor.list_in(spec, FIELD)?;
-        for name in inherited
-            .iter()
-            .map(name_of)
-            .chain(self.names.iter().map(String::as_str))
-        {
+        for name in inherited.iter().chain(&self.names) {
             if !list.items().iter().any(|listed| name_of(listed) == name) {
                 list.push(Node::map([("name", Node::string(name))]));
             }
@@ -192,18 +200,61 @@ impl PullSecrets {
     }
 }
 
+/// The pull secrets that the pod would get from its ServiceAccount.
+fn inherited(
+    spec: &Node,
+    mirrored: &[&ImageDecision],
+    accounts: Accounts<'_>,
+    editor: &mut PodEditor<'_>,
+) -> Vec<String> {
+    let (Accounts::Within(context), []) = (accounts, spec.items_at(&[FIELD])) else {
+        return Vec::new();
+    };
+    let id = Id::new(
+        "",
+        "ServiceAccount",
+        editor.workload.namespace(),
+        account_of(spec),
+    );
+    let own = editor.neighbours.get(&id.kind, &id.namespace, &id.name);
+    let other_image = pulled_images(spec).find(|image| mirrored.iter().all(|it| it.to != *image));
+    // OpenShift adds a secret for its own registry to the accounts that the manifests have too.
+    let live = (own.is_none() || other_image.is_some())
+        .then(|| context.get_near(&id).or_report(editor.faults));
+    let found: Vec<&Object> = own.into_iter().chain(live.flatten()).collect();
+    if let (Some(image), []) = (other_image, found.as_slice()) {
+        let message = format!(
+            "{} pulls `{image}` from elsewhere, and loses any pull secrets of {}, which Fitout cannot see",
+            editor.workload.id().label(),
+            id.label()
+        );
+        let warning = Diagnostic::warning(Code::PullSecretNotAdded, message).fix(Fix::GiveAccount);
+        editor
+            .faults
+            .push(warning.at(&editor.workload.located().location()));
+    }
+    let secrets = found
+        .iter()
+        .flat_map(|account| account.root.items_at(&[FIELD]));
+    secrets.map(|it| name_of(it).into()).collect()
+}
+
 /// An image that the pod only names, in a variable or an argument, is not pulled for it and does not count.
-fn mirrored_image<'a>(spec: &Node, mirrored: &[&'a ImageDecision]) -> Option<&'a str> {
+fn pulled_images(spec: &Node) -> impl Iterator<Item = &str> {
     let containers = CONTAINER_LISTS
         .iter()
-        .flat_map(|list| spec.items_at(&[list]))
-        .map(|it| it.str_at(&["image"]));
+        .flat_map(|list| spec.items_at(&[list]));
     let volumes = spec
         .items_at(&["volumes"])
         .iter()
-        .map(|volume| volume.str_at(&["image", "reference"]));
-    let mut pulled = containers.chain(volumes).flatten();
-    pulled
-        .find_map(|image| mirrored.iter().find(|decision| decision.to == image))
-        .map(|decision| decision.to.as_str())
+        .map(|it| it.str_at(&["image", "reference"]));
+    containers
+        .map(|it| it.str_at(&["image"]))
+        .chain(volumes)
+        .flatten()
+}
+
+fn mirrored_image<'a>(spec: &Node, mirrored: &[&'a ImageDecision]) -> Option<&'a str> {
+    let found = pulled_images(spec).find_map(|image| mirrored.iter().find(|it| it.to == image));
+    found.map(|decision| decision.to.as_str())
 }

@@ -8,6 +8,21 @@ const EXPIRY_SUBJECT: &str = "nextExpirySubject";
 /// Both releases held an Operand with this finalizer until its objects were deleted. It gives way to an Inventory.
 pub(crate) const FINALIZER: &str = "fitout.dev/cleanup";
 
+/// Both releases wrote this after the truststore's option, and running pods still have it.
+pub(crate) const JAVA_TYPE_OPTION: &str = " -Djavax.net.ssl.trustStoreType=PKCS12";
+
+/// A revision that `fd04ce7` stored has no `publicRoots`. Its pods got none, and by default only OpenSSL's variable.
+pub(crate) fn update_snapshot(snapshot: &mut Value) {
+    if snapshot.get("publicRoots").is_none() {
+        crate::yaml::set_json(snapshot, &["publicRoots"], "".into());
+        if let Some(trust) = snapshot.pointer_mut("/items/0/spec/trust")
+            && trust.pointer("/clients/0").is_none()
+        {
+            crate::yaml::set_json(trust, &["clients"], json!(["openssl"]));
+        }
+    }
+}
+
 /// Adds the old fields to the schema of an Operand's status. The API server hides a stored field that the schema lacks.
 #[cfg(feature = "cli")]
 pub(crate) fn declare_old_fields(schema: &mut Value) {

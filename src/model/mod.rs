@@ -1,5 +1,6 @@
 //! What users write, what decisions report, and what an Operand's status stores.
 
+pub(crate) mod clients;
 mod inventory;
 pub(crate) mod migrate;
 mod policy_status;

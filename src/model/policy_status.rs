@@ -34,6 +34,9 @@ status_types! {
         pub unused_overrides: Vec<String>,
         /// Where the bundle's ConfigMap cannot be created. Pods there are admitted without it.
         pub namespaces_without_bundle: Vec<String>,
+        /// Where the proxy's Secret or a ConfigMap of variables cannot be created. Pods there are admitted without those.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub namespaces_without_variables: Vec<String>,
         /// The restarts that are under way. Each is stored before its workload is changed.
         pub restarts: Vec<WorkloadRestart>,
         /// Hashes of the changes that have passed a soak in this revision.

@@ -119,11 +119,14 @@ status_types! {
     pub struct BundleStatus {
         /// The hash that the pod templates carry.
         pub sha256: String,
-        /// How many certificates it holds.
+        /// How many certificates its sources give. The public roots that Fitout adds do not count.
         pub certificates: i64,
         /// How many of them have expired.
         pub expired: i64,
-        /// When the next one expires, in RFC 3339.
+        /// When the next of the public roots among them expires, in RFC 3339.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_public_expiry: Option<String>,
+        /// When the next of the others expires, in RFC 3339.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub next_expiry: Option<String>,
         /// The next ten to expire, the soonest first.
@@ -213,6 +216,7 @@ impl From<&BundleSummary> for BundleStatus {
             sha256: bundle.sha256.clone(),
             certificates: bundle.count.try_into().unwrap_or_default(),
             expired: bundle.expired.try_into().unwrap_or_default(),
+            next_public_expiry: bundle.next_public_expiry.clone(),
             next_expiry: bundle.next_expiry.clone(),
             upcoming: bundle.upcoming.clone(),
         }

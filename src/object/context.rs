@@ -74,6 +74,20 @@ impl Context {
             .map_or(Lookup::Absent, Lookup::Found)
     }
 
+    /// As [`Context::get`]. Where the id has no namespace, the only object of that kind and name counts.
+    pub fn get_near(&self, id: &Id) -> Lookup<'_> {
+        if !id.namespace.is_empty() {
+            return self.get(id);
+        }
+        let namesakes = self
+            .of_kind(&id.group, &id.kind)
+            .filter(|(it, _)| it.name == id.name);
+        match namesakes.collect::<Vec<_>>().as_slice() {
+            [(_, only)] => Lookup::Found(only),
+            _ => Lookup::Absent,
+        }
+    }
+
     /// The object if it is there. Reports it when it is unreadable, or replaces a different one with its id.
     pub fn read(&self, id: &Id, diagnostics: &mut Vec<Diagnostic>) -> Option<&Object> {
         let found = self.get(id).or_report(diagnostics)?;

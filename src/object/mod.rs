@@ -1,11 +1,14 @@
 //! Kubernetes objects: identity, scope, where pod specs live, what they need, and image references.
 
+mod companions;
 mod context;
 mod field_path;
+mod hooks;
 mod id;
 mod keep;
 mod names;
 mod needs;
+mod neighbours;
 pub(crate) mod placeholder;
 mod pod_annotations;
 mod pod_editor;
@@ -16,17 +19,21 @@ mod reference;
 mod resources;
 mod scope;
 mod triggers;
+mod variables;
 
+pub(crate) use companions::{
+    BUNDLE_HASH, BUNDLE_SUFFIX, Companion, Companions, PURPOSE, drop_replaced_companions,
+    used_companions,
+};
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use id::Id;
 pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
 pub(crate) use needs::needs;
+pub(crate) use neighbours::{Neighbours, Setting, Supplier, account_of};
 pub(crate) use pod_annotations::{find_opt_out, pod_annotation};
-pub(crate) use pod_editor::{
-    OwnVariable, PodEditor, ReferencedObjects, TEMPLATE_CONTAINER_LISTS, mentions, name_of,
-};
+pub(crate) use pod_editor::{PodEditor, TEMPLATE_CONTAINER_LISTS, mentions, name_of};
 pub(crate) use pods::CONTAINER_LISTS;
 pub(crate) use read::{Strictness, objects_of};
 pub(crate) use reference::{Reference, looks_like_host};
@@ -34,6 +41,7 @@ pub(crate) use reference::{Reference, looks_like_host};
 pub(crate) use resources::Resources;
 pub(crate) use scope::{Scope, Scopes};
 pub(crate) use triggers::ImageTrigger;
+pub(crate) use variables::{RENAMED, empty_source, restore_renamed, source_of};
 
 use crate::yaml::{self, Document, Located, Node};
 use std::borrow::Cow;

@@ -1,58 +1,87 @@
-//! Adds to the containers of a pod template, and finds what they set themselves.
+//! Adds to the containers of a pod template.
 
-use super::{Id, Object};
+use super::companions::Companion;
+use super::{Neighbours, Object, Supplier};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::yaml::Node;
-use std::collections::HashMap;
+use std::rc::Rc;
 
 /// Ephemeral containers cannot be part of a template.
 pub(crate) const TEMPLATE_CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 
-/// Those of the manifests that pods refer to by name. Hosts differ in what else they load, so nothing else counts.
-pub(crate) struct ReferencedObjects<'a>(HashMap<Id, &'a Object>);
-
-impl<'a> ReferencedObjects<'a> {
-    pub fn new(objects: &'a [Object]) -> Self {
-        let is_referenced = |object: &&Object| {
-            matches!(
-                object.kind(),
-                "ConfigMap" | "Secret" | "PersistentVolumeClaim" | "ServiceAccount"
-            )
-        };
-        Self(
-            objects
-                .iter()
-                .filter(is_referenced)
-                .map(|object| (object.id(), object))
-                .collect(),
-        )
-    }
-
-    pub fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
-        self.0.get(&Id::new("", kind, namespace, name)).copied()
-    }
-}
-
-/// A variable that a container sets itself.
-pub(crate) struct OwnVariable {
-    /// The entry of `env` or `envFrom`.
-    pub entry: Node,
-    /// Absent when it comes from `valueFrom` or a Secret.
-    pub value: Option<String>,
-    /// It comes from `envFrom`, so an entry of `env` would override it, and can refer to it as `$(NAME)`.
-    pub is_imported: bool,
-}
-
 /// Edits a copy of a workload's tree, and reports at the workload's own lines.
 pub(crate) struct PodEditor<'a> {
     pub workload: &'a Object,
-    pub referenced: &'a ReferencedObjects<'a>,
+    pub neighbours: &'a Neighbours<'a>,
     /// What is being added, for messages: `the CA bundle`.
-    pub addition: &'static str,
+    addition: &'static str,
     pub faults: &'a mut Vec<Diagnostic>,
+    /// The companions that the copy refers to, each with its name.
+    used: Vec<(String, Rc<Companion>)>,
 }
 
-impl PodEditor<'_> {
+impl<'a> PodEditor<'a> {
+    pub fn new(
+        workload: &'a Object,
+        neighbours: &'a Neighbours<'a>,
+        addition: &'static str,
+        faults: &'a mut Vec<Diagnostic>,
+    ) -> Self {
+        Self {
+            workload,
+            neighbours,
+            addition,
+            faults,
+            used: Vec::new(),
+        }
+    }
+
+    /// The name to refer to it by. `None` if the pod's namespace lacks it.
+    pub fn name_of_companion(&self, companion: &Companion) -> Option<String> {
+        match self.neighbours.setting.supplier {
+            Supplier::Manifests(companions) => {
+                Some(companions.name_for(self.workload, &companion.suffix))
+            }
+            Supplier::Namespace(supplied) => {
+                let mut names = supplied.iter().map(|it| &it.shared_name);
+                names.find(|name| **name == companion.shared_name).cloned()
+            }
+        }
+    }
+
+    /// As [`Self::name_of_companion`], and notes that the workload needs it.
+    pub fn use_companion(&mut self, companion: &Rc<Companion>) -> Option<String> {
+        let name = self.name_of_companion(companion)?;
+        if self.used.iter().all(|(known, _)| *known != name) {
+            self.used.push((name.clone(), companion.clone()));
+        }
+        Some(name)
+    }
+
+    /// Whether this is the name of a companion that the manifests do not hold yet.
+    pub(super) fn has_used(&self, name: &str) -> bool {
+        match self.neighbours.setting.supplier {
+            Supplier::Manifests(companions) => {
+                self.used.iter().any(|(used, _)| used == name)
+                    || companions.has(self.workload.namespace(), name)
+            }
+            Supplier::Namespace(supplied) => supplied.iter().any(|it| it.shared_name == name),
+        }
+    }
+
+    /// Has the companions written, once the edited copy is kept. `position` is the workload's among the manifests.
+    pub fn keep_companions(&self, position: usize) {
+        if let Supplier::Manifests(companions) = self.neighbours.setting.supplier {
+            let (namespace, hooks) = (
+                self.workload.namespace(),
+                companions.hooks_of(self.workload),
+            );
+            for (_, companion) in &self.used {
+                companions.add(companion, namespace, hooks, position);
+            }
+        }
+    }
+
     /// Such as ``container `web` of Deployment shop/web``.
     pub fn label(&self, container: &Node) -> String {
         format!(
@@ -91,69 +120,6 @@ impl PodEditor<'_> {
             return None;
         }
         Some(list)
-    }
-
-    /// Of several entries for one name the last counts, and `env` outranks `envFrom`.
-    pub fn own_variable(&self, container: &Node, name: &str) -> Option<OwnVariable> {
-        let Some(entry) = container
-            .items_at(&["env"])
-            .iter()
-            .rfind(|entry| name_of(entry) == name)
-        else {
-            return container
-                .items_at(&["envFrom"])
-                .iter()
-                .rev()
-                .find_map(|entry| self.imported(entry, name));
-        };
-        let is_literal = entry.get("valueFrom").is_none_or(Node::is_null);
-        let value = is_literal.then(|| entry.str_at(&["value"]).unwrap_or_default().to_owned());
-        Some(OwnVariable {
-            entry: entry.clone(),
-            value,
-            is_imported: false,
-        })
-    }
-
-    fn imported(&self, entry: &Node, name: &str) -> Option<OwnVariable> {
-        let key = name.strip_prefix(entry.str_at(&["prefix"]).unwrap_or_default())?;
-        let (kind, field) = if entry.get("secretRef").is_some() {
-            ("Secret", "secretRef")
-        } else {
-            ("ConfigMap", "configMapRef")
-        };
-        let source = self.referenced.get(
-            kind,
-            self.workload.namespace(),
-            entry.str_at(&[field, "name"])?,
-        )?;
-        let value = ["data", "stringData"]
-            .iter()
-            .find_map(|field| source.root.at(&[field, key]))?;
-        let value = (kind == "ConfigMap").then(|| value.as_str().unwrap_or_default().to_owned());
-        Some(OwnVariable {
-            entry: entry.clone(),
-            value,
-            is_imported: true,
-        })
-    }
-
-    /// Changes the variable where it is, or else adds it last.
-    pub fn set_variable(&mut self, container: &mut Node, name: &str, value: &str) -> Option<()> {
-        let variables = self.list_in(container, "env")?;
-        match variables
-            .items_mut()
-            .iter_mut()
-            .rfind(|entry| name_of(entry) == name)
-        {
-            Some(entry) if entry.str_at(&["value"]) == Some(value) => {}
-            Some(entry) => entry.set("value", Node::string(value)),
-            None => variables.push(Node::map([
-                ("name", Node::string(name)),
-                ("value", Node::string(value)),
-            ])),
-        }
-        Some(())
     }
 }
 

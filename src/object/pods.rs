@@ -28,6 +28,10 @@ impl Object {
         template_keys(&self.root)
     }
 
+    pub fn pod_spec(&self) -> Option<&Node> {
+        self.root.at(self.pod_template_keys()?)?.get("spec")
+    }
+
     /// As [`Object::pod_templates`], or else the usual place in a kind that Fitout does not know, such as a Rollout.
     pub fn apparent_pod_templates(&self) -> Vec<FieldPath> {
         let mut found = self.pod_templates();

@@ -99,15 +99,25 @@ impl<'a> PreparedBlueprint<'a> {
                     .iter()
                     .any(|it| secret.text().contains(it))
             });
+        let clients = (
+            blueprint.spec.trust.clients.as_slice(),
+            blueprint.located.key("trust"),
+        );
+        let mut fitter = Fitter::new(
+            images,
+            clients,
+            blueprint.purpose,
+            &configuration,
+            inputs,
+            options,
+            faults,
+        );
+        // No cluster is given plain manifests, so no other host has to know the same ranges.
+        if let Some(proxy) = fitter.proxy.as_mut().filter(|_| blueprint.is_implicit) {
+            proxy.add_ranges_of(context);
+        }
         Self {
-            fitter: Fitter::new(
-                images,
-                blueprint.purpose,
-                &configuration,
-                context,
-                options,
-                faults,
-            ),
+            fitter,
             fills_secrets,
             inputs,
             options,

@@ -31,9 +31,13 @@ impl Revision {
         let (mut pod, mut faults) = (given.clone(), Vec::new());
         let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
-        let mut changes =
-            self.fitter
-                .fit_pod(&mut pod, self.bundle.as_ref(), surroundings, &mut faults);
+        let mut changes = self.fitter.fit_pod(
+            &mut pod,
+            self.bundle.as_ref(),
+            &self.sources,
+            surroundings,
+            &mut faults,
+        );
 
         faults.retain(|fault| fault.code != Code::PullSecretNotAdded);
         for fault in faults.iter_mut().filter(|fault| fault.is_error()) {
@@ -88,7 +92,8 @@ impl Revision {
         let mut record = Record {
             pull_secrets: changes.added_pull_secrets.clone(),
             proxy_variables: changes.proxy_variables.clone(),
-            partial: changes.lacks_bundle,
+            sources: changes.sources.clone(),
+            partial: changes.is_partial,
             ..Record::default()
         };
         for ImageDecision {
@@ -119,7 +124,7 @@ impl Revision {
                 .chain(decision.names.iter().map(String::as_str))
                 .collect();
             record.mounts = Some(digest(&Vec::from_iter(mounts).join(" ")));
-            record.bundle = Some(bundle.config_map.clone());
+            record.bundle = Some(bundle.name().into());
         }
         record
     }

@@ -11,7 +11,7 @@ mod revision;
 mod selected;
 mod snapshot;
 
-pub(crate) use fit::{FittedPod, Surroundings};
+pub(crate) use fit::Surroundings;
 pub(crate) use population::{
     Pod, Population, Shape, Workload, is_skipped, labels_of, shape_of, workload_of,
 };

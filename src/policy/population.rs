@@ -6,9 +6,10 @@ use super::record::{ROLLOUT_REVISION, Record, SKIP};
 use super::revision::Revision;
 use crate::model::{Hold, Labels, NAMESPACE_NAME, OWNER, PodPolicy};
 use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, name_of};
+use crate::proxy::Services;
 use crate::yaml::Node;
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// For a shape and a policy, the states under this many revisions are remembered.
@@ -47,8 +48,8 @@ impl Workload {
 
 pub(crate) struct Pod {
     pub workload: Id,
-    /// The name of the bundle's ConfigMap.
-    pub bundle: Option<String>,
+    /// The names of the bundle's ConfigMap, and of the other objects that it was given.
+    pub companions: Vec<String>,
     pub is_terminating: bool,
     /// Why it does not run.
     pub trouble: Option<String>,
@@ -60,14 +61,14 @@ impl Pod {
     /// `share` gives the shape that has this text.
     pub fn read(workload: Id, object: &Object, share: impl FnOnce(String) -> Rc<Shape>) -> Self {
         let shape = (!is_skipped(object)).then(|| share(shape_of(object, &workload)));
-        let bundle = Record::of(object).and_then(|record| record.bundle);
+        let record = Record::of(object).unwrap_or_default();
         let is_terminating = object
             .root
             .str_at(&["metadata", "deletionTimestamp"])
             .is_some();
         Self {
             workload,
-            bundle,
+            companions: record.bundle.into_iter().chain(record.sources).collect(),
             is_terminating,
             trouble: None,
             shape,
@@ -131,13 +132,7 @@ impl Shape {
 
     pub fn compare(&self, text: &str, revision: &Revision) -> Rc<PodState> {
         let (pod, mut states) = (pod_of(text), self.states.borrow_mut());
-        let fitted = revision.fit(
-            &pod,
-            Surroundings {
-                services: &BTreeSet::new(),
-                lacks_bundle: false,
-            },
-        );
+        let fitted = revision.fit(&pod, Surroundings::with(&Services::default()));
         let state = Rc::new(PodState::new(&pod, fitted, revision));
         // One for each policy that selects the pod, and those of a policy's earlier revisions make way.
         let own = |(_, state): &(String, Rc<PodState>)| state.policy == revision.policy.name;
@@ -277,7 +272,9 @@ pub(crate) fn shape_of(pod: &Object, workload: &Id) -> String {
         parent.set(key, Node::list(items.cloned().collect::<Vec<_>>()));
     };
     let field = |keys: &[&str]| pod.root.at(keys).cloned().unwrap_or_default();
-    const SPEC: [&str; 6] = [
+    const SPEC: [&str; 8] = [
+        "serviceAccountName",
+        "automountServiceAccountToken",
         "initContainers",
         "containers",
         "volumes",
@@ -285,7 +282,15 @@ pub(crate) fn shape_of(pod: &Object, workload: &Id) -> String {
         "nodeSelector",
         "os",
     ];
-    const CONTAINER: [&str; 6] = ["name", "image", "command", "args", "env", "volumeMounts"];
+    const CONTAINER: [&str; 7] = [
+        "name",
+        "image",
+        "command",
+        "args",
+        "env",
+        "envFrom",
+        "volumeMounts",
+    ];
     let is_for_windows = crate::object::mentions(&field(&["spec", "affinity"]), &|text| {
         text.ends_with("kubernetes.io/os")
     });

@@ -2,11 +2,12 @@
 
 use crate::fit::Variables;
 use crate::model::Cause;
-use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of};
+use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of, restore_renamed, source_of};
+use crate::proxy::JAVA_OVERFLOW;
 use crate::trust::PodBundle;
 use crate::yaml::Node;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) const POLICY: &str = "fitout.dev/policy";
 pub(crate) const REVISION: &str = "fitout.dev/revision";
@@ -36,6 +37,9 @@ pub(crate) struct Record {
     pub proxy: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub proxy_variables: Variables,
+    /// The names of the Secret and the `envFrom` sources that it was given.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub sources: BTreeSet<String>,
     /// It lacks something that its revision gives.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
@@ -64,7 +68,7 @@ impl Record {
             ),
             (
                 Cause::Proxy,
-                (&self.proxy, &self.proxy_variables) != (&other.proxy, &other.proxy_variables),
+                self.proxy != other.proxy || !self.proxy_settings().eq(other.proxy_settings()),
             ),
             (Cause::PullSecrets, self.pull_secrets != other.pull_secrets),
         ];
@@ -72,6 +76,15 @@ impl Record {
             .into_iter()
             .filter_map(|(cause, differs)| differs.then_some(cause))
             .collect()
+    }
+
+    /// Whether Java needs a second variable depends on the Services, which come and go.
+    fn proxy_settings(&self) -> impl Iterator<Item = (&String, (&String, &Option<String>))> {
+        let variables = self
+            .proxy_variables
+            .iter()
+            .flat_map(|(container, it)| it.iter().map(move |it| (container, it)));
+        variables.filter(|(_, (name, _))| *name != JAVA_OVERFLOW)
     }
 
     /// Makes the pod what it was. An image that someone has replaced since is its new original.
@@ -93,6 +106,10 @@ impl Record {
                 self.proxy_variables
                     .get(&name)
                     .inspect(|variables| restore_variables(container, variables));
+                restore_renamed(container);
+                let mut sources = container.items_at(&["envFrom"]).to_vec();
+                sources.retain(|entry| !self.sources.contains(source_of(entry).1));
+                set_list(container, "envFrom", sources);
             }
         }
         for volume in spec

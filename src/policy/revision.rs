@@ -6,10 +6,14 @@ use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
 use crate::fit::Fitter;
 use crate::image;
 use crate::input::Inputs;
+use crate::model::migrate::update_snapshot;
 use crate::model::{CertificateReport, File, Options, PodPolicy, Purpose, Request, RolloutPolicy};
-use crate::object::{Id, Lookup, Object};
+use crate::object::{Companion, Id, Lookup, Object};
+use crate::proxy::{Proxy, StoredProxy};
 use crate::trust::{BundleInputs, PodBundle, Timestamp, TrustCache};
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub(crate) struct Revision {
     /// A hash of what decides a pod's content. Comments and the pace of rollouts are no part of it.
@@ -21,8 +25,12 @@ pub(crate) struct Revision {
     /// When the verdict on a certificate next changes.
     pub recheck_at: Option<Timestamp>,
     pub(super) fitter: Fitter,
+    /// What a namespace needs beside the bundle.
+    pub sources: Vec<Rc<Companion>>,
+    /// The Secret that its configuration names for the proxy.
+    pub secret: Option<Id>,
     /// The objects that it can be made from again.
-    pub(super) sources: Vec<Object>,
+    objects: Vec<Object>,
 }
 
 /// A revision's `images` and `proxy` are those that it fits pods with.
@@ -34,12 +42,31 @@ impl std::ops::Deref for Revision {
     }
 }
 
+/// What a snapshot holds beside its objects.
+#[derive(Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    /// Those that were added to the bundle. A later release has others.
+    public_roots: Option<String>,
+    proxy: Option<StoredProxy>,
+}
+
 impl Revision {
     /// It must not be used if `faults` gains an error.
     pub fn new(
         object: &Object,
         inputs: &Inputs,
         options: &Options,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        Self::with_stored(object, inputs, options, Stored::default(), faults)
+    }
+
+    fn with_stored(
+        object: &Object,
+        inputs: &Inputs,
+        options: &Options,
+        stored: Stored,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let Inputs {
@@ -61,17 +88,31 @@ impl Revision {
             options,
             faults,
         );
+        let clients = (
+            policy.spec.trust.clients.as_slice(),
+            policy.located.key("trust"),
+        );
         let mut fitter = Fitter::new(
             images,
+            clients,
             Purpose::Install,
             &configuration,
-            context,
+            inputs,
             options,
             faults,
         );
+        fitter.proxy = stored.proxy.map(Proxy::from).or(fitter.proxy);
         // OpenShift's Proxy object may name no proxy.
         fitter.proxy = fitter.proxy.filter(|proxy| proxy.fingerprint().is_some());
-        let trust = BundleInputs::of_policy(&policy, options, context, system_namespace, *now);
+        let mut trust = BundleInputs::of_policy(
+            &policy,
+            &fitter.clients,
+            options,
+            context,
+            system_namespace,
+            *now,
+        );
+        trust.stored_roots = stored.public_roots.as_deref();
         let (bundle, outcome) = TrustCache::for_pods(&trust, &policy.spec.trust.containers, faults);
         faults.extend(find_misplaced(&config_id, context));
         let has_flags =
@@ -87,16 +128,16 @@ impl Revision {
                     .at(&policy.located.key("configMap")),
             );
         }
-        let sources = snapshot::sources(
-            object,
-            bundle.as_ref(),
-            context,
-            &config_id,
-            fitter.proxy.is_some(),
-        );
+        let cluster_ca = bundle
+            .as_ref()
+            .filter(|it| it.has_cluster_ca())
+            .and_then(|_| trust.cluster_ca());
+        let objects = snapshot::objects(object, bundle.as_ref(), cluster_ca, context, &config_id);
         Self {
+            secret: Proxy::secret_of(&configuration.proxy, system_namespace),
+            sources: fitter.sources(bundle.as_ref()),
             id: snapshot::id(
-                &sources,
+                &objects,
                 &configuration,
                 options,
                 bundle.as_ref(),
@@ -108,43 +149,57 @@ impl Revision {
             policy,
             bundle,
             fitter,
-            sources,
+            objects,
         }
     }
 
     /// The first PodPolicy among the request's files.
     pub fn of_request(request: &Request, faults: &mut Vec<Diagnostic>) -> Option<Self> {
+        Self::read(request, Stored::default(), faults)
+    }
+
+    fn read(request: &Request, stored: Stored, faults: &mut Vec<Diagnostic>) -> Option<Self> {
         let mut inputs = Inputs::read(request);
         let policies = inputs.take_policies(&request.options);
         faults.append(&mut inputs.diagnostics);
-        Some(Self::new(
+        Some(Self::with_stored(
             policies.first()?,
             &inputs,
             &request.options,
+            stored,
             faults,
         ))
     }
 
     /// A `List` in JSON, which [`Self::restore`] reads.
     pub fn snapshot(&self) -> String {
-        let items: Vec<_> = self
-            .sources
-            .iter()
-            .map(|object| object.root.to_json())
-            .collect();
-        serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
+        let items: Vec<_> = self.objects.iter().map(|it| it.root.to_json()).collect();
+        let (_, roots) = self
+            .bundle
+            .as_ref()
+            .map(PodBundle::parts)
+            .unwrap_or_default();
+        let proxy = self.fitter.proxy.as_ref().map(Proxy::stored);
+        json!({"apiVersion": "v1", "kind": "List", "items": items, "publicRoots": roots, "proxy": proxy}).to_string()
     }
 
     /// It keeps the `id` that it was stored under, whatever a later release would call it.
     pub fn restore(id: &str, snapshot: &str, system_namespace: &str) -> Option<Self> {
-        let mut request = Request::new(vec![File::new("snapshot.json", snapshot)]);
+        let mut snapshot: Value = serde_json::from_str(snapshot).ok()?;
+        update_snapshot(&mut snapshot);
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": snapshot.get("items")});
+        let mut request = Request::new(vec![File::new("snapshot.json", list.to_string())]);
         request.options.system_namespace = Some(system_namespace.into());
         let mut faults = Vec::new();
-        let revision = Self::of_request(&request, &mut faults)?;
+        let revision = Self::read(
+            &request,
+            serde_json::from_value(snapshot).ok()?,
+            &mut faults,
+        )?;
         (!has_errors(&faults)).then(|| Self {
             id: id.into(),
             certificates: Vec::new(),
-            sources: Vec::new(),
+            objects: Vec::new(),
             ..revision
         })
     }

@@ -3,7 +3,7 @@
 use crate::model::{Configuration, Options};
 use crate::object::{Context, Id, Lookup, Object, digest};
 use crate::proxy::Proxy;
-use crate::trust::PodBundle;
+use crate::trust::{CLUSTER_CA, PodBundle};
 use crate::yaml::Node;
 use serde_json::json;
 
@@ -15,19 +15,22 @@ pub(crate) const CLUSTER_INPUTS: [(&str, &str); 4] = [
     ("operator.openshift.io", "ImageContentSourcePolicy"),
 ];
 
-/// The policy, with its bundle as the only source; then the configuration; then the cluster's settings.
-pub(super) fn sources(
+/// The policy, with its bundle as the only source; then the configuration; then the cluster's settings. The proxy
+/// is left out, as it may have a password.
+pub(super) fn objects(
     policy: &Object,
     bundle: Option<&PodBundle>,
+    cluster_ca: Option<&Object>,
     context: &Context,
     configuration: &Id,
-    has_proxy: bool,
 ) -> Vec<Object> {
     let mut own = stripped(policy, &["spec"]);
     if let Some(trust) = own.root.ensure(&["spec", "trust"]) {
         trust.set(
             "sources",
-            Node::list(bundle.map(|bundle| Node::map([("inline", bundle.pem())]))),
+            Node::list(
+                bundle.map(|bundle| Node::map([("inline", Node::string(bundle.parts().0))])),
+            ),
         );
         trust.remove("dropExpired");
     }
@@ -37,16 +40,26 @@ pub(super) fn sources(
             &json!({"apiVersion": "v1", "kind": "ConfigMap"}),
         )),
     };
-    settings.root.set(
-        "metadata",
-        Node::from(&json!({"name": &*configuration.name, "namespace": &*configuration.namespace})),
-    );
+    for field in ["data", "binaryData"] {
+        settings
+            .root
+            .get_mut(field)
+            .into_iter()
+            .for_each(|it| it.remove("proxy"));
+    }
+    let in_system_namespace = |mut object: Object, name: &str| {
+        let metadata = json!({"name": name, "namespace": &*configuration.namespace});
+        object.root.set("metadata", Node::from(&metadata));
+        object
+    };
+    let cluster_ca = cluster_ca.map(|it| in_system_namespace(stripped(it, &["data"]), CLUSTER_CA));
     let kinds = CLUSTER_INPUTS
         .into_iter()
-        .filter(|(_, kind)| has_proxy || *kind != "Proxy");
+        .filter(|(_, kind)| *kind != "Proxy");
     let cluster = kinds.flat_map(|(group, kind)| context.of_kind(group, kind));
-    [own, settings]
+    [own, in_system_namespace(settings, &configuration.name)]
         .into_iter()
+        .chain(cluster_ca)
         .chain(cluster.map(|(_, object)| stripped(object, &["spec", "status"])))
         .collect()
 }
@@ -90,14 +103,14 @@ pub(super) fn id(
         .map(|it| it.node.to_json());
     let objects = sources
         .iter()
-        .filter(|it| !matches!(it.kind(), "ConfigMap" | "Proxy"))
+        .filter(|it| it.kind() != "ConfigMap")
         .map(|it| it.root.to_json());
     let mut all = json!([
         objects.collect::<Vec<_>>(),
         settings.collect::<Vec<_>>(),
         [json!(policy.allowed_registries), json!(policy.disconnected)],
         [
-            bundle.map(|it| it.config_map.clone()),
+            bundle.map(|it| it.name().to_owned()),
             proxy.and_then(Proxy::fingerprint)
         ],
         // Flags are for a what-if, which no running pod has.

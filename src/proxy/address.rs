@@ -1,7 +1,5 @@
 //! A proxy's URL. No message quotes one, as it may hold a password that is too malformed to mask.
 
-use crate::diagnostic::mask_passwords;
-
 const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
 
 /// A URL that curl, Go and Python all read the same way.
@@ -36,8 +34,37 @@ impl Address {
         Ok(Self(text.into()))
     }
 
+    pub fn url(&self) -> &str {
+        &self.0
+    }
+
+    pub fn has_login(&self) -> bool {
+        self.0.contains('@')
+    }
+
+    pub fn is_http(&self) -> bool {
+        self.0.starts_with("http")
+    }
+
+    /// `None` unless the proxy itself is reached over plain HTTP.
+    pub fn plain_host_and_port(&self) -> Option<(&str, &str)> {
+        let rest = self.0.strip_prefix("http://")?.rsplit('@').next()?;
+        Some(host_and_port(rest.trim_end_matches('/')))
+    }
+
+    /// A user with no password is a token.
     pub fn masked(&self) -> String {
-        mask_passwords(self.0.clone())
+        match self
+            .0
+            .split_once("://")
+            .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)))
+        {
+            Some((scheme, (login, host))) => {
+                let user = login.split_once(':').map(|(user, _)| format!("{user}:"));
+                format!("{scheme}://{}***@{host}", user.unwrap_or_default())
+            }
+            None => self.0.clone(),
+        }
     }
 
     /// The kubelet expands `$(NAME)` and `$$` in a variable's value.
@@ -50,11 +77,15 @@ impl Address {
     }
 }
 
-fn is_host_and_port(text: &str) -> bool {
-    let (host, port) = text
+fn host_and_port(text: &str) -> (&str, &str) {
+    let split = text
         .rsplit_once(':')
-        .filter(|(_, port)| !port.ends_with(']'))
-        .unwrap_or((text, "80"));
+        .filter(|(_, port)| !port.ends_with(']'));
+    split.unwrap_or((text, "80"))
+}
+
+fn is_host_and_port(text: &str) -> bool {
+    let (host, port) = host_and_port(text);
     let is_host = match host
         .strip_prefix('[')
         .and_then(|host| host.strip_suffix(']'))

@@ -1,9 +1,18 @@
 //! Which proxy pods use, and the variables that tell them.
 
 mod address;
+mod container;
+mod java;
+mod named_hosts;
 mod no_proxy;
+mod secret;
+mod services;
 mod settings;
-mod variables;
+mod workloads;
 
-pub(crate) use settings::Proxy;
-pub(crate) use variables::set_proxy;
+pub(crate) use container::is_proxy_part;
+pub(crate) use java::OVERFLOW as JAVA_OVERFLOW;
+pub(crate) use secret::{LOGIN_SUFFIX, is_proxy_login};
+pub(crate) use services::{Service, Services};
+pub(crate) use settings::{Proxy, StoredProxy};
+pub(crate) use workloads::set_proxy;

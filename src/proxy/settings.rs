@@ -1,22 +1,57 @@
-//! Reads the proxy from the flags, the configuration or OpenShift's Proxy object.
+//! Reads the proxy from the flags, the configuration, a Secret or OpenShift's Proxy object.
 
 use super::address::Address;
-use super::no_proxy;
+use super::{no_proxy, secret};
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Location, has_errors};
 use crate::model::{Options, PodDecision, ProxySummary};
-use crate::object::{Context, Id, Lookup};
+use crate::object::{Context, Id, Lookup, check_name, digest};
 use crate::yaml::{Located, Node};
+use serde::{Deserialize, Serialize};
 
 const ADDRESS_KEYS: [&str; 2] = ["httpProxy", "httpsProxy"];
-const KEYS: [&str; 4] = ["httpProxy", "httpsProxy", "noProxy", "fromCluster"];
+const KEYS: [&str; 6] = [
+    "httpProxy",
+    "httpsProxy",
+    "noProxy",
+    "fromCluster",
+    "secret",
+    "clusterDomain",
+];
 
 #[derive(Default)]
 pub(crate) struct Proxy {
     /// For HTTP, then for HTTPS.
     pub(super) addresses: [Option<Address>; 2],
     pub(super) no_proxy: Vec<String>,
+    /// A hash of the addresses.
+    pub(super) version: String,
+    /// The UID of the Secret that they come from. Without it, no password can be tried against the hash.
+    pub(super) salt: String,
+    /// The addresses come from a stored revision, and so lack their passwords.
+    pub(super) is_restored: bool,
     reason: &'static str,
     at: Location,
+}
+
+/// What a revision keeps of a proxy. It holds no password.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct StoredProxy {
+    addresses: [Option<String>; 2],
+    no_proxy: Vec<String>,
+    version: String,
+}
+
+impl From<StoredProxy> for Proxy {
+    fn from(stored: StoredProxy) -> Self {
+        Self {
+            addresses: stored.addresses.map(|it| Address::parse(&it?).ok()),
+            no_proxy: stored.no_proxy,
+            version: stored.version,
+            is_restored: true,
+            ..Self::default()
+        }
+    }
 }
 
 impl Proxy {
@@ -25,6 +60,7 @@ impl Proxy {
         configured: &Located,
         options: &Options,
         context: &Context,
+        system_namespace: &str,
         faults: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
         let mut reader = Reader {
@@ -33,6 +69,7 @@ impl Proxy {
         };
         let from_cluster = reader.check_keys(configured);
         let addresses = reader.read_fields(configured, "proxy");
+        reader.read_domain(&configured.key("clusterDomain"));
         options
             .no_proxy
             .iter()
@@ -46,6 +83,8 @@ impl Proxy {
             })
         } else if from_cluster {
             reader.read_cluster(context, &configured.key("fromCluster").location())
+        } else if is_set(configured.node.get("secret")) {
+            reader.read_secret(context, system_namespace, configured)
         } else if addresses.iter().any(Option::is_some) {
             Some(Self {
                 addresses,
@@ -65,11 +104,65 @@ impl Proxy {
                 .faults
                 .push(warning.fix(Fix::SetProxy).at(&configured.location()));
         }
+        let given = no_proxy::normalize(&reader.no_proxy);
+        let bytes: usize = given.iter().map(|entry| entry.len() + 1).sum();
+        if bytes > no_proxy::MOST_BYTES {
+            let message = format!(
+                "the hosts that bypass the proxy take {bytes} bytes, and the limit is {}",
+                no_proxy::MOST_BYTES
+            );
+            reader.refuse(
+                message,
+                "list domains and address ranges in place of single hosts",
+                &configured.location(),
+            );
+        }
         faults.append(&mut reader.faults);
+        let proxy = proxy?;
+        let urls = proxy
+            .addresses
+            .each_ref()
+            .map(|it| it.as_ref().map(Address::url));
         Some(Self {
-            no_proxy: no_proxy::complete(&reader.no_proxy),
-            ..proxy?
+            no_proxy: no_proxy::complete(&given),
+            version: digest(&serde_json::json!([urls, proxy.salt]).to_string()),
+            ..proxy
         })
+    }
+
+    /// The Secret that the configuration's key `proxy` names.
+    pub fn secret_of(configured: &Located, system_namespace: &str) -> Option<Id> {
+        let name = configured
+            .node
+            .str_at(&["secret"])
+            .filter(|name| check_name(name).is_none())?;
+        Some(Id::new("", "Secret", system_namespace, name))
+    }
+
+    /// Adds the cluster's own address ranges, where the context has them.
+    pub fn add_ranges_of(&mut self, context: &Context) {
+        self.no_proxy = no_proxy::complete(
+            &[self.no_proxy.clone(), no_proxy::cluster_ranges(context)].concat(),
+        );
+    }
+
+    /// It changes when the variables would, apart from the names of Services. `None` when there is no address.
+    pub fn fingerprint(&self) -> Option<String> {
+        self.addresses.iter().flatten().next()?;
+        Some(digest(
+            &serde_json::json!([self.version, self.no_proxy]).to_string(),
+        ))
+    }
+
+    pub fn stored(&self) -> StoredProxy {
+        StoredProxy {
+            addresses: self
+                .addresses
+                .each_ref()
+                .map(|it| it.as_ref().map(Address::masked)),
+            no_proxy: self.no_proxy.clone(),
+            version: self.version.clone(),
+        }
     }
 
     pub fn summary(&self, workloads: Vec<PodDecision>) -> ProxySummary {
@@ -155,10 +248,85 @@ impl Reader {
                 &flag.location(),
             );
         }
+        if is_set(node.get("secret"))
+            && (from_cluster || ADDRESS_KEYS.iter().any(|key| is_set(node.get(key))))
+        {
+            let message = "`proxy` has both `secret` and another source of addresses".into();
+            self.refuse(
+                message,
+                "keep one of them",
+                &configured.key("secret").location(),
+            );
+        }
         from_cluster
     }
 
-    /// The configuration and OpenShift's object have the same three fields.
+    fn read_domain(&mut self, given: &Located) {
+        if !is_set(Some(&given.node)) {
+            return;
+        }
+        let domain = given
+            .node
+            .as_str()
+            .map(|it| it.trim().trim_matches('.').to_ascii_lowercase());
+        match domain.filter(|it| check_name(it).is_none()) {
+            Some(domain) => self
+                .no_proxy
+                .extend([format!(".{domain}"), format!(".{domain}.")]),
+            None => {
+                let message = "`proxy.clusterDomain` is not a domain".into();
+                self.refuse(
+                    message,
+                    "write the kubelet's `clusterDomain`, such as cluster.local",
+                    &given.location(),
+                )
+            }
+        }
+    }
+
+    fn read_secret(
+        &mut self,
+        context: &Context,
+        system_namespace: &str,
+        configured: &Located,
+    ) -> Option<Proxy> {
+        let given = configured.key("secret");
+        let at = given.location();
+        let Some(id) = Proxy::secret_of(configured, system_namespace) else {
+            let help =
+                "name a Secret of the system namespace, with the keys `httpProxy` and `httpsProxy`";
+            self.refuse("`proxy.secret` is not a name".into(), help, &at);
+            return None;
+        };
+        if matches!(context.get(&id), Lookup::Absent) {
+            self.faults
+                .extend(context.passed_over(std::slice::from_ref(&id)));
+            self.refuse(
+                format!("{}, which `proxy.secret` names, does not exist", id.label()),
+                Fix::CreateObject,
+                &at,
+            );
+        }
+        let object = context.read(&id, &mut self.faults)?;
+        let settings = secret::settings_in(object, &["httpProxy", "httpsProxy", "noProxy"]);
+        if !ADDRESS_KEYS.iter().any(|key| is_set(settings.get(key))) {
+            let help = "give it the keys `httpProxy` and `httpsProxy`, each with a URL";
+            self.refuse(format!("{} holds no proxy address", id.label()), help, &at);
+        }
+        Some(Proxy {
+            addresses: self.read_fields(&given.of(&settings), &id.name),
+            salt: object
+                .root
+                .str_at(&["metadata", "uid"])
+                .unwrap_or_default()
+                .into(),
+            reason: "from the Secret that the configuration names",
+            at,
+            ..Proxy::default()
+        })
+    }
+
+    /// The configuration, the Secret and OpenShift's object have the same three fields.
     fn read_fields(&mut self, section: &Located, name: &str) -> [Option<Address>; 2] {
         let list = section.key("noProxy");
         let (setting, at) = (format!("{name}.noProxy"), list.location());

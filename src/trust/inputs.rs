@@ -2,6 +2,7 @@
 
 use super::certificates::Timestamp;
 use crate::diagnostic::{Locate, Location};
+use crate::model::clients::Clients;
 use crate::model::{Blueprint, Operand, Options, PodPolicy, TrustSource};
 use crate::object::{Context, Id, Scopes};
 use crate::yaml::Located;
@@ -9,8 +10,9 @@ use crate::yaml::Located;
 /// What a bundle is made from, for an Operand or for a PodPolicy.
 pub(crate) struct BundleInputs<'a> {
     pub(super) sources: Vec<DeclaredSource<'a>>,
-    pub(super) clients: &'a [String],
-    pub(super) located_clients: Located,
+    pub(super) clients: &'a Clients,
+    /// The public roots that a stored revision was made with, in place of today's.
+    pub stored_roots: Option<&'a str>,
     pub(super) drop_expired: bool,
     pub(super) private_only: bool,
     /// An Operand's namespace.
@@ -51,6 +53,7 @@ fn declared<'a>(
 impl<'a> BundleInputs<'a> {
     pub fn of_policy(
         policy: &'a PodPolicy,
+        clients: &'a Clients,
         options: &'a Options,
         context: &'a Context,
         system_namespace: &'a str,
@@ -63,8 +66,8 @@ impl<'a> BundleInputs<'a> {
         });
         Self {
             sources: sources.collect(),
-            clients: &trust.clients,
-            located_clients: policy.located.keys(&["trust", "clients"]),
+            clients,
+            stored_roots: None,
             drop_expired: trust.drop_expired,
             private_only: trust.private_only,
             namespace: "",
@@ -77,7 +80,11 @@ impl<'a> BundleInputs<'a> {
         }
     }
 
-    pub(super) fn of_operand(inputs: &'a TrustInputs<'_>) -> Self {
+    pub(super) fn of_operand(
+        inputs: &'a TrustInputs<'_>,
+        clients: &'a Clients,
+        config_map: &str,
+    ) -> Self {
         let &TrustInputs {
             blueprint,
             operand,
@@ -98,15 +105,12 @@ impl<'a> BundleInputs<'a> {
             sources: declared(&trust.sources, &blueprint.located)
                 .chain(own)
                 .collect(),
-            clients: &trust.clients,
-            located_clients: blueprint.located.keys(&["trust", "clients"]),
+            clients,
+            stored_roots: None,
             drop_expired: trust.drop_expired,
             private_only: trust.private_only || operand.spec.trust.private_only,
             namespace: inputs.namespace(),
-            output: Some(Id::config_map(
-                inputs.namespace(),
-                &inputs.config_map_name(),
-            )),
+            output: Some(Id::config_map(inputs.namespace(), config_map)),
             at: inputs.located(),
             options,
             context,
@@ -138,8 +142,8 @@ impl TrustInputs<'_> {
         self.operand.namespace.as_deref().unwrap_or_default()
     }
 
-    pub(super) fn config_map_name(&self) -> String {
-        format!("{}-ca-bundle", self.operand.name)
+    pub fn has_sources(&self) -> bool {
+        BundleInputs::of_operand(self, &Clients::default(), "").has_sources()
     }
 
     /// The location for diagnostics about the bundle as a whole.

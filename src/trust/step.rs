@@ -2,12 +2,12 @@
 
 use super::certificates::{Assessment, Bundle, BundleCache, Timestamp, assess, empty_bundle};
 use super::inputs::{BundleInputs, TrustInputs};
-use super::mounting::{PodBundle, client, install};
+use super::mounting::{Destination, PodBundle, install, needs_cluster_ca};
 use super::sources::SourceLoader;
-use crate::diagnostic::{Code, Diagnostic, Fix, has_errors};
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::model::clients::Clients;
 use crate::model::{BundleSummary, CertificateReport, PodDecision};
-use crate::object::{Id, Lookup, Object};
-use crate::yaml::Located;
+use crate::object::{BUNDLE_SUFFIX, Companions, Id, Lookup, Neighbours, Object, Setting, Supplier};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -26,32 +26,64 @@ pub(crate) struct TrustCache {
 }
 
 impl TrustCache {
-    /// Adds the bundle's ConfigMap to `objects`, and mounts it in their workloads.
+    /// Mounts the bundle in the workloads among `objects`, and adds its ConfigMap to the `companions`.
     pub fn mount(
         &mut self,
         inputs: &TrustInputs<'_>,
-        objects: &mut Vec<Object>,
+        clients: &Clients,
+        companions: &Companions,
+        objects: &mut [Object],
         indirect_workloads: &[usize],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> TrustOutcome {
-        let (wanted, mut found) = (BundleInputs::of_operand(inputs), Vec::new());
-        let variables = wanted.variables(&mut found);
+        let (name, mut found) = (
+            companions.name_in(inputs.namespace(), BUNDLE_SUFFIX),
+            Vec::new(),
+        );
+        let wanted = BundleInputs::of_operand(inputs, clients, &name);
+        if !wanted.has_sources() {
+            return TrustOutcome::default();
+        }
+        let setting = Setting {
+            supplier: Supplier::Manifests(companions),
+            given: inputs.blueprint.is_implicit.then_some(inputs.context),
+        };
+        let neighbours = Neighbours::new(objects, setting);
+        let is_cluster_ca_needed = objects
+            .iter()
+            .filter(|it| it.pod_template_keys().is_some())
+            .any(|workload| {
+                let own = Clients::of_workload(workload, &mut Vec::new());
+                needs_cluster_ca(workload, own.as_ref().unwrap_or(clients), &neighbours)
+            });
+        let must_keep_bundle = || inputs.must_keep_bundle(&name, objects);
         let (bundle, mut outcome) = self.bundle(
             &wanted,
             objects,
-            || inputs.must_keep_bundle(objects),
+            is_cluster_ca_needed,
+            must_keep_bundle,
             &mut found,
         );
         if let Some(bundle) = bundle {
-            let (summary, workloads) = install(
+            let destination = Destination {
                 inputs,
+                clients,
+                companions,
+                neighbours: &neighbours,
+            };
+            let (summary, workloads, edited) = install(
+                destination,
                 &bundle,
-                &variables,
                 objects,
                 indirect_workloads,
                 &mut found,
             );
-            found.extend(wanted.check_public_roots(&summary));
+            for (position, root) in edited {
+                objects
+                    .get_mut(position)
+                    .into_iter()
+                    .for_each(|it| it.root = root.clone());
+            }
             if !has_errors(&found) {
                 (outcome.bundle, outcome.workloads) = (Some(summary), workloads);
             }
@@ -66,16 +98,10 @@ impl TrustCache {
         containers: &[String],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> (Option<PodBundle>, TrustOutcome) {
-        let mut found = Vec::new();
-        let variables = inputs.variables(&mut found);
-        let (bundle, outcome) = Self::default().bundle(inputs, &[], || false, &mut found);
-        let bundle =
-            bundle.map(|bundle| PodBundle::new(inputs, bundle, variables, containers, &mut found));
-        found.extend(
-            bundle
-                .as_ref()
-                .and_then(|bundle| inputs.check_public_roots(&bundle.summary)),
-        );
+        let (mut found, needs_cluster_ca) = (Vec::new(), inputs.clients.overrides_sessions());
+        let (bundle, outcome) =
+            Self::default().bundle(inputs, &[], needs_cluster_ca, || false, &mut found);
+        let bundle = bundle.map(|bundle| PodBundle::new(inputs, bundle, containers, &mut found));
         diagnostics.append(&mut found);
         (bundle, outcome)
     }
@@ -85,6 +111,7 @@ impl TrustCache {
         &mut self,
         inputs: &BundleInputs<'_>,
         objects: &[Object],
+        needs_cluster_ca: bool,
         must_keep_bundle: impl FnOnce() -> bool,
         found: &mut Vec<Diagnostic>,
     ) -> (Option<Rc<Bundle>>, TrustOutcome) {
@@ -104,7 +131,10 @@ impl TrustCache {
         if !has_errors(found) {
             match assessment.certificates.as_slice() {
                 [] => found.extend(inputs.check_empty(&assessment, must_keep_bundle())),
-                certificates => bundle = Some(self.bundles.get(certificates)),
+                own => {
+                    let additions = inputs.additions(&assessment, needs_cluster_ca, found);
+                    bundle = Some(self.bundles.get(own, additions));
+                }
             }
         }
         let (certificates, recheck_at) = (assessment.reports, assessment.recheck_at);
@@ -121,13 +151,12 @@ impl TrustCache {
 
 impl TrustInputs<'_> {
     /// Whether the Operand has a bundle already, and has not agreed to lose it.
-    fn must_keep_bundle(&self, objects: &[Object]) -> bool {
-        let name = self.config_map_name();
+    fn must_keep_bundle(&self, name: &str, objects: &[Object]) -> bool {
         let is_bundle = |id: &Id| id.kind == "ConfigMap" && id.name == name;
         let installed = &self.operand.installed.objects;
         let is_in_cluster = || {
             !matches!(
-                self.context.get(&Id::config_map(self.namespace(), &name)),
+                self.context.get(&Id::config_map(self.namespace(), name)),
                 Lookup::Absent
             )
         };
@@ -142,13 +171,6 @@ impl TrustInputs<'_> {
 }
 
 impl BundleInputs<'_> {
-    fn variables(&self, faults: &mut Vec<Diagnostic>) -> Vec<&'static str> {
-        match self.options.trust_clients.as_slice() {
-            [] => client::variables(self.clients, &self.located_clients, faults),
-            clients => client::variables(clients, &Located::default(), faults),
-        }
-    }
-
     /// Optional sources may leave nothing to mount, unless that would take away a bundle that pods rely on.
     fn check_empty(&self, assessment: &Assessment, must_keep_bundle: bool) -> Option<Diagnostic> {
         let fault = empty_bundle(assessment).at(&self.at);
@@ -160,18 +182,5 @@ impl BundleInputs<'_> {
         } else {
             None
         }
-    }
-
-    fn check_public_roots(&self, summary: &BundleSummary) -> Option<Diagnostic> {
-        let is_private_only = self.options.private_only || self.private_only;
-        (!summary.public_roots && !is_private_only && summary.variables != [client::NODE]).then(
-            || {
-                let message =
-                    "the CA bundle has no well-known public root, so public sites may stop working";
-                Diagnostic::warning(Code::CaNoPublicRoots, message)
-                    .fix(Fix::AddPublicRoots)
-                    .at(&self.at)
-            },
-        )
     }
 }

@@ -57,6 +57,18 @@ pub fn discard_instance() {
 #[wasm_bindgen(js_name = renewInstance)]
 pub fn renew_instance() {}
 
+/// Whether the last call has needed the public roots, which are not in the .wasm. Supply them, and make it again.
+#[wasm_bindgen(js_name = lackedPublicRoots)]
+pub fn lacked_public_roots() -> bool {
+    crate::trust::lacked_public_roots()
+}
+
+/// Takes the text that `public-roots.js` exports.
+#[wasm_bindgen(js_name = supplyPublicRoots)]
+pub fn supply_public_roots(text: &str) {
+    crate::trust::supply_public_roots(text);
+}
+
 fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
     // The position is in JSON that the caller never saw, and a quoted value may be a file's content.
     let text = error.to_string();

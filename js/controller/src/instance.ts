@@ -2,6 +2,7 @@
 
 import { createContext, Script } from 'node:vm';
 import type { Action, Event, Program, Setup } from '../../../pkg/wasm/fitout.js';
+import publicRoots from '../../../pkg/wasm/public-roots.js';
 import bindings from './bindings.js';
 
 // Only a script can be given a time limit, and that stops the Wasm that it has called too.
@@ -14,6 +15,7 @@ export class Instance {
   constructor(module: WebAssembly.Module, setup: Setup) {
     const exports = bindings();
     exports.initSync({ module });
+    exports.supplyPublicRoots(publicRoots);
     this.#program = new exports.Program(JSON.stringify(setup));
   }
 

@@ -6,6 +6,10 @@ use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Exists, Found};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Id;
+use crate::proxy::is_proxy_login;
+
+/// It writes the Secret with the proxy's password, so that no Blueprint's account needs a right to Secrets for that.
+const PROXY_ACCOUNT: &str = "fitout-proxy";
 
 #[derive(Clone)]
 pub(crate) struct Account(Id);
@@ -42,7 +46,10 @@ impl Account {
     }
 
     pub async fn call(&self, runtime: &Runtime, call: ApiCall) -> Result<Reply, Failure> {
-        let user = format!("system:serviceaccount:{}:{}", self.0.namespace, self.0.name);
+        let target = &call.target;
+        let is_login = is_proxy_login(&Id::new(&target.group, &target.kind, "", &target.name));
+        let name = if is_login { PROXY_ACCOUNT } else { self.name() };
+        let user = format!("system:serviceaccount:{}:{name}", self.0.namespace);
         runtime
             .call(ApiCall {
                 user: Some(user),

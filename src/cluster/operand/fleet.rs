@@ -7,6 +7,7 @@ use super::line::Line;
 use super::managed::{Live, WATCHED_KINDS};
 use super::outcome::Outcome;
 use super::owner::MANAGED_LABEL;
+use super::sources::is_watched_when_read;
 use super::stored::StoredOperand;
 use crate::cluster::blueprints::StoredBlueprint;
 use crate::cluster::clock::parse_time;
@@ -44,6 +45,8 @@ pub(crate) struct Operands {
     orphans: RefCell<BTreeSet<(Id, String)>>,
     /// Those of [`WATCHED_KINDS`] that an Operand has.
     kinds: RefCell<BTreeSet<Kind<'static>>>,
+    /// The inputs of the system namespace that plans have read, and that no Blueprint declares.
+    undeclared: RefCell<BTreeSet<Id>>,
 }
 
 #[derive(Default)]
@@ -82,7 +85,7 @@ impl Record {
 
 impl Operands {
     pub fn new(runtime: Rc<Runtime>) -> Self {
-        let (records, lines, inventories, orphans, kinds) = Default::default();
+        let (records, lines, inventories, orphans, kinds, undeclared) = Default::default();
         Self {
             runtime,
             records,
@@ -90,6 +93,7 @@ impl Operands {
             inventories,
             orphans,
             kinds,
+            undeclared,
         }
     }
 
@@ -99,6 +103,10 @@ impl Operands {
             Watch::of(("", "v1", "ServiceAccount")).in_namespace(Some(&setup.system_namespace));
         let mut tables = vec![Table::of::<Exists>(accounts.dispensable())];
         tables.extend(inventory::tables(setup));
+        tables.extend(self.undeclared.borrow().iter().map(|id| {
+            let watch = Watch::of(("", "v1", &id.kind)).in_namespace(Some(&id.namespace));
+            Table::of::<Input>(watch.named(&id.name).whole().optional())
+        }));
         tables.extend(self.kinds.borrow().iter().map(|kind| {
             let mut watch = Watch::of(*kind).in_namespace(setup.watch_namespace.as_deref());
             watch.is_whole = has_health(&Id::new(kind.0, kind.2, "", ""));
@@ -109,6 +117,17 @@ impl Operands {
             )
         }));
         tables
+    }
+
+    pub(super) fn watch_inputs(&self, needs: &[Id]) {
+        for id in needs
+            .iter()
+            .filter(|id| is_watched_when_read(id, &self.runtime.setup.system_namespace))
+        {
+            if self.undeclared.borrow_mut().insert(id.clone()) {
+                self.runtime.review_watches();
+            }
+        }
     }
 
     /// A kind is watched from when the first Operand has an object of it.

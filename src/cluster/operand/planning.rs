@@ -145,6 +145,7 @@ impl Operands {
             let (mut desired, needs) =
                 Desired::new(&runtime.setup, operand, &parsed, &loaded, runtime.now());
             note(&needs);
+            self.watch_inputs(&needs);
             let mut is_valid = true;
             for id in needs
                 .iter()

@@ -3,7 +3,8 @@
 use crate::cluster::blueprints::Parsed;
 use crate::cluster::inputs::{Loaded, facts_of};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{Id, digest};
+use crate::object::{BUNDLE_SUFFIX, Id, digest};
+use crate::trust::CLUSTER_CA;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -14,7 +15,8 @@ pub(super) type LoadedInputs = BTreeMap<Id, Loaded>;
 
 #[derive(Default)]
 pub(super) struct Sources {
-    /// A hash of each ConfigMap that its spec names, or that holds its namespace's settings.
+    /// A hash of each ConfigMap that its spec names, or that holds its namespace's settings, and of each
+    /// ServiceAccount whose pull secrets it takes.
     pub own: BTreeMap<String, String>,
     /// A hash of everything else. It is equal for Operands whose shared inputs say the same.
     pub shared: String,
@@ -46,19 +48,26 @@ impl Sources {
                 objects.first().map(|(_, content)| content),
                 id.is("", "ConfigMap"),
             );
-            let is_system = id.namespace == system_namespace && declared.shared.contains(&*id.name);
+            let is_system = id.namespace == system_namespace && declared.shared.contains(&*id.name)
+                || is_watched_when_read(id, system_namespace);
             let is_local = is_config_map && id.namespace == operand.namespace && !is_system;
             // The Blueprint names it for every namespace, so the platform probably rewrites them all at once.
             let is_copied = trust
                 .sources
                 .iter()
                 .any(|it| !it.system && it.config_map.as_deref() == Some(&id.name));
-            if is_local && !is_copied {
+            let is_account = id.is("", "ServiceAccount");
+            if is_local && !is_copied || is_account {
                 let facts = first.map_or_else(
                     || facts_of(id, &Value::Null),
                     |content| content.facts.clone(),
                 );
-                sources.own.insert(id.name.to_string(), facts);
+                let key = if is_account {
+                    id.to_string()
+                } else {
+                    id.name.to_string()
+                };
+                sources.own.insert(key, facts);
             } else {
                 shared.extend(objects.iter().map(|(_, content)| content.facts.as_str()));
             }
@@ -79,6 +88,12 @@ impl Sources {
     }
 }
 
+/// The proxy's Secret and the cluster's CA. Only a plan shows that they are needed.
+pub(super) fn is_watched_when_read(id: &Id, system_namespace: &str) -> bool {
+    id.namespace == system_namespace
+        && (id.is("", "Secret") || id.is("", "ConfigMap") && id.name == CLUSTER_CA)
+}
+
 fn not_watched(id: &Id, label: &str) -> Diagnostic {
     Diagnostic::note(
         Code::SourceNotWatched,
@@ -91,5 +106,9 @@ fn not_watched(id: &Id, label: &str) -> Diagnostic {
 
 /// The plan looks up the bundle that it generates, to see whether it exists. That is an output, and not a source.
 fn is_bundle_of(config_map: &Id, operand: &Id) -> bool {
-    *config_map == Id::config_map(&operand.namespace, &format!("{}-ca-bundle", operand.name))
+    *config_map
+        == Id::config_map(
+            &operand.namespace,
+            &format!("{}-{BUNDLE_SUFFIX}", operand.name),
+        )
 }

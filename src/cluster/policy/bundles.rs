@@ -1,16 +1,22 @@
-//! The copies of each bundle: one in every selected namespace, for as long as a revision or a pod needs it.
+//! The copies of each bundle and its companions: one in every selected namespace, for as long as a revision or a pod
+//! needs it.
+//!
+//! The leader may only create Secrets there. So each has an empty ConfigMap of its name, which owns it and stands for it.
 
 use super::writes::{Outbox, Write};
-use crate::cluster::api::ApiObject;
+use crate::cluster::api::{ApiObject, Failure, Reply};
 use crate::cluster::inputs::CONFIG_MAP;
+use crate::cluster::protocol::{ApiCall, Verb};
+use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Store, Table, Trimmed};
 use crate::cluster::watch::Watch;
-use crate::object::Id;
-use crate::policy::Population;
-use crate::trust::PodBundle;
-use serde_json::json;
+use crate::object::{Companion, Id};
+use crate::policy::{Population, Revision};
+use crate::proxy::LOGIN_SUFFIX;
+use serde_json::{Value, json};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 const BUNDLE_LABEL: &str = "fitout.dev/policy-bundle";
 /// For one pass. Each may take a megabyte.
@@ -19,14 +25,25 @@ const MOST_WRITES: usize = 20;
 const GRACE: i64 = 30_000;
 
 struct BundleCopy {
+    uid: String,
     /// Since when nothing has needed it.
     unused_since: Cell<Option<i64>>,
+    /// When the Secret that it stands for was last known to exist.
+    secret_seen_at: Rc<Cell<Option<i64>>>,
 }
 
 impl Trimmed for BundleCopy {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        (id.namespace != store.system_namespace && !object.is_deleted()).then(|| Self {
+        let is_copy = id.namespace != store.system_namespace || id.name.contains(LOGIN_SUFFIX);
+        let before = store
+            .get::<Self>(id)
+            .filter(|it| it.uid == object.metadata.uid);
+        (is_copy && !object.is_deleted()).then(|| Self {
+            uid: object.metadata.uid.clone(),
             unused_since: Cell::new(None),
+            secret_seen_at: before
+                .map(|it| it.secret_seen_at.clone())
+                .unwrap_or_default(),
         })
     }
 }
@@ -35,13 +52,46 @@ pub(super) fn table() -> Table {
     Table::of::<BundleCopy>(Watch::of(CONFIG_MAP).labelled(BUNDLE_LABEL))
 }
 
-pub(super) fn exists(store: &Store, namespace: &str, bundle: &PodBundle) -> bool {
-    store
-        .get::<BundleCopy>(&Id::config_map(namespace, &bundle.config_map))
-        .is_some()
+pub(super) fn exists(store: &Store, namespace: &str, companion: &Companion) -> bool {
+    let copy = store.get::<BundleCopy>(&Id::config_map(namespace, &companion.shared_name));
+    copy.is_some_and(|it| companion.kind != "Secret" || it.secret_seen_at.get().is_some())
 }
 
-/// How far the copies of one policy's bundles have come.
+/// The data of the proxies' Secrets, by name. A stored revision has no password, so the system namespace keeps a copy.
+#[derive(Default)]
+pub(super) struct Logins(BTreeMap<String, Value>);
+
+impl Logins {
+    pub async fn of(&self, runtime: &Runtime, revisions: &[Rc<Revision>]) -> Result<Self, Failure> {
+        let mut logins = BTreeMap::new();
+        let secrets = revisions
+            .iter()
+            .flat_map(|it| &it.sources)
+            .filter(|it| it.kind == "Secret");
+        let (stored, whole): (Vec<_>, Vec<_>) = secrets.partition(|it| it.data.is_null());
+        logins.extend(
+            whole
+                .iter()
+                .map(|it| (it.shared_name.clone(), it.data.to_json())),
+        );
+        for name in stored.iter().map(|it| &it.shared_name) {
+            let mut data = logins.get(name).or(self.0.get(name)).cloned();
+            if data.is_none() {
+                let id = Id::new("", "Secret", &runtime.setup.system_namespace, name);
+                if let Reply::Object(found) = runtime
+                    .call(ApiCall::new(Verb::Get, &id, "v1").whole())
+                    .await?
+                {
+                    data = found.get("data").cloned();
+                }
+            }
+            logins.extend(data.map(|data| (name.clone(), data)));
+        }
+        Ok(Self(logins))
+    }
+}
+
+/// How far the copies of one policy's bundles, or of its other companions, have come.
 #[derive(Default)]
 pub(super) struct Supply {
     /// The namespaces where a copy is yet to be created.
@@ -52,37 +102,106 @@ pub(super) struct Supply {
 
 impl Supply {
     /// Creates the copy if it is missing.
-    pub fn add(&mut self, id: &Id, bundle: &PodBundle, store: &Store, outbox: &Outbox) {
-        if store.get::<BundleCopy>(id).is_some() {
+    pub fn add(
+        &mut self,
+        namespace: &str,
+        companion: &Companion,
+        logins: &Logins,
+        store: &Store,
+        outbox: &Outbox,
+    ) {
+        if exists(store, namespace, companion) {
             return;
         }
-        match outbox.refusal(id) {
-            Some(refusal) => _ = self.refused.insert(id.namespace.to_string(), refusal),
-            None => _ = self.missing.insert(id.namespace.to_string()),
+        let (name, labels) = (&companion.shared_name, json!({BUNDLE_LABEL: "true"}));
+        let owner = store.get::<BundleCopy>(&Id::config_map(namespace, name));
+        let id = Id::new(
+            "",
+            if owner.is_some() {
+                "Secret"
+            } else {
+                "ConfigMap"
+            },
+            namespace,
+            name,
+        );
+        let is_lost = owner.is_some() && !logins.0.contains_key(name);
+        let lost =
+            || is_lost.then(|| format!("the Secret `{name}` has gone from the system namespace"));
+        match outbox.refusal(&id).or_else(lost) {
+            Some(refusal) => _ = self.refused.insert(namespace.into(), refusal),
+            None => _ = self.missing.insert(namespace.into()),
         }
-        if outbox.count() < MOST_WRITES && outbox.is_due(id, store.now) {
-            let [data, binary_data] = bundle.content();
-            let content = json!({"metadata": {"labels": {BUNDLE_LABEL: "true"}}, "data": data, "binaryData": binary_data});
-            outbox.send(Write::create_config_map(id, content), store.now);
+        if is_lost || outbox.count() >= MOST_WRITES || !outbox.is_due(&id, store.now) {
+            return;
         }
+        let write = match owner {
+            Some(owner) => {
+                let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": owner.uid});
+                let metadata = json!({"labels": labels, "ownerReferences": [reference]});
+                Write::create(
+                    &id,
+                    json!({"metadata": metadata, "data": logins.0.get(name)}),
+                )
+                .noting(owner.secret_seen_at.clone())
+            }
+            None if companion.kind == "Secret" => {
+                Write::create(&id, json!({"metadata": {"labels": labels}}))
+            }
+            None => {
+                let Companion {
+                    data, binary_data, ..
+                } = companion;
+                Write::create(
+                    &id,
+                    json!({"metadata": {"labels": labels}, "data": data, "binaryData": binary_data}),
+                )
+            }
+        };
+        outbox.send(write, store.now);
     }
 }
 
-/// Deletes the copies that have long been neither `wanted` nor mounted. Returns whether others await that.
+/// No watch reports that a Secret has gone, so a pod that cannot start is the sign to create it again. Returns whether
+/// there is such a pod.
+pub(super) fn doubt_secrets(population: &Population, store: &Store) -> bool {
+    let stuck = population
+        .pods
+        .iter()
+        .filter(|(_, pod)| pod.trouble.is_some());
+    let named = stuck.flat_map(|(id, pod)| {
+        let is_named = |name: &&String| pod.trouble.as_ref().is_some_and(|why| why.contains(*name));
+        pod.companions
+            .iter()
+            .filter(is_named)
+            .map(|name| Id::config_map(&id.namespace, name))
+    });
+    let copies: Vec<_> = named
+        .filter_map(|id| store.get::<BundleCopy>(&id))
+        .collect();
+    for copy in &copies {
+        copy.secret_seen_at.set(
+            copy.secret_seen_at
+                .get()
+                .filter(|at| store.now - at < GRACE / 3),
+        );
+    }
+    !copies.is_empty()
+}
+
+/// Deletes the copies that have long been neither `wanted` nor in use. Returns whether others await that.
 pub(super) fn collect(
     mut wanted: BTreeSet<Id>,
     population: &Population,
     store: &Store,
     outbox: &Outbox,
 ) -> bool {
-    let mounted: BTreeSet<_> = population
-        .pods
-        .iter()
-        .filter_map(|(id, pod)| Some((&id.namespace, pod.bundle.as_ref()?)))
+    let pods = population.pods.iter();
+    let used: BTreeSet<_> = pods
+        .flat_map(|(id, pod)| pod.companions.iter().map(|it| (&id.namespace, it)))
         .collect();
     wanted.extend(
-        mounted
-            .into_iter()
+        used.into_iter()
             .map(|(namespace, name)| Id::config_map(namespace, name)),
     );
     let mut is_any_unused = false;

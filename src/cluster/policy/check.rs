@@ -10,20 +10,40 @@ use crate::input::config_maps_of;
 use crate::model::{File, Request};
 use crate::object::{Id, check_name, digest};
 use crate::policy::{CLUSTER_INPUTS, Revision};
+use crate::trust::CLUSTER_CA;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The names of the ConfigMaps that it reads in the system namespace. Only a valid one may go into a selector.
 pub(super) fn config_map_names(policy: &StoredPolicy) -> BTreeSet<String> {
+    let has_bundle = !policy.policy.spec.trust.sources.is_empty();
     config_maps_of(&policy.object)
         .into_iter()
+        .chain(has_bundle.then(|| CLUSTER_CA.into()))
         .filter(|name| check_name(name).is_none())
         .collect()
 }
 
+/// Only checking shows which Secret the configuration names, so it may take a second round.
 pub(super) async fn check(
     runtime: &Runtime,
     policy: &StoredPolicy,
+) -> Result<Rc<Checked>, Failure> {
+    loop {
+        let secret = policy.secret.borrow().clone();
+        let checked = check_with(runtime, policy, secret.as_ref()).await?;
+        if *policy.secret.borrow() == secret {
+            return Ok(checked);
+        }
+        policy.checked.take();
+        runtime.review_watches();
+    }
+}
+
+async fn check_with(
+    runtime: &Runtime,
+    policy: &StoredPolicy,
+    secret: Option<&Id>,
 ) -> Result<Rc<Checked>, Failure> {
     let system_namespace = &runtime.setup.system_namespace;
     let config_maps = config_map_names(policy)
@@ -37,6 +57,12 @@ pub(super) async fn check(
         }
         objects.extend(loaded.objects);
     }
+    let mut unreadable = Vec::new();
+    if let Some(id) = secret {
+        let loaded = inputs::load(runtime, id, false).await?;
+        objects.extend(loaded.objects);
+        unreadable.extend(loaded.forbidden.iter().map(Id::to_string));
+    }
     let facts: String = objects
         .iter()
         .map(|(id, content)| format!("{id} {} ", content.facts))
@@ -44,7 +70,10 @@ pub(super) async fn check(
     let fingerprint = format!(
         "{}@{}",
         policy.object.id(),
-        digest(&format!("{facts}{} {}", policy.uid, policy.generation))
+        digest(&format!(
+            "{facts}{unreadable:?}{} {}",
+            policy.uid, policy.generation
+        ))
     );
     let is_current = |it: &Rc<Checked>| {
         it.fingerprint == fingerprint && it.expires_at.is_none_or(|at| runtime.now() <= at)
@@ -77,7 +106,11 @@ pub(super) async fn check(
         .collect();
     (request.options.system_namespace, request.now) =
         (Some(system_namespace.clone()), Some(format_time(now)));
+    request.unreadable = unreadable;
     let revision = Revision::of_request(&request, &mut diagnostics);
+    policy
+        .secret
+        .replace(revision.as_ref().and_then(|it| it.secret.clone()));
     let expires_at = revision
         .as_ref()
         .and_then(|it| parse_time(&it.recheck_at?.to_string()))

@@ -13,13 +13,14 @@ mod report;
 mod restarts;
 pub(super) mod revisions;
 mod stored;
+mod supply;
 mod webhooks;
 mod writes;
 
 pub(super) use stored::{Namespace, StoredPolicy, namespace_id};
 
 use super::api::Failure;
-use super::inputs::{self, CONFIG_MAP, Input};
+use super::inputs::{self, CONFIG_MAP, Input, SECRET};
 use super::protocol::{Event, LogLevel, Sample, WatchState};
 use super::queue::Requeue;
 use super::runtime::{Role, Runtime};
@@ -28,6 +29,7 @@ use super::watch::{Kind, Watch};
 use crate::model::{GROUP, POD_POLICY};
 use crate::object::Id;
 use crate::policy::{CLUSTER_INPUTS, Pod, Population};
+use bundles::Logins;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use reconcile::Pass;
@@ -53,6 +55,7 @@ const LONGEST_LIST: i64 = 5 * 60_000;
 pub(super) struct Leader {
     runtime: Rc<Runtime>,
     outbox: Outbox,
+    logins: RefCell<Rc<Logins>>,
     /// The `clientConfig` that reaches the replicas, once there is a certificate.
     client: RefCell<Option<Value>>,
     watches_pods: Cell<bool>,
@@ -69,10 +72,11 @@ impl Leader {
             .last()
             .map(|trap| format!("it ran out of memory or time ({})", trap.error));
         runtime.condition.borrow_mut().obstacle = cause;
-        let (outbox, client, watches_pods, rested_at, waiting_since) = Default::default();
+        let (outbox, logins, client, watches_pods, rested_at, waiting_since) = Default::default();
         Self {
             runtime,
             outbox,
+            logins,
             client,
             watches_pods,
             rested_at,
@@ -154,7 +158,7 @@ impl Leader {
         let runtime = &self.runtime;
         let policies: Vec<Rc<StoredPolicy>> =
             runtime.store().all().map(|(_, policy)| policy).collect();
-        let (mut checks, mut revisions) = (Vec::new(), Vec::new());
+        let (mut checks, mut revisions, mut stable) = (Vec::new(), Vec::new(), Vec::new());
         for stored in &policies {
             let checked = check::check(runtime, stored).await?;
             let published = revisions::get(
@@ -163,8 +167,20 @@ impl Leader {
                 stored.status.revision.as_deref(),
             );
             revisions.extend(checked.revision.clone().into_iter().chain(published));
+            stable.extend(revisions::get(
+                &runtime.store(),
+                &stored.policy.name,
+                stored.status.stable_revision.as_deref(),
+            ));
             checks.push(checked);
         }
+        let known = self.logins.borrow().clone();
+        let logins = Rc::new(
+            known
+                .of(runtime, &[revisions.as_slice(), &stable].concat())
+                .await?,
+        );
+        self.logins.replace(logins.clone());
         // The workloads and their pods are of one moment, so that no readiness is taken for that of other pods.
         let (population, workloads) = (
             pods::population(&runtime.store()),
@@ -176,14 +192,18 @@ impl Leader {
         self.rested_at.set(runtime.now() + rest);
 
         let store = runtime.store();
-        let mut pass = self.begin(Pass::new(&store, &population, &self.outbox), client);
+        let is_doubtful = bundles::doubt_secrets(&population, &store);
+        let mut pass = self.begin(
+            Pass::new(&store, &population, &self.outbox, &logins),
+            client,
+        );
         for (stored, checked) in policies.iter().zip(checks) {
             pass.reconcile(stored, &checked, &workloads);
         }
         let is_rolling = policies
             .iter()
             .any(|it| it.status.workloads.restarting + it.status.workloads.waiting > 0);
-        Ok(pass.collect() || is_rolling)
+        Ok(pass.collect() || is_rolling || is_doubtful)
     }
 
     /// Says so in each policy's status. New pods still need their bundles, and that takes no knowledge of pods.
@@ -197,7 +217,8 @@ impl Leader {
             namespaces: pods::namespaces(&store),
             ..Population::default()
         };
-        let pass = Pass::new(&store, &population, &self.outbox);
+        let logins = self.logins.borrow().clone();
+        let pass = Pass::new(&store, &population, &self.outbox, &logins);
         let mut pass = if may_supply {
             self.begin(pass, client)
         } else {
@@ -237,6 +258,15 @@ impl Role for Leader {
                 .in_namespace(Some(system))
                 .named(&name)
         });
+        let secrets = store
+            .all::<StoredPolicy>()
+            .filter_map(|(_, it)| it.secret.borrow().clone());
+        let secrets = secrets.map(|id| {
+            Watch::of(SECRET)
+                .in_namespace(Some(system))
+                .named(&id.name)
+                .optional()
+        });
         let settings = CLUSTER_INPUTS.map(|(group, kind)| {
             Watch::of((
                 group,
@@ -247,6 +277,7 @@ impl Role for Leader {
         });
         tables.extend(
             config_maps
+                .chain(secrets)
                 .chain(settings)
                 .map(|watch| Table::of::<Input>(watch.whole())),
         );

@@ -6,10 +6,11 @@
 //! checked ─> stored ─> its bundle in every namespace ─> named in status ─> webhook registered ─> restarts ─> stable
 //! ```
 
-use super::bundles::{self, Supply};
+use super::bundles::{self, Logins};
 use super::restarts::{Restarts, Workloads};
 use super::revisions::{self, StoredRevision};
 use super::stored::{Checked, StoredPolicy};
+use super::supply::Supplier;
 use super::writes::{Outbox, Write};
 use super::{report, webhooks};
 use crate::cluster::api::version_guard;
@@ -32,13 +33,18 @@ pub(super) struct Pass<'a> {
     published: Vec<Rc<Revision>>,
     /// Why the webhooks are not in place.
     unregistered: Option<String>,
-    /// The ConfigMaps that any policy needs.
-    bundles: BTreeSet<Id>,
+    supplier: Supplier<'a>,
+    /// Those that any policy needs.
     revisions: BTreeSet<Id>,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(store: &'a Store, population: &'a Population, outbox: &'a Outbox) -> Self {
+    pub fn new(
+        store: &'a Store,
+        population: &'a Population,
+        outbox: &'a Outbox,
+        logins: &'a Logins,
+    ) -> Self {
         let policies = store.all::<StoredPolicy>();
         let published = policies
             .filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref()))
@@ -49,7 +55,13 @@ impl<'a> Pass<'a> {
             outbox,
             published,
             unregistered: None,
-            bundles: BTreeSet::new(),
+            supplier: Supplier {
+                store,
+                population,
+                outbox,
+                logins,
+                wanted: BTreeSet::new(),
+            },
             revisions: BTreeSet::new(),
         }
     }
@@ -115,6 +127,7 @@ impl<'a> Pass<'a> {
         let mut readiness = None;
         if let (Some(active), Some(mut selected)) = (active, selected) {
             leave_without_bundle(&mut selected, &status.namespaces_without_bundle);
+            leave_without_login(&mut selected, active, &status.namespaces_without_variables);
             let may_restart = candidate.is_some()
                 && next.is_none()
                 && !active.pace.paused
@@ -199,78 +212,28 @@ impl<'a> Pass<'a> {
             .all::<StoredRevision>()
             .filter(|(id, it)| it.0.is_none() || !self.revisions.contains(id));
         stale.for_each(|(id, _)| self.outbox.send(Write::delete(id), self.store.now));
-        bundles::collect(self.bundles, self.population, self.store, self.outbox)
+        bundles::collect(
+            self.supplier.wanted,
+            self.population,
+            self.store,
+            self.outbox,
+        )
     }
 
-    /// Hands out the bundles of the next, the published and the stable revision. Returns whether the next may be named.
+    /// Keeps the next, the published and the stable revision, and hands out what they need. Returns whether the next
+    /// may be named.
     fn supply(
         &mut self,
-        revisions @ [next, published, _]: [Option<&Rc<Revision>>; 3],
+        revisions: [Option<&Rc<Revision>>; 3],
         status: &mut PodPolicyStatus,
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
-        let mut supply = Supply::default();
-        let selecting: Vec<&PodPolicy> = [next, published]
-            .into_iter()
+        let ids = revisions
+            .iter()
             .flatten()
-            .map(|it| &it.policy)
-            .collect();
-        for revision in revisions.into_iter().flatten() {
-            self.keep(revision, &selecting, &mut supply);
-        }
-        // Going on would take a working bundle from the new pods of a namespace that refuses only the next one.
-        let present = published
-            .and_then(|it| it.bundle.as_ref())
-            .filter(|_| next.is_some());
-        let has_present = |namespace: &str| {
-            present.is_some_and(|bundle| bundles::exists(self.store, namespace, bundle))
-        };
-        let (holding, lacking): (Vec<_>, Vec<_>) = supply
-            .refused
-            .into_iter()
-            .partition(|(it, _)| has_present(it));
-        faults.extend(
-            holding
-                .iter()
-                .map(|(namespace, why)| held_back(namespace, why)),
-        );
-        faults.extend(
-            lacking
-                .iter()
-                .map(|(namespace, why)| without_bundle(namespace, why)),
-        );
-        // A new leader has met no refusal yet.
-        let listed = &mut status.namespaces_without_bundle;
-        listed.retain(|namespace| supply.missing.contains(namespace) && !has_present(namespace));
-        listed.extend(lacking.into_iter().map(|(namespace, _)| namespace));
-        *listed = BTreeSet::from_iter(listed.drain(..)).into_iter().collect();
-        supply.missing.is_empty() && holding.is_empty()
-    }
-
-    /// Keeps the revision, and puts its bundle in every namespace that one of `selecting` has.
-    fn keep(&mut self, revision: &Revision, selecting: &[&PodPolicy], supply: &mut Supply) {
-        let is_new = self.revisions.insert(revisions::id_of(
-            self.store,
-            &revision.policy.name,
-            &revision.id,
-        ));
-        let Some(bundle) = revision
-            .bundle
-            .as_ref()
-            .filter(|_| is_new && revision.policy.is_enforced())
-        else {
-            return;
-        };
-        for (namespace, labels) in &self.population.namespaces {
-            if selecting.iter().any(|it| {
-                it.is_enforced()
-                    && it.selects_namespace(namespace, labels, &self.store.system_namespace)
-            }) {
-                let id = Id::config_map(namespace, &bundle.config_map);
-                supply.add(&id, bundle, self.store, self.outbox);
-                self.bundles.insert(id);
-            }
-        }
+            .map(|it| revisions::id_of(self.store, &it.policy.name, &it.id));
+        self.revisions.extend(ids);
+        self.supplier.supply(revisions, status, faults)
     }
 
     /// Returns whether the revision is stored.
@@ -344,17 +307,21 @@ fn lost_bundle(published: Option<&Rc<Revision>>, next: &Revision) -> Option<Diag
     })
 }
 
-fn without_bundle(namespace: &str, why: &str) -> Diagnostic {
-    Diagnostic::warning(
-        Code::CaNotMounted,
-        format!("pods in `{namespace}` get no CA bundle: {why}"),
-    )
-    .help("allow one more ConfigMap there; it is tried again by itself")
-}
-
-fn held_back(namespace: &str, why: &str) -> Diagnostic {
-    Diagnostic::error(Code::ApplyRejected, format!("the new CA bundle cannot be created in `{namespace}`: {why}"))
-        .help("allow one more ConfigMap there, or deselect the namespace; until then all pods get the present revision")
+/// A restart cannot bring a proxy whose Secret the namespace lacks.
+fn leave_without_login(
+    selected: &mut SelectedWorkloads,
+    revision: &Revision,
+    namespaces: &[String],
+) {
+    let has_login = revision.sources.iter().any(|it| it.kind == "Secret");
+    for (id, state) in &mut selected.workloads {
+        if has_login && namespaces.iter().any(|it| *it == *id.namespace) {
+            state.hold.get_or_insert((
+                Hold::NoRestart,
+                "its namespace refuses the proxy's Secret".into(),
+            ));
+        }
+    }
 }
 
 /// A restart cannot bring a bundle that the namespace lacks.

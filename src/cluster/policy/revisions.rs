@@ -60,7 +60,7 @@ pub(super) fn creation(id: &Id, revision: &Revision, policy_uid: &str) -> Write 
         json!({"apiVersion": API_VERSION, "kind": POD_POLICY, "name": policy, "uid": policy_uid});
     let metadata =
         json!({"labels": {POLICY: policy, REVISION: revision.id}, "ownerReferences": [owner]});
-    Write::create_config_map(
+    Write::create(
         id,
         json!({"metadata": metadata, "data": {KEY: revision.snapshot()}}),
     )

@@ -23,6 +23,8 @@ pub(crate) struct StoredPolicy {
     pub generation: i64,
     pub status: PodPolicyStatus,
     pub(super) checked: RefCell<Option<Rc<Checked>>>,
+    /// The Secret that its configuration last named for the proxy.
+    pub(super) secret: RefCell<Option<Id>>,
 }
 
 /// The revision that a policy's inputs last made.
@@ -51,6 +53,10 @@ impl Trimmed for StoredPolicy {
             checked: store
                 .get::<Self>(id)
                 .map(|before| before.checked.clone())
+                .unwrap_or_default(),
+            secret: store
+                .get::<Self>(id)
+                .map(|before| before.secret.clone())
                 .unwrap_or_default(),
             object,
         })

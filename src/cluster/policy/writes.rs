@@ -7,8 +7,9 @@ use crate::cluster::runtime::{Runtime, each};
 use crate::object::Id;
 use crate::yaml::set_json;
 use serde_json::{Value, json};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// In milliseconds: before a write that has failed is made again, and before one that was refused is.
 const PAUSE: i64 = 5000;
@@ -22,6 +23,8 @@ pub(super) struct Write {
     action: &'static str,
     id: Id,
     call: ApiCall,
+    /// Is given the time once the object exists, for a kind that is not watched.
+    seen_at: Option<Rc<Cell<Option<i64>>>>,
 }
 
 impl Write {
@@ -30,6 +33,7 @@ impl Write {
             action,
             id: id.clone(),
             call: ApiCall::new(verb, id, api_version).body(body),
+            seen_at: None,
         }
     }
 
@@ -40,7 +44,14 @@ impl Write {
         }
     }
 
-    pub fn create_config_map(id: &Id, mut content: Value) -> Self {
+    pub fn noting(self, seen_at: Rc<Cell<Option<i64>>>) -> Self {
+        Self {
+            seen_at: Some(seen_at),
+            ..self
+        }
+    }
+
+    pub fn create(id: &Id, mut content: Value) -> Self {
         set_json(&mut content, &["immutable"], true.into());
         set_json(&mut content, &["metadata", "name"], json!(&*id.name));
         Self::new("create", Verb::Create, id, "v1", &content)
@@ -108,12 +119,27 @@ impl Outbox {
         self.attempts
             .borrow_mut()
             .retain(|_, attempt| runtime.now() < attempt.next_at + remembered(attempt));
-        let make = async |Write { action, id, call }| {
+        let make = async |Write {
+                              action,
+                              id,
+                              call,
+                              seen_at,
+                          }| {
             let (what, is_deletion) = (
                 format!("{action} {}", id.label()),
                 call.verb == Verb::Delete,
             );
-            let (pause, refusal) = match runtime.call(call).await {
+            let reply = runtime.call(call).await;
+            let exists = match &reply {
+                Ok(Reply::Refused(it)) => it.reason == "AlreadyExists",
+                other => other.is_ok(),
+            };
+            if let Some(seen_at) = seen_at.filter(|_| exists) {
+                seen_at.set(Some(runtime.now()));
+                self.attempts.borrow_mut().remove(&id);
+                return Ok(());
+            }
+            let (pause, refusal) = match reply {
                 Ok(Reply::Object(_)) => {
                     runtime.log(
                         if action == "restart" {

@@ -46,8 +46,11 @@ impl Fix {
             Self::AllowExpiredCa | Self::AllowExpiredPublicRoots => {
                 "replace it in its source, or remove it if none of your servers depends on it"
             }
-            Self::AddPublicRoots => {
-                "add the public roots as another source, or say that this is meant with `privateOnly`"
+            Self::GiveClusterCa => {
+                "check that the system namespace has the ConfigMap `kube-root-ca.crt`, which Kubernetes creates"
+            }
+            Self::GiveAccount => {
+                "create the account, or list the pod's `imagePullSecrets` in its manifest"
             }
             Self::RenameBundle => "rename it, or give the Operand another name",
             Self::GiveClusterProxy => {

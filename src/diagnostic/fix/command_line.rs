@@ -100,8 +100,13 @@ impl Fix {
             Self::AllowExpiredPublicRoots => {
                 "`fitout certs` lists them; if none of your servers depends on one, accept this with `--allow ca-expired`"
             }
-            Self::AddPublicRoots => {
-                "add the public roots as another source, or say that this is meant with `privateOnly` (`--private-only`)"
+            Self::GiveClusterCa => {
+                "give `kubectl get configmap kube-root-ca.crt -o yaml` with `--with`; if no Python runs there, accept this \
+                 with `--allow ca-cluster-unknown`"
+            }
+            Self::GiveAccount => {
+                "give `kubectl get serviceaccount NAME -o yaml` with `--with`; if it has none, accept this with \
+                 `--allow pull-secret-not-added`"
             }
             Self::RenameBundle => "rename it, or choose another name with `--name`",
             Self::SetProxy => {

@@ -39,6 +39,7 @@ pub(crate) enum Fix {
     },
     AddMirror,
     NamePullSecret,
+    GiveAccount,
 
     UseAllowedNamespace {
         patterns: Vec<String>,
@@ -70,7 +71,7 @@ pub(crate) enum Fix {
     CreateCaSource,
     AllowExpiredCa,
     AllowExpiredPublicRoots,
-    AddPublicRoots,
+    GiveClusterCa,
     RenameBundle,
 
     SetProxy,

@@ -74,15 +74,22 @@ pub enum Verdict {
 pub struct BundleSummary {
     /// Of the PEM text, in lowercase hex. Pod templates carry it as `fitout.dev/ca-bundle`.
     pub sha256: String,
-    /// How many certificates it holds.
+    /// How many certificates its sources give.
     pub count: usize,
     /// The size of the PEM text.
     pub bytes: usize,
     /// How many of the certificates have expired.
     pub expired: usize,
-    /// Whether it holds a well-known public root.
+    /// Whether it holds a set of public roots.
     pub public_roots: bool,
-    /// When the next certificate expires, in RFC 3339.
+    /// How many of Mozilla's roots Fitout has added, as the sources hold no such set.
+    pub added_roots: usize,
+    /// Whether Fitout has added the API server's CA.
+    pub cluster_ca: bool,
+    /// When the next of the public roots in its sources expires, in RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_public_expiry: Option<String>,
+    /// When the next of its sources' other certificates expires, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next_expiry: Option<String>,
     /// The next ten to expire, the soonest first.

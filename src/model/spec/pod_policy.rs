@@ -58,13 +58,13 @@ pub(crate) enum FailurePolicy {
 pub(crate) struct PolicyTrust {
     /// Their ConfigMaps are in the system namespace.
     pub sources: Vec<TrustSource>,
-    /// The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.
+    /// The clients whose variables are set: openssl, go, python, node, curl, wget, git, aws, grpc, java. Default: all.
     pub clients: Vec<String>,
     /// The containers that get the bundle. Default: all.
     pub containers: Vec<String>,
     /// Leave expired certificates out of the bundle.
     pub drop_expired: bool,
-    /// The bundle is meant to hold no public root.
+    /// Do not add Mozilla's public roots to the bundle.
     pub private_only: bool,
 }
 

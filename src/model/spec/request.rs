@@ -287,7 +287,7 @@ pub struct Options {
     #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
     #[cfg_attr(feature = "cli", arg(skip))]
     pub optional_ca_bundle: Vec<File>,
-    /// Whose variables to set: openssl (the default), go, python, node, curl, git, aws, java.
+    /// Set only these clients' variables: openssl, go, python, node, curl, wget, git, aws, grpc, java [default: all].
     #[cfg_attr(
         feature = "cli",
         arg(
@@ -298,7 +298,7 @@ pub struct Options {
         )
     )]
     pub trust_clients: Vec<String>,
-    /// The bundle is meant to hold no public root.
+    /// Do not add Mozilla's public roots to the bundle.
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Trust and proxy"))]
     pub private_only: bool,
     /// `KIND/NAME`: workloads that do not get the bundle.

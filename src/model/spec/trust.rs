@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct BlueprintTrust {
     pub sources: Vec<TrustSource>,
-    /// The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.
+    /// The clients whose variables are set: openssl, go, python, node, curl, wget, git, aws, grpc, java. Default: all.
     pub clients: Vec<String>,
     /// The containers that get the bundle. Default: all.
     pub containers: Vec<String>,
     /// Leave expired certificates out of the bundle.
     pub drop_expired: bool,
-    /// The bundle is meant to hold no public root.
+    /// Do not add Mozilla's public roots to the bundle.
     pub private_only: bool,
     /// The name of the bundle's volume. Default: fitout-ca-bundle. A manifest may then hold the volume, its mounts and
     /// its variables itself, and loses them where there is no bundle.
@@ -29,7 +29,7 @@ pub(crate) struct BlueprintTrust {
 pub(crate) struct OperandTrust {
     /// Added to the Blueprint's.
     pub sources: Vec<TrustSource>,
-    /// The bundle is meant to hold no public root.
+    /// Do not add Mozilla's public roots to the bundle.
     pub private_only: bool,
     /// Unmount the bundle when optional sources leave no certificate. By default the last bundle stays.
     pub allow_empty: bool,

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Fix, Location, Severity};
 use crate::model::{CertificateReport, Verdict};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 const NOTICE_SECONDS: i64 = 30 * 24 * 60 * 60;
 
@@ -22,6 +23,8 @@ pub(in crate::trust) struct Assessment {
     /// Of those that `dropExpired` left out, the last to expire.
     pub last_dropped: Option<Rc<Certificate>>,
     pub recheck_at: Option<Timestamp>,
+    /// The fingerprints of those whose trust settings reject TLS servers.
+    pub rejected: HashSet<Arc<str>>,
 }
 
 /// Without `now`, dates are not judged.
@@ -33,14 +36,16 @@ pub(in crate::trust) fn assess(
     let entries = || contents.iter().flat_map(|content| content.entries.iter());
     // A rejection holds wherever else the certificate appears, so that the order of sources never matters.
     let rejected = (entries().filter(|entry| entry.server_use == ServerUse::Rejected))
-        .filter_map(|entry| Some(&*entry.certificate.as_ref().ok()?.sha256))
+        .filter_map(|entry| Some(entry.certificate.as_ref().ok()?.sha256.clone()))
         .collect();
     let mut assessor = Assessor {
         now,
         drop_expired,
-        rejected,
         first: HashMap::new(),
-        result: Assessment::default(),
+        result: Assessment {
+            rejected,
+            ..Assessment::default()
+        },
     };
     for content in contents {
         let (first_diagnostic, first_report) = (
@@ -174,7 +179,6 @@ impl Finding {
 struct Assessor<'a> {
     now: Option<Timestamp>,
     drop_expired: bool,
-    rejected: HashSet<&'a str>,
     /// Where each fingerprint was first met.
     first: HashMap<&'a str, Block<'a>>,
     result: Assessment,
@@ -281,7 +285,7 @@ impl<'a> Assessor<'a> {
         let phrase = match entry.server_use {
             ServerUse::Rejected => "is left out, as its trust settings reject TLS servers",
             ServerUse::NotListed => "is left out, as its trust settings do not include TLS servers",
-            ServerUse::Allowed if self.rejected.contains(&*certificate.sha256) => {
+            ServerUse::Allowed if self.result.rejected.contains(&certificate.sha256) => {
                 "is left out, as another copy's trust settings reject TLS servers"
             }
             ServerUse::Allowed => return None,

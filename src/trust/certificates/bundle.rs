@@ -20,7 +20,12 @@ const UPCOMING: usize = 10;
 
 #[derive(Default)]
 pub(in crate::trust) struct Bundle {
+    /// Unique, and sorted by fingerprint.
     pub certificates: Vec<Rc<Certificate>>,
+    /// Those of its sources. Status speaks of these alone.
+    own: Vec<Rc<Certificate>>,
+    added_roots: Vec<Rc<Certificate>>,
+    pub has_cluster_ca: bool,
     pub pem: String,
     pub sha256: String,
     truststore: OnceCell<Vec<u8>>,
@@ -28,35 +33,51 @@ pub(in crate::trust) struct Bundle {
     truststore_node: OnceCell<Node>,
 }
 
+#[derive(Default)]
+pub(in crate::trust) struct Additions {
+    pub public_roots: Vec<Rc<Certificate>>,
+    pub cluster_ca: Vec<Rc<Certificate>>,
+}
+
 /// Bundles by their fingerprints, so that Operands with equal certificates share one.
 #[derive(Default)]
-pub(in crate::trust) struct BundleCache(HashMap<Vec<Arc<str>>, Rc<Bundle>>);
+pub(in crate::trust) struct BundleCache(HashMap<[Vec<Arc<str>>; 3], Rc<Bundle>>);
 
 impl BundleCache {
-    pub fn get(&mut self, certificates: &[Rc<Certificate>]) -> Rc<Bundle> {
-        let key = certificates
-            .iter()
-            .map(|certificate| certificate.sha256.clone())
-            .collect();
-        self.0
-            .entry(key)
-            .or_insert_with(|| Rc::new(Bundle::new(certificates)))
-            .clone()
+    pub fn get(&mut self, own: &[Rc<Certificate>], additions: Additions) -> Rc<Bundle> {
+        let key = [own, &additions.public_roots, &additions.cluster_ca]
+            .map(|list| list.iter().map(|it| it.sha256.clone()).collect());
+        let new = || Rc::new(Bundle::new(own, additions));
+        self.0.entry(key).or_insert_with(new).clone()
     }
 }
 
+fn pem_of(certificates: &[Rc<Certificate>]) -> String {
+    let mut pem = String::new();
+    (certificates.iter()).for_each(|certificate| pem::encode(&certificate.der, &mut pem));
+    pem
+}
+
 impl Bundle {
-    pub fn new(certificates: &[Rc<Certificate>]) -> Self {
-        let mut pem = String::new();
-        certificates
-            .iter()
-            .for_each(|certificate| pem::encode(&certificate.der, &mut pem));
+    pub fn new(own: &[Rc<Certificate>], additions: Additions) -> Self {
+        let mut certificates = [own, &additions.public_roots, &additions.cluster_ca].concat();
+        certificates.sort_by(|a, b| a.sha256.cmp(&b.sha256));
+        certificates.dedup_by(|a, b| a.sha256 == b.sha256);
+        let pem = pem_of(&certificates);
         Self {
-            certificates: certificates.to_vec(),
+            certificates,
+            own: own.to_vec(),
+            added_roots: additions.public_roots,
+            has_cluster_ca: !additions.cluster_ca.is_empty(),
             sha256: sha256_hex(pem.as_bytes()),
             pem,
             ..Self::default()
         }
+    }
+
+    /// Its own certificates as PEM, and the public roots that were added, as [`public_roots::decode`] reads them.
+    pub fn parts(&self) -> (String, String) {
+        (pem_of(&self.own), public_roots::encode(&self.added_roots))
     }
 
     /// The PEM text as a ConfigMap's value. Copies share the text.
@@ -107,23 +128,32 @@ impl Bundle {
     }
 
     pub fn summary(&self, now: Option<Timestamp>) -> BundleSummary {
-        let all = || self.certificates.iter();
-        let current =
-            || all().filter(|certificate| now.is_none_or(|now| now <= certificate.not_after));
-        let mut soonest: Vec<_> = current().collect();
+        let (public, mut soonest) = public_roots::partition(&self.own);
+        let is_current = |it: &&Certificate| now.is_none_or(|now| now <= it.not_after);
+        soonest.retain(is_current);
         soonest.sort_by_key(|certificate| certificate.not_after);
-        let next = soonest.first();
+        let next_public = public
+            .into_iter()
+            .filter(is_current)
+            .min_by_key(|it| it.not_after);
         let upcoming = soonest.iter().take(UPCOMING).map(|it| UpcomingExpiry {
             subject: it.subject.to_string(),
             not_after: it.not_after_text.to_string(),
         });
         BundleSummary {
             sha256: self.sha256.clone(),
-            count: self.certificates.len(),
+            count: self.own.len(),
             bytes: self.pem.len(),
-            expired: self.certificates.len() - current().count(),
-            public_roots: all().any(|certificate| public_roots::is_well_known(&certificate.sha256)),
-            next_expiry: next.map(|certificate| certificate.not_after_text.to_string()),
+            expired: self
+                .own
+                .iter()
+                .filter(|it| !is_current(&it.as_ref()))
+                .count(),
+            public_roots: public_roots::has_public_set(&self.certificates),
+            added_roots: self.added_roots.len(),
+            cluster_ca: self.has_cluster_ca,
+            next_expiry: soonest.first().map(|it| it.not_after_text.to_string()),
+            next_public_expiry: next_public.map(|it| it.not_after_text.to_string()),
             upcoming: upcoming.collect(),
             config_map: None,
             workloads: Vec::new(),

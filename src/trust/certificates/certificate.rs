@@ -19,6 +19,8 @@ pub(in crate::trust) struct Certificate {
     pub issuer: Arc<str>,
     /// The common name, or else the whole subject.
     pub name: String,
+    /// Empty if the subject has none.
+    pub organization: String,
     pub not_before: Timestamp,
     pub not_after: Timestamp,
     pub not_before_text: Arc<str>,
@@ -66,6 +68,9 @@ impl Certificate {
                 .iter_common_name()
                 .last()
                 .map_or_else(|| subject.to_string(), attribute_text),
+            organization: (x509.subject().iter_organization().next())
+                .map(attribute_text)
+                .unwrap_or_default(),
             subject,
             issuer,
             not_before,

@@ -34,7 +34,7 @@ pub(crate) fn inspect(request: &InspectRequest) -> Inspection {
     let mut assessment = assess(&contents, now, request.drop_expired);
     diagnostics.append(&mut assessment.diagnostics);
 
-    let bundle = Bundle::new(&assessment.certificates);
+    let bundle = Bundle::new(&assessment.certificates, Default::default());
     diagnostics.extend(bundle.over_limit(false));
     if bundle.certificates.is_empty() && !has_errors(&diagnostics) {
         diagnostics.push(empty_bundle(&assessment));

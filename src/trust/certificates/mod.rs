@@ -13,14 +13,14 @@ mod inspect;
 mod limits;
 mod pem;
 mod pkcs12;
-mod public_roots;
+pub(super) mod public_roots;
 mod read;
 mod signature;
 mod timestamp;
 mod verify;
 
 pub(super) use assess::{Assessment, assess};
-pub(super) use bundle::{Bundle, BundleCache, empty_bundle};
+pub(super) use bundle::{Additions, Bundle, BundleCache, empty_bundle};
 pub(super) use certificate::sha256_hex;
 pub(super) use content::{SourceContent, SourceReader, safe_name};
 #[cfg(feature = "wasm")]

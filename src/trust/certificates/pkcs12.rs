@@ -36,10 +36,11 @@ pub(super) fn truststore(certificates: &[Rc<Certificate>]) -> Vec<u8> {
 }
 
 fn bag(certificate: &Certificate) -> Vec<u8> {
-    // Java keeps one entry for each alias, so the alias is the fingerprint and not the subject.
+    // Java keeps one entry for each alias, so the alias is the fingerprint's start and not the subject.
     let alias: Vec<u8> = certificate
         .sha256
         .encode_utf16()
+        .take(16)
         .flat_map(u16::to_be_bytes)
         .collect();
     let attributes = write(

@@ -1,5 +1,13 @@
-//! Recognises a bundle that includes the public roots, by the ones that every such set holds.
+//! Mozilla's public roots, and how to tell such a set from private CAs.
 
+use super::certificate::Certificate;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use std::cell::{Cell, OnceCell};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+/// Every set of public roots holds most of these.
 const WELL_KNOWN: &[&str] = &[
     "8ecde6884f3d87b1125ba31ac3fcb13d7016de7f57cc904fe1cb97c6ae98196e", // Amazon Root CA 1
     "cb3ccbb76031e5e0138f8dd39a23f9de47ffc35e43c1144cea27d46a5ab1cb5f", // DigiCert Global Root G2
@@ -16,6 +24,82 @@ const WELL_KNOWN: &[&str] = &[
     "e793c9b02fd8aa13e21c31228accb08119643b749c898964b1746d46c3d4cbd2", // USERTrust RSA Certification Authority
 ];
 
+/// The organizations whose roots Mozilla has dropped, and which older sets still hold.
+#[rustfmt::skip]
+const RETIRED: &[&str] = &[
+    "AC Camerfirma S.A.", "AffirmTrust", "Agencia Catalana de Certificacio (NIF Q-0801176-I)", "Baltimore",
+    "Buypass AS-983163327", "Chunghwa Telecom Co., Ltd.", "Comodo CA Limited", "CommScope", "Cybertrust, Inc",
+    "Dhimyotis", "Digital Signature Trust Co.", "E-Tugra EBG A.S.",
+    "E-Tuğra EBG Bilişim Teknolojileri ve Hizmetleri A.Ş.", "Entrust, Inc.", "Entrust.net", "Firmaprofesional SA",
+    "GeoTrust Inc.", "Japan Certification Services, Inc.", "Network Solutions L.L.C.", "SECOM Trust.net",
+    "SecureTrust Corporation", "Sonera", "Staat der Nederlanden", "TeliaSonera", "The Go Daddy Group, Inc.",
+    "TrustCor Systems S. de R.L.", "Trustis Limited", "Trustwave Holdings, Inc.", "VeriSign, Inc.",
+    "XRamp Security Services Inc", "certSIGN", "e-commerce monitoring GmbH", "eMudhra Inc",
+];
+
+thread_local! {
+    static MOZILLA: OnceCell<Rc<[Rc<Certificate>]>> = const { OnceCell::new() };
+    static WAS_MISSED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// `None` in the .wasm, until its host has supplied them.
+pub(in crate::trust) fn mozilla() -> Option<Rc<[Rc<Certificate>]>> {
+    #[cfg(not(feature = "wasm"))]
+    supply_public_roots(include_str!(concat!(env!("OUT_DIR"), "/public-roots.txt")));
+    let roots = MOZILLA.with(|roots| roots.get().cloned());
+    WAS_MISSED.set(roots.is_none());
+    roots
+}
+
+/// Takes the file that the build has written. They are the same for every request, so results stay reproducible.
+pub(crate) fn supply_public_roots(text: &str) {
+    MOZILLA.with(|roots| _ = roots.get_or_init(|| decode(text).into()));
+}
+
+/// Whether the last call has needed them in vain, and so must be made again.
+#[cfg(feature = "wasm")]
+pub(crate) fn lacked_public_roots() -> bool {
+    WAS_MISSED.take()
+}
+
+/// Each line is one certificate, in base64.
+pub(in crate::trust) fn decode(text: &str) -> Vec<Rc<Certificate>> {
+    let parse = |line| Certificate::parse(&STANDARD.decode(line).ok()?);
+    text.lines().filter_map(parse).map(Rc::new).collect()
+}
+
+pub(in crate::trust) fn encode(roots: &[Rc<Certificate>]) -> String {
+    roots
+        .iter()
+        .map(|it| STANDARD.encode(&it.der) + "\n")
+        .collect()
+}
+
 pub(super) fn is_well_known(sha256: &str) -> bool {
     WELL_KNOWN.contains(&sha256)
+}
+
+/// A few public roots that someone has picked are not a set.
+pub(in crate::trust) fn has_public_set(certificates: &[Rc<Certificate>]) -> bool {
+    certificates
+        .iter()
+        .filter(|it| is_well_known(&it.sha256))
+        .count()
+        > WELL_KNOWN.len() / 2
+}
+
+/// The public roots, and then the rest. Private CAs are often appended to a set, so each is judged by its organization.
+pub(super) fn partition(
+    certificates: &[Rc<Certificate>],
+) -> (Vec<&Certificate>, Vec<&Certificate>) {
+    let mozilla = has_public_set(certificates).then(mozilla).flatten();
+    let known: HashSet<&str> = (mozilla.iter().flat_map(|roots| roots.iter()))
+        .flat_map(|it| [&*it.sha256, &it.organization])
+        .filter(|it| !it.is_empty())
+        .collect();
+    certificates.iter().map(Rc::as_ref).partition(|it| {
+        let is_of_public_ca =
+            known.contains(&*it.organization) || RETIRED.contains(&&*it.organization);
+        mozilla.is_some() && (known.contains(&*it.sha256) || it.is_self_issued() && is_of_public_ca)
+    })
 }

@@ -1,94 +1,123 @@
 //! Goes through an Operand's objects, and gives the bundle to each that can take it.
 
-use super::client::JAVA;
+use super::cluster_ca::safe_variables;
 use super::config_map::ConfigMaps;
 use super::mount::{Mounter, unmount};
 use super::names::{BUNDLE_KEY, MOUNT_PATH};
 use super::rollout_warnings::check_claims;
-use super::selection::{
-    check_container_names, left_out, opted_out, own_variables, skip_value, skipped,
-};
+use super::selection::{check_container_names, left_out, opted_out, skip_value, skipped};
 use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::model::clients::{Clients, JAVA};
 use crate::model::{BundleSummary, PodDecision};
-use crate::object::{Id, Object, PodEditor, ReferencedObjects, Scope, mentions};
+use crate::object::{
+    BUNDLE_SUFFIX, Companions, Id, Neighbours, Object, PodEditor, Scope, mentions,
+};
 use crate::trust::certificates::Bundle;
 use crate::trust::inputs::TrustInputs;
 use crate::yaml::Node;
 
-/// `variables` are those of workloads that choose no clients of their own. `indirect_workloads` are the positions of
-/// the objects whose pods another controller makes.
+/// The installation that gets a bundle.
+#[derive(Clone, Copy)]
+pub(in crate::trust) struct Destination<'a> {
+    pub inputs: &'a TrustInputs<'a>,
+    /// For workloads that choose none of their own.
+    pub clients: &'a Clients,
+    pub companions: &'a Companions,
+    pub neighbours: &'a Neighbours<'a>,
+}
+
+/// Also gives the new tree of each object that changes, by its position. `indirect_workloads` are the positions of the
+/// objects whose pods another controller makes.
 pub(in crate::trust) fn install(
-    inputs: &TrustInputs<'_>,
+    destination: Destination<'_>,
     bundle: &Bundle,
-    variables: &[&'static str],
-    objects: &mut Vec<Object>,
+    objects: &[Object],
     indirect_workloads: &[usize],
     faults: &mut Vec<Diagnostic>,
-) -> (BundleSummary, Vec<PodDecision>) {
-    check_container_names(inputs, objects, faults);
-    let (mut exclusions, mut workloads) = (Vec::new(), Vec::new());
-    for object in objects.iter() {
-        let is_workload = object.pod_template_keys().is_some();
-        let exclusion = if is_workload {
-            left_out(inputs, object, faults)
-        } else {
-            None
-        };
-        workloads.extend((is_workload && exclusion.is_none()).then_some(object));
-        exclusions.push(exclusion);
-    }
-    let mut installer = Installer {
+) -> (BundleSummary, Vec<PodDecision>, Vec<(usize, Node)>) {
+    let Destination {
         inputs,
-        sha256: &bundle.sha256,
-        default_variables: variables,
-        referenced: &ReferencedObjects::new(objects),
-        config_maps: ConfigMaps::new(inputs, &workloads),
-        variables: variables.to_vec(),
+        clients,
+        companions,
+        ..
+    } = destination;
+    check_container_names(inputs, objects, faults);
+    let variables = all_variables(clients, objects);
+    let labels = inputs.blueprint.spec.trust.labels.iter();
+    let labels = labels.map(|(key, it)| {
+        (
+            key.clone(),
+            it.replace("${fitout.name}", &inputs.operand.name),
+        )
+    });
+    let config_maps = ConfigMaps::for_manifests(bundle, &variables, labels.collect());
+    faults.extend(
+        config_maps
+            .check_size(bundle)
+            .map(|fault| fault.at(&inputs.located())),
+    );
+    let mut installer = Installer {
+        destination,
+        bundle,
+        config_maps,
         summary: bundle.summary(inputs.now),
+        supplied: Vec::new(),
         edited: Vec::new(),
         faults,
     };
     let mut decisions = Vec::new();
-    for ((position, object), exclusion) in objects.iter().enumerate().zip(exclusions) {
-        match exclusion {
-            Some(exclusion) => decisions.push(installer.leave_out(position, object, exclusion)),
-            None if object.pod_template_keys().is_some() => {
-                decisions.push(installer.mount(position, object))
-            }
-            None if indirect_workloads.contains(&position) => {
-                decisions.push(installer.advise(position, object))
-            }
-            None => {}
+    for (position, object) in objects.iter().enumerate() {
+        if object.pod_template_keys().is_some() {
+            decisions.push(match left_out(inputs, object, installer.faults) {
+                Some(decision) => installer.leave_out(position, object, decision),
+                None => installer.mount(position, object),
+            });
+        } else if indirect_workloads.contains(&position) {
+            decisions.push(installer.advise(position, object));
         }
     }
+    if installer.supplied.is_empty() {
+        installer.supply(inputs.namespace(), objects.len());
+    }
     let Installer {
-        config_maps,
-        variables,
         mut summary,
+        supplied,
         edited,
         ..
     } = installer;
     if decisions.is_empty() {
-        let help = format!(
-            "mount ConfigMap `{}` at {MOUNT_PATH} yourself",
-            inputs.config_map_name()
-        );
-        faults.push(
-            Diagnostic::warning(Code::CaNotMounted, "no workload mounts the CA bundle")
-                .help(help)
-                .at(&inputs.located()),
-        );
+        let name = companions.name_in(inputs.namespace(), BUNDLE_SUFFIX);
+        let help = format!("mount ConfigMap `{name}` at {MOUNT_PATH} yourself");
+        let warning = Diagnostic::warning(Code::CaNotMounted, "no workload mounts the CA bundle");
+        faults.push(warning.help(help).at(&inputs.located()));
     }
-    for (position, root) in edited {
-        if let Some(object) = objects.get_mut(position) {
-            object.root = root;
-        }
-    }
-    summary.config_map = config_maps
-        .write(bundle, variables.contains(&JAVA), objects, faults)
-        .map(|id| id.to_string());
+    // The ordinary one, in the Operand's namespace if it is there.
+    let rank = |id: &&Id| {
+        (
+            id.name.ends_with("-hooks"),
+            id.namespace != inputs.namespace(),
+        )
+    };
+    summary.config_map = supplied.iter().min_by_key(rank).map(Id::to_string);
     summary.variables = variables.into_iter().map(String::from).collect();
-    (summary, decisions)
+    (summary, decisions, edited)
+}
+
+/// The default ones, those that any workload chooses, and those that an earlier render has left, whose files must stay.
+fn all_variables(clients: &Clients, objects: &[Object]) -> Vec<&'static str> {
+    let mut variables = clients.trust_variables.clone();
+    for workload in objects.iter().filter(|it| it.pod_template_keys().is_some()) {
+        let own = Clients::of_workload(workload, &mut Vec::new()).unwrap_or_default();
+        variables.extend(own.trust_variables);
+    }
+    variables.extend(
+        objects
+            .iter()
+            .flat_map(super::recognize::variables_served_by),
+    );
+    let mut seen = std::collections::HashSet::new();
+    variables.retain(|name| seen.insert(*name));
+    variables
 }
 
 fn volume_name<'a>(inputs: &TrustInputs<'a>) -> &'a str {
@@ -101,56 +130,57 @@ fn volume_name<'a>(inputs: &TrustInputs<'a>) -> &'a str {
         .unwrap_or(super::names::VOLUME)
 }
 
-/// `'a` borrows the objects, which are edited only after the last decision.
-struct Installer<'a, 'i> {
-    inputs: &'i TrustInputs<'i>,
-    sha256: &'a str,
-    default_variables: &'a [&'static str],
-    referenced: &'a ReferencedObjects<'a>,
-    config_maps: ConfigMaps<'i>,
-    /// The default ones, and those that any workload has chosen.
-    variables: Vec<&'static str>,
+struct Installer<'a> {
+    destination: Destination<'a>,
+    bundle: &'a Bundle,
+    config_maps: ConfigMaps,
     summary: BundleSummary,
+    /// Each ConfigMap that holds the bundle.
+    supplied: Vec<Id>,
     edited: Vec<(usize, Node)>,
     faults: &'a mut Vec<Diagnostic>,
 }
 
-impl Installer<'_, '_> {
+impl Installer<'_> {
     fn mount(&mut self, position: usize, workload: &Object) -> PodDecision {
-        let own = own_variables(workload, self.faults);
-        let variables = own.as_deref().unwrap_or(self.default_variables);
-        let (config_map, hooks) = self.config_maps.choose(workload);
-        let editor = PodEditor {
+        let Destination {
+            inputs,
+            clients,
+            companions,
+            neighbours,
+        } = self.destination;
+        let own = Clients::of_workload(workload, self.faults);
+        let variables = safe_variables(
             workload,
-            referenced: self.referenced,
-            addition: "the CA bundle",
-            faults: self.faults,
-        };
-        let containers = &self.inputs.blueprint.spec.trust.containers;
+            own.as_ref().unwrap_or(clients),
+            self.bundle,
+            neighbours,
+            self.faults,
+        );
+        let mut editor = PodEditor::new(workload, neighbours, "the CA bundle", self.faults);
+        let truststore = (self.config_maps.truststore.iter()).filter(|_| variables.contains(&JAVA));
+        let wanted = [&self.config_maps.bundle].into_iter().chain(truststore);
         let mut mounter = Mounter {
+            config_maps: wanted.filter_map(|it| editor.use_companion(it)).collect(),
             editor,
-            volume: volume_name(self.inputs),
-            config_map: &config_map,
-            sha256: self.sha256,
-            variables,
-            containers,
+            volume: volume_name(inputs),
+            sha256: &self.bundle.sha256,
+            variables: &variables,
+            containers: &inputs.blueprint.spec.trust.containers,
         };
         let Some(mounted) = mounter.mount() else {
             return skipped(workload, "a volume or mount of its own is in the way");
         };
+        mounter.editor.keep_companions(position);
         self.faults
-            .extend(check_claims(workload, self.referenced, self.inputs.context));
-        self.config_maps.add_user(
-            position,
-            Id::config_map(workload.namespace(), &config_map),
-            hooks,
-        );
+            .extend(check_claims(workload, neighbours, inputs.context));
         self.edited.push((position, mounted.root));
-        for variable in variables {
-            if !self.variables.contains(variable) {
-                self.variables.push(variable);
-            }
-        }
+        let (config_map, hooks) = (
+            companions.name_for(workload, BUNDLE_SUFFIX),
+            companions.hooks_of(workload),
+        );
+        self.supplied
+            .push(Id::config_map(workload.namespace(), &config_map));
         let copy = if hooks.is_some() {
             ", a copy that exists whenever this hook runs,"
         } else {
@@ -176,7 +206,7 @@ impl Installer<'_, '_> {
         workload: &Object,
         decision: PodDecision,
     ) -> PodDecision {
-        match unmount(workload, volume_name(self.inputs)) {
+        match unmount(workload, volume_name(self.destination.inputs)) {
             Some(root) => self.edited.push((position, root)),
             None => _ = self.supply_if_named(position, workload),
         }
@@ -188,7 +218,7 @@ impl Installer<'_, '_> {
         if self.supply_if_named(position, object) {
             return skipped(object, "it names the bundle's ConfigMap itself");
         }
-        if let Some(decision) = opted_out(self.inputs, object, self.faults) {
+        if let Some(decision) = opted_out(self.destination.inputs, object, self.faults) {
             return decision;
         }
         let message = format!(
@@ -198,7 +228,9 @@ impl Installer<'_, '_> {
         let help = format!(
             "use its own settings to mount ConfigMap `{}` and point SSL_CERT_FILE at the key `{BUNDLE_KEY}`, or let a \
              PodPolicy fit its pods",
-            self.config_maps.ordinary_name(object),
+            self.destination
+                .companions
+                .name_in(object.namespace(), BUNDLE_SUFFIX),
         );
         let warning = Diagnostic::warning(Code::CaNotMounted, message)
             .help(help)
@@ -212,12 +244,24 @@ impl Installer<'_, '_> {
 
     /// An object that mounts the bundle by hand needs the ConfigMap in its namespace too.
     fn supply_if_named(&mut self, position: usize, object: &Object) -> bool {
-        let name = self.config_maps.ordinary_name(object).to_owned();
+        let name = self
+            .destination
+            .companions
+            .name_in(object.namespace(), BUNDLE_SUFFIX);
         let is_named = mentions(&object.root, &|text| text == name);
-        if is_named && self.inputs.scopes.of(object) == Scope::Namespaced {
-            self.config_maps
-                .add_user(position, Id::config_map(object.namespace(), &name), None);
+        if is_named && self.destination.inputs.scopes.of(object) == Scope::Namespaced {
+            self.supply(object.namespace(), position);
         }
         is_named
+    }
+
+    fn supply(&mut self, namespace: &str, position: usize) {
+        let add = |companion| {
+            self.destination
+                .companions
+                .add(companion, namespace, None, position)
+        };
+        self.config_maps.truststore.as_ref().map(add);
+        self.supplied.push(add(&self.config_maps.bundle));
     }
 }

@@ -1,8 +1,8 @@
 //! Puts a bundle into manifests: its ConfigMap, and the volume, mounts and variables of each workload.
 
-pub(super) mod client;
+mod client;
+mod cluster_ca;
 mod config_map;
-mod hooks;
 mod install;
 mod mount;
 mod mount_path;
@@ -13,7 +13,8 @@ mod rollout_warnings;
 mod selection;
 mod variables;
 
-pub(super) use install::install;
+pub(super) use cluster_ca::needs_cluster_ca;
+pub(super) use install::{Destination, install};
 pub(crate) use mount::drop_unused_bundle;
 pub(super) use names::BUNDLE_KEY;
 pub(crate) use pod::PodBundle;

@@ -1,16 +1,21 @@
 //! Gives one pod template the bundle: a volume, mounts, variables and the hash. What is there already is kept.
 
 use super::mount_path::{MountPath, choose_path, is_within, path_of};
-use super::names::{FALLBACK_PATH, HASH_ANNOTATION, MOUNT_PATH};
-use super::variables::{follow_mount, point_at_bundle, without_bundle};
+use super::names::{FALLBACK_PATH, MOUNT_PATH};
+use super::variables::{SOURCE_PURPOSE, follow_mount, point_at_bundle, without_bundle};
 use crate::diagnostic::Code;
 use crate::model::Blueprint;
-use crate::object::{Object, PodEditor, TEMPLATE_CONTAINER_LISTS, name_of};
+use crate::model::clients::JAVA;
+use crate::object::{
+    BUNDLE_HASH, Object, PodEditor, TEMPLATE_CONTAINER_LISTS, empty_source, name_of,
+    restore_renamed, source_of,
+};
 use crate::yaml::Node;
 
 pub(super) struct Mounter<'a> {
     pub editor: PodEditor<'a>,
-    pub config_map: &'a str,
+    /// The bundle's, and then the truststore's if that is another.
+    pub config_maps: Vec<String>,
     pub volume: &'a str,
     pub sha256: &'a str,
     pub variables: &'a [&'static str],
@@ -35,7 +40,7 @@ impl Mounter<'_> {
         let (mut root, mut mounted) = (workload.root.clone(), Mounted::default());
         let template = template_mut(workload, &mut root)?;
         let is_rendered = template
-            .at(&["metadata", "annotations", HASH_ANNOTATION])
+            .at(&["metadata", "annotations", BUNDLE_HASH])
             .is_some();
         let spec = template.get_mut("spec")?;
         let volumes = self.add_volume(spec, is_rendered)?;
@@ -50,7 +55,7 @@ impl Mounter<'_> {
             .ensure(&["metadata", "annotations"])
             .filter(|node| node.is_map() || node.is_null())
         {
-            Some(annotations) => annotations.set(HASH_ANNOTATION, Node::string(self.sha256)),
+            Some(annotations) => annotations.set(BUNDLE_HASH, Node::string(self.sha256)),
             None => {
                 self.editor
                     .report_malformed(&workload.root, "the pod's annotations", "a mapping")
@@ -62,19 +67,29 @@ impl Mounter<'_> {
     /// Returns the pod's volumes.
     fn add_volume(&mut self, spec: &mut Node, is_rendered: bool) -> Option<Node> {
         let volumes = self.editor.list_in(spec, "volumes")?;
-        let source = Node::map([("name", Node::string(self.config_map))]);
-        match volumes
-            .items_mut()
-            .iter_mut()
-            .find(|volume| name_of(volume) == self.volume)
-        {
+        let reference = |name: &String| Node::map([("name", Node::string(name))]);
+        let (field, source) = match self.config_maps.as_slice() {
+            [only] => ("configMap", reference(only)),
+            several => {
+                let sources = several
+                    .iter()
+                    .map(|it| Node::map([("configMap", reference(it))]));
+                ("projected", Node::map([("sources", Node::list(sources))]))
+            }
+        };
+        match (volumes.items_mut().iter_mut()).find(|volume| name_of(volume) == self.volume) {
             None => volumes.push(Node::map([
                 ("name", Node::string(self.volume)),
-                ("configMap", source),
+                (field, source),
             ])),
-            Some(volume) if volume.str_at(&["configMap", "name"]) == Some(self.config_map) => {}
-            Some(volume) if is_rendered && volume.get("configMap").is_some() => {
-                volume.set("configMap", source)
+            Some(volume) if config_maps_in(volume) == self.config_maps => {}
+            Some(volume)
+                if (config_maps_in(volume).first()).is_some_and(|it| {
+                    is_rendered || self.config_maps.iter().any(|ours| ours == it)
+                }) =>
+            {
+                volume.retain_entries(|entry| entry.key == "name" || entry.key == field);
+                volume.set(field, source)
             }
             Some(volume) => {
                 let workload = self.editor.workload.id().label();
@@ -141,11 +156,9 @@ impl Mounter<'_> {
             }
         }
         follow_mount(container, other_path, path);
-        for name in self.variables {
-            if point_at_bundle(&mut self.editor, container, name, path)
-                && !mounted.variables.iter().any(|it| it == name)
-            {
-                mounted.variables.push((*name).into());
+        for name in point_at_bundle(&mut self.editor, container, self.variables, path) {
+            if !mounted.variables.iter().any(|it| it == name) {
+                mounted.variables.push(name.into());
             }
         }
         if !mounted.paths.contains(&phrase) {
@@ -153,6 +166,16 @@ impl Mounter<'_> {
         }
         Some(())
     }
+}
+
+/// The names of the ConfigMaps that a volume shows.
+pub(super) fn config_maps_in(volume: &Node) -> Vec<&str> {
+    let sources = [volume]
+        .into_iter()
+        .chain(volume.items_at(&["projected", "sources"]));
+    sources
+        .filter_map(|it| it.str_at(&["configMap", "name"]))
+        .collect()
 }
 
 pub(super) fn is_chosen(container: &Node, chosen: &[String]) -> bool {
@@ -164,12 +187,12 @@ pub(super) fn unmount(workload: &Object, volume: &str) -> Option<Node> {
     workload.root.at(workload.pod_template_keys()?)?.at(&[
         "metadata",
         "annotations",
-        HASH_ANNOTATION,
+        BUNDLE_HASH,
     ])?;
     let mut root = workload.root.clone();
     let template = template_mut(workload, &mut root)?;
     let metadata = template.get_mut("metadata")?;
-    metadata.get_mut("annotations")?.remove(HASH_ANNOTATION);
+    metadata.get_mut("annotations")?.remove(BUNDLE_HASH);
     metadata
         .retain_entries(|entry| entry.key != "annotations" || !entry.value.entries().is_empty());
     remove_from(template.get_mut("spec")?, volume, &|it| {
@@ -196,7 +219,7 @@ pub(crate) fn drop_unused_bundle(blueprint: &Blueprint, objects: &mut [Object]) 
         };
         let is_unused = |template: &Node| {
             template
-                .at(&["metadata", "annotations", HASH_ANNOTATION])
+                .at(&["metadata", "annotations", BUNDLE_HASH])
                 .is_none()
                 && template
                     .items_at(&["spec", "volumes"])
@@ -234,9 +257,26 @@ fn remove_from(spec: &mut Node, volume: &str, is_bundle: &dyn Fn(&Node) -> bool)
                 .any(is_at_our_path)
             {
                 rewrite_list(container, "env", &own_part_of);
+                restore_renamed(container);
+                remove_sources(container);
             }
         }
     }
+}
+
+fn remove_sources(container: &mut Node) {
+    let (paths, java) = (format!("-{SOURCE_PURPOSE}-"), empty_source(JAVA));
+    let has_options = container
+        .items_at(&["env"])
+        .iter()
+        .any(|it| name_of(it) == JAVA);
+    rewrite_list(container, "envFrom", &|entry| {
+        let (_, name) = source_of(entry);
+        let hash = name.rsplit_once(&paths).and_then(|(_, rest)| rest.get(..6));
+        let is_ours = hash.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            || !has_options && name.contains(&java.suffix);
+        (!is_ours).then(|| entry.clone())
+    });
 }
 
 fn own_part_of(variable: &Node) -> Option<Node> {

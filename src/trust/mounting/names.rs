@@ -1,6 +1,5 @@
 //! The names and paths that the bundle has in manifests.
 
-pub(super) const HASH_ANNOTATION: &str = "fitout.dev/ca-bundle";
 pub(super) const VOLUME: &str = "fitout-ca-bundle";
 pub(super) const MOUNT_PATH: &str = "/etc/ssl/certs/ca-bundle";
 /// For a container whose own volume covers [`MOUNT_PATH`]. It is at the top, so that no other mount is above it.

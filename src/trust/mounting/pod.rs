@@ -1,12 +1,15 @@
 //! The bundle of a PodPolicy: one immutable ConfigMap that is named for its content, and its mount in single pods.
 
-use super::client::JAVA;
+use super::cluster_ca::safe_variables;
+use super::config_map::ConfigMaps;
 use super::mount::{Mounter, unmount};
-use super::names::{BUNDLE_KEY, HASH_ANNOTATION, TRUSTSTORE_KEY, VOLUME};
-use super::selection::{own_variables, pod_left_out, skipped};
+use super::names::{MOUNT_PATH, VOLUME};
+use super::selection::{pod_left_out, skipped};
+use super::variables::source;
 use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::model::clients::{Clients, JAVA, WGET};
 use crate::model::{BundleSummary, PodDecision};
-use crate::object::{Object, PodEditor, ReferencedObjects, digest, name_of};
+use crate::object::{BUNDLE_HASH, Companion, Neighbours, Object, PodEditor, empty_source, name_of};
 use crate::trust::certificates::Bundle;
 use crate::trust::inputs::BundleInputs;
 use crate::yaml::Node;
@@ -14,9 +17,9 @@ use std::rc::Rc;
 
 pub(crate) struct PodBundle {
     bundle: Rc<Bundle>,
-    variables: Vec<&'static str>,
+    clients: Clients,
     containers: Vec<String>,
-    pub config_map: String,
+    pub config_map: Rc<Companion>,
     pub summary: BundleSummary,
 }
 
@@ -24,74 +27,78 @@ impl PodBundle {
     pub(in crate::trust) fn new(
         inputs: &BundleInputs<'_>,
         bundle: Rc<Bundle>,
-        variables: Vec<&'static str>,
         containers: &[String],
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
-        let has_truststore = variables.contains(&JAVA);
-        faults.extend(
-            bundle
-                .over_limit(has_truststore)
-                .map(|fault| fault.at(&inputs.at)),
-        );
-        let names = variables.iter().copied().map(String::from).collect();
+        let variables = &inputs.clients.trust_variables;
+        let too_large = bundle.over_limit(variables.contains(&JAVA));
+        faults.extend(too_large.map(|fault| fault.at(&inputs.at)));
         Self {
-            config_map: format!(
-                "fitout-ca-{}",
-                digest(&format!("{} {has_truststore}", bundle.sha256))
-            ),
+            config_map: ConfigMaps::for_pods(&bundle, variables).bundle,
             summary: BundleSummary {
-                variables: names,
+                variables: variables.iter().copied().map(String::from).collect(),
                 ..bundle.summary(inputs.now)
             },
+            clients: inputs.clients.clone(),
             containers: containers.to_vec(),
             bundle,
-            variables,
         }
     }
 
-    pub fn pem(&self) -> Node {
-        self.bundle.pem_node()
+    pub fn name(&self) -> &str {
+        &self.config_map.shared_name
     }
 
-    /// The `data` and `binaryData` of its ConfigMap.
-    pub fn content(&self) -> [Node; 2] {
-        let truststore = self
-            .variables
-            .contains(&JAVA)
-            .then(|| (TRUSTSTORE_KEY, self.bundle.truststore_node()));
-        [Node::map([(BUNDLE_KEY, self.pem())]), Node::map(truststore)]
+    /// The certificates of its sources, as PEM, and the public roots that were added to them.
+    pub fn parts(&self) -> (String, String) {
+        self.bundle.parts()
     }
 
-    pub fn mount(&self, pod: &mut Object, faults: &mut Vec<Diagnostic>) -> PodDecision {
-        if pod.annotation(HASH_ANNOTATION).is_some() {
+    pub fn has_cluster_ca(&self) -> bool {
+        self.bundle.has_cluster_ca
+    }
+
+    /// The `envFrom` sources that pods may need beside it.
+    pub fn sources(&self) -> Vec<Rc<Companion>> {
+        let variables = &self.clients.trust_variables;
+        let paths = (variables != &[JAVA]).then(|| source(variables, MOUNT_PATH));
+        let java = variables.contains(&JAVA).then(|| empty_source(JAVA));
+        paths.into_iter().chain(java).collect()
+    }
+
+    pub fn mount(
+        &self,
+        pod: &mut Object,
+        neighbours: &Neighbours<'_>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> PodDecision {
+        if pod.annotation(BUNDLE_HASH).is_some() {
             return skipped(pod, "its manifest has a CA bundle from Fitout already");
         }
         if let Some(reason) = pod_left_out(pod, &self.containers, faults) {
             return skipped(pod, reason);
         }
-        let mut variables = own_variables(pod, faults).unwrap_or_else(|| self.variables.clone());
-        if variables.contains(&JAVA) && !self.variables.contains(&JAVA) {
-            variables.retain(|variable| *variable != JAVA);
-            let message = format!(
-                "{} asks for a Java truststore, and the PodPolicy makes none",
-                pod.id().label()
-            );
-            faults.push(
-                Diagnostic::warning(Code::CaNotMounted, message)
-                    .help("add `java` to its `trust.clients`"),
-            );
+        let own = Clients::of_workload(pod, faults);
+        let clients = own.as_ref().unwrap_or(&self.clients);
+        let mut variables = safe_variables(pod, clients, &self.bundle, neighbours, faults);
+        for (variable, file, client) in [
+            (JAVA, "a Java truststore", "java"),
+            (WGET, "settings for wget", "wget"),
+        ] {
+            if variables.contains(&variable) && !self.clients.trust_variables.contains(&variable) {
+                variables.retain(|it| *it != variable);
+                let message = format!(
+                    "{} asks for {file}, and the PodPolicy makes none",
+                    pod.id().label()
+                );
+                let help = format!("add `{client}` to its `trust.clients`");
+                faults.push(Diagnostic::warning(Code::CaNotMounted, message).help(help));
+            }
         }
-        let referenced = &ReferencedObjects::new(&[]);
         let mut mounter = Mounter {
-            editor: PodEditor {
-                workload: pod,
-                referenced,
-                addition: "the CA bundle",
-                faults,
-            },
+            editor: PodEditor::new(pod, neighbours, "the CA bundle", faults),
             volume: VOLUME,
-            config_map: &self.config_map,
+            config_maps: vec![self.name().into()],
             sha256: &self.bundle.sha256,
             variables: &variables,
             containers: &self.containers,
@@ -100,11 +107,7 @@ impl PodBundle {
             return skipped(pod, "a volume or mount of its own is in the way");
         };
         pod.root = mounted.root;
-        let reason = format!(
-            "mounts `{}` {}",
-            self.config_map,
-            mounted.paths.join(" and ")
-        );
+        let reason = format!("mounts `{}` {}", self.name(), mounted.paths.join(" and "));
         PodDecision::applied(
             pod.id().to_string(),
             mounted.variables,
@@ -121,9 +124,6 @@ impl PodBundle {
 
     /// Whether the container has the bundle's mount.
     pub fn is_in(container: &Node) -> bool {
-        container
-            .items_at(&["volumeMounts"])
-            .iter()
-            .any(|mount| name_of(mount) == VOLUME)
+        (container.items_at(&["volumeMounts"]).iter()).any(|mount| name_of(mount) == VOLUME)
     }
 }

@@ -1,10 +1,11 @@
 //! Recognizes what the trust step added to manifests, so that a diff can name the bundle as a cause.
 
-use super::names::{
-    BUNDLE_KEY, FALLBACK_PATH, HASH_ANNOTATION, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME,
-};
-use super::variables::without_bundle;
-use crate::object::Object;
+use super::client::wgetrc;
+use super::mount::config_maps_in;
+use super::names::{BUNDLE_KEY, FALLBACK_PATH, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME};
+use super::variables::{SOURCE_PURPOSE, without_bundle};
+use crate::model::clients::{JAVA, WGET};
+use crate::object::{BUNDLE_HASH, Object, PURPOSE, source_of};
 use crate::trust::certificates::sha256_hex;
 use crate::yaml::Node;
 use base64::Engine;
@@ -16,11 +17,23 @@ pub(crate) fn is_bundle_part<'a>(
     mut values: impl Iterator<Item = &'a Node>,
 ) -> bool {
     match path {
-        ["metadata", "annotations", HASH_ANNOTATION] | ["spec", "volumes", VOLUME, ..] => true,
+        ["metadata", "annotations", BUNDLE_HASH] | ["spec", "volumes", VOLUME, ..] => true,
         ["spec", "volumes", _] => values.all(|it| {
-            it.str_at(&["configMap", "name"])
+            config_maps_in(it)
+                .first()
                 .is_some_and(|name| name.ends_with("-ca-bundle"))
         }),
+        ["spec", _, _, "envFrom"] => {
+            let is_ours = |entry: &&Node| {
+                [SOURCE_PURPOSE, "java-env"]
+                    .iter()
+                    .any(|it| source_of(entry).1.contains(it))
+            };
+            let own: Vec<Vec<&Node>> = values
+                .map(|it| it.items().iter().filter(|entry| !is_ours(entry)).collect())
+                .collect();
+            matches!(own.as_slice(), [old, new] if old == new)
+        }
         ["spec", _, _, "volumeMounts", MOUNT_PATH | FALLBACK_PATH, ..] => true,
         ["spec", _, _, "env", name] => values.all(|variable| {
             variable
@@ -42,10 +55,24 @@ pub(crate) fn is_bundle_part<'a>(
     }
 }
 
+/// For the ConfigMap of an earlier render: the variables that need a file beside the bundle, which it has.
+pub(super) fn variables_served_by(object: &Object) -> Vec<&'static str> {
+    let has = |field, key| is_ours(object) && object.root.at(&[field, key]).is_some();
+    let files = [
+        (JAVA, "binaryData", TRUSTSTORE_KEY),
+        (WGET, "data", wgetrc(MOUNT_PATH).0),
+    ];
+    files
+        .into_iter()
+        .filter(|(_, field, key)| has(field, key))
+        .map(|(name, ..)| name)
+        .collect()
+}
+
 /// The object's tree. For the managed ConfigMap, with one line for each certificate in place of pages of base64.
 pub(crate) fn abridge_bundle(object: &Object) -> Node {
     let mut root = object.root.clone();
-    if !object.is("", "ConfigMap") || object.annotation(HASH_ANNOTATION).is_none() {
+    if !is_ours(object) {
         return root;
     }
     if let Some(pem) = root
@@ -65,6 +92,13 @@ pub(crate) fn abridge_bundle(object: &Object) -> Node {
         ));
     }
     root
+}
+
+fn is_ours(object: &Object) -> bool {
+    object.is("", "ConfigMap")
+        && [BUNDLE_HASH, PURPOSE]
+            .iter()
+            .any(|key| object.annotation(key).is_some())
 }
 
 fn fingerprints(pem: &str) -> Option<String> {

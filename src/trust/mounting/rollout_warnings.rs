@@ -1,13 +1,13 @@
 //! Every change of the bundle restarts its workloads. This warns of a rollout that may never finish.
 
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::object::{Context, Id, Lookup, Object, ReferencedObjects};
+use crate::object::{Context, Id, Lookup, Neighbours, Object};
 use crate::yaml::Node;
 
 /// A rolling update starts a new pod before it stops the old one, which holds the volume on its node.
 pub(super) fn check_claims(
     workload: &Object,
-    manifests: &ReferencedObjects<'_>,
+    manifests: &Neighbours<'_>,
     context: &Context,
 ) -> Option<Diagnostic> {
     let spec = workload

@@ -1,15 +1,13 @@
 //! Which workloads get the bundle, and for which clients.
 
-use super::client;
 use super::mount::is_chosen;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::PodDecision;
-use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, find_opt_out, name_of, pod_annotation};
+use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, find_opt_out, name_of};
 use crate::trust::inputs::TrustInputs;
 use crate::yaml::Node;
 
 const OPT_OUT: &str = "fitout.dev/trust";
-const CLIENTS: &str = "fitout.dev/trust-clients";
 
 /// The decision for an object that the user has left out.
 pub(super) fn opted_out(
@@ -46,7 +44,7 @@ pub(super) fn left_out(
     {
         return Some(skipped(workload, "none of its containers is chosen"));
     }
-    let evidence = windows_evidence(pod_spec(workload)?)?;
+    let evidence = windows_evidence(workload.pod_spec()?)?;
     let message = format!(
         "{} runs on Windows, and does not get the CA bundle",
         workload.id().label()
@@ -73,34 +71,9 @@ pub(super) fn pod_left_out(
     } else if !containers_of(pod).any(|container| is_chosen(container, containers)) {
         Some("none of its containers is chosen")
     } else {
-        windows_evidence(pod_spec(pod)?)
+        windows_evidence(pod.pod_spec()?)
             .map(|_| "it runs on Windows, where programs read the system's certificate store")
     }
-}
-
-/// The variables of the clients that a workload chooses for itself, if it does.
-pub(super) fn own_variables(
-    workload: &Object,
-    faults: &mut Vec<Diagnostic>,
-) -> Option<Vec<&'static str>> {
-    let value = pod_annotation(workload, CLIENTS, faults)?;
-    let names = value
-        .node
-        .as_str()?
-        .split([',', ' ', '\n'])
-        .filter(|name| !name.is_empty());
-    let clients: Vec<String> = names.map(String::from).collect();
-    if clients.is_empty() {
-        let message = format!("`{CLIENTS}` of {} names no client", workload.id().label());
-        let help =
-            format!("list some, as in `openssl,java`, or opt out with `{OPT_OUT}: \"false\"`");
-        faults.push(
-            Diagnostic::error(Code::AnnotationInvalid, message)
-                .help(help)
-                .at(&value),
-        );
-    }
-    Some(client::variables(&clients, &value, faults))
 }
 
 /// Warns where the Blueprint names a container that no workload has.
@@ -170,12 +143,9 @@ fn skip_names(skip: &str, object: &Object) -> bool {
     })
 }
 
-fn pod_spec(workload: &Object) -> Option<&Node> {
-    workload.root.at(workload.pod_template_keys()?)?.get("spec")
-}
-
 fn containers_of(workload: &Object) -> impl Iterator<Item = &Node> {
-    let lists = pod_spec(workload)
+    let lists = workload
+        .pod_spec()
         .into_iter()
         .flat_map(|spec| TEMPLATE_CONTAINER_LISTS.map(|list| spec.items_at(&[list])));
     lists.flatten()

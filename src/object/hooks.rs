@@ -1,7 +1,7 @@
 //! When Helm and Argo CD create an object, and the annotations that put a ConfigMap ahead of it.
 
+use super::Object;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::Object;
 
 const HELM_HOOK: &str = "helm.sh/hook";
 const HELM_WEIGHT: &str = "helm.sh/hook-weight";
@@ -26,11 +26,13 @@ const ARGO_PHASES: [(&str, bool); 6] = [
 /// Hooks that are alike in these ways share one copy of the bundle in each namespace. Helm stores every copy in the
 /// release's Secret, which one copy for each hook would soon overfill.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct HookGroup {
+pub(crate) struct HookGroup {
     is_helm: bool,
     is_argo: bool,
     /// Its pods outlive the phase, as a database that a hook installs does.
     is_kept: bool,
+    /// Argo CD knows a delete hook by the whole annotation, so the copy for one may list no other phase.
+    delete_phase: Option<&'static str>,
 }
 
 impl HookGroup {
@@ -50,7 +52,20 @@ impl HookGroup {
         let is_deleted = lists(workload, HELM_DELETE_POLICY, "hook-succeeded")
             || lists(workload, ARGO_DELETE_POLICY, "HookSucceeded");
         let is_kept = !matches!(workload.kind(), "Job" | "Pod") && !is_deleted;
+        let delete_phase = match helm()
+            .chain(argo())
+            .map(|(phase, _)| *phase)
+            .collect::<Vec<_>>()[..]
+        {
+            _ if is_post_rendered(workload) && argo().next().is_none() => None,
+            ["pre-delete"] | ["PreDelete"] | ["pre-delete", "PreDelete"] => Some("-pre-delete"),
+            ["post-delete"] | ["PostDelete"] | ["post-delete", "PostDelete"] => {
+                Some("-post-delete")
+            }
+            _ => None,
+        };
         Some(Self {
+            delete_phase,
             is_helm: helm().next().is_some(),
             is_argo: argo().next().is_some(),
             is_kept,
@@ -64,7 +79,8 @@ impl HookGroup {
             (true, false) => "-helm",
             (false, _) => "-argocd",
         };
-        [tool, if self.is_kept { "-kept" } else { "" }, "-hooks"].concat()
+        let kept = if self.is_kept { "-kept" } else { "" };
+        [tool, kept, self.delete_phase.unwrap_or_default(), "-hooks"].concat()
     }
 
     /// Makes the copy a hook of every phase of `hooks`, ahead of them all. Both tools delete a hook only when its whole
@@ -115,6 +131,13 @@ impl HookGroup {
     }
 }
 
+/// Helm 4 itself is about to install the object.
+pub(super) fn is_post_rendered(object: &Object) -> bool {
+    object
+        .annotation("postrenderer.helm.sh/postrender-filename")
+        .is_some()
+}
+
 /// Moves the ordinary ConfigMap ahead of workloads that Argo CD syncs in an early wave, and then waits for.
 pub(super) fn early_wave(workloads: &[&Object]) -> Option<(&'static str, String)> {
     let is_in_sync_phase = |workload: &Object| match workload.annotation(ARGO_HOOK) {
@@ -141,7 +164,7 @@ pub(super) fn late_namespace(namespace: &Object, users: &[&Object]) -> Option<Di
             _ => return None,
         };
     let message = format!(
-        "the hooks' copy of the CA bundle may be created before {}",
+        "what Fitout adds for the hooks may be created before {}",
         namespace.id().label()
     );
     let help = format!(

@@ -1,0 +1,147 @@
+//! Hands out what the pods of one policy refer to, and reports where that is refused.
+
+use super::bundles::{self, Logins, Supply};
+use super::writes::Outbox;
+use crate::cluster::store::Store;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{PodPolicy, PodPolicyStatus};
+use crate::object::{Companion, Id};
+use crate::policy::{Population, Revision};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+/// A namespace may take the one and refuse the other, so each has its own list in status.
+#[derive(Clone, Copy)]
+enum Part {
+    Bundle,
+    Variables,
+}
+
+impl Part {
+    fn of(self, revision: &Revision) -> &[Rc<Companion>] {
+        match (self, &revision.bundle) {
+            (Self::Variables, _) => &revision.sources,
+            (Self::Bundle, Some(bundle)) => std::slice::from_ref(&bundle.config_map),
+            (Self::Bundle, None) => &[],
+        }
+    }
+
+    fn lacking(self, namespace: &str, why: &str) -> Diagnostic {
+        let (code, effect, room) = match self {
+            Self::Bundle => (Code::CaNotMounted, "get no CA bundle", "one more ConfigMap"),
+            Self::Variables => (
+                Code::ProxyNotSet,
+                "get no proxy that has a password, and lose the CA and proxy variables of their `envFrom`",
+                "more ConfigMaps and Secrets",
+            ),
+        };
+        Diagnostic::warning(code, format!("pods in `{namespace}` {effect}: {why}"))
+            .help(format!("allow {room} there; it is tried again by itself"))
+    }
+
+    fn held_back(self, namespace: &str, why: &str) -> Diagnostic {
+        let (what, room) = match self {
+            Self::Bundle => ("CA bundle", "one more ConfigMap"),
+            Self::Variables => ("variables", "more ConfigMaps and Secrets"),
+        };
+        Diagnostic::error(Code::ApplyRejected, format!("the new {what} cannot be created in `{namespace}`: {why}"))
+            .help(format!("allow {room} there, or deselect the namespace; until then all pods get the present revision"))
+    }
+}
+
+pub(super) struct Supplier<'a> {
+    pub store: &'a Store,
+    pub population: &'a Population,
+    pub outbox: &'a Outbox,
+    pub logins: &'a Logins,
+    /// The ConfigMaps that any policy needs.
+    pub wanted: BTreeSet<Id>,
+}
+
+impl Supplier<'_> {
+    /// For the next, the published and the stable revision. Returns whether the next may be named.
+    pub fn supply(
+        &mut self,
+        revisions: [Option<&Rc<Revision>>; 3],
+        status: &mut PodPolicyStatus,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let has_bundles = self.supply_part(
+            Part::Bundle,
+            revisions,
+            &mut status.namespaces_without_bundle,
+            faults,
+        );
+        self.supply_part(
+            Part::Variables,
+            revisions,
+            &mut status.namespaces_without_variables,
+            faults,
+        ) && has_bundles
+    }
+
+    fn supply_part(
+        &mut self,
+        part: Part,
+        revisions @ [next, published, _]: [Option<&Rc<Revision>>; 3],
+        listed: &mut Vec<String>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> bool {
+        let enforced = revisions
+            .into_iter()
+            .flatten()
+            .filter(|it| it.policy.is_enforced());
+        let mut companions: Vec<&Rc<Companion>> = enforced.flat_map(|it| part.of(it)).collect();
+        let mut seen = BTreeSet::new();
+        companions.retain(|it| seen.insert(&it.shared_name));
+        let selecting: Vec<&PodPolicy> = [next, published]
+            .into_iter()
+            .flatten()
+            .map(|it| &it.policy)
+            .collect();
+        let (mut supply, system) = (Supply::default(), &self.store.system_namespace);
+        for companion in companions {
+            let selected = self.population.namespaces.iter().filter(|(name, labels)| {
+                selecting
+                    .iter()
+                    .any(|it| it.is_enforced() && it.selects_namespace(name, labels, system))
+            });
+            let kept = (companion.kind == "Secret").then_some(system);
+            for namespace in kept.into_iter().chain(selected.map(|(name, _)| name)) {
+                supply.add(namespace, companion, self.logins, self.store, self.outbox);
+                self.wanted
+                    .insert(Id::config_map(namespace, &companion.shared_name));
+            }
+        }
+        // Going on would take what works from the new pods of a namespace that refuses only the next revision's.
+        let present = published
+            .filter(|_| next.is_some())
+            .map(|it| part.of(it))
+            .unwrap_or_default();
+        let has_present = |namespace: &str| {
+            !present.is_empty()
+                && present
+                    .iter()
+                    .all(|it| bundles::exists(self.store, namespace, it))
+        };
+        let (holding, lacking): (Vec<_>, Vec<_>) = supply
+            .refused
+            .into_iter()
+            .partition(|(it, _)| has_present(it));
+        faults.extend(
+            holding
+                .iter()
+                .map(|(namespace, why)| part.held_back(namespace, why)),
+        );
+        faults.extend(
+            lacking
+                .iter()
+                .map(|(namespace, why)| part.lacking(namespace, why)),
+        );
+        // A new leader has met no refusal yet.
+        listed.retain(|namespace| supply.missing.contains(namespace) && !has_present(namespace));
+        listed.extend(lacking.into_iter().map(|(namespace, _)| namespace));
+        *listed = BTreeSet::from_iter(listed.drain(..)).into_iter().collect();
+        supply.missing.is_empty() && holding.is_empty()
+    }
+}

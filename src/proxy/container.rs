@@ -1,0 +1,321 @@
+//! Sets the proxy's variables in one container, in both letter cases, as clients differ in which they read.
+
+use super::address::Address;
+use super::secret::LOGIN_SUFFIX;
+use super::settings::Proxy;
+use super::{java, no_proxy};
+use crate::diagnostic::Code;
+use crate::model::clients::{Clients, JAVA, NODE_PROXY};
+use crate::object::{Companion, PodEditor, RENAMED, empty_source};
+use crate::yaml::Node;
+use std::rc::Rc;
+
+pub(super) const OPT_OUT: &str = "fitout.dev/proxy";
+/// On a pod template whose addresses are in a companion, so that its pods are replaced when those change.
+pub(super) const HASH_ANNOTATION: &str = "fitout.dev/proxy-hash";
+/// In the order of [`Proxy::addresses`].
+pub(super) const ADDRESS_VARIABLES: [[&str; 2]; 2] =
+    [["HTTP_PROXY", "http_proxy"], ["HTTPS_PROXY", "https_proxy"]];
+const LIST_VARIABLES: [&str; 2] = ["NO_PROXY", "no_proxy"];
+const SOURCE_PURPOSE: &str = "proxy-env";
+
+impl Proxy {
+    /// For a container with an `envFrom` source that may set the same variables.
+    fn source(&self, clients: &Clients) -> Rc<Companion> {
+        let mut variables = Vec::from(LIST_VARIABLES.map(|name| (name, "localhost".to_owned())));
+        if self.login().is_none() {
+            for (names, address) in ADDRESS_VARIABLES.iter().zip(&self.addresses) {
+                variables.extend(
+                    address
+                        .iter()
+                        .flat_map(|it| names.map(|name| (name, it.url().into()))),
+                );
+            }
+        }
+        variables.extend(self.serves_node(clients).then(|| (NODE_PROXY, "1".into())));
+        Companion::of_variables(SOURCE_PURPOSE, "", &variables)
+    }
+
+    /// Node does not start with a SOCKS proxy.
+    fn serves_node(&self, clients: &Clients) -> bool {
+        clients.proxy_variables.contains(&NODE_PROXY)
+            && self.addresses.iter().flatten().all(Address::is_http)
+    }
+
+    /// All that a pod may refer to. The Secret, if there is one, is last.
+    pub fn companions(&self, clients: &Clients) -> Vec<Rc<Companion>> {
+        let addresses = java::address_options(self.addresses.each_ref().map(Option::as_ref));
+        let has_java = clients.proxy_variables.contains(&JAVA) && !addresses.is_empty();
+        let java = [JAVA, java::OVERFLOW]
+            .into_iter()
+            .filter(|_| has_java)
+            .map(empty_source);
+        java.chain([self.source(clients)])
+            .chain(self.login())
+            .collect()
+    }
+}
+
+pub(super) struct Setter<'a> {
+    pub editor: PodEditor<'a>,
+    pub proxy: &'a Proxy,
+    /// The installation's, and this workload's.
+    pub default_clients: &'a Clients,
+    pub clients: &'a Clients,
+    /// The Services that this workload reaches without the proxy.
+    pub services: &'a [String],
+    /// The variables that were set in any container.
+    pub names: Vec<&'static str>,
+    /// A container gets its addresses from a companion.
+    pub is_indirect: bool,
+    /// A container gets no proxy, as the namespace lacks the Secret.
+    pub lacks_login: bool,
+}
+
+impl Setter<'_> {
+    pub fn set_in(&mut self, container: &mut Node) -> Option<()> {
+        let login = match self.proxy.login() {
+            Some(login) => {
+                let name = self.editor.name_of_companion(&login);
+                self.lacks_login = name.is_none();
+                Some((name?, login))
+            }
+            None => None,
+        };
+        let mut addresses = self.proxy.addresses.each_ref().map(Option::as_ref);
+        let value_of = |name: &str, address: &Address| match &login {
+            Some((secret, _)) => {
+                let reference =
+                    Node::map([("name", Node::string(secret)), ("key", Node::string(name))]);
+                ("valueFrom", Node::map([("secretKeyRef", reference)]))
+            }
+            None => ("value", Node::string(address.as_variable())),
+        };
+        let mut conflicts = Vec::new();
+        for (names, address) in ADDRESS_VARIABLES.into_iter().zip(&mut addresses) {
+            let own = address.and_then(|it| self.find_conflict(container, names, it, &value_of));
+            conflicts.extend(own.map(|own| (names, own)));
+            *address = address.filter(|_| own.is_none());
+        }
+        addresses.iter().flatten().next()?;
+
+        let all: Vec<&str> = ADDRESS_VARIABLES
+            .iter()
+            .flatten()
+            .chain(&LIST_VARIABLES)
+            .copied()
+            .collect();
+        let is_unseen = self.editor.has_unseen_source(container, &all);
+        let source = self.proxy.source(self.default_clients);
+        let has_source = is_unseen
+            && self.editor.add_source(container, &source).is_some()
+            && login
+                .as_ref()
+                .is_none_or(|(_, it)| self.editor.add_source(container, it).is_some());
+        login
+            .as_ref()
+            .and_then(|(_, it)| self.editor.use_companion(it));
+        self.is_indirect |= has_source || login.is_some();
+        for (names, address) in ADDRESS_VARIABLES.into_iter().zip(addresses) {
+            for (name, address) in names.into_iter().filter_map(|name| Some((name, address?))) {
+                if !has_source || self.editor.variable(container, name).is_some() {
+                    self.editor
+                        .set_entry(container, name, value_of(name, address), None)?;
+                }
+                self.note(name);
+            }
+        }
+        // Our source has both names, and must not outrank the container's own value under the other.
+        for (names, own) in conflicts.into_iter().filter(|_| has_source) {
+            for name in names.into_iter().filter(|name| *name != own) {
+                if self.editor.variable(container, name).is_none() {
+                    self.editor
+                        .set_variable(container, name, &format!("$({own})"));
+                }
+            }
+        }
+        let own_entries = self.set_lists(container, is_unseen);
+        self.set_node(
+            container,
+            has_source && source.data.get(NODE_PROXY).is_some(),
+        );
+        if self.clients.proxy_variables.contains(&JAVA) {
+            let given = self
+                .proxy
+                .no_proxy
+                .iter()
+                .chain(&own_entries)
+                .map(String::as_str);
+            let given: Vec<&str> = given
+                .filter(|it| self.services.iter().all(|own| own != it))
+                .collect();
+            let options = java::address_options(addresses);
+            let set =
+                java::set_options(&mut self.editor, container, &options, &given, self.services);
+            set.into_iter().for_each(|name| self.note(name));
+        }
+        Some(())
+    }
+
+    /// If the container has another value under either name it gets neither, as ours would win in some clients.
+    fn find_conflict(
+        &mut self,
+        container: &Node,
+        names: [&'static str; 2],
+        address: &Address,
+        value_of: &dyn Fn(&str, &Address) -> (&'static str, Node),
+    ) -> Option<&'static str> {
+        let (name, own) = names.into_iter().find_map(|name| {
+            let (own, (field, ours)) = (
+                self.editor.own_variable(container, name)?,
+                value_of(name, address),
+            );
+            let is_ours =
+                own.entry.get(field) == Some(&ours) || own.value == Some(address.as_variable());
+            (!is_ours).then_some((name, own))
+        })?;
+        let message = format!(
+            "{} sets {name} itself, and keeps its own value",
+            self.editor.label(container)
+        );
+        let help = format!("remove it to use the proxy, or opt out with `{OPT_OUT}: \"false\"`");
+        self.editor
+            .warn(Code::ProxyVariableConflict, &own.entry, message, &help);
+        Some(name)
+    }
+
+    /// The container's own entries come first, under both names. Gives those that Fitout can read.
+    fn set_lists(&mut self, container: &mut Node, is_unseen: bool) -> Vec<String> {
+        let known = LIST_VARIABLES.map(|name| self.editor.variable(container, name));
+        let readable = known
+            .iter()
+            .flatten()
+            .filter_map(|own| own.value.as_deref());
+        let own_entries = readable
+            .flat_map(no_proxy::split)
+            .map(String::from)
+            .collect();
+        let [upper, lower] =
+            LIST_VARIABLES.map(|name| self.editor.own_part(container, name, is_unseen));
+        let for_node = self
+            .proxy
+            .serves_node(self.clients)
+            .then(|| no_proxy::ranges_for_node(&self.proxy.no_proxy));
+        let ours = || {
+            self.proxy
+                .no_proxy
+                .iter()
+                .chain(for_node.iter().flatten())
+                .chain(self.services)
+                .map(String::as_str)
+        };
+        let [own_upper, own_lower] = [&upper, &lower]
+            .map(|it| no_proxy::split(it.as_deref().unwrap_or("")).collect::<Vec<_>>());
+        let is_safe = |entry: &&str| no_proxy::is_safe_for_python(entry);
+        let values = [
+            no_proxy::join(own_upper.iter().chain(&own_lower).copied().chain(ours())),
+            no_proxy::join(
+                own_lower
+                    .iter()
+                    .copied()
+                    .chain(own_upper.iter().copied().chain(ours()).filter(is_safe)),
+            ),
+        ];
+        // The kubelet expands nothing in a value that comes from `valueFrom`.
+        let literal = no_proxy::join(
+            ours()
+                .filter(|entry| !entry.starts_with('$'))
+                .filter(is_safe),
+        );
+        for (((name, value), part), own) in LIST_VARIABLES
+            .into_iter()
+            .zip(values)
+            .zip([upper, lower])
+            .zip(known)
+        {
+            if let (None, Some(own)) = (part, own) {
+                let label = self.editor.label(container);
+                let message = format!(
+                    "{label} takes {name} from an optional `valueFrom`, so nothing is added to it"
+                );
+                let help = format!(
+                    "remove `optional`, or make that value cover {literal} and the API server's address"
+                );
+                self.editor
+                    .warn(Code::ProxyVariableConflict, &own.entry, message, &help);
+                continue;
+            }
+            // Ahead of `NO_PROXY`, a reference to that gives the container's own value, without our IPv6 ranges.
+            let before = value.contains("$(NO_PROXY)").then_some("NO_PROXY");
+            if self
+                .editor
+                .set_entry(container, name, ("value", Node::string(value)), before)
+                .is_some()
+            {
+                self.note(name);
+            }
+        }
+        own_entries
+    }
+
+    fn set_node(&mut self, container: &mut Node, is_in_source: bool) {
+        let is_wanted = self.proxy.serves_node(self.clients);
+        let own = self.editor.variable(container, NODE_PROXY);
+        if own
+            .as_ref()
+            .map_or(is_wanted != is_in_source, |own| own.is_empty() && is_wanted)
+        {
+            self.editor
+                .set_variable(container, NODE_PROXY, if is_wanted { "1" } else { "0" });
+        }
+        if is_wanted {
+            self.note(NODE_PROXY);
+        }
+    }
+
+    fn note(&mut self, name: &'static str) {
+        if !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+}
+
+/// Whether the field of a pod template at `path` is the proxy's. It has these `values` on the two sides of a diff.
+pub(crate) fn is_proxy_part(path: &[&str], values: [Option<&Node>; 2]) -> bool {
+    let is_ours = |name: &str| {
+        let mut names = ADDRESS_VARIABLES
+            .iter()
+            .flatten()
+            .chain(&LIST_VARIABLES)
+            .chain(&[NODE_PROXY]);
+        names.any(|it| *it == name.strip_prefix(RENAMED).unwrap_or(name))
+    };
+    let texts = values.map(|it| {
+        it.and_then(|it| it.as_str().or(it.str_at(&["value"])))
+            .unwrap_or_default()
+    });
+    let has_source = |list: &Node| {
+        crate::object::mentions(list, &|name| {
+            name.contains(SOURCE_PURPOSE) || name.contains(LOGIN_SUFFIX)
+        })
+    };
+    match path {
+        ["metadata", "annotations", HASH_ANNOTATION] => true,
+        ["spec", _, _, "env", JAVA | java::OVERFLOW, ..] => {
+            texts.iter().any(|it| java::without_proxy(it) != *it) && {
+                let [old, new] = texts.map(|it| {
+                    it.split(' ')
+                        .filter(|word| word.starts_with("-Dhttp"))
+                        .collect::<Vec<_>>()
+                });
+                old != new
+            }
+        }
+        ["spec", _, _, "env", name, ..] => is_ours(name),
+        ["spec", _, _, "envFrom"] => matches!(
+            values.map(|it| it.is_some_and(has_source)),
+            [true, false] | [false, true]
+        ),
+        _ => false,
+    }
+}
