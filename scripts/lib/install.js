@@ -8,15 +8,21 @@ import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './t
 
 const NGINX_VERSION = '1.30.0';
 const SKOPEO_VERSION = '1.22.0';
+const PYTHON_VERSION = '3.13.16';
+const JAVA_8_VERSION = '8.0.472';
+const CLIENT_PROGRAMS = 'tests/clients/programs';
 
 /** Programs that the tests call and that most machines have, each with the package to install where it is missing. */
 const COMMON_PROGRAMS = {
   curl: 'curl',
+  git: 'git',
+  go: 'go-nocgo',
   gzip: 'gzip',
   iconv: 'libiconv',
   javac: 'openjdk',
   openssl: 'openssl',
   python3: 'python',
+  wget: 'wget',
 };
 
 /** @param {string} path */
@@ -138,6 +144,25 @@ export function installRegistryTools() {
   installRegistry();
 }
 
+/** The real clients that the tests run with what a render gives them. */
+export function installClients() {
+  install('java8', JAVA_8_VERSION, (folder) => {
+    createEnvironment(folder, [`openjdk=${JAVA_8_VERSION}`]);
+  });
+  const requirements = `${CLIENT_PROGRAMS}/requirements.txt`;
+  install('python', PYTHON_VERSION + read(requirements), (folder) => {
+    createEnvironment(join(folder, 'base'), [`python=${PYTHON_VERSION}`]);
+    run(join(folder, 'base/bin/python'), ['-m', 'venv', folder]);
+    const flags = ['--quiet', '--disable-pip-version-check', '--no-compile', '--no-deps', '--only-binary=:all:'];
+    run(join(folder, 'bin/python'), ['-m', 'pip', 'install', ...flags, '--requirement', requirements]);
+  });
+  const sources = ['go.mod', 'probe.go'].map((name) => read(`${CLIENT_PROGRAMS}/${name}`));
+  install('go-probe', sources.join(), (folder) => {
+    const options = { cwd: join(root, CLIENT_PROGRAMS), env: { ...toolEnv, CGO_ENABLED: '0' } };
+    run('go', ['build', '-buildvcs=false', '-o', join(folder, 'bin/probe'), '.'], options);
+  });
+}
+
 /** Only `npm run test:node` needs it. */
 export function installKubelet() {
   const version = /kubernetes-server=(\S+)/.exec(read('environment.yml'))?.[1] ?? '';
@@ -167,5 +192,6 @@ export function installAllTools() {
   });
   installRegistryTools();
   installCommonPrograms();
+  installClients();
   installChromium();
 }

@@ -45,7 +45,14 @@ function need(name, folders, fix) {
 export const tool = (name) => need(name, pinned, 'npm run setup');
 
 /** A pinned Node. @param {number | string} major */
-export const node = (major) => need('node', [join(toolsDir, `node${major}/bin`)], 'npm run setup');
+export const node = (major) => toolIn(`node${major}`, 'node');
+
+/**
+ * A program that has a folder of its own, such as `java` in `java8`.
+ * @param {string} folder
+ * @param {string} name
+ */
+export const toolIn = (folder, name) => need(name, [join(toolsDir, folder, 'bin')], 'npm run setup');
 
 /** The built command line. @param {'debug' | 'release'} profile */
 export const cli = (profile = 'debug') =>
