@@ -314,7 +314,7 @@ spec:
                 description: The certificate authorities that every Operand trusts.
                 properties:
                   clients:
-                    description: 'The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.'
+                    description: 'The clients whose variables are set: openssl, go, python, node, curl, wget, git, aws, grpc, java. Default: all.'
                     items:
                       type: string
                     type: array
@@ -332,7 +332,7 @@ spec:
                     description: Labels for the bundle's ConfigMap. A value may hold ${fitout.name}.
                     type: object
                   privateOnly:
-                    description: The bundle is meant to hold no public root.
+                    description: Do not add Mozilla's public roots to the bundle.
                     type: boolean
                   sources:
                     items:
@@ -532,7 +532,7 @@ spec:
                     description: Unmount the bundle when optional sources leave no certificate. By default the last bundle stays.
                     type: boolean
                   privateOnly:
-                    description: The bundle is meant to hold no public root.
+                    description: Do not add Mozilla's public roots to the bundle.
                     type: boolean
                   sources:
                     description: Added to the Blueprint's.
@@ -578,7 +578,7 @@ spec:
                 description: A summary of the CA bundle that was last applied.
                 properties:
                   certificates:
-                    description: How many certificates it holds.
+                    description: How many certificates its sources give. The public roots that Fitout adds do not count.
                     format: int64
                     type: integer
                   expired:
@@ -586,10 +586,13 @@ spec:
                     format: int64
                     type: integer
                   nextExpiry:
-                    description: When the next one expires, in RFC 3339.
+                    description: When the next of the others expires, in RFC 3339.
                     type: string
                   nextExpirySubject:
                     description: No longer written. The controller moves it to `upcoming`.
+                    type: string
+                  nextPublicExpiry:
+                    description: When the next of the public roots among them expires, in RFC 3339.
                     type: string
                   sha256:
                     description: The hash that the pod templates carry.
@@ -991,7 +994,7 @@ spec:
               trust:
                 properties:
                   clients:
-                    description: 'The clients whose variables are set: openssl (the default), go, python, node, curl, git, aws, java.'
+                    description: 'The clients whose variables are set: openssl, go, python, node, curl, wget, git, aws, grpc, java. Default: all.'
                     items:
                       type: string
                     type: array
@@ -1004,7 +1007,7 @@ spec:
                     description: Leave expired certificates out of the bundle.
                     type: boolean
                   privateOnly:
-                    description: The bundle is meant to hold no public root.
+                    description: Do not add Mozilla's public roots to the bundle.
                     type: boolean
                   sources:
                     description: Their ConfigMaps are in the system namespace.
@@ -1047,7 +1050,7 @@ spec:
                 description: A summary of the CA bundle that was last applied.
                 properties:
                   certificates:
-                    description: How many certificates it holds.
+                    description: How many certificates its sources give. The public roots that Fitout adds do not count.
                     format: int64
                     type: integer
                   expired:
@@ -1055,7 +1058,10 @@ spec:
                     format: int64
                     type: integer
                   nextExpiry:
-                    description: When the next one expires, in RFC 3339.
+                    description: When the next of the others expires, in RFC 3339.
+                    type: string
+                  nextPublicExpiry:
+                    description: When the next of the public roots among them expires, in RFC 3339.
                     type: string
                   sha256:
                     description: The hash that the pod templates carry.
@@ -1138,6 +1144,11 @@ spec:
                 type: array
               namespacesWithoutBundle:
                 description: Where the bundle's ConfigMap cannot be created. Pods there are admitted without it.
+                items:
+                  type: string
+                type: array
+              namespacesWithoutVariables:
+                description: Where the proxy's Secret or a ConfigMap of variables cannot be created. Pods there are admitted without those.
                 items:
                   type: string
                 type: array

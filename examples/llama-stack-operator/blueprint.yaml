@@ -15,6 +15,7 @@ spec:
   trust:
     sources: [{configMap: odh-trusted-ca-bundle, optional: true}]
     privateOnly: true
+    clients: [openssl]
     volume: ca-bundle
     labels:
       app.kubernetes.io/component: ca-bundle

@@ -32,7 +32,14 @@ const WASM_STAMP = join(root, 'pkg/wasm/.stamp');
 /** @param {'wasm' | 'dev'} profile */
 function wasmInputs(profile) {
   const inputs = createHash('sha256').update(profile);
-  for (const path of ['Cargo.toml', 'Cargo.lock', 'build.rs', 'environment.yml', 'scripts/lib/build.js', ...filesUnder('src')]) {
+  for (const path of [
+    'Cargo.toml',
+    'Cargo.lock',
+    'build.rs',
+    'environment.yml',
+    'scripts/lib/build.js',
+    ...filesUnder('src'),
+  ]) {
     inputs.update(path).update(readFileSync(join(root, path)));
   }
   return inputs.digest('hex');

@@ -11,6 +11,8 @@ use serde_json::Value;
 /// For each list. A workload may have thousands of pods, and they must fit in the core's memory.
 const MOST_PODS: &str = "50";
 
+pub(super) const CANNOT_START: &str = "cannot start";
+
 /// From the least telling to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
@@ -314,7 +316,7 @@ fn container_trouble(pod: &Value, container: &Value) -> Option<(Cause, String, S
         )),
         _ => Some((
             Cause::CannotStart,
-            format!("cannot start `{image}`"),
+            format!("{CANNOT_START} `{image}`"),
             in_words(waiting),
         )),
     }

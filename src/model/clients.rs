@@ -15,6 +15,7 @@ pub(crate) const GIT: &str = "GIT_CONFIG_PARAMETERS";
 pub(crate) const WGET: &str = "SYSTEM_WGETRC";
 pub(crate) const JAVA: &str = "JAVA_TOOL_OPTIONS";
 pub(crate) const NODE_PROXY: &str = "NODE_USE_ENV_PROXY";
+pub(crate) const GRPC_PROXY: &str = "no_grpc_proxy";
 const NODE: &str = "NODE_EXTRA_CA_CERTS";
 const GRPC: &str = "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH";
 
@@ -31,7 +32,7 @@ struct Client {
 const CLIENTS: [Client; 10] = [
     Client { name: "openssl", trust: &[OPENSSL], by_default: None, proxy: None },
     Client { name: "go", trust: &[OPENSSL], by_default: None, proxy: None },
-    Client { name: "python", trust: &[OPENSSL, REQUESTS, GRPC], by_default: None, proxy: None },
+    Client { name: "python", trust: &[OPENSSL, REQUESTS, GRPC], by_default: None, proxy: Some(GRPC_PROXY) },
     Client { name: "node", trust: &[NODE], by_default: None, proxy: Some(NODE_PROXY) },
     Client { name: "curl", trust: &[CURL], by_default: None, proxy: None },
     Client { name: "wget", trust: &[OPENSSL, WGET], by_default: None, proxy: None },
@@ -39,7 +40,7 @@ const CLIENTS: [Client; 10] = [
     Client { name: "git", trust: &["GIT_SSL_CAINFO"], by_default: Some(&[GIT]), proxy: None },
     // With AWS_CA_BUNDLE, the SDK for Go refuses to start with an HTTP client of the program's own.
     Client { name: "aws", trust: &[AWS], by_default: Some(&[OPENSSL, REQUESTS]), proxy: None },
-    Client { name: "grpc", trust: &[OPENSSL, GRPC], by_default: None, proxy: None },
+    Client { name: "grpc", trust: &[OPENSSL, GRPC], by_default: None, proxy: Some(GRPC_PROXY) },
     Client { name: "java", trust: &[JAVA], by_default: None, proxy: Some(JAVA) },
 ];
 

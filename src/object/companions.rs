@@ -136,6 +136,14 @@ impl Companions {
             .chain(indirect)
             .map(|it| (it, prefix_of(it)))
             .collect();
+        if candidates.is_empty() {
+            candidates.extend(
+                objects
+                    .iter()
+                    .filter(|it| !is_companion(it))
+                    .map(|it| (it, prefix_of(it))),
+            );
+        }
         candidates.retain(|(_, prefix)| prefix.len() < 200 && check_name(prefix).is_none());
         // The one that is least likely to go, or to be renamed, comes first.
         candidates.sort_by_cached_key(|(workload, prefix)| {
@@ -143,12 +151,18 @@ impl Companions {
             (!is_lasting, workload.name().len(), prefix.clone())
         });
         let own: HashSet<Id> = objects.iter().map(Object::id).chain(used).collect();
-        for (workload, prefix) in candidates {
+        for (rank, (workload, prefix)) in candidates.into_iter().enumerate() {
             let namespace = workload.namespace();
             let id = Id::config_map(namespace, &format!("{prefix}-{BUNDLE_SUFFIX}"));
             let is_taken = own.contains(&id) && !rendered.contains(&id);
-            (companions.prefixes.entry(namespace.into()))
-                .or_insert_with(|| prefix + if is_taken { "-fitout" } else { "" });
+            let prefix = prefix + if is_taken { "-fitout" } else { "" };
+            if rank == 0 {
+                companions.prefix.clone_from(&prefix);
+            }
+            companions
+                .prefixes
+                .entry(namespace.into())
+                .or_insert(prefix);
         }
         companions.may_collide = false;
         companions

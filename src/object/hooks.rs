@@ -132,7 +132,7 @@ impl HookGroup {
 }
 
 /// Helm 4 itself is about to install the object.
-pub(super) fn is_post_rendered(object: &Object) -> bool {
+pub(crate) fn is_post_rendered(object: &Object) -> bool {
     object
         .annotation("postrenderer.helm.sh/postrender-filename")
         .is_some()

@@ -27,6 +27,7 @@ pub(crate) use companions::{
 };
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
+pub(crate) use hooks::is_post_rendered;
 pub(crate) use id::Id;
 pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};

@@ -55,8 +55,7 @@ impl PodEditor<'_> {
     /// Of several entries for one name the last counts. It may be empty.
     pub fn variable(&self, container: &Node, name: &str) -> Option<OwnVariable> {
         let Some(entry) = last_entry(container, name) else {
-            let mut sources = container.items_at(&["envFrom"]).iter().rev();
-            return sources.find_map(|entry| self.imported(entry, name));
+            return self.imported_variable(container, name);
         };
         let is_literal = entry.get("valueFrom").is_none_or(Node::is_null);
         let text = || entry.get("value").and_then(Node::text).unwrap_or_default();
@@ -70,6 +69,12 @@ impl PodEditor<'_> {
     /// The variable, unless it is empty.
     pub fn own_variable(&self, container: &Node, name: &str) -> Option<OwnVariable> {
         self.variable(container, name).filter(|own| !own.is_empty())
+    }
+
+    /// What `envFrom` gives, whether or not `env` outranks it.
+    pub fn imported_variable(&self, container: &Node, name: &str) -> Option<OwnVariable> {
+        let mut sources = container.items_at(&["envFrom"]).iter().rev();
+        sources.find_map(|entry| self.imported(entry, name))
     }
 
     fn imported(&self, entry: &Node, name: &str) -> Option<OwnVariable> {
@@ -145,7 +150,7 @@ impl PodEditor<'_> {
                 String::new()
             });
         };
-        if own.is_imported {
+        if own.is_imported && (may_be_unseen || !own.is_empty()) {
             return Some(format!("$({name})"));
         }
         if own.value.is_some() {

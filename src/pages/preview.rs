@@ -6,10 +6,10 @@ use crate::diff::{Baseline, Diff, ObjectDiff, object_diff};
 use crate::explain::decide;
 use crate::input::Inputs;
 use crate::model::{File, Request};
-use crate::object::Object;
+use crate::object::{Object, PURPOSE};
 use crate::plan::{Plan, Run, plan_of, render, write_stream};
 use crate::trust::holds_certificates;
-use crate::yaml::decode_text;
+use crate::yaml::{Node, decode_text};
 use serde::Serialize;
 use tsify::Tsify;
 
@@ -36,6 +36,9 @@ pub struct Preview {
     pub plan: Plan,
     /// Empty unless the plan is `ok`.
     pub yaml: String,
+    /// What to show in place of `yaml`, if that holds the proxy's password.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub masked: Option<String>,
 }
 
 /// `plan` and `render` in one run.
@@ -55,7 +58,20 @@ pub fn preview(request: &Request) -> Preview {
         true => render(request).yaml,
         false => write_stream(&objects),
     };
+    let is_login =
+        |object: &Object| object.is("", "Secret") && object.annotation(PURPOSE).is_some();
+    let mask = |object: &&Object| {
+        let mut shown = (*object).clone();
+        let data = shown.root.get_mut("data").filter(|_| is_login(object));
+        for entry in data.map(Node::entries_mut).unwrap_or_default() {
+            entry.value.replace(Node::string("***"));
+        }
+        shown
+    };
+    let masked = (!yaml.is_empty() && objects.iter().any(|it| is_login(it)))
+        .then(|| write_stream(&Vec::from_iter(&Vec::from_iter(objects.iter().map(mask)))));
     Preview {
+        masked,
         plan: plan_of(run),
         yaml,
     }

@@ -1,5 +1,8 @@
 //! A proxy's URL. No message quotes one, as it may hold a password that is too malformed to mask.
 
+/// For HTTP, then for HTTPS.
+pub(super) const ADDRESS_VARIABLES: [[&str; 2]; 2] =
+    [["HTTP_PROXY", "http_proxy"], ["HTTPS_PROXY", "https_proxy"]];
 const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
 
 /// A URL that curl, Go and Python all read the same way.
@@ -64,15 +67,6 @@ impl Address {
                 format!("{scheme}://{}***@{host}", user.unwrap_or_default())
             }
             None => self.0.clone(),
-        }
-    }
-
-    /// The kubelet expands `$(NAME)` and `$$` in a variable's value.
-    pub fn as_variable(&self) -> String {
-        if self.0.contains("$(") || self.0.contains("$$") {
-            self.0.replace('$', "$$")
-        } else {
-            self.0.clone()
         }
     }
 }

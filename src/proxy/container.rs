@@ -1,11 +1,11 @@
 //! Sets the proxy's variables in one container, in both letter cases, as clients differ in which they read.
 
-use super::address::Address;
-use super::secret::LOGIN_SUFFIX;
+use super::address::{ADDRESS_VARIABLES, Address};
+use super::login::LOGIN_SUFFIX;
 use super::settings::Proxy;
 use super::{java, no_proxy};
 use crate::diagnostic::Code;
-use crate::model::clients::{Clients, JAVA, NODE_PROXY};
+use crate::model::clients::{Clients, GRPC_PROXY, JAVA, NODE_PROXY};
 use crate::object::{Companion, PodEditor, RENAMED, empty_source};
 use crate::yaml::Node;
 use std::rc::Rc;
@@ -13,9 +13,6 @@ use std::rc::Rc;
 pub(super) const OPT_OUT: &str = "fitout.dev/proxy";
 /// On a pod template whose addresses are in a companion, so that its pods are replaced when those change.
 pub(super) const HASH_ANNOTATION: &str = "fitout.dev/proxy-hash";
-/// In the order of [`Proxy::addresses`].
-pub(super) const ADDRESS_VARIABLES: [[&str; 2]; 2] =
-    [["HTTP_PROXY", "http_proxy"], ["HTTPS_PROXY", "https_proxy"]];
 const LIST_VARIABLES: [&str; 2] = ["NO_PROXY", "no_proxy"];
 const SOURCE_PURPOSE: &str = "proxy-env";
 
@@ -89,7 +86,7 @@ impl Setter<'_> {
                     Node::map([("name", Node::string(secret)), ("key", Node::string(name))]);
                 ("valueFrom", Node::map([("secretKeyRef", reference)]))
             }
-            None => ("value", Node::string(address.as_variable())),
+            None => ("value", Node::string(address.url())),
         };
         let mut conflicts = Vec::new();
         for (names, address) in ADDRESS_VARIABLES.into_iter().zip(&mut addresses) {
@@ -139,6 +136,13 @@ impl Setter<'_> {
             container,
             has_source && source.data.get(NODE_PROXY).is_some(),
         );
+        // gRPC reads ranges, but not `NO_PROXY`, which alone has those of IPv6.
+        let is_free = !is_unseen && self.editor.own_variable(container, GRPC_PROXY).is_none();
+        if is_free && self.clients.proxy_variables.contains(&GRPC_PROXY) {
+            self.editor
+                .set_variable(container, GRPC_PROXY, "$(NO_PROXY)")?;
+            self.note(GRPC_PROXY);
+        }
         if self.clients.proxy_variables.contains(&JAVA) {
             let given = self
                 .proxy
@@ -171,7 +175,7 @@ impl Setter<'_> {
                 value_of(name, address),
             );
             let is_ours =
-                own.entry.get(field) == Some(&ours) || own.value == Some(address.as_variable());
+                own.entry.get(field) == Some(&ours) || own.value.as_deref() == Some(address.url());
             (!is_ours).then_some((name, own))
         })?;
         let message = format!(
@@ -187,9 +191,23 @@ impl Setter<'_> {
     /// The container's own entries come first, under both names. Gives those that Fitout can read.
     fn set_lists(&mut self, container: &mut Node, is_unseen: bool) -> Vec<String> {
         let known = LIST_VARIABLES.map(|name| self.editor.variable(container, name));
-        let readable = known
+        let is_used = |name: &&str| {
+            let own = self
+                .editor
+                .variable(container, name)
+                .filter(|it| !it.is_imported);
+            own.is_none_or(|own| {
+                own.value
+                    .is_some_and(|text| text.contains(&format!("$({name})")))
+            })
+        };
+        let imported = LIST_VARIABLES.into_iter().filter(is_used);
+        let imported: Vec<_> = imported
+            .filter_map(|name| self.editor.imported_variable(container, name))
+            .collect();
+        let readable = imported
             .iter()
-            .flatten()
+            .chain(known.iter().flatten())
             .filter_map(|own| own.value.as_deref());
         let own_entries = readable
             .flat_map(no_proxy::split)
@@ -287,7 +305,7 @@ pub(crate) fn is_proxy_part(path: &[&str], values: [Option<&Node>; 2]) -> bool {
             .iter()
             .flatten()
             .chain(&LIST_VARIABLES)
-            .chain(&[NODE_PROXY]);
+            .chain(&[NODE_PROXY, GRPC_PROXY]);
         names.any(|it| *it == name.strip_prefix(RENAMED).unwrap_or(name))
     };
     let texts = values.map(|it| {

@@ -3,6 +3,7 @@
 mod address;
 mod container;
 mod java;
+mod login;
 mod named_hosts;
 mod no_proxy;
 mod secret;
@@ -12,7 +13,7 @@ mod workloads;
 
 pub(crate) use container::is_proxy_part;
 pub(crate) use java::OVERFLOW as JAVA_OVERFLOW;
-pub(crate) use secret::{LOGIN_SUFFIX, is_proxy_login};
+pub(crate) use login::{LOGIN_SUFFIX, is_proxy_login};
 pub(crate) use services::{Service, Services};
 pub(crate) use settings::{Proxy, StoredProxy};
 pub(crate) use workloads::set_proxy;

@@ -33,6 +33,9 @@ impl BundleInputs<'_> {
                 }),
         };
         roots.retain(|it| !assessment.rejected.contains(&it.sha256));
+        if needs_cluster_ca {
+            self.context.get(&self.cluster_ca_id()).or_report(faults);
+        }
         let config_map = needs_cluster_ca.then(|| self.cluster_ca()).flatten();
         let content =
             config_map.map(|it| SourceReader::default().read_key(it, CLUSTER_CA, "ca.crt", true));
@@ -45,12 +48,13 @@ impl BundleInputs<'_> {
         }
     }
 
+    fn cluster_ca_id(&self) -> Id {
+        Id::config_map(self.system_namespace, CLUSTER_CA)
+    }
+
     /// A controller reads it in the system namespace, where no tenant can change it.
     pub(crate) fn cluster_ca(&self) -> Option<&Object> {
-        match self
-            .context
-            .get(&Id::config_map(self.system_namespace, CLUSTER_CA))
-        {
+        match self.context.get(&self.cluster_ca_id()) {
             Lookup::Found(found) => Some(found),
             _ if self.context.is_fetched => None,
             _ => (self.context.of_kind("", "ConfigMap"))

@@ -13,6 +13,7 @@ use wasm_bindgen::prelude::*;
 
 fn preview_with(request: Vec<u8>, finish: fn(&mut Preview)) -> Result<JsValue, JsValue> {
     let reject = |diagnostics| Preview {
+        masked: None,
         plan: Plan {
             ok: false,
             diagnostics,

@@ -23,7 +23,7 @@ function useCluster(options) {
 
 const namespace = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 
-describe('a chart with a hook in every phase', () => {
+describe('Helm and kubectl', () => {
   useCluster();
   const PHASES = ['install', 'upgrade', 'rollback', 'delete'].flatMap((verb) => [`pre-${verb}`, `post-${verb}`]);
   const containers = [{ name: 'main', image: 'registry.example/app:1' }];
@@ -58,31 +58,69 @@ describe('a chart with a hook in every phase', () => {
       .map((line) => JSON.parse(line));
   }
 
-  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
-    t.after(startKubelet(plane));
-    const chart = plane.file('chart');
-    mkdirSync(join(chart, 'templates'), { recursive: true });
-    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: shop\nversion: 1.0.0\n');
-    const manifests = [
-      workload('web'),
-      workload('db', 'shop'),
-      ...PHASES.map((phase, index) => hook(phase, 3 - index)),
-    ];
-    for (const manifest of manifests) {
-      writeFileSync(join(chart, `templates/${manifest.metadata.name}.yaml`), JSON.stringify(manifest));
-    }
+  function helm(...args) {
     const homes = ['DATA', 'CACHE', 'CONFIG'].map((name) => [`HELM_${name}_HOME`, plane.file('helm')]);
     const env = { ...toolEnv, ...Object.fromEntries(homes), PATH: dirname(cli()) + delimiter + toolEnv.PATH };
-    const helm = (...args) => run('helm', [...args, '--kubeconfig', plane.kubeconfig, '-n', 'shop'], { env });
-    const fitted = ['--post-renderer=fitout', `--post-renderer-args=--ca-bundle=${bundle}`];
-    await helm('plugin', 'install', join(root, 'integrations/helm'));
+    return run('helm', [...args, '--kubeconfig', plane.kubeconfig], { env });
+  }
+
+  function writeChart(name, manifests) {
+    const chart = plane.file(name);
+    mkdirSync(join(chart, 'templates'), { recursive: true });
+    writeFileSync(join(chart, 'Chart.yaml'), `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n`);
+    manifests.forEach((it, index) => writeFileSync(join(chart, `templates/${index}.yaml`), JSON.stringify(it)));
+    return chart;
+  }
+
+  let installed;
+  async function postRenderer(...flags) {
+    await (installed ??= helm('plugin', 'install', join(root, 'integrations/helm')));
+    return ['--post-renderer=fitout', ...flags.map((flag) => `--post-renderer-args=${flag}`)];
+  }
+
+  test('two releases in one namespace are installed, upgraded and uninstalled independently', async () => {
+    const chart = writeChart('twice', [workload('{{ .Release.Name }}-app')]);
+    const release = async (verb, name, ca) => {
+      const fitted = await postRenderer(`--ca-bundle=${ca}`, '--proxy=http://me:word@proxy.example:3128');
+      await helm(verb, name, chart, '-n', 'twice', '--create-namespace', ...fitted);
+    };
+    const added = async () => {
+      const lists = ['configmaps', 'secrets'].map((it) => plane.get(`/api/v1/namespaces/twice/${it}`));
+      const items = (await Promise.all(lists)).flatMap((list) => list.items).filter((it) => !it.type?.includes('helm'));
+      return Object.fromEntries(items.map(({ metadata }) => [metadata.name, metadata.resourceVersion]));
+    };
+    await release('install', 'one', bundle);
+    const first = await added();
+    assert.deepEqual(Object.keys(first), ['one-app-ca-bundle', 'one-app-ca-truststore', 'one-app-proxy-login']);
+    await release('install', 'two', bundle);
+    await release('upgrade', 'two', plane.file('next.pem', makeAuthority('Next').certificate));
+    assert.equal(Object.keys(await added()).length, 6);
+    await helm('uninstall', 'two', '-n', 'twice');
+    assert.deepEqual(await added(), first);
+  });
+
+  test("client-side apply takes the default output, with Java's truststore, over an earlier one", async () => {
+    await plane.apply(namespace('plain'));
+    const file = plane.file('plain.json', JSON.stringify(workload('web', 'plain')));
+    for (const flags of [['--private-only', '--trust-clients=openssl'], []]) {
+      const input = await run(cli(), ['render', file, '--ca-bundle', bundle, '--strict', ...flags]);
+      await plane.kubectl(['apply', '-f', '-'], { input });
+    }
+    assert.ok((await plane.get('/api/v1/namespaces/plain/configmaps/web-ca-truststore')).binaryData['truststore.p12']);
+  });
+
+  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+    t.after(startKubelet(plane));
+    const hooks = PHASES.map((phase, index) => hook(phase, 3 - index));
+    const chart = writeChart('shop', [workload('web'), workload('db', 'shop'), ...hooks]);
+    const fitted = await postRenderer(`--ca-bundle=${bundle}`);
     await plane.apply(namespace('shop'));
     const start = await eventually(() => plane.call('GET', '/api/v1/namespaces/shop/serviceaccounts/default'));
 
-    await helm('install', 'shop', chart, ...fitted);
-    await helm('upgrade', 'shop', chart, ...fitted);
-    await helm('rollback', 'shop', '1');
-    await helm('uninstall', 'shop');
+    await helm('install', 'shop', chart, '-n', 'shop', ...fitted);
+    await helm('upgrade', 'shop', chart, '-n', 'shop', ...fitted);
+    await helm('rollback', 'shop', '1', '-n', 'shop');
+    await helm('uninstall', 'shop', '-n', 'shop');
 
     const since = start.metadata.resourceVersion;
     const changes = (await Promise.all([history('pods', since), history('configmaps', since)])).flat();
@@ -92,8 +130,10 @@ describe('a chart with a hook in every phase', () => {
       const job = object.metadata.labels?.['job-name'];
       if (object.kind === 'ConfigMap') existing[type === 'DELETED' ? 'delete' : 'add'](object.metadata.name);
       else if (job && !ran.has(job)) {
-        const mounted = object.spec.volumes.find(({ name }) => name === 'fitout-ca-bundle').configMap.name;
-        assert.ok(existing.has(mounted), `${job} ran without ${mounted}`);
+        const volume = object.spec.volumes.find(({ name }) => name === 'fitout-ca-bundle');
+        for (const { configMap } of volume.projected?.sources ?? [volume]) {
+          assert.ok(existing.has(configMap.name), `${job} ran without ${configMap.name}`);
+        }
         if (object.status.phase === 'Succeeded') ran.add(job);
       }
     }
@@ -139,14 +179,7 @@ describe(
       test(`${name} passes a server-side dry run`, async (t) => {
         const empty = await plane.snapshot();
         t.after(() => plane.restore(empty));
-        const flags = [
-          '-n',
-          `moved-${name}`,
-          '--ca-bundle',
-          bundle,
-          '--private-only',
-          '--proxy=http://proxy.example:3128',
-        ];
+        const flags = ['-n', `moved-${name}`, '--ca-bundle', bundle, '--proxy=http://me:word@proxy.example:3128'];
         if (name === 'tekton') flags.push('--namespace-map=tekton-pipelines-resolvers=moved-resolvers');
         const text = await run(cli(), ['render', join(corpus, 'installs', name, 'manifests'), ...flags, '-o', 'json']);
         assert.ok(text.includes('"HTTPS_PROXY"') && text.includes('"SSL_CERT_FILE"'));

@@ -136,12 +136,17 @@ fn kustomize_takes_objects_that_are_moved_added_and_left_out() {
         ("all.yaml", &(user + &optional)),
         ("fn.yaml", &function(&spec)),
     ]);
-    let [bundle, made, workload] = &project.kustomize(".").unwrap()[..] else {
+    let [bundle, truststore, made, workload] = &project.kustomize(".").unwrap()[..] else {
         panic!()
     };
-    assert_eq!(bundle["data"]["ca-bundle.crt"], root_certificate());
     assert!(
-        [bundle, made, workload]
+        bundle["data"]["ca-bundle.crt"]
+            .as_str()
+            .unwrap()
+            .contains(&root_certificate())
+    );
+    assert!(
+        [bundle, truststore, made, workload]
             .iter()
             .all(|object| object["metadata"]["namespace"] == "new")
     );
@@ -312,11 +317,11 @@ fn helm_runs_the_plugin_over_resources_and_hooks() {
         .unwrap();
 
     let text = template("fitout", &["--overrides=fix.yaml", "--ca-bundle=ca.pem"]).unwrap();
-    let [bundle, web, hook] = &kubectl::read(text.as_bytes()).unwrap()[..] else {
+    let [bundle, _truststore, web, hook] = &kubectl::read(text.as_bytes()).unwrap()[..] else {
         panic!("{text}")
     };
     assert_eq!([image_of(web), image_of(hook)], ["quay.io/x/app:1-fix"; 2]);
-    assert_eq!(bundle["metadata"]["name"], "fitout-ca-bundle");
+    assert_eq!(bundle["metadata"]["name"], "web-ca-bundle");
     assert_eq!(
         hook["metadata"]["annotations"],
         json!({"helm.sh/hook": "post-upgrade", "helm.sh/hook-weight": "5"})

@@ -4,6 +4,7 @@ import { after, before, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { run } from '../../scripts/lib/run.js';
 import { root } from '../../scripts/lib/tools.js';
+import { makeAuthority } from '../support/authority.js';
 import { HOSTS } from './hosts.js';
 
 const WASM = join(root, 'pkg/wasm/fitout_bg.wasm');
@@ -55,5 +56,23 @@ describe('loading in Chromium', () => {
     await assert.rejects(host.call('render', request), /cannot load/);
     const answers = await Promise.all([host.call('render', request), host.call('plan', request)]);
     assert.deepEqual([answers.map(({ ok }) => ok), downloads], [[true, true], 2]);
+  });
+
+  test('the public roots are downloaded once, when a bundle first needs them', async () => {
+    let downloads = 0;
+    host.page.on('request', (it) => (downloads += Number(it.url().includes('public-roots'))));
+    const caBundle = { path: 'ca.pem', content: makeAuthority('Corp').certificate };
+    const rootsOf = async (privateOnly) => {
+      const { operands } = await host.call('plan', { ...request, options: { caBundle, privateOnly } });
+      return [operands[0].bundle.addedRoots > 100, downloads];
+    };
+    assert.deepEqual(
+      [await rootsOf(true), await rootsOf(false), await rootsOf(false)],
+      [
+        [false, 0],
+        [true, 1],
+        [true, 1],
+      ],
+    );
   });
 });

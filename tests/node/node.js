@@ -6,6 +6,7 @@ import { dirname, join, relative } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../../scripts/lib/tools.js';
+import { fitout } from '../hosts/hosts.js';
 import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
 import { configMap, object, workload } from '../cluster/harness/objects.js';
@@ -166,6 +167,62 @@ test('an image is pulled through a mirror, and a TLS call works across a rotatio
   await isCalled();
   assert.equal(await world.rollouts('tls-a/one'), 2);
 });
+
+/** Waits for a pod that prints its variables, and gives those. */
+async function variablesOf(namespace, name) {
+  await eventually(async () =>
+    assert.equal((await world.get('Pod', `${namespace}/${name}`)).status.phase, 'Succeeded'),
+  );
+  return JSON.parse(
+    (await world.get('Pod', `${namespace}/${name}`)).status.containerStatuses[0].state.terminated.message,
+  );
+}
+
+for (const way of ['render', 'PodPolicy']) {
+  test(`by ${way}, a pod keeps its envFrom values beside ours, and its account's pull secret`, async () => {
+    const namespace = way.toLowerCase();
+    const policies = Object.assign(new Policies(), { world });
+    const { ca } = makeSite(`${namespace}-ca`);
+    const account = object('ServiceAccount', `${namespace}/app`, { imagePullSecrets: [{ name: 'pull' }] });
+    const own = { NO_PROXY: 'billing.example', JAVA_TOOL_OPTIONS: '-Xmx512m', SSL_CERT_FILE: '/own.pem' };
+    await policies.namespace(namespace);
+    await world.put(pullSecret(namespace), account, object('Secret', `${namespace}/own`, { stringData: own }));
+    const script = `const store = fs.statSync('/etc/ssl/certs/ca-bundle/truststore.p12').size;
+      const names = ['NO_PROXY', 'JAVA_TOOL_OPTIONS', 'SSL_CERT_FILE', 'https_proxy', 'REQUESTS_CA_BUNDLE'];
+      fs.writeFileSync('/dev/termination-log', JSON.stringify([store, ...names.map((name) => process.env[name])]))`;
+    // Only the account's secret opens the registry, and only a real pull asks for it.
+    const container = { name: 'app', image: 'registry.example/node:22', imagePullPolicy: 'Always' };
+    const containers = [
+      { ...container, command: ['node', '--eval', script], envFrom: [{ secretRef: { name: 'own' } }] },
+    ];
+    const pod = object('Pod', `${namespace}/app`, {
+      spec: { serviceAccountName: 'app', restartPolicy: 'Never', containers },
+    });
+    const proxy = 'http://proxy.example:3128';
+    if (way === 'render') {
+      const context = [account, await world.get('ConfigMap', `${namespace}/kube-root-ca.crt`)];
+      const flags = [
+        ...['--mirror', `registry.example=${registry.host}/mirror`, '--pull-secret', 'absent', '--proxy', proxy],
+        ...['--ca-bundle', site.write('own-ca.pem', ca), '--strict'],
+        ...['--with', site.write('context.json', JSON.stringify({ apiVersion: 'v1', kind: 'List', items: context }))],
+      ];
+      const { stdout, stderr, status } = fitout(['render', '-', ...flags], JSON.stringify(pod));
+      assert.equal(status, 0, stderr);
+      await world.plane.kubectl(['apply', '-f', site.write('rendered.yaml', stdout)]);
+    } else {
+      await configure(namespace, { 'image-pull-secrets': '[absent]', proxy: `httpsProxy: ${proxy}` });
+      await policies.put(namespace, { trust: { sources: [{ inline: ca }] } });
+      await policies.status(namespace, 'RolledOut');
+      await eventually(async () => Boolean((await policies.admit(namespace)).metadata.annotations));
+      await world.put(pod);
+    }
+    const [store, list, java, ...others] = await variablesOf(namespace, 'app');
+    assert.ok(store > 100_000);
+    assert.match(list, /^billing\.example,[^$]*,\.svc,[^$]*$/);
+    assert.match(java, /^-Djavax\.net\.ssl\.trustStore=\S+ -Dhttp[^$]* -Xmx512m$/);
+    assert.deepEqual(others, ['/own.pem', proxy, '/etc/ssl/certs/ca-bundle/ca-bundle.crt']);
+  });
+}
 
 test('an image that exits after five seconds stops at the first Operand, and its fix reaches all', async () => {
   const keys = ['exit-a/one', 'exit-b/one', 'exit-c/one'];

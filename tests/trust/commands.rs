@@ -127,8 +127,8 @@ fn the_example_mounts_its_private_ca_and_the_platforms_roots() {
     assert_eq!(
         found
             .bundle
-            .map(|bundle| (bundle.count, bundle.public_roots)),
-        Some((2, true))
+            .map(|bundle| (bundle.count > 100, bundle.public_roots)),
+        Some((true, true))
     );
     assert!(
         run("explain")

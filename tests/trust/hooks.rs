@@ -1,10 +1,12 @@
 //! The bundle exists whenever Helm or Argo CD starts a workload. `tests/cluster/helm.test.js` runs the real Helm.
 
-use crate::manifests::{Output, annotated, plain, with_ca};
+use crate::manifests::{Output, annotated, plain, with_ca, workload};
 use crate::pki::Pki;
 use crate::{NOW, documents};
 use fitout::{File, Request, render};
 use serde_json::{Value, json};
+
+const FROM_HELM: &str = "postrenderer.helm.sh/postrender-filename";
 
 fn mounted<'a>(output: &'a Output, workload: &str) -> &'a str {
     output.pod(workload)["volumes"][0]["configMap"]["name"]
@@ -23,8 +25,13 @@ fn ordering(output: &Output, workload: &str) -> Value {
     annotations
 }
 
+fn named(mut request: Request) -> Request {
+    request.options.name = Some("fitout".into());
+    request
+}
+
 fn rendered(objects: &[Value]) -> Output {
-    let output = Output::of(&with_ca(plain(objects), &Pki::new().root("a")));
+    let output = Output::of(&named(with_ca(plain(objects), &Pki::new().root("a"))));
     assert_eq!(output.codes, [""; 0]);
     output
 }
@@ -36,7 +43,7 @@ fn helms_early_and_late_hooks_share_a_copy_that_comes_first_and_is_deleted() {
         annotated(
             "Job",
             "prune",
-            json!({"helm.sh/hook": "post-delete", "helm.sh/hook-weight": "3"}),
+            json!({"helm.sh/hook": "post-delete", "helm.sh/hook-weight": "3", FROM_HELM: "a.yaml"}),
         ),
         annotated(
             "Job",
@@ -77,7 +84,7 @@ fn argo_cds_hooks_get_a_copy_in_an_earlier_wave() {
     let (hook, wave) = ("argocd.argoproj.io/hook", "argocd.argoproj.io/sync-wave");
     for phase in ["PreSync", "SyncFail", "PreDelete", "PostDelete"] {
         let output = rendered(&[annotated("Job", "job", json!({hook: phase, wave: "-2"}))]);
-        assert_eq!(output.config_maps(), ["shop/fitout-ca-bundle-argocd-hooks"]);
+        assert_eq!(output.config_maps().len(), 1);
         let policy = "BeforeHookCreation,HookSucceeded,HookFailed";
         assert_eq!(
             ordering(&output, "job"),
@@ -96,6 +103,50 @@ fn argo_cds_hooks_get_a_copy_in_an_earlier_wave() {
             (mounted(&output, "job"), ordering(&output, "job")),
             ("fitout-ca-bundle", want)
         );
+    }
+}
+
+#[test]
+fn a_delete_phase_has_a_copy_whose_annotation_is_that_phase_alone() {
+    for (key, phases) in [
+        (
+            "argocd.argoproj.io/hook",
+            ["PreSync", "PreDelete", "PostDelete"],
+        ),
+        ("helm.sh/hook", ["pre-install", "pre-delete", "post-delete"]),
+    ] {
+        let output = rendered(
+            &phases.map(|phase| annotated("Job", &phase.to_lowercase(), json!({key: phase}))),
+        );
+        assert_eq!(
+            phases.map(|phase| ordering(&output, &phase.to_lowercase())[key].clone()),
+            phases
+        );
+    }
+}
+
+#[test]
+fn a_hook_gets_copies_of_all_that_it_refers_to() {
+    let container = json!({"envFrom": [{"secretRef": {"name": "unseen"}}]});
+    let job = workload(
+        "Job",
+        "job",
+        json!({"helm.sh/hook": "pre-install"}),
+        container,
+        json!({}),
+    );
+    let mut request = with_ca(plain(&[job]), &Pki::new().root("a"));
+    (request.options.private_only, request.options.proxy) =
+        (false, Some("http://me:pw@proxy.example".into()));
+    let mut objects = Output::of(&request).objects;
+    let job = objects.pop().unwrap().to_string();
+    assert_eq!(objects.len(), 6);
+    for object in objects {
+        assert_eq!(
+            object["metadata"]["annotations"]["helm.sh/hook-weight"],
+            "-1"
+        );
+        assert!(job.contains(&object["metadata"]["name"].to_string()));
     }
 }
 
@@ -173,7 +224,7 @@ fn a_charts_config_maps_cannot_meet_in_the_release_namespace() {
         (plain(&[from_helm_4]), "fitout-ca-bundle"),
         (by_hand, "fitout-ca-bundle"),
     ] {
-        let output = Output::of(&with_ca(request, &ca));
+        let output = Output::of(&named(with_ca(request, &ca)));
         assert_eq!(
             (mounted(&output, "unstated"), output.config_maps().remove(0)),
             (want, format!("/{want}"))

@@ -9,16 +9,22 @@
     reason = "test helpers"
 )]
 
-mod clients;
 mod commands;
 mod formats;
 mod hooks;
+mod kubelet;
 mod manifests;
 mod mounting;
+mod names;
+mod no_proxy;
+mod own_settings;
 mod pki;
 mod proxy;
+mod proxy_password;
+mod public_roots;
 mod pull_secrets;
 mod sources;
+mod truststore;
 mod verdicts;
 mod verify;
 mod workloads;

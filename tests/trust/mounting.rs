@@ -1,6 +1,6 @@
 //! The bundle in plain manifests.
 
-use crate::pki::{CA, Pki, ROOT, Spec, copies, system_roots};
+use crate::pki::{CA, Pki, ROOT, Spec, copies};
 use crate::{NOW, codes, documents, inspect};
 use fitout::{File, Request, plan, render};
 use serde_json::json;
@@ -26,6 +26,7 @@ fn request(manifests: &str, pem: &str) -> Request {
     let mut request = Request::new(vec![File::new("app.yaml", manifests)]);
     request.options.ca_bundle = vec![File::new("ca.pem", pem)];
     request.options.private_only = true;
+    request.options.trust_clients = vec!["openssl".into()];
     request.now = Some(NOW.into());
     request
 }
@@ -44,7 +45,7 @@ fn the_config_map_comes_first_and_the_workload_mounts_it() {
     let [config_map, web] = &documents(&rendered.yaml)[..] else {
         panic!("{}", rendered.yaml)
     };
-    let metadata = json!({"name": "fitout-ca-bundle", "namespace": "shop", "annotations": {"fitout.dev/ca-bundle": hash}});
+    let metadata = json!({"name": "web-ca-bundle", "namespace": "shop", "annotations": {"fitout.dev/ca-bundle": hash}});
     assert_eq!(
         config_map,
         &json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"ca-bundle.crt": a}})
@@ -60,7 +61,7 @@ fn the_config_map_comes_first_and_the_workload_mounts_it() {
                     "volumeMounts": [{"name": "fitout-ca-bundle", "mountPath": PATH, "readOnly": true}],
                     "env": [{"name": "SSL_CERT_FILE", "value": FILE}],
                 }],
-                "volumes": [{"name": "fitout-ca-bundle", "configMap": {"name": "fitout-ca-bundle"}}],
+                "volumes": [{"name": "fitout-ca-bundle", "configMap": {"name": "web-ca-bundle"}}],
             },
         })
     );
@@ -72,7 +73,7 @@ fn the_config_map_comes_first_and_the_workload_mounts_it() {
     let summary = plan(&request(WEB, &a)).operands.remove(0).bundle.unwrap();
     assert_eq!(
         summary.config_map.as_deref(),
-        Some("/ConfigMap/shop/fitout-ca-bundle")
+        Some("/ConfigMap/shop/web-ca-bundle")
     );
     assert_eq!(
         (summary.workloads, summary.variables),
@@ -169,15 +170,16 @@ fn rendering_the_output_again_changes_only_what_the_bundle_changes() {
 fn a_variable_that_is_there_is_kept_and_reported() {
     let a = Pki::new().root("a");
     let settings = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: s, namespace: shop}\ndata: {CERT_FILE: /own}\n";
-    let ours = json!({"name": "REQUESTS_CA_BUNDLE", "value": FILE});
+    let [ours, grpc] = ["REQUESTS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"]
+        .map(|name| json!({"name": name, "value": FILE}));
     for (own, want) in [
         (
             "env: [{name: SSL_CERT_FILE, value: /own}]",
-            json!([{"name": "SSL_CERT_FILE", "value": "/own"}, ours]),
+            json!([{"name": "SSL_CERT_FILE", "value": "/own"}, ours, grpc]),
         ),
         (
             "envFrom: [{prefix: SSL_, configMapRef: {name: s}}]",
-            json!([ours]),
+            json!([ours, grpc]),
         ),
     ] {
         let rendered = render(&with_clients(
@@ -226,7 +228,11 @@ fn what_cannot_take_the_bundle_is_reported() {
     };
     for (manifests, want) in [
         (
-            format!("{WEB}---\n{}", config_map("fitout-ca-bundle")),
+            format!(
+                "{WEB}---\n{}---\n{}",
+                config_map("web-ca-bundle"),
+                config_map("web-fitout-ca-bundle")
+            ),
             "error ca-config-map-taken",
         ),
         (
@@ -248,20 +254,7 @@ fn what_cannot_take_the_bundle_is_reported() {
 }
 
 #[test]
-fn losing_the_public_roots_is_a_warning_unless_it_is_meant() {
-    let a = Pki::new().root("a");
-    let warns = |pem: &str, clients| {
-        let mut request = with_clients(request(WEB, pem), clients);
-        request.options.private_only = false;
-        codes(&render(&request).diagnostics).contains(&"warning ca-no-public-roots".into())
-    };
-    assert!(warns(&a, "openssl"));
-    assert!(!warns(&(system_roots() + &a), "openssl"));
-    assert!(!warns(&a, "node"), "Node adds the bundle to its own roots");
-}
-
-#[test]
-fn the_size_of_the_config_map_counts_the_truststore() {
+fn a_config_map_that_is_too_large_for_apply_or_for_the_server_is_reported() {
     let large = Pki::new().issue(
         "large",
         Spec {
@@ -271,10 +264,9 @@ fn the_size_of_the_config_map_counts_the_truststore() {
     );
     for (kibibytes, clients, want) in [
         (200, "openssl", None),
-        (200, "java", Some("warning ca-bundle-large")),
+        (200, "java", None),
         (250, "openssl", Some("warning ca-bundle-large")),
         (1020, "openssl", Some("warning ca-bundle-large")),
-        (1020, "java", Some("error ca-bundle-too-large")),
         (1030, "openssl", Some("error ca-bundle-too-large")),
     ] {
         let pem = copies(&large, (kibibytes * 1024 / large.len()) as u16);

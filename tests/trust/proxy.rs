@@ -1,4 +1,4 @@
-//! The proxy's variables. `clients.rs` has real clients use them.
+//! The proxy's variables. `tests/clients` has real clients use them.
 
 use crate::codes;
 use crate::manifests::{Output, annotated, configured, object, plain, variables, web};
@@ -7,17 +7,26 @@ use fitout::{File, Request, plan, render};
 use serde_json::{Value, json};
 
 const URL: &str = "http://proxy.corp.example:3128";
-const ALWAYS: &str = "localhost,127.0.0.1,::1,.svc,.cluster.local,kubernetes,kubernetes.default,kubernetes.default.svc,\
-                      $(KUBERNETES_SERVICE_HOST)";
+const ALWAYS: &str = "localhost,127.0.0.1,::1,.svc,.svc.,.cluster.local,.cluster.local.,kubernetes,kubernetes.default,\
+                      $(KUBERNETES_SERVICE_HOST),10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,169.254.0.0/16,\
+                      fc00::/7,fe80::/10,169.254.169.254,169.254.170.2,169.254.170.23,100.100.100.200,fd00:ec2::254,\
+                      fd00:ec2::23,metadata.google.internal,metadata.google.internal.";
+
+fn lowercase(list: &str) -> String {
+    list.replace("fc00::/7,fe80::/10,", "")
+}
 
 fn proxied(objects: &[Value], url: &str) -> Request {
     let mut request = plain(objects);
     request.options.proxy = Some(url.into());
+    request.options.trust_clients = vec!["go".into()];
     request
 }
 
 fn from_configuration(text: &str) -> Request {
-    configured(plain(&[web(json!({}), json!({}))]), "proxy", text)
+    let mut request = proxied(&[web(json!({}), json!({}))], "");
+    request.options.proxy = None;
+    configured(request, "proxy", text)
 }
 
 #[test]
@@ -29,13 +38,13 @@ fn every_container_gets_the_variables_in_both_cases() {
         "*.corp.example,localhost".into(),
     ];
     let output = Output::of(&request);
-    let direct = format!("{ALWAYS},*.corp.example,.corp.example,10.0.0.0/8,db.example");
+    let direct = format!("{ALWAYS},.corp.example,db.example");
     let addresses =
         ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|name| (name, URL));
     let want = variables(
         &[
             &addresses[..],
-            &[("NO_PROXY", &direct), ("no_proxy", &direct)],
+            &[("NO_PROXY", &direct), ("no_proxy", &lowercase(&direct))],
         ]
         .concat(),
     );
@@ -59,21 +68,6 @@ fn every_container_gets_the_variables_in_both_cases() {
 }
 
 #[test]
-fn services_of_the_same_namespace_are_reached_by_their_short_names() {
-    let service = |name| object("v1", "Service", name, "spec", json!({}));
-    let mut elsewhere = service("other");
-    elsewhere["metadata"]["namespace"] = json!("far");
-    let output = Output::of(&proxied(
-        &[web(json!({}), json!({})), service("db"), elsewhere],
-        URL,
-    ));
-    assert_eq!(
-        output.variable("web", "NO_PROXY").unwrap(),
-        format!("{ALWAYS},db,db.shop")
-    );
-}
-
-#[test]
 fn the_flag_replaces_the_configurations_addresses_and_adds_to_its_list() {
     let mut request =
         from_configuration("httpsProxy: socks5://[fd00::1]:1080\nnoProxy: [a.example, b.example]");
@@ -89,7 +83,7 @@ fn the_flag_replaces_the_configurations_addresses_and_adds_to_its_list() {
     assert_eq!(output.variable("web", "https_proxy"), Some(URL));
     assert_eq!(
         output.variable("web", "no_proxy").unwrap(),
-        format!("{ALWAYS},a.example,b.example,c.example")
+        lowercase(&format!("{ALWAYS},a.example,b.example,c.example"))
     );
 }
 
@@ -177,13 +171,12 @@ fn a_containers_own_proxy_is_kept_and_its_own_exceptions_are_extended() {
         let (output, want) = (run(container), format!("{first},{ALWAYS}"));
         assert_eq!(
             ["NO_PROXY", "no_proxy"].map(|name| output.variable("web", name)),
-            [Some(want.as_str()); 2]
+            [Some(want.as_str()), Some(&lowercase(&want))]
         );
         assert_eq!(output.codes, [""; 0]);
     }
 
-    let reference =
-        json!({"name": "NO_PROXY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
+    let reference = json!({"name": "NO_PROXY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k", "optional": true}}});
     let hidden = run(json!({"env": [reference]}));
     assert_eq!(
         (&hidden.container("web")["env"][0], hidden.codes.clone()),
@@ -257,6 +250,9 @@ fn malformed_settings_are_errors() {
         URL,
         "HTTP_PROXY: http://p",
         "httpProxy: [a]",
+        "httpProxy: http://p\nclusterDomain: a b",
+        "secret: absent",
+        "secret: http://me:pw@p",
         "fromCluster: 'true'",
         "httpProxy: http://p\nnoProxy: http://a",
     ] {
@@ -270,19 +266,10 @@ fn malformed_settings_are_errors() {
         Output::of(&from_configuration("noProxy: a.example")).codes,
         ["warning proxy-not-set"]
     );
-    let dollars = Output::of(&proxied(
-        &[web(json!({}), json!({}))],
-        "http://me:a$$b$(c)@p",
-    ));
-    assert_eq!(
-        dollars.variable("web", "http_proxy"),
-        Some("http://me:a$$$$b$$(c)@p"),
-        "the kubelet halves them"
-    );
 }
 
 #[test]
-fn a_password_appears_only_in_the_rendered_variables() {
+fn a_password_appears_in_no_explanation() {
     let folder = Pki::new();
     let own = web(
         json!({"env": variables(&[("http_proxy", "http://me:hunter2@old:1")])}),
@@ -316,9 +303,4 @@ fn a_password_appears_only_in_the_rendered_variables() {
             assert!(text != valid || all.contains("http://me:***@p:1"), "{all}");
         }
     }
-    assert!(
-        render(&from_configuration(valid))
-            .yaml
-            .contains("http://me:hunter2@p:1")
-    );
 }

@@ -1,7 +1,7 @@
 //! Pull secrets, for the pods that run a mirrored image.
 
 use crate::manifests::{Output, configured, object, plain, variables, web, workload};
-use fitout::{Request, plan};
+use fitout::{File, Request, plan};
 use serde_json::{Value, json};
 
 fn mirrored(objects: &[Value]) -> Request {
@@ -72,6 +72,55 @@ fn a_pod_keeps_the_secrets_that_it_had_from_its_account() {
     ]);
     request.options.pull_secret = vec!["mirror".into()];
     assert_eq!(secrets(&Output::of(&request), "web"), ["vendor", "mirror"]);
+}
+
+#[test]
+fn an_account_in_the_context_counts_and_one_that_is_unseen_is_reported_where_it_may_matter() {
+    let account = object(
+        "v1",
+        "ServiceAccount",
+        "default",
+        "imagePullSecrets",
+        json!([{"name": "vendor"}]),
+    );
+    let sidecar = json!({"initContainers": [{"name": "agent", "image": "vendor.example/agent:1"}]});
+    for (pod, is_given, want, codes) in [
+        (sidecar.clone(), true, "vendor mirror", None),
+        (
+            sidecar,
+            false,
+            "mirror",
+            Some("warning pull-secret-not-added"),
+        ),
+        (json!({}), false, "mirror", None),
+    ] {
+        let mut request = mirrored(&[web(json!({}), pod)]);
+        request.options.pull_secret = vec!["mirror".into()];
+        request
+            .context
+            .extend(is_given.then(|| File::new("account.json", account.to_string())));
+        let output = Output::of(&request);
+        assert_eq!(secrets(&output, "web").join(" "), want);
+        assert_eq!(output.codes, Vec::from_iter(codes));
+    }
+}
+
+#[test]
+fn a_pod_whose_image_only_a_mirror_set_redirects_stays_as_it_is() {
+    let set = json!({
+        "apiVersion": "config.openshift.io/v1", "kind": "ImageTagMirrorSet", "metadata": {"name": "all"},
+        "spec": {"imageTagMirrors": [{"source": "r.example", "mirrors": ["mirror.example/r"]}]},
+    });
+    let source = [web(json!({}), json!({}))];
+    let mut request = plain(&source);
+    request.context.push(File::new("set.json", set.to_string()));
+    request.options.pull_secret = vec!["mirror".into()];
+    assert_eq!(Output::of(&request).objects, source);
+    assert!(
+        plan(&request).diagnostics[0]
+            .message
+            .contains("global pull secret")
+    );
 }
 
 #[test]

@@ -426,7 +426,8 @@ fn no_command_shows_a_private_key() {
             ));
             let shown = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert!(shown.contains(code), "{command} lacks {code}: {shown}");
-            let mut pieces = body(&key).skip(1).filter_map(|line| line.get(..24));
+            // The first lines hold the modulus, which its certificate shows too.
+            let mut pieces = body(&key).skip(7).filter_map(|line| line.get(..24));
             assert!(
                 pieces.all(|piece| !shown.contains(piece)),
                 "{command}: {shown}"

@@ -9,9 +9,7 @@ const USUAL: &str = "/etc/ssl/certs/ca-bundle";
 const FALLBACK: &str = "/fitout-ca-bundle";
 
 fn java_options(directory: &str) -> String {
-    format!(
-        "-Djavax.net.ssl.trustStore={directory}/truststore.p12 -Djavax.net.ssl.trustStoreType=PKCS12"
-    )
+    format!("-Djavax.net.ssl.trustStore={directory}/truststore.p12")
 }
 
 fn for_java(objects: &[Value], pem: &str) -> Request {
@@ -140,7 +138,6 @@ fn javas_options_join_the_containers_own_unless_it_names_a_truststore() {
         "data",
         json!({"JAVA_TOOL_OPTIONS": "-Xss1m"}),
     );
-    let without_type = ours.split(' ').next().unwrap();
     let (store, other_type) = (
         "-Djavax.net.ssl.trustStore=/own.jks",
         "-Djavax.net.ssl.trustStoreType=BCFKS",
@@ -149,7 +146,7 @@ fn javas_options_join_the_containers_own_unless_it_names_a_truststore() {
     for (container, want, is_conflict) in [
         (own("-Xmx1g\n"), Some(format!("-Xmx1g {ours}")), false),
         (own(""), Some(ours.clone()), false),
-        (own(without_type), Some(without_type.into()), false),
+        (own(&ours), Some(ours.clone()), false),
         (
             json!({"envFrom": [{"configMapRef": {"name": "s"}}]}),
             Some(format!("$(JAVA_TOOL_OPTIONS) {ours}")),
@@ -157,7 +154,11 @@ fn javas_options_join_the_containers_own_unless_it_names_a_truststore() {
         ),
         (own(store), Some(store.into()), true),
         (own(other_type), Some(other_type.into()), true),
-        (json!({"env": [from_secret]}), None, true),
+        (
+            json!({"env": [from_secret]}),
+            Some(format!("{ours} $(FITOUT_OWN_JAVA_TOOL_OPTIONS)")),
+            false,
+        ),
         (json!({"args": [store, "-jar", "app.jar"]}), None, true),
         (
             json!({"env": variables(&[("JAVA_OPTS", store)])}),
@@ -253,10 +254,7 @@ fn a_workload_opts_out_by_annotation_or_flag_and_the_plan_says_so() {
             (false, "it says `fitout.dev/trust: \"false\"`"),
             (false, "it says `fitout.dev/trust: \"false\"`"),
             (false, "`--trust-skip job/flag` names it"),
-            (
-                true,
-                "mounts `fitout-ca-bundle` at /etc/ssl/certs/ca-bundle"
-            ),
+            (true, "mounts `own-ca-bundle` at /etc/ssl/certs/ca-bundle"),
         ]
     );
 }
@@ -285,7 +283,9 @@ fn a_workload_chooses_its_own_clients() {
         ),
         web(json!({}), json!({})),
     ];
-    let output = Output::of(&with_ca(plain(&source), &Pki::new().root("a")));
+    let mut request = with_ca(plain(&source), &Pki::new().root("a"));
+    request.options.trust_clients = vec!["openssl".into()];
+    let output = Output::of(&request);
     let file = format!("{USUAL}/ca-bundle.crt");
     let own = variables(&[
         ("NODE_EXTRA_CA_CERTS", &file),
@@ -296,7 +296,7 @@ fn a_workload_chooses_its_own_clients() {
         output.container("web")["env"],
         variables(&[("SSL_CERT_FILE", &file)])
     );
-    assert!(output.get("fitout-ca-bundle")["binaryData"]["truststore.p12"].is_string());
+    assert!(output.get("web-ca-bundle")["binaryData"]["truststore.p12"].is_string());
 }
 
 #[test]
@@ -394,7 +394,7 @@ fn the_warning_for_an_operators_pods_can_be_acted_on() {
     let help = warning.help.as_deref().unwrap();
     assert!(
         [
-            "`fitout-ca-bundle`",
+            "`sessions-cache-ca-bundle`",
             "`--trust-skip Cache/sessions`",
             "PodPolicy"
         ]
@@ -406,12 +406,17 @@ fn the_warning_for_an_operators_pods_can_be_acted_on() {
     skipped.options.trust_skip = vec!["Cache/sessions".into()];
     assert_eq!(warnings(&skipped), []);
 
-    cache["spec"]["configMaps"] = json!(["fitout-ca-bundle"]);
-    assert_eq!(warnings(&request(&cache)), []);
-    assert_eq!(
-        Output::of(&request(&cache)).config_maps(),
-        ["shop/fitout-ca-bundle", "data/fitout-ca-bundle"]
-    );
+    for [own, named] in [
+        ["web-ca-bundle", "sessions-cache-ca-bundle"],
+        ["fitout-ca-bundle"; 2],
+    ] {
+        cache["spec"]["configMaps"] = json!([named]);
+        assert_eq!(warnings(&request(&cache)), []);
+        assert_eq!(
+            Output::of(&request(&cache)).config_maps(),
+            [format!("shop/{own}"), format!("data/{named}")]
+        );
+    }
 }
 
 #[test]

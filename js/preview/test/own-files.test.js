@@ -77,6 +77,22 @@ test('the options give what the shown command gives, and the copy list is that o
   assert.equal(readFileSync(await download.path(), 'utf8'), run(command.replace('render', 'images -o pairs')));
 });
 
+test("the proxy's password is shown nowhere, and is in the download", async (t) => {
+  const page = await blank(t);
+  const url = 'http://me:hunter2@proxy.internal:3128';
+  await replaceText(page, deployment('nginx:1'));
+  await button(page, 'More options').click();
+  await type(page, 'Proxy', url);
+  assert.ok((await downloaded(page)).includes(btoa(url)));
+  assert.equal(
+    await page.getByRole('textbox', { name: 'Proxy', exact: true }).inputValue(),
+    url.replace('hunter2', '***'),
+  );
+  const text = await shown(page.locator('body'));
+  assert.match(text, /--proxy \S*me:\*\*\*@[^]*HTTP_PROXY: "?\*\*\*/);
+  assert.ok(!text.includes('hunter2') && !text.includes(btoa(url)));
+});
+
 test('a suspect can be settled either way', async (t) => {
   const page = await blank(t);
   await replaceText(page, SUSPECT);

@@ -160,6 +160,17 @@ pub fn explained(operand: &OperandPlan) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(bundle) = &operand.bundle {
         lines.push(summary(bundle));
+        let added = bundle.added_roots;
+        lines.extend((added > 0).then(|| {
+            format!(
+                "  Mozilla's {added} roots are added, as the sources hold no set of public roots"
+            )
+        }));
+        lines.extend(
+            bundle
+                .cluster_ca
+                .then(|| "  the cluster's CA is added, for pods that call the API server".into()),
+        );
         lines.extend(
             bundle
                 .config_map
@@ -233,7 +244,7 @@ fn summary(bundle: &BundleSummary) -> String {
     let roots = if bundle.public_roots {
         "with public roots"
     } else {
-        "no public root"
+        "no set of public roots"
     };
     format!(
         "Bundle of {}, {} bytes, {roots}, sha256 {}",

@@ -6,12 +6,13 @@
 use super::writes::{Outbox, Write};
 use crate::cluster::api::{ApiObject, Failure, Reply};
 use crate::cluster::inputs::CONFIG_MAP;
+use crate::cluster::pods::CANNOT_START;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Store, Table, Trimmed};
 use crate::cluster::watch::Watch;
 use crate::object::{Companion, Id};
-use crate::policy::{Population, Revision};
+use crate::policy::{Pod, Population, Revision};
 use crate::proxy::LOGIN_SUFFIX;
 use serde_json::{Value, json};
 use std::cell::Cell;
@@ -165,16 +166,17 @@ impl Supply {
 /// No watch reports that a Secret has gone, so a pod that cannot start is the sign to create it again. Returns whether
 /// there is such a pod.
 pub(super) fn doubt_secrets(population: &Population, store: &Store) -> bool {
-    let stuck = population
-        .pods
-        .iter()
-        .filter(|(_, pod)| pod.trouble.is_some());
-    let named = stuck.flat_map(|(id, pod)| {
-        let is_named = |name: &&String| pod.trouble.as_ref().is_some_and(|why| why.contains(*name));
-        pod.companions
+    let is_stuck = |pod: &Pod| {
+        pod.trouble
+            .as_ref()
+            .is_some_and(|why| why.contains(CANNOT_START))
+    };
+    let named = (population.pods.iter().filter(|(_, pod)| is_stuck(pod))).flat_map(|(id, pod)| {
+        let logins = pod
+            .companions
             .iter()
-            .filter(is_named)
-            .map(|name| Id::config_map(&id.namespace, name))
+            .filter(|name| name.contains(LOGIN_SUFFIX));
+        logins.map(|name| Id::config_map(&id.namespace, name))
     });
     let copies: Vec<_> = named
         .filter_map(|id| store.get::<BundleCopy>(&id))

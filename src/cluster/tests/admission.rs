@@ -124,7 +124,10 @@ impl Admission {
             .server
             .objects
             .keys()
-            .filter(|id| id.starts_with(&format!("/ConfigMap/{namespace}/")))
+            .filter(|id| {
+                id.starts_with(&format!("/ConfigMap/{namespace}/fitout-ca-"))
+                    && !id.contains("-env-")
+            })
             .count()
     }
 

@@ -76,9 +76,8 @@ impl ConfigMaps {
             Diagnostic::warning(Code::CaBundleLarge, message())
                 .help("apply with `kubectl apply --server-side`, as the controller does")
         });
-        bundle
-            .over_limit(!self.bundle.binary_data.is_null())
-            .or(warning)
+        let too_large = bundle.over_limit(!self.bundle.binary_data.is_null());
+        too_large.or(warning)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::cluster_ca::safe_variables;
 use super::config_map::ConfigMaps;
+use super::helm_release::WithoutJava;
 use super::mount::{Mounter, unmount};
 use super::names::{BUNDLE_KEY, MOUNT_PATH};
 use super::rollout_warnings::check_claims;
@@ -56,7 +57,13 @@ pub(in crate::trust) fn install(
             .check_size(bundle)
             .map(|fault| fault.at(&inputs.located())),
     );
+    let without_java = match config_maps.truststore {
+        Some(_) if clients.is_default => WithoutJava::of(objects, bundle, companions),
+        _ => WithoutJava::Nobody,
+    };
+    faults.extend(without_java.warning());
     let mut installer = Installer {
+        without_java,
         destination,
         bundle,
         config_maps,
@@ -134,6 +141,7 @@ struct Installer<'a> {
     destination: Destination<'a>,
     bundle: &'a Bundle,
     config_maps: ConfigMaps,
+    without_java: WithoutJava,
     summary: BundleSummary,
     /// Each ConfigMap that holds the bundle.
     supplied: Vec<Id>,
@@ -150,13 +158,20 @@ impl Installer<'_> {
             neighbours,
         } = self.destination;
         let own = Clients::of_workload(workload, self.faults);
-        let variables = safe_variables(
+        let mut variables = safe_variables(
             workload,
             own.as_ref().unwrap_or(clients),
             self.bundle,
             neighbours,
             self.faults,
         );
+        let is_hook = companions.hooks_of(workload).is_some();
+        if own.is_none()
+            && (self.without_java == WithoutJava::All
+                || is_hook && self.without_java == WithoutJava::Hooks)
+        {
+            variables.retain(|name| *name != JAVA);
+        }
         let mut editor = PodEditor::new(workload, neighbours, "the CA bundle", self.faults);
         let truststore = (self.config_maps.truststore.iter()).filter(|_| variables.contains(&JAVA));
         let wanted = [&self.config_maps.bundle].into_iter().chain(truststore);

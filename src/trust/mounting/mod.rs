@@ -3,6 +3,7 @@
 mod client;
 mod cluster_ca;
 mod config_map;
+mod helm_release;
 mod install;
 mod mount;
 mod mount_path;

@@ -34,6 +34,11 @@ export class Policies {
     await this.#startReplicas();
   }
 
+  async restartReplicas() {
+    await this.replicas.stop();
+    await this.#startReplicas();
+  }
+
   /** It selects the namespaces that have the label `policy: NAME`. */
   async put(name, spec) {
     const namespaceSelector = { matchLabels: { policy: name } };

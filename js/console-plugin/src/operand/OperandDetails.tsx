@@ -66,9 +66,9 @@ const TABS = {
   )),
   manifests: tab((subject) => (
     <Planned {...subject}>
-      {({ request, yaml }) => (
+      {({ request, yaml, masked }) => (
         <div className="fitout-source-view">
-          <Manifests request={request} yaml={yaml} />
+          <Manifests request={request} yaml={yaml} masked={masked} />
         </div>
       )}
     </Planned>

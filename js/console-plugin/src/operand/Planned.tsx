@@ -48,6 +48,7 @@ export interface Result {
   operand: OperandPlan;
   request: Request;
   yaml: string;
+  masked?: string | undefined;
 }
 
 interface Props {
@@ -114,7 +115,7 @@ export function Planned({ operand, planning, otherwise, whenBlocked, children }:
                 title={t('This plan is not rolled out, so what runs may differ.')}
               />
             )}
-            {children({ operand: plan, request: known.request, yaml: known.yaml })}
+            {children({ operand: plan, request: known.request, yaml: known.yaml, masked: known.masked })}
           </>
         ) : (
           <>

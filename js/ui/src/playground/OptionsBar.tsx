@@ -121,12 +121,14 @@ export function OptionsBar(props: Props): React.ReactElement {
     noProxy: '.internal, 10.0.0.0/8',
     allow: 'ca-expired',
   };
+  const proxy = settings.proxy?.replace(/^(\w+:\/\/)?([^:@]*:)?.*@/, '$1$2***@');
   const field = (name: Word | Words): React.ReactElement => (
     <Field
       key={name}
       label={names[name]}
       placeholder={samples[name] ? t('as in {{sample}}', { sample: samples[name] }) : t('as written')}
       isList={LISTS.includes(name)}
+      masked={name === 'proxy' ? proxy : undefined}
       value={settings[name] ?? ''}
       onChange={(text) => actions.edit((old) => withSettings(old, { [name]: text }))}
     />
@@ -160,7 +162,7 @@ export function OptionsBar(props: Props): React.ReactElement {
       {!isBlank(session.workspace) && (
         <div className="fitout-command" role="group" aria-label={t('The same on the command line')}>
           <code className="fitout-code" tabIndex={0}>
-            {command}
+            {commandLine(withSettings(session.workspace, { proxy }), session.removed)}
           </code>
           <CopyButton text={command} />
         </div>

@@ -128,12 +128,12 @@ function OperandView({ view, operand, result, actions: { edit } }: ViewProps): R
 
 function Body(props: ViewProps): React.ReactElement {
   const { view, result } = props;
-  const { request, plan, yaml } = result;
+  const { request, plan, yaml, masked } = result;
   const latest = React.useContext(LatestRequest) ?? request;
   if (view === 'capabilities') return <Switches {...props} />;
   if (view === 'impact') return <Edits {...props} />;
   if (view === 'copies') return <Copies request={latest} />;
-  if (view === 'manifests') return plan.ok ? <Manifests request={request} yaml={yaml} /> : <Blocked />;
+  if (view === 'manifests') return plan.ok ? <Manifests request={request} yaml={yaml} masked={masked} /> : <Blocked />;
   return <OperandView {...props} />;
 }
 

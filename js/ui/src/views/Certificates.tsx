@@ -20,7 +20,8 @@ function Summary({ bundle }: { bundle: BundleSummary }): React.ReactElement {
       <div className="fitout-subtle">
         {[
           t('Mounted by {{count}} workloads', { count: bundle.workloads?.length ?? 0 }),
-          bundle.publicRoots ? t('holds public roots') : t('holds no well-known public root'),
+          bundle.publicRoots ? t('holds public roots') : t('holds no set of public roots'),
+          ...(bundle.addedRoots > 0 ? [t('adds {{added}} roots of Mozilla', { added: bundle.addedRoots })] : []),
           ...(bundle.variables ? [t('sets {{names}}', { names: bundle.variables.join(', ') })] : []),
         ].join(' · ')}
       </div>

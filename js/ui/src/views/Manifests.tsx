@@ -15,6 +15,8 @@ interface Props {
   request: Request;
   /** What `request` renders to. */
   yaml: string;
+  /** What is shown in its place, if it holds the proxy's password. */
+  masked?: string | undefined;
 }
 
 function Export({ request, yaml }: Props): React.ReactElement {
@@ -55,7 +57,7 @@ function Edits({ request }: { request: Request }): React.ReactElement {
   );
 }
 
-export const Manifests = React.memo(function Manifests({ request, yaml }: Props) {
+export const Manifests = React.memo(function Manifests({ request, yaml, masked }: Props) {
   const t = useT();
   const [compare, setCompare] = React.useState(false);
   return (
@@ -67,7 +69,7 @@ export const Manifests = React.memo(function Manifests({ request, yaml }: Props)
         </ToggleGroup>
         <Export request={request} yaml={yaml} />
       </Flex>
-      {compare ? <Edits request={request} /> : <Editor framed label={t('Rendered manifests')} text={yaml} />}
+      {compare ? <Edits request={request} /> : <Editor framed label={t('Rendered manifests')} text={masked ?? yaml} />}
     </div>
   );
 });
