@@ -9,7 +9,7 @@ import { Failure, main, run } from './lib/run.js';
 import { node, root } from './lib/tools.js';
 
 /** These start a cluster or a browser, or read what is built for a browser. */
-const SLOW_FOLDERS = ['tests/cluster/', 'tests/console/', 'js/preview/'];
+const SLOW_FOLDERS = ['tests/clients/', 'tests/cluster/', 'tests/console/', 'js/preview/'];
 /** Elsewhere, a suite that starts a browser says so in its name. */
 const BROWSER_SUITES = '^Chromium |in (Chromium|a browser)$';
 
