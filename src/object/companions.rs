@@ -133,7 +133,7 @@ impl Companions {
             return companions;
         }
         let mut candidates: Vec<_> = direct
-            .chain(indirect)
+            .chain(indirect.clone())
             .map(|it| (it, prefix_of(it)))
             .collect();
         if candidates.is_empty() {
@@ -145,10 +145,21 @@ impl Companions {
             );
         }
         candidates.retain(|(_, prefix)| prefix.len() < 200 && check_name(prefix).is_none());
-        // The one that is least likely to go, or to be renamed, comes first.
+        let mut named_by_hand = HashSet::new();
+        indirect.for_each(|it| {
+            it.root
+                .visit_strings(&mut |_, _, text| _ = named_by_hand.insert(text))
+        });
+        // A name that a custom resource uses must stay. After that comes the one that is least likely to go.
         candidates.sort_by_cached_key(|(workload, prefix)| {
             let is_lasting = workload.group() == "apps" && HookGroup::of(workload).is_none();
-            (!is_lasting, workload.name().len(), prefix.clone())
+            let name = format!("{prefix}-{BUNDLE_SUFFIX}");
+            (
+                !named_by_hand.contains(name.as_str()),
+                !is_lasting,
+                workload.name().len(),
+                prefix.clone(),
+            )
         });
         let own: HashSet<Id> = objects.iter().map(Object::id).chain(used).collect();
         for (rank, (workload, prefix)) in candidates.into_iter().enumerate() {

@@ -36,6 +36,11 @@ impl<'a> PodEditor<'a> {
         }
     }
 
+    /// As opposed to a pod that is being admitted.
+    pub fn is_in_manifests(&self) -> bool {
+        matches!(self.neighbours.setting.supplier, Supplier::Manifests(_))
+    }
+
     /// The name to refer to it by. `None` if the pod's namespace lacks it.
     pub fn name_of_companion(&self, companion: &Companion) -> Option<String> {
         match self.neighbours.setting.supplier {

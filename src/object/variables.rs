@@ -123,16 +123,34 @@ impl PodEditor<'_> {
         let mut sources = self.list_in(container, "envFrom")?.items().to_vec();
         if sources.iter().all(|entry| source_of(entry).1 != name) {
             let entry = Node::map([(field, Node::map([("name", Node::string(name))]))]);
-            let is_replaced = |earlier: &Node| {
-                let purpose =
-                    (self.source_in_manifests(earlier)).and_then(|it| it.annotation(PURPOSE));
-                purpose == companion.purpose() && purpose != Some(EMPTY_SOURCE)
-            };
-            sources.retain(|earlier| !is_replaced(earlier));
+            sources.retain(|it| {
+                !self.has_purpose(it, companion.purpose().filter(|it| *it != EMPTY_SOURCE))
+            });
             sources.insert(0, entry);
             container.set("envFrom", Node::list(sources));
         }
         Some(())
+    }
+
+    fn has_purpose(&self, entry: &Node, purpose: Option<&str>) -> bool {
+        purpose.is_some()
+            && self
+                .source_in_manifests(entry)
+                .and_then(|it| it.annotation(PURPOSE))
+                == purpose
+    }
+
+    /// Removes the source that an earlier render added for this purpose.
+    pub fn remove_source(&self, container: &mut Node, purpose: &str) {
+        let sources = container.items_at(&["envFrom"]);
+        let kept: Vec<Node> = sources
+            .iter()
+            .filter(|it| !self.has_purpose(it, Some(purpose)))
+            .cloned()
+            .collect();
+        if kept.len() < sources.len() {
+            container.set("envFrom", Node::list(kept));
+        }
     }
 
     /// What stands for the container's own value in a longer one: the text itself, a reference, or nothing. With
@@ -171,16 +189,25 @@ impl PodEditor<'_> {
 
     /// Adds to a variable that holds a program's options. `None` if that would lose the container's own.
     pub fn add_options(&mut self, container: &mut Node, name: &str, options: &str) -> Option<()> {
-        let known = self.variable(container, name);
-        let is_unseen = known.as_ref().is_none_or(|own| own.is_imported)
-            && self.has_unseen_source(container, &[name]);
+        let known = self
+            .variable(container, name)
+            .filter(|own| !own.is_imported);
+        let is_imported = known.is_none_or(|own| {
+            own.value
+                .is_some_and(|it| it.contains(&format!("$({name})")))
+        });
+        let is_unseen = is_imported && self.has_unseen_source(container, &[name]);
         if is_unseen {
             self.add_source(container, &empty_source(name))?;
         }
         let own = self.own_part(container, name, is_unseen)?;
         // The last option wins, so those that Fitout cannot read come last.
-        let is_read =
-            known.is_some_and(|it| it.value.is_some_and(|text| !text.trim().ends_with(')')));
+        let is_read = if is_imported {
+            self.imported_variable(container, name)
+                .is_some_and(|it| it.value.is_some())
+        } else {
+            !own.trim().ends_with(')')
+        };
         let parts = if is_read {
             [own.trim(), options]
         } else {

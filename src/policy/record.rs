@@ -2,8 +2,9 @@
 
 use crate::fit::Variables;
 use crate::model::Cause;
+use crate::model::clients::JAVA;
 use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of, restore_renamed, source_of};
-use crate::proxy::JAVA_OVERFLOW;
+use crate::proxy::{JAVA_OVERFLOW, own_java_options};
 use crate::trust::PodBundle;
 use crate::yaml::Node;
 use serde::{Deserialize, Serialize};
@@ -78,13 +79,13 @@ impl Record {
             .collect()
     }
 
-    /// Whether Java needs a second variable depends on the Services, which come and go.
+    /// Java's variables are left out. Later webhooks add to them, and the Services decide whether there is a second.
     fn proxy_settings(&self) -> impl Iterator<Item = (&String, (&String, &Option<String>))> {
         let variables = self
             .proxy_variables
             .iter()
             .flat_map(|(container, it)| it.iter().map(move |it| (container, it)));
-        variables.filter(|(_, (name, _))| *name != JAVA_OVERFLOW)
+        variables.filter(|(_, (name, _))| ![JAVA, JAVA_OVERFLOW].contains(&name.as_str()))
     }
 
     /// Makes the pod what it was. An image that someone has replaced since is its new original.
@@ -136,12 +137,20 @@ impl Record {
 }
 
 fn restore_variables(container: &mut Node, variables: &BTreeMap<String, Option<String>>) {
-    let own = |variable: &Node| match variables.get(name_of(variable)) {
-        None => Some(variable.clone()),
-        Some(before) => Some(Node::map([
-            ("name", Node::string(name_of(variable))),
-            ("value", Node::string(before.as_ref()?)),
-        ])),
+    let own = |variable: &Node| {
+        let (name, text) = (
+            name_of(variable),
+            variable.str_at(&["value"]).unwrap_or_default(),
+        );
+        let Some(before) = variables.get(name) else {
+            return Some(variable.clone());
+        };
+        // A later webhook may have added an agent to Java's options.
+        let value = own_java_options(name, text).or_else(|| before.clone())?;
+        Some(Node::map([
+            ("name", Node::string(name)),
+            ("value", Node::string(value)),
+        ]))
     };
     set_list(
         container,

@@ -45,6 +45,12 @@ impl Address {
         self.0.contains('@')
     }
 
+    /// The password does not count, as a stored revision lacks it. A token cannot be told from another.
+    pub fn is_same_account(&self, other: &str) -> bool {
+        let masked = self.masked();
+        !masked.contains("//***@") && Self::parse(other).is_ok_and(|it| it.masked() == masked)
+    }
+
     pub fn is_http(&self) -> bool {
         self.0.starts_with("http")
     }

@@ -1,12 +1,12 @@
 //! Sets the proxy's variables in one container, in both letter cases, as clients differ in which they read.
 
 use super::address::{ADDRESS_VARIABLES, Address};
-use super::login::LOGIN_SUFFIX;
+use super::login::{LOGIN_PURPOSE, LOGIN_SUFFIX};
 use super::settings::Proxy;
 use super::{java, no_proxy};
 use crate::diagnostic::Code;
 use crate::model::clients::{Clients, GRPC_PROXY, JAVA, NODE_PROXY};
-use crate::object::{Companion, PodEditor, RENAMED, empty_source};
+use crate::object::{Companion, PodEditor, RENAMED, empty_source, name_of};
 use crate::yaml::Node;
 use std::rc::Rc;
 
@@ -77,7 +77,10 @@ impl Setter<'_> {
                 self.lacks_login = name.is_none();
                 Some((name?, login))
             }
-            None => None,
+            None => {
+                self.editor.remove_source(container, LOGIN_PURPOSE);
+                None
+            }
         };
         let mut addresses = self.proxy.addresses.each_ref().map(Option::as_ref);
         let value_of = |name: &str, address: &Address| match &login {
@@ -115,7 +118,11 @@ impl Setter<'_> {
         self.is_indirect |= has_source || login.is_some();
         for (names, address) in ADDRESS_VARIABLES.into_iter().zip(addresses) {
             for (name, address) in names.into_iter().filter_map(|name| Some((name, address?))) {
-                if !has_source || self.editor.variable(container, name).is_some() {
+                let own = self.editor.variable(container, name);
+                // A pod's record would keep the value that was replaced, with its password.
+                let is_kept =
+                    !self.editor.is_in_manifests() && own.as_ref().is_some_and(|it| !it.is_empty());
+                if !is_kept && (!has_source || own.is_some()) {
                     self.editor
                         .set_entry(container, name, value_of(name, address), None)?;
                 }
@@ -174,8 +181,11 @@ impl Setter<'_> {
                 self.editor.own_variable(container, name)?,
                 value_of(name, address),
             );
-            let is_ours =
-                own.entry.get(field) == Some(&ours) || own.value.as_deref() == Some(address.url());
+            let is_ours = own.entry.get(field) == Some(&ours)
+                || own
+                    .value
+                    .as_deref()
+                    .is_some_and(|it| address.is_same_account(it));
             (!is_ours).then_some((name, own))
         })?;
         let message = format!(
@@ -227,16 +237,27 @@ impl Setter<'_> {
                 .chain(self.services)
                 .map(String::as_str)
         };
-        let [own_upper, own_lower] = [&upper, &lower]
-            .map(|it| no_proxy::split(it.as_deref().unwrap_or("")).collect::<Vec<_>>());
+        let [own_upper, mut own_lower] =
+            [&upper, &lower].map(|it| Vec::from_iter(no_proxy::split(it.as_deref().unwrap_or(""))));
+        // After `NO_PROXY`, a reference to that would give our IPv6 ranges too.
+        let [upper_at, lower_at] = LIST_VARIABLES.map(|name| {
+            container
+                .items_at(&["env"])
+                .iter()
+                .rposition(|it| name_of(it) == name)
+        });
+        own_lower
+            .retain(|entry| *entry != "$(NO_PROXY)" || upper_at.is_none() || upper_at > lower_at);
         let is_safe = |entry: &&str| no_proxy::is_safe_for_python(entry);
+        let from_lower = own_lower.iter().filter(|entry| **entry != "$(NO_PROXY)");
+        let from_upper = own_upper.iter().filter(|entry| **entry != "$(no_proxy)");
         let values = [
-            no_proxy::join(own_upper.iter().chain(&own_lower).copied().chain(ours())),
+            no_proxy::join(own_upper.iter().chain(from_lower).copied().chain(ours())),
             no_proxy::join(
                 own_lower
                     .iter()
                     .copied()
-                    .chain(own_upper.iter().copied().chain(ours()).filter(is_safe)),
+                    .chain(from_upper.copied().chain(ours()).filter(is_safe)),
             ),
         ];
         // The kubelet expands nothing in a value that comes from `valueFrom`.

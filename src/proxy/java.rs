@@ -4,7 +4,7 @@ use super::address::Address;
 use super::no_proxy::{self, API_SERVER};
 use crate::diagnostic::Code;
 use crate::model::clients::JAVA;
-use crate::object::{PodEditor, mentions};
+use crate::object::{PodEditor, RENAMED, mentions, name_of};
 use crate::yaml::Node;
 use ipnet::IpNet;
 use std::net::{IpAddr, Ipv4Addr};
@@ -52,6 +52,17 @@ pub(super) fn without_proxy(text: &str) -> String {
     }
     let is_own = |word: &&str| PROPERTIES.iter().all(|it| !word.starts_with(it));
     text.split(' ').filter(is_own).collect::<Vec<_>>().join(" ")
+}
+
+/// For one of Java's variables: what it holds beside the proxy, if that is more than a reference to its earlier value.
+pub(crate) fn own_java_options(name: &str, text: &str) -> Option<String> {
+    let rest = without_proxy(text).trim().to_owned();
+    let references = [
+        String::new(),
+        format!("$({name})"),
+        format!("$({RENAMED}{name})"),
+    ];
+    ([JAVA, OVERFLOW].contains(&name) && !references.contains(&rest)).then_some(rest)
 }
 
 /// `given` are entries of `NO_PROXY` that stand for their subdomains too, and `services` are single hosts. Returns the
@@ -104,7 +115,7 @@ pub(super) fn set_options(
         words.filter(|it| !it.starts_with("-Djavax.net.ssl.trustStore=") && !it.starts_with("$("));
     let is_unseen = !container.items_at(&["envFrom"]).is_empty()
         || (container.items_at(&["env"]).iter())
-            .any(|it| it.get("valueFrom").is_some() && crate::object::name_of(it).ends_with(JAVA));
+            .any(|it| it.get("valueFrom").is_some() && name_of(it).ends_with(JAVA));
     let taken = words.map(|it| it.len() + 1).sum::<usize>()
         + RESERVED
         + if is_unseen { RESERVED_UNSEEN } else { 0 };

@@ -8,7 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use std::rc::Rc;
 
-pub(crate) const LOGIN_SUFFIX: &str = "proxy-login";
+pub(crate) const LOGIN_PURPOSE: &str = "proxy-login";
+/// No Secret of a Blueprint's own has a name like it, so the controller can tell which account is to write it.
+pub(super) const LOGIN_SUFFIX: &str = "fitout-proxy";
 
 /// Whether an installation's object is the Secret for its pods, or a copy of that for hooks.
 pub(crate) fn is_proxy_login(id: &Id) -> bool {
@@ -30,8 +32,8 @@ impl Proxy {
         Some(Rc::new(Companion {
             kind: "Secret",
             suffix: LOGIN_SUFFIX.into(),
-            shared_name: format!("fitout-{LOGIN_SUFFIX}-{}", self.version),
-            annotations: [(PURPOSE, LOGIN_SUFFIX.into())]
+            shared_name: format!("fitout-{LOGIN_PURPOSE}-{}", self.version),
+            annotations: [(PURPOSE, LOGIN_PURPOSE.into())]
                 .into_iter()
                 .chain(salt)
                 .collect(),

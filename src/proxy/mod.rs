@@ -12,8 +12,8 @@ mod settings;
 mod workloads;
 
 pub(crate) use container::is_proxy_part;
-pub(crate) use java::OVERFLOW as JAVA_OVERFLOW;
-pub(crate) use login::{LOGIN_SUFFIX, is_proxy_login};
+pub(crate) use java::{OVERFLOW as JAVA_OVERFLOW, own_java_options};
+pub(crate) use login::{LOGIN_PURPOSE, is_proxy_login};
 pub(crate) use services::{Service, Services};
 pub(crate) use settings::{Proxy, StoredProxy};
 pub(crate) use workloads::set_proxy;

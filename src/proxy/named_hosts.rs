@@ -91,14 +91,16 @@ fn scan(text: &str, found: &mut BTreeMap<String, bool>) {
         let has_port = after
             .strip_prefix(':')
             .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-        let is_user = after.starts_with('@') || after.starts_with(':') && !has_port;
-        let is_in_url = !is_user
+        // A host that goes on in a placeholder is not known.
+        let is_whole =
+            has_port || is_boundary(after.chars().next()) || after.starts_with(['/', '?', '#']);
+        let is_in_url = is_whole
             && PROXIED_SCHEMES
                 .iter()
                 .any(|scheme| before.ends_with(scheme));
         let stands_alone = is_boundary(before.chars().next_back())
             && (has_port || is_boundary(after.chars().next()));
-        if is_in_url || stands_alone || before.ends_with('@') {
+        if is_in_url || stands_alone || is_whole && before.ends_with('@') {
             *found.entry(word.to_ascii_lowercase()).or_default() |= is_in_url;
         }
     }

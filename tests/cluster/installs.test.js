@@ -91,7 +91,7 @@ describe('Helm and kubectl', () => {
     };
     await release('install', 'one', bundle);
     const first = await added();
-    assert.deepEqual(Object.keys(first), ['one-app-ca-bundle', 'one-app-ca-truststore', 'one-app-proxy-login']);
+    assert.deepEqual(Object.keys(first), ['one-app-ca-bundle', 'one-app-ca-truststore', 'one-app-fitout-proxy']);
     await release('install', 'two', bundle);
     await release('upgrade', 'two', plane.file('next.pem', makeAuthority('Next').certificate));
     assert.equal(Object.keys(await added()).length, 6);

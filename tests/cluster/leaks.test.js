@@ -2,7 +2,18 @@
 import assert from 'node:assert/strict';
 import { beforeEach, test } from 'node:test';
 import { SYSTEM } from './harness/fitout.js';
-import { account, blueprint, configMap, crd, object, operand, pathOf, withStatus } from './harness/objects.js';
+import {
+  account,
+  blueprint,
+  configMap,
+  crd,
+  object,
+  operand,
+  pathOf,
+  STARTER,
+  withStatus,
+  workload,
+} from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { World } from './harness/world.js';
 
@@ -223,17 +234,23 @@ test("what the server quotes of a Secret or of a proxy's address reaches no stat
     const { text } = await world.plane.request('POST', '/api/v1/namespaces/quote-a/secrets?dryRun=All', secret);
     return text.includes(`found ${btoa('hunter2')}`);
   });
+  const containers = [{ name: 'app', image: STARTER, env: [{ name: 'URL', value: 'http://me:hunter2@db.example' }] }];
+  const files = { 'app.json': JSON.stringify(workload('Deployment', 'database', { containers })) };
+  const components = [{ name: 'app', manifests: ['app.json'] }];
   await world.configure('quote', { proxy: 'httpProxy: http://me:hunter2@proxy.example:3128' });
   await world.put(
     ...account('quoted', 'cluster-admin'),
     blueprint('quote'),
+    blueprint('database', { allowedNamespaces: ['quote-a'], components, files }),
+    operand('quote-a/database', 'database'),
     blueprint('login', { allowedNamespaces: ['quote-a'], serviceAccount: 'quoted', extra: [secret] }),
     operand('quote-a/proxied', 'quote'),
     operand('quote-a/login', 'login'),
   );
   const says = (key, pattern) =>
     eventually(async () => assert.match((await world.condition(key, 'Stalled')).message, pattern));
-  await says('quote-a/proxied', /found http:\/\/me:\*\*\*@proxy/);
+  await says('quote-a/database', /found http:\/\/me:\*\*\*@db/);
+  await says('quote-a/proxied', /Secret quote-a\/proxied-fitout-proxy: an admission webhook or policy denies it/);
   await says('quote-a/login', /Secret quote-a\/login: an admission webhook or policy denies it/);
   const all = (await shown('quote-a')) + JSON.stringify(world.controller.logs);
   assert.doesNotMatch(all, new RegExp(`hunter2|${btoa('hunter2')}`));

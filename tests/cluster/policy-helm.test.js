@@ -89,12 +89,12 @@ step('under Enforce, every pod gets the mirror, the CA and the proxy', async () 
     assert.match(spec.containers[0].image, /^mirror\.example\//);
     assert.deepEqual(spec.imagePullSecrets, [{ name: 'pull' }]);
     assert.equal(env.HTTPS_PROXY, 'http://proxy.example:3128');
-    assert.match(env.NO_PROXY, /,db,db\.corp$/);
+    assert.match(env.NO_PROXY, /,db,db\.corp(,|$)/);
     assert.equal('SSL_CERT_FILE' in env, metadata.annotations['fitout.dev/trust'] === 'true');
   }
   const { name } = pods.flatMap(({ spec }) => spec.volumes).find((it) => it.name === 'fitout-ca-bundle').configMap;
   const { immutable, data } = await world.get('ConfigMap', `corp/${name}`);
-  assert.deepEqual([immutable, data], [true, { 'ca-bundle.crt': first }]);
+  assert.deepEqual([immutable, data['ca-bundle.crt']], [true, first]);
 });
 
 step('Helm upgrades and rolls back as before, and a server-side apply undoes nothing', async () => {

@@ -60,7 +60,7 @@ test('of two policies the first by name applies, and both say so', async () => {
 });
 
 test('a sidecar that a later webhook injects is fitted, and so is an ephemeral container', async (t) => {
-  await enforce('mesh', { trust: TRUST });
+  await enforce('mesh', { trust: { ...TRUST, clients: ['openssl'] } });
   const identity = site.makeCertificate('injector', '-addext', 'subjectAltName=IP:127.0.0.1');
   const patch = [
     { op: 'add', path: '/spec/containers/-', value: { name: 'proxy', image: 'registry.example/proxy:1' } },

@@ -49,7 +49,7 @@ describe('an Operand', () => {
     await world.delete('Secret', `${SYSTEM}/login`);
     assert.match((await world.condition('app-a/one', 'Stalled')).message, /login, which `proxy.secret` names/);
     await world.delete('Operand', 'app-a/one');
-    await world.gone('Secret', 'app-a/one-proxy-login');
+    await world.gone('Secret', 'app-a/one-fitout-proxy');
   });
 
   test("keeps its account's pull secret, and trusts the cluster's CA and the public roots", async () => {
@@ -82,7 +82,7 @@ describe('a PodPolicy', () => {
   const admitted = (namespace, spec) =>
     eventually(async () => {
       const pod = await policies.admit(namespace, spec);
-      return pod.metadata.annotations && pod;
+      return Boolean(pod.metadata.annotations) && pod;
     });
 
   test('names the private CA as the next to expire, and the public roots apart', async () => {
@@ -106,7 +106,7 @@ describe('a PodPolicy', () => {
     await policies.put('own', { trust: { sources: [{ inline: corp }] }, restart: true });
     await policies.status('own', 'RolledOut', ({ workloads }) => workloads.current === 1);
 
-    const [container] = (await eventually(async () => (await policies.pods('own')).at(-1))).spec.containers;
+    const [container] = (await eventually(async () => (await policies.pods('own')).at(-1) ?? false)).spec.containers;
     const sources = await Promise.all(
       container.envFrom.slice(0, -1).map(({ configMapRef }) => world.get('ConfigMap', `own/${configMapRef.name}`)),
     );

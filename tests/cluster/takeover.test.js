@@ -16,6 +16,11 @@ import { World } from './harness/world.js';
 /** These two are changed while no controller runs, so that only the released status can say what to remove. */
 const [PRUNED, DELETED] = ['team-a/chat', 'team-b/autoscaler'];
 
+/** Their pods have a bundle, which gains variables. They are paused first, as the manual says. */
+const CORRECTED = ['scaled', 'steady', 'canary'];
+const pace = (paused) => ({ data: { policy: `rollout: {maxConcurrent: 1, soak: 0s, paused: ${paused}}` } });
+const variablesOf = ({ containers }) => containers[0].env.map(({ name }) => name);
+
 const ownerOf = ({ metadata }) => metadata.annotations?.['fitout.dev/owner'];
 const reasonOf = ({ status }) => status.conditions[0].reason;
 
@@ -39,6 +44,12 @@ for (const { commit, dir, objects: recorded } of records) {
     let requests;
     let metrics;
 
+    async function setPaused(name, paused) {
+      const key = `${SYSTEM}/${name}-config`;
+      if (await world.get('ConfigMap', key)) await world.patch('ConfigMap', key, pace(paused));
+      else await world.configure(name, pace(paused).data);
+    }
+
     before(async () => {
       // Where a record has no pods, they are made anew. In an upgrade they would have been running all along.
       for (const deployment of ofKind('Deployment')) {
@@ -49,6 +60,7 @@ for (const { commit, dir, objects: recorded } of records) {
       for (const object of recorded) restored.set(object, await world.get(object.kind, keyOf(object)));
       await world.patch('ConfigMap', `${SYSTEM}/llama-stack-operator-config`, { data: { featureFlags: null } });
       await world.delete('Operand', DELETED);
+      for (const name of CORRECTED) await setPaused(name, true);
       // The changelog asks for this where the server checks who may change owner references.
       for (const blueprint of ofKind('Blueprint').filter(({ spec }) => spec.serviceAccount)) {
         await world.grantRoles(blueprint);
@@ -58,6 +70,7 @@ for (const { commit, dir, objects: recorded } of records) {
         Object.assign(policies, { world, replicas: await Replicas.start(world.plane, 1) });
         // Its first pass looks at every policy, and registers its own address.
         await eventually(async () => (await policies.admit('steady')).metadata.annotations !== undefined);
+        await policies.status('steady', 'Paused');
       }
       await world.gone('Operand', DELETED);
       await world.controller.idle();
@@ -76,9 +89,9 @@ for (const { commit, dir, objects: recorded } of records) {
       }
     });
 
-    test('no pod template changes, and `replicas` stays with whoever set it', () => {
-      const kept = ofKind('Deployment').filter((deployment) => ownerOf(deployment) !== DELETED);
-      assert.ok(kept.length >= 5);
+    test('no pod template changes but by a correction that is not paused, and `replicas` stays', () => {
+      const kept = ofKind('Deployment').filter((deployment) => ![PRUNED, DELETED].includes(ownerOf(deployment)));
+      assert.ok(kept.length >= 4);
       const essence = ({ metadata: { uid, generation }, spec }) => ({ uid, generation, spec });
       for (const deployment of kept) assert.deepEqual(essence(found.get(deployment)), essence(deployment));
     });
@@ -93,26 +106,37 @@ for (const { commit, dir, objects: recorded } of records) {
       });
       assert.deepEqual(new Set(untouched.map(reasonOf)), new Set(['RolledOut', 'RollingOut', 'Waiting']));
       for (const operand of untouched) {
-        assert.deepEqual(essence(found.get(operand)), essence(operand));
+        const reason = CORRECTED.includes(operand.spec.blueprint) ? 'Paused' : reasonOf(operand);
+        assert.deepEqual(essence(found.get(operand)), { ...essence(operand), reason });
         assert.equal(found.get(operand).status.bundle?.upcoming[0].subject, essence(operand).nextToExpire);
         assert.ok(`fitout_lapsed_overrides{operand="${keyOf(operand)}"}` in metrics, `${keyOf(operand)} had no pass`);
       }
     });
 
+    test('the end of the pause gives an Operand the corrected variables, in one restart', async () => {
+      const before = await world.rollouts('scaled-a/one');
+      await setPaused('scaled', false);
+      await eventually(async () => (await world.rollouts('scaled-a/one')) === before + 1);
+      await world.ready('scaled-a/one');
+      const { spec } = await world.get('Deployment', 'scaled-a/one');
+      assert.deepEqual([spec.replicas, variablesOf(spec.template.spec).includes('JAVA_TOOL_OPTIONS')], [3, true]);
+    });
+
     if (ofKind('PodPolicy').length > 0) {
-      test('pods, revisions and bundles stay, and each policy is where it was', () => {
+      test('pods and bundles stay, and each policy keeps its stable revision and its slot', () => {
         const stays = (object) => ownerOf(object) === undefined && object.metadata.namespace !== 'team-b';
+        const { revision: superseded } = ofKind('PodPolicy').find((policy) => keyOf(policy) === 'canary').status;
         const essence = (object) => object && [keyOf(object), object.metadata.uid, object.metadata.deletionTimestamp];
         for (const object of ['Pod', 'ConfigMap'].flatMap(ofKind).filter(stays)) {
+          if (object.metadata.labels?.['fitout.dev/revision'] === superseded) continue;
           assert.deepEqual(essence(found.get(object)), essence(object));
         }
         for (const policy of ofKind('PodPolicy')) {
-          const progress = ({ status: { revision, stableRevision, restarts, workloads, bundle } }) => [
-            [revision, stableRevision, restarts, workloads],
+          const progress = ({ status: { stableRevision, restarts, bundle } }) => [
+            [stableRevision, restarts.map(({ id, holdsSlot }) => [id, holdsSlot])],
             [bundle.sha256, bundle.upcoming],
           ];
           assert.deepEqual(progress(found.get(policy)), progress(policy));
-          assert.equal(reasonOf(found.get(policy)), reasonOf(policy));
         }
       });
 
@@ -121,9 +145,18 @@ for (const { commit, dir, objects: recorded } of records) {
         const { metadata, spec } = await policies.admit('canary');
         assert.equal(metadata.annotations['fitout.dev/revision'], stableRevision);
         assert.equal(spec.containers[0].image, 'mirror.example/starter:1');
-        const data = { 'image-mirrors': 'registry.example: mended.example' };
+        assert.deepEqual(variablesOf(spec), ['SSL_CERT_FILE']);
+        assert.ok(await world.get('ConfigMap', `canary/${spec.volumes.at(-1).configMap.name}`));
+        const data = { 'image-mirrors': 'registry.example: mended.example', ...pace(false).data };
         await policies.revise('canary', () => world.patch('ConfigMap', `${SYSTEM}/canary-config`, { data }));
         await policies.status('canary', 'RolledOut', ({ workloads }) => workloads.current === 2);
+      });
+
+      test('the end of the pause gives the pods of a policy the corrected variables', async () => {
+        await setPaused('steady', false);
+        await policies.status('steady', 'RolledOut', ({ workloads }) => workloads.current === 2);
+        for (const { spec } of await policies.pods('steady'))
+          assert.ok(variablesOf(spec).includes('JAVA_TOOL_OPTIONS'));
       });
     }
 

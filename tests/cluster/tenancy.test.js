@@ -157,7 +157,8 @@ test('the shipped accounts have no more than they need', async () => {
   );
   for (const namespace of ['default', SYSTEM]) {
     for (const verb of ['get', 'list', 'watch', 'create']) {
-      for (const user of [controller, applier]) assert.equal(await may(user, verb, 'secrets', namespace), false);
+      assert.equal(await may(applier, verb, 'secrets', namespace), false);
+      assert.equal(await may(controller, verb, 'secrets', namespace), namespace === SYSTEM && verb !== 'create');
     }
     for (const verb of ['create', 'update', 'patch', 'delete']) {
       for (const resource of [

@@ -54,3 +54,17 @@ fn a_config_map_that_the_workload_mounts_itself_is_not_overwritten() {
     let output = Output::of(&with_ca(plain(&[source]), &Pki::new().root("a")));
     assert_eq!(output.config_maps(), ["shop/web-fitout-ca-bundle"]);
 }
+
+#[test]
+fn a_name_that_a_custom_resource_uses_stays_when_a_workload_is_added() {
+    let spec = json!({"image": "quay.io/acme/cache:7", "configMaps": ["web-ca-bundle"]});
+    let objects = [
+        object("acme.example/v1", "Cache", "c", "spec", spec),
+        annotated("Deployment", "db", json!({})),
+        web(json!({}), json!({})),
+    ];
+    assert_eq!(
+        Output::of(&with_ca(plain(&objects), &Pki::new().root("a"))).config_maps(),
+        ["shop/web-ca-bundle"]
+    );
+}

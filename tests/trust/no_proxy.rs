@@ -64,7 +64,7 @@ fn a_host_that_the_workload_names_is_direct_if_only_the_cluster_can_resolve_it()
     );
     let container = json!({
         "command": ["/app/run"],
-        "args": ["--cache=http://cache:6379", "--api=https://api.acme.dev"],
+        "args": ["--cache=http://cache:6379", "--api=https://api.acme.dev", "https://dev$(N).example.org", "https://app{{x}}.example"],
         "envFrom": [{"configMapRef": {"name": "s"}}],
     });
     let request = proxied(container, [settings, service("shop/app")]);

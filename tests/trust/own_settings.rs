@@ -122,6 +122,27 @@ fn a_variable_from_a_key_is_extended() {
 }
 
 #[test]
+fn a_list_that_refers_to_the_other_gets_no_ipv6_range_and_no_stray_reference() {
+    for [first, second] in [["NO_PROXY", "no_proxy"], ["no_proxy", "NO_PROXY"]] {
+        let env = variables(&[(first, "own.example"), (second, &format!("$({first})"))]);
+        let found = environment(
+            &Output::of(&fitted(
+                &[web(json!({"env": env}), json!({}))],
+                &Pki::new().root("a"),
+            )),
+            "web",
+            &[],
+        );
+        assert!(!found["no_proxy"].contains("::/"));
+        assert!(
+            [first, second]
+                .iter()
+                .all(|it| found[*it].starts_with("own.example,") && !found[*it].contains('$'))
+        );
+    }
+}
+
+#[test]
 fn an_empty_value_counts_as_none() {
     let (ca, names) = (
         Pki::new().root("a"),

@@ -26,7 +26,7 @@ fn from_secret(pairs: &[(&str, &str)]) -> Request {
 }
 
 fn holds_password(text: &str) -> bool {
-    text.contains("hunter2") || text.contains(&STANDARD.encode(URL)[..20])
+    text.contains("hunter2") || text.contains(&STANDARD.encode("http://me:hunter2$"))
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn only_a_secret_holds_it_and_the_container_gets_it() {
             .objects
             .iter()
             .filter(|it| holds_password(&it.to_string()));
-        assert_eq!(Vec::from_iter(holders), [output.get("web-proxy-login")]);
+        assert_eq!(Vec::from_iter(holders), [output.get("web-fitout-proxy")]);
         let found = environment(&output, "web", &[secret("own", &[])]);
         assert_eq!(
             ["HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"].map(|it| &found[it]),
@@ -79,6 +79,22 @@ fn a_new_one_replaces_the_pods_and_no_diff_shows_it() {
             .unwrap()
         ));
     }
+}
+
+#[test]
+fn rendering_again_with_another_proxy_leaves_no_password_behind() {
+    let earlier = Output::of(&with_flag(
+        json!({"envFrom": [{"secretRef": {"name": "own"}}]}),
+        URL,
+    ));
+    let mut request = plain(&earlier.objects);
+    request.options.proxy = Some("http://new.example".into());
+    let output = Output::of(&request);
+    assert!(output.objects.iter().all(|it| it["kind"] != "Secret"));
+    assert_eq!(
+        environment(&output, "web", &[secret("own", &[])])["HTTPS_PROXY"],
+        "http://new.example"
+    );
 }
 
 #[test]

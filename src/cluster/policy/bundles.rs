@@ -13,7 +13,7 @@ use crate::cluster::store::{Store, Table, Trimmed};
 use crate::cluster::watch::Watch;
 use crate::object::{Companion, Id};
 use crate::policy::{Pod, Population, Revision};
-use crate::proxy::LOGIN_SUFFIX;
+use crate::proxy::LOGIN_PURPOSE;
 use serde_json::{Value, json};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,7 +35,7 @@ struct BundleCopy {
 
 impl Trimmed for BundleCopy {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        let is_copy = id.namespace != store.system_namespace || id.name.contains(LOGIN_SUFFIX);
+        let is_copy = id.namespace != store.system_namespace || id.name.contains(LOGIN_PURPOSE);
         let before = store
             .get::<Self>(id)
             .filter(|it| it.uid == object.metadata.uid);
@@ -175,7 +175,7 @@ pub(super) fn doubt_secrets(population: &Population, store: &Store) -> bool {
         let logins = pod
             .companions
             .iter()
-            .filter(|name| name.contains(LOGIN_SUFFIX));
+            .filter(|name| name.contains(LOGIN_PURPOSE));
         logins.map(|name| Id::config_map(&id.namespace, name))
     });
     let copies: Vec<_> = named

@@ -198,6 +198,58 @@ fn a_broken_edit_changes_nothing_that_pods_get() {
 }
 
 #[test]
+fn a_pod_that_is_asked_about_again_keeps_what_a_later_webhook_gave_java() {
+    let mut it = Admission::new();
+    it.leader.server.put(
+        CONFIG,
+        config_map(json!({"proxy": "httpsProxy: http://proxy.example"})),
+    );
+    it.leader.wait(2000);
+    let mut given = pod("");
+    given["spec"]["containers"][0]["envFrom"] = json!([{"secretRef": {"name": "own"}}]);
+    let mut fitted = it.admit("a", given);
+    let java = |pod: &Value| {
+        let mut variables = pod["spec"]["containers"][0]["env"]
+            .as_array()
+            .unwrap()
+            .iter();
+        let position = variables
+            .position(|it| it["name"] == "JAVA_TOOL_OPTIONS")
+            .unwrap();
+        format!("/spec/containers/0/env/{position}/value")
+    };
+    let path = java(&fitted);
+    let with_agent = format!(
+        "{} -javaagent:/a.jar",
+        fitted.pointer(&path).unwrap().as_str().unwrap()
+    );
+    *fitted.pointer_mut(&path).unwrap() = json!(with_agent);
+    fitted["spec"]["initContainers"] = json!([{"name": "agent", "image": "agent:1"}]);
+    let again = it.admit("a", fitted.clone());
+    assert_eq!(again.pointer(&java(&again)), Some(&json!(with_agent)));
+    assert_eq!(
+        again["spec"]["containers"][0]["envFrom"],
+        fitted["spec"]["containers"][0]["envFrom"]
+    );
+    assert!(again["spec"]["initContainers"][0]["env"].is_array());
+}
+
+#[test]
+fn a_pod_that_has_the_proxys_login_itself_gets_the_rest_and_its_record_has_no_password() {
+    let (mut it, url) = (Admission::new(), "http://me:hunter2@proxy.example");
+    it.leader.server.put(
+        CONFIG,
+        config_map(json!({"proxy": format!("httpsProxy: {url}")})),
+    );
+    it.leader.wait(2000);
+    let mut given = pod("");
+    given["spec"]["containers"][0]["env"] = json!([{"name": "HTTPS_PROXY", "value": url}]);
+    let fitted = it.admit("a", given).to_string();
+    assert_eq!(fitted.matches("hunter2").count(), 1);
+    assert!(fitted.contains("secretKeyRef") && fitted.contains(".cluster.local"));
+}
+
+#[test]
 fn a_bundle_that_is_refused_is_tried_again_and_one_that_nothing_needs_is_deleted() {
     let mut it = Admission::new();
     it.leader

@@ -29,10 +29,19 @@ pub(super) fn point_at_bundle(
 ) -> Vec<&'static str> {
     let mut wanted = variables.to_vec();
     wanted.retain(|name| *name != JAVA && !would_outrank(editor, container, name, directory));
-    let has_source = editor.has_unseen_source(container, &wanted)
+    let is_unseen = editor.has_unseen_source(container, &wanted);
+    let has_source = is_unseen
         && editor
             .add_source(container, &source(&wanted, directory))
             .is_some();
+    if is_unseen && !has_source {
+        let message = format!(
+            "the CA variables of {} outrank any that its `envFrom` sets",
+            editor.label(container)
+        );
+        let help = "set those in `env`; a PodPolicy can stand behind `envFrom` only with its own clients and the usual path";
+        editor.warn(Code::CaVariableConflict, container, message, help);
+    }
     wanted.retain(|name| {
         let value = value_of(name, directory);
         match editor.variable(container, name) {
