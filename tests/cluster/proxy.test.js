@@ -18,7 +18,9 @@ const entryOf = (container, name) => container.env.find((entry) => entry.name ==
 
 async function addressIn(namespace, container) {
   const { name, key } = entryOf(container, 'HTTPS_PROXY').valueFrom.secretKeyRef;
-  return atob((await world.get('Secret', `${namespace}/${name}`)).data[key]);
+  const secret = await world.get('Secret', `${namespace}/${name}`);
+  assert.ok(secret, `there is no Secret ${namespace}/${name}`);
+  return atob(secret.data[key]);
 }
 
 /** In no object but a Secret, and in no log. */

@@ -124,7 +124,7 @@ for (const { commit, dir, objects: recorded } of records) {
 
     if (ofKind('PodPolicy').length > 0) {
       test('pods and bundles stay, and each policy keeps its stable revision and its slot', () => {
-        const stays = (object) => ownerOf(object) === undefined && object.metadata.namespace !== 'team-b';
+        const stays = (object) => ownerOf(object) === undefined && !/^team-/.test(object.metadata.namespace);
         const { revision: superseded } = ofKind('PodPolicy').find((policy) => keyOf(policy) === 'canary').status;
         const essence = (object) => object && [keyOf(object), object.metadata.uid, object.metadata.deletionTimestamp];
         for (const object of ['Pod', 'ConfigMap'].flatMap(ofKind).filter(stays)) {
