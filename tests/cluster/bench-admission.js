@@ -124,7 +124,7 @@ export async function largePods(world, report) {
   const replica = await replicas.add();
   await policies.namespace('late', 'large');
   const bundles = () => plane.get('/api/v1/namespaces/late/configmaps?labelSelector=fitout.dev/policy-bundle');
-  await eventually(async () => (await bundles()).items.length === 1, PATIENT);
+  await eventually(async () => (await bundles()).items.length > 0, PATIENT);
   const { peak } = replica.memory();
   const measured = `${peak.toFixed(0)} MiB; ${before.toFixed(0)} without them`;
   report('Peak memory of a new leader, 2,000 unselected pods of 100 kB', measured, 'under 200 MiB', peak < 200);

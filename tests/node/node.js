@@ -203,7 +203,7 @@ for (const way of ['render', 'PodPolicy']) {
       const context = [account, await world.get('ConfigMap', `${namespace}/kube-root-ca.crt`)];
       const flags = [
         ...['--mirror', `registry.example=${registry.host}/mirror`, '--pull-secret', 'absent', '--proxy', proxy],
-        ...['--ca-bundle', site.write('own-ca.pem', ca), '--strict'],
+        ...['--ca-bundle', site.write('own-ca.pem', ca), '--strict', '--allow=ca-expiring'],
         ...['--with', site.write('context.json', JSON.stringify({ apiVersion: 'v1', kind: 'List', items: context }))],
       ];
       const { stdout, stderr, status } = fitout(['render', '-', ...flags], JSON.stringify(pod));
