@@ -53,10 +53,8 @@ export const hasOptimisedWasm = () => isDone(WASM_STAMP, wasmInputs('wasm'));
  * @param {string} messages Cargo's, as JSON lines.
  */
 function writePublicRoots(messages) {
-  const scripts = messages.split('\n').filter((line) => line.includes('"build-script-executed"'));
-  /** @type {{ package_id: string, out_dir: string }[]} */
-  const outputs = JSON.parse(`[${scripts.join()}]`);
-  const folder = outputs.find((output) => output.package_id.startsWith('path+'))?.out_dir ?? '';
+  // Fitout's own package is the only one with a path.
+  const folder = /"build-script-executed","package_id":"path\+.*"out_dir":"([^"]+)"/.exec(messages)?.[1] ?? '';
   const roots = JSON.stringify(readFileSync(join(folder, 'public-roots.txt'), 'utf8'));
   const version = /name = "webpki-root-certs"\s+version = "(.+)"/.exec(readFileSync(join(root, 'Cargo.lock'), 'utf8'));
   const credit = `Mozilla's root certificates, from webpki-root-certs ${version?.[1] ?? ''}, under CDLA-Permissive-2.0.`;

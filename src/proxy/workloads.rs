@@ -1,11 +1,12 @@
 //! Goes through workloads, or one pod, and gives each the proxy.
 
 use super::container::{HASH_ANNOTATION, OPT_OUT, Setter};
+use super::java;
 use super::named_hosts::named_hosts;
 use super::services::Services;
 use super::settings::Proxy;
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
-use crate::model::clients::Clients;
+use crate::model::clients::{Clients, JAVA};
 use crate::model::{PodDecision, ProxySummary};
 use crate::object::{
     Neighbours, Object, PodEditor, Setting, TEMPLATE_CONTAINER_LISTS, find_opt_out, mentions,
@@ -65,6 +66,15 @@ pub(crate) fn set_proxy(
             edited.push((position, outcome.root));
             decisions.push(outcome.decision);
         }
+    }
+    let is_for_java =
+        !java::address_options(proxy.addresses.each_ref().map(Option::as_ref)).is_empty();
+    if clients.proxy_variables.contains(&JAVA)
+        && !is_for_java
+        && decisions.iter().any(|it| it.applied)
+    {
+        let message = "Java does not get the proxy: it can use only one that starts with http:// and has no password";
+        faults.push(Diagnostic::note(Code::ProxyNotSet, message));
     }
     if decisions.is_empty() {
         let warning = Diagnostic::warning(
@@ -186,7 +196,7 @@ impl Proxy {
 fn is_same_but_for_java(one: &Node, other: &Node) -> bool {
     let texts = |root: &Node| {
         let mut found = Vec::new();
-        root.visit_strings(&mut |_, _, text| found.push(super::java::without_proxy(text)));
+        root.visit_strings(&mut |_, _, text| found.push(java::without_proxy(text)));
         found
     };
     texts(one) == texts(other)

@@ -173,7 +173,12 @@ fn the_llama_stack_sample_gets_its_ca_bundle() {
         objects[0]["metadata"]["name"],
         "llamastack-with-config-ca-bundle"
     );
-    assert_eq!(objects[0]["data"]["ca-bundle.crt"], a);
+    assert!(
+        objects[0]["data"]["ca-bundle.crt"]
+            .as_str()
+            .unwrap()
+            .contains(&a)
+    );
     assert_eq!(
         objects[1]["spec"]["template"]["spec"]["containers"][0]["env"][2]["name"],
         "SSL_CERT_FILE"

@@ -189,5 +189,9 @@ fn java_and_node_are_not_pointed_at_a_proxy_that_they_cannot_use() {
         let set = ["JAVA_TOOL_OPTIONS", "NODE_USE_ENV_PROXY"]
             .map(|name| output.variable("web", name).is_some());
         assert_eq!(set, [java, node], "{url}");
+        assert_eq!(
+            output.codes,
+            Vec::from_iter((!java).then_some("note proxy-not-set"))
+        );
     }
 }

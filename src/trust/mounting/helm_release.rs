@@ -64,8 +64,8 @@ impl WithoutJava {
         let message = format!(
             "the {whom} no Java truststore, as the release would be too large for Helm to store"
         );
-        let help = "annotate those that run Java with `fitout.dev/trust-clients: openssl,java`, or let a PodPolicy fit \
-                    the pods; if none does, accept this with `--allow ca-bundle-large`";
-        Some(Diagnostic::warning(Code::CaBundleLarge, message).flag_help(help))
+        let warning = Diagnostic::warning(Code::CaBundleLarge, message)
+            .help("annotate those that run Java with `fitout.dev/trust-clients: openssl,java`, or let a PodPolicy fit the pods");
+        Some(warning.flag_help("if none runs Java, accept this with `--allow ca-bundle-large`"))
     }
 }
