@@ -6,7 +6,7 @@ mod pod;
 mod pull_secrets;
 mod workloads;
 
-pub(crate) use pod::{PodChanges, Surroundings, Variables, containers_of};
+pub(crate) use pod::{PodChanges, Surroundings, Variables};
 
 use crate::diagnostic::Diagnostic;
 use crate::image;

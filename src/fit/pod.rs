@@ -5,10 +5,7 @@ use super::pull_secrets::Accounts;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::image::OverrideUse;
 use crate::model::{ImageDecision, PodDecision};
-use crate::object::{
-    Companion, Neighbours, Object, RENAMED, Setting, Supplier, TEMPLATE_CONTAINER_LISTS, name_of,
-    needs,
-};
+use crate::object::{Companion, Neighbours, Object, RENAMED, Setting, Supplier, name_of, needs};
 use crate::proxy::Services;
 use crate::trust::PodBundle;
 use crate::yaml::Node;
@@ -125,7 +122,9 @@ impl Fitter {
             .cloned()
             .collect();
         changes.is_partial |= surroundings.lacks_variables
-            && containers_of(pod).any(|it| !it.items_at(&["envFrom"]).is_empty());
+            && pod
+                .containers()
+                .any(|it| !it.items_at(&["envFrom"]).is_empty());
         changes
     }
 }
@@ -168,14 +167,10 @@ fn pull_secrets_of(pod: &Object) -> &[Node] {
     pod.root.items_at(&["spec", "imagePullSecrets"])
 }
 
-pub(crate) fn containers_of(pod: &Object) -> impl Iterator<Item = &Node> {
-    (TEMPLATE_CONTAINER_LISTS.iter()).flat_map(|list| pod.root.items_at(&["spec", list]))
-}
-
 /// A variable from `valueFrom` has no value before, as it lives on under another name.
 fn changed_variables(before: &Object, after: &Object) -> Variables {
     let mut changed = Variables::new();
-    for (old, new) in containers_of(before).zip(containers_of(after)) {
+    for (old, new) in before.containers().zip(after.containers()) {
         let old = old.items_at(&["env"]);
         for variable in new.items_at(&["env"]) {
             let name = name_of(variable);

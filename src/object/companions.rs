@@ -289,7 +289,7 @@ pub(crate) fn used_companions(objects: &[Object]) -> HashSet<Id> {
     used.filter(|id| rendered.contains(id)).collect()
 }
 
-fn is_companion(object: &Object) -> bool {
+pub(crate) fn is_companion(object: &Object) -> bool {
     matches!(object.kind(), "ConfigMap" | "Secret")
         && (object.annotation(PURPOSE).is_some() || object.annotation(BUNDLE_HASH).is_some())
 }

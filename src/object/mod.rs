@@ -23,7 +23,7 @@ mod variables;
 
 pub(crate) use companions::{
     BUNDLE_HASH, BUNDLE_SUFFIX, Companion, Companions, PURPOSE, drop_replaced_companions,
-    used_companions,
+    is_companion, used_companions,
 };
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
@@ -42,7 +42,9 @@ pub(crate) use reference::{Reference, looks_like_host};
 pub(crate) use resources::Resources;
 pub(crate) use scope::{Scope, Scopes};
 pub(crate) use triggers::ImageTrigger;
-pub(crate) use variables::{RENAMED, empty_source, restore_renamed, source_of};
+pub(crate) use variables::{
+    EMPTY_SOURCE, RENAMED, empty_source, is_own_reference, restore_renamed, source_of,
+};
 
 use crate::yaml::{self, Document, Located, Node};
 use std::borrow::Cow;

@@ -31,10 +31,7 @@ pub(crate) fn needs(object: &Object) -> Vec<Need<'_>> {
         Some(())
     };
     let own = object.namespace();
-    if let Some(spec) = object
-        .pod_template_keys()
-        .and_then(|keys| root.at(keys)?.get("spec"))
-    {
+    if let Some(spec) = object.pod_spec() {
         for (kind, holder, key) in pod_needs(spec) {
             add("", kind, own, holder, key);
         }

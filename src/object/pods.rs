@@ -1,6 +1,6 @@
 //! Where pod specs live.
 
-use super::{FieldPath, Object, group_of};
+use super::{FieldPath, Object, TEMPLATE_CONTAINER_LISTS, group_of};
 use crate::yaml::Node;
 
 /// The lists of a pod spec that hold containers.
@@ -30,6 +30,20 @@ impl Object {
 
     pub fn pod_spec(&self) -> Option<&Node> {
         self.root.at(self.pod_template_keys()?)?.get("spec")
+    }
+
+    /// Those of its pod spec, init containers first.
+    pub fn containers(&self) -> impl Iterator<Item = &Node> {
+        let lists = self
+            .pod_spec()
+            .map(|spec| TEMPLATE_CONTAINER_LISTS.map(|list| spec.items_at(&[list])));
+        lists.into_iter().flatten().flatten()
+    }
+
+    /// Its pod template in `root`, a copy of its tree that is being edited.
+    pub fn pod_template_in<'n>(&self, root: &'n mut Node) -> Option<&'n mut Node> {
+        let mut keys = self.pod_template_keys()?.iter();
+        keys.try_fold(root, |node, key| node.get_mut(key))
     }
 
     /// As [`Object::pod_templates`], or else the usual place in a kind that Fitout does not know, such as a Rollout.

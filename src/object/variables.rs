@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// A variable from `valueFrom` is renamed with this, so that another can take its name and extend it.
 pub(crate) const RENAMED: &str = "FITOUT_OWN_";
 /// The purpose of a source that only makes sure that `$(NAME)` is defined.
-const EMPTY_SOURCE: &str = "java-env";
+pub(crate) const EMPTY_SOURCE: &str = "java-env";
 
 /// A variable that a container sets itself.
 pub(crate) struct OwnVariable {
@@ -46,6 +46,11 @@ pub(crate) fn empty_source(name: &str) -> Rc<Companion> {
     Companion::of_variables(EMPTY_SOURCE, "", &[(name, String::new())])
 }
 
+/// Whether the text is just what [`PodEditor::own_part`] writes to refer to the variable's earlier value.
+pub(crate) fn is_own_reference(name: &str, text: &str) -> bool {
+    text == format!("$({name})") || text == format!("$({RENAMED}{name})")
+}
+
 fn last_entry<'n>(container: &'n Node, name: &str) -> Option<&'n Node> {
     let variables = container.items_at(&["env"]);
     variables.iter().rfind(|entry| name_of(entry) == name)
@@ -75,6 +80,17 @@ impl PodEditor<'_> {
     pub fn imported_variable(&self, container: &Node, name: &str) -> Option<OwnVariable> {
         let mut sources = container.items_at(&["envFrom"]).iter().rev();
         sources.find_map(|entry| self.imported(entry, name))
+    }
+
+    /// Whether what `envFrom` gives reaches the container: `env` lacks the variable, or extends it.
+    pub fn uses_import(&self, container: &Node, name: &str) -> bool {
+        let own = self
+            .variable(container, name)
+            .filter(|own| !own.is_imported);
+        own.is_none_or(|own| {
+            own.value
+                .is_some_and(|it| it.contains(&format!("$({name})")))
+        })
     }
 
     fn imported(&self, entry: &Node, name: &str) -> Option<OwnVariable> {
@@ -189,13 +205,7 @@ impl PodEditor<'_> {
 
     /// Adds to a variable that holds a program's options. `None` if that would lose the container's own.
     pub fn add_options(&mut self, container: &mut Node, name: &str, options: &str) -> Option<()> {
-        let known = self
-            .variable(container, name)
-            .filter(|own| !own.is_imported);
-        let is_imported = known.is_none_or(|own| {
-            own.value
-                .is_some_and(|it| it.contains(&format!("$({name})")))
-        });
+        let is_imported = self.uses_import(container, name);
         let is_unseen = is_imported && self.has_unseen_source(container, &[name]);
         if is_unseen {
             self.add_source(container, &empty_source(name))?;

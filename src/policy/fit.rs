@@ -3,7 +3,7 @@
 use super::record::Record;
 use super::revision::Revision;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::fit::{PodChanges, containers_of};
+use crate::fit::PodChanges;
 use crate::image::OverrideUse;
 use crate::model::{ImageDecision, ImagePlace, PodDecision};
 use crate::object::{Object, digest, name_of};
@@ -117,7 +117,8 @@ impl Revision {
         if let (Some(bundle), Some(decision)) = (&self.bundle, &changes.trust)
             && decision.applied
         {
-            let users = containers_of(pod)
+            let users = pod
+                .containers()
                 .filter(|container| PodBundle::is_in(container))
                 .map(name_of);
             let mounts: BTreeSet<&str> = users

@@ -174,10 +174,10 @@ impl Revision {
     /// A `List` in JSON, which [`Self::restore`] reads.
     pub fn snapshot(&self) -> String {
         let items: Vec<_> = self.objects.iter().map(|it| it.root.to_json()).collect();
-        let (_, roots) = self
+        let roots = self
             .bundle
             .as_ref()
-            .map(PodBundle::parts)
+            .map(PodBundle::added_roots)
             .unwrap_or_default();
         let proxy = self.fitter.proxy.as_ref().map(Proxy::stored);
         json!({"apiVersion": "v1", "kind": "List", "items": items, "publicRoots": roots, "proxy": proxy}).to_string()

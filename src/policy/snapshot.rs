@@ -29,7 +29,7 @@ pub(super) fn objects(
         trust.set(
             "sources",
             Node::list(
-                bundle.map(|bundle| Node::map([("inline", Node::string(bundle.parts().0))])),
+                bundle.map(|bundle| Node::map([("inline", Node::string(bundle.own_pem()))])),
             ),
         );
         trust.remove("dropExpired");

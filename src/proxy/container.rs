@@ -39,10 +39,13 @@ impl Proxy {
             && self.addresses.iter().flatten().all(Address::is_http)
     }
 
-    /// All that a pod may refer to. The Secret, if there is one, is last.
+    pub(super) fn is_usable_by_java(&self) -> bool {
+        !java::address_options(self.addresses.each_ref().map(Option::as_ref)).is_empty()
+    }
+
+    /// All that a pod may refer to.
     pub fn companions(&self, clients: &Clients) -> Vec<Rc<Companion>> {
-        let addresses = java::address_options(self.addresses.each_ref().map(Option::as_ref));
-        let has_java = clients.proxy_variables.contains(&JAVA) && !addresses.is_empty();
+        let has_java = clients.proxy_variables.contains(&JAVA) && self.is_usable_by_java();
         let java = [JAVA, java::OVERFLOW]
             .into_iter()
             .filter(|_| has_java)
@@ -106,9 +109,10 @@ impl Setter<'_> {
             .copied()
             .collect();
         let is_unseen = self.editor.has_unseen_source(container, &all);
-        let source = self.proxy.source(self.default_clients);
-        let has_source = is_unseen
-            && self.editor.add_source(container, &source).is_some()
+        let source = is_unseen.then(|| self.proxy.source(self.default_clients));
+        let has_source = source
+            .as_ref()
+            .is_some_and(|it| self.editor.add_source(container, it).is_some())
             && login
                 .as_ref()
                 .is_none_or(|(_, it)| self.editor.add_source(container, it).is_some());
@@ -141,7 +145,7 @@ impl Setter<'_> {
         let own_entries = self.set_lists(container, is_unseen);
         self.set_node(
             container,
-            has_source && source.data.get(NODE_PROXY).is_some(),
+            has_source && source.is_some_and(|it| it.data.get(NODE_PROXY).is_some()),
         );
         // gRPC reads ranges, but not `NO_PROXY`, which alone has those of IPv6.
         let is_free = !is_unseen && self.editor.own_variable(container, GRPC_PROXY).is_none();
@@ -201,17 +205,9 @@ impl Setter<'_> {
     /// The container's own entries come first, under both names. Gives those that Fitout can read.
     fn set_lists(&mut self, container: &mut Node, is_unseen: bool) -> Vec<String> {
         let known = LIST_VARIABLES.map(|name| self.editor.variable(container, name));
-        let is_used = |name: &&str| {
-            let own = self
-                .editor
-                .variable(container, name)
-                .filter(|it| !it.is_imported);
-            own.is_none_or(|own| {
-                own.value
-                    .is_some_and(|text| text.contains(&format!("$({name})")))
-            })
-        };
-        let imported = LIST_VARIABLES.into_iter().filter(is_used);
+        let imported = LIST_VARIABLES
+            .into_iter()
+            .filter(|name| self.editor.uses_import(container, name));
         let imported: Vec<_> = imported
             .filter_map(|name| self.editor.imported_variable(container, name))
             .collect();
@@ -229,12 +225,13 @@ impl Setter<'_> {
             .proxy
             .serves_node(self.clients)
             .then(|| no_proxy::ranges_for_node(&self.proxy.no_proxy));
+        let (proxy, services) = (self.proxy, self.services);
         let ours = || {
-            self.proxy
+            proxy
                 .no_proxy
                 .iter()
                 .chain(for_node.iter().flatten())
-                .chain(self.services)
+                .chain(services)
                 .map(String::as_str)
         };
         let [own_upper, mut own_lower] =
@@ -260,22 +257,22 @@ impl Setter<'_> {
                     .chain(from_upper.copied().chain(ours()).filter(is_safe)),
             ),
         ];
-        // The kubelet expands nothing in a value that comes from `valueFrom`.
-        let literal = no_proxy::join(
-            ours()
-                .filter(|entry| !entry.starts_with('$'))
-                .filter(is_safe),
-        );
         for (((name, value), part), own) in LIST_VARIABLES
             .into_iter()
             .zip(values)
-            .zip([upper, lower])
+            .zip([&upper, &lower])
             .zip(known)
         {
             if let (None, Some(own)) = (part, own) {
                 let label = self.editor.label(container);
                 let message = format!(
                     "{label} takes {name} from an optional `valueFrom`, so nothing is added to it"
+                );
+                // The kubelet expands nothing in a value that comes from `valueFrom`.
+                let literal = no_proxy::join(
+                    ours()
+                        .filter(|entry| !entry.starts_with('$'))
+                        .filter(is_safe),
                 );
                 let help = format!(
                     "remove `optional`, or make that value cover {literal} and the API server's address"

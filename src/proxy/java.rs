@@ -4,7 +4,7 @@ use super::address::Address;
 use super::no_proxy::{self, API_SERVER};
 use crate::diagnostic::Code;
 use crate::model::clients::JAVA;
-use crate::object::{PodEditor, RENAMED, mentions, name_of};
+use crate::object::{PodEditor, is_own_reference, mentions, name_of};
 use crate::yaml::Node;
 use ipnet::IpNet;
 use std::net::{IpAddr, Ipv4Addr};
@@ -57,12 +57,8 @@ pub(super) fn without_proxy(text: &str) -> String {
 /// For one of Java's variables: what it holds beside the proxy, if that is more than a reference to its earlier value.
 pub(crate) fn own_java_options(name: &str, text: &str) -> Option<String> {
     let rest = without_proxy(text).trim().to_owned();
-    let references = [
-        String::new(),
-        format!("$({name})"),
-        format!("$({RENAMED}{name})"),
-    ];
-    ([JAVA, OVERFLOW].contains(&name) && !references.contains(&rest)).then_some(rest)
+    let has_own = !rest.is_empty() && !is_own_reference(name, &rest);
+    ([JAVA, OVERFLOW].contains(&name) && has_own).then_some(rest)
 }
 
 /// `given` are entries of `NO_PROXY` that stand for their subdomains too, and `services` are single hosts. Returns the

@@ -1,10 +1,8 @@
 //! The words in a workload's settings that may be hosts.
 
 use super::java;
-use crate::object::{
-    BUNDLE_HASH, Neighbours, Object, PURPOSE, TEMPLATE_CONTAINER_LISTS, name_of, needs,
-};
-use std::collections::BTreeMap;
+use crate::object::{Neighbours, Object, is_companion, name_of, needs};
+use std::collections::{BTreeMap, BTreeSet};
 
 const PROXIED_SCHEMES: [&str; 6] = [
     "http://", "https://", "ws://", "wss://", "grpc://", "dns:///",
@@ -16,11 +14,7 @@ pub(super) fn named_hosts(
     neighbours: &Neighbours<'_>,
 ) -> BTreeMap<String, bool> {
     let mut found = BTreeMap::new();
-    let spec = workload.pod_spec().into_iter();
-    for container in spec
-        .flat_map(|spec| TEMPLATE_CONTAINER_LISTS.map(|it| spec.items_at(&[it])))
-        .flatten()
-    {
+    for container in workload.containers() {
         let words = ["command", "args"]
             .iter()
             .flat_map(|key| container.items_at(&[key]));
@@ -41,24 +35,16 @@ pub(super) fn named_hosts(
     let needed = needs(workload)
         .into_iter()
         .filter(|need| need.id.kind == "ConfigMap");
-    let needed: std::collections::BTreeSet<_> = needed.map(|need| need.id).collect();
-    for config_map in needed
+    let needed: BTreeSet<_> = needed.map(|need| need.id).collect();
+    let config_maps = needed
         .iter()
-        .filter_map(|id| neighbours.find(&id.kind, &id.namespace, &id.name))
-    {
-        if [PURPOSE, BUNDLE_HASH]
-            .iter()
-            .all(|key| config_map.annotation(key).is_none())
-        {
-            let entries = config_map
-                .root
-                .entries_at(&["data"])
-                .iter()
-                .filter(|it| !is_about_proxy(&it.key));
-            entries
-                .filter_map(|it| it.value.as_str())
-                .for_each(|text| scan(text, &mut found));
-        }
+        .filter_map(|id| neighbours.find(&id.kind, &id.namespace, &id.name));
+    for config_map in config_maps.filter(|it| !is_companion(it)) {
+        let entries = config_map.root.entries_at(&["data"]).iter();
+        entries
+            .filter(|it| !is_about_proxy(&it.key))
+            .filter_map(|it| it.value.as_str())
+            .for_each(|text| scan(text, &mut found));
     }
     found
 }

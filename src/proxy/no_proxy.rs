@@ -125,3 +125,8 @@ pub(super) fn join<'a>(entries: impl Iterator<Item = &'a str>) -> String {
         entries.join(",")
     }
 }
+
+/// What the entries take, each with its comma.
+pub(super) fn bytes_of(entries: &[String]) -> usize {
+    entries.iter().map(|entry| entry.len() + 1).sum()
+}

@@ -1,5 +1,6 @@
 //! The names of Services that do not end in `.svc`. No proxy can resolve them, so `NO_PROXY` lists them.
 
+use super::no_proxy::bytes_of;
 use crate::object::Object;
 use crate::yaml::Node;
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ const PRIVATE_DOMAINS: [&str; 9] = [
     "corp", "example", "home", "internal", "intranet", "invalid", "lan", "local", "test",
 ];
 
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 pub(crate) struct Service {
     ports: Vec<i64>,
     /// Its pods have names of their own, below its name.
@@ -142,10 +143,6 @@ fn short_names(name: &str, service: &Service) -> Vec<String> {
 
 fn is_domain(label: &str) -> bool {
     tld::exist(label) || PRIVATE_DOMAINS.contains(&label)
-}
-
-fn bytes_of(entries: &[String]) -> usize {
-    entries.iter().map(|entry| entry.len() + 1).sum()
 }
 
 /// Adds entries while the list has room. Returns whether they all fitted.

@@ -105,7 +105,7 @@ impl Proxy {
                 .push(warning.fix(Fix::SetProxy).at(&configured.location()));
         }
         let given = no_proxy::normalize(&reader.no_proxy);
-        let bytes: usize = given.iter().map(|entry| entry.len() + 1).sum();
+        let bytes = no_proxy::bytes_of(&given);
         if bytes > no_proxy::MOST_BYTES {
             let message = format!(
                 "the hosts that bypass the proxy take {bytes} bytes, and the limit is {}",

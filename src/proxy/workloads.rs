@@ -3,7 +3,7 @@
 use super::container::{HASH_ANNOTATION, OPT_OUT, Setter};
 use super::java;
 use super::named_hosts::named_hosts;
-use super::services::Services;
+use super::services::{Nearby, Services};
 use super::settings::Proxy;
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::clients::{Clients, JAVA};
@@ -51,8 +51,9 @@ pub(crate) fn set_proxy(
         } else if is_indirect {
             decisions.push(advise(workload, faults));
         } else {
+            let nearby = services.near(workload.namespace(), &named_hosts(workload, &neighbours));
             let mut outcome =
-                proxy.set_in(workload, position, clients, &neighbours, &services, faults);
+                proxy.set_in(workload, position, clients, &neighbours, &nearby, faults);
             let keys = [
                 workload.pod_template_keys().unwrap_or_default(),
                 &["metadata", "annotations"],
@@ -67,10 +68,8 @@ pub(crate) fn set_proxy(
             decisions.push(outcome.decision);
         }
     }
-    let is_for_java =
-        !java::address_options(proxy.addresses.each_ref().map(Option::as_ref)).is_empty();
     if clients.proxy_variables.contains(&JAVA)
-        && !is_for_java
+        && !proxy.is_usable_by_java()
         && decisions.iter().any(|it| it.applied)
     {
         let message = "Java does not get the proxy: it can use only one that starts with http:// and has no password";
@@ -119,10 +118,13 @@ impl Proxy {
                 false,
             );
         }
+        let hosts = named_hosts(pod, neighbours);
         // A pod that has the proxy already is not changed for the Services alone, as those come and go.
-        let mut outcome = self.set_in(pod, 0, clients, neighbours, &Services::default(), faults);
+        let nearby = Services::default().near(pod.namespace(), &hosts);
+        let mut outcome = self.set_in(pod, 0, clients, neighbours, &nearby, faults);
         if !is_same_but_for_java(&outcome.root, &pod.root) {
-            outcome = self.set_in(pod, 0, clients, neighbours, services, &mut Vec::new());
+            let nearby = services.near(pod.namespace(), &hosts);
+            outcome = self.set_in(pod, 0, clients, neighbours, &nearby, &mut Vec::new());
             pod.root = outcome.root;
         }
         if outcome.lacks_login {
@@ -144,10 +146,9 @@ impl Proxy {
         position: usize,
         clients: &Clients,
         neighbours: &Neighbours<'_>,
-        services: &Services,
+        nearby: &Nearby,
         faults: &mut Vec<Diagnostic>,
     ) -> Outcome {
-        let nearby = services.near(workload.namespace(), &named_hosts(workload, neighbours));
         if nearby.is_cut {
             let message = "a namespace has too many Services for `NO_PROXY`, which lists only those that a workload names";
             faults.push(
@@ -167,14 +168,9 @@ impl Proxy {
             lacks_login: false,
         };
         let mut root = workload.root.clone();
-        let keys = workload
-            .pod_template_keys()
-            .unwrap_or_default()
-            .iter()
-            .chain(&["spec"]);
-        if let Some(spec) = keys
-            .into_iter()
-            .try_fold(&mut root, |node, key| node.get_mut(key))
+        if let Some(spec) = workload
+            .pod_template_in(&mut root)
+            .and_then(|it| it.get_mut("spec"))
         {
             for list in TEMPLATE_CONTAINER_LISTS {
                 for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {

@@ -79,10 +79,9 @@ impl TrustCache {
                 &mut found,
             );
             for (position, root) in edited {
-                objects
-                    .get_mut(position)
-                    .into_iter()
-                    .for_each(|it| it.root = root.clone());
+                if let Some(object) = objects.get_mut(position) {
+                    object.root = root;
+                }
             }
             if !has_errors(&found) {
                 (outcome.bundle, outcome.workloads) = (Some(summary), workloads);

@@ -75,9 +75,13 @@ impl Bundle {
         }
     }
 
-    /// Its own certificates as PEM, and the public roots that were added, as [`public_roots::decode`] reads them.
-    pub fn parts(&self) -> (String, String) {
-        (pem_of(&self.own), public_roots::encode(&self.added_roots))
+    pub fn own_pem(&self) -> String {
+        pem_of(&self.own)
+    }
+
+    /// The public roots that were added, as [`public_roots::decode`] reads them.
+    pub fn added_roots(&self) -> String {
+        public_roots::encode(&self.added_roots)
     }
 
     /// The PEM text as a ConfigMap's value. Copies share the text.

@@ -48,22 +48,6 @@ impl ConfigMaps {
         }
     }
 
-    pub fn for_pods(bundle: &Bundle, variables: &[&str]) -> Self {
-        let wget = if variables.contains(&WGET) {
-            " wget"
-        } else {
-            ""
-        };
-        let content = format!("{} {}{wget}", bundle.sha256, variables.contains(&JAVA));
-        Self {
-            bundle: Rc::new(Companion {
-                shared_name: format!("fitout-ca-{}", digest(&content)),
-                ..config_map(bundle, variables)
-            }),
-            truststore: None,
-        }
-    }
-
     pub fn check_size(&self, bundle: &Bundle) -> Option<Diagnostic> {
         let sizes = self.truststore.iter().chain([&self.bundle]);
         let bytes = sizes.map(|it| applied_bytes(it)).max()?;
@@ -79,6 +63,20 @@ impl ConfigMaps {
         let too_large = bundle.over_limit(!self.bundle.binary_data.is_null());
         too_large.or(warning)
     }
+}
+
+/// Under a PodPolicy the truststore is never apart, as nothing applies it client-side.
+pub(super) fn for_pods(bundle: &Bundle, variables: &[&str]) -> Rc<Companion> {
+    let wget = if variables.contains(&WGET) {
+        " wget"
+    } else {
+        ""
+    };
+    let content = format!("{} {}{wget}", bundle.sha256, variables.contains(&JAVA));
+    Rc::new(Companion {
+        shared_name: format!("fitout-ca-{}", digest(&content)),
+        ..config_map(bundle, variables)
+    })
 }
 
 fn config_map(bundle: &Bundle, variables: &[&str]) -> Companion {

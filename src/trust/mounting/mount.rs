@@ -38,7 +38,7 @@ impl Mounter<'_> {
     pub fn mount(&mut self) -> Option<Mounted> {
         let workload = self.editor.workload;
         let (mut root, mut mounted) = (workload.root.clone(), Mounted::default());
-        let template = template_mut(workload, &mut root)?;
+        let template = workload.pod_template_in(&mut root)?;
         let is_rendered = template
             .at(&["metadata", "annotations", BUNDLE_HASH])
             .is_some();
@@ -190,7 +190,7 @@ pub(super) fn unmount(workload: &Object, volume: &str) -> Option<Node> {
         BUNDLE_HASH,
     ])?;
     let mut root = workload.root.clone();
-    let template = template_mut(workload, &mut root)?;
+    let template = workload.pod_template_in(&mut root)?;
     let metadata = template.get_mut("metadata")?;
     metadata.get_mut("annotations")?.remove(BUNDLE_HASH);
     metadata
@@ -300,11 +300,4 @@ fn rewrite_list(parent: &mut Node, key: &str, rewrite: &dyn Fn(&Node) -> Option<
     } else if items != parent.items_at(&[key]) {
         parent.set(key, Node::list(items));
     }
-}
-
-fn template_mut<'n>(workload: &Object, root: &'n mut Node) -> Option<&'n mut Node> {
-    workload
-        .pod_template_keys()?
-        .iter()
-        .try_fold(root, |node, key| node.get_mut(key))
 }

@@ -1,7 +1,7 @@
 //! The bundle of a PodPolicy: one immutable ConfigMap that is named for its content, and its mount in single pods.
 
 use super::cluster_ca::safe_variables;
-use super::config_map::ConfigMaps;
+use super::config_map;
 use super::mount::{Mounter, unmount};
 use super::names::{MOUNT_PATH, VOLUME};
 use super::selection::{pod_left_out, skipped};
@@ -34,7 +34,7 @@ impl PodBundle {
         let too_large = bundle.over_limit(variables.contains(&JAVA));
         faults.extend(too_large.map(|fault| fault.at(&inputs.at)));
         Self {
-            config_map: ConfigMaps::for_pods(&bundle, variables).bundle,
+            config_map: config_map::for_pods(&bundle, variables),
             summary: BundleSummary {
                 variables: variables.iter().copied().map(String::from).collect(),
                 ..bundle.summary(inputs.now)
@@ -49,9 +49,13 @@ impl PodBundle {
         &self.config_map.shared_name
     }
 
-    /// The certificates of its sources, as PEM, and the public roots that were added to them.
-    pub fn parts(&self) -> (String, String) {
-        self.bundle.parts()
+    /// The certificates of its sources.
+    pub fn own_pem(&self) -> String {
+        self.bundle.own_pem()
+    }
+
+    pub fn added_roots(&self) -> String {
+        self.bundle.added_roots()
     }
 
     pub fn has_cluster_ca(&self) -> bool {

@@ -5,7 +5,7 @@ use super::mount::config_maps_in;
 use super::names::{BUNDLE_KEY, FALLBACK_PATH, MOUNT_PATH, TRUSTSTORE_KEY, VOLUME};
 use super::variables::{SOURCE_PURPOSE, without_bundle};
 use crate::model::clients::{JAVA, WGET};
-use crate::object::{BUNDLE_HASH, Object, PURPOSE, source_of};
+use crate::object::{BUNDLE_HASH, EMPTY_SOURCE, Object, is_companion, source_of};
 use crate::trust::certificates::sha256_hex;
 use crate::yaml::Node;
 use base64::Engine;
@@ -25,7 +25,7 @@ pub(crate) fn is_bundle_part<'a>(
         }),
         ["spec", _, _, "envFrom"] => {
             let is_ours = |entry: &&Node| {
-                [SOURCE_PURPOSE, "java-env"]
+                [SOURCE_PURPOSE, EMPTY_SOURCE]
                     .iter()
                     .any(|it| source_of(entry).1.contains(it))
             };
@@ -95,10 +95,7 @@ pub(crate) fn abridge_bundle(object: &Object) -> Node {
 }
 
 fn is_ours(object: &Object) -> bool {
-    object.is("", "ConfigMap")
-        && [BUNDLE_HASH, PURPOSE]
-            .iter()
-            .any(|key| object.annotation(key).is_some())
+    object.is("", "ConfigMap") && is_companion(object)
 }
 
 fn fingerprints(pem: &str) -> Option<String> {

@@ -3,7 +3,7 @@
 use super::mount::is_chosen;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::PodDecision;
-use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, find_opt_out, name_of};
+use crate::object::{Object, find_opt_out, name_of};
 use crate::trust::inputs::TrustInputs;
 use crate::yaml::Node;
 
@@ -39,7 +39,8 @@ pub(super) fn left_out(
     if let Some(decision) = opted_out(inputs, workload, faults) {
         return Some(decision);
     }
-    if !containers_of(workload)
+    if !workload
+        .containers()
         .any(|container| is_chosen(container, &inputs.blueprint.spec.trust.containers))
     {
         return Some(skipped(workload, "none of its containers is chosen"));
@@ -68,7 +69,10 @@ pub(super) fn pod_left_out(
 ) -> Option<&'static str> {
     if find_opt_out(pod, OPT_OUT, faults).is_some() {
         Some("it says `fitout.dev/trust: \"false\"`")
-    } else if !containers_of(pod).any(|container| is_chosen(container, containers)) {
+    } else if !pod
+        .containers()
+        .any(|container| is_chosen(container, containers))
+    {
         Some("none of its containers is chosen")
     } else {
         windows_evidence(pod.pod_spec()?)
@@ -82,7 +86,7 @@ pub(super) fn check_container_names(
     objects: &[Object],
     faults: &mut Vec<Diagnostic>,
 ) {
-    let names = || objects.iter().flat_map(containers_of).map(name_of);
+    let names = || objects.iter().flat_map(Object::containers).map(name_of);
     for (index, name) in inputs.blueprint.spec.trust.containers.iter().enumerate() {
         if !names().any(|known| known == name) {
             let message =
@@ -141,14 +145,6 @@ fn skip_names(skip: &str, object: &Object) -> bool {
     skip.split_once('/').is_some_and(|(kind, name)| {
         kind.eq_ignore_ascii_case(object.kind()) && (name == "*" || object.id().name == name)
     })
-}
-
-fn containers_of(workload: &Object) -> impl Iterator<Item = &Node> {
-    let lists = workload
-        .pod_spec()
-        .into_iter()
-        .flat_map(|spec| TEMPLATE_CONTAINER_LISTS.map(|list| spec.items_at(&[list])));
-    lists.flatten()
 }
 
 /// The field that confines a pod to Windows nodes.

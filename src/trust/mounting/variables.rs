@@ -5,7 +5,7 @@ use super::names::{FALLBACK_PATH, MOUNT_PATH};
 use crate::diagnostic::Code;
 use crate::model::clients::{JAVA, is_trust_variable, outranked_by};
 use crate::model::migrate::JAVA_TYPE_OPTION;
-use crate::object::{Companion, PodEditor, RENAMED, mentions, name_of};
+use crate::object::{Companion, PodEditor, is_own_reference, mentions, name_of};
 use crate::yaml::Node;
 use std::rc::Rc;
 
@@ -143,8 +143,7 @@ pub(super) fn without_bundle(name: &str, value: &str) -> Option<String> {
         .filter(|_| is_trust_variable(name))?;
     let after = after.strip_prefix(JAVA_TYPE_OPTION).unwrap_or(after);
     let rest = [before.trim_end(), after].concat().trim().to_owned();
-    let is_only_reference = [format!("$({name})"), format!("$({RENAMED}{name})")].contains(&rest);
-    Some(if is_only_reference {
+    Some(if is_own_reference(name, &rest) {
         String::new()
     } else {
         rest
