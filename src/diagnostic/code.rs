@@ -235,6 +235,20 @@ codes! {
     RegistryUnreachable = "registry-unreachable",
     /// A registry has another digest for a tag than the lock.
     RegistryDigestDiffers = "registry-digest-differs",
+    /// A registry has an image's manifest, and lacks something that the manifest names.
+    RegistryImageIncomplete = "registry-image-incomplete",
+    /// An image is not built for a platform that `--arch` names.
+    ImagePlatformMissing = "image-platform-missing",
+    /// `--arch` has given an image another digest, or could not leave out its other platforms.
+    ImagePlatformsLeftOut = "image-platforms-left-out",
+    /// Nodes fetch one of an image's layers from an address of its own, which no mirror serves.
+    ImageLayerForeign = "image-layer-foreign",
+    /// A transfer has ended with images missing.
+    TransferIncomplete = "transfer-incomplete",
+    /// An archive is damaged, or lacks an image that its manifests need.
+    ArchiveInvalid = "archive-invalid",
+    /// The input in an archive includes Secrets.
+    ArchiveHoldsSecrets = "archive-holds-secrets",
 
     // Trust.
     /// A required CA source does not exist.

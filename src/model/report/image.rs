@@ -50,6 +50,8 @@ pub enum ImagePlace {
     Argument,
     /// Any other field, such as one of a custom resource or a ConfigMap.
     Field,
+    /// No manifest names it. It is listed with `--extra-image` or `image-extra`.
+    Extra,
 }
 
 /// One candidate for an image, and what became of it.

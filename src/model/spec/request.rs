@@ -36,7 +36,7 @@ impl Request {
 // A field's comment is also its flag's help, unless it has a `help`. The core reads no file, so the flags that name
 // files are skipped here, and the command line has them.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", derive(clap::Args, serde::Serialize))]
 #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Options {
@@ -120,7 +120,7 @@ pub struct Options {
     pub platform: Option<String>,
 
     /// A catalogue, laid over the Blueprint's.
-    #[cfg_attr(feature = "cli", arg(skip))]
+    #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]
     pub images: Option<File>,
     /// `CONTAINER=NAME`: which catalogue entry a container runs.
     #[cfg_attr(
@@ -175,10 +175,10 @@ pub struct Options {
     /// the files before it, key by key.
     #[serde(deserialize_with = "one_or_many")]
     #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
-    #[cfg_attr(feature = "cli", arg(skip))]
+    #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]
     pub overrides: Vec<File>,
     /// A lock file, in place of the configuration's `image-lock`.
-    #[cfg_attr(feature = "cli", arg(skip))]
+    #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]
     pub lock: Option<File>,
     // `display_order` lists these three after `--overrides` and `--lock`.
     /// `SOURCE=MIRROR`: rewrite images under a prefix.
@@ -280,12 +280,12 @@ pub struct Options {
     /// Certificate files in which a fault is an error.
     #[serde(deserialize_with = "one_or_many")]
     #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
-    #[cfg_attr(feature = "cli", arg(skip))]
+    #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]
     pub ca_bundle: Vec<File>,
     /// Certificate files in which a fault is a warning.
     #[serde(deserialize_with = "one_or_many")]
     #[cfg_attr(feature = "wasm", tsify(type = "File | File[]"))]
-    #[cfg_attr(feature = "cli", arg(skip))]
+    #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]
     pub optional_ca_bundle: Vec<File>,
     /// Set only these clients' variables: openssl, go, python, node, curl, wget, git, aws, grpc, java [default: all].
     #[cfg_attr(
@@ -332,7 +332,7 @@ pub struct Options {
 
 /// Where Fitout looks for images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum, serde::Serialize))]
 #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "kebab-case")]
 pub enum ImageSearch {

@@ -18,6 +18,7 @@ fn place(decision: &ImageDecision) -> String {
         container, path, ..
     } = decision;
     let holder = match decision.place {
+        ImagePlace::Extra => Some("extra image".into()),
         _ if container.is_empty() && decision.variable.is_some() => None,
         _ if container.is_empty() => Some(format!("field {path}")),
         ImagePlace::Field => Some(format!("field {path}")),
