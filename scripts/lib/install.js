@@ -8,6 +8,7 @@ import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './t
 
 const NGINX_VERSION = '1.30.0';
 const SKOPEO_VERSION = '1.22.0';
+const CRANE_VERSION = '0.21.6';
 const PYTHON_VERSION = '3.13.16';
 const JAVA_8_VERSION = '8.0.472';
 const CLIENT_PROGRAMS = 'tests/clients/programs';
@@ -142,6 +143,13 @@ export function installRegistryTools() {
     createEnvironment(folder, [`skopeo=${SKOPEO_VERSION}`]);
   });
   installRegistry();
+}
+
+/** The benchmark's second peer for copying images. */
+export function installCrane() {
+  install('crane', CRANE_VERSION, (folder) => {
+    createEnvironment(folder, [`crane=${CRANE_VERSION}`]);
+  });
 }
 
 /** The real clients that the tests run with what a render gives them. */

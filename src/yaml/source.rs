@@ -200,7 +200,7 @@ impl Source {
     }
 }
 
-/// Whether text may hold a private key or a Secret.
+/// Whether text may hold a private key, a Secret, a registry's login or a kubeconfig.
 pub(crate) fn holds_secret(document: &str) -> bool {
     let is_kind = |(offset, _)| {
         document.get(..offset).is_some_and(|before| {
@@ -211,6 +211,8 @@ pub(crate) fn holds_secret(document: &str) -> bool {
     };
     document.contains("PRIVATE KEY")
         || document.contains("stringData")
+        || document.contains("\"auths\"")
+        || document.contains("current-context")
         || document.match_indices("Secret").any(is_kind)
 }
 

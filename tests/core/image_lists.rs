@@ -30,6 +30,8 @@ fn images_in(folder: &Path, arguments: &str) -> Ran {
         text.replace(&prefix, "./")
             .replace(&expand("@A"), "@A")
             .replace(&expand("@B"), "@B")
+            .replace(&"a".repeat(64), "A")
+            .replace(&"b".repeat(64), "B")
     };
     Ran {
         status: ran.status,
@@ -78,7 +80,7 @@ fn pairs_are_in_full_and_never_have_both_a_tag_and_a_digest() {
         &running,
         "",
     );
-    let want = "docker.io/library/nginx:latest m.io/hub/library/nginx:latest\nq.io/a@A m.io/q/a:1\nq.io/b@B m.io/q/b@B\n";
+    let want = "docker.io/library/nginx:latest m.io/hub/library/nginx:latest\nq.io/a@A m.io/q/a:1\nq.io/b@B m.io/q/b:digest-B\n";
     assert_eq!(
         (ran.status, ran.stdout.as_str()),
         (0, want),
@@ -92,11 +94,11 @@ fn no_copy_takes_a_tag_from_another() {
     let copies = |running: &[&str]| pairs("--mirror q.io=m.io,r.io=m.io", running, "");
     assert_eq!(
         copies(&["q.io/a:1@A", "q.io/a:1@B"]).stdout,
-        "q.io/a@A m.io/a@A\nq.io/a@B m.io/a@B\n"
+        "q.io/a@A m.io/a:digest-A\nq.io/a@B m.io/a:digest-B\n"
     );
     assert_eq!(
         copies(&["q.io/a:1@A", "q.io/a:1"]).stdout,
-        "q.io/a:1 m.io/a:1\nq.io/a@A m.io/a@A\n"
+        "q.io/a:1 m.io/a:1\nq.io/a@A m.io/a:digest-A\n"
     );
     let clash = copies(&["q.io/a:1", "r.io/a:1"]);
     assert_eq!((clash.status, clash.stdout.as_str()), (1, ""));
@@ -125,7 +127,7 @@ fn pairs_lead_to_the_first_mirror_that_a_node_tries() {
     );
     assert_eq!(
         (ran.status, ran.stdout.as_str()),
-        (0, "q.io/a@A one.io/q/a:1\nr.io/b@B site.io/r/b@B\n")
+        (0, "q.io/a@A one.io/q/a:1\nr.io/b@B site.io/r/b:digest-B\n")
     );
     assert!(
         ran.stderr

@@ -3,14 +3,21 @@
 use crate::cli::fitout;
 use crate::support::*;
 use fitout::registry::{
-    Answer, Fault, LockFile, Manifest, Presence, Registries, Update, check_images, lock,
+    Answer, Descriptor, Digest, Document, Fault, LockFile, Manifest, Presence, Registries,
+    Repository, Update, check_images, lock,
 };
 use fitout::{Diagnostic, File, ImageRule};
 use serde_json::json;
-use std::cell::RefCell;
+use std::sync::Mutex;
+
+fn document(letter: char) -> Document {
+    let config = json!({"digest": Digest::of(letter.to_string().as_bytes()), "size": 1});
+    let manifest = json!({"schemaVersion": 2, "config": config, "layers": []});
+    Document::parse(manifest.to_string().into_bytes()).unwrap()
+}
 
 fn digest(letter: char) -> String {
-    format!("sha256:{}", letter.to_string().repeat(64))
+    document(letter).digest.to_string()
 }
 
 /// `#a` and `#b` stand for two digests.
@@ -28,24 +35,41 @@ fn running(images: &[&str]) -> Case {
 }
 
 /// Answers each `REPOSITORY TAG-OR-DIGEST` by a function, and remembers the questions.
-struct Table<F>(F, RefCell<Vec<String>>);
+struct Table<F>(F, Mutex<Vec<String>>);
 
 fn table<F: Fn(&str) -> Answer>(answer: F) -> Table<F> {
-    Table(answer, RefCell::default())
+    Table(answer, Mutex::default())
 }
 
-impl<F: Fn(&str) -> Answer> Registries for Table<F> {
-    fn digests(&self, manifests: &[Manifest]) -> Vec<Answer> {
-        let ask = |Manifest {
-                       registry,
-                       path,
-                       version,
-                   }: &Manifest| {
-            let question = format!("{registry}/{path} {version}").replace(&digest('a'), "#a");
-            self.1.borrow_mut().push(question.clone());
-            self.0(&question)
-        };
-        manifests.iter().map(ask).collect()
+impl<F> Table<F> {
+    fn questions(&self) -> Vec<String> {
+        self.1.lock().unwrap().clone()
+    }
+}
+
+impl<F: Fn(&str) -> Answer + Sync> Registries for Table<F> {
+    fn digest(&self, manifest: &Manifest) -> Answer {
+        let question = format!("{} {}", manifest.repository, manifest.version);
+        let question = question.replace(&digest('a'), "#a");
+        self.1.lock().unwrap().push(question.clone());
+        self.0(&question)
+    }
+
+    fn document(&self, manifest: &Manifest) -> Result<Document, Fault> {
+        let is_a = self.digest(manifest)? == digest('a');
+        Ok(document(if is_a { 'a' } else { 'b' }))
+    }
+
+    fn has_blob(&self, _: &Repository, _: &Descriptor) -> Result<bool, Fault> {
+        Ok(true)
+    }
+
+    fn configuration(&self, _: &Repository, _: &Descriptor) -> Result<Vec<u8>, Fault> {
+        Err(Fault::Missing)
+    }
+
+    fn referrers(&self, _: &Repository, _: &Digest) -> Result<Option<Vec<Descriptor>>, Fault> {
+        Ok(None)
     }
 }
 
@@ -238,7 +262,7 @@ fn locking_asks_once_for_each_tag_where_it_is_published() {
     let registries = table(|_| Ok(digest('a')));
     let file = lock(&case.0, &KEEP, &registries);
     assert_eq!(
-        registries.1.take(),
+        registries.questions(),
         [
             "[::1]:5000/e 1",
             "docker.io/library/nginx latest",
@@ -308,6 +332,52 @@ fn entries_stay_unless_they_are_to_be_updated() {
     );
 }
 
+#[test]
+fn a_mirror_answers_for_a_source_that_is_out_of_reach() {
+    let case = || running(&["q.io/app:1"]).options(json!({"mirror": ["q.io=m.io/q"]}));
+    let disconnected = case().options(json!({"mirror": ["q.io=m.io/q"], "disconnected": true}));
+    let from_mirror = vec!["q.io/app:1: #b"];
+    for (case, source, asked, want, faults) in [
+        (
+            disconnected,
+            Ok(digest('a')),
+            "m.io/q/app 1",
+            from_mirror.clone(),
+            "",
+        ),
+        (
+            case(),
+            Ok(digest('a')),
+            "q.io/app 1",
+            vec!["q.io/app:1: #a"],
+            "",
+        ),
+        (
+            case(),
+            Err(down()),
+            "q.io/app 1, m.io/q/app 1",
+            from_mirror,
+            "Warning registry-unreachable",
+        ),
+        (
+            case(),
+            Err(Fault::Missing),
+            "q.io/app 1",
+            vec![],
+            "Error registry-image-missing",
+        ),
+    ] {
+        let registries = table(|question| match question {
+            "q.io/app 1" => source.clone(),
+            _ => Ok(digest('b')),
+        });
+        let file = lock(&case.0, &KEEP, &registries);
+        assert_eq!(registries.questions().join(", "), asked);
+        assert_eq!(entries(&file), want);
+        assert_eq!(summary(&file.diagnostics).concat(), faults);
+    }
+}
+
 fn down() -> Fault {
     Fault::Unreachable {
         reason: "it is down".into(),
@@ -340,7 +410,7 @@ fn every_failure_is_reported_and_leaves_no_lock() {
         lock(&running(&["q.io/good:1", "Bad"]).0, &KEEP, &registries).text,
         ""
     );
-    assert_eq!(registries.1.take(), NONE);
+    assert_eq!(registries.questions(), NONE);
 }
 
 #[test]
@@ -351,7 +421,7 @@ fn a_locked_image_is_there_if_its_digest_is() {
     );
     let (a, b, missing) = (Ok(digest('a')), Ok(digest('b')), Err(Fault::Missing));
     for (by_tag, by_digest, status, want) in [
-        (&a, &Err(down()), Presence::Present, vec![]),
+        (&a, &a, Presence::Present, vec![]),
         (&missing, &a, Presence::Present, vec![]),
         (
             &b,
@@ -372,8 +442,8 @@ fn a_locked_image_is_there_if_its_digest_is() {
             vec!["Error registry-image-missing"],
         ),
         (
-            &Err(down()),
             &a,
+            &Err(down()),
             Presence::Unreachable,
             vec!["Error registry-unreachable"],
         ),
@@ -381,9 +451,9 @@ fn a_locked_image_is_there_if_its_digest_is() {
         let registries = table(|question| match question {
             "m.io/app 1" => by_tag.clone(),
             "m.io/app #a" => by_digest.clone(),
-            other => panic!("{other}"),
+            _ => Err(Fault::Missing),
         });
-        let check = check_images(&case.0, &registries);
+        let check = check_images(&case.0, &[], &registries);
         assert_eq!(
             (check.images[0].status, check.ok),
             (status, status == Presence::Present),
@@ -417,8 +487,11 @@ fn the_check_tries_what_a_node_would_and_no_source_when_disconnected() {
                 Err(Fault::Missing)
             }
         });
-        let check = check_images(&case.0, &registries);
-        assert_eq!(registries.1.take().join(" ").replace("/app 1", ""), asked);
+        let check = check_images(&case.0, &[], &registries);
+        assert_eq!(
+            registries.questions().join(" ").replace("/app 1", ""),
+            asked
+        );
         assert_eq!(summary(&check.diagnostics), want, "{holder}");
     }
 }
@@ -427,6 +500,7 @@ fn the_check_tries_what_a_node_would_and_no_source_when_disconnected() {
 fn the_clusters_own_registry_is_not_asked() {
     let check = check_images(
         &running(&["r.ns.svc:5000/app:1"]).0,
+        &[],
         &table(|question| panic!("{question}")),
     );
     assert_eq!(check.images[0].status, Presence::Skipped);

@@ -24,6 +24,7 @@ mod mirror_sets;
 mod mirrors;
 mod misplaced;
 mod namespaces;
+mod node_mirrors;
 mod pack;
 mod policies;
 mod properties;

@@ -1,11 +1,13 @@
 // Images for a machine with no public registry, made from its own programs.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, symlinkSync } from 'node:fs';
+import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { node, root, toolsDir, which } from '../../scripts/lib/tools.js';
 import { run } from '../cluster/harness/processes.js';
 import * as site from '../registry/site.js';
+import { pushImage } from '../registry/stock.js';
 
+export const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 const STORAGE = ['--root', join(site.home, 'buildah'), '--storage-driver', 'vfs'];
 const buildah = async (...args) => (await run('buildah', [...STORAGE, ...args], { cwd: root })).trim();
 
@@ -20,6 +22,8 @@ async function baseImage(name, program, entrypoint) {
   const folder = await buildah('mount', container);
   copyInto(folder, which('busybox'), 'bin/busybox');
   for (const applet of ['sh', 'sleep', 'test']) symlinkSync('busybox', join(folder, 'bin', applet));
+  // No two images share a layer, so a node that runs one has pulled it.
+  writeFileSync(join(folder, 'name'), name);
   if (program) {
     copyInto(folder, program, join('usr/local/bin', program.split('/').at(-1)));
     for (const library of execFileSync('ldd', [program], { encoding: 'utf8' }).match(/\/\S+/g)) {
@@ -33,6 +37,31 @@ async function baseImage(name, program, entrypoint) {
   await buildah('commit', '--rm', container, name);
 }
 
+function push(image, to) {
+  const certificates = dirname(site.write('registry-ca/ca.crt', site.authority.cert));
+  return buildah(
+    'push',
+    '--cert-dir',
+    certificates,
+    '--creds',
+    `${site.USER}:${site.PASSWORD}`,
+    image,
+    `docker://${to}`,
+  );
+}
+
+/** Pushes `PATH:1`, for this machine and for another architecture. It runs, and ends with success. */
+export async function pushForTwoPlatforms(registry, path) {
+  await baseImage(path, undefined, ['test', '-s', '/name']);
+  await push(path, `${registry.host}/${path}:1`);
+  const { body, headers } = await registry.ask('GET', `/v2/${path}/manifests/1`);
+  const own = { mediaType: headers['content-type'], digest: site.digestOf(body), size: body.length };
+  const other = await pushImage(registry, path, undefined, { architecture: 's390x' });
+  const manifests = [other, { ...own, platform: { os: 'linux', architecture: ARCHITECTURE } }];
+  await registry.pushManifest(path, '1', { mediaType: site.INDEX, manifests });
+  return { other };
+}
+
 /** Builds Fitout's two images from their Containerfiles on stand-in bases, and fills the registry. */
 export async function pushImages(host) {
   await baseImage('pause', undefined, ['sleep', '2147483647']);
@@ -43,8 +72,6 @@ export async function pushImages(host) {
   await buildah(...build, 'controller', '.');
   await buildah(...build, 'console', '--file', 'deploy/console/Containerfile', 'js/console-plugin/dist');
 
-  const certificates = dirname(site.write('registry-ca/ca.crt', site.authority.cert));
-  const push = ['push', '--cert-dir', certificates, '--creds', `${site.USER}:${site.PASSWORD}`];
   for (const [image, path] of [
     ['pause', 'pause:1'],
     ['pause', 'mirror/starter:2.25.3'],
@@ -54,6 +81,6 @@ export async function pushImages(host) {
     ['controller', 'fitout-controller:test'],
     ['console', 'fitout-console-plugin:test'],
   ]) {
-    await buildah(...push, image, `docker://${host}/${path}`);
+    await push(image, `${host}/${path}`);
   }
 }

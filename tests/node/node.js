@@ -13,16 +13,18 @@ import { configMap, object, workload } from '../cluster/harness/objects.js';
 import { Policies } from '../cluster/harness/policies.js';
 import { end, eventually } from '../cluster/harness/processes.js';
 import { World } from '../cluster/harness/world.js';
+import * as commands from '../registry/commands.js';
 import * as site from '../registry/site.js';
+import { manifestOf } from '../registry/stock.js';
 import { NODE_ADDRESS, startNode } from './daemons.js';
-import { pushImages } from './images.js';
+import { ARCHITECTURE, pushForTwoPlatforms, pushImages } from './images.js';
 
 const world = new World();
 let registry;
 let daemons = [];
 
-function pullSecret(namespace) {
-  const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [registry.host]: { auth: site.BASIC } } }) };
+function pullSecret(namespace, host = registry.host) {
+  const stringData = { '.dockerconfigjson': JSON.stringify({ auths: { [host]: { auth: site.BASIC } } }) };
   return object('Secret', `${namespace}/pull`, { type: 'kubernetes.io/dockerconfigjson', stringData });
 }
 
@@ -107,6 +109,49 @@ test("the console plugin's image holds the plugin where its server looks", async
   await world.put(object('Pod', `${SYSTEM}/console`, { spec }));
   await eventually(async () => assert.equal((await world.get('Pod', `${SYSTEM}/console`)).status.phase, 'Succeeded'));
 });
+
+/** Saves a Pod and an image that no manifest names, and stops their registry. Gives `fitout load`. */
+async function crossTheGap(name, flags = '') {
+  const outside = await site.Registry.start(`outside-${name}`);
+  const { other } = await pushForTwoPlatforms(outside, `${name}/app`);
+  await pushForTwoPlatforms(outside, `${name}/agent`);
+  const access = `--registry-ca ca.crt --authfile ${site.writeAuthFile('gap.json', [outside.host, registry.host])}`;
+  const pod = (image) =>
+    object('Pod', `${name}/${image}`, {
+      spec: { restartPolicy: 'Never', containers: [{ name: 'app', image: `${outside.host}/${name}/${image}:1` }] },
+    });
+  const save = `save - --archive ${name}.tar --extra-image ${outside.host}/${name}/agent:1 ${access} ${flags}`;
+  commands.assertSucceeds(await commands.fitout(save, { input: JSON.stringify(pod('app')) }));
+  outside.stop();
+  await world.namespace(name);
+  const load = async (more) =>
+    commands.assertSucceeds(
+      await commands.fitout(`load ${name}.tar --mirror *=${registry.host}/gap ${access} ${more}`),
+    );
+  const hasOther = async () =>
+    Boolean(await manifestOf(registry, `gap/${outside.host.replace(':', '-')}/${name}/app`, other.digest));
+  return { load, hasOther, agent: pod('agent'), source: outside.host };
+}
+
+const succeeds = (key) => eventually(async () => assert.equal((await world.get('Pod', key)).status.phase, 'Succeeded'));
+
+for (const [name, flags] of [
+  ['all-platforms', ''],
+  ['one-platform', `--arch linux/${ARCHITECTURE}`],
+]) {
+  test(`with ${name}, a pod runs after save and load, and so does one that pulls through hosts.toml`, async () => {
+    const { load, hasOther, agent, source } = await crossTheGap(name, flags);
+    await world.put(pullSecret(name));
+    await world.plane.kubectl(['apply', '-f', site.write('fitted.yaml', await load('--pull-secret pull'))]);
+    await succeeds(`${name}/app`);
+    assert.equal(await hasOther(), flags === '');
+
+    await load('-o containerd --hosts-dir certs.d');
+    await world.put(pullSecret(name, source));
+    await world.put({ ...agent, spec: { ...agent.spec, imagePullSecrets: [{ name: 'pull' }] } });
+    await succeeds(`${name}/agent`);
+  });
+}
 
 function makeSite(name) {
   const { cert: ca } = site.makeCertificate(name, '-addext', 'keyUsage=keyCertSign');

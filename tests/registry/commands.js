@@ -8,11 +8,13 @@ import { BASIC, PASSWORD, home, isolatedEnv } from './site.js';
 export const TOKEN = 'issued-token';
 
 /** Gives the status and both outputs, and checks that no credential is in them. */
-export async function run(program, args, { env = {}, input = '' } = {}) {
+export async function run(program, args, { env = {}, input = '', onStart = () => {} } = {}) {
   const ran = await new Promise((resolve) => {
-    const child = execFile(program, args, { cwd: home, env: { ...isolatedEnv(), ...env } }, (error, stdout, stderr) =>
+    const options = { cwd: home, env: { ...isolatedEnv(), ...env } };
+    const child = execFile(program, args, options, (error, stdout, stderr) =>
       resolve({ status: error ? error.code : 0, stdout, stderr }),
     );
+    onStart(child);
     child.stdin.on('error', () => {}).end(input);
   });
   for (const secret of [PASSWORD, BASIC, TOKEN]) {
@@ -29,3 +31,13 @@ export const entriesOf = (lock) =>
 
 /** The status of each image in the text of `--check`. */
 export const statusesOf = (text) => [...text.matchAll(/^\w+/gm)].map(([status]) => status);
+
+export function assertSucceeds({ status, stdout, stderr }) {
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+export function assertFails({ status, stdout, stderr }, want) {
+  assert.deepEqual([status, stdout], [1, ''], stderr);
+  assert.match(stderr, want);
+}

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { cli, root } from '../../scripts/lib/tools.js';
+import { cli } from '../../scripts/lib/tools.js';
 import { entriesOf, fitout, run, statusesOf } from './commands.js';
 import * as site from './site.js';
 
@@ -29,24 +29,20 @@ async function succeed(program, ...args) {
 const skopeoDigest = async (image) => digestOf(await succeed('skopeo', 'inspect', '--raw', `docker://${image}`));
 const read = (name) => readFileSync(join(home, name), 'utf8');
 
-test('the whole job, as the manual tells it', async (t) => {
+test('a mirror is filled with skopeo, from the list of pairs', async (t) => {
   await source.pushImage('team/web', '1');
   await source.pushIndex('team/db', '2');
   const byDigest = await source.pushIndex('team/tool', 'any');
   const [web, db] = [`${source.host}/team/web:1`, `${source.host}/team/db:2`];
   write('manifests/pod.yaml', podOf([web, db, `${source.host}/team/tool@${byDigest}`]));
-  const section = readFileSync(join(root, 'docs/disconnected-upgrade.md'), 'utf8').split('\n## ')[1];
-  const script = [...section.matchAll(/^```sh\n([^]*?)^```/gm)].map(([, block]) => block).join('');
-  const local = script.replaceAll('registry.internal', mirror.host).replaceAll('quay.io', source.host);
-  assert.deepEqual(local.match(/^fitout \w+|skopeo copy/gm), [
-    'fitout lock',
-    'fitout images',
-    'skopeo copy',
-    'fitout images',
-    'fitout render',
-  ]);
-  await succeed('bash', '-euc', local);
-  const [check, render] = [/^fitout .*--check/m, /^fitout render[^>]*/m].map((command) => local.match(command)[0]);
+  const flags = `manifests/ --lock images.lock --mirror ${source.host}=${mirror.host}/quay`;
+  const [check, render] = ['images --check', 'render'].map((command) => `fitout ${command} ${flags} --disconnected`);
+  const script = `fitout lock manifests/ > images.lock
+    fitout images ${flags} --strict -o pairs > pairs.txt
+    while read -r from to; do skopeo copy --all --preserve-digests "docker://$from" "docker://$to"; done < pairs.txt
+    ${check}
+    ${render} > fitted.yaml`;
+  await succeed('bash', '-euc', script);
   const fitted = [...read('fitted.yaml').matchAll(/image: "(.+)"/g)].map(([, image]) => image);
 
   await t.test("locked digests equal skopeo's, for an image and for an index", async () => {
@@ -63,6 +59,11 @@ test('the whole job, as the manual tells it', async (t) => {
       assert.ok(image.startsWith(`${mirror.host}/`), image);
       assert.equal(await skopeoDigest(image.replace(/:\w+@/, '@')), image.split('@')[1]);
     }
+  });
+
+  await t.test('an image that is named by digest has a tag in the mirror', async () => {
+    const tag = byDigest.replace('sha256:', 'digest-');
+    assert.equal(await skopeoDigest(`${mirror.host}/quay/team/tool:${tag}`), byDigest);
   });
 
   await t.test('a tag that moves changes no rendered byte, and no entry until it is updated', async () => {
@@ -85,7 +86,7 @@ test('the whole job, as the manual tells it', async (t) => {
     await succeed('skopeo', '--override-os=linux', 'copy', `docker://${db}`, `docker://${fitted[1].split('@')[0]}`);
     const { status, stdout, stderr } = await run('bash', ['-c', check], { env });
     assert.deepEqual([status, statusesOf(stdout)], [1, ['differs', 'present', 'present']]);
-    assert.match(stderr, /error\[registry-digest-differs][^]*--all/);
+    assert.match(stderr, /error\[registry-digest-differs][^]*fitout copy/);
   });
 });
 
@@ -144,6 +145,8 @@ test('credentials come from where Docker, Podman and skopeo keep them', async ()
   for (const [name, content, encode = String] of [
     ['.docker/config.json', { auths: { [`https://${host}`]: { ...good, identitytoken: '' } }, credsStore: '' }],
     ['.docker/config.json', { auths: { [host]: {} }, credsStore: 'test' }],
+    ['.docker/config.json', { auths: { [host]: wrong }, credsStore: 'test' }],
+    ['.docker/config.json', { auths: { [host]: good }, credsStore: 'absent' }],
     ['.docker/config.json', { credHelpers: { [host]: 'test' } }, utf16],
     ['.config/containers/auth.json', { auths: { [host]: wrong, [`${host}/team`]: good, [`${host}/te`]: wrong } }],
   ]) {

@@ -3,11 +3,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { toolEnv, toolsDir, which } from '../../scripts/lib/tools.js';
 
@@ -17,8 +17,12 @@ export const BASIC = Buffer.from(`${USER}:${PASSWORD}`).toString('base64');
 /** bcrypt, at the cost that `htpasswd -B` uses. */
 const PASSWORD_HASH = '$2b$05$eR3ECNB.bxnvcks/6deLFuLqZK5yo4CVK7MLdijQNDI8ffpqjewWK';
 
-const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
-const INDEX = 'application/vnd.oci.image.index.v1+json';
+export const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
+export const INDEX = 'application/vnd.oci.image.index.v1+json';
+export const DOCKER_MANIFEST = 'application/vnd.docker.distribution.manifest.v2+json';
+export const DOCKER_LIST = 'application/vnd.docker.distribution.manifest.list.v2+json';
+export const LAYER = 'application/vnd.oci.image.layer.v1.tar+gzip';
+const ALL_TYPES = [MANIFEST, INDEX, DOCKER_MANIFEST, DOCKER_LIST].join(', ');
 const EMPTY_TAR = Buffer.alloc(1024);
 
 /** @param {string | Buffer} content */
@@ -31,6 +35,7 @@ function program(name, folder) {
   return path;
 }
 
+export const cranePath = () => program('crane', 'crane/bin');
 export const skopeoPath = () => program('skopeo', 'skopeo/bin');
 
 /** A folder that lasts as long as this process. It is the home and the working folder of the commands under test. */
@@ -85,20 +90,23 @@ export function podOf(images) {
 
 /** Distribution, with TLS and a password. */
 export class Registry {
-  /** @param {string} host @param {() => void} stop */
-  constructor(host, stop) {
+  /** @param {string} host @param {() => void} stop @param {string} folder @param {number | undefined} pid */
+  constructor(host, stop, folder, pid) {
     this.host = host;
     this.stop = stop;
+    this.folder = folder;
+    this.pid = pid;
   }
 
   /** @param {string} name */
-  static async start(name) {
+  static async start(name, { isOpen = false } = {}) {
+    const auth = { htpasswd: { realm: name, path: write('htpasswd', `${USER}:${PASSWORD_HASH}\n`) } };
     const settings = {
       version: '0.1',
       log: { accesslog: { disabled: true } },
       storage: { filesystem: { rootdirectory: join(home, name) }, delete: { enabled: true } },
       http: { addr: '127.0.0.1:0', tls: { certificate: join(home, 'server.crt'), key: join(home, 'server.key') } },
-      auth: { htpasswd: { realm: name, path: write('htpasswd', `${USER}:${PASSWORD_HASH}\n`) } },
+      ...(isOpen ? {} : { auth }),
     };
     const args = ['serve', write(`${name}.yaml`, JSON.stringify(settings).replace('"0.1"', '0.1'))];
     // It would take any REGISTRY_* variable for a setting.
@@ -116,12 +124,12 @@ export class Registry {
       });
     });
     child.stdout.resume();
-    return new Registry(host, stop);
+    return new Registry(host, stop, join(home, name), child.pid);
   }
 
   /** @param {string} method @param {string} url @param {string} type @param {string | Buffer} body */
-  async call(method, url, type = 'application/octet-stream', body = '') {
-    const headers = { authorization: `Basic ${BASIC}`, 'content-type': type };
+  async ask(method, url, type = 'application/octet-stream', body = '') {
+    const headers = { authorization: `Basic ${BASIC}`, 'content-type': type, accept: ALL_TYPES };
     /** @type {import('node:http').IncomingMessage} */
     const response = await new Promise((resolve, reject) => {
       const options = { method, headers, ca: authority.cert };
@@ -129,9 +137,14 @@ export class Registry {
         .on('error', reject)
         .end(body);
     });
-    await once(response.resume(), 'end');
-    assert.ok(Number(response.statusCode) < 300, `${method} ${url}: ${String(response.statusCode)}`);
-    return response.headers;
+    return { status: Number(response.statusCode), headers: response.headers, body: await buffer(response) };
+  }
+
+  /** Like `ask`, for what must succeed. @param {Parameters<Registry['ask']>} args */
+  async call(...args) {
+    const { status, headers } = await this.ask(...args);
+    assert.ok(status < 300, `${args[0]} ${args[1]}: ${status}`);
+    return headers;
   }
 
   /** @param {string} path @param {string} mediaType @param {Buffer} content */
@@ -153,7 +166,7 @@ export class Registry {
     const rootfs = { type: 'layers', diff_ids: [digestOf(EMPTY_TAR)] };
     const settings = JSON.stringify({ architecture, os: 'linux', rootfs, author: randomUUID() });
     const config = await this.pushBlob(path, 'application/vnd.oci.image.config.v1+json', Buffer.from(settings));
-    const layer = await this.pushBlob(path, 'application/vnd.oci.image.layer.v1.tar+gzip', gzipSync(EMPTY_TAR));
+    const layer = await this.pushBlob(path, LAYER, gzipSync(EMPTY_TAR));
     return { mediaType: MANIFEST, config, layers: [layer] };
   }
 

@@ -8,7 +8,7 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { cli } from '../../scripts/lib/tools.js';
-import { TOKEN, entriesOf, fitout, run, statusesOf } from './commands.js';
+import { TOKEN, assertFails, entriesOf, fitout, run, statusesOf } from './commands.js';
 import * as site from './site.js';
 
 const { BASIC, PASSWORD, USER, digestOf, podOf, serving, write, writeAuthFile } = site;
@@ -46,11 +46,6 @@ function assertLocked({ stdout, stderr }) {
   assert.deepEqual(Object.values(entriesOf(stdout)), [DIGEST], stderr);
 }
 
-function assertFails({ status, stdout, stderr }, want) {
-  assert.deepEqual([status, stdout], [1, '']);
-  assert.match(stderr, want);
-}
-
 /** A registry that wants a token from `realm`. */
 const withTokens = (t, realm) =>
   serve(t, ({ authorization, url }) => {
@@ -69,6 +64,14 @@ test('a password buys a bearer token, and only HEAD goes to the registry', async
   const query = Object.fromEntries(new URLSearchParams(tokens.requests[0].url.split('?')[1]));
   assert.deepEqual(query, { v: '2', scope: 'repository:app0:pull', service: 'the registry' });
   assertFails(await lock(registry), /registry-refused[^]*no credentials/);
+});
+
+test('a 401 with no challenge is answered by the challenge of /v2/', async (t) => {
+  const registry = await serve(t, ({ authorization, url }) => {
+    if (authorization === `Basic ${BASIC}`) return FOUND;
+    return url === '/v2/' ? ASK_PASSWORD : [401];
+  });
+  assertLocked(await lock(registry, loginTo(registry)));
 });
 
 test('a token needs no password, or comes for an identity token', async (t) => {
@@ -117,6 +120,21 @@ test('no credential follows a redirect to another host', async (t) => {
     [undefined, undefined, undefined],
   );
   assertFails(await lock(await serve(t, () => [302, { location: 'again' }])), /redirects too often/);
+});
+
+test('a redirect to the same host with its default port spelt out keeps the login', async (t) => {
+  const proxy = await serve(
+    t,
+    ({ authorization, url }) => {
+      if (!url.endsWith('?moved')) return [307, { location: 'http://registry.test:80/v2/app0/manifests/1?moved' }];
+      return authorization === `Basic ${BASIC}` ? FOUND : ASK_PASSWORD;
+    },
+    PLAIN,
+  );
+  const registry = { host: 'registry.test' };
+  assertLocked(
+    await lock(registry, `${loginTo(registry)} --insecure-registry registry.test`, { HTTP_PROXY: proxy.host }),
+  );
 });
 
 test('a redirect that cannot be followed is a fault', async (t) => {

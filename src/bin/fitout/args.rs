@@ -56,6 +56,12 @@ Examples:
     Images(crate::images::Arguments),
     /// Print a lock file: each tag, with the digest that its registry has for it now
     Lock(crate::lock::Arguments),
+    /// Copy every image to its mirror, check it there, and print the lock
+    Copy(crate::transfer::CopyArguments),
+    /// Write the images, the lock and the input to one archive, to carry across an air gap
+    Save(crate::transfer::SaveArguments),
+    /// Push an archive's images to the mirror, check them there, and print the fitted manifests
+    Load(crate::transfer::LoadArguments),
     /// Print a verdict for each certificate, or check a server against them
     Certs(crate::certs::Arguments),
     /// Print a Blueprint with its files inside, for use in a cluster

@@ -1,13 +1,14 @@
 //! `fitout images`.
 
 use crate::flags::Input;
+use crate::node_mirrors::{self, NodeFlags};
 use crate::output::{
     BAD, DOUBTFUL, Failure, GOOD, escape_controls, label, print, print_json, print_styled, styled,
 };
-use crate::registry::RegistryFlags;
+use crate::registry::{PlatformFlags, RegistryFlags};
 use crate::report;
 use clap::error::ErrorKind;
-use fitout::registry::{CheckedImage, Presence};
+use fitout::registry::{CheckedImage, NodeFormat, Presence};
 use fitout::{ImageDecision, ImageList, ImageQuery, ImageRule};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ Examples:
   fitout images examples/llama-stack --release 2.26.0 -o imageset > imageset.yaml
   fitout images manifests/ --lock images.lock --mirror '*=registry.internal' -o pairs
   fitout images manifests/ --lock images.lock --mirror '*=registry.internal' --check
+  fitout images manifests/ --extra-image quay.io/team/agent:1 --mirror '*=registry.internal' -o containerd
   kubectl get deploy,sts,ds,cronjob,pod -A -o yaml | fitout images - --where quay.io/team/app")]
 pub struct Arguments {
     /// The format
@@ -28,11 +30,15 @@ pub struct Arguments {
     /// Say who runs this repository, this tag of it, or this digest
     #[arg(long = "where", value_name = "IMAGE")]
     repository: Option<String>,
-    /// Ask the registry that a node would pull from whether each image is there
+    /// Ask the registry that a node would pull from whether all of each image is there
     #[arg(long, conflicts_with = "repository")]
     check: bool,
     #[command(flatten)]
+    nodes: NodeFlags,
+    #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    platforms: PlatformFlags,
     #[command(flatten)]
     registries: RegistryFlags,
 }
@@ -48,12 +54,41 @@ enum Format {
     Imageset,
     /// SOURCE DESTINATION on each line, for skopeo or crane
     Pairs,
+    /// OpenShift's mirror sets, for images that cannot be rewritten
+    MirrorSets,
+    /// containerd's hosts.toml files, for the same
+    Containerd,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    if arguments.check {
-        return check(arguments);
+    arguments.nodes.need(arguments.output == Format::Containerd);
+    if !arguments.check && !arguments.platforms.arch.is_empty() {
+        clap::Error::raw(
+            ErrorKind::MissingRequiredArgument,
+            "'--arch' needs '--check'\n",
+        )
+        .exit();
     }
+    match arguments.output {
+        _ if arguments.check => check(arguments),
+        Format::MirrorSets => for_nodes(arguments, NodeFormat::MirrorSets),
+        Format::Containerd => for_nodes(arguments, NodeFormat::Containerd),
+        _ => list(arguments),
+    }
+}
+
+fn for_nodes(arguments: Arguments, format: NodeFormat) -> Result<ExitCode, Failure> {
+    if arguments.repository.is_some() {
+        let message = "'--where' does not go with this format\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+    }
+    let request = arguments.input.request()?;
+    let diagnostics =
+        node_mirrors::print_files(&request, format, &arguments.nodes, &arguments.registries)?;
+    Ok(report::conclude(&diagnostics))
+}
+
+fn list(arguments: Arguments) -> Result<ExitCode, Failure> {
     let query = ImageQuery {
         repository: arguments.repository,
         for_mirroring: matches!(arguments.output, Format::Imageset | Format::Pairs),
@@ -71,8 +106,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
                 .collect::<String>()
                 .as_bytes(),
         )?,
-        Format::Text if query.repository.is_some() => print(users(&list).as_bytes())?,
-        Format::Text => {
+        _ if query.repository.is_some() => print(users(&list).as_bytes())?,
+        _ => {
             let images: BTreeSet<&str> =
                 list.images.iter().map(|image| image.to.as_str()).collect();
             print(
@@ -97,7 +132,8 @@ fn check(arguments: Arguments) -> Result<ExitCode, Failure> {
     }
     let check = fitout::registry::check_images(
         &arguments.input.request()?,
-        &arguments.registries.client()?,
+        &arguments.platforms.arch,
+        &arguments.registries.remote()?,
     );
     match arguments.output {
         Format::Json => print_json(&check)?,
@@ -110,6 +146,7 @@ fn checked(image: &CheckedImage) -> String {
     let (style, word) = match image.status {
         Presence::Present => (GOOD, "present"),
         Presence::Missing => (BAD, "missing"),
+        Presence::Incomplete => (BAD, "incomplete"),
         Presence::Differs => (BAD, "differs"),
         Presence::Refused => (BAD, "refused"),
         Presence::Unreachable => (BAD, "unreachable"),

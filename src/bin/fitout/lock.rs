@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It asks each image's own registry, before any mirror. An existing lock, from --lock or the configuration, keeps its entries.
+It asks each image's own registry, and its mirror if that gives no answer; with --disconnected, only the mirror. An existing lock, from --lock or the configuration, keeps its entries.
 
 Examples:
   fitout lock manifests/ > images.lock
@@ -33,7 +33,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
     let lock = fitout::registry::lock(
         &arguments.input.request()?,
         &update,
-        &arguments.registries.client()?,
+        &arguments.registries.remote()?,
     );
     print(lock.text.as_bytes())?;
     Ok(report::conclude(&lock.diagnostics))

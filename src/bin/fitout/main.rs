@@ -1,5 +1,6 @@
 //! The command line. It loads files, asks the library, and prints.
 
+mod archive;
 mod args;
 mod certs;
 mod diff;
@@ -8,11 +9,14 @@ mod flags;
 mod images;
 mod load;
 mod lock;
+mod node_mirrors;
 mod output;
 mod pack;
+mod progress;
 mod rbac;
 mod registry;
 mod report;
+mod transfer;
 
 use args::{Cli, Command, ExplainFormat, Kind, RenderFormat};
 use clap::{CommandFactory, Parser};
@@ -60,6 +64,9 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Images(arguments) => images::run(arguments),
         Command::Lock(arguments) => lock::run(arguments),
+        Command::Copy(arguments) => transfer::copy(arguments),
+        Command::Save(arguments) => transfer::save(arguments),
+        Command::Load(arguments) => transfer::load(arguments),
         Command::Certs(arguments) => certs::run(arguments),
         Command::Crds => print(fitout::crds().as_bytes()).map(|()| ExitCode::SUCCESS),
         Command::Schema { kind } => {

@@ -132,6 +132,11 @@ pub fn failure(failure: &Failure) {
     ));
 }
 
+/// Progress, or a summary.
+pub fn line(text: &str) {
+    print(&format!("{text}\n"));
+}
+
 /// There is nowhere left to report a failure to write here.
 fn print(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());

@@ -1,14 +1,47 @@
 //! What to copy into a mirror, and where to, in the forms that skopeo, crane and oc-mirror all take.
 
-use super::listing::{chosen_step, listed};
+use super::listing::{chosen_step, listed, winning_step};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::image::KnownMirrors;
-use crate::model::ImageDecision;
+use crate::model::{ImageDecision, ImagePlace};
 use crate::object::Reference;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// One image that a mirror needs.
+#[derive(Clone, Debug)]
+pub(crate) struct Copy {
+    /// As it won, before the lock.
+    pub name: Reference,
+    pub source: Reference,
+    /// Where nodes pull it from.
+    pub destination: Reference,
+    /// The destination's repository, with the tag that the copy gets. Registries delete what has none.
+    pub target: Reference,
+    /// It is named by a digest of its own, and not by that of the lock.
+    pub is_pinned: bool,
+    /// No manifest names it, so nodes ask for it by the name that it has at its source.
+    pub is_extra: bool,
+}
+
+impl Copy {
+    fn is_pulled_by_tag(&self) -> bool {
+        self.destination.digest().is_none() || self.is_extra && !self.is_pinned
+    }
+}
+
+/// The image before the lock and `image-mirrors`.
+pub(crate) fn winner(decision: &ImageDecision) -> Option<Reference> {
+    winning_step(decision)?.image.parse().ok()
+}
+
+/// The tag of an image that has none of its own. cosign and the referrers' lists have taken `sha256-`.
+pub(crate) fn digest_tag(digest: &str) -> String {
+    let hex = digest.split_once(':').map_or(digest, |(_, hex)| hex);
+    format!("digest-{hex:.64}")
+}
+
 /// The image before `image-mirrors`, unless it is in the cluster's own registry.
-pub(super) fn source(decision: &ImageDecision) -> Option<Reference> {
+pub(crate) fn source(decision: &ImageDecision) -> Option<Reference> {
     chosen_step(decision)?
         .image
         .parse::<Reference>()
@@ -42,18 +75,31 @@ fn tag_name(destination: &Reference) -> Option<String> {
     }
 }
 
-pub(super) fn pairs(
-    decisions: &[ImageDecision],
+/// Each different copy that `decisions` need, in order.
+pub(crate) fn copies<'a>(
+    decisions: impl IntoIterator<Item = &'a ImageDecision>,
     mirrors: &[KnownMirrors],
     faults: &mut Vec<Diagnostic>,
-) -> Vec<(String, String)> {
-    let (mut copies, mut unmirrored) = (Vec::new(), Vec::new());
-    for (decision, source) in decisions
-        .iter()
-        .filter_map(|decision| Some((decision, source(decision)?)))
-    {
+) -> Vec<Copy> {
+    let (mut copies, mut unmirrored) = (BTreeMap::new(), Vec::new());
+    for decision in decisions {
+        let (Some(name), Some(source)) = (winner(decision), source(decision)) else {
+            continue;
+        };
         match destination(decision, &source) {
-            Some(destination) => copies.push((pull_spec(&source), destination)),
+            Some(destination) => {
+                let is_extra = decision.place == ImagePlace::Extra;
+                let names = [&source, &destination, &name].map(|it| it.normalized().to_owned());
+                let copy = Copy {
+                    is_pinned: name.digest().is_some(),
+                    is_extra,
+                    name,
+                    source,
+                    target: destination.clone(),
+                    destination,
+                };
+                copies.insert((names, is_extra), copy);
+            }
             None if mirrors.iter().any(|known| known.hold(&source)) => {}
             None => unmirrored.push(source),
         }
@@ -69,54 +115,54 @@ pub(super) fn pairs(
         let help = "add `--mirror '*=HOST'`, or give mirror sets with `--with`; a digest mirror set serves a tag only with `--lock`";
         faults.push(Diagnostic::new(severity, Code::ImageListIncomplete, message).help(help));
     }
-    faults.extend(overwritten_tags(&copies));
-    let sources_by_tag = sources_by_tag(&copies);
-    let pair = |(source, destination): &(String, Reference)| {
-        // The tag keeps the copy from the registry's garbage collection. Where two images want it, the later copy
-        // would take it from the earlier, so those that have a digest go by that alone.
-        let own_tag = tag_name(destination)
-            .filter(|tag| sources_by_tag.get(tag).is_some_and(|all| all.len() == 1));
-        (
-            source.clone(),
-            own_tag.unwrap_or_else(|| pull_spec(destination)),
-        )
-    };
+    let mut copies = Vec::from_iter(copies.into_values());
+    choose_tags(&mut copies, faults);
     copies
-        .iter()
-        .map(pair)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+}
+
+pub(super) fn pairs(copies: &[Copy]) -> Vec<(String, String)> {
+    let pair = |copy: &Copy| (pull_spec(&copy.source), pull_spec(&copy.target));
+    Vec::from_iter(BTreeSet::from_iter(copies.iter().map(pair)))
 }
 
 fn sources_by_tag<'a>(
-    copies: impl IntoIterator<Item = &'a (String, Reference)>,
-) -> BTreeMap<String, BTreeSet<&'a str>> {
-    let mut sources: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for (source, destination) in copies {
-        if let Some(tag) = tag_name(destination) {
-            sources.entry(tag).or_default().insert(source);
+    copies: impl Iterator<Item = &'a Copy>,
+) -> BTreeMap<String, BTreeSet<String>> {
+    let mut sources: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for copy in copies {
+        if let Some(tag) = tag_name(&copy.destination) {
+            sources
+                .entry(tag)
+                .or_default()
+                .insert(pull_spec(&copy.source));
         }
     }
     sources
 }
 
-/// Two images that nodes would pull by one tag of the mirror.
-fn overwritten_tags(copies: &[(String, Reference)]) -> impl Iterator<Item = Diagnostic> {
-    let by_tag = sources_by_tag(
-        copies
-            .iter()
-            .filter(|(_, destination)| destination.digest().is_none()),
-    );
-    by_tag
-        .into_iter()
-        .filter(|(_, sources)| sources.len() > 1)
-        .map(|(tag, sources)| {
-            let message = format!(
-                "several images would be copied to `{tag}`: {}",
-                listed(sources)
-            );
+/// Where two images want one tag, the later copy would take it from the earlier. So it goes to the one that nodes pull
+/// by tag, and the others get a tag that is made from their digest.
+fn choose_tags(copies: &mut [Copy], faults: &mut Vec<Diagnostic>) {
+    let wanted_by = sources_by_tag(copies.iter());
+    let needed_by = sources_by_tag(copies.iter().filter(|copy| copy.is_pulled_by_tag()));
+    for (tag, sources) in needed_by.iter().filter(|(_, sources)| sources.len() > 1) {
+        let sources = listed(sources.iter().map(String::as_str));
+        let message = format!("several images would be copied to `{tag}`: {sources}");
+        faults.push(
             Diagnostic::error(Code::ImageMirrorInvalid, message)
-                .help("give each source a path of its own in the mirror")
-        })
+                .help("give each source a path of its own in the mirror"),
+        );
+    }
+    for copy in copies {
+        let is_ours = |tag: &String| {
+            copy.is_pulled_by_tag() || wanted_by.get(tag).is_some_and(|all| all.len() == 1)
+        };
+        let target = tag_name(&copy.destination).filter(is_ours).or_else(|| {
+            let tag = digest_tag(copy.destination.digest()?);
+            Some(format!("{}:{tag}", copy.destination.repository()))
+        });
+        if let Some(target) = target.and_then(|target| target.parse().ok()) {
+            copy.target = target;
+        }
+    }
 }

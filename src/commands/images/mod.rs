@@ -6,7 +6,10 @@ mod users;
 mod wanted;
 
 #[cfg(feature = "cli")]
-pub(super) use listing::{Listing, chosen_step, listed};
+pub(super) use {
+    copies::{Copy, copies, digest_tag, source, winner},
+    listing::{Listing, listed},
+};
 
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{ImageDecision, Purpose, Request};
@@ -83,7 +86,7 @@ pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
         }
     };
     let mut pairs = if query.with_pairs {
-        copies::pairs(&images, &listing.mirrors(), &mut remarks)
+        copies::pairs(&copies::copies(&images, &listing.mirrors(), &mut remarks))
     } else {
         Vec::new()
     };

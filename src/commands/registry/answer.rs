@@ -1,51 +1,145 @@
 //! Questions for registries, their answers, and the diagnostics that failures become.
 
+use super::oci::{Descriptor, Digest, Document};
 use crate::commands::images::listed;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::object::Reference;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-/// A manifest in a registry.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Manifest {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Repository {
     /// The host, with its port. Docker Hub is `docker.io`.
     pub registry: String,
     pub path: String,
+}
+
+impl Repository {
+    pub(super) fn of(image: &Reference) -> Self {
+        let on_docker_hub = image.on_docker_hub();
+        let name = on_docker_hub.as_ref().unwrap_or(image).repository();
+        let (registry, path) = name.split_once('/').unwrap_or_default();
+        Self {
+            registry: registry.into(),
+            path: path.into(),
+        }
+    }
+
+    pub(super) fn at(&self, version: impl ToString) -> Manifest {
+        Manifest {
+            repository: self.clone(),
+            version: version.to_string(),
+        }
+    }
+}
+
+impl std::fmt::Display for Repository {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}/{}", self.registry, self.path)
+    }
+}
+
+/// A manifest in a registry.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Manifest {
+    pub repository: Repository,
     /// A tag or a digest.
     pub version: String,
 }
 
 impl Manifest {
-    pub(super) fn new(image: &Reference, version: &str) -> Self {
-        let (registry, path) = image.repository().split_once('/').unwrap_or_default();
-        Self {
-            registry: registry.into(),
-            path: path.into(),
-            version: version.into(),
-        }
-    }
-
     /// The one that a node asks for.
     pub(super) fn pulled(image: &Reference) -> Self {
-        Self::new(image, image.digest().or(image.tag()).unwrap_or("latest"))
+        Repository::of(image).at(image.digest().or(image.tag()).unwrap_or("latest"))
     }
 }
 
 /// The manifest's digest.
 pub type Answer = Result<String, Fault>;
 
-/// Why there is no digest. No text in it holds a credential.
+/// Why a registry did not do as it was asked. No text in it holds a credential.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     Missing,
-    Refused { reason: String, help: String },
-    Unreachable { reason: String, help: String },
+    /// It has the image's manifest, and lacks this part.
+    Incomplete(Digest),
+    Refused {
+        reason: String,
+        help: String,
+    },
+    Unreachable {
+        reason: String,
+        help: String,
+    },
 }
 
-/// Whoever talks to registries.
-pub trait Registries {
-    /// One answer for each manifest, in their order.
-    fn digests(&self, manifests: &[Manifest]) -> Vec<Answer>;
+impl Fault {
+    /// The server does not keep to the protocol.
+    pub fn unusable(reason: impl Into<String>) -> Self {
+        Self::Unreachable {
+            reason: reason.into(),
+            help: "check that the host is a container registry, and that no gateway answers in its place".into(),
+        }
+    }
+
+    /// For a fault in fetching `part` of an image that is known to exist.
+    pub fn of_part(self, part: &Digest) -> Self {
+        match self {
+            Self::Missing => Self::Incomplete(part.clone()),
+            other => other,
+        }
+    }
+}
+
+/// Whoever reads from registries. What is asked for by digest comes back verified.
+pub trait Registries: Sync {
+    fn digest(&self, manifest: &Manifest) -> Answer;
+
+    fn document(&self, manifest: &Manifest) -> Result<Document, Fault>;
+
+    fn has_blob(&self, repository: &Repository, blob: &Descriptor) -> Result<bool, Fault>;
+
+    /// A blob that is as small as a manifest.
+    fn configuration(&self, repository: &Repository, blob: &Descriptor) -> Result<Vec<u8>, Fault>;
+
+    /// `None` if the registry has no referrers API.
+    fn referrers(
+        &self,
+        repository: &Repository,
+        subject: &Digest,
+    ) -> Result<Option<Vec<Descriptor>>, Fault>;
+
+    /// Calls `work` with each number below `count`, several at a time if it can. `title` says what is going on.
+    fn run_each(&self, _title: &str, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(work)
+    }
+}
+
+/// The result of `work` for each item, in their order.
+pub(super) fn for_each<T: Sync, R: Send + Sync>(
+    registries: &dyn Registries,
+    title: &str,
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let slots: Vec<(&T, OnceLock<R>)> = items.iter().map(|it| (it, OnceLock::new())).collect();
+    registries.run_each(title, slots.len(), &|position| {
+        if let Some((item, slot)) = slots.get(position) {
+            slot.get_or_init(|| work(item));
+        }
+    });
+    let results = slots.into_iter();
+    results
+        .map(|(item, slot)| slot.into_inner().unwrap_or_else(|| work(item)))
+        .collect()
+}
+
+/// Takes a missing thing for an answer.
+pub(super) fn if_present<T>(answer: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match answer {
+        Err(Fault::Missing) => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 /// Failures, gathered so that a registry that is down gets one message, and not one for each image.
@@ -77,6 +171,11 @@ impl Failures {
                         help_if_missing,
                     )
                 }),
+                Fault::Incomplete(part) => add(
+                    Code::RegistryImageIncomplete,
+                    format!("`{registry}` has only a part of {}: it lacks {part}", all()),
+                    help_if_missing,
+                ),
                 Fault::Refused { reason, help } => add(
                     Code::RegistryRefused,
                     format!("`{registry}` refuses {}: {reason}", all()),

@@ -1,18 +1,16 @@
-//! `fitout images --check`: whether each image is where a node would pull it from.
-//!
-//! The next question depends on the last answer, so the check goes in rounds. Each round judges every image by the
-//! answers so far, and asks together for those that are lacking.
+//! `fitout images --check`: whether all of each image is where a node would pull it from.
 
-use super::answer::{Answer, Failures, Fault, Manifest, Registries};
-use crate::commands::images::{Listing, chosen_step};
+use super::answer::{Failures, Fault, Manifest, Registries, Repository, for_each};
+use super::oci::Document;
+use super::platforms::{Lacking, Platform};
+use super::remarks::{HOW_TO_COPY, foreign_layers, platform_missing};
+use super::tree::{Reader, Tree};
+use crate::commands::images::{Listing, digest_tag, source, winner};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::model::{ImageDecision, ImageRule, Purpose, Request};
+use crate::model::{ImagePlace, Options, Purpose, Request};
 use crate::object::Reference;
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
-
-const HOW_TO_COPY: &str =
-    "`fitout images -o pairs` lists what to copy; copy with `skopeo copy --all --preserve-digests`";
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ImageCheck {
@@ -39,6 +37,8 @@ pub struct CheckedImage {
 pub enum Presence {
     Present,
     Missing,
+    /// The registry has its manifest, and lacks a layer or a platform.
+    Incomplete,
     /// The registry lacks the digest, and has another under the tag.
     Differs,
     Refused,
@@ -47,54 +47,42 @@ pub enum Presence {
     Skipped,
 }
 
-type Answers = BTreeMap<Manifest, Answer>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Every place that a node would try.
+    All,
+    /// On a connected cluster, only the mirrors.
+    Mirrors,
+}
 
 /// An image, and where a node would look for it.
-struct Pull<'a> {
-    decision: &'a ImageDecision,
+struct Pull {
+    /// As the fitted manifests have it.
+    image: String,
     places: Vec<Reference>,
+    /// The digest that the lock has for its tag.
+    locked: Option<String>,
 }
 
 /// What one place has of an image.
-struct Attempt<'a> {
-    place: &'a Reference,
-    answer: &'a Answer,
+struct Attempt {
+    place: Reference,
+    /// Of the manifest that a node asks for first.
+    digest: Option<String>,
+    contents: Result<(Tree, Option<Lacking>), Fault>,
     /// The digest under the image's tag, when that is not the image's own.
-    other_digest: Option<&'a str>,
+    other_digest: Option<String>,
 }
 
-pub fn check_images(request: &Request, registries: &dyn Registries) -> ImageCheck {
+pub fn check_images(
+    request: &Request,
+    platforms: &[Platform],
+    registries: &dyn Registries,
+) -> ImageCheck {
     let listing = Listing::new(request, request.options.clone(), Purpose::Install);
-    let pulls = pulls(&listing);
-    let mut answers = Answers::new();
-    loop {
-        let open: BTreeSet<Manifest> = pulls
-            .iter()
-            .filter_map(|pull| pull.attempts(&answers).err())
-            .collect();
-        if open.is_empty() {
-            break;
-        }
-        let open = Vec::from_iter(open);
-        let given = registries
-            .digests(&open)
-            .into_iter()
-            .chain(std::iter::repeat(Err(Fault::Missing)));
-        answers.extend(open.into_iter().zip(given));
-    }
-    let (mut remarks, mut failures) = (
-        Vec::from_iter(listing.warn_of_suspects()),
-        Failures::default(),
-    );
-    let judge = |pull: &Pull<'_>| {
-        pull.judge(
-            &pull.attempts(&answers).unwrap_or_default(),
-            &mut failures,
-            &mut remarks,
-        )
-    };
-    let images = pulls.iter().map(judge).collect();
-    remarks.extend(failures.diagnostics(HOW_TO_COPY));
+    let mut remarks = Vec::from_iter(listing.warn_of_suspects());
+    let (images, faults) = check_listing(&listing, platforms, registries, Scope::All);
+    remarks.extend(faults);
     let diagnostics = listing.conclude(remarks);
     ImageCheck {
         ok: !has_errors(&diagnostics),
@@ -103,13 +91,34 @@ pub fn check_images(request: &Request, registries: &dyn Registries) -> ImageChec
     }
 }
 
-fn pulls(listing: &Listing) -> Vec<Pull<'_>> {
+pub(super) fn check_listing(
+    listing: &Listing,
+    platforms: &[Platform],
+    registries: &dyn Registries,
+    scope: Scope,
+) -> (Vec<CheckedImage>, Vec<Diagnostic>) {
+    let pulls = pulls(listing, scope);
+    let attempts = for_each(registries, "Checking", &pulls, |pull| {
+        pull.attempts(platforms, registries)
+    });
+    let (mut remarks, mut failures) = (Vec::new(), Failures::default());
+    let judge = |(pull, attempts): (&Pull, Vec<Attempt>)| {
+        pull.judge(&attempts, &listing.options, &mut failures, &mut remarks)
+    };
+    let images = pulls.iter().zip(attempts).map(judge).collect();
+    remarks.extend(failures.diagnostics(HOW_TO_COPY));
+    (images, remarks)
+}
+
+fn pulls(listing: &Listing, scope: Scope) -> Vec<Pull> {
     let (mut pulls, mirrors) = (BTreeMap::new(), listing.mirrors());
+    let is_in_mirror = |image: &Reference| mirrors.iter().any(|known| known.hold(image));
     for fitted in listing.operands() {
         let is_disconnected =
             listing.options.disconnected || fitted.configuration.policy.disconnected;
         for decision in &fitted.plan.images {
-            let Ok(image) = decision.to.parse::<Reference>() else {
+            let (Ok(image), Some(name)) = (decision.to.parse::<Reference>(), winner(decision))
+            else {
                 continue;
             };
             let mut places: Vec<Reference> = decision
@@ -118,43 +127,66 @@ fn pulls(listing: &Listing) -> Vec<Pull<'_>> {
                 .filter_map(|place| place.parse().ok())
                 .collect();
             // This machine may reach the source, but the nodes cannot.
-            if is_disconnected && !mirrors.iter().any(|known| known.hold(&image)) {
+            if is_disconnected && !is_in_mirror(&image) {
                 places.retain(|place| *place != image);
             }
-            let key = (image.normalized().to_owned(), places.len());
+            // Whoever knows an extra image does not know the lock.
+            let is_pulled_by_tag = decision.place == ImagePlace::Extra && name.digest().is_none();
+            let key = (
+                image.normalized().to_owned(),
+                places.len(),
+                is_pulled_by_tag,
+            );
             if places.is_empty() {
                 places.push(image);
             }
+            if is_pulled_by_tag {
+                places = places.iter().filter_map(without_digest).collect();
+            }
+            if scope == Scope::Mirrors && !is_disconnected {
+                places.retain(is_in_mirror);
+                if places.is_empty() {
+                    continue;
+                }
+            }
             places.retain(|place| !place.is_in_cluster());
-            pulls.entry(key).or_insert(Pull { decision, places });
+            let locked = source(decision).filter(|_| name.digest().is_none());
+            pulls.entry(key).or_insert(Pull {
+                image: decision.to.clone(),
+                places,
+                locked: locked.and_then(|it| it.digest().map(String::from)),
+            });
         }
     }
     pulls.into_values().collect()
 }
 
-impl Pull<'_> {
-    /// Each place up to the first that has the image; or else the manifest to ask for next.
-    fn attempts<'a>(&'a self, answers: &'a Answers) -> Result<Vec<Attempt<'a>>, Manifest> {
-        let mut attempts = Vec::new();
+fn without_digest(image: &Reference) -> Option<Reference> {
+    image.as_str().split('@').next()?.parse().ok()
+}
+
+impl Pull {
+    /// Each place up to the first that has the manifest. A node asks no other for what that one lacks.
+    fn attempts(&self, platforms: &[Platform], registries: &dyn Registries) -> Vec<Attempt> {
+        let mut attempts: Vec<Attempt> = Vec::new();
         for place in &self.places {
-            let attempt = attempt(place, answers)?;
-            let is_found = attempt.answer.is_ok();
-            attempts.push(attempt);
-            if is_found {
+            attempts.push(attempt(place, platforms, registries));
+            if attempts.iter().any(|attempt| attempt.digest.is_some()) {
                 break;
             }
         }
-        Ok(attempts)
+        attempts
     }
 
     fn judge(
         &self,
-        attempts: &[Attempt<'_>],
+        attempts: &[Attempt],
+        options: &Options,
         failures: &mut Failures,
         remarks: &mut Vec<Diagnostic>,
     ) -> CheckedImage {
-        let image = self.decision.to.clone();
-        let found = attempts.iter().find(|attempt| attempt.answer.is_ok());
+        let image = self.image.clone();
+        let found = attempts.iter().find(|attempt| attempt.digest.is_some());
         let Some(shown) = found.or(attempts.first()) else {
             let message =
                 format!("`{image}` is not checked, as only the cluster can reach its own registry");
@@ -169,61 +201,80 @@ impl Pull<'_> {
             };
         };
         // A node goes on to the next place, so a failure matters less when one of those has the image.
-        let severity = if found.is_some() {
+        let severity = if shown.contents.is_ok() {
             Severity::Warning
         } else {
             Severity::Error
         };
-        let is_locked = chosen_step(self.decision).is_some_and(|step| step.rule == ImageRule::Lock);
         for attempt in attempts {
-            match (attempt.answer, attempt.other_digest) {
+            match (&attempt.contents, &attempt.other_digest) {
                 (Err(Fault::Missing), Some(other)) => {
-                    remarks.push(differs(severity, attempt.place, other))
+                    remarks.push(differs(severity, &attempt.place, other))
                 }
-                (Err(fault), _) => failures.add(severity, attempt.place, fault),
-                (Ok(_), Some(other)) if is_locked => remarks.push(tag_moved(attempt.place, other)),
+                (Err(fault), _) => failures.add(severity, &attempt.place, fault),
                 (Ok(_), _) => {}
             }
         }
-        let (status, digest) = match (shown.answer, shown.other_digest) {
-            (Ok(digest), _) => (Presence::Present, Some(digest.as_str())),
-            (Err(Fault::Missing), Some(other)) => (Presence::Differs, Some(other)),
-            (Err(Fault::Missing), None) => (Presence::Missing, None),
-            (Err(Fault::Refused { .. }), _) => (Presence::Refused, None),
-            (Err(Fault::Unreachable { .. }), _) => (Presence::Unreachable, None),
+        let status = match (&shown.contents, &shown.other_digest) {
+            (Ok((tree, lacking)), _) => {
+                remarks.extend(self.moved_tag(shown));
+                remarks.extend(foreign_layers(&shown.place, tree));
+                let fault = lacking
+                    .as_ref()
+                    .map(|it| platform_missing(&shown.place, it, options));
+                let is_whole = !fault.as_ref().is_some_and(Diagnostic::is_error);
+                remarks.extend(fault);
+                if is_whole {
+                    Presence::Present
+                } else {
+                    Presence::Incomplete
+                }
+            }
+            (Err(Fault::Missing), Some(_)) => Presence::Differs,
+            (Err(Fault::Missing), None) => Presence::Missing,
+            (Err(Fault::Incomplete(_)), _) => Presence::Incomplete,
+            (Err(Fault::Refused { .. }), _) => Presence::Refused,
+            (Err(Fault::Unreachable { .. }), _) => Presence::Unreachable,
         };
         CheckedImage {
             image,
             status,
             place: shown.place.normalized().into(),
-            digest: digest.map(String::from),
+            digest: shown.digest.clone().or(shown.other_digest.clone()),
         }
+    }
+
+    fn moved_tag(&self, found: &Attempt) -> Option<Diagnostic> {
+        let under_tag = found.other_digest.as_ref().or(found.digest.as_ref())?;
+        (self.locked.as_ref()? != under_tag).then(|| tag_moved(&found.place, under_tag))
     }
 }
 
-/// A node pulls by digest when it has one. The tag is asked for first, as that one answer usually settles both.
-fn attempt<'a>(place: &'a Reference, answers: &'a Answers) -> Result<Attempt<'a>, Manifest> {
-    let answer_about = |manifest: Manifest| answers.get(&manifest).ok_or(manifest);
+fn attempt(place: &Reference, platforms: &[Platform], registries: &dyn Registries) -> Attempt {
+    let repository = &Repository::of(place);
+    let reader = Reader {
+        registries,
+        repository,
+    };
+    let root = registries.document(&Manifest::pulled(place));
     let mut other_digest = None;
-    if let (Some(tag), Some(digest)) = (place.tag(), place.digest()) {
-        let answer = answer_about(Manifest::new(place, tag))?;
-        match answer {
-            Ok(found) if found != digest => other_digest = Some(found.as_str()),
-            Err(Fault::Missing) => {}
-            _ => {
-                return Ok(Attempt {
-                    place,
-                    answer,
-                    other_digest,
-                });
-            }
-        }
+    if let (Some(tag), Some(digest), Ok(_) | Err(Fault::Missing)) =
+        (place.tag(), place.digest(), &root)
+    {
+        let under = |tag: &str| registries.digest(&repository.at(tag)).ok();
+        let has_another_tag = || root.is_ok() && under(&digest_tag(digest)).is_some();
+        other_digest = under(tag).filter(|found| found != digest && !has_another_tag());
     }
-    Ok(Attempt {
-        place,
-        answer: answer_about(Manifest::pulled(place))?,
+    let inspect = |root: Document| {
+        let tree = reader.verify(&root, platforms)?;
+        Ok((tree, reader.lacking(&root, platforms)?))
+    };
+    Attempt {
+        place: place.clone(),
+        digest: root.as_ref().ok().map(|root| root.digest.to_string()),
+        contents: root.and_then(inspect),
         other_digest,
-    })
+    }
 }
 
 fn differs(severity: Severity, place: &Reference, other: &str) -> Diagnostic {

@@ -1,15 +1,22 @@
 //! `fitout lock`: which tags to look up, and the file that their digests make.
 
-use super::answer::{Failures, Manifest, Registries};
+use super::answer::{Failures, Fault, Manifest, Registries, for_each};
+use super::remarks::{CORRECT_THE_NAME, HOW_TO_COPY};
 use crate::commands::images::{Listing, listed};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::image::Lock;
+use crate::image::{KnownMirrors, Lock};
 use crate::model::{Outcome, Purpose, Request};
 use crate::object::Reference;
 use crate::yaml::{Node, to_yaml};
 use std::collections::{BTreeMap, BTreeSet};
 
 const HEADER: &str = "# Written by `fitout lock`: each tag, and the digest that it stood for.\n";
+
+/// Starts a comment that names an image which a transfer carried, and which needs no entry. `--since` reads these.
+pub(super) const ALSO_CARRIED: &str = "# Carried by digest: ";
+
+/// By tag, in full.
+pub(super) type Digests = BTreeMap<String, String>;
 
 /// Which entries of an existing lock to look up again.
 #[derive(Clone, Debug)]
@@ -27,8 +34,8 @@ pub struct LockFile {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// The lock for every tag that the request uses or could choose. Each is looked up where it is published, before any
-/// mirror, so that one lock serves every site.
+/// The lock for every tag that the request uses or could choose. Each goes by the name that it is published under, so
+/// that one lock serves every site.
 pub fn lock(request: &Request, update: &Update, registries: &dyn Registries) -> LockFile {
     let listing = Listing::new(request, request.options.clone(), Purpose::Locking);
     let mut remarks = Vec::from_iter(listing.warn_of_suspects());
@@ -41,20 +48,33 @@ pub fn lock(request: &Request, update: &Update, registries: &dyn Registries) -> 
         tags.extend(stale);
     }
     if listing.is_ok() && !has_errors(&remarks) {
-        look_up(&tags, registries, &mut digests, &mut remarks);
+        look_up(&tags, &listing, registries, &mut digests, &mut remarks);
     }
     let diagnostics = listing.conclude(remarks);
-    let entries = Node::map(
-        digests
-            .into_iter()
-            .map(|(tag, digest)| (tag, Node::string(digest))),
-    );
     let text = if has_errors(&diagnostics) {
         String::new()
     } else {
-        [HEADER, &to_yaml(&entries)].concat()
+        lock_text(&digests, [])
     };
     LockFile { text, diagnostics }
+}
+
+pub(super) fn lock_text<'a>(
+    digests: &Digests,
+    carried_by_digest: impl IntoIterator<Item = &'a Reference>,
+) -> String {
+    let entries = digests
+        .iter()
+        .map(|(tag, it)| (tag.clone(), Node::string(it.clone())));
+    let comments = carried_by_digest.into_iter().filter_map(|image| {
+        Some(format!(
+            "{ALSO_CARRIED}{}@{}\n",
+            image.repository(),
+            image.digest()?
+        ))
+    });
+    let comments = String::from_iter(BTreeSet::from_iter(comments));
+    [HEADER, &to_yaml(&Node::map(entries)), &comments].concat()
 }
 
 fn tags_in_use(listing: &Listing) -> BTreeSet<String> {
@@ -72,7 +92,7 @@ fn tags_in_use(listing: &Listing) -> BTreeSet<String> {
 }
 
 /// The entries of `--lock`, or of each Blueprint's configuration.
-fn existing_entries(listing: &Listing, faults: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
+pub(super) fn existing_entries(listing: &Listing, faults: &mut Vec<Diagnostic>) -> Digests {
     let configurations = listing
         .one_per_configuration()
         .map(|fitted| &fitted.configuration);
@@ -136,23 +156,62 @@ fn entries_to_update<'a>(
     stale
 }
 
+/// Where to ask about a tag, in order. With `--disconnected`, its own registry counts only if it has no mirror.
+fn places_of(image: &Reference, mirrors: &[KnownMirrors], is_disconnected: bool) -> Vec<Reference> {
+    let copies = mirrors.iter().flat_map(|known| known.copies_of(image));
+    let mut places =
+        Vec::from_iter(copies.filter_map(|it| [&it, image.suffix()].concat().parse().ok()));
+    places.dedup();
+    if places.is_empty() || !is_disconnected {
+        places.insert(0, image.clone());
+    }
+    places
+}
+
 fn look_up(
     tags: &BTreeSet<String>,
+    listing: &Listing,
     registries: &dyn Registries,
-    digests: &mut BTreeMap<String, String>,
+    digests: &mut Digests,
     faults: &mut Vec<Diagnostic>,
 ) {
-    let images: Vec<Reference> = tags.iter().filter_map(|tag| tag.parse().ok()).collect();
-    let manifests: Vec<Manifest> = images.iter().map(Manifest::pulled).collect();
-    let mut failures = Failures::default();
-    for (image, answer) in images.iter().zip(registries.digests(&manifests)) {
-        match answer {
-            Ok(digest) => _ = digests.insert(image.normalized().into(), digest),
-            Err(fault) => failures.add(Severity::Error, image, &fault),
-        }
-    }
-    faults.extend(
-        failures
-            .diagnostics("correct the name or the tag, or replace the image with `--overrides`"),
+    let (mirrors, is_disconnected) = (listing.mirrors(), listing.options.disconnected);
+    let images = tags.iter().filter_map(|tag| tag.parse().ok());
+    let images = Vec::from_iter(images.map(|it| (places_of(&it, &mirrors, is_disconnected), it)));
+    let attempts = for_each(
+        registries,
+        "Asking registries",
+        &images,
+        |(places, image)| {
+            let mut failed = Vec::new();
+            for place in places {
+                match registries.digest(&Manifest::pulled(place)) {
+                    Ok(digest) => return (Some(digest), failed),
+                    // The source has the last word on what it has.
+                    Err(Fault::Missing) if place == image => return (None, vec![Fault::Missing]),
+                    Err(fault) => failed.push(fault),
+                }
+            }
+            (None, failed)
+        },
     );
+    let (mut at_sources, mut at_mirrors) = (Failures::default(), Failures::default());
+    for ((places, image), (digest, failed)) in images.iter().zip(attempts) {
+        let severity = if digest.is_some() {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        if let (Some(place), Some(fault)) = (places.first(), failed.first()) {
+            let failures = if place == image {
+                &mut at_sources
+            } else {
+                &mut at_mirrors
+            };
+            failures.add(severity, place, fault);
+        }
+        digests.extend(digest.map(|digest| (image.normalized().into(), digest)));
+    }
+    faults.extend(at_sources.diagnostics(CORRECT_THE_NAME));
+    faults.extend(at_mirrors.diagnostics(HOW_TO_COPY));
 }

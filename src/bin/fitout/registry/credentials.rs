@@ -164,36 +164,49 @@ impl AuthFile {
             .into()
     }
 
+    /// As in Docker, the store wins over an `auth` that an earlier login has left behind. The library has them the other
+    /// way round. Podman knows no store, so the `auth` counts where the store has nothing.
     fn look_up(&self, key: &str) -> Option<Lookup> {
+        let without = |section: &str| {
+            let mut json = self.json.clone();
+            json.as_object_mut()?.remove(section);
+            self.look_up_in(&json, key)
+        };
+        match without("auths") {
+            Some(Ok(credential)) => Some(Ok(credential)),
+            Some(Err(why)) if self.json.get("credsStore").is_none() => Some(Err(why)),
+            stored => without("credsStore").or(stored),
+        }
+    }
+
+    fn look_up_in(&self, json: &Value, key: &str) -> Option<Lookup> {
         let file = self.path.display();
         // A helper's output may hold the secret, so only its name is shown.
-        let why_not = match docker_credential::get_credential_from_reader(
-            self.json.to_string().as_bytes(),
-            key,
-        ) {
-            Ok(secret) => {
-                return Some(Ok(Arc::new(Credential {
-                    secret,
-                    origin: format!("`{key}` in {file}"),
-                })));
-            }
-            Err(CredentialRetrievalError::NoCredentialConfigured) => return None,
-            Err(CredentialRetrievalError::HelperFailure { stdout, .. })
-                if stdout.contains("not found") =>
-            {
-                return None;
-            }
-            Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
-                format!("the helper `{helper}` failed")
-            }
-            Err(
-                CredentialRetrievalError::HelperCommunicationError
-                | CredentialRetrievalError::MalformedHelperResponse,
-            ) => {
-                format!("the credential helper of {file} cannot be run")
-            }
-            Err(_) => format!("the credentials in {file} are malformed"),
-        };
+        let why_not =
+            match docker_credential::get_credential_from_reader(json.to_string().as_bytes(), key) {
+                Ok(secret) => {
+                    return Some(Ok(Arc::new(Credential {
+                        secret,
+                        origin: format!("`{key}` in {file}"),
+                    })));
+                }
+                Err(CredentialRetrievalError::NoCredentialConfigured) => return None,
+                Err(CredentialRetrievalError::HelperFailure { stdout, .. })
+                    if stdout.contains("not found") =>
+                {
+                    return None;
+                }
+                Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
+                    format!("the helper `{helper}` failed")
+                }
+                Err(
+                    CredentialRetrievalError::HelperCommunicationError
+                    | CredentialRetrievalError::MalformedHelperResponse,
+                ) => {
+                    format!("the credential helper of {file} cannot be run")
+                }
+                Err(_) => format!("the credentials in {file} are malformed"),
+            };
         Some(Err(why_not))
     }
 }

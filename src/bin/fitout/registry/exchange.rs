@@ -1,21 +1,43 @@
-//! One request and its whole reply, or what went wrong.
+//! One request and its reply, or what went wrong.
+//!
+//! Callers block, and the client is the asynchronous one all the same: only that can give up on a large body because
+//! it has stalled, and not because it is slow.
 
-use reqwest::StatusCode;
-use reqwest::blocking::{Client, Request};
+use bytes::{Bytes, BytesMut};
+use fitout::registry::{Fault, LONGEST_DOCUMENT};
+use futures_util::future::{Either, select};
 use reqwest::header::{HeaderMap, HeaderName, LOCATION};
+use reqwest::{Body, Client, Request, Response, StatusCode};
 use std::error::Error;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
+use std::pin::pin;
 use std::time::Duration;
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
 use url::Url;
 
-/// What the distribution specification asks registries to accept as a manifest.
-const LONGEST_BODY: usize = 4 << 20;
+/// How much of a blob is handled at a time.
+pub const PIECE: usize = 256 << 10;
+/// A registry may fetch or scan a blob before it sends any of it, so a blob gets this many time-outs to move on.
+const BLOB_PATIENCE: u32 = 4;
+/// After an upload, a registry may move the blob within its storage at no more than this many bytes a second.
+const SLOWEST_COMMIT: u64 = 10 << 20;
+
+/// A blob, piece by piece.
+pub trait Pieces {
+    /// `None` at the end.
+    fn next_piece(&mut self) -> Result<Option<Bytes>, Fault>;
+}
 
 pub struct Reply {
     pub url: Url,
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    /// In place of `body`, after a download has begun.
+    pub download: Option<Response>,
+    /// It has come only after a wait, in which a token may have expired.
+    pub was_retried: bool,
 }
 
 impl Reply {
@@ -32,7 +54,7 @@ impl Reply {
 }
 
 pub enum ExchangeError {
-    TimedOut,
+    TimedOut(Duration),
     NoAddress,
     Tls(rustls::Error),
     Connection(io::Error),
@@ -43,32 +65,125 @@ pub enum ExchangeError {
     NotHttp,
 }
 
-pub fn exchange(
-    client: &Client,
-    request: &Request,
-    timeout: Duration,
-) -> Result<Reply, ExchangeError> {
-    // Only a body that is a stream cannot be cloned.
-    let mut request = request.try_clone().ok_or(ExchangeError::NotHttp)?;
-    // The client's own time-out would start again with each piece of the body.
-    *request.timeout_mut() = Some(timeout);
+/// What a request carries, which decides how long it may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Load {
+    Small,
+    Download,
+    /// A part of a blob of this size, or the end of its upload.
+    Upload(u64),
+}
+
+pub struct Http {
+    pub client: Client,
+    pub runtime: Runtime,
+    pub timeout: Duration,
+}
+
+impl Http {
+    pub fn exchange(&self, request: &Request, load: Load) -> Result<Reply, ExchangeError> {
+        // Only a body that is a stream cannot be cloned.
+        let request = request.try_clone().ok_or(ExchangeError::NotHttp)?;
+        let sent = send(self.client.clone(), request, load);
+        self.within(self.limit(load), sent)
+    }
+
+    /// Sends `pieces` as the body. The outer fault is theirs.
+    pub fn upload(
+        &self,
+        mut request: Request,
+        size: u64,
+        pieces: &mut dyn Pieces,
+    ) -> Result<Result<Reply, ExchangeError>, Fault> {
+        let (sender, mut receiver) = tokio::sync::mpsc::channel::<io::Result<Bytes>>(2);
+        let stream = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context));
+        *request.body_mut() = Some(Body::wrap_stream(stream));
+        let sent = send(self.client.clone(), request, Load::Upload(size));
+        let mut reply = self.runtime.spawn(sent);
+        let finished = |reply: Result<_, _>| reply.unwrap_or(Err(ExchangeError::NotHttp));
+        // The body ends with `sender`. Cut short of its stated length, it ends the request too.
+        while let Some(piece) = pieces.next_piece()? {
+            let early_reply = self.within(self.limit(Load::Download), async {
+                match select(&mut reply, pin!(sender.send(Ok(piece)))).await {
+                    Either::Left((reply, _)) => finished(reply).map(Some),
+                    Either::Right((Err(_), reply)) => finished(reply.await).map(Some),
+                    Either::Right((Ok(()), _)) => Ok(None),
+                }
+            });
+            if let Some(result) = early_reply.transpose() {
+                reply.abort();
+                return Ok(result);
+            }
+        }
+        drop(sender);
+        let limit = self.limit(Load::Upload(size));
+        Ok(self.within(limit, async { finished(reply.await) }))
+    }
+
+    /// Empty at the end. What came before a failure is given first, and the next call fails or ends.
+    pub fn next_piece(&self, mut download: Response) -> Result<(Bytes, Response), ExchangeError> {
+        let patience = self.limit(Load::Download);
+        // As a task beside its connection, it wakes this thread once for a piece, and not for each TLS record.
+        let task = self.runtime.spawn(async move {
+            let mut piece = BytesMut::new();
+            while piece.len() < PIECE {
+                match timeout(patience, download.chunk()).await {
+                    Ok(Ok(Some(chunk))) if piece.is_empty() && chunk.len() >= PIECE / 2 => {
+                        return Ok((chunk, download));
+                    }
+                    Ok(Ok(Some(chunk))) => piece.extend_from_slice(&chunk),
+                    Ok(Err(error)) if piece.is_empty() => return Err(classify(&error)),
+                    Err(_) if piece.is_empty() => return Err(ExchangeError::TimedOut(patience)),
+                    _ => break,
+                }
+            }
+            Ok((piece.freeze(), download))
+        });
+        (self.runtime.block_on(task)).unwrap_or(Err(ExchangeError::NotHttp))
+    }
+
+    fn limit(&self, load: Load) -> Duration {
+        match load {
+            Load::Small => self.timeout,
+            Load::Download => self.timeout * BLOB_PATIENCE,
+            Load::Upload(size) => {
+                self.timeout * BLOB_PATIENCE + Duration::from_secs(size / SLOWEST_COMMIT)
+            }
+        }
+    }
+
+    fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, ExchangeError>>,
+    ) -> Result<T, ExchangeError> {
+        let result = self.runtime.block_on(async { timeout(limit, work).await });
+        result.unwrap_or(Err(ExchangeError::TimedOut(limit)))
+    }
+}
+
+async fn send(client: Client, request: Request, load: Load) -> Result<Reply, ExchangeError> {
     let url = request.url().clone();
-    let response = client.execute(request).map_err(|error| classify(&error))?;
+    let mut response = client.execute(request).await.map_err(|it| classify(&it))?;
     let mut reply = Reply {
         url,
         status: response.status(),
         headers: response.headers().clone(),
         body: Vec::new(),
+        download: None,
+        was_retried: false,
     };
-    let length = response
-        .take(LONGEST_BODY as u64 + 1)
-        .read_to_end(&mut reply.body)
-        .map_err(|error| classify(&error))?;
-    if length > LONGEST_BODY {
-        Err(ExchangeError::TooLong)
-    } else {
-        Ok(reply)
+    if load == Load::Download && reply.status.is_success() {
+        reply.download = Some(response);
+        return Ok(reply);
     }
+    while let Some(chunk) = response.chunk().await.map_err(|it| classify(&it))? {
+        reply.body.extend_from_slice(&chunk);
+        if reply.body.len() > LONGEST_DOCUMENT {
+            return Err(ExchangeError::TooLong);
+        }
+    }
+    Ok(reply)
 }
 
 fn classify(error: &(dyn Error + 'static)) -> ExchangeError {
@@ -82,9 +197,7 @@ fn classify(error: &(dyn Error + 'static)) -> ExchangeError {
     let mut found = ExchangeError::NotHttp;
     for cause in causes {
         if let Some(error) = cause.downcast_ref::<reqwest::Error>() {
-            if error.is_timeout() {
-                return ExchangeError::TimedOut;
-            } else if error.is_dns() {
+            if error.is_dns() {
                 return ExchangeError::NoAddress;
             }
         } else if let Some(error) = cause.downcast_ref::<rustls::Error>() {

@@ -1,10 +1,9 @@
 //! Failures in the user's words. None quotes a URL or a reply's body, as either may hold a credential.
 
-use super::exchange::ExchangeError;
+use super::exchange::{ExchangeError, Reply};
 use fitout::registry::Fault;
 use reqwest::StatusCode;
 use rustls::CertificateError;
-use std::time::Duration;
 
 pub fn unreachable(reason: impl Into<String>, help: impl Into<String>) -> Fault {
     Fault::Unreachable {
@@ -20,14 +19,6 @@ pub fn refused(reason: impl Into<String>, help: impl Into<String>) -> Fault {
     }
 }
 
-/// The server does not keep to the protocol.
-pub fn unusable(reason: impl Into<String>) -> Fault {
-    unreachable(
-        reason,
-        "check that the host is a container registry, and that no gateway answers in its place",
-    )
-}
-
 pub fn of_status(host: &str, status: StatusCode) -> Fault {
     let reason = format!("{host} answers {status}");
     match status {
@@ -36,8 +27,48 @@ pub fn of_status(host: &str, status: StatusCode) -> Fault {
             "try again later; a registry allows more after a login",
         ),
         _ if status.is_server_error() => unreachable(reason, "try again later"),
-        _ => unusable(reason),
+        _ => Fault::unusable(reason),
     }
+}
+
+/// For a request to read.
+pub fn of_answer(status: StatusCode) -> Fault {
+    if status == StatusCode::NOT_FOUND {
+        Fault::Missing
+    } else {
+        of_status("it", status)
+    }
+}
+
+/// The code of the first error in the body, such as `NAME_UNKNOWN`.
+fn error_code(reply: &Reply) -> Option<String> {
+    let json: serde_json::Value = serde_json::from_slice(&reply.body).ok()?;
+    let code = json.pointer("/errors/0/code")?.as_str()?;
+    let is_code = code.len() <= 40 && code.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    is_code.then(|| code.into())
+}
+
+/// For a request to write `what`.
+pub fn of_write(what: &str, reply: &Reply) -> Fault {
+    let code = error_code(reply).map_or_else(String::new, |code| format!(" ({code})"));
+    let reason = format!("it answers {}{code} to {what}", reply.status);
+    let help = match reply.status.as_u16() {
+        404 => {
+            "create the repository or its project in the registry first; ECR and Harbor make none by themselves"
+        }
+        405 => "push to a registry that is neither read-only nor a pull-through cache",
+        413 => "raise the limit on the size of a request, in the registry or the proxy before it",
+        400..=499 => {
+            "see the registry's log; it may have immutable tags or a quota, or not take this media type"
+        }
+        _ => {
+            return unreachable(
+                reason,
+                "see the registry's log, as its disk may be full; or try again later",
+            );
+        }
+    };
+    refused(reason, help)
 }
 
 pub fn needs_plain_http(host: &str) -> Fault {
@@ -47,7 +78,7 @@ pub fn needs_plain_http(host: &str) -> Fault {
     )
 }
 
-pub fn of_error(host: &str, error: &ExchangeError, timeout: Duration, is_proxied: bool) -> Fault {
+pub fn of_error(host: &str, error: &ExchangeError, is_proxied: bool) -> Fault {
     let (route, help) = if is_proxied {
         (
             " through the proxy",
@@ -61,7 +92,7 @@ pub fn of_error(host: &str, error: &ExchangeError, timeout: Duration, is_proxied
     };
     let reason = match error {
         ExchangeError::Tls(error) => return of_tls_error(host, error),
-        ExchangeError::TimedOut => {
+        ExchangeError::TimedOut(timeout) => {
             let reason = format!(
                 "{host} did not answer{route} within {} s",
                 timeout.as_secs()
@@ -87,9 +118,11 @@ pub fn of_error(host: &str, error: &ExchangeError, timeout: Duration, is_proxied
         ExchangeError::ProxyHungUp => {
             format!("the proxy does not connect to {host}: proxy server did not respond")
         }
-        ExchangeError::TooLong => return unusable(format!("the reply of {host} is too long")),
+        ExchangeError::TooLong => {
+            return Fault::unusable(format!("the reply of {host} is too long"));
+        }
         ExchangeError::NotHttp => {
-            return unusable(format!("the exchange with {host} is not valid HTTP"));
+            return Fault::unusable(format!("the exchange with {host} is not valid HTTP"));
         }
     };
     unreachable(reason, help)
@@ -111,6 +144,6 @@ fn of_tls_error(host: &str, error: &rustls::Error) -> Fault {
             format!("{host} does not speak TLS"),
             format!("if it serves plain HTTP, pass `--insecure-registry {host}`"),
         ),
-        other => unusable(format!("TLS with {host} failed: {other}")),
+        other => Fault::unusable(format!("TLS with {host} failed: {other}")),
     }
 }

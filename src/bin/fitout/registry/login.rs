@@ -1,13 +1,12 @@
 //! Answering a 401: with the password itself, or with a token that a server of the registry's choice gives for it.
 
-use super::exchange::Reply;
+use super::exchange::{Load, Reply};
 use super::faults;
 use super::transport::{Transport, host_of};
 use base64::Engine;
 use docker_credential::DockerCredential;
 use fitout::registry::Fault;
-use reqwest::blocking::Request;
-use reqwest::{Method, StatusCode, header};
+use reqwest::{Method, Request, StatusCode, header};
 use url::Url;
 
 const MOST_REDIRECTS: usize = 5;
@@ -62,12 +61,12 @@ impl Challenge {
         bearer.or_else(|| of_scheme("basic").map(|_| Self::Basic))
     }
 
-    /// Logs in to pull the repository at `path`.
+    /// Logs in for the scopes that the challenge asks for, and those that are `needed`.
     pub fn answer(
         &self,
         transport: &Transport,
         secret: Option<&DockerCredential>,
-        path: &str,
+        needed: &[String],
     ) -> Result<Login, Fault> {
         let Self::Bearer {
             realm,
@@ -79,16 +78,22 @@ impl Challenge {
                 .and_then(basic)
                 .map_or(Login::Denied(StatusCode::UNAUTHORIZED), Login::Granted));
         };
-        let no_url = || faults::unusable("it names a token server that is no URL");
+        let no_url = || Fault::unusable("it names a token server that is no URL");
         let realm = Url::parse(realm)
             .ok()
             .filter(Url::has_host)
             .ok_or_else(no_url)?;
-        let scope = scope
-            .clone()
-            .unwrap_or_else(|| format!("repository:{path}:pull"));
-        let mut fields: Vec<(&str, &str)> =
-            scope.split(' ').map(|scope| ("scope", scope)).collect();
+        let mut scopes = Vec::from_iter(scope.iter().flat_map(|it| it.split(' ')));
+        // Not every registry asks for the right to read where a blob is mounted from.
+        if scopes.is_empty() || needed.iter().any(|it| it.ends_with("push")) {
+            scopes.retain(|asked| {
+                !needed
+                    .iter()
+                    .any(|it| resource_of(it) == resource_of(asked))
+            });
+            scopes.extend(needed.iter().map(String::as_str));
+        }
+        let mut fields = Vec::from_iter(scopes.into_iter().map(|scope| ("scope", scope)));
         fields.extend(service.as_deref().map(|service| ("service", service)));
         let request = match secret {
             Some(DockerCredential::IdentityToken(token)) => {
@@ -109,6 +114,11 @@ impl Challenge {
     }
 }
 
+/// A scope without its actions.
+fn resource_of(scope: &str) -> Option<&str> {
+    Some(scope.rsplit_once(':')?.0)
+}
+
 fn basic(secret: &DockerCredential) -> Option<String> {
     let DockerCredential::UsernamePassword(user, password) = secret else {
         return None;
@@ -121,7 +131,7 @@ fn basic(secret: &DockerCredential) -> Option<String> {
 
 fn fetch_token(transport: &Transport, mut request: Request) -> Result<Login, Fault> {
     for _ in 0..=MOST_REDIRECTS {
-        let reply = transport.send(&request)?;
+        let reply = transport.send(&request, Load::Small)?;
         match reply.redirect() {
             None => return read_token(&reply),
             Some(next) if next.origin() == reply.url.origin() => *request.url_mut() = next,
@@ -129,7 +139,7 @@ fn fetch_token(transport: &Transport, mut request: Request) -> Result<Login, Fau
             Some(next) => request = Request::new(Method::GET, next),
         }
     }
-    Err(faults::unusable("its token server redirects too often"))
+    Err(Fault::unusable("its token server redirects too often"))
 }
 
 fn read_token(reply: &Reply) -> Result<Login, Fault> {
@@ -148,5 +158,5 @@ fn read_token(reply: &Reply) -> Result<Login, Fault> {
         tokens.find(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()));
     token
         .map(|token| Login::Granted(format!("Bearer {token}")))
-        .ok_or_else(|| faults::unusable(format!("{server} gives no token")))
+        .ok_or_else(|| Fault::unusable(format!("{server} gives no token")))
 }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub fn config(ca_files: &[PathBuf]) -> Result<ClientConfig, Failure> {
     let mut trusted = rustls_native_certs::load_native_certs().certs;
     for path in ca_files {
-        trusted.extend(read_certificates(path)?);
+        trusted.extend(CertificateDer::pem_slice_iter(read_pem(path)?.as_bytes()).flatten());
     }
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
@@ -48,7 +48,7 @@ pub fn config(ca_files: &[PathBuf]) -> Result<ClientConfig, Failure> {
 }
 
 /// As `--ca-bundle` reads them, in any of its formats.
-fn read_certificates(path: &std::path::Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
+pub fn read_pem(path: &std::path::Path) -> Result<String, Failure> {
     let mut request = InspectRequest::new(vec![load::file(path)?]);
     request.now = Some(load::clock());
     let inspection = fitout::inspect_certificates(&request);
@@ -63,9 +63,7 @@ fn read_certificates(path: &std::path::Path) -> Result<Vec<CertificateDer<'stati
             fault.message
         )));
     }
-    Ok(CertificateDer::pem_slice_iter(inspection.pem.as_bytes())
-        .flatten()
-        .collect())
+    Ok(inspection.pem)
 }
 
 #[derive(Debug)]

@@ -1,12 +1,11 @@
 //! Sending a request, with retries. It follows no redirect: the caller decides who gets a credential.
 
-use super::exchange::{ExchangeError, Reply, exchange};
+use super::exchange::{ExchangeError, Http, Load, Pieces, Reply};
 use super::proxy::Proxies;
 use super::{faults, tls};
 use crate::output::Failure;
 use fitout::registry::Fault;
-use reqwest::blocking::{Client, Request, RequestBuilder};
-use reqwest::{Method, Proxy, StatusCode, header, redirect};
+use reqwest::{Client, Method, Proxy, Request, RequestBuilder, StatusCode, header, redirect};
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -15,6 +14,8 @@ use std::time::{Duration, Instant, SystemTime};
 use url::{Position, Url};
 
 const MOST_ATTEMPTS: u32 = 4;
+/// A 429 is no attempt while the host answers other requests, as it then only limits their rate.
+const MOST_THROTTLED_ATTEMPTS: u32 = 100;
 /// Each time-out has already cost the whole wait.
 const MOST_TIMED_OUT_ATTEMPTS: u32 = 2;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -23,10 +24,9 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 const MOST_FAILURES_IN_A_ROW: usize = 8;
 
 pub struct Transport {
-    client: Client,
+    pub http: Http,
     proxies: Proxies,
     insecure_hosts: Vec<String>,
-    timeout: Duration,
     hosts: Mutex<HashMap<String, HostState>>,
 }
 
@@ -34,6 +34,7 @@ pub struct Transport {
 struct HostState {
     /// From `Retry-After`. It holds back every request to the host.
     not_before: Option<Instant>,
+    answers: u64,
     failures_in_a_row: usize,
     last_fault: Option<Fault>,
 }
@@ -61,18 +62,26 @@ impl Transport {
         let client = builder
             .proxy(Proxy::custom(move |url| routes.for_url(url)))
             .build();
-        let client = client.map_err(|error| Failure(format!("cannot set up HTTP: {error}")))?;
+        let cannot_set_up =
+            |error: &dyn std::error::Error| Failure(format!("cannot set up HTTP: {error}"));
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(std::thread::available_parallelism().map_or(2, |it| it.get().min(8)))
+            .enable_all()
+            .build();
         Ok(Self {
-            client,
+            http: Http {
+                client: client.map_err(|error| cannot_set_up(&error))?,
+                runtime: runtime.map_err(|error| cannot_set_up(&error))?,
+                timeout,
+            },
             proxies,
             insecure_hosts,
-            timeout,
             hosts: Mutex::default(),
         })
     }
 
     pub fn request(&self, method: Method, url: Url) -> RequestBuilder {
-        self.client.request(method, url)
+        self.http.client.request(method, url)
     }
 
     pub fn is_insecure(&self, host: &str) -> bool {
@@ -80,45 +89,83 @@ impl Transport {
     }
 
     /// The reply, whatever its status, once retrying is of no more use.
-    pub fn send(&self, request: &Request) -> Result<Reply, Fault> {
+    pub fn send(&self, request: &Request, load: Load) -> Result<Reply, Fault> {
         let (url, host) = (request.url(), host_of(request.url()));
-        if url.scheme() != "https"
-            && !self
-                .insecure_hosts
-                .iter()
-                .any(|insecure| is_plain_http_to(insecure, url))
-        {
-            return Err(faults::needs_plain_http(host));
-        }
-        if let Some(fault) = self.with_host(host, HostState::lasting_fault) {
-            return Err(fault);
-        }
-        let is_proxied = self.proxies.for_url(url).is_some();
-        let fault_of = |error| faults::of_error(host, &error, self.timeout, is_proxied);
-        let result = match self.send_with_retries(request, host) {
+        self.admit(url)?;
+        let result = match self.send_with_retries(request, load, host) {
             // Plain HTTP has no tunnel, so the proxy's refusal comes as a reply.
             Ok(reply)
-                if is_proxied && reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
+                if reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+                    && self.proxies.for_url(url).is_some() =>
             {
-                Err(fault_of(ExchangeError::ProxyWantsLogin))
+                Err(self.fault_of(url, &ExchangeError::ProxyWantsLogin))
             }
             Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => {
                 Err(faults::of_status(host, reply.status))
             }
-            other => other.map_err(fault_of),
+            other => other.map_err(|error| self.fault_of(url, &error)),
         };
         self.with_host(host, |state| state.record(result.as_ref().err()));
         result
     }
 
-    fn send_with_retries(&self, request: &Request, host: &str) -> Result<Reply, ExchangeError> {
-        let mut attempts = 0;
+    /// One attempt, as a stream cannot be sent again. The outer fault is that of `pieces`.
+    pub fn upload(
+        &self,
+        request: Request,
+        size: u64,
+        pieces: &mut dyn Pieces,
+    ) -> Result<Result<Reply, Fault>, Fault> {
+        let url = request.url().clone();
+        if let Err(fault) = self.admit(&url) {
+            return Ok(Err(fault));
+        }
+        self.wait_for(host_of(&url));
+        let result = self.http.upload(request, size, pieces)?;
+        if let Some(wait) = result.as_ref().ok().and_then(retry_after) {
+            self.put_off(host_of(&url), wait.min(LONGEST_RETRY_AFTER));
+        }
+        Ok(result.map_err(|error| self.fault_of(&url, &error)))
+    }
+
+    pub fn fault_of(&self, url: &Url, error: &ExchangeError) -> Fault {
+        faults::of_error(host_of(url), error, self.proxies.for_url(url).is_some())
+    }
+
+    fn admit(&self, url: &Url) -> Result<(), Fault> {
+        let is_allowed = |insecure: &String| is_plain_http_to(insecure, url);
+        if url.scheme() != "https" && !self.insecure_hosts.iter().any(is_allowed) {
+            return Err(faults::needs_plain_http(host_of(url)));
+        }
+        (self.with_host(host_of(url), HostState::lasting_fault)).map_or(Ok(()), Err)
+    }
+
+    fn send_with_retries(
+        &self,
+        request: &Request,
+        load: Load,
+        host: &str,
+    ) -> Result<Reply, ExchangeError> {
+        let (mut attempts, mut throttled) = (0, 0);
+        let answers = || self.with_host(host, |state| state.answers);
+        let mut known_answers = answers();
         loop {
-            if let Some(moment) = self.with_host(host, |state| state.not_before) {
-                std::thread::sleep(moment.saturating_duration_since(Instant::now()));
+            self.wait_for(host);
+            let mut result = self.http.exchange(request, load);
+            let is_throttled =
+                (result.as_ref()).is_ok_and(|it| it.status == StatusCode::TOO_MANY_REQUESTS);
+            if let Ok(reply) = &mut result {
+                reply.was_retried = attempts + throttled > 0;
             }
-            let result = exchange(&self.client, request, self.timeout);
-            attempts += 1;
+            let earlier_answers = std::mem::replace(&mut known_answers, answers());
+            if is_throttled
+                && known_answers > earlier_answers
+                && throttled < MOST_THROTTLED_ATTEMPTS
+            {
+                throttled += 1;
+            } else {
+                attempts += 1;
+            }
             let asked_wait = result.as_ref().ok().and_then(retry_after);
             if attempts >= allowed_attempts(&result)
                 || asked_wait.is_some_and(|wait| wait > LONGEST_RETRY_AFTER)
@@ -126,12 +173,22 @@ impl Transport {
                 return result;
             }
             match asked_wait {
-                Some(wait) => self.with_host(host, |state| {
-                    state.not_before = state.not_before.max(Some(Instant::now() + wait))
-                }),
-                None => std::thread::sleep(FIRST_BACKOFF * 2_u32.pow(attempts - 1)),
+                Some(wait) => self.put_off(host, wait),
+                None => back_off(attempts),
             }
         }
+    }
+
+    fn wait_for(&self, host: &str) {
+        if let Some(moment) = self.with_host(host, |state| state.not_before) {
+            std::thread::sleep(moment.saturating_duration_since(Instant::now()));
+        }
+    }
+
+    fn put_off(&self, host: &str, wait: Duration) {
+        self.with_host(host, |state| {
+            state.not_before = state.not_before.max(Some(Instant::now() + wait))
+        })
     }
 
     fn with_host<T>(&self, host: &str, use_state: impl FnOnce(&mut HostState) -> T) -> T {
@@ -152,6 +209,7 @@ impl HostState {
         } else {
             0
         };
+        self.answers += u64::from(fault.is_none());
         self.last_fault = fault.cloned();
     }
 
@@ -164,6 +222,16 @@ impl HostState {
     }
 }
 
+/// Waits longer after each failure.
+pub fn back_off(failures: u32) {
+    std::thread::sleep(FIRST_BACKOFF * 2_u32.pow(failures.clamp(1, 5) - 1));
+}
+
+/// Whether a request with this status may work when it is sent again.
+pub fn is_passing(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 500 | 502..=504)
+}
+
 fn is_plain_http_to(host: &str, url: &Url) -> bool {
     Url::parse(&format!("http://{host}")).is_ok_and(|allowed| allowed.origin() == url.origin())
 }
@@ -171,7 +239,7 @@ fn is_plain_http_to(host: &str, url: &Url) -> bool {
 fn allowed_attempts(result: &Result<Reply, ExchangeError>) -> u32 {
     use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
     match result {
-        Ok(reply) if matches!(reply.status.as_u16(), 408 | 429 | 500 | 502..=504) => MOST_ATTEMPTS,
+        Ok(reply) if is_passing(reply.status) => MOST_ATTEMPTS,
         Err(ExchangeError::Connection(error))
             if matches!(
                 error.kind(),
@@ -180,7 +248,7 @@ fn allowed_attempts(result: &Result<Reply, ExchangeError>) -> u32 {
         {
             MOST_ATTEMPTS
         }
-        Err(ExchangeError::TimedOut) => MOST_TIMED_OUT_ATTEMPTS,
+        Err(ExchangeError::TimedOut(_)) => MOST_TIMED_OUT_ATTEMPTS,
         _ => 1,
     }
 }

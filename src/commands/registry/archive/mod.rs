@@ -1,0 +1,54 @@
+//! An archive is an OCI image layout in a tar file, with the lock and the input beside it. The command line reads and
+//! writes the tar file, and this module says what is in it.
+
+mod input;
+mod layout;
+mod load;
+mod save;
+mod since;
+
+pub use layout::ArchiveBlobs;
+pub use load::{Archive, load};
+pub use save::{ArchiveWriter, Blob, save};
+
+use crate::commands::registry::Digest;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::File;
+use std::collections::BTreeMap;
+
+/// Each blob is in this folder, under the digits of its digest.
+pub const BLOB_FOLDER: &str = "blobs/sha256/";
+/// A blob's name is its checksum. This file has those of all the others, as `sha256sum` writes them.
+const CHECKSUMS: &str = "fitout/SHA256SUMS";
+
+/// The files of an archive that are no blobs, by their paths.
+type Files = BTreeMap<String, Vec<u8>>;
+
+fn checksums(files: &Files) -> Vec<u8> {
+    let line = |(path, content): (&String, &Vec<u8>)| {
+        format!("{}  {path}\n", Digest::of(content).hex()).into_bytes()
+    };
+    files.iter().flat_map(line).collect()
+}
+
+fn seal(mut files: Files) -> Vec<File> {
+    files.insert(CHECKSUMS.into(), checksums(&files));
+    let files = files.into_iter();
+    files.map(|(path, bytes)| File::new(path, bytes)).collect()
+}
+
+fn unseal(files: Vec<File>) -> Result<Files, String> {
+    let mut files = Files::from_iter(files.into_iter().map(|it| (it.path, it.content)));
+    match files.remove(CHECKSUMS) {
+        Some(stated) if stated == checksums(&files) => Ok(files),
+        Some(_) => Err(format!("its files do not match {CHECKSUMS}")),
+        None => Err(format!(
+            "it has no {CHECKSUMS}, so `fitout save` did not write it"
+        )),
+    }
+}
+
+fn invalid(path: &str, why: &str) -> Diagnostic {
+    Diagnostic::error(Code::ArchiveInvalid, format!("cannot load {path}: {why}"))
+        .help("copy the archive across again, or write it anew with `fitout save`; nothing has been pushed")
+}

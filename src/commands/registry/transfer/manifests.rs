@@ -1,0 +1,160 @@
+//! Putting an image's manifests in a mirror that has its blobs. The image's own tag comes last.
+
+use super::{Push, Sender};
+use crate::commands::images::digest_tag;
+use crate::commands::registry::answer::{Fault, Registries, if_present};
+use crate::commands::registry::attachments::{Attachment, referrers_tag};
+use crate::commands::registry::oci::{Digest, Document};
+use crate::commands::registry::tree::{Reader, Tree};
+use std::collections::BTreeMap;
+
+/// One repository of a mirror.
+#[derive(Clone, Copy)]
+struct Writer<'a> {
+    reader: Reader<'a>,
+    sender: &'a dyn Sender,
+}
+
+pub fn send(
+    push: &Push<'_>,
+    registries: &dyn Registries,
+    sender: &dyn Sender,
+) -> Result<(), Fault> {
+    let reader = Reader {
+        registries,
+        repository: &push.to,
+    };
+    let writer = Writer { reader, sender };
+    let Tree { root, descendants } = &push.image.tree;
+    descendants
+        .iter()
+        .try_for_each(|it| writer.put(it, &it.digest))?;
+    if !push.image.attachments.is_empty() {
+        // Some registries take a signature only for what they have, and a node must never see the tag without it.
+        writer.put(root, &root.digest)?;
+        writer.attach(&push.image.attachments)?;
+    }
+    let tag = push.copy.target.tag().unwrap_or("latest");
+    writer.tag(root, tag, push.copy.is_pinned)
+}
+
+impl Writer<'_> {
+    fn digest_under(self, version: impl ToString) -> Result<Option<String>, Fault> {
+        let Reader {
+            registries,
+            repository,
+        } = self.reader;
+        match registries.digest(&repository.at(version)) {
+            Err(Fault::Refused { .. }) => Ok(None),
+            answer => if_present(answer),
+        }
+    }
+
+    fn send(self, document: &Document, version: impl ToString) -> Result<(), Fault> {
+        let to = self.reader.repository.at(version);
+        self.sender.send_document(document, &to)
+    }
+
+    /// It asks first, as a registry with immutable tags refuses even the same manifest again.
+    fn put(self, document: &Document, version: &impl ToString) -> Result<(), Fault> {
+        let version = version.to_string();
+        if self.digest_under(&version)?.as_deref() == Some(document.digest.as_str()) {
+            return Ok(());
+        }
+        self.send(document, version)
+    }
+
+    fn keep_from_garbage_collection(self, document: &Document) -> Result<(), Fault> {
+        self.put(document, &digest_tag(document.digest.as_str()))
+    }
+
+    /// `is_pinned` says that the manifests name the image by digest, so that its tag may be out of date.
+    fn tag(self, root: &Document, tag: &str, is_pinned: bool) -> Result<(), Fault> {
+        let current = match self.digest_under(tag)? {
+            Some(digest) if digest == root.digest.as_str() => return Ok(()),
+            Some(digest) => if_present(self.reader.document(digest))?,
+            None => None,
+        };
+        // What is incomplete serves nobody, and a registry would not take it under another tag.
+        let current = current.filter(|current| self.reader.verify(current, &[]).is_ok());
+        match current {
+            Some(current) if is_pinned || includes(&current, root) => {
+                self.keep_from_garbage_collection(root)
+            }
+            // Workloads that run it by digest still need it when the tag has moved on.
+            Some(current) => {
+                self.keep_from_garbage_collection(&current)?;
+                self.send(root, tag)
+            }
+            None => self.send(root, tag),
+        }
+    }
+
+    fn attach(self, attachments: &[Attachment]) -> Result<(), Fault> {
+        let mut referrers: BTreeMap<&Digest, Vec<&Document>> = BTreeMap::new();
+        for Attachment { tag, tree } in attachments {
+            (tree.descendants.iter()).try_for_each(|it| self.put(it, &it.digest))?;
+            match tag {
+                Some(tag) => self.add_to_cosign_tag(&tree.root, tag)?,
+                None => self.put(&tree.root, &tree.root.digest)?,
+            }
+            if let Some(subject) = tree.root.subject() {
+                referrers.entry(subject).or_default().push(&tree.root);
+            }
+        }
+        (referrers.iter()).try_for_each(|(subject, all)| self.list_referrers(subject, all))
+    }
+
+    /// Each layer is one signature. Those that were made in the mirror stay.
+    fn add_to_cosign_tag(self, ours: &Document, tag: &str) -> Result<(), Fault> {
+        let Some(theirs) = self.reader.under_tag(tag)? else {
+            return self.send(ours, tag);
+        };
+        let (mut layers, our_layers) = (theirs.list("layers"), ours.list("layers"));
+        if our_layers.iter().all(|layer| layers.contains(layer)) {
+            return Ok(());
+        }
+        layers.retain(|layer| !our_layers.contains(layer));
+        if layers.is_empty() {
+            return self.send(ours, tag);
+        }
+        layers.extend(our_layers);
+        self.send(
+            ours.with_list("layers", layers).as_ref().unwrap_or(ours),
+            tag,
+        )
+    }
+
+    /// A registry with no referrers API leaves it to its clients to keep the list.
+    fn list_referrers(self, subject: &Digest, referrers: &[&Document]) -> Result<(), Fault> {
+        let Reader {
+            registries,
+            repository,
+        } = self.reader;
+        if registries.referrers(repository, subject)?.is_some() {
+            return Ok(());
+        }
+        let tag = referrers_tag(subject);
+        let index = self.reader.under_tag(&tag)?;
+        let mut entries = index.map_or_else(Vec::new, |it| it.children().to_vec());
+        let known = entries.len();
+        for referrer in referrers {
+            if entries.iter().all(|it| it.digest != referrer.digest) {
+                entries.push(referrer.as_referrer());
+            }
+        }
+        match Document::index_of(&entries) {
+            Some(index) if entries.len() > known => self.send(&index, tag),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether `whole` is the same image as `part`, with more platforms. Nodes of those may be pulling its tag.
+fn includes(whole: &Document, part: &Document) -> bool {
+    let has = |digest: &Digest| whole.children().iter().any(|it| it.digest == *digest);
+    has(&part.digest)
+        || part.is_index()
+            && part.children().len() < whole.children().len()
+            && part.children().iter().all(|it| has(&it.digest))
+}
