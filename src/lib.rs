@@ -50,8 +50,8 @@ pub use explain::plan;
 pub use input::is_manifest_file;
 pub use model::{
     BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision,
-    ImagePlace, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection, Options, Outcome,
-    PodDecision, ProxySummary, Request, Server, Suspect, Verdict,
+    ImagePlace, ImagePrefix, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection,
+    Options, Outcome, PodDecision, ProxySummary, Request, Server, Suspect, Verdict,
 };
 #[cfg(feature = "cli")]
 pub use model::{blueprint_schema, operand_schema, pod_policy_schema};

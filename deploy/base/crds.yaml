@@ -230,7 +230,7 @@ spec:
                   type: string
                 type: array
               imageSearch:
-                description: '`Everywhere` finds images in arguments, variables, ConfigMaps and custom resources too. Default: PodSpecs.'
+                description: '`PodSpecs` leaves out the images in arguments, variables, ConfigMaps, Secrets and custom resources. Default: Everywhere.'
                 enum:
                 - PodSpecs
                 - Everywhere

@@ -11,8 +11,9 @@ use std::rc::Rc;
 
 const OVERRIDES: &str = "image-overrides";
 #[rustfmt::skip]
-pub(super) const KEYS: [&str; 9] = [
-    OVERRIDES, "image-mirrors", "image-paths", "image-ignore", "image-lock", "image-pull-secrets", "featureFlags", "policy", "proxy",
+pub(super) const KEYS: [&str; 10] = [
+    OVERRIDES, "image-mirrors", "image-paths", "image-ignore", "image-extra", "image-lock", "image-pull-secrets",
+    "featureFlags", "policy", "proxy",
 ];
 
 #[derive(Default, Deserialize)]
@@ -49,6 +50,7 @@ pub(crate) fn read_configuration(
         mirrors,
         image_paths: take("image-paths"),
         image_ignore: take("image-ignore"),
+        image_extra: take("image-extra"),
         lock,
         pull_secrets: take("image-pull-secrets"),
         proxy: take("proxy"),

@@ -199,7 +199,15 @@ codes! {
     ImageSurvives = "image-survives",
     /// A string may be an image, and is left as it is.
     ImageSuspect = "image-suspect",
-    /// A list of images may be incomplete: some strings may be images too, or an image has no mirror to be copied to.
+    /// A repository is written with no tag, and no image of it is known.
+    ImageTagUnknown = "image-tag-unknown",
+    /// A setting holds a registry or a prefix, and no image is known that the software makes of it.
+    ImagePrefixEmpty = "image-prefix-empty",
+    /// A resource leads to pods whose images no manifest names.
+    ImageUnnamed = "image-unnamed",
+    /// An extra image is pulled under its own name, so the nodes must redirect it to the mirror.
+    ImageNotRewritten = "image-not-rewritten",
+    /// A list of images may be incomplete: something may lead to more images, or an image has no mirror to be copied to.
     ImageListIncomplete = "image-list-incomplete",
     /// `--where` found nothing that runs the image.
     ImageNotInUse = "image-not-in-use",

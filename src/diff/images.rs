@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 pub(super) struct Occurrence<'a> {
     pub path: &'a str,
     pub image: &'a str,
-    /// Absent for a suspect.
+    /// Absent for a suspect or a prefix.
     pub decision: Option<&'a ImageDecision>,
 }
 
@@ -42,8 +42,7 @@ pub(super) fn by_object<'a>(
 }
 
 fn occurrences(fitted: &FittedOperand) -> impl Iterator<Item = (&String, Occurrence<'_>)> {
-    let (decisions, suspects) = (fitted.plan.images.iter(), fitted.plan.suspects.iter());
-    let decided = decisions.map(|it| {
+    let decided = fitted.plan.images.iter().map(|it| {
         (
             &it.object,
             Occurrence {
@@ -53,12 +52,22 @@ fn occurrences(fitted: &FittedOperand) -> impl Iterator<Item = (&String, Occurre
             },
         )
     });
-    decided.chain(suspects.map(|it| {
+    let suspects = fitted
+        .plan
+        .suspects
+        .iter()
+        .map(|it| (&it.object, &it.path, &it.image));
+    let prefixes = fitted
+        .plan
+        .prefixes
+        .iter()
+        .map(|it| (&it.object, &it.path, &it.to));
+    decided.chain(suspects.chain(prefixes).map(|(object, path, image)| {
         (
-            &it.object,
+            object,
             Occurrence {
-                path: &it.path,
-                image: &it.image,
+                path,
+                image,
                 decision: None,
             },
         )

@@ -1,27 +1,28 @@
 //! Finds the objects that lead to pods which Fitout cannot edit, as another controller makes them.
 
-use crate::model::{ImageDecision, Suspect};
+use crate::model::ImageDecision;
 use crate::object::Object;
 
 /// Their kinds name images in order to track, mirror or restrict them.
-const GROUPS_WITHOUT_PODS: [&str; 6] = [
+const GROUPS_WITHOUT_PODS: [&str; 7] = [
     "fitout.dev",
     "config.openshift.io",
     "image.openshift.io",
     "mirror.openshift.io",
     "image.toolkit.fluxcd.io",
+    "source.toolkit.fluxcd.io",
     "kyverno.io",
 ];
 
 /// The positions of the objects that only describe a pod template, and of the custom resources that name an image.
+/// `may_name_images` has the ids of the objects with a suspect or a prefix.
 pub(super) fn find_indirect_workloads(
     objects: &[Object],
     images: &[ImageDecision],
-    suspects: &[Suspect],
+    may_name_images: &[&str],
 ) -> Vec<usize> {
     let names_image = |id: String| {
-        images.iter().any(|image| image.object == id)
-            || suspects.iter().any(|suspect| suspect.object == id)
+        images.iter().any(|image| image.object == id) || may_name_images.contains(&id.as_str())
     };
     let leads_to_pods = |object: &Object| {
         object.pod_template_keys().is_none()

@@ -4,7 +4,7 @@ use super::Fitter;
 use super::indirect_workloads::find_indirect_workloads;
 use super::pull_secrets::Accounts;
 use crate::diagnostic::Diagnostic;
-use crate::model::{ImageDecision, PodDecision, ProxySummary, Suspect};
+use crate::model::{ImageDecision, PodDecision, ProxySummary};
 use crate::object::{
     BUNDLE_SUFFIX, Companions, Id, Object, Setting, Supplier, drop_replaced_companions,
     used_companions,
@@ -24,12 +24,12 @@ impl Fitter {
         &self,
         objects: &mut Vec<Object>,
         images: &[ImageDecision],
-        suspects: &[Suspect],
+        may_name_images: &[&str],
         inputs: &TrustInputs<'_>,
         trust_cache: &mut TrustCache,
         faults: &mut Vec<Diagnostic>,
     ) -> WorkloadChanges {
-        let indirect = &find_indirect_workloads(objects, images, suspects);
+        let indirect = &find_indirect_workloads(objects, images, may_name_images);
         let is_plain = inputs.blueprint.is_implicit;
         let has_companions = self.proxy.is_some() || inputs.has_sources();
         let mut companions = if is_plain && inputs.options.name.is_none() && has_companions {

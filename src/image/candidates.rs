@@ -5,7 +5,7 @@ use super::overrides::{Override, Target};
 use super::search::ImageField;
 use super::versions::Applicability;
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::model::{ImageRule, ImageStep, Outcome};
+use crate::model::{ImagePlace, ImageRule, ImageStep, Outcome};
 use crate::object::Reference;
 use crate::yaml::Located;
 
@@ -72,13 +72,15 @@ impl Candidates<'_> {
         };
         let mut ranked = Vec::new();
         if let Some(image) = &self.written {
+            let source = match self.field.place {
+                ImagePlace::Extra => "the list of extra images",
+                _ => "the manifest",
+            };
             let reason = self
                 .field
                 .evidence
                 .as_ref()
-                .map_or("the manifest".into(), |why| {
-                    format!("the manifest, as {why}")
-                });
+                .map_or(source.into(), |why| format!("the manifest, as {why}"));
             ranked.push(always(
                 ImageRule::Manifest,
                 image,

@@ -4,12 +4,17 @@
 mod binding;
 mod candidates;
 mod catalogue;
+mod decide;
+mod extra;
+mod gaps;
 mod known_mirrors;
+mod local;
 mod lock;
 mod mirror_order;
 mod mirror_sets;
 mod mirrors;
 mod overrides;
+mod partial;
 mod pod;
 mod policy;
 mod prefix;
@@ -18,10 +23,12 @@ mod search;
 mod suspects;
 mod triggers;
 mod unmatched;
+mod unnamed;
 mod usage;
 mod versions;
 
 pub(crate) use catalogue::Catalogue;
+pub(crate) use gaps::Gap;
 pub(crate) use known_mirrors::KnownMirrors;
 #[cfg(feature = "cli")]
 pub(crate) use lock::Lock;
@@ -44,6 +51,9 @@ pub(crate) struct Rules {
     declared: Rc<Declared>,
     /// From `--bind`: container and catalogue name.
     binds: Vec<(String, String)>,
+    extras: Vec<search::ImageField>,
+    /// Those that are given beside the manifests.
+    streams: local::ImageStreams,
     overrides: overrides::Overrides,
     lock: Option<lock::Lock>,
     mirrors: mirrors::Mirrors,
@@ -130,6 +140,8 @@ impl Rules {
             finders: finders.collect(),
             declared,
             binds: binding::read_binds(options, &catalogue, faults),
+            extras: extra::read(configuration, options, faults),
+            streams: local::ImageStreams::of(context.given().map(|(_, object)| object)),
             overrides: overrides::Overrides::read(
                 &configuration.overrides,
                 &catalogue,

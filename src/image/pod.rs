@@ -54,9 +54,10 @@ impl Rules {
                     .or_default()
                     .extend(replaced.map(version_of));
             }
-            if let Some((decision, [_, image])) = self.decide(&candidates, &id, faults) {
+            if let Some((decision, [_, image])) = self.decide(&candidates, &id, &|_| false, faults)
+            {
                 images.push(decision);
-                results.push((field, image));
+                results.push((field, image.to_string()));
             }
         }
         write(pod, &results, faults);

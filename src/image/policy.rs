@@ -71,6 +71,15 @@ impl Policy {
         self.allowed.is_some() || self.is_disconnected
     }
 
+    pub fn is_disconnected(&self) -> bool {
+        self.is_disconnected
+    }
+
+    /// For an image that is not pulled, which needs only to be allowed.
+    pub fn check_allowed(&self, image: &Reference) -> Option<Diagnostic> {
+        (self.allowed.is_some() && !self.lists(image)).then(|| refused(image))
+    }
+
     pub fn mirror_set_targets(&self) -> impl Iterator<Item = &String> {
         self.sets.mirrors.iter()
     }

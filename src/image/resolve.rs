@@ -1,26 +1,44 @@
 //! Choosing the image for each field, and writing it.
 
-use super::binding::{Bindings, ResolvedBinding};
-use super::candidates::{Candidate, Candidates, assumed_registry};
-use super::search::{Found, ImageField, write};
-use super::suspects::Suspects;
+use super::binding::Bindings;
+use super::candidates::Candidates;
+use super::gaps::{Gap, KnownImages, Partial, joined_prefix};
+use super::local::ImageStreams;
+use super::search::{Found, ImageField, Storage, add_released_charts, write};
+use super::suspects::{Suspects, holder_of, selector_of};
 use super::triggers::{check_not_undone, trigger_of};
 use super::usage::RuleUsage;
-use super::versions::Applicability;
 use super::{ComponentObject, Rules, invalid_reference};
-use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
-use crate::model::{
-    Blueprint, ImageDecision, ImagePlace, ImageRule, ImageStep, Operand, Outcome, Purpose, Suspect,
-};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::model::{Blueprint, ImageDecision, ImagePlace, ImagePrefix, Operand, Purpose, Suspect};
 use crate::object::{Object, Reference};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub(crate) struct Resolution {
     pub images: Vec<ImageDecision>,
+    pub prefixes: Vec<ImagePrefix>,
     pub suspects: Vec<Suspect>,
+    pub gaps: Vec<Gap>,
     /// When locking: the images that could come into use.
     pub choices: Vec<Reference>,
+}
+
+/// What is gathered while the objects of one Operand get their images.
+struct Resolver<'a> {
+    rules: &'a Rules,
+    blueprint: &'a Blueprint,
+    bindings: Bindings<'a>,
+    streams: ImageStreams,
+    usage: RuleUsage<'a>,
+    suspects: Suspects<'a>,
+    /// Those that the mirrors' rules were tried on.
+    repositories: BTreeSet<String>,
+    /// One for each of the result's prefixes.
+    partials: Vec<Partial<'a>>,
+    /// With the id of the object that leads to each.
+    unwritten: Vec<(&'a ImageField, String)>,
+    result: Resolution,
 }
 
 impl Rules {
@@ -31,214 +49,219 @@ impl Rules {
         operand: &Operand,
         faults: &mut Vec<Diagnostic>,
     ) -> Resolution {
-        let bindings = Bindings::new(self, blueprint, operand, faults);
         let find = |member: &ComponentObject<'_>| {
-            self.finder(member.component)
+            let finder = self.finder(member.component);
+            finder
                 .map(|finder| finder.find(member.object))
+                .unwrap_or_default()
         };
-        let found: Vec<Found> = members
-            .iter()
-            .map(|member| find(member).unwrap_or_default())
-            .collect();
-        let (mut usage, mut suspects) = (
-            RuleUsage::new(self, blueprint),
-            Suspects::new(self, blueprint),
-        );
-        let (mut images, mut repositories) = (Vec::new(), BTreeSet::new());
-        for (member, found) in members
-            .iter_mut()
-            .zip(&found)
-            .filter(|(_, found)| !found.images.is_empty())
-        {
-            let (object, triggers) = (
-                member.object.id().to_string(),
-                member.object.image_triggers(),
-            );
-            let mut results = Vec::with_capacity(found.images.len());
-            for field in &found.images {
-                let written = field.text().parse().ok();
-                let bound = bindings.bind(field, member.component, written.as_ref());
-                let candidates = self.candidates(field, written, bound);
-                usage.record(&candidates, member.component, field);
-                let trigger = trigger_of(field, &triggers);
-                if !member.is_kept || is_filled_in_later(&candidates, trigger.is_some()) {
-                    continue;
-                }
-                if let Some((decision, [chosen, image])) = self.decide(&candidates, &object, faults)
-                {
-                    faults.extend(
-                        trigger.and_then(|trigger| check_not_undone(field, &image, trigger)),
-                    );
-                    suspects.record(candidates.written.as_ref(), &image);
-                    if self.mirrors.has_rules() {
-                        let spellings = chosen.on_docker_hub().into_iter().chain([chosen]);
-                        repositories.extend(spellings.map(|it| it.repository().to_owned()));
-                    }
-                    images.push(decision);
-                    results.push((field, image));
-                } else if candidates.bound.name.is_none() {
-                    // A binding to a broken entry has been reported.
-                    faults.push(self.no_image(field, member.object, blueprint));
-                }
-                usage.check_binding(&candidates, faults);
+        let mut found: Vec<Found> = members.iter().map(find).collect();
+        add_released_charts(&all_objects(members), &mut found, &self.declared);
+        let mut resolver = Resolver {
+            rules: self,
+            blueprint,
+            bindings: Bindings::new(self, blueprint, operand, faults),
+            streams: ImageStreams::of(kept_objects(members).into_iter()),
+            usage: RuleUsage::new(self, blueprint),
+            suspects: Suspects::new(self, blueprint),
+            repositories: BTreeSet::new(),
+            partials: Vec::new(),
+            unwritten: Vec::new(),
+            result: Resolution::default(),
+        };
+        for (member, found) in members.iter_mut().zip(&found) {
+            if !found.images.is_empty() {
+                resolver.resolve_object(member, &found.images, faults);
             }
-            write(member.object, &results, faults);
         }
-        let mut remarks = Vec::new();
-        for (member, found) in members
-            .iter()
-            .zip(&found)
-            .filter(|(member, _)| member.is_kept)
-        {
-            found
-                .doubts
-                .iter()
-                .for_each(|doubt| suspects.review(doubt, member.object, &mut remarks));
+        resolver.add_unwritten(members, &found, faults);
+        resolver.finish(members, &found, faults)
+    }
+}
+
+fn all_objects<'a>(members: &'a [ComponentObject<'_>]) -> Vec<&'a Object> {
+    members.iter().map(|member| &*member.object).collect()
+}
+
+fn kept_objects<'a>(members: &'a [ComponentObject<'_>]) -> Vec<&'a Object> {
+    let kept = members.iter().filter(|member| member.is_kept);
+    kept.map(|member| &*member.object).collect()
+}
+
+impl<'a> Resolver<'a> {
+    fn resolve_object(
+        &mut self,
+        member: &mut ComponentObject<'_>,
+        fields: &'a [ImageField],
+        faults: &mut Vec<Diagnostic>,
+    ) {
+        let (rules, object) = (self.rules, &*member.object);
+        let (id, triggers) = (object.id().to_string(), object.image_triggers());
+        let mut results = Vec::with_capacity(fields.len());
+        for field in fields {
+            if !field.is_whole() || matches!(field.storage, Storage::Nowhere) {
+                if member.is_kept {
+                    results.extend(
+                        self.resolve_incomplete(field, object, faults)
+                            .map(|text| (field, text)),
+                    );
+                }
+                continue;
+            }
+            let written = field.text().parse().ok();
+            let bound = self
+                .bindings
+                .bind(field, member.component, written.as_ref());
+            let candidates = rules.candidates(field, written, bound);
+            self.usage.record(&candidates, member.component, field);
+            let trigger = trigger_of(field, &triggers);
+            if !member.is_kept || is_filled_in_later(&candidates, trigger.is_some()) {
+                continue;
+            }
+            let names_stream = |image: &Reference| {
+                field.is_container()
+                    && [&self.streams, &rules.streams]
+                        .iter()
+                        .any(|it| it.resolve(image, object))
+            };
+            if let Some((decision, [chosen, image])) =
+                rules.decide(&candidates, &id, &names_stream, faults)
+            {
+                faults.extend(trigger.and_then(|trigger| check_not_undone(field, &image, trigger)));
+                if !decision.local {
+                    self.suspects.record(candidates.written.as_ref(), &image);
+                }
+                if rules.mirrors.has_rules() {
+                    let spellings = chosen.on_docker_hub().into_iter().chain([chosen]);
+                    self.repositories
+                        .extend(spellings.map(|it| it.repository().to_owned()));
+                }
+                self.result.images.push(decision);
+                results.push((field, image.to_string()));
+            } else if candidates.bound.name.is_none() {
+                // A binding to a broken entry has been reported.
+                faults.push(rules.no_image(field, object, self.blueprint));
+            }
+            self.usage.check_binding(&candidates, faults);
         }
-        bindings.check_used(&usage.manifests.containers, faults);
-        usage.report(&suspects.named_by_overrides, faults);
-        self.declared.report_unused(
-            &members
-                .iter()
-                .map(|member| &*member.object)
-                .collect::<Vec<_>>(),
-            faults,
-        );
-        self.mirrors.report_near_misses(&repositories, faults);
-        faults.extend(remarks);
-        let choices = if blueprint.purpose == Purpose::Locking {
-            self.choices()
-        } else {
-            Vec::new()
-        };
-        Resolution {
-            images,
-            suspects: suspects.found,
-            choices,
-        }
+        write(member.object, &results, faults);
     }
 
-    pub(super) fn candidates<'a>(
-        &'a self,
+    /// For the start of an image, or one that no field holds. Gives the text to write.
+    fn resolve_incomplete(
+        &mut self,
         field: &'a ImageField,
-        written: Option<Reference>,
-        bound: ResolvedBinding<'a>,
-    ) -> Candidates<'a> {
-        let name = bound.name.map(|(name, _)| name);
-        let entry = name.and_then(|name| self.catalogue.get(name));
-        let default = entry.and_then(|(_, entry)| Some((entry.image.as_ref()?, &entry.located)));
-        let mut overrides = self
-            .overrides
-            .matching(name, default.map(|(image, _)| image).or(written.as_ref()));
-        if let Some((pin, _)) = bound.pin {
-            overrides.extend(self.overrides.matching(None, Some(pin)));
-            overrides.sort_by_key(|(position, _)| *position);
-            overrides.dedup_by_key(|(position, _)| *position);
-        }
-        overrides.retain(|(_, found)| found.covers(&field.container));
-        Candidates {
-            field,
-            written,
-            bound,
-            default,
-            overrides,
-        }
-    }
-
-    /// The decision, with the image before and after the mirror. `None` when there is no candidate.
-    pub(super) fn decide(
-        &self,
-        candidates: &Candidates<'_>,
-        object: &str,
+        object: &Object,
         faults: &mut Vec<Diagnostic>,
-    ) -> Option<(ImageDecision, [Reference; 2])> {
-        let ranked = candidates.ranked();
-        let winner = ranked
-            .iter()
-            .rfind(|candidate| candidate.applicability == Applicability::Current)?;
-        candidates.review(&ranked, winner, faults);
-        let mut steps: Vec<ImageStep> = ranked
-            .iter()
-            .map(|candidate| candidate.step(std::ptr::eq(candidate, winner)))
-            .collect();
-        let (locked, step) = self.locked(winner, candidates.field, faults).unzip();
-        steps.extend(step);
-        let chosen = locked.as_ref().unwrap_or(&winner.image);
-        let mirrored = self.mirror(chosen, &mut steps, faults);
-        let image = mirrored.as_ref().unwrap_or(chosen);
-        let (pull_order, fault) = self.policy.check(image, self.mirrors.hold(image));
-        faults.extend(fault.map(|fault| fault.at(&winner.located)));
-        faults.extend(
-            (image.is_short() && !pull_order.is_empty())
-                .then(|| assumed_registry(image).at(&winner.located)),
-        );
-        let field = candidates.field;
-        let decision = ImageDecision {
-            object: object.into(),
-            path: field.path.to_string(),
-            container: field.container.to_string(),
-            place: field.place,
-            variable: field.variable.as_ref().map(ToString::to_string),
-            name: candidates.bound.name.map(|(name, _)| name.into()),
-            from: field.text().into(),
-            to: image.as_str().into(),
-            steps,
-            mirrored: self.mirrors.hold(image) || !pull_order.is_empty(),
-            pull_order,
-        };
-        Some((decision, [chosen.clone(), image.clone()]))
-    }
-
-    fn locked(
-        &self,
-        winner: &Candidate,
-        field: &ImageField,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Option<(Reference, ImageStep)> {
-        let locked = self
-            .lock
-            .as_ref()?
-            .apply(&winner.image, &winner.located, faults)?;
-        if !field.holds_digest() {
-            let message = format!(
-                "`{}` cannot be locked, as its parts have no field for a digest",
-                winner.image
-            );
-            faults.push(
-                Diagnostic::error(Code::ImageNotLockable, message)
-                    .fix(Fix::AddDigestField)
-                    .at(&field.located),
-            );
+    ) -> Option<String> {
+        let id = object.id().to_string();
+        self.repositories
+            .insert(field.reference()?.repository().into());
+        if field.is_whole() {
+            self.unwritten.push((field, id));
             return None;
         }
-        Some(locked)
-    }
-
-    fn mirror(
-        &self,
-        image: &Reference,
-        steps: &mut Vec<ImageStep>,
-        faults: &mut Vec<Diagnostic>,
-    ) -> Option<Reference> {
-        let (mirror, result) = self.mirrors.rewrite(image)?;
-        let mirrored = result.map_err(|fault| faults.push(*fault)).ok()?;
-        if image.is_short() {
-            faults.push(assumed_registry(image).at(&mirror.located));
-        }
-        let (reason, at) = (
-            format!("the mirror of `{}`", mirror.source),
-            mirror.located.location(),
-        );
-        steps.push(ImageStep {
-            rule: ImageRule::Mirror,
-            outcome: Outcome::Applied,
-            image: mirrored.as_str().into(),
-            reason,
-            at,
+        let prefix = self.rules.decide_partial(field, &id, faults)?;
+        let (holder, text) = (holder_of(field, object), prefix.to.clone());
+        self.suspects
+            .check_overrides_of_repository(field, &holder, faults);
+        let selector = selector_of(field, object, self.blueprint);
+        self.partials.push(Partial {
+            field,
+            holder,
+            selector,
         });
-        Some(mirrored)
+        self.result.prefixes.push(prefix);
+        Some(text)
     }
 
+    /// Adds the charts and the extra images, and finds what is still unknown after them.
+    fn add_unwritten(
+        &mut self,
+        members: &[ComponentObject<'_>],
+        found: &[Found],
+        faults: &mut Vec<Diagnostic>,
+    ) {
+        let (
+            rules,
+            Resolution {
+                images,
+                prefixes,
+                gaps,
+                ..
+            },
+        ) = (self.rules, &mut self.result);
+        let charts = self
+            .unwritten
+            .iter()
+            .map(|(field, id)| (*field, id.as_str()));
+        let mut unwritten = Vec::new();
+        for (field, id) in charts.chain(rules.extras.iter().map(|field| (field, ""))) {
+            self.repositories
+                .extend(field.reference().map(|it| it.repository().into()));
+            unwritten.extend(rules.decide_unwritten(field, id, prefixes, faults));
+        }
+        // Most manifests have no prefix, and need not pay for this.
+        let compared = if prefixes.is_empty() { 0 } else { usize::MAX };
+        let all = images.iter().chain(&unwritten).take(compared);
+        let references = all.filter_map(|it| it.from.parse::<Reference>().ok());
+        let known = KnownImages {
+            repositories: references.map(|it| it.repository().into()).collect(),
+            written: images,
+            unwritten: &unwritten,
+            joined_prefixes: found
+                .iter()
+                .flat_map(|it| &it.images)
+                .filter_map(joined_prefix)
+                .collect(),
+        };
+        for (partial, prefix) in self.partials.iter().zip(prefixes.iter()) {
+            gaps.extend(rules.find_gap(partial, prefix, &known, faults));
+        }
+        if rules.policy.is_disconnected() {
+            gaps.extend(rules.check_unnamed(
+                &kept_objects(members),
+                self.blueprint,
+                (&known, prefixes),
+                faults,
+            ));
+        }
+        images.append(&mut unwritten);
+    }
+
+    fn finish(
+        mut self,
+        members: &[ComponentObject<'_>],
+        found: &[Found],
+        faults: &mut Vec<Diagnostic>,
+    ) -> Resolution {
+        let (rules, mut remarks) = (self.rules, Vec::new());
+        for (member, found) in members
+            .iter()
+            .zip(found)
+            .filter(|(member, _)| member.is_kept)
+        {
+            for doubt in &found.doubts {
+                self.suspects.review(doubt, member.object, &mut remarks);
+            }
+        }
+        self.bindings
+            .check_used(&self.usage.manifests.containers, faults);
+        self.usage.report(&self.suspects.named_by_overrides, faults);
+        rules.declared.report_unused(&all_objects(members), faults);
+        rules.mirrors.report_near_misses(&self.repositories, faults);
+        faults.extend(remarks);
+        if self.blueprint.purpose == Purpose::Locking {
+            self.result.choices = rules.choices();
+        }
+        Resolution {
+            suspects: self.suspects.found,
+            ..self.result
+        }
+    }
+}
+
+impl Rules {
     /// The manifest's text is no reference, and nothing replaces it.
     fn no_image(&self, field: &ImageField, object: &Object, blueprint: &Blueprint) -> Diagnostic {
         let (located, value) = (&field.located, &field.located.node);

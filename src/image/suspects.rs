@@ -2,9 +2,9 @@
 
 use super::Rules;
 use super::overrides::Override;
-use super::search::{Certainty, Doubt};
+use super::search::{Certainty, Doubt, Extent, ImageField};
 use super::versions::Applicability;
-use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
 use crate::model::{Blueprint, Suspect};
 use crate::object::{Object, Reference};
 use std::collections::{HashMap, HashSet};
@@ -68,7 +68,7 @@ impl<'a> Suspects<'a> {
 
     /// To be called once every image has been recorded.
     pub fn review(&mut self, doubt: &Doubt, object: &Object, faults: &mut Vec<Diagnostic>) {
-        let Ok(image) = doubt.field.text().parse::<Reference>() else {
+        let Some(image) = doubt.field.reference() else {
             return;
         };
         if matches!(
@@ -78,8 +78,7 @@ impl<'a> Suspects<'a> {
         {
             return;
         }
-        let holder = format!("{} of {}", doubt.field.label(), object.id().label());
-        let fix = self.fix(doubt, object);
+        let (field, holder) = (&doubt.field, holder_of(&doubt.field, object));
         if doubt.certainty == Certainty::Mention {
             if self.replaced.contains_key(image.normalized()) {
                 let message = format!(
@@ -90,28 +89,89 @@ impl<'a> Suspects<'a> {
             }
             return;
         }
-        let mut overrides = self.rules.overrides.matching(None, Some(&image));
+        let selector = selector_of(field, object, self.blueprint);
+        let fix = self.fix(doubt, &selector);
+        let hot_fix = self.note_overrides(field, &image, &holder, &fix);
+        let mut remark = self.remark(field, &image, &holder, hot_fix);
+        if self.is_out_of_reach(field, &image) {
+            remark.severity = Severity::Error;
+        }
+        faults.push(remark.fix(fix).at(&field.located));
+        self.found.push(Suspect {
+            object: object.id().to_string(),
+            path: field.path.to_string(),
+            variable: field.variable.as_ref().map(ToString::to_string),
+            image: field.text().into(),
+            selector,
+            declarable: doubt.certainty != Certainty::SetElsewhere,
+            at: field.located.location(),
+        });
+    }
+
+    fn is_out_of_reach(&self, field: &ImageField, image: &Reference) -> bool {
+        let Rules {
+            mirrors, policy, ..
+        } = self.rules;
+        policy.is_disconnected()
+            && !field.is_never_pulled
+            && policy.check(image, mirrors.hold(image)).1.is_some()
+    }
+
+    /// Remembers the overrides that name an image which they cannot replace, and gives the first.
+    fn note_overrides(
+        &mut self,
+        field: &ImageField,
+        image: &Reference,
+        holder: &str,
+        fix: &Fix,
+    ) -> Option<&'a Override> {
+        let mut overrides = self.rules.overrides.matching(None, Some(image));
         overrides.retain(|(_, found)| {
-            found.applicability == Applicability::Current && found.covers(&doubt.field.container)
+            found.applicability == Applicability::Current && found.covers(&field.container)
         });
         for (position, _) in &overrides {
             self.named_by_overrides
                 .entry(*position)
-                .or_insert_with(|| (holder.clone(), fix.clone()));
+                .or_insert_with(|| (holder.into(), fix.clone()));
         }
-        let remark = self.remark(&image, &holder, overrides.first().map(|(_, found)| *found));
-        faults.push(remark.fix(fix).at(&doubt.field.located));
-        self.found.push(Suspect {
-            object: object.id().to_string(),
-            path: doubt.field.path.to_string(),
-            variable: doubt.field.variable.as_ref().map(ToString::to_string),
-            image: image.as_str().into(),
-            at: doubt.field.located.location(),
-        });
+        overrides.first().map(|(_, found)| *found)
+    }
+
+    /// An override cannot replace an image whose tag the software adds.
+    pub fn check_overrides_of_repository(
+        &mut self,
+        field: &ImageField,
+        holder: &str,
+        faults: &mut Vec<Diagnostic>,
+    ) {
+        let Some(image) = field
+            .reference()
+            .filter(|_| field.extent == Extent::Repository)
+        else {
+            return;
+        };
+        let fix = Fix::from("change it in the manifest, together with whatever gives its tag");
+        if let Some(found) = self.note_overrides(field, &image, holder, &fix) {
+            let message = format!(
+                "`{image}` in {holder} has no tag, so {} does not replace it",
+                found.label()
+            );
+            faults.push(
+                Diagnostic::warning(Code::ImageSurvives, message)
+                    .fix(fix)
+                    .at(&field.located),
+            );
+        }
     }
 
     /// A note, or a warning when a rule would have changed or refused the image.
-    fn remark(&self, image: &Reference, holder: &str, hot_fix: Option<&Override>) -> Diagnostic {
+    fn remark(
+        &self,
+        field: &ImageField,
+        image: &Reference,
+        holder: &str,
+        hot_fix: Option<&Override>,
+    ) -> Diagnostic {
         let Rules {
             mirrors,
             policy,
@@ -122,7 +182,15 @@ impl<'a> Suspects<'a> {
             let message = format!("`{image}` is replaced by `{new}`, but is still in {holder}");
             return Diagnostic::warning(Code::ImageSurvives, message);
         }
-        let message = format!("`{image}` in {holder} may be an image, and is left as it is");
+        let what = if field.is_whole() {
+            "an image"
+        } else {
+            "the start of an image"
+        };
+        let message = format!(
+            "`{}` in {holder} may be {what}, and is left as it is",
+            field.text()
+        );
         if let Some(found) = hot_fix.filter(|found| found.result_for(Some(image)) != *image) {
             return Diagnostic::warning(
                 Code::ImageSurvives,
@@ -141,25 +209,23 @@ impl<'a> Suspects<'a> {
         Diagnostic::warning(Code::ImageSuspect, message + consequence)
     }
 
-    fn fix(&self, doubt: &Doubt, object: &Object) -> Fix {
-        // In a Blueprint, an object's name may differ from one Operand to the next.
-        let has_name = self.blueprint.is_implicit && !object.name().is_empty();
-        let name = if has_name {
-            format!("/{}", object.name())
+    fn fix(&self, doubt: &Doubt, selector: &str) -> Fix {
+        let path = selector.to_owned();
+        let what = if doubt.field.is_whole() {
+            "a whole image"
         } else {
-            String::new()
+            "the start of an image"
         };
-        let path = format!("{}{name}:{}", object.kind(), doubt.field.path);
         let is_set_elsewhere = doubt.certainty == Certainty::SetElsewhere;
         if self.blueprint.is_implicit {
             return if is_set_elsewhere {
                 Fix::SetRegistryByHand { path }
             } else {
-                Fix::DeclareImage { path }
+                Fix::DeclareImage { path, what }
             };
         }
         let wider = if doubt.certainty == Certainty::Image {
-            ", or say `imageSearch: Everywhere` there"
+            ", or remove its `imageSearch: PodSpecs`"
         } else {
             ""
         };
@@ -170,8 +236,32 @@ impl<'a> Suspects<'a> {
             )
         } else {
             format!(
-                "if it is an image, add `{path}` to the Blueprint's `imagePaths`{wider}; if not, to its `imageIgnore`"
+                "if it is {what}, add `{path}` to the Blueprint's `imagePaths`{wider}; if not, to its `imageIgnore`"
             )
         })
+    }
+}
+
+/// For messages, such as "`spec.hub` of Mesh shop/main".
+pub(super) fn holder_of(field: &ImageField, object: &Object) -> String {
+    format!("{} of {}", field.label(), object.id().label())
+}
+
+pub(super) fn object_selector(object: &Object, blueprint: &Blueprint) -> String {
+    // In a Blueprint, an object's name may differ from one Operand to the next.
+    if blueprint.is_implicit && !object.name().is_empty() {
+        format!("{}/{}", object.kind(), object.name())
+    } else {
+        object.kind().into()
+    }
+}
+
+/// What declares or ignores `field`, and nothing else.
+pub(super) fn selector_of(field: &ImageField, object: &Object, blueprint: &Blueprint) -> String {
+    let path = format!("{}:{}", object_selector(object, blueprint), field.path);
+    if field.shares_path {
+        format!("{path}={}", field.text())
+    } else {
+        path
     }
 }

@@ -11,7 +11,7 @@ use super::{OperandPlan, PlannedObject};
 use crate::capability::is_create_only;
 use crate::config::{DataSources, add_restart_hashes};
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::image::ComponentObject;
+use crate::image::{ComponentObject, Gap};
 use crate::input::Inputs;
 use crate::model::{Configuration, Excluded, InstallationId, Operand};
 use crate::object::{Id, Object, Reference};
@@ -32,6 +32,8 @@ pub(crate) struct FittedOperand {
         expect(dead_code, reason = "only the command line locks tags")
     )]
     pub image_choices: Vec<Reference>,
+    /// What its images leave out.
+    pub image_gaps: Vec<Gap>,
     /// When the verdict on one of its certificates next changes.
     pub recheck_at: Option<Timestamp>,
     /// Its own, as opposed to those of its Blueprint or of the request.
@@ -56,13 +58,14 @@ impl FittedOperand {
         }
     }
 
-    /// Drops everything that would say what runs. Capabilities and certificates stay, as they may show the cause.
+    /// Drops everything that would say what runs. Capabilities, certificates and suspects stay, as they may show the cause.
     pub fn block(&mut self) {
         let plan = &mut self.plan;
         plan.blocked = true;
         (plan.objects, plan.deletions, plan.excluded) = Default::default();
-        (plan.images, plan.suspects, plan.settings, plan.bundle) = Default::default();
+        (plan.images, plan.settings, plan.bundle) = Default::default();
         (plan.trust, plan.proxy, plan.pull_secrets, plan.policy) = Default::default();
+        (plan.prefixes, self.image_gaps) = Default::default();
         (self.objects, self.deletions) = Default::default();
     }
 }
@@ -127,6 +130,7 @@ impl PreparedBlueprint<'_> {
             faults,
         );
         (plan.images, plan.suspects) = (resolution.images, resolution.suspects);
+        plan.prefixes = resolution.prefixes;
         restore_names(aliases, &mut items, &mut plan.images);
 
         let shared_names = items
@@ -160,10 +164,11 @@ impl PreparedBlueprint<'_> {
             now: *now,
         };
         let cache = &mut self.trust_cache.borrow_mut();
+        let unsure = plan.suspects.iter().map(|it| it.object.as_str());
         let changes = self.fitter.fit_workloads(
             &mut objects,
             &plan.images,
-            &plan.suspects,
+            &Vec::from_iter(unsure.chain(plan.prefixes.iter().map(|it| it.object.as_str()))),
             &trust,
             cache,
             faults,
@@ -191,6 +196,7 @@ impl PreparedBlueprint<'_> {
             objects,
             deletions,
             image_choices: resolution.choices,
+            image_gaps: resolution.gaps,
             recheck_at,
             ..fitted
         }

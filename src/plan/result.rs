@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
     BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision,
-    NamespaceMove, PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect,
+    ImagePrefix, NamespaceMove, PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect,
     ValueDecision,
 };
 use serde::Serialize;
@@ -60,6 +60,10 @@ pub struct OperandPlan {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub components: Vec<ComponentDecision>,
     pub images: Vec<ImageDecision>,
+    /// Settings that hold only the start of an image.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prefixes: Vec<ImagePrefix>,
+    /// Also when the Operand is blocked, as they may be the cause.
     pub suspects: Vec<Suspect>,
     pub capabilities: Capabilities,
     pub settings: Vec<SettingDecision>,

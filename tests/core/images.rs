@@ -340,7 +340,8 @@ fn under_the_narrow_search_other_strings_are_reported_and_never_changed() {
             &format!("{container}.args[0]"),
             &format!("{container}.env[name=HELPER_IMAGE].value"),
             "spec.image",
-            "spec.deny.containers[0].image"
+            "spec.deny.containers[0].image",
+            "stringData.image"
         ]
     );
     assert_eq!(

@@ -2,12 +2,14 @@
 #![cfg(test)]
 #![cfg(feature = "cli")]
 
+mod artifacts;
 mod blueprints;
 mod capabilities;
 mod cli;
 mod configuration;
 mod corpus;
 mod diff;
+mod disconnected;
 mod examples;
 mod expressions;
 mod fixes;
@@ -30,5 +32,7 @@ mod properties;
 mod rbac;
 mod restarts;
 mod search;
+mod secret_images;
 mod support;
+mod unpulled;
 mod yaml;

@@ -4,7 +4,7 @@ use crate::support::*;
 use fitout::{ImagePlace, Severity};
 use serde_json::json;
 
-fn resource(spec: &str) -> String {
+pub fn resource(spec: &str) -> String {
     object(
         "example.com/v1",
         "Widget",
@@ -13,7 +13,7 @@ fn resource(spec: &str) -> String {
     )
 }
 
-fn container(rest: &str) -> String {
+pub fn container(rest: &str) -> String {
     deployment(
         "d",
         &[&format!("m.example/app:1\n{}", indent(rest, 8).trim_end())],
@@ -26,7 +26,7 @@ pub fn mirrored(text: &str) -> Case {
 
 /// `«»` marks where the mirror's prefix goes, and `«TEXT»` what follows it there.
 #[track_caller]
-fn assert_rewrites(marked: &str) {
+pub fn assert_rewrites(marked: &str) {
     let pieces = |keep: bool| {
         let parts = marked.split(['«', '»']).enumerate();
         parts.map(move |(n, part)| match n % 2 {
@@ -259,16 +259,19 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
         "allowedImages: [q.io/a:1]\nimage: 'q.io/acme/*'\nsidecarImage: q.io/a:1.*",
         "groups: [{rules: [{expr: 'up{image=\"q.io/a:1\"} == 0'}]}]",
         "byImage: {q.io/a:1: x}",
-        "url: https://q.io/a:1\nchart: oci://q.io/charts/a:1\nimageService: cache.example.com:6379\ndb: db:5432",
+        "url: https://q.io/a:1\nproviderID: oci://ocid1.instance.oc1.phx.abc\nimageService: cache.example.com:6379\ndb: db:5432",
         "args: [--taint=example.com/role:NoSchedule, --node=kubernetes.io/os:linux, example.com/a, ./a/b:ro]",
         "git: {repository: acme/app, tag: v1}\nhelm: {repository: 'https://h.io', chart: a, version: 1.2.3}",
         "description: Runs q.io/a:1.\nimagePullPolicy: Always\nautoImage: 'true'",
         "agent: {enabled: false, image: agent}",
+        "schemaRegistry: kafka.example.com:8081\nnpmRegistry: registry.npmjs.org\nregistry: registry.yaml",
+        "login: {registry: quay.io, username: me, password: x}\ningress: {hosts: {registry: registry.example.com}}",
+        "imageRegistry: images.shop.svc:5000\nlogoImage: example.com/logo.png",
+        "from: {kind: ImageStreamTag, name: shop/web:1.2}",
     ]
     .map(resource)
     .to_vec();
     texts.extend([
-        object("v1", "Secret", "s", "stringData: {image: q.io/a:1}"),
         object(
             "example.com/v1",
             "Widget",
@@ -304,60 +307,6 @@ fn text_that_only_matches_or_resembles_an_image_stays() {
             (0, 0),
             "{text}"
         );
-    }
-}
-
-#[test]
-fn a_suspects_help_gives_the_flags_that_settle_it() {
-    for (text, image) in [
-        (resource("baseImage: q.io/acme/db"), "q.io/acme/db"),
-        (
-            resource("output: {image: q.io/acme/built:1}"),
-            "q.io/acme/built",
-        ),
-        (
-            resource("chart: {image: {repository: q.io/acme/db, tag: ''}}"),
-            "q.io/acme/db",
-        ),
-        (container("args: [--executor=acme/exec:v3.1]"), "acme/exec"),
-        (
-            container("args: ['--run=quay.io/acme/job:${TAG}']"),
-            "quay.io/acme/job",
-        ),
-        (
-            config_map("c", &[("app.yaml", "a: 1\nrunner: acme/run:1.2")]),
-            "acme/run",
-        ),
-    ] {
-        assert_eq!(plain(&text).warnings(), NONE, "no rule would apply");
-        assert_eq!(
-            (mirrored(&text).yaml(), mirrored(&text).warnings()),
-            (text.clone(), vec!["image-suspect"])
-        );
-        let help = mirrored(&text).diagnostic("image-suspect").help.unwrap();
-        let value = |flag| {
-            help.split(flag)
-                .nth(1)
-                .unwrap()
-                .split('`')
-                .next()
-                .unwrap()
-                .trim_matches([' ', '\''])
-        };
-        let settled = |key: &str, flag| {
-            plain(&text)
-                .options(json!({"mirror": ["*=m.example"], "strict": true, key: [value(flag)]}))
-        };
-        let host = if image.starts_with("acme") {
-            "docker.io/"
-        } else {
-            ""
-        };
-        assert_eq!(
-            settled("imagePath", "--image-path").yaml(),
-            text.replace(image, &format!("m.example/{host}{image}"))
-        );
-        assert_eq!(settled("ignoreImage", "--ignore-image").yaml(), text);
     }
 }
 
@@ -410,22 +359,23 @@ fn paths_and_ignores_come_from_flags_the_configuration_or_the_blueprint() {
 }
 
 #[test]
-fn a_blueprint_keeps_the_narrow_search_until_it_says_otherwise() {
+fn a_blueprint_gets_the_wide_search_unless_it_says_otherwise() {
     let text = resource("image: q.io/db:1") + &container("args: [--worker-image=q.io/worker:1]");
     let case = |spec| blueprint(spec, &text, "").options(json!({"mirror": ["q.io=m.example"]}));
-    assert_eq!(case("").images(), ["m.example/app:1"]);
-    assert!(
-        case("")
-            .diagnostic("image-suspect")
-            .help
-            .unwrap()
-            .contains("imageSearch: Everywhere")
-    );
     assert_eq!(
-        case("imageSearch: Everywhere").images(),
+        case("").images(),
         ["m.example/db:1", "m.example/app:1", "m.example/worker:1"]
     );
-    let missed = case("").overrides("q.io/db: q.io/db:2");
+    let narrow = || case("imageSearch: PodSpecs");
+    assert_eq!(narrow().images(), ["m.example/app:1"]);
+    let help = narrow().diagnostic("image-suspect").help.unwrap();
+    assert!(help.contains("remove its `imageSearch: PodSpecs`"));
+    let disconnected = json!({"mirror": ["q.io=m.example"], "disconnected": true});
+    assert_eq!(
+        narrow().options(disconnected).errors(),
+        ["image-suspect"; 2]
+    );
+    let missed = narrow().overrides("q.io/db: q.io/db:2");
     assert!(
         missed
             .fix_for("image-override-unused")
@@ -608,13 +558,15 @@ fn the_target_of_a_push_and_an_image_whose_registry_is_set_elsewhere_are_suspect
         container("args: ['--reloader-image=${REGISTRY}/acme/reloader:1']"),
         resource("params: [{name: output-image, value: q.io/acme/built:1}]"),
         resource(
-            "values: {global: {imageRegistry: q.io}, image: {repository: acme/app, tag: '1.0'}}",
+            "values: {global: {imageRegistry: m.example}, image: {registry: q.io, repository: acme/app, tag: '1.0'}}",
         ),
         resource("images: [{name: ghcr.io/acme/other, newTag: v2}]"),
     ] {
-        assert_eq!(mirrored(&text).yaml(), text);
-        let warning = mirrored(&text).diagnostic("image-suspect");
-        assert_eq!(warning.severity, Severity::Warning, "{text}");
+        let connected = plain(&text).options(json!({"mirror": ["*=m.example"]}));
+        assert_eq!(connected.yaml(), text);
+        let severities =
+            [connected, mirrored(&text)].map(|case| case.diagnostic("image-suspect").severity);
+        assert_eq!(severities, [Severity::Warning, Severity::Error], "{text}");
     }
     assert_rewrites(&container(
         "command: [sh, -c, 'docker push x; docker run -t «»q.io/acme/a:1']",

@@ -98,7 +98,7 @@ test('a suspect can be settled either way', async (t) => {
   await replaceText(page, SUSPECT);
   await type(page, 'Mirror for all images', 'registry.internal');
   await page.getByRole('checkbox', { name: 'Disconnected' }).check();
-  assert.match(await shown(problems(page)), /if it is an image, choose “It is an image” under Images/);
+  assert.match(await shown(problems(page)), /if it is a whole image, choose “It is an image” under Images/);
   await button(page, 'It is an image').click();
   assert.match(await downloaded(page), /helper: "?registry\.internal/);
   await button(page, /^Undo for Thing/).click();

@@ -2,6 +2,7 @@
 
 mod accepted;
 mod admission;
+mod corrections;
 mod cost;
 mod deletion;
 mod fixtures;

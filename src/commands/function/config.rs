@@ -6,8 +6,8 @@ use crate::yaml::{Located, Node, deserialize};
 
 #[rustfmt::skip]
 const LISTS: &[&str] = &[
-    "fromNamespace", "namespaceMap", "namespacePath", "bind", "imageEnv", "imagePath", "ignoreImage", "mirror", "pullSecret",
-    "enable", "disable", "featureGate", "trustClients", "trustSkip", "noProxy", "allow",
+    "fromNamespace", "namespaceMap", "namespacePath", "bind", "imageEnv", "imagePath", "ignoreImage", "extraImage",
+    "mirror", "pullSecret", "enable", "disable", "featureGate", "trustClients", "trustSkip", "noProxy", "allow",
 ];
 const NOT_TEXT: [&str; 5] = [
     "plain",

@@ -1,10 +1,10 @@
 //! A plan that is made for the sake of its images.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::image::KnownMirrors;
 use crate::input::Inputs;
 use crate::model::{
-    ImageDecision, ImageRule, ImageStep, Options, Outcome, Purpose, Request, Suspect,
+    ImageDecision, ImagePrefix, ImageRule, ImageStep, Options, Outcome, Purpose, Request, Suspect,
 };
 use crate::plan::{FittedOperand, Run, apply_strictness};
 use std::collections::{BTreeSet, HashSet};
@@ -28,7 +28,13 @@ impl Listing {
             options,
             ..Request::default()
         };
-        let run = Run::new(&inputs, &settings);
+        let mut run = Run::new(&inputs, &settings);
+        // What is never pulled is neither listed, locked nor copied. It does run, so a search finds it.
+        if purpose != Purpose::Search {
+            for fitted in &mut run.operands {
+                fitted.plan.images.retain(|image| !image.local);
+            }
+        }
         Self {
             inputs,
             run,
@@ -62,6 +68,12 @@ impl Listing {
             .flat_map(|fitted| &fitted.plan.images)
     }
 
+    pub fn prefixes(&self) -> impl Iterator<Item = &ImagePrefix> {
+        self.operands()
+            .iter()
+            .flat_map(|fitted| &fitted.plan.prefixes)
+    }
+
     pub fn suspects(&self) -> impl Iterator<Item = &Suspect> {
         self.operands()
             .iter()
@@ -84,23 +96,61 @@ impl Listing {
         self.one_per_configuration().map(read).collect()
     }
 
-    /// A suspect may be an image, and is in no list.
+    /// Says what may lead to images that are in no list: suspects, unknown tags, empty prefixes and charts.
     pub fn warn_of_suspects(&self) -> Option<Diagnostic> {
-        let first = self.suspects().next()?;
-        let images = listed(self.suspects().map(|suspect| suspect.image.as_str()));
-        let message = format!(
-            "the list may be incomplete, as it leaves out what only looks like an image: {images}"
-        );
-        let mut help =
-            "declare each image's field with `--image-path KIND:PATH`, and pass the rest to `--ignore-image`"
-                .to_owned();
-        if !self.is_plain() {
-            help += "; a Blueprint finds more with `imageSearch: Everywhere`";
+        let gaps = Vec::from_iter(self.operands().iter().flat_map(|fitted| &fitted.image_gaps));
+        let suspects = Vec::from_iter(self.suspects());
+        let at = gaps
+            .first()
+            .map(|gap| &gap.at)
+            .or(suspects.first().map(|it| &it.at))?;
+        let mut lacks = Vec::new();
+        for (code, what) in [
+            (Code::ImageTagUnknown, "the tag is unknown for"),
+            (Code::ImagePrefixEmpty, "no image is known under"),
+            (Code::ImageUnnamed, "no image is known for"),
+        ] {
+            let names = listed(
+                gaps.iter()
+                    .filter(|gap| gap.code == code)
+                    .map(|gap| gap.name.as_str()),
+            );
+            lacks.extend((!names.is_empty()).then(|| format!("{what} {names}")));
         }
+        if !suspects.is_empty() {
+            let images = listed(suspects.iter().map(|suspect| suspect.image.as_str()));
+            lacks.push(format!(
+                "it leaves out what only looks like an image: {images}"
+            ));
+        }
+        let unique =
+            |texts: Vec<&String>| Vec::from_iter(BTreeSet::from_iter(texts).into_iter().cloned());
+        let selectors = gaps.iter().map(|gap| &gap.selector);
+        let declarable = suspects.iter().filter(|it| it.declarable);
+        let fix = Fix::CompleteList {
+            examples: unique(gaps.iter().map(|gap| &gap.example).collect()),
+            declarable: unique(declarable.map(|it| &it.selector).collect()),
+            ignorable: unique(
+                selectors
+                    .chain(suspects.iter().map(|it| &it.selector))
+                    .collect(),
+            ),
+        };
+        // A suspect that is out of reach has failed the plan, so those that are left name a mirror.
+        let must_be_complete = |fitted: &FittedOperand| {
+            !fitted.image_gaps.is_empty()
+                && (self.options.disconnected || fitted.configuration.policy.disconnected)
+        };
+        let severity = if self.operands().iter().any(must_be_complete) {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let message = format!("the list may be incomplete, as {}", lacks.join(", and "));
         Some(
-            Diagnostic::warning(Code::ImageListIncomplete, message)
-                .help(help)
-                .at(&first.at),
+            Diagnostic::new(severity, Code::ImageListIncomplete, message)
+                .fix(fix)
+                .at(at),
         )
     }
 

@@ -44,6 +44,7 @@ pub(super) fn find(
         .partition(|place| place.names.iter().any(|name| wanted.is(name)));
     let mut possible_users = doubts(&wanted, &users, &others);
     possible_users.extend(matching_suspects(listing, &wanted));
+    possible_users.extend(matching_prefixes(listing, &wanted));
     if users.is_empty() && possible_users.is_empty() {
         remarks.push(no_user(&wanted, &others));
     }
@@ -115,7 +116,11 @@ fn places(listing: &Listing) -> Vec<Place> {
             has_running_digest,
         }
     };
-    listing.decisions().map(place).collect()
+    // An extra image says nothing about who runs it.
+    let written = listing
+        .decisions()
+        .filter(|it| it.place != ImagePlace::Extra);
+    written.map(place).collect()
 }
 
 /// Whether it was read from a cluster.
@@ -257,6 +262,22 @@ fn matching_suspects(listing: &Listing, wanted: &Wanted) -> Vec<Diagnostic> {
         Diagnostic::warning(Code::ImageUseUncertain, message)
             .help("if it does, declare it with `--image-path KIND:PATH`")
             .at(&suspect.at)
+    });
+    warnings.collect()
+}
+
+fn matching_prefixes(listing: &Listing, wanted: &Wanted) -> Vec<Diagnostic> {
+    let prefixes = listing
+        .prefixes()
+        .filter(|prefix| wanted.starts_with(&prefix.from));
+    let warnings = prefixes.map(|prefix| {
+        let message = format!(
+            "`{}` is written in `{}`, and the software may make `{}` of it",
+            prefix.from, prefix.path, wanted.text
+        );
+        Diagnostic::warning(Code::ImageUseUncertain, message)
+            .help("dump the Pods too, as they name whole images")
+            .at(&prefix.at)
     });
     warnings.collect()
 }

@@ -35,6 +35,7 @@ impl Wanted {
                 "write `registry/repository`, with or without a tag or digest, or `sha256:DIGEST`",
             )
         })?;
+        let image = image.on_docker_hub().unwrap_or(image);
         let digest = image.digest().map(String::from);
         Ok(Self {
             text: text.into(),
@@ -81,12 +82,30 @@ impl Wanted {
     /// Whether `image` is in the wanted repository, or in a mirror's copy of it. A catch-all mirror keeps the whole
     /// name, so its copies are known without its rule.
     pub fn has_repository(&self, image: &Reference) -> bool {
-        let found = image.repository();
+        let on_docker_hub = image.on_docker_hub();
+        let found = on_docker_hub.as_ref().unwrap_or(image).repository();
         self.image.as_ref().is_some_and(|wanted| {
             found == wanted.repository()
                 || self.copies.iter().any(|copy| copy == found)
                 || ends_with_path(found, &wanted.repository().replace(':', "-"))
         })
+    }
+
+    /// Whether `prefix` is the wanted repository, or lies above it.
+    pub fn starts_with(&self, prefix: &str) -> bool {
+        let is_above = |repository: &str| {
+            repository
+                .strip_prefix(prefix)
+                .is_some_and(|rest| rest.starts_with('/'))
+        };
+        prefix
+            .parse()
+            .is_ok_and(|image| self.has_repository(&image))
+            || self
+                .image
+                .as_ref()
+                .is_some_and(|wanted| is_above(wanted.repository()))
+            || self.copies.iter().any(|copy| is_above(copy))
     }
 
     /// Whether one path is the end of the other, as with a mirror that Fitout was not told of, or a registry that

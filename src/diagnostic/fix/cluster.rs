@@ -9,6 +9,17 @@ impl Fix {
             Self::Flag { advice, .. } => advice.as_deref()?,
             // These are for plain manifests, which no cluster is given.
             Self::DeclareImage { .. } | Self::SetRegistryByHand { .. } => return None,
+            // Only the command line makes lists.
+            Self::CompleteList { .. } => return None,
+            Self::ListExtraImage { .. } => {
+                "list each image that is pulled under the configuration's `image-extra`; if none is, list the field in the Blueprint's `imageIgnore`"
+            }
+            Self::NameImage { .. } => {
+                "set the image in the resource, or list it under the configuration's `image-extra`; if it runs none, list the resource's `spec` in the Blueprint's `imageIgnore`"
+            }
+            Self::RedirectOnNodes => {
+                "create a mirror set for it, or name the mirror in containerd's `hosts.toml`"
+            }
             Self::SetVersion | Self::GivePackage | Self::AwaitUpgrade => {
                 "give the Blueprint a `version`, or a `versionFrom` whose package has exactly one installed ClusterServiceVersion"
             }

@@ -38,15 +38,51 @@ impl Fix {
             Self::IgnoreImage { image } => &format!(
                 "change it in the manifest, or leave it as it is with `--ignore-image {image}`"
             ),
-            Self::DeclareImage { path } => &format!(
-                "if it is an image, pass `--image-path {0}`; if not, `--ignore-image {0}`",
+            Self::DeclareImage { path, what } => &format!(
+                "if it is {what}, pass `--image-path {0}`; if not, `--ignore-image {0}`",
                 shell_quoted(path)
             ),
             Self::SetRegistryByHand { path } => &format!(
                 "set its registry by hand in the variable, the chart's `global.imageRegistry` or the kustomization's \
-                 `newName`; then pass `--ignore-image {}`",
+                 `newName`, and name the image with `--extra-image`; then pass `--ignore-image {}`",
                 shell_quoted(path)
             ),
+            Self::CompleteList {
+                examples,
+                declarable,
+                ignorable,
+            } => {
+                let mut ways = Vec::new();
+                if !examples.is_empty() {
+                    ways.push(format!(
+                        "name each image that is pulled, as in `{}`",
+                        flags("--extra-image", examples)
+                    ));
+                }
+                if !declarable.is_empty() {
+                    ways.push(format!(
+                        "declare what is pulled as it is written, as in `{}`",
+                        flags("--image-path", declarable)
+                    ));
+                }
+                ways.push(format!(
+                    "ignore what pulls nothing, as in `{}`",
+                    flags("--ignore-image", ignorable)
+                ));
+                &ways.join("; ")
+            }
+            Self::ListExtraImage { example, path } => &format!(
+                "name each image that is pulled, as in `--extra-image {example}`; if none is, pass `--ignore-image {}`",
+                shell_quoted(path)
+            ),
+            Self::NameImage { path } => &format!(
+                "set the image in the resource, or name it with `--extra-image REPOSITORY:TAG`; if it runs none, pass \
+                 `--ignore-image {}`",
+                shell_quoted(path)
+            ),
+            Self::RedirectOnNodes => {
+                "give the nodes what `fitout images -o containerd` or `fitout images -o mirror-sets` prints"
+            }
             Self::AddMirror => {
                 "give its mirror set with `--with`, mirror it with `image-mirrors`, or list its registry in `policy.allowedRegistries`"
             }
@@ -76,17 +112,15 @@ impl Fix {
                 to,
                 has_placeholder,
             } => {
-                let flags = Vec::from_iter(
-                    paths
-                        .iter()
-                        .map(|path| format!("--namespace-path {}", shell_quoted(path))),
-                );
                 let placeholder = if *has_placeholder {
                     "write `${fitout.namespace}` there, or "
                 } else {
                     ""
                 };
-                &format!("to make it `{to}`, {placeholder}pass `{}`", flags.join(" "))
+                &format!(
+                    "to make it `{to}`, {placeholder}pass `{}`",
+                    flags("--namespace-path", paths)
+                )
             }
             Self::ReissueCertificate { namespace } => &format!(
                 "issue it again for `{namespace}`; for a Helm chart, pass `-n {namespace}` to Helm"
@@ -126,4 +160,12 @@ impl Fix {
         };
         text.into()
     }
+}
+
+/// `flag` before each of `values`.
+fn flags(flag: &str, values: &[String]) -> String {
+    let each = values
+        .iter()
+        .map(|value| format!("{flag} {}", shell_quoted(value)));
+    Vec::from_iter(each).join(" ")
 }

@@ -33,10 +33,29 @@ pub(crate) enum Fix {
     },
     DeclareImage {
         path: String,
+        /// Such as "a whole image".
+        what: &'static str,
     },
     SetRegistryByHand {
         path: String,
     },
+    /// What to say of all the things that may lead to more images.
+    CompleteList {
+        /// Such as `quay.io/team/db:TAG`.
+        examples: Vec<String>,
+        /// Those of the suspects that may be images.
+        declarable: Vec<String>,
+        ignorable: Vec<String>,
+    },
+    /// As `CompleteList`, for one thing that is no suspect.
+    ListExtraImage {
+        example: String,
+        path: String,
+    },
+    NameImage {
+        path: String,
+    },
+    RedirectOnNodes,
     AddMirror,
     NamePullSecret,
     GiveAccount,

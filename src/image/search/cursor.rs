@@ -78,9 +78,18 @@ impl<'a> Cursor<'a> {
         (previous.starts_with('-') && !previous.contains(['=', ' '])).then_some(previous)
     }
 
+    /// For a `default` in a schema: the property that gets it.
+    fn defaulted_property(&self) -> Option<&'a str> {
+        let property = self.parent()?;
+        let is_default =
+            self.key() == Some("default") && property.parent()?.key() == Some("properties");
+        is_default.then(|| property.key())?
+    }
+
     pub fn name(&self) -> &'a str {
         self.variable()
             .or_else(|| self.flag())
+            .or_else(|| self.defaulted_property())
             .unwrap_or_else(|| self.nearest_key())
     }
 
@@ -139,7 +148,11 @@ impl<'a> Cursor<'a> {
         let mut positions: Vec<usize> =
             self.ancestors().filter_map(|it| Some(it.from?.2)).collect();
         positions.reverse();
-        Site { positions, range }
+        Site {
+            positions,
+            range,
+            base64_depth: None,
+        }
     }
 
     pub fn located(&self) -> Located {

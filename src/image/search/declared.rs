@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic, nearest};
 use crate::model::{Configuration, Options};
-use crate::object::{KindPath, Object, Reference};
+use crate::object::{FieldPath, KindPath, Object, Reference};
 use crate::yaml::Located;
 use std::cell::Cell;
 
@@ -19,6 +19,8 @@ pub(super) struct Template {
 pub(super) struct DeclaredPath {
     pub target: KindPath,
     pub template: Option<Template>,
+    /// From `KIND:PATH=TEXT`: only this, of all that the path leads to.
+    pub only: Option<String>,
     pub text: String,
     located: Located,
     pub is_used: Cell<bool>,
@@ -28,6 +30,8 @@ pub(super) struct DeclaredPath {
 pub(in crate::image) struct Declared {
     pub(super) paths: Vec<DeclaredPath>,
     pub(super) ignored_paths: Vec<KindPath>,
+    /// From `KIND:PATH=TEXT`.
+    pub(super) ignored_words: Vec<(KindPath, String)>,
     ignored_images: Vec<Reference>,
 }
 
@@ -47,11 +51,14 @@ impl Declared {
             &options.image_path,
             faults,
         ) {
-            match read_path(&text) {
+            let (path, only) = split_word(&text);
+            let only = only.map(String::from);
+            match read_path(path) {
                 Ok((target, template)) => {
                     declared.paths.push(DeclaredPath {
                         target,
                         template,
+                        only,
                         text,
                         located,
                         is_used: Cell::new(false),
@@ -68,8 +75,12 @@ impl Declared {
         ) {
             // A kind starts with a capital, and a repository never does.
             let problem = if text.starts_with(|c: char| c.is_ascii_uppercase() || c == '*') {
-                text.parse()
-                    .map(|path| declared.ignored_paths.push(path))
+                let (path, only) = split_word(&text);
+                path.parse()
+                    .map(|path| match only {
+                        Some(word) => declared.ignored_words.push((path, word.into())),
+                        None => declared.ignored_paths.push(path),
+                    })
                     .err()
                     .map(|error| error.to_string())
             } else {
@@ -98,6 +109,17 @@ impl Declared {
                     .iter()
                     .any(|ignored| ignored.covers(&image))
             })
+    }
+
+    /// Whether a path that is to be ignored leads to `path`, or to something above it.
+    pub fn ignores_path(&self, object: &Object, path: &FieldPath) -> bool {
+        let mut ignored = self.ignored_paths.iter().filter(|it| it.applies_to(object));
+        ignored.any(|ignored| {
+            let found = ignored.path.find_all(&object.root);
+            found
+                .iter()
+                .any(|(above, _)| path.segments().starts_with(above.segments()))
+        })
     }
 
     /// Warns of paths that led nowhere. One list may serve many applications, so an absent kind is only noted.
@@ -136,7 +158,15 @@ impl Declared {
     }
 }
 
-fn entries(
+/// `KIND:PATH=TEXT`. A path has an `=` only in brackets, and a template starts with a brace.
+fn split_word(text: &str) -> (&str, Option<&str>) {
+    match text.rsplit_once('=') {
+        Some((path, word)) if !word.is_empty() && !word.contains([']', '{']) => (path, Some(word)),
+        _ => (text, None),
+    }
+}
+
+pub(in crate::image) fn entries(
     own: &Located,
     configured: &Located,
     flags: &[String],
@@ -152,7 +182,7 @@ fn entries(
     if !is_list_of_text && !configured.node.is_null() {
         let fault = Diagnostic::error(
             Code::FieldType,
-            "`image-paths` and `image-ignore` must be lists of strings",
+            "`image-paths`, `image-ignore` and `image-extra` must be lists of strings",
         );
         faults.push(
             fault

@@ -1,7 +1,7 @@
 //! A place that holds an image, or may.
 
 use crate::model::ImagePlace;
-use crate::object::FieldPath;
+use crate::object::{FieldPath, Reference};
 use crate::yaml::Located;
 use arcstr::Substr;
 use std::ops::Range;
@@ -19,7 +19,27 @@ pub(crate) struct ImageField {
     pub located: Located,
     /// Why the search took it for an image. The fields of pod specs need no reason.
     pub evidence: Option<String>,
+    pub extent: Extent,
+    /// Its pull policy is `Never`, so a node must have it under this very name.
+    pub is_never_pulled: bool,
+    /// Its path leads to other images too, so a flag needs its text to tell it from them.
+    pub shares_path: bool,
 }
+
+/// How much of an image is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    /// A whole image, for a reader that refuses a digest beside a tag.
+    TagOnly,
+    /// The software adds the tag.
+    Repository,
+    /// The software adds a name and a tag.
+    Prefix,
+}
+
+/// Put after a prefix, it makes a reference that rules can match. With two parts, Docker Hub adds no `library/`.
+pub(in crate::image) const ANY_NAME: &str = "/any/name";
 
 /// How to write another image in its place.
 pub(crate) enum Storage {
@@ -30,6 +50,8 @@ pub(crate) enum Storage {
     },
     Text(Site),
     Parts(Box<Parts>),
+    /// No field holds it, so nothing is written.
+    Nowhere,
 }
 
 /// A scalar, or some bytes of one.
@@ -38,11 +60,18 @@ pub(crate) struct Site {
     /// The position of each member on the way. They go on into YAML or JSON that a string holds.
     pub positions: Vec<usize>,
     pub range: Option<Range<usize>>,
+    /// How many steps down the way passes a Secret's value in base64.
+    pub base64_depth: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Part {
+    /// That of its key, variable or flag.
+    pub name: String,
     pub site: Site,
     pub text: String,
+    /// It is set further out, for several images.
+    pub is_shared: bool,
 }
 
 /// An image in several fields.
@@ -56,6 +85,10 @@ pub(crate) struct Parts {
     pub digest: Option<Part>,
     /// The digest's field leaves out `sha256:`.
     pub is_digest_bare: bool,
+    /// Such as `useDigest`. While it is false, the software does not read the digest.
+    pub digest_switch: Option<Part>,
+    /// What the software adds to the tag, such as `-slim` for `variant: slim`.
+    pub tag_suffix: String,
 }
 
 /// How sure the search is.
@@ -81,9 +114,66 @@ pub(crate) struct Doubt {
     pub certainty: Certainty,
 }
 
+/// What one object holds.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub images: Vec<ImageField>,
+    pub doubts: Vec<Doubt>,
+}
+
 impl Parts {
     pub fn all(&self) -> impl Iterator<Item = &Part> {
-        self.names.iter().chain(&self.tag).chain(&self.digest)
+        let version = [&self.tag, &self.digest, &self.digest_switch];
+        self.names.iter().chain(version.into_iter().flatten())
+    }
+
+    pub fn is_digest_switched_off(&self) -> bool {
+        self.digest_switch
+            .as_ref()
+            .is_some_and(|switch| switch.text == "false")
+    }
+
+    pub fn name(&self) -> String {
+        self.names
+            .iter()
+            .map(|part| part.text.trim_matches('/'))
+            .collect::<Vec<_>>()
+            .join("/")
+    }
+
+    /// The reference that the parts make.
+    pub fn joined(&self) -> String {
+        let [tag, mut digest] = [&self.tag, &self.digest]
+            .map(|part| part.as_ref().map_or("", |part| part.text.as_str()));
+        if self.is_digest_switched_off() {
+            digest = "";
+        }
+        let before_tag = match tag {
+            "" => "",
+            _ if tag.starts_with("sha256:") => "@",
+            _ => ":",
+        };
+        let before_digest = match digest {
+            "" => "",
+            _ if self.is_digest_bare => "@sha256:",
+            _ => "@",
+        };
+        let (name, suffix) = (self.name(), &self.tag_suffix);
+        [&name, before_tag, tag, suffix, before_digest, digest].concat()
+    }
+
+    /// Such as "`repository` and `tag`".
+    pub fn listed(&self) -> String {
+        let parts = self.names.iter().chain(&self.tag).chain(&self.digest);
+        let names = parts
+            .filter(|part| !part.text.is_empty())
+            .map(|part| format!("`{}`", part.name));
+        match Vec::from_iter(names).as_slice() {
+            [others @ .., last] if !others.is_empty() => {
+                format!("{} and {last}", others.join(", "))
+            }
+            all => all.concat(),
+        }
     }
 
     pub fn has_tag_in_name(&self) -> bool {
@@ -94,7 +184,58 @@ impl Parts {
     }
 }
 
+impl Storage {
+    pub(super) fn sites_mut(&mut self) -> Vec<&mut Site> {
+        match self {
+            Self::Text(site) => vec![site],
+            Self::Parts(parts) => {
+                let version = [&mut parts.tag, &mut parts.digest, &mut parts.digest_switch];
+                let all = parts.names.iter_mut().chain(version.into_iter().flatten());
+                all.map(|part| &mut part.site).collect()
+            }
+            Self::Key { .. } | Self::Nowhere => Vec::new(),
+        }
+    }
+
+    /// Where the image's own name is written, outside pod specs.
+    pub(super) fn site(&self) -> Option<&Site> {
+        match self {
+            Self::Text(site) => Some(site),
+            Self::Parts(parts) => parts.names.last().map(|part| &part.site),
+            Self::Key { .. } | Self::Nowhere => None,
+        }
+    }
+}
+
 impl ImageField {
+    /// A whole image in a plain field.
+    pub fn new(storage: Storage, path: FieldPath, located: Located) -> Self {
+        Self {
+            storage,
+            path,
+            place: ImagePlace::Field,
+            container: Substr::default(),
+            variable: None,
+            located,
+            evidence: None,
+            extent: Extent::Whole,
+            is_never_pulled: false,
+            shares_path: false,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self.extent, Extent::Whole | Extent::TagOnly)
+    }
+
+    /// What rules are matched against. For a prefix, that is an image under it.
+    pub fn reference(&self) -> Option<Reference> {
+        match self.extent {
+            Extent::Prefix => [self.text(), ANY_NAME].concat().parse().ok(),
+            _ => self.text().parse().ok(),
+        }
+    }
+
     pub fn is_container(&self) -> bool {
         matches!(
             self.place,
@@ -110,7 +251,8 @@ impl ImageField {
                     || parts.all().any(|part| part.text.contains("sha256:"))
                     || parts.has_tag_in_name()
             }
-            _ => true,
+            Storage::Nowhere => false,
+            Storage::Key { .. } | Storage::Text(_) => self.extent == Extent::Whole,
         }
     }
 

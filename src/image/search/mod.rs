@@ -1,27 +1,33 @@
 //! Finding images by their shape, with no table of products, and writing them back.
 
+mod addresses;
+mod charts;
 mod cursor;
 mod declared;
 mod field;
+mod member;
 mod names;
 mod parts;
 mod pod_specs;
+mod prefixes;
 mod pushes;
+mod secrets;
 mod shape;
+mod shared;
 mod surroundings;
 mod walk;
 mod words;
 mod write;
 
-pub(super) use declared::Declared;
-pub(super) use field::{Certainty, Doubt, ImageField};
+pub(super) use charts::add_released_charts;
+pub(super) use declared::{Declared, entries};
+pub(super) use field::{ANY_NAME, Certainty, Doubt, Extent, Found, ImageField, Storage};
 pub(super) use shape::PUBLIC_REGISTRIES;
 pub(super) use write::write;
 
 use crate::model::ImageSearch;
 use crate::object::Object;
 use crate::yaml::Located;
-use field::Storage;
 use pod_specs::ImageVariables;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -32,12 +38,6 @@ pub(crate) struct FieldFinder {
     variables: ImageVariables,
     search: ImageSearch,
     declared: Rc<Declared>,
-}
-
-#[derive(Default)]
-pub(super) struct Found {
-    pub images: Vec<ImageField>,
-    pub doubts: Vec<Doubt>,
 }
 
 impl FieldFinder {
@@ -65,6 +65,7 @@ impl FieldFinder {
         for Finding {
             mut doubt,
             is_declared,
+            ..
         } in Walk::run(object, &self.declared, &self.variables, &pod_spec_strings)
         {
             match (doubt.certainty, self.search) {
@@ -95,20 +96,9 @@ impl FieldFinder {
         let Storage::Key { holder, key } = &field.storage else {
             return false;
         };
-        let mut paths = self
-            .declared
-            .ignored_paths
-            .iter()
-            .filter(|ignored| ignored.applies_to(object));
         self.declared.ignores(field.text())
-            || paths.any(|ignored| {
-                let own = holder.keys(&[key]);
-                ignored
-                    .path
-                    .find_all(&object.root)
-                    .iter()
-                    .any(|(path, _)| own.segments().starts_with(path.segments()))
-            })
+            || !self.declared.ignored_paths.is_empty()
+                && self.declared.ignores_path(object, &holder.keys(&[key]))
     }
 
     /// Where `object` has an image, under either search, that it lacks when `unfilled` leaves out its parameters.
@@ -131,7 +121,7 @@ impl FieldFinder {
             images
                 .into_iter()
                 .chain(likely.map(|doubt| doubt.field))
-                .filter(|field| field.evidence.is_some())
+                .filter(|field| field.evidence.is_some() && field.extent != Extent::Prefix)
                 .collect()
         };
         let filled: Vec<ImageField> = images_of(object);

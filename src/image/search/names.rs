@@ -81,6 +81,16 @@ pub(super) fn naming(name: &str) -> Naming {
     }
 }
 
+/// A quick test that most names and texts fail.
+pub(super) fn may_mention_registry(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|letters| {
+        matches!(
+            letters,
+            b"gis" | b"GIS" | b"hub" | b"Hub" | b"HUB" | b"epo" | b"EPO" | b"fix" | b"FIX"
+        )
+    })
+}
+
 /// Whether everything under this key selects or describes images, as a policy's `pattern` does.
 pub(super) fn holds_mentions(key: &str) -> bool {
     const LAST: &str = "pattern patterns selector labels annotations deny allow allowlist denylist whitelist \
@@ -93,7 +103,11 @@ pub(super) fn holds_mentions(key: &str) -> bool {
         && has_word(key, "images registries repos repositories references");
     // Policy engines put the key of a condition in brackets.
     let is_condition = key.ends_with(')') && !key.starts_with('+');
-    is_filter || is_condition || key == "_example" || ends_with_word(key, LAST)
+    is_filter
+        || is_condition
+        || key == "_example"
+        || key.ends_with(".example")
+        || ends_with_word(key, LAST)
 }
 
 /// Whether a string of this name is a query, a label or prose.

@@ -1,6 +1,6 @@
 //! The fields of built-in kinds that are known to hold images.
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, MOST_PROPERTIES};
 use super::field::{ImageField, Storage};
 use super::words::words;
 use crate::model::ImagePlace;
@@ -173,22 +173,31 @@ impl Finder<'_> {
         if is_list {
             return;
         }
+        let storage = Storage::Key {
+            holder: holder.numbered.clone(),
+            key,
+        };
+        let located = self.object.locate(holder.node);
         self.fields.push(ImageField {
-            storage: Storage::Key {
-                holder: holder.numbered.clone(),
-                key,
-            },
-            path: holder.named.keys(&[key]),
             place,
             container: container.into(),
             variable: is_variable.then(|| name_of(holder.node).into()),
-            located: self
-                .object
-                .locate(holder.node)
-                .of(value.unwrap_or(&Node::null())),
-            evidence: None,
+            is_never_pulled: never_pulls(holder.node),
+            ..ImageField::new(
+                storage,
+                holder.named.keys(&[key]),
+                located.of(value.unwrap_or(&Node::null())),
+            )
         });
     }
+}
+
+/// For the mapping that holds an image.
+pub(super) fn never_pulls(holder: &Node) -> bool {
+    holder.entries().len() <= MOST_PROPERTIES
+        && ["imagePullPolicy", "pullPolicy"]
+            .iter()
+            .any(|key| holder.str_at(&[key]) == Some("Never"))
 }
 
 /// Such as `3.9=quay.io/team/kafka:3.9` on each line.

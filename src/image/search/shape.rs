@@ -20,15 +20,34 @@ pub(super) fn is_host(host: &str) -> bool {
 }
 
 /// Whether the host's name alone says that it serves images.
-fn is_known_registry(host: &str) -> bool {
+pub(super) fn is_known_registry(host: &str) -> bool {
+    let has_label = |list| host.split('.').any(|label| is_one_of(label, list));
+    is_public_registry(host)
+        || has_label("registry docker cr ecr harbor")
+            && !has_label("npmjs npmmirror yarnpkg terraform opentofu download www docs")
+}
+
+pub(super) fn is_public_registry(host: &str) -> bool {
     let is_under = |domain: &&str| {
         host.strip_suffix(domain)
             .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
     };
-    PUBLIC_REGISTRIES.iter().any(is_under)
-        || host
-            .split('.')
-            .any(|label| is_one_of(label, "registry docker cr ecr harbor"))
+    PUBLIC_REGISTRIES.iter().any(is_under) || host == "registry.k8s.io"
+}
+
+/// `registry.yaml` and `logo.png` have the form of a host's name.
+pub(super) fn is_file_name(text: &str) -> bool {
+    const ENDINGS: &str = "yaml yml json toml conf ini xml txt db properties png svg jpg jpeg gif ico iso img qcow2 tar gz";
+    text.rsplit_once('.')
+        .is_some_and(|(_, ending)| is_one_of(ending, ENDINGS))
+}
+
+pub(super) fn has_registry(reference: &Reference) -> bool {
+    !reference.is_short() && is_host(reference.registry())
+}
+
+pub(super) fn has_version(reference: &Reference) -> bool {
+    reference.digest().is_some() || reference.tag().is_some_and(is_version)
 }
 
 fn is_version(tag: &str) -> bool {
@@ -61,7 +80,7 @@ fn is_label(reference: &Reference) -> bool {
 pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certainty> {
     let (name, tag) = (reference.name(), reference.tag().unwrap_or_default());
     let has_path = name.contains('/');
-    let has_registry = !reference.is_short() && is_host(reference.registry());
+    let has_registry = has_registry(reference);
     if naming == Naming::Declared {
         return Some(Certainty::Image);
     }
@@ -74,6 +93,7 @@ pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certain
     }
     if reference.suffix().is_empty() {
         return match naming {
+            _ if is_file_name(name) => None,
             Naming::Exact if is_one_of(name, "auto true false none null default latest image") => {
                 None
             }
@@ -85,7 +105,7 @@ pub(super) fn certainty(reference: &Reference, naming: Naming) -> Option<Certain
             _ => has_path.then_some(Certainty::SuspectIfInUse),
         };
     }
-    let has_version = reference.digest().is_some() || is_version(tag);
+    let has_version = has_version(reference);
     // `example.com/tier:gold` may as well be a label.
     let may_be_label = name.matches('/').count() == 1
         && !has_version

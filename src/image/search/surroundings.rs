@@ -1,29 +1,30 @@
 //! What the way to a string says about it: whose it is, and whether it only speaks of images.
 
 use super::cursor::Cursor;
-use super::field::{Certainty, ImageField, Storage};
+use super::field::{Certainty, Extent, ImageField, Storage};
 use super::names::{Naming, ends_with_word, holds_mentions, is_mention, naming};
+use super::pod_specs::never_pulls;
 use crate::model::{GROUP, ImagePlace};
 use crate::object::Object;
 use crate::yaml::{Located, Node};
 
-/// A Secret's values are never shown, a CRD's strings are documentation, and the rest records what has been.
+/// Records of what has been.
 pub(super) fn is_off_limits(cursor: &Cursor<'_>) -> bool {
     let is_object = |node: &Node| node.get("apiVersion").is_some();
-    let is_record = match cursor.key() {
+    match cursor.key() {
         Some("status") => cursor.parent().is_some_and(|parent| is_object(parent.node)),
         Some("apiVersion" | "managedFields" | "openAPIV3Schema") => true,
         key => key.is_some_and(|key| key.ends_with("last-applied-configuration")),
-    };
-    is_record
-        || matches!(
-            cursor.node.str_at(&["kind"]),
-            Some("Secret" | "CustomResourceDefinition")
-        )
+    }
 }
 
 /// `certainty`, unless the string stands where text selects or describes images.
-pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object) -> Certainty {
+pub(super) fn lowered(
+    certainty: Certainty,
+    field: &ImageField,
+    cursor: &Cursor<'_>,
+    object: &Object,
+) -> Certainty {
     let is_rule_kind = ["ImagePolicy", "MirrorSet", "ContentSourcePolicy"].iter().any(|end| object.kind().ends_with(end))
 // The controller chooses the images of a Blueprint or an Operand that is passed on to it.
 || object.group() == GROUP;
@@ -35,7 +36,7 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
     let is_rule = |cursor: &Cursor<'_>| match cursor.key() {
         // A constraint's parameters, and the image that a kustomization replaces.
         Some("parameters") => has_beside(cursor, "match"),
-        Some("name") => has_beside(cursor, "newName"),
+        Some("name") => has_beside(cursor, "newName") || names_image_stream(cursor),
         // A list under this key has cases, each with what to run.
         Some("match") => cursor.node.is_map(),
         key => key.is_some_and(holds_mentions),
@@ -46,7 +47,7 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
             .and_then(|parent| parent.property("enabled")?.as_bool())
             == Some(false)
     };
-    if certainty == Certainty::NamedSuspect && is_switched_off() {
+    if (certainty == Certainty::NamedSuspect || !field.is_whole()) && is_switched_off() {
         Certainty::SwitchedOff
     } else if is_injector_setting(cursor, object) {
         Certainty::NamedSuspect
@@ -65,18 +66,46 @@ pub(super) fn lowered(certainty: Certainty, cursor: &Cursor<'_>, object: &Object
     }
 }
 
-/// A chart's `global.imageRegistry` outranks the parts of its images, and a kustomization's `name` only selects one.
+fn names_image_stream(name: &Cursor<'_>) -> bool {
+    let kind = name.parent().and_then(|it| it.property("kind")?.as_str());
+    kind.is_some_and(|kind| kind.starts_with("ImageStream"))
+}
+
+/// A chart's `global.imageRegistry` may outrank an image's own registry, and a kustomization's `name` only selects one.
 pub(super) fn is_set_elsewhere(field: &ImageField, cursor: &Cursor<'_>) -> bool {
-    let has_global = |it: &Cursor<'_>| {
-        it.property("global")
-            .and_then(|global| global.str_at(&["imageRegistry"]))
-            .is_some_and(|it| !it.is_empty())
-    };
     let is_selector = cursor.key() == Some("name")
-        && cursor
-            .parent()
-            .is_some_and(|it| it.property("newTag").is_some());
-    is_selector || matches!(field.storage, Storage::Parts(_)) && cursor.ancestors().any(has_global)
+        && cursor.parent().is_some_and(|it| {
+            it.property("newTag").is_some()
+                || it.key().is_none() && it.nearest_key() == "images" && !field.is_whole()
+        });
+    let Storage::Parts(parts) = &field.storage else {
+        return is_selector;
+    };
+    let global = cursor
+        .ancestors()
+        .filter_map(|it| it.property("global")?.str_at(&["imageRegistry"]))
+        .find(|registry| !registry.is_empty());
+    let is_joined = |registry| {
+        parts
+            .names
+            .first()
+            .is_some_and(|it| it.is_shared && it.text == registry)
+    };
+    is_selector || global.is_some_and(|registry| !is_joined(registry))
+}
+
+/// Whether the pull policy beside the image, or beside the mapping of its parts, is `Never`.
+fn is_never_pulled(cursor: &Cursor<'_>, storage: &Storage) -> bool {
+    let Some(holder) = cursor.parent() else {
+        return false;
+    };
+    let is_only_image = |it: &Cursor<'_>| matches!(it.key(), Some("image" | "imageName"));
+    let is_in_parts = matches!(storage, Storage::Parts(_));
+    (is_only_image(cursor) || is_in_parts && matches!(cursor.key(), Some("repository" | "name")))
+        && never_pulls(holder.node)
+        || is_in_parts
+            && is_only_image(holder)
+            && holder.parent().is_some_and(|it| never_pulls(it.node))
 }
 
 /// A pod's annotation that is named like an image may tell a webhook what to inject.
@@ -132,15 +161,12 @@ pub(super) fn field(
         .and_then(|container| container.node.str_at(&["name"]))
         .unwrap_or_default()
         .into();
-    let (path, variable) = (cursor.named_path(), variable.map(Into::into));
     ImageField {
-        storage,
-        path,
         place,
         container,
-        variable,
-        located,
-        evidence: None,
+        variable: variable.map(Into::into),
+        is_never_pulled: is_never_pulled(cursor, &storage),
+        ..ImageField::new(storage, cursor.named_path(), located)
     }
 }
 
@@ -150,6 +176,9 @@ pub(super) fn evidence(field: &ImageField, naming: Naming, name: &str) -> String
     match naming {
         Naming::Declared if is_own_name => format!("{} is declared to hold images", field.label()),
         Naming::Declared => format!("the path `{name}` is declared"),
+        _ if field.extent == Extent::Prefix => {
+            format!("{} holds the start of images' names", field.label())
+        }
         Naming::None => format!(
             "{} holds a word with a registry, a path, and a tag or digest",
             field.label()

@@ -1,5 +1,6 @@
 //! The words of a text that could be references, each with the name that the text gives it.
 
+use super::field::Extent;
 use std::ops::Range;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -8,15 +9,17 @@ pub(super) struct Word<'a> {
     pub range: Range<usize>,
     /// `NAME` in `NAME=word`, `NAME: word` or `--NAME word`.
     pub name: Option<&'a str>,
-    /// The rest of it is filled in later, as in `quay.io/team/app:${TAG}`, or it is part of a `docker://` address.
-    pub is_partial: bool,
+    /// Less than whole where the rest is filled in later, as in `quay.io/team/app:${TAG}`.
+    pub extent: Extent,
+    /// It follows `oci://` or `docker://`.
+    pub is_address: bool,
 }
 
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte)
 }
 
-/// Comment lines, URLs, keys, and words that are the tail of a variable or part of a pattern are left out.
+/// Comment lines, web addresses, keys, and words that are the tail of a variable or part of a pattern are left out.
 pub(super) fn words(text: &str) -> Vec<Word<'_>> {
     let (mut found, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
@@ -48,16 +51,9 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
         let run = line.get(start..end)?;
         name = name_after(previous, gap, name);
         previous = run;
-        if let Some((scheme, address)) = run.split_once("://") {
-            if scheme == "docker" {
-                let range = line_start + end - address.len()..line_start + end;
-                found.push(Word {
-                    text: address,
-                    range,
-                    name,
-                    is_partial: true,
-                });
-            }
+        let (scheme, run) = run.split_once("://").unwrap_or(("", run));
+        let is_address = matches!(scheme, "oci" | "docker");
+        if !is_address && previous.len() > run.len() {
             end += line
                 .get(end..)?
                 .bytes()
@@ -70,7 +66,7 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
             && gap.ends_with(|c: char| "$})%*+~^\\".contains(c) || c.is_alphabetic());
         if is_tail
             || rest.starts_with(['*', '?', '+', '[', '(', '='])
-            || name.is_none() && !run.contains(['/', ':'])
+            || name.is_none() && !is_address && !run.contains(['/', ':'])
         {
             continue;
         }
@@ -83,21 +79,20 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
             }
             _ => (name, run),
         };
-        let (start, is_partial) = (
-            line_start + end - text.len(),
-            rest.starts_with(['$', '{', '%', '<']),
-        );
-        let text = if is_partial {
-            without_tag(text)
-        } else {
-            text.trim_end_matches(['.', ':'])
+        let start = line_start + end - text.len();
+        let (text, extent) = match text.trim_end_matches(['.', ':']) {
+            _ if rest.starts_with(['$', '{', '%', '<']) => known_start(text),
+            // The library that reads these refuses a name with both a tag and a digest.
+            whole if scheme == "docker" => (whole, Extent::TagOnly),
+            whole => (whole, Extent::Whole),
         };
         if !text.is_empty() {
             found.push(Word {
                 text,
                 range: start..start + text.len(),
                 name,
-                is_partial,
+                extent,
+                is_address,
             });
         }
     }
@@ -107,15 +102,14 @@ fn is_registry_first((first, _): (&str, &str)) -> bool {
     first.contains('.')
 }
 
-fn without_tag(text: &str) -> &str {
+/// What is sure of a word that a placeholder goes on with.
+fn known_start(text: &str) -> (&str, Extent) {
     let last_part = text.rfind('/').unwrap_or_default();
-    let end = text
-        .get(last_part..)
-        .and_then(|part| part.find([':', '@']))
-        .map_or(text.len(), |at| last_part + at);
-    text.get(..end)
-        .unwrap_or_default()
-        .trim_end_matches(['/', '-', '.', '_'])
+    let (end, extent) = match text.get(last_part..).and_then(|part| part.find([':', '@'])) {
+        Some(tag) => (last_part + tag, Extent::Repository),
+        None => (last_part, Extent::Prefix),
+    };
+    (text.get(..end).unwrap_or_default(), extent)
 }
 
 /// The name of the word that follows `previous` and `gap`. `last_name` is that of `previous`.
@@ -145,6 +139,7 @@ mod tests {
             ("run -shell-image q.io/a:1.", "-shell-image=q.io/a:1"),
             ("  image = \"a:1\"\n# image = \"b:1\"", "image=a:1"),
             ("{{ if x }}\"image\": \"a:1\"", "image=a:1"),
+            ("pull oci://q.io/a:1 q.io/b/c-${X}", "q.io/a:1 q.io/b..."),
             ("${WEB:-q.io/a:1} x\\nq.io/b:1", "WEB=q.io/a:1 q.io/b:1"),
             (
                 "https://h.io/a:1?image=q.io/a:1 $HOST/a:1 q.io/a:1.* q.io/b:v${TAG}",
@@ -157,7 +152,11 @@ mod tests {
                 format!(
                     "{name}{}{}",
                     word.text,
-                    if word.is_partial { "..." } else { "" }
+                    if word.extent == super::Extent::Whole {
+                        ""
+                    } else {
+                        "..."
+                    }
                 )
             };
             assert_eq!(

@@ -1,6 +1,7 @@
 //! Writing images back, so that only their own bytes change.
 
-use super::field::{ImageField, Part, Parts, Site, Storage};
+use super::field::{ImageField, Parts, Site, Storage};
+use super::secrets;
 use crate::diagnostic::{Code, Diagnostic, Fix};
 use crate::object::{Object, Reference, looks_like_host};
 use crate::yaml::{Embedded, Located, Node};
@@ -16,10 +17,10 @@ struct Edit<'a> {
 /// Gives each field its image.
 pub(in crate::image) fn write(
     object: &mut Object,
-    images: &[(&ImageField, Reference)],
+    images: &[(&ImageField, String)],
     faults: &mut Vec<Diagnostic>,
 ) {
-    let is_changed = |(field, image): &&(&ImageField, Reference)| field.text() != image.as_str();
+    let is_changed = |(field, image): &&(&ImageField, String)| field.text() != image.as_str();
     if !images.iter().any(|image| is_changed(&image)) {
         return;
     }
@@ -98,6 +99,22 @@ fn apply(
     faults: &mut Vec<Diagnostic>,
 ) -> Option<()> {
     let first = edits.first()?;
+    if first.site.base64_depth != Some(depth) {
+        return apply_decoded(node, edits, depth, faults);
+    }
+    let mut value = Node::string(secrets::decode(node.as_str()?)?);
+    apply_decoded(&mut value, edits, depth, faults);
+    node.replace(Node::string(secrets::encode(value.as_str()?)));
+    Some(())
+}
+
+fn apply_decoded(
+    node: &mut Node,
+    edits: &[Edit<'_>],
+    depth: usize,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<()> {
+    let first = edits.first()?;
     let Some(old) = node.text() else {
         for edits in
             edits.chunk_by(|a, b| a.site.positions.get(depth) == b.site.positions.get(depth))
@@ -116,11 +133,14 @@ fn apply(
     } else {
         Embedded::read(&Located::default().of(node)).and_then(|embedded| {
             let mut root = embedded.root.clone();
-            apply(&mut root, edits, depth, faults);
+            apply_decoded(&mut root, edits, depth, faults);
             embedded.text_for(&root)
         })
     };
     match new {
+        Some(new) if node.as_bool().is_some() && matches!(new.as_str(), "true" | "false") => {
+            node.replace(Node::boolean(new == "true"));
+        }
         Some(new) => node.replace(Node::string(new)),
         None => faults.push(unwritable(
             first.field,
@@ -141,21 +161,12 @@ fn spliced(old: &str, edits: &[Edit<'_>]) -> Option<String> {
 }
 
 impl Parts {
-    pub(super) fn only_name(site: Site, text: &str) -> Self {
-        Self {
-            names: vec![Part {
-                site,
-                text: text.into(),
-            }],
-            ..Self::default()
-        }
-    }
-
     /// The text of each of [`Parts::all`] for `image`, or what is lacking.
-    fn texts_for(&self, image: &Reference, is_change: bool) -> Result<Vec<String>, &'static str> {
+    fn texts_for(&self, image: &str, is_change: bool) -> Result<Vec<String>, &'static str> {
         if !is_change {
             return Ok(self.all().map(|part| part.text.clone()).collect());
         }
+        let image: &Reference = &image.parse().map_err(|_| "it is no reference")?;
         let mut texts = self
             .names_for(image)
             .ok_or("its repository has too few parts")?;
@@ -163,18 +174,18 @@ impl Parts {
             && self.has_tag_in_name()
         {
             *last += image.suffix();
-            return Ok(texts
-                .into_iter()
-                .chain(
-                    self.tag
-                        .iter()
-                        .chain(&self.digest)
-                        .map(|it| it.text.clone()),
-                )
-                .collect());
+            texts.extend(self.all().skip(self.names.len()).map(|it| it.text.clone()));
+            return Ok(texts);
         }
+        let new_tag = match image.tag() {
+            Some(tag) => Some(
+                tag.strip_suffix(&self.tag_suffix)
+                    .ok_or("the software adds a variant to the tag")?,
+            ),
+            None => None,
+        };
         let old_tag = self.tag.as_ref().map(|part| part.text.as_str());
-        let tag = match (old_tag, image.tag(), image.digest()) {
+        let tag = match (old_tag, new_tag, image.digest()) {
             (None, Some(_), _) => return Err("no field holds a tag"),
             (Some(old), _, Some(digest)) if old.starts_with("sha256:") => Some(digest.into()),
             (Some(old), Some(tag), Some(digest)) if old.contains('@') => {
@@ -197,11 +208,16 @@ impl Parts {
         } else {
             digest
         };
-        Ok(texts
-            .into_iter()
-            .chain(tag)
-            .chain(self.digest.as_ref().map(|_| digest.into()))
-            .collect())
+        let switch = self.digest_switch.as_ref().map(|switch| match digest {
+            "" if self.digest.as_ref().is_none_or(|old| old.text.is_empty()) => switch.text.clone(),
+            _ => (!digest.is_empty()).to_string(),
+        });
+        let digest = self.digest.as_ref().map(|old| match digest {
+            "" if self.is_digest_switched_off() => old.text.clone(),
+            _ => digest.into(),
+        });
+        texts.extend([tag, digest, switch].into_iter().flatten());
+        Ok(texts)
     }
 
     /// Each later part keeps its number of segments, and the first takes the rest.
@@ -214,6 +230,11 @@ impl Parts {
             image.name()
         };
         let mut segments: Vec<&str> = name.split('/').collect();
+        // Only Docker Hub implies `library/`. It goes with the name, as other images may share the registry.
+        let gains_library = first.is_shared
+            && first.text.trim_end_matches('/').ends_with("docker.io")
+            && self.name().matches('/').count() == 1
+            && segments.iter().rev().nth(1) == Some(&"library");
         let mut texts = Vec::new();
         for (position, part) in self.names.iter().enumerate().rev() {
             let own = part.text.trim_matches('/').split('/').count();
@@ -226,6 +247,8 @@ impl Parts {
                 .filter(|most| *most > 0)?;
             let count = if position == 0 || is_after_bare_host {
                 most
+            } else if position == 1 && gains_library {
+                most.min(2)
             } else {
                 own.min(most)
             };

@@ -8,7 +8,7 @@ use serde::Serialize;
 #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct ImageDecision {
-    /// The id of the object that holds it.
+    /// The id of the object that holds it. Empty for an extra image.
     pub object: String,
     /// The field, such as `spec.containers[name=web].image`. It goes on into YAML or JSON that a string holds.
     pub path: String,
@@ -32,6 +32,26 @@ pub struct ImageDecision {
     /// Where a node would try to pull from, in order, when a mirror set covers the image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pull_order: Vec<String>,
+    /// No registry outside is asked for it, as its pull policy is `Never` or it names an ImageStream.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub local: bool,
+}
+
+/// A registry, a prefix or a repository, which the software completes to make an image.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+pub struct ImagePrefix {
+    pub object: String,
+    pub path: String,
+    /// The name of the variable or flag.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    /// As the manifest has it.
+    pub from: String,
+    /// In the mirror, if a rule covers it.
+    pub to: String,
+    #[serde(flatten)]
+    pub at: Location,
 }
 
 /// The kind of field that holds an image.
@@ -108,6 +128,10 @@ pub struct Suspect {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variable: Option<String>,
     pub image: String,
+    /// `KIND:PATH`, or `KIND:PATH=TEXT`: what declares or ignores this suspect and nothing else.
+    pub selector: String,
+    /// Whether declaring it would give the right image. If not, it can only be ignored.
+    pub declarable: bool,
     #[serde(flatten)]
     pub at: Location,
 }

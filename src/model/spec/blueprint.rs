@@ -1,8 +1,7 @@
 //! A Blueprint, as whoever ships the software writes it.
 
 use super::blueprint_spec::{
-    BlueprintImageSearch, BlueprintScope, BlueprintSpec, CapabilityList, Component, Condition,
-    Preset,
+    BlueprintScope, BlueprintSpec, CapabilityList, Component, Condition, Preset,
 };
 use super::compressed::unpack;
 use super::envelope::{read_spec, require};
@@ -74,7 +73,6 @@ impl Blueprint {
                 ..CapabilityList::default()
             }),
             scope: BlueprintScope::Cluster,
-            image_search: BlueprintImageSearch::Everywhere,
             ..BlueprintSpec::default()
         };
         Self {

@@ -20,7 +20,7 @@ pub(crate) struct BlueprintSpec {
     pub images_from: Vec<String>,
     /// Catalogue entries, laid over imagesFrom.
     pub images: BTreeMap<String, String>,
-    /// `Everywhere` finds images in arguments, variables, ConfigMaps and custom resources too. Default: PodSpecs.
+    /// `PodSpecs` leaves out the images in arguments, variables, ConfigMaps, Secrets and custom resources. Default: Everywhere.
     pub image_search: BlueprintImageSearch,
     /// Fields that hold images, each as KIND:PATH.
     pub image_paths: Vec<String>,
@@ -67,8 +67,8 @@ pub(crate) struct VersionFrom {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 pub(crate) enum BlueprintImageSearch {
-    #[default]
     PodSpecs,
+    #[default]
     Everywhere,
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Configuration {
     pub image_paths: Located,
     /// The parsed text of `image-ignore`.
     pub image_ignore: Located,
+    /// The parsed text of `image-extra`.
+    pub image_extra: Located,
     /// The parsed text of `image-lock`, when that key is there.
     pub lock: Option<Located>,
     /// The parsed text of `image-pull-secrets`.

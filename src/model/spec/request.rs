@@ -171,6 +171,16 @@ pub struct Options {
         arg(help = "A reference or a field that is not to be taken for an image")
     )]
     pub ignore_image: Vec<String>,
+    /// Images that only an operator knows, to be listed, locked and copied with the others.
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "REF", help_heading = "Images")
+    )]
+    #[cfg_attr(
+        feature = "cli",
+        arg(help = "An image that only an operator knows, to be listed, locked and copied too")
+    )]
+    pub extra_image: Vec<String>,
     /// The text of `image-overrides`, or a ConfigMap holding it. Each is laid over the configuration and
     /// the files before it, key by key.
     #[serde(deserialize_with = "one_or_many")]
@@ -197,7 +207,7 @@ pub struct Options {
         arg(help = "Rewrite images under a prefix; the source * catches all others")
     )]
     pub mirror: Vec<String>,
-    /// Fail on any image that no mirror or allowed registry covers.
+    /// Fail on anything that may be pulled from outside the mirrors and allowed registries.
     #[cfg_attr(
         feature = "cli",
         arg(long, help_heading = "Images", display_order = 101)

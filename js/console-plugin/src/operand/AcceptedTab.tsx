@@ -35,7 +35,7 @@ function Served({ operand }: { operand: Operand }): React.ReactElement {
         {({ operand: plan }) => (
           <>
             <Section title={t('Why this image?')}>
-              <Images images={plan.images} suspects={plan.suspects} />
+              <Images images={plan.images} prefixes={plan.prefixes} suspects={plan.suspects} />
             </Section>
             {hasValues(plan) && <Values plan={plan} />}
           </>

@@ -39,7 +39,7 @@ const TABS = {
   yaml: tab(({ operand }) => <ResourceYAMLEditor initialResource={operand} />, { padded: false }),
   images: tab((subject) => (
     <Planned {...subject} otherwise={<ReportedImages images={subject.operand.status?.images} />}>
-      {({ operand }) => <Images images={operand.images} suspects={operand.suspects} />}
+      {({ operand }) => <Images images={operand.images} prefixes={operand.prefixes} suspects={operand.suspects} />}
     </Planned>
   )),
   capabilities: tab((subject) => (

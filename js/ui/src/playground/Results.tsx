@@ -2,7 +2,6 @@ import { Alert, AlertActionLink, Badge, Button, Tab, Tabs, TabTitleText } from '
 import * as React from 'react';
 import { LatestRequest } from '../core/latest.ts';
 import type { OperandPlan, Preview, Request } from '../core/types.ts';
-import { parseId } from '../host.ts';
 import { useT, type Translate } from '../i18n.ts';
 import { Choice } from '../parts/Choice.tsx';
 import { Empty } from '../parts/states.tsx';
@@ -105,10 +104,7 @@ type ViewProps = Props & { view: View; operand?: OperandPlan };
 
 function OperandView({ view, operand, result, actions: { edit } }: ViewProps): React.ReactElement {
   const settle = React.useCallback<Settle>(
-    ({ object, path }, isImage) => {
-      const { kind, name } = parseId(object);
-      edit((old) => withPick(old, isImage ? 'imagePath' : 'ignoreImage', `${kind}/${name}:${path}`, true));
-    },
+    ({ selector }, isImage) => edit((old) => withPick(old, isImage ? 'imagePath' : 'ignoreImage', selector, true)),
     [edit],
   );
   if (!operand) return <Blocked />;
@@ -116,8 +112,10 @@ function OperandView({ view, operand, result, actions: { edit } }: ViewProps): R
   if (view === 'certificates' && (!operand.blocked || operand.certificates.length > 0)) {
     return <Certificates certificates={operand.certificates} bundle={operand.bundle} />;
   }
-  if (operand.blocked) return <Blocked />;
-  if (view === 'images') return <Images images={operand.images} suspects={operand.suspects} onSettle={settle} />;
+  // A suspect may be what blocks, and is settled here.
+  if (operand.blocked && (view !== 'images' || operand.suspects.length === 0)) return <Blocked />;
+  if (view === 'images')
+    return <Images images={operand.images} prefixes={operand.prefixes} suspects={operand.suspects} onSettle={settle} />;
   if (view === 'workloads' && operand.policy) return <Workloads policy={operand.policy} />;
   return view === 'upgrade' ? (
     <Upgrade request={result.request} version={operand.version} />

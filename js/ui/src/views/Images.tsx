@@ -9,7 +9,7 @@ import {
   RouteIcon,
 } from '@patternfly/react-icons';
 import * as React from 'react';
-import type { ImageDecision, ImageStep, Outcome, Suspect } from '../core/types.ts';
+import type { ImageDecision, ImagePrefix, ImageStep, Outcome, Suspect } from '../core/types.ts';
 import { useT, type Translate } from '../i18n.ts';
 import { RuleLabel, ruleName } from '../parts/labels.tsx';
 import { Message, ObjectName, SourceLink } from '../parts/names.tsx';
@@ -59,6 +59,7 @@ function Step({ step }: { step: ImageStep }): React.ReactElement {
 }
 
 function placeName({ place, container, path, variable = '' }: ImageDecision, t: Translate): string {
+  if (place === 'extra') return t('extra image');
   if (container === '') return variable === '' ? path : `${variable} · ${path}`;
   return {
     container: t('container {{container}}', { container }),
@@ -92,8 +93,11 @@ function Decision({ image, open }: { image: ImageDecision; open: boolean }): Rea
       />
       <div className="fitout-decision__body">
         <div className="fitout-row">
-          <ObjectName id={image.object} withNamespace />
-          <span className="fitout-subtle">· {placeName(image, t)}</span>
+          {image.object !== '' && <ObjectName id={image.object} withNamespace />}
+          <span className="fitout-subtle">
+            {image.object !== '' && '· '}
+            {placeName(image, t)}
+          </span>
         </div>
         <div className="fitout-image fitout-decision__image">{image.to}</div>
         <div className="fitout-row">
@@ -143,14 +147,41 @@ function Suspects({ suspects, onSettle }: { suspects: Suspect[]; onSettle?: Sett
               <div className="fitout-image">{suspect.image}</div>
               {onSettle && (
                 <div className="fitout-row">
-                  <Button variant="secondary" size="sm" onClick={() => onSettle(suspect, true)}>
-                    {t('It is an image')}
-                  </Button>
+                  {suspect.declarable && (
+                    <Button variant="secondary" size="sm" onClick={() => onSettle(suspect, true)}>
+                      {t('It is an image')}
+                    </Button>
+                  )}
                   <Button variant="secondary" size="sm" onClick={() => onSettle(suspect, false)}>
                     {t('It is no image')}
                   </Button>
                 </div>
               )}
+            </div>
+          ))
+        }
+      </Paged>
+    </section>
+  );
+}
+
+function Prefixes({ prefixes }: { prefixes: ImagePrefix[] }): React.ReactElement {
+  const t = useT();
+  return (
+    <section className="fitout-section" aria-label={t('Completed by the software')}>
+      <Title headingLevel="h2" size="md">
+        {t('Completed by the software')}
+      </Title>
+      <p className="fitout-subtle">
+        {t('These hold only a registry or a repository, and the software adds the rest.')}
+      </p>
+      <Paged items={prefixes} label={t('Completed by the software')} perPage={10}>
+        {(page) =>
+          page.map((prefix, index) => (
+            <div key={index} className="fitout-item">
+              <ObjectName id={prefix.object} /> <span className="fitout-subtle">{prefix.variable ?? prefix.path}</span>{' '}
+              <SourceLink at={prefix} />
+              <div className="fitout-image">{prefix.to}</div>
             </div>
           ))
         }
@@ -166,15 +197,19 @@ const textOf = (item: ImageDecision | Suspect): string => {
 
 interface Props {
   images: ImageDecision[];
+  prefixes?: ImagePrefix[];
   suspects: Suspect[];
   onSettle?: Settle;
 }
 
-export const Images = React.memo(function Images({ images, suspects, onSettle }: Props) {
+export const Images = React.memo(function Images({ images, prefixes = [], suspects, onSettle }: Props) {
   const t = useT();
   const filtering = React.useState('');
   const shownSuspects = matching(suspects, filtering[0], textOf);
-  if (images.length + suspects.length === 0) {
+  const shownPrefixes = matching(prefixes, filtering[0], ({ object, path, from, to }) =>
+    [object, path, from, to].join(' '),
+  );
+  if (images.length + prefixes.length + suspects.length === 0) {
     return (
       <Empty icon={CubeIcon} title={t('No images')}>
         {t('None of the objects names an image.')}
@@ -189,7 +224,7 @@ export const Images = React.memo(function Images({ images, suspects, onSettle }:
         perPage={10}
         searchIn={textOf}
         filtering={filtering[0] !== '' || images.length + suspects.length > OPEN_UP_TO ? filtering : undefined}
-        whenNone={shownSuspects.length > 0 ? <></> : undefined}
+        whenNone={shownSuspects.length + shownPrefixes.length > 0 ? <></> : undefined}
       >
         {(page) => (
           <ul className="fitout-list" aria-label={t('Images')}>
@@ -203,6 +238,7 @@ export const Images = React.memo(function Images({ images, suspects, onSettle }:
           </ul>
         )}
       </Paged>
+      {shownPrefixes.length > 0 && <Prefixes prefixes={shownPrefixes} />}
       {shownSuspects.length > 0 && <Suspects suspects={shownSuspects} onSettle={onSettle} />}
     </>
   );

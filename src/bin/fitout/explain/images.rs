@@ -1,7 +1,7 @@
 //! The sections of `explain` about images.
 
 use crate::output::{DIM, DOUBTFUL, GOOD, escape_controls, label, styled, written};
-use fitout::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome, Suspect};
+use fitout::{ImageDecision, ImagePlace, ImagePrefix, ImageRule, ImageStep, Outcome, Suspect};
 
 pub fn suspect(suspect: &Suspect) -> String {
     let place = suspect.variable.as_ref().unwrap_or(&suspect.path);
@@ -10,6 +10,20 @@ pub fn suspect(suspect: &Suspect) -> String {
         suspect.image,
         label(&suspect.object)
     )) + &written(&suspect.at)
+}
+
+pub fn prefix(prefix: &ImagePrefix) -> String {
+    let ImagePrefix { from, to, .. } = prefix;
+    let place = prefix.variable.as_ref().unwrap_or(&prefix.path);
+    let mirrored = if from == to {
+        String::new()
+    } else {
+        format!(", mirrored to {to}")
+    };
+    escape_controls(format!(
+        "{from} in {place} of {}{mirrored}",
+        label(&prefix.object)
+    )) + &written(&prefix.at)
 }
 
 /// Such as "container web, flag --worker-image".
@@ -44,11 +58,16 @@ fn place(decision: &ImageDecision) -> String {
 }
 
 pub fn image(decision: &ImageDecision) -> Vec<String> {
-    let mut lines = vec![escape_controls(format!(
-        "{}, {}",
-        label(&decision.object),
-        place(decision)
-    ))];
+    let holder = match decision.place {
+        ImagePlace::Extra => String::new(),
+        _ => label(&decision.object) + ", ",
+    };
+    let remark = if decision.local {
+        ", not pulled from outside"
+    } else {
+        ""
+    };
+    let mut lines = vec![escape_controls(holder + &place(decision) + remark)];
     // The result first, then what it beat.
     lines.extend(decision.steps.iter().rev().flat_map(step));
     let tries = decision.pull_order.iter().enumerate();

@@ -85,6 +85,10 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
             operand.images.iter().flat_map(images::image).collect(),
         ),
         (
+            "Registries and repositories that the software completes",
+            operand.prefixes.iter().map(images::prefix).collect(),
+        ),
+        (
             "Strings that look like images, left as they are",
             operand.suspects.iter().map(images::suspect).collect(),
         ),

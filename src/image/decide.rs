@@ -1,0 +1,154 @@
+//! The image of one field: the winner, then the lock, the mirror and the policy.
+
+use super::Rules;
+use super::binding::ResolvedBinding;
+use super::candidates::{Candidate, Candidates, assumed_registry};
+use super::search::ImageField;
+use super::versions::Applicability;
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
+use crate::model::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome};
+use crate::object::Reference;
+
+impl Rules {
+    pub(super) fn candidates<'a>(
+        &'a self,
+        field: &'a ImageField,
+        written: Option<Reference>,
+        bound: ResolvedBinding<'a>,
+    ) -> Candidates<'a> {
+        let name = bound.name.map(|(name, _)| name);
+        let entry = name.and_then(|name| self.catalogue.get(name));
+        let default = entry.and_then(|(_, entry)| Some((entry.image.as_ref()?, &entry.located)));
+        let mut overrides = self
+            .overrides
+            .matching(name, default.map(|(image, _)| image).or(written.as_ref()));
+        if let Some((pin, _)) = bound.pin {
+            overrides.extend(self.overrides.matching(None, Some(pin)));
+            overrides.sort_by_key(|(position, _)| *position);
+            overrides.dedup_by_key(|(position, _)| *position);
+        }
+        overrides.retain(|(_, found)| found.covers(&field.container));
+        Candidates {
+            field,
+            written,
+            bound,
+            default,
+            overrides,
+        }
+    }
+
+    /// The decision, with the image before and after the mirror. `None` when there is no candidate.
+    pub(super) fn decide(
+        &self,
+        candidates: &Candidates<'_>,
+        object: &str,
+        names_stream: &dyn Fn(&Reference) -> bool,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<(ImageDecision, [Reference; 2])> {
+        let ranked = candidates.ranked();
+        let winner = ranked
+            .iter()
+            .rfind(|candidate| candidate.applicability == Applicability::Current)?;
+        candidates.review(&ranked, winner, faults);
+        let mut steps: Vec<ImageStep> = ranked
+            .iter()
+            .map(|candidate| candidate.step(std::ptr::eq(candidate, winner)))
+            .collect();
+        let field = candidates.field;
+        let is_stream = names_stream(&winner.image);
+        let is_local = is_stream || field.is_never_pulled;
+        let (mut chosen, mut pull_order) = (winner.image.clone(), Vec::new());
+        let mut image = chosen.clone();
+        if !is_local {
+            chosen = self
+                .locked(winner, field, &mut steps, faults)
+                .unwrap_or(chosen);
+            image = self
+                .mirror(&chosen, &mut steps, faults)
+                .unwrap_or_else(|| chosen.clone());
+            let fault;
+            (pull_order, fault) = self.policy.check(&image, self.mirrors.hold(&image));
+            faults.extend(fault.map(|fault| fault.at(&winner.located)));
+            faults.extend(
+                (image.is_short() && !pull_order.is_empty())
+                    .then(|| assumed_registry(&image).at(&winner.located)),
+            );
+        } else if !is_stream {
+            faults.extend(
+                self.policy
+                    .check_allowed(&image)
+                    .map(|fault| fault.at(&winner.located)),
+            );
+        }
+        let decision = ImageDecision {
+            object: object.into(),
+            path: field.path.to_string(),
+            container: field.container.to_string(),
+            place: field.place,
+            variable: field.variable.as_ref().map(ToString::to_string),
+            name: candidates.bound.name.map(|(name, _)| name.into()),
+            from: field.text().into(),
+            to: image.as_str().into(),
+            steps,
+            mirrored: !is_local && self.mirrors.hold(&image) || !pull_order.is_empty(),
+            pull_order,
+            local: is_local,
+        };
+        Some((decision, [chosen, image]))
+    }
+
+    /// The image with its digest, if the field can hold that. The step has it anyway, as it says what to copy.
+    fn locked(
+        &self,
+        winner: &Candidate,
+        field: &ImageField,
+        steps: &mut Vec<ImageStep>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Reference> {
+        let (locked, step) = self
+            .lock
+            .as_ref()?
+            .apply(&winner.image, &winner.located, faults)?;
+        steps.push(step);
+        if field.holds_digest() {
+            return Some(locked);
+        }
+        if field.place != ImagePlace::Extra {
+            let message = format!(
+                "`{}` cannot be locked, as its parts have no field for a digest",
+                winner.image
+            );
+            faults.push(
+                Diagnostic::error(Code::ImageNotLockable, message)
+                    .fix(Fix::AddDigestField)
+                    .at(&field.located),
+            );
+        }
+        None
+    }
+
+    pub(super) fn mirror(
+        &self,
+        image: &Reference,
+        steps: &mut Vec<ImageStep>,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<Reference> {
+        let (mirror, result) = self.mirrors.rewrite(image)?;
+        let mirrored = result.map_err(|fault| faults.push(*fault)).ok()?;
+        if image.is_short() {
+            faults.push(assumed_registry(image).at(&mirror.located));
+        }
+        let (reason, at) = (
+            format!("the mirror of `{}`", mirror.source),
+            mirror.located.location(),
+        );
+        steps.push(ImageStep {
+            rule: ImageRule::Mirror,
+            outcome: Outcome::Applied,
+            image: mirrored.as_str().into(),
+            reason,
+            at,
+        });
+        Some(mirrored)
+    }
+}
