@@ -4,7 +4,7 @@ use super::binding::Bindings;
 use super::candidates::Candidates;
 use super::gaps::{Gap, KnownImages, Partial, joined_prefix};
 use super::local::ImageStreams;
-use super::search::{Found, ImageField, Storage, add_released_charts, write};
+use super::search::{Certainty, Found, ImageField, Storage, add_released_charts, write};
 use super::suspects::{Suspects, holder_of, selector_of};
 use super::triggers::{check_not_undone, trigger_of};
 use super::usage::RuleUsage;
@@ -49,14 +49,7 @@ impl Rules {
         operand: &Operand,
         faults: &mut Vec<Diagnostic>,
     ) -> Resolution {
-        let find = |member: &ComponentObject<'_>| {
-            let finder = self.finder(member.component);
-            finder
-                .map(|finder| finder.find(member.object))
-                .unwrap_or_default()
-        };
-        let mut found: Vec<Found> = members.iter().map(find).collect();
-        add_released_charts(&all_objects(members), &mut found, &self.declared);
+        let found = self.find_all(members);
         let mut resolver = Resolver {
             rules: self,
             blueprint,
@@ -76,6 +69,35 @@ impl Rules {
         }
         resolver.add_unwritten(members, &found, faults);
         resolver.finish(members, &found, faults)
+    }
+
+    /// What each object holds, by itself and in the light of the others.
+    fn find_all(&self, members: &[ComponentObject<'_>]) -> Vec<Found> {
+        let find = |member: &ComponentObject<'_>| {
+            let finder = self.finder(member.component);
+            finder
+                .map(|finder| finder.find(member.object))
+                .unwrap_or_default()
+        };
+        let mut found: Vec<Found> = members.iter().map(find).collect();
+        add_released_charts(&all_objects(members), &mut found, &self.declared);
+        if found
+            .iter()
+            .flat_map(|it| &it.doubts)
+            .any(|it| it.certainty == Certainty::Suspect)
+        {
+            let images = found
+                .iter()
+                .flat_map(|it| &it.images)
+                .filter_map(ImageField::reference);
+            let in_use = images.map(|image| image.repository().into()).collect();
+            for (member, found) in members.iter().zip(&mut found) {
+                if let Some(finder) = self.finder(member.component) {
+                    finder.accept_suspects(found, &in_use);
+                }
+            }
+        }
+        found
     }
 }
 

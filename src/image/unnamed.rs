@@ -26,6 +26,16 @@ const NEEDS: [&str; 6] = [
     "volume",
     "volumeClaimTemplate",
 ];
+/// In a schema, these let a resource choose what runs.
+const IMAGE_FIELDS: [&str; 7] = [
+    "image",
+    "images",
+    "imageName",
+    "imageRepository",
+    "imageRegistry",
+    "baseImage",
+    "imagePullPolicy",
+];
 /// How far below `spec` these are looked for.
 const DEPTH: usize = 2;
 
@@ -186,7 +196,7 @@ fn defines_image_for(crd: &Object, resource: &Object) -> bool {
             let has_templates =
                 |schema: &Node| schema.at(&["properties", "podTemplates"]).is_some();
             fields.iter().any(|field| {
-                ["image", "imageName"].contains(&field.key.as_str()) || has_templates(&field.value)
+                IMAGE_FIELDS.contains(&field.key.as_str()) || has_templates(&field.value)
             })
         })
     };

@@ -104,6 +104,24 @@ fn a_suspect_fails_until_its_help_is_followed_either_way() {
 }
 
 #[test]
+fn a_suspect_is_an_image_if_its_repository_is_in_use_and_nothing_pushes_it() {
+    let user = deployment("d", &["«docker.io/»shop/db:1.0"]);
+    for spec in [
+        "runner: «docker.io/»shop/db:2.0",
+        "repository: «docker.io/»shop/db\nversion: 2.0.1",
+    ] {
+        assert_rewrites(&(resource(spec) + &user));
+        let alone = resource(&spec.replace("«docker.io/»", ""));
+        assert_eq!(
+            mirrored(&alone).diagnostic("image-suspect").severity,
+            Severity::Error
+        );
+    }
+    let pushed = resource("script: docker push shop/db:2.0") + &deployment("d", &["shop/db:1.0"]);
+    assert_eq!(mirrored(&pushed).errors(), ["image-suspect"]);
+}
+
+#[test]
 fn settling_one_word_of_a_script_leaves_the_others_alone() {
     let text = config_map(
         "c",
@@ -149,6 +167,11 @@ fn the_start_of_an_image_is_mirrored_and_a_list_fails_until_it_is_completed() {
         (
             container("env: [{name: DB_REPOSITORY, value: ghcr.io/shop/db}]"),
             "ghcr.io/shop/db",
+            tag,
+        ),
+        (
+            config_map("c", &[("a.py", "use('ghcr.io/shop/lab', TAG)")]),
+            "ghcr.io/shop/lab",
             tag,
         ),
         (resource("hub: docker.io/shop"), "docker.io/shop", prefix),

@@ -349,7 +349,7 @@ fn under_the_narrow_search_other_strings_are_reported_and_never_changed() {
             case.warnings(),
             case.codes(Severity::Note).contains(&"image-suspect")
         ),
-        (vec!["image-survives"; 3], true)
+        (vec!["image-survives"; 4], true)
     );
     let declared = plain(&text)
         .options(json!({"imageSearch": "pod-specs", "imageEnv": ["*_IMAGE"], "mirror": ["quay.io=m.example"]}));

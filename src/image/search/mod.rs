@@ -26,7 +26,7 @@ pub(super) use shape::PUBLIC_REGISTRIES;
 pub(super) use write::write;
 
 use crate::model::ImageSearch;
-use crate::object::Object;
+use crate::object::{Object, Reference};
 use crate::yaml::Located;
 use pod_specs::ImageVariables;
 use std::collections::HashSet;
@@ -84,6 +84,24 @@ impl FieldFinder {
             doubts.push(doubt);
         }
         Found { images, doubts }
+    }
+
+    /// Takes each suspect for an image that has a tag, and a repository which is `in_use` elsewhere.
+    pub(super) fn accept_suspects(&self, found: &mut Found, in_use: &HashSet<String>) {
+        let is_in_use = |doubt: &mut Doubt| {
+            let is_known = |image: Reference| {
+                !image.suffix().is_empty() && in_use.contains(image.repository())
+            };
+            doubt.certainty == Certainty::Suspect && doubt.field.reference().is_some_and(is_known)
+        };
+        if self.search == ImageSearch::Everywhere {
+            found.images.extend(
+                found
+                    .doubts
+                    .extract_if(.., is_in_use)
+                    .map(|doubt| doubt.field),
+            );
+        }
     }
 
     pub(super) fn in_pod_specs(&self, object: &Object) -> Vec<ImageField> {

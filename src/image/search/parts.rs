@@ -273,13 +273,12 @@ fn assemble<'a>(holder: &Cursor<'a>, group: &Group<'a, '_>) -> Option<(Split<'a>
         (false, false) => return None,
         // `version` is also what charts, packages and machine images have.
         (true, true) if is_only_version && !has_path => Certainty::NamedSuspect,
-        (true, false) if is_only_version && !has_host => return None,
-        // It is mirrored as a repository whose tag is unknown.
         (true, false)
-            if is_only_version && parts.names.len() == 1 && is_known_registry(own.registry()) =>
+            if is_only_version && !has_host && (!has_path || holder.key() != Some("spec")) =>
         {
             return None;
         }
+        (true, false) if !own.is_short() && is_known_registry(own.registry()) => Certainty::Image,
         (true, false) if is_only_version || !has_path => Certainty::Suspect,
         (true, _) => Certainty::Image,
     };

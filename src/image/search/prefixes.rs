@@ -67,7 +67,10 @@ pub(super) fn is_repository(name: &str, naming: Naming, image: &Reference) -> bo
     }
     let is_named = has_word(name, "repository repositories repo")
         && ends_with_word(name, "repository repositories repo url");
-    naming != Naming::None || is_named && is_known_registry(image.registry())
+    let has_account = image.name().matches('/').count() > 1;
+    naming != Naming::None
+        || is_named && is_known_registry(image.registry())
+        || has_account && is_public_registry(image.registry())
 }
 
 /// These registries keep every repository under an account.

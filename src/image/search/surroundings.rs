@@ -53,7 +53,7 @@ pub(super) fn lowered(
         Certainty::NamedSuspect
     } else if is_rule_kind || is_mention(cursor.name()) || cursor.ancestors().any(is_rule) {
         Certainty::Mention
-    } else if certainty == Certainty::Image
+    } else if matches!(certainty, Certainty::Image | Certainty::Suspect)
         && cursor
             .ancestors()
             .take(3)

@@ -111,7 +111,8 @@ impl Walk<'_> {
         let Some((mut certainty, extent)) = graded else {
             return;
         };
-        if certainty == Certainty::Image && (names_a_target(cursor.name()) || is_pushed(cursor, ""))
+        if matches!(certainty, Certainty::Image | Certainty::Suspect)
+            && (names_a_target(cursor.name()) || is_pushed(cursor, ""))
         {
             certainty = Certainty::NamedSuspect;
         }
@@ -325,7 +326,7 @@ fn grade_word(
     };
     let certainty = match certainty {
         _ if word.name.is_some_and(names::is_mention) => Certainty::Mention,
-        Certainty::Image if is_target() => Certainty::Suspect,
+        Certainty::Image | Certainty::Suspect if is_target() => Certainty::NamedSuspect,
         certainty => certainty,
     };
     Some((certainty, extent))
