@@ -52,6 +52,8 @@ pub fn offered(case: &Case, flag: &str) -> Vec<String> {
 fn a_suspect_fails_until_its_help_is_followed_either_way() {
     let script = "db=db:5432; chown app:app /data; run --executor=acme/exec:v3.1 --helper-image=m.example/a:1";
     for (text, image) in [
+        (resource("imagePrefix: acme/"), "acme"),
+        (resource("imageRegistry: https://q.io/shop"), "q.io/shop"),
         (
             resource("output: {image: q.io/acme/built:1}"),
             "q.io/acme/built",
@@ -173,6 +175,11 @@ fn the_start_of_an_image_is_mirrored_and_a_list_fails_until_it_is_completed() {
             config_map("c", &[("a.py", "use('ghcr.io/shop/lab', TAG)")]),
             "ghcr.io/shop/lab",
             tag,
+        ),
+        (
+            resource("imageRegistry: {host: pics.example}"),
+            "pics.example",
+            prefix,
         ),
         (resource("hub: docker.io/shop"), "docker.io/shop", prefix),
         (resource("defaultRegistry: gcr.io/"), "gcr.io", prefix),
@@ -325,6 +332,12 @@ fn parts_are_joined_as_the_software_joins_them() {
         .replace("docker.io", "m.example/docker.io")
         .replace("nginx", "library/nginx");
     assert_eq!(mirrored(&hub).yaml(), expected);
+
+    let local = resource("registry: depot:5000\nweb: {image: {repository: shop/web, tag: v1}}");
+    assert_eq!(
+        mirrored(&local).yaml(),
+        local.replace("depot:5000", "m.example/depot-5000")
+    );
 
     let varied = resource("image: {repository: q.io/a, tag: v1, variant: lean}");
     assert_eq!(

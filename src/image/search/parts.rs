@@ -186,7 +186,7 @@ impl<'a, 'b> Group<'a, 'b> {
                 .text()
                 .split('/')
                 .next()
-                .is_some_and(|host| host.contains('.') && is_host(host));
+                .is_some_and(|host| host.contains(['.', ':']) && is_host(host));
             // Beside a whole image, a `repository` with no registry is more likely one of source code.
             if !has_host && (is_registry || own.suffix().is_empty() && !own.name().contains('/')) {
                 names.insert(0, prefix.clone());

@@ -5,6 +5,8 @@ use super::field::{ANY_NAME, Certainty, Extent};
 use super::names::{self, Naming, ends_with_word, has_word, is_one_of};
 use super::shape::{has_registry, is_file_name, is_host, is_known_registry, is_public_registry};
 use crate::object::Reference;
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// Whether `text` is a registry outside the cluster, with or without a path.
 pub(super) fn is_prefix(text: &str) -> bool {
@@ -54,6 +56,36 @@ pub(super) fn prefix_certainty(name: &str, text: &str) -> Option<Certainty> {
         }
         _ if is_sure && !has_word(name, TARGETS) => Some(Certainty::Image),
         _ => Some(Certainty::Suspect),
+    }
+}
+
+/// The same for a whole string, with the bytes of the prefix.
+pub(super) fn in_setting(cursor: &Cursor<'_>, text: &str) -> Option<(Certainty, Range<usize>)> {
+    let (name, prefix) = (setting_name(cursor), text.trim_end().trim_end_matches('/'));
+    if let Some(certainty) = prefix_certainty(&name, prefix) {
+        return Some((certainty, 0..prefix.len()));
+    }
+    if !names::may_mention_image(&name) || !ends_with_word(&name, "registry prefix hub") {
+        return None;
+    }
+    // An account on Docker Hub may as well be a keyword, and a web address may not take a mirror's path.
+    let bare = prefix.strip_prefix("https://").unwrap_or(prefix);
+    let is_account = || {
+        !is_one_of(bare, "true false none default internal local")
+            && [bare, ANY_NAME]
+                .concat()
+                .parse()
+                .is_ok_and(|it: Reference| it.is_short())
+    };
+    (is_prefix(bare) || bare == prefix && is_account())
+        .then(|| (Certainty::Suspect, prefix.len() - bare.len()..prefix.len()))
+}
+
+/// With the key of its mapping, where its own says little, as in `registry: {url: ...}`.
+pub(super) fn setting_name<'a>(cursor: &Cursor<'a>) -> Cow<'a, str> {
+    match (cursor.key(), cursor.parent().and_then(Cursor::key)) {
+        (Some(own @ ("url" | "host" | "server")), Some(holder)) => format!("{holder}.{own}").into(),
+        _ => cursor.name().into(),
     }
 }
 

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, MOST_PROPERTIES};
 use super::field::Part;
 use super::member::Member;
 use super::names::is_one_of;
-use super::prefixes::is_prefix;
+use super::shape::{is_file_name, is_host};
 
 /// Mappings whose settings hold for their neighbours too.
 pub(super) const FOR_NEIGHBOURS: [&str; 2] = ["global", "defaults"];
@@ -42,17 +42,18 @@ const LEVELS: usize = 4;
 
 /// A `hub` or a prefix goes only before a bare name. A registry also goes before a path.
 pub(super) fn registry(holder: &Cursor<'_>, is_bare: bool) -> Option<Part> {
-    if !is_bare {
-        return nearest(holder, LEVELS, "registry imageRegistry", is_prefix);
-    }
-    let is_host = |text: &str| {
-        text.split('/').next().is_some_and(super::shape::is_host) && !text.contains("://")
+    let has_host = |text: &str| {
+        let host = text.split('/').next().unwrap_or_default();
+        is_host(host) && !is_file_name(host) && !text.contains("://")
     };
+    if !is_bare {
+        return nearest(holder, LEVELS, "registry imageRegistry", has_host);
+    }
     nearest(
         holder,
         LEVELS,
         "hub registry imageRegistry base prefix imagePrefix",
-        is_host,
+        has_host,
     )
     .or_else(|| nearest(holder, LEVELS, "hub", |_| tag(holder).is_some()))
 }

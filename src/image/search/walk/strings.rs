@@ -26,7 +26,7 @@ impl Walk<'_> {
             .any(|byte| matches!(byte, b':' | b'/' | b'@' | b'='));
         let has_telling_name = || {
             may_mention_image(cursor.name())
-                || text.contains('.') && may_mention_registry(cursor.name())
+                || text.contains('.') && may_mention_registry(&prefixes::setting_name(cursor))
         };
         if !has_mark && declared.is_none() && !has_telling_name() || is_off_limits(cursor) {
             return;
@@ -72,20 +72,14 @@ impl Walk<'_> {
         text: &str,
         (naming, name): Named<'_>,
     ) -> Option<()> {
-        let prefix = text.trim_end().trim_end_matches('/');
-        let certainty = match prefix_certainty(cursor.name(), prefix) {
-            Some(certainty) => certainty,
-            // A declared host is no image of Docker Hub.
-            None if naming == Naming::Declared
-                && !prefix.contains('/')
-                && prefixes::is_prefix(prefix) =>
-            {
-                Certainty::Image
-            }
-            None => return None,
-        };
+        // A declared host is no image of Docker Hub.
+        let is_declared_host =
+            || naming == Naming::Declared && !text.contains('/') && prefixes::is_prefix(text);
+        let (certainty, range) = prefixes::in_setting(cursor, text)
+            .or_else(|| is_declared_host().then_some((Certainty::Image, 0..text.len())))?;
+        let prefix = text.get(range.clone())?;
         if naming == Naming::Declared || !is_login_or_own_name(cursor) {
-            let storage = Storage::Text(cursor.site(Some(0..prefix.len())));
+            let storage = Storage::Text(cursor.site(Some(range)));
             let located = cursor.located().of(&Node::string(prefix));
             let mut field = surroundings::field(cursor, None, storage, located);
             field.extent = Extent::Prefix;
