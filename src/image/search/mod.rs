@@ -1,27 +1,33 @@
 //! Finding images by their shape, with no table of products, and writing them back.
 
+mod addresses;
+mod charts;
 mod cursor;
 mod declared;
 mod field;
+mod member;
 mod names;
 mod parts;
 mod pod_specs;
+mod prefixes;
 mod pushes;
+mod secrets;
 mod shape;
+mod shared;
 mod surroundings;
 mod walk;
 mod words;
 mod write;
 
-pub(super) use declared::Declared;
-pub(super) use field::{Certainty, Doubt, ImageField};
+pub(super) use charts::add_released_charts;
+pub(super) use declared::{Declared, entries};
+pub(super) use field::{ANY_NAME, Certainty, Doubt, Extent, Found, ImageField, Storage};
 pub(super) use shape::PUBLIC_REGISTRIES;
 pub(super) use write::write;
 
 use crate::model::ImageSearch;
-use crate::object::Object;
+use crate::object::{Object, Reference};
 use crate::yaml::Located;
-use field::Storage;
 use pod_specs::ImageVariables;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -32,12 +38,6 @@ pub(crate) struct FieldFinder {
     variables: ImageVariables,
     search: ImageSearch,
     declared: Rc<Declared>,
-}
-
-#[derive(Default)]
-pub(super) struct Found {
-    pub images: Vec<ImageField>,
-    pub doubts: Vec<Doubt>,
 }
 
 impl FieldFinder {
@@ -65,6 +65,7 @@ impl FieldFinder {
         for Finding {
             mut doubt,
             is_declared,
+            ..
         } in Walk::run(object, &self.declared, &self.variables, &pod_spec_strings)
         {
             match (doubt.certainty, self.search) {
@@ -85,6 +86,24 @@ impl FieldFinder {
         Found { images, doubts }
     }
 
+    /// Takes each suspect for an image that has a tag, and a repository which is `in_use` elsewhere.
+    pub(super) fn accept_suspects(&self, found: &mut Found, in_use: &HashSet<String>) {
+        let is_in_use = |doubt: &mut Doubt| {
+            let is_known = |image: Reference| {
+                !image.suffix().is_empty() && in_use.contains(image.repository())
+            };
+            doubt.certainty == Certainty::Suspect && doubt.field.reference().is_some_and(is_known)
+        };
+        if self.search == ImageSearch::Everywhere {
+            found.images.extend(
+                found
+                    .doubts
+                    .extract_if(.., is_in_use)
+                    .map(|doubt| doubt.field),
+            );
+        }
+    }
+
     pub(super) fn in_pod_specs(&self, object: &Object) -> Vec<ImageField> {
         let (mut images, _) = pod_specs::find(object, &self.variables);
         images.retain(|field| !self.is_ignored(field, object));
@@ -95,20 +114,9 @@ impl FieldFinder {
         let Storage::Key { holder, key } = &field.storage else {
             return false;
         };
-        let mut paths = self
-            .declared
-            .ignored_paths
-            .iter()
-            .filter(|ignored| ignored.applies_to(object));
         self.declared.ignores(field.text())
-            || paths.any(|ignored| {
-                let own = holder.keys(&[key]);
-                ignored
-                    .path
-                    .find_all(&object.root)
-                    .iter()
-                    .any(|(path, _)| own.segments().starts_with(path.segments()))
-            })
+            || !self.declared.ignored_paths.is_empty()
+                && self.declared.ignores_path(object, &holder.keys(&[key]))
     }
 
     /// Where `object` has an image, under either search, that it lacks when `unfilled` leaves out its parameters.
@@ -131,7 +139,7 @@ impl FieldFinder {
             images
                 .into_iter()
                 .chain(likely.map(|doubt| doubt.field))
-                .filter(|field| field.evidence.is_some())
+                .filter(|field| field.evidence.is_some() && field.extent != Extent::Prefix)
                 .collect()
         };
         let filled: Vec<ImageField> = images_of(object);
