@@ -6,7 +6,7 @@ import { randomFillSync } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { installCrane, installRegistryTools } from '../../scripts/lib/install.js';
+import { installCopiers, installRegistryTools } from '../../scripts/lib/install.js';
 import { cli } from '../../scripts/lib/tools.js';
 import * as site from '../../tests/registry/site.js';
 import { mib } from '../lib/measure.js';
@@ -15,6 +15,8 @@ import { releaseCli } from '../lib/subjects.js';
 
 const MIB = 1 << 20;
 const SAMPLES = 3;
+/** A tool that takes longer than this runs once. */
+const SLOW_SECONDS = 60;
 const TICKS_PER_SECOND = 100;
 
 /** @param {string} command */
@@ -100,7 +102,7 @@ function cpuSeconds({ pid }) {
 async function measure(script, source, images) {
   const mirror = await site.Registry.start('mirror', { isOpen: true });
   try {
-    const programs = site.isolatedEnv(cli('release'), site.skopeoPath(), site.cranePath());
+    const programs = site.isolatedEnv(cli('release'), ...site.copierPaths());
     const env = { ...programs, SSL_CERT_FILE: site.caFile, SOURCE: source.host, MIRROR: mirror.host };
     execFileSync('sync');
     const before = cpuSeconds(source);
@@ -132,7 +134,9 @@ async function* compare(title, source, images) {
       runs: /** @type {Awaited<ReturnType<typeof measure>>[]} */ ([]),
     }));
     for (let sample = 0; sample < SAMPLES; sample++) {
-      for (const { script, runs } of tools) runs.push(await measure(script, source, images));
+      for (const { script, runs } of tools) {
+        if ((runs[0]?.wall ?? 0) < SLOW_SECONDS) runs.push(await measure(script, source, images));
+      }
     }
     const walls = tools.map(({ runs }) => median(runs.map(({ wall }) => wall)));
     for (const { name, runs } of tools) {
@@ -155,7 +159,7 @@ async function* compare(title, source, images) {
 
 export default async function* transfer() {
   installRegistryTools();
-  installCrane();
+  installCopiers();
   releaseCli();
   const source = await site.Registry.start('source', { isOpen: true });
   try {

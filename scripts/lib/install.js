@@ -129,10 +129,15 @@ function installRegistry() {
     );
     return;
   }
-  install('registry', 'docker-registry', (folder) => {
+  unpackDebianPackage('registry', 'docker-registry');
+}
+
+/** @param {string} tool @param {string} name */
+function unpackDebianPackage(tool, name) {
+  install(tool, name, (folder) => {
     mkdirSync(folder);
     if (process.getuid?.() === 0) run('apt-get', ['update', '-qq']);
-    run('apt-get', ['download', '-qq', 'docker-registry'], { cwd: folder });
+    run('apt-get', ['download', '-qq', name], { cwd: folder });
     for (const archive of readdirSync(folder)) run('dpkg-deb', ['--extract', archive, '.'], { cwd: folder });
   });
 }
@@ -145,8 +150,9 @@ export function installRegistryTools() {
   installRegistry();
 }
 
-/** The benchmark's second peer for copying images. */
-export function installCrane() {
+/** The benchmark's peers. conda-forge's skopeo is built without its cache of blobs, so it would send shared layers again. */
+export function installCopiers() {
+  unpackDebianPackage('debian-skopeo', 'skopeo');
   install('crane', CRANE_VERSION, (folder) => {
     createEnvironment(folder, [`crane=${CRANE_VERSION}`]);
   });

@@ -182,10 +182,10 @@ fn an_image_set_names_a_locked_image_by_its_digest_alone() {
     );
 }
 
-/// A Blueprint searches only pod specs, so the argument is a suspect.
+/// Under the narrow search, the argument is a suspect.
 fn with_suspect() -> Case {
     blueprint(
-        "",
+        "imageSearch: PodSpecs",
         &(deployment("d", &["q.io/operator:1"]) + "        args: [--worker=q.io/worker:1]\n"),
         "",
     )

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream';
 import { BASIC, authority, serving } from './site.js';
 
 /** `intercept` gives a status, headers and a body; `true` if it has dealt with the request; or nothing, to pass it on. */
-export async function gateway(t, registry, intercept = () => undefined) {
+export async function gateway(t, registry, intercept = undefined) {
   const requests = [];
   const server = createServer(serving, (request, response) => {
     const { method, url, headers } = request;
@@ -25,7 +25,8 @@ export async function gateway(t, registry, intercept = () => undefined) {
       return true;
     };
     requests.push(seen);
-    void Promise.resolve(intercept(seen)).then((answer = seen.forward()) => {
+    void Promise.resolve(intercept?.(seen)).then((given) => {
+      const answer = given ?? seen.forward();
       if (answer !== true) response.writeHead(answer[0], answer[1]).end(answer[2]);
     });
   });

@@ -40,7 +40,7 @@ async function assertCopied(ran) {
 }
 
 /** Grants the scopes that are asked for, to `uses` requests each. A challenge names only the repository of its URL. */
-function withTokens(uses, next = () => undefined) {
+function withTokens(uses, next = undefined) {
   const tokens = new Map();
   return (seen) => {
     const { url, headers } = seen;
@@ -52,7 +52,7 @@ function withTokens(uses, next = () => undefined) {
     }
     const scope = `repository:${/^\/v2\/(.*)\/(blobs|manifests|referrers)\//.exec(url)?.[1]}:pull${isWrite(seen) ? ',push' : ''}`;
     const token = tokens.get(headers.authorization);
-    if (token?.scopes.some((it) => it.startsWith(scope)) && token.left-- > 0) return next(seen, token.scopes);
+    if (token?.scopes.some((it) => it.startsWith(scope)) && token.left-- > 0) return next?.(seen, token.scopes);
     return [401, { 'www-authenticate': `Bearer realm="https://${headers.host}/token",scope="${scope}"` }];
   };
 }
@@ -207,7 +207,9 @@ test('after kill -9 at any point, no tag is on an incomplete image, and the next
   };
   await pushImage(source, 'kill/a', tagFor(images.a, '.sig'));
   let [child, left, seed] = [undefined, Infinity, 7];
-  const killLater = () => void (--left === 0 && setTimeout(() => child.kill('SIGKILL'), seed % 7));
+  const killLater = () => {
+    if (--left === 0) setTimeout(() => child.kill('SIGKILL'), seed % 7);
+  };
   const [from, to] = [await gateway(t, source, killLater), await gateway(t, mirror, killLater)];
   const input = podOf(Object.keys(images).map((name) => `${from.host}/kill/${name}:1`));
   const start = (command, requests) => {

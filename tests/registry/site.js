@@ -35,7 +35,7 @@ function program(name, folder) {
   return path;
 }
 
-export const cranePath = () => program('crane', 'crane/bin');
+export const copierPaths = () => [program('skopeo', 'debian-skopeo/usr/bin'), program('crane', 'crane/bin')];
 export const skopeoPath = () => program('skopeo', 'skopeo/bin');
 
 /** A folder that lasts as long as this process. It is the home and the working folder of the commands under test. */
@@ -113,6 +113,7 @@ export class Registry {
     const child = spawn(program('docker-registry', 'registry/usr/bin'), args, { env: {} });
     const stop = () => void child.kill('SIGKILL');
     process.once('exit', stop);
+    child.once('close', () => process.off('exit', stop));
     let log = '';
     /** @type {string} */
     const host = await new Promise((resolve, reject) => {

@@ -25,7 +25,7 @@ pub(crate) struct Copy {
 
 impl Copy {
     fn is_pulled_by_tag(&self) -> bool {
-        self.destination.digest().is_none() || self.is_extra && !self.is_pinned
+        self.destination.digest().is_none()
     }
 }
 
@@ -63,7 +63,7 @@ fn destination(decision: &ImageDecision, source: &Reference) -> Option<Reference
     let places = decision.pull_order.iter().chain([&decision.to]);
     places
         .filter_map(|place| place.parse::<Reference>().ok())
-        .find(|place| place != source)
+        .find(|place| place.repository() != source.repository())
 }
 
 /// The tag that a copy would set. A name with only a digest sets none.

@@ -7,7 +7,7 @@ use super::remarks::{HOW_TO_COPY, foreign_layers, platform_missing};
 use super::tree::{Reader, Tree};
 use crate::commands::images::{Listing, digest_tag, source, winner};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::model::{ImagePlace, Options, Purpose, Request};
+use crate::model::{Options, Purpose, Request};
 use crate::object::Reference;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -130,18 +130,9 @@ fn pulls(listing: &Listing, scope: Scope) -> Vec<Pull> {
             if is_disconnected && !is_in_mirror(&image) {
                 places.retain(|place| *place != image);
             }
-            // Whoever knows an extra image does not know the lock.
-            let is_pulled_by_tag = decision.place == ImagePlace::Extra && name.digest().is_none();
-            let key = (
-                image.normalized().to_owned(),
-                places.len(),
-                is_pulled_by_tag,
-            );
+            let key = (image.normalized().to_owned(), places.len());
             if places.is_empty() {
                 places.push(image);
-            }
-            if is_pulled_by_tag {
-                places = places.iter().filter_map(without_digest).collect();
             }
             if scope == Scope::Mirrors && !is_disconnected {
                 places.retain(is_in_mirror);
@@ -159,10 +150,6 @@ fn pulls(listing: &Listing, scope: Scope) -> Vec<Pull> {
         }
     }
     pulls.into_values().collect()
-}
-
-fn without_digest(image: &Reference) -> Option<Reference> {
-    image.as_str().split('@').next()?.parse().ok()
 }
 
 impl Pull {

@@ -50,7 +50,7 @@ pub struct Options {
     /// Fail on warnings too.
     #[cfg_attr(feature = "cli", arg(long))]
     pub strict: bool,
-    /// Accept a warning, image-override-unused or image-not-lockable, by its code.
+    /// Accept a warning, or an error whose help says so, by its code.
     #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", value_delimiter = ','))]
     pub allow: Vec<String>,
 

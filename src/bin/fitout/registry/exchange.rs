@@ -18,6 +18,7 @@ use url::Url;
 
 /// How much of a blob is handled at a time.
 pub const PIECE: usize = 256 << 10;
+const TLS_RECORD: usize = 16 << 10;
 /// A registry may fetch or scan a blob before it sends any of it, so a blob gets this many time-outs to move on.
 const BLOB_PATIENCE: u32 = 4;
 /// After an upload, a registry may move the blob within its storage at no more than this many bytes a second.
@@ -126,12 +127,15 @@ impl Http {
         // As a task beside its connection, it wakes this thread once for a piece, and not for each TLS record.
         let task = self.runtime.spawn(async move {
             let mut piece = BytesMut::new();
-            while piece.len() < PIECE {
+            while piece.len() + TLS_RECORD <= PIECE {
                 match timeout(patience, download.chunk()).await {
                     Ok(Ok(Some(chunk))) if piece.is_empty() && chunk.len() >= PIECE / 2 => {
                         return Ok((chunk, download));
                     }
-                    Ok(Ok(Some(chunk))) => piece.extend_from_slice(&chunk),
+                    Ok(Ok(Some(chunk))) => {
+                        piece.reserve(PIECE - piece.len());
+                        piece.extend_from_slice(&chunk);
+                    }
                     Ok(Err(error)) if piece.is_empty() => return Err(classify(&error)),
                     Err(_) if piece.is_empty() => return Err(ExchangeError::TimedOut(patience)),
                     _ => break,

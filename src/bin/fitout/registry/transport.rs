@@ -65,7 +65,7 @@ impl Transport {
         let cannot_set_up =
             |error: &dyn std::error::Error| Failure(format!("cannot set up HTTP: {error}"));
         let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(std::thread::available_parallelism().map_or(2, |it| it.get().min(8)))
+            .worker_threads(std::thread::available_parallelism().map_or(2, |it| it.get().min(4)))
             .enable_all()
             .build();
         Ok(Self {
