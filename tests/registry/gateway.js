@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream';
 import { BASIC, authority, serving } from './site.js';
 
 /** `intercept` gives a status, headers and a body; `true` if it has dealt with the request; or nothing, to pass it on. */
-export async function gateway(t, registry, intercept = undefined) {
+export async function gateway(t, registry, intercept) {
   const requests = [];
   const server = createServer(serving, (request, response) => {
     const { method, url, headers } = request;

@@ -40,7 +40,7 @@ async function assertCopied(ran) {
 }
 
 /** Grants the scopes that are asked for, to `uses` requests each. A challenge names only the repository of its URL. */
-function withTokens(uses, next = undefined) {
+function withTokens(uses, next) {
   const tokens = new Map();
   return (seen) => {
     const { url, headers } = seen;
