@@ -225,6 +225,8 @@ codes! {
     ImageMirrorUnused = "image-mirror-unused",
     /// A mirror rule is malformed, or disagrees with another.
     ImageMirrorInvalid = "image-mirror-invalid",
+    /// On a disconnected cluster, a chart would be fetched from a web server that may be outside.
+    ChartNotMirrored = "chart-not-mirrored",
     /// An image is outside `allowedRegistries`.
     ImageRegistryRefused = "image-registry-refused",
 

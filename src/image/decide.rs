@@ -5,7 +5,7 @@ use super::binding::ResolvedBinding;
 use super::candidates::{Candidate, Candidates, assumed_registry};
 use super::search::ImageField;
 use super::versions::Applicability;
-use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate, Severity};
 use crate::model::{ImageDecision, ImagePlace, ImageRule, ImageStep, Outcome};
 use crate::object::Reference;
 
@@ -118,8 +118,15 @@ impl Rules {
                 "`{}` cannot be locked, as its parts have no field for a digest",
                 winner.image
             );
+            // Behind an air gap, the mirror's tag holds what was copied to it, which is the locked image.
+            let is_held = self.policy.is_disconnected() && self.mirrors.rewrite(&locked).is_some();
+            let severity = if is_held {
+                Severity::Note
+            } else {
+                Severity::Error
+            };
             faults.push(
-                Diagnostic::error(Code::ImageNotLockable, message)
+                Diagnostic::new(severity, Code::ImageNotLockable, message)
                     .fix(Fix::AddDigestField)
                     .at(&field.located),
             );

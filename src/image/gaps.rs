@@ -88,7 +88,9 @@ impl Rules {
             || image.is_in_cluster()
             || self.mirrors.hold(&image)
             || known.joined_prefixes.contains(from.as_str())
-            || is_repository && known.repositories.contains(image.repository())
+            || is_repository
+                && !field.has_own_tag
+                && known.repositories.contains(image.repository())
             || known.unwritten.iter().any(|it| completes(prefix, it));
         if is_closed {
             return None;

@@ -123,6 +123,13 @@ impl Mirrors {
         longest(&self.targets, image).is_some()
     }
 
+    /// Whether a mirror is on `host`.
+    pub fn has_host(&self, host: &str) -> bool {
+        self.targets
+            .keys()
+            .any(|it| it.split('/').next() == Some(host))
+    }
+
     pub fn has_rules(&self) -> bool {
         !self.by_source.is_empty()
     }

@@ -26,6 +26,7 @@ mod unmatched;
 mod unnamed;
 mod usage;
 mod versions;
+mod web_charts;
 
 pub(crate) use catalogue::Catalogue;
 pub(crate) use gaps::Gap;

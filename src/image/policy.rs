@@ -85,7 +85,7 @@ impl Policy {
     }
 
     /// Whether the list names a registry or a prefix of `image`.
-    fn lists(&self, image: &Reference) -> bool {
+    pub fn lists(&self, image: &Reference) -> bool {
         let host = image.registry();
         let wildcards = host
             .match_indices('.')

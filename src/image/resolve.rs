@@ -81,16 +81,19 @@ impl Rules {
         };
         let mut found: Vec<Found> = members.iter().map(find).collect();
         add_released_charts(&all_objects(members), &mut found, &self.declared);
-        if found
-            .iter()
-            .flat_map(|it| &it.doubts)
-            .any(|it| it.certainty == Certainty::Suspect)
-        {
+        if found.iter().flat_map(|it| &it.doubts).any(|it| {
+            matches!(
+                it.certainty,
+                Certainty::Suspect | Certainty::ImageIfHostInUse
+            )
+        }) {
             let images = found
                 .iter()
                 .flat_map(|it| &it.images)
                 .filter_map(ImageField::reference);
-            let in_use = images.map(|image| image.repository().into()).collect();
+            let in_use = images
+                .flat_map(|image| [image.repository(), image.registry()].map(String::from))
+                .collect();
             for (member, found) in members.iter().zip(&mut found) {
                 if let Some(finder) = self.finder(member.component) {
                     finder.accept_suspects(found, &in_use);
@@ -241,6 +244,7 @@ impl<'a> Resolver<'a> {
             gaps.extend(rules.find_gap(partial, prefix, &known, faults));
         }
         if rules.policy.is_disconnected() {
+            rules.check_web_charts(&kept_objects(members), self.blueprint, faults);
             gaps.extend(rules.check_unnamed(
                 &kept_objects(members),
                 self.blueprint,

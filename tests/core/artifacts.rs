@@ -76,7 +76,10 @@ fn an_address_is_listed_without_its_scheme_and_mirrored_with_it() {
         let text = marked.replace("«»", "");
         assert_eq!(
             pairs(&mirrored(&text)),
-            [format!("{image} m.example/{image}")]
+            [format!(
+                "{image} m.example/{}",
+                image.replace("@sha256:", ":digest-")
+            )]
         );
         assert_eq!(
             sealed(&text, json!({"mirror": ["x.io=m.example"]})).errors(),
@@ -138,5 +141,38 @@ fn a_list_fails_while_the_images_of_a_chart_are_unknown() {
         json!({"ignoreImage": offered(&case, "--ignore-image")}),
     ] {
         assert!(list(&sealed(&text, way)).ok);
+    }
+}
+
+#[test]
+fn a_chart_from_a_web_server_fails_unless_that_is_inside() {
+    let values = "helm: {valuesObject: {image: m.example/web:1}}";
+    let holders: [&dyn Fn(&str) -> String; 3] = [
+        &|url| source("HelmRepository", &format!("url: '{url}'")),
+        &|url| {
+            resource(&format!(
+                "source: {{repoURL: '{url}', chart: web, {values}}}"
+            ))
+        },
+        &|url| {
+            resource(&format!(
+                "sources: [{{repoURL: '{url}', chart: web, {values}}}]"
+            ))
+        },
+    ];
+    for holder in holders {
+        let text = holder("https://me:word@charts.example/stable");
+        let case = sealed(&text, json!({}));
+        assert_eq!(case.errors(), ["chart-not-mirrored"], "{text}");
+        assert!(!format!("{:?}", case.diagnostic("chart-not-mirrored")).contains("word"));
+        let ignored = json!({"ignoreImage": offered(&case, "--ignore-image")});
+        assert_eq!(sealed(&text, ignored).errors(), NONE, "{text}");
+        for inside in ["https://m.example/charts", "http://museum.tools.svc:8080"] {
+            assert_eq!(
+                sealed(&holder(inside), json!({})).errors(),
+                NONE,
+                "{inside}"
+            );
+        }
     }
 }

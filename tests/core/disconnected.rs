@@ -542,3 +542,56 @@ fn where_knows_docker_hub_by_each_of_its_hosts_and_doubts_a_prefix() {
         "image-use-uncertain"
     );
 }
+
+#[test]
+fn another_tag_of_a_repository_does_not_say_which_one_is_pulled() {
+    for spec in [
+        "image: quay.io/acme/op",
+        "jobImage: 'quay.io/acme/op:${TAG}'",
+        "url: oci://quay.io/acme/op\nref: {semver: '>=2'}",
+    ] {
+        let text = deployment("d", &["quay.io/acme/op:1"]) + &resource(spec);
+        assert!(!list(&sealed(&text, json!({}))).ok, "{spec}");
+        assert!(
+            list(&sealed(&text, json!({"extraImage": ["quay.io/acme/op:2"]}))).ok,
+            "{spec}"
+        );
+    }
+}
+
+#[test]
+fn a_setting_that_only_looks_like_the_start_of_an_image_is_not_rewritten() {
+    let render = |key, value, own: &str| {
+        let text = deployment("d", &[own]) + &config_map("c", &[(key, value)]);
+        let case = plain(&text).options(json!({"mirror": ["*=m.example"]}));
+        fitout::render(&case.0)
+            .yaml
+            .contains(&format!("m.example/{value}"))
+    };
+    for (key, value) in [
+        ("IMAGE_BASE_URL", "static.shop.example/img"),
+        ("IMAGE_URL", "pictures.shop.example/logo/large"),
+        ("IMAGE_PREFIX", "cdn.shop.example/images"),
+        ("IMAGE_BUCKET", "s3.amazonaws.com/pictures"),
+        ("imageProxy", "thumbs.shop.example/insecure"),
+        ("IMAGE_LABEL_PREFIX", "org.opencontainers.image"),
+        ("IMAGE_ANNOTATION", "shop.example/image"),
+        ("registry", "eureka.shop.example/eureka"),
+        ("hub", "selenium.shop.example/wd/hub"),
+        ("image", "www.googleapis.com/compute/v1/images/debian-12"),
+        ("blockedRegistry", "docker.io"),
+        ("trustedRegistry", "gcr.io/shop"),
+    ] {
+        assert!(!render(key, value, "q.io/app:1"), "{key}");
+    }
+    assert!(!render("hub", "own.example/mesh", "q.io/app:1"));
+    assert!(render("hub", "own.example/mesh", "own.example/app:1"));
+}
+
+#[test]
+fn a_secrets_login_or_link_is_not_quoted_under_a_name_that_speaks_of_images() {
+    let data =
+        "stringData: {REGISTRY_AUTH_IMAGE: 'robot:hunter', IMAGE_URL: files.example/t/hunter}";
+    let plan = sealed(&object("v1", "Secret", "s", data), json!({})).plan();
+    assert!(plan.ok && !format!("{plan:?}").contains("hunter"));
+}

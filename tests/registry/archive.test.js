@@ -162,6 +162,29 @@ test('--since leaves out what was carried, and load refuses a mirror that lacks 
   assertFails(await save('third.tar --since auth.json'), /image-lock-invalid/);
 });
 
+test('--since knows a shorter index by its tag', async () => {
+  const options = { architectures: ['amd64', 'arm64', 's390x'], layers: [layerOf(100_000)] };
+  await pushIndex(source, 'short', '1', options);
+  await pushIndex(source, 'short', '2', { ...options, layers: [...options.layers, layerOf(99)] });
+  write('short.lock', assertSucceeds(await save('short.tar --arch amd64,arm64', podFor('short:1'))));
+  assertSucceeds(await save('short.tar --arch amd64,arm64 --since short.lock', podFor('short:2')));
+  assert.ok(read('short.tar').length < 50_000);
+  assertFails(await save('short.tar --lock short.lock', podFor('short:1')), /pass the same here/);
+});
+
+test("an extra image arrives whatever the site's configuration says, with the way to reach it", async () => {
+  const helper = await pushImage(source, 'helper', '1');
+  const configuration = (data) =>
+    JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'fitout-config' }, data });
+  write('vendor.json', configuration({ 'image-extra': `['${source.host}/helper:1']` }));
+  write('site.json', configuration({ 'image-pull-secrets': '[pull]' }));
+  assertSucceeds(await save('extra.tar --with vendor.json'));
+  const loaded = await load('extra.tar --with site.json', 'extra');
+  assertSucceeds(loaded);
+  assert.match(loaded.stderr, /warning\[image-not-rewritten][^]*-o containerd/);
+  assert.equal(await pull(mirror, 'extra/helper', '1'), helper.digest);
+});
+
 test('a damaged, cut or hostile archive is refused before the mirror is asked anything', async (t) => {
   assertSucceeds(await save('good.tar'));
   const [good, to] = [read('good.tar'), await gateway(t, mirror)];
@@ -201,6 +224,7 @@ test('a damaged, cut or hostile archive is refused before the mirror is asked an
 
 test('no credential is in an archive, and Secrets in its input are named', async () => {
   write('context/auth.json', read('auth.json'));
+  write('context/values.yaml', `imageCredentials:\n  password: ${PASSWORD}\n`);
   const proxy = `--proxy http://me:${PASSWORD}@proxy.example:3128`;
   writeBlueprint();
   const plain = await fitout(`save print --archive plain.tar --with context ${proxy} ${ACCESS}`);
@@ -212,6 +236,8 @@ test('no credential is in an archive, and Secrets in its input are named', async
   const input = `${podFor('small:1')}---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: ${PASSWORD}}}`;
   assertFails(await save('secret.tar --strict', input), /error\[archive-holds-secrets]/);
   assert.match((await save('secret.tar', input)).stderr, /warning\[archive-holds-secrets][^]*Secret db/);
+  const nested = '{apiVersion: a.example/v1, kind: Set, metadata: {name: a}, objects: [{kind: Secret, data: {a: b}}]}';
+  assert.match((await save('nested.tar', nested)).stderr, /archive-holds-secrets/);
   assert.equal(statSync(join(home, 'secret.tar')).mode & 0o777, 0o600);
 });
 
@@ -229,5 +255,6 @@ test('a full disk gives a clear error, and leaves the earlier archive as it was'
     /cannot write disk\/app\.tar: the disk is full; it needs 195\.\d+ KiB, beside the earlier archive/,
   );
   assertFails(await save('absent/app.tar'), /its folder does not exist/);
+  assertFails(await fitout('save small.yaml --archive ./small.yaml'), /it is part of the input/);
   assertFails(await save('disk'), /must be an ordinary file/);
 });

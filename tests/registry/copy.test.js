@@ -145,6 +145,45 @@ test('--arch takes no platform from a tag that the mirror has whole, and says wh
   assert.equal(await pull(mirror, 'm/whole/app', '1'), index.digest);
 });
 
+test('nodes that pull an image by its tag keep their platform, and get the locked image', async () => {
+  const index = await pushIndex(source, 'parts/db', '1', { architectures: ['amd64', 'arm64', 's390x'] });
+  const spec = { image: { registry: source.host, repository: 'parts/db', tag: '1' } };
+  const input = JSON.stringify({ apiVersion: 'acme.example/v1', kind: 'Database', metadata: { name: 'db' }, spec });
+  const command = (words) => fitout(`${words} - --mirror ${source.host}=${mirror.host}/m --disconnected`, { input });
+  for (const name of ['amd64', 'arm64', 'amd64'])
+    write(`${name}.lock`, assertSucceeds(await command(`copy --arch ${name} ${ACCESS}`)));
+  await pull(mirror, 'm/parts/db', '1');
+  assert.deepEqual((await manifestOf(mirror, 'm/parts/db', '1')).manifests, index.manifests.slice(0, 2).reverse());
+  for (const name of ['amd64', 'arm64']) {
+    assertSucceeds(await command(`images --check --strict --arch ${name} --lock ${name}.lock ${ACCESS}`));
+    assert.match(assertSucceeds(await command(`render --strict --lock ${name}.lock`)), new RegExp(mirror.host));
+  }
+  await pushImage(mirror, 'm/parts/db', '1');
+  const moved = await command(`images --check --lock amd64.lock ${ACCESS}`);
+  assert.deepEqual([moved.status, statusesOf(moved.stdout)], [1, ['differs']]);
+});
+
+test('a digest mirror set serves a tag under --disconnected, as copy and lock give it a digest', async () => {
+  const { digest } = await pushImage(source, 'sets/app', '1');
+  const spec = { imageDigestMirrors: [{ source: source.host, mirrors: [`${mirror.host}/m`] }] };
+  write(
+    'set.json',
+    JSON.stringify({
+      apiVersion: 'config.openshift.io/v1',
+      kind: 'ImageDigestMirrorSet',
+      metadata: { name: 's' },
+      spec,
+    }),
+  );
+  for (const command of ['copy', 'lock', 'save --archive sets.tar']) {
+    const ran = await fitout(`${command} - --with set.json --disconnected ${ACCESS}`, {
+      input: podOf([`${source.host}/sets/app:1`]),
+    });
+    assert.deepEqual(Object.values(entriesOf(assertSucceeds(ran))), [digest]);
+  }
+  await pull(mirror, 'm/sets/app', digest);
+});
+
 test('an image that no node could run is refused before anything moves, and the help lets it pass', async () => {
   await pushImage(source, 'only/app', '1', { architecture: 's390x' });
   const { copy } = job(['only/app:1']);

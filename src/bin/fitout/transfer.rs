@@ -8,7 +8,7 @@ use crate::registry::{PlatformFlags, RegistryFlags, Uploader};
 use crate::{load, report};
 use fitout::registry::{self, Archive, NodeFormat, Summary, Transfer};
 use indicatif::HumanBytes;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -103,6 +103,19 @@ pub fn save(arguments: SaveArguments) -> Result<ExitCode, Failure> {
     let start = Instant::now();
     let (request, remote) = (arguments.input.request()?, arguments.registries.remote()?);
     let since = arguments.since.as_deref().map(load::file).transpose()?;
+    let mut inputs = registry::input_files(&request).chain(&since);
+    if let Ok(archive) = arguments.archive.canonicalize()
+        && inputs.any(|it| {
+            Path::new(&it.path)
+                .canonicalize()
+                .is_ok_and(|it| it == archive)
+        })
+    {
+        return Err(Failure(format!(
+            "cannot write {}: it is part of the input",
+            arguments.archive.display()
+        )));
+    }
     let mut writer = TarWriter::new(&arguments.archive, &remote)?;
     let platforms = &arguments.platforms.arch;
     let transfer = registry::save(&request, platforms, since.as_ref(), &remote, &mut writer)?;

@@ -251,9 +251,9 @@ fn matching_suspects(listing: &Listing, wanted: &Wanted) -> Vec<Diagnostic> {
     let may_be_wanted = |image: Reference| {
         wanted.is(&image) || wanted.has_repository(&image) && wanted.lacks_version(&image)
     };
-    let suspects = listing
-        .suspects()
-        .filter(|suspect| suspect.image.parse().is_ok_and(may_be_wanted));
+    let suspects = listing.suspects().filter(|suspect| {
+        suspect.image.parse().is_ok_and(may_be_wanted) || wanted.starts_with(&suspect.image)
+    });
     let warnings = suspects.map(|suspect| {
         let message = format!(
             "`{}` is written in `{}`, which may hold an image",

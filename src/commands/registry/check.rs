@@ -157,7 +157,7 @@ impl Pull {
     fn attempts(&self, platforms: &[Platform], registries: &dyn Registries) -> Vec<Attempt> {
         let mut attempts: Vec<Attempt> = Vec::new();
         for place in &self.places {
-            attempts.push(attempt(place, platforms, registries));
+            attempts.push(self.attempt(place, platforms, registries));
             if attempts.iter().any(|attempt| attempt.digest.is_some()) {
                 break;
             }
@@ -204,7 +204,11 @@ impl Pull {
         }
         let status = match (&shown.contents, &shown.other_digest) {
             (Ok((tree, lacking)), _) => {
-                remarks.extend(self.moved_tag(shown));
+                let moved = shown
+                    .other_digest
+                    .as_ref()
+                    .filter(|_| self.locked.is_some());
+                remarks.extend(moved.map(|other| tag_moved(&shown.place, other)));
                 remarks.extend(foreign_layers(&shown.place, tree));
                 let fault = lacking
                     .as_ref()
@@ -231,42 +235,52 @@ impl Pull {
         }
     }
 
-    fn moved_tag(&self, found: &Attempt) -> Option<Diagnostic> {
-        let under_tag = found.other_digest.as_ref().or(found.digest.as_ref())?;
-        (self.locked.as_ref()? != under_tag).then(|| tag_moved(&found.place, under_tag))
-    }
-}
-
-fn attempt(place: &Reference, platforms: &[Platform], registries: &dyn Registries) -> Attempt {
-    let repository = &Repository::of(place);
-    let reader = Reader {
-        registries,
-        repository,
-    };
-    let root = registries.document(&Manifest::pulled(place));
-    let mut other_digest = None;
-    if let (Some(tag), Some(digest), Ok(_) | Err(Fault::Missing)) =
-        (place.tag(), place.digest(), &root)
-    {
+    fn attempt(
+        &self,
+        place: &Reference,
+        platforms: &[Platform],
+        registries: &dyn Registries,
+    ) -> Attempt {
+        let repository = &Repository::of(place);
+        let reader = Reader {
+            registries,
+            repository,
+        };
+        let mut root = registries.document(&Manifest::pulled(place));
         let under = |tag: &str| registries.digest(&repository.at(tag)).ok();
-        let has_another_tag = || root.is_ok() && under(&digest_tag(digest)).is_some();
-        other_digest = under(tag).filter(|found| found != digest && !has_another_tag());
-    }
-    let inspect = |root: Document| {
-        let tree = reader.verify(&root, platforms)?;
-        Ok((tree, reader.lacking(&root, platforms)?))
-    };
-    Attempt {
-        place: place.clone(),
-        digest: root.as_ref().ok().map(|root| root.digest.to_string()),
-        contents: root.and_then(inspect),
-        other_digest,
+        let mut other_digest = None;
+        match (place.tag(), place.digest(), &root, &self.locked) {
+            (Some(tag), Some(digest), Ok(_) | Err(Fault::Missing), _) => {
+                let has_another_tag = || root.is_ok() && under(&digest_tag(digest)).is_some();
+                other_digest = under(tag).filter(|found| found != digest && !has_another_tag());
+            }
+            // Nodes pull it by its tag, so the lock holds only if that has the locked image.
+            (_, None, Ok(found), Some(locked)) if found.digest.as_str() != locked => {
+                let is_included = reader.document(locked).is_ok_and(|it| found.includes(&it));
+                other_digest = (!is_included).then(|| found.digest.to_string());
+            }
+            _ => {}
+        }
+        let digest = root.as_ref().ok().map(|root| root.digest.to_string());
+        if place.digest().is_none() && other_digest.is_some() {
+            root = Err(Fault::Missing);
+        }
+        let inspect = |root: Document| {
+            let tree = reader.verify(&root, platforms)?;
+            Ok((tree, reader.lacking(&root, platforms)?))
+        };
+        Attempt {
+            place: place.clone(),
+            digest,
+            contents: root.and_then(inspect),
+            other_digest,
+        }
     }
 }
 
 fn differs(severity: Severity, place: &Reference, other: &str) -> Diagnostic {
     let message = format!(
-        "`{}` does not have `{}`: the tag stands for {other}",
+        "`{}` does not have the locked or named digest of `{}`: the tag stands for {other}",
         place.registry(),
         place.normalized()
     );

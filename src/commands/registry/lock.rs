@@ -1,11 +1,12 @@
 //! `fitout lock`: which tags to look up, and the file that their digests make.
 
 use super::answer::{Failures, Fault, Manifest, Registries, for_each};
+use super::oci::Digest;
 use super::remarks::{CORRECT_THE_NAME, HOW_TO_COPY};
 use crate::commands::images::{Listing, listed};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::image::{KnownMirrors, Lock};
-use crate::model::{Outcome, Purpose, Request};
+use crate::model::{File, Options, Outcome, Purpose, Request};
 use crate::object::Reference;
 use crate::yaml::{Node, to_yaml};
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,16 +38,32 @@ pub struct LockFile {
 /// The lock for every tag that the request uses or could choose. Each goes by the name that it is published under, so
 /// that one lock serves every site.
 pub fn lock(request: &Request, update: &Update, registries: &dyn Registries) -> LockFile {
-    let listing = Listing::new(request, request.options.clone(), Purpose::Locking);
-    let mut remarks = Vec::from_iter(listing.warn_of_suspects());
-    let mut digests = BTreeMap::new();
+    let listing = before_the_lock(request, &request.options);
+    let (mut remarks, mut digests) = (Vec::new(), BTreeMap::new());
     let mut tags = tags_in_use(&listing);
+    let judged = (request.options.disconnected && listing.is_ok()).then(|| {
+        let options = under_lock(&request.options, &digests, &tags);
+        Listing::new(
+            request,
+            Options {
+                allow: [
+                    options.allow.as_slice(),
+                    &[Code::ImageNotLockable.to_string()],
+                ]
+                .concat(),
+                ..options
+            },
+            Purpose::Locking,
+        )
+    });
     if let Update::Only(names) = update {
         digests = existing_entries(&listing, &mut remarks);
         let stale = entries_to_update(names, digests.keys().chain(&tags), &mut remarks);
         tags.retain(|tag| !digests.contains_key(tag));
         tags.extend(stale);
     }
+    let listing = judged.unwrap_or(listing);
+    remarks.extend(listing.warn_of_suspects());
     if listing.is_ok() && !has_errors(&remarks) {
         look_up(&tags, &listing, registries, &mut digests, &mut remarks);
     }
@@ -57,6 +74,30 @@ pub fn lock(request: &Request, update: &Update, registries: &dyn Registries) -> 
         lock_text(&digests, [])
     };
     LockFile { text, diagnostics }
+}
+
+/// The plan that says which tags there are. It is not disconnected, as a mirror set may serve an image only once that
+/// has its digest.
+pub(super) fn before_the_lock(request: &Request, options: &Options) -> Listing {
+    let options = Options {
+        disconnected: false,
+        ..options.clone()
+    };
+    Listing::new(request, options, Purpose::Locking)
+}
+
+/// `options` with a lock of `digests`. Each of `tags` that those lack has a made-up one, so that the plan can be judged
+/// before a registry is asked.
+pub(super) fn under_lock(options: &Options, digests: &Digests, tags: &BTreeSet<String>) -> Options {
+    let mut digests = digests.clone();
+    for tag in tags {
+        let made_up = Digest::of(tag.as_bytes()).to_string();
+        digests.entry(tag.clone()).or_insert(made_up);
+    }
+    Options {
+        lock: Some(File::new("images.lock", lock_text(&digests, []))),
+        ..options.clone()
+    }
 }
 
 pub(super) fn lock_text<'a>(

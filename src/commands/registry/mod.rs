@@ -14,7 +14,9 @@ mod transfer;
 mod tree;
 
 pub use answer::{Answer, Fault, Manifest, Registries, Repository};
-pub use archive::{Archive, ArchiveBlobs, ArchiveWriter, BLOB_FOLDER, Blob, load, save};
+pub use archive::{
+    Archive, ArchiveBlobs, ArchiveWriter, BLOB_FOLDER, Blob, input_files, load, save,
+};
 pub use check::{CheckedImage, ImageCheck, Presence, check_images};
 pub use lock::{LockFile, Update, lock};
 pub use node_mirrors::{MirrorAccess, NodeFormat, NodeMirrors, node_mirrors};

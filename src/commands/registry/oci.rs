@@ -87,7 +87,7 @@ pub struct Descriptor {
     pub artifact_type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub annotations: Option<BTreeMap<String, String>>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub platform: Option<Platform>,
     #[serde(skip_serializing)]
     urls: Option<Vec<String>>,
@@ -188,6 +188,15 @@ impl Document {
     /// The manifest that this one is a signature or an attestation of.
     pub fn subject(&self) -> Option<&Digest> {
         Some(&self.fields.subject.as_ref()?.digest)
+    }
+
+    /// Whether this is the same image as `part`, with more platforms.
+    pub fn includes(&self, part: &Self) -> bool {
+        let has = |digest: &Digest| self.children().iter().any(|it| it.digest == *digest);
+        has(&part.digest)
+            || part.is_index()
+                && part.children().len() < self.children().len()
+                && part.children().iter().all(|it| has(&it.digest))
     }
 
     pub fn descriptor(&self) -> Descriptor {

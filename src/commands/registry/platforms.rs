@@ -16,7 +16,11 @@ const SYSTEMS: [&str; 4] = ["linux", "windows", "freebsd", "darwin"];
 pub struct Platform {
     os: String,
     architecture: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     variant: Option<String>,
+    /// Of Windows.
+    #[serde(rename = "os.version", skip_serializing_if = "Option::is_none")]
+    os_version: Option<String>,
 }
 
 impl FromStr for Platform {
@@ -31,6 +35,7 @@ impl FromStr for Platform {
             os: os.into(),
             architecture: architecture.into(),
             variant: parts.next().map(String::from),
+            os_version: None,
         };
         let is_valid = ARCHITECTURES.contains(&architecture)
             && platform.variant.is_some() == platform.level().is_some()

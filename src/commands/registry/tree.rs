@@ -1,8 +1,9 @@
 //! An image with every manifest that belongs to it.
 
-use super::answer::{Fault, Registries, Repository};
+use super::answer::{Fault, Manifest, Registries, Repository};
 use super::oci::{Descriptor, Digest, Document};
 use super::platforms::{Lacking, Platform};
+use crate::object::Reference;
 use std::collections::HashSet;
 
 /// The largest images that are published have a few dozen.
@@ -113,18 +114,40 @@ impl Reader<'_> {
         root: &Document,
         platforms: &[Platform],
     ) -> Result<Option<Lacking>, Fault> {
-        let offered = match root.image_config() {
-            _ if platforms.is_empty() => Vec::new(),
-            Some(config) => {
-                let bytes = self.registries.configuration(self.repository, config);
-                let bytes = bytes.map_err(|fault| fault.of_part(&config.digest))?;
-                Vec::from_iter(serde_json::from_slice(&bytes).ok())
-            }
-            None => (root.children().iter())
-                .filter_map(|entry| entry.platform.clone())
-                .collect(),
-        };
+        if platforms.is_empty() {
+            return Ok(None);
+        }
+        let listed = root
+            .children()
+            .iter()
+            .filter_map(|entry| entry.platform.clone());
+        let offered = listed.chain(self.platform_of(root)?).collect();
         Ok(Lacking::find(offered, platforms))
+    }
+
+    /// The image that `locked` names. If its digest is that of a shorter index, which only we can make, this is the
+    /// whole one.
+    pub fn published(self, locked: &Reference, platforms: &[Platform]) -> Result<Document, Fault> {
+        match (
+            self.document(Manifest::pulled(locked).version),
+            locked.tag().zip(locked.digest()),
+        ) {
+            (Err(Fault::Missing), Some((tag, digest))) if !platforms.is_empty() => {
+                let whole = self.document(tag)?;
+                let is_same = self.narrowed(&whole, platforms)?.digest.as_str() == digest;
+                is_same.then_some(whole).ok_or(Fault::Missing)
+            }
+            (answer, _) => answer,
+        }
+    }
+
+    /// The platform of a manifest that is no index.
+    pub fn platform_of(self, image: &Document) -> Result<Option<Platform>, Fault> {
+        let Some(config) = image.image_config() else {
+            return Ok(None);
+        };
+        let bytes = self.registries.configuration(self.repository, config);
+        Ok(serde_json::from_slice(&bytes.map_err(|fault| fault.of_part(&config.digest))?).ok())
     }
 
     /// What stands for `root` when only `platforms` are kept. Registries refuse an index whose manifests they lack, so

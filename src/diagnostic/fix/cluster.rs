@@ -17,6 +17,9 @@ impl Fix {
             Self::NameImage { .. } => {
                 "set the image in the resource, or list it under the configuration's `image-extra`; if it runs none, list the resource's `spec` in the Blueprint's `imageIgnore`"
             }
+            Self::MoveChart { .. } => {
+                "take the chart from an `oci://` address; if that server is inside, list the field in the Blueprint's `imageIgnore`"
+            }
             Self::RedirectOnNodes => {
                 "create a mirror set for it, or name the mirror in containerd's `hosts.toml`"
             }

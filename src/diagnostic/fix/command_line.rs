@@ -80,11 +80,16 @@ impl Fix {
                  `--ignore-image {}`",
                 shell_quoted(path)
             ),
+            Self::MoveChart { path } => &format!(
+                "fit the output of `helm template` in its place, or take the chart from an `oci://` address; if that server \
+                 is inside, pass `--ignore-image {}`",
+                shell_quoted(path)
+            ),
             Self::RedirectOnNodes => {
                 "give the nodes what `fitout images -o containerd` or `fitout images -o mirror-sets` prints"
             }
             Self::AddMirror => {
-                "give its mirror set with `--with`, mirror it with `image-mirrors`, or list its registry in `policy.allowedRegistries`"
+                "mirror it, as with `--mirror '*=HOST'` or `image-mirrors`; give its mirror set with `--with`; or list its registry in `policy.allowedRegistries`"
             }
             Self::NamePullSecret => {
                 "name the Secret in its own settings, or add it to the ServiceAccount of its pods and accept this \

@@ -55,6 +55,9 @@ pub(crate) enum Fix {
     NameImage {
         path: String,
     },
+    MoveChart {
+        path: String,
+    },
     RedirectOnNodes,
     AddMirror,
     NamePullSecret,

@@ -63,6 +63,7 @@ fn released_chart(object: &Object, repositories: &[(&Object, String)]) -> Option
     let path = FieldPath::default().keys(keys).keys(&["chart"]);
     let field = ImageField {
         extent,
+        has_own_tag: true,
         evidence: Some("it takes this chart from a HelmRepository in a registry".into()),
         ..ImageField::new(Storage::Nowhere, path, located)
     };

@@ -20,6 +20,8 @@ pub(crate) struct ImageField {
     /// Why the search took it for an image. The fields of pod specs need no reason.
     pub evidence: Option<String>,
     pub extent: Extent,
+    /// For a repository: its tag is `latest`, a variable or a range, and so not one that is written elsewhere.
+    pub has_own_tag: bool,
     /// Its pull policy is `Never`, so a node must have it under this very name.
     pub is_never_pulled: bool,
     /// Its path leads to other images too, so a flag needs its text to tell it from them.
@@ -100,6 +102,8 @@ pub(crate) enum Certainty {
     /// The same, in a part that says `enabled: false`.
     SwitchedOff,
     Suspect,
+    /// It starts an image if its host is a registry, which nothing in the object shows. Other objects may.
+    ImageIfHostInUse,
     /// Another field gives it its registry or its name, so writing a whole image here would be wrong.
     SetElsewhere,
     /// It looks like much else, and counts only if it is one of the images in use.
@@ -219,6 +223,7 @@ impl ImageField {
             located,
             evidence: None,
             extent: Extent::Whole,
+            has_own_tag: false,
             is_never_pulled: false,
             shares_path: false,
         }

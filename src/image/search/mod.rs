@@ -86,13 +86,20 @@ impl FieldFinder {
         Found { images, doubts }
     }
 
-    /// Takes each suspect for an image that has a tag, and a repository which is `in_use` elsewhere.
+    /// Takes each suspect for an image that has a tag, and a repository which is `in_use` elsewhere. For the start of an
+    /// image, its registry must be in use.
     pub(super) fn accept_suspects(&self, found: &mut Found, in_use: &HashSet<String>) {
         let is_in_use = |doubt: &mut Doubt| {
             let is_known = |image: Reference| {
                 !image.suffix().is_empty() && in_use.contains(image.repository())
             };
-            doubt.certainty == Certainty::Suspect && doubt.field.reference().is_some_and(is_known)
+            match doubt.certainty {
+                Certainty::Suspect => doubt.field.reference().is_some_and(is_known),
+                Certainty::ImageIfHostInUse => {
+                    (doubt.field.reference()).is_some_and(|it| in_use.contains(it.registry()))
+                }
+                _ => false,
+            }
         };
         if self.search == ImageSearch::Everywhere {
             found.images.extend(
@@ -131,6 +138,7 @@ impl FieldFinder {
                 matches!(
                     it.certainty,
                     Certainty::Image
+                        | Certainty::ImageIfHostInUse
                         | Certainty::NamedSuspect
                         | Certainty::SwitchedOff
                         | Certainty::SetElsewhere

@@ -30,7 +30,11 @@ pub(super) fn prefix_certainty(name: &str, text: &str) -> Option<Certainty> {
     const OTHER_REGISTRIES: &str = "schema service npm yarn maven pypi terraform model event iot git insecure \
         mirror login auth";
     const TARGETS: &str = "push output destination dest target cache";
-    if !names::may_mention_registry(name) || !is_prefix(text) || has_word(name, OTHER_REGISTRIES) {
+    if !names::may_mention_registry(name)
+        || !is_prefix(text)
+        || has_word(name, OTHER_REGISTRIES)
+        || is_for_something_else(name)
+    {
         return None;
     }
     let mut words: Vec<String> = names::words(name).map(str::to_ascii_lowercase).collect();
@@ -59,13 +63,45 @@ pub(super) fn prefix_certainty(name: &str, text: &str) -> Option<Certainty> {
     }
 }
 
+/// Whether a value with no tag is a key of Kubernetes, a bucket or a rule about registries, though its name speaks of
+/// images.
+pub(super) fn is_for_something_else(name: &str) -> bool {
+    has_word(
+        name,
+        "label labels annotation annotations bucket allowed blocked denied trusted",
+    )
+}
+
+/// Whether a scheme goes before `start` in `text`, or a tag after it.
+pub(super) fn is_marked(start: &str, text: &str) -> bool {
+    text.contains(&format!("://{start}")) || text.contains(&format!("{start}:"))
+}
+
+/// Whether only a name that fits a web address as well, such as `hub` or `IMAGE_URL`, speaks for the start of an image.
+/// `text` is the string that holds it.
+pub(super) fn rests_on_its_host(start: &str, name: &str, text: &str) -> bool {
+    let host = host_of(start);
+    if !is_prefix(start) || is_known_registry(host) || is_marked(start, text) {
+        return false;
+    }
+    let is_for_web =
+        (host.split('.').next()).is_some_and(|it| is_one_of(it, "www cdn static assets"));
+    let is_for_images = names::may_mention_image(name) || has_word(name, "container docker oci");
+    let is_named = is_for_images && has_word(name, "registry repository repo hub prefix")
+        || names::naming(name) == Naming::Exact && !ends_with_word(name, "url uri");
+    is_for_web || !is_named
+}
+
 /// The same for a whole string, with the bytes of the prefix.
 pub(super) fn in_setting(cursor: &Cursor<'_>, text: &str) -> Option<(Certainty, Range<usize>)> {
     let (name, prefix) = (setting_name(cursor), text.trim_end().trim_end_matches('/'));
     if let Some(certainty) = prefix_certainty(&name, prefix) {
         return Some((certainty, 0..prefix.len()));
     }
-    if !names::may_mention_image(&name) || !ends_with_word(&name, "registry prefix hub") {
+    if !names::may_mention_image(&name)
+        || !ends_with_word(&name, "registry prefix hub")
+        || is_for_something_else(&name)
+    {
         return None;
     }
     // An account on Docker Hub may as well be a keyword, and a web address may not take a mirror's path.

@@ -55,7 +55,12 @@ pub(super) fn may_be_shown(
     };
     match certainty {
         Certainty::Mention | Certainty::SuspectIfInUse | Certainty::SwitchedOff => false,
-        _ => naming >= Naming::Exact || has_sure_shape() && !has_word(name, CREDENTIALS),
+        // A link may have a token in its path.
+        Certainty::ImageIfHostInUse if has_word(name, "url uri") => false,
+        _ if has_word(name, CREDENTIALS) => {
+            naming >= Naming::Exact && (has_sure_shape() || field.text().contains('/'))
+        }
+        _ => naming >= Naming::Exact || has_sure_shape(),
     }
 }
 

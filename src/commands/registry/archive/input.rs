@@ -2,11 +2,13 @@
 
 use super::Files;
 use crate::commands::images::{Listing, listed};
+use crate::commands::registry::transfer::Cargo;
 use crate::commands::registry::{Digest, Platform};
 use crate::diagnostic::{Code, Diagnostic, mask_passwords};
-use crate::model::{File, Options, Request};
-use crate::object::{Id, Strictness, objects_of};
-use crate::yaml::{Document, Keys, Source, read_documents};
+use crate::input::Inputs;
+use crate::model::{File, ImagePlace, Options, Request};
+use crate::object::Id;
+use crate::yaml::{Document, Keys, Node, Source, read_documents};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
@@ -64,6 +66,13 @@ fn files_of(request: &Request) -> impl Iterator<Item = (Role, &File)> {
     lists.flat_map(|(role, files)| files.iter().map(move |file| (role, file)))
 }
 
+/// Every file that the request was read from.
+pub fn input_files(request: &Request) -> impl Iterator<Item = &File> {
+    files_of(request)
+        .map(|(_, file)| file)
+        .chain(&request.options.lock)
+}
+
 fn documents_of(file: &File) -> Vec<Document> {
     let source = Source::decode(&file.path, &file.content);
     source.map_or_else(
@@ -72,9 +81,38 @@ fn documents_of(file: &File) -> Vec<Document> {
     )
 }
 
-/// A folder of context may hold a registry's login, which Fitout passes over.
-fn is_login(file: &File) -> bool {
-    matches!(documents_of(file).as_slice(), [only] if only.root.get("auths").is_some() && only.root.get("kind").is_none())
+/// The files that have an effect. A folder of context may hold others, such as a chart's values or a registry's login.
+fn files_in_use(request: &Request) -> Vec<(Role, &File)> {
+    let diagnostics = Inputs::read(request).diagnostics;
+    let ignored = diagnostics
+        .iter()
+        .filter(|it| it.code == Code::ContextIgnored);
+    let ignored = BTreeSet::from_iter(ignored.filter_map(|it| it.at.file.as_ref()));
+    let is_in_use = |(role, file): &(Role, &File)| {
+        !matches!(role, Role::Path | Role::With)
+            || !ignored.contains(&file.path)
+            || documents_of(file)
+                .iter()
+                .any(|it| it.root.get("kind").is_some())
+    };
+    files_of(request).filter(is_in_use).collect()
+}
+
+/// Adds those at any depth, as a List or a Template holds them.
+fn find_secrets(node: &Node, names: &mut Vec<String>) {
+    let has_values = || node.get("data").or(node.get("stringData")).is_some();
+    if node.str_at(&["kind"]) == Some("Secret") && has_values() {
+        names.push(format!(
+            "Secret {}",
+            node.str_at(&["metadata", "name"]).unwrap_or_default()
+        ));
+    }
+    let children = node
+        .entries()
+        .iter()
+        .map(|it| &it.value)
+        .chain(node.items());
+    children.for_each(|child| find_secrets(child, names));
 }
 
 /// The flags that differ from their defaults.
@@ -93,24 +131,24 @@ fn has_proxy_password(options: &Options) -> bool {
 
 /// What the user should know before the archive leaves their hands.
 pub fn warn_of_secrets(request: &Request, listing: &Listing) -> Vec<Diagnostic> {
-    let mut objects = Vec::new();
     let mut holders = Vec::new();
-    for (_, file) in files_of(request).filter(|(_, file)| !is_login(file)) {
-        let known = objects.len();
-        for document in documents_of(file) {
-            objects_of(document, Strictness::Context, &mut objects, &mut Vec::new());
-        }
+    for (_, file) in files_in_use(request) {
+        let known = holders.len();
+        documents_of(file)
+            .iter()
+            .for_each(|it| find_secrets(&it.root, &mut holders));
         let has_key = memchr::memmem::find(&file.content, b"PRIVATE KEY-----").is_some();
-        if has_key && !objects.iter().skip(known).any(|it| it.is("", "Secret")) {
+        if has_key && holders.len() == known {
             holders.push(file.path.clone());
         }
     }
-    let written = objects.iter().map(|object| object.id());
     // A packed Blueprint has its own inside it.
     let planned = listing.operands().iter().flat_map(|it| &it.plan.objects);
-    let ids = written.chain(planned.filter_map(|object| Id::parse(&object.id)));
-    let secrets = ids.filter(|id| id.is("", "Secret"));
-    holders.extend(secrets.map(|id| format!("Secret {}", id.name)));
+    let ids = planned.filter_map(|object| Id::parse(&object.id));
+    holders.extend(
+        ids.filter(|id| id.is("", "Secret"))
+            .map(|id| format!("Secret {}", id.name)),
+    );
     let mut warnings = Vec::new();
     if !holders.is_empty() {
         let holders = listed(holders.iter().map(String::as_str));
@@ -133,13 +171,19 @@ pub fn withhold_proxy(options: &mut Options) -> Option<Diagnostic> {
 
 pub fn store(
     request: &Request,
-    lock: &str,
+    cargo: &Cargo,
     platforms: &[Platform],
     left_out: BTreeSet<Digest>,
 ) -> Files {
     let mut options = request.options.clone();
     // A warning that only the far side can give must not make the archive useless.
     options.strict = false;
+    // The site's configuration may take the place of one that lists these.
+    let extras = cargo
+        .listing
+        .decisions()
+        .filter(|it| it.place == ImagePlace::Extra);
+    options.extra_image = Vec::from_iter(BTreeSet::from_iter(extras.map(|it| it.from.clone())));
     let mut record = Record {
         format: FORMAT,
         needs_proxy: withhold_proxy(&mut options).is_some(),
@@ -148,8 +192,8 @@ pub fn store(
         platforms: platforms.into(),
         left_out,
     };
-    let mut files = Files::from([(LOCK.into(), lock.into())]);
-    for (role, file) in files_of(request).filter(|(_, file)| !is_login(file)) {
+    let mut files = Files::from([(LOCK.into(), cargo.lock.clone().into())]);
+    for (role, file) in files_in_use(request) {
         let name = file.path.rsplit(['/', '\\']).next().unwrap_or_default();
         let is_plain = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '.' | '-' | '_');
         let name = String::from_iter(name.chars().filter(is_plain).take(64));

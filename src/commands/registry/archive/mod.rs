@@ -7,6 +7,7 @@ mod load;
 mod save;
 mod since;
 
+pub use input::input_files;
 pub use layout::ArchiveBlobs;
 pub use load::{Archive, load};
 pub use save::{ArchiveWriter, Blob, save};

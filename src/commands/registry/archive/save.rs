@@ -1,8 +1,9 @@
 //! `fitout save`.
 
 use super::{input, layout, seal, since};
-use crate::commands::images::{Listing, source};
+use crate::commands::images::source;
 use crate::commands::registry::answer::Failures;
+use crate::commands::registry::lock::before_the_lock;
 use crate::commands::registry::remarks::CORRECT_THE_NAME;
 use crate::commands::registry::transfer::{Cargo, Reach, incomplete};
 use crate::commands::registry::tree::Tree;
@@ -11,7 +12,7 @@ use crate::commands::registry::{
     Transfer,
 };
 use crate::diagnostic::{Severity, has_errors};
-use crate::model::{File, Options, Purpose, Request};
+use crate::model::{File, Options, Request};
 use crate::object::Reference;
 use crate::plan::apply_strictness;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -64,7 +65,7 @@ pub fn save<W: ArchiveWriter>(
     }
     cargo.remarks.extend(secrets.into_iter().chain(withheld));
 
-    let left_out = since::carried_layers(&earlier, &cargo.images, registries);
+    let left_out = since::carried_layers(&earlier, platforms, &cargo.images, registries);
     let mut summary = Summary {
         images: cargo.images.len(),
         attachments: cargo.images.values().map(|it| it.attachments.len()).sum(),
@@ -81,7 +82,7 @@ pub fn save<W: ArchiveWriter>(
         }
     }
     if cargo.missing.is_empty() {
-        let mut files = input::store(request, &cargo.lock, platforms, left_out);
+        let mut files = input::store(request, &cargo, platforms, left_out);
         let image_of = |copy: &'_ _| cargo.images.get(&Manifest::pulled(copy));
         let copies = cargo.copies.iter();
         files.extend(layout::write(
@@ -106,7 +107,7 @@ pub fn save<W: ArchiveWriter>(
 /// stands in for them.
 fn as_behind_the_air_gap(request: &Request) -> Options {
     let mut options = request.options.clone();
-    let listing = Listing::new(request, options.clone(), Purpose::Locking);
+    let listing = before_the_lock(request, &options);
     let mirrors = listing.mirrors();
     let has_mirror = |image: Reference| {
         (mirrors.iter()).any(|known| known.hold(&image) || !known.copies_of(&image).is_empty())

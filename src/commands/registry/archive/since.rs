@@ -4,7 +4,7 @@ use crate::commands::registry::answer::for_each;
 use crate::commands::registry::lock::ALSO_CARRIED;
 use crate::commands::registry::transfer::Image;
 use crate::commands::registry::tree::{Reader, Tree};
-use crate::commands::registry::{Digest, Manifest, Registries, Repository, text_of};
+use crate::commands::registry::{Digest, Manifest, Platform, Registries, Repository, text_of};
 use crate::diagnostic::Diagnostic;
 use crate::image::Lock;
 use crate::model::{Configuration, File, Options};
@@ -12,7 +12,7 @@ use crate::object::Reference;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The images of an earlier lock, each by its digest.
-pub fn read(lock: &File) -> Result<BTreeSet<Manifest>, Vec<Diagnostic>> {
+pub fn read(lock: &File) -> Result<Vec<Reference>, Vec<Diagnostic>> {
     let options = Options {
         lock: Some(lock.clone()),
         ..Options::default()
@@ -25,13 +25,14 @@ pub fn read(lock: &File) -> Result<BTreeSet<Manifest>, Vec<Diagnostic>> {
     let names = by_tag.map(|(tag, digest)| format!("{tag}@{digest}"));
     let names = names.chain(by_digest.map(|name| name.trim().into()));
     let images = names.filter_map(|name| name.parse::<Reference>().ok());
-    Ok(images.map(|image| Manifest::pulled(&image)).collect())
+    Ok(images.collect())
 }
 
 /// The layers of `images` that the earlier ones have too. `load` knows only the places of this transfer's repositories,
 /// so only earlier images in those count. One that its source no longer has makes the archive larger, and no worse.
 pub fn carried_layers(
-    earlier: &BTreeSet<Manifest>,
+    earlier: &[Reference],
+    platforms: &[Platform],
     images: &BTreeMap<Manifest, Image>,
     registries: &dyn Registries,
 ) -> BTreeSet<Digest> {
@@ -39,13 +40,14 @@ pub fn carried_layers(
     let earlier = Vec::from_iter(
         earlier
             .iter()
-            .filter(|it| repositories.contains(&it.repository)),
+            .filter(|it| repositories.contains(&Repository::of(it))),
     );
     let trees = for_each(
         registries,
         "Reading earlier manifests",
         &earlier,
-        |manifest| {
+        |locked| {
+            let manifest = &Manifest::pulled(locked);
             if let Some(image) = images.get(manifest) {
                 return Some(image.tree.clone());
             }
@@ -53,7 +55,11 @@ pub fn carried_layers(
                 registries,
                 repository: &manifest.repository,
             };
-            reader.tree(reader.document(&manifest.version).ok()?).ok()
+            let mut root = reader.published(locked, platforms).ok()?;
+            if root.digest.as_str() != manifest.version {
+                root = reader.narrowed(&root, platforms).ok()?;
+            }
+            reader.tree(root).ok()
         },
     );
     let layers_of = |tree: &Tree| {

@@ -5,13 +5,14 @@ use crate::commands::images::{Copy, Listing, copies, listed, source, winner};
 use crate::commands::registry::answer::{
     Failures, Fault, Manifest, Registries, Repository, for_each,
 };
-use crate::commands::registry::lock::{Digests, existing_entries, lock_text};
-use crate::commands::registry::oci::Digest;
+use crate::commands::registry::lock::{
+    Digests, before_the_lock, existing_entries, lock_text, under_lock,
+};
 use crate::commands::registry::platforms::Platform;
 use crate::commands::registry::remarks::{CORRECT_THE_NAME, foreign_layers, platform_missing};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::image::Lock;
-use crate::model::{File, Options, Purpose, Request};
+use crate::model::{Options, Purpose, Request};
 use crate::object::Reference;
 use crate::plan::apply_strictness;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,6 +50,8 @@ struct Findings {
     digests: Digests,
     remarks: Vec<Diagnostic>,
     failures: Failures,
+    /// Locked images that their source does not have.
+    gone: Vec<String>,
     missing: BTreeSet<String>,
 }
 
@@ -62,14 +65,21 @@ impl Cargo {
     ) -> Result<Self, Refusal> {
         // The mirror's tag holds the locked image, where the manifest has no field for its digest.
         options.allow.push(Code::ImageNotLockable.to_string());
-        let unlocked = Listing::new(request, options.clone(), Purpose::Locking);
+        let unlocked = before_the_lock(request, &options);
         let mut findings = Findings::default();
         findings.digests = existing_entries(&unlocked, &mut findings.remarks);
         if !unlocked.is_ok() {
             return Err(unlocked.conclude(findings.remarks));
         }
         let wanted = wanted_images(&unlocked);
-        let plan = |digests: &Digests| plan_under(digests, &wanted, request, &options);
+        let tags = BTreeSet::from_iter(wanted.iter().filter_map(|it| Lock::key(&it.name)));
+        let plan = |digests: &Digests| {
+            Listing::new(
+                request,
+                under_lock(&options, digests, &tags),
+                Purpose::Install,
+            )
+        };
         let is_refused = |listing: &Listing, remarks: &[Diagnostic]| {
             !listing.is_ok() || has_errors(&apply_strictness(remarks.to_vec(), &options))
         };
@@ -87,6 +97,7 @@ impl Cargo {
         let is_refused = is_refused(&listing, &findings.remarks);
         let mut remarks = findings.remarks;
         remarks.extend(findings.failures.diagnostics(CORRECT_THE_NAME));
+        remarks.extend(findings.gone.iter().map(|image| no_longer_published(image)));
         if is_refused {
             return Err(listing.conclude(remarks));
         }
@@ -113,26 +124,6 @@ fn wanted_images(listing: &Listing) -> Vec<Wanted> {
 /// The same for every spelling of an image, and before and after the lock.
 fn identity(name: &Reference) -> String {
     Lock::key(name).unwrap_or_else(|| name.normalized().into())
-}
-
-/// The plan as `render` will make it. A tag whose digest is not known stands in with a made-up one, since what a
-/// mirror set serves depends on whether there is a digest.
-fn plan_under(
-    digests: &Digests,
-    wanted: &[Wanted],
-    request: &Request,
-    options: &Options,
-) -> Listing {
-    let mut digests = digests.clone();
-    for tag in wanted.iter().filter_map(|it| Lock::key(&it.name)) {
-        let made_up = Digest::of(tag.as_bytes()).to_string();
-        digests.entry(tag).or_insert(made_up);
-    }
-    let options = Options {
-        lock: Some(File::new("images.lock", lock_text(&digests, []))),
-        ..options.clone()
-    };
-    Listing::new(request, options, Purpose::Install)
 }
 
 enum Found {
@@ -183,7 +174,11 @@ impl Findings {
                     continue;
                 }
                 Err(fault) => {
-                    self.failures.add(Severity::Error, locked, &fault);
+                    if fault == Fault::Missing && name != locked {
+                        self.gone.push(locked.normalized().into());
+                    } else {
+                        self.failures.add(Severity::Error, locked, &fault);
+                    }
                     self.missing.insert(name.normalized().into());
                     continue;
                 }
@@ -228,6 +223,13 @@ fn find(
         }
         (image, _) => Ok(Found::ToCarry(image?.into())),
     }
+}
+
+fn no_longer_published(image: &str) -> Diagnostic {
+    let message = format!("the lock has `{image}`, and its source does not");
+    Diagnostic::error(Code::RegistryImageMissing, message).help(
+        "if the lock was made with `--arch`, pass the same here; otherwise renew it with `fitout lock --update`",
+    )
 }
 
 fn not_in_archive(image: &Reference) -> Diagnostic {

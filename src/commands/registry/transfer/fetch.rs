@@ -66,16 +66,10 @@ pub fn fetch(
         repository,
     };
     let is_pinned = wanted.name.digest().is_some();
-    let whole = match reader.document(version) {
-        // An earlier run may have locked a shorter index, which only we can make.
-        Err(Fault::Missing) if !is_pinned && wanted.locked.digest().is_some() => {
-            let whole = reader.document(Manifest::pulled(&wanted.name).version)?;
-            if reader.narrowed(&whole, platforms)?.digest.as_str() != version {
-                return Err(Fault::Missing);
-            }
-            whole
-        }
-        answer => answer?,
+    let whole = if is_pinned {
+        reader.document(version)?
+    } else {
+        reader.published(&wanted.locked, platforms)?
     };
     let root = if is_pinned {
         whole.clone()

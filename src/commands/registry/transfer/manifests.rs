@@ -4,8 +4,9 @@ use super::{Push, Sender};
 use crate::commands::images::digest_tag;
 use crate::commands::registry::answer::{Fault, Registries, if_present};
 use crate::commands::registry::attachments::{Attachment, referrers_tag};
-use crate::commands::registry::oci::{Digest, Document};
-use crate::commands::registry::tree::{Reader, Tree};
+use crate::commands::registry::oci::{Descriptor, Digest, Document};
+use crate::commands::registry::platforms::Platform;
+use crate::commands::registry::tree::{Reader, Tree, select};
 use std::collections::BTreeMap;
 
 /// One repository of a mirror.
@@ -13,10 +14,13 @@ use std::collections::BTreeMap;
 struct Writer<'a> {
     reader: Reader<'a>,
     sender: &'a dyn Sender,
+    /// Those of `--arch`.
+    platforms: &'a [Platform],
 }
 
 pub fn send(
     push: &Push<'_>,
+    platforms: &[Platform],
     registries: &dyn Registries,
     sender: &dyn Sender,
 ) -> Result<(), Fault> {
@@ -24,7 +28,11 @@ pub fn send(
         registries,
         repository: &push.to,
     };
-    let writer = Writer { reader, sender };
+    let writer = Writer {
+        reader,
+        sender,
+        platforms,
+    };
     let Tree { root, descendants } = &push.image.tree;
     descendants
         .iter()
@@ -78,16 +86,51 @@ impl Writer<'_> {
         // What is incomplete serves nobody, and a registry would not take it under another tag.
         let current = current.filter(|current| self.reader.verify(current, &[]).is_ok());
         match current {
-            Some(current) if is_pinned || includes(&current, root) => {
+            Some(current) if is_pinned || current.includes(root) => {
                 self.keep_from_garbage_collection(root)
             }
             // Workloads that run it by digest still need it when the tag has moved on.
             Some(current) => {
                 self.keep_from_garbage_collection(&current)?;
-                self.send(root, tag)
+                let Some(joined) = self.with_other_platforms(root, &current)? else {
+                    return self.send(root, tag);
+                };
+                self.keep_from_garbage_collection(root)?;
+                self.send(&joined, tag)
             }
             None => self.send(root, tag),
         }
+    }
+
+    /// `root`, with what `current` has for platforms that `--arch` does not name. Their nodes may be pulling the tag.
+    fn with_other_platforms(
+        self,
+        root: &Document,
+        current: &Document,
+    ) -> Result<Option<Document>, Fault> {
+        if self.platforms.is_empty() {
+            return Ok(None);
+        }
+        let (mut entries, theirs) = (self.entries_of(root)?, self.entries_of(current)?);
+        let (known, replaced) = (entries.len(), select(&theirs, self.platforms));
+        for entry in theirs.iter().filter(|entry| !replaced.contains(entry)) {
+            let is_ours = |it: &Descriptor| it.platform == entry.platform;
+            if entry.attested().is_none() && !entries.iter().take(known).any(is_ours) {
+                entries.push(entry.clone());
+            }
+        }
+        Ok((entries.len() > known)
+            .then(|| Document::index_of(&entries))
+            .flatten())
+    }
+
+    fn entries_of(self, image: &Document) -> Result<Vec<Descriptor>, Fault> {
+        if image.is_index() {
+            return Ok(image.children().into());
+        }
+        let mut entry = image.descriptor();
+        entry.platform = self.reader.platform_of(image)?;
+        Ok(vec![entry])
     }
 
     fn attach(self, attachments: &[Attachment]) -> Result<(), Fault> {
@@ -148,13 +191,4 @@ impl Writer<'_> {
             _ => Ok(()),
         }
     }
-}
-
-/// Whether `whole` is the same image as `part`, with more platforms. Nodes of those may be pulling its tag.
-fn includes(whole: &Document, part: &Document) -> bool {
-    let has = |digest: &Digest| whole.children().iter().any(|it| it.digest == *digest);
-    has(&part.digest)
-        || part.is_index()
-            && part.children().len() < whole.children().len()
-            && part.children().iter().all(|it| has(&it.digest))
 }

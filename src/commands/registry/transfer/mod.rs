@@ -142,7 +142,7 @@ pub(super) fn deliver(
     };
     let outcomes = for_each(registries, "Tagging", &pushes, |push| {
         sent.outcome_of(push)?;
-        manifests::send(push, registries, sender).map_err(SendFault::Destination)
+        manifests::send(push, platforms, registries, sender).map_err(SendFault::Destination)
     });
     let mut failures = Failures::default();
     for (push, outcome) in pushes.iter().zip(&outcomes) {
@@ -172,7 +172,21 @@ pub(super) fn deliver(
         attachments: images.values().map(|it| it.attachments.len()).sum(),
         ..sent.summary
     };
-    Transfer::ended(lock, summary, listing.conclude(remarks))
+    let mut diagnostics = listing.conclude(remarks);
+    diagnostics.iter_mut().for_each(stress_the_nodes_part);
+    Transfer::ended(lock, summary, diagnostics)
+}
+
+/// A note shows no help, and without this one the copy is of no use. It comes after `--strict`, as no flag settles it.
+fn stress_the_nodes_part(diagnostic: &mut Diagnostic) {
+    if diagnostic.code == Code::ImageNotRewritten {
+        let help = "give the nodes what `-o containerd` or `-o mirror-sets` prints, with `fitout load` or `fitout images`";
+        *diagnostic = Diagnostic {
+            severity: Severity::Warning,
+            ..diagnostic.clone()
+        }
+        .help(help);
+    }
 }
 
 /// The last word of a run that has failed.

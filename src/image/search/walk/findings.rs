@@ -6,7 +6,7 @@ use crate::image::search::field::{Certainty, Doubt, Extent, ImageField, Storage}
 use crate::image::search::names::{self, Naming, is_one_of};
 use crate::image::search::pushes::names_a_target;
 use crate::image::search::shared::FOR_NEIGHBOURS;
-use crate::image::search::{secrets, surroundings};
+use crate::image::search::{prefixes, secrets, surroundings};
 use std::collections::{HashMap, HashSet};
 
 /// Something that looks like an image, and whether the user declared it.
@@ -24,7 +24,7 @@ impl Walk<'_> {
     pub(super) fn add(
         &mut self,
         cursor: &Cursor<'_>,
-        field: ImageField,
+        mut field: ImageField,
         certainty: Certainty,
         naming: Naming,
     ) {
@@ -41,6 +41,22 @@ impl Walk<'_> {
                 certainty => certainty,
             }
         };
+        let scope = (field.extent == Extent::Prefix && certainty == Certainty::Image)
+            .then(|| scope_of(cursor))
+            .flatten();
+        let text = cursor.node.as_str().unwrap_or_default();
+        field.has_own_tag = field.extent == Extent::Repository
+            && (cursor.key() == Some("image") || prefixes::is_marked(field.text(), text));
+        let is_unproven = certainty == Certainty::Image
+            && !is_declared
+            && !field.is_whole()
+            && matches!(field.storage, Storage::Text(_))
+            && prefixes::rests_on_its_host(field.text(), &name_of(&field, cursor), text);
+        let certainty = if is_unproven {
+            Certainty::ImageIfHostInUse
+        } else {
+            certainty
+        };
         let is_hidden = self.is_in_secret
             && !is_declared
             && !secrets::may_be_shown(&field, certainty, naming, cursor.name());
@@ -52,9 +68,7 @@ impl Walk<'_> {
                 && names::naming(cursor.name()) != Naming::None
                 && !names_a_target(cursor.name()),
             is_ignored: is_hidden || self.is_ignored(cursor, field.text()),
-            scope: (field.extent == Extent::Prefix && certainty == Certainty::Image)
-                .then(|| scope_of(cursor))
-                .flatten(),
+            scope,
             doubt: Doubt { field, certainty },
             is_declared,
         });
@@ -77,6 +91,20 @@ impl Walk<'_> {
             .chain(self.ignored.iter().copied());
         paths.any(|path| path.leads_along(&cursor.trail())) || self.declared.ignores(text)
     }
+}
+
+/// The flag or variable, the word before the value in a longer text, or else the key.
+fn name_of(field: &ImageField, cursor: &Cursor<'_>) -> String {
+    let word_before = || {
+        let start = field.storage.site()?.range.as_ref()?.start;
+        let before = cursor.node.as_str()?.get(..start)?;
+        before
+            .trim_end_matches([' ', '=', ':', '"', '\''])
+            .split_whitespace()
+            .next_back()
+    };
+    let name = field.variable.as_deref().or_else(word_before);
+    name.map_or_else(|| prefixes::setting_name(cursor).into(), String::from)
 }
 
 /// The mapping that the setting is in, or its container. One that is named for a component is for that alone, and a

@@ -246,6 +246,10 @@ fn naming_of<'a>(word: &Word<'a>, of_string: Named<'a>) -> Named<'a> {
 
 /// `name` is that of the key, variable or flag.
 fn grade(image: &Reference, naming: Naming, name: &str) -> Option<(Certainty, Extent)> {
+    if naming == Naming::Loose && image.suffix().is_empty() && prefixes::is_for_something_else(name)
+    {
+        return None;
+    }
     let Some(certainty) = shape::certainty(image, naming) else {
         let may_be_repository = names::naming(name) == Naming::Loose
             && names::ends_with_word(name, "name repository repo base")
