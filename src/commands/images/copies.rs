@@ -9,6 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// One image that a mirror needs.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(dead_code, reason = "only a transfer reads all of it")
+)]
 pub(crate) struct Copy {
     /// As it won, before the lock.
     pub name: Reference,
