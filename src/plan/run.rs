@@ -108,7 +108,7 @@ fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
         .collect()
 }
 
-/// Applies `--allow` and `--strict`. Only two errors can be allowed, as the output is still usable after them.
+/// Applies `--allow` and `--strict`. Only three errors can be allowed, as the output is still usable after them.
 pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) -> Vec<Diagnostic> {
     let adjust = |diagnostic: Diagnostic| {
         let is_allowed = options
@@ -119,7 +119,7 @@ pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) 
             Severity::Error
                 if !matches!(
                     diagnostic.code,
-                    Code::ImageOverrideUnused | Code::ImageNotLockable
+                    Code::ImageOverrideUnused | Code::ImageNotLockable | Code::ImagePlatformMissing
                 ) =>
             {
                 Severity::Error

@@ -21,13 +21,17 @@ pub(crate) struct Copy {
     pub destination: Reference,
     /// The destination's repository, with the tag that the copy gets. Registries delete what has none.
     pub target: Reference,
-    /// It is named by a digest of its own, and not by that of the lock.
-    pub is_pinned: bool,
     /// No manifest names it, so nodes ask for it by the name that it has at its source.
     pub is_extra: bool,
 }
 
 impl Copy {
+    /// Whether it is named by a digest of its own, and not by that of the lock.
+    #[cfg(feature = "cli")]
+    pub fn is_pinned(&self) -> bool {
+        self.name.digest().is_some()
+    }
+
     fn is_pulled_by_tag(&self) -> bool {
         self.destination.digest().is_none()
     }
@@ -95,7 +99,6 @@ pub(crate) fn copies<'a>(
                 let is_extra = decision.place == ImagePlace::Extra;
                 let names = [&source, &destination, &name].map(|it| it.normalized().to_owned());
                 let copy = Copy {
-                    is_pinned: name.digest().is_some(),
                     is_extra,
                     name,
                     source,

@@ -70,11 +70,9 @@ impl Reader<'_> {
 
     /// Most such tags do not exist, and Docker Hub does not count asking for a digest as a pull.
     pub fn under_tag(self, tag: &str) -> Result<Option<Document>, Fault> {
-        match self.registries.digest(&self.repository.at(tag)) {
-            Ok(digest) => if_present(self.document(digest)),
-            // Some registries refuse what they do not have. The repository is known to be open to us.
-            Err(Fault::Missing | Fault::Refused { .. }) => Ok(None),
-            Err(fault) => Err(fault),
+        match self.digest_under(tag)? {
+            Some(digest) => if_present(self.document(digest)),
+            None => Ok(None),
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::commands::images::{Listing, digest_tag, source, winner};
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::model::{Options, Purpose, Request};
 use crate::object::Reference;
+use crate::plan::apply_strictness;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -210,11 +211,10 @@ impl Pull {
                     .filter(|_| self.locked.is_some());
                 remarks.extend(moved.map(|other| tag_moved(&shown.place, other)));
                 remarks.extend(foreign_layers(&shown.place, tree));
-                let fault = lacking
-                    .as_ref()
-                    .map(|it| platform_missing(&shown.place, it, options));
-                let is_whole = !fault.as_ref().is_some_and(Diagnostic::is_error);
-                remarks.extend(fault);
+                let fault = lacking.iter().map(|it| platform_missing(&shown.place, it));
+                let faults = apply_strictness(fault.collect(), options);
+                let is_whole = !has_errors(&faults);
+                remarks.extend(faults);
                 if is_whole {
                     Presence::Present
                 } else {

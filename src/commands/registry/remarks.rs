@@ -2,8 +2,7 @@
 
 use super::platforms::Lacking;
 use super::tree::Tree;
-use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::model::Options;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Reference;
 
 /// For an image that its source lacks.
@@ -13,19 +12,10 @@ pub(super) const CORRECT_THE_NAME: &str =
 pub(super) const HOW_TO_COPY: &str =
     "fill the mirror with `fitout copy`, or with `fitout save` and `fitout load`";
 
-pub(super) fn platform_missing(
-    image: &Reference,
-    lacking: &Lacking,
-    options: &Options,
-) -> Diagnostic {
+pub(super) fn platform_missing(image: &Reference, lacking: &Lacking) -> Diagnostic {
     let code = Code::ImagePlatformMissing;
-    let severity = if options.allow.iter().any(|it| it == code.as_str()) {
-        Severity::Note
-    } else {
-        Severity::Error
-    };
     let message = format!("`{}` is there {lacking}", image.normalized());
-    Diagnostic::new(severity, code, message).help(format!(
+    Diagnostic::error(code, message).help(format!(
         "if it runs only on nodes that it is built for, pass `--allow {code}`"
     ))
 }

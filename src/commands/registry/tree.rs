@@ -1,6 +1,6 @@
 //! An image with every manifest that belongs to it.
 
-use super::answer::{Fault, Manifest, Registries, Repository};
+use super::answer::{Fault, Manifest, Registries, Repository, if_present};
 use super::oci::{Descriptor, Digest, Document};
 use super::platforms::{Lacking, Platform};
 use crate::object::Reference;
@@ -83,6 +83,14 @@ pub(super) fn every_entry(entries: &[Descriptor]) -> Vec<&Descriptor> {
 impl Reader<'_> {
     pub fn document(self, version: impl ToString) -> Result<Document, Fault> {
         self.registries.document(&self.repository.at(version))
+    }
+
+    /// For a repository that is known to be open to us. Some registries refuse what they do not have.
+    pub fn digest_under(self, version: &str) -> Result<Option<String>, Fault> {
+        match self.registries.digest(&self.repository.at(version)) {
+            Err(Fault::Refused { .. }) => Ok(None),
+            answer => if_present(answer),
+        }
     }
 
     pub fn tree(self, root: Document) -> Result<Tree, Fault> {

@@ -25,6 +25,10 @@ fn host_of(text: &str) -> &str {
     text.split('/').next().unwrap_or_default()
 }
 
+fn speaks_of_images(name: &str) -> bool {
+    names::may_mention_image(name) || has_word(name, "container docker oci")
+}
+
 /// How sure it is that the software builds the names of images from `text`, the value of `name`.
 pub(super) fn prefix_certainty(name: &str, text: &str) -> Option<Certainty> {
     const OTHER_REGISTRIES: &str = "schema service npm yarn maven pypi terraform model event iot git insecure \
@@ -43,7 +47,7 @@ pub(super) fn prefix_certainty(name: &str, text: &str) -> Option<Certainty> {
     let wants_host = words
         .pop_if(|last| is_one_of(last, "url uri host hostname server domain address endpoint"))
         .is_some();
-    let is_for_images = names::may_mention_image(name) || has_word(name, "container docker oci");
+    let is_for_images = speaks_of_images(name);
     let (host, has_path) = (host_of(text), text.trim_end_matches('/').contains('/'));
     let last = words.last()?;
     let is_setting = last.ends_with("registry")
@@ -86,7 +90,7 @@ pub(super) fn rests_on_its_host(start: &str, name: &str, text: &str) -> bool {
     }
     let is_for_web =
         (host.split('.').next()).is_some_and(|it| is_one_of(it, "www cdn static assets"));
-    let is_for_images = names::may_mention_image(name) || has_word(name, "container docker oci");
+    let is_for_images = speaks_of_images(name);
     let is_named = is_for_images && has_word(name, "registry repository repo hub prefix")
         || names::naming(name) == Naming::Exact && !ends_with_word(name, "url uri");
     is_for_web || !is_named

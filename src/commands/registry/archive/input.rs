@@ -43,7 +43,7 @@ struct Input {
 /// The flag that named a file.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Role {
+pub enum Role {
     Path,
     With,
     Images,
@@ -82,7 +82,7 @@ fn documents_of(file: &File) -> Vec<Document> {
 }
 
 /// The files that have an effect. A folder of context may hold others, such as a chart's values or a registry's login.
-fn files_in_use(request: &Request) -> Vec<(Role, &File)> {
+pub fn files_in_use(request: &Request) -> Vec<(Role, &File)> {
     let diagnostics = Inputs::read(request).diagnostics;
     let ignored = diagnostics
         .iter()
@@ -130,9 +130,9 @@ fn has_proxy_password(options: &Options) -> bool {
 }
 
 /// What the user should know before the archive leaves their hands.
-pub fn warn_of_secrets(request: &Request, listing: &Listing) -> Vec<Diagnostic> {
+pub fn warn_of_secrets(inputs: &[(Role, &File)], listing: &Listing) -> Vec<Diagnostic> {
     let mut holders = Vec::new();
-    for (_, file) in files_in_use(request) {
+    for (_, file) in inputs {
         let known = holders.len();
         documents_of(file)
             .iter()
@@ -170,12 +170,13 @@ pub fn withhold_proxy(options: &mut Options) -> Option<Diagnostic> {
 }
 
 pub fn store(
-    request: &Request,
+    options: &Options,
+    inputs: &[(Role, &File)],
     cargo: &Cargo,
     platforms: &[Platform],
     left_out: BTreeSet<Digest>,
 ) -> Files {
-    let mut options = request.options.clone();
+    let mut options = options.clone();
     // A warning that only the far side can give must not make the archive useless.
     options.strict = false;
     // The site's configuration may take the place of one that lists these.
@@ -193,7 +194,7 @@ pub fn store(
         left_out,
     };
     let mut files = Files::from([(LOCK.into(), cargo.lock.clone().into())]);
-    for (role, file) in files_in_use(request) {
+    for &(role, file) in inputs {
         let name = file.path.rsplit(['/', '\\']).next().unwrap_or_default();
         let is_plain = |it: &char| it.is_ascii_alphanumeric() || matches!(it, '.' | '-' | '_');
         let name = String::from_iter(name.chars().filter(is_plain).take(64));

@@ -31,7 +31,7 @@ pub fn write<'a>(images: impl Iterator<Item = (&'a Copy, &'a Image)>) -> Files {
             roots.insert(format!("{}:{tag}", image.repository()), root.descriptor());
         };
         let tag = copy.name.tag().unwrap_or("latest");
-        add((!copy.is_pinned).then_some(tag), &image.tree.root);
+        add((!copy.is_pinned()).then_some(tag), &image.tree.root);
         for attachment in &image.attachments {
             add(attachment.tag.as_deref(), &attachment.tree.root);
         }

@@ -2,7 +2,7 @@
 
 use super::input::Record;
 use super::layout::{ArchiveBlobs, Layout};
-use super::{invalid, unseal};
+use super::unseal;
 use crate::commands::registry::transfer::{Cargo, Reach, deliver};
 use crate::commands::registry::{Platform, Registries, Sender, Transfer};
 use crate::diagnostic::{Code, Diagnostic};
@@ -45,7 +45,8 @@ impl<'a> Archive<'a> {
     }
 
     pub fn invalid(path: &str, why: &str) -> Box<Diagnostic> {
-        invalid(path, why).into()
+        Diagnostic::error(Code::ArchiveInvalid, format!("cannot load {path}: {why}"))
+        .help("copy the archive across again, or write it anew with `fitout save`; nothing has been pushed").into()
     }
 }
 

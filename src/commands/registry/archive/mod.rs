@@ -13,7 +13,6 @@ pub use load::{Archive, load};
 pub use save::{ArchiveWriter, Blob, save};
 
 use crate::commands::registry::Digest;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::model::File;
 use std::collections::BTreeMap;
 
@@ -47,9 +46,4 @@ fn unseal(files: Vec<File>) -> Result<Files, String> {
             "it has no {CHECKSUMS}, so `fitout save` did not write it"
         )),
     }
-}
-
-fn invalid(path: &str, why: &str) -> Diagnostic {
-    Diagnostic::error(Code::ArchiveInvalid, format!("cannot load {path}: {why}"))
-        .help("copy the archive across again, or write it anew with `fitout save`; nothing has been pushed")
 }

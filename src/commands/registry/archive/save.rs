@@ -58,7 +58,8 @@ pub fn save<W: ArchiveWriter>(
         Ok(gathered) => gathered,
         Err(refusal) => return Ok(Transfer::refused(refusal)),
     };
-    let secrets = input::warn_of_secrets(request, &cargo.listing);
+    let inputs = input::files_in_use(request);
+    let secrets = input::warn_of_secrets(&inputs, &cargo.listing);
     let is_private = !secrets.is_empty();
     if has_errors(&apply_strictness(secrets.clone(), &request.options)) {
         return Ok(Transfer::refused(cargo.listing.conclude(secrets)));
@@ -82,7 +83,7 @@ pub fn save<W: ArchiveWriter>(
         }
     }
     if cargo.missing.is_empty() {
-        let mut files = input::store(request, &cargo, platforms, left_out);
+        let mut files = input::store(&request.options, &inputs, &cargo, platforms, left_out);
         let image_of = |copy: &'_ _| cargo.images.get(&Manifest::pulled(copy));
         let copies = cargo.copies.iter();
         files.extend(layout::write(

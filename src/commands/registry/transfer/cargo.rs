@@ -90,7 +90,7 @@ impl Cargo {
         if is_refused(&draft, &findings.remarks) {
             return Err(draft.conclude(findings.remarks));
         }
-        findings.read(&wanted, &drafted, platforms, reach, &options);
+        findings.read(&wanted, &drafted, platforms, reach);
 
         let listing = plan(&findings.digests);
         let copies = copies(listing.decisions(), &listing.mirrors(), &mut Vec::new());
@@ -101,7 +101,7 @@ impl Cargo {
         if is_refused {
             return Err(listing.conclude(remarks));
         }
-        let pinned = copies.iter().filter(|copy| copy.is_pinned);
+        let pinned = copies.iter().filter(|copy| copy.is_pinned());
         Ok(Self {
             lock: lock_text(&findings.digests, pinned.map(|copy| &copy.source)),
             images: findings.images,
@@ -141,7 +141,6 @@ impl Findings {
         copies: &[Copy],
         platforms: &[Platform],
         reach: Reach<'_>,
-        options: &Options,
     ) {
         let destinations = BTreeMap::from_iter(
             copies
@@ -161,7 +160,7 @@ impl Findings {
                 Ok(Found::ToCarry(image)) => {
                     let digest = image.tree.root.digest.to_string();
                     let lacking = image.lacking.as_ref();
-                    (self.remarks).extend(lacking.map(|it| platform_missing(name, it, options)));
+                    (self.remarks).extend(lacking.map(|it| platform_missing(name, it)));
                     self.remarks.extend(foreign_layers(name, &image.tree));
                     narrowed.push((image.narrowing, locked));
                     self.images.insert(Repository::of(name).at(&digest), *image);

@@ -66,15 +66,12 @@ pub fn fetch(
         repository,
     };
     let is_pinned = wanted.name.digest().is_some();
-    let whole = if is_pinned {
-        reader.document(version)?
+    let (root, whole) = if is_pinned {
+        let whole = reader.document(version)?;
+        (whole.clone(), whole)
     } else {
-        reader.published(&wanted.locked, platforms)?
-    };
-    let root = if is_pinned {
-        whole.clone()
-    } else {
-        reader.narrowed(&whole, platforms)?
+        let whole = reader.published(&wanted.locked, platforms)?;
+        (reader.narrowed(&whole, platforms)?, whole)
     };
     let tree = reader.tree(root)?;
     let attachments = reader.attachments(&tree)?;

@@ -43,21 +43,10 @@ pub fn send(
         writer.attach(&push.image.attachments)?;
     }
     let tag = push.copy.target.tag().unwrap_or("latest");
-    writer.tag(root, tag, push.copy.is_pinned)
+    writer.tag(root, tag, push.copy.is_pinned())
 }
 
 impl Writer<'_> {
-    fn digest_under(self, version: impl ToString) -> Result<Option<String>, Fault> {
-        let Reader {
-            registries,
-            repository,
-        } = self.reader;
-        match registries.digest(&repository.at(version)) {
-            Err(Fault::Refused { .. }) => Ok(None),
-            answer => if_present(answer),
-        }
-    }
-
     fn send(self, document: &Document, version: impl ToString) -> Result<(), Fault> {
         let to = self.reader.repository.at(version);
         self.sender.send_document(document, &to)
@@ -66,7 +55,7 @@ impl Writer<'_> {
     /// It asks first, as a registry with immutable tags refuses even the same manifest again.
     fn put(self, document: &Document, version: &impl ToString) -> Result<(), Fault> {
         let version = version.to_string();
-        if self.digest_under(&version)?.as_deref() == Some(document.digest.as_str()) {
+        if self.reader.digest_under(&version)?.as_deref() == Some(document.digest.as_str()) {
             return Ok(());
         }
         self.send(document, version)
@@ -78,7 +67,7 @@ impl Writer<'_> {
 
     /// `is_pinned` says that the manifests name the image by digest, so that its tag may be out of date.
     fn tag(self, root: &Document, tag: &str, is_pinned: bool) -> Result<(), Fault> {
-        let current = match self.digest_under(tag)? {
+        let current = match self.reader.digest_under(tag)? {
             Some(digest) if digest == root.digest.as_str() => return Ok(()),
             Some(digest) => if_present(self.reader.document(digest))?,
             None => None,
