@@ -71,6 +71,8 @@ pub(crate) fn read_configuration(
                     .keys(&["rollout", "maxConcurrent"])),
         );
     }
+    let windows = configuration.located_policy.keys(&["rollout", "windows"]);
+    configuration.policy.rollout.check_windows(&windows, faults);
     configuration
 }
 

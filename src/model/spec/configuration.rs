@@ -1,5 +1,6 @@
 //! What a cluster's administrator says, in the ConfigMap that a Blueprint names.
 
+use super::window::Window;
 use crate::yaml::{Located, as_written};
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeSet;
@@ -45,6 +46,9 @@ pub(crate) struct RolloutPolicy {
     pub paused: bool,
     #[serde(deserialize_with = "duration")]
     pub soak: Duration,
+    /// When a shared change may start. With none, it may start at any time.
+    pub windows: Vec<Window>,
+    pub wait_for_pods: bool,
 }
 
 impl Default for RolloutPolicy {
@@ -53,18 +57,24 @@ impl Default for RolloutPolicy {
             max_concurrent: 10,
             paused: false,
             soak: Duration::from_secs(30),
+            windows: Vec::new(),
+            wait_for_pods: true,
         }
     }
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = as_written(deserializer)?.unwrap_or_default();
-    let parsed = humantime::parse_duration(&text)
-        .ok()
-        .filter(|duration| duration.as_secs() <= 7 * 24 * 3600);
-    parsed.ok_or_else(|| {
+    parse_duration(&text).ok_or_else(|| {
         serde::de::Error::custom(format!(
             "`{text}` is not a duration of at most a week, such as `30s` or `5m`"
         ))
     })
+}
+
+/// A duration of at most a week.
+pub(super) fn parse_duration(text: &str) -> Option<Duration> {
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|duration| *duration <= Duration::from_secs(7 * 24 * 3600))
 }

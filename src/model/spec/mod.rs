@@ -18,6 +18,7 @@ mod schema;
 mod selector;
 mod trust;
 mod version;
+mod window;
 
 pub(crate) use blueprint::*;
 pub(crate) use blueprint_spec::*;
@@ -39,3 +40,4 @@ pub use schema::*;
 pub(crate) use selector::*;
 pub(crate) use trust::*;
 pub(crate) use version::parse_version;
+pub(crate) use window::WindowState;
