@@ -19,6 +19,11 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   # Without `patch`, everything but `restart: true` works.
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch, patch]}
+  - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch, patch]}
+  # To pace what it does not restart, to keep to the budgets, and to say on a workload why it was restarted.
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [fitout-admission]

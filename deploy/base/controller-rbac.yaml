@@ -70,8 +70,11 @@ rules:
   - {apiGroups: [fitout.dev], resources: [inventories/status], verbs: [patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch]}
-  # Only the one that `proxy.secret` names is read.
+  # Only the one that `proxy.secret` names is read, and those of the revisions.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  # The stored revisions. An input with a password is kept in a Secret, which the garbage collector removes.
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
   # A Blueprint that names another account needs a Role like this one for it.
   - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [fitout-applier, fitout-proxy], verbs: [impersonate]}
 ---

@@ -9,6 +9,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{API_VERSION, Blueprint, BlueprintScope, File, GROUP, Request};
 use crate::object::{Id, check_name, digest, is_label_key};
+use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -45,6 +46,8 @@ pub(super) struct Parsed {
     pub version: String,
     /// A hash of its spec.
     pub facts: String,
+    /// A hash of the kinds that it accepts, with their mappings.
+    pub accepts: String,
     pub loaded: LoadedBlueprint,
     pub declared: Rc<Declared>,
     /// The errors in its own fields, apart from those in its manifests.
@@ -226,9 +229,10 @@ fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
         Blueprint::read(object, &mut errors);
     }
     errors.retain(Diagnostic::is_error);
-    let facts = digest(&serde_json::json!([object.get("spec")]).to_string());
+    let facts = digest(&json!([object.get("spec")]).to_string());
     Ok(Parsed {
         facts,
+        accepts: digest(&json!([object.pointer("/spec/accepts")]).to_string()),
         version: object.metadata.resource_version.clone(),
         declared: Declared::of(&loaded).into(),
         loaded,
@@ -236,7 +240,23 @@ fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
     })
 }
 
+/// From what [`Parsed::stored`] gave. It keeps the hash that it was stored under.
+pub(super) fn restore(id: &Id, stored: &Value, facts: &str) -> Option<Parsed> {
+    let metadata = json!({"name": &*id.name, "resourceVersion": facts});
+    let object = json!({"apiVersion": API_VERSION, "kind": &*id.kind, "metadata": metadata, "spec": stored.get("spec")});
+    let parsed = parse(id, &ApiObject::read(object.to_string(), true).ok()?).ok()?;
+    Some(Parsed {
+        facts: facts.into(),
+        ..parsed
+    })
+}
+
 impl Parsed {
+    /// What a revision keeps of it.
+    pub fn stored(&self) -> Value {
+        json!({"spec": self.loaded.object.as_ref().and_then(|it| it.root.get("spec"))})
+    }
+
     fn size(&self) -> usize {
         self.loaded
             .blueprint

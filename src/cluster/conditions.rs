@@ -57,6 +57,14 @@ impl Readiness {
         }
     }
 
+    /// Also says how `other` stands.
+    pub fn beside(&self, other: &Self) -> Self {
+        Self {
+            message: shorten(&format!("{}; meanwhile, {}", self.message, other.message)),
+            ..self.clone()
+        }
+    }
+
     pub fn applying() -> Self {
         Self::new(
             State::Progressing,

@@ -3,7 +3,7 @@
 use super::accepted::{Resource, Resources, reconciled_kinds};
 use super::blueprints::{self, StoredBlueprint};
 use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input};
-use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL};
+use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL, upkeep_id};
 use super::protocol::{LogLevel, Sample};
 use super::queue::Requeue;
 use super::runtime::{Role, Runtime};
@@ -173,6 +173,7 @@ impl Role for Controller {
         let pass = async move {
             match (&*id.group, &*id.kind) {
                 (GROUP, "Blueprint") => self.read_blueprint(&id).await,
+                _ if id == upkeep_id() => self.operands.keep_up().await,
                 (GROUP, "Operand") => {
                     let outcome = self.operands.reconcile(&id).await;
                     self.resources.operand_passed(&id, &outcome.events).await;

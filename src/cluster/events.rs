@@ -1,6 +1,6 @@
 //! Kubernetes events, and the length of what a status or an event may say.
 
-use super::protocol::{ApiCall, LogLevel, Verb};
+use super::protocol::{ApiCall, LogLevel, RoleName, Verb};
 use super::runtime::Runtime;
 use crate::diagnostic::mask_passwords;
 use crate::object::{Id, digest};
@@ -78,6 +78,10 @@ impl ObjectEvent {
             },
             &name,
         );
+        let component = match runtime.setup.role {
+            RoleName::Controller => "fitout-controller",
+            RoleName::Leader | RoleName::Reviewer => "fitout-admission",
+        };
         let body = json!({
             "metadata": {"name": name},
             "involvedObject":
@@ -85,7 +89,7 @@ impl ObjectEvent {
             "type": if *warning { "Warning" } else { "Normal" },
             "reason": reason,
             "message": message,
-            "source": {"component": "fitout-controller"},
+            "source": {"component": component},
             "firstTimestamp": now,
             "lastTimestamp": now,
             "count": 1,

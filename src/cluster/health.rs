@@ -3,6 +3,7 @@
 use super::api::{list_at, text_at};
 use super::order::{Stage, stage};
 use crate::object::Id;
+use crate::policy::is_argo_rollout;
 use serde_json::Value;
 
 const UNSEEN: &str = "its controller has not seen the change yet";
@@ -34,12 +35,12 @@ pub(super) fn health(id: &Id, live: &Value) -> Health {
         || live
             .pointer("/status/observedGeneration")
             .is_some_and(Value::is_i64);
-    if reports && number(live, "/status/observedGeneration") < number(live, "/metadata/generation")
-    {
+    if (reports || is_argo_rollout(id)) && is_unseen(live) {
         return Health::Progressing(UNSEEN.into());
     }
     match (&*id.group, &*id.kind) {
         ("apps", "Deployment") | ("apps.openshift.io", "DeploymentConfig") => deployment(live),
+        _ if is_argo_rollout(id) => argo_rollout(live),
         ("apps", "StatefulSet") => stateful_set(live),
         ("apps", "DaemonSet") => daemon_set(live),
         ("apps", "ReplicaSet") | ("", "ReplicationController") => available(live, replicas(live)),
@@ -49,6 +50,21 @@ pub(super) fn health(id: &Id, live: &Value) -> Health {
         ("apiregistration.k8s.io", _) => awaited(live, "Available", "it is not available yet"),
         _ => by_convention(live),
     }
+}
+
+/// Whether a workload may still have pods from an earlier template.
+pub(super) fn has_old_pods(live: &Value) -> bool {
+    let count = |own, daemons| number(live, own) + number(live, daemons);
+    is_unseen(live)
+        || count("/status/updatedReplicas", "/status/updatedNumberScheduled")
+            < count("/status/replicas", "/status/currentNumberScheduled")
+}
+
+/// An Argo Rollout gives the generation that it has seen as text.
+fn is_unseen(live: &Value) -> bool {
+    let as_text = text_at(live, "/status/observedGeneration").parse().ok();
+    as_text.unwrap_or(number(live, "/status/observedGeneration"))
+        < number(live, "/metadata/generation")
 }
 
 fn number(live: &Value, pointer: &str) -> i64 {
@@ -115,6 +131,16 @@ fn deployment(live: &Value) -> Health {
         }
         (_, Some(failure)) => Health::Failed(message(failure)),
         (progress, None) => progress,
+    }
+}
+
+fn argo_rollout(live: &Value) -> Health {
+    let message = || text_at(live, "/status/message").to_owned();
+    match text_at(live, "/status/phase") {
+        "Degraded" => Health::Failed(message()),
+        "Paused" => Health::Pending("it is paused".into()),
+        "Progressing" => Health::Progressing(message()),
+        _ => deployment(live),
     }
 }
 

@@ -6,6 +6,7 @@ use super::protocol::{ApiCall, Verb};
 use super::runtime::Runtime;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::object::Id;
+use crate::policy::{PodFault, PodHealth};
 use serde_json::Value;
 
 /// For each list. A workload may have thousands of pods, and they must fit in the core's memory.
@@ -17,11 +18,23 @@ pub(super) const CANNOT_START: &str = "cannot start";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
     Unschedulable,
+    /// It lacks a ConfigMap or a Secret.
+    Unconfigured,
     CannotStart,
     CannotPull,
     Crashing,
     /// A StatefulSet replaces no pod that is not ready.
     Outdated,
+}
+
+impl From<Cause> for PodFault {
+    fn from(cause: Cause) -> Self {
+        match cause {
+            Cause::Unschedulable | Cause::Unconfigured | Cause::Outdated => Self::NotStarted,
+            Cause::CannotPull => Self::CannotPull,
+            Cause::CannotStart | Cause::Crashing => Self::Crashing,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +56,8 @@ pub(super) struct Pods {
     /// For a StatefulSet, the revision that its pods should have and the first ordinal that should.
     update: Option<(String, i64)>,
     trouble: Option<Box<Trouble>>,
+    /// A pod runs, and is not ready.
+    has_unready: bool,
     pub restarted_at: Option<i64>,
 }
 
@@ -74,6 +89,7 @@ impl Pods {
             selector,
             update,
             trouble: None,
+            has_unready: false,
             restarted_at: None,
         })
     }
@@ -125,11 +141,8 @@ impl Pods {
             if !is_own || pod.pointer("/metadata/deletionTimestamp").is_some() {
                 continue;
             }
-            let restarted =
-                containers(pod).filter(|container| container["restartCount"].as_i64() > Some(0));
-            let times = restarted
-                .filter_map(|container| parse_time(text_at(container, "/state/running/startedAt")));
-            self.restarted_at = self.restarted_at.max(times.max());
+            self.restarted_at = self.restarted_at.max(restarted_at(pod));
+            self.has_unready |= is_running_unready(pod);
             // The newest pod shows the latest change.
             let found = self
                 .trouble
@@ -211,10 +224,9 @@ impl Pods {
         })
     }
 
-    pub fn is_crashing(&self) -> bool {
-        self.trouble
-            .as_ref()
-            .is_some_and(|trouble| trouble.cause == Cause::Crashing)
+    pub fn fault(&self) -> Option<PodFault> {
+        let trouble = self.trouble.as_ref().map(|trouble| trouble.cause.into());
+        trouble.or(self.has_unready.then_some(PodFault::Unready))
     }
 
     pub fn unready_since(&self) -> Option<i64> {
@@ -249,12 +261,40 @@ impl Pods {
     }
 }
 
-/// Why a container of the pod does not run. It leaves out the node's words, which change with each attempt.
-pub(super) fn failure_of(pod: &Value) -> Option<String> {
-    let (_, summary, _) = containers(pod)
+/// It leaves out the node's words, which change with each attempt.
+pub(super) fn health_of(pod: &Value) -> PodHealth {
+    let trouble = containers(pod)
         .filter_map(|container| container_trouble(pod, container))
-        .max()?;
-    Some(format!("pod {} {summary}", text_at(pod, "/metadata/name")))
+        .max();
+    let name = text_at(pod, "/metadata/name");
+    let fault = match &trouble {
+        Some((cause, ..)) => Some((*cause).into()),
+        None if is_running_unready(pod) => Some(PodFault::Unready),
+        None if is_ready(pod) => None,
+        None => Some(PodFault::NotStarted),
+    };
+    PodHealth {
+        fault,
+        trouble: trouble.map(|(_, summary, _)| format!("pod {name} {summary}").into()),
+        restarted_at: restarted_at(pod),
+    }
+}
+
+fn is_ready(pod: &Value) -> bool {
+    let mut conditions = list_at(pod, "/status/conditions").iter();
+    conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
+}
+
+fn is_running_unready(pod: &Value) -> bool {
+    text_at(pod, "/status/phase") == "Running" && !is_ready(pod)
+}
+
+fn restarted_at(pod: &Value) -> Option<i64> {
+    let restarted =
+        containers(pod).filter(|container| container["restartCount"].as_i64() > Some(0));
+    restarted
+        .filter_map(|container| parse_time(text_at(container, "/state/running/startedAt")))
+        .max()
 }
 
 fn containers(pod: &Value) -> impl Iterator<Item = &Value> {
@@ -314,8 +354,11 @@ fn container_trouble(pod: &Value, container: &Value) -> Option<(Cause, String, S
             format!("cannot pull `{image}`"),
             in_words(waiting),
         )),
-        _ => Some((
-            Cause::CannotStart,
+        reason => Some((
+            match reason {
+                "CreateContainerConfigError" => Cause::Unconfigured,
+                _ => Cause::CannotStart,
+            },
             format!("{CANNOT_START} `{image}`"),
             in_words(waiting),
         )),

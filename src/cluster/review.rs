@@ -2,7 +2,9 @@
 
 use super::api::{ApiObject, list_at, text_at};
 use super::events::shorten;
-use super::policy::{NAMESPACES, Namespace, POLICIES, StoredPolicy, namespace_id, revisions};
+use super::policy::{
+    NAMESPACES, Namespace, POLICIES, StoredPolicy, namespace_id, revision_for, revisions,
+};
 use super::protocol::{Action, Event};
 use super::runtime::{Role, Runtime};
 use super::store::{Change, Store, Table, Trimmed};
@@ -10,9 +12,7 @@ use super::watch::Watch;
 use crate::diagnostic::Severity;
 use crate::model::{GROUP, POD_POLICY};
 use crate::object::{Id, Object};
-use crate::policy::{
-    POLICY, REVISION, ROLLOUT_REVISION, Record, Revision, Surroundings, is_skipped, labels_of,
-};
+use crate::policy::{POLICY, REVISION, Record, Revision, Surroundings, is_skipped, labels_of};
 use crate::proxy::{Service, Services};
 use crate::yaml::{Node, set_json};
 use base64::Engine;
@@ -162,29 +162,14 @@ fn answer(
     {
         return Ok(Answer::default());
     }
-    let [latest, stable] = [&status.revision, &status.stable_revision]
-        .map(|id| revisions::get(store, &policy.name, id.as_deref()));
-    if latest
-        .as_ref()
-        .is_some_and(|latest| !latest.policy.is_enforced())
-    {
-        return Ok(Answer::default());
-    }
-    let is_canary = pod
-        .annotation(ROLLOUT_REVISION)
-        .and_then(|it| it.split('-').next())
-        == status.revision.as_deref();
-    let revision = if is_canary {
-        latest.or(stable)
-    } else {
-        stable.or(latest)
-    }
-    .ok_or("no revision is loaded")?;
     let is_in = |namespaces: &[String]| namespaces.iter().any(|name| name == namespace);
     let surroundings = Surroundings {
         services,
         lacks_bundle: is_in(&status.namespaces_without_bundle),
         lacks_variables: is_in(&status.namespaces_without_variables),
+    };
+    let Some(revision) = revision_for(store, &policy.name, status, &pod, surroundings)? else {
+        return Ok(Answer::default());
     };
     Ok(match text_at(request, "/subResource") {
         "ephemeralcontainers" => {

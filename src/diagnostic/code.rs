@@ -377,6 +377,8 @@ codes! {
     PodFailing = "pod-failing",
     /// A StatefulSet does not replace a pod that is not ready, so a correction cannot reach it.
     PodStuck = "pod-stuck",
+    /// A shared change waits for proof that nothing is about to give, as there are no pods or a CronJob is not due.
+    ChangeUnproven = "change-unproven",
     /// A ConfigMap that no watch covers is read only at each resync.
     SourceNotWatched = "source-not-watched",
     /// A PodPolicy has no configuration and no CA bundle, or the ConfigMap that it names does not exist.

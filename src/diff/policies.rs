@@ -36,6 +36,7 @@ pub(super) fn compare(
         blocked: blocked.iter().map(|it| it.id.namespaced_name()).collect(),
         ..Diff::default()
     };
+    let now = inputs.now.map(|it| it.unix() * 1000);
     for ((selected, revision), fitted) in new.selections.iter().zip(&new.revisions).zip(&working) {
         for (id, state) in selected
             .workloads
@@ -54,10 +55,7 @@ pub(super) fn compare(
                     .iter()
                     .filter_map(|change| image_change(fitted, &id, change)),
             );
-            let caveat = revision
-                .pace
-                .paused
-                .then(|| "once `policy.rollout.paused` is unset".into());
+            let caveat = revision.pace.restart_caveat(now);
             match state.hold.clone() {
                 None => diff.restarts.push(Restart {
                     id,

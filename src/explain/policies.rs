@@ -9,20 +9,13 @@ use crate::model::{
 use crate::object::{Context, Id, Object, digest};
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
 use crate::policy::{
-    Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, Workload, WorkloadState,
-    labels_of, workload_of,
+    Budget, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, WORKLOAD_KINDS,
+    Workload, WorkloadState, labels_of, pod_of, workload_of,
 };
 use crate::proxy::Services;
 use crate::yaml::Node;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
-
-const WORKLOAD_KINDS: [(&str, &str); 4] = [
-    ("apps", "Deployment"),
-    ("apps", "StatefulSet"),
-    ("apps", "DaemonSet"),
-    ("batch", "CronJob"),
-];
 
 pub(crate) struct PolicyRun {
     pub run: Run,
@@ -114,10 +107,13 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
     let workloads = || {
         WORKLOAD_KINDS
             .into_iter()
-            .flat_map(|(group, kind)| context.of_kind(group, kind))
+            .flat_map(|(group, _, kind)| context.of_kind(group, kind))
     };
     population.workloads = workloads()
         .map(|(id, object)| (id.clone(), Workload::read(object)))
+        .collect();
+    population.budgets = (context.of_kind("policy", "PodDisruptionBudget"))
+        .map(|(id, object)| (id.clone(), Budget::read(object).into()))
         .collect();
     let services = services_in(context);
     // A dump that has pods has them all, so a workload without any is scaled to zero.
@@ -155,15 +151,6 @@ fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
     population
 }
 
-fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
-    let mut root = workload.root.at(workload.pod_template_keys()?)?.clone();
-    root.set("apiVersion", Node::string("v1"));
-    root.set("kind", Node::string("Pod"));
-    root.ensure(&["metadata"])?
-        .set("namespace", Node::string(id.namespace.clone()));
-    Some(Object::generated(root))
-}
-
 fn services_in(context: &Context) -> Services {
     let mut services = Services::default();
     (context.of_kind("", "Service")).for_each(|(id, it)| services.add_object(&id.namespace, it));
@@ -196,7 +183,7 @@ fn check_dump(
         None => return None,
     };
     let warning = Diagnostic::warning(Code::PolicySelectsNothing, message).flag_help(
-        "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pods -A -o yaml` with `--with`; \
+        "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pdb,pods -A -o yaml` with `--with`; \
          to treat the PodPolicy as a plain manifest, pass `--plain`",
     );
     Some(warning.at(&policy.located.key("namespaceSelector")))

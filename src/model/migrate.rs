@@ -1,5 +1,6 @@
 //! Reads what earlier releases stored. No other file knows an old form.
 
+use super::{PodPolicyStatus, WorkloadRestart};
 use serde_json::{Value, json};
 
 /// The first release named the next CA to expire in this field of `status.bundle`, and had no `upcoming`.
@@ -51,10 +52,20 @@ pub(crate) fn update_status(status: &mut Value) -> bool {
         && rollout.get("holdsPlace") == Some(&Value::Bool(true))
         && !rollout.contains_key("trial")
     {
-        rollout.insert("trial".into(), json!({"soaks": true, "extra": false}));
+        rollout.insert("trial".into(), json!({"soaks": true}));
         is_changed = true;
     }
     is_changed
+}
+
+/// Gives a PodPolicy's status the present form. `fd04ce7` stored no changes with a restart: it soaked each, and gave no
+/// slot to a workload that was broken.
+pub(crate) fn update_policy_status(status: &mut PodPolicyStatus) {
+    let is_old = |it: &&mut WorkloadRestart| it.changes.is_empty() && !it.is_for_new_pods;
+    for restart in status.restarts.iter_mut().filter(is_old) {
+        restart.soaks |= restart.holds_slot;
+        restart.was_broken |= !restart.holds_slot;
+    }
 }
 
 /// Whether this entry of `managedFields` is that of a workload's former author. The first release adopted an object
@@ -69,10 +80,7 @@ mod tests {
 
     #[test]
     fn an_old_status_gets_the_present_form_once() {
-        let (end, soaking) = (
-            "2030-01-01T00:00:00Z",
-            json!({"soaks": true, "extra": false}),
-        );
+        let (end, soaking) = ("2030-01-01T00:00:00Z", json!({"soaks": true}));
         let upcoming =
             json!([{"subject": "CN=a", "notAfter": end}, {"subject": "CN=b", "notAfter": end}]);
         for (mut status, want, must_store) in [

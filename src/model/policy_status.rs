@@ -1,6 +1,8 @@
 //! What `fitout-admission` reports on a PodPolicy. It also tells every replica which revision pods get.
 
-use super::status::{BundleStatus, StatusCondition, StatusDiagnostic, status_types};
+use super::status::{
+    BundleStatus, Proofs, RolloutChange, StatusCondition, StatusDiagnostic, status_types,
+};
 use serde::{Deserialize, Serialize};
 
 status_types! {
@@ -20,11 +22,21 @@ status_types! {
         /// The last good revision.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub revision: Option<String>,
-        /// What new pods get, unless their workload was restarted for `revision`. The two differ during a rollout.
+        /// The last proven revision, which pods get until their workload's turn. Absent until the first is proven.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub stable_revision: Option<String>,
+        /// The revisions between those two that workloads are still on.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub interim_revisions: Vec<String>,
+        /// The bundle that pods have. Of several, it is the one that they have had for longest.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub bundle: Option<BundleStatus>,
+        /// The name of that bundle's ConfigMap.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub bundle_name: Option<String>,
+        /// The bundle of `revision`, if that is another.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub next_bundle: Option<BundleStatus>,
         pub workloads: WorkloadCounts,
         /// The first 50 workloads that are not current, those that failed first.
         pub outdated: Vec<OutdatedWorkload>,
@@ -39,8 +51,23 @@ status_types! {
         pub namespaces_without_variables: Vec<String>,
         /// The restarts that are under way. Each is stored before its workload is changed.
         pub restarts: Vec<WorkloadRestart>,
-        /// Hashes of the changes that have passed a soak in this revision.
+        /// Hashes of the sets of images that have passed a soak in this revision.
         pub proven: Vec<String>,
+        /// What is known of the changes since `stableRevision`.
+        #[serde(skip_serializing_if = "Proofs::is_empty")]
+        pub proofs: Proofs,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub released: Option<ReleasedRevision>,
+    }
+
+    /// A revision that is not stable yet, and that new pods get unless they would gain a change that is in doubt.
+    #[serde(default)]
+    pub struct ReleasedRevision {
+        pub revision: String,
+        /// The keys of the changes that are in doubt.
+        pub withheld: Vec<String>,
+        /// A workload has failed, so every change that is not proven is in doubt.
+        pub proven_only: bool,
     }
 
     /// The selected workloads that have pods, by state.
@@ -69,15 +96,51 @@ status_types! {
         pub id: String,
         /// The value for the pod template's annotation: the revision, and a number if that is there already.
         pub marker: String,
+        /// The revision that its pods get, if `marker` names another.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub revision: Option<String>,
         /// The workload's generation before the restart.
         pub generation: i64,
         pub attempts: i64,
         /// A hash of what changes in its pods.
         pub change: String,
-        /// It counts towards `maxConcurrent`. A workload that did not work before does not.
+        /// What it gets, and pods have to prove.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub changes: Vec<RolloutChange>,
+        /// It counts towards `maxConcurrent`.
         pub holds_slot: bool,
+        /// It keeps its slot until it has been ready for `policy.rollout.soak`.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub soaks: bool,
+        /// It did not work before, so its failure says nothing of the change.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub was_broken: bool,
+        /// It is not restarted. The pods that it makes from now on get the revision.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub is_for_new_pods: bool,
         /// Since when it has been ready, in RFC 3339.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ready_since: Option<String>,
     }
+}
+
+impl Proofs {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl WorkloadRestart {
+    pub fn revision(&self) -> &str {
+        self.revision
+            .as_deref()
+            .unwrap_or(revision_in(&self.marker))
+    }
+}
+
+/// The revision that the value of a pod template's annotation names.
+pub(crate) fn revision_in(marker: &str) -> &str {
+    marker
+        .split_once('-')
+        .map_or(marker, |(revision, _)| revision)
 }

@@ -35,7 +35,7 @@ status_types! {
         /// The version of the software that was last applied.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub version: Option<String>,
-        /// The images that were last applied.
+        /// The images that its pods run.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub images: Vec<ImageStatus>,
         /// Overrides for an earlier version, which no longer apply.
@@ -45,6 +45,9 @@ status_types! {
         pub capabilities: Option<CapabilitiesStatus>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub bundle: Option<BundleStatus>,
+        /// The bundle that is on its way to the pods, if that is another.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_bundle: Option<BundleStatus>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub rollout: Option<RolloutStatus>,
         /// The account, in the system namespace, that the objects were applied as.
@@ -94,6 +97,9 @@ status_types! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub name: Option<String>,
         pub image: String,
+        /// The image that is on its way, while it waits for its turn or pods with `image` still run.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next: Option<String>,
         /// The rule that won: `manifest`, `default`, `override`, `scoped-override` or `pin`; or `live`, when the
         /// cluster's object has another image than the plan.
         pub rule: String,
@@ -115,7 +121,7 @@ status_types! {
         pub enabled: Vec<String>,
     }
 
-    /// A summary of the CA bundle that was last applied.
+    /// A summary of a CA bundle.
     pub struct BundleStatus {
         /// The hash that the pod templates carry.
         pub sha256: String,
@@ -144,10 +150,10 @@ status_types! {
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         #[cfg_attr(feature = "wasm", tsify(type = "Record<string, string>"))]
         pub sources: BTreeMap<String, String>,
-        /// A hash of everything else that they were planned from.
+        /// The stored revision of the shared inputs that they were planned from. Empty if none would give them again.
         #[serde(default)]
         pub shared: String,
-        /// The revision was rolled out when it was last observed.
+        /// The objects were rolled out when it was last observed.
         pub complete: bool,
         /// The Operand counts towards `maxConcurrent`.
         pub holds_place: bool,
@@ -164,17 +170,51 @@ status_types! {
     }
 
     /// A shared change that the Operand has taken, while a crash would still be blamed on it.
+    #[serde(default)]
     pub struct RolloutTrial {
         /// It keeps its slot until it has been ready for `policy.rollout.soak`.
         pub soaks: bool,
-        /// It took its slot without waiting for a free one.
-        pub extra: bool,
+        /// What it has got, and pods have to prove.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub changes: Vec<RolloutChange>,
+        /// The ids of the workloads that have changed.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub changed: Vec<String>,
+        /// The revision that it was on before it took its slot.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub from: Option<String>,
+        /// It did not work before, so its failure says nothing of the change.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub was_broken: bool,
         /// Since when it has been ready, in RFC 3339.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub ready_since: Option<String>,
         /// A hash of its workloads' generations when it was last ready. It tells a scale-up from a crash.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub workloads: Option<String>,
+    }
+
+    /// One part of a shared change, such as an image or a bundle.
+    pub struct RolloutChange {
+        /// A hash. It is the same for all that get the same.
+        pub key: String,
+        /// It is the same for the parts that may fail for one cause.
+        pub group: String,
+    }
+
+    /// What is known of the parts of shared changes, by their keys.
+    #[serde(default)]
+    pub struct Proofs {
+        /// Pods have run these through the soak.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub proven: Vec<String>,
+        /// Pods have failed with these, and none has proven them.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub tried: Vec<String>,
+        /// For each image, the edit that has brought it.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        #[cfg_attr(feature = "wasm", tsify(type = "Record<string, string>"))]
+        pub edits: BTreeMap<String, String>,
     }
 
     /// An object that belongs to the Operand.

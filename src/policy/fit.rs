@@ -1,11 +1,11 @@
 //! Fits one pod, and records on it what was done.
 
-use super::record::Record;
+use super::record::{Record, image_key};
 use super::revision::Revision;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::fit::PodChanges;
 use crate::image::OverrideUse;
-use crate::model::{ImageDecision, ImagePlace, PodDecision};
+use crate::model::{ImageDecision, PodDecision};
 use crate::object::{Object, digest, name_of};
 use crate::proxy::Proxy;
 use crate::trust::PodBundle;
@@ -96,20 +96,9 @@ impl Revision {
             partial: changes.is_partial,
             ..Record::default()
         };
-        for ImageDecision {
-            container,
-            place,
-            from,
-            to,
-            ..
-        } in changes.images.iter().filter(|it| it.from != it.to)
-        {
-            let key = if *place == ImagePlace::Volume {
-                format!("volumes/{container}")
-            } else {
-                container.clone()
-            };
-            record.images.insert(key, [from.clone(), to.clone()]);
+        for image in changes.images.iter().filter(|it| it.from != it.to) {
+            let change = [image.from.clone(), image.to.clone()];
+            record.images.insert(image_key(image), change);
         }
         if !record.proxy_variables.is_empty() {
             record.proxy = self.fitter.proxy.as_ref().and_then(Proxy::fingerprint);

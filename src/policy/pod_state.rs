@@ -1,12 +1,33 @@
 //! How one running pod compares with what a revision would give it.
 
 use super::fit::FittedPod;
+use super::parts::{Part, parts_of};
 use super::record::{POLICY, REVISION, Record};
 use super::revision::Revision;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::image::OverrideUse;
 use crate::model::Cause;
 use crate::object::Object;
+use std::rc::Rc;
+
+/// Why a pod is not ready, from what says least about its image and settings to what says most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PodFault {
+    /// It is not scheduled, or waits for something that it mounts.
+    NotStarted,
+    Unready,
+    CannotPull,
+    Crashing,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct PodHealth {
+    pub fault: Option<PodFault>,
+    /// Why a container does not run.
+    pub trouble: Option<Rc<str>>,
+    /// When a container last restarted, in milliseconds since 1970.
+    pub restarted_at: Option<i64>,
+}
 
 pub(crate) struct PodState {
     pub policy: String,
@@ -14,8 +35,9 @@ pub(crate) struct PodState {
     pub causes: Vec<Cause>,
     /// For each container that would get another image: its name, what it runs, and what it would run.
     pub images: Vec<[String; 3]>,
-    /// It was admitted under this very revision.
-    pub has_revision: bool,
+    /// The revision of this policy that it was admitted under. Empty if there is none.
+    pub revision: String,
+    pub parts: Box<[Part]>,
     /// It lacks something because no policy saw it, or because of a fault.
     pub is_unfitted: bool,
     pub overrides: OverrideUse,
@@ -26,8 +48,13 @@ impl PodState {
     pub fn new(pod: &Object, fitted: FittedPod, revision: &Revision) -> Self {
         let running = Record::of(pod);
         let is_whole = running.as_ref().is_some_and(|record| !record.partial);
-        let has_revision = pod.annotation(POLICY) == Some(&revision.policy.name)
-            && pod.annotation(REVISION) == Some(&revision.id);
+        let is_own = pod.annotation(POLICY) == Some(&revision.policy.name);
+        let admitted = if is_own {
+            pod.annotation(REVISION)
+        } else {
+            None
+        };
+        let has_revision = admitted == Some(&revision.id);
         let running = running.unwrap_or_default();
         // A later webhook may have changed the pod. A restart would only give the same result again.
         let causes = if has_revision && is_whole {
@@ -54,6 +81,7 @@ impl PodState {
         Self {
             policy: revision.policy.name.clone(),
             images: changes.collect(),
+            parts: parts_of(&fitted, &running, &causes),
             is_unfitted: fitted.record.partial || !is_whole && !causes.is_empty(),
             overrides: fitted.overrides,
             warnings: fitted
@@ -62,7 +90,7 @@ impl PodState {
                 .filter(|it| it.severity == Severity::Warning)
                 .collect(),
             causes,
-            has_revision,
+            revision: admitted.unwrap_or_default().into(),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! A cluster's namespaces, workloads and pods, in as little memory as will do. Pods that are alike share one shape.
 
+use super::budget::Budget;
 use super::fit::Surroundings;
-use super::pod_state::PodState;
-use super::record::{ROLLOUT_REVISION, Record, SKIP};
+use super::parts::{Part, gains};
+use super::pod_state::{PodHealth, PodState};
+use super::record::{REVISION, Record, SKIP};
 use super::revision::Revision;
-use crate::model::{Hold, Labels, NAMESPACE_NAME, OWNER, PodPolicy};
+use super::workload::{ARGO_ROLLOUT, Workload};
+use crate::model::{Labels, NAMESPACE_NAME, PodPolicy};
 use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, name_of};
 use crate::proxy::Services;
 use crate::yaml::Node;
@@ -20,39 +23,18 @@ pub(crate) struct Population {
     pub namespaces: BTreeMap<String, Labels>,
     pub workloads: BTreeMap<Id, Workload>,
     pub pods: BTreeMap<Id, Rc<Pod>>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Workload {
-    /// Why a new pod template would not replace its pods, or is not for Fitout to write.
-    pub hold: Option<(Hold, String)>,
-    /// The value of [`ROLLOUT_REVISION`] in its pod template.
-    pub marker: Option<String>,
-}
-
-impl Workload {
-    pub fn read(object: &Object) -> Self {
-        let marker = object.root.str_at(&[
-            "spec",
-            "template",
-            "metadata",
-            "annotations",
-            ROLLOUT_REVISION,
-        ]);
-        Self {
-            hold: hold_of(object),
-            marker: marker.map(String::from),
-        }
-    }
+    pub budgets: BTreeMap<Id, Rc<Budget>>,
 }
 
 pub(crate) struct Pod {
     pub workload: Id,
     /// The names of the bundle's ConfigMap, and of the other objects that it was given.
     pub companions: Vec<String>,
+    /// It is being deleted, or has succeeded.
     pub is_terminating: bool,
-    /// Why it does not run.
-    pub trouble: Option<String>,
+    /// The revision that it has succeeded with.
+    pub succeeded_with: Option<Box<str>>,
+    pub health: PodHealth,
     /// Absent when it is opted out.
     pub shape: Option<Rc<Shape>>,
 }
@@ -70,9 +52,24 @@ impl Pod {
             workload,
             companions: record.bundle.into_iter().chain(record.sources).collect(),
             is_terminating,
-            trouble: None,
+            succeeded_with: None,
+            health: PodHealth::default(),
             shape,
         }
+    }
+
+    /// For a Job's pod that has succeeded with a revision.
+    pub fn succeeded(object: &Object, id: &Id) -> Option<Self> {
+        let has_succeeded = object.root.str_at(&["status", "phase"]) == Some("Succeeded");
+        let revision = object.annotation(REVISION).filter(|_| has_succeeded)?;
+        Some(Self {
+            workload: cron_job_of(&owner_of(object, id))?,
+            companions: Vec::new(),
+            is_terminating: true,
+            succeeded_with: Some(revision.into()),
+            health: PodHealth::default(),
+            shape: None,
+        })
     }
 }
 
@@ -85,7 +82,7 @@ pub(crate) struct Shape {
     states: RefCell<Vec<(String, Rc<PodState>)>>,
 }
 
-fn pod_of(text: &str) -> Object {
+fn parse_pod(text: &str) -> Object {
     Object::generated(Node::from(
         &serde_json::from_str::<serde_json::Value>(text).unwrap_or_default(),
     ))
@@ -109,7 +106,7 @@ impl Shape {
     }
 
     pub(super) fn pod(&self) -> Object {
-        pod_of(self.text().unwrap_or_default())
+        parse_pod(self.text().unwrap_or_default())
     }
 
     pub fn has_state(&self, revision: &Revision) -> bool {
@@ -130,8 +127,21 @@ impl Shape {
         known.or_else(|| Some(self.compare(self.text()?, revision)))
     }
 
+    pub fn parts(&self, revision: &Revision) -> Vec<Part> {
+        let state = self.state(revision);
+        state.map(|it| it.parts.to_vec()).unwrap_or_default()
+    }
+
+    /// What it gets from `revision`, and would not get from `stable`.
+    pub fn gains(&self, revision: &Revision, stable: Option<&Revision>) -> Vec<Part> {
+        gains(
+            &self.parts(revision),
+            stable.map(|it| self.parts(it)).as_deref(),
+        )
+    }
+
     pub fn compare(&self, text: &str, revision: &Revision) -> Rc<PodState> {
-        let (pod, mut states) = (pod_of(text), self.states.borrow_mut());
+        let (pod, mut states) = (parse_pod(text), self.states.borrow_mut());
         let fitted = revision.fit(&pod, Surroundings::with(&Services::default()));
         let state = Rc::new(PodState::new(&pod, fitted, revision));
         // One for each policy that selects the pod, and those of a policy's earlier revisions make way.
@@ -149,6 +159,25 @@ impl Shape {
 }
 
 impl Population {
+    fn pods_beside<'a>(&'a self, workload: &'a Id) -> impl Iterator<Item = &'a Pod> {
+        (self
+            .pods
+            .range(Id::new("", "Pod", &workload.namespace, "")..))
+        .take_while(|(id, _)| id.namespace == workload.namespace)
+        .map(|(_, pod)| &**pod)
+    }
+
+    pub fn has_pods(&self, workload: &Id) -> bool {
+        (self.pods_beside(workload)).any(|pod| pod.workload == *workload && !pod.is_terminating)
+    }
+
+    pub fn has_succeeded(&self, cron_job: &Id, revision: &str) -> bool {
+        let is_proof = |pod: &Pod| {
+            pod.workload == *cron_job && pod.succeeded_with.as_deref() == Some(revision)
+        };
+        cron_job.is("batch", "CronJob") && self.pods_beside(cron_job).any(is_proof)
+    }
+
     pub fn is_selected(
         &self,
         policy: &PodPolicy,
@@ -186,71 +215,44 @@ pub(crate) fn is_skipped(pod: &Object) -> bool {
         || pod.annotation("kubernetes.io/config.mirror").is_some()
 }
 
-fn controller_of(object: &Object) -> Option<&Node> {
+pub(super) fn controller_of(object: &Object) -> Option<&Node> {
     let owners = object.root.items_at(&["metadata", "ownerReferences"]);
     owners
         .iter()
         .find(|owner| owner.get("controller").and_then(Node::as_bool) == Some(true))
 }
 
-/// A Deployment names each ReplicaSet after itself and the template's hash, so ReplicaSets need not be read.
 /// `None` for a pod that has ended.
 pub(crate) fn workload_of(pod: &Object, id: &Id) -> Option<Id> {
-    if matches!(
-        pod.root.str_at(&["status", "phase"]),
-        Some("Succeeded" | "Failed")
-    ) {
-        return None;
-    }
+    let phase = pod.root.str_at(&["status", "phase"]);
+    (!matches!(phase, Some("Succeeded" | "Failed"))).then(|| owner_of(pod, id))
+}
+
+/// A Deployment or a Rollout names each ReplicaSet after itself and the template's hash, so ReplicaSets need not be read.
+fn owner_of(pod: &Object, id: &Id) -> Id {
     let Some(owner) = controller_of(pod) else {
-        return Some(id.clone());
+        return id.clone();
     };
     let [version, kind, name] =
         ["apiVersion", "kind", "name"].map(|key| owner.str_at(&[key]).unwrap_or_default());
-    let hash = pod
-        .root
-        .str_at(&["metadata", "labels", "pod-template-hash"])
-        .filter(|_| kind == "ReplicaSet");
-    Some(
-        match hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
-            Some(deployment) => Id::new("apps", "Deployment", &id.namespace, deployment),
-            None => Id::new(
-                version.split_once('/').map_or("", |(group, _)| group),
-                kind,
-                &id.namespace,
-                name,
-            ),
-        },
-    )
+    let parents = [
+        ("rollouts-pod-template-hash", ARGO_ROLLOUT.0, ARGO_ROLLOUT.2),
+        ("pod-template-hash", "apps", "Deployment"),
+    ];
+    let parent = parents.into_iter().find_map(|(label, group, parent_kind)| {
+        let hash = pod.root.at(&["metadata", "labels", label])?.text()?;
+        let stem = name.strip_suffix(hash)?.strip_suffix('-')?;
+        (kind == "ReplicaSet").then(|| Id::new(group, parent_kind, &id.namespace, stem))
+    });
+    let group = version.split_once('/').map_or("", |(group, _)| group);
+    parent.unwrap_or_else(|| Id::new(group, kind, &id.namespace, name))
 }
 
-fn hold_of(workload: &Object) -> Option<(Hold, String)> {
-    let at = |keys: &[&str]| workload.root.at(&[&["spec"], keys].concat());
-    let owner = controller_of(workload).map(|owner| {
-        format!(
-            "{} {}",
-            owner.str_at(&["kind"]).unwrap_or_default(),
-            name_of(owner)
-        )
-    });
-    if let Some(owner) = owner.or_else(|| Some(format!("Operand {}", workload.annotation(OWNER)?)))
-    {
-        return Some((
-            Hold::UnknownKind,
-            format!("{owner} controls it, so restart it through that"),
-        ));
-    }
-    let (hold, reason) = if at(&["paused"]).and_then(Node::as_bool) == Some(true) {
-        (Hold::Paused, "it is paused")
-    } else if at(&["updateStrategy", "type"]).and_then(Node::as_str) == Some("OnDelete") {
-        (Hold::OnDelete, "its pods change only when they are deleted")
-    } else if at(&["updateStrategy", "rollingUpdate", "partition"]).and_then(Node::as_i64) > Some(0)
-    {
-        (Hold::Partition, "its partition holds pods back")
-    } else {
-        return None;
-    };
-    Some((hold, reason.into()))
+/// A CronJob names each Job after itself and a number.
+pub(crate) fn cron_job_of(workload: &Id) -> Option<Id> {
+    let (name, number) = workload.name.rsplit_once('-')?;
+    let is_run = workload.is("batch", "Job") && number.parse::<u64>().is_ok();
+    is_run.then(|| Id::new("batch", "CronJob", &workload.namespace, name))
 }
 
 /// Leaves out what differs among a workload's pods, such as the name of the token's volume.

@@ -1,8 +1,8 @@
 //! What a fitted pod says of itself, in its annotations.
 
 use crate::fit::Variables;
-use crate::model::Cause;
 use crate::model::clients::JAVA;
+use crate::model::{Cause, ImageDecision, ImagePlace};
 use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of, restore_renamed, source_of};
 use crate::proxy::{JAVA_OVERFLOW, own_java_options};
 use crate::trust::PodBundle;
@@ -15,6 +15,8 @@ pub(crate) const REVISION: &str = "fitout.dev/revision";
 const FITTED: &str = "fitout.dev/fitted";
 /// On a pod template: the revision that its workload was restarted for.
 pub(crate) const ROLLOUT_REVISION: &str = "fitout.dev/rollout-revision";
+/// On a workload: `true` if a restart may take it down, and `false` if it is never restarted.
+pub(super) const RESTART: &str = "fitout.dev/restart";
 /// A label or an annotation.
 pub(crate) const SKIP: &str = "fitout.dev/skip";
 
@@ -80,7 +82,9 @@ impl Record {
     }
 
     /// Java's variables are left out. Later webhooks add to them, and the Services decide whether there is a second.
-    fn proxy_settings(&self) -> impl Iterator<Item = (&String, (&String, &Option<String>))> {
+    pub(super) fn proxy_settings(
+        &self,
+    ) -> impl Iterator<Item = (&String, (&String, &Option<String>))> {
         let variables = self
             .proxy_variables
             .iter()
@@ -133,6 +137,14 @@ impl Record {
         });
         set_list(spec, "imagePullSecrets", secrets);
         Some(())
+    }
+}
+
+/// In [`Record::images`].
+pub(super) fn image_key(image: &ImageDecision) -> String {
+    match image.place {
+        ImagePlace::Volume => format!("volumes/{}", image.container),
+        _ => image.container.clone(),
     }
 }
 

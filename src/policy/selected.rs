@@ -1,7 +1,8 @@
 //! Which workloads a revision selects, and which of them have pods that are out of date.
 
-use super::pod_state::PodState;
-use super::population::{Population, Shape};
+use super::parts::Part;
+use super::pod_state::{PodHealth, PodState};
+use super::population::{Pod, Population, Shape};
 use super::revision::Revision;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::image::OverrideUse;
@@ -13,6 +14,10 @@ use std::rc::Rc;
 #[derive(Default)]
 pub(crate) struct SelectedWorkloads {
     pub workloads: BTreeMap<Id, WorkloadState>,
+    /// Those with no pods.
+    pub idle: BTreeMap<Id, Rc<Shape>>,
+    /// The names of the bundles that the pods have, and of their other companions.
+    pub companions: BTreeSet<String>,
     pub unfitted_pods: usize,
     pub unused_overrides: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -26,12 +31,77 @@ pub(crate) struct WorkloadState {
     pub example: Rc<PodState>,
     /// Why it is not restarted.
     pub hold: Option<(Hold, String)>,
-    /// Why a pod does not run, and whether that pod has this revision.
-    pub trouble: Option<(String, bool)>,
+    /// What any of its pods lacks.
+    pub new_parts: Vec<Part>,
+    /// Its pods, by the revision that they were admitted under.
+    pub groups: BTreeMap<String, PodGroup>,
     shape: Rc<Shape>,
 }
 
+#[derive(Clone)]
+pub(crate) struct PodGroup {
+    pub is_current: bool,
+    /// That of the worst.
+    pub health: PodHealth,
+    state: Rc<PodState>,
+}
+
+impl PodGroup {
+    pub fn merge(self, other: Self) -> Self {
+        let restarted_at = self.health.restarted_at.max(other.health.restarted_at);
+        let rank = |it: &Self| (it.health.trouble.is_some(), it.health.fault);
+        let is_current = self.is_current && other.is_current;
+        let mut worst = if rank(&other) > rank(&self) {
+            other
+        } else {
+            self
+        };
+        (worst.is_current, worst.health.restarted_at) = (is_current, restarted_at);
+        worst
+    }
+
+    /// The keys of the parts that its pods already have.
+    pub fn keys(&self) -> Vec<String> {
+        let parts = &self.state.parts;
+        let is_had = |it: &&Part| {
+            parts
+                .iter()
+                .all(|other| !other.is_new || other.key() != it.key())
+        };
+        parts.iter().filter(is_had).map(Part::key).collect()
+    }
+}
+
 impl WorkloadState {
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.groups.values().any(|it| it.health.trouble.is_some())
+    }
+
+    fn add(&mut self, pod: &Pod, shape: &Rc<Shape>, state: Rc<PodState>) {
+        if self.causes.is_empty() && !state.causes.is_empty() {
+            (self.example, self.shape) = (state.clone(), shape.clone());
+        }
+        self.causes.extend(&state.causes);
+        for part in state.parts.iter().filter(|it| it.is_new) {
+            if !self.new_parts.contains(part) {
+                self.new_parts.push(*part);
+            }
+        }
+        let group = PodGroup {
+            is_current: state.causes.is_empty(),
+            health: pod.health.clone(),
+            state: state.clone(),
+        };
+        match self.groups.get_mut(&state.revision) {
+            Some(known) => *known = known.clone().merge(group),
+            None => _ = self.groups.insert(state.revision.clone(), group),
+        }
+    }
+
     /// The pod that `example` is about.
     pub fn pod(&self) -> Object {
         self.shape.pod()
@@ -87,6 +157,7 @@ impl Population {
             };
             if judged.insert(Rc::as_ptr(shape)) {
                 used.add(&example.overrides);
+                selected.companions.extend(pod.companions.iter().cloned());
                 selected
                     .diagnostics
                     .extend(example.warnings.iter().cloned());
@@ -98,22 +169,17 @@ impl Population {
                 .or_insert_with(|| WorkloadState {
                     causes: BTreeSet::new(),
                     example: example.clone(),
-                    hold: self.hold(&pod.workload, policy),
-                    trouble: None,
+                    hold: self.hold(&pod.workload, &shape.labels, revision),
+                    new_parts: Vec::new(),
+                    groups: BTreeMap::new(),
                     shape: shape.clone(),
                 });
-            if state.causes.is_empty() && !example.causes.is_empty() {
-                (state.example, state.shape) = (example.clone(), shape.clone());
-            }
-            state.causes.extend(&example.causes);
-            if let Some(trouble) = pod
-                .trouble
-                .as_ref()
-                .filter(|_| !matches!(state.trouble, Some((_, true))))
-            {
-                state.trouble = Some((trouble.clone(), example.has_revision));
-            }
+            state.add(pod, shape, example);
         }
+        selected.idle = self.idle(policy, others, system_namespace);
+        selected
+            .idle
+            .retain(|id, _| !selected.workloads.contains_key(id));
         let mut seen = HashSet::new();
         selected
             .diagnostics
@@ -127,29 +193,21 @@ impl Population {
         selected
     }
 
-    fn hold(&self, workload: &Id, policy: &PodPolicy) -> Option<(Hold, String)> {
-        let own = match (&*workload.group, &*workload.kind) {
-            ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => {
-                self.workloads.get(workload).and_then(|it| it.hold.clone())
-            }
-            ("batch", _) => Some((Hold::NextRun, "its next run gets the change".into())),
-            ("", "Pod") => Some((
-                Hold::NoRestart,
-                "nothing would replace it, so create it again yourself".into(),
-            )),
-            _ => Some((
-                Hold::UnknownKind,
-                "Fitout restarts only Deployments, StatefulSets and DaemonSets".into(),
-            )),
-        };
-        match policy.spec.restart {
-            _ if !policy.is_enforced() => Some((Hold::Audit, "the PodPolicy only audits".into())),
-            false => own.or(Some((
-                Hold::NoRestart,
-                "only new pods get the change, as `restart` is off".into(),
-            ))),
-            true => own,
-        }
+    /// The selected workloads that have no pods, with those that they would make.
+    fn idle(
+        &self,
+        policy: &PodPolicy,
+        others: &[&PodPolicy],
+        system_namespace: &str,
+    ) -> BTreeMap<Id, Rc<Shape>> {
+        let own = self.workloads.iter().filter_map(|(id, workload)| {
+            let shape = workload.template.as_ref()?;
+            let selects = |it: &PodPolicy| self.is_selected(it, id, shape, system_namespace);
+            let is_taken =
+                |it: &&PodPolicy| it.name < policy.name && it.is_enforced() && selects(it);
+            (selects(policy) && !others.iter().any(is_taken)).then(|| (id.clone(), shape.clone()))
+        });
+        own.collect()
     }
 }
 

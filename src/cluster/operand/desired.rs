@@ -3,6 +3,7 @@
 use super::account::Account;
 use super::managed::{ManagedObject, Owner};
 use super::owner::controlling_resource;
+use super::snapshot::Snapshot;
 use super::sources::{LoadedInputs, Sources};
 use super::stored::LiveOperand;
 use super::summary::summarise_plan;
@@ -21,7 +22,8 @@ use crate::model::{
 use crate::object::{Id, Object, digest};
 use crate::plan::{OperandPlan, Run};
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// During a change, status lists the old objects beside the new ones, and etcd stores at most 1.5 MiB.
 const MOST_OBJECTS: usize = 2000;
@@ -49,8 +51,8 @@ pub(super) struct Desired {
     pub owner: Owner,
     pub pace: Pace,
     pub rollout: RolloutStatus,
-    /// Equal for the Operands that get the same images from the same shared inputs.
-    pub change: String,
+    /// The shared inputs that it was planned from, if they are to be stored.
+    pub snapshot: Option<Snapshot>,
     /// The parts of status that describe the plan.
     pub summary: OperandStatus,
     /// When time alone changes the plan.
@@ -76,7 +78,7 @@ impl Desired {
             generation: operand.edition,
             ..RolloutStatus::default()
         };
-        let (objects, deletions, diagnostics, pace, change, summary, recheck_at) =
+        let (objects, deletions, diagnostics, pace, snapshot, summary, recheck_at) =
             Default::default();
         let (retry, awaits_source, lacks_shared_input) = Default::default();
         Self {
@@ -86,7 +88,7 @@ impl Desired {
             owner,
             pace,
             rollout,
-            change,
+            snapshot,
             summary,
             recheck_at,
             retry,
@@ -192,18 +194,10 @@ impl Desired {
         desired.diagnostics = diagnostics;
         let needs = desired.needs(&inputs.context.looked_up.take(), blueprint);
         if let Some(fitted) = operands.first() {
-            desired.pace = Pace::from(&fitted.configuration.policy.rollout);
+            desired.pace = Pace::at(&fitted.configuration.policy.rollout, now);
             desired.recheck_at = fitted
                 .recheck_at
                 .and_then(|at| Some(parse_time(&at.to_string())?.max(now) + RECHECK_MARGIN));
-            desired.change = String::from_iter(
-                fitted
-                    .plan
-                    .images
-                    .iter()
-                    .map(|it| it.to.as_str())
-                    .collect::<BTreeSet<_>>(),
-            );
             desired.drop_unrelated_lapses(&fitted.plan);
             desired.set_objects(&fitted.plan, &fitted.objects);
         }
@@ -215,12 +209,13 @@ impl Desired {
         &mut self,
         setup: &Setup,
         operand: &LiveOperand,
-        parsed: &Parsed,
+        parsed: &Rc<Parsed>,
         loaded: &LoadedInputs,
     ) {
         let sources = Sources::sort(loaded, parsed, &operand.id, &setup.system_namespace);
-        self.change = digest(&[sources.shared.as_str(), &self.change].concat());
-        (self.rollout.sources, self.rollout.shared) = (sources.own, sources.shared);
+        let snapshot = Snapshot::new(parsed, loaded, &operand.id, setup);
+        (self.rollout.sources, self.rollout.shared) = (sources.own, snapshot.id());
+        self.snapshot = Some(snapshot);
         self.diagnostics.extend(sources.notes);
         self.lacks_shared_input = loaded
             .iter()
@@ -321,34 +316,7 @@ impl Desired {
         needs.into_iter().collect()
     }
 
-    /// Says in `status` what has been applied.
-    pub fn describe(&self, status: &mut OperandStatus) {
-        let OperandStatus {
-            version,
-            mut images,
-            lapsed_overrides,
-            bundle,
-            ..
-        } = self.summary.clone();
-        let objects: BTreeMap<String, &ManagedObject> =
-            self.objects.iter().map(|it| (it.entry().id, it)).collect();
-        for image in images.iter_mut().filter(|image| image.variable.is_none()) {
-            let object = objects.get(image.object.as_str());
-            if let Some((live, why)) =
-                object.and_then(|object| object.other_live_image(&image.container, &image.image))
-            {
-                image.reason = format!(
-                    "{why}; the plan has `{}`, from {}",
-                    image.image, image.reason
-                );
-                (image.image, image.rule) = (live.to_owned(), "live".to_owned());
-            }
-        }
-        (
-            status.version,
-            status.images,
-            status.lapsed_overrides,
-            status.bundle,
-        ) = (version, images, lapsed_overrides, bundle);
+    pub fn is_valid(&self) -> bool {
+        !has_errors(&self.diagnostics)
     }
 }

@@ -7,6 +7,7 @@ use super::line::Line;
 use super::managed::{Live, WATCHED_KINDS};
 use super::outcome::Outcome;
 use super::owner::MANAGED_LABEL;
+use super::revisions::{self, Stored};
 use super::sources::is_watched_when_read;
 use super::stored::StoredOperand;
 use crate::cluster::blueprints::StoredBlueprint;
@@ -14,7 +15,7 @@ use crate::cluster::clock::parse_time;
 use crate::cluster::conditions::State;
 use crate::cluster::health::has_health;
 use crate::cluster::inputs::Input;
-use crate::cluster::pacing::Slot;
+use crate::cluster::pacing::{Holder, Progress};
 use crate::cluster::protocol::{LogLevel, Sample};
 use crate::cluster::queue::Lane;
 use crate::cluster::runtime::Runtime;
@@ -38,7 +39,7 @@ pub(crate) struct Operands {
     pub(super) runtime: Rc<Runtime>,
     pub(super) records: RefCell<BTreeMap<Id, Record>>,
     /// By Blueprint. Slots are read from status once. From then on this process is the only writer.
-    lines: RefCell<BTreeMap<String, Line>>,
+    pub(super) lines: RefCell<BTreeMap<String, Line>>,
     /// Each Inventory's Operand, and that Operand's UID.
     inventories: RefCell<BTreeSet<(Id, String)>>,
     /// The same for each dependent that was orphaned, as a crash may have come between the deletions of the two.
@@ -59,6 +60,10 @@ pub(super) struct Record {
     pub claims: Option<Vec<Id>>,
     /// A hash of all that its last plan was made from.
     pub planned: String,
+    /// The revision that its status names, and any that a write may be about to name.
+    pub revisions: Vec<String>,
+    /// Its inputs have changed since its pass began.
+    pub is_outdated: bool,
     /// When its status was last written.
     pub reported_at: i64,
     /// `None` until its first pass has ended.
@@ -75,6 +80,7 @@ impl Record {
             .bundle
             .as_ref()
             .and_then(|bundle| parse_time(bundle.next_expiry.as_deref()?));
+        self.revisions = Vec::from_iter(status.rollout.as_ref().map(|it| it.shared.clone()));
         self.lapsed_overrides = status.lapsed_overrides.len();
     }
 
@@ -103,6 +109,7 @@ impl Operands {
             Watch::of(("", "v1", "ServiceAccount")).in_namespace(Some(&setup.system_namespace));
         let mut tables = vec![Table::of::<Exists>(accounts.dispensable())];
         tables.extend(inventory::tables(setup));
+        tables.push(revisions::table(setup));
         tables.extend(self.undeclared.borrow().iter().map(|id| {
             let watch = Watch::of(("", "v1", &id.kind)).in_namespace(Some(&id.namespace));
             Table::of::<Input>(watch.named(&id.name).whole().optional())
@@ -152,7 +159,7 @@ impl Operands {
 
     pub(super) fn line(&self, blueprint: &str) -> RefMut<'_, Line> {
         RefMut::map(self.lines.borrow_mut(), |lines| {
-            lines.entry(blueprint.to_owned()).or_default()
+            lines.entry(blueprint.to_owned()).or_insert_with(Line::new)
         })
     }
 
@@ -208,6 +215,8 @@ impl Operands {
             }
         } else if let Some([before, after]) = change.of::<Dependent>() {
             self.dependent_changed(before, after);
+        } else if let Some([_, after]) = change.of::<Stored>() {
+            self.stored_changed(after);
         } else if change.of::<Input>().is_some() || change.of::<StoredBlueprint>().is_some() {
             self.inputs_changed(|need| {
                 need == id || need.name == "*" && need.is(&id.group, &id.kind)
@@ -254,7 +263,8 @@ impl Operands {
             let gone = self.records.borrow_mut().remove(id);
             if let Some(Record { blueprint, .. }) = gone {
                 self.line(&blueprint).leave(id);
-                self.line(&blueprint).call_next(&blueprint, &self.runtime);
+                self.line(&blueprint).move_on(&blueprint, &self.runtime);
+                self.plan_upkeep();
             }
         }
         let mut lane = Lane::Urgent;
@@ -262,17 +272,27 @@ impl Operands {
             let record = Record {
                 uid: after.uid.clone(),
                 blueprint: first.blueprint.clone(),
+                revisions: first.revision.iter().cloned().collect(),
                 ..Record::default()
             };
             self.records.borrow_mut().insert(id.clone(), record);
-            self.line(&first.blueprint)
-                .slots
-                .set(id, first.holds_slot.then_some(Slot::Granted));
+            let mut line = self.line(&first.blueprint);
+            if let Some(changes) = &first.held {
+                let holder = Holder {
+                    changes: changes.as_slice().into(),
+                    progress: Progress::RollingOut,
+                    is_behind: true,
+                };
+                line.slots.holders.insert(id.clone(), holder);
+            }
+            if first.revision.is_some() {
+                line.expect(id);
+            }
             self.watch_kinds(first.kinds.iter());
             // The first list reports every Operand as new, and most of those need nothing.
             if !(self.runtime.is_synced.get()
                 || first.is_edited
-                || first.holds_slot
+                || first.held.is_some()
                 || after.is_deleted)
             {
                 lane = Lane::Routine;
@@ -303,11 +323,10 @@ impl Operands {
             .iter_mut()
             .filter(|(_, it)| it.needs.iter().any(&is_changed))
         {
-            record.claims = None;
-            concerned.push((
-                !self.line(&record.blueprint).slots.holders.contains_key(id),
-                id.clone(),
-            ));
+            (record.claims, record.is_outdated) = (None, true);
+            let mut line = self.line(&record.blueprint);
+            line.expect(id);
+            concerned.push((!line.slots.holders.contains_key(id), id.clone()));
         }
         concerned.sort_by_key(|(lacks_slot, _)| *lacks_slot);
         concerned
@@ -359,6 +378,10 @@ impl Operands {
         }
     }
 
+    pub(super) fn pass_begins(&self, id: &Id) {
+        (self.records.borrow_mut().get_mut(id).into_iter()).for_each(|it| it.is_outdated = false);
+    }
+
     pub(super) fn pass_ended(&self, id: &Id, outcome: &mut Outcome, has_failed: bool) {
         outcome.requeue.is_gone = !outcome.requeue.retry && !self.records.borrow().contains_key(id);
         let Some(mut record) = self.record(id, &outcome.uid) else {
@@ -373,9 +396,15 @@ impl Operands {
         let mut line = self.line(&record.blueprint);
         // A failing Operand leaves the line, so that it keeps no free slot from the next one.
         if has_failed || !outcome.is_in_line {
-            line.slots.line.remove(id);
+            line.slots.leave_line(id);
         }
-        line.call_next(&record.blueprint, &self.runtime);
+        if record.is_outdated {
+            line.expect(id);
+        } else if !has_failed {
+            line.spread.unplanned.remove(id);
+        }
+        line.move_on(&record.blueprint, &self.runtime);
+        self.plan_upkeep();
     }
 
     pub fn gauges(&self) -> Vec<Sample> {

@@ -3,6 +3,8 @@
 //! It may be dropped at any `await`, as the next one needs only what the cluster stores.
 
 mod account;
+mod changes;
+mod course;
 mod deletion;
 mod desired;
 mod fleet;
@@ -16,17 +18,22 @@ mod outcome;
 mod owner;
 mod planning;
 mod prune;
+mod revisions;
 mod rollout;
+mod snapshot;
 mod sources;
+mod spread;
 mod stall;
 mod stored;
 mod summary;
+mod upkeep;
 
 pub(super) use account::Account;
 pub(super) use fleet::Operands;
 pub(super) use owner::{RESOURCE_GENERATION, controller_of};
 pub(super) use sources::WATCH_LABEL;
 pub(super) use stored::{OPERAND, StoredOperand, read_operand};
+pub(super) use upkeep::upkeep_id;
 
 use super::api::Failure;
 use super::conditions::State;
@@ -43,6 +50,7 @@ impl Operands {
     pub async fn reconcile(&self, id: &Id) -> Outcome {
         let (runtime, started) = (&self.runtime, self.runtime.now());
         let mut outcome = Outcome::default();
+        self.pass_begins(id);
         let failure = self
             .pass(id, &mut outcome)
             .await
@@ -122,8 +130,9 @@ impl Operands {
             }
             Err(status) => stall::report(&self.runtime, &operand, &status, outcome).await,
             Ok(status) => {
-                let desired = self.plan(&operand, &status).await?;
-                Install::new(self, operand, status, desired)
+                let latest = self.plan(&operand, &status).await?;
+                let course = self.choose(&operand, &status, latest).await?;
+                Install::new(self, operand, status, course)
                     .run(outcome)
                     .await
             }

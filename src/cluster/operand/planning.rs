@@ -6,6 +6,7 @@
 use super::desired::{Desired, Obstacle};
 use super::fleet::Operands;
 use super::rollout::last_rollout;
+use super::snapshot::Snapshot;
 use super::sources::LoadedInputs;
 use super::stored::{LiveOperand, read_operand};
 use crate::cluster::api::Failure;
@@ -13,15 +14,23 @@ use crate::cluster::blueprints::{self, Parsed, StoredBlueprint, blueprint_id};
 use crate::cluster::inputs::{self, Input, Loaded};
 use crate::cluster::protocol::LogLevel;
 use crate::cluster::store::Found;
-use crate::model::OperandStatus;
+use crate::model::{GROUP, OperandStatus};
 use crate::object::{Id, digest};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 /// A server error stays out of status until this many passes in a row have failed.
 const QUIET_FAILURES: u32 = 3;
 /// Of ConfigMaps, for one Operand. Each is copied several times on its way into the pipeline.
 const MOST_MEBIBYTES: usize = 12;
+
+/// Where a plan's shared inputs come from.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Cluster { is_fresh: bool },
+    Revision(&'a Snapshot),
+}
 
 impl Operands {
     /// A plan is given only if everything that it looked up was loaded, or is known to be absent or forbidden.
@@ -87,21 +96,58 @@ impl Operands {
         operand: &LiveOperand,
         is_fresh: bool,
     ) -> Result<Result<Desired, Obstacle>, Failure> {
-        let (runtime, blueprint) = (&self.runtime, blueprint_id(&operand.blueprint));
+        let blueprint = [blueprint_id(&operand.blueprint)];
+        let expected = self.set_needs(operand, &blueprint, &[]);
+        match blueprints::load(&self.runtime, &blueprint[0], is_fresh).await? {
+            Ok(parsed) => {
+                let source = Source::Cluster { is_fresh };
+                self.plan_from(operand, &parsed, source, &blueprint, expected)
+                    .await
+            }
+            Err(cause) => Ok(Err(Obstacle::Blueprint(cause))),
+        }
+    }
+
+    /// Plans it with the shared inputs of a stored revision. It goes on needing those of the latest too.
+    pub(super) async fn plan_on(
+        &self,
+        operand: &LiveOperand,
+        snapshot: &Snapshot,
+    ) -> Result<Option<Desired>, Failure> {
+        let record = self.record(&operand.id, &operand.metadata.uid);
+        let needs = record.map(|it| it.needs.clone()).unwrap_or_default();
+        let (parsed, source) = (&snapshot.blueprint, Source::Revision(snapshot));
+        let planned = self.plan_from(operand, parsed, source, &needs, needs.clone());
+        let desired = planned.await?.ok();
+        self.watch_kinds(desired.iter().flat_map(|it| &it.objects).map(|it| &it.id));
+        Ok(desired)
+    }
+
+    /// Gives the needs that it had.
+    fn set_needs(&self, operand: &LiveOperand, kept: &[Id], needs: &[Id]) -> Vec<Id> {
+        let added = needs.iter().filter(|id| !kept.contains(id));
+        let all = kept.iter().chain(added).cloned().collect();
+        let record = self.record(&operand.id, &operand.metadata.uid);
+        (record.map(|mut it| std::mem::replace(&mut it.needs, all))).unwrap_or_default()
+    }
+
+    async fn plan_from(
+        &self,
+        operand: &LiveOperand,
+        parsed: &Rc<Parsed>,
+        source: Source<'_>,
+        kept: &[Id],
+        mut expected: Vec<Id>,
+    ) -> Result<Result<Desired, Obstacle>, Failure> {
+        let runtime = &self.runtime;
         // An input is noted before it is read, so that no change to it falls in between.
-        let note = |needs: &[Id]| {
-            let record = self.record(&operand.id, &operand.metadata.uid);
-            record.map(|mut it| {
-                std::mem::replace(
-                    &mut it.needs,
-                    [std::slice::from_ref(&blueprint), needs].concat(),
-                )
-            })
-        };
-        let mut expected = note(&[]).unwrap_or_default();
-        let parsed = match blueprints::load(runtime, &blueprint, is_fresh).await? {
-            Ok(parsed) => parsed,
-            Err(cause) => return Ok(Err(Obstacle::Blueprint(cause))),
+        let note = |needs: &[Id]| self.set_needs(operand, kept, needs);
+        let load = async |id: &Id| match source {
+            Source::Cluster { is_fresh } => inputs::load(runtime, id, is_fresh).await,
+            Source::Revision(snapshot) => match snapshot.get(id, &operand.id) {
+                Some(stored) => Ok(stored),
+                None => inputs::load(runtime, id, false).await,
+            },
         };
         // Anyone can name any Blueprint. Planning would read its system sources for them, and report on those.
         if let Some(fault) = parsed
@@ -111,15 +157,15 @@ impl Operands {
         {
             return Ok(Err(Obstacle::NotAllowed(fault.into())));
         }
-        expected.retain(|id| *id != blueprint);
+        expected.retain(|id| !id.is(GROUP, "Blueprint"));
         if expected.is_empty() {
-            expected = self.declared_inputs(operand, &parsed);
+            expected = self.declared_inputs(operand, parsed);
         }
         note(&expected);
         let mut loaded = LoadedInputs::new();
         for id in expected {
             // It may be just what has since been removed from the plan, so a fault in it counts for nothing.
-            if let Ok(input) = inputs::load(runtime, &id, is_fresh).await {
+            if let Ok(input) = load(&id).await {
                 loaded.insert(id, input);
             }
             if is_too_large(loaded.iter()) {
@@ -128,7 +174,7 @@ impl Operands {
             }
         }
         loop {
-            let inputs = fingerprint(operand, &parsed, &loaded);
+            let inputs = fingerprint(operand, parsed, &loaded);
             let record = self.record(&operand.id, &operand.metadata.uid);
             let is_new = record
                 .is_none_or(|mut it| std::mem::replace(&mut it.planned, inputs.clone()) != inputs);
@@ -143,7 +189,7 @@ impl Operands {
                 return Ok(Err(Obstacle::Trapped));
             }
             let (mut desired, needs) =
-                Desired::new(&runtime.setup, operand, &parsed, &loaded, runtime.now());
+                Desired::new(&runtime.setup, operand, parsed, &loaded, runtime.now());
             note(&needs);
             self.watch_inputs(&needs);
             let mut is_valid = true;
@@ -153,7 +199,7 @@ impl Operands {
                 .cloned()
                 .collect::<Vec<_>>()
             {
-                let input = inputs::load(runtime, &id, is_fresh).await?;
+                let input = load(&id).await?;
                 is_valid &= input.objects.is_empty() && input.forbidden.is_empty();
                 loaded.insert(id, input);
                 if is_too_large(loaded.iter().filter(|(id, _)| needs.contains(id))) {
@@ -162,7 +208,7 @@ impl Operands {
             }
             if is_valid {
                 loaded.retain(|id, _| needs.contains(id));
-                desired.add_sources(&runtime.setup, operand, &parsed, &loaded);
+                desired.add_sources(&runtime.setup, operand, parsed, &loaded);
                 return Ok(Ok(desired));
             }
         }

@@ -1,13 +1,15 @@
 //! The Operand as an object in the cluster: its identity and its stored status.
 
 use super::owner::RESOURCE_GENERATION;
-use crate::cluster::api::{ApiObject, Failure, MOST_CONFLICTS, Reply, list_at, version_guard};
+use crate::cluster::api::{
+    ApiObject, Failure, MOST_CONFLICTS, Reply, list_at, text_at, version_guard,
+};
 use crate::cluster::memory::Text;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Found, Store, Trimmed};
 use crate::cluster::watch::Kind;
-use crate::model::{API_VERSION, GROUP, OperandStatus, migrate};
+use crate::model::{API_VERSION, GROUP, OperandStatus, RolloutChange, migrate};
 use crate::object::Id;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -25,7 +27,10 @@ pub(crate) struct StoredOperand {
 
 pub(super) struct FirstSight {
     pub blueprint: String,
-    pub holds_slot: bool,
+    /// The changes for which it holds a slot.
+    pub held: Option<Vec<RolloutChange>>,
+    /// Absent until it is installed.
+    pub revision: Option<String>,
     /// Its status is not of its present spec.
     pub is_edited: bool,
     /// One of its objects for each kind that it has.
@@ -47,10 +52,19 @@ impl Trimmed for StoredOperand {
                 kinds.sort();
                 kinds.dedup_by(|a, b| a.is(&b.group, &b.kind));
                 let holds_slot = status.pointer("/rollout/holdsPlace") == Some(&Value::Bool(true));
+                let changes = || {
+                    let stored = status.pointer("/rollout/trial/changes");
+                    stored
+                        .and_then(|it| Vec::deserialize(it).ok())
+                        .unwrap_or_default()
+                };
                 let is_edited = status.get("observedGeneration") != Some(&generation.into());
                 Box::new(FirstSight {
                     blueprint: spec.blueprint,
-                    holds_slot,
+                    held: holds_slot.then(changes),
+                    revision: status
+                        .get("rollout")
+                        .map(|it| text_at(it, "/shared").into()),
                     is_edited,
                     kinds,
                 })

@@ -1,40 +1,64 @@
-//! Watching what has taken a shared change, until that can be trusted.
+//! Watching a member that has taken a shared change, until the change is proven.
 //!
 //! ```text
-//! rolling out ── ready ──> soaking, unless the change is proven ──> slot given back
-//!      ^                        │ a dip                                 │ a crash
-//!      └────────────────────────┴───────────────────────────────────────┘
+//! rolling out ── ready ──> soaking ──> all is proven ──> slot given back
+//!      ^                     │ a dip     │ no pod has run a part of it     │ a crash
+//!      │                     │           └──> idle, with the slot          │
+//!      └─────────────────────┴─────────────────────────────────────────────┘
 //! ```
 
 use super::Pace;
 use crate::cluster::clock::{format_time, parse_time};
 use crate::cluster::health::Health;
+use crate::model::{Proofs, RolloutChange};
+use crate::policy::PodFault;
 
 /// A Deployment's default progress deadline, in milliseconds. Other workloads have none of their own.
 const DEADLINE: i64 = 10 * 60_000;
 /// Stored times are rounded down to whole seconds.
 const ROUNDING: i64 = 1000;
 
+/// Whether it is not expected to become ready by itself. It has made no progress since `stalled_since`.
+pub(crate) fn is_broken(health: &Health, stalled_since: Option<i64>, now: i64) -> bool {
+    match health {
+        Health::Ready | Health::Pending(_) => false,
+        Health::Progressing(_) => stalled_since.is_some_and(|since| now - since >= DEADLINE),
+        Health::Failed(_) => true,
+    }
+}
+
+/// What a member's pods say of the change that it has taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
+    RollingOut,
     Ready,
-    /// It waits for a person, so it is not rolling out.
-    Pending,
-    Unready,
-    /// It is not expected to become ready by itself.
-    Failed,
+    /// They can say nothing, as there are none or they did not work before.
+    Idle,
+    /// It goes no further, and no pod shows that the change is the cause.
+    Stuck,
+    CannotPull,
+    Crashing,
 }
 
 impl Progress {
-    pub fn of(health: &Health, unready_since: Option<i64>, now: i64) -> Self {
-        match health {
-            Health::Ready => Self::Ready,
-            Health::Pending(_) => Self::Pending,
-            Health::Progressing(_) if unready_since.is_none_or(|since| now - since < DEADLINE) => {
-                Self::Unready
-            }
-            Health::Progressing(_) | Health::Failed(_) => Self::Failed,
+    /// Of a member that is not ready. `fault` is that of a pod with the change.
+    pub fn of_unready(health: &Health, fault: Option<PodFault>, is_broken: bool) -> Self {
+        match fault {
+            Some(PodFault::CannotPull) => Self::CannotPull,
+            Some(PodFault::Crashing) => Self::Crashing,
+            Some(PodFault::Unready) if is_broken => Self::Crashing,
+            _ if is_broken || matches!(health, Health::Pending(_)) => Self::Stuck,
+            _ => Self::RollingOut,
         }
+    }
+
+    pub fn is_failing(self) -> bool {
+        matches!(self, Self::CannotPull | Self::Crashing)
+    }
+
+    /// It will give its slot back by itself.
+    pub fn is_moving(self) -> bool {
+        matches!(self, Self::RollingOut | Self::Ready)
     }
 }
 
@@ -43,49 +67,65 @@ pub(crate) struct Observation {
     /// When a container last restarted or a workload last came back, if that is known.
     pub recovered_at: Option<i64>,
     /// It is unready for a cause that the change may be, and not because it is being scaled.
-    pub is_crashing: bool,
+    pub has_relapsed: bool,
+    /// The keys of the changes that its ready pods have, or that a Job has succeeded with.
+    pub ran: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
-    /// It has run the change through the soak.
-    Proven,
-    /// It has begun to crash after it gave its slot back, and has taken one again.
-    Relapsed,
-}
-
-#[derive(Default)]
-pub(crate) struct Canary {
+pub(crate) struct Canary<'a> {
+    pub changes: &'a [RolloutChange],
     pub holds_slot: bool,
-    /// No other has proven the change.
     pub must_soak: bool,
     /// In RFC 3339.
     pub ready_since: Option<String>,
 }
 
-impl Canary {
-    pub fn observe(&mut self, seen: &Observation, pace: Pace, now: i64) -> Option<Verdict> {
-        match seen.progress {
-            Progress::Pending => self.holds_slot = false,
-            Progress::Ready => {
-                self.see_ready(seen.recovered_at, now);
-                if self.holds_slot && self.soak_ends_at(pace).is_none_or(|end| end <= now) {
-                    self.holds_slot = false;
-                    return self.must_soak.then_some(Verdict::Proven);
-                }
-            }
-            Progress::Unready | Progress::Failed if self.holds_slot => self.ready_since = None,
-            Progress::Unready | Progress::Failed if seen.is_crashing => {
-                *self = Self {
-                    holds_slot: true,
-                    must_soak: true,
-                    ready_since: None,
-                };
-                return Some(Verdict::Relapsed);
-            }
-            Progress::Unready | Progress::Failed => {}
+impl Canary<'_> {
+    /// Gives the progress with which it holds its slot, if it still does.
+    pub fn observe(
+        &mut self,
+        seen: &Observation,
+        proofs: &mut Proofs,
+        pace: Pace,
+        now: i64,
+    ) -> Option<Progress> {
+        if seen.progress == Progress::Ready {
+            self.see_ready(seen.recovered_at, now);
+        } else if self.holds_slot || seen.has_relapsed {
+            self.must_soak |= seen.progress.is_failing() || !self.holds_slot;
+            (self.holds_slot, self.ready_since) = (true, None);
         }
-        None
+        if !self.holds_slot {
+            return None;
+        }
+        match seen.progress {
+            Progress::Ready if self.soak_ends_at(pace).is_none_or(|end| end <= now) => {
+                seen.ran.iter().for_each(|key| proofs.prove(key));
+                self.wait_for_proof(proofs, pace)
+            }
+            // With no pod to watch, there is nothing to soak.
+            Progress::Ready if seen.ran.is_empty() => self.wait_for_proof(proofs, pace),
+            Progress::Idle => self.wait_for_proof(proofs, pace),
+            progress => {
+                if progress.is_failing() {
+                    self.note_failure(progress, proofs);
+                }
+                Some(progress)
+            }
+        }
+    }
+
+    fn note_failure(&self, progress: Progress, proofs: &mut Proofs) {
+        let may_be_cause = |it: &&RolloutChange| progress == Progress::Crashing || it.is_image();
+        (self.changes.iter().filter(may_be_cause)).for_each(|it| proofs.note_failure(&it.key));
+    }
+
+    fn wait_for_proof(&mut self, proofs: &mut Proofs, pace: Pace) -> Option<Progress> {
+        if !pace.waits_for_pods {
+            self.changes.iter().for_each(|it| proofs.prove(&it.key));
+        }
+        self.holds_slot = self.changes.iter().any(|it| !proofs.is_proven(&it.key));
+        self.holds_slot.then_some(Progress::Idle)
     }
 
     /// A dip that no pass has seen starts the time afresh too.

@@ -167,7 +167,8 @@ impl Supply {
 /// there is such a pod.
 pub(super) fn doubt_secrets(population: &Population, store: &Store) -> bool {
     let is_stuck = |pod: &Pod| {
-        pod.trouble
+        pod.health
+            .trouble
             .as_ref()
             .is_some_and(|why| why.contains(CANNOT_START))
     };

@@ -7,16 +7,20 @@
 
 mod bundles;
 mod check;
+mod follow;
+mod members;
 mod pods;
 mod reconcile;
 mod report;
 mod restarts;
 pub(super) mod revisions;
+mod stable;
 mod stored;
 mod supply;
 mod webhooks;
 mod writes;
 
+pub(super) use stable::revision_for;
 pub(super) use stored::{Namespace, StoredPolicy, namespace_id};
 
 use super::api::Failure;
@@ -28,7 +32,7 @@ use super::store::{Change, Table};
 use super::watch::{Kind, Watch};
 use crate::model::{GROUP, POD_POLICY};
 use crate::object::Id;
-use crate::policy::{CLUSTER_INPUTS, Pod, Population};
+use crate::policy::{ARGO_ROLLOUT, Budget, CLUSTER_INPUTS, Pod, Population, WORKLOAD_KINDS};
 use bundles::Logins;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -41,7 +45,7 @@ use writes::Outbox;
 
 pub(super) const POLICIES: Kind = (GROUP, "v1alpha1", POD_POLICY);
 pub(super) const NAMESPACES: Kind = ("", "v1", "Namespace");
-const WORKLOADS: [&str; 3] = ["Deployment", "StatefulSet", "DaemonSet"];
+const BUDGETS: Kind = ("policy", "v1", "PodDisruptionBudget");
 /// In milliseconds. Reviews wait while a pass runs, so after one that wrote nothing it rests longer for each pod.
 const SHORTEST_REST: i64 = 50;
 const LONGEST_REST: i64 = 2000;
@@ -91,8 +95,8 @@ impl Leader {
         );
     }
 
-    /// Returns whether something is under way that no watch will report the end of.
-    async fn pass(&self, client: &Value) -> bool {
+    /// Returns when to look again, if something is under way that no watch will report the end of.
+    async fn pass(&self, client: &Value) -> Option<i64> {
         let (runtime, now) = (&self.runtime, self.runtime.now());
         let lacking = runtime
             .store()
@@ -110,9 +114,9 @@ impl Leader {
         } else if lacking.is_none() {
             self.waiting_since.set(None);
             match self.full_pass(client).await {
-                Ok(is_busy) => {
+                Ok(next) => {
                     runtime.condition.borrow_mut().obstacle = None;
-                    return is_busy;
+                    return next;
                 }
                 Err(failure) => self.set_obstacle(failure.message),
             }
@@ -133,7 +137,7 @@ impl Leader {
         }
         let obstacle = runtime.condition.borrow().obstacle.clone();
         obstacle.inspect(|why| self.stalled_pass(client, why));
-        true
+        Some(runtime.now() + BUSY_POLL)
     }
 
     fn set_obstacle(&self, why: String) {
@@ -154,11 +158,11 @@ impl Leader {
         }
     }
 
-    async fn full_pass(&self, client: &Value) -> Result<bool, Failure> {
+    async fn full_pass(&self, client: &Value) -> Result<Option<i64>, Failure> {
         let runtime = &self.runtime;
         let policies: Vec<Rc<StoredPolicy>> =
             runtime.store().all().map(|(_, policy)| policy).collect();
-        let (mut checks, mut revisions, mut stable) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut checks, mut revisions, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
         for stored in &policies {
             let checked = check::check(runtime, stored).await?;
             let published = revisions::get(
@@ -167,24 +171,25 @@ impl Leader {
                 stored.status.revision.as_deref(),
             );
             revisions.extend(checked.revision.clone().into_iter().chain(published));
-            stable.extend(revisions::get(
+            revisions.extend(revisions::get(
                 &runtime.store(),
                 &stored.policy.name,
                 stored.status.stable_revision.as_deref(),
             ));
+            earlier.extend(revisions::earlier(&runtime.store(), stored));
             checks.push(checked);
         }
         let known = self.logins.borrow().clone();
         let logins = Rc::new(
             known
-                .of(runtime, &[revisions.as_slice(), &stable].concat())
+                .of(runtime, &[revisions.as_slice(), &earlier].concat())
                 .await?,
         );
         self.logins.replace(logins.clone());
         // The workloads and their pods are of one moment, so that no readiness is taken for that of other pods.
         let (population, workloads) = (
             pods::population(&runtime.store()),
-            restarts::workloads(&runtime.store()),
+            members::workloads(&runtime.store()),
         );
         pods::compare(runtime, &population, &revisions).await?;
         let rest = (population.pods.len() as i64 / PODS_IN_A_MILLISECOND)
@@ -200,16 +205,17 @@ impl Leader {
         for (stored, checked) in policies.iter().zip(checks) {
             pass.reconcile(stored, &checked, &workloads);
         }
-        let is_rolling = policies
-            .iter()
-            .any(|it| it.status.workloads.restarting + it.status.workloads.waiting > 0);
-        Ok(pass.collect() || is_rolling || is_doubtful)
+        let next = pass.look_again_at;
+        let soon = (pass.collect() || is_doubtful).then_some(store.now + BUSY_POLL);
+        Ok(soon.into_iter().chain(next).min())
     }
 
     /// Says so in each policy's status. New pods still need their bundles, and that takes no knowledge of pods.
     fn stalled_pass(&self, client: &Value, why: &str) {
         let store = self.runtime.store();
-        let is_of_pods = |table: &Table| table.is_of::<Pod>() || table.is_of::<StoredWorkload>();
+        let is_of_pods = |table: &Table| {
+            table.is_of::<Pod>() || table.is_of::<StoredWorkload>() || table.is_of::<Budget>()
+        };
         let may_supply = store
             .tables()
             .all(|table| table.watch.works_in(table.state) || is_of_pods(table));
@@ -284,11 +290,15 @@ impl Role for Leader {
         // What is kept of a pod depends on the policies and the namespaces, so those are listed first.
         if self.watches_pods.get() {
             tables.push(Table::of::<Pod>(Watch::of(("", "v1", "Pod")).whole()));
-            tables.extend(
-                WORKLOADS.map(|kind| {
-                    Table::of::<StoredWorkload>(Watch::of(("apps", "v1", kind)).whole())
-                }),
-            );
+            tables.push(Table::of::<Budget>(Watch::of(BUDGETS).whole()));
+            tables.extend(WORKLOAD_KINDS.map(|kind| {
+                let watch = Watch::of(kind).whole();
+                Table::of::<StoredWorkload>(if kind == ARGO_ROLLOUT {
+                    watch.unless_unserved()
+                } else {
+                    watch
+                })
+            }));
         }
         tables
     }
@@ -315,15 +325,18 @@ impl Role for Leader {
                 return Requeue::default();
             };
             self.rested_at.set(self.runtime.now() + SHORTEST_REST);
-            let is_busy = self.pass(&client).await;
+            let next = self.pass(&client).await;
             let has_written = self.outbox.count() > 0;
             self.outbox.flush(&self.runtime).await;
             if has_written {
                 self.rested_at.set(self.runtime.now() + SHORTEST_REST);
                 self.wake();
             }
-            let at =
-                (is_busy || self.outbox.is_unsettled()).then(|| self.runtime.now() + BUSY_POLL);
+            let retry = self
+                .outbox
+                .is_unsettled()
+                .then(|| self.runtime.now() + BUSY_POLL);
+            let at = retry.into_iter().chain(next).min();
             Requeue {
                 at,
                 ..Requeue::default()

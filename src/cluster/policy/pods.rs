@@ -32,6 +32,10 @@ pub(super) fn population(store: &Store) -> Population {
             .all::<Pod>()
             .map(|(id, pod)| (id.clone(), pod))
             .collect(),
+        budgets: store
+            .all()
+            .map(|(id, budget)| (id.clone(), budget))
+            .collect(),
     }
 }
 
@@ -42,10 +46,14 @@ pub(super) async fn compare(
     revisions: &[Rc<Revision>],
 ) -> Result<(), Failure> {
     let mut fitted = FITTED_AT_ONCE;
-    for (id, pod) in &population.pods {
-        let Some(shape) = pod.shape.as_ref().filter(|_| !pod.is_terminating) else {
-            continue;
-        };
+    let running = population
+        .pods
+        .iter()
+        .filter(|(_, pod)| !pod.is_terminating);
+    let pods = running.filter_map(|(id, pod)| Some((id, pod.shape.as_ref()?, &pod.workload)));
+    let templates =
+        (population.workloads.iter()).filter_map(|(id, it)| Some((id, it.template.as_ref()?, id)));
+    for (id, shape, workload) in pods.chain(templates) {
         let is_due = |revision: &&Rc<Revision>| {
             !shape.has_state(revision)
                 && population.is_selected(
@@ -60,7 +68,7 @@ pub(super) async fn compare(
         }
         let text = match shape.text() {
             Some(text) => Some(text.to_owned()),
-            None => read_shape(runtime, id, pod).await?,
+            None => read_shape(runtime, id, workload).await?,
         };
         // The pod has gone.
         let Some(text) = text else { continue };
@@ -84,12 +92,12 @@ pub(super) async fn compare(
 }
 
 /// It is a list of one, so that the leader needs no right beside those for its watch.
-async fn read_shape(runtime: &Runtime, id: &Id, pod: &Pod) -> Result<Option<String>, Failure> {
+async fn read_shape(runtime: &Runtime, id: &Id, workload: &Id) -> Result<Option<String>, Failure> {
     let call = ApiCall::new(Verb::List, id, "v1")
         .whole()
         .query("fieldSelector", &format!("metadata.name={}", id.name));
     let list = runtime.call(call).await?.object()?;
     Ok(list_at(&list, "/items")
         .first()
-        .map(|live| shape_of(&tree_of(id, live), &pod.workload)))
+        .map(|live| shape_of(&tree_of(id, live), workload)))
 }

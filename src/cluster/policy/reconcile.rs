@@ -7,12 +7,13 @@
 //! ```
 
 use super::bundles::{self, Logins};
-use super::restarts::{Restarts, Workloads};
+use super::members::{Members, Workloads};
+use super::restarts::Restarts;
 use super::revisions::{self, StoredRevision};
 use super::stored::{Checked, StoredPolicy};
-use super::supply::Supplier;
+use super::supply::{Revisions, Supplier};
 use super::writes::{Outbox, Write};
-use super::{report, webhooks};
+use super::{report, stable, webhooks};
 use crate::cluster::api::version_guard;
 use crate::cluster::conditions::{Readiness, State, summarise};
 use crate::cluster::protocol::Verb;
@@ -36,6 +37,8 @@ pub(super) struct Pass<'a> {
     supplier: Supplier<'a>,
     /// Those that any policy needs.
     revisions: BTreeSet<Id>,
+    /// When something that no watch reports may have changed.
+    pub look_again_at: Option<i64>,
 }
 
 impl<'a> Pass<'a> {
@@ -63,6 +66,7 @@ impl<'a> Pass<'a> {
                 wanted: BTreeSet::new(),
             },
             revisions: BTreeSet::new(),
+            look_again_at: None,
         }
     }
 
@@ -122,42 +126,54 @@ impl<'a> Pass<'a> {
             published
         };
         let selected = active.map(|active| select(active));
-        let is_supplied = self.supply([next, published, stable], &mut status, &mut faults);
+        let earlier = revisions::earlier(self.store, stored);
+        let is_supplied = self.supply(
+            Revisions {
+                next,
+                published,
+                earlier: &earlier,
+            },
+            &mut status,
+            &mut faults,
+        );
 
         let mut readiness = None;
         if let (Some(active), Some(mut selected)) = (active, selected) {
             leave_without_bundle(&mut selected, &status.namespaces_without_bundle);
             leave_without_login(&mut selected, active, &status.namespaces_without_variables);
-            let may_restart = candidate.is_some()
-                && next.is_none()
-                && !active.pace.paused
-                && self.unregistered.is_none();
-            let (revision, pace, outbox, now) = (
-                &active.id,
-                (&active.pace).into(),
-                self.outbox,
-                self.store.now,
-            );
-            let restarts = Restarts {
+            if status.stable_revision.is_some() && stable.is_none() {
+                // It has been deleted, and pods are better off with the latest than with none.
+                stable::make_stable(&mut status);
+            }
+            let members = Members {
+                population: self.population,
                 workloads,
                 selected: &selected,
-                revision,
-                pace,
-                may_restart,
-                outbox,
-                now,
+                latest: active,
+                stable: if status.stable_revision == status.revision {
+                    Some(active)
+                } else {
+                    stable.map(|it| &**it)
+                },
+                system_namespace: &self.store.system_namespace,
+                now: self.store.now,
             };
-            let (phases, is_under_way) = restarts.advance(&mut status);
-            if may_restart && !is_under_way || stable.is_none() {
-                status.stable_revision = status.revision.clone();
-            }
-            report::describe(&mut status, active, &selected, &phases);
+            let may_restart = candidate.is_some() && next.is_none() && self.unregistered.is_none();
+            let restarts = Restarts::advance(&members, &mut status, may_restart, self.outbox);
+            stable::advance(&mut status, &restarts);
+            report::describe(&mut status, &restarts, &earlier);
             readiness = Some(match &self.unregistered {
                 Some(why) if active.policy.is_enforced() => {
                     Readiness::new(State::Progressing, "Registering", why)
                 }
-                _ => report::readiness(&status, active, &phases, is_under_way),
+                _ => report::readiness(&status, &restarts),
             });
+            faults.extend(report::unproven(&status, &restarts));
+            self.look_again_at = self
+                .look_again_at
+                .into_iter()
+                .chain(report::next_look(&status, &restarts))
+                .min();
             // The revision is in use, so what only a newer pod has made doubtful cannot block it.
             faults.extend(selected.diagnostics.into_iter().map(|it| Diagnostic {
                 severity: it.severity.max(Severity::Warning),
@@ -166,7 +182,7 @@ impl<'a> Pass<'a> {
         }
         if let Some(next) = next {
             if self.store_revision(next, stored, &mut faults) && is_supplied {
-                publish(&mut status, next, stable);
+                stable::publish(&mut status, next, stable, self.store.now);
             }
             readiness = None;
         }
@@ -193,12 +209,13 @@ impl<'a> Pass<'a> {
             vec![Diagnostic::error(Code::LeaderStalled, message).help(help)],
         );
         if may_supply {
-            let [published, stable] = self.revisions_of(stored);
-            self.supply(
-                [None, published.as_ref(), stable.as_ref()],
-                &mut status,
-                &mut faults,
-            );
+            let [published, _] = self.revisions_of(stored);
+            let revisions = Revisions {
+                next: None,
+                published: published.as_ref(),
+                earlier: &revisions::earlier(self.store, stored),
+            };
+            self.supply(revisions, &mut status, &mut faults);
         }
         Readiness::of_faults(&faults)
             .inspect(|readiness| self.write_status(stored, status, readiness, &faults));
@@ -220,17 +237,16 @@ impl<'a> Pass<'a> {
         )
     }
 
-    /// Keeps the next, the published and the stable revision, and hands out what they need. Returns whether the next
+    /// Keeps the revisions, and hands out what they need. Returns whether the next
     /// may be named.
     fn supply(
         &mut self,
-        revisions: [Option<&Rc<Revision>>; 3],
+        revisions: Revisions<'_>,
         status: &mut PodPolicyStatus,
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
         let ids = revisions
-            .iter()
-            .flatten()
+            .all()
             .map(|it| revisions::id_of(self.store, &it.policy.name, &it.id));
         self.revisions.extend(ids);
         self.supplier.supply(revisions, status, faults)
@@ -280,18 +296,6 @@ impl<'a> Pass<'a> {
             self.outbox.send(write.whole(), self.store.now);
         }
     }
-}
-
-/// With `restart`, other pods keep getting the stable revision until this one has proved itself.
-fn publish(status: &mut PodPolicyStatus, next: &Revision, stable: Option<&Rc<Revision>>) {
-    let is_canary = next.policy.spec.restart && next.policy.is_enforced();
-    let stable = stable.filter(|stable| is_canary && stable.policy.is_enforced());
-    status.stable_revision = Some(stable.map_or(&next.id, |stable| &stable.id).clone());
-    status.revision = Some(next.id.clone());
-    status.proven.clear();
-    status
-        .restarts
-        .retain(|restart| restart.holds_slot && is_canary);
 }
 
 fn lost_bundle(published: Option<&Rc<Revision>>, next: &Revision) -> Option<Diagnostic> {

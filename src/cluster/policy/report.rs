@@ -1,21 +1,30 @@
 //! A PodPolicy's state, as counts, a list, conditions and metrics.
 
-use super::restarts::{Phase, Phases};
+use super::BUSY_POLL;
+use super::restarts::{Phase, Restarts};
 use crate::cluster::clock::parse_time;
 use crate::cluster::conditions::{Readiness, State};
 use crate::cluster::events::shorten;
+use crate::cluster::pacing::{Progress, WAY_ON};
 use crate::cluster::protocol::Sample;
-use crate::model::{OutdatedWorkload, PodPolicyStatus, WorkloadCounts};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{BundleStatus, OutdatedWorkload, PodPolicyStatus, WorkloadCounts};
+use crate::object::Id;
 use crate::policy::{Revision, SelectedWorkloads};
+use std::rc::Rc;
 
 const MOST_LISTED: usize = 50;
 
 pub(super) fn describe(
     status: &mut PodPolicyStatus,
-    revision: &Revision,
-    selected: &SelectedWorkloads,
-    states: &Phases,
+    restarts: &Restarts<'_>,
+    earlier: &[Rc<Revision>],
 ) {
+    let (revision, selected, states) = (
+        restarts.members.latest,
+        restarts.members.selected,
+        &restarts.phases,
+    );
     let of_state = |wanted| {
         states
             .iter()
@@ -46,10 +55,7 @@ pub(super) fn describe(
         })
     });
     status.outdated = listed.take(MOST_LISTED).collect();
-    status.bundle = revision
-        .bundle
-        .as_ref()
-        .map(|bundle| (&bundle.summary).into());
+    describe_bundles(status, revision, selected, earlier);
     status.unfitted_pods = if revision.policy.is_enforced() {
         selected.unfitted_pods
     } else {
@@ -63,12 +69,57 @@ pub(super) fn describe(
         .collect();
 }
 
-pub(super) fn readiness(
-    status: &PodPolicyStatus,
-    revision: &Revision,
-    states: &Phases,
-    is_under_way: bool,
-) -> Readiness {
+/// A bundle outlives its revision for as long as a pod has it, so what status says of it is kept.
+fn describe_bundles(
+    status: &mut PodPolicyStatus,
+    latest: &Revision,
+    selected: &SelectedWorkloads,
+    earlier: &[Rc<Revision>],
+) {
+    let named = |it: &Revision| {
+        let bundle = it.bundle.as_ref()?;
+        Some((
+            bundle.name().to_owned(),
+            BundleStatus::from(&bundle.summary),
+        ))
+    };
+    let (next, reported) = (
+        named(latest),
+        status.bundle_name.take().zip(status.bundle.take()),
+    );
+    let is_older = |(name, _): &(String, _)| {
+        selected.companions.contains(name) && next.as_ref().is_none_or(|(next, _)| next != name)
+    };
+    let older = reported
+        .into_iter()
+        .chain(earlier.iter().filter_map(|it| named(it)))
+        .find(is_older);
+    status.next_bundle = older.as_ref().and(next.clone()).map(|(_, bundle)| bundle);
+    (status.bundle_name, status.bundle) = older.or(next).unzip();
+}
+
+/// What keeps the latest revision from becoming stable, if only proof that nothing is about to give does.
+fn missing_proof(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<String> {
+    status
+        .released
+        .as_ref()
+        .filter(|it| Some(&it.revision) == status.revision.as_ref())?;
+    let mut suspects = restarts.suspects().peekable();
+    if suspects.peek().is_none() && !status.proofs.tried.is_empty() {
+        return Some("a change has failed in a workload that no longer has it, and no pod has proven it since".into());
+    }
+    let (id, ..) = suspects.find(|(_, holder, _)| holder.progress == Progress::Idle)?;
+    Some(format!(
+        "a change waits for proof from the new pods of {}",
+        id.label()
+    ))
+}
+
+pub(super) fn unproven(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<Diagnostic> {
+    Some(Diagnostic::note(Code::ChangeUnproven, missing_proof(status, restarts)?).help(WAY_ON))
+}
+
+pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Readiness {
     let WorkloadCounts {
         current,
         waiting,
@@ -76,48 +127,57 @@ pub(super) fn readiness(
         failed,
         left,
     } = status.workloads;
-    let failure = states
-        .iter()
-        .find(|(_, (state, _))| *state == Phase::Failed)
-        .filter(|_| is_under_way);
-    let (state, reason, message) = match failure {
-        _ if !revision.policy.is_enforced() => (
-            State::Ready,
-            "Audited",
-            format!("{left} of {} workloads would change", left + current),
-        ),
-        Some((id, (_, why))) => (
+    let ready = |message: &str| Readiness::new(State::Ready, "RolledOut", message);
+    if !restarts.members.latest.policy.is_enforced() {
+        let message = format!("{left} of {} workloads would change", left + current);
+        return Readiness::new(State::Ready, "Audited", &message);
+    }
+    let is_failure = |(id, (phase, _)): &(&Id, &(Phase, String))| {
+        *phase == Phase::Failed && restarts.slots.holders.contains_key(id)
+    };
+    if let Some((id, (_, why))) = restarts.phases.iter().find(is_failure) {
+        return Readiness::new(
             State::Blocked,
             "RolloutFailed",
-            format!("{}: {why}", id.label()),
-        ),
-        None if revision.pace.paused
-            && (is_under_way || status.stable_revision != status.revision) =>
+            &format!("{}: {why}", id.label()),
+        );
+    }
+    let is_released = status
+        .released
+        .as_ref()
+        .is_some_and(|it| Some(&it.revision) == status.revision.as_ref());
+    let is_pending = waiting > 0 || status.stable_revision != status.revision && !is_released;
+    if let Some((reason, message)) = restarts.pace.stop(false).filter(|_| is_pending) {
+        return Readiness::new(State::Waiting, reason, &message);
+    }
+    match missing_proof(status, restarts) {
+        Some(proof)
+            if restarting == 0
+                && (waiting + restarts.followers > 0 || !status.proofs.tried.is_empty()) =>
         {
-            (
-                State::Waiting,
-                "Paused",
-                "a change is held back: `policy.rollout.paused` is set".into(),
-            )
+            Readiness::new(State::Waiting, "Unproven", &format!("{proof}; {WAY_ON}"))
         }
-        None if is_under_way => (
-            State::Progressing,
-            "RollingOut",
-            format!("workloads restarting: {restarting}; waiting: {waiting}"),
-        ),
-        None if failed > 0 => (
-            State::Ready,
-            "RolledOut",
-            format!("workloads that did not work before, and still do not: {failed}"),
-        ),
-        None if left > 0 => (
-            State::Ready,
-            "RolledOut",
-            format!("new pods are fitted; workloads that keep their old pods: {left}"),
-        ),
-        None => (State::Ready, "RolledOut", "all is rolled out".into()),
-    };
-    Readiness::new(state, reason, &message)
+        _ if is_pending || restarting > 0 => {
+            let message = format!("workloads restarting: {restarting}; waiting: {waiting}");
+            Readiness::new(State::Progressing, "RollingOut", &message)
+        }
+        _ if failed > 0 => ready(&format!(
+            "workloads that did not work before, and still do not: {failed}"
+        )),
+        _ if left > 0 => ready(&format!(
+            "new pods are fitted; workloads that keep their old pods: {left}"
+        )),
+        Some(proof) => ready(&proof),
+        None => ready("all is rolled out"),
+    }
+}
+
+/// When time alone may change how the rollout stands.
+pub(super) fn next_look(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<i64> {
+    let is_moving = status.workloads.restarting + restarts.slots.count_moving() > 0;
+    let is_waiting = status.workloads.waiting > 0 && restarts.pace.stop(false).is_none();
+    let soon = (is_moving || is_waiting).then_some(restarts.members.now + BUSY_POLL);
+    soon.or(restarts.pace.opens_at())
 }
 
 pub(super) fn gauges(policy: &str, status: &PodPolicyStatus) -> Vec<Sample> {

@@ -1,29 +1,15 @@
-//! Restarts the workloads whose pods are out of date, at most `maxConcurrent` at a time.
+//! Gives a policy's workloads the latest revision, at most `maxConcurrent` at a time.
 //!
-//! ```text
-//! waiting ── a free slot ──> stored in status ──> annotated ──> ready ── soak ──> current
-//! ```
-//!
-//! A restart keeps its slot until its workload is ready with current pods, also across revisions. So a bad revision
-//! stops at the first wave, and its correction reaches that wave at once.
+//! One that can be restarted is. Any other gets a slot only if nothing else can prove its change, and then its new pods
+//! get the revision. A slot is kept across revisions, so a correction reaches the first wave at once.
 
-use super::stored::StoredWorkload;
-use super::writes::{Outbox, Write};
-use crate::cluster::health::Health;
-use crate::cluster::pacing::{
-    Canary, Demand, Observation, Pace, Progress, Slot, Slots, Turn, record_verdict,
-};
-use crate::cluster::store::Store;
-use crate::model::{PodPolicyStatus, WorkloadRestart};
-use crate::object::{Id, digest};
-use crate::policy::{ROLLOUT_REVISION, SelectedWorkloads, WorkloadState};
-use serde_json::json;
-use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
-
-/// In milliseconds. A workload's status and its pods come through different watches.
-const SETTLING: i64 = 10_000;
-const MOST_ATTEMPTS: i64 = 3;
+use super::members::{Member, Members};
+use super::writes::Outbox;
+use crate::cluster::pacing::{Claim, Holder, Pace, Progress, Slots, Turn};
+use crate::model::{Cause, Hold, PodPolicyStatus, RolloutChange, WorkloadRestart, revision_in};
+use crate::object::Id;
+use crate::policy::{Part, PodFault, WorkloadState, is_argo_rollout};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// In the order in which status lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,321 +22,379 @@ pub(super) enum Phase {
 
 pub(super) type Phases = BTreeMap<Id, (Phase, String)>;
 
-pub(super) type Workloads = BTreeMap<Id, Rc<StoredWorkload>>;
-
-pub(super) fn workloads(store: &Store) -> Workloads {
-    store
-        .all()
-        .map(|(id, workload)| (id.clone(), workload))
-        .collect()
-}
-
 pub(super) struct Restarts<'a> {
-    pub workloads: &'a Workloads,
-    pub selected: &'a SelectedWorkloads,
-    pub revision: &'a str,
-    pub pace: Pace,
+    pub(super) members: &'a Members<'a>,
+    pub(super) pace: Pace,
     /// Otherwise the restarts that have begun are only watched.
-    pub may_restart: bool,
-    pub outbox: &'a Outbox,
-    pub now: i64,
+    pub(super) may_restart: bool,
+    pub(super) outbox: &'a Outbox,
+    pub(super) slots: Slots,
+    /// The sets of images that have passed a soak.
+    pub(super) soaked: Vec<String>,
+    restarts: BTreeMap<Id, WorkloadRestart>,
+    /// The workloads that are not current.
+    pub phases: Phases,
+    /// The keys of what workloads have yet to get.
+    pub wanted: BTreeSet<String>,
+    /// A workload waits for a restart that needs no more proof, or for its own rollout to end.
+    pub has_restarts_due: bool,
+    /// How many that cannot prove their change wait for proof.
+    pub followers: usize,
 }
 
-impl Restarts<'_> {
-    /// Brings the restarts of `status` up to date. Gives the workloads that are not current, and whether any of them
-    /// waits or holds a slot.
-    pub fn advance(&self, status: &mut PodPolicyStatus) -> (Phases, bool) {
-        let (mut phases, mut slots) = (Phases::new(), Slots::default());
-        for mut restart in std::mem::take(&mut status.restarts) {
-            let Some(id) = Id::parse(&restart.id) else {
+impl<'a> Restarts<'a> {
+    /// Brings the restarts of `status` up to date.
+    pub fn advance(
+        members: &'a Members<'a>,
+        status: &mut PodPolicyStatus,
+        may_restart: bool,
+        outbox: &'a Outbox,
+    ) -> Self {
+        let mut it = Self {
+            members,
+            pace: Pace::at(&members.latest.pace, members.now),
+            may_restart,
+            outbox,
+            slots: Slots::default(),
+            soaked: std::mem::take(&mut status.proven),
+            restarts: BTreeMap::new(),
+            phases: Phases::new(),
+            wanted: BTreeSet::new(),
+            has_restarts_due: false,
+            followers: 0,
+        };
+        it.slots.proofs = std::mem::take(&mut status.proofs);
+        std::mem::take(&mut status.restarts)
+            .into_iter()
+            .for_each(|restart| it.resume(restart));
+        it.notice_relapses();
+        it.hand_out_slots();
+        it.drop_obsolete_changes();
+        status.restarts = it.restarts.values().cloned().collect();
+        (status.proven, status.proofs) = (it.soaked.clone(), it.slots.proofs.clone());
+        it
+    }
+
+    pub(super) fn changes(&mut self, parts: &[Part]) -> Vec<RolloutChange> {
+        let mut changes = Vec::new();
+        for part in parts {
+            let change = match part.cause {
+                // A missing pull secret shows as an image that cannot be pulled.
+                Cause::Image | Cause::PullSecrets => {
+                    self.slots.proofs.image(part.key(), &self.members.latest.id)
+                }
+                cause => RolloutChange::setting(cause.in_words(), part.key()),
+            };
+            if !changes.contains(&change) {
+                changes.push(change);
+            }
+        }
+        changes
+    }
+
+    fn resume(&mut self, mut restart: WorkloadRestart) {
+        let Some(id) = Id::parse(&restart.id) else {
+            return;
+        };
+        let members = self.members;
+        let Some(member) = members.get(&id) else {
+            return;
+        };
+        let (held, phase) = self.follow(member, &mut restart);
+        // Its pods carry no mark, so only this entry keeps it on its revision.
+        let is_unmarked = restart.is_for_new_pods || is_argo_rollout(&id);
+        let is_kept = is_unmarked
+            && !members.is_stable()
+            && restart.revision() != members.stable.map_or("", |it| &it.id);
+        if held.is_some() || restart.was_broken {
+            self.phases.extend(phase.map(|phase| (id.clone(), phase)));
+        } else if !is_kept {
+            return;
+        }
+        self.keep(&id, restart, held);
+    }
+
+    fn keep(&mut self, id: &Id, restart: WorkloadRestart, held: Option<Progress>) {
+        if let Some(progress) = held {
+            let holder = Holder {
+                changes: restart.changes.as_slice().into(),
+                progress,
+                is_behind: false,
+            };
+            self.slots.holders.insert(id.clone(), holder);
+        }
+        self.restarts.insert(id.clone(), restart);
+    }
+
+    /// One that fails after it gave its slot back takes it again, for as long as there is a rollout to stop.
+    fn notice_relapses(&mut self) {
+        let members = self.members;
+        let is_due = |it: Member<'_>| it.outdated().is_some() && it.hold().is_none();
+        if members.is_stable() && self.slots.holders.is_empty() && !members.iter().any(is_due) {
+            return;
+        }
+        let latest = &members.latest.id;
+        for member in members
+            .iter()
+            .filter(|it| it.state.is_some_and(WorkloadState::is_failing))
+        {
+            let known = self.restarts.get(member.id);
+            let marker = known
+                .map(|it| &it.marker)
+                .or(member.live.and_then(|it| it.workload.marker.as_ref()));
+            let Some(marker) =
+                marker.filter(|_| known.is_none_or(|it| !it.holds_slot && !it.was_broken))
+            else {
                 continue;
             };
-            if let Some(phase) = self.follow(&id, &mut restart, &mut status.proven) {
-                slots.set(&id, restart.holds_slot.then_some(Slot::Granted));
-                phases.insert(id, phase);
-                status.restarts.push(restart);
+            let revision = match member.is_current_on(revision_in(marker)) {
+                true => latest,
+                false => revision_in(marker),
+            };
+            let pods = member.pods_of(revision);
+            let progress = match pods.as_ref().and_then(|it| it.health.fault) {
+                Some(PodFault::CannotPull) => Progress::CannotPull,
+                Some(PodFault::Crashing) => Progress::Crashing,
+                _ => continue,
+            };
+            let mut parts = member.gains();
+            if members.is_stable() && revision_in(marker) == latest {
+                parts = Vec::from_iter(member.parts().into_iter().filter(|it| it.is_added));
             }
-        }
-        let (mut waiting, mut crashed) = (Vec::new(), Vec::new());
-        for (id, state) in self
-            .selected
-            .workloads
-            .iter()
-            .filter(|(id, _)| !phases.contains_key(id))
-        {
-            match (&state.trouble, state.causes.is_empty()) {
-                (_, false) => waiting.push((id, state)),
-                (Some((trouble, true)), _) if self.names_revision(self.marker_of(id)) => {
-                    crashed.push((id, trouble))
-                }
-                _ => {}
+            let had = pods.as_ref().map(|it| it.keys()).unwrap_or_default();
+            parts.retain(|part| had.contains(&part.key()));
+            if parts.is_empty() {
+                continue;
             }
+            let restart = WorkloadRestart {
+                id: member.id.to_string(),
+                marker: marker.clone(),
+                revision: Some(revision.into()),
+                is_for_new_pods: known.is_some_and(|it| it.is_for_new_pods),
+                changes: self.changes(&parts),
+                holds_slot: true,
+                soaks: true,
+                ..WorkloadRestart::default()
+            };
+            let failure = member.failure(pods.as_ref()).unwrap_or_default();
+            self.phases
+                .insert(member.id.clone(), (Phase::Failed, failure));
+            self.keep(member.id, restart, Some(progress));
         }
-        for (id, state) in waiting.extract_if(.., |(id, it)| {
-            it.hold.is_some() || !self.workloads.contains_key(id)
-        }) {
-            let why = state
-                .hold
-                .as_ref()
-                .map_or("it no longer exists", |(_, why)| why);
-            phases.insert(
-                id.clone(),
-                (Phase::Left, format!("{}; {why}", state.changes())),
-            );
+    }
+
+    /// Why it may not be restarted now. What a change has broken is mended whatever its budget or the time.
+    pub(super) fn obstacle(&self, member: Member<'_>, is_healing: bool) -> Option<String> {
+        match member.hold() {
+            Some((Hold::Budget | Hold::Outage, _)) if is_healing => {}
+            Some((_, why)) => return Some(why.into()),
+            None => {}
         }
-        // One that crashes after it gave its slot back takes it again, for as long as there is a rollout to stop.
-        if !waiting.is_empty()
-            || !slots.holders.is_empty()
-            || status.stable_revision != status.revision
-        {
-            for (id, trouble) in crashed {
-                let marker = self.marker_of(id).unwrap_or_default().into();
-                status.restarts.push(WorkloadRestart {
-                    id: id.to_string(),
-                    marker,
-                    holds_slot: true,
-                    ..Default::default()
-                });
-                slots.set(id, Some(Slot::Extra));
-                phases.insert(id.clone(), (Phase::Failed, trouble.clone()));
-            }
-        }
-        let is_restarting = phases
-            .values()
-            .any(|(phase, _)| *phase == Phase::Restarting);
-        let is_under_way = !slots.holders.is_empty() || is_restarting || !waiting.is_empty();
-        let demand = if self.may_restart {
-            Demand::FreeSlot {
-                limit: self.pace.max_concurrent,
-            }
-        } else {
-            Demand::Unpausing
-        };
-        for (id, state) in in_turn(waiting) {
-            let restart = self
-                .begin(id, state)
-                .take_if(|_| slots.ask(id, demand) == Turn::Go);
-            phases.insert(
-                id.clone(),
-                (
-                    if restart.is_some() {
-                        Phase::Restarting
-                    } else {
+        self.pace.stop(is_healing).map(|(_, message)| message)
+    }
+
+    fn is_healing(&self, member: Member<'_>) -> bool {
+        self.slots.holders.contains_key(member.id)
+            && !member.is_ready()
+            && member.has_interim_pods()
+    }
+
+    fn hand_out_slots(&mut self) {
+        let (members, mut restartable, mut others) = (self.members, Vec::new(), Vec::new());
+        for member in members.iter() {
+            let restart = self.restarts.get(member.id);
+            let has_latest = restart.is_some_and(|it| it.revision() == members.latest.id);
+            let is_marked =
+                restart.is_some_and(|it| !it.is_for_new_pods && (it.holds_slot || it.was_broken));
+            let is_held = match member.hold() {
+                Some((Hold::Budget | Hold::Outage, _)) => !self.is_healing(member),
+                hold => hold.is_some(),
+            };
+            match member.outdated() {
+                Some(_) if has_latest && is_marked => {}
+                Some(state) if !is_held => restartable.push((member, state)),
+                Some(state) => {
+                    let why = member.hold().map_or("", |(_, why)| why);
+                    let phase = if member.awaits_budget() {
                         Phase::Waiting
-                    },
-                    state.changes(),
-                ),
-            );
-            status.restarts.extend(restart);
+                    } else {
+                        Phase::Left
+                    };
+                    let message = format!("{}; {why}", state.changes());
+                    self.phases
+                        .entry(member.id.clone())
+                        .or_insert((phase, message));
+                    others.extend((!has_latest && !is_marked).then_some(member));
+                }
+                None if member.state.is_none() && !has_latest => others.push(member),
+                None => {}
+            }
         }
-        (phases, is_under_way)
+        for (member, _) in &restartable {
+            (self.slots.holders.get_mut(member.id).into_iter()).for_each(|it| it.is_behind = true);
+        }
+        // Two restarts could each take what a budget allows once.
+        let moving =
+            (self.slots.holders.iter()).filter(|(_, it)| it.progress == Progress::RollingOut);
+        let budgets = moving
+            .filter_map(|(id, _)| members.get(id))
+            .flat_map(Member::budgets);
+        let mut used: BTreeSet<Id> = budgets.cloned().collect();
+        for (member, state) in self.in_turn(restartable) {
+            self.ask_to_restart(member, state, &mut used);
+        }
+        if members.latest.policy.spec.restart && members.latest.policy.is_enforced() {
+            for member in others.into_iter().filter(|it| it.makes_pods()) {
+                self.ask_for_new_pods(member);
+            }
+        }
     }
 
-    fn marker_of(&self, id: &Id) -> Option<&str> {
-        self.workloads.get(id)?.workload.marker.as_deref()
-    }
-
-    fn names_revision(&self, marker: Option<&str>) -> bool {
-        marker.and_then(|marker| marker.split('-').next()) == Some(self.revision)
-    }
-
-    fn is_overdue(&self, live: &StoredWorkload) -> bool {
-        // A restart of a paused workload does not end, so that counts as unready here.
-        let health = match &live.health {
-            Health::Pending(why) => &Health::Progressing(why.clone()),
-            other => other,
+    /// The holders come first, then those that work, and those that are broken last. Each namespace has its turn.
+    fn in_turn(
+        &self,
+        waiting: Vec<(Member<'a>, &'a WorkloadState)>,
+    ) -> Vec<(Member<'a>, &'a WorkloadState)> {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        let rank = |(member, state): (Member<'a>, &'a WorkloadState)| {
+            let round = counts
+                .entry(&member.id.namespace)
+                .and_modify(|count| *count += 1);
+            let lacks_slot = !self.slots.holders.contains_key(member.id);
+            let rank = (
+                lacks_slot,
+                member.is_broken(),
+                !member.is_ready(),
+                *round.or_default(),
+                member.id,
+            );
+            (rank, (member, state))
         };
-        Progress::of(health, live.since, self.now) == Progress::Failed
+        BTreeMap::from_iter(waiting.into_iter().map(rank))
+            .into_values()
+            .collect()
     }
 
-    /// `None` while the workload rolls for another reason, as its new pods may turn out to be current.
-    fn begin(&self, id: &Id, state: &WorkloadState) -> Option<WorkloadRestart> {
-        let live = self.workloads.get(id)?;
-        let is_broken =
-            live.health != Health::Ready && (state.trouble.is_some() || self.is_overdue(live));
-        // One that does not work cannot test the change, and would never give its slot back.
-        let first = WorkloadRestart {
-            id: id.to_string(),
-            holds_slot: !is_broken,
+    /// What it holds a slot for stays with it, as pods that have that may outlive the next restart.
+    fn claim(&mut self, member: Member<'_>, parts: &[Part], can_prove: bool) -> Claim {
+        let mut changes = self.changes(parts);
+        self.wanted.extend(changes.iter().map(|it| it.key.clone()));
+        let held = self.restarts.get(member.id).filter(|it| it.holds_slot);
+        let (latest, is_stuck_with_it) = (member.parts(), member.has_interim_pods());
+        for change in held.iter().flat_map(|it| &it.changes) {
+            if !changes.contains(change)
+                && (is_stuck_with_it || latest.iter().any(|it| it.key() == change.key))
+            {
+                changes.push(change.clone());
+            }
+        }
+        Claim {
+            changes: changes.into(),
+            can_prove,
+            limit: self.pace.max_concurrent,
+        }
+    }
+
+    fn ask_to_restart(
+        &mut self,
+        member: Member<'_>,
+        state: &WorkloadState,
+        used: &mut BTreeSet<Id>,
+    ) {
+        let Some(live) = member.live else { return };
+        let (held, is_healing) = (
+            self.slots.holders.contains_key(member.id),
+            self.is_healing(member),
+        );
+        let was_broken = match self.restarts.get(member.id) {
+            Some(last) if held && !last.is_for_new_pods => last.was_broken,
+            _ => member.is_broken(),
+        };
+        let claim = self.claim(member, &state.new_parts, !was_broken);
+        // If it rolls for another reason, its new pods may turn out to be current.
+        let is_rolling = live.has_old_pods && !held && !was_broken;
+        let is_budget_used =
+            !is_healing && !live.workload.is_down && member.budgets().any(|id| used.contains(id));
+        let is_open = self.may_restart && self.pace.stop(is_healing).is_none();
+        let is_trusted = self.slots.trusts_all(&claim.changes);
+        if !is_open || is_rolling || is_budget_used || self.slots.ask(member.id, &claim) != Turn::Go
+        {
+            self.slots.expects_claims |= !was_broken && (is_rolling || is_budget_used);
+            self.has_restarts_due |= is_trusted || is_rolling;
+            if let Some(holder) = self.slots.holders.get_mut(member.id) {
+                holder.is_behind = holder.progress != Progress::Idle;
+            }
+            self.phases
+                .entry(member.id.clone())
+                .or_insert((Phase::Waiting, state.changes()));
+            return;
+        }
+        used.extend(member.budgets().cloned());
+        let mut restart = WorkloadRestart {
+            id: member.id.to_string(),
+            changes: claim.changes.to_vec(),
+            holds_slot: true,
+            was_broken,
             ..WorkloadRestart::default()
         };
-        (is_broken || live.health == Health::Ready).then(|| self.attempt(&first, id, live, state))
+        self.attempt(&mut restart, live, state);
+        restart.soaks = !is_trusted || !self.soaked.contains(&restart.change);
+        self.phases
+            .insert(member.id.clone(), (Phase::Restarting, state.changes()));
+        self.restarts.insert(member.id.clone(), restart);
     }
 
-    fn attempt(
-        &self,
-        last: &WorkloadRestart,
-        id: &Id,
-        live: &StoredWorkload,
-        state: &WorkloadState,
-    ) -> WorkloadRestart {
-        let present = self
-            .marker_of(id)
-            .filter(|marker| self.names_revision(Some(marker)));
-        let number = present.map(|marker| {
-            marker
-                .split_once('-')
-                .and_then(|(_, it)| it.parse::<u16>().ok())
-                .unwrap_or(1)
-        });
-        let images = state.example.images.iter().map(|[.., to]| to.as_str());
-        let change = state
-            .causes
-            .iter()
-            .map(|cause| cause.in_words())
-            .chain(images)
-            .collect::<Vec<_>>()
-            .join(" ");
-        WorkloadRestart {
-            marker: number.map_or_else(
-                || self.revision.into(),
-                |it| format!("{}-{}", self.revision, it.wrapping_add(1)),
-            ),
-            generation: live.generation,
-            attempts: if self.names_revision(Some(&last.marker)) {
-                last.attempts + 1
-            } else {
-                1
-            },
-            change: digest(&change),
-            ready_since: None,
-            ..last.clone()
+    fn ask_for_new_pods(&mut self, member: Member<'_>) {
+        let claim = self.claim(member, &member.gains(), false);
+        if !self.restarts.contains_key(member.id) && self.slots.trusts_all(&claim.changes) {
+            return;
         }
-    }
-
-    /// `None` when the restart is over.
-    fn follow(
-        &self,
-        id: &Id,
-        restart: &mut WorkloadRestart,
-        proven: &mut Vec<String>,
-    ) -> Option<(Phase, String)> {
-        let (live, state) = (self.workloads.get(id)?, self.selected.workloads.get(id));
-        let outdated = state.filter(|state| !state.causes.is_empty());
-        let (is_latest, is_written) = (
-            self.names_revision(Some(&restart.marker)),
-            self.marker_of(id) == Some(&restart.marker),
-        );
-        if live.workload.hold.is_some() || state.is_some_and(|it| it.hold.is_some()) {
-            // Pausing a canary that has failed must not let the next wave go.
-            return self
-                .unready(id, live, state)
-                .filter(|_| is_latest && is_written);
-        }
-        let mut is_spent = !is_latest || !is_written && live.generation != restart.generation;
-        if !is_written && !is_spent {
-            return outdated.map(|state| self.write(id, restart, live, state));
-        }
-        if !(is_spent && outdated.is_some() && self.may_restart) {
-            if let Some(phase) = self.unready(id, live, state) {
-                restart.ready_since = None;
-                return Some(phase);
+        let is_open = self.may_restart && self.pace.stop(false).is_none();
+        if !is_open || self.slots.ask(member.id, &claim) != Turn::Go {
+            self.followers += 1;
+            if let Some((_, message)) = self.phases.get_mut(member.id) {
+                message.push_str("; its new pods get the change once that is proven");
             }
-            let must_soak = self.pace.soak > 0 && !proven.contains(&restart.change);
-            let mut canary = Canary {
-                holds_slot: restart.holds_slot,
-                must_soak,
-                ready_since: restart.ready_since.take(),
-            };
-            let verdict = canary.observe(
-                &Observation {
-                    progress: Progress::Ready,
-                    recovered_at: live.since,
-                    is_crashing: false,
-                },
-                self.pace,
-                self.now,
-            );
-            restart.ready_since.clone_from(&canary.ready_since);
-            if outdated.is_none() {
-                // With no pod, as when it was scaled to zero, it shows nothing about the change.
-                if state.is_none() {
-                    restart.change.clear();
-                }
-                if let Some(verdict) = verdict.filter(|_| is_latest && !restart.change.is_empty()) {
-                    record_verdict(proven, &restart.change, verdict);
-                }
-                return canary.holds_slot.then(|| {
-                    (
-                        Phase::Restarting,
-                        "it is ready, and keeps its slot for the soak".into(),
-                    )
-                });
-            }
-            is_spent = canary.ready_for_at(SETTLING) <= Some(self.now);
+            return;
         }
-        let state = outdated?;
-        if is_spent && is_latest && restart.attempts >= MOST_ATTEMPTS {
-            let advice = "check that the API server reaches the webhook, then restart it yourself";
-            return Some((
-                Phase::Failed,
-                format!("its pods are out of date after {MOST_ATTEMPTS} restarts; {advice}"),
-            ));
-        }
-        if is_spent && self.may_restart {
-            *restart = self.attempt(restart, id, live, state);
-        }
-        Some((Phase::Restarting, state.changes()))
-    }
-
-    /// The restart was stored by an earlier pass, so a crash after this write cannot lose the slot.
-    fn write(
-        &self,
-        id: &Id,
-        restart: &WorkloadRestart,
-        live: &StoredWorkload,
-        state: &WorkloadState,
-    ) -> (Phase, String) {
-        if self.may_restart {
-            let patch = json!({"spec": {"template": {"metadata": {"annotations": {ROLLOUT_REVISION: restart.marker}}}}});
-            self.outbox
-                .send(Write::merge("restart", id, &live.version, patch), self.now);
-        }
-        match self.outbox.refusal(id) {
-            Some(refusal) => (Phase::Failed, format!("its restart is refused: {refusal}")),
-            None => (Phase::Restarting, state.changes()),
-        }
-    }
-
-    fn unready(
-        &self,
-        id: &Id,
-        live: &StoredWorkload,
-        state: Option<&WorkloadState>,
-    ) -> Option<(Phase, String)> {
-        let (Health::Pending(why) | Health::Progressing(why) | Health::Failed(why)) = &live.health
-        else {
-            return None;
+        let restart = WorkloadRestart {
+            id: member.id.to_string(),
+            marker: self.members.latest.id.clone(),
+            changes: claim.changes.to_vec(),
+            holds_slot: true,
+            soaks: true,
+            is_for_new_pods: true,
+            ..WorkloadRestart::default()
         };
-        Some(match state.and_then(|state| state.trouble.as_ref()) {
-            Some((trouble, true)) => (Phase::Failed, trouble.clone()),
-            Some((trouble, false)) if id.kind == "StatefulSet" => (
-                Phase::Failed,
-                format!(
-                    "{trouble}; a StatefulSet replaces no pod that is not ready, so delete that pod"
-                ),
-            ),
-            _ if self.is_overdue(live) => (Phase::Failed, why.clone()),
-            _ => (Phase::Restarting, "its pods are being replaced".into()),
+        self.keep(member.id, restart, Some(Progress::Idle));
+    }
+
+    /// An owner who edits a bad image away must not send it on to the next workload, so a change stays while any wants it.
+    fn drop_obsolete_changes(&mut self) {
+        for (id, restart) in self.restarts.iter_mut().filter(|(_, it)| it.holds_slot) {
+            let member = self.members.get(id);
+            let is_settled =
+                |it: &Member<'_>| it.is_ready() && !it.has_interim_pods() && !it.parts().is_empty();
+            if let Some(member) = member
+                .filter(is_settled)
+                .filter(|_| restart.revision() == self.members.latest.id)
+            {
+                let own: Vec<String> = member.parts().iter().map(Part::key).collect();
+                restart
+                    .changes
+                    .retain(|it| own.contains(&it.key) || self.wanted.contains(&it.key));
+            }
+        }
+    }
+
+    /// The keys of what holders have yet to prove or fail with, and that the latest revision still gives them.
+    pub fn suspects(&self) -> impl Iterator<Item = (&Id, &Holder, String)> {
+        self.slots.holders.iter().flat_map(|(id, holder)| {
+            let parts = self.members.get(id).map(Member::parts).unwrap_or_default();
+            let is_given =
+                move |key: &String| parts.is_empty() || parts.iter().any(|it| it.key() == *key);
+            let keys = holder.suspects(&self.slots.proofs).map(|it| it.key.clone());
+            keys.filter(is_given).map(move |key| (id, holder, key))
         })
     }
-}
-
-/// Those that are broken come first, as the change may be their fix. Then one of each namespace, in turn.
-fn in_turn<'a>(
-    waiting: Vec<(&'a Id, &'a WorkloadState)>,
-) -> impl Iterator<Item = (&'a Id, &'a WorkloadState)> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    let rank = |(id, state): (&'a Id, &'a WorkloadState)| {
-        let round = *counts
-            .entry(&id.namespace)
-            .and_modify(|count| *count += 1)
-            .or_default();
-        ((state.trouble.is_none(), round, id), (id, state))
-    };
-    waiting
-        .into_iter()
-        .map(rank)
-        .collect::<BTreeMap<_, _>>()
-        .into_values()
 }

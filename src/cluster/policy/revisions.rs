@@ -1,5 +1,6 @@
 //! Stored revisions: one immutable ConfigMap each, in the system namespace.
 
+use super::stored::StoredPolicy;
 use super::writes::Write;
 use crate::cluster::api::ApiObject;
 use crate::cluster::inputs::CONFIG_MAP;
@@ -52,6 +53,19 @@ pub(crate) fn get(store: &Store, policy: &str, revision: Option<&str>) -> Option
         .get::<StoredRevision>(&id_of(store, policy, revision?))?
         .0
         .clone()
+}
+
+/// The stable revision, and those after it that workloads are still on.
+pub(super) fn earlier(
+    store: &Store,
+    StoredPolicy { policy, status, .. }: &StoredPolicy,
+) -> Vec<Rc<Revision>> {
+    let ids = status
+        .stable_revision
+        .iter()
+        .chain(&status.interim_revisions);
+    ids.filter_map(|id| get(store, &policy.name, Some(id)))
+        .collect()
 }
 
 pub(super) fn creation(id: &Id, revision: &Revision, policy_uid: &str) -> Write {

@@ -1,13 +1,17 @@
 //! What the leader and the reviewers keep of each kind that they watch.
 
 use crate::cluster::api::ApiObject;
-use crate::cluster::health::{Health, health};
-use crate::cluster::pods::failure_of;
+use crate::cluster::events::InvolvedObject;
+use crate::cluster::health::{Health, has_old_pods, health};
+use crate::cluster::pods::health_of;
 use crate::cluster::store::{Store, Trimmed};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Labels, NAMESPACE_NAME, PodPolicy, PodPolicyStatus};
+use crate::model::{Labels, NAMESPACE_NAME, PodPolicy, PodPolicyStatus, migrate};
 use crate::object::{Id, Object, digest};
-use crate::policy::{Pod, Revision, Shape, Workload, labels_of, workload_of};
+use crate::policy::{
+    Budget, Pod, Revision, Shape, WORKLOAD_KINDS, Workload, is_argo_rollout, is_skipped, labels_of,
+    pod_of, shape_of, workload_of,
+};
 use crate::yaml::Node;
 use serde::Deserialize;
 use serde_json::Value;
@@ -41,15 +45,17 @@ impl Trimmed for StoredPolicy {
     fn trim(id: &Id, live: &ApiObject, store: &Store) -> Option<Self> {
         let (mut object, metadata) = (object_of(id, live)?, &live.metadata);
         object.root.remove("status");
+        let stored = live
+            .get("status")
+            .and_then(|it| PodPolicyStatus::deserialize(it).ok());
+        let mut status = stored.unwrap_or_default();
+        migrate::update_policy_status(&mut status);
         Some(Self {
             policy: PodPolicy::read(&object, &mut Vec::new()),
             uid: metadata.uid.clone(),
             version: metadata.resource_version.clone(),
             generation: metadata.generation,
-            status: live
-                .get("status")
-                .and_then(|it| PodPolicyStatus::deserialize(it).ok())
-                .unwrap_or_default(),
+            status,
             checked: store
                 .get::<Self>(id)
                 .map(|before| before.checked.clone())
@@ -80,33 +86,97 @@ pub(crate) fn namespace_id(name: &str) -> Id {
 
 pub(super) struct StoredWorkload {
     pub workload: Workload,
+    uid: String,
     pub version: String,
     pub generation: i64,
     pub health: Health,
-    /// When it last became ready or ceased to be, as far as this leader has seen.
+    pub has_old_pods: bool,
+    /// It is an Argo Rollout that has yet to finish a restart.
+    pub is_restarting: bool,
+    /// When it last became ready, ceased to be or made progress, as far as this leader has seen.
     pub since: Option<i64>,
+    /// How many of its pods are updated, and the most that have been available since that last changed.
+    counts: (i64, i64),
+    /// Its controller says by itself when its rollout has stopped making progress.
+    has_deadline: bool,
+}
+
+impl StoredWorkload {
+    pub fn stalled_since(&self) -> Option<i64> {
+        self.since
+            .filter(|_| !(self.has_deadline && self.has_old_pods))
+    }
+
+    pub fn involved(&self, id: &Id) -> InvolvedObject {
+        let kinds = WORKLOAD_KINDS.into_iter();
+        let mut versions =
+            kinds.filter_map(|(group, version, kind)| id.is(group, kind).then_some(version));
+        InvolvedObject {
+            id: id.clone(),
+            api_version: format!("{}/{}", id.group, versions.next().unwrap_or_default()),
+            uid: self.uid.clone(),
+        }
+    }
 }
 
 impl Trimmed for StoredWorkload {
     fn trim(id: &Id, live: &ApiObject, store: &Store) -> Option<Self> {
-        let health = health(id, live);
+        let count = |keys: [&str; 2]| {
+            let mut numbers = keys
+                .iter()
+                .filter_map(|key| live.get("status")?.get(key)?.as_i64());
+            numbers.next().unwrap_or(0)
+        };
+        let (health, object) = (health(id, live), object_of(id, live)?);
         let is_ready = health == Health::Ready;
+        let mut counts = (
+            count(["updatedReplicas", "updatedNumberScheduled"]),
+            count(["availableReplicas", "numberAvailable"]),
+        );
         let since = match store.get::<Self>(id) {
-            Some(before) if (before.health == Health::Ready) == is_ready => before.since,
             None if is_ready => None,
+            Some(before) if is_ready && before.health == Health::Ready => before.since,
+            // A pod that comes and goes is no progress.
+            Some(before)
+                if !is_ready
+                    && before.health != Health::Ready
+                    && before.counts.0 == counts.0
+                    && before.counts.1 >= counts.1 =>
+            {
+                counts = before.counts;
+                before.since
+            }
             _ => Some(store.now),
         };
-        let (version, generation) = (
-            live.metadata.resource_version.clone(),
-            live.metadata.generation,
-        );
+        let mut workload = Workload::read(&object);
+        if count(["replicas", "currentNumberScheduled"]) == 0 {
+            let pod = pod_of(&object, id).filter(|pod| !is_skipped(pod) && store.memory.has_room());
+            workload.template = pod.map(|pod| {
+                let shape = Shape::new(labels_of(&pod));
+                shape.keep(store.memory.text(shape_of(&pod, id)));
+                shape.into()
+            });
+        }
+        let restart_at = live.pointer("/spec/restartAt");
         Some(Self {
-            workload: Workload::read(&object_of(id, live)?),
-            version,
-            generation,
+            workload,
+            uid: live.metadata.uid.clone(),
+            version: live.metadata.resource_version.clone(),
+            generation: live.metadata.generation,
             health,
+            has_old_pods: !id.is("batch", "CronJob") && has_old_pods(live),
+            is_restarting: restart_at.is_some()
+                && restart_at != live.pointer("/status/restartedAt"),
             since,
+            counts,
+            has_deadline: id.kind == "Deployment" || is_argo_rollout(id),
         })
+    }
+}
+
+impl Trimmed for Budget {
+    fn trim(id: &Id, live: &ApiObject, _: &Store) -> Option<Self> {
+        Some(Self::read(&tree_of(id, live)))
     }
 }
 
@@ -114,7 +184,17 @@ impl Trimmed for StoredWorkload {
 impl Trimmed for Pod {
     fn trim(id: &Id, live: &ApiObject, store: &Store) -> Option<Self> {
         let object = tree_of(id, live);
-        let mut pod = Self::read(workload_of(&object, id)?, &object, |text| {
+        let Some(workload) = workload_of(&object, id) else {
+            // Only one with a revision that is on trial is of use.
+            let is_on_trial = |pod: &Self| {
+                let mut statuses = store.all::<StoredPolicy>();
+                statuses.all(|(_, it)| {
+                    it.status.stable_revision.as_deref() != pod.succeeded_with.as_deref()
+                })
+            };
+            return Self::succeeded(&object, id).filter(is_on_trial);
+        };
+        let mut pod = Self::read(workload, &object, |text| {
             let shape = store
                 .memory
                 .share(digest(&text), || Shape::new(labels_of(&object)));
@@ -133,7 +213,7 @@ impl Trimmed for Pod {
             }
             shape
         });
-        pod.trouble = failure_of(live);
+        pod.health = health_of(live);
         Some(pod)
     }
 }

@@ -49,6 +49,22 @@ impl Part {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Revisions<'a> {
+    pub next: Option<&'a Rc<Revision>>,
+    pub published: Option<&'a Rc<Revision>>,
+    pub earlier: &'a [Rc<Revision>],
+}
+
+impl<'a> Revisions<'a> {
+    pub fn all(self) -> impl Iterator<Item = &'a Rc<Revision>> {
+        self.next
+            .into_iter()
+            .chain(self.published)
+            .chain(self.earlier)
+    }
+}
+
 pub(super) struct Supplier<'a> {
     pub store: &'a Store,
     pub population: &'a Population,
@@ -59,10 +75,10 @@ pub(super) struct Supplier<'a> {
 }
 
 impl Supplier<'_> {
-    /// For the next, the published and the stable revision. Returns whether the next may be named.
+    /// For the next revision, the published one, and the earlier ones that are in use. Returns whether the next may be named.
     pub fn supply(
         &mut self,
-        revisions: [Option<&Rc<Revision>>; 3],
+        revisions: Revisions<'_>,
         status: &mut PodPolicyStatus,
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
@@ -83,14 +99,13 @@ impl Supplier<'_> {
     fn supply_part(
         &mut self,
         part: Part,
-        revisions @ [next, published, _]: [Option<&Rc<Revision>>; 3],
+        revisions @ Revisions {
+            next, published, ..
+        }: Revisions<'_>,
         listed: &mut Vec<String>,
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
-        let enforced = revisions
-            .into_iter()
-            .flatten()
-            .filter(|it| it.policy.is_enforced());
+        let enforced = revisions.all().filter(|it| it.policy.is_enforced());
         let mut companions: Vec<&Rc<Companion>> = enforced.flat_map(|it| part.of(it)).collect();
         let mut seen = BTreeSet::new();
         companions.retain(|it| seen.insert(&it.shared_name));

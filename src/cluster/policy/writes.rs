@@ -1,7 +1,7 @@
 //! The writes of the leader's pass, and why the latest ones were refused.
 
 use crate::cluster::api::{Failure, Reply};
-use crate::cluster::events::shorten;
+use crate::cluster::events::{InvolvedObject, ObjectEvent, shorten};
 use crate::cluster::protocol::{ApiCall, LogLevel, Verb};
 use crate::cluster::runtime::{Runtime, each};
 use crate::object::Id;
@@ -25,6 +25,8 @@ pub(super) struct Write {
     call: ApiCall,
     /// Is given the time once the object exists, for a kind that is not watched.
     seen_at: Option<Rc<Cell<Option<i64>>>>,
+    /// Is recorded once it is made.
+    event: Option<Box<(ObjectEvent, InvolvedObject)>>,
 }
 
 impl Write {
@@ -34,6 +36,7 @@ impl Write {
             id: id.clone(),
             call: ApiCall::new(verb, id, api_version).body(body),
             seen_at: None,
+            event: None,
         }
     }
 
@@ -65,6 +68,26 @@ impl Write {
     pub fn merge(action: &'static str, id: &Id, version: &str, mut patch: Value) -> Self {
         set_json(&mut patch, &["metadata", "resourceVersion"], version.into());
         Self::new(action, Verb::MergePatch, id, "v1", &patch).whole()
+    }
+
+    pub fn restart(
+        workload: InvolvedObject,
+        version: &str,
+        mut patch: Value,
+        event: ObjectEvent,
+    ) -> Self {
+        set_json(&mut patch, &["metadata", "resourceVersion"], version.into());
+        let write = Self::new(
+            "restart",
+            Verb::MergePatch,
+            &workload.id,
+            &workload.api_version,
+            &patch,
+        );
+        Self {
+            event: Some(Box::new((event, workload))),
+            ..write.whole()
+        }
     }
 }
 
@@ -124,6 +147,7 @@ impl Outbox {
                               id,
                               call,
                               seen_at,
+                              event,
                           }| {
             let (what, is_deletion) = (
                 format!("{action} {}", id.label()),
@@ -151,6 +175,9 @@ impl Outbox {
                         json!({}),
                     );
                     self.attempts.borrow_mut().remove(&id);
+                    if let Some((event, involved)) = event.as_deref() {
+                        event.record(runtime, involved).await;
+                    }
                     if !is_deletion {
                         return Ok(());
                     }

@@ -47,6 +47,10 @@ pub enum Hold {
     Audit,
     /// Its PodPolicy does not restart it, so only new pods get the change.
     NoRestart,
+    /// A restart would leave it with no ready pod.
+    Outage,
+    /// Its PodDisruptionBudget does not allow a restart.
+    Budget,
 }
 
 /// What a PodPolicy does to the pods that it selects.

@@ -2,12 +2,14 @@
 //!
 //! Guarantees:
 //! - No object is written until all have been read and checked, so a fault found by then changes nothing.
-//! - The Inventory and the status are stored before the objects that they cover, so a crash orphans nothing.
+//! - The revision, the Inventory and the status are stored before the objects that they cover, so a crash orphans nothing.
 //! - Nothing is pruned unless every planned object has been applied.
 
+mod pacing;
 mod progress;
 mod report;
 
+use super::course::{Course, Step, Wait};
 use super::desired::Desired;
 use super::fleet::Operands;
 use super::inventory::Recorder;
@@ -15,12 +17,13 @@ use super::managed::{ManagedObject, SyncState};
 use super::outcome::Outcome;
 use super::owner::describe_other;
 use super::prune::{self, Pruner, StaleObject};
-use super::rollout::{self, Start};
 use super::stored::LiveOperand;
+use super::{revisions, rollout};
 use crate::cluster::api::{Failure, Reply};
 use crate::cluster::conditions::Readiness;
 use crate::cluster::health::has_health;
 use crate::cluster::order::{Stage, stage};
+use crate::cluster::pacing::Progress;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::{Runtime, each};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
@@ -49,8 +52,12 @@ pub(super) struct Install<'a> {
     /// The status that the pass began with, and the one that the cluster has now.
     initial: OperandStatus,
     stored: OperandStatus,
-    /// Why it is not the Operand's turn.
-    held_back: Option<Readiness>,
+    step: Step,
+    /// It is not the Operand's turn for the latest revision.
+    wait: Option<Wait>,
+    is_latest: bool,
+    /// How it stands if it holds a slot, once that has been observed.
+    held: Option<Progress>,
     /// What is stored for the pacing once the checks have passed.
     rollout: RolloutStatus,
 }
@@ -60,7 +67,12 @@ impl<'a> Install<'a> {
         fleet: &'a Operands,
         operand: LiveOperand,
         status: OperandStatus,
-        mut desired: Desired,
+        Course {
+            mut desired,
+            step,
+            wait,
+            is_latest,
+        }: Course,
     ) -> Self {
         let runtime = &*fleet.runtime;
         let mut recorded: BTreeMap<&str, &InventoryEntry> = status
@@ -105,7 +117,10 @@ impl<'a> Install<'a> {
             recorder,
             stored: status.clone(),
             initial: status,
-            held_back: None,
+            step,
+            wait,
+            is_latest,
+            held: None,
             rollout,
         }
     }
@@ -121,37 +136,13 @@ impl<'a> Install<'a> {
         self.recorder
             .record(self.runtime, &self.operand, &self.initial)
             .await?;
-        if self.is_blocked() {
+        if self.is_blocked() || matches!(self.step, Step::Rest(_) | Step::Halt) {
             return Ok(Reached::Nothing);
         }
-        // One that has been deleted meanwhile could never give a slot back.
-        if self.record().is_none() {
-            return Err("the Operand has been deleted".to_owned().into());
-        }
-        let demand = rollout::demand(&self.initial, &self.desired.rollout, self.desired.pace);
-        self.held_back = self.fleet.line(&self.operand.blueprint).ask(
-            &self.operand.id,
-            demand,
-            self.runtime.now(),
-        );
-        if self.held_back.is_some() {
-            return Ok(Reached::Nothing);
-        }
-        if !self.check().await? {
+        if !self.check().await? || !self.save_revision().await? {
             return Ok(Reached::Checks);
         }
-        let is_proven = self
-            .fleet
-            .line(&self.operand.blueprint)
-            .proven
-            .contains(&self.desired.change);
-        self.rollout = Start {
-            status: &self.initial,
-            demand,
-            is_proven,
-            before: self.progress(),
-        }
-        .record(self.desired.rollout.clone());
+        self.rollout = self.begin_rollout();
         if !self.announce().await? {
             return Ok(Reached::Checks);
         }
@@ -161,6 +152,21 @@ impl<'a> Install<'a> {
         self.prune().await?;
         self.follow_rollout().await?;
         Ok(Reached::Prune)
+    }
+
+    /// Status never names a revision that is not stored. Returns whether it is.
+    async fn save_revision(&mut self) -> Result<bool, Failure> {
+        let (Some(snapshot), revision) =
+            (self.desired.snapshot.take(), &self.desired.rollout.shared)
+        else {
+            return Ok(true);
+        };
+        if let Some(mut record) = self.record().filter(|it| !it.revisions.contains(revision)) {
+            record.revisions.push(revision.clone());
+        }
+        let fault = revisions::save(self.runtime, &snapshot, revision).await?;
+        self.desired.diagnostics.extend(fault);
+        Ok(!self.is_blocked())
     }
 
     fn is_blocked(&self) -> bool {

@@ -1,15 +1,15 @@
-//! Following an install's objects as they roll out: what the pacing is told, and when they are looked at again.
+//! Following an install's objects as they roll out: how they stand, and when they are looked at again.
 
 use super::Install;
 use crate::cluster::api::Failure;
 use crate::cluster::clock::parse_time;
 use crate::cluster::health::Health;
 use crate::cluster::operand::managed::{ManagedObject, is_watched};
-use crate::cluster::operand::rollout::{self, Seen};
-use crate::cluster::pacing::{Progress, record_verdict};
+use crate::cluster::operand::rollout;
+use crate::cluster::pacing::{Progress, is_broken};
+use crate::cluster::pods::Pods;
 use crate::cluster::runtime::each;
-use crate::model::{OperandStatus, RolloutStatus};
-use crate::object::digest;
+use crate::model::OperandStatus;
 
 const MOST_WORKLOADS_INSPECTED: usize = 5;
 /// In milliseconds. Progress that follows a status within this time is written together with what follows it.
@@ -21,19 +21,26 @@ const SLOW_AFTER: i64 = 10 * 60_000;
 
 impl Install<'_> {
     pub(super) fn progress(&self) -> Progress {
-        let worst = self
-            .healths()
-            .into_iter()
-            .map(|(health, _)| health)
-            .max()
-            .unwrap_or(Health::Ready);
-        let unready_since = self
-            .desired
-            .objects
-            .iter()
-            .filter_map(|object| object.pods.as_ref()?.unready_since())
-            .min();
-        Progress::of(&worst, unready_since, self.runtime.now())
+        let (worst, pods) = (self.worst_health(), self.listed_pods());
+        match worst {
+            Health::Ready => Progress::Ready,
+            _ => Progress::of_unready(&worst, pods.filter_map(Pods::fault).max(), self.is_broken()),
+        }
+    }
+
+    pub(super) fn is_broken(&self) -> bool {
+        let unready_since = self.listed_pods().filter_map(Pods::unready_since).min();
+        is_broken(&self.worst_health(), unready_since, self.runtime.now())
+    }
+
+    fn worst_health(&self) -> Health {
+        let healths = self.healths().into_iter().map(|(health, _)| health);
+        healths.max().unwrap_or(Health::Ready)
+    }
+
+    fn listed_pods(&self) -> impl Iterator<Item = &Pods> {
+        let unready = (self.desired.objects.iter()).filter(|it| it.health() != Health::Ready);
+        unready.filter_map(|object| object.pods.as_deref())
     }
 
     /// Waits a little for a rollout that status already shows, and then asks the pods why it is not over.
@@ -53,13 +60,22 @@ impl Install<'_> {
         // A soak needs the pods of every workload, as they may have restarted.
         let is_soaking = rollout::must_soak(&self.rollout, self.desired.pace)
             && self.progress() == Progress::Ready;
+        let holds_slot = self.rollout.holds_place;
+        if holds_slot && self.progress() == Progress::Ready && self.awaits_proof() {
+            each(&mut self.desired.objects, async |it| {
+                it.list_jobs(self.runtime).await
+            })
+            .await?;
+        }
         let workloads = self
             .desired
             .objects
             .iter_mut()
             .filter(|object| has_waited || !object.written);
         let workloads = workloads
-            .filter(|object| is_soaking || object.is_unready())
+            .filter(|it| {
+                is_soaking || it.is_unready() || holds_slot && it.health() != Health::Ready
+            })
             .filter_map(|it| it.pods.as_mut());
         let most = if is_soaking {
             usize::MAX
@@ -97,33 +113,8 @@ impl Install<'_> {
         says_so
             && has_every_uid
             && self.stale.is_empty()
-            && self.progress() == Progress::Unready
+            && self.progress() == Progress::RollingOut
             && self.desired.objects.iter().all(is_reported)
-    }
-
-    pub(super) fn observe(&self, status: &mut RolloutStatus) {
-        let (objects, mut line) = (
-            &self.desired.objects,
-            self.fleet.line(&self.operand.blueprint),
-        );
-        let generations: Vec<String> = objects
-            .iter()
-            .filter_map(ManagedObject::workload_generation)
-            .collect();
-        let seen = Seen {
-            progress: self.progress(),
-            workloads: digest(&generations.join(" ")),
-            recovered_at: objects.iter().filter_map(ManagedObject::recovered_at).max(),
-            is_crashing: objects
-                .iter()
-                .filter_map(|object| object.pods.as_ref())
-                .any(|pods| pods.is_crashing()),
-            others_wait: !line.slots.line.is_empty(),
-        };
-        if let Some(verdict) = rollout::observe(status, seen, self.desired.pace, self.runtime.now())
-        {
-            record_verdict(&mut line.proven, &self.desired.change, verdict);
-        }
     }
 
     /// When something that no watch reports may have changed.
@@ -140,9 +131,10 @@ impl Install<'_> {
             .max();
         let is_fresh = since.is_none_or(|since| now - since < SLOW_AFTER)
             || objects.iter().any(|it| it.written);
-        let is_unready = objects
-            .iter()
-            .any(|object| object.pods.is_some() && object.is_unready());
+        let is_unready = objects.iter().any(|object| {
+            object.pods.is_some()
+                && (object.is_unready() || self.held.is_some() && object.health() != Health::Ready)
+        });
         let pods = is_unready.then_some(now + if is_fresh { POD_POLL } else { SLOW_POD_POLL });
         soak.filter(|end| *end > now).into_iter().chain(pods).min()
     }

@@ -2,13 +2,14 @@
 
 use super::{Install, Reached};
 use crate::cluster::api::Failure;
-use crate::cluster::conditions::{Readiness, summarise};
+use crate::cluster::conditions::{Readiness, State, summarise};
 use crate::cluster::events::ObjectEvent;
 use crate::cluster::health::Health;
+use crate::cluster::operand::course::Step;
 use crate::cluster::operand::managed::{ManagedObject, SyncState, is_watched};
 use crate::cluster::operand::outcome::Outcome;
 use crate::cluster::operand::prune::{self, PruneState, StaleObject};
-use crate::cluster::operand::rollout::slot_of;
+use crate::cluster::operand::summary::describe_next;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::OperandStatus;
 use crate::object::Id;
@@ -105,9 +106,14 @@ impl Install<'_> {
             .as_ref()
             .filter(|it| is_failed(Some(it)) || !is_failed(worst))
             .or(worst);
-        Readiness::of_faults(diagnostics)
-            .or(self.held_back.clone())
-            .unwrap_or_else(|| Readiness::of_health(worst))
+        let own = Readiness::of_health(worst);
+        let is_applied = matches!(self.step, Step::Keep);
+        Readiness::of_faults(diagnostics).unwrap_or_else(|| match &self.wait {
+            None => own,
+            Some(_) if is_applied && own.state == State::Blocked => own,
+            Some(wait) if is_applied && own.state != State::Ready => wait.readiness.beside(&own),
+            Some(wait) => wait.readiness.clone(),
+        })
     }
 
     /// Stores the final status. The slot is given back only then, so a restart finds every holder.
@@ -116,7 +122,11 @@ impl Install<'_> {
         reached: Reached,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
+        if reached == Reached::Prune {
+            self.observe();
+        }
         let mut diagnostics = self.diagnostics();
+        diagnostics.extend(self.unproven_note());
         diagnostics.extend(
             self.desired
                 .objects
@@ -130,7 +140,13 @@ impl Install<'_> {
         };
         if reached == Reached::Prune {
             self.desired.describe(&mut status);
-            self.observe(status.rollout.get_or_insert_default());
+        }
+        if let Some(wait) = &self.wait {
+            describe_next(&mut status, &wait.next);
+        }
+        // Otherwise its author's next edit would pass for one that brings no shared change.
+        if let (Step::Halt, Some(rollout)) = (&self.step, &mut status.rollout) {
+            rollout.shared.clear();
         }
         status.diagnostics = summarise(&diagnostics);
         readiness.write(
@@ -177,20 +193,24 @@ impl Install<'_> {
             self.next_look(&self.stored),
             source,
             self.desired.recheck_at,
+            self.wait.as_ref().and_then(|wait| wait.opens_at),
         ];
         looks
             .into_iter()
             .flatten()
             .for_each(|at| outcome.look_again_at(at));
-        outcome.is_in_line = self.held_back.is_some();
-        outcome.seen = objects.iter().filter_map(ManagedObject::sighting).collect();
+        outcome.is_in_line = self.wait.is_some();
+        outcome.seen = match &self.step {
+            Step::Rest(seen) => seen.clone(),
+            _ => objects.iter().filter_map(ManagedObject::sighting).collect(),
+        };
         let Some(mut record) = self.record() else {
             return;
         };
-        self.fleet
-            .line(&self.operand.blueprint)
-            .slots
-            .set(id, slot_of(&self.stored));
+        self.update_line();
+        if self.must_ask_again() {
+            self.runtime.enqueue(id);
+        }
         record.describe(&self.stored);
         if self.is_same_plan() && objects.iter().any(|object| object.written) {
             self.fleet.count_repair(id, &mut record);

@@ -1,15 +1,16 @@
 //! What the store and a pass keep of an applied object.
 
 use super::fields::Field;
+use super::workload::LiveWorkload;
 use crate::cluster::api::{ApiObject, list_at, text_at};
 use crate::cluster::clock::parse_time;
 use crate::cluster::health::{Health, health};
 use crate::cluster::operand::{keep, owner};
 use crate::cluster::pods::Pods;
 use crate::cluster::protocol::WatchState;
-use crate::cluster::store::{Store, Trimmed};
+use crate::cluster::store::{Found, Store, Trimmed};
 use crate::cluster::watch::Kind;
-use crate::model::OWNER;
+use crate::model::{InventoryEntry, OWNER};
 use crate::object::{Id, digest};
 use serde_json::Value;
 use std::rc::Rc;
@@ -46,6 +47,7 @@ pub(crate) struct Live {
     pub(super) generation: i64,
     pub(super) available_since: Option<i64>,
     pub(super) pods: Option<Box<Pods>>,
+    pub(super) workload: Option<Box<LiveWorkload>>,
 }
 
 /// What tells whether the object is still the one that was applied.
@@ -105,6 +107,7 @@ impl Live {
             available_since: available
                 .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
             pods: Pods::of(id, object).map(Box::new),
+            workload: LiveWorkload::read(id, object).map(Box::new),
             identity,
         }
     }
@@ -127,7 +130,19 @@ impl Live {
 }
 
 /// An object as a pass last saw it.
+#[derive(Clone)]
 pub(crate) struct Sighting(pub(super) Id, pub(super) Rc<Live>);
+
+/// The object, if the store shows that it is ready and as it was applied.
+pub(crate) fn sighting_at_rest(entry: &InventoryEntry, store: &Store) -> Option<Sighting> {
+    let id = Id::parse(&entry.id)?;
+    let Found::Present(live) = store.find::<Live>(&id) else {
+        return None;
+    };
+    let found = &live.identity;
+    let is_intact = entry.uid.as_ref() == Some(&found.uid) && entry.fields == found.fields;
+    (is_intact && live.health == Health::Ready).then_some(Sighting(id, live))
+}
 
 impl Sighting {
     pub fn is_behind(&self, store: &Store) -> bool {
@@ -140,7 +155,7 @@ impl Sighting {
 }
 
 /// Each container, with the JSON pointer of its list.
-fn containers(object: &Value) -> impl Iterator<Item = (String, usize, &Value)> {
+pub(super) fn containers(object: &Value) -> impl Iterator<Item = (String, usize, &Value)> {
     let pods = [
         "/spec",
         "/spec/template/spec",

@@ -9,8 +9,9 @@ mod live;
 mod platform;
 mod progress;
 mod takeover;
+mod workload;
 
-pub(super) use live::{Live, Sighting, WATCHED_KINDS, is_watched};
+pub(super) use live::{Live, Sighting, WATCHED_KINDS, is_watched, sighting_at_rest};
 
 use super::account::Account;
 use super::keep::Protection;
@@ -91,6 +92,8 @@ pub(super) struct ManagedObject {
     pub pods: Option<Box<Pods>>,
     /// Its health may end a soak, and a watch that lags could hide a crash. So the store will not do.
     pub must_be_read: bool,
+    /// It is a CronJob, and a Job has succeeded with its template.
+    has_succeeded: bool,
     manifest: Value,
     create_only: bool,
     /// What status says of it, brought up to date as the pass learns more.
@@ -131,6 +134,7 @@ impl ManagedObject {
             live: None,
             pods: None,
             must_be_read: false,
+            has_succeeded: false,
             filled_in: Vec::new(),
             other_images: Vec::new(),
             service_account: None,

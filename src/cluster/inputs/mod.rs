@@ -1,5 +1,7 @@
 //! The objects that a plan looks up, from the store if it has them and else from the API server.
 
+mod stored;
+
 use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
 use super::memory::Text;
 use super::protocol::{ApiCall, Verb, WatchState};
@@ -106,6 +108,10 @@ pub(super) struct Input {
 
 pub(super) struct Content {
     pub facts: String,
+    /// Long enough that no tenant can make its ConfigMap stand in for another's.
+    hash: String,
+    /// The hash that it has as a configuration.
+    hash_without_pace: OnceCell<String>,
     pub metadata: String,
     /// The other fields. A platform's CA bundle is the same in every namespace, and is kept once.
     rest: Rc<Text>,
@@ -159,12 +165,17 @@ impl Content {
                 &serde_json::to_string(&fields).unwrap_or_default(),
             ))
         };
-        let rest = match &*id.kind {
-            "ConfigMap" => store.memory.share(exact_hash(object), rest),
-            _ => Rc::new(rest()),
+        let (hash, rest) = match &*id.kind {
+            "ConfigMap" => {
+                let hash = exact_hash(object);
+                (hash.clone(), store.memory.share(hash, rest))
+            }
+            _ => (facts.clone(), Rc::new(rest())),
         };
         Self {
             facts,
+            hash,
+            hash_without_pace: OnceCell::new(),
             metadata: escape_for_yaml(&metadata.to_string()),
             rest,
         }
@@ -201,7 +212,6 @@ impl Content {
     }
 }
 
-/// Long enough that no tenant can make its ConfigMap stand in for another's.
 fn exact_hash(config_map: &ApiObject) -> String {
     use sha2::Digest;
     let (fields, mut hash) = (config_map.fields(), sha2::Sha256::new());
@@ -212,7 +222,7 @@ fn exact_hash(config_map: &ApiObject) -> String {
 }
 
 /// One input: a ConfigMap, or every object of a kind. With no object and nothing forbidden, it is absent.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Loaded {
     pub objects: Vec<(Id, Rc<Content>)>,
     /// What the program's account may not read.

@@ -1,0 +1,213 @@
+//! Follows one restart, from the write that begins it until its change is proven.
+//!
+//! ```text
+//! a slot ──> stored in status ──> annotated ──> ready ── soak ──> current
+//! ```
+
+use super::members::Member;
+use super::restarts::{Phase, Restarts};
+use super::stored::StoredWorkload;
+use super::writes::Write;
+use crate::cluster::clock::{format_time, parse_time};
+use crate::cluster::events::ObjectEvent;
+use crate::cluster::pacing::{Canary, Observation, Progress};
+use crate::model::{WorkloadRestart, revision_in};
+use crate::object::digest;
+use crate::policy::{PodGroup, ROLLOUT_REVISION, WorkloadState, is_argo_rollout};
+use serde_json::json;
+
+/// In milliseconds. A workload's status and its pods come through different watches.
+const SETTLING: i64 = 11_000;
+const MOST_ATTEMPTS: i64 = 3;
+/// Forgetting one costs only another soak.
+const MOST_SOAKED: usize = 100;
+
+/// The progress with which it holds its slot, if it does, and what status says of it.
+pub(super) type Followed = (Option<Progress>, Option<(Phase, String)>);
+
+impl Restarts<'_> {
+    pub(super) fn follow(&mut self, member: Member<'_>, restart: &mut WorkloadRestart) -> Followed {
+        let latest = &self.members.latest.id;
+        if member.is_current_on(restart.revision()) && restart.revision() != latest {
+            restart.revision = Some(latest.clone());
+        }
+        if restart.holds_slot && restart.changes.is_empty() {
+            restart.changes = self.changes(&member.gains());
+        }
+        let pods = member.pods_of(restart.revision());
+        let is_due = restart.holds_slot && restart.revision() == latest && !restart.is_for_new_pods;
+        if let (true, Some(live), Some(state)) = (is_due, member.live, member.outdated())
+            && let Some((progress, phase)) = self.push(member, live, state, restart)
+        {
+            let is_failing = member.progress(restart, pods.as_ref());
+            return (
+                Some(if is_failing.is_failing() {
+                    is_failing
+                } else {
+                    progress
+                }),
+                Some(phase),
+            );
+        }
+        let held = self.observe(member, restart, pods.as_ref());
+        let failure = member
+            .failure(pods.as_ref())
+            .filter(|_| !member.is_ready() || held.is_some_and(Progress::is_failing));
+        let phase = match (held, failure) {
+            (Some(Progress::Ready), _) => Some((
+                Phase::Restarting,
+                "it is ready, and keeps its slot for the soak".into(),
+            )),
+            _ if restart.is_for_new_pods && pods.is_none() => None,
+            (_, Some(failure)) => Some((Phase::Failed, failure)),
+            _ if member.is_ready() => None,
+            _ => Some((Phase::Restarting, "its pods are being replaced".into())),
+        };
+        (held, phase)
+    }
+
+    fn observe(
+        &mut self,
+        member: Member<'_>,
+        restart: &mut WorkloadRestart,
+        pods: Option<&PodGroup>,
+    ) -> Option<Progress> {
+        let mut seen = Observation {
+            progress: member.progress(restart, pods),
+            recovered_at: (member.live.and_then(|it| it.since))
+                .max(pods.and_then(|it| it.health.restarted_at)),
+            has_relapsed: false,
+            ran: pods.map(|it| it.keys()).unwrap_or_default(),
+        };
+        if member.has_succeeded_with(restart.revision()) {
+            restart.soaks = false;
+            seen.progress = Progress::Ready;
+            seen.ran = Vec::from_iter(restart.changes.iter().map(|it| it.key.clone()));
+        }
+        seen.ran
+            .retain(|key| restart.changes.iter().any(|it| it.key == *key));
+        restart.was_broken &= !member.is_ready();
+        let mut canary = Canary {
+            changes: &restart.changes,
+            holds_slot: restart.holds_slot,
+            must_soak: restart.soaks,
+            ready_since: restart.ready_since.take(),
+        };
+        let held = canary.observe(&seen, &mut self.slots.proofs, self.pace, self.members.now);
+        let has_soaked =
+            restart.holds_slot && seen.progress == Progress::Ready && held != Some(Progress::Ready);
+        (restart.holds_slot, restart.soaks) = (held.is_some(), canary.must_soak);
+        restart.ready_since = canary.ready_since.filter(|_| held.is_some());
+        if has_soaked && !restart.change.is_empty() && !self.soaked.contains(&restart.change) {
+            self.soaked.push(restart.change.clone());
+            self.soaked
+                .drain(..self.soaked.len().saturating_sub(MOST_SOAKED));
+        }
+        held
+    }
+
+    /// Sees to it that the restart is written, and has had its effect. `None` while its pods are being replaced.
+    fn push(
+        &self,
+        member: Member<'_>,
+        live: &StoredWorkload,
+        state: &WorkloadState,
+        restart: &mut WorkloadRestart,
+    ) -> Option<(Progress, (Phase, String))> {
+        let is_written = live.workload.marker.as_ref() == Some(&restart.marker);
+        let restarting = Some((Progress::RollingOut, (Phase::Restarting, state.changes())));
+        if is_written && !member.is_ready() {
+            return None;
+        }
+        if is_written && live.is_restarting {
+            return restarting;
+        }
+        let is_healing = !member.is_ready() && member.has_interim_pods();
+        if let Some(why) = self.obstacle(member, is_healing) {
+            return Some((
+                Progress::Stuck,
+                (Phase::Waiting, format!("{}; {why}", state.changes())),
+            ));
+        }
+        // The restart was stored by an earlier pass, so a crash after this write cannot lose the slot.
+        if !is_written && live.generation == restart.generation {
+            self.write(member, live, state, restart);
+            return match self.outbox.refusal(member.id) {
+                Some(why) => Some((
+                    Progress::Stuck,
+                    (Phase::Failed, format!("its restart is refused: {why}")),
+                )),
+                None => restarting,
+            };
+        }
+        // Someone has changed it or rolled it back, or its new pods have missed the webhook.
+        let now = self.members.now;
+        let ready_since = restart.ready_since.get_or_insert_with(|| format_time(now));
+        let settled_at = parse_time(ready_since).max(live.since).unwrap_or(now) + SETTLING;
+        if is_written && now < settled_at {
+            return restarting;
+        }
+        if restart.attempts >= MOST_ATTEMPTS {
+            let advice = "check that the API server reaches the webhook, then restart it yourself";
+            let message =
+                format!("its pods are out of date after {MOST_ATTEMPTS} restarts; {advice}");
+            return Some((Progress::Stuck, (Phase::Failed, message)));
+        }
+        if self.may_restart {
+            self.attempt(restart, live, state);
+        }
+        restarting
+    }
+
+    pub(super) fn attempt(
+        &self,
+        restart: &mut WorkloadRestart,
+        live: &StoredWorkload,
+        state: &WorkloadState,
+    ) {
+        let latest = &self.members.latest.id;
+        let present = (live.workload.marker.as_deref()).filter(|it| revision_in(it) == latest);
+        let number = present.map(|marker| {
+            let number = marker
+                .split_once('-')
+                .and_then(|(_, it)| it.parse::<u16>().ok());
+            number.unwrap_or(1).wrapping_add(1)
+        });
+        let images = state.example.images.iter().map(|[.., to]| to.as_str());
+        let words = state.causes.iter().map(|cause| cause.in_words());
+        restart.change = digest(&Vec::from_iter(words.chain(images)).join(" "));
+        restart.marker = number.map_or_else(|| latest.clone(), |it| format!("{latest}-{it}"));
+        (restart.generation, restart.attempts) = (live.generation, restart.attempts + 1);
+        (restart.revision, restart.ready_since) = (None, None);
+    }
+
+    fn write(
+        &self,
+        member: Member<'_>,
+        live: &StoredWorkload,
+        state: &WorkloadState,
+        restart: &WorkloadRestart,
+    ) {
+        if !self.may_restart {
+            return;
+        }
+        let (now, latest) = (self.members.now, self.members.latest);
+        let metadata = json!({"annotations": {ROLLOUT_REVISION: restart.marker}});
+        let patch = match is_argo_rollout(member.id) {
+            // Argo replaces the pods that were created before that second. By then every reviewer knows of the slot.
+            true => json!({"metadata": metadata, "spec": {"restartAt": format_time(now + 3000)}}),
+            false => json!({"spec": {"template": {"metadata": metadata}}}),
+        };
+        let message = format!(
+            "PodPolicy {} restarts it for revision {}: {}",
+            latest.policy.name,
+            latest.id,
+            state.changes()
+        );
+        let (workload, event) = (
+            live.involved(member.id),
+            ObjectEvent::new(false, "Restarted", &message),
+        );
+        (self.outbox).send(Write::restart(workload, &live.version, patch, event), now);
+    }
+}

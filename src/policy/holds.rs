@@ -1,0 +1,84 @@
+//! Why a PodPolicy does not restart a workload.
+
+use super::budget::Budget;
+use super::population::Population;
+use super::record::RESTART;
+use super::revision::Revision;
+use super::workload::{Workload, is_argo_rollout};
+use crate::model::{Hold, Labels};
+use crate::object::Id;
+
+impl Population {
+    /// `pod` has the labels of one of its pods.
+    pub(super) fn hold(
+        &self,
+        id: &Id,
+        pod: &Labels,
+        revision: &Revision,
+    ) -> Option<(Hold, String)> {
+        let (policy, workload) = (&revision.policy, self.workloads.get(id));
+        let own = match (&*id.group, &*id.kind) {
+            ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => {
+                workload.and_then(|it| it.hold.clone())
+            }
+            _ if is_argo_rollout(id) => workload.and_then(|it| it.hold.clone()),
+            ("batch", _) => Some((Hold::NextRun, "its next run gets the change".into())),
+            ("", "Pod") => Some((
+                Hold::NoRestart,
+                "nothing would replace it, so create it again yourself".into(),
+            )),
+            _ => Some((
+                Hold::UnknownKind,
+                "Fitout restarts only Deployments, StatefulSets, DaemonSets and Argo Rollouts"
+                    .into(),
+            )),
+        };
+        match policy.spec.restart {
+            _ if !policy.is_enforced() => Some((Hold::Audit, "the PodPolicy only audits".into())),
+            false => own.or(Some((
+                Hold::NoRestart,
+                "only new pods get the change, as `restart` is off".into(),
+            ))),
+            true => own.or_else(|| self.disruption(id, workload?, pod, revision)),
+        }
+    }
+
+    fn disruption(
+        &self,
+        id: &Id,
+        workload: &Workload,
+        pod: &Labels,
+        revision: &Revision,
+    ) -> Option<(Hold, String)> {
+        if workload.is_down {
+            return None;
+        }
+        let budget = self.budgets_of(id, pod).find_map(|(id, budget)| {
+            let refusal = budget.refusal(workload)?;
+            Some(format!("its PodDisruptionBudget `{}` {refusal}", id.name))
+        });
+        // With windows, every restart is in one.
+        let outage = workload.outage.filter(|_| revision.pace.windows.is_empty());
+        let Some(cause) = outage else {
+            return Some((Hold::Budget, budget?));
+        };
+        let also = budget.map(|it| format!("; also, {it}")).unwrap_or_default();
+        let way_on = format!("annotate it `{RESTART}: \"true\"`, or set `policy.rollout.windows`");
+        Some((
+            Hold::Outage,
+            format!("a restart would take it down, as {cause}; {way_on}{also}"),
+        ))
+    }
+
+    pub fn budgets_of<'a>(
+        &'a self,
+        workload: &'a Id,
+        pod: &'a Labels,
+    ) -> impl Iterator<Item = (&'a Id, &'a Budget)> {
+        let first = Id::new("policy", "PodDisruptionBudget", &workload.namespace, "");
+        (self.budgets.range(first..))
+            .take_while(|(id, _)| id.namespace == workload.namespace)
+            .map(|(id, budget)| (id, &**budget))
+            .filter(|(_, budget)| budget.selects(pod))
+    }
+}
