@@ -1,7 +1,9 @@
 //! What a cluster's administrator says, in the ConfigMap that a Blueprint names.
 
-use super::window::Window;
+use super::window::{self, Window, WindowState, parse_duration};
+use crate::diagnostic::Diagnostic;
 use crate::yaml::{Located, as_written};
+use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -63,6 +65,45 @@ impl Default for RolloutPolicy {
     }
 }
 
+impl RolloutPolicy {
+    /// `located` is the list of windows.
+    pub fn check_windows(&self, located: &Located, faults: &mut Vec<Diagnostic>) {
+        window::check(&self.windows, located, faults);
+    }
+
+    pub fn window_at(&self, now_ms: i64) -> WindowState {
+        window::state_at(&self.windows, now_ms)
+    }
+
+    /// What a restart for a shared change waits for, as a phrase for a prediction.
+    pub fn restart_caveat(&self, now_ms: Option<i64>) -> Option<String> {
+        let has_windows = !self.windows.is_empty();
+        if self.paused {
+            let then = if has_windows {
+                ", in a rollout window"
+            } else {
+                ""
+            };
+            return Some(format!("once `policy.rollout.paused` is unset{then}"));
+        }
+        if !has_windows {
+            return None;
+        }
+        let opens_at = match now_ms.map(|now| self.window_at(now)) {
+            Some(WindowState::Open { .. }) => {
+                return Some("only in a rollout window, and one is open now".into());
+            }
+            Some(WindowState::Closed { opens_at }) => Timestamp::from_millisecond(opens_at).ok(),
+            _ => None,
+        };
+        let when = opens_at.map(|time| format!(", which opens at {time}"));
+        Some(format!(
+            "in the next rollout window{}",
+            when.unwrap_or_default()
+        ))
+    }
+}
+
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = as_written(deserializer)?.unwrap_or_default();
     parse_duration(&text).ok_or_else(|| {
@@ -70,11 +111,4 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::E
             "`{text}` is not a duration of at most a week, such as `30s` or `5m`"
         ))
     })
-}
-
-/// A duration of at most a week.
-pub(super) fn parse_duration(text: &str) -> Option<Duration> {
-    humantime::parse_duration(text)
-        .ok()
-        .filter(|duration| *duration <= Duration::from_secs(7 * 24 * 3600))
 }

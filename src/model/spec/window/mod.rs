@@ -5,7 +5,8 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
-use super::RolloutPolicy;
+pub(super) use read::{check, parse_duration};
+
 use croner::Cron;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -63,49 +64,19 @@ impl Times {
     }
 }
 
-impl RolloutPolicy {
-    /// A window is open from its start until just before its end.
-    pub fn window_at(&self, now_ms: i64) -> WindowState {
-        if self.windows.is_empty() {
-            return WindowState::Always;
-        }
-        let windows = || self.windows.iter().filter_map(|it| it.times.as_ref());
-        let end_after = |ms: &i64| windows().filter_map(|times| times.end(*ms)).max();
-        let ends = std::iter::successors(end_after(&now_ms), end_after);
-        if let Some(closes_at) = ends.take(MOST_OVERLAPS_FOLLOWED).last() {
-            return WindowState::Open { closes_at };
-        }
-        let starts = windows().filter_map(|times| times.next_start(now_ms));
-        WindowState::Closed {
-            opens_at: starts.min().unwrap_or(i64::MAX),
-        }
+/// A window is open from its start until just before its end.
+pub(super) fn state_at(all: &[Window], now_ms: i64) -> WindowState {
+    if all.is_empty() {
+        return WindowState::Always;
     }
-
-    /// What a restart for a shared change waits for, as a phrase for a prediction.
-    pub fn restart_caveat(&self, now_ms: Option<i64>) -> Option<String> {
-        let has_windows = !self.windows.is_empty();
-        if self.paused {
-            let then = if has_windows {
-                ", in a rollout window"
-            } else {
-                ""
-            };
-            return Some(format!("once `policy.rollout.paused` is unset{then}"));
-        }
-        if !has_windows {
-            return None;
-        }
-        let opens_at = match now_ms.map(|now| self.window_at(now)) {
-            Some(WindowState::Open { .. }) => {
-                return Some("only in a rollout window, and one is open now".into());
-            }
-            Some(WindowState::Closed { opens_at }) => Timestamp::from_millisecond(opens_at).ok(),
-            _ => None,
-        };
-        let when = opens_at.map(|time| format!(", which opens at {time}"));
-        Some(format!(
-            "in the next rollout window{}",
-            when.unwrap_or_default()
-        ))
+    let windows = || all.iter().filter_map(|it| it.times.as_ref());
+    let end_after = |ms: &i64| windows().filter_map(|times| times.end(*ms)).max();
+    let ends = std::iter::successors(end_after(&now_ms), end_after);
+    if let Some(closes_at) = ends.take(MOST_OVERLAPS_FOLLOWED).last() {
+        return WindowState::Open { closes_at };
+    }
+    let starts = windows().filter_map(|times| times.next_start(now_ms));
+    WindowState::Closed {
+        opens_at: starts.min().unwrap_or(i64::MAX),
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{Times, Window, schedule};
 use crate::diagnostic::{Code, Diagnostic, nearest};
-use crate::model::spec::configuration::{RolloutPolicy, parse_duration};
 use crate::yaml::{Located, as_written};
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 use serde::Deserialize;
+use std::time::Duration;
 
 const MOST_WINDOWS: usize = 20;
 
@@ -77,27 +77,31 @@ impl Written {
     }
 }
 
-impl RolloutPolicy {
-    /// `located` is the list of windows.
-    pub fn check_windows(&self, located: &Located, faults: &mut Vec<Diagnostic>) {
-        if self.windows.len() > MOST_WINDOWS {
-            let message = format!(
-                "`policy.rollout.windows` has {} windows, and the limit is {MOST_WINDOWS}",
-                self.windows.len()
-            );
-            faults.push(
-                Diagnostic::error(Code::LimitExceeded, message)
-                    .help("one schedule can name several days or hours, such as \"0 2 * * 2,4,6\"")
-                    .at(&located.index(MOST_WINDOWS)),
-            );
-        }
-        for (index, window) in self.windows.iter().enumerate().take(MOST_WINDOWS) {
-            if window.times.is_none() {
-                let name = format!("policy.rollout.windows[{index}]");
-                window.written.check(&name, &located.index(index), faults);
-            }
+pub(crate) fn check(windows: &[Window], located: &Located, faults: &mut Vec<Diagnostic>) {
+    if windows.len() > MOST_WINDOWS {
+        let message = format!(
+            "`policy.rollout.windows` has {} windows, and the limit is {MOST_WINDOWS}",
+            windows.len()
+        );
+        faults.push(
+            Diagnostic::error(Code::LimitExceeded, message)
+                .help("one schedule can name several days or hours, such as \"0 2 * * 2,4,6\"")
+                .at(&located.index(MOST_WINDOWS)),
+        );
+    }
+    for (index, window) in windows.iter().enumerate().take(MOST_WINDOWS) {
+        if window.times.is_none() {
+            let name = format!("policy.rollout.windows[{index}]");
+            window.written.check(&name, &located.index(index), faults);
         }
     }
+}
+
+/// A duration of at most a week.
+pub(crate) fn parse_duration(text: &str) -> Option<Duration> {
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|duration| *duration <= Duration::from_secs(7 * 24 * 3600))
 }
 
 fn duration_ms(text: &str) -> Option<i64> {
