@@ -5,6 +5,7 @@ mod images;
 mod immutable;
 mod items;
 mod objects;
+mod pacing;
 mod pair;
 mod passwords;
 mod policies;
@@ -23,7 +24,7 @@ pub(crate) use text::{object_diff, unified};
 use crate::diagnostic::has_errors;
 use crate::input::Inputs;
 use crate::model::{InstallationId, Request};
-use crate::plan::apply_strictness;
+use crate::plan::{FittedOperand, apply_strictness};
 use rolling::{EditedData, Effect};
 pub(crate) use sides::Baseline;
 use sides::Sides;
@@ -41,17 +42,20 @@ impl Baseline {
             return policies::compare(&self.request, request, &pod_policies, &inputs);
         }
         self.mark_installed(&mut inputs);
-        compare(Sides::fit(self, inputs, request), request)
+        let sides = Sides::fit(self, inputs, request);
+        let mut diff = compare(&sides, request);
+        diff.add_pacing_caveats(&sides, &self.request);
+        diff
     }
 
     /// As if the old side were removed first.
     #[cfg(feature = "wasm")]
     pub fn diff_afresh(&self, request: &Request) -> Diff {
-        compare(Sides::fit(self, Inputs::read(request), request), request)
+        compare(&Sides::fit(self, Inputs::read(request), request), request)
     }
 }
 
-fn compare(sides: Sides<'_>, request: &Request) -> Diff {
+fn compare(sides: &Sides<'_>, request: &Request) -> Diff {
     let (old, new) = (sides.comparable(sides.old), sides.comparable(&sides.new));
     let mut diff = Diff {
         blocked: sides
@@ -61,31 +65,38 @@ fn compare(sides: Sides<'_>, request: &Request) -> Diff {
             .collect(),
         ..Diff::default()
     };
-    let pairs = diff.compare_objects(&old, &new);
-    let moves = pairs.iter().filter_map(|pair| {
-        Some((
-            pair.moved_from.as_ref()?.to_string(),
-            pair.new.id().to_string(),
-        ))
-    });
-    let moves = moves.collect();
-    let images = images::by_object(&old, &new, &moves);
-    let edited = EditedData::of(&pairs);
-    for effect in pairs
-        .iter()
-        .filter_map(|pair| pair.effect(&images, &edited))
-    {
-        match effect {
-            Effect::Restart(restart) => diff.restarts.push(restart),
-            Effect::Pending(pending) => diff.pending.push(pending),
-        }
-    }
-    diff.compare_images(&images);
+    diff.compare_workloads(&old, &new);
     diff.compare_operands(&old, &new);
     let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.options);
-    diff.diagnostics = [sides.diagnostics, own].concat();
+    diff.diagnostics = [sides.diagnostics.as_slice(), &own].concat();
     Diff {
         ok: !has_errors(&diff.diagnostics),
         ..diff
+    }
+}
+
+impl Diff {
+    /// The objects, their images, and what those do to pods.
+    fn compare_workloads(&mut self, old: &[&FittedOperand], new: &[&FittedOperand]) {
+        let pairs = self.compare_objects(old, new);
+        let moves = pairs.iter().filter_map(|pair| {
+            Some((
+                pair.moved_from.as_ref()?.to_string(),
+                pair.new.id().to_string(),
+            ))
+        });
+        let moves = moves.collect();
+        let images = images::by_object(old, new, &moves);
+        let edited = EditedData::of(&pairs);
+        for effect in pairs
+            .iter()
+            .filter_map(|pair| pair.effect(&images, &edited))
+        {
+            match effect {
+                Effect::Restart(restart) => self.restarts.push(restart),
+                Effect::Pending(pending) => self.pending.push(pending),
+            }
+        }
+        self.compare_images(&images);
     }
 }

@@ -76,6 +76,8 @@ impl Baseline {
 pub(super) struct Sides<'a> {
     pub old: &'a Run,
     pub new: Run,
+    pub old_inputs: &'a Inputs,
+    pub new_inputs: Inputs,
     /// The installations that cannot be compared.
     pub blocked: BTreeSet<InstallationId>,
     pub diagnostics: Vec<Diagnostic>,
@@ -102,6 +104,8 @@ impl<'a> Sides<'a> {
         Self {
             old,
             new,
+            old_inputs,
+            new_inputs,
             blocked,
             diagnostics,
         }

@@ -6,6 +6,7 @@ use crate::explain::PolicyRun;
 use crate::input::Inputs;
 use crate::model::{Cause, OperandStatus, Request};
 use crate::plan::{FittedOperand, OperandPlan, Run};
+use crate::trust::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use tsify::Tsify;
@@ -70,6 +71,8 @@ pub fn review(request: &ReviewRequest) -> Review {
     };
     let introduced = new.diagnostics.iter().filter(is_new).cloned().collect();
 
+    let now = Timestamp::read(request.new.now.as_deref(), &mut Vec::new());
+    let now_ms = now.map(|now| now.unix().saturating_mul(1000));
     let (mut repaired, mut repair) = (
         Vec::new(),
         Diff {
@@ -85,7 +88,7 @@ pub fn review(request: &ReviewRequest) -> Review {
     {
         let key = fitted.id.namespaced_name();
         if let Some(status) = request.statuses.get(&key) {
-            compare_with_status(fitted, status, &mut repair);
+            compare_with_status(fitted, status, now_ms, &mut repair);
             repaired.push(key);
         }
     }
@@ -101,8 +104,14 @@ pub fn review(request: &ReviewRequest) -> Review {
 
 /// A blocked configuration has no plan to compare with. Status knows the objects, the images and the bundle.
 fn compare_with_status(
-    FittedOperand { plan, objects, .. }: &FittedOperand,
+    FittedOperand {
+        plan,
+        objects,
+        configuration,
+        ..
+    }: &FittedOperand,
     status: &OperandStatus,
+    now_ms: Option<i64>,
     diff: &mut Diff,
 ) {
     let is_installed = |id: &str| status.inventory.iter().any(|entry| entry.id == id);
@@ -146,7 +155,7 @@ fn compare_with_status(
                 id,
                 causes,
                 fields: Vec::new(),
-                caveat: None,
+                caveat: configuration.policy.rollout.restart_caveat(now_ms),
             });
         }
     }

@@ -27,6 +27,7 @@ mod mirrors;
 mod misplaced;
 mod namespaces;
 mod node_mirrors;
+mod pacing;
 mod pack;
 mod policies;
 mod properties;
