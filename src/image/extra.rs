@@ -61,6 +61,12 @@ pub(super) fn completes(prefix: &ImagePrefix, decision: &ImageDecision) -> bool 
 }
 
 impl Rules {
+    /// The extra images, where there are no manifests.
+    pub fn resolve_extras(&self, faults: &mut Vec<Diagnostic>) -> Vec<ImageDecision> {
+        let decide = |field| self.decide_unwritten(field, "", &[], faults);
+        self.extras.iter().flat_map(decide).collect()
+    }
+
     /// Decides images that no field holds. A mirrored prefix is one rule's work, while an image under it may meet
     /// another rule or gain `library/`. Such an image is copied to where the prefix leads, too.
     pub(super) fn decide_unwritten(

@@ -30,6 +30,7 @@ mod node_mirrors;
 mod pacing;
 mod pack;
 mod policies;
+mod policy_images;
 mod properties;
 mod rbac;
 mod restarts;

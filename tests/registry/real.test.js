@@ -167,3 +167,33 @@ test('credentials come from where Docker, Podman and skopeo keep them', async ()
   const failed = await lockBase('--registry-ca ca.crt --authfile helped.json', site.isolatedEnv(helper));
   assert.match(failed.stderr, /the helper `docker-credential-test` failed/);
 });
+
+test("a PodPolicy's images are checked, locked and carried for the pods of a dump", async () => {
+  const digest = await source.pushImage('team/shop', '1');
+  const image = `${source.host}/team/shop:1`;
+  write('dump.yaml', podOf([image]));
+  write(
+    'policy.yaml',
+    'apiVersion: fitout.dev/v1alpha1\nkind: PodPolicy\nmetadata: {name: corp}\nspec: {mode: Enforce, namespaceSelector: {}}\n',
+  );
+  const into = (path) => `--mirror ${source.host}=${mirror.host}/${path} ${ACCESS}`;
+  const check = async (path, dump = '--with dump.yaml') => {
+    const { status, stdout } = await fitout(`images policy.yaml ${dump} ${into(path)} --check`);
+    return [status, statusesOf(stdout)];
+  };
+  const output = async (command) => {
+    const { status, stdout, stderr } = await fitout(command);
+    assert.equal(status, 0, stderr);
+    return stdout;
+  };
+  assert.deepEqual(await check('pods', ''), [1, []]);
+  assert.deepEqual(await check('pods'), [1, ['missing']]);
+  for (const command of ['lock', 'copy', 'save --archive pods.tar']) {
+    const lock = await output(`${command} policy.yaml --with dump.yaml ${into('pods')}`);
+    assert.deepEqual(entriesOf(lock), { [image]: digest }, command);
+  }
+  assert.deepEqual(await check('pods'), [0, ['present']]);
+  assert.deepEqual(await check('loaded'), [1, ['missing']]);
+  assert.match(await output(`load pods.tar ${into('loaded')}`), /kind: PodPolicy/);
+  assert.deepEqual(await check('loaded'), [0, ['present']]);
+});

@@ -1,6 +1,7 @@
 //! What to copy into a mirror, and where to, in the forms that skopeo, crane and oc-mirror all take.
 
-use super::listing::{chosen_step, listed, winning_step};
+use super::listing::{chosen_step, winning_step};
+use super::names::listed;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::image::KnownMirrors;
 use crate::model::{ImageDecision, ImagePlace};

@@ -1,5 +1,7 @@
 //! A plan that is made for the sake of its images.
 
+use super::names::listed;
+use super::policies;
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::image::KnownMirrors;
 use crate::input::Inputs;
@@ -17,7 +19,7 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    /// `options` stand in for the request's.
+    /// `options` stand in for the request's. With a PodPolicy, the images are those that it would give pods.
     pub fn new(request: &Request, options: Options, purpose: Purpose) -> Self {
         let mut inputs = Inputs::read(request);
         inputs
@@ -28,7 +30,22 @@ impl Listing {
             options,
             ..Request::default()
         };
-        let mut run = Run::new(&inputs, &settings);
+        // A dump that is searched may hold the cluster's policies, and the question is about all that it runs.
+        let mut manifests = inputs
+            .blueprints
+            .iter()
+            .flat_map(|it| it.components.iter().flatten());
+        let pod_policies =
+            if purpose == Purpose::Search && manifests.any(|it| it.pod_spec().is_some()) {
+                Vec::new()
+            } else {
+                inputs.take_policies(&settings.options)
+            };
+        let mut run = if pod_policies.is_empty() {
+            Run::new(&inputs, &settings)
+        } else {
+            policies::run(&pod_policies, &inputs, request, &settings.options, purpose)
+        };
         // What is never pulled is neither listed, locked nor copied. It does run, so a search finds it.
         if purpose != Purpose::Search {
             for fitted in &mut run.operands {
@@ -176,20 +193,4 @@ pub(crate) fn chosen_step(decision: &ImageDecision) -> Option<&ImageStep> {
         .iter()
         .find(|step| step.rule == ImageRule::Lock)
         .or_else(|| winning_step(decision))
-}
-
-/// The first few different names, for a message.
-pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 5;
-    let names: BTreeSet<&str> = names.into_iter().collect();
-    let shown = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("`{name}`"))
-        .collect::<Vec<_>>()
-        .join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        rest => format!("{shown} and {rest} more"),
-    }
 }

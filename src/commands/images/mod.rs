@@ -2,13 +2,17 @@
 
 mod copies;
 mod listing;
+mod names;
+mod pods;
+mod policies;
 mod users;
 mod wanted;
 
 #[cfg(feature = "cli")]
 pub(super) use {
     copies::{Copy, copies, digest_tag, source, winner},
-    listing::{Listing, listed},
+    listing::Listing,
+    names::listed,
 };
 
 use crate::diagnostic::{Code, Diagnostic, has_errors};

@@ -1,6 +1,7 @@
 //! `--where`: who runs an image. Whatever cannot be ruled out is a warning, as silence would read as "not affected".
 
-use super::listing::{Listing, chosen_step, listed};
+use super::listing::{Listing, chosen_step};
+use super::names::listed;
 use super::wanted::Wanted;
 use crate::diagnostic::{Code, Diagnostic, Locate, Location, Severity};
 use crate::model::{ImageDecision, ImagePlace, ImageRule, Request};
