@@ -9,7 +9,8 @@ import { root } from '../../scripts/lib/tools.js';
 import { fitout } from '../hosts/hosts.js';
 import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
-import { configMap, object, workload } from '../cluster/harness/objects.js';
+import { configMap, imageOf, object, operand, workload } from '../cluster/harness/objects.js';
+import { stopsAt } from '../cluster/harness/pacing.js';
 import { Policies } from '../cluster/harness/policies.js';
 import { end, eventually } from '../cluster/harness/processes.js';
 import { World } from '../cluster/harness/world.js';
@@ -290,6 +291,33 @@ test('an image that exits after five seconds stops at the first Operand, and its
     'image-overrides': 'starter: registry.example/starter:fixed',
   });
   for (const key of keys) await world.runs(key, mirrored('fixed'));
+});
+
+test('an image that cannot be pulled stays at one Operand through a pause, an own edit and a new Operand', async () => {
+  await configure('held');
+  for (const namespace of ['held-0', 'held-1', 'held-2', 'held-new']) {
+    await world.namespace(namespace);
+    await world.put(pullSecret(namespace));
+  }
+  const keys = await world.fleet('held', 3);
+  const policy = 'rollout: {maxConcurrent: 1, soak: 2s}';
+  await configure('held', { policy, 'image-overrides': 'starter: registry.example/starter:missing' });
+  const hasMissing = async (key) => (await world.podsOf(key)).map(imageOf).includes(mirrored('missing'));
+  const [canary] = await stopsAt(1, keys, hasMissing);
+  await says(canary, /cannot pull `\S+starter:missing`/);
+  await world.patch('Deployment', canary, { spec: { paused: true } });
+
+  const [edited, untouched] = keys.filter((key) => key !== canary);
+  await world.put(operand(edited, 'held', { parameters: { replicas: 2 } }));
+  await world.put(operand('held-new/one', 'held'));
+  keys.push('held-new/one');
+  await world.podsRun(edited, mirrored('2.25.3'), 2);
+  for (const key of [untouched, 'held-new/one']) await world.podsRun(key, mirrored('2.25.3'));
+  assert.deepEqual(await stopsAt(1, keys, hasMissing, 10), [canary]);
+
+  await world.patch('Deployment', canary, { spec: { paused: false } });
+  await configure('held', { policy, 'image-overrides': 'starter: registry.example/starter:fixed' });
+  for (const key of keys) await world.podsRun(key, mirrored('fixed'), key === edited ? 2 : 1);
 });
 
 for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet']) {

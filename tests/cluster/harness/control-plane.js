@@ -64,6 +64,8 @@ export class ControlPlane {
   dir = mkdtempSync(join(tmpdir(), 'fitout-cluster-'));
   /** The administrator's. */
   token = randomUUID();
+  /** What the controller manager runs. `prepare` may add more. */
+  controllers = [...CONTROLLERS];
   #children = new Map();
   #agent = new Agent({ keepAlive: true, maxSockets: 16 });
   #etcd;
@@ -250,7 +252,9 @@ export class ControlPlane {
       'kube-api-qps': 200,
       'kube-api-burst': 400,
       'root-ca-file': this.file('apiserver.crt'),
-      controllers: [...CONTROLLERS, ...(hasNode ? NODE_CONTROLLERS : [])].map((name) => `${name}-controller`).join(','),
+      controllers: [...this.controllers, ...(hasNode ? NODE_CONTROLLERS : [])]
+        .map((name) => `${name}-controller`)
+        .join(','),
     });
   }
 

@@ -3,8 +3,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const PENDING = '/api/v1/pods?fieldSelector=status.phase%3DPending&resourceVersion=0';
 
-/** Starts each pending pod whose images all pass `canPull`, and finishes the pods of Jobs. */
-export async function startPods(plane, { canPull = () => true } = {}) {
+export const CRASHING = { waiting: { reason: 'CrashLoopBackOff' } };
+
+/** Makes a pod unready, and gives its containers this state. */
+export function failPod(plane, { metadata, spec }, state) {
+  const containerStatuses = spec.containers.map(({ name, image }) => ({ name, image, state, restartCount: 1 }));
+  const status = { conditions: [{ type: 'Ready', status: 'False' }], containerStatuses };
+  return plane.call('PATCH', `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, { status });
+}
+
+/**
+ * Starts each pending pod whose images all pass `canPull`, and finishes the pods of Jobs.
+ * A pod with an image that passes `crashes` is ready for one second.
+ */
+export async function startPods(plane, { canPull = () => true, crashes = () => false } = {}) {
   const { items } = await plane.call('GET', PENDING);
   const startable = items.filter((pod) => pod.spec.containers.every(({ image }) => canPull(image, pod)));
   await Promise.all(
@@ -17,6 +29,10 @@ export async function startPods(plane, { canPull = () => true } = {}) {
       });
     }),
   );
+  for (const pod of startable.filter(({ spec }) => spec.containers.some(({ image }) => crashes(image)))) {
+    // The pod may have been deleted by then.
+    setTimeout(() => void failPod(plane, pod, CRASHING).catch(() => {}), 1000).unref();
+  }
 }
 
 /** Does that until the function that it returns is called. */

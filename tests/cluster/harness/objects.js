@@ -73,6 +73,17 @@ export function workload(kind, key, pod, spec) {
   return object(kind, key, { spec: { selector: { matchLabels: labels }, template, ...spec } });
 }
 
+/** It is due only on a leap day, so a test makes its Jobs by hand. */
+export function cronJob(key) {
+  const { template } = workload('Job', key, { restartPolicy: 'Never' }).spec;
+  return object('CronJob', key, { spec: { schedule: '0 0 29 2 *', jobTemplate: { spec: { template } } } });
+}
+
+export const imageOf = (pod) => pod.spec.containers[0].image;
+
+export const isReady = (pod) =>
+  (pod.status.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
+
 /** A CRD that takes any fields. */
 export function crd(group, kind, scope = 'Namespaced', version = 'v1') {
   const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;

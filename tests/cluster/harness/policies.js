@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before } from 'node:test';
 import { installAdmission, Replicas } from './admission.js';
 import { SYSTEM } from './fitout.js';
-import { configMap, object } from './objects.js';
+import { configMap, object, STARTER } from './objects.js';
 import { eventually } from './processes.js';
 import { World } from './world.js';
 
@@ -12,11 +12,11 @@ export const MIRROR = { 'image-mirrors': 'registry.example: mirror.example' };
 export class Policies {
   #startReplicas;
 
-  static shared(count, args) {
+  static shared(count, args, prepare = installAdmission) {
     const policies = new Policies();
     // Hooks run in the order given, and the replicas must stop before their cluster.
     after(() => policies.replicas?.stop());
-    policies.world = World.shared({ prepare: installAdmission, controller: false });
+    policies.world = World.shared({ prepare, controller: false });
     policies.#startReplicas = async () => {
       policies.replicas = await Replicas.start(policies.world.plane, count, args);
     };
@@ -71,6 +71,28 @@ export class Policies {
     const before = (await this.world.get('PodPolicy', name))?.status.revision;
     await edit();
     return this.status(name, reason, ({ revision }) => revision !== before, options);
+  }
+
+  /** Waits until status lists the workload, in this state if one is given, and gives its entry. */
+  listed(name, id, state) {
+    return eventually(async () => {
+      const { outdated = [] } = (await this.world.get('PodPolicy', name)).status;
+      const entry = outdated.find((workload) => workload.id === id);
+      assert.ok(
+        entry && entry.state === (state ?? entry.state),
+        `${id} is not ${state ?? 'listed'}: ${JSON.stringify(outdated)}`,
+      );
+      return entry;
+    });
+  }
+
+  /** Makes a namespace for the policy of the same name, and waits until these workloads run in it. */
+  async populate(name, workloads) {
+    await this.namespace(name);
+    await this.world.plane.apply(workloads);
+    const keys = workloads.map(({ metadata }) => `${name}/${metadata.name}`);
+    for (const [index, key] of keys.entries()) await this.world.podsRun(key, STARTER, workloads[index].spec.replicas);
+    return keys;
   }
 
   async pods(namespace) {

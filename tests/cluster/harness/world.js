@@ -1,13 +1,14 @@
 // What the controller's tests have in common: a cluster that is empty when a file starts, and a small application to install in it.
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { after, afterEach, before } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { loadAll } from 'js-yaml';
 import { fitout } from '../../hosts/hosts.js';
 import { ControlPlane } from './control-plane.js';
 import { installFitout, startController, SYSTEM } from './fitout.js';
-import { startKubelet } from './kubelet.js';
-import { blueprint, configMap, operand, pathOf } from './objects.js';
+import { failPod, startKubelet } from './kubelet.js';
+import { blueprint, configMap, imageOf, isReady, operand, pathOf } from './objects.js';
 import { eventually } from './processes.js';
 
 function isRolledOut({ metadata, spec, status }) {
@@ -22,7 +23,8 @@ export class World {
   #hasController;
 
   /**
-   * Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs.
+   * Starts before the file's first test and stops after its last. A pod whose image has `broken` in it never runs, and
+   * one whose image has `short-lived` in it crashes soon after it is ready.
    * Node 20 runs a file's `before` hooks all at once, so another such hook has to await `started`.
    */
   static shared({ prepare = installFitout, controller = true, hasOwnPlane = false } = {}) {
@@ -32,7 +34,10 @@ export class World {
     async function start() {
       world.plane = await (hasOwnPlane ? ControlPlane.start({ prepare }) : ControlPlane.borrow({ prepare }));
       const isSlow = ({ metadata }) => [...world.slowNamespaces].some((start) => metadata.namespace.startsWith(start));
-      stopKubelet = startKubelet(world.plane, { canPull: (image, pod) => !image.includes('broken') && !isSlow(pod) });
+      stopKubelet = startKubelet(world.plane, {
+        canPull: (image, pod) => !image.includes('broken') && !isSlow(pod),
+        crashes: (image) => image.includes('short-lived'),
+      });
       if (controller) await world.start();
     }
     before(() => (world.started = start()));
@@ -108,6 +113,13 @@ export class World {
     for (const key of Object.keys(operands)) await this.ready(key);
   }
 
+  /** Installs this many Operands, each in a namespace of its own, and gives their keys. */
+  async fleet(name, size, spec) {
+    const keys = Array.from({ length: size }, (_, index) => `${name}-${index}/one`);
+    await this.install(name, Object.fromEntries(keys.map((key) => [key, {}])), spec);
+    return keys;
+  }
+
   /** Applies the roles that `fitout rbac` prints for a Blueprint. */
   async grantRoles(offered) {
     const { stdout, stderr, status } = fitout(['rbac', '-'], JSON.stringify(offered));
@@ -160,12 +172,38 @@ export class World {
   async failPods(namespace, state, phase = 'Running') {
     const path = `/api/v1/namespaces/${namespace}/pods`;
     const { items } = await this.plane.get(`${path}?fieldSelector=status.phase=${phase}`);
-    for (const { metadata, spec } of items) {
-      const containerStatuses = spec.containers.map(({ name, image }) => ({ name, image, state, restartCount: 1 }));
-      const status = { conditions: [{ type: 'Ready', status: 'False' }], containerStatuses };
-      await this.plane.call('PATCH', `${path}/${metadata.name}/status`, { status });
-    }
+    for (const pod of items) await failPod(this.plane, pod, state);
     return items.length > 0;
+  }
+
+  /** The pods that have the workload's name as their label `app`, and are not being deleted. */
+  async podsOf(key) {
+    const [namespace, name] = key.split('/');
+    const { items } = await this.plane.get(`/api/v1/namespaces/${namespace}/pods?labelSelector=app=${name}`);
+    return items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  }
+
+  /** Waits until the workload has just this many pods, all ready and with this image. */
+  podsRun(key, image, count = 1) {
+    return eventually(async () => {
+      const found = (await this.podsOf(key)).map((pod) => [imageOf(pod), isReady(pod)]);
+      const expected = Array(count).fill([image, true]);
+      assert.deepEqual(found, expected, `the pods of ${key}, and whether they are ready: ${JSON.stringify(found)}`);
+    });
+  }
+
+  /** Runs a CronJob by hand, and gives the key of its Job and the image that its pod got. */
+  async runJob(key) {
+    const [namespace, cronJob] = key.split('/');
+    const name = `${cronJob}-${randomUUID().slice(0, 8)}`;
+    await this.plane.kubectl(['create', 'job', name, '-n', namespace, `--from=cronjob/${cronJob}`]);
+    const path = `/api/v1/namespaces/${namespace}/pods?labelSelector=job-name=${name}`;
+    const pod = await eventually(async () => (await this.plane.get(path)).items[0] ?? false);
+    return { job: `${namespace}/${name}`, image: imageOf(pod) };
+  }
+
+  succeeded(job) {
+    return eventually(async () => Boolean((await this.get('Job', job)).status.completionTime));
   }
 
   /** How many pod templates the Deployment has had. */
