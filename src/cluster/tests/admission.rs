@@ -2,7 +2,7 @@
 
 use super::fixtures::config_map;
 use super::host::Host;
-use super::server::Server;
+use super::server::{Server, apply_operations};
 use crate::cluster::{Action, Answer, Event, RoleName, Verb};
 use base64::Engine;
 use serde_json::{Value, json};
@@ -30,8 +30,8 @@ KHyfV23euhoCIHb1L5u3ItFXrV0VVQWGuO8vv+lys6OG5vRcYYOB8tOb
 -----END CERTIFICATE-----
 ";
 pub const POLICY: &str = "fitout.dev/PodPolicy//all";
-const CONFIG: &str = "/ConfigMap/sys/all-config";
-const WEBHOOKS: &str =
+pub const CONFIG: &str = "/ConfigMap/sys/all-config";
+pub const WEBHOOKS: &str =
     "admissionregistration.k8s.io/MutatingWebhookConfiguration//fitout-admission";
 
 pub struct Admission {
@@ -94,29 +94,9 @@ impl Admission {
     }
 
     /// The pod as the webhook leaves it.
-    pub fn admit(&mut self, namespace: &str, mut pod: Value) -> Value {
-        std::mem::swap(&mut self.leader.server, &mut self.reviewer.server);
-        self.reviewer.settle();
-        std::mem::swap(&mut self.leader.server, &mut self.reviewer.server);
-        let review =
-            json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
-        let answers = self.reviewer.step(
-            Event::Review {
-                policy: "all".into(),
-            },
-            &review,
-        );
-        let [Action::Respond { response, .. }] = &answers[..] else {
-            panic!("{answers:?}")
-        };
-        let response: Value = serde_json::from_str(response).unwrap();
-        let patch = base64::engine::general_purpose::STANDARD
-            .decode(response["response"]["patch"].as_str().unwrap_or("W10="));
-        for operation in serde_json::from_slice::<Vec<Value>>(&patch.unwrap()).unwrap() {
-            let keys = operation["path"].as_str().unwrap().split('/').skip(1);
-            *keys.fold(&mut pod, |node, key| &mut node[key]) = operation["value"].clone();
-        }
-        pod
+    pub fn admit(&mut self, namespace: &str, pod: Value) -> Value {
+        catch_up(&mut self.reviewer, &mut self.leader);
+        review(&mut self.reviewer, namespace, pod)
     }
 
     fn bundles_in(&self, namespace: &str) -> usize {
@@ -138,6 +118,35 @@ impl Admission {
             .filter(|call| call.verb == Verb::List)
             .count()
     }
+}
+
+/// Lets the reviewer's watches report all that has happened in the leader's cluster.
+pub fn catch_up(reviewer: &mut Host, leader: &mut Host) {
+    reviewer.now = leader.now;
+    std::mem::swap(&mut leader.server, &mut reviewer.server);
+    reviewer.settle();
+    std::mem::swap(&mut leader.server, &mut reviewer.server);
+}
+
+/// The pod as the reviewer leaves it, from what that has seen so far.
+pub fn review(reviewer: &mut Host, namespace: &str, mut pod: Value) -> Value {
+    let review =
+        json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
+    let answers = reviewer.step(
+        Event::Review {
+            policy: "all".into(),
+        },
+        &review,
+    );
+    let [Action::Respond { response, .. }] = &answers[..] else {
+        panic!("{answers:?}")
+    };
+    let response: Value = serde_json::from_str(response).unwrap();
+    let patch = base64::engine::general_purpose::STANDARD
+        .decode(response["response"]["patch"].as_str().unwrap_or("W10="));
+    let operations: Vec<Value> = serde_json::from_slice(&patch.unwrap()).unwrap();
+    apply_operations(&mut pod, &operations);
+    pod
 }
 
 pub fn pod(note: &str) -> Value {

@@ -4,20 +4,28 @@
 
 use super::server::{Server, merge};
 use crate::cluster::{
-    Action, Answer, ApiCall, Event, Program, ProgramCondition, RoleName, Setup, Trap, WatchSpec,
-    WatchState,
+    Action, Answer, ApiCall, Event, Program, ProgramCondition, RoleName, Setup, Trap, Verb,
+    WatchSpec, WatchState,
 };
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 
 /// 2030-01-01T12:00:00Z.
-const START: i64 = 1_893_499_200_000;
+pub const START: i64 = 1_893_499_200_000;
 pub const RESYNC: i64 = 300_000;
 
 enum Pending {
     Call(u32, ApiCall),
     Answer(u32, Answer, String),
     Guard(u32, String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum WriteOutcome {
+    Done,
+    Refused,
+    /// The server has made the write, and the program is told that it failed.
+    AnswerLost,
 }
 
 /// `position` is `None` until it has listed.
@@ -34,6 +42,8 @@ pub struct Host {
     pub scripted: Option<VecDeque<(u16, String)>>,
     /// Every call for an id with this beginning gets this answer.
     pub faults: Vec<(String, Answer)>,
+    /// How the next writes end.
+    pub write_outcomes: VecDeque<WriteOutcome>,
     /// The watches whose name has one of these are refused; those of `silent` report nothing.
     pub forbidden: Vec<&'static str>,
     pub silent: Vec<&'static str>,
@@ -73,6 +83,7 @@ impl Host {
             now,
             scripted,
             faults,
+            write_outcomes: VecDeque::new(),
             forbidden,
             silent,
             trapping,
@@ -169,6 +180,11 @@ impl Host {
         }
     }
 
+    /// When its timer ends.
+    pub fn wakes_at(&self) -> Option<i64> {
+        self.wakes_at
+    }
+
     /// Gives the calls that `act` leads to.
     pub fn calls_of(&mut self, act: impl FnOnce(&mut Self)) -> Vec<ApiCall> {
         let since = self.calls.len();
@@ -218,6 +234,14 @@ impl Host {
         self.watches
             .iter_mut()
             .for_each(|watch| watch.position = None);
+    }
+
+    /// Each watch sends its latest event again.
+    pub fn repeat_events(&mut self) {
+        for OpenWatch { spec, position, .. } in &mut self.watches {
+            let latest = (0..position.unwrap_or(0)).rfind(|at| self.server.concerns(spec, *at));
+            *position = latest.or(*position);
+        }
     }
 
     pub fn step(&mut self, event: Event, body: &str) -> Vec<Action> {
@@ -328,11 +352,23 @@ impl Host {
         {
             return (*answer, json!({"message": "no"}).to_string());
         }
+        if !matches!(call.verb, Verb::Get | Verb::List | Verb::DryRun) {
+            match self.write_outcomes.pop_front() {
+                Some(WriteOutcome::Refused) => {
+                    return (Answer::Status(500), json!({"message": "no"}).to_string());
+                }
+                Some(WriteOutcome::AnswerLost) => {
+                    self.server.call(call, self.now);
+                    return (Answer::Unreachable, "the connection was reset".into());
+                }
+                Some(WriteOutcome::Done) | None => {}
+            }
+        }
         let (status, body) = match &mut self.scripted {
             Some(answers) if call.user.is_some() => answers
                 .pop_front()
                 .unwrap_or_else(|| panic!("no answer is left for {call:?}")),
-            _ => self.server.call(call),
+            _ => self.server.call(call, self.now),
         };
         (Answer::Status(status), body)
     }

@@ -1,5 +1,6 @@
 //! An API server in memory. It checks versions and keeps a history for watches, and validates nothing.
 
+use crate::cluster::clock::format_time;
 use crate::cluster::{ApiCall, Verb, WatchSpec};
 use crate::object::Id;
 use serde_json::{Value, json};
@@ -18,20 +19,45 @@ pub struct Server {
 }
 
 fn selects(watch: &WatchSpec, id: &str, object: &Value) -> bool {
-    let id = Id::parse(id).unwrap();
-    let labels = &object["metadata"]["labels"];
-    let has_label = |selector: &str| match (selector.strip_prefix('!'), selector.split_once('=')) {
-        (Some(key), _) => labels.get(key).is_none(),
-        (_, Some((key, value))) => labels[key] == value,
-        _ => selector.is_empty() || labels.get(selector).is_some(),
-    };
-    id.is(&watch.group, &watch.kind)
-        && (watch.namespace.is_empty() || id.namespace == watch.namespace)
+    let mut parts = id.split('/');
+    parts.next() == Some(&watch.group)
+        && parts.next() == Some(&watch.kind)
+        && (watch.namespace.is_empty() || parts.next() == Some(&watch.namespace))
         && watch
             .field_selector
-            .strip_prefix("metadata.name=")
-            .is_none_or(|name| id.name == name)
-        && watch.label_selector.split(',').all(has_label)
+            .split_terminator(',')
+            .all(|term| has_field(object, term))
+        && watch
+            .label_selector
+            .split_terminator(',')
+            .all(|term| has_label(object, term))
+}
+
+fn has_label(object: &Value, term: &str) -> bool {
+    let labels = &object["metadata"]["labels"];
+    match (term.strip_prefix('!'), term.split_once('=')) {
+        (Some(key), _) => labels.get(key).is_none(),
+        (_, Some((key, value))) => labels[key] == value,
+        _ => labels.get(term).is_some(),
+    }
+}
+
+fn has_field(object: &Value, term: &str) -> bool {
+    let (path, wanted) = term.split_once('=').unwrap();
+    let is_equal = match path.trim_end_matches('!') {
+        // A Job's selector and its field have different names.
+        "status.successful" => {
+            wanted.parse() == Ok(object["status"]["succeeded"].as_i64().unwrap_or(0))
+        }
+        path => {
+            path.split('.')
+                .fold(object, |node, key| &node[key])
+                .as_str()
+                .unwrap_or_default()
+                == wanted
+        }
+    };
+    is_equal != path.ends_with('!')
 }
 
 fn shaped(object: &Value, metadata_only: bool) -> String {
@@ -44,10 +70,32 @@ fn shaped(object: &Value, metadata_only: bool) -> String {
 
 pub fn merge(object: &mut Value, patch: &Value) {
     match patch.as_object() {
-        Some(fields) => fields
-            .iter()
-            .for_each(|(key, inner)| merge(&mut object[key], inner)),
+        Some(fields) => {
+            for (key, inner) in fields {
+                match object.as_object_mut() {
+                    Some(own) if inner.is_null() => drop(own.remove(key)),
+                    _ => merge(&mut object[key], inner),
+                }
+            }
+        }
         None => *object = patch.clone(),
+    }
+}
+
+/// Carries out a JSON patch that only adds, replaces and removes fields.
+pub fn apply_operations(object: &mut Value, operations: &[Value]) {
+    for operation in operations {
+        let keys = operation["path"].as_str().unwrap().split('/').skip(1);
+        let mut keys: Vec<String> = keys
+            .map(|key| key.replace("~1", "/").replace("~0", "~"))
+            .collect();
+        let last = keys.pop().unwrap();
+        let parent = keys.iter().fold(&mut *object, |node, key| &mut node[key]);
+        if operation["op"] == "remove" {
+            parent.as_object_mut().unwrap().remove(&last);
+        } else {
+            parent[last] = operation["value"].clone();
+        }
     }
 }
 
@@ -79,10 +127,20 @@ impl Server {
         object
     }
 
+    /// The objects whose ids begin so.
+    pub fn with_prefix<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a String, &'a Rc<Value>)> {
+        self.objects
+            .range(prefix.to_owned()..)
+            .take_while(move |(id, _)| id.starts_with(prefix))
+    }
+
     pub fn list(&self, watch: &WatchSpec) -> String {
+        let prefix = format!("{}/{}/", watch.group, watch.kind);
         let items = self
-            .objects
-            .iter()
+            .with_prefix(&prefix)
             .filter(|(id, object)| selects(watch, id, object));
         let items: Vec<String> = items
             .map(|(_, object)| shaped(object, watch.metadata_only))
@@ -96,11 +154,10 @@ impl Server {
 
     pub fn concerns(&self, watch: &WatchSpec, position: usize) -> bool {
         let (id, before, after) = &self.history[position];
-        id.contains(&watch.kind)
-            && before
-                .iter()
-                .chain(after)
-                .any(|object| selects(watch, id, object))
+        before
+            .iter()
+            .chain(after)
+            .any(|object| selects(watch, id, object))
     }
 
     /// What the watch is told of the write at this position, if anything.
@@ -121,7 +178,7 @@ impl Server {
         ))
     }
 
-    pub fn call(&mut self, call: &ApiCall) -> (u16, String) {
+    pub fn call(&mut self, call: &ApiCall, now: i64) -> (u16, String) {
         let (id, target) = (&call.target.id, &call.target);
         let mut body: Value = serde_json::from_str(call.body.as_deref().unwrap_or("null")).unwrap();
         let live = self.objects.get(id).map(|live| Value::clone(live));
@@ -168,7 +225,10 @@ impl Server {
             (Verb::Create, Some(_)) => {
                 return (409, json!({"reason": "AlreadyExists"}).to_string());
             }
-            (Verb::Create, None) => self.put(id, body),
+            (Verb::Create, None) => {
+                body["metadata"]["creationTimestamp"] = json!(format_time(now));
+                self.put(id, body);
+            }
             (_, Some(live))
                 if guard.is_some_and(|it| *it != live["metadata"]["resourceVersion"]) =>
             {
@@ -177,7 +237,16 @@ impl Server {
             (Verb::Apply, live) => {
                 body["metadata"]["managedFields"] =
                     json!([{"manager": "fitout", "operation": "Apply"}]);
-                body["status"] = live.map_or(Value::Null, |live| live["status"].clone());
+                let mut live = live.unwrap_or_else(
+                    || json!({"metadata": {"creationTimestamp": format_time(now)}}),
+                );
+                body["status"] = live["status"].take();
+                body["metadata"]["creationTimestamp"] =
+                    live["metadata"]["creationTimestamp"].take();
+                // An apply leaves what others have set, such as `kubectl rollout pause`.
+                if live["spec"]["paused"] == true && body["spec"].get("paused").is_none() {
+                    body["spec"]["paused"] = json!(true);
+                }
                 self.put(id, body);
             }
             (_, None) => return (404, "{}".into()),
@@ -188,10 +257,7 @@ impl Server {
                 self.put(id, live);
             }
             (Verb::Patch | Verb::PatchStatus, Some(mut live)) => {
-                for operation in body.as_array().unwrap() {
-                    let keys = operation["path"].as_str().unwrap().split('/').skip(1);
-                    *keys.fold(&mut live, |node, key| &mut node[key]) = operation["value"].clone();
-                }
+                apply_operations(&mut live, body.as_array().unwrap());
                 self.put(id, live);
             }
         }
