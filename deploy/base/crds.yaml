@@ -575,7 +575,7 @@ spec:
             description: What runs, and why. Written by the controller.
             properties:
               bundle:
-                description: A summary of the CA bundle that was last applied.
+                description: A summary of a CA bundle.
                 properties:
                   certificates:
                     description: How many certificates its sources give. The public roots that Fitout adds do not count.
@@ -683,7 +683,7 @@ spec:
                   type: object
                 type: array
               images:
-                description: The images that were last applied.
+                description: The images that its pods run.
                 items:
                   description: Which image one container or variable has, and why.
                   properties:
@@ -693,6 +693,9 @@ spec:
                       type: string
                     name:
                       description: The catalogue name that it is bound to.
+                      type: string
+                    next:
+                      description: The image that is on its way, while it waits for its turn or pods with `image` still run.
                       type: string
                     object:
                       description: The id of the object that holds it.
@@ -776,6 +779,46 @@ spec:
                   - reason
                   type: object
                 type: array
+              nextBundle:
+                description: The bundle that is on its way to the pods, if that is another.
+                properties:
+                  certificates:
+                    description: How many certificates its sources give. The public roots that Fitout adds do not count.
+                    format: int64
+                    type: integer
+                  expired:
+                    description: How many of them have expired.
+                    format: int64
+                    type: integer
+                  nextExpiry:
+                    description: When the next of the others expires, in RFC 3339.
+                    type: string
+                  nextPublicExpiry:
+                    description: When the next of the public roots among them expires, in RFC 3339.
+                    type: string
+                  sha256:
+                    description: The hash that the pod templates carry.
+                    type: string
+                  upcoming:
+                    description: The next ten to expire, the soonest first.
+                    items:
+                      description: A certificate that has yet to expire.
+                      properties:
+                        notAfter:
+                          description: In RFC 3339.
+                          type: string
+                        subject:
+                          type: string
+                      required:
+                      - subject
+                      - notAfter
+                      type: object
+                    type: array
+                required:
+                - sha256
+                - certificates
+                - expired
+                type: object
               observedGeneration:
                 description: The generation of the Operand that the conditions describe.
                 format: int64
@@ -784,7 +827,7 @@ spec:
                 description: How far the latest change has come. Pacing is derived from this.
                 properties:
                   complete:
-                    description: The revision was rolled out when it was last observed.
+                    description: The objects were rolled out when it was last observed.
                     type: boolean
                   failed:
                     description: When it was last observed, it was not expected to become ready by itself.
@@ -803,7 +846,7 @@ spec:
                     description: A hash of the objects that the controller last began to apply.
                     type: string
                   shared:
-                    description: A hash of everything else that they were planned from.
+                    description: The stored revision of the shared inputs that they were planned from. Empty if none would give them again.
                     type: string
                   sources:
                     additionalProperties:
@@ -813,21 +856,42 @@ spec:
                   trial:
                     description: A shared change that the Operand has taken, while a crash would still be blamed on it.
                     properties:
-                      extra:
-                        description: It took its slot without waiting for a free one.
-                        type: boolean
+                      changed:
+                        description: The ids of the workloads that have changed.
+                        items:
+                          type: string
+                        type: array
+                      changes:
+                        description: What it has got, and pods have to prove.
+                        items:
+                          description: One part of a shared change, such as an image or a bundle.
+                          properties:
+                            group:
+                              description: It is the same for the parts that may fail for one cause.
+                              type: string
+                            key:
+                              description: A hash. It is the same for all that get the same.
+                              type: string
+                          required:
+                          - key
+                          - group
+                          type: object
+                        type: array
+                      from:
+                        description: The revision that it was on before it took its slot.
+                        type: string
                       readySince:
                         description: Since when it has been ready, in RFC 3339.
                         type: string
                       soaks:
                         description: It keeps its slot until it has been ready for `policy.rollout.soak`.
                         type: boolean
+                      wasBroken:
+                        description: It did not work before, so its failure says nothing of the change.
+                        type: boolean
                       workloads:
                         description: A hash of its workloads' generations when it was last ready. It tells a scale-up from a crash.
                         type: string
-                    required:
-                    - soaks
-                    - extra
                     type: object
                 required:
                 - revision
@@ -1047,7 +1111,7 @@ spec:
             description: What pods get, and which workloads have it. Written by fitout-admission.
             properties:
               bundle:
-                description: A summary of the CA bundle that was last applied.
+                description: The bundle that pods have. Of several, it is the one that they have had for longest.
                 properties:
                   certificates:
                     description: How many certificates its sources give. The public roots that Fitout adds do not count.
@@ -1086,6 +1150,9 @@ spec:
                 - certificates
                 - expired
                 type: object
+              bundleName:
+                description: The name of that bundle's ConfigMap.
+                type: string
               conditions:
                 description: '`Ready`, `Reconciling` and `Stalled`.'
                 items:
@@ -1142,6 +1209,11 @@ spec:
                   - message
                   type: object
                 type: array
+              interimRevisions:
+                description: The revisions between those two that workloads are still on.
+                items:
+                  type: string
+                type: array
               namespacesWithoutBundle:
                 description: Where the bundle's ConfigMap cannot be created. Pods there are admitted without it.
                 items:
@@ -1152,6 +1224,46 @@ spec:
                 items:
                   type: string
                 type: array
+              nextBundle:
+                description: The bundle of `revision`, if that is another.
+                properties:
+                  certificates:
+                    description: How many certificates its sources give. The public roots that Fitout adds do not count.
+                    format: int64
+                    type: integer
+                  expired:
+                    description: How many of them have expired.
+                    format: int64
+                    type: integer
+                  nextExpiry:
+                    description: When the next of the others expires, in RFC 3339.
+                    type: string
+                  nextPublicExpiry:
+                    description: When the next of the public roots among them expires, in RFC 3339.
+                    type: string
+                  sha256:
+                    description: The hash that the pod templates carry.
+                    type: string
+                  upcoming:
+                    description: The next ten to expire, the soonest first.
+                    items:
+                      description: A certificate that has yet to expire.
+                      properties:
+                        notAfter:
+                          description: In RFC 3339.
+                          type: string
+                        subject:
+                          type: string
+                      required:
+                      - subject
+                      - notAfter
+                      type: object
+                    type: array
+                required:
+                - sha256
+                - certificates
+                - expired
+                type: object
               observedGeneration:
                 description: The generation of the PodPolicy that the conditions describe.
                 format: int64
@@ -1175,11 +1287,44 @@ spec:
                   - message
                   type: object
                 type: array
+              proofs:
+                description: What is known of the changes since `stableRevision`.
+                properties:
+                  edits:
+                    additionalProperties:
+                      type: string
+                    description: For each image, the edit that has brought it.
+                    type: object
+                  proven:
+                    description: Pods have run these through the soak.
+                    items:
+                      type: string
+                    type: array
+                  tried:
+                    description: Pods have failed with these, and none has proven them.
+                    items:
+                      type: string
+                    type: array
+                type: object
               proven:
-                description: Hashes of the changes that have passed a soak in this revision.
+                description: Hashes of the sets of images that have passed a soak in this revision.
                 items:
                   type: string
                 type: array
+              released:
+                description: A revision that is not stable yet, and that new pods get unless they would gain a change that is in doubt.
+                properties:
+                  provenOnly:
+                    description: A workload has failed, so every change that is not proven is in doubt.
+                    type: boolean
+                  revision:
+                    type: string
+                  withheld:
+                    description: The keys of the changes that are in doubt.
+                    items:
+                      type: string
+                    type: array
+                type: object
               restarts:
                 description: The restarts that are under way. Each is stored before its workload is changed.
                 items:
@@ -1190,29 +1335,57 @@ spec:
                     change:
                       description: A hash of what changes in its pods.
                       type: string
+                    changes:
+                      description: What it gets, and pods have to prove.
+                      items:
+                        description: One part of a shared change, such as an image or a bundle.
+                        properties:
+                          group:
+                            description: It is the same for the parts that may fail for one cause.
+                            type: string
+                          key:
+                            description: A hash. It is the same for all that get the same.
+                            type: string
+                        required:
+                        - key
+                        - group
+                        type: object
+                      type: array
                     generation:
                       description: The workload's generation before the restart.
                       format: int64
                       type: integer
                     holdsSlot:
-                      description: It counts towards `maxConcurrent`. A workload that did not work before does not.
+                      description: It counts towards `maxConcurrent`.
                       type: boolean
                     id:
                       description: '`group/Kind/namespace/name`.'
                       type: string
+                    isForNewPods:
+                      description: It is not restarted. The pods that it makes from now on get the revision.
+                      type: boolean
                     marker:
                       description: 'The value for the pod template''s annotation: the revision, and a number if that is there already.'
                       type: string
                     readySince:
                       description: Since when it has been ready, in RFC 3339.
                       type: string
+                    revision:
+                      description: The revision that its pods get, if `marker` names another.
+                      type: string
+                    soaks:
+                      description: It keeps its slot until it has been ready for `policy.rollout.soak`.
+                      type: boolean
+                    wasBroken:
+                      description: It did not work before, so its failure says nothing of the change.
+                      type: boolean
                   type: object
                 type: array
               revision:
                 description: The last good revision.
                 type: string
               stableRevision:
-                description: What new pods get, unless their workload was restarted for `revision`. The two differ during a rollout.
+                description: The last proven revision, which pods get until their workload's turn. Absent until the first is proven.
                 type: string
               unfittedPods:
                 description: How many running pods lack something because they were admitted without this policy, or with a fault.

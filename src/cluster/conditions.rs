@@ -36,7 +36,7 @@ impl State {
 pub(super) struct Readiness {
     pub state: State,
     reason: String,
-    message: String,
+    pub message: String,
     has_event: bool,
 }
 
@@ -57,10 +57,9 @@ impl Readiness {
         }
     }
 
-    /// Also says how `other` stands.
-    pub fn beside(&self, other: &Self) -> Self {
+    pub fn and(&self, more: &str) -> Self {
         Self {
-            message: shorten(&format!("{}; meanwhile, {}", self.message, other.message)),
+            message: shorten(&format!("{}; {more}", self.message)),
             ..self.clone()
         }
     }

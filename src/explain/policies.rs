@@ -61,7 +61,7 @@ impl PolicyRun {
                 faults.append(&mut selected.diagnostics);
             }
             let faults = apply_strictness(faults, options);
-            let mut fitted = describe(&revision, &selected, &inputs.context);
+            let mut fitted = describe(&revision, &selected, inputs);
             if is_all_blocked || has_errors(&faults) {
                 fitted.block();
             } else {
@@ -189,7 +189,9 @@ fn check_dump(
     Some(warning.at(&policy.located.key("namespaceSelector")))
 }
 
-fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context) -> FittedOperand {
+fn describe(revision: &Revision, selected: &SelectedWorkloads, inputs: &Inputs) -> FittedOperand {
+    let (context, now) = (&inputs.context, inputs.now.map(|it| it.unix() * 1000));
+    let caveat = revision.pace.restart_caveat(now);
     let name = revision.policy.name.clone();
     let mut plan = OperandPlan {
         kind: Some(POD_POLICY.into()),
@@ -223,7 +225,7 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context
         plan.trust.extend(fitted.trust.map(named));
         plan.pull_secrets.extend(fitted.pull_secrets.map(named));
         proxied.extend(fitted.proxy.map(named));
-        workloads.push(decide(object, state));
+        workloads.push(decide(object, state, caveat.as_deref()));
     }
     if let Some(bundle) = &mut plan.bundle {
         bundle.workloads = plan
@@ -253,11 +255,14 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, context: &Context
     }
 }
 
-fn decide(id: String, state: &WorkloadState) -> WorkloadDecision {
+fn decide(id: String, state: &WorkloadState, caveat: Option<&str>) -> WorkloadDecision {
     let hold = state.hold.as_ref().filter(|_| !state.causes.is_empty());
     let reason = match hold {
         _ if state.causes.is_empty() => "its pods are current".into(),
-        None => format!("it is restarted for: {}", state.changes()),
+        None => {
+            let when = caveat.map(|it| format!(", {it}")).unwrap_or_default();
+            format!("it is restarted for: {}{when}", state.changes())
+        }
         Some((_, why)) => format!("its pods differ in: {}; {why}", state.changes()),
     };
     WorkloadDecision {

@@ -94,7 +94,7 @@ status_types! {
     pub struct WorkloadRestart {
         /// `group/Kind/namespace/name`.
         pub id: String,
-        /// The value for the pod template's annotation: the revision, and a number if that is there already.
+        /// The value for the pod template's annotation: the revision, and a number if it may have had that before.
         pub marker: String,
         /// The revision that its pods get, if `marker` names another.
         #[serde(skip_serializing_if = "Option::is_none")]

@@ -93,7 +93,7 @@ impl Record {
     }
 
     /// Makes the pod what it was. An image that someone has replaced since is its new original.
-    pub(super) fn undo(&self, pod: &mut Object) -> Option<()> {
+    pub fn undo(&self, pod: &mut Object) -> Option<()> {
         if self.bundle.is_some() {
             PodBundle::unmount(pod);
         }

@@ -71,13 +71,15 @@ pub(crate) fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
     let keys = workload
         .pod_template_keys()
         .unwrap_or(&["spec", "template"]);
-    let mut root = workload.root.at(keys)?.clone();
-    root.get("spec")?;
-    root.set("apiVersion", Node::string("v1"));
-    root.set("kind", Node::string("Pod"));
-    root.ensure(&["metadata"])?
-        .set("namespace", Node::string(id.namespace.clone()));
-    Some(Object::generated(root))
+    let mut pod = workload.clone();
+    pod.root = workload.root.at(keys)?.clone();
+    pod.root.get("spec")?;
+    pod.root.set("apiVersion", Node::string("v1"));
+    pod.root.set("kind", Node::string("Pod"));
+    let metadata = pod.root.ensure(&["metadata"])?;
+    metadata.set("name", Node::string(id.name.clone()));
+    metadata.set("namespace", Node::string(id.namespace.clone()));
+    Some(pod)
 }
 
 fn template_annotation<'a>(workload: &'a Object, key: &str) -> Option<&'a str> {

@@ -25,7 +25,7 @@ pub(super) enum Step {
     Keep,
     /// It has a slot for `desired`.
     Take(RolloutTrial),
-    /// Nothing is applied, as its objects are as they were left.
+    /// Nothing is applied, as its own revision has nothing to give it. These objects are as they were left.
     Rest(Vec<Sighting>),
     /// Nothing is applied, as no stored revision gives the plan that it has.
     Halt,
@@ -174,12 +174,15 @@ impl Operands {
                 .plan_earlier(operand, &last.shared, &latest, false)
                 .await?;
         }
-        let is_faithful = |it: &Desired| {
-            !it.is_valid() || it.rollout.revision == last.revision || is_own_edit(last, &it.rollout)
-        };
-        Ok(match earlier.filter(is_faithful) {
-            Some(earlier) => Course::earlier(earlier, Step::Keep, wait),
-            None => Course::earlier(latest, Step::Halt, wait),
+        let is_faithful =
+            |it: &Desired| it.rollout.revision == last.revision || is_own_edit(last, &it.rollout);
+        Ok(match earlier {
+            // Its edit may use what only the latest Blueprint has.
+            Some(earlier) if !earlier.is_valid() => {
+                Course::earlier(latest, Step::Rest(Vec::new()), wait)
+            }
+            Some(earlier) if is_faithful(&earlier) => Course::earlier(earlier, Step::Keep, wait),
+            _ => Course::earlier(latest, Step::Halt, wait),
         })
     }
 

@@ -81,6 +81,7 @@ pub(super) struct Seen {
     pub workloads: String,
     pub recovered_at: Option<i64>,
     pub ran: Vec<String>,
+    pub has_latest_revision: bool,
     pub others_wait: bool,
 }
 
@@ -111,6 +112,7 @@ pub(super) fn observe(
         recovered_at: seen.recovered_at,
         has_relapsed,
         ran: seen.ran,
+        has_latest_revision: seen.has_latest_revision,
     };
     let held = canary.observe(&observation, proofs, pace, now);
     let is_trusted = rollout.complete && canary.ready_for_at(WATCHED_FOR) <= Some(now);

@@ -68,8 +68,10 @@ pub(crate) struct Observation {
     pub recovered_at: Option<i64>,
     /// It is unready for a cause that the change may be, and not because it is being scaled.
     pub has_relapsed: bool,
-    /// The keys of the changes that its ready pods have, or that a Job has succeeded with.
+    /// The keys of the changes that its pods have, or that a Job has succeeded with.
     pub ran: Vec<String>,
+    /// Otherwise what it fails with may have been corrected since.
+    pub has_latest_revision: bool,
 }
 
 pub(crate) struct Canary<'a> {
@@ -107,17 +109,20 @@ impl Canary<'_> {
             Progress::Ready if seen.ran.is_empty() => self.wait_for_proof(proofs, pace),
             Progress::Idle => self.wait_for_proof(proofs, pace),
             progress => {
-                if progress.is_failing() {
-                    self.note_failure(progress, proofs);
+                if progress.is_failing() && seen.has_latest_revision {
+                    self.note_failure(seen, proofs);
                 }
                 Some(progress)
             }
         }
     }
 
-    fn note_failure(&self, progress: Progress, proofs: &mut Proofs) {
-        let may_be_cause = |it: &&RolloutChange| progress == Progress::Crashing || it.is_image();
-        (self.changes.iter().filter(may_be_cause)).for_each(|it| proofs.note_failure(&it.key));
+    fn note_failure(&self, seen: &Observation, proofs: &mut Proofs) {
+        for change in self.changes.iter().filter(|it| seen.ran.contains(&it.key)) {
+            if seen.progress == Progress::Crashing || change.is_image() {
+                proofs.note_failure(&change.key);
+            }
+        }
     }
 
     fn wait_for_proof(&mut self, proofs: &mut Proofs, pace: Pace) -> Option<Progress> {

@@ -18,12 +18,25 @@ use serde_json::json;
 
 /// In milliseconds. A workload's status and its pods come through different watches.
 const SETTLING: i64 = 11_000;
+/// A soak that is not confirmed does not end.
+const ENDLESS: i64 = 1 << 50;
 const MOST_ATTEMPTS: i64 = 3;
 /// Forgetting one costs only another soak.
 const MOST_SOAKED: usize = 100;
 
 /// The progress with which it holds its slot, if it does, and what status says of it.
 pub(super) type Followed = (Option<Progress>, Option<(Phase, String)>);
+
+impl<'a> From<&'a WorkloadRestart> for Canary<'a> {
+    fn from(restart: &'a WorkloadRestart) -> Self {
+        Self {
+            changes: &restart.changes,
+            holds_slot: restart.holds_slot,
+            must_soak: restart.soaks,
+            ready_since: restart.ready_since.clone(),
+        }
+    }
+}
 
 impl Restarts<'_> {
     pub(super) fn follow(&mut self, member: Member<'_>, restart: &mut WorkloadRestart) -> Followed {
@@ -77,6 +90,7 @@ impl Restarts<'_> {
             recovered_at: (member.live.and_then(|it| it.since))
                 .max(pods.and_then(|it| it.health.restarted_at)),
             has_relapsed: false,
+            has_latest_revision: restart.revision() == self.members.latest.id,
             ran: pods.map(|it| it.keys()).unwrap_or_default(),
         };
         if member.has_succeeded_with(restart.revision()) {
@@ -87,17 +101,25 @@ impl Restarts<'_> {
         seen.ran
             .retain(|key| restart.changes.iter().any(|it| it.key == *key));
         restart.was_broken &= !member.is_ready();
-        let mut canary = Canary {
-            changes: &restart.changes,
-            holds_slot: restart.holds_slot,
-            must_soak: restart.soaks,
-            ready_since: restart.ready_since.take(),
-        };
-        let held = canary.observe(&seen, &mut self.slots.proofs, self.pace, self.members.now);
+        let (mut canary, mut pace) = (Canary::from(&*restart), self.pace);
+        if pace.soak > 0 && !self.members.confirmed.contains(member.id) {
+            pace.soak = ENDLESS;
+        }
+        let held = canary.observe(&seen, &mut self.slots.proofs, pace, self.members.now);
+        let Canary {
+            must_soak,
+            ready_since,
+            ..
+        } = canary;
         let has_soaked =
             restart.holds_slot && seen.progress == Progress::Ready && held != Some(Progress::Ready);
-        (restart.holds_slot, restart.soaks) = (held.is_some(), canary.must_soak);
-        restart.ready_since = canary.ready_since.filter(|_| held.is_some());
+        (restart.holds_slot, restart.soaks) = (held.is_some(), must_soak);
+        restart.ready_since = if held == Some(Progress::Ready) {
+            ready_since
+        } else {
+            None
+        };
+        restart.soaks &= !has_soaked;
         if has_soaked && !restart.change.is_empty() && !self.soaked.contains(&restart.change) {
             self.soaked.push(restart.change.clone());
             self.soaked
@@ -166,17 +188,16 @@ impl Restarts<'_> {
         state: &WorkloadState,
     ) {
         let latest = &self.members.latest.id;
-        let present = (live.workload.marker.as_deref()).filter(|it| revision_in(it) == latest);
-        let number = present.map(|marker| {
-            let number = marker
-                .split_once('-')
-                .and_then(|(_, it)| it.parse::<u16>().ok());
-            number.unwrap_or(1).wrapping_add(1)
-        });
+        let present = live.workload.marker.as_deref();
+        // With a value that it has had before, a Deployment would go back to that ReplicaSet and keep its pods.
+        let may_repeat = present.is_some_and(|it| live.has_old_pods || revision_in(it) == latest);
         let images = state.example.images.iter().map(|[.., to]| to.as_str());
         let words = state.causes.iter().map(|cause| cause.in_words());
         restart.change = digest(&Vec::from_iter(words.chain(images)).join(" "));
-        restart.marker = number.map_or_else(|| latest.clone(), |it| format!("{latest}-{it}"));
+        restart.marker = match may_repeat {
+            true => format!("{latest}-{}", live.generation),
+            false => latest.clone(),
+        };
         (restart.generation, restart.attempts) = (live.generation, restart.attempts + 1);
         (restart.revision, restart.ready_since) = (None, None);
     }

@@ -9,7 +9,7 @@ use crate::object::Id;
 use crate::policy::{
     Part, PodFault, PodGroup, Population, Revision, SelectedWorkloads, Shape, WorkloadState,
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub(super) type Workloads = BTreeMap<Id, Rc<StoredWorkload>>;
@@ -24,6 +24,8 @@ pub(super) fn workloads(store: &Store) -> Workloads {
 pub(super) struct Members<'a> {
     pub population: &'a Population,
     pub workloads: &'a Workloads,
+    /// Those whose soak is over, and whose pods have been read since.
+    pub confirmed: &'a BTreeSet<Id>,
     pub selected: &'a SelectedWorkloads,
     pub latest: &'a Revision,
     pub stable: Option<&'a Revision>,

@@ -7,6 +7,7 @@
 
 mod bundles;
 mod check;
+mod confirm;
 mod follow;
 mod members;
 mod pods;
@@ -25,6 +26,7 @@ pub(super) use stored::{Namespace, StoredPolicy, namespace_id};
 
 use super::api::Failure;
 use super::inputs::{self, CONFIG_MAP, Input, SECRET};
+use super::pacing::Pace;
 use super::protocol::{Event, LogLevel, Sample, WatchState};
 use super::queue::Requeue;
 use super::runtime::{Role, Runtime};
@@ -39,6 +41,7 @@ use futures_util::future::LocalBoxFuture;
 use reconcile::Pass;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use stored::StoredWorkload;
 use writes::Outbox;
@@ -163,6 +166,7 @@ impl Leader {
         let policies: Vec<Rc<StoredPolicy>> =
             runtime.store().all().map(|(_, policy)| policy).collect();
         let (mut checks, mut revisions, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
+        let mut confirmed = BTreeSet::new();
         for stored in &policies {
             let checked = check::check(runtime, stored).await?;
             let published = revisions::get(
@@ -170,13 +174,23 @@ impl Leader {
                 &stored.policy.name,
                 stored.status.revision.as_deref(),
             );
-            revisions.extend(checked.revision.clone().into_iter().chain(published));
+            revisions.extend(
+                checked
+                    .revision
+                    .clone()
+                    .into_iter()
+                    .chain(published.clone()),
+            );
             revisions.extend(revisions::get(
                 &runtime.store(),
                 &stored.policy.name,
                 stored.status.stable_revision.as_deref(),
             ));
             earlier.extend(revisions::earlier(&runtime.store(), stored));
+            if let Some(active) = checked.revision.as_ref().or(published.as_ref()) {
+                let pace = Pace::at(&active.pace, runtime.now());
+                confirmed.extend(confirm::confirm(runtime, stored, pace).await?);
+            }
             checks.push(checked);
         }
         let known = self.logins.borrow().clone();
@@ -203,7 +217,7 @@ impl Leader {
             client,
         );
         for (stored, checked) in policies.iter().zip(checks) {
-            pass.reconcile(stored, &checked, &workloads);
+            pass.reconcile(stored, &checked, &workloads, &confirmed);
         }
         let next = pass.look_again_at;
         let soon = (pass.collect() || is_doubtful).then_some(store.now + BUSY_POLL);

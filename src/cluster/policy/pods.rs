@@ -8,6 +8,7 @@ use crate::cluster::store::Store;
 use crate::model::Labels;
 use crate::object::Id;
 use crate::policy::{Pod, Population, Revision, shape_of};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -68,7 +69,9 @@ pub(super) async fn compare(
         }
         let text = match shape.text() {
             Some(text) => Some(text.to_owned()),
-            None => read_shape(runtime, id, workload).await?,
+            None => {
+                (read_pod(runtime, id).await?).map(|live| shape_of(&tree_of(id, &live), workload))
+            }
         };
         // The pod has gone.
         let Some(text) = text else { continue };
@@ -92,12 +95,10 @@ pub(super) async fn compare(
 }
 
 /// It is a list of one, so that the leader needs no right beside those for its watch.
-async fn read_shape(runtime: &Runtime, id: &Id, workload: &Id) -> Result<Option<String>, Failure> {
+pub(super) async fn read_pod(runtime: &Runtime, id: &Id) -> Result<Option<Value>, Failure> {
     let call = ApiCall::new(Verb::List, id, "v1")
         .whole()
         .query("fieldSelector", &format!("metadata.name={}", id.name));
     let list = runtime.call(call).await?.object()?;
-    Ok(list_at(&list, "/items")
-        .first()
-        .map(|live| shape_of(&tree_of(id, live), workload)))
+    Ok(list_at(&list, "/items").first().cloned())
 }

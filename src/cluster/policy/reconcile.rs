@@ -92,7 +92,13 @@ impl<'a> Pass<'a> {
             .map(|id| revisions::get(self.store, &policy.name, id.as_deref()))
     }
 
-    pub fn reconcile(&mut self, stored: &StoredPolicy, checked: &Checked, workloads: &Workloads) {
+    pub fn reconcile(
+        &mut self,
+        stored: &StoredPolicy,
+        checked: &Checked,
+        workloads: &Workloads,
+        confirmed: &BTreeSet<Id>,
+    ) {
         let (mut status, mut faults, revisions) = (
             stored.status.clone(),
             checked.diagnostics.clone(),
@@ -148,6 +154,7 @@ impl<'a> Pass<'a> {
             let members = Members {
                 population: self.population,
                 workloads,
+                confirmed,
                 selected: &selected,
                 latest: active,
                 stable: if status.stable_revision == status.revision {

@@ -312,7 +312,7 @@ impl<'a> Restarts<'a> {
         };
         let claim = self.claim(member, &state.new_parts, !was_broken);
         // If it rolls for another reason, its new pods may turn out to be current.
-        let is_rolling = live.has_old_pods && !held && !was_broken;
+        let is_rolling = live.has_old_pods && !held && !was_broken && !state.is_failing();
         let is_budget_used =
             !is_healing && !live.workload.is_down && member.budgets().any(|id| used.contains(id));
         let is_open = self.may_restart && self.pace.stop(is_healing).is_none();

@@ -32,6 +32,7 @@ fn a_resource_is_not_ready_from_the_moment_that_a_shared_change_is_applied() {
     host.settle();
     assert_eq!(reason(&host), "Applying");
     host.roll_out("a/one");
+    host.wait(2000);
     assert_eq!((host.resync(), reason(&host)), (vec![], "RolledOut"));
 }
 

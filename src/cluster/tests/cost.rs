@@ -29,6 +29,7 @@ fn fleet(keys: &[&str]) -> Host {
     }
     host.install(keys);
     keys.iter().for_each(|key| host.roll_out(key));
+    host.wait(2000);
     assert_eq!(
         host.status(keys[0])["inventory"].as_array().unwrap().len(),
         3
@@ -51,8 +52,12 @@ fn a_hot_fix_has_its_inputs_confirmed_once_and_writes_its_progress_together() {
         "Get ConfigMap",
         "Get ConfigMap",
         "DryRun Deployment",
+        // Once for all Operands: the revision, its new part, and later how the rollout stands.
+        "Create ControllerRevision",
+        "Create ControllerRevision",
         "PatchStatus Operand",
         "Apply Deployment",
+        "Apply ControllerRevision",
         "PatchStatus Operand",
         "Create Event",
         "Create Event",

@@ -53,7 +53,9 @@ fn in_a_long_line_only_the_first_wave_is_ever_written_across_restarts_too() {
         host.server.remove(CONFIG);
     });
     assert_eq!(host.running(&keys, "web:1"), keys);
-    let applied = calls.iter().filter(|call| call.verb == Verb::Apply);
+    let applied = calls
+        .iter()
+        .filter(|call| call.verb == Verb::Apply && call.target.kind == "Deployment");
     assert_eq!(
         applied
             .map(|call| &call.target.id)

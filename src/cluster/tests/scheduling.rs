@@ -134,7 +134,7 @@ fn only_operands_that_can_reach_the_namespace_conflict() {
         BLUEPRINT,
         blueprint(&SHARED.replace("shared", "'${fitout.name}'")),
     );
-    host.settle();
+    host.wait(60_000);
     assert_eq!(keys.map(|key| host.reason(key)), ["RolledOut"; 3]);
 }
 

@@ -47,7 +47,7 @@ fn nothing_is_applied_or_overwritten_until_it_is_corrected() {
             BLUEPRINT,
             blueprint("{apiVersion: v1, kind: ConfigMap, metadata: {name: new}}"),
         );
-        host.settle();
+        host.wait(2000);
         let status = host.status(KEY);
         assert_eq!(
             (host.reason(KEY), &status["conditions"][2]["status"]),
@@ -86,7 +86,7 @@ fn a_blocked_operand_keeps_the_name_of_its_next_ca() {
     let mut host = Host::new("{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}");
     host.install(&[KEY]);
     host.server.put(BLUEPRINT, blueprint("{broken"));
-    host.settle();
+    host.wait(2000);
     let mut want = host.status(KEY).clone();
     assert_eq!(want["diagnostics"][0]["severity"], "error");
 

@@ -89,7 +89,7 @@ fn a_late_report_of_the_old_pods_does_not_pass_for_the_new_ones() {
 
 #[test]
 fn a_new_operand_gets_the_configuration_that_was_stored_before_it() {
-    let mut host = Host::fleet(&["a/one"]);
+    let mut host = Host::fleet(&[]);
     host.silent.push("app-config");
     host.server
         .put(CONFIG, config_map(json!({"image-overrides": "web: web:2"})));

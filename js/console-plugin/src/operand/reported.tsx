@@ -46,14 +46,21 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
             </Tr>
           </Thead>
           <Tbody>
-            {page.map(({ object, container, variable, image, rule, reason }, index) => (
+            {page.map(({ object, container, variable, image, next, rule, reason }, index) => (
               <Tr key={index}>
                 <Td dataLabel={t('Object')}>
                   <ObjectName id={object} />
                 </Td>
                 <Td dataLabel={t('Container')}>{[container, variable].filter(Boolean).join(' · ')}</Td>
                 <Td dataLabel={t('Image')}>
-                  <ImageName image={image} />
+                  <div>
+                    <ImageName image={image} />
+                    {next && (
+                      <div className="fitout-subtle">
+                        {t('On its way:')} <ImageName image={next} />
+                      </div>
+                    )}
+                  </div>
                 </Td>
                 <Td dataLabel={t('Chosen by')}>
                   <div>
@@ -74,7 +81,7 @@ export function ReportedImages({ images = [] }: { images?: ImageStatus[] }): Rea
 
 export function ReportedBundle({ operand }: { operand: Operand | PodPolicy }): React.ReactElement {
   const t = useT();
-  const bundle = operand.status?.bundle;
+  const { bundle, nextBundle: next } = operand.status ?? {};
   if (!bundle) {
     return (
       <DescriptionList>
@@ -92,6 +99,11 @@ export function ReportedBundle({ operand }: { operand: Operand | PodPolicy }): R
         <div className="fitout-subtle" title={bundle.sha256}>
           SHA-256 {bundle.sha256.slice(0, 12)}
         </div>
+        {next && (
+          <div className="fitout-subtle" title={next.sha256}>
+            {t('On its way:')} SHA-256 {next.sha256.slice(0, 12)}
+          </div>
+        )}
       </Fact>
       <Fact term={t('Next CA expiry')}>
         <bdi title={subject}>{commonName(subject)}</bdi>

@@ -33,9 +33,9 @@ function Facts({ policy }: Props): React.ReactElement {
             {revision ?? t('None')}
             {stableRevision !== revision && (
               <div className="fitout-subtle">
-                {t('Workloads that have not been restarted still get {{revision}}.', {
-                  revision: stableRevision ?? '',
-                })}
+                {stableRevision
+                  ? t('Workloads that have not been restarted still get {{revision}}.', { revision: stableRevision })
+                  : t('Workloads that have not been restarted are not fitted yet.')}
               </div>
             )}
           </Fact>

@@ -48,6 +48,7 @@ impl Install<'_> {
             recovered_at: objects.iter().filter_map(ManagedObject::recovered_at).max(),
             ran: (trial.map(|it| self.desired.keys_of(it, ManagedObject::has_run)))
                 .unwrap_or_default(),
+            has_latest_revision: self.is_latest && self.record().is_some_and(|it| !it.is_outdated),
             others_wait: line.spread.is_any_wanting(),
         };
         let (pace, now) = (self.desired.pace, self.runtime.now());

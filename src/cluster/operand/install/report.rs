@@ -91,6 +91,12 @@ impl Install<'_> {
             .collect()
     }
 
+    fn is_edit_waiting(&self) -> bool {
+        let last = self.stored.rollout.as_ref();
+        !matches!(self.step, Step::Keep)
+            && last.is_some_and(|it| it.generation != self.operand.edition)
+    }
+
     fn readiness(&self, diagnostics: &[Diagnostic]) -> Readiness {
         let healths = self.healths();
         // A pod that is failing says more than a workload that merely waits for it.
@@ -111,7 +117,12 @@ impl Install<'_> {
         Readiness::of_faults(diagnostics).unwrap_or_else(|| match &self.wait {
             None => own,
             Some(_) if is_applied && own.state == State::Blocked => own,
-            Some(wait) if is_applied && own.state != State::Ready => wait.readiness.beside(&own),
+            Some(wait) if is_applied && own.state != State::Ready => {
+                wait.readiness.and(&format!("meanwhile, {}", own.message))
+            }
+            Some(wait) if self.is_edit_waiting() => wait
+                .readiness
+                .and("its own edit needs that change, and waits too"),
             Some(wait) => wait.readiness.clone(),
         })
     }

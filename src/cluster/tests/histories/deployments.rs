@@ -43,6 +43,11 @@ impl Spec {
         }
     }
 
+    /// A restart would leave it with no ready pod.
+    pub fn goes_down(&self) -> bool {
+        self.recreates || self.max_unavailable >= self.replicas.max(1)
+    }
+
     fn fewest_available(&self) -> usize {
         self.replicas.saturating_sub(self.max_unavailable)
     }

@@ -3,6 +3,7 @@
 use super::budgets::budget_id;
 use super::changes::{Change, Inputs, Quality};
 use super::cluster::Workloads;
+use super::deployments::Spec;
 use super::fleet::{Kind, Mix};
 use super::history::History;
 use super::rules::{Checked, Rule};
@@ -61,13 +62,15 @@ impl History {
         let workloads = self.cluster.workloads.entry(key.into()).or_default();
         (workloads.is_broken, workloads.is_due) = (false, true);
         let spec = workloads.deployment.as_ref().map(|it| &it.spec);
-        let (is_paused, recreates) = spec.map_or((false, false), |it| (it.is_paused, it.recreates));
+        let may_go_down = |it: &Spec| it.recreates || it.max_unavailable > 0;
+        let (is_paused, may_go_down) =
+            spec.map_or((false, false), |it| (it.is_paused, may_go_down(it)));
         if is_paused {
             self.pause_deployment(key, false);
         }
         if self.fleet.setup.kind == Kind::Policy {
             // A window must be enough for a workload that would go down.
-            let needs_consent = recreates && !self.fleet.setup.has_windows;
+            let needs_consent = may_go_down && !self.fleet.setup.has_windows;
             self.annotate(key, json!(needs_consent.then_some("true")));
             if self.host().has(&budget_id(key)) {
                 self.set_budget(key, 0);

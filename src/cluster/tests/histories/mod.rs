@@ -24,6 +24,11 @@ mod windows;
 
 use fleet::Kind;
 
+/// A long run spends a quarter of its time in the system's allocator.
+#[cfg(all(feature = "cli", not(debug_assertions)))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;

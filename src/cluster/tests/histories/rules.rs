@@ -185,7 +185,7 @@ impl Rules {
                 "{id} needs {needed} disruptions, and {allowed} are allowed"
             ));
         }
-        if spec.recreates && !has_windows && consent != "true" {
+        if spec.goes_down() && !has_windows && consent != "true" {
             return Rule::Outage.broken(format!("{id} is taken down"));
         }
         Ok(())
