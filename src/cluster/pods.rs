@@ -12,6 +12,9 @@ use serde_json::Value;
 /// For each list. A workload may have thousands of pods, and they must fit in the core's memory.
 const MOST_PODS: &str = "50";
 
+/// The kubelet's pauses before so many restarts add up to ten minutes.
+const MANY_RESTARTS: i64 = 6;
+
 pub(super) const CANNOT_START: &str = "cannot start";
 
 /// From the least telling to the most.
@@ -42,7 +45,6 @@ struct Trouble {
     cause: Cause,
     pod: String,
     created_at: i64,
-    unready_since: i64,
     summary: String,
     /// The node's or the scheduler's words. They change with each attempt.
     detail: String,
@@ -59,13 +61,17 @@ pub(super) struct Pods {
     /// A pod runs, and is not ready.
     has_unready: bool,
     pub restarted_at: Option<i64>,
+    /// Of the pod that has been failing for longest.
+    pub failing_since: Option<i64>,
 }
 
 impl Pods {
     /// `None` for an object that has no pods.
     pub fn of(workload: &Id, live: &Value) -> Option<Self> {
         let selector = match (&*workload.group, &*workload.kind) {
-            ("apps", _) | ("batch", "Job") => label_selector(live.pointer("/spec/selector")?),
+            ("apps", _) | ("batch", "Job") | ("argoproj.io", "Rollout") => {
+                label_selector(live.pointer("/spec/selector")?)
+            }
             ("apps.openshift.io", _) | ("", "ReplicationController") => {
                 equalities(live.pointer("/spec/selector")).join(",")
             }
@@ -91,6 +97,7 @@ impl Pods {
             trouble: None,
             has_unready: false,
             restarted_at: None,
+            failing_since: None,
         })
     }
 
@@ -142,6 +149,11 @@ impl Pods {
                 continue;
             }
             self.restarted_at = self.restarted_at.max(restarted_at(pod));
+            self.failing_since = self
+                .failing_since
+                .into_iter()
+                .chain(failing_since(pod))
+                .min();
             self.has_unready |= is_running_unready(pod);
             // The newest pod shows the latest change.
             let found = self
@@ -190,12 +202,9 @@ impl Pods {
         };
         let created_at =
             parse_time(text_at(pod, "/metadata/creationTimestamp")).unwrap_or_default();
-        let unready_since =
-            condition("Ready").and_then(|ready| parse_time(text_at(ready, "/lastTransitionTime")));
         Some(Trouble {
             summary: format!("pod {name} {summary}"),
             pod: name.to_owned(),
-            unready_since: unready_since.unwrap_or(created_at),
             cause,
             created_at,
             detail,
@@ -227,10 +236,6 @@ impl Pods {
     pub fn fault(&self) -> Option<PodFault> {
         let trouble = self.trouble.as_ref().map(|trouble| trouble.cause.into());
         trouble.or(self.has_unready.then_some(PodFault::Unready))
-    }
-
-    pub fn unready_since(&self) -> Option<i64> {
-        self.trouble.as_ref().map(|trouble| trouble.unready_since)
     }
 
     /// It leaves the detail out, or each attempt would be another event.
@@ -277,6 +282,25 @@ pub(super) fn health_of(pod: &Value) -> PodHealth {
         fault,
         trouble: trouble.map(|(_, summary, _)| format!("pod {name} {summary}").into()),
         restarted_at: restarted_at(pod),
+        failing_since: failing_since(pod),
+        has_restarted_often: has_restarted_often(pod),
+    }
+}
+
+fn has_restarted_often(pod: &Value) -> bool {
+    containers(pod).any(|it| it["restartCount"].as_i64() >= Some(MANY_RESTARTS))
+}
+
+/// One that keeps crashing may be ready for a moment each time.
+fn failing_since(pod: &Value) -> Option<i64> {
+    let ready = (list_at(pod, "/status/conditions").iter()).find(|it| it["type"] == "Ready");
+    let created_at = parse_time(text_at(pod, "/metadata/creationTimestamp"));
+    match ready {
+        Some(ready) if ready["status"] == "True" => None,
+        Some(ready) if !has_restarted_often(pod) => {
+            parse_time(text_at(ready, "/lastTransitionTime")).or(created_at)
+        }
+        _ => created_at,
     }
 }
 

@@ -158,7 +158,7 @@ fn answer(
     };
     if namespace == store.system_namespace
         || is_skipped(&pod)
-        || is_taken(store, &pod, &policy.name)
+        || is_taken(store, services, &pod, &policy.name)
     {
         return Ok(Answer::default());
     }
@@ -181,11 +181,20 @@ fn answer(
 }
 
 /// Whether a policy with an earlier name selects the pod.
-fn is_taken(store: &Store, pod: &Object, policy: &str) -> bool {
+fn is_taken(store: &Store, services: &Services, pod: &Object, policy: &str) -> bool {
     let earlier = store
         .all::<StoredPolicy>()
         .take_while(|(id, _)| &*id.name < policy);
+    // Until the pod's turn has come there, it stays with the policy that has it.
+    let gives_revision = |(id, it): &(&Id, Rc<StoredPolicy>)| {
+        let surroundings = Surroundings::with(services);
+        !matches!(
+            revision_for(store, &id.name, &it.status, pod, surroundings),
+            Ok(None)
+        )
+    };
     earlier
+        .filter(gives_revision)
         .filter_map(|(id, it)| revisions::get(store, &id.name, it.status.revision.as_deref()))
         .any(|revision| {
             let other = &revision.policy;

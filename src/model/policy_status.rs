@@ -121,6 +121,9 @@ status_types! {
         /// Since when it has been ready, in RFC 3339.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ready_since: Option<String>,
+        /// Since when it has had no pods, if it is known only by those.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub podless_since: Option<String>,
     }
 }
 

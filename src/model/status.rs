@@ -2,7 +2,7 @@
 
 use super::report::{BundleSummary, UpcomingExpiry};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Gives each type the derives that JSON, TypeScript and the CRD schema need.
 macro_rules! status_types {
@@ -177,6 +177,9 @@ status_types! {
         /// What it has got, and pods have to prove.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub changes: Vec<RolloutChange>,
+        /// What it took before that and has not proven, for as long as pods may still have it.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub earlier: Vec<String>,
         /// The ids of the workloads that have changed.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub changed: Vec<String>,
@@ -206,12 +209,14 @@ status_types! {
     #[serde(default)]
     pub struct Proofs {
         /// Pods have run these through the soak.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        pub proven: Vec<String>,
+        #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+        #[cfg_attr(feature = "wasm", tsify(type = "string[]"))]
+        #[cfg_attr(feature = "cli", schemars(with = "Vec<String>"))]
+        pub proven: BTreeSet<String>,
         /// Pods have failed with these, and none has proven them.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub tried: Vec<String>,
-        /// For each image, the edit that has brought it.
+        /// For each image that is not proven, the edit that has brought it.
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         #[cfg_attr(feature = "wasm", tsify(type = "Record<string, string>"))]
         pub edits: BTreeMap<String, String>,

@@ -50,9 +50,6 @@ impl Population {
         pod: &Labels,
         revision: &Revision,
     ) -> Option<(Hold, String)> {
-        if workload.is_down {
-            return None;
-        }
         let budget = self.budgets_of(id, pod).find_map(|(id, budget)| {
             let refusal = budget.refusal(workload)?;
             Some(format!("its PodDisruptionBudget `{}` {refusal}", id.name))

@@ -40,8 +40,9 @@ fn rule_of(image: &ImageDecision) -> String {
         .filter(|it| matches!(it.outcome, Outcome::Won | Outcome::Applied))
     {
         match step.rule {
-            ImageRule::Override | ImageRule::ScopedOverride => rule.push_str(&step.image),
-            ImageRule::Lock => rule.push_str(" lock"),
+            ImageRule::Override | ImageRule::ScopedOverride | ImageRule::Lock => {
+                rule.push_str(&step.image)
+            }
             ImageRule::Mirror => rule.push_str(&format!(
                 " {} {}",
                 step.reason,

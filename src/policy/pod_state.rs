@@ -27,6 +27,8 @@ pub(crate) struct PodHealth {
     pub trouble: Option<Rc<str>>,
     /// When a container last restarted, in milliseconds since 1970.
     pub restarted_at: Option<i64>,
+    pub failing_since: Option<i64>,
+    pub has_restarted_often: bool,
 }
 
 pub(crate) struct PodState {

@@ -248,10 +248,10 @@ fn owner_of(pod: &Object, id: &Id) -> Id {
     parent.unwrap_or_else(|| Id::new(group, kind, &id.namespace, name))
 }
 
-/// A CronJob names each Job after itself and a number.
+/// A CronJob names each Job after itself and a number, and people who run one by hand mostly do alike.
 pub(crate) fn cron_job_of(workload: &Id) -> Option<Id> {
-    let (name, number) = workload.name.rsplit_once('-')?;
-    let is_run = workload.is("batch", "Job") && number.parse::<u64>().is_ok();
+    let (name, _) = workload.name.rsplit_once('-')?;
+    let is_run = workload.is("batch", "Job");
     is_run.then(|| Id::new("batch", "CronJob", &workload.namespace, name))
 }
 

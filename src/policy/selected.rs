@@ -49,6 +49,11 @@ pub(crate) struct PodGroup {
 impl PodGroup {
     pub fn merge(self, other: Self) -> Self {
         let restarted_at = self.health.restarted_at.max(other.health.restarted_at);
+        let failing_since = (self.health.failing_since.into_iter())
+            .chain(other.health.failing_since)
+            .min();
+        let has_restarted_often =
+            self.health.has_restarted_often || other.health.has_restarted_often;
         let rank = |it: &Self| (it.health.trouble.is_some(), it.health.fault);
         let is_current = self.is_current && other.is_current;
         let mut worst = if rank(&other) > rank(&self) {
@@ -57,6 +62,8 @@ impl PodGroup {
             self
         };
         (worst.is_current, worst.health.restarted_at) = (is_current, restarted_at);
+        (worst.health.failing_since, worst.health.has_restarted_often) =
+            (failing_since, has_restarted_often);
         worst
     }
 

@@ -33,7 +33,7 @@ pub(crate) struct Workload {
     pub down_at_once: i64,
     /// Why a restart would leave it with no ready pod, unless its owner has agreed to that.
     pub outage: Option<&'static str>,
-    /// It is known to have no ready pod, so a restart takes nothing down.
+    /// It is known to have no ready pod.
     pub is_down: bool,
     /// The pods that it would make. A leader keeps this for a workload that has none.
     pub template: Option<Rc<Shape>>,
@@ -119,17 +119,13 @@ fn disruption_of(workload: &Object, replicas: i64) -> (i64, Option<&'static str>
             let has_surge = limit(&["strategy", "rollingUpdate", "maxSurge"], true) != Some(0);
             unavailable.unwrap_or(quarter).max(i64::from(!has_surge))
         }
-        // Argo evicts the pods, so it keeps to their budgets itself. It also fills in `replicas`.
+        // Argo evicts a pod before it makes the next. It fills in `replicas`, so only a manifest can lack that.
+        "Rollout" if at(&["replicas"]).is_none() => 0,
         "Rollout" => {
-            let is_single = at(&["replicas"]).and_then(Node::as_i64) == Some(1);
-            return (
-                1,
-                is_single.then_some("it has one pod, which Argo evicts before it makes the next"),
-            );
+            (limit(&["strategy", "canary", "maxUnavailable"], false).unwrap_or(quarter)).max(1)
         }
         "DaemonSet" => {
-            let unavailable = limit(&["updateStrategy", "rollingUpdate", "maxUnavailable"], true);
-            return (unavailable.unwrap_or(1), None);
+            limit(&["updateStrategy", "rollingUpdate", "maxUnavailable"], true).unwrap_or(1)
         }
         _ => limit(
             &["updateStrategy", "rollingUpdate", "maxUnavailable"],
@@ -139,11 +135,19 @@ fn disruption_of(workload: &Object, replicas: i64) -> (i64, Option<&'static str>
         .max(1),
     };
     let outage = match replicas {
+        // Each of its pods serves its own node, however many nodes there are.
+        1 if workload.kind() == "DaemonSet" => None,
         1 if at_once >= 1 => Some("it has one pod, which stops before the next starts"),
         2.. if at_once >= replicas => Some("its `maxUnavailable` covers all of its pods"),
         _ => None,
     };
-    (at_once.min(replicas), outage)
+    // Evictions keep to the budget by themselves.
+    let most = if workload.kind() == "Rollout" {
+        1
+    } else {
+        replicas
+    };
+    (at_once.min(most), outage)
 }
 
 fn hold_of(workload: &Object) -> Option<(Hold, String)> {

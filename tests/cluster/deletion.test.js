@@ -105,5 +105,11 @@ test('a minute later the data is there, as is all that an event calls kept, and 
   const uids = async (kind, uidOf) => (await world.plane.get(collectionOf(kind))).items.map(uidOf).sort();
   const operands = await uids('Operand', ({ metadata }) => metadata.uid);
   assert.deepEqual(await uids('Inventory', ({ metadata }) => metadata.name), operands);
-  assert.deepEqual(await uids('ControllerRevision', ({ metadata }) => metadata.ownerReferences?.[0].uid), operands);
+  const owners = await uids('ControllerRevision', ({ metadata }) =>
+    metadata.labels['fitout.dev/revisions'] ? 'revision' : metadata.ownerReferences?.[0].uid,
+  );
+  assert.deepEqual(
+    owners.filter((owner) => owner !== 'revision'),
+    operands,
+  );
 });

@@ -185,7 +185,7 @@ test('status and events name no Operand of another namespace', async () => {
 
   await world.put(blueprint('pair', { ...spec, extra: [configMap('default/unowned', { a: 'b' })] }));
   await eventually(async () => {
-    const { status } = await world.get('Operand', 'pair-second/one');
+    const { status } = await world.get('Operand', 'pair-first/one');
     assert.match(status.conditions[0].message, /unowned.* an Operand of another namespace$/);
   });
   assert.doesNotMatch(await shown('pair-second'), /pair-first/);

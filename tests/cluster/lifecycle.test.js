@@ -263,16 +263,18 @@ test('a workload outlives the custom resource that has its finalizer, and a new 
   assert.notEqual((await world.get('Deployment', key)).metadata.uid, uid);
 });
 
-test('a pause holds back shared changes and own edits alike, and one namespace holds one place', async () => {
+test('a pause holds back shared changes but no own edit, and one namespace holds one place', async () => {
   const keys = ['hold-a/one', 'hold-a/two'];
   await world.install('hold', Object.fromEntries(keys.map((key) => [key, {}])));
   const overrides = { 'image-overrides': 'starter: registry.example/broken:1' };
   const writes = await world.watchWrites('hold-');
   await world.configure('hold', { ...overrides, policy: 'rollout: {paused: true}' });
   for (const key of keys) await world.condition(key, 'Reconciling', 'Paused');
-  await world.patch('Operand', keys[0], { spec: { parameters: { replicas: 2 } } });
-  await world.condition(keys[0], 'Reconciling', 'Paused');
   assert.deepEqual(writes(), []);
+  await world.patch('Operand', keys[0], { spec: { parameters: { replicas: 2 } } });
+  await eventually(async () => (await world.get('Deployment', keys[0])).spec.replicas === 2);
+  await world.condition(keys[0], 'Reconciling', 'Paused');
+  assert.equal(await world.image(keys[0]), STARTER);
   await world.configure('hold', { policy: 'rollout: {paused: false}' });
   for (const key of keys) await world.ready(key);
 
@@ -289,7 +291,7 @@ test('a pause holds back shared changes and own edits alike, and one namespace h
   await world.controller.idle();
   assert.equal(await world.image(waiting), STARTER);
   await world.patch('Operand', waiting, { spec: remote });
-  await world.runs(waiting, REMOTE);
+  await eventually(async () => (await world.image(waiting)) === REMOTE);
 });
 
 test('the resync repairs kinds that have no watch, a Secret included, and reads unlabelled sources', async (t) => {

@@ -156,8 +156,8 @@ test('every kind of workload is restarted, but not one that an operator controls
   const { uid } = (await world.get('ConfigMap', 'kinds/owner')).metadata;
   const owned = workload('Deployment', 'kinds/owned');
   owned.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid, controller: true }];
-  await world.put(owned, workload('Deployment', 'kinds/web'), workload('StatefulSet', 'kinds/db'));
-  await eventually(async () => (await policies.pods('kinds')).length === 3);
+  await world.put(owned, workload('Deployment', 'kinds/web'), workload('StatefulSet', 'kinds/db', {}, { replicas: 2 }));
+  await eventually(async () => (await policies.pods('kinds')).length === 4);
   await world.configure('kinds', { ...MIRROR, policy: 'rollout: {paused: true}' });
   await policies.put('kinds', { restart: true });
   await policies.status('kinds', 'Paused', ({ workloads }) => workloads.waiting === 2);

@@ -132,9 +132,9 @@ for (const { commit, dir, objects: recorded } of records) {
           assert.deepEqual(essence(found.get(object)), essence(object));
         }
         for (const policy of ofKind('PodPolicy')) {
-          const progress = ({ status: { stableRevision, restarts, bundle } }) => [
+          const progress = ({ status: { stableRevision, restarts, bundle, nextBundle = bundle } }) => [
             [stableRevision, restarts.map(({ id, holdsSlot }) => [id, holdsSlot])],
-            [bundle.sha256, bundle.upcoming],
+            [nextBundle.sha256, nextBundle.upcoming],
           ];
           assert.deepEqual(progress(found.get(policy)), progress(policy));
         }

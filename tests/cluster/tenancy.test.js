@@ -158,7 +158,7 @@ test('the shipped accounts have no more than they need', async () => {
   for (const namespace of ['default', SYSTEM]) {
     for (const verb of ['get', 'list', 'watch', 'create']) {
       assert.equal(await may(applier, verb, 'secrets', namespace), false);
-      assert.equal(await may(controller, verb, 'secrets', namespace), namespace === SYSTEM && verb !== 'create');
+      assert.equal(await may(controller, verb, 'secrets', namespace), namespace === SYSTEM);
     }
     for (const verb of ['create', 'update', 'patch', 'delete']) {
       for (const resource of [

@@ -242,3 +242,96 @@ fn render_passes_a_policy_through() {
     );
     assert_eq!(plain(&text).yaml(), text);
 }
+
+#[test]
+fn a_restart_that_would_cause_an_outage_or_break_a_budget_is_left() {
+    const WINDOW: &str = "rollout: {windows: [{schedule: '0 2 * * 6', duration: 3h}]}";
+    let workload = |kind: &str, consent: Option<&str>, spec: Value| {
+        let group = if kind == "Rollout" {
+            "argoproj.io/v1alpha1"
+        } else {
+            "apps/v1"
+        };
+        let annotations = consent.map(|it| json!({"fitout.dev/restart": it}));
+        let mut object = json!({"apiVersion": group, "kind": kind, "spec": spec,
+            "metadata": {"name": "web", "namespace": "a", "annotations": annotations}});
+        object["spec"]["template"] = json!({"metadata": {"labels": {"app": "web"}},
+            "spec": {"containers": [{"name": "app", "image": "quay.io/a/web:1"}]}});
+        format!("---\n{object}\n")
+    };
+    let budget = |limit: &str| {
+        let spec = format!("spec: {{selector: {{matchLabels: {{app: web}}}}, {limit}");
+        object("policy/v1", "PodDisruptionBudget", "a/web", &spec)
+    };
+    let recreated = |consent| {
+        workload(
+            "Deployment",
+            consent,
+            json!({"replicas": 2, "strategy": {"type": "Recreate"}}),
+        )
+    };
+    let sized = |kind, replicas: i64| workload(kind, None, json!({"replicas": replicas}));
+    let all_at_once =
+        json!({"replicas": 3, "strategy": {"rollingUpdate": {"maxUnavailable": "100%"}}});
+    for (dump, pace, want) in [
+        (recreated(None), "", Some(Hold::Outage)),
+        (recreated(None), WINDOW, None),
+        (recreated(Some("true")), "", None),
+        (recreated(Some("false")), WINDOW, Some(Hold::NoRestart)),
+        (recreated(Some("no")), WINDOW, Some(Hold::NoRestart)),
+        (
+            recreated(Some("true")) + &budget("minAvailable: 1}"),
+            "",
+            Some(Hold::Budget),
+        ),
+        (
+            workload("Deployment", None, all_at_once),
+            "",
+            Some(Hold::Outage),
+        ),
+        (sized("Deployment", 1), "", None),
+        (sized("StatefulSet", 1), "", Some(Hold::Outage)),
+        (sized("StatefulSet", 2), "", None),
+        (sized("Rollout", 1), "", Some(Hold::Outage)),
+        (sized("Rollout", 2), "", None),
+        (
+            workload(
+                "DaemonSet",
+                None,
+                json!({"replicas": 5, "updateStrategy": {"rollingUpdate": {"maxUnavailable": "100%"}}}),
+            ),
+            "",
+            Some(Hold::Outage),
+        ),
+        (
+            sized("Deployment", 4) + &budget("maxUnavailable: 0}"),
+            WINDOW,
+            Some(Hold::Budget),
+        ),
+        (
+            sized("Deployment", 4) + &budget("minAvailable: 75%}"),
+            "",
+            None,
+        ),
+        (
+            sized("Deployment", 8) + &budget("maxUnavailable: 1}"),
+            "",
+            Some(Hold::Budget),
+        ),
+        (
+            sized("Deployment", 4) + &budget("minAvailable: 1}\nstatus: {disruptionsAllowed: 0}"),
+            "",
+            Some(Hold::Budget),
+        ),
+    ] {
+        let plan = enforced(&[MIRROR, ("policy", pace)])
+            .with(&dump)
+            .good_plan();
+        let decision = &plan.operands[0].policy.as_ref().unwrap().workloads[0];
+        assert_eq!(decision.hold, want, "{dump} {pace}: {}", decision.reason);
+        assert_eq!(
+            decision.reason.contains("next rollout window"),
+            want.is_none() && pace == WINDOW
+        );
+    }
+}

@@ -8,9 +8,13 @@ use super::revisions;
 use super::rollout::{held_trial, is_own_edit, last_rollout};
 use super::stored::LiveOperand;
 use crate::cluster::api::Failure;
-use crate::cluster::conditions::Readiness;
-use crate::cluster::pacing::Claim;
+use crate::cluster::conditions::{Readiness, State};
+use crate::cluster::pacing::{Claim, Progress};
 use crate::model::{OperandStatus, RolloutChange, RolloutStatus, RolloutTrial};
+use std::collections::BTreeSet;
+
+/// In milliseconds.
+const PLANNING_POLL: i64 = 1000;
 
 pub(super) struct Course {
     pub desired: Desired,
@@ -37,7 +41,7 @@ pub(super) struct Wait {
     /// Describes the plan that it waits for.
     pub next: OperandStatus,
     pub changes: Vec<RolloutChange>,
-    pub opens_at: Option<i64>,
+    pub look_again_at: Option<i64>,
 }
 
 impl Course {
@@ -127,6 +131,19 @@ impl Operands {
             || line.slots.trusts_all(&trial.changes) && !latest.pace.paused
         {
             return Ok(Course::latest(latest, Step::Keep));
+        }
+        // The change may turn out to concern nobody else, and it would be installed twice for nothing.
+        if line.spread.expects_claims(Some(&operand.id))
+            && earlier.rollout.revision != latest.rollout.revision
+        {
+            let message = "the other Operands are being planned, to tell which revision is proven";
+            let wait = Wait {
+                readiness: Readiness::new(State::Progressing, "Applying", message),
+                next: OperandStatus::default(),
+                changes: Vec::new(),
+                look_again_at: Some(self.runtime.now() + PLANNING_POLL),
+            };
+            return Ok(Course::earlier(latest, Step::Rest(Vec::new()), Some(wait)));
         }
         Ok(Course::earlier(earlier, Step::Keep, None))
     }
@@ -270,13 +287,23 @@ impl Operands {
         );
         let is_unready = last.is_some() && self.ready_objects(status).is_none();
         (trial.from, trial.was_broken) = match held {
-            Some(held) => (held.from.clone(), held.was_broken),
+            Some(held) => (
+                held.from.clone(),
+                held.was_broken || line.slots.is_stuck_by_itself(id),
+            ),
             None => (
                 last.map(|it| it.shared.clone()).filter(|it| !it.is_empty()),
                 is_unready && last.is_some_and(|it| it.never_ready || it.failed),
             ),
         };
-        trial.soaks = !line.slots.trusts_all(&trial.changes);
+        let carried = held
+            .iter()
+            .flat_map(|it| it.changes.iter().map(|it| &it.key).chain(&it.earlier));
+        let unproven: BTreeSet<&String> = carried
+            .filter(|key| !line.slots.proofs.is_proven(key))
+            .collect();
+        trial.earlier = unproven.into_iter().cloned().collect();
+        trial.soaks = trial.was_broken || !line.slots.trusts_all(&trial.changes);
         let provable = latest.keys_of(&trial, |it| it.will_run_pods(&self.runtime.store()));
         let is_open =
             |it: &&RolloutChange| !provable.contains(&it.key) && !line.slots.is_trusted(&it.key);
@@ -286,14 +313,22 @@ impl Operands {
             can_prove,
             limit: latest.pace.max_concurrent,
         };
-        let is_healing = held.is_some() && is_unready && last.is_some_and(|it| !it.complete);
+        // A CronJob counts as ready, however its Jobs end.
+        let awaits_job = line
+            .slots
+            .holders
+            .get(id)
+            .is_some_and(|it| it.progress == Progress::Idle)
+            && held.is_some_and(|it| it.changed.iter().any(|id| id.starts_with("batch/CronJob/")));
+        let is_healing =
+            awaits_job || held.is_some() && is_unready && last.is_some_and(|it| !it.complete);
         match line.ask(id, &claim, latest.pace, is_healing, self.runtime.now()) {
             None => Ok(trial),
             Some(readiness) => Err(Box::new(Wait {
                 readiness,
                 next: latest.summary.clone(),
                 changes: trial.changes,
-                opens_at: latest.pace.opens_at(),
+                look_again_at: latest.pace.opens_at(),
             })),
         }
     }

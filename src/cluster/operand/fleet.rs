@@ -280,6 +280,7 @@ impl Operands {
             if let Some(changes) = &first.held {
                 let holder = Holder {
                     changes: changes.as_slice().into(),
+                    earlier: Vec::new(),
                     progress: Progress::RollingOut,
                     is_behind: true,
                 };
@@ -385,6 +386,13 @@ impl Operands {
     pub(super) fn pass_ended(&self, id: &Id, outcome: &mut Outcome, has_failed: bool) {
         outcome.requeue.is_gone = !outcome.requeue.retry && !self.records.borrow().contains_key(id);
         let Some(mut record) = self.record(id, &outcome.uid) else {
+            // It may have asked for a slot after it had been deleted.
+            if !self.records.borrow().contains_key(id) {
+                for (blueprint, line) in self.lines.borrow_mut().iter_mut() {
+                    line.leave(id);
+                    line.move_on(blueprint, &self.runtime);
+                }
+            }
             return;
         };
         if self.is_in_fight(&record) {
@@ -400,7 +408,7 @@ impl Operands {
         }
         if record.is_outdated {
             line.expect(id);
-        } else if !has_failed {
+        } else if outcome.is_planned || !has_failed {
             line.spread.unplanned.remove(id);
         }
         line.move_on(&record.blueprint, &self.runtime);

@@ -28,8 +28,8 @@ pub(super) struct Line {
     counting: BTreeSet<Id>,
     /// Those that wait were last told that no holder can prove the change.
     told_unproven: bool,
-    /// What idle holders wait for, as it stood when they last looked: the latest proof, and whether anyone wants more.
-    shown_to_idle: (Option<String>, bool),
+    /// What idle holders wait for, as it stood when they last looked: the number of proofs, and whether anyone wants more.
+    shown_to_idle: (usize, bool),
     /// The holders that the log last named.
     logged: Vec<Id>,
 }
@@ -169,7 +169,7 @@ impl Line {
     /// Nothing happens to an idle holder's own objects when another proves its change.
     fn call_idle(&mut self, runtime: &Runtime) {
         let is_wanted = self.slots.expects_claims || self.spread.is_any_wanting();
-        let news = (self.slots.proofs.proven.last().cloned(), is_wanted);
+        let news = (self.slots.proofs.proven.len(), is_wanted);
         if self.shown_to_idle != news {
             self.shown_to_idle = news;
             let idle = (self.slots.holders.iter()).filter(|(_, it)| it.progress == Progress::Idle);

@@ -132,6 +132,7 @@ impl Operands {
             Ok(status) => {
                 let latest = self.plan(&operand, &status).await?;
                 let course = self.choose(&operand, &status, latest).await?;
+                outcome.is_planned = true;
                 Install::new(self, operand, status, course)
                     .run(outcome)
                     .await

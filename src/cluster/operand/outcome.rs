@@ -13,6 +13,8 @@ pub(crate) struct Outcome {
     pub(super) state: State,
     pub events: Vec<ObjectEvent>,
     pub requeue: Requeue,
+    /// It has said what it wants of the latest inputs.
+    pub(super) is_planned: bool,
     /// It waits for a slot.
     pub(super) is_in_line: bool,
     /// The applied objects, as the pass last saw them.

@@ -82,6 +82,7 @@ pub(super) struct Seen {
     pub recovered_at: Option<i64>,
     pub ran: Vec<String>,
     pub has_latest_revision: bool,
+    pub has_old_pods: bool,
     pub others_wait: bool,
 }
 
@@ -114,7 +115,10 @@ pub(super) fn observe(
         ran: seen.ran,
         has_latest_revision: seen.has_latest_revision,
     };
+    let mut earlier = last.earlier.clone();
+    earlier.retain(|key| seen.has_old_pods && !proofs.is_proven(key));
     let held = canary.observe(&observation, proofs, pace, now);
+    let held = held.or((!earlier.is_empty()).then_some(Progress::Idle));
     let is_trusted = rollout.complete && canary.ready_for_at(WATCHED_FOR) <= Some(now);
     let is_over = held.is_none() && (was_broken || is_trusted && !seen.others_wait && !pace.paused);
     let workloads = match rollout.complete {
@@ -122,10 +126,11 @@ pub(super) fn observe(
         false => last.workloads.clone(),
     };
     let trial = RolloutTrial {
+        earlier,
         soaks: canary.must_soak,
+        was_broken: last.was_broken && held.is_some(),
         workloads: canary.ready_since.as_ref().and(workloads),
         ready_since: canary.ready_since,
-        was_broken,
         ..last.clone()
     };
     (rollout.holds_place, rollout.trial) = (held.is_some(), (!is_over).then_some(trial));

@@ -14,7 +14,7 @@ use crate::model::{Proofs, RolloutChange};
 use crate::policy::PodFault;
 
 /// A Deployment's default progress deadline, in milliseconds. Other workloads have none of their own.
-const DEADLINE: i64 = 10 * 60_000;
+pub(crate) const DEADLINE: i64 = 10 * 60_000;
 /// Stored times are rounded down to whole seconds.
 const ROUNDING: i64 = 1000;
 
@@ -32,7 +32,7 @@ pub(crate) fn is_broken(health: &Health, stalled_since: Option<i64>, now: i64) -
 pub(crate) enum Progress {
     RollingOut,
     Ready,
-    /// They can say nothing, as there are none or they did not work before.
+    /// They can say nothing, as there are none, they are not being replaced, or they did not work before.
     Idle,
     /// It goes no further, and no pod shows that the change is the cause.
     Stuck,
@@ -42,12 +42,20 @@ pub(crate) enum Progress {
 
 impl Progress {
     /// Of a member that is not ready. `fault` is that of a pod with the change.
-    pub fn of_unready(health: &Health, fault: Option<PodFault>, is_broken: bool) -> Self {
+    pub fn of_unready(
+        health: &Health,
+        fault: Option<PodFault>,
+        is_broken: bool,
+        is_down: bool,
+    ) -> Self {
         match fault {
             Some(PodFault::CannotPull) => Self::CannotPull,
             Some(PodFault::Crashing) => Self::Crashing,
             Some(PodFault::Unready) if is_broken => Self::Crashing,
-            _ if is_broken || matches!(health, Health::Pending(_)) => Self::Stuck,
+            _ if matches!(health, Health::Pending(_)) => Self::Idle,
+            // Whatever the cause, the next member must not go down the same way.
+            _ if is_broken && is_down => Self::Crashing,
+            _ if is_broken => Self::Stuck,
             _ => Self::RollingOut,
         }
     }

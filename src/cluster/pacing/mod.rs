@@ -13,7 +13,7 @@ mod canary;
 mod proofs;
 mod slots;
 
-pub(super) use canary::{Canary, Observation, Progress, is_broken};
+pub(super) use canary::{Canary, DEADLINE, Observation, Progress, is_broken};
 pub(super) use slots::{Claim, Holder, Slots, Turn};
 
 use super::clock::format_time;

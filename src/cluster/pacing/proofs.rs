@@ -3,7 +3,7 @@
 use crate::model::{Proofs, RolloutChange};
 
 /// Of each list. Forgetting a proof costs only another soak.
-const MOST_REMEMBERED: usize = 500;
+const MOST_REMEMBERED: usize = 2000;
 const IMAGE: &str = "image";
 
 impl RolloutChange {
@@ -22,7 +22,7 @@ impl Proofs {
     /// The images that one edit has brought form a group, as one mistake can spoil them all.
     pub(in crate::cluster) fn image(&mut self, key: String, edit: &str) -> RolloutChange {
         let edit = self.edits.get(&key).map_or(edit, String::as_str).to_owned();
-        if self.edits.len() < MOST_REMEMBERED {
+        if self.edits.len() < MOST_REMEMBERED && !self.is_proven(&key) {
             self.edits.insert(key.clone(), edit.clone());
         }
         let group = format!("{IMAGE} {edit}");
@@ -30,25 +30,22 @@ impl Proofs {
     }
 
     pub(in crate::cluster) fn is_proven(&self, key: &str) -> bool {
-        self.proven.iter().any(|proven| proven == key)
+        self.proven.contains(key)
     }
 
     pub(in crate::cluster) fn prove(&mut self, key: &str) {
         self.tried.retain(|tried| tried != key);
-        remember(&mut self.proven, key);
+        self.edits.remove(key);
+        if self.proven.len() >= MOST_REMEMBERED && !self.is_proven(key) {
+            self.proven.pop_first();
+        }
+        self.proven.insert(key.into());
     }
 
     /// It stays in doubt even if those that have tried it are deleted.
     pub(super) fn note_failure(&mut self, key: &str) {
-        if !self.is_proven(key) {
-            remember(&mut self.tried, key);
+        if !self.is_proven(key) && self.tried.iter().all(|tried| tried != key) {
+            self.tried.push(key.into());
         }
-    }
-}
-
-fn remember(keys: &mut Vec<String>, key: &str) {
-    if keys.iter().all(|known| known != key) {
-        keys.push(key.into());
-        keys.drain(..keys.len().saturating_sub(MOST_REMEMBERED));
     }
 }

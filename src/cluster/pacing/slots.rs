@@ -9,6 +9,8 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub(crate) struct Holder {
     pub changes: Rc<[RolloutChange]>,
+    /// The keys of unproven changes that it no longer has, and that its old pods may.
+    pub earlier: Vec<String>,
     pub progress: Progress,
     /// It is yet to take the latest revision, which it does before anyone else.
     pub is_behind: bool,
@@ -74,6 +76,20 @@ impl Slots {
         changes.iter().all(|change| self.is_trusted(&change.key))
     }
 
+    /// It holds a slot and goes no further, with a change that others have proven.
+    pub fn is_stuck_by_itself(&self, id: &Id) -> bool {
+        let is_stuck = |it: &Holder| {
+            it.progress == Progress::Stuck && it.suspects(&self.proofs).next().is_none()
+        };
+        self.holders.get(id).is_some_and(is_stuck)
+    }
+
+    /// It holds a slot, and its pods are trying a change or failing with it.
+    pub fn is_canary(&self, id: &Id) -> bool {
+        let holder = self.holders.get(id);
+        holder.is_some_and(|it| it.progress != Progress::Idle) && !self.is_stuck_by_itself(id)
+    }
+
     pub fn waiting(&self) -> impl Iterator<Item = &Id> {
         self.provers.keys().chain(self.followers.keys())
     }
@@ -109,6 +125,7 @@ impl Slots {
     fn holder_for(claim: &Claim) -> Holder {
         Holder {
             changes: claim.changes.clone(),
+            earlier: Vec::new(),
             progress: Progress::RollingOut,
             is_behind: false,
         }
@@ -137,7 +154,7 @@ impl Slots {
     /// A slot that nothing will free is given out only as a last resort.
     fn must_follow(&self, id: &Id, risks: &[&RolloutChange]) -> bool {
         let is_idle = |holder: &Holder| holder.progress == Progress::Idle;
-        if self.holders.get(id).is_some_and(|own| !is_idle(own)) {
+        if self.is_canary(id) {
             return false;
         }
         let is_trying = |holder: &Holder| {
@@ -160,20 +177,33 @@ impl Slots {
             let by_group = holder.progress != Progress::Idle || !claim.can_prove;
             let mut suspects = holder.suspects(&self.proofs);
             suspects.any(|it| it.key == risk.key || by_group && it.group == risk.group)
+                || holder.earlier.contains(&risk.key)
         };
-        let counts = |other: &Holder| match self.holders.get(id) {
+        // One that is stuck with a proven change may have a fault of its own. If several are, the change may be at fault.
+        let is_stuck_with_it = |holder: &&Holder| {
+            let is_claimed = |it: &RolloutChange| claim.changes.iter().any(|own| own.key == it.key);
+            holder.progress == Progress::Stuck && holder.changes.iter().any(is_claimed)
+        };
+        let are_several_stuck = self
+            .holders
+            .values()
+            .filter(is_stuck_with_it)
+            .nth(1)
+            .is_some();
+        let counts = |(other_id, other): &(&Id, &Holder)| match self.holders.get(id) {
             // Both wait for the same fix, and one of them has to be first.
             Some(own) if other.is_behind => {
                 (risks.iter()).any(|risk| shares(other, risk) && !shares(own, risk))
             }
             _ => {
-                other.is_behind
+                other.is_behind && !self.is_stuck_by_itself(other_id)
                     || other.progress.is_moving()
                     || risks.iter().any(|risk| shares(other, risk))
+                    || are_several_stuck && is_stuck_with_it(other)
             }
         };
         let others = self.holders.iter().filter(|(other, _)| *other != id);
-        let counted: Vec<&Id> = others.filter(|it| counts(it.1)).map(|it| it.0).collect();
+        let counted: Vec<&Id> = others.filter(counts).map(|(other, _)| other).collect();
         let is_full = counted.len() >= claim.limit;
         let is_in_way =
             |other: &&Id| is_full || self.is_one_per_namespace && other.namespace == id.namespace;
@@ -181,16 +211,13 @@ impl Slots {
     }
 
     /// Those in line that the free slots go to.
-    pub fn next_in_line(&self) -> Vec<Id> {
+    pub fn next_in_line(&mut self) -> Vec<Id> {
         let claim_of = |id| (self.provers.get_key_value(id)).or(self.followers.get_key_value(id));
         let with_slot: Vec<_> = self.holders.keys().filter_map(claim_of).collect();
         let without = (self.provers.iter().chain(&self.followers))
             .filter(|(id, _)| !self.holders.contains_key(id));
         let mut trial = Self {
-            proofs: Proofs {
-                proven: self.proofs.proven.clone(),
-                ..Proofs::default()
-            },
+            proofs: std::mem::take(&mut self.proofs),
             holders: self.holders.clone(),
             provers: Self::first_of(&self.provers),
             followers: BTreeMap::new(),
@@ -216,6 +243,7 @@ impl Slots {
                 _ => refused = Some(claim),
             }
         }
+        self.proofs = trial.proofs;
         called
     }
 
@@ -258,6 +286,7 @@ mod tests {
         for (key, names, progress) in holders {
             let holder = Holder {
                 changes: changes(names),
+                earlier: Vec::new(),
                 progress: *progress,
                 is_behind: false,
             };
@@ -330,6 +359,33 @@ mod tests {
         assert_eq!(ask(slots(&[("b/x", "a@1", Crashing)], "a")), Turn::Follow);
         assert_eq!(ask(slots(&[("b/x", "a@1", RollingOut)], "a")), Turn::Go);
         assert_eq!(ask(slots(&[("b/x", "a@1", Idle)], "")), Turn::Go);
+    }
+
+    #[test]
+    fn a_proven_change_stops_at_the_limit_once_several_are_stuck_with_it() {
+        let stuck = [("b/x", "ca", Stuck), ("c/x", "ca", Stuck)];
+        let goes = |wanted, limit| {
+            slots(&stuck, "ca").ask(&id("a/x"), &claim(wanted, true, limit)) == Turn::Go
+        };
+        assert_eq!(
+            [goes("ca", 2), goes("ca", 3), goes("b@1", 2)],
+            [false, true, true]
+        );
+    }
+
+    #[test]
+    fn one_that_is_stuck_by_itself_is_not_the_next_canary() {
+        let mut slots = slots(&[("b/x", "ca", Stuck)], "ca");
+        slots
+            .holders
+            .values_mut()
+            .for_each(|it| it.is_behind = true);
+        slots.expects_claims = true;
+        assert_eq!(
+            slots.ask(&id("b/x"), &claim("next", false, 1)),
+            Turn::Follow
+        );
+        assert_eq!(slots.ask(&id("a/x"), &claim("next", true, 1)), Turn::Go);
     }
 
     #[test]

@@ -100,7 +100,6 @@ impl Restarts<'_> {
         }
         seen.ran
             .retain(|key| restart.changes.iter().any(|it| it.key == *key));
-        restart.was_broken &= !member.is_ready();
         let (mut canary, mut pace) = (Canary::from(&*restart), self.pace);
         if pace.soak > 0 && !self.members.confirmed.contains(member.id) {
             pace.soak = ENDLESS;
@@ -120,6 +119,8 @@ impl Restarts<'_> {
             None
         };
         restart.soaks &= !has_soaked;
+        restart.was_broken &=
+            !has_soaked && (held.is_some() || !member.is_ready() || member.is_broken());
         if has_soaked && !restart.change.is_empty() && !self.soaked.contains(&restart.change) {
             self.soaked.push(restart.change.clone());
             self.soaked

@@ -2,12 +2,12 @@
 
 use super::stored::StoredWorkload;
 use crate::cluster::health::Health;
-use crate::cluster::pacing::{Progress, is_broken};
+use crate::cluster::pacing::{DEADLINE, Progress, is_broken};
 use crate::cluster::store::Store;
 use crate::model::{Hold, WorkloadRestart};
 use crate::object::Id;
 use crate::policy::{
-    Part, PodFault, PodGroup, Population, Revision, SelectedWorkloads, Shape, WorkloadState,
+    Part, PodGroup, PodHealth, Population, Revision, SelectedWorkloads, Shape, WorkloadState,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -86,6 +86,12 @@ impl<'a> Member<'a> {
 
     pub fn hold(self) -> Option<(Hold, &'a str)> {
         match (self.state.and_then(|it| it.hold.as_ref()), self.live) {
+            // A restart takes nothing down that has long been down.
+            (Some((Hold::Budget | Hold::Outage, _)), Some(live))
+                if live.workload.is_down && self.is_broken() =>
+            {
+                None
+            }
             (Some((hold, why)), _) => Some((*hold, why)),
             (None, None) => Some((Hold::NoRestart, "it no longer exists")),
             (None, Some(_)) => None,
@@ -142,9 +148,23 @@ impl<'a> Member<'a> {
         self.live.is_none_or(|live| live.health == Health::Ready)
     }
 
+    /// Its pods also tell of the time before this leader began.
     pub fn is_broken(self) -> bool {
-        self.live
-            .is_some_and(|it| is_broken(&it.health, it.stalled_since(), self.all.now))
+        let (Some(live), now) = (self.live, self.all.now) else {
+            return false;
+        };
+        let pods = || {
+            self.groups()
+                .map(|(_, it)| &it.health)
+                .filter(|_| !live.has_old_pods)
+        };
+        let since = pods()
+            .filter_map(|it| it.failing_since)
+            .chain(live.stalled_since())
+            .min();
+        let keeps_crashing =
+            |it: &PodHealth| it.has_restarted_often && it.restarted_at > Some(now - DEADLINE);
+        is_broken(&live.health, since, now) || pods().any(keeps_crashing)
     }
 
     fn groups(self) -> impl Iterator<Item = (&'a String, &'a PodGroup)> {
@@ -184,11 +204,7 @@ impl<'a> Member<'a> {
         match pods {
             Some(_) if is_ready => Progress::Ready,
             _ if is_ready || restart.was_broken => Progress::Idle,
-            // Whatever the cause, the next workload must not go down the same way.
-            _ if is_down && self.is_broken() && fault != Some(PodFault::CannotPull) => {
-                Progress::Crashing
-            }
-            _ => Progress::of_unready(health, fault, self.is_broken()),
+            _ => Progress::of_unready(health, fault, self.is_broken(), is_down),
         }
     }
 

@@ -176,7 +176,8 @@ pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Re
 pub(super) fn next_look(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<i64> {
     let is_moving = status.workloads.restarting + restarts.slots.count_moving() > 0;
     let is_waiting = status.workloads.waiting > 0 && restarts.pace.stop(false).is_none();
-    let soon = (is_moving || is_waiting).then_some(restarts.members.now + BUSY_POLL);
+    let awaits_pods = status.restarts.iter().any(|it| it.podless_since.is_some());
+    let soon = (is_moving || is_waiting || awaits_pods).then_some(restarts.members.now + BUSY_POLL);
     soon.or(restarts.pace.opens_at())
 }
 

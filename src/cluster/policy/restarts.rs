@@ -5,10 +5,11 @@
 
 use super::members::{Member, Members};
 use super::writes::Outbox;
-use crate::cluster::pacing::{Claim, Holder, Pace, Progress, Slots, Turn};
+use crate::cluster::clock::{format_time, parse_time};
+use crate::cluster::pacing::{Claim, DEADLINE, Holder, Pace, Progress, Slots, Turn};
 use crate::model::{Cause, Hold, PodPolicyStatus, RolloutChange, WorkloadRestart, revision_in};
 use crate::object::Id;
-use crate::policy::{Part, PodFault, WorkloadState, is_argo_rollout};
+use crate::policy::{Part, PodFault, WORKLOAD_KINDS, WorkloadState, is_argo_rollout};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// In the order in which status lists them.
@@ -98,8 +99,9 @@ impl<'a> Restarts<'a> {
         };
         let members = self.members;
         let Some(member) = members.get(&id) else {
-            return;
+            return self.await_pods(&id, restart);
         };
+        restart.podless_since = None;
         let (held, phase) = self.follow(member, &mut restart);
         // Its pods carry no mark, so only this entry keeps it on its revision.
         let is_unmarked = restart.is_for_new_pods || is_argo_rollout(&id);
@@ -114,10 +116,29 @@ impl<'a> Restarts<'a> {
         self.keep(&id, restart, held);
     }
 
+    /// A workload of a kind that is not watched is known only by its pods, and has none while they are replaced.
+    fn await_pods(&mut self, id: &Id, mut restart: WorkloadRestart) {
+        let is_watched = WORKLOAD_KINDS
+            .iter()
+            .any(|(group, _, kind)| id.is(group, kind));
+        if is_watched || self.members.is_stable() || self.members.population.has_pods(id) {
+            return;
+        }
+        let now = self.members.now;
+        let since = restart
+            .podless_since
+            .get_or_insert_with(|| format_time(now));
+        if parse_time(since) > Some(now - DEADLINE) {
+            let held = restart.holds_slot.then_some(Progress::Idle);
+            self.keep(id, restart, held);
+        }
+    }
+
     fn keep(&mut self, id: &Id, restart: WorkloadRestart, held: Option<Progress>) {
         if let Some(progress) = held {
             let holder = Holder {
                 changes: restart.changes.as_slice().into(),
+                earlier: Vec::new(),
                 progress,
                 is_behind: false,
             };
@@ -231,7 +252,8 @@ impl<'a> Restarts<'a> {
             }
         }
         for (member, _) in &restartable {
-            (self.slots.holders.get_mut(member.id).into_iter()).for_each(|it| it.is_behind = true);
+            (self.slots.holders.get_mut(member.id).into_iter())
+                .for_each(|it| it.is_behind = it.progress != Progress::Idle);
         }
         // Two restarts could each take what a budget allows once.
         let moving =
@@ -250,7 +272,7 @@ impl<'a> Restarts<'a> {
         }
     }
 
-    /// The holders come first, then those that work, and those that are broken last. Each namespace has its turn.
+    /// The canaries come first, then those that work, and those that are broken last. Each namespace has its turn.
     fn in_turn(
         &self,
         waiting: Vec<(Member<'a>, &'a WorkloadState)>,
@@ -260,9 +282,9 @@ impl<'a> Restarts<'a> {
             let round = counts
                 .entry(&member.id.namespace)
                 .and_modify(|count| *count += 1);
-            let lacks_slot = !self.slots.holders.contains_key(member.id);
+            let is_canary = self.slots.is_canary(member.id);
             let rank = (
-                lacks_slot,
+                !is_canary,
                 member.is_broken(),
                 !member.is_ready(),
                 *round.or_default(),
@@ -307,14 +329,17 @@ impl<'a> Restarts<'a> {
             self.is_healing(member),
         );
         let was_broken = match self.restarts.get(member.id) {
-            Some(last) if held && !last.is_for_new_pods => last.was_broken,
+            Some(last) if held && !last.is_for_new_pods => {
+                last.was_broken || self.slots.is_stuck_by_itself(member.id)
+            }
             _ => member.is_broken(),
         };
         let claim = self.claim(member, &state.new_parts, !was_broken);
         // If it rolls for another reason, its new pods may turn out to be current.
         let is_rolling = live.has_old_pods && !held && !was_broken && !state.is_failing();
-        let is_budget_used =
-            !is_healing && !live.workload.is_down && member.budgets().any(|id| used.contains(id));
+        let is_budget_used = !is_healing
+            && !(live.workload.is_down && was_broken)
+            && member.budgets().any(|id| used.contains(id));
         let is_open = self.may_restart && self.pace.stop(is_healing).is_none();
         let is_trusted = self.slots.trusts_all(&claim.changes);
         if !is_open || is_rolling || is_budget_used || self.slots.ask(member.id, &claim) != Turn::Go
@@ -338,7 +363,7 @@ impl<'a> Restarts<'a> {
             ..WorkloadRestart::default()
         };
         self.attempt(&mut restart, live, state);
-        restart.soaks = !is_trusted || !self.soaked.contains(&restart.change);
+        restart.soaks = !is_trusted || was_broken || !self.soaked.contains(&restart.change);
         self.phases
             .insert(member.id.clone(), (Phase::Restarting, state.changes()));
         self.restarts.insert(member.id.clone(), restart);

@@ -429,7 +429,7 @@ fn a_write_that_keeps_conflicting_is_repeated_once_a_second() {
 fn a_stateful_set_whose_old_pod_is_stuck_says_what_to_do() {
     let (mut it, id) = (Admission::new(), "apps/StatefulSet/a/db");
     let status = json!({"observedGeneration": 1, "replicas": 1, "readyReplicas": 0});
-    let set = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"template": {}}, "status": status});
+    let set = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"replicas": 2, "template": {}}, "status": status});
     it.leader.server.put(id, set);
     let mut stuck = it.admit("a", pod(""));
     stuck["metadata"]["ownerReferences"] =

@@ -12,6 +12,8 @@ mod leaks;
 mod loading;
 mod passes;
 mod promise;
+mod restarts;
+mod revisions;
 mod scheduling;
 mod server;
 mod status;

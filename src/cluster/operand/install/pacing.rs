@@ -49,6 +49,7 @@ impl Install<'_> {
             ran: (trial.map(|it| self.desired.keys_of(it, ManagedObject::has_run)))
                 .unwrap_or_default(),
             has_latest_revision: self.is_latest && self.record().is_some_and(|it| !it.is_outdated),
+            has_old_pods: objects.iter().any(ManagedObject::has_old_pods),
             others_wait: line.spread.is_any_wanting(),
         };
         let (pace, now) = (self.desired.pace, self.runtime.now());
@@ -57,7 +58,7 @@ impl Install<'_> {
 
     pub(super) fn unproven_note(&self) -> Option<Diagnostic> {
         let message = "it keeps its slot, as no working pod and no Job has proven its change yet";
-        (self.held == Some(Progress::Idle))
+        (self.held == Some(Progress::Idle) && self.awaits_proof())
             .then(|| Diagnostic::note(Code::ChangeUnproven, message).help(WAY_ON))
     }
 
@@ -70,6 +71,13 @@ impl Install<'_> {
         if let Some(trial) = held_trial(&self.stored) {
             let progress =
                 (self.held.or(before.map(|it| it.progress))).unwrap_or(Progress::RollingOut);
+            // One that is blocked takes no newer change, and nothing will be seen of this one.
+            let is_blocked = !self.desired.is_valid();
+            let progress = if is_blocked && progress.is_moving() {
+                Progress::Stuck
+            } else {
+                progress
+            };
             let mut changes = trial.changes.clone();
             // What it has yet to prove is probably in the revision that it waits for, too.
             if changes
@@ -81,8 +89,11 @@ impl Install<'_> {
             }
             let holder = Holder {
                 changes: changes.into(),
+                earlier: trial.earlier.clone(),
                 progress,
-                is_behind: progress != Progress::Idle && (self.wait.is_some() || !has_plan),
+                is_behind: progress != Progress::Idle
+                    && !is_blocked
+                    && (self.wait.is_some() || !has_plan),
             };
             line.slots.holders.insert(id.clone(), holder);
         }

@@ -7,7 +7,6 @@ use crate::cluster::health::Health;
 use crate::cluster::operand::managed::{ManagedObject, is_watched};
 use crate::cluster::operand::rollout;
 use crate::cluster::pacing::{Progress, is_broken};
-use crate::cluster::pods::Pods;
 use crate::cluster::runtime::each;
 use crate::model::OperandStatus;
 
@@ -21,16 +20,23 @@ const SLOW_AFTER: i64 = 10 * 60_000;
 
 impl Install<'_> {
     pub(super) fn progress(&self) -> Progress {
-        let (worst, pods) = (self.worst_health(), self.listed_pods());
-        match worst {
+        let fault = self
+            .unready()
+            .filter_map(|it| it.pods.as_ref()?.fault())
+            .max();
+        let is_down = self.unready().any(ManagedObject::is_down);
+        match self.worst_health() {
             Health::Ready => Progress::Ready,
-            _ => Progress::of_unready(&worst, pods.filter_map(Pods::fault).max(), self.is_broken()),
+            worst => Progress::of_unready(&worst, fault, self.is_broken(), is_down),
         }
     }
 
     pub(super) fn is_broken(&self) -> bool {
-        let unready_since = self.listed_pods().filter_map(Pods::unready_since).min();
-        is_broken(&self.worst_health(), unready_since, self.runtime.now())
+        let since = self
+            .unready()
+            .filter_map(ManagedObject::stalled_since)
+            .min();
+        is_broken(&self.worst_health(), since, self.runtime.now())
     }
 
     fn worst_health(&self) -> Health {
@@ -38,9 +44,8 @@ impl Install<'_> {
         healths.max().unwrap_or(Health::Ready)
     }
 
-    fn listed_pods(&self) -> impl Iterator<Item = &Pods> {
-        let unready = (self.desired.objects.iter()).filter(|it| it.health() != Health::Ready);
-        unready.filter_map(|object| object.pods.as_deref())
+    fn unready(&self) -> impl Iterator<Item = &ManagedObject> {
+        (self.desired.objects.iter()).filter(|it| it.health() != Health::Ready)
     }
 
     /// Waits a little for a rollout that status already shows, and then asks the pods why it is not over.

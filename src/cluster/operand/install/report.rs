@@ -204,7 +204,7 @@ impl Install<'_> {
             self.next_look(&self.stored),
             source,
             self.desired.recheck_at,
-            self.wait.as_ref().and_then(|wait| wait.opens_at),
+            self.wait.as_ref().and_then(|wait| wait.look_again_at),
         ];
         looks
             .into_iter()

@@ -46,6 +46,8 @@ pub(crate) struct Live {
     pub(super) health: Health,
     pub(super) generation: i64,
     pub(super) available_since: Option<i64>,
+    /// By its own condition `Ready`.
+    pub(super) unready_since: Option<i64>,
     pub(super) pods: Option<Box<Pods>>,
     pub(super) workload: Option<Box<LiveWorkload>>,
 }
@@ -105,6 +107,9 @@ impl Live {
             health: health(id, object),
             generation: metadata.generation,
             available_since: available
+                .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
+            unready_since: (list_at(object, "/status/conditions").iter())
+                .find(|it| it["type"] == "Ready" && it["status"] != "True")
                 .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
             pods: Pods::of(id, object).map(Box::new),
             workload: LiveWorkload::read(id, object).map(Box::new),

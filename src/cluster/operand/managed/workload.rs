@@ -4,7 +4,7 @@ use super::live::{Live, containers};
 use super::{ManagedObject, SyncState};
 use crate::cluster::api::{Failure, Reply, list_at, text_at};
 use crate::cluster::clock::parse_time;
-use crate::cluster::health::has_old_pods;
+use crate::cluster::health::{Health, has_old_pods};
 use crate::cluster::operand::owner::{controller_of, is_ours};
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
@@ -23,9 +23,11 @@ pub(super) enum LiveWorkload {
         /// A new template would not replace its pods.
         is_held: bool,
         has_old_pods: bool,
+        is_down: bool,
     },
     CronJob {
         template: String,
+        applied_at: Option<i64>,
         last_success: Option<i64>,
         /// Its last run began after it was last applied, and has succeeded.
         is_last_run_good: bool,
@@ -42,6 +44,7 @@ fn is_rolling_kind(id: &Id) -> bool {
         ) | ("apps.openshift.io", "DeploymentConfig")
             | ("", "ReplicationController")
             | ("batch", "CronJob")
+            | ("argoproj.io", "Rollout")
     )
 }
 
@@ -78,6 +81,7 @@ impl LiveWorkload {
             return Some(Self::CronJob {
                 template: template_digest(live.pointer("/spec/jobTemplate/spec/template")),
                 is_last_run_good: applied.is_some() && began > applied && last_success >= began,
+                applied_at: applied,
                 last_success,
             });
         }
@@ -85,6 +89,9 @@ impl LiveWorkload {
             wants_pods: wants_pods(live),
             is_held: is_held(live),
             has_old_pods: has_old_pods(live),
+            is_down: ["/status/availableReplicas", "/status/numberAvailable"]
+                .iter()
+                .all(|at| live.pointer(at).and_then(Value::as_i64) <= Some(0)),
         })
     }
 }
@@ -143,10 +150,28 @@ impl ManagedObject {
         )
     }
 
+    /// Given that it is not ready. Of a custom resource, nothing says that any of it still works.
+    pub fn is_down(&self) -> bool {
+        match self.live_workload() {
+            Some(LiveWorkload::Running { is_down, .. }) => *is_down,
+            _ => matches!(self.health(), Health::Failed(_)),
+        }
+    }
+
+    /// Since when it has made no progress. A Deployment in a rollout has a deadline of its own.
+    pub fn stalled_since(&self) -> Option<i64> {
+        match &self.pods {
+            _ if self.has_old_pods() && matches!(&*self.id.kind, "Deployment" | "Rollout") => None,
+            Some(pods) => pods.failing_since,
+            None => self.live.as_ref()?.unready_since,
+        }
+    }
+
     /// For a CronJob, finds out whether a Job has succeeded with its present template.
     pub async fn list_jobs(&mut self, runtime: &Runtime) -> Result<(), Failure> {
         let Some(LiveWorkload::CronJob {
             template,
+            applied_at,
             is_last_run_good,
             ..
         }) = self.live_workload().cloned()
@@ -167,8 +192,10 @@ impl ManagedObject {
                 let owner = controller_of(list_at(job, "/metadata/ownerReferences"));
                 if owner.is_some_and(|it| it["uid"].as_str() == self.uid()) && is_complete(job) {
                     has_jobs = true;
+                    let is_later =
+                        parse_time(text_at(job, "/metadata/creationTimestamp")) >= applied_at;
                     self.has_succeeded |=
-                        template_digest(job.pointer("/spec/template")) == template;
+                        is_later && template_digest(job.pointer("/spec/template")) == template;
                 }
             }
             match text_at(&list, "/metadata/continue") {
