@@ -33,16 +33,6 @@ pub(crate) fn declare_old_fields(schema: &mut Value) {
         &["properties", "bundle", "properties", EXPIRY_SUBJECT],
         field,
     );
-    let trial = [
-        "properties",
-        "rollout",
-        "properties",
-        "trial",
-        "properties",
-        "extra",
-    ];
-    let field = json!({"description": "No longer written.", "type": "boolean"});
-    crate::yaml::set_json(schema, &trial, field);
 }
 
 /// Gives an Operand's status the present form. Returns whether it gained anything, and so has to be stored again.

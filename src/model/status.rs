@@ -174,6 +174,8 @@ status_types! {
     pub struct RolloutTrial {
         /// It keeps its slot until it has been ready for `policy.rollout.soak`.
         pub soaks: bool,
+        /// It had given its slot back, and has taken one again without waiting for a free one.
+        pub extra: bool,
         /// What it has got, and pods have to prove.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub changes: Vec<RolloutChange>,

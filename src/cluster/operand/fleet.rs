@@ -8,6 +8,7 @@ use super::managed::{Live, WATCHED_KINDS};
 use super::outcome::Outcome;
 use super::owner::MANAGED_LABEL;
 use super::revisions::{self, Stored};
+use super::rollout::holder_of;
 use super::sources::is_watched_when_read;
 use super::stored::StoredOperand;
 use crate::cluster::blueprints::StoredBlueprint;
@@ -15,7 +16,7 @@ use crate::cluster::clock::parse_time;
 use crate::cluster::conditions::State;
 use crate::cluster::health::has_health;
 use crate::cluster::inputs::Input;
-use crate::cluster::pacing::{Holder, Progress};
+use crate::cluster::pacing::Progress;
 use crate::cluster::protocol::{LogLevel, Sample};
 use crate::cluster::queue::Lane;
 use crate::cluster::runtime::Runtime;
@@ -277,13 +278,8 @@ impl Operands {
             };
             self.records.borrow_mut().insert(id.clone(), record);
             let mut line = self.line(&first.blueprint);
-            if let Some(changes) = &first.held {
-                let holder = Holder {
-                    changes: changes.as_slice().into(),
-                    earlier: Vec::new(),
-                    progress: Progress::RollingOut,
-                    is_behind: true,
-                };
+            if let Some(trial) = &first.held {
+                let holder = holder_of(trial, Progress::RollingOut);
                 line.slots.holders.insert(id.clone(), holder);
             }
             if first.revision.is_some() {

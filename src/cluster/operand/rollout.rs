@@ -1,6 +1,6 @@
 //! An Operand's part in a rollout, as its `status.rollout` stores it.
 
-use crate::cluster::pacing::{Canary, Observation, Pace, Progress};
+use crate::cluster::pacing::{Canary, Holder, Observation, Pace, Progress};
 use crate::model::{OperandStatus, Proofs, RolloutStatus, RolloutTrial};
 
 /// How long after it became ready a crash is still blamed on the change, in milliseconds.
@@ -20,6 +20,16 @@ pub(super) fn last_rollout(status: &OperandStatus) -> Option<&RolloutStatus> {
 pub(super) fn held_trial(status: &OperandStatus) -> Option<&RolloutTrial> {
     let rollout = status.rollout.as_ref()?;
     rollout.trial.as_ref().filter(|_| rollout.holds_place)
+}
+
+pub(super) fn holder_of(trial: &RolloutTrial, progress: Progress) -> Holder {
+    Holder {
+        changes: trial.changes.as_slice().into(),
+        earlier: trial.earlier.clone(),
+        progress,
+        is_behind: false,
+        is_extra: trial.extra,
+    }
 }
 
 pub(super) fn canary_of(rollout: &RolloutStatus) -> Option<Canary<'_>> {
@@ -126,6 +136,7 @@ pub(super) fn observe(
         false => last.workloads.clone(),
     };
     let trial = RolloutTrial {
+        extra: held.is_some() && (last.extra || !rollout.holds_place),
         earlier,
         soaks: canary.must_soak,
         was_broken: last.was_broken && held.is_some(),

@@ -9,7 +9,7 @@ use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Found, Store, Trimmed};
 use crate::cluster::watch::Kind;
-use crate::model::{API_VERSION, GROUP, OperandStatus, RolloutChange, migrate};
+use crate::model::{API_VERSION, GROUP, OperandStatus, RolloutTrial, migrate};
 use crate::object::Id;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -27,8 +27,8 @@ pub(crate) struct StoredOperand {
 
 pub(super) struct FirstSight {
     pub blueprint: String,
-    /// The changes for which it holds a slot.
-    pub held: Option<Vec<RolloutChange>>,
+    /// The trial for which it holds a slot.
+    pub held: Option<RolloutTrial>,
     /// Absent until it is installed.
     pub revision: Option<String>,
     /// Its status is not of its present spec.
@@ -52,16 +52,16 @@ impl Trimmed for StoredOperand {
                 kinds.sort();
                 kinds.dedup_by(|a, b| a.is(&b.group, &b.kind));
                 let holds_slot = status.pointer("/rollout/holdsPlace") == Some(&Value::Bool(true));
-                let changes = || {
-                    let stored = status.pointer("/rollout/trial/changes");
+                let trial = || {
+                    let stored = status.pointer("/rollout/trial");
                     stored
-                        .and_then(|it| Vec::deserialize(it).ok())
+                        .and_then(|it| RolloutTrial::deserialize(it).ok())
                         .unwrap_or_default()
                 };
                 let is_edited = status.get("observedGeneration") != Some(&generation.into());
                 Box::new(FirstSight {
                     blueprint: spec.blueprint,
-                    held: holds_slot.then(changes),
+                    held: holds_slot.then(trial),
                     revision: status
                         .get("rollout")
                         .map(|it| text_at(it, "/shared").into()),

@@ -14,6 +14,8 @@ pub(crate) struct Holder {
     pub progress: Progress,
     /// It is yet to take the latest revision, which it does before anyone else.
     pub is_behind: bool,
+    /// It has taken its slot again without asking, so it is not among those that a change was given to.
+    pub is_extra: bool,
 }
 
 impl Holder {
@@ -128,6 +130,7 @@ impl Slots {
             earlier: Vec::new(),
             progress: Progress::RollingOut,
             is_behind: false,
+            is_extra: false,
         }
     }
 
@@ -192,7 +195,7 @@ impl Slots {
             .is_some();
         let counts = |(other_id, other): &(&Id, &Holder)| match self.holders.get(id) {
             // Both wait for the same fix, and one of them has to be first.
-            Some(own) if other.is_behind => {
+            Some(own) if other.is_behind && (other.is_extra || !own.is_extra) => {
                 (risks.iter()).any(|risk| shares(other, risk) && !shares(own, risk))
             }
             _ => {
@@ -289,6 +292,7 @@ mod tests {
                 earlier: Vec::new(),
                 progress: *progress,
                 is_behind: false,
+                is_extra: false,
             };
             slots.holders.insert(id(key), holder);
         }

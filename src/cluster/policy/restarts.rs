@@ -141,6 +141,7 @@ impl<'a> Restarts<'a> {
                 earlier: Vec::new(),
                 progress,
                 is_behind: false,
+                is_extra: false,
             };
             self.slots.holders.insert(id.clone(), holder);
         }

@@ -3,10 +3,10 @@
 use super::Install;
 use crate::cluster::operand::course::Step;
 use crate::cluster::operand::managed::ManagedObject;
-use crate::cluster::operand::rollout::{self, Seen, held_trial, last_rollout};
-use crate::cluster::pacing::{Holder, Progress, WAY_ON};
+use crate::cluster::operand::rollout::{self, Seen, held_trial, holder_of, last_rollout};
+use crate::cluster::pacing::{Progress, WAY_ON};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::RolloutStatus;
+use crate::model::{RolloutChange, RolloutStatus};
 use crate::object::digest;
 
 impl Install<'_> {
@@ -78,23 +78,19 @@ impl Install<'_> {
             } else {
                 progress
             };
-            let mut changes = trial.changes.clone();
+            let mut holder = holder_of(trial, progress);
+            holder.is_behind =
+                progress != Progress::Idle && !is_blocked && (self.wait.is_some() || !has_plan);
             // What it has yet to prove is probably in the revision that it waits for, too.
-            if changes
-                .iter()
-                .any(|it| !it.is_image() && !line.slots.proofs.is_proven(&it.key))
+            let is_open =
+                |it: &RolloutChange| !it.is_image() && !line.slots.proofs.is_proven(&it.key);
+            if let Some(wait) = &self.wait
+                && !trial.extra
+                && trial.changes.iter().any(is_open)
             {
-                let coming = self.wait.iter().flat_map(|wait| &wait.changes);
-                changes.extend(coming.filter(|it| !it.is_image()).cloned());
+                let coming = wait.changes.iter().filter(|it| !it.is_image());
+                holder.earlier.extend(coming.map(|it| it.key.clone()));
             }
-            let holder = Holder {
-                changes: changes.into(),
-                earlier: trial.earlier.clone(),
-                progress,
-                is_behind: progress != Progress::Idle
-                    && !is_blocked
-                    && (self.wait.is_some() || !has_plan),
-            };
             line.slots.holders.insert(id.clone(), holder);
         }
         line.spread.unaffected.remove(id);

@@ -31,6 +31,8 @@ pub(super) enum LiveWorkload {
         last_success: Option<i64>,
         /// Its last run began after it was last applied, and has succeeded.
         is_last_run_good: bool,
+        /// A Job that began before that is still running.
+        has_old_pods: bool,
     },
 }
 
@@ -82,6 +84,8 @@ impl LiveWorkload {
                 template: template_digest(live.pointer("/spec/jobTemplate/spec/template")),
                 is_last_run_good: applied.is_some() && began > applied && last_success >= began,
                 applied_at: applied,
+                has_old_pods: !list_at(live, "/status/active").is_empty()
+                    && applied.is_none_or(|at| began <= Some(at)),
                 last_success,
             });
         }
@@ -141,13 +145,13 @@ impl ManagedObject {
     }
 
     pub fn has_old_pods(&self) -> bool {
-        matches!(
-            self.live_workload(),
-            Some(LiveWorkload::Running {
-                has_old_pods: true,
-                ..
-            })
-        )
+        match self.live_workload() {
+            Some(
+                LiveWorkload::Running { has_old_pods, .. }
+                | LiveWorkload::CronJob { has_old_pods, .. },
+            ) => *has_old_pods,
+            None => false,
+        }
     }
 
     /// Given that it is not ready. Of a custom resource, nothing says that any of it still works.

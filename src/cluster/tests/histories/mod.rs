@@ -5,6 +5,7 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `FITOUT_SIMULATIONS` | How many histories each kind runs. |
+//! | `FITOUT_FIRST_SEED` | The seed that they begin with. |
 //! | `FITOUT_SEED` | Runs that history alone, and adds the programs' writes and the pods' states to its trace. |
 //! | `FITOUT_WITHOUT` | The names of each `Disturbance` and `Feature` to leave out, with commas between them. |
 

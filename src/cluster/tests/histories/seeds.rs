@@ -71,7 +71,10 @@ pub fn for_seeds(kind: Kind) {
     let only_seed = number_in("FITOUT_SEED");
     let seeds: Range<u64> = match only_seed {
         Some(seed) => seed..seed + 1,
-        None => 0..number_in("FITOUT_SIMULATIONS").unwrap_or(40),
+        None => {
+            let first = number_in("FITOUT_FIRST_SEED").unwrap_or(0);
+            first..first + number_in("FITOUT_SIMULATIONS").unwrap_or(40)
+        }
     };
     let failures = Mutex::new(BTreeMap::<Rule, Failures>::new());
     let run_share = |thread: usize| {
