@@ -151,10 +151,7 @@ pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Re
         return Readiness::new(State::Waiting, reason, &message);
     }
     match missing_proof(status, restarts) {
-        Some(proof)
-            if restarting == 0
-                && (waiting + restarts.followers > 0 || !status.proofs.tried.is_empty()) =>
-        {
+        Some(proof) if restarting == 0 => {
             Readiness::new(State::Waiting, "Unproven", &format!("{proof}; {WAY_ON}"))
         }
         _ if is_pending || restarting > 0 => {
@@ -167,8 +164,7 @@ pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Re
         _ if left > 0 => ready(&format!(
             "new pods are fitted; workloads that keep their old pods: {left}"
         )),
-        Some(proof) => ready(&proof),
-        None => ready("all is rolled out"),
+        _ => ready("all is rolled out"),
     }
 }
 

@@ -338,9 +338,8 @@ impl<'a> Restarts<'a> {
         let claim = self.claim(member, &state.new_parts, !was_broken);
         // If it rolls for another reason, its new pods may turn out to be current.
         let is_rolling = live.has_old_pods && !held && !was_broken && !state.is_failing();
-        let is_budget_used = !is_healing
-            && !(live.workload.is_down && was_broken)
-            && member.budgets().any(|id| used.contains(id));
+        let takes_none_down = is_healing || live.workload.is_down && was_broken;
+        let is_budget_used = !takes_none_down && member.budgets().any(|id| used.contains(id));
         let is_open = self.may_restart && self.pace.stop(is_healing).is_none();
         let is_trusted = self.slots.trusts_all(&claim.changes);
         if !is_open || is_rolling || is_budget_used || self.slots.ask(member.id, &claim) != Turn::Go

@@ -49,6 +49,7 @@ pub(super) fn publish(
 pub(super) fn make_stable(status: &mut PodPolicyStatus) {
     status.stable_revision.clone_from(&status.revision);
     (status.interim_revisions, status.released) = Default::default();
+    status.restarts.retain(|restart| !restart.is_for_new_pods);
 }
 
 /// Lets new pods have the latest revision, as far as it is proven, once no workload is about to be restarted for it.
@@ -79,7 +80,20 @@ pub(super) fn advance(status: &mut PodPolicyStatus, restarts: &Restarts<'_>) {
         || members.stable.is_none() && restarts.wanted.is_empty();
     let is_done =
         restarts.may_restart && is_open && !restarts.has_restarts_due && slots.count_moving() == 0;
-    if is_done && withheld.is_empty() {
+    let has_failed = !tried.is_empty()
+        || restarts
+            .suspects()
+            .any(|(_, holder, _)| holder.progress != Progress::Idle);
+    // Before the first there is no proven revision for new pods to get. So it waits only for those that have yet to get it.
+    let is_first = members.stable.is_none()
+        && !has_failed
+        && restarts.followers == 0
+        && slots.line_length() == 0
+        && status
+            .restarts
+            .iter()
+            .all(|it| it.is_for_new_pods || !it.holds_slot);
+    if is_done && (withheld.is_empty() || is_first) {
         return make_stable(status);
     }
     let latest = &members.latest.id;
@@ -89,13 +103,10 @@ pub(super) fn advance(status: &mut PodPolicyStatus, restarts: &Restarts<'_>) {
             .as_ref()
             .is_some_and(|it| it.revision == *latest)
     {
-        let has_failed = restarts
-            .suspects()
-            .any(|(_, holder, _)| holder.progress != Progress::Idle);
         status.released = Some(ReleasedRevision {
             revision: latest.clone(),
             withheld: withheld.into_iter().collect(),
-            proven_only: has_failed || !tried.is_empty(),
+            proven_only: has_failed,
         });
     }
     let markers = members

@@ -270,6 +270,36 @@ fn a_pod_stays_with_its_policy_until_its_turn_with_one_that_takes_it_over() {
 }
 
 #[test]
+fn with_nothing_to_restart_a_first_revision_is_for_new_pods_and_a_later_one_waits_for_proof() {
+    let mut it = Admission::with_workloads(&["one"]);
+    let policy = it.leader.server.remove(POLICY);
+    it.leader.patch(
+        &id_of("one"),
+        json!({"spec": {"strategy": {"type": "Recreate"}}}),
+    );
+    it.roll("one");
+    it.leader.server.put(
+        POLICY,
+        json!({"apiVersion": policy["apiVersion"], "kind": "PodPolicy", "spec": policy["spec"]}),
+    );
+    it.leader.wait(5000);
+    let first = bundle_of(&it.admit("a", pod("")));
+    assert_eq!(
+        (it.reason(), first.is_string(), it.is_restarted("one")),
+        ("RolledOut", true, false)
+    );
+
+    it.rotate();
+    it.leader.wait(MINUTE);
+    assert_eq!(bundle_of(&it.admit("a", pod(""))), first);
+    assert_eq!(it.reason(), "Unproven");
+    it.roll("one");
+    it.leader.wait(MINUTE);
+    assert_ne!(bundle_of(&it.admit("a", pod(""))), first);
+    assert_eq!(it.reason(), "RolledOut");
+}
+
+#[test]
 fn status_has_the_bundle_of_the_pods_with_the_next_beside_it() {
     let mut it = Admission::with_workloads(&["one"]);
     it.leader.patch(POLICY, json!({"spec": {"restart": false}}));

@@ -186,7 +186,8 @@ impl History {
                 let key = self.fleet.add_member(&mut host.server);
                 self.add_to_note(key);
             }
-            DeleteMember if keys.len() > 1 => {
+            // New members get a first revision at once if no other is left that it could reach.
+            DeleteMember if keys.len() > self.fleet.fewest_members() => {
                 let key = random.pick(&keys);
                 self.fleet.delete_member(&mut host.server, &key);
                 self.add_to_note(key);

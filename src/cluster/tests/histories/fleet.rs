@@ -222,6 +222,14 @@ impl Fleet {
     }
 
     /// Gives its key.
+    pub fn fewest_members(&self) -> usize {
+        if self.setup.lacks_policy {
+            self.setup.limit + 1
+        } else {
+            1
+        }
+    }
+
     pub fn add_member(&mut self, server: &mut Server) -> String {
         let number = self.members_so_far;
         self.members_so_far += 1;
