@@ -877,6 +877,14 @@ spec:
                           - group
                           type: object
                         type: array
+                      earlier:
+                        description: What it took before that and has not proven, for as long as pods may still have it.
+                        items:
+                          type: string
+                        type: array
+                      extra:
+                        description: It had given its slot back, and has taken one again without waiting for a free one.
+                        type: boolean
                       from:
                         description: The revision that it was on before it took its slot.
                         type: string
@@ -1293,7 +1301,7 @@ spec:
                   edits:
                     additionalProperties:
                       type: string
-                    description: For each image, the edit that has brought it.
+                    description: For each image that is not proven, the edit that has brought it.
                     type: object
                   proven:
                     description: Pods have run these through the soak.
@@ -1365,7 +1373,10 @@ spec:
                       description: It is not restarted. The pods that it makes from now on get the revision.
                       type: boolean
                     marker:
-                      description: 'The value for the pod template''s annotation: the revision, and a number if that is there already.'
+                      description: 'The value for the pod template''s annotation: the revision, and a number if it may have had that before.'
+                      type: string
+                    podlessSince:
+                      description: Since when it has had no pods, if it is known only by those.
                       type: string
                     readySince:
                       description: Since when it has been ready, in RFC 3339.

@@ -49,7 +49,6 @@ pub(super) fn publish(
 pub(super) fn make_stable(status: &mut PodPolicyStatus) {
     status.stable_revision.clone_from(&status.revision);
     (status.interim_revisions, status.released) = Default::default();
-    status.restarts.retain(|restart| !restart.is_for_new_pods);
 }
 
 /// Lets new pods have the latest revision, as far as it is proven, once no workload is about to be restarted for it.
@@ -93,6 +92,9 @@ pub(super) fn advance(status: &mut PodPolicyStatus, restarts: &Restarts<'_>) {
             .restarts
             .iter()
             .all(|it| it.is_for_new_pods || !it.holds_slot);
+    if is_done && is_first {
+        status.restarts.retain(|restart| !restart.is_for_new_pods);
+    }
     if is_done && (withheld.is_empty() || is_first) {
         return make_stable(status);
     }

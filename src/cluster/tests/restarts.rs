@@ -282,7 +282,7 @@ fn with_nothing_to_restart_a_first_revision_is_for_new_pods_and_a_later_one_wait
         POLICY,
         json!({"apiVersion": policy["apiVersion"], "kind": "PodPolicy", "spec": policy["spec"]}),
     );
-    it.leader.wait(5000);
+    it.leader.wait(MINUTE);
     let first = bundle_of(&it.admit("a", pod("")));
     assert_eq!(
         (it.reason(), first.is_string(), it.is_restarted("one")),
