@@ -17,6 +17,7 @@ mod needs;
 mod operand;
 mod order;
 mod pacing;
+mod pod_health;
 mod pods;
 mod policy;
 mod protocol;

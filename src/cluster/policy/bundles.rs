@@ -6,7 +6,7 @@
 use super::writes::{Outbox, Write};
 use crate::cluster::api::{ApiObject, Failure, Reply};
 use crate::cluster::inputs::CONFIG_MAP;
-use crate::cluster::pods::CANNOT_START;
+use crate::cluster::pod_health::CANNOT_START;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::{Store, Table, Trimmed};

@@ -12,6 +12,7 @@ mod follow;
 mod members;
 mod pods;
 mod reconcile;
+mod relapses;
 mod report;
 mod restarts;
 pub(super) mod revisions;

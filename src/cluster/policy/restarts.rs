@@ -7,9 +7,9 @@ use super::members::{Member, Members};
 use super::writes::Outbox;
 use crate::cluster::clock::{format_time, parse_time};
 use crate::cluster::pacing::{Claim, DEADLINE, Holder, Pace, Progress, Slots, Turn};
-use crate::model::{Cause, Hold, PodPolicyStatus, RolloutChange, WorkloadRestart, revision_in};
+use crate::model::{Cause, Hold, PodPolicyStatus, RolloutChange, WorkloadRestart};
 use crate::object::Id;
-use crate::policy::{Part, PodFault, WORKLOAD_KINDS, WorkloadState, is_argo_rollout};
+use crate::policy::{Part, WORKLOAD_KINDS, WorkloadState, is_argo_rollout};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// In the order in which status lists them.
@@ -32,7 +32,7 @@ pub(super) struct Restarts<'a> {
     pub(super) slots: Slots,
     /// The sets of images that have passed a soak.
     pub(super) soaked: Vec<String>,
-    restarts: BTreeMap<Id, WorkloadRestart>,
+    pub(super) restarts: BTreeMap<Id, WorkloadRestart>,
     /// The workloads that are not current.
     pub phases: Phases,
     /// The keys of what workloads have yet to get.
@@ -134,7 +134,7 @@ impl<'a> Restarts<'a> {
         }
     }
 
-    fn keep(&mut self, id: &Id, restart: WorkloadRestart, held: Option<Progress>) {
+    pub(super) fn keep(&mut self, id: &Id, restart: WorkloadRestart, held: Option<Progress>) {
         if let Some(progress) = held {
             let holder = Holder {
                 changes: restart.changes.as_slice().into(),
@@ -146,63 +146,6 @@ impl<'a> Restarts<'a> {
             self.slots.holders.insert(id.clone(), holder);
         }
         self.restarts.insert(id.clone(), restart);
-    }
-
-    /// One that fails after it gave its slot back takes it again, for as long as there is a rollout to stop.
-    fn notice_relapses(&mut self) {
-        let members = self.members;
-        let is_due = |it: Member<'_>| it.outdated().is_some() && it.hold().is_none();
-        if members.is_stable() && self.slots.holders.is_empty() && !members.iter().any(is_due) {
-            return;
-        }
-        let latest = &members.latest.id;
-        for member in members
-            .iter()
-            .filter(|it| it.state.is_some_and(WorkloadState::is_failing))
-        {
-            let known = self.restarts.get(member.id);
-            let marker = known
-                .map(|it| &it.marker)
-                .or(member.live.and_then(|it| it.workload.marker.as_ref()));
-            let Some(marker) =
-                marker.filter(|_| known.is_none_or(|it| !it.holds_slot && !it.was_broken))
-            else {
-                continue;
-            };
-            let revision = match member.is_current_on(revision_in(marker)) {
-                true => latest,
-                false => revision_in(marker),
-            };
-            let pods = member.pods_of(revision);
-            let progress = match pods.as_ref().and_then(|it| it.health.fault) {
-                Some(PodFault::CannotPull) => Progress::CannotPull,
-                Some(PodFault::Crashing) => Progress::Crashing,
-                _ => continue,
-            };
-            let mut parts = member.gains();
-            if members.is_stable() && revision_in(marker) == latest {
-                parts = Vec::from_iter(member.parts().into_iter().filter(|it| it.is_added));
-            }
-            let had = pods.as_ref().map(|it| it.keys()).unwrap_or_default();
-            parts.retain(|part| had.contains(&part.key()));
-            if parts.is_empty() {
-                continue;
-            }
-            let restart = WorkloadRestart {
-                id: member.id.to_string(),
-                marker: marker.clone(),
-                revision: Some(revision.into()),
-                is_for_new_pods: known.is_some_and(|it| it.is_for_new_pods),
-                changes: self.changes(&parts),
-                holds_slot: true,
-                soaks: true,
-                ..WorkloadRestart::default()
-            };
-            let failure = member.failure(pods.as_ref()).unwrap_or_default();
-            self.phases
-                .insert(member.id.clone(), (Phase::Failed, failure));
-            self.keep(member.id, restart, Some(progress));
-        }
     }
 
     /// Why it may not be restarted now. What a change has broken is mended whatever its budget or the time.

@@ -3,7 +3,7 @@
 use crate::cluster::api::ApiObject;
 use crate::cluster::events::InvolvedObject;
 use crate::cluster::health::{Health, has_old_pods, health};
-use crate::cluster::pods::health_of;
+use crate::cluster::pod_health::health_of;
 use crate::cluster::store::{Store, Trimmed};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Labels, NAMESPACE_NAME, PodPolicy, PodPolicyStatus, migrate};

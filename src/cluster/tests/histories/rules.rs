@@ -84,6 +84,9 @@ pub struct Rules {
     caught_up_at: i64,
     /// The rollout has been paused for all of that time.
     is_pause_known: bool,
+    /// The number of the latest change, and what that was when the present pause began.
+    latest_change: usize,
+    paused_after: Option<usize>,
     leeways: BTreeMap<String, Leeway>,
     /// The members that have had a change of Fitout's.
     changed: BTreeSet<String>,
@@ -101,6 +104,10 @@ impl Rules {
     /// To be called after each change in the cluster.
     pub fn check_state(&mut self, fleet: &Fleet, cluster: &Cluster) -> Checked {
         self.is_pause_known &= fleet.is_paused;
+        self.paused_after = fleet
+            .is_paused
+            .then(|| self.paused_after.unwrap_or(self.latest_change));
+        self.latest_change = self.latest_change.max(latest_in(fleet.inputs));
         let members = || {
             cluster
                 .workloads
@@ -155,6 +162,12 @@ impl Rules {
         let had_change = !self.changed.insert(key.into());
         if consent == "false" {
             return Rule::Refusal.broken(format!("{id} is restarted"));
+        }
+        let is_made_in_pause = self
+            .paused_after
+            .is_some_and(|last| latest_in(Inputs::of(&new["spec"])) > last);
+        if fleet.setup.kind == Kind::Operands && is_made_in_pause {
+            return Rule::Pause.broken(format!("{id} begins a change that was made in the pause"));
         }
         if had_change && leeway.was_unready {
             // This may heal it.
@@ -212,6 +225,10 @@ pub fn check_own_edits(fleet: &Fleet, cluster: &Cluster) -> Checked {
         }
     }
     Ok(())
+}
+
+fn latest_in(inputs: Inputs) -> usize {
+    inputs.image.number.max(inputs.setting.number)
 }
 
 fn pod_template(workload: &Value) -> &Value {
