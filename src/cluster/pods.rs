@@ -3,8 +3,8 @@
 use super::api::{Failure, Reply, list_at, text_at};
 use super::clock::parse_time;
 use super::pod_health::{
-    Cause, container_trouble, containers, failing_since, images_in, in_words, is_running_unready,
-    restarted_at,
+    Cause, container_trouble, containers, failing_since, health_of, images_in, in_words,
+    is_running_unready, restarted_at,
 };
 use super::protocol::{ApiCall, Verb};
 use super::runtime::Runtime;
@@ -40,6 +40,7 @@ pub(super) struct Pods {
     trouble: Option<Box<Trouble>>,
     /// A pod runs, and is not ready.
     has_unready: bool,
+    has_crashing: bool,
     pub restarted_at: Option<i64>,
     /// Of the pod that has been failing for longest.
     pub failing_since: Option<i64>,
@@ -79,6 +80,7 @@ impl Pods {
             update,
             trouble: None,
             has_unready: false,
+            has_crashing: false,
             restarted_at: None,
             failing_since: None,
         })
@@ -137,6 +139,7 @@ impl Pods {
                 .into_iter()
                 .chain(failing_since(pod))
                 .min();
+            self.has_crashing |= health_of(pod).fault == Some(PodFault::Crashing);
             self.has_unready |= is_running_unready(pod);
             // The newest pod shows the latest change.
             let found = self
@@ -219,6 +222,8 @@ impl Pods {
 
     pub fn fault(&self) -> Option<PodFault> {
         let trouble = self.trouble.as_ref().map(|trouble| match trouble.cause {
+            // The image hides what else is wrong, which older pods show.
+            Cause::CannotPull if self.has_crashing => PodFault::Crashing,
             // That says nothing against the image that it is to get.
             Cause::CannotPull if !trouble.is_current => PodFault::Unready,
             cause => cause.into(),

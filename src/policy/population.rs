@@ -6,7 +6,7 @@ use super::parts::{Part, gains};
 use super::pod_state::{PodHealth, PodState};
 use super::record::{REVISION, Record, SKIP};
 use super::revision::Revision;
-use super::workload::{ARGO_ROLLOUT, Workload};
+use super::workload::{ARGO_ROLLOUT, Workload, controller_of};
 use crate::model::{Labels, NAMESPACE_NAME, PodPolicy};
 use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, name_of};
 use crate::proxy::Services;
@@ -23,6 +23,8 @@ pub(crate) struct Population {
     pub namespaces: BTreeMap<String, Labels>,
     pub workloads: BTreeMap<Id, Workload>,
     pub pods: BTreeMap<Id, Rc<Pod>>,
+    /// The pods that each workload with none would make. Only a leader has these.
+    pub templates: BTreeMap<Id, Rc<Shape>>,
     pub budgets: BTreeMap<Id, Rc<Budget>>,
 }
 
@@ -213,13 +215,6 @@ pub(crate) fn is_skipped(pod: &Object) -> bool {
         .iter()
         .any(|field| pod.root.at(&["metadata", field, SKIP]).and_then(Node::text) == Some("true"))
         || pod.annotation("kubernetes.io/config.mirror").is_some()
-}
-
-pub(super) fn controller_of(object: &Object) -> Option<&Node> {
-    let owners = object.root.items_at(&["metadata", "ownerReferences"]);
-    owners
-        .iter()
-        .find(|owner| owner.get("controller").and_then(Node::as_bool) == Some(true))
 }
 
 /// `None` for a pod that has ended.

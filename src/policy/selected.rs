@@ -207,8 +207,7 @@ impl Population {
         others: &[&PodPolicy],
         system_namespace: &str,
     ) -> BTreeMap<Id, Rc<Shape>> {
-        let own = self.workloads.iter().filter_map(|(id, workload)| {
-            let shape = workload.template.as_ref()?;
+        let own = self.templates.iter().filter_map(|(id, shape)| {
             let selects = |it: &PodPolicy| self.is_selected(it, id, shape, system_namespace);
             let is_taken =
                 |it: &&PodPolicy| it.name < policy.name && it.is_enforced() && selects(it);

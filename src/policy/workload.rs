@@ -1,11 +1,9 @@
 //! What a workload says of a restart: whether one would replace its pods, and how many it would take down at once.
 
-use super::population::{Shape, controller_of};
 use super::record::{RESTART, ROLLOUT_REVISION};
 use crate::model::{Hold, OWNER};
 use crate::object::{Id, Object, name_of};
 use crate::yaml::Node;
-use std::rc::Rc;
 
 pub(crate) const ARGO_ROLLOUT: (&str, &str, &str) = ("argoproj.io", "v1alpha1", "Rollout");
 
@@ -35,8 +33,6 @@ pub(crate) struct Workload {
     pub outage: Option<&'static str>,
     /// It is known to have no ready pod.
     pub is_down: bool,
-    /// The pods that it would make. A leader keeps this for a workload that has none.
-    pub template: Option<Rc<Shape>>,
 }
 
 impl Workload {
@@ -61,7 +57,6 @@ impl Workload {
             outage: if is_agreed { None } else { outage },
             is_down: object.root.at(&["status", "observedGeneration"]).is_some()
                 && ready.unwrap_or(0) == 0,
-            template: None,
         }
     }
 }
@@ -80,6 +75,13 @@ pub(crate) fn pod_of(workload: &Object, id: &Id) -> Option<Object> {
     metadata.set("name", Node::string(id.name.clone()));
     metadata.set("namespace", Node::string(id.namespace.clone()));
     Some(pod)
+}
+
+pub(super) fn controller_of(object: &Object) -> Option<&Node> {
+    let owners = object.root.items_at(&["metadata", "ownerReferences"]);
+    owners
+        .iter()
+        .find(|owner| owner.get("controller").and_then(Node::as_bool) == Some(true))
 }
 
 fn template_annotation<'a>(workload: &'a Object, key: &str) -> Option<&'a str> {

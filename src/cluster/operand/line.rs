@@ -120,7 +120,7 @@ impl Line {
     /// What has failed under an earlier edit may be gone from this one. If it is not, its holders still show it.
     pub fn note_edit(&mut self, edit: String) {
         if self.spread.edit != edit {
-            self.spread.edit = edit;
+            (self.spread.edit, self.spread.working) = (edit, None);
             self.slots.proofs.tried.clear();
         }
     }

@@ -20,6 +20,7 @@ mod planning;
 mod prune;
 mod revisions;
 mod rollout;
+mod running;
 mod snapshot;
 mod sources;
 mod spread;

@@ -98,6 +98,8 @@ impl Operands {
     ) -> Result<Result<Desired, Obstacle>, Failure> {
         let blueprint = [blueprint_id(&operand.blueprint)];
         let expected = self.set_needs(operand, &blueprint, &[]);
+        // A change to what it needed must mark it as unplanned meanwhile, or that change would count as proven.
+        self.set_needs(operand, &blueprint, &expected);
         match blueprints::load(&self.runtime, &blueprint[0], is_fresh).await? {
             Ok(parsed) => {
                 let source = Source::Cluster { is_fresh };

@@ -104,7 +104,19 @@ impl Restarts<'_> {
         if pace.soak > 0 && !self.members.confirmed.contains(member.id) {
             pace.soak = ENDLESS;
         }
+        let known = self.slots.proofs.tried.len();
         let held = canary.observe(&seen, &mut self.slots.proofs, pace, self.members.now);
+        // What the stable revision gives too cannot keep the latest from new pods.
+        let noted = self
+            .slots
+            .proofs
+            .tried
+            .split_off(known.min(self.slots.proofs.tried.len()));
+        let is_gained = |key: &String| member.gains().iter().any(|it| it.key() == *key);
+        self.slots
+            .proofs
+            .tried
+            .extend(noted.into_iter().filter(is_gained));
         let Canary {
             must_soak,
             ready_since,

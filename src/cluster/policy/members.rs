@@ -7,7 +7,8 @@ use crate::cluster::store::Store;
 use crate::model::{Hold, WorkloadRestart};
 use crate::object::Id;
 use crate::policy::{
-    Part, PodGroup, PodHealth, Population, Revision, SelectedWorkloads, Shape, WorkloadState,
+    Part, PodFault, PodGroup, PodHealth, Population, Revision, SelectedWorkloads, Shape,
+    WorkloadState,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -66,9 +67,8 @@ impl<'a> Members<'a> {
         let idle = self.selected.idle.get(id).map(|shape| &**shape);
         let shape = state.map(WorkloadState::shape).or(idle);
         // Its old pods have gone, and the watch has yet to show the new ones.
-        let is_between_pods = || {
-            live.is_some_and(|it| it.workload.template.is_none()) && !self.population.has_pods(id)
-        };
+        let is_between_pods =
+            || live.is_some_and(|it| it.template.is_none()) && !self.population.has_pods(id);
         (shape.is_some() || is_between_pods()).then(|| Member {
             id,
             live: live.map(|it| &**it),
@@ -197,7 +197,17 @@ impl<'a> Member<'a> {
 
     /// Of a workload that is restarted, or whose new pods get the change. `pods` are those that have it.
     pub fn progress(self, restart: &WorkloadRestart, pods: Option<&PodGroup>) -> Progress {
-        let fault = pods.and_then(|it| it.health.fault);
+        let stable = self.all.stable.map_or("", |it| &it.id);
+        let has_crashed = |(id, it): (&String, &PodGroup)| {
+            it.health.fault == Some(PodFault::Crashing) && !id.is_empty() && id != stable
+        };
+        let fault = match pods.and_then(|it| it.health.fault) {
+            // The image hides what else is wrong, which the pods from its last turn show.
+            Some(PodFault::CannotPull) if self.groups().any(has_crashed) => {
+                Some(PodFault::Crashing)
+            }
+            fault => fault,
+        };
         let health = self.live.map_or(&Health::Ready, |it| &it.health);
         let is_ready = fault.is_none() && (restart.is_for_new_pods || self.is_ready());
         let is_down = self.live.is_some_and(|it| it.workload.is_down);

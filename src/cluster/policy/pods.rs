@@ -33,6 +33,9 @@ pub(super) fn population(store: &Store) -> Population {
             .all::<Pod>()
             .map(|(id, pod)| (id.clone(), pod))
             .collect(),
+        templates: (store.all::<StoredWorkload>())
+            .filter_map(|(id, it)| Some((id.clone(), it.template.clone()?)))
+            .collect(),
         budgets: store
             .all()
             .map(|(id, budget)| (id.clone(), budget))
@@ -52,8 +55,10 @@ pub(super) async fn compare(
         .iter()
         .filter(|(_, pod)| !pod.is_terminating);
     let pods = running.filter_map(|(id, pod)| Some((id, pod.shape.as_ref()?, &pod.workload)));
-    let templates =
-        (population.workloads.iter()).filter_map(|(id, it)| Some((id, it.template.as_ref()?, id)));
+    let templates = population
+        .templates
+        .iter()
+        .map(|(id, shape)| (id, shape, id));
     for (id, shape, workload) in pods.chain(templates) {
         let is_due = |revision: &&Rc<Revision>| {
             !shape.has_state(revision)

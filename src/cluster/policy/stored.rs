@@ -86,6 +86,8 @@ pub(crate) fn namespace_id(name: &str) -> Id {
 
 pub(super) struct StoredWorkload {
     pub workload: Workload,
+    /// The pods that it would make, while it has none.
+    pub template: Option<Rc<Shape>>,
     uid: String,
     pub version: String,
     pub generation: i64,
@@ -148,10 +150,10 @@ impl Trimmed for StoredWorkload {
             }
             _ => Some(store.now),
         };
-        let mut workload = Workload::read(&object);
+        let mut template = None;
         if count(["replicas", "currentNumberScheduled"]) == 0 {
             let pod = pod_of(&object, id).filter(|pod| !is_skipped(pod) && store.memory.has_room());
-            workload.template = pod.map(|pod| {
+            template = pod.map(|pod| {
                 let shape = Shape::new(labels_of(&pod));
                 shape.keep(store.memory.text(shape_of(&pod, id)));
                 shape.into()
@@ -159,7 +161,8 @@ impl Trimmed for StoredWorkload {
         }
         let restart_at = live.pointer("/spec/restartAt");
         Some(Self {
-            workload,
+            workload: Workload::read(&object),
+            template,
             uid: live.metadata.uid.clone(),
             version: live.metadata.resource_version.clone(),
             generation: live.metadata.generation,

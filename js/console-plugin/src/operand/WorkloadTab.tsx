@@ -23,7 +23,8 @@ function Drift({ workload, operand }: { workload: Workload; operand: Operand }):
   const applied =
     operand.status?.images?.filter(({ object, variable }) => object === idOf(workload) && !variable) ?? [];
   const drifted = [...initContainers, ...containers].filter(
-    ({ name, image }) => !applied.some((entry) => entry.container === name && [entry.image, entry.next].includes(image)),
+    ({ name, image }) =>
+      !applied.some((entry) => entry.container === name && [entry.image, entry.next].includes(image)),
   );
   if (drifted.length === 0) return null;
   return (

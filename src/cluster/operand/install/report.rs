@@ -9,7 +9,7 @@ use crate::cluster::operand::course::Step;
 use crate::cluster::operand::managed::{ManagedObject, SyncState, is_watched};
 use crate::cluster::operand::outcome::Outcome;
 use crate::cluster::operand::prune::{self, PruneState, StaleObject};
-use crate::cluster::operand::summary::describe_next;
+use crate::cluster::operand::running::describe_next;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::OperandStatus;
 use crate::object::Id;

@@ -1,7 +1,7 @@
 //! What the store and a pass keep of an applied object.
 
 use super::fields::Field;
-use super::workload::LiveWorkload;
+use super::live_workload::{LiveWorkload, containers};
 use crate::cluster::api::{ApiObject, list_at, text_at};
 use crate::cluster::clock::parse_time;
 use crate::cluster::health::{Health, health};
@@ -157,24 +157,6 @@ impl Sighting {
             None => seen.identity.is_labelled && is_watched(id, store),
         }
     }
-}
-
-/// Each container, with the JSON pointer of its list.
-pub(super) fn containers(object: &Value) -> impl Iterator<Item = (String, usize, &Value)> {
-    let pods = [
-        "/spec",
-        "/spec/template/spec",
-        "/spec/jobTemplate/spec/template/spec",
-    ];
-    let lists = pods
-        .into_iter()
-        .flat_map(|pod| [format!("{pod}/initContainers"), format!("{pod}/containers")]);
-    lists.flat_map(|list| {
-        list_at(object, &list)
-            .iter()
-            .enumerate()
-            .map(move |(index, it)| (list.clone(), index, it))
-    })
 }
 
 pub(super) fn images_digest(object: &Value) -> Option<String> {

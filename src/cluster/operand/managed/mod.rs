@@ -6,6 +6,7 @@ mod contest;
 mod fields;
 mod foreign;
 mod live;
+mod live_workload;
 mod platform;
 mod progress;
 mod takeover;

@@ -1,104 +1,22 @@
 //! Whether a planned workload can show that a change works, and whether it has.
 
-use super::live::{Live, containers};
+use super::live::Live;
+use super::live_workload::{
+    LiveWorkload, containers, is_held, is_rolling_kind, template_digest, wants_pods,
+};
 use super::{ManagedObject, SyncState};
 use crate::cluster::api::{Failure, Reply, list_at, text_at};
 use crate::cluster::clock::parse_time;
-use crate::cluster::health::{Health, has_old_pods};
-use crate::cluster::operand::owner::{controller_of, is_ours};
+use crate::cluster::health::Health;
+use crate::cluster::operand::owner::controller_of;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::Store;
-use crate::object::{BUNDLE_HASH, Id, digest};
-use serde_json::{Value, json};
+use crate::object::Id;
+use serde_json::Value;
 
 /// For each list. A namespace may have thousands, and they must fit in the core's memory.
 const MOST_JOBS: &str = "50";
-
-/// What is kept of the cluster's workload.
-#[derive(Clone, PartialEq)]
-pub(super) enum LiveWorkload {
-    Running {
-        wants_pods: bool,
-        /// A new template would not replace its pods.
-        is_held: bool,
-        has_old_pods: bool,
-        is_down: bool,
-    },
-    CronJob {
-        template: String,
-        applied_at: Option<i64>,
-        last_success: Option<i64>,
-        /// Its last run began after it was last applied, and has succeeded.
-        is_last_run_good: bool,
-        /// A Job that began before that is still running.
-        has_old_pods: bool,
-    },
-}
-
-/// A Job is never updated, so it is none of these.
-fn is_rolling_kind(id: &Id) -> bool {
-    matches!(
-        (&*id.group, &*id.kind),
-        (
-            "apps",
-            "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet"
-        ) | ("apps.openshift.io", "DeploymentConfig")
-            | ("", "ReplicationController")
-            | ("batch", "CronJob")
-            | ("argoproj.io", "Rollout")
-    )
-}
-
-fn wants_pods(workload: &Value) -> bool {
-    let count =
-        (workload.pointer("/spec/replicas")).or(workload.pointer("/status/desiredNumberScheduled"));
-    count.and_then(Value::as_i64) != Some(0)
-}
-
-fn is_held(workload: &Value) -> bool {
-    workload.pointer("/spec/paused") == Some(&Value::Bool(true))
-        || text_at(workload, "/spec/updateStrategy/type") == "OnDelete"
-}
-
-/// A hash of what a Job takes from its CronJob, without what other controllers add.
-fn template_digest(template: Option<&Value>) -> String {
-    let template = template.unwrap_or(&Value::Null);
-    let fields = ["image", "command", "args", "env", "envFrom"];
-    let containers = containers(template).map(|(.., it)| fields.map(|key| it.get(key)));
-    let bundle = (template.pointer("/metadata/annotations")).and_then(|it| it.get(BUNDLE_HASH));
-    digest(&json!([Vec::from_iter(containers), bundle]).to_string())
-}
-
-impl LiveWorkload {
-    pub fn read(id: &Id, live: &Value) -> Option<Self> {
-        if id.is("batch", "CronJob") {
-            let time = |object, pointer| parse_time(text_at(object, pointer));
-            let ours = (list_at(live, "/metadata/managedFields").iter()).find(|it| is_ours(it));
-            let applied = ours.and_then(|entry| time(entry, "/time"));
-            let (began, last_success) = (
-                time(live, "/status/lastScheduleTime"),
-                time(live, "/status/lastSuccessfulTime"),
-            );
-            return Some(Self::CronJob {
-                template: template_digest(live.pointer("/spec/jobTemplate/spec/template")),
-                is_last_run_good: applied.is_some() && began > applied && last_success >= began,
-                applied_at: applied,
-                has_old_pods: !list_at(live, "/status/active").is_empty()
-                    && applied.is_none_or(|at| began <= Some(at)),
-                last_success,
-            });
-        }
-        is_rolling_kind(id).then(|| Self::Running {
-            wants_pods: wants_pods(live),
-            is_held: is_held(live),
-            has_old_pods: has_old_pods(live),
-            is_down: ["/status/availableReplicas", "/status/numberAvailable"]
-                .iter()
-                .all(|at| live.pointer(at).and_then(Value::as_i64) <= Some(0)),
-        })
-    }
-}
 
 impl ManagedObject {
     pub fn is_rolling_workload(&self) -> bool {

@@ -2,11 +2,11 @@
 
 use super::budgets::{budget, budget_id};
 use super::changes::{Change, Inputs, Quality};
+use super::choices::is_allowed;
 use super::cluster::DEPLOYMENTS;
 use super::fleet::{Kind, Mix, RESTART, SIZE, Setup};
 use super::history::{CALM, History};
 use super::rules::Checked;
-use super::seeds::is_allowed;
 use super::{HOUR, MINUTE, SECOND, windows};
 use crate::cluster::tests::host::WriteOutcome;
 use Disturbance::*;

@@ -1,9 +1,9 @@
 //! What people write: the shared inputs, and the members, which are Operands or the workloads of one policy.
 
 use super::changes::{Change, Inputs};
+use super::choices::{Random, is_allowed};
 use super::cluster::{CRON_JOBS, DEPLOYMENTS};
 use super::cron_jobs::JOB_DEADLINE;
-use super::seeds::{Random, is_allowed};
 use super::{SECOND, windows};
 use crate::cluster::tests::admission::{self, POLICY, WEBHOOKS};
 use crate::cluster::tests::fixtures::{

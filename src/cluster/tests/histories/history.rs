@@ -1,11 +1,11 @@
 //! One history: how it begins, and how the program, the cluster and the clock take turns in it.
 
 use super::changes::Inputs;
+use super::choices::Random;
 use super::cluster::{Cluster, Workloads};
 use super::fleet::{Fleet, Kind, SIZE, Setup};
 use super::pods::Api;
 use super::rules::{Checked, Rule, Rules, Violation, check_own_edits};
-use super::seeds::Random;
 use super::{MINUTE, SECOND};
 use crate::cluster::RoleName;
 use crate::cluster::clock::format_time;

@@ -11,6 +11,7 @@
 
 mod budgets;
 mod changes;
+mod choices;
 mod cluster;
 mod cron_jobs;
 mod deployments;

@@ -3,48 +3,15 @@
 use super::fleet::Kind;
 use super::history::{Beginnings, History};
 use super::rules::Rule;
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::collections::BTreeMap;
-use std::fmt::Debug;
 use std::ops::Range;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 const THREADS: usize = 2;
 const MOST_SEEDS_SHOWN: usize = 12;
 
-pub struct Random(TestRng);
-
-impl Random {
-    pub fn new(seed: u64) -> Self {
-        let mut bytes = [0; 32];
-        bytes[..8].copy_from_slice(&seed.to_le_bytes());
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &bytes))
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0.next_u32() as usize % bound
-    }
-
-    pub fn one_in(&mut self, count: usize) -> bool {
-        self.below(count) == 0
-    }
-
-    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-}
-
 fn number_in(variable: &str) -> Option<u64> {
     Some(std::env::var(variable).ok()?.parse().unwrap())
-}
-
-pub fn is_allowed(ingredient: impl Debug) -> bool {
-    static LEFT_OUT: LazyLock<String> =
-        LazyLock::new(|| std::env::var("FITOUT_WITHOUT").unwrap_or_default());
-    LEFT_OUT
-        .split_terminator(',')
-        .all(|name| name != format!("{ingredient:?}"))
 }
 
 /// The histories that break one rule. Only the shortest is told in full.
