@@ -74,9 +74,8 @@ pub(super) async fn compare(
         }
         let text = match shape.text() {
             Some(text) => Some(text.to_owned()),
-            None => {
-                (read_pod(runtime, id).await?).map(|live| shape_of(&tree_of(id, &live), workload))
-            }
+            None => (read_one(runtime, id, "v1").await?)
+                .map(|live| shape_of(&tree_of(id, &live), workload)),
         };
         // The pod has gone.
         let Some(text) = text else { continue };
@@ -100,8 +99,12 @@ pub(super) async fn compare(
 }
 
 /// It is a list of one, so that the leader needs no right beside those for its watch.
-pub(super) async fn read_pod(runtime: &Runtime, id: &Id) -> Result<Option<Value>, Failure> {
-    let call = ApiCall::new(Verb::List, id, "v1")
+pub(super) async fn read_one(
+    runtime: &Runtime,
+    id: &Id,
+    version: &str,
+) -> Result<Option<Value>, Failure> {
+    let call = ApiCall::new(Verb::List, id, version)
         .whole()
         .query("fieldSelector", &format!("metadata.name={}", id.name));
     let list = runtime.call(call).await?.object()?;

@@ -88,6 +88,8 @@ pub(super) struct StoredWorkload {
     pub workload: Workload,
     /// The pods that it would make, while it has none.
     pub template: Option<Rc<Shape>>,
+    /// Its status says that it has pods.
+    pub counts_pods: bool,
     uid: String,
     pub version: String,
     pub generation: i64,
@@ -151,7 +153,8 @@ impl Trimmed for StoredWorkload {
             _ => Some(store.now),
         };
         let mut template = None;
-        if count(["replicas", "currentNumberScheduled"]) == 0 {
+        let counts_pods = count(["replicas", "currentNumberScheduled"]) > 0;
+        if !counts_pods {
             let pod = pod_of(&object, id).filter(|pod| !is_skipped(pod) && store.memory.has_room());
             template = pod.map(|pod| {
                 let shape = Shape::new(labels_of(&pod));
@@ -163,6 +166,7 @@ impl Trimmed for StoredWorkload {
         Some(Self {
             workload: Workload::read(&object),
             template,
+            counts_pods,
             uid: live.metadata.uid.clone(),
             version: live.metadata.resource_version.clone(),
             generation: live.metadata.generation,
