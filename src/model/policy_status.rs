@@ -102,6 +102,9 @@ status_types! {
         /// The workload's generation before the restart.
         pub generation: i64,
         pub attempts: i64,
+        /// The last attempt has not been written to the workload, so it does not count if that changes first.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub is_unsent: bool,
         /// A hash of what changes in its pods.
         pub change: String,
         /// What it gets, and pods have to prove.

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { X509Certificate } from 'node:crypto';
 import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { SYSTEM } from './harness/fitout.js';
 import { blueprint, collectionOf, configMap, object, operand, REMOTE, STARTER } from './harness/objects.js';
@@ -151,6 +152,8 @@ test('restarting the controller writes nothing but its Lease', async () => {
     status.conditions.some(({ type, status }) => type === 'Stalled' && status === 'True') ||
     (status.rollout.complete && !status.rollout.holdsPlace);
   await eventually(async () => (await world.plane.get(collectionOf('Operand'))).items.every(isAtRest));
+  // Revisions are brought up to date a second after the last Operand.
+  await setTimeout(2000);
   await world.controller.idle();
   assert.deepEqual(await world.controller.stop(), { code: 0, signal: null });
   const since = world.requests().length;

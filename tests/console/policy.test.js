@@ -21,7 +21,9 @@ test('a PodPolicy shows its rollout, predicts an edit, and explains the workload
   await world.patch('Namespace', 'llama-a', { metadata: { labels: { policy: 'corp' } } });
   const api = workload('Deployment', 'llama-a/api');
   api.spec.template.spec.containers[0].image = 'registry.example/api:1';
-  await world.put(api, workload('StatefulSet', 'llama-a/db'));
+  const db = workload('StatefulSet', 'llama-a/db');
+  db.metadata.annotations = { 'fitout.dev/restart': 'true' };
+  await world.put(api, db);
   await eventually(async () => (await policies.pods('llama-a')).length === 4);
   await world.configure('corp', { ...MIRROR, policy: 'rollout: {soak: 0s}' });
   await policies.put('corp', { restart: true });

@@ -99,8 +99,7 @@ test('while a change is held, the tab on a Deployment explains the image that ru
   });
   await world.condition('llama-a/chat', 'Reconciling', 'Paused');
   await go(page, '/k8s/ns/llama-a/apps~v1~Deployment/chat/fitout');
-  assert.match(await card(page, 'Why this image?'), /starter:2\.25\.4/);
-  assert.doesNotMatch(await card(page, 'Why this image?'), /held/);
+  assert.match(await card(page, 'Why this image?'), /starter:2\.25\.4 On its way: \S+starter:held/);
   assert.match(await card(page, 'What it is to run next'), /starter:held/);
   await inspect(page, 'plugin-deployment-held');
 });

@@ -41,7 +41,7 @@ impl<'a> Before<'a> {
 }
 
 impl Desired {
-    fn workloads(&self) -> impl Iterator<Item = &ManagedObject> {
+    pub fn workloads(&self) -> impl Iterator<Item = &ManagedObject> {
         self.objects.iter().filter(|it| it.is_rolling_workload())
     }
 
@@ -62,7 +62,11 @@ impl Desired {
             // It goes back to what it ran before.
             return trial;
         }
-        let is_held = |key: &str| held.is_some_and(|it| it.changes.iter().any(|it| it.key == key));
+        let is_held = |key: &String| {
+            held.is_some_and(|it| {
+                it.earlier.contains(key) || it.changes.iter().any(|it| it.key == *key)
+            })
+        };
         for workload in self.workloads() {
             let id = workload.id.to_string();
             if before.digests.contains(workload.digest.as_str())

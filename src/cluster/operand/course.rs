@@ -3,7 +3,7 @@
 use super::changes::Before;
 use super::desired::Desired;
 use super::fleet::Operands;
-use super::managed::{Sighting, sighting_at_rest};
+use super::managed::{ManagedObject, Sighting, sighting_at_rest};
 use super::revisions;
 use super::rollout::{held_trial, is_own_edit, last_rollout};
 use super::stored::LiveOperand;
@@ -112,7 +112,11 @@ impl Operands {
             line.spread.stable.clone().unwrap_or_default()
         };
         let earlier = self.plan_earlier(operand, &stable, &latest, true).await?;
-        let Some(earlier) = earlier.filter(Desired::is_valid) else {
+        let earlier = match earlier.filter(Desired::is_valid) {
+            Some(earlier) if self.would_go_back(&earlier, &latest).await? => None,
+            earlier => earlier,
+        };
+        let Some(earlier) = earlier else {
             // It needs the latest revision, so it takes its turn.
             return Ok(match self.ask(operand, status, &latest) {
                 Ok(trial) => Course::latest(latest, Step::Take(trial)),
@@ -146,6 +150,20 @@ impl Operands {
             return Ok(Course::earlier(latest, Step::Rest(Vec::new()), Some(wait)));
         }
         Ok(Course::earlier(earlier, Step::Keep, None))
+    }
+
+    /// Whether it takes over a workload that runs the latest images, such as a hot-fix, which `earlier` would take away.
+    async fn would_go_back(&self, earlier: &Desired, latest: &Desired) -> Result<bool, Failure> {
+        for workload in latest.workloads() {
+            let differs =
+                |it: &ManagedObject| it.id == workload.id && !it.images().eq(workload.images());
+            if earlier.workloads().any(differs)
+                && (workload.has_images_already(&self.runtime, &latest.owner)).await?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn choose_next(

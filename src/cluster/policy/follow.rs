@@ -150,6 +150,7 @@ impl Restarts<'_> {
         restart: &mut WorkloadRestart,
     ) -> Option<(Progress, (Phase, String))> {
         let is_written = live.workload.marker.as_ref() == Some(&restart.marker);
+        restart.is_unsent &= !is_written;
         let restarting = Some((Progress::RollingOut, (Phase::Restarting, state.changes())));
         if is_written && !member.is_ready() {
             return None;
@@ -167,6 +168,7 @@ impl Restarts<'_> {
         // The restart was stored by an earlier pass, so a crash after this write cannot lose the slot.
         if !is_written && live.generation == restart.generation {
             self.write(member, live, state, restart);
+            restart.is_unsent &= !self.may_restart;
             return match self.outbox.refusal(member.id) {
                 Some(why) => Some((
                     Progress::Stuck,
@@ -182,7 +184,7 @@ impl Restarts<'_> {
         if is_written && now < settled_at {
             return restarting;
         }
-        if restart.attempts >= MOST_ATTEMPTS {
+        if restart.attempts >= MOST_ATTEMPTS && !restart.is_unsent {
             let advice = "check that the API server reaches the webhook, then restart it yourself";
             let message =
                 format!("its pods are out of date after {MOST_ATTEMPTS} restarts; {advice}");
@@ -211,7 +213,8 @@ impl Restarts<'_> {
             true => format!("{latest}-{}", live.generation),
             false => latest.clone(),
         };
-        (restart.generation, restart.attempts) = (live.generation, restart.attempts + 1);
+        restart.attempts += i64::from(!restart.is_unsent);
+        (restart.generation, restart.is_unsent) = (live.generation, true);
         (restart.revision, restart.ready_since) = (None, None);
     }
 

@@ -1,6 +1,8 @@
 //! Each Operand stays on its revision, also in a fleet whose members differ.
 
-use super::fixtures::{BLUEPRINT, CONFIG, DEPLOYMENT, config_map, operand_id};
+use super::fixtures::{
+    BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand, operand_id,
+};
 use super::host::Host;
 use crate::cluster::Answer;
 use serde_json::{Value, json};
@@ -58,6 +60,21 @@ fn an_edit_does_not_bring_in_a_bad_change_that_had_passed_the_operand_by() {
     assert_eq!(
         KEYS.map(|key| host.image(key)),
         ["web:bad", "web:1", "web:1"]
+    );
+}
+
+#[test]
+fn a_workload_that_is_taken_over_keeps_a_hot_fix_that_is_not_yet_proven() {
+    let mut host = fleet();
+    configure(&mut host, "web:fix");
+    let pods = json!({"spec": {"containers": [{"name": "c", "image": "web:fix"}]}});
+    let running = json!({"spec": {"template": pods}});
+    host.server.put(&deployment_id("d/one"), running);
+    host.server.put(&operand_id("d/one"), operand("d/one"));
+    host.wait(10_000);
+    assert_eq!(
+        (host.image("d/one"), host.reason("d/one")),
+        ("web:fix", "Waiting")
     );
 }
 

@@ -61,7 +61,7 @@ function FailedRollout({ operand, message }: { operand: Operand; message: string
     const { kind, namespace, name } = parseId(id);
     return message.startsWith(`${kind} ${namespace}/${name}:`);
   });
-  const running = new Set(images.filter(({ object }) => object === workload?.id).map(({ image }) => image));
+  const applied = new Set(images.filter(({ object }) => object === workload?.id).map((it) => it.next ?? it.image));
   return (
     <Alert variant="danger" isInline component="h2" title={t('The rollout has failed')}>
       <p>
@@ -69,7 +69,7 @@ function FailedRollout({ operand, message }: { operand: Operand; message: string
       </p>
       <div className="fitout-row">
         {workload && <ObjectName id={workload.id} />}
-        {[...running].map((image) => (
+        {[...applied].map((image) => (
           <ImageName key={image} image={image} />
         ))}
       </div>

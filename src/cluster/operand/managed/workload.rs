@@ -1,10 +1,10 @@
 //! Whether a planned workload can show that a change works, and whether it has.
 
-use super::live::Live;
+use super::live::{Live, images_digest};
 use super::live_workload::{
     LiveWorkload, containers, is_held, is_rolling_kind, template_digest, wants_pods,
 };
-use super::{ManagedObject, SyncState};
+use super::{ManagedObject, Owner, SyncState};
 use crate::cluster::api::{Failure, Reply, list_at, text_at};
 use crate::cluster::clock::parse_time;
 use crate::cluster::health::Health;
@@ -87,6 +87,17 @@ impl ManagedObject {
             Some(pods) => pods.failing_since,
             None => self.live.as_ref()?.unready_since,
         }
+    }
+
+    /// Whether it exists with the images of its manifest, whoever made it.
+    pub async fn has_images_already(
+        &self,
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<bool, Failure> {
+        let reply = owner.account.call(runtime, self.call(Verb::Get)).await?;
+        let planned = images_digest(&self.manifest);
+        Ok(matches!(reply, Reply::Object(live) if images_digest(&live) == planned))
     }
 
     /// For a CronJob, finds out whether a Job has succeeded with its present template.
