@@ -11,11 +11,13 @@ metadata:
 rules:
   - {apiGroups: [fitout.dev], resources: [podpolicies], verbs: [list, watch]}
   - {apiGroups: [fitout.dev], resources: [podpolicies/status], verbs: [patch]}
-  # Services are for NO_PROXY.
-  - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
-  # For the bundles and the revisions. They are immutable, so it changes none.
-  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, delete]}
-  # For the proxy's password. The garbage collector removes those Secrets, so it needs no right to read any.
+  # Services are for NO_PROXY. A ServiceAccount may limit the Secrets that its pods name.
+  - {apiGroups: [""], resources: [namespaces, pods, services, serviceaccounts], verbs: [list, watch]}
+  # To heal a pod that cannot start. Without these it is only reported.
+  - {apiGroups: [""], resources: [pods], verbs: [patch, delete]}
+  # For the bundles and the revisions. `patch` is for the copies of bundles and of pull secrets.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch, create, patch, delete]}
+  # For pull secrets and the proxy's password. The garbage collector removes them, so it needs no right to read or change any.
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   # Without `patch`, everything but `restart: true` works.
   - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch, patch]}
@@ -53,8 +55,10 @@ metadata:
   namespace: fitout-system
 rules:
   - {apiGroups: [""], resources: [secrets], resourceNames: [fitout-admission-tls], verbs: [list, watch, patch]}
-  # For the Secret that `proxy.secret` names, and the copy of it that each revision keeps.
+  # For the Secrets that policies and their configurations name, and the copy of the proxy's that each revision keeps.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  # For the dry run that shows whether the API server reaches the webhook.
+  - {apiGroups: [""], resources: [pods], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [fitout-admission], verbs: [get, update]}
 ---

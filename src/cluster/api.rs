@@ -4,6 +4,7 @@ use super::protocol::{Answer, ApiCall, ObjectRef, Verb};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Labels;
 use crate::object::Id;
+use crate::yaml::set_json;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -26,6 +27,27 @@ impl ApiCall {
             metadata_only: true,
             body: None,
             query: Vec::new(),
+            time_limit: None,
+        }
+    }
+
+    /// Of an immutable ConfigMap or Secret.
+    pub(super) fn creation(id: &Id, mut content: Value) -> Self {
+        set_json(&mut content, &["immutable"], true.into());
+        set_json(&mut content, &["metadata", "name"], json!(&*id.name));
+        Self::new(Verb::Create, id, "v1").body(&content)
+    }
+
+    /// It needs no right beside those for a watch.
+    pub(super) fn list_of_one(id: &Id, api_version: &str) -> Self {
+        Self::new(Verb::List, id, api_version)
+            .query("fieldSelector", &format!("metadata.name={}", id.name))
+    }
+
+    pub(super) fn until(self, deadline: i64, now: i64) -> Self {
+        Self {
+            time_limit: u32::try_from((deadline - now).max(1)).ok(),
+            ..self
         }
     }
 
@@ -224,6 +246,10 @@ pub(super) struct Refusal {
 impl Refusal {
     pub fn is_missing(&self) -> bool {
         self.status == 404
+    }
+
+    pub fn is_existing(&self) -> bool {
+        self.reason == "AlreadyExists"
     }
 
     pub fn is_conflict(&self) -> bool {

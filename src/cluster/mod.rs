@@ -125,7 +125,12 @@ impl Program {
                 runtime.is_stopping.set(true);
                 runtime.queue().wake_all();
             }
-            Event::Addressed | Event::Review { .. } => role.handle(event, &body),
+            Event::Addressed | Event::Review { .. } => {
+                _ = self
+                    .passes
+                    .spawner()
+                    .spawn_local(role.clone().handle(event, body));
+            }
         }
         Ok(())
     }

@@ -58,8 +58,8 @@ protocol_types! { (Clone, Debug, PartialEq, Deserialize)
         Answered { call: u32, answer: Answer },
         /// Where the API server reaches the webhook, in the form of a `clientConfig`, as the body.
         Addressed,
-        /// The body is an AdmissionReview. The step gives `respond`, unless that cannot be read.
-        Review { policy: String },
+        /// The body is an AdmissionReview. This step or a later one gives `respond`, with the same number.
+        Review { review: u32, policy: String },
         /// The step gives `gauges`.
         Scraped,
         /// Start no more passes.
@@ -106,8 +106,9 @@ protocol_types! { (Clone, Debug, PartialEq, Serialize)
         },
         /// Count a pass over an Operand.
         Passed { result: String, seconds: f64 },
-        /// `policy` is empty if there is no such policy, and `result` is `fitted`, `skipped` or `fault`.
-        Respond { response: String, policy: String, result: String },
+        /// `response` is absent if the review cannot be read, and `policy` is empty if there is no such policy. `result` is
+        /// `fitted`, `skipped`, `fault` or `probe`.
+        Respond { review: u32, response: Option<String>, policy: String, result: String },
         Gauges { samples: Vec<Sample> },
         Report { condition: ProgramCondition },
     }
@@ -122,6 +123,8 @@ protocol_types! { (Clone, Debug, PartialEq, Serialize)
         pub obstacle: Option<String>,
         /// The `caBundle` that the API server is known to trust the webhook by.
         pub registered: Option<String>,
+        /// The API server calls this reviewer, which has not heard from it for some time.
+        pub is_cut_off: bool,
         /// After `stopping`, the last pass has ended.
         pub has_stopped: bool,
     }
@@ -152,6 +155,8 @@ protocol_types! { (Clone, Debug, PartialEq, Serialize)
         /// JSON.
         pub body: Option<String>,
         pub query: Vec<(String, String)>,
+        /// In milliseconds, in place of the host's own.
+        pub time_limit: Option<u32>,
     }
 
     #[derive(Copy)]

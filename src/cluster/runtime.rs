@@ -42,7 +42,9 @@ pub(super) trait Role {
     }
 
     /// Takes an event that only this role knows.
-    fn handle(&self, _event: Event, _body: &str) {}
+    fn handle(self: Rc<Self>, _event: Event, _body: String) -> LocalBoxFuture<'static, ()> {
+        Box::pin(async {})
+    }
 
     fn gauges(&self) -> Vec<Sample> {
         Vec::new()
@@ -127,7 +129,8 @@ impl Runtime {
 
     /// An object in the answer goes into the store.
     pub async fn call(&self, request: ApiCall) -> Result<Reply, Failure> {
-        let is_stored = !matches!(request.verb, Verb::List | Verb::DryRun | Verb::Delete);
+        let is_stored = !matches!(request.verb, Verb::List | Verb::DryRun | Verb::Delete)
+            && request.query.iter().all(|(key, _)| key != "dryRun");
         let (target, is_whole) = (&request.target, !request.metadata_only);
         let id = Id::new(&target.group, &target.kind, &target.namespace, &target.name);
         let (answer, body) = self.ask(|call| Action::Call { call, request }).await;

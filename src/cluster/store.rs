@@ -63,6 +63,10 @@ impl Table {
         self.holds == TypeId::of::<T>()
     }
 
+    fn is_same(&self, other: &Self) -> bool {
+        self.watch == other.watch && self.holds == other.holds
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &Id> {
         self.objects.keys()
     }
@@ -173,9 +177,9 @@ impl Store {
     pub fn set_tables(&mut self, wanted: Vec<Table>) -> Option<Vec<WatchSpec>> {
         let before = (self.tables.len(), self.last_index);
         self.tables
-            .retain(|_, open| wanted.iter().any(|table| table.watch == open.watch));
+            .retain(|_, open| wanted.iter().any(|table| table.is_same(open)));
         for table in wanted {
-            if self.tables.values().all(|open| open.watch != table.watch) {
+            if self.tables.values().all(|open| !open.is_same(&table)) {
                 self.last_index += 1;
                 self.tables.insert(self.last_index, table);
             }
@@ -335,7 +339,7 @@ impl Store {
 }
 
 /// Kubernetes promises that the versions of one kind are integers that grow.
-fn number_of(resource_version: &str) -> u64 {
+pub(super) fn number_of(resource_version: &str) -> u64 {
     resource_version.parse().unwrap_or_default()
 }
 

@@ -383,12 +383,20 @@ codes! {
     SourceNotWatched = "source-not-watched",
     /// A PodPolicy has no configuration and no CA bundle, or the ConfigMap that it names does not exist.
     PolicyEmpty = "policy-empty",
-    /// Two PodPolicies select one pod. The first by name applies.
+    /// Two PodPolicies set the same thing for one pod. The first by name applies.
     PolicyOverlap = "policy-overlap",
     /// The dump lacks what a PodPolicy selects by, or holds no pod that it selects.
     PolicySelectsNothing = "policy-selects-nothing",
     /// The leader of `fitout-admission` cannot finish a pass. Pods keep getting the revision that they get.
     LeaderStalled = "leader-stalled",
+    /// A trial pod has not come back from the webhook, so the API server may be admitting pods unfitted.
+    WebhookUnreachable = "webhook-unreachable",
+    /// An operator keeps replacing the pods whose images a PodPolicy has changed, so their images are left as they are.
+    ImagesKept = "images-kept",
+    /// A pod is admitted unchanged, as the API server would refuse it for its size once it is fitted.
+    PodTooLarge = "pod-too-large",
+    /// A pull secret or a published bundle is not kept in a namespace, which refuses it or has its own of that name.
+    CopyNotMade = "copy-not-made",
 }
 
 impl std::fmt::Display for Code {

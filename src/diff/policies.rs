@@ -7,6 +7,7 @@ use crate::input::Inputs;
 use crate::model::{Options, Outcome, Request};
 use crate::object::{Id, Object};
 use crate::plan::FittedOperand;
+use std::collections::HashSet;
 
 /// The new side is compared with the pods that run. The old side stands in for pods that the dump does not have.
 pub(super) fn compare(
@@ -26,7 +27,7 @@ pub(super) fn compare(
         &options,
         &[],
     );
-    let new = PolicyRun::new(policies, inputs, &after.options, &old.revisions);
+    let new = PolicyRun::new(policies, inputs, &after.options, &old.all);
     let (blocked, working): (Vec<_>, Vec<_>) = new
         .run
         .operands
@@ -73,7 +74,18 @@ pub(super) fn compare(
             }
         }
     }
+    // Several policies may each have a reason.
     diff.restarts.sort_by(|a, b| a.id.cmp(&b.id));
+    diff.restarts.dedup_by(|next, first| {
+        let more = next
+            .causes
+            .iter()
+            .filter(|it| next.id == first.id && !first.causes.contains(it));
+        first.causes.extend(Vec::from_iter(more.copied()));
+        next.id == first.id
+    });
+    let mut seen = HashSet::new();
+    (diff.images).retain(|it| seen.insert(format!("{} {}", it.object, it.container)));
     diff.compare_operands(
         &old.run
             .operands

@@ -1,7 +1,10 @@
 //! What a request decides, by the pipeline that its files call for: that of manifests, or that of PodPolicies.
 
+mod dump;
 mod policies;
 
+#[cfg(feature = "cli")]
+pub(crate) use dump::{other_policies, without_flags};
 pub(crate) use policies::PolicyRun;
 
 use crate::input::Inputs;

@@ -1,27 +1,24 @@
 //! What PodPolicies would do to the pods of a cluster's dump.
 
+use super::dump::{dumped_revisions, owners_keeping_images, populate, services_in};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    GROUP, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision, PodPolicy,
-    PolicySummary, WorkloadDecision,
+    GROUP, ImageDecision, InstallationId, NAMESPACE_NAME, Options, POD_POLICY, PodDecision,
+    PodPolicy, PolicySummary, WorkloadDecision,
 };
-use crate::object::{Context, Id, Object, digest};
+use crate::object::Object;
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
-use crate::policy::{
-    Budget, Pod, Population, Revision, SelectedWorkloads, Shape, Surroundings, WORKLOAD_KINDS,
-    Workload, WorkloadState, labels_of, pod_of, workload_of,
-};
-use crate::proxy::Services;
-use crate::yaml::Node;
-use std::collections::{HashMap, HashSet};
+use crate::policy::{FittedPod, Population, Revision, SelectedWorkloads, WorkloadState};
 use std::rc::Rc;
 
 pub(crate) struct PolicyRun {
     pub run: Run,
     /// Those that have no error.
-    pub revisions: Vec<Revision>,
+    pub revisions: Vec<Rc<Revision>>,
     pub selections: Vec<SelectedWorkloads>,
+    /// With those of the policies that are only in the dump.
+    pub all: Vec<Rc<Revision>>,
 }
 
 impl PolicyRun {
@@ -30,33 +27,36 @@ impl PolicyRun {
         objects: &[Object],
         inputs: &Inputs,
         options: &Options,
-        installed: &[Revision],
+        installed: &[Rc<Revision>],
     ) -> Self {
         let mut diagnostics = apply_strictness(inputs.diagnostics.clone(), options);
         let is_all_blocked = has_errors(&diagnostics);
         let population = populate(inputs, installed);
-        let dumped = inputs
-            .context
-            .of_kind(GROUP, POD_POLICY)
-            .map(|(_, object)| object);
-        let others =
-            dumped.filter(|other| objects.iter().all(|object| object.name() != other.name()));
-        let others: Vec<_> = objects
-            .iter()
-            .chain(others)
-            .map(|it| PodPolicy::read(it, &mut Vec::new()))
-            .collect();
-        let (mut operands, mut revisions, mut selections) = (Vec::new(), Vec::new(), Vec::new());
-        for object in objects {
+        let checked = Vec::from_iter(objects.iter().map(|object| {
             let mut faults = Vec::new();
-            let revision = Revision::new(object, inputs, options, &mut faults);
+            (
+                Rc::new(Revision::new(object, inputs, options, &mut faults)),
+                faults,
+            )
+        }));
+        let mut all = dumped_revisions(objects, inputs, options, &mut diagnostics);
+        all.extend(
+            checked
+                .iter()
+                .filter(|(_, faults)| !has_errors(faults))
+                .map(|(it, _)| it.clone()),
+        );
+        let given = Vec::from_iter(all.iter().map(|it| (it.clone(), &it.policy)));
+        population.set_circumstances(
+            &given,
+            &owners_keeping_images(objects, inputs),
+            &inputs.system_namespace,
+        );
+        let (mut operands, mut revisions, mut selections) = (Vec::new(), Vec::new(), Vec::new());
+        for (revision, mut faults) in checked {
             let mut selected = SelectedWorkloads::default();
             if !has_errors(&faults) {
-                selected = population.select(
-                    &revision,
-                    &Vec::from_iter(&others),
-                    &inputs.system_namespace,
-                );
+                selected = population.select(&revision, &inputs.system_namespace);
                 faults.extend(check_dump(&revision.policy, &population, &selected));
                 faults.append(&mut selected.diagnostics);
             }
@@ -69,7 +69,11 @@ impl PolicyRun {
                 selections.push(selected);
             }
             operands.push(fitted);
-            diagnostics.extend(faults);
+            // Policies that overlap say the same.
+            let known =
+                |it: &Diagnostic| diagnostics.iter().any(|known| known.message == it.message);
+            let new = Vec::from_iter(faults.into_iter().filter(|it| it.is_error() || !known(it)));
+            diagnostics.extend(new);
         }
         Self {
             run: Run {
@@ -78,83 +82,9 @@ impl PolicyRun {
             },
             revisions,
             selections,
+            all,
         }
     }
-}
-
-fn populate(inputs: &Inputs, installed: &[Revision]) -> Population {
-    let (context, mut population, mut shapes) =
-        (&inputs.context, Population::default(), HashMap::new());
-    let mut read_pod = |workload: Id, object: &Object| {
-        Rc::new(Pod::read(workload, object, |text| {
-            let shape: &Rc<Shape> = shapes
-                .entry(digest(&text))
-                .or_insert_with(|| Shape::new(labels_of(object)).into());
-            shape.keep(text);
-            shape.clone()
-        }))
-    };
-    for (id, namespace) in context.of_kind("", "Namespace") {
-        let mut labels = labels_of(namespace);
-        labels.insert(NAMESPACE_NAME.into(), id.name.to_string());
-        population.namespaces.insert(id.name.to_string(), labels);
-    }
-    for (id, pod) in context.of_kind("", "Pod") {
-        population
-            .pods
-            .extend(workload_of(pod, id).map(|workload| (id.clone(), read_pod(workload, pod))));
-    }
-    let workloads = || {
-        WORKLOAD_KINDS
-            .into_iter()
-            .flat_map(|(group, _, kind)| context.of_kind(group, kind))
-    };
-    population.workloads = workloads()
-        .map(|(id, object)| (id.clone(), Workload::read(object)))
-        .collect();
-    population.budgets = (context.of_kind("policy", "PodDisruptionBudget"))
-        .map(|(id, object)| (id.clone(), Budget::read(object).into()))
-        .collect();
-    let services = services_in(context);
-    // A dump that has pods has them all, so a workload without any is scaled to zero.
-    let with_pods: HashSet<_> = population
-        .pods
-        .keys()
-        .map(|id| id.namespace.clone())
-        .collect();
-    for (id, workload) in workloads().filter(|(id, _)| !with_pods.contains(&id.namespace)) {
-        let is_idle = workload
-            .root
-            .at(&["spec", "replicas"])
-            .and_then(Node::as_i64)
-            == Some(0);
-        let Some(pod) = pod_of(workload, id).filter(|_| !is_idle) else {
-            continue;
-        };
-        let labels = population.namespaces.get(&*id.namespace).cloned();
-        let labels =
-            labels.unwrap_or_else(|| [(NAMESPACE_NAME.into(), id.namespace.to_string())].into());
-        let applies = |Revision { policy, .. }: &&Revision| {
-            policy.is_enforced()
-                && policy.selects_namespace(&id.namespace, &labels, &inputs.system_namespace)
-                && policy.spec.pod_selector.matches(&labels_of(&pod))
-        };
-        let fitted = installed
-            .iter()
-            .find(applies)
-            .map(|revision| revision.fit(&pod, Surroundings::with(&services)).pod);
-        population.pods.insert(
-            id.clone(),
-            read_pod(id.clone(), fitted.as_ref().unwrap_or(&pod)),
-        );
-    }
-    population
-}
-
-fn services_in(context: &Context) -> Services {
-    let mut services = Services::default();
-    (context.of_kind("", "Service")).for_each(|(id, it)| services.add_object(&id.namespace, it));
-    services
 }
 
 /// An incomplete dump must not pass for a cluster in which nothing would change.
@@ -183,7 +113,7 @@ fn check_dump(
         None => return None,
     };
     let warning = Diagnostic::warning(Code::PolicySelectsNothing, message).flag_help(
-        "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,pdb,pods -A -o yaml` with `--with`; \
+        "give the output of `kubectl get namespaces,deployments,statefulsets,daemonsets,cronjobs,pdb,pods -A -o yaml` with `--with`; \
          to treat the PodPolicy as a plain manifest, pass `--plain`",
     );
     Some(warning.at(&policy.located.key("namespaceSelector")))
@@ -205,23 +135,20 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, inputs: &Inputs) 
     };
     let (mut proxied, mut workloads, services) = (Vec::new(), Vec::new(), services_in(context));
     for (id, state) in &selected.workloads {
-        let (object, fitted) = (
-            id.to_string(),
-            revision.fit(&state.pod(), Surroundings::with(&services)),
-        );
+        let (object, circumstances) = (id.to_string(), state.shape().circumstances());
+        let surroundings = circumstances.surroundings(&services);
+        let (_, mut fitted) =
+            revision.fit(&state.shape().pod(), &circumstances.beside, surroundings);
+        name_policies(&mut fitted);
         let named = |decision: PodDecision| PodDecision {
             object: object.clone(),
             ..decision
         };
-        plan.images.extend(
-            fitted
-                .images
-                .into_iter()
-                .map(|image| crate::model::ImageDecision {
-                    object: object.clone(),
-                    ..image
-                }),
-        );
+        plan.images
+            .extend(fitted.images.into_iter().map(|image| ImageDecision {
+                object: object.clone(),
+                ..image
+            }));
         plan.trust.extend(fitted.trust.map(named));
         plan.pull_secrets.extend(fitted.pull_secrets.map(named));
         proxied.extend(fitted.proxy.map(named));
@@ -255,10 +182,56 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, inputs: &Inputs) 
     }
 }
 
+/// Where several policies select the pod, each reason says whose it is.
+fn name_policies(fitted: &mut FittedPod) {
+    for step in fitted.images.iter_mut().flat_map(|it| &mut it.steps) {
+        if let Some(policy) = &step.policy {
+            step.reason
+                .push_str(&format!(", from the PodPolicy `{policy}`"));
+        }
+    }
+    let givers = fitted.record.shares.iter();
+    let givers = givers.map(|(name, it)| {
+        (
+            name,
+            [
+                it.bundle.is_some(),
+                it.proxy.is_some(),
+                !it.pull_secrets.is_empty(),
+            ],
+        )
+    });
+    let decisions = [
+        &mut fitted.trust,
+        &mut fitted.proxy,
+        &mut fitted.pull_secrets,
+    ];
+    for (position, decision) in decisions.into_iter().enumerate() {
+        let own = givers
+            .clone()
+            .filter(|(_, gives)| gives.get(position) == Some(&true));
+        let names = Vec::from_iter(own.map(|(name, _)| format!("`{name}`")));
+        let noun = if names.len() > 1 {
+            "PodPolicies"
+        } else {
+            "PodPolicy"
+        };
+        if let Some(decision) = decision.as_mut().filter(|_| !names.is_empty()) {
+            decision
+                .reason
+                .push_str(&format!(", from the {noun} {}", names.join(" and ")));
+        }
+    }
+}
+
 fn decide(id: String, state: &WorkloadState, caveat: Option<&str>) -> WorkloadDecision {
     let hold = state.hold.as_ref().filter(|_| !state.causes.is_empty());
     let reason = match hold {
-        _ if state.causes.is_empty() => "its pods are current".into(),
+        _ if state.causes.is_empty() => state
+            .shortfall
+            .as_deref()
+            .unwrap_or("its pods are current")
+            .into(),
         None => {
             let when = caveat.map(|it| format!(", {it}")).unwrap_or_default();
             format!("it is restarted for: {}{when}", state.changes())

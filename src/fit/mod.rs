@@ -1,12 +1,14 @@
 //! Gives pod specs their images, pull secrets, proxy and bundle, in that order: in an Operand's manifests, or in one
 //! pod as it is admitted.
 
+mod allowed_secrets;
 mod indirect_workloads;
 mod pod;
 mod pull_secrets;
 mod workloads;
 
-pub(crate) use pod::{PodChanges, Surroundings, Variables};
+pub(crate) use allowed_secrets::{AllowedSecrets, ENFORCE_MOUNTABLE};
+pub(crate) use pod::{PodChanges, PodFitter, Surroundings, Variables};
 
 use crate::diagnostic::Diagnostic;
 use crate::image;

@@ -1,18 +1,17 @@
 //! One pod, as it is admitted.
 
-use super::Fitter;
-use super::pull_secrets::Accounts;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::image::OverrideUse;
-use crate::model::{ImageDecision, PodDecision};
+use super::{AllowedSecrets, Fitter};
+use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::image::{OverrideUse, PolicyRules, overlap, resolve_pod};
+use crate::model::{ImageDecision, ImageRule, PodDecision};
 use crate::object::{Companion, Neighbours, Object, RENAMED, Setting, Supplier, name_of, needs};
-use crate::proxy::Services;
+use crate::proxy::{Proxy, Services};
 use crate::trust::PodBundle;
 use crate::yaml::Node;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-/// What is known of a pod's namespace.
+/// What is known of a pod's namespace, account and owner.
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub services: &'a Services,
@@ -20,6 +19,9 @@ pub(crate) struct Surroundings<'a> {
     pub lacks_bundle: bool,
     /// The same for the proxy's Secret and the `envFrom` sources.
     pub lacks_variables: bool,
+    pub allowed_secrets: Option<&'a AllowedSecrets>,
+    /// Its owner replaces a pod whose images have been changed.
+    pub keeps_images: bool,
 }
 
 impl<'a> Surroundings<'a> {
@@ -29,6 +31,8 @@ impl<'a> Surroundings<'a> {
             services,
             lacks_bundle: false,
             lacks_variables: false,
+            allowed_secrets: None,
+            keeps_images: false,
         }
     }
 }
@@ -39,9 +43,12 @@ pub(crate) type Variables = BTreeMap<String, BTreeMap<String, Option<String>>>;
 #[derive(Default)]
 pub(crate) struct PodChanges {
     pub images: Vec<ImageDecision>,
-    pub overrides: OverrideUse,
+    /// For each policy.
+    pub overrides: Vec<OverrideUse>,
     pub pull_secrets: Option<PodDecision>,
     pub added_pull_secrets: Vec<String>,
+    /// One of its images is pulled from a mirror.
+    pub needs_pull_secrets: bool,
     pub proxy: Option<PodDecision>,
     pub proxy_variables: Variables,
     pub trust: Option<PodDecision>,
@@ -49,9 +56,15 @@ pub(crate) struct PodChanges {
     pub sources: BTreeSet<String>,
     /// It should have something that its namespace lacks.
     pub is_partial: bool,
+    /// What it goes without, and would after a restart too.
+    pub shortfall: Option<String>,
 }
 
 impl Fitter {
+    pub fn pull_secrets(&self) -> &BTreeSet<String> {
+        &self.pull_secrets.names
+    }
+
     /// What a namespace needs beside the bundle's ConfigMap.
     pub fn sources(&self, bundle: Option<&PodBundle>) -> Vec<Rc<Companion>> {
         let mut sources = bundle.map(PodBundle::sources).unwrap_or_default();
@@ -64,53 +77,67 @@ impl Fitter {
         sources.retain(|it| seen.insert(it.shared_name.clone()));
         sources
     }
+}
 
-    /// `sources` are [`Self::sources`].
-    pub fn fit_pod(
+/// What the policies that select a pod give it together.
+pub(crate) struct PodFitter<'a> {
+    /// With their names, and in that order.
+    pub policies: Vec<(&'a str, &'a Fitter)>,
+    pub bundle: Option<&'a PodBundle>,
+    /// [`Fitter::sources`], for that bundle and the first proxy.
+    pub sources: &'a [Rc<Companion>],
+}
+
+impl PodFitter<'_> {
+    pub fn fit(
         &self,
         pod: &mut Object,
-        bundle: Option<&PodBundle>,
-        sources: &[Rc<Companion>],
         surroundings: Surroundings<'_>,
         faults: &mut Vec<Diagnostic>,
     ) -> PodChanges {
+        let (sources, allowed) = (self.sources, surroundings.allowed_secrets);
+        let is_forbidden = |it: &Companion| {
+            it.kind == "Secret" && allowed.is_some_and(|all| !all.allows_reading(&it.shared_name))
+        };
+        let usable =
+            (sources.iter()).filter(|it| !surroundings.lacks_variables && !is_forbidden(it));
+        let usable = Vec::from_iter(usable.cloned());
         let setting = Setting {
-            supplier: Supplier::Namespace(if surroundings.lacks_variables {
-                &[]
-            } else {
-                sources
-            }),
+            supplier: Supplier::Namespace(&usable),
             given: None,
         };
         let (mut changes, neighbours) = (PodChanges::default(), Neighbours::new(&[], setting));
-        let (own_secrets, own_needs) = (pull_secrets_of(pod).len(), names_needed_by(pod));
-        (changes.images, changes.overrides) = self.images.resolve_pod(pod, faults);
-        let pods = std::slice::from_mut(pod);
-        changes.pull_secrets = (self.pull_secrets)
-            .add(
-                pods,
-                &changes.images,
-                &[],
-                setting,
-                Accounts::Applied,
-                faults,
-            )
-            .pop();
-        let added = pull_secrets_of(pod).iter().skip(own_secrets);
-        changes.added_pull_secrets = added.map(|it| name_of(it).into()).collect();
-        if let Some(proxy) = &self.proxy {
+        let own_needs = names_needed_by(pod);
+        self.set_images(pod, surroundings, &mut changes, faults);
+        self.add_pull_secrets(pod, allowed, &mut changes);
+        if let Some((fitter, proxy)) = self.proxy(faults) {
             let before = pod.clone();
             let (decision, lacks_login) = proxy.set_in_pod(
                 pod,
-                &self.clients,
+                &fitter.clients,
                 &neighbours,
                 surroundings.services,
                 faults,
             );
-            (changes.proxy, changes.is_partial) = (Some(decision), lacks_login);
+            changes.proxy = Some(decision);
             changes.proxy_variables = changed_variables(&before, pod);
+            match allowed.zip(sources.iter().find(|it| is_forbidden(it))) {
+                _ if !lacks_login => {}
+                Some((allowed, login)) => {
+                    let why = allowed.refusal(&login.shared_name, "secrets");
+                    changes.go_without(
+                        Code::ProxyNotSet,
+                        format!("the pod gets no proxy, as {why}"),
+                        faults,
+                    );
+                }
+                None => {
+                    let what = "the pod gets no proxy, as its Secret";
+                    changes.lack(Code::ProxyNotSet, what, pod, faults);
+                }
+            }
         }
-        if let Some(bundle) = bundle {
+        if let Some(bundle) = self.bundle {
             changes.mount_bundle(bundle, pod, &neighbours, surroundings.lacks_bundle, faults);
         }
         let (names, needed) = (
@@ -127,9 +154,116 @@ impl Fitter {
                 .any(|it| !it.items_at(&["envFrom"]).is_empty());
         changes
     }
+
+    fn set_images(
+        &self,
+        pod: &mut Object,
+        surroundings: Surroundings<'_>,
+        changes: &mut PodChanges,
+        faults: &mut Vec<Diagnostic>,
+    ) {
+        let refusal = |fitter: &Fitter| {
+            let allowed = surroundings.allowed_secrets?;
+            let name =
+                (fitter.pull_secrets().iter()).find(|it| !allowed.allows_pulling_with(it))?;
+            Some(allowed.refusal(name, "imagePullSecrets"))
+        };
+        let refusal = self.policies.iter().find_map(|(_, it)| refusal(it));
+        let resolve = |pod: &mut Object, may_mirror: bool, faults: &mut Vec<Diagnostic>| {
+            let rules = self.policies.iter().map(|(policy, fitter)| PolicyRules {
+                policy,
+                rules: &fitter.images,
+            });
+            resolve_pod(&Vec::from_iter(rules), may_mirror, pod, faults)
+        };
+        if !surroundings.keeps_images && refusal.is_none() {
+            (changes.images, changes.overrides) = resolve(pod, true, faults);
+            return;
+        }
+        let wanted;
+        (wanted, changes.overrides) = resolve(&mut pod.clone(), true, &mut Vec::new());
+        if !surroundings.keeps_images {
+            changes.images = resolve(pod, false, faults).0;
+        }
+        let is_given = |it: &ImageDecision| changes.images.iter().any(|own| own.to == it.to);
+        let Some(ImageDecision { to, .. }) =
+            wanted.iter().find(|it| it.from != it.to && !is_given(it))
+        else {
+            return;
+        };
+        let (code, why) = match refusal.filter(|_| !surroundings.keeps_images) {
+            Some(why) => (Code::PullSecretNotAdded, why),
+            None => (
+                Code::ImagesKept,
+                "its owner replaces a pod whose image is changed; give it that image through its own settings".into(),
+            ),
+        };
+        changes.go_without(
+            code,
+            format!("the pod does not get `{to}`, as {why}"),
+            faults,
+        );
+    }
+
+    /// A pod cannot gain one later, when its image is changed or it is debugged, so it gets them whatever it runs.
+    fn add_pull_secrets(
+        &self,
+        pod: &mut Object,
+        allowed: Option<&AllowedSecrets>,
+        changes: &mut PodChanges,
+    ) -> Option<()> {
+        let names = self.policies.iter().flat_map(|(_, it)| it.pull_secrets());
+        let mut names = BTreeSet::from_iter(names.cloned());
+        names.retain(|name| allowed.is_none_or(|it| it.allows_pulling_with(name)));
+        names.first()?;
+        // A node does not use a pod's secrets for the mirrors of a mirror set.
+        let mirrored = changes.images.iter().find(|it| {
+            let is_rewritten = it.steps.iter().any(|step| step.rule == ImageRule::Mirror);
+            it.mirrored && (it.pull_order.is_empty() || is_rewritten)
+        });
+        let reason = match mirrored {
+            Some(image) => format!("it runs the mirrored image `{}`", image.to),
+            None => "a container that is added to it later may need it".into(),
+        };
+        changes.needs_pull_secrets = mirrored.is_some();
+        let own = pull_secrets_of(pod);
+        let added = names
+            .iter()
+            .filter(|name| own.iter().all(|it| name_of(it) != *name));
+        changes.added_pull_secrets = added.cloned().collect();
+        let added =
+            (changes.added_pull_secrets.iter()).map(|it| Node::map([("name", Node::string(it))]));
+        let all = Node::list(Vec::from_iter(own.iter().cloned().chain(added)));
+        if !changes.added_pull_secrets.is_empty() {
+            pod.root.get_mut("spec")?.set("imagePullSecrets", all);
+        }
+        let (id, at) = (pod.id().to_string(), pod.located().location());
+        changes.pull_secrets = Some(PodDecision::applied(id, Vec::from_iter(names), reason, at));
+        Some(())
+    }
+
+    fn proxy(&self, faults: &mut Vec<Diagnostic>) -> Option<(&Fitter, &Proxy)> {
+        let mut all =
+            (self.policies.iter()).filter_map(|(name, it)| Some((*name, *it, it.proxy.as_ref()?)));
+        let (winner, fitter, proxy) = all.next()?;
+        let losers = all.filter(|(.., other)| other.fingerprint() != proxy.fingerprint());
+        faults.extend(losers.map(|(loser, ..)| overlap(winner, loser, "a proxy")));
+        Some((fitter, proxy))
+    }
 }
 
 impl PodChanges {
+    fn go_without(&mut self, code: Code, message: String, faults: &mut Vec<Diagnostic>) {
+        faults.push(Diagnostic::warning(code, &message));
+        (self.is_partial, self.shortfall) = (true, Some(message));
+    }
+
+    fn lack(&mut self, code: Code, what: &str, pod: &Object, faults: &mut Vec<Diagnostic>) {
+        let message = format!("{what} cannot be created in `{}`", pod.namespace());
+        faults.push(Diagnostic::warning(code, message).help("the PodPolicy's status says why"));
+        self.is_partial = true;
+    }
+
     fn mount_bundle(
         &mut self,
         bundle: &PodBundle,
@@ -141,15 +275,8 @@ impl PodChanges {
         let mut mounted = pod.clone();
         let decision = bundle.mount(&mut mounted, neighbours, faults);
         if decision.applied && lacks_bundle {
-            self.is_partial = true;
-            let message = format!(
-                "the pod gets no CA bundle, as its ConfigMap cannot be created in `{}`",
-                pod.namespace()
-            );
-            faults.push(
-                Diagnostic::warning(Code::CaNotMounted, message)
-                    .help("the PodPolicy's status says why"),
-            );
+            let what = "the pod gets no CA bundle, as its ConfigMap";
+            self.lack(Code::CaNotMounted, what, pod, faults);
         } else {
             (*pod, self.trust) = (mounted, Some(decision));
         }

@@ -11,18 +11,9 @@ use std::collections::BTreeSet;
 
 const FIELD: &str = "imagePullSecrets";
 
-/// Kubernetes gives a pod the pull secrets of its ServiceAccount only while it lists none itself.
-#[derive(Clone, Copy)]
-pub(super) enum Accounts<'a> {
-    /// They are among the manifests, or in this context.
-    Within(&'a Context),
-    /// The pod is being admitted, and has them already.
-    Applied,
-}
-
 pub(super) struct PullSecrets {
     /// Sorted, so that reordering them restarts nothing.
-    names: BTreeSet<String>,
+    pub names: BTreeSet<String>,
     is_from_flag: bool,
 }
 
@@ -81,7 +72,7 @@ impl PullSecrets {
         images: &[ImageDecision],
         indirect_workloads: &[usize],
         setting: Setting<'_>,
-        accounts: Accounts<'_>,
+        context: &Context,
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<PodDecision> {
         if self.names.is_empty() {
@@ -116,7 +107,7 @@ impl PullSecrets {
                 if let Some(spec) = template.keys(&["spec"]).get_mut(&mut root)
                     && let Some(image) = mirrored_image(spec, &mirrored)
                 {
-                    let inherited = inherited(spec, &mirrored, accounts, &mut editor);
+                    let inherited = inherited(spec, &mirrored, context, &mut editor);
                     self.add_to_pod(spec, &inherited, &mut editor);
                     cause = cause.or(Some(image));
                 }
@@ -200,16 +191,16 @@ impl PullSecrets {
     }
 }
 
-/// The pull secrets that the pod would get from its ServiceAccount.
+/// The pull secrets that the pod would get from its ServiceAccount, as it does only while it lists none itself.
 fn inherited(
     spec: &Node,
     mirrored: &[&ImageDecision],
-    accounts: Accounts<'_>,
+    context: &Context,
     editor: &mut PodEditor<'_>,
 ) -> Vec<String> {
-    let (Accounts::Within(context), []) = (accounts, spec.items_at(&[FIELD])) else {
+    if !spec.items_at(&[FIELD]).is_empty() {
         return Vec::new();
-    };
+    }
     let id = Id::new(
         "",
         "ServiceAccount",

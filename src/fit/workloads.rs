@@ -2,7 +2,6 @@
 
 use super::Fitter;
 use super::indirect_workloads::find_indirect_workloads;
-use super::pull_secrets::Accounts;
 use crate::diagnostic::Diagnostic;
 use crate::model::{ImageDecision, PodDecision, ProxySummary};
 use crate::object::{
@@ -45,7 +44,7 @@ impl Fitter {
         };
         let earlier = used_companions(objects);
 
-        let accounts = Accounts::Within(inputs.context);
+        let accounts = inputs.context;
         let pull_secrets =
             (self.pull_secrets).add(objects, images, indirect, setting, accounts, faults);
         let proxy = (self.proxy.as_ref())

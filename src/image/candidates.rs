@@ -48,6 +48,7 @@ impl Candidate {
             outcome,
             image: self.image.as_str().into(),
             reason: self.reason.clone(),
+            policy: None,
             at: self.located.location(),
         }
     }
@@ -59,6 +60,14 @@ impl Candidates<'_> {
         self.default
             .map(|(image, _)| image)
             .or(self.written.as_ref())
+    }
+
+    /// The image that an override gives, if one applies.
+    pub fn overridden(&self) -> Option<Reference> {
+        let current =
+            (self.overrides.iter()).filter(|(_, it)| it.applicability == Applicability::Current);
+        let (_, strongest) = current.max_by_key(|(_, it)| it.rule())?;
+        Some(strongest.result_for(self.base()))
     }
 
     /// From the weakest to the strongest.

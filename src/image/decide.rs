@@ -37,8 +37,32 @@ impl Rules {
         }
     }
 
-    /// The decision, with the image before and after the mirror. `None` when there is no candidate.
     pub(super) fn decide(
+        &self,
+        candidates: &Candidates<'_>,
+        object: &str,
+        names_stream: &dyn Fn(&Reference) -> bool,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<(ImageDecision, [Reference; 2])> {
+        let stages = Stages {
+            lock: Some(self),
+            mirror: Some(self),
+            all: &[self],
+        };
+        stages.decide(candidates, object, names_stream, faults)
+    }
+}
+
+/// Whose lock and mirrors apply. Each of `all` judges the result.
+pub(super) struct Stages<'a> {
+    pub lock: Option<&'a Rules>,
+    pub mirror: Option<&'a Rules>,
+    pub all: &'a [&'a Rules],
+}
+
+impl Stages<'_> {
+    /// The decision, with the image before and after the mirror. `None` when there is no candidate.
+    pub fn decide(
         &self,
         candidates: &Candidates<'_>,
         object: &str,
@@ -59,26 +83,27 @@ impl Rules {
         let is_local = is_stream || field.is_never_pulled;
         let (mut chosen, mut pull_order) = (winner.image.clone(), Vec::new());
         let mut image = chosen.clone();
+        let mut is_in_mirror = false;
         if !is_local {
-            chosen = self
-                .locked(winner, field, &mut steps, faults)
+            chosen = (self.lock)
+                .and_then(|it| it.locked(winner, field, &mut steps, faults))
                 .unwrap_or(chosen);
-            image = self
-                .mirror(&chosen, &mut steps, faults)
+            image = (self.mirror)
+                .and_then(|it| it.mirror(&chosen, &mut steps, faults))
                 .unwrap_or_else(|| chosen.clone());
-            let fault;
-            (pull_order, fault) = self.policy.check(&image, self.mirrors.hold(&image));
-            faults.extend(fault.map(|fault| fault.at(&winner.located)));
+            is_in_mirror = self.all.iter().any(|it| it.mirrors.hold(&image));
+            for rules in self.all {
+                let fault;
+                (pull_order, fault) = rules.policy.check(&image, is_in_mirror);
+                faults.extend(fault.map(|fault| fault.at(&winner.located)));
+            }
             faults.extend(
                 (image.is_short() && !pull_order.is_empty())
                     .then(|| assumed_registry(&image).at(&winner.located)),
             );
         } else if !is_stream {
-            faults.extend(
-                self.policy
-                    .check_allowed(&image)
-                    .map(|fault| fault.at(&winner.located)),
-            );
+            let refusals = (self.all.iter()).filter_map(|it| it.policy.check_allowed(&image));
+            faults.extend(refusals.map(|fault| fault.at(&winner.located)));
         }
         let decision = ImageDecision {
             object: object.into(),
@@ -90,13 +115,15 @@ impl Rules {
             from: field.text().into(),
             to: image.as_str().into(),
             steps,
-            mirrored: !is_local && self.mirrors.hold(&image) || !pull_order.is_empty(),
+            mirrored: is_in_mirror || !pull_order.is_empty(),
             pull_order,
             local: is_local,
         };
         Some((decision, [chosen, image]))
     }
+}
 
+impl Rules {
     /// The image with its digest, if the field can hold that. The step has it anyway, as it says what to copy.
     fn locked(
         &self,
@@ -154,6 +181,7 @@ impl Rules {
             outcome: Outcome::Applied,
             image: mirrored.as_str().into(),
             reason,
+            policy: None,
             at,
         });
         Some(mirrored)

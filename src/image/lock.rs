@@ -99,6 +99,7 @@ impl Lock {
             outcome: Outcome::Applied,
             image: locked.as_str().into(),
             reason: "the lock".into(),
+            policy: None,
             at: at.clone(),
         };
         Some((locked, step))

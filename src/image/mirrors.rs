@@ -31,6 +31,12 @@ fn invalid(message: String, help: &str, located: &Located) -> Diagnostic {
         .at(located)
 }
 
+impl Mirror {
+    pub fn is_catch_all(&self) -> bool {
+        self.source == CATCH_ALL
+    }
+}
+
 impl Mirrors {
     /// A flag replaces the configuration's rule for the same source.
     pub fn read(configured: &Located, flags: &[String], faults: &mut Vec<Diagnostic>) -> Self {

@@ -33,7 +33,7 @@ pub(crate) use gaps::Gap;
 pub(crate) use known_mirrors::KnownMirrors;
 #[cfg(feature = "cli")]
 pub(crate) use lock::Lock;
-pub(crate) use pod::OverrideUse;
+pub(crate) use pod::{OverrideUse, PolicyRules, overlap, resolve_pod};
 pub(crate) use search::FieldFinder;
 
 use crate::diagnostic::{Code, Diagnostic};

@@ -1,12 +1,14 @@
-//! The images of one pod, under rules that serve a whole cluster. An override need not match in any one pod.
+//! The images of one pod, under the rules of every policy that selects it. An override need not match in any one pod.
 
 use super::Rules;
 use super::binding::ResolvedBinding;
-use super::search::{FieldFinder, write};
+use super::candidates::Candidates;
+use super::decide::Stages;
+use super::search::{FieldFinder, ImageField, write};
 use super::usage::{ambiguity, version_of};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{ImageDecision, ImagePlace, ImageSearch};
-use crate::object::Object;
+use crate::model::{ImageDecision, ImagePlace, ImageRule, ImageSearch};
+use crate::object::{Object, Reference};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For the position of each override that matched, the tags and digests that it replaces.
@@ -22,48 +24,146 @@ impl OverrideUse {
                 .extend(tags.iter().cloned());
         }
     }
+
+    fn note(&mut self, candidates: &Candidates<'_>) {
+        for (position, found) in &candidates.overrides {
+            let replaced = (candidates.written.iter())
+                .filter(|image| found.result_for(Some(image)) != **image);
+            self.0
+                .entry(*position)
+                .or_default()
+                .extend(replaced.map(version_of));
+        }
+    }
 }
 
-impl Rules {
-    /// Only what a node pulls counts. An image that the pod hands to other pods is fitted when those are admitted.
-    pub fn resolve_pod(
-        &self,
-        pod: &mut Object,
-        faults: &mut Vec<Diagnostic>,
-    ) -> (Vec<ImageDecision>, OverrideUse) {
+/// The rules of one policy.
+#[derive(Clone, Copy)]
+pub(crate) struct PolicyRules<'a> {
+    pub policy: &'a str,
+    pub rules: &'a Rules,
+}
+
+/// Two policies set the same thing, and the first by name applies.
+pub(crate) fn overlap(winner: &str, loser: &str, what: &str) -> Diagnostic {
+    let message =
+        format!("the PodPolicies `{winner}` and `{loser}` both set {what}, and `{winner}` applies");
+    Diagnostic::warning(Code::PolicyOverlap, message)
+        .help("set it in only one of them, or narrow their selectors")
+}
+
+/// `policies` are in the order of their names. Also gives how each one's overrides were used.
+///
+/// Only what a node pulls counts. An image that the pod hands to other pods is fitted when those are admitted.
+pub(crate) fn resolve_pod(
+    policies: &[PolicyRules<'_>],
+    may_mirror: bool,
+    pod: &mut Object,
+    faults: &mut Vec<Diagnostic>,
+) -> (Vec<ImageDecision>, Vec<OverrideUse>) {
+    let mut used = Vec::from_iter(policies.iter().map(|_| OverrideUse::default()));
+    let mut fields: Vec<ImageField> = Vec::new();
+    for PolicyRules { rules, .. } in policies {
         let finder = FieldFinder::new(
             std::iter::empty(),
             ImageSearch::PodSpecs,
-            self.declared.clone(),
+            rules.declared.clone(),
         );
-        let mut fields = finder.in_pod_specs(pod);
+        let mut found = finder.in_pod_specs(pod);
         // Istio's injector replaces `auto`.
-        fields.retain(|field| field.place != ImagePlace::Variable && field.text() != "auto");
-        let id = pod.id().to_string();
-        let (mut images, mut used, mut results) = (Vec::new(), OverrideUse::default(), Vec::new());
-        for field in &fields {
-            let candidates =
-                self.candidates(field, field.text().parse().ok(), ResolvedBinding::default());
-            for (position, found) in &candidates.overrides {
-                let replaced = candidates
-                    .written
-                    .iter()
-                    .filter(|image| found.result_for(Some(image)) != **image);
-                used.0
-                    .entry(*position)
-                    .or_default()
-                    .extend(replaced.map(version_of));
-            }
-            if let Some((decision, [_, image])) = self.decide(&candidates, &id, &|_| false, faults)
-            {
-                images.push(decision);
-                results.push((field, image.to_string()));
-            }
-        }
-        write(pod, &results, faults);
-        (images, used)
+        found.retain(|field| field.place != ImagePlace::Variable && field.text() != "auto");
+        found.retain(|field| fields.iter().all(|known| known.path != field.path));
+        fields.append(&mut found);
     }
+    let id = pod.id().to_string();
+    let (mut images, mut results) = (Vec::new(), Vec::new());
+    for field in &fields {
+        let candidates = Vec::from_iter(policies.iter().map(|it| {
+            (it.rules).candidates(field, field.text().parse().ok(), ResolvedBinding::default())
+        }));
+        (used.iter_mut().zip(&candidates)).for_each(|(used, own)| used.note(own));
+        if let Some((decision, image)) = decide(policies, may_mirror, &candidates, &id, faults) {
+            images.push(decision);
+            results.push((field, image.to_string()));
+        }
+    }
+    write(pod, &results, faults);
+    (images, used)
+}
 
+/// The override, the lock and the mirror may each come from another policy.
+fn decide(
+    policies: &[PolicyRules<'_>],
+    may_mirror: bool,
+    candidates: &[Candidates<'_>],
+    object: &str,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<(ImageDecision, Reference)> {
+    let all = Vec::from_iter(policies.iter().map(|it| it.rules));
+    let written = candidates.first()?.written.as_ref();
+    let overridden = candidates.iter().map(Candidates::overridden);
+    let what = || format!("an override of `{}`", written.map_or("", |it| it.name()));
+    let chosen = first(policies, overridden, what, faults);
+    let image = chosen.as_ref().map(|(_, image)| image).or(written)?;
+
+    let locked = all.iter().map(|rules| {
+        let lock = rules.lock.as_ref()?;
+        Some(lock.apply(image, &Default::default(), &mut Vec::new())?.0)
+    });
+    let locker = first(
+        policies,
+        locked,
+        || format!("a digest for `{image}`"),
+        faults,
+    )
+    .map(|(position, _)| position)
+    .or_else(|| all.iter().position(|it| it.lock.is_some()));
+
+    let is_in_mirror = all.iter().any(|it| it.mirrors.hold(image));
+    let mirrored = policies.iter().map(|it| {
+        let (mirror, result) = it.rules.mirrors.rewrite(image).filter(|_| may_mirror)?;
+        (!is_in_mirror || !mirror.is_catch_all()).then_some(result.ok())
+    });
+    let what = || format!("a mirror for `{}`", image.registry());
+    let mirrorer = first(policies, mirrored, what, faults).map(|(position, _)| position);
+
+    let chooser = chosen.as_ref().map_or(0, |(position, _)| *position);
+    let rules_at = |position: Option<usize>| all.get(position?).copied();
+    let stages = Stages {
+        lock: rules_at(locker),
+        mirror: rules_at(mirrorer),
+        all: &all,
+    };
+    let (mut decision, [_, image]) =
+        stages.decide(candidates.get(chooser)?, object, &|_| false, faults)?;
+    for step in decision.steps.iter_mut().filter(|_| policies.len() > 1) {
+        let position = match step.rule {
+            ImageRule::Override | ImageRule::ScopedOverride => Some(chooser),
+            ImageRule::Lock => locker,
+            ImageRule::Mirror => mirrorer,
+            ImageRule::Manifest | ImageRule::Default | ImageRule::Pin => None,
+        };
+        step.policy = position.and_then(|it| Some(policies.get(it)?.policy.into()));
+    }
+    Some((decision, image))
+}
+
+/// The first of the policies' `results` that there is, with its position. Each later one that differs is reported.
+fn first<T: PartialEq>(
+    policies: &[PolicyRules<'_>],
+    results: impl Iterator<Item = Option<T>>,
+    what: impl Fn() -> String,
+    faults: &mut Vec<Diagnostic>,
+) -> Option<(usize, T)> {
+    let all = results.zip(policies).enumerate();
+    let mut given = all.filter_map(|(position, (result, it))| Some((position, result?, it.policy)));
+    let (position, result, winner) = given.next()?;
+    let losers = given.filter(|(_, other, _)| *other != result);
+    faults.extend(losers.map(|(.., loser)| overlap(winner, loser, &what())));
+    Some((position, result))
+}
+
+impl Rules {
     /// Reports the overrides that match nothing, and gives their keys. One that would replace several tags is an error.
     pub fn check_override_use(
         &self,

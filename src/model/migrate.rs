@@ -14,6 +14,10 @@ pub(crate) const JAVA_TYPE_OPTION: &str = " -Djavax.net.ssl.trustStoreType=PKCS1
 
 /// A revision that `fd04ce7` stored has no `publicRoots`. Its pods got none, and by default only OpenSSL's variable.
 pub(crate) fn update_snapshot(snapshot: &mut Value) {
+    // Of the policies that selected a pod, only the first applied.
+    if snapshot.get("yields").is_none() {
+        crate::yaml::set_json(snapshot, &["yields"], true.into());
+    }
     if snapshot.get("publicRoots").is_none() {
         crate::yaml::set_json(snapshot, &["publicRoots"], "".into());
         if let Some(trust) = snapshot.pointer_mut("/items/0/spec/trust")

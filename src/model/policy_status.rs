@@ -49,6 +49,9 @@ status_types! {
         /// Where the proxy's Secret or a ConfigMap of variables cannot be created. Pods there are admitted without those.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub namespaces_without_variables: Vec<String>,
+        /// The owners that keep replacing a pod whose image is changed. The images of their pods are left as they are.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub owners_keeping_images: Vec<PodOwner>,
         /// The restarts that are under way. Each is stored before its workload is changed.
         pub restarts: Vec<WorkloadRestart>,
         /// Hashes of the sets of images that have passed a soak in this revision.
@@ -58,6 +61,14 @@ status_types! {
         pub proofs: Proofs,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub released: Option<ReleasedRevision>,
+    }
+
+    #[serde(default)]
+    pub struct PodOwner {
+        /// `group/Kind/namespace/name`.
+        pub id: String,
+        /// It has also replaced a pod whose image was corrected because it could not be pulled, so no more are corrected.
+        pub undoes_healing: bool,
     }
 
     /// A revision that is not stable yet, and that new pods get unless they would gain a change that is in doubt.

@@ -29,6 +29,10 @@ pub(crate) struct Companion {
 }
 
 impl Companion {
+    pub fn is_bundle(&self) -> bool {
+        self.suffix == BUNDLE_SUFFIX
+    }
+
     /// A ConfigMap for `envFrom`. `variant` tells it from others with the same purpose and variables.
     pub fn of_variables(purpose: &str, variant: &str, variables: &[(&str, String)]) -> Rc<Self> {
         let names: String = variables.iter().map(|(name, _)| *name).collect();

@@ -1,45 +1,103 @@
 //! Fits one pod, and records on it what was done.
 
+use super::combination::Combination;
 use super::record::{Record, image_key};
 use super::revision::Revision;
+use super::share::Share;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::fit::PodChanges;
 use crate::image::OverrideUse;
 use crate::model::{ImageDecision, PodDecision};
-use crate::object::{Object, digest, name_of};
+use crate::object::{Companion, Object, digest, name_of};
 use crate::proxy::Proxy;
 use crate::trust::PodBundle;
+use crate::yaml::Node;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 pub(crate) use crate::fit::Surroundings;
 
+/// The API server's limit for all of an object's annotations.
+const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+/// As JSON. etcd takes 1.5 MiB, and a pod's status and managed fields need room too.
+const MOST_POD_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
 pub(crate) struct FittedPod {
-    pub pod: Object,
     pub record: Record,
+    /// That of the revision that was asked. Absent if it is no member of the combination.
+    pub(super) share: Option<Share>,
+    /// The names of the policies.
+    pub policies: Vec<String>,
     pub images: Vec<ImageDecision>,
+    /// Those of the revision that was asked.
     pub overrides: OverrideUse,
     pub pull_secrets: Option<PodDecision>,
+    pub needs_pull_secrets: bool,
     pub proxy: Option<PodDecision>,
     pub trust: Option<PodDecision>,
+    /// What its namespace must have for it to start.
+    pub companions: Vec<Rc<Companion>>,
+    /// The names of the policies' own bundles.
+    pub bundles: Vec<String>,
+    /// What it goes without, and would after a restart too.
+    pub shortfall: Option<String>,
     /// Warnings and notes. No pod is refused.
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl FittedPod {
+    /// The containers of the running pod with an image that a policy would change, and that no webhook has seen.
+    pub fn missed<'a>(
+        &'a self,
+        pod: &'a Object,
+        running: &'a Record,
+    ) -> impl Iterator<Item = &'a str> {
+        let is_missed = |container: &&Node| {
+            let recorded = running
+                .images
+                .get(name_of(container))
+                .map(|[_, to]| to.as_str());
+            self.record.images.contains_key(name_of(container))
+                && container.str_at(&["image"]) != recorded
+        };
+        pod.containers().filter(is_missed).map(name_of)
+    }
+}
+
 impl Revision {
-    /// A pod that was fitted before, by any policy, is first made what it was. After an error it stays as it is.
-    pub fn fit(&self, given: &Object, surroundings: Surroundings<'_>) -> FittedPod {
-        let (mut pod, mut faults) = (given.clone(), Vec::new());
+    /// Fits the pod together with the revisions of the other policies that select it. A pod that was fitted before is
+    /// first made what it was. After an error it stays as it is.
+    pub fn fit(
+        &self,
+        given: &Object,
+        beside: &[Rc<Self>],
+        surroundings: Surroundings<'_>,
+    ) -> (Object, FittedPod) {
+        let combination = Combination::new(self, beside);
+        let (mut pod, mut faults) = (given.clone(), Vec::from_iter(combination.check_size()));
         let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
-        let mut changes = self.fitter.fit_pod(
-            &mut pod,
-            self.bundle.as_ref(),
-            &self.sources,
-            surroundings,
-            &mut faults,
-        );
+        let mut changes = combination
+            .fitter()
+            .fit(&mut pod, surroundings, &mut faults);
+        let mut record = combination.record_of(&pod, &changes);
+        let mut shares = combination.shares(&changes.images, &record);
+        let position = combination.members.iter().position(|it| it.id == self.id);
+        let share = position.and_then(|it| shares.get(it).cloned());
+        let policies = Vec::from_iter(combination.members.iter().map(|it| it.policy.name.clone()));
+        if policies.len() > 1 {
+            record
+                .shares
+                .extend(policies.iter().cloned().zip(shares.drain(..)));
+        }
+        record.write(&mut pod, &combination.names());
 
-        faults.retain(|fault| fault.code != Code::PullSecretNotAdded);
+        let too_large = check_size(&pod);
+        let shortfall = too_large
+            .as_ref()
+            .map(|it| format!("the pod is not fitted: {}", it.message));
+        faults.extend(too_large);
         for fault in faults.iter_mut().filter(|fault| fault.is_error()) {
             if matches!(
                 fault.code,
@@ -48,44 +106,90 @@ impl Revision {
                 fault.severity = Severity::Warning;
             }
         }
-        let record = if has_errors(&faults) {
+        let overrides = position.and_then(|it| changes.overrides.get_mut(it));
+        let unfitted = FittedPod {
+            overrides: overrides.map(std::mem::take).unwrap_or_default(),
+            policies,
+            ..FittedPod::default()
+        };
+        if has_errors(&faults) {
             faults.retain(Diagnostic::is_error);
             for fault in &mut faults {
                 fault.severity = Severity::Warning;
                 fault.message = format!("the pod is not fitted: {}", fault.message);
             }
-            pod = given.clone();
-            changes = PodChanges {
-                overrides: changes.overrides,
-                ..PodChanges::default()
+            let share = earlier
+                .shares
+                .get(&self.policy.name)
+                .cloned()
+                .unwrap_or_default();
+            let unfitted = FittedPod {
+                record: Record {
+                    partial: true,
+                    ..earlier
+                },
+                share: position.map(|_| share),
+                shortfall,
+                diagnostics: faults,
+                ..unfitted
             };
-            Record {
-                partial: true,
-                ..earlier
-            }
-        } else {
-            let record = self.record_of(&pod, &changes);
-            record.write(&mut pod, &self.policy.name, &self.id);
-            record
-        };
-        let PodChanges {
-            images,
-            overrides,
-            pull_secrets,
-            proxy,
-            trust,
-            ..
-        } = changes;
-        FittedPod {
-            pod,
-            record,
-            images,
-            overrides,
-            pull_secrets,
-            proxy,
-            trust,
-            diagnostics: faults,
+            return (given.clone(), unfitted);
         }
+        let mounted = combination.bundle().filter(|_| record.bundle.is_some());
+        let sources =
+            (combination.sources().iter()).filter(|it| record.sources.contains(&it.shared_name));
+        let fitted = FittedPod {
+            companions: mounted
+                .map(|it| &it.config_map)
+                .into_iter()
+                .chain(sources)
+                .cloned()
+                .collect(),
+            bundles: combination.bundles().map(|it| it.name().into()).collect(),
+            record,
+            share,
+            images: changes.images,
+            pull_secrets: changes.pull_secrets,
+            needs_pull_secrets: changes.needs_pull_secrets,
+            proxy: changes.proxy,
+            trust: changes.trust,
+            shortfall: changes.shortfall,
+            diagnostics: faults,
+            ..unfitted
+        };
+        (pod, fitted)
+    }
+}
+
+pub(super) fn annotation_bytes(pod: &Object) -> usize {
+    let annotations = pod.root.entries_at(&["metadata", "annotations"]).iter();
+    annotations
+        .map(|it| it.key.len() + it.value.text().map_or(0, str::len))
+        .sum()
+}
+
+fn check_size(pod: &Object) -> Option<Diagnostic> {
+    // Only its variables, which each container gets, can make it much larger.
+    let bytes = || pod.root.to_json().to_string().len();
+    let message = if annotation_bytes(pod) > MOST_ANNOTATION_BYTES {
+        format!(
+            "its annotations would take more than the {MOST_ANNOTATION_BYTES} bytes that Kubernetes allows"
+        )
+    } else if pod.containers().nth(10).is_some() && bytes() > MOST_POD_BYTES {
+        format!("it would take more than {MOST_POD_BYTES} bytes, which is near the limit of etcd")
+    } else {
+        return None;
+    };
+    Some(Diagnostic::error(Code::PodTooLarge, message).help("make the pod smaller"))
+}
+
+impl Combination<'_> {
+    fn shares(&self, images: &[ImageDecision], record: &Record) -> Vec<Share> {
+        let proxied = self.members.iter().position(|it| it.proxy.is_some());
+        let members = self.members.iter().enumerate();
+        Vec::from_iter(
+            members.map(|(position, it)| Share::new(it, proxied == Some(position), images, record)),
+        )
     }
 
     fn record_of(&self, pod: &Object, changes: &PodChanges) -> Record {
@@ -96,14 +200,16 @@ impl Revision {
             partial: changes.is_partial,
             ..Record::default()
         };
+        record.note_proxy_values(pod);
         for image in changes.images.iter().filter(|it| it.from != it.to) {
             let change = [image.from.clone(), image.to.clone()];
             record.images.insert(image_key(image), change);
         }
         if !record.proxy_variables.is_empty() {
-            record.proxy = self.fitter.proxy.as_ref().and_then(Proxy::fingerprint);
+            let proxy = self.members.iter().find_map(|it| it.proxy.as_ref());
+            record.proxy = proxy.and_then(Proxy::fingerprint);
         }
-        if let (Some(bundle), Some(decision)) = (&self.bundle, &changes.trust)
+        if let (Some(bundle), Some(decision)) = (self.bundle(), &changes.trust)
             && decision.applied
         {
             let users = pod

@@ -5,8 +5,10 @@
 use super::fit::{FittedPod, Surroundings};
 use super::record::{Record, image_key};
 use super::revision::Revision;
-use crate::model::{Cause, ImageDecision, ImageRule, Outcome};
-use crate::object::{Object, Reference, digest};
+use super::share::rule_of;
+use crate::model::Cause;
+use crate::object::{Object, digest};
+use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Part {
@@ -32,54 +34,16 @@ fn hash(text: &str) -> u64 {
     u64::from_str_radix(&digest(text), 16).unwrap_or_default()
 }
 
-fn rule_of(image: &ImageDecision) -> String {
-    let (mut rule, mut before) = (String::new(), &image.from);
-    for step in image
-        .steps
-        .iter()
-        .filter(|it| matches!(it.outcome, Outcome::Won | Outcome::Applied))
-    {
-        match step.rule {
-            ImageRule::Override | ImageRule::ScopedOverride | ImageRule::Lock => {
-                rule.push_str(&step.image)
-            }
-            ImageRule::Mirror => rule.push_str(&format!(
-                " {} {}",
-                step.reason,
-                mirror_of(before, &step.image)
-            )),
-            ImageRule::Manifest | ImageRule::Default | ImageRule::Pin => {}
-        }
-        before = &step.image;
-    }
-    rule
-}
-
-/// The mirrored image, without the path that it has kept.
-fn mirror_of(before: &str, mirrored: &str) -> String {
-    let whole = |image: &str| {
-        image
-            .parse::<Reference>()
-            .map(|it| it.repository().to_owned())
-    };
-    let (before, mirrored) = (
-        whole(before).unwrap_or_default(),
-        whole(mirrored).unwrap_or_default(),
-    );
-    let kept = before
-        .rsplit('/')
-        .zip(mirrored.rsplit('/'))
-        .take_while(|(a, b)| a == b)
-        .count();
-    mirrored
-        .rsplitn(kept + 1, '/')
-        .last()
-        .unwrap_or_default()
-        .to_owned()
-}
-
 /// `causes` are those in which `running` differs.
-pub(super) fn parts_of(fitted: &FittedPod, running: &Record, causes: &[Cause]) -> Box<[Part]> {
+pub(super) fn parts_of(
+    revision: &Revision,
+    fitted: &FittedPod,
+    running: &Record,
+    causes: &[Cause],
+) -> Box<[Part]> {
+    let Some(share) = &fitted.share else {
+        return Box::default();
+    };
     let part = |cause: Cause, key: &str, value: &str, is_added| Part {
         cause,
         key: hash(&format!("{} {key}", cause.in_words())),
@@ -93,9 +57,9 @@ pub(super) fn parts_of(fitted: &FittedPod, running: &Record, causes: &[Cause]) -
         let value = format!("{place} {}", image.to);
         let part = part(
             Cause::Image,
-            &rule_of(image),
+            &rule_of(image, &revision.policy.name),
             &value,
-            image.from != image.to,
+            share.images.contains_key(&place),
         );
         Part {
             is_new: part.is_new && *present != image.to,
@@ -104,21 +68,22 @@ pub(super) fn parts_of(fitted: &FittedPod, running: &Record, causes: &[Cause]) -
     });
     let record = &fitted.record;
     let variables = format!("{:?}", Vec::from_iter(record.proxy_settings()));
+    let bundle = revision.bundle.as_ref().filter(|_| share.bundle.is_some());
+    let proxy = record.proxy.clone().filter(|_| share.proxy.is_some());
+    let pull_secrets = fitted
+        .needs_pull_secrets
+        .then(|| share.pull_secrets.join(" "));
     let settings = [
         (
             Cause::CaBundle,
-            record.bundle.clone(),
+            bundle.map(|it| it.name().into()),
             record.mounts.clone(),
         ),
-        (Cause::Proxy, record.proxy.clone(), Some(variables)),
-        (
-            Cause::PullSecrets,
-            Some(record.pull_secrets.join(" ")),
-            None,
-        ),
+        (Cause::Proxy, proxy, Some(variables)),
+        (Cause::PullSecrets, pull_secrets, None),
     ];
     let settings = settings.into_iter().map(|(cause, key, value)| {
-        let key = key.unwrap_or_default();
+        let key: String = key.unwrap_or_default();
         part(cause, &key, &format!("{key} {value:?}"), !key.is_empty())
     });
     images.chain(settings).collect()
@@ -126,7 +91,7 @@ pub(super) fn parts_of(fitted: &FittedPod, running: &Record, causes: &[Cause]) -
 
 /// Those of `parts` that a pod would not get from the revision that gives it `before`, or with no revision.
 pub(super) fn gains(parts: &[Part], before: Option<&[Part]>) -> Vec<Part> {
-    let is_gained = |part: &&Part| match before {
+    let is_gained = |part: &&Part| match before.filter(|it| !it.is_empty()) {
         Some(before) => before.iter().all(|it| it.value != part.value),
         None => part.is_added,
     };
@@ -134,14 +99,31 @@ pub(super) fn gains(parts: &[Part], before: Option<&[Part]>) -> Vec<Part> {
 }
 
 impl Revision {
+    /// That of the part which is its bundle.
+    pub fn bundle_key(&self) -> Option<String> {
+        let name = self.bundle.as_ref()?.name();
+        Some(format!(
+            "{:016x}",
+            hash(&format!("{} {name}", Cause::CaBundle.in_words()))
+        ))
+    }
+
     /// What a new pod gets from this revision, and would not get from `stable`.
     pub fn gains(
         &self,
         stable: Option<&Self>,
         pod: &Object,
+        beside: &[Rc<Self>],
         surroundings: Surroundings<'_>,
     ) -> Vec<Part> {
-        let parts = |it: &Self| parts_of(&it.fit(pod, surroundings), &Record::default(), &[]);
+        let parts = |it: &Self| {
+            parts_of(
+                it,
+                &it.fit(pod, beside, surroundings).1,
+                &Record::default(),
+                &[],
+            )
+        };
         gains(&parts(self), stable.map(parts).as_deref())
     }
 }

@@ -1,13 +1,14 @@
 //! How one running pod compares with what a revision would give it.
 
-use super::fit::FittedPod;
+use super::circumstances::Circumstances;
 use super::parts::{Part, parts_of};
-use super::record::{POLICY, REVISION, Record};
+use super::record::{POLICY, Record, revision_of};
 use super::revision::Revision;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::image::OverrideUse;
 use crate::model::Cause;
 use crate::object::Object;
+use crate::proxy::Services;
 use std::rc::Rc;
 
 /// Why a pod is not ready, from what says least about its image and settings to what says most.
@@ -42,28 +43,46 @@ pub(crate) struct PodState {
     pub parts: Box<[Part]>,
     /// It lacks something because no policy saw it, or because of a fault.
     pub is_unfitted: bool,
+    /// What it lacks that a restart by Fitout would not bring.
+    pub shortfall: Option<Box<str>>,
     pub overrides: OverrideUse,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl PodState {
-    pub fn new(pod: &Object, fitted: FittedPod, revision: &Revision) -> Self {
+    pub fn new(pod: &Object, revision: &Revision, circumstances: &Circumstances) -> Self {
+        let (services, name) = (Services::default(), &revision.policy.name);
+        let surroundings = circumstances.surroundings(&services);
+        let (_, fitted) = revision.fit(pod, &circumstances.beside, surroundings);
         let running = Record::of(pod);
         let is_whole = running.as_ref().is_some_and(|record| !record.partial);
-        let is_own = pod.annotation(POLICY) == Some(&revision.policy.name);
-        let admitted = if is_own {
-            pod.annotation(REVISION)
-        } else {
-            None
-        };
-        let has_revision = admitted == Some(&revision.id);
-        let running = running.unwrap_or_default();
-        // A later webhook may have changed the pod. A restart would only give the same result again.
-        let causes = if has_revision && is_whole {
-            Vec::new()
-        } else {
-            running.differences(&fitted.record)
-        };
+        let (admitted, running) = (revision_of(pod, name), running.unwrap_or_default());
+        let mut causes = running.differences(&fitted.record);
+        // A pod that pulls nothing from a mirror has them only in case it is changed.
+        causes.retain(|it| *it != Cause::PullSecrets || fitted.needs_pull_secrets);
+        let had_others =
+            !running.shares.is_empty() || admitted.is_none() && pod.annotation(POLICY).is_some();
+        if admitted == Some(&revision.id) && is_whole {
+            // A later webhook may have changed the pod. A restart would only give the same result again.
+            causes.clear();
+        } else if had_others
+            || admitted.is_none() && fitted.policies.len() > 1
+            || fitted.share.is_none()
+        {
+            let before = running.shares.get(name).cloned().unwrap_or_default();
+            causes.retain(|cause| {
+                (fitted.share.as_ref()).is_some_and(|it| it.differs_in(&before, *cause))
+            });
+        } else if fitted.policies.len() > 1 && !causes.is_empty() {
+            let own = running.differences(&revision.fit(pod, &[], surroundings).1.record);
+            causes.retain(|cause| own.contains(cause));
+        }
+        let is_own =
+            |it: &&str| (fitted.share.as_ref()).is_some_and(|share| share.images.contains_key(*it));
+        let altered = fitted.missed(pod, &running).find(is_own).filter(|_| causes.is_empty()).map(|container| {
+            format!("the image of `{container}` was changed after the pod was fitted; set it again, or replace the pod")
+        });
+        let shortfall = fitted.shortfall.clone().or(altered);
         let changes = fitted
             .images
             .iter()
@@ -83,13 +102,19 @@ impl PodState {
         Self {
             policy: revision.policy.name.clone(),
             images: changes.collect(),
-            parts: parts_of(&fitted, &running, &causes),
-            is_unfitted: fitted.record.partial || !is_whole && !causes.is_empty(),
+            parts: parts_of(revision, &fitted, &running, &causes),
+            is_unfitted: fitted.record.partial
+                || shortfall.is_some()
+                || !is_whole && !causes.is_empty(),
+            shortfall: shortfall.map(Box::from),
             overrides: fitted.overrides,
             warnings: fitted
                 .diagnostics
                 .into_iter()
                 .filter(|it| it.severity == Severity::Warning)
+                .filter(|it| {
+                    it.code != Code::PolicyOverlap || it.message.contains(&format!("`{name}`"))
+                })
                 .collect(),
             causes,
             revision: admitted.unwrap_or_default().into(),

@@ -1,31 +1,29 @@
-//! A cluster's namespaces, workloads and pods, in as little memory as will do. Pods that are alike share one shape.
+//! A cluster's namespaces, workloads and pods, in as little memory as will do.
 
 use super::budget::Budget;
-use super::fit::Surroundings;
-use super::parts::{Part, gains};
-use super::pod_state::{PodHealth, PodState};
+use super::circumstances::Circumstances;
+use super::pod_state::PodHealth;
 use super::record::{REVISION, Record, SKIP};
 use super::revision::Revision;
+use super::shape::{Shape, shape_of};
 use super::workload::{ARGO_ROLLOUT, Workload, controller_of};
+use crate::fit::AllowedSecrets;
 use crate::model::{Labels, NAMESPACE_NAME, PodPolicy};
-use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, name_of};
-use crate::proxy::Services;
+use crate::object::{Id, Object};
 use crate::yaml::Node;
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// For a shape and a policy, the states under this many revisions are remembered.
-const MOST_STATES: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Population {
     pub namespaces: BTreeMap<String, Labels>,
     pub workloads: BTreeMap<Id, Workload>,
     pub pods: BTreeMap<Id, Rc<Pod>>,
-    /// The pods that each workload with none would make. Only a leader has these.
+    /// The pods that each workload with none would make.
     pub templates: BTreeMap<Id, Rc<Shape>>,
     pub budgets: BTreeMap<Id, Rc<Budget>>,
+    /// The ServiceAccounts that limit their pods' Secrets.
+    pub accounts: BTreeMap<Id, Rc<AllowedSecrets>>,
 }
 
 pub(crate) struct Pod {
@@ -34,8 +32,12 @@ pub(crate) struct Pod {
     pub companions: Vec<String>,
     /// It is being deleted, or has succeeded.
     pub is_terminating: bool,
-    /// The revision that it has succeeded with.
+    /// The revisions that it has succeeded with, with commas between them.
     pub succeeded_with: Option<Box<str>>,
+    /// A policy has changed one of its images.
+    pub has_new_images: bool,
+    /// When a leader first saw it, in milliseconds since 1970.
+    pub seen_at: i64,
     pub health: PodHealth,
     /// Absent when it is opted out.
     pub shape: Option<Rc<Shape>>,
@@ -52,12 +54,18 @@ impl Pod {
             .is_some();
         Self {
             workload,
+            has_new_images: !record.images.is_empty(),
+            seen_at: 0,
             companions: record.bundle.into_iter().chain(record.sources).collect(),
             is_terminating,
             succeeded_with: None,
             health: PodHealth::default(),
             shape,
         }
+    }
+
+    pub fn revisions_succeeded_with(&self) -> impl Iterator<Item = &str> {
+        self.succeeded_with.iter().flat_map(|it| it.split(','))
     }
 
     /// For a Job's pod that has succeeded with a revision.
@@ -69,98 +77,57 @@ impl Pod {
             companions: Vec::new(),
             is_terminating: true,
             succeeded_with: Some(revision.into()),
+            has_new_images: false,
+            seen_at: 0,
             health: PodHealth::default(),
             shape: None,
         })
     }
 }
 
-/// The part of a pod that fitting reads.
-pub(crate) struct Shape {
-    pub labels: Labels,
-    /// As JSON. A leader does without it where it can.
-    text: OnceCell<Box<dyn AsRef<str>>>,
-    /// By revision, the latest last.
-    states: RefCell<Vec<(String, Rc<PodState>)>>,
-}
-
-fn parse_pod(text: &str) -> Object {
-    Object::generated(Node::from(
-        &serde_json::from_str::<serde_json::Value>(text).unwrap_or_default(),
-    ))
-}
-
-impl Shape {
-    pub fn new(labels: Labels) -> Self {
-        Self {
-            labels,
-            text: OnceCell::new(),
-            states: RefCell::default(),
-        }
-    }
-
-    pub fn keep(&self, text: impl AsRef<str> + 'static) {
-        self.text.get_or_init(|| Box::new(text));
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        self.text.get().map(|text| (**text).as_ref())
-    }
-
-    pub(super) fn pod(&self) -> Object {
-        parse_pod(self.text().unwrap_or_default())
-    }
-
-    pub fn has_state(&self, revision: &Revision) -> bool {
-        self.states
-            .borrow()
-            .iter()
-            .any(|(id, _)| *id == revision.id)
-    }
-
-    /// `None` if it is not known, and there is no text to work it out from.
-    pub(super) fn state(&self, revision: &Revision) -> Option<Rc<PodState>> {
-        let known = self
-            .states
-            .borrow()
-            .iter()
-            .find(|(id, _)| *id == revision.id)
-            .map(|(_, state)| state.clone());
-        known.or_else(|| Some(self.compare(self.text()?, revision)))
-    }
-
-    pub fn parts(&self, revision: &Revision) -> Vec<Part> {
-        let state = self.state(revision);
-        state.map(|it| it.parts.to_vec()).unwrap_or_default()
-    }
-
-    /// What it gets from `revision`, and would not get from `stable`.
-    pub fn gains(&self, revision: &Revision, stable: Option<&Revision>) -> Vec<Part> {
-        gains(
-            &self.parts(revision),
-            stable.map(|it| self.parts(it)).as_deref(),
-        )
-    }
-
-    pub fn compare(&self, text: &str, revision: &Revision) -> Rc<PodState> {
-        let (pod, mut states) = (parse_pod(text), self.states.borrow_mut());
-        let fitted = revision.fit(&pod, Surroundings::with(&Services::default()));
-        let state = Rc::new(PodState::new(&pod, fitted, revision));
-        // One for each policy that selects the pod, and those of a policy's earlier revisions make way.
-        let own = |(_, state): &(String, Rc<PodState>)| state.policy == revision.policy.name;
-        if let Some(oldest) = states
-            .iter()
-            .position(own)
-            .filter(|_| states.iter().filter(|it| own(it)).count() >= MOST_STATES)
-        {
-            states.remove(oldest);
-        }
-        states.push((revision.id.clone(), state.clone()));
-        state
-    }
-}
-
 impl Population {
+    /// Each shape, with the id of a pod or a template that has it, and of its workload.
+    pub fn shapes(&self) -> impl Iterator<Item = (&Id, &Rc<Shape>, &Id)> {
+        let running = self.pods.iter().filter(|(_, pod)| !pod.is_terminating);
+        let pods = running.filter_map(|(id, pod)| Some((id, pod.shape.as_ref()?, &pod.workload)));
+        pods.chain(self.templates.iter().map(|(id, shape)| (id, shape, id)))
+    }
+
+    /// Must come before pods are compared. `given` is what each policy gives new pods, with the policy as it is now, and
+    /// `kept` are the workloads whose images are left alone.
+    pub fn set_circumstances(
+        &self,
+        given: &[(Rc<Revision>, &PodPolicy)],
+        kept: &[Id],
+        system_namespace: &str,
+    ) {
+        for (id, shape, workload) in self.shapes() {
+            let selects = |it: &PodPolicy| {
+                it.is_enforced() && self.is_selected(it, id, shape, system_namespace)
+            };
+            let beside = given
+                .iter()
+                .filter(|(it, latest)| selects(&it.policy) && selects(latest));
+            let account = || Id::new("", "ServiceAccount", &id.namespace, &shape.account);
+            let is_limited = !self.accounts.is_empty();
+            shape.set_circumstances(Circumstances {
+                beside: beside.map(|(it, _)| it.clone()).collect(),
+                allowed_secrets: is_limited
+                    .then(|| self.accounts.get(&account()).cloned())
+                    .flatten(),
+                keeps_images: kept.contains(workload),
+            });
+        }
+    }
+
+    /// The labels of one of its pods.
+    pub fn pod_labels<'a>(&'a self, workload: &'a Id) -> Option<&'a Labels> {
+        let mut own = self
+            .pods_beside(workload)
+            .filter(|pod| pod.workload == *workload);
+        own.find_map(|pod| Some(&pod.shape.as_ref()?.labels))
+    }
+
     fn pods_beside<'a>(&'a self, workload: &'a Id) -> impl Iterator<Item = &'a Pod> {
         (self
             .pods
@@ -175,7 +142,7 @@ impl Population {
 
     pub fn has_succeeded(&self, cron_job: &Id, revision: &str) -> bool {
         let is_proof = |pod: &Pod| {
-            pod.workload == *cron_job && pod.succeeded_with.as_deref() == Some(revision)
+            pod.workload == *cron_job && pod.revisions_succeeded_with().any(|it| it == revision)
         };
         cron_job.is("batch", "CronJob") && self.pods_beside(cron_job).any(is_proof)
     }
@@ -195,18 +162,6 @@ impl Population {
         };
         has_namespace && policy.spec.pod_selector.matches(&shape.labels)
     }
-}
-
-pub(crate) fn labels_of(object: &Object) -> Labels {
-    let entries = object.root.entries_at(&["metadata", "labels"]).iter();
-    entries
-        .map(|entry| {
-            (
-                entry.key.to_string(),
-                entry.value.text().unwrap_or_default().to_owned(),
-            )
-        })
-        .collect()
 }
 
 /// A mirror pod only shows what a kubelet runs from a file, so changing it would change nothing.
@@ -248,76 +203,4 @@ pub(crate) fn cron_job_of(workload: &Id) -> Option<Id> {
     let (name, _) = workload.name.rsplit_once('-')?;
     let is_run = workload.is("batch", "Job");
     is_run.then(|| Id::new("batch", "CronJob", &workload.namespace, name))
-}
-
-/// Leaves out what differs among a workload's pods, such as the name of the token's volume.
-pub(crate) fn shape_of(pod: &Object, workload: &Id) -> String {
-    let only = |node: &Node, keep: &dyn Fn(&str) -> bool| {
-        Node::from_entries(
-            node.entries()
-                .iter()
-                .filter(|entry| keep(&entry.key))
-                .cloned()
-                .collect(),
-        )
-    };
-    let without_token = |parent: &mut Node, key: &str| {
-        let items = parent
-            .items_at(&[key])
-            .iter()
-            .filter(|item| !name_of(item).starts_with("kube-api-access-"));
-        parent.set(key, Node::list(items.cloned().collect::<Vec<_>>()));
-    };
-    let field = |keys: &[&str]| pod.root.at(keys).cloned().unwrap_or_default();
-    const SPEC: [&str; 8] = [
-        "serviceAccountName",
-        "automountServiceAccountToken",
-        "initContainers",
-        "containers",
-        "volumes",
-        "imagePullSecrets",
-        "nodeSelector",
-        "os",
-    ];
-    const CONTAINER: [&str; 7] = [
-        "name",
-        "image",
-        "command",
-        "args",
-        "env",
-        "envFrom",
-        "volumeMounts",
-    ];
-    let is_for_windows = crate::object::mentions(&field(&["spec", "affinity"]), &|text| {
-        text.ends_with("kubernetes.io/os")
-    });
-    let mut spec = only(&field(&["spec"]), &|key| {
-        SPEC.contains(&key) || key == "affinity" && is_for_windows
-    });
-    without_token(&mut spec, "volumes");
-    for list in TEMPLATE_CONTAINER_LISTS {
-        for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
-            *container = only(container, &|key| CONTAINER.contains(&key));
-            without_token(container, "volumeMounts");
-        }
-    }
-    let metadata = Node::map([
-        ("name", Node::string(workload.name.clone())),
-        ("namespace", Node::string(workload.namespace.clone())),
-        ("labels", field(&["metadata", "labels"])),
-        (
-            "annotations",
-            only(&field(&["metadata", "annotations"]), &|key| {
-                key.starts_with("fitout.dev/")
-            }),
-        ),
-    ]);
-    Node::map([
-        ("apiVersion", Node::string("v1")),
-        ("kind", Node::string("Pod")),
-        ("metadata", metadata),
-        ("spec", spec),
-    ])
-    .to_json()
-    .to_string()
 }

@@ -1,20 +1,22 @@
 //! What a fitted pod says of itself, in its annotations.
 
+use super::share::Share;
 use crate::fit::Variables;
 use crate::model::clients::JAVA;
-use crate::model::{Cause, ImageDecision, ImagePlace};
-use crate::object::{Object, TEMPLATE_CONTAINER_LISTS, name_of, restore_renamed, source_of};
+use crate::model::{Cause, ImageDecision, ImagePlace, Labels};
+use crate::object::{
+    Object, TEMPLATE_CONTAINER_LISTS, digest, name_of, restore_renamed, source_of,
+};
 use crate::proxy::{JAVA_OVERFLOW, own_java_options};
 use crate::trust::PodBundle;
 use crate::yaml::Node;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// On a pod, each of these two is a list with commas, in the order of the policies' names.
 pub(crate) const POLICY: &str = "fitout.dev/policy";
 pub(crate) const REVISION: &str = "fitout.dev/revision";
 const FITTED: &str = "fitout.dev/fitted";
-/// On a pod template: the revision that its workload was restarted for.
-pub(crate) const ROLLOUT_REVISION: &str = "fitout.dev/rollout-revision";
 /// On a workload: `true` if a restart may take it down, and `false` if it is never restarted.
 pub(super) const RESTART: &str = "fitout.dev/restart";
 /// A label or an annotation.
@@ -40,9 +42,15 @@ pub(crate) struct Record {
     pub proxy: Option<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub proxy_variables: Variables,
+    /// Hashes of those variables as they were set. One that has another value now is the container's own.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub proxy_values: BTreeSet<String>,
     /// The names of the Secret and the `envFrom` sources that it was given.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub sources: BTreeSet<String>,
+    /// By policy, if several have fitted it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shares: BTreeMap<String, Share>,
     /// It lacks something that its revision gives.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
@@ -53,12 +61,32 @@ impl Record {
         serde_json::from_str(pod.annotation(FITTED)?).ok()
     }
 
-    pub(super) fn write(&self, pod: &mut Object, policy: &str, revision: &str) {
-        let text = serde_json::to_string(self).unwrap_or_default();
+    /// `revisions` has the name of each policy, and the id of its revision.
+    pub(super) fn write(&self, pod: &mut Object, revisions: &[[&str; 2]]) {
         if let Some(annotations) = pod.root.ensure(&["metadata", "annotations"]) {
-            for (key, value) in [(POLICY, policy), (REVISION, revision), (FITTED, &text)] {
-                annotations.set(key, Node::string(value));
-            }
+            let (policies, ids): (Vec<_>, Vec<_>) =
+                revisions.iter().map(|[name, id]| (*name, *id)).unzip();
+            annotations.set(POLICY, Node::string(policies.join(",")));
+            annotations.set(REVISION, Node::string(ids.join(",")));
+        }
+        self.rewrite(pod);
+    }
+
+    pub(super) fn rewrite(&self, pod: &mut Object) {
+        if let Some(annotations) = pod.root.ensure(&["metadata", "annotations"]) {
+            annotations.set(
+                FITTED,
+                Node::string(serde_json::to_string(self).unwrap_or_default()),
+            );
+        }
+    }
+
+    pub(super) fn note_proxy_values(&mut self, pod: &Object) {
+        for container in pod.containers() {
+            let names = self.proxy_variables.get(name_of(container));
+            let is_set = |it: &&Node| names.is_some_and(|names| names.contains_key(name_of(it)));
+            let set = container.items_at(&["env"]).iter().filter(is_set);
+            self.proxy_values.extend(set.map(hash_of));
         }
     }
 
@@ -108,9 +136,9 @@ impl Record {
             for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
                 let name = name_of(container).to_owned();
                 restore(container, "image", &name);
-                self.proxy_variables
-                    .get(&name)
-                    .inspect(|variables| restore_variables(container, variables));
+                self.proxy_variables.get(&name).inspect(|variables| {
+                    restore_variables(container, variables, &self.proxy_values)
+                });
                 restore_renamed(container);
                 let mut sources = container.items_at(&["envFrom"]).to_vec();
                 sources.retain(|entry| !self.sources.contains(source_of(entry).1));
@@ -148,7 +176,39 @@ pub(super) fn image_key(image: &ImageDecision) -> String {
     }
 }
 
-fn restore_variables(container: &mut Node, variables: &BTreeMap<String, Option<String>>) {
+/// The revision of the policy that the pod was admitted under.
+pub(crate) fn revision_of<'a>(pod: &'a Object, policy: &str) -> Option<&'a str> {
+    let position = pod
+        .annotation(POLICY)?
+        .split(',')
+        .position(|it| it == policy)?;
+    pod.annotation(REVISION)?.split(',').nth(position)
+}
+
+pub(crate) fn labels_of(object: &Object) -> Labels {
+    let entries = object.root.entries_at(&["metadata", "labels"]).iter();
+    entries
+        .map(|entry| {
+            (
+                entry.key.to_string(),
+                entry.value.text().unwrap_or_default().to_owned(),
+            )
+        })
+        .collect()
+}
+
+fn hash_of(variable: &Node) -> String {
+    let value = variable.str_at(&["value"]);
+    let text = value.or(variable.str_at(&["valueFrom", "secretKeyRef", "name"]));
+    digest(text.unwrap_or_default()).chars().take(6).collect()
+}
+
+/// `given` are the [`Record::proxy_values`], which a pod from an earlier release lacks.
+fn restore_variables(
+    container: &mut Node,
+    variables: &BTreeMap<String, Option<String>>,
+    given: &BTreeSet<String>,
+) {
     let own = |variable: &Node| {
         let (name, text) = (
             name_of(variable),
@@ -157,6 +217,10 @@ fn restore_variables(container: &mut Node, variables: &BTreeMap<String, Option<S
         let Some(before) = variables.get(name) else {
             return Some(variable.clone());
         };
+        let is_edited = !given.is_empty() && !given.contains(&hash_of(variable));
+        if is_edited && ![JAVA, JAVA_OVERFLOW].contains(&name) {
+            return Some(variable.clone());
+        }
         // A later webhook may have added an agent to Java's options.
         let value = own_java_options(name, text).or_else(|| before.clone())?;
         Some(Node::map([

@@ -12,6 +12,7 @@ use crate::object::{Companion, Id, Lookup, Object};
 use crate::proxy::{Proxy, StoredProxy};
 use crate::trust::{BundleInputs, PodBundle, Timestamp, TrustCache};
 use serde_json::{Value, json};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -29,8 +30,21 @@ pub(crate) struct Revision {
     pub sources: Vec<Rc<Companion>>,
     /// The Secret that its configuration names for the proxy.
     pub secret: Option<Id>,
+    /// Otherwise it leaves a pod to a policy with an earlier name.
+    pub(super) combines: bool,
+    /// Those in which it comes first.
+    pub(super) unions: RefCell<Vec<Rc<Union>>>,
     /// The objects that it can be made from again.
     objects: Vec<Object>,
+}
+
+/// What pods need in their namespace, where several policies give them a bundle or a proxy.
+pub(super) struct Union {
+    /// The ids of the revisions.
+    pub key: String,
+    /// Absent unless several have one, and they fit in one ConfigMap.
+    pub bundle: Option<PodBundle>,
+    pub sources: Vec<Rc<Companion>>,
 }
 
 /// A revision's `images` and `proxy` are those that it fits pods with.
@@ -49,6 +63,9 @@ struct Stored {
     /// Those that were added to the bundle. A later release has others.
     public_roots: Option<String>,
     proxy: Option<StoredProxy>,
+    /// It was stored when only one policy applied to a pod. Its pods gain the rest through the next revision, which is paced.
+    #[serde(default)]
+    yields: bool,
 }
 
 impl Revision {
@@ -143,6 +160,8 @@ impl Revision {
                 bundle.as_ref(),
                 fitter.proxy.as_ref(),
             ),
+            combines: !stored.yields,
+            unions: RefCell::default(),
             pace: configuration.policy.rollout,
             certificates: outcome.certificates,
             recheck_at: outcome.recheck_at,
@@ -180,7 +199,7 @@ impl Revision {
             .map(PodBundle::added_roots)
             .unwrap_or_default();
         let proxy = self.fitter.proxy.as_ref().map(Proxy::stored);
-        json!({"apiVersion": "v1", "kind": "List", "items": items, "publicRoots": roots, "proxy": proxy}).to_string()
+        json!({"apiVersion": "v1", "kind": "List", "items": items, "publicRoots": roots, "proxy": proxy, "yields": false}).to_string()
     }
 
     /// It keeps the `id` that it was stored under, whatever a later release would call it.

@@ -2,12 +2,13 @@
 
 use super::parts::Part;
 use super::pod_state::{PodHealth, PodState};
-use super::population::{Pod, Population, Shape};
+use super::population::Population;
 use super::revision::Revision;
-use crate::diagnostic::{Code, Diagnostic};
+use super::shape::Shape;
+use crate::diagnostic::Diagnostic;
 use crate::image::OverrideUse;
-use crate::model::{Cause, Hold, PodPolicy};
-use crate::object::{Id, Object};
+use crate::model::{Cause, Hold};
+use crate::object::Id;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
@@ -31,6 +32,8 @@ pub(crate) struct WorkloadState {
     pub example: Rc<PodState>,
     /// Why it is not restarted.
     pub hold: Option<(Hold, String)>,
+    /// What one of its pods lacks that a restart by Fitout would not bring.
+    pub shortfall: Option<Box<str>>,
     /// What any of its pods lacks.
     pub new_parts: Vec<Part>,
     /// Its pods, by the revision that they were admitted under.
@@ -80,6 +83,7 @@ impl PodGroup {
 }
 
 impl WorkloadState {
+    /// That of the pod that `example` is about.
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
@@ -88,11 +92,14 @@ impl WorkloadState {
         self.groups.values().any(|it| it.health.trouble.is_some())
     }
 
-    fn add(&mut self, pod: &Pod, shape: &Rc<Shape>, state: Rc<PodState>) {
+    fn add(&mut self, health: &PodHealth, shape: &Rc<Shape>, state: Rc<PodState>) {
         if self.causes.is_empty() && !state.causes.is_empty() {
             (self.example, self.shape) = (state.clone(), shape.clone());
         }
         self.causes.extend(&state.causes);
+        if self.shortfall.is_none() {
+            self.shortfall.clone_from(&state.shortfall);
+        }
         for part in state.parts.iter().filter(|it| it.is_new) {
             if !self.new_parts.contains(part) {
                 self.new_parts.push(*part);
@@ -100,18 +107,13 @@ impl WorkloadState {
         }
         let group = PodGroup {
             is_current: state.causes.is_empty(),
-            health: pod.health.clone(),
+            health: health.clone(),
             state: state.clone(),
         };
         match self.groups.get_mut(&state.revision) {
             Some(known) => *known = known.clone().merge(group),
             None => _ = self.groups.insert(state.revision.clone(), group),
         }
-    }
-
-    /// The pod that `example` is about.
-    pub fn pod(&self) -> Object {
-        self.shape.pod()
     }
 
     /// Such as "CA bundle, image (web: a:1 -> a:2)".
@@ -132,31 +134,20 @@ impl WorkloadState {
 
 impl Population {
     /// A pod is left out if its shape has neither a text nor a state under this revision.
-    pub fn select(
-        &self,
-        revision: &Revision,
-        others: &[&PodPolicy],
-        system_namespace: &str,
-    ) -> SelectedWorkloads {
+    pub fn select(&self, revision: &Revision, system_namespace: &str) -> SelectedWorkloads {
         let (policy, mut selected) = (&revision.policy, SelectedWorkloads::default());
-        let (mut used, mut judged, mut overlaps) =
-            (OverrideUse::default(), HashSet::new(), BTreeMap::new());
-        for (id, pod) in self.pods.iter().filter(|(_, pod)| !pod.is_terminating) {
-            let Some(shape) = &pod.shape else { continue };
-            let selects =
-                |policy: &PodPolicy| self.is_selected(policy, id, shape, system_namespace);
-            if !selects(policy) {
+        let (mut used, mut judged, no_pod) =
+            (OverrideUse::default(), HashSet::new(), PodHealth::default());
+        for (id, shape, workload) in self.shapes() {
+            let pod = self.pods.get(id);
+            if !self.is_selected(policy, id, shape, system_namespace)
+                || pod.is_none() && selected.workloads.contains_key(id)
+            {
                 continue;
             }
-            let mut is_taken = false;
-            for other in others
-                .iter()
-                .filter(|it| it.name != policy.name && it.is_enforced() && selects(it))
-            {
-                is_taken |= other.name < policy.name;
-                overlaps.entry(&other.name).or_insert(&pod.workload);
-            }
-            if is_taken {
+            // An audit is also of the pods that are yet to come.
+            if pod.is_none() && policy.is_enforced() {
+                selected.idle.insert(id.clone(), shape.clone());
                 continue;
             }
             let Some(example) = shape.state(revision) else {
@@ -164,7 +155,9 @@ impl Population {
             };
             if judged.insert(Rc::as_ptr(shape)) {
                 used.add(&example.overrides);
-                selected.companions.extend(pod.companions.iter().cloned());
+                selected
+                    .companions
+                    .extend(pod.iter().flat_map(|it| it.companions.iter().cloned()));
                 selected
                     .diagnostics
                     .extend(example.warnings.iter().cloned());
@@ -172,63 +165,24 @@ impl Population {
             selected.unfitted_pods += usize::from(example.is_unfitted);
             let state = selected
                 .workloads
-                .entry(pod.workload.clone())
+                .entry(workload.clone())
                 .or_insert_with(|| WorkloadState {
                     causes: BTreeSet::new(),
                     example: example.clone(),
-                    hold: self.hold(&pod.workload, &shape.labels, revision),
+                    hold: self.hold(workload, &shape.labels, revision),
+                    shortfall: None,
                     new_parts: Vec::new(),
                     groups: BTreeMap::new(),
                     shape: shape.clone(),
                 });
-            state.add(pod, shape, example);
+            state.add(pod.map_or(&no_pod, |it| &it.health), shape, example);
         }
-        selected.idle = self.idle(policy, others, system_namespace);
-        selected
-            .idle
-            .retain(|id, _| !selected.workloads.contains_key(id));
-        let mut seen = HashSet::new();
+        let (mut seen, mut own) = (HashSet::new(), Vec::new());
         selected
             .diagnostics
             .retain(|warning| seen.insert(warning.message.clone()));
-        let mut own: Vec<_> = overlaps
-            .into_iter()
-            .map(|(other, workload)| overlap(policy, other, workload))
-            .collect();
         selected.unused_overrides = revision.images.check_override_use(&used, &mut own);
         selected.diagnostics.splice(..0, own);
         selected
     }
-
-    /// The selected workloads that have no pods, with those that they would make.
-    fn idle(
-        &self,
-        policy: &PodPolicy,
-        others: &[&PodPolicy],
-        system_namespace: &str,
-    ) -> BTreeMap<Id, Rc<Shape>> {
-        let own = self.templates.iter().filter_map(|(id, shape)| {
-            let selects = |it: &PodPolicy| self.is_selected(it, id, shape, system_namespace);
-            let is_taken =
-                |it: &&PodPolicy| it.name < policy.name && it.is_enforced() && selects(it);
-            (selects(policy) && !others.iter().any(is_taken)).then(|| (id.clone(), shape.clone()))
-        });
-        own.collect()
-    }
-}
-
-fn overlap(policy: &PodPolicy, other: &str, workload: &Id) -> Diagnostic {
-    let first = if policy.is_enforced() {
-        other.min(&policy.name)
-    } else {
-        other
-    };
-    let message = format!(
-        "the PodPolicy `{other}` selects {} too, and `{first}` applies",
-        workload.label()
-    );
-    let help = "narrow the selectors of one of them; a pod gets only the first policy by name";
-    Diagnostic::warning(Code::PolicyOverlap, message)
-        .help(help)
-        .at(&policy.located.key("namespaceSelector"))
 }

@@ -121,6 +121,8 @@ pub(super) fn id(
             &options.trust_clients
         ],
         options.lock.as_ref().map(|file| &file.path),
+        // It differs from a stored revision that yields to other policies.
+        "combines",
     ]);
     all.sort_all_objects();
     digest(&all.to_string()).chars().take(10).collect()

@@ -1,6 +1,7 @@
 //! What a workload says of a restart: whether one would replace its pods, and how many it would take down at once.
 
-use super::record::{RESTART, ROLLOUT_REVISION};
+use super::marker::{ROLLOUT_REVISION, marker_in};
+use super::record::RESTART;
 use crate::model::{Hold, OWNER};
 use crate::object::{Id, Object, name_of};
 use crate::yaml::Node;
@@ -25,7 +26,7 @@ pub(crate) struct Workload {
     /// Why a restart would not replace its pods, or is not for Fitout to make.
     pub hold: Option<(Hold, String)>,
     /// The value of [`ROLLOUT_REVISION`] that it was last restarted with.
-    pub marker: Option<String>,
+    pub markers: Option<String>,
     pub replicas: i64,
     /// How many of its pods a restart may take down together.
     pub down_at_once: i64,
@@ -36,6 +37,10 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
+    pub fn marker(&self, policy: &str) -> Option<&str> {
+        marker_in(self.markers.as_ref()?, policy)
+    }
+
     pub fn read(object: &Object) -> Self {
         let number = |keys: &[&str]| object.root.at(keys).and_then(Node::as_i64);
         let nodes = number(&["status", "desiredNumberScheduled"]);
@@ -51,7 +56,7 @@ impl Workload {
         };
         Self {
             hold: hold_of(object),
-            marker: marker.map(String::from),
+            markers: marker.map(String::from),
             replicas,
             down_at_once,
             outage: if is_agreed { None } else { outage },

@@ -127,16 +127,6 @@ impl Proxy {
             outcome = self.set_in(pod, 0, clients, neighbours, &nearby, &mut Vec::new());
             pod.root = outcome.root;
         }
-        if outcome.lacks_login {
-            let message = format!(
-                "the pod gets no proxy, as its Secret cannot be created in `{}`",
-                pod.namespace()
-            );
-            faults.push(
-                Diagnostic::warning(Code::ProxyNotSet, message)
-                    .help("the PodPolicy's status says why"),
-            );
-        }
         (outcome.decision, outcome.lacks_login)
     }
 

@@ -61,7 +61,7 @@ impl<'a> BundleInputs<'a> {
     ) -> Self {
         let trust = &policy.spec.trust;
         let sources = declared(&trust.sources, &policy.located).map(|declared| DeclaredSource {
-            is_in_system_namespace: declared.source.config_map.is_some(),
+            is_in_system_namespace: declared.source.inline.is_none(),
             ..declared
         });
         Self {
@@ -117,6 +117,10 @@ impl<'a> BundleInputs<'a> {
             system_namespace,
             now,
         }
+    }
+
+    pub(super) fn is_for_pods(&self) -> bool {
+        self.output.is_none()
     }
 
     pub fn has_sources(&self) -> bool {

@@ -13,7 +13,7 @@ pub(crate) use additions::CLUSTER_CA;
 pub(crate) use certificates::holds_certificates;
 #[cfg(feature = "wasm")]
 pub(crate) use certificates::public_roots::{lacked_public_roots, supply_public_roots};
-pub(crate) use certificates::{Timestamp, inspect};
+pub(crate) use certificates::{Timestamp, inspect, without_secrets};
 pub(crate) use inputs::{BundleInputs, TrustInputs};
 pub(crate) use mounting::{
     PodBundle, abridge_bundle, check_skips, drop_unused_bundle, is_bundle_part,

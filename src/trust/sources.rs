@@ -11,6 +11,9 @@ use crate::object::{Id, Lookup, Object, check_name};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+/// Where cert-manager puts a certificate's issuer.
+const SECRET_KEY: &str = "ca.crt";
+
 impl DeclaredSource<'_> {
     fn fault(&self, code: Code, message: String) -> Diagnostic {
         let severity = if self.source.optional {
@@ -29,24 +32,38 @@ impl DeclaredSource<'_> {
         }
     }
 
+    fn id(&self, inputs: &BundleInputs<'_>) -> Option<Id> {
+        let named = |kind, name: &Option<String>| {
+            Some(Id::new("", kind, self.namespace(inputs), name.as_ref()?))
+        };
+        named("ConfigMap", &self.source.config_map).or_else(|| named("Secret", &self.source.secret))
+    }
+
     /// A wrong declaration is an error even for an optional source, as it can never work.
     fn check_declaration(&self, inputs: &BundleInputs<'_>) -> Option<Diagnostic> {
         let TrustSource {
             config_map,
+            secret,
             inline,
             keys,
             namespace,
             ..
         } = self.source;
         let own = self.namespace(inputs);
-        let (code, field, message, help) = if config_map.is_some() == inline.is_some() {
-            let help = "give each ConfigMap and each inline text as a source of its own";
+        let (code, field, message, help) = if secret.is_some() && !inputs.is_for_pods() {
             (
-                Code::FieldInvalid,
-                "",
-                "a CA source needs either `configMap` or `inline`".into(),
-                help,
+                Code::CaSourceForbidden,
+                "secret",
+                "only a PodPolicy may name a Secret as a CA source".into(),
+                "name a ConfigMap, such as one that a PodPolicy keeps with `trust.publishAs`",
             )
+        } else if [config_map, secret, inline].into_iter().flatten().count() != 1 {
+            let message = match inputs.is_for_pods() {
+                true => "a CA source needs exactly one of `configMap`, `secret` and `inline`",
+                false => "a CA source needs either `configMap` or `inline`",
+            };
+            let help = "give each ConfigMap and each inline text as a source of its own";
+            (Code::FieldInvalid, "", message.into(), help)
         } else if inline.is_some()
             && (self.is_in_system_namespace || namespace.is_some() || !keys.is_empty())
         {
@@ -58,6 +75,7 @@ impl DeclaredSource<'_> {
             )
         } else if config_map
             .iter()
+            .chain(secret)
             .chain(namespace)
             .chain(keys)
             .any(|name| name.contains("-----"))
@@ -90,8 +108,13 @@ impl DeclaredSource<'_> {
                 "copy the ConfigMap into the Operand's namespace",
             )
         } else {
-            return check_name(config_map.as_deref()?)
-                .map(|fault| fault.at(&self.located.key("configMap").location()));
+            let field = if secret.is_some() {
+                "secret"
+            } else {
+                "configMap"
+            };
+            return check_name(secret.as_ref().or(config_map.as_ref())?)
+                .map(|fault| fault.at(&self.located.key(field).location()));
         };
         Some(
             Diagnostic::error(code, message)
@@ -120,8 +143,8 @@ impl SourceLoader {
         for declared in &inputs.sources {
             if let Some(fault) = declared.check_declaration(inputs) {
                 faults.push(fault);
-            } else if let Some(name) = &declared.source.config_map {
-                contents.extend(self.read_config_map(inputs, declared, name, objects, faults));
+            } else if let Some(id) = declared.id(inputs) {
+                contents.extend(self.read_object(inputs, declared, &id, objects, faults));
             } else {
                 contents.push(self.read_inline(declared, faults));
             }
@@ -159,22 +182,22 @@ impl SourceLoader {
         Rc::new(content)
     }
 
-    fn read_config_map(
+    fn read_object(
         &mut self,
         inputs: &BundleInputs<'_>,
         declared: &DeclaredSource<'_>,
-        name: &str,
+        id: &Id,
         objects: &[Object],
         faults: &mut Vec<Diagnostic>,
     ) -> Vec<Rc<SourceContent>> {
         let TrustSource { keys, optional, .. } = declared.source;
-        let id = Id::config_map(declared.namespace(inputs), name);
-        let Some(object) = find(inputs, declared, &id, objects, faults) else {
+        let Some(object) = find(inputs, declared, id, objects, faults) else {
             return Vec::new();
         };
         let label = id.label();
         let present = keys_of(object);
         let wanted = match (keys.is_empty(), optional) {
+            (true, _) if id.kind == "Secret" => vec![SECRET_KEY],
             (true, true) => present.clone(),
             (true, false) => vec![BUNDLE_KEY],
             (false, _) => keys.iter().map(String::as_str).collect(),
@@ -199,7 +222,7 @@ impl SourceLoader {
             });
         }
         let is_shared =
-            declared.is_in_system_namespace && matches!(inputs.context.get(&id), Lookup::Found(_));
+            declared.is_in_system_namespace && matches!(inputs.context.get(id), Lookup::Found(_));
         let contents: Vec<_> = wanted
             .iter()
             .map(|key| self.read_key(object, &label, key, *optional, is_shared))

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Answer, ApiCall, Verb } from '../../../pkg/wasm/fitout.js';
 import { acceptMetadata, ApiError, type ApiRequest } from './kube/api.ts';
 import { isSegment, pathOf, strayNotFound } from './kube/discovery.ts';
@@ -25,7 +26,9 @@ const refusal = (status: number, message: string): [Answer, string] => [{ status
 
 /** Makes one of the core's calls, and gives the answer with its body. It never throws. */
 export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, string]> {
-  return send(cluster, call).catch((error: unknown) =>
+  // Discovery has a time limit of its own.
+  const late = call.timeLimit === null ? [] : [setTimeout<[Answer, string]>(call.timeLimit + 100, ['unreachable', 'no answer in time'], { ref: false })];
+  return Promise.race([send(cluster, call), ...late]).catch((error: unknown) =>
     error instanceof ApiError ? refusal(error.status, error.message) : ['unreachable', describe(error)],
   );
 }
@@ -52,7 +55,7 @@ async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer
 
   const path = pathOf(resource, namespace, isOfCollection ? '' : name) + suffix;
   const request = { method, path, query: { ...query, ...Object.fromEntries(call.query) }, headers: headersOf(call) };
-  let response = await api.send({ ...request, body: call.body ?? undefined });
+  let response = await api.send({ ...request, body: call.body ?? undefined, timeout: call.timeLimit ?? undefined });
   if (response.status === 404 && !/"reason": ?"NotFound"/.test(response.text)) {
     discovery.forget(resource);
     response = strayNotFound(path);

@@ -17,8 +17,11 @@ const STARTING: ProgramCondition = {
   isReady: false,
   obstacle: null,
   registered: null,
+  isCutOff: false,
   hasStopped: false,
 };
+
+export type Verdict = Extract<Action, { do: 'respond' }>;
 
 /** What lasts as long as one instance of the core does. */
 interface Life {
@@ -36,6 +39,8 @@ export class Loop {
   /** What each new instance is told first. */
   #standing: [Event, string] = ['woken', ''];
   #life: Life | undefined;
+  readonly #reviews = new Map<number, (verdict?: Verdict) => void>();
+  #lastReview = 0;
 
   constructor(
     private readonly around: Surroundings,
@@ -54,6 +59,16 @@ export class Loop {
   /** Gives the actions that answer the event, and none if the core has trapped. */
   ask(event: Event, body = ''): Action[] {
     return this.#life ? this.#step(this.#life, event, body) : [];
+  }
+
+  /** Gives nothing if the core traps first. */
+  review(policy: string, body: string): Promise<Verdict | undefined> {
+    if (!this.#life) return Promise.resolve(undefined);
+    const review = (this.#lastReview = (this.#lastReview + 1) >>> 0);
+    return new Promise((resolve) => {
+      this.#reviews.set(review, resolve);
+      this.ask({ review: { review, policy } }, body);
+    });
   }
 
   /** Reports an event that holds until the next such one, also for later instances. */
@@ -83,6 +98,8 @@ export class Loop {
     clearTimeout(this.#life?.timer);
     for (const watch of this.watches) watch.stop();
     this.#life = undefined;
+    for (const resolve of this.#reviews.values()) resolve();
+    this.#reviews.clear();
   }
 
   #step(life: Life, event: Event, body = '', guard?: Extract<Action, { do: 'guard' }>): Action[] {
@@ -137,6 +154,10 @@ export class Loop {
         break;
       case 'log':
         this.around.log[action.level](action.message, action.fields);
+        break;
+      case 'respond':
+        this.#reviews.get(action.review)?.(action);
+        this.#reviews.delete(action.review);
         break;
       case 'passed':
         this.around.metrics.count({ result: action.result }, action.seconds);

@@ -20,13 +20,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const BUNDLE_LABEL: &str = "fitout.dev/policy-bundle";
+/// On what a reviewer has made for several policies: the names of their bundles. It is needed for as long as those are.
+const MADE_OF: &str = "fitout.dev/bundles";
+/// In milliseconds. By then the leader has created the Secret for a ConfigMap, or has said that it cannot.
+const SECRET_FOLLOWS: i64 = 5000;
 /// For one pass. Each may take a megabyte.
 const MOST_WRITES: usize = 20;
 /// In milliseconds. A pod that was admitted a moment ago may not have reached the watch yet.
-const GRACE: i64 = 30_000;
+pub(crate) const GRACE: i64 = 30_000;
 
 struct BundleCopy {
     uid: String,
+    seen_at: i64,
+    made_of: Option<Box<str>>,
     /// Since when nothing has needed it.
     unused_since: Cell<Option<i64>>,
     /// When the Secret that it stands for was last known to exist.
@@ -35,12 +41,20 @@ struct BundleCopy {
 
 impl Trimmed for BundleCopy {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        let is_copy = id.namespace != store.system_namespace || id.name.contains(LOGIN_PURPOSE);
+        // Someone who makes another ConfigMap from one takes the label along.
+        let is_copy = id.name.starts_with("fitout-")
+            && (id.namespace != store.system_namespace || id.name.contains(LOGIN_PURPOSE));
         let before = store
             .get::<Self>(id)
             .filter(|it| it.uid == object.metadata.uid);
         (is_copy && !object.is_deleted()).then(|| Self {
             uid: object.metadata.uid.clone(),
+            seen_at: before.as_ref().map_or(store.now, |it| it.seen_at),
+            made_of: object
+                .metadata
+                .annotations
+                .get(MADE_OF)
+                .map(|it| it.as_str().into()),
             unused_since: Cell::new(None),
             secret_seen_at: before
                 .map(|it| it.secret_seen_at.clone())
@@ -49,7 +63,7 @@ impl Trimmed for BundleCopy {
     }
 }
 
-pub(super) fn table() -> Table {
+pub(crate) fn table() -> Table {
     Table::of::<BundleCopy>(Watch::of(CONFIG_MAP).labelled(BUNDLE_LABEL))
 }
 
@@ -58,12 +72,51 @@ pub(super) fn exists(store: &Store, namespace: &str, companion: &Companion) -> b
     copy.is_some_and(|it| companion.kind != "Secret" || it.secret_seen_at.get().is_some())
 }
 
+pub(super) fn has_copy(store: &Store, namespace: &str, name: &str) -> bool {
+    store
+        .get::<BundleCopy>(&Id::config_map(namespace, name))
+        .is_some()
+}
+
+/// As [`exists`], for a reviewer, which hears of no Secret.
+pub(crate) fn is_settled(store: &Store, namespace: &str, companion: &Companion) -> bool {
+    let copy = store.get::<BundleCopy>(&Id::config_map(namespace, &companion.shared_name));
+    copy.is_some_and(|it| companion.kind != "Secret" || store.now - it.seen_at > SECRET_FOLLOWS)
+}
+
+/// `bundles` are those of the policies that it is for.
+pub(crate) fn config_map_of(companion: &Companion, bundles: &[String]) -> Value {
+    let annotations = (bundles.len() > 1).then(|| json!({MADE_OF: bundles.join(",")}));
+    let metadata = json!({"labels": {BUNDLE_LABEL: "true"}, "annotations": annotations});
+    match companion.kind {
+        "Secret" => json!({"metadata": metadata}),
+        _ => {
+            json!({"metadata": metadata, "data": companion.data, "binaryData": companion.binary_data})
+        }
+    }
+}
+
+/// `uid` is that of the ConfigMap that stands for it.
+pub(crate) fn secret_of(name: &str, uid: &str, data: Option<&Value>) -> Value {
+    let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid});
+    json!({"metadata": {"labels": {BUNDLE_LABEL: "true"}, "ownerReferences": [reference]}, "data": data})
+}
+
 /// The data of the proxies' Secrets, by name. A stored revision has no password, so the system namespace keeps a copy.
 #[derive(Default)]
-pub(super) struct Logins(BTreeMap<String, Value>);
+pub(crate) struct Logins(BTreeMap<String, Value>);
 
 impl Logins {
-    pub async fn of(&self, runtime: &Runtime, revisions: &[Rc<Revision>]) -> Result<Self, Failure> {
+    pub fn reading(runtime: &Runtime, name: &str) -> ApiCall {
+        let id = Id::new("", "Secret", &runtime.setup.system_namespace, name);
+        ApiCall::new(Verb::Get, &id, "v1").whole()
+    }
+
+    pub(super) async fn of(
+        &self,
+        runtime: &Runtime,
+        revisions: &[Rc<Revision>],
+    ) -> Result<Self, Failure> {
         let mut logins = BTreeMap::new();
         let secrets = revisions
             .iter()
@@ -77,14 +130,10 @@ impl Logins {
         );
         for name in stored.iter().map(|it| &it.shared_name) {
             let mut data = logins.get(name).or(self.0.get(name)).cloned();
-            if data.is_none() {
-                let id = Id::new("", "Secret", &runtime.setup.system_namespace, name);
-                if let Reply::Object(found) = runtime
-                    .call(ApiCall::new(Verb::Get, &id, "v1").whole())
-                    .await?
-                {
-                    data = found.get("data").cloned();
-                }
+            if data.is_none()
+                && let Reply::Object(found) = runtime.call(Self::reading(runtime, name)).await?
+            {
+                data = found.get("data").cloned();
             }
             logins.extend(data.map(|data| (name.clone(), data)));
         }
@@ -114,7 +163,7 @@ impl Supply {
         if exists(store, namespace, companion) {
             return;
         }
-        let (name, labels) = (&companion.shared_name, json!({BUNDLE_LABEL: "true"}));
+        let name = &companion.shared_name;
         let owner = store.get::<BundleCopy>(&Id::config_map(namespace, name));
         let id = Id::new(
             "",
@@ -137,27 +186,9 @@ impl Supply {
             return;
         }
         let write = match owner {
-            Some(owner) => {
-                let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": owner.uid});
-                let metadata = json!({"labels": labels, "ownerReferences": [reference]});
-                Write::create(
-                    &id,
-                    json!({"metadata": metadata, "data": logins.0.get(name)}),
-                )
-                .noting(owner.secret_seen_at.clone())
-            }
-            None if companion.kind == "Secret" => {
-                Write::create(&id, json!({"metadata": {"labels": labels}}))
-            }
-            None => {
-                let Companion {
-                    data, binary_data, ..
-                } = companion;
-                Write::create(
-                    &id,
-                    json!({"metadata": {"labels": labels}, "data": data, "binaryData": binary_data}),
-                )
-            }
+            Some(owner) => Write::create(&id, secret_of(name, &owner.uid, logins.0.get(name)))
+                .noting(owner.secret_seen_at.clone()),
+            None => Write::create(&id, config_map_of(companion, &[])),
         };
         outbox.send(write, store.now);
     }
@@ -199,6 +230,12 @@ pub(super) fn collect(
     store: &Store,
     outbox: &Outbox,
 ) -> bool {
+    let is_supplied = |id: &Id, name: &str| wanted.contains(&Id::config_map(&id.namespace, name));
+    let unions = store.all::<BundleCopy>().filter(|(id, it)| {
+        (it.made_of.as_ref())
+            .is_some_and(|names| names.split(',').all(|name| is_supplied(id, name)))
+    });
+    wanted.extend(Vec::from_iter(unions.map(|(id, _)| id.clone())));
     let pods = population.pods.iter();
     let used: BTreeSet<_> = pods
         .flat_map(|(id, pod)| pod.companions.iter().map(|it| (&id.namespace, it)))

@@ -1,10 +1,12 @@
 //! The revision that a policy's present inputs make. It is worked out again only when they change.
 
+use super::ca_secrets::{self, CaSecret};
 use super::stored::{Checked, StoredPolicy};
 use crate::cluster::api::Failure;
 use crate::cluster::clock::{format_time, parse_time};
 use crate::cluster::inputs;
 use crate::cluster::runtime::Runtime;
+use crate::cluster::store::Found;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::config_maps_of;
 use crate::model::{File, Request};
@@ -63,10 +65,24 @@ async fn check_with(
         objects.extend(loaded.objects);
         unreadable.extend(loaded.forbidden.iter().map(Id::to_string));
     }
-    let facts: String = objects
+    let mut facts: String = objects
         .iter()
         .map(|(id, content)| format!("{id} {} ", content.facts))
         .collect();
+    let mut ca_secrets = Vec::new();
+    for id in ca_secrets::ids(policy, system_namespace)
+        .iter()
+        .filter(|id| Some(*id) != secret)
+    {
+        match runtime.store().find::<CaSecret>(id) {
+            Found::Present(found) => {
+                facts.push_str(&digest(&String::from_utf8_lossy(&found.0.content)));
+                ca_secrets.push(found.0.clone());
+            }
+            Found::Absent => {}
+            Found::Unknown => unreadable.push(id.to_string()),
+        }
+    }
     let fingerprint = format!(
         "{}@{}",
         policy.object.id(),
@@ -103,6 +119,7 @@ async fn check_with(
     request.context = objects
         .iter()
         .map(|(id, content)| content.file(id))
+        .chain(ca_secrets)
         .collect();
     (request.options.system_namespace, request.now) =
         (Some(system_namespace.clone()), Some(format_time(now)));

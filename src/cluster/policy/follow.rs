@@ -13,7 +13,7 @@ use crate::cluster::events::ObjectEvent;
 use crate::cluster::pacing::{Canary, Observation, Progress};
 use crate::model::{WorkloadRestart, revision_in};
 use crate::object::digest;
-use crate::policy::{PodGroup, ROLLOUT_REVISION, WorkloadState, is_argo_rollout};
+use crate::policy::{PodGroup, ROLLOUT_REVISION, WorkloadState, is_argo_rollout, with_marker};
 use serde_json::json;
 
 /// In milliseconds. A workload's status and its pods come through different watches.
@@ -149,7 +149,8 @@ impl Restarts<'_> {
         state: &WorkloadState,
         restart: &mut WorkloadRestart,
     ) -> Option<(Progress, (Phase, String))> {
-        let is_written = live.workload.marker.as_ref() == Some(&restart.marker);
+        let is_written =
+            live.workload.marker(&self.members.latest.policy.name) == Some(&restart.marker);
         restart.is_unsent &= !is_written;
         let restarting = Some((Progress::RollingOut, (Phase::Restarting, state.changes())));
         if is_written && !member.is_ready() {
@@ -203,7 +204,7 @@ impl Restarts<'_> {
         state: &WorkloadState,
     ) {
         let latest = &self.members.latest.id;
-        let present = live.workload.marker.as_deref();
+        let present = live.workload.marker(&self.members.latest.policy.name);
         // With a value that it has had before, a Deployment would go back to that ReplicaSet and keep its pods.
         let may_repeat = present.is_some_and(|it| live.has_old_pods || revision_in(it) == latest);
         let images = state.example.images.iter().map(|[.., to]| to.as_str());
@@ -229,7 +230,14 @@ impl Restarts<'_> {
             return;
         }
         let (now, latest) = (self.members.now, self.members.latest);
-        let metadata = json!({"annotations": {ROLLOUT_REVISION: restart.marker}});
+        let present = live.workload.markers.as_deref();
+        let markers = with_marker(
+            present,
+            &latest.policy.name,
+            &restart.marker,
+            member.is_shared(),
+        );
+        let metadata = json!({"annotations": {ROLLOUT_REVISION: markers}});
         let patch = match is_argo_rollout(member.id) {
             // Argo replaces the pods that were created before that second. By then every reviewer knows of the slot.
             true => json!({"metadata": metadata, "spec": {"restartAt": format_time(now + 3000)}}),

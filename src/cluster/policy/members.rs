@@ -30,6 +30,10 @@ pub(super) struct Members<'a> {
     pub selected: &'a SelectedWorkloads,
     pub latest: &'a Revision,
     pub stable: Option<&'a Revision>,
+    /// The latest revision of each policy.
+    pub published: &'a [Rc<Revision>],
+    /// The workloads that other policies are restarting.
+    pub taken: &'a [Id],
     pub system_namespace: &'a str,
     pub now: i64,
 }
@@ -124,6 +128,24 @@ impl<'a> Member<'a> {
         let selects =
             |it: &&Revision| population.is_selected(&it.policy, self.id, shape, system_namespace);
         shape.gains(latest, self.all.stable.filter(selects))
+    }
+
+    /// Whether another policy may restart it too.
+    pub fn is_shared(self) -> bool {
+        let Members {
+            population,
+            latest,
+            published,
+            system_namespace,
+            ..
+        } = self.all;
+        let mut others = published
+            .iter()
+            .map(|it| &it.policy)
+            .filter(|it| it.name != latest.policy.name);
+        (self.shape).is_some_and(|shape| {
+            others.any(|it| population.is_selected(it, self.id, shape, system_namespace))
+        })
     }
 
     pub fn budgets(self) -> impl Iterator<Item = &'a Id> {

@@ -5,12 +5,18 @@
 //!
 //! The policies share pods, bundles and one registration, so one pass is for them all.
 
-mod bundles;
+pub(super) mod accounts;
+pub(super) mod bundles;
+mod ca_secrets;
 mod check;
 mod confirm;
+mod copies;
+mod drift;
 mod follow;
+mod healing;
 mod members;
 mod pods;
+pub(super) mod probe;
 mod reconcile;
 mod relapses;
 mod report;
@@ -22,11 +28,11 @@ mod supply;
 mod webhooks;
 mod writes;
 
-pub(super) use stable::revision_for;
-pub(super) use stored::{Namespace, StoredPolicy, namespace_id};
+pub(super) use stable::{revisions_for, selecting};
+pub(super) use stored::{Namespace, StoredPolicy};
 
 use super::api::Failure;
-use super::inputs::{self, CONFIG_MAP, Input, SECRET};
+use super::inputs::{self, CONFIG_MAP, Input};
 use super::pacing::Pace;
 use super::protocol::{Event, LogLevel, Sample, WatchState};
 use super::queue::Requeue;
@@ -37,9 +43,13 @@ use crate::model::{GROUP, POD_POLICY};
 use crate::object::Id;
 use crate::policy::{ARGO_ROLLOUT, Budget, CLUSTER_INPUTS, Pod, Population, WORKLOAD_KINDS};
 use bundles::Logins;
+use copies::{Copies, copies_id};
+use drift::Drift;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
-use reconcile::Pass;
+use healing::Healing;
+use probe::{Probe, Reach, probe_id};
+use reconcile::{Known, Pass};
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -64,6 +74,12 @@ pub(super) struct Leader {
     runtime: Rc<Runtime>,
     outbox: Outbox,
     logins: RefCell<Rc<Logins>>,
+    probe: Probe,
+    /// What the last probe left for the statuses to say.
+    reported_reach: RefCell<Option<Reach>>,
+    copies: Copies,
+    drift: Drift,
+    healing: Healing,
     /// The `clientConfig` that reaches the replicas, once there is a certificate.
     client: RefCell<Option<Value>>,
     watches_pods: Cell<bool>,
@@ -85,6 +101,11 @@ impl Leader {
             runtime,
             outbox,
             logins,
+            probe: Probe::default(),
+            reported_reach: RefCell::default(),
+            copies: Copies::default(),
+            drift: Drift::default(),
+            healing: Healing::default(),
             client,
             watches_pods,
             rested_at,
@@ -144,6 +165,44 @@ impl Leader {
         Some(runtime.now() + BUSY_POLL)
     }
 
+    /// `None` while no policy is enforced.
+    fn reach(&self) -> Option<Reach> {
+        let digest = webhooks::live_digest(&self.runtime.store())?;
+        Some(self.probe.reach(&digest, self.runtime.now()))
+    }
+
+    /// Gives when the next is due.
+    async fn send_probe(&self) -> Option<i64> {
+        let digest = webhooks::live_digest(&self.runtime.store())?;
+        let next_at = self.probe.send(&self.runtime, &digest).await;
+        if self.reported_reach.replace(self.reach()) != self.reach() {
+            self.wake();
+        }
+        Some(next_at)
+    }
+
+    async fn keep_copies(&self) -> Option<i64> {
+        let (next_at, has_news) = self.copies.reconcile(&self.runtime).await;
+        if has_news {
+            self.wake();
+        }
+        next_at
+    }
+
+    async fn reconcile_policies(&self) -> Option<i64> {
+        let client = self.client.borrow().clone()?;
+        self.rested_at.set(self.runtime.now() + SHORTEST_REST);
+        let next = self.pass(&client).await;
+        let has_written = self.outbox.count() > 0;
+        self.outbox.flush(&self.runtime).await;
+        if has_written {
+            self.rested_at.set(self.runtime.now() + SHORTEST_REST);
+            self.wake();
+        }
+        let retry = (self.outbox.is_unsettled()).then(|| self.runtime.now() + BUSY_POLL);
+        retry.into_iter().chain(next).min()
+    }
+
     fn set_obstacle(&self, why: String) {
         if self
             .runtime
@@ -164,6 +223,12 @@ impl Leader {
 
     async fn full_pass(&self, client: &Value) -> Result<Option<i64>, Failure> {
         let runtime = &self.runtime;
+        // A new leader would otherwise call every policy unready for a moment.
+        if self.probe.is_first() {
+            self.send_probe()
+                .await
+                .inspect(|at| runtime.queue().add_at(&probe_id(), *at));
+        }
         let policies: Vec<Rc<StoredPolicy>> =
             runtime.store().all().map(|(_, policy)| policy).collect();
         let (mut checks, mut revisions, mut earlier) = (Vec::new(), Vec::new(), Vec::new());
@@ -206,7 +271,19 @@ impl Leader {
             pods::population(&runtime.store()),
             members::workloads(&runtime.store()),
         );
+        pods::set_circumstances(&population, &runtime.store());
         pods::compare(runtime, &population, &revisions).await?;
+        // A pod that is replaced must not miss the webhook again.
+        let healed_at = match self.reach() {
+            Some(Reach::Reached) => {
+                (self
+                    .healing
+                    .heal(runtime, &population, &revisions, &self.outbox))
+                .await?
+            }
+            _ => None,
+        };
+        self.drift.forget_old(runtime.now());
         let rest = (population.pods.len() as i64 / PODS_IN_A_MILLISECOND)
             .clamp(SHORTEST_REST, LONGEST_REST);
         self.rested_at.set(runtime.now() + rest);
@@ -217,10 +294,20 @@ impl Leader {
             Pass::new(&store, &population, &self.outbox, &logins),
             client,
         );
+        let known = Known {
+            workloads: &workloads,
+            confirmed: &confirmed,
+            drift: &self.drift,
+            healing: &self.healing,
+            copies: &self.copies,
+        };
         for (stored, checked) in policies.iter().zip(checks) {
-            pass.reconcile(stored, &checked, &workloads, &confirmed);
+            pass.reconcile(stored, &checked, &known);
         }
-        let next = pass.look_again_at;
+        let next = pass
+            .look_again_at
+            .into_iter()
+            .chain(healed_at.map(|at| at.max(self.rested_at.get())));
         let soon = (pass.collect() || is_doubtful).then_some(store.now + BUSY_POLL);
         Ok(soon.into_iter().chain(next).min())
     }
@@ -255,8 +342,11 @@ impl Leader {
             .get("caBundle")
             .and_then(Value::as_str)
             .map(String::from);
-        self.runtime.condition.borrow_mut().registered =
-            if pass.register(client) { bundle } else { None };
+        self.runtime.condition.borrow_mut().registered = if pass.register(client, &self.probe) {
+            bundle
+        } else {
+            None
+        };
         pass
     }
 }
@@ -271,6 +361,9 @@ impl Role for Leader {
             bundles::table(),
         ];
         tables.extend(webhooks::tables());
+        tables.extend(ca_secrets::tables(&store));
+        tables.extend(copies::tables(&store));
+        tables.extend(accounts::table(&store));
         let names = store
             .all::<StoredPolicy>()
             .flat_map(|(_, policy)| check::config_map_names(&policy));
@@ -282,12 +375,7 @@ impl Role for Leader {
         let secrets = store
             .all::<StoredPolicy>()
             .filter_map(|(_, it)| it.secret.borrow().clone());
-        let secrets = secrets.map(|id| {
-            Watch::of(SECRET)
-                .in_namespace(Some(system))
-                .named(&id.name)
-                .optional()
-        });
+        let secrets = secrets.map(|id| ca_secrets::secret_watch(system, &id.name));
         let settings = CLUSTER_INPUTS.map(|(group, kind)| {
             Watch::of((
                 group,
@@ -319,13 +407,34 @@ impl Role for Leader {
     }
 
     fn changed(&self, change: &Change) {
-        if change.of::<StoredPolicy>().is_some() {
-            self.runtime.review_watches();
+        let (runtime, now) = (&self.runtime, self.runtime.now());
+        if change.of::<StoredPolicy>().is_some()
+            || change.of::<revisions::StoredRevision>().is_some()
+        {
+            runtime.review_watches();
+        }
+        if let Some([Some(before), Some(after)]) = change.of::<Pod>()
+            && !before.is_terminating
+            && after.is_terminating
+        {
+            self.drift.note_deletion(&change.id, before, now);
+        }
+        let digest = (change.id == webhooks::configuration_id())
+            .then(|| webhooks::live_digest(&runtime.store()));
+        if digest
+            .flatten()
+            .is_some_and(|it| !self.probe.has_tried(&it))
+        {
+            runtime.enqueue(&probe_id());
+        }
+        if self.copies.changed(change, now) {
+            runtime.enqueue(&copies_id());
         }
         self.wake();
     }
 
     fn watch_changed(&self, _: &Watch) {
+        self.runtime.enqueue(&copies_id());
         self.wake();
     }
 
@@ -334,24 +443,15 @@ impl Role for Leader {
         true
     }
 
-    fn reconcile(self: Rc<Self>, _: Id) -> LocalBoxFuture<'static, Requeue> {
+    fn reconcile(self: Rc<Self>, id: Id) -> LocalBoxFuture<'static, Requeue> {
         let pass = async move {
-            let Some(client) = self.client.borrow().clone() else {
-                return Requeue::default();
+            let at = if id == probe_id() {
+                self.send_probe().await
+            } else if id == copies_id() {
+                self.keep_copies().await
+            } else {
+                self.reconcile_policies().await
             };
-            self.rested_at.set(self.runtime.now() + SHORTEST_REST);
-            let next = self.pass(&client).await;
-            let has_written = self.outbox.count() > 0;
-            self.outbox.flush(&self.runtime).await;
-            if has_written {
-                self.rested_at.set(self.runtime.now() + SHORTEST_REST);
-                self.wake();
-            }
-            let retry = self
-                .outbox
-                .is_unsettled()
-                .then(|| self.runtime.now() + BUSY_POLL);
-            let at = retry.into_iter().chain(next).min();
             Requeue {
                 at,
                 ..Requeue::default()
@@ -360,11 +460,12 @@ impl Role for Leader {
         pass.boxed_local()
     }
 
-    fn handle(&self, event: Event, body: &str) {
+    fn handle(self: Rc<Self>, event: Event, body: String) -> LocalBoxFuture<'static, ()> {
         if event == Event::Addressed {
-            self.client.replace(serde_json::from_str(body).ok());
+            self.client.replace(serde_json::from_str(&body).ok());
             self.wake();
         }
+        Box::pin(async {})
     }
 
     fn gauges(&self) -> Vec<Sample> {

@@ -1,8 +1,9 @@
 //! The cluster's pods for one pass of the leader, each compared with the revisions that select it.
 
-use super::stored::{Namespace, StoredWorkload, tree_of};
+use super::stored::{Namespace, StoredPolicy, StoredWorkload, tree_of};
+use super::{accounts, revisions};
 use crate::cluster::api::{Failure, list_at};
-use crate::cluster::protocol::{ApiCall, Verb};
+use crate::cluster::protocol::ApiCall;
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::Store;
 use crate::model::Labels;
@@ -40,7 +41,26 @@ pub(super) fn population(store: &Store) -> Population {
             .all()
             .map(|(id, budget)| (id.clone(), budget))
             .collect(),
+        accounts: accounts::limits(store),
     }
+}
+
+/// Tells each pod what the other policies give it, and whether its images are to be left alone.
+pub(super) fn set_circumstances(population: &Population, store: &Store) {
+    let (mut pairs, mut kept) = (Vec::new(), Vec::new());
+    for (id, stored) in store.all::<StoredPolicy>() {
+        let get = |revision: &Option<String>| revisions::get(store, &id.name, revision.as_deref());
+        pairs.extend(get(&stored.status.stable_revision).zip(get(&stored.status.revision)));
+        kept.extend(
+            (stored.status.owners_keeping_images.iter()).filter_map(|it| Id::parse(&it.id)),
+        );
+    }
+    let given = Vec::from_iter(
+        pairs
+            .iter()
+            .map(|(stable, latest)| (stable.clone(), &latest.policy)),
+    );
+    population.set_circumstances(&given, &kept, &store.system_namespace);
 }
 
 /// Works out what is not known yet. Pods that are alike are fitted once.
@@ -50,16 +70,7 @@ pub(super) async fn compare(
     revisions: &[Rc<Revision>],
 ) -> Result<(), Failure> {
     let mut fitted = FITTED_AT_ONCE;
-    let running = population
-        .pods
-        .iter()
-        .filter(|(_, pod)| !pod.is_terminating);
-    let pods = running.filter_map(|(id, pod)| Some((id, pod.shape.as_ref()?, &pod.workload)));
-    let templates = population
-        .templates
-        .iter()
-        .map(|(id, shape)| (id, shape, id));
-    for (id, shape, workload) in pods.chain(templates) {
+    for (id, shape, workload) in population.shapes() {
         let is_due = |revision: &&Rc<Revision>| {
             !shape.has_state(revision)
                 && population.is_selected(
@@ -98,15 +109,12 @@ pub(super) async fn compare(
     Ok(())
 }
 
-/// It is a list of one, so that the leader needs no right beside those for its watch.
 pub(super) async fn read_one(
     runtime: &Runtime,
     id: &Id,
     version: &str,
 ) -> Result<Option<Value>, Failure> {
-    let call = ApiCall::new(Verb::List, id, version)
-        .whole()
-        .query("fieldSelector", &format!("metadata.name={}", id.name));
+    let call = ApiCall::list_of_one(id, version).whole();
     let list = runtime.call(call).await?.object()?;
     Ok(list_at(&list, "/items").first().cloned())
 }

@@ -3,11 +3,15 @@
 //! An edit becomes what pods get in steps, one in each pass:
 //!
 //! ```text
-//! checked ─> stored ─> its bundle in every namespace ─> named in status ─> webhook registered ─> restarts ─> stable
+//! checked ─> stored ─> its bundle in every namespace ─> named in status ─> webhook reached ─> restarts ─> stable
 //! ```
 
 use super::bundles::{self, Logins};
+use super::copies::Copies;
+use super::drift::Drift;
+use super::healing::Healing;
 use super::members::{Members, Workloads};
+use super::probe::{Probe, Reach};
 use super::restarts::Restarts;
 use super::revisions::{self, StoredRevision};
 use super::stored::{Checked, StoredPolicy};
@@ -23,8 +27,18 @@ use crate::model::{API_VERSION, Cause, Hold, PodPolicy, PodPolicyStatus};
 use crate::object::Id;
 use crate::policy::{Population, Revision, SelectedWorkloads};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+/// What the leader has found out before a pass.
+pub(super) struct Known<'a> {
+    pub workloads: &'a Workloads,
+    /// Those whose soak is over, and whose pods have been read since.
+    pub confirmed: &'a BTreeSet<Id>,
+    pub drift: &'a Drift,
+    pub healing: &'a Healing,
+    pub copies: &'a Copies,
+}
 
 pub(super) struct Pass<'a> {
     store: &'a Store,
@@ -32,8 +46,9 @@ pub(super) struct Pass<'a> {
     outbox: &'a Outbox,
     /// The latest revision of each policy.
     published: Vec<Rc<Revision>>,
-    /// Why the webhooks are not in place.
-    unregistered: Option<String>,
+    reach: Reach,
+    /// By policy, the workloads that it is restarting.
+    restarting: BTreeMap<String, Vec<Id>>,
     supplier: Supplier<'a>,
     /// Those that any policy needs.
     revisions: BTreeSet<Id>,
@@ -57,7 +72,10 @@ impl<'a> Pass<'a> {
             population,
             outbox,
             published,
-            unregistered: None,
+            reach: Reach::Reached,
+            restarting: (store.all::<StoredPolicy>())
+                .map(|(id, it)| (id.name.to_string(), report::restarting(&it.status)))
+                .collect(),
             supplier: Supplier {
                 store,
                 population,
@@ -78,9 +96,14 @@ impl<'a> Pass<'a> {
     }
 
     /// Returns whether the webhooks are in place.
-    pub fn register(&mut self, client: &Value) -> bool {
-        self.unregistered = webhooks::register(&self.policies(), client, self.store, self.outbox);
-        self.unregistered.is_none()
+    pub fn register(&mut self, client: &Value, probe: &Probe) -> bool {
+        let unregistered = webhooks::register(&self.policies(), client, self.store, self.outbox);
+        self.reach = match (&unregistered, webhooks::live_digest(self.store)) {
+            (Some(why), _) => Reach::Pending(why.clone()),
+            (None, Some(digest)) => probe.reach(&digest, self.store.now),
+            (None, None) => Reach::Reached,
+        };
+        unregistered.is_none()
     }
 
     /// The published revision and the stable one.
@@ -92,13 +115,7 @@ impl<'a> Pass<'a> {
             .map(|id| revisions::get(self.store, &policy.name, id.as_deref()))
     }
 
-    pub fn reconcile(
-        &mut self,
-        stored: &StoredPolicy,
-        checked: &Checked,
-        workloads: &Workloads,
-        confirmed: &BTreeSet<Id>,
-    ) {
+    pub fn reconcile(&mut self, stored: &StoredPolicy, checked: &Checked, known: &Known<'_>) {
         let (mut status, mut faults, revisions) = (
             stored.status.clone(),
             checked.diagnostics.clone(),
@@ -107,7 +124,7 @@ impl<'a> Pass<'a> {
         let [published, stable] = revisions.each_ref().map(Option::as_ref);
         let select = |revision| {
             self.population
-                .select(revision, &self.policies(), &self.store.system_namespace)
+                .select(revision, &self.store.system_namespace)
         };
         let candidate = checked.revision.as_ref();
         let next = candidate.filter(|candidate| published.is_none_or(|it| it.id != candidate.id));
@@ -151,10 +168,15 @@ impl<'a> Pass<'a> {
                 // It has been deleted, and pods are better off with the latest than with none.
                 stable::make_stable(&mut status);
             }
+            let (name, system) = (&stored.policy.name, &self.store.system_namespace);
+            let others = self.restarting.iter().filter(|(policy, _)| *policy != name);
+            let taken = Vec::from_iter(others.flat_map(|(_, ids)| ids.iter().cloned()));
             let members = Members {
                 population: self.population,
-                workloads,
-                confirmed,
+                workloads: known.workloads,
+                confirmed: known.confirmed,
+                published: &self.published,
+                taken: &taken,
                 selected: &selected,
                 latest: active,
                 stable: if status.stable_revision == status.revision {
@@ -165,16 +187,40 @@ impl<'a> Pass<'a> {
                 system_namespace: &self.store.system_namespace,
                 now: self.store.now,
             };
-            let may_restart = candidate.is_some() && next.is_none() && self.unregistered.is_none();
+            let is_copying = known.copies.is_busy.get();
+            let may_restart = candidate.is_some()
+                && next.is_none()
+                && self.reach == Reach::Reached
+                && !is_copying;
             let restarts = Restarts::advance(&members, &mut status, may_restart, self.outbox);
             stable::advance(&mut status, &restarts);
             report::describe(&mut status, &restarts, &earlier);
-            readiness = Some(match &self.unregistered {
-                Some(why) if active.policy.is_enforced() => {
-                    Readiness::new(State::Progressing, "Registering", why)
+            self.restarting
+                .insert(name.clone(), report::restarting(&status));
+            readiness = Some(match &self.reach {
+                _ if !active.policy.is_enforced() => report::readiness(&status, &restarts),
+                Reach::Pending(why) => Readiness::new(State::Progressing, "Registering", why),
+                Reach::Failed(why) => {
+                    faults.push(report::unreachable(why));
+                    report::readiness(&status, &restarts)
                 }
+                _ if is_copying && !report::was_ready(stored, &status) => Readiness::new(
+                    State::Progressing,
+                    "Preparing",
+                    "copies are being made in the namespaces",
+                ),
                 _ => report::readiness(&status, &restarts),
             });
+            let pods = (self.population, &selected);
+            faults.extend(known.drift.report(
+                &active.policy,
+                &mut status,
+                pods,
+                system,
+                self.store.now,
+            ));
+            faults.extend(known.healing.findings(name));
+            faults.extend(known.copies.findings(name));
             faults.extend(report::unproven(&status, &restarts));
             self.look_again_at = self
                 .look_again_at

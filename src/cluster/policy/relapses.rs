@@ -19,9 +19,9 @@ impl Restarts<'_> {
             .filter(|it| it.state.is_some_and(WorkloadState::is_failing))
         {
             let known = self.restarts.get(member.id);
-            let marker = known
-                .map(|it| &it.marker)
-                .or(member.live.and_then(|it| it.workload.marker.as_ref()));
+            let marker = known.map(|it| it.marker.as_str()).or(member
+                .live
+                .and_then(|it| it.workload.marker(&members.latest.policy.name)));
             let Some(marker) =
                 marker.filter(|_| known.is_none_or(|it| !it.holds_slot && !it.was_broken))
             else {
@@ -48,7 +48,7 @@ impl Restarts<'_> {
             }
             let restart = WorkloadRestart {
                 id: member.id.to_string(),
-                marker: marker.clone(),
+                marker: marker.into(),
                 revision: Some(revision.into()),
                 is_for_new_pods: known.is_some_and(|it| it.is_for_new_pods),
                 changes: self.changes(&parts),

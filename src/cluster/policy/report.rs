@@ -2,6 +2,7 @@
 
 use super::BUSY_POLL;
 use super::restarts::{Phase, Restarts};
+use super::stored::StoredPolicy;
 use crate::cluster::clock::parse_time;
 use crate::cluster::conditions::{Readiness, State};
 use crate::cluster::events::shorten;
@@ -117,6 +118,25 @@ fn missing_proof(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<St
 
 pub(super) fn unproven(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Option<Diagnostic> {
     Some(Diagnostic::note(Code::ChangeUnproven, missing_proof(status, restarts)?).help(WAY_ON))
+}
+
+pub(super) fn unreachable(why: &str) -> Diagnostic {
+    Diagnostic::error(Code::WebhookUnreachable, why).help(
+        "nothing is restarted until this is mended; check the firewall from the control plane to the replicas' port 8443, \
+         and that the roles in `deploy/admission` are applied",
+    )
+}
+
+pub(super) fn restarting(status: &PodPolicyStatus) -> Vec<Id> {
+    let listed = status.outdated.iter().filter(|it| it.state == "restarting");
+    listed.filter_map(|it| Id::parse(&it.id)).collect()
+}
+
+/// Whether it has been ready with this revision.
+pub(super) fn was_ready(stored: &StoredPolicy, status: &PodPolicyStatus) -> bool {
+    let mut conditions = stored.status.conditions.iter();
+    stored.status.stable_revision == status.stable_revision
+        && conditions.any(|it| it.kind == "Ready" && it.status == "True")
 }
 
 pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Readiness {

@@ -71,6 +71,13 @@ impl<'a> Restarts<'a> {
         it.notice_relapses();
         it.hand_out_slots();
         it.drop_obsolete_changes();
+        for (id, state) in &members.selected.workloads {
+            if let Some(why) = state.shortfall.as_deref() {
+                it.phases
+                    .entry(id.clone())
+                    .or_insert((Phase::Left, why.into()));
+            }
+        }
         status.restarts = it.restarts.values().cloned().collect();
         (status.proven, status.proofs) = (it.soaked.clone(), it.slots.proofs.clone());
         it
@@ -206,6 +213,13 @@ impl<'a> Restarts<'a> {
             .filter_map(|(id, _)| members.get(id))
             .flat_map(Member::budgets);
         let mut used: BTreeSet<Id> = budgets.cloned().collect();
+        for id in members.taken {
+            let budgets = members
+                .population
+                .pod_labels(id)
+                .map(|it| members.population.budgets_of(id, it));
+            used.extend(budgets.into_iter().flatten().map(|(id, _)| id.clone()));
+        }
         for (member, state) in self.in_turn(restartable) {
             self.ask_to_restart(member, state, &mut used);
         }
@@ -282,7 +296,9 @@ impl<'a> Restarts<'a> {
         // If it rolls for another reason, its new pods may turn out to be current.
         let is_rolling = live.has_old_pods && !held && !was_broken && !state.is_failing();
         let takes_none_down = is_healing || live.workload.is_down && was_broken;
-        let is_budget_used = !takes_none_down && member.budgets().any(|id| used.contains(id));
+        let is_budget_used = !takes_none_down
+            && (self.members.taken.contains(member.id)
+                || member.budgets().any(|id| used.contains(id)));
         let is_open = self.may_restart && self.pace.stop(is_healing).is_none();
         let is_trusted = self.slots.trusts_all(&claim.changes);
         if !is_open || is_rolling || is_budget_used || self.slots.ask(member.id, &claim) != Turn::Go

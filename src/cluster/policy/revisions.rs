@@ -15,7 +15,7 @@ use std::rc::Rc;
 const KEY: &str = "snapshot.json";
 
 /// `None` for one that cannot be read.
-pub(super) struct StoredRevision(pub Option<Rc<Revision>>);
+pub(crate) struct StoredRevision(pub Option<Rc<Revision>>);
 
 impl Trimmed for StoredRevision {
     fn trim(id: &Id, config_map: &ApiObject, store: &Store) -> Option<Self> {

@@ -10,12 +10,12 @@ use crate::model::{PodPolicyStatus, Proofs, ReleasedRevision, revision_in};
 use crate::object::{Id, Object};
 use crate::policy::{
     Part, ROLLOUT_REVISION, Revision, Surroundings, cron_job_of, is_argo_rollout, labels_of,
-    workload_of,
+    marker_in, revision_of, workload_of,
 };
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::stored::{Namespace, namespace_id};
+use super::stored::{Namespace, StoredPolicy, namespace_id};
 
 /// Names the next revision. With `restart`, pods keep getting what they get until their workload's turn.
 pub(super) fn publish(
@@ -114,7 +114,7 @@ pub(super) fn advance(status: &mut PodPolicyStatus, restarts: &Restarts<'_>) {
     let markers = members
         .workloads
         .values()
-        .filter_map(|it| it.workload.marker.as_deref());
+        .filter_map(|it| it.workload.marker(&members.latest.policy.name));
     let used: BTreeSet<&str> = (markers.map(revision_in))
         .chain(status.restarts.iter().map(|it| it.revision()))
         .chain(status.released.iter().map(|it| it.revision.as_str()))
@@ -126,14 +126,47 @@ pub(super) fn advance(status: &mut PodPolicyStatus, restarts: &Restarts<'_>) {
     status.interim_revisions = kept.cloned().collect();
 }
 
-/// The revision for a new pod. It gets a change that is not proven only if its workload holds a slot for that.
-pub(crate) fn revision_for(
+/// The policies whose latest revisions select the pod. That of `called` does, as the API server has called its webhook.
+pub(crate) fn selecting(store: &Store, pod: &Object, called: &str) -> Vec<Rc<StoredPolicy>> {
+    // The watch may not have shown a new namespace yet, but each webhook is called in its turn.
+    let is_known = store
+        .get::<Namespace>(&namespace_id(pod.namespace()))
+        .is_some();
+    let all = store.all::<StoredPolicy>().filter(|(id, it)| {
+        let latest = || revisions::get(store, &id.name, it.status.revision.as_deref());
+        id.name == called
+            || (is_known || revision_of(pod, &id.name).is_some())
+                && latest().is_some_and(|it| it.policy.is_enforced() && selects(store, &it, pod))
+    });
+    all.map(|(_, it)| it).collect()
+}
+
+/// What each of these policies gives a new pod.
+pub(crate) fn revisions_for(
     store: &Store,
-    policy: &str,
-    status: &PodPolicyStatus,
+    policies: &[Rc<StoredPolicy>],
     pod: &Object,
     surroundings: Surroundings<'_>,
+) -> Result<Vec<Rc<Revision>>, &'static str> {
+    let stable = (policies.iter()).filter_map(|it| {
+        revisions::get(store, &it.policy.name, it.status.stable_revision.as_deref())
+    });
+    let beside = Vec::from_iter(stable.filter(|it| policies.len() > 1 && selects(store, it, pod)));
+    let given = policies
+        .iter()
+        .map(|it| revision_for(store, it, pod, &beside, surroundings));
+    given.filter_map(Result::transpose).collect()
+}
+
+/// A pod gets a change that is not proven only if its workload holds a slot for that.
+fn revision_for(
+    store: &Store,
+    StoredPolicy { policy, status, .. }: &StoredPolicy,
+    pod: &Object,
+    beside: &[Rc<Revision>],
+    surroundings: Surroundings<'_>,
 ) -> Result<Option<Rc<Revision>>, &'static str> {
+    let policy = &policy.name;
     let get = |id: Option<&str>| revisions::get(store, policy, id);
     let (latest, stable) = (
         get(status.revision.as_deref()),
@@ -153,12 +186,14 @@ pub(crate) fn revision_for(
             || status.interim_revisions.iter().any(|it| it == id);
         get(Some(id)).filter(|_| is_kept)
     };
-    let marker = pod.annotation(ROLLOUT_REVISION);
+    let marker = pod
+        .annotation(ROLLOUT_REVISION)
+        .and_then(|it| marker_in(it, policy));
     if let Some(own) = revision_in_slot(status, pod, marker).and_then(candidate) {
         return Ok(Some(own));
     }
     let gains_only = |revision: &Revision, is_allowed: &dyn Fn(&str) -> bool| {
-        let gains = revision.gains(stable.as_deref(), pod, surroundings);
+        let gains = revision.gains(stable.as_deref(), pod, beside, surroundings);
         gains.iter().map(Part::key).all(|key| is_allowed(&key))
     };
     let is_proven = |key: &str| status.proofs.is_proven(key);

@@ -9,8 +9,8 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Labels, NAMESPACE_NAME, PodPolicy, PodPolicyStatus, migrate};
 use crate::object::{Id, Object, digest};
 use crate::policy::{
-    Budget, Pod, Revision, Shape, WORKLOAD_KINDS, Workload, is_argo_rollout, is_skipped, labels_of,
-    pod_of, shape_of, workload_of,
+    Budget, Pod, Revision, Shape, WORKLOAD_KINDS, Workload, is_argo_rollout, is_skipped, pod_of,
+    shape_of, workload_of,
 };
 use crate::yaml::Node;
 use serde::Deserialize;
@@ -157,7 +157,7 @@ impl Trimmed for StoredWorkload {
         if !counts_pods {
             let pod = pod_of(&object, id).filter(|pod| !is_skipped(pod) && store.memory.has_room());
             template = pod.map(|pod| {
-                let shape = Shape::new(labels_of(&pod));
+                let shape = Shape::new(&pod);
                 shape.keep(store.memory.text(shape_of(&pod, id)));
                 shape.into()
             });
@@ -194,17 +194,15 @@ impl Trimmed for Pod {
         let Some(workload) = workload_of(&object, id) else {
             // Only one with a revision that is on trial is of use.
             let is_on_trial = |pod: &Self| {
-                let mut statuses = store.all::<StoredPolicy>();
-                statuses.all(|(_, it)| {
-                    it.status.stable_revision.as_deref() != pod.succeeded_with.as_deref()
+                pod.revisions_succeeded_with().any(|revision| {
+                    let mut statuses = store.all::<StoredPolicy>();
+                    statuses.all(|(_, it)| it.status.stable_revision.as_deref() != Some(revision))
                 })
             };
             return Self::succeeded(&object, id).filter(is_on_trial);
         };
         let mut pod = Self::read(workload, &object, |text| {
-            let shape = store
-                .memory
-                .share(digest(&text), || Shape::new(labels_of(&object)));
+            let shape = store.memory.share(digest(&text), || Shape::new(&object));
             let namespace = store.get::<Namespace>(&namespace_id(&id.namespace));
             let is_selected = store.all::<StoredPolicy>().any(|(_, stored)| {
                 let selects = |Namespace(labels): &Namespace| {
@@ -221,6 +219,9 @@ impl Trimmed for Pod {
             shape
         });
         pod.health = health_of(live);
+        pod.seen_at = store
+            .get::<Self>(id)
+            .map_or(store.now, |before| before.seen_at);
         Some(pod)
     }
 }

@@ -1,8 +1,10 @@
-//! The webhook configuration: one entry for each policy that is enforced, in the order of their names.
+//! The webhook configuration: one entry for each policy that is enforced, in the order of their names, and
+//! one for the probe.
 
+use super::probe::{PROBE_ENTRY, PROBE_LABEL};
 use super::stored::{Namespace, Whole, namespace_id};
 use super::writes::{Outbox, Write};
-use crate::cluster::api::text_at;
+use crate::cluster::api::{list_at, text_at};
 use crate::cluster::store::{Store, Table};
 use crate::cluster::watch::{Kind, Watch};
 use crate::model::{
@@ -22,6 +24,12 @@ const CONFIGURATION_KIND: Kind = (
 /// It owns the configuration, so that the garbage collector removes the webhook even if no replica is running.
 const POLICY_CRD: &str = "podpolicies.fitout.dev";
 const CRD_KIND: Kind = ("apiextensions.k8s.io", "v1", "CustomResourceDefinition");
+/// No other update of a pod waits for the webhook, such as that which removes a finalizer.
+const HAS_NEW_IMAGE: &str = "request.operation != 'UPDATE' \
+    || has(request.subResource) && request.subResource == 'ephemeralcontainers' \
+    || object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c, c.image) \
+    || has(object.spec.initContainers) && has(oldObject.spec.initContainers) \
+    && object.spec.initContainers.map(c, c.image) != oldObject.spec.initContainers.map(c, c.image)";
 const DIGEST: &str = "fitout.dev/digest";
 
 pub(super) fn configuration_id() -> Id {
@@ -61,10 +69,12 @@ pub(super) fn register(
         .get::<Namespace>(&namespace_id(&store.system_namespace))
         .is_none();
     let enforced = policies.iter().filter(|it| it.is_enforced() && !is_leaving);
-    let entries: Value = enforced
-        .map(|it| entry(it, client, &store.system_namespace))
-        .collect();
-    let mut wanted = json!({"metadata": {"annotations": {DIGEST: digest(&entries.to_string())}}, "webhooks": entries});
+    let mut entries = Vec::from_iter(enforced.map(|it| entry(it, client, &store.system_namespace)));
+    let digest = digest(&json!(entries).to_string());
+    if !entries.is_empty() {
+        entries.push(probe_entry(&digest, client, &store.system_namespace));
+    }
+    let mut wanted = json!({"metadata": {"annotations": {DIGEST: digest}}, "webhooks": entries});
     let (group, version, kind) = CRD_KIND;
     if let Some(crd) = store.get::<Whole>(&Id::new(group, kind, "", POLICY_CRD)) {
         let uid = text_at(&crd.0, "/metadata/uid");
@@ -94,6 +104,50 @@ pub(super) fn register(
     )
 }
 
+/// Of the entries that are in place, if there are any.
+pub(super) fn live_digest(store: &Store) -> Option<String> {
+    let live = store.get::<Whole>(&configuration_id())?;
+    let probe = list_at(&live.0, "/webhooks")
+        .iter()
+        .find(|it| it["name"] == PROBE_ENTRY)?;
+    Some(
+        probe
+            .pointer("/objectSelector/matchLabels")?
+            .get(PROBE_LABEL)?
+            .as_str()?
+            .into(),
+    )
+}
+
+fn client_for(name: &str, client: &Value) -> Value {
+    let (mut client, path) = (client.clone(), format!("/fit/{name}"));
+    let url = client.get("url").and_then(Value::as_str);
+    match url.map(|url| [url.trim_end_matches('/'), &path].concat()) {
+        Some(url) => set_json(&mut client, &["url"], url.into()),
+        None => set_json(&mut client, &["service", "path"], path.into()),
+    }
+    client
+}
+
+fn rule(operation: &str, resource: &str) -> Value {
+    json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": [operation], "resources": [resource]})
+}
+
+fn probe_entry(digest: &str, client: &Value, system_namespace: &str) -> Value {
+    json!({
+        "name": PROBE_ENTRY,
+        "clientConfig": client_for("probe", client),
+        "rules": [rule("CREATE", "pods")],
+        "namespaceSelector": {"matchLabels": {NAMESPACE_NAME: system_namespace}},
+        "objectSelector": {"matchLabels": {PROBE_LABEL: digest}},
+        // The refusal then tells the leader the cause.
+        "failurePolicy": "Fail",
+        "sideEffects": "None",
+        "timeoutSeconds": 5,
+        "admissionReviewVersions": ["v1"],
+    })
+}
+
 fn entry(policy: &PodPolicy, client: &Value, system_namespace: &str) -> Value {
     let except = |selector: &LabelSelector, key: &str, value: &str| {
         let mut selector = selector.clone();
@@ -105,31 +159,25 @@ fn entry(policy: &PodPolicy, client: &Value, system_namespace: &str) -> Value {
         selector.match_expressions.push(rule);
         selector
     };
-    let (mut client, path) = (client.clone(), format!("/fit/{}", policy.name));
-    match client
-        .get("url")
-        .and_then(Value::as_str)
-        .map(|url| [url.trim_end_matches('/'), &path].concat())
-    {
-        Some(url) => set_json(&mut client, &["url"], url.into()),
-        None => set_json(&mut client, &["service", "path"], path.into()),
-    }
-    let rule = |operation: &str, resource: &str| json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": [operation], "resources": [resource]});
     let is_ordinary = PLATFORM_PREFIXES
         .map(|prefix| format!("!request.namespace.startsWith('{prefix}')"))
         .join(" && ");
     let named = json!(policy.spec.namespace_selector.values_of(NAMESPACE_NAME));
     json!({
         "name": format!("{}.podpolicies.fitout.dev", policy.name),
-        "clientConfig": client,
-        "rules": [rule("CREATE", "pods"), rule("UPDATE", "pods/ephemeralcontainers")],
+        "clientConfig": client_for(&policy.name, client),
+        "rules": [rule("CREATE", "pods"), rule("UPDATE", "pods"), rule("UPDATE", "pods/ephemeralcontainers")],
         "namespaceSelector": except(&policy.spec.namespace_selector, NAMESPACE_NAME, system_namespace),
         "objectSelector": except(&policy.spec.pod_selector, SKIP, "true"),
-        "matchConditions": [{"name": "platform-by-name", "expression": format!("{is_ordinary} || request.namespace in {named}")}],
+        "matchConditions": [
+            {"name": "platform-by-name", "expression": format!("{is_ordinary} || request.namespace in {named}")},
+            {"name": "new-image", "expression": HAS_NEW_IMAGE},
+        ],
         "failurePolicy": policy.spec.failure_policy,
         // A later webhook may inject a sidecar.
         "reinvocationPolicy": "IfNeeded",
-        "sideEffects": "None",
+        // A reviewer creates a bundle that the namespace lacks.
+        "sideEffects": "NoneOnDryRun",
         "timeoutSeconds": 5,
         "admissionReviewVersions": ["v1"],
     })

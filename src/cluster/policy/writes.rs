@@ -1,6 +1,6 @@
 //! The writes of the leader's pass, and why the latest ones were refused.
 
-use crate::cluster::api::{Failure, Reply};
+use crate::cluster::api::{Failure, Reply, version_guard};
 use crate::cluster::events::{InvolvedObject, ObjectEvent, shorten};
 use crate::cluster::protocol::{ApiCall, LogLevel, Verb};
 use crate::cluster::runtime::{Runtime, each};
@@ -54,14 +54,32 @@ impl Write {
         }
     }
 
-    pub fn create(id: &Id, mut content: Value) -> Self {
-        set_json(&mut content, &["immutable"], true.into());
-        set_json(&mut content, &["metadata", "name"], json!(&*id.name));
-        Self::new("create", Verb::Create, id, "v1", &content)
+    pub fn recording(self, involved: InvolvedObject, event: ObjectEvent) -> Self {
+        Self {
+            event: Some(Box::new((event, involved))),
+            ..self
+        }
+    }
+
+    pub fn create(id: &Id, content: Value) -> Self {
+        Self {
+            call: ApiCall::creation(id, content),
+            ..Self::new("create", Verb::Create, id, "v1", &Value::Null)
+        }
     }
 
     pub fn delete(id: &Id) -> Self {
         Self::new("delete", Verb::Delete, id, "v1", &json!({}))
+    }
+
+    pub fn delete_version(id: &Id, version: &str) -> Self {
+        let guard = json!({"preconditions": {"resourceVersion": version}});
+        Self::new("delete", Verb::Delete, id, "v1", &guard)
+    }
+
+    pub fn heal(pod: &Id, version: &str, mut operations: Vec<Value>) -> Self {
+        operations.insert(0, version_guard(version));
+        Self::new("heal", Verb::Patch, pod, "v1", &operations.into()).whole()
     }
 
     /// It is refused if the object is no longer at `version`, so nothing is decided from a stale view.
@@ -84,10 +102,7 @@ impl Write {
             &workload.api_version,
             &patch,
         );
-        Self {
-            event: Some(Box::new((event, workload))),
-            ..write.whole()
-        }
+        write.whole().recording(workload, event)
     }
 }
 
@@ -155,7 +170,7 @@ impl Outbox {
             );
             let reply = runtime.call(call).await;
             let exists = match &reply {
-                Ok(Reply::Refused(it)) => it.reason == "AlreadyExists",
+                Ok(Reply::Refused(it)) => it.is_existing(),
                 other => other.is_ok(),
             };
             if let Some(seen_at) = seen_at.filter(|_| exists) {
@@ -166,7 +181,7 @@ impl Outbox {
             let (pause, refusal) = match reply {
                 Ok(Reply::Object(_)) => {
                     runtime.log(
-                        if action == "restart" {
+                        if event.is_some() {
                             LogLevel::Info
                         } else {
                             LogLevel::Debug
@@ -184,8 +199,7 @@ impl Outbox {
                     (PAUSE, None)
                 }
                 Ok(Reply::Refused(it))
-                    if matches!(it.status, 400 | 403 | 413 | 422)
-                        || it.reason == "AlreadyExists" =>
+                    if matches!(it.status, 400 | 403 | 413 | 422) || it.is_existing() =>
                 {
                     runtime.log(
                         LogLevel::Warn,

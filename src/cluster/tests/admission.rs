@@ -3,7 +3,7 @@
 use super::fixtures::config_map;
 use super::host::Host;
 use super::server::{Server, apply_operations};
-use crate::cluster::{Action, Answer, Event, RoleName, Verb};
+use crate::cluster::{Answer, Event, RoleName, Verb};
 use base64::Engine;
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ pub const WEBHOOKS: &str =
 
 pub struct Admission {
     pub leader: Host,
-    reviewer: Host,
+    pub reviewer: Host,
 }
 
 impl Admission {
@@ -96,7 +96,7 @@ impl Admission {
     /// The pod as the webhook leaves it.
     pub fn admit(&mut self, namespace: &str, pod: Value) -> Value {
         catch_up(&mut self.reviewer, &mut self.leader);
-        review(&mut self.reviewer, namespace, pod)
+        review(&mut self.reviewer, &mut self.leader, namespace, pod)
     }
 
     fn bundles_in(&self, namespace: &str) -> usize {
@@ -129,19 +129,20 @@ pub fn catch_up(reviewer: &mut Host, leader: &mut Host) {
 }
 
 /// The pod as the reviewer leaves it, from what that has seen so far.
-pub fn review(reviewer: &mut Host, namespace: &str, mut pod: Value) -> Value {
-    let review =
-        json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
-    let answers = reviewer.step(
+pub fn review(reviewer: &mut Host, leader: &mut Host, namespace: &str, mut pod: Value) -> Value {
+    let body = json!({"request": {"uid": "1", "namespace": namespace, "object": pod}}).to_string();
+    reviewer.now = leader.now;
+    std::mem::swap(&mut leader.server, &mut reviewer.server);
+    reviewer.step(
         Event::Review {
+            review: 0,
             policy: "all".into(),
         },
-        &review,
+        &body,
     );
-    let [Action::Respond { response, .. }] = &answers[..] else {
-        panic!("{answers:?}")
-    };
-    let response: Value = serde_json::from_str(response).unwrap();
+    reviewer.make_calls();
+    std::mem::swap(&mut leader.server, &mut reviewer.server);
+    let response: Value = serde_json::from_str(&reviewer.response.take().unwrap()).unwrap();
     let patch = base64::engine::general_purpose::STANDARD
         .decode(response["response"]["patch"].as_str().unwrap_or("W10="));
     let operations: Vec<Value> = serde_json::from_slice(&patch.unwrap()).unwrap();

@@ -55,6 +55,8 @@ pub struct Host {
     pub logs: Vec<Value>,
     pub guards: Vec<String>,
     pub passes: usize,
+    /// To the last review.
+    pub response: Option<String>,
     setup: Setup,
     program: Program,
     pending: Vec<Pending>,
@@ -92,6 +94,7 @@ impl Host {
             logs,
             guards,
             passes,
+            response: None,
             setup,
             program,
             pending,
@@ -185,12 +188,25 @@ impl Host {
         self.wakes_at
     }
 
-    /// Gives the calls that `act` leads to.
+    /// Makes the calls that are due, while its watches stay as they are.
+    pub fn make_calls(&mut self) {
+        let silent = std::mem::replace(&mut self.silent, vec![""]);
+        self.settle();
+        self.silent = silent;
+    }
+
+    /// Gives the calls that `act` leads to, but for probes.
     pub fn calls_of(&mut self, act: impl FnOnce(&mut Self)) -> Vec<ApiCall> {
         let since = self.calls.len();
         act(self);
         self.settle();
-        self.calls[since..].to_vec()
+        let is_probe = |it: &&ApiCall| it.query.iter().any(|(key, _)| key == "dryRun");
+        Vec::from_iter(
+            self.calls[since..]
+                .iter()
+                .filter(|it| !is_probe(it))
+                .cloned(),
+        )
     }
 
     /// Lets so much time pass at once that every timer ends.
@@ -277,7 +293,8 @@ impl Host {
                         .collect();
                     self.watches.extend(new);
                 }
-                Action::Respond { .. } | Action::Gauges { .. } => {}
+                Action::Respond { response, .. } => self.response = response,
+                Action::Gauges { .. } => {}
             }
         }
         actions

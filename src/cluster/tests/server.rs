@@ -221,6 +221,11 @@ impl Server {
                 };
                 return (200, self.list(&watch));
             }
+            // It stands in for the reviewer, which the tests run apart from the server.
+            (Verb::Create, _) if call.query.iter().any(|(key, _)| key == "dryRun") => {
+                body["metadata"]["labels"]["fitout.dev/probe-seen"] = json!("true");
+                return (201, body.to_string());
+            }
             (Verb::DryRun, _) => return (200, "{}".into()),
             (Verb::Create, Some(_)) => {
                 return (409, json!({"reason": "AlreadyExists"}).to_string());

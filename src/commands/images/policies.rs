@@ -4,10 +4,11 @@ use super::names::listed;
 use super::pods::{Pod, pods_of};
 use crate::config::{find_misplaced, read_configuration};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
-use crate::image::{Defaults, OverrideUse, Rules};
+use crate::explain::{other_policies, without_flags};
+use crate::image::{Defaults, OverrideUse, PolicyRules, Rules, resolve_pod};
 use crate::input::Inputs;
 use crate::model::{
-    GROUP, ImageDecision, NAMESPACE_NAME, Options, POD_POLICY, PodPolicy, Purpose, Request,
+    Configuration, ImageDecision, NAMESPACE_NAME, Options, PodPolicy, Purpose, Request,
 };
 use crate::object::{Id, Object};
 use crate::plan::{FittedOperand, Run, apply_strictness};
@@ -27,39 +28,39 @@ pub(super) fn run(
     purpose: Purpose,
 ) -> Run {
     let (pods, mut faults) = (pods_of(inputs), inputs.diagnostics.clone());
-    let dumped = inputs.context.of_kind(GROUP, POD_POLICY).map(|(_, it)| it);
-    let dumped = dumped.filter(|other| objects.iter().all(|it| it.name() != other.name()));
-    let all = objects.iter().chain(dumped);
-    let all = Vec::from_iter(all.map(|it| PodPolicy::read(it, &mut Vec::new())));
+    let plain = without_flags(options);
+    let mut all = Vec::from_iter(
+        objects
+            .iter()
+            .map(|it| Policy::read(it, inputs, options, purpose, &mut faults)),
+    );
+    all.extend(
+        other_policies(objects, inputs)
+            .map(|it| Policy::read(it, inputs, &plain, purpose, &mut Vec::new())),
+    );
     let (mut operands, mut covered) = (Vec::new(), HashSet::new());
-    for object in objects {
-        let policy = PodPolicy::read(object, &mut faults);
-        let earlier = || {
-            all.iter()
-                .filter(|it| it.is_enforced() && it.name < policy.name)
-        };
-        let selected = Vec::from_iter(pods.iter().filter(|pod| {
-            let selects = |policy| pod.is_selected_by(policy, &inputs.system_namespace);
-            selects(&policy) && !earlier().any(selects)
-        }));
+    for (object, own) in objects.iter().zip(&all) {
+        let policy = &own.policy;
+        let selected = Vec::from_iter(
+            pods.iter()
+                .filter(|pod| pod.is_selected_by(policy, &inputs.system_namespace)),
+        );
         covered.extend(selected.iter().map(|pod| &pod.workload));
-        faults.extend(check_dump(&policy, &pods, selected.is_empty(), inputs));
+        faults.extend(check_dump(policy, &pods, selected.is_empty(), inputs));
         faults.extend(check_configuration_exists(object, inputs, options));
-        operands.push(resolve(
-            &policy,
-            &selected,
-            inputs,
-            options,
-            purpose,
-            &mut faults,
-        ));
+        operands.push(resolve(own, &all, &selected, inputs, &mut faults));
     }
     // Half a list, or none, must not pass for a whole one. One idle policy among others is only a warning.
     let is_allowed = options
         .allow
         .contains(&Code::PolicySelectsNothing.to_string());
     if !is_allowed
-        && (covered.is_empty() || lacks_labels(all.iter().take(objects.len()), &pods, inputs))
+        && (covered.is_empty()
+            || lacks_labels(
+                all.iter().take(objects.len()).map(|it| &it.policy),
+                &pods,
+                inputs,
+            ))
     {
         for fault in faults
             .iter_mut()
@@ -77,36 +78,69 @@ pub(super) fn run(
     }
 }
 
+struct Policy {
+    policy: PodPolicy,
+    configuration: Rc<Configuration>,
+    rules: Rules,
+}
+
+impl Policy {
+    fn read(
+        object: &Object,
+        inputs: &Inputs,
+        options: &Options,
+        purpose: Purpose,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let (policy, context) = (PodPolicy::read(object, faults), &inputs.context);
+        let id = Id::config_map(&inputs.system_namespace, &policy.config_map());
+        let mut configuration = read_configuration(&id, &BTreeSet::new(), context, options, faults);
+        faults.extend(find_misplaced(&id, context));
+        if purpose != Purpose::Install {
+            configuration.policy = Default::default();
+        }
+        Self {
+            rules: Rules::new(
+                Defaults::default(),
+                purpose,
+                &configuration,
+                context,
+                options,
+                faults,
+            ),
+            configuration: configuration.into(),
+            policy,
+        }
+    }
+}
+
 fn resolve(
-    policy: &PodPolicy,
+    own: &Policy,
+    all: &[Policy],
     pods: &[&Pod],
     inputs: &Inputs,
-    options: &Options,
-    purpose: Purpose,
     faults: &mut Vec<Diagnostic>,
 ) -> FittedOperand {
-    let (id, context) = (
-        Id::config_map(&inputs.system_namespace, &policy.config_map()),
-        &inputs.context,
-    );
-    let mut configuration = read_configuration(&id, &BTreeSet::new(), context, options, faults);
-    faults.extend(find_misplaced(&id, context));
-    if purpose != Purpose::Install {
-        configuration.policy = Default::default();
-    }
-    let rules = Rules::new(
-        Defaults::default(),
-        purpose,
-        &configuration,
-        context,
-        options,
-        faults,
-    );
+    let (rules, name) = (&own.rules, own.policy.name.as_str());
     let (mut fitted, mut used) = (FittedOperand::default(), OverrideUse::default());
     let (mut pod_faults, mut seen) = (Vec::new(), HashSet::new());
     for pod in pods {
-        let (images, overrides) = rules.resolve_pod(&mut pod.object.clone(), &mut pod_faults);
-        used.add(&overrides);
+        let applies = |Policy { policy, .. }: &&Policy| {
+            policy.name == name
+                || policy.is_enforced() && pod.is_selected_by(policy, &inputs.system_namespace)
+        };
+        let mut policies = Vec::from_iter(all.iter().filter(applies).map(|it| PolicyRules {
+            policy: &it.policy.name,
+            rules: &it.rules,
+        }));
+        policies.sort_by_key(|it| it.policy);
+        let (images, overrides) =
+            resolve_pod(&policies, true, &mut pod.object.clone(), &mut pod_faults);
+        let own = policies
+            .iter()
+            .zip(&overrides)
+            .filter(|(it, _)| it.policy == name);
+        own.for_each(|(_, overrides)| used.add(overrides));
         for image in images {
             if seen.insert((&pod.workload, image.container.clone(), image.from.clone())) {
                 let object = pod.workload.to_string();
@@ -128,7 +162,7 @@ fn resolve(
     if !pods.is_empty() {
         rules.check_override_use(&used, faults);
     }
-    fitted.configuration = Rc::new(configuration);
+    fitted.configuration = own.configuration.clone();
     fitted
 }
 

@@ -83,6 +83,9 @@ pub struct ImageStep {
     pub image: String,
     /// A phrase that says where the candidate comes from.
     pub reason: String,
+    /// The PodPolicy whose rule it is, where several select the pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     #[serde(flatten)]
     pub at: Location,
 }

@@ -56,7 +56,7 @@ pub(crate) enum FailurePolicy {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct PolicyTrust {
-    /// Their ConfigMaps are in the system namespace.
+    /// Their ConfigMaps and Secrets are in the system namespace.
     pub sources: Vec<TrustSource>,
     /// The clients whose variables are set: openssl, go, python, node, curl, wget, git, aws, grpc, java. Default: all.
     pub clients: Vec<String>,
@@ -66,6 +66,20 @@ pub(crate) struct PolicyTrust {
     pub drop_expired: bool,
     /// Do not add Mozilla's public roots to the bundle.
     pub private_only: bool,
+    /// Also keep the bundle in a ConfigMap of this name in each selected namespace, under the key ca-bundle.crt.
+    pub publish_as: Option<String>,
+}
+
+impl PolicyTrust {
+    fn check_published_name(&self) -> Option<Diagnostic> {
+        let name = self.publish_as.as_deref()?;
+        let fault = Diagnostic::error(Code::FieldInvalid, "`publishAs` needs a bundle to publish");
+        let lacks_sources = self
+            .sources
+            .is_empty()
+            .then(|| fault.help("add `trust.sources`"));
+        check_name(name).or(lacks_sources)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +126,8 @@ impl PodPolicy {
                 .and_then(check_name)
                 .map(|it| it.at(&located.key("configMap"))),
         );
+        let at = located.keys(&["trust", "publishAs"]);
+        faults.extend(spec.trust.check_published_name().map(|it| it.at(&at)));
         Self {
             name: name.into(),
             spec,

@@ -35,14 +35,16 @@ pub(crate) struct OperandTrust {
     pub allow_empty: bool,
 }
 
-/// A ConfigMap, or inline PEM.
+/// A ConfigMap, a Secret, or inline PEM.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct TrustSource {
     /// A ConfigMap in the Operand's namespace.
     pub config_map: Option<String>,
-    /// The keys to read. Default: ca-bundle.crt, or every key of an optional source.
+    /// In a PodPolicy only: a Secret in the system namespace.
+    pub secret: Option<String>,
+    /// The keys to read. Default: a Secret's ca.crt; a ConfigMap's ca-bundle.crt, or all its keys if it is optional.
     pub keys: Vec<String>,
     /// Certificates in PEM.
     pub inline: Option<String>,

@@ -75,6 +75,20 @@ impl Bundle {
         }
     }
 
+    pub fn union(bundles: &[&Self]) -> Self {
+        let all = |list: fn(&Self) -> &Vec<Rc<Certificate>>| {
+            Vec::from_iter(bundles.iter().flat_map(|it| list(it)).cloned())
+        };
+        let mut own = all(|it| &it.own);
+        own.sort_by(|a, b| a.sha256.cmp(&b.sha256));
+        own.dedup_by(|a, b| a.sha256 == b.sha256);
+        Self {
+            own,
+            has_cluster_ca: bundles.iter().any(|it| it.has_cluster_ca),
+            ..Self::new(&all(|it| &it.certificates), Additions::default())
+        }
+    }
+
     pub fn own_pem(&self) -> String {
         pem_of(&self.own)
     }

@@ -66,20 +66,22 @@ pub(in crate::trust) struct SourceReader {
 }
 
 impl SourceReader {
-    /// One key of a ConfigMap, from `data` or `binaryData`.
+    /// One key of a ConfigMap or a Secret.
     pub fn read_key(
         &mut self,
-        config_map: &Object,
+        object: &Object,
         label: &str,
         key: &str,
         optional: bool,
     ) -> SourceContent {
-        let located = config_map.located();
-        match config_map.root.at(&["data", key]) {
-            Some(_) => self.read_text(label, Some(key), &located.keys(&["data", key]), optional),
-            None => {
-                self.read_binary_data(label, key, &located.keys(&["binaryData", key]), optional)
-            }
+        let located = object.located();
+        let (plain, encoded) = match object.kind() {
+            "Secret" => ("stringData", "data"),
+            _ => ("data", "binaryData"),
+        };
+        match object.root.at(&[plain, key]) {
+            Some(_) => self.read_text(label, Some(key), &located.keys(&[plain, key]), optional),
+            None => self.read_binary_data(label, key, &located.keys(&[encoded, key]), optional),
         }
     }
 

@@ -50,7 +50,7 @@ pub(in crate::trust) fn read_file_or_manifest(
 }
 
 pub(in crate::trust) fn keys_of(config_map: &Object) -> Vec<&str> {
-    let entries = ["data", "binaryData"]
+    let entries = ["data", "binaryData", "stringData"]
         .into_iter()
         .flat_map(|field| config_map.root.entries_at(&[field]));
     entries.map(|entry| entry.key.as_str()).collect()

@@ -27,4 +27,5 @@ pub(super) use content::{SourceContent, SourceReader, safe_name};
 pub(crate) use file::holds_certificates;
 pub(super) use file::{blank_source, keys_of, read_file_or_manifest};
 pub(crate) use inspect::inspect;
+pub(crate) use read::without_secrets;
 pub(crate) use timestamp::Timestamp;

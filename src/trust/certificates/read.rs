@@ -44,6 +44,21 @@ impl ParsedBlock {
     }
 }
 
+/// What may be kept of a Secret's value. Only one with a certificate and no private key is kept as it is.
+pub(crate) fn without_secrets(bytes: &[u8]) -> &[u8] {
+    let blocks = read(bytes);
+    if blocks
+        .iter()
+        .any(|it| matches!(it.certificate, Err(BlockError::PrivateKey)))
+    {
+        b"-----BEGIN PRIVATE KEY-----\n-----END PRIVATE KEY-----\n"
+    } else if bytes.is_empty() || blocks.iter().any(|it| it.certificate.is_ok()) {
+        bytes
+    } else {
+        b"withheld"
+    }
+}
+
 /// A blank source has no entries.
 pub(in crate::trust) fn read(bytes: &[u8]) -> Vec<ParsedBlock> {
     if bytes.len() > MAX_SOURCE_BYTES {

@@ -3,13 +3,15 @@
 use super::cluster_ca::safe_variables;
 use super::config_map;
 use super::mount::{Mounter, unmount};
-use super::names::{MOUNT_PATH, VOLUME};
+use super::names::{BUNDLE_KEY, MOUNT_PATH, VOLUME};
 use super::selection::{pod_left_out, skipped};
 use super::variables::source;
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::model::clients::{Clients, JAVA, WGET};
 use crate::model::{BundleSummary, PodDecision};
-use crate::object::{BUNDLE_HASH, Companion, Neighbours, Object, PodEditor, empty_source, name_of};
+use crate::object::{
+    BUNDLE_HASH, Companion, Neighbours, Object, PodEditor, digest, empty_source, name_of,
+};
 use crate::trust::certificates::Bundle;
 use crate::trust::inputs::BundleInputs;
 use crate::yaml::Node;
@@ -43,6 +45,50 @@ impl PodBundle {
             containers: containers.to_vec(),
             bundle,
         }
+    }
+
+    /// With the certificates, clients and containers of them all. `None` if that is too much for a ConfigMap.
+    pub fn union(all: &[&Self]) -> Option<Self> {
+        let bundle = Bundle::union(&Vec::from_iter(all.iter().map(|it| &*it.bundle)));
+        let mut clients = all.first()?.clients.clone();
+        for variable in all.iter().flat_map(|it| &it.clients.trust_variables) {
+            if !clients.trust_variables.contains(variable) {
+                clients.trust_variables.push(variable);
+            }
+        }
+        clients.is_default = all.iter().all(|it| it.clients.is_default);
+        let is_for_some = all.iter().all(|it| !it.containers.is_empty());
+        let containers = all
+            .iter()
+            .flat_map(|it| &it.containers)
+            .filter(|_| is_for_some);
+        let is_too_large = bundle.over_limit(clients.trust_variables.contains(&JAVA));
+        is_too_large.is_none().then(|| Self {
+            config_map: config_map::for_pods(&bundle, &clients.trust_variables),
+            summary: bundle.summary(None),
+            containers: containers.cloned().collect(),
+            clients,
+            bundle: bundle.into(),
+        })
+    }
+
+    /// A hash of its certificates, and of who is to use them.
+    pub fn fingerprint(&self) -> String {
+        let Self {
+            clients,
+            containers,
+            ..
+        } = self;
+        digest(&format!(
+            "{} {:?} {containers:?}",
+            self.name(),
+            clients.trust_variables
+        ))
+    }
+
+    /// What a ConfigMap holds that has only its certificates.
+    pub fn as_data(&self) -> Node {
+        Node::map([(BUNDLE_KEY, self.bundle.pem_node())])
     }
 
     pub fn name(&self) -> &str {

@@ -30,6 +30,8 @@ interface Explanation {
   plan?: OperandPlan;
 }
 
+const MOST_POLICIES = 10;
+
 const noted = (pod: Resource | undefined, name: string): string | undefined =>
   pod?.metadata.annotations?.[`fitout.dev/${name}`];
 
@@ -42,16 +44,17 @@ function recordOf(pod: Resource | undefined): FittingRecord {
 }
 
 async function planOf(
-  policy: string,
+  policies: string[],
   workload: Workload,
   pods: Resource[],
   cluster: Cluster,
 ): Promise<OperandPlan | undefined> {
-  const [found, namespace] = await Promise.all([
-    getOne(PodPolicyModel, policy),
+  const [namespace, ...read] = await Promise.all([
     getOne(NamespaceModel, workload.metadata.namespace ?? ''),
+    ...policies.map((policy) => getOne(PodPolicyModel, policy)),
   ]);
-  if (found === 'forbidden' || namespace === 'forbidden' || found.length === 0) return undefined;
+  const found = read.flatMap((one) => (one === 'forbidden' ? [] : one));
+  if (read.includes('forbidden') || namespace === 'forbidden' || found.length === 0) return undefined;
   const dump = [listFile(NamespaceModel, namespace), listFile(PodModel, pods), jsonFile(workload)];
   const request = await cluster(jsonFile)(found.map(jsonFile), dump);
   return (await callCore('previewInCluster', request)).plan.operands.find(({ blocked }) => !blocked);
@@ -65,9 +68,10 @@ async function explain(workload: Workload, cluster: Cluster): Promise<Explanatio
     const key = ['policy', 'revision', 'fitted'].map((name) => noted(pod, name)).join(' ');
     groups.set(key, [...(groups.get(key) ?? []), pod]);
   }
-  const policy = pods.map((pod) => noted(pod, 'policy')).find((name) => /^[a-z\d][a-z\d.-]*$/.test(name ?? ''));
-  if (policy === undefined) return { groups: [] };
-  return { groups: [...groups.values()], plan: await planOf(policy, workload, pods, cluster) };
+  const named = pods.flatMap((pod) => noted(pod, 'policy')?.split(',') ?? []);
+  const policies = [...new Set(named)].filter((name) => /^[a-z\d][a-z\d.-]*$/.test(name)).slice(0, MOST_POLICIES);
+  if (policies.length === 0) return { groups: [] };
+  return { groups: [...groups.values()], plan: await planOf(policies, workload, pods, cluster) };
 }
 
 function Pods({ pods }: { pods: Resource[] }): React.ReactElement {
@@ -87,7 +91,9 @@ function Pods({ pods }: { pods: Resource[] }): React.ReactElement {
     <div className="fitout-item">
       <div className="fitout-bar fitout-row">
         {t('{{count}} pods were fitted by', { count: pods.length })}{' '}
-        <ObjectName id={`fitout.dev/PodPolicy//${policy}`} />
+        {policy.split(',').map((name, index) => (
+          <ObjectName key={index} id={`fitout.dev/PodPolicy//${name}`} />
+        ))}
         <span className="fitout-subtle">
           {t('revision {{revision}}', { revision: noted(pods[0], 'revision') ?? '' })}
         </span>

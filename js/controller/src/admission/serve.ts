@@ -16,7 +16,7 @@ const TICK = 100;
 export async function serve(around: Surroundings, options: Options): Promise<void> {
   const { log, closed } = around;
   const certificates = options.tlsDir
-    ? new GivenCertificates(options.tlsDir, log)
+    ? new GivenCertificates(options.tlsDir, around.environmentUntil(closed).api, log)
     : new OwnCertificates(options, around.environmentUntil(closed));
   const reviewer = new Loop(around, { role: 'reviewer', resync: RESYNC }, closed);
   const webhook = new Webhook(reviewer, around.metrics);
@@ -27,7 +27,7 @@ export async function serve(around: Surroundings, options: Options): Promise<voi
         void keepTrusted(leader, certificates, around, options, term);
         return leader;
       },
-      isReady: () => webhook.isListening && !webhook.isDraining && reviewer.condition.hasListed,
+      isReady: () => webhook.isListening && !webhook.isDraining && reviewer.condition.hasListed && !reviewer.condition.isCutOff,
       /** Listens once the stored revisions and a certificate are loaded, and then follows the certificate. */
       async serve(stop) {
         while (!stop.aborted) {

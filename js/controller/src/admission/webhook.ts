@@ -49,7 +49,8 @@ export class Webhook {
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const send = (status: number, type: string, body: string) => {
-      const headers = { 'content-type': type, ...((this.isDraining || status !== 200) && { connection: 'close' }) };
+      const isLast = this.isDraining || this.reviewer.condition.isCutOff || status !== 200;
+      const headers = { 'content-type': type, ...(isLast && { connection: 'close' }) };
       response.writeHead(status, headers).end(body);
     };
     const policy = /^\/fit\/([a-z0-9.-]+)(\?|$)/.exec(request.url ?? '')?.[1];
@@ -60,11 +61,10 @@ export class Webhook {
       await this.reviewer.until(({ hasListed }) => hasListed, LONGEST_WAIT);
       if (!this.reviewer.condition.hasListed) throw new Error('the revisions are not loaded');
       const started = performance.now();
-      const actions = this.reviewer.ask({ review: { policy } }, body);
-      const verdict = actions.find((action) => action.do === 'respond') ?? admitUnchanged(body);
-      if (verdict) send(200, 'application/json', verdict.response);
+      const verdict = (await this.reviewer.review(policy, body)) ?? admitUnchanged(body);
+      if (verdict?.response) send(200, 'application/json', verdict.response);
       else send(400, 'text/plain', 'this is not an AdmissionReview\n');
-      if (verdict)
+      if (verdict?.response && verdict.result !== 'probe')
         this.metrics.count({ policy: verdict.policy, result: verdict.result }, (performance.now() - started) / 1000);
     } else {
       send(413, 'text/plain', 'a review must state its length, which is at most 7 MiB\n');

@@ -32,7 +32,7 @@ impl Api {
         } else {
             catch_up(reviewer, &mut self.host);
         }
-        review(reviewer, namespace, pod)
+        review(reviewer, &mut self.host, namespace, pod)
     }
 }
 
