@@ -1,4 +1,5 @@
 // The sections `admission` and `large-pods` of npm run bench:controller: one replica, which also leads, in a large cluster.
+// In the first, three policies select every pod.
 import assert from 'node:assert/strict';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -9,7 +10,7 @@ import { Replicas } from './harness/admission.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
 import { object } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
-import { MIRROR, Policies } from './harness/policies.js';
+import { MIRROR, Policies, trusting } from './harness/policies.js';
 
 const [NAMESPACES, PODS, RATE, SECONDS] = [1000, 10_000, 200, 20];
 const PATIENT = { timeout: 900_000, interval: 1000 };
@@ -70,9 +71,14 @@ export async function admission(world, bundle, report) {
     await world.put(object('ServiceAccount', `team-${index}/default`));
   });
   await policies.authority('fleet-ca', bundle);
-  await world.configure('fleet', { ...MIRROR, proxy: 'httpsProxy: http://proxy.example:3128' });
+  await world.configure('fleet', { proxy: 'httpsProxy: http://proxy.example:3128' });
+  await world.configure('mirror', { ...MIRROR, 'image-pull-secrets': '[login]' });
+  await world.configure('team', { 'image-overrides': 'registry.example/app-1/app: registry.example/app-1/app:2' });
+  const namespaceSelector = { matchLabels: { policy: 'fleet' } };
   await policies.put('fleet', { trust: { sources: [{ configMap: 'fleet-ca' }] } });
-  await policies.status('fleet', 'RolledOut', undefined, PATIENT);
+  await policies.put('mirror', { namespaceSelector });
+  await policies.put('team', { namespaceSelector, trust: trusting(makeAuthority('Team')) });
+  for (const name of ['fleet', 'mirror', 'team']) await policies.status(name, 'RolledOut', undefined, PATIENT);
   await sleep(1000);
   await inParallel(range(PODS).map(pod), 8, (it) =>
     plane.call('POST', `/api/v1/namespaces/${it.metadata.namespace}/pods`, it),
@@ -88,7 +94,7 @@ export async function admission(world, bundle, report) {
   report('CPU time of a review, with TLS and HTTP', `${each.toFixed(2)} ms`, 'under 2 ms', each < 2);
   report(`99th percentile at ${RATE} reviews a second`, `${slow.toFixed(1)} ms`, 'under 20 ms', slow < 20);
   await sleep((60 - SECONDS) * 1000);
-  const isWrite = ({ verb, objectRef }) => !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases';
+  const isWrite = ({ verb, objectRef, requestURI }) => !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases' && !requestURI.includes('dryRun');
   const writes = plane.audit().slice(since).filter(isWrite).length;
   report('Writes in a minute with no change, apart from the Lease', String(writes), 'none', writes === 0);
   const { peak } = replica.memory();

@@ -1,18 +1,15 @@
 // fitout-admission in the path of every pod: what it selects, what it survives, and what it leaves behind.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../../scripts/lib/tools.js';
-import * as site from '../registry/site.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
 import { object, workload } from './harness/objects.js';
 import { MIRROR, Policies } from './harness/policies.js';
 import { eventually } from './harness/processes.js';
+import { laterWebhook, refuseConfigMaps } from './harness/webhooks.js';
 
 // The certificate is renewed every ten seconds, all through these tests.
 const policies = Policies.shared(2, ['--certificate-lifetime=30s']);
@@ -21,16 +18,8 @@ const TRUST = { sources: [{ inline: makeAuthority('Corp').certificate }], privat
 const [OLD, NEW] = ['registry.example/starter:1', 'mirror.example/starter:1'];
 const imageOf = (pod) => pod.spec.containers[0].image;
 
-async function enforce(name, spec, settings = MIRROR) {
-  await policies.namespace(name);
-  await world.configure(name, settings);
-  await policies.put(name, spec);
-  await policies.status(name, 'RolledOut');
-  await eventually(async () => (await policies.admit(name)).metadata.annotations?.['fitout.dev/policy'] !== undefined);
-}
-
 test('the system namespace is never selected, kube-* only by name, and a pod can opt out', async () => {
-  await enforce('all', { namespaceSelector: {} });
+  await policies.enforce('all', { namespaceSelector: {} });
   const skip = { 'fitout.dev/skip': 'true' };
   for (const [namespace, metadata] of [
     [SYSTEM],
@@ -47,41 +36,10 @@ test('the system namespace is never selected, kube-* only by name, and a pod can
   assert.equal(imageOf(await policies.admit(SYSTEM)), OLD);
 });
 
-test('of two policies the first by name applies, and both say so', async () => {
-  await enforce('two');
-  await world.configure('a-two', { 'image-mirrors': 'registry.example: first.example' });
-  await policies.put('a-two', { namespaceSelector: { matchLabels: { policy: 'two' } } });
-  await world.put(workload('Deployment', 'two/web'));
-  for (const name of ['a-two', 'two'])
-    await policies.status(name, 'RolledOut', ({ diagnostics }) =>
-      /selects Deployment two\/web too, and `a-two` applies/.test(diagnostics[0]?.message),
-    );
-  await eventually(async () => assert.equal(imageOf(await policies.admit('two')), 'first.example/starter:1'));
-});
-
 test('a sidecar that a later webhook injects is fitted, and so is an ephemeral container', async (t) => {
-  await enforce('mesh', { trust: { ...TRUST, clients: ['openssl'] } });
-  const identity = site.makeCertificate('injector', '-addext', 'subjectAltName=IP:127.0.0.1');
-  const patch = [
-    { op: 'add', path: '/spec/containers/-', value: { name: 'proxy', image: 'registry.example/proxy:1' } },
-  ];
-  const inject = async (request, response) => {
-    const { request: asked, ...review } = await json(request);
-    const answer = { uid: asked.uid, allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)) };
-    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response: answer }));
-  };
-  const injector = createServer(identity, (request, response) => void inject(request, response));
-  await once(injector.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => injector.close().closeAllConnections());
-  const webhook = {
-    name: 'inject.example.com',
-    clientConfig: { url: `https://127.0.0.1:${injector.address().port}`, caBundle: btoa(identity.cert) },
-    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
-    namespaceSelector: { matchLabels: { policy: 'mesh' } },
-    sideEffects: 'None',
-    admissionReviewVersions: ['v1'],
-  };
-  await world.put(object('MutatingWebhookConfiguration', 'z-injector', { webhooks: [webhook] }));
+  await policies.enforce('mesh', { trust: { ...TRUST, clients: ['openssl'] } });
+  const sidecar = { name: 'proxy', image: 'registry.example/proxy:1' };
+  await laterWebhook(t, world, 'mesh', () => [{ op: 'add', path: '/spec/containers/-', value: sidecar }]);
   await eventually(async () => (await policies.admit('mesh')).spec.containers.length === 2);
   await world.put(object('Pod', 'mesh/web', { spec: { containers: [{ name: 'app', image: OLD }] } }));
   await world.plane.kubectl(['debug', 'web', '-n', 'mesh', '--profile=general', '--image=registry.example/shell:1']);
@@ -99,7 +57,7 @@ test('a sidecar that a later webhook injects is fitted, and so is an ephemeral c
 });
 
 test('a fault or a refused registry is a warning, and the pod is admitted', async () => {
-  await enforce('warn', { trust: TRUST }, { ...MIRROR, policy: 'allowedRegistries: [mirror.example]' });
+  await policies.enforce('warn', { trust: TRUST }, { ...MIRROR, policy: 'allowedRegistries: [mirror.example]' });
   const create = (...args) => world.plane.kubectl(['run', '-n', 'warn', '--warnings-as-errors', ...args]);
   await assert.rejects(
     create('other', '--image=other.example/a:1'),
@@ -121,7 +79,7 @@ test('a fault or a refused registry is a warning, and the pod is admitted', asyn
 });
 
 test('after a broken edit pods keep getting the last good revision, from new replicas too', async () => {
-  await enforce('typo');
+  await policies.enforce('typo');
   await world.configure('typo', { 'image-mirror': 'registry.example: other.example' });
   const { message } = await policies.status('typo', 'ConfigKeyUnknown');
   assert.match(message, /^ConfigMap fitout-system\/typo-config: the configuration has no key `image-mirror`/);
@@ -133,7 +91,7 @@ test('after a broken edit pods keep getting the last good revision, from new rep
 });
 
 test('an override that would replace several tags makes no revision, and one that matches nothing is listed', async () => {
-  await enforce('tags');
+  await policies.enforce('tags');
   for (const tag of ['13', '16'])
     await world.put(
       object('Pod', `tags/db-${tag}`, { spec: { containers: [{ name: 'db', image: `postgres:${tag}` }] } }),
@@ -171,23 +129,14 @@ test('every kind of workload is restarted, but not one that an operator controls
   assert.equal((await world.get('Deployment', 'kinds/owned')).metadata.generation, 1);
 });
 
-async function refuseConfigMaps(namespace) {
-  const path = `/api/v1/namespaces/${namespace}/resourcequotas`;
-  const hard = { configmaps: '0' };
-  await world.plane.call('POST', path, { metadata: { name: 'none' }, spec: { hard } });
-  // No controller here counts what is used.
-  await world.plane.call('PATCH', `${path}/none/status`, { status: { hard, used: hard } });
-  return () => world.plane.call('DELETE', path);
-}
-
 const bundleIn = async (namespace) =>
   (await policies.admit(namespace)).spec.volumes.find(({ name }) => name === 'fitout-ca-bundle')?.configMap.name;
 
 test('where the bundle cannot be created, pods start without it, status says so, and nothing is restarted', async () => {
   await policies.namespace('full');
   await world.put(workload('Deployment', 'full/web'));
-  const allow = await refuseConfigMaps('full');
-  await enforce('full', { trust: TRUST, restart: true }, { policy: 'rollout: {soak: 0s}' });
+  const allow = await refuseConfigMaps(world, 'full');
+  await policies.enforce('full', { trust: TRUST, restart: true }, { policy: 'rollout: {soak: 0s}' });
   const status = await policies.status('full', 'RolledOut', ({ workloads }) => workloads.left === 1);
   assert.deepEqual(status.namespacesWithoutBundle, ['full']);
   assert.equal((await world.get('Deployment', 'full/web')).metadata.generation, 1);
@@ -198,7 +147,7 @@ test('where the bundle cannot be created, pods start without it, status says so,
 });
 
 test('a leader that cannot finish a pass says so in status and in /healthz, and new namespaces get their bundle', async (t) => {
-  await enforce('stalled', { trust: TRUST });
+  await policies.enforce('stalled', { trust: TRUST });
   const { rules } = await world.get('ClusterRole', 'fitout-admission');
   const grant = (some) => world.patch('ClusterRole', 'fitout-admission', { rules: some });
   t.after(() => grant(rules));
@@ -247,7 +196,7 @@ async function underLoad(namespace, work) {
 }
 
 test('no call fails while the certificate is renewed and each replica is replaced', async () => {
-  await enforce('strict', { failurePolicy: 'Fail' });
+  await policies.enforce('strict', { failurePolicy: 'Fail' });
   const certificate = async () => (await world.get('Secret', `${SYSTEM}/fitout-admission-tls`)).data['current.crt'];
   const results = await underLoad('strict', async (morePods) => {
     for (const replica of policies.replicas.all.slice()) {
@@ -262,7 +211,7 @@ test('no call fails while the certificate is renewed and each replica is replace
 });
 
 test('killing either replica fails no pod', async (t) => {
-  await enforce('kill');
+  await policies.enforce('kill');
   const results = await underLoad('kill', async (morePods) => {
     for (const replica of policies.replicas.all.slice()) {
       await morePods();
@@ -279,7 +228,7 @@ test('killing either replica fails no pod', async (t) => {
 
 test('uninstalling leaves no webhook behind', async (t) => {
   t.after(() => policies.reset());
-  await enforce('last', { failurePolicy: 'Fail' });
+  await policies.enforce('last', { failurePolicy: 'Fail' });
   await world.plane.kubectl(['delete', '-k', join(root, 'deploy/admission')]);
   await eventually(async () => imageOf(await policies.admit('last')) === OLD);
   assert.equal(await world.get('MutatingWebhookConfiguration', 'fitout-admission'), undefined);

@@ -1,5 +1,6 @@
 // npm run soak -- MINUTES [SEED]: random edits, kills, leader loss and API faults. After each round, the live objects
 // must equal `fitout render`, nothing may be orphaned, and nothing may have restarted without a cause.
+// Then PodPolicies get the same time.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fitout } from '../hosts/hosts.js';
@@ -11,6 +12,7 @@ import { blueprint, configMap, operand, STARTER } from './harness/objects.js';
 import { eventually } from './harness/processes.js';
 import { FaultyProxy } from './harness/proxy.js';
 import { World } from './harness/world.js';
+import { soakPolicies } from './soak-policies.js';
 
 const [minutes = 1, seed = Date.now() % 1e6] = process.argv.slice(2).map(Number);
 const NAMESPACES = ['soak-a', 'soak-b', 'soak-c', 'soak-d', 'soak-e', 'soak-f'];
@@ -164,3 +166,4 @@ await world.controller.stop();
 await stopKubelet();
 proxy.stop();
 await world.plane.stop();
+await soakPolicies(minutes, random);

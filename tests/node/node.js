@@ -9,7 +9,7 @@ import { root } from '../../scripts/lib/tools.js';
 import { fitout } from '../hosts/hosts.js';
 import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
-import { configMap, imageOf, object, operand, workload } from '../cluster/harness/objects.js';
+import { configMap, imageOf, object, operand, STARTER, workload } from '../cluster/harness/objects.js';
 import { stopsAt } from '../cluster/harness/pacing.js';
 import { Policies } from '../cluster/harness/policies.js';
 import { end, eventually } from '../cluster/harness/processes.js';
@@ -77,6 +77,8 @@ const configure = (name, data) =>
     ...data,
   });
 const mirrored = (tag) => `${registry.host}/mirror/starter:${tag}`;
+// The node has the image already, and only a real pull asks for the password.
+const PULLED = { name: 'app', image: STARTER, imagePullPolicy: 'Always' };
 const pods = async (namespace) => (await world.plane.get(`/api/v1/namespaces/${namespace}/pods`)).items;
 
 /** Installs one workload in each namespace. */
@@ -181,7 +183,6 @@ test('under a PodPolicy, a pod that knows nothing of Fitout pulls from the mirro
   const { client, isCalled } = await serveTls(t, identity, 8444);
   const policies = Object.assign(new Policies(), { world });
   await policies.namespace('corp');
-  await world.put(pullSecret('corp'));
   await configure('corp');
   await policies.authority('corp-ca', ca);
   await policies.put('corp', { trust: { sources: [{ configMap: 'corp-ca' }], privateOnly: true } });
@@ -190,6 +191,44 @@ test('under a PodPolicy, a pod that knows nothing of Fitout pulls from the mirro
   await world.put(workload('Deployment', 'corp/client', { containers: [client] }));
   await isCalled();
   assert.equal((await pods('corp'))[0].spec.containers[0].image, `${registry.host}/mirror/node:22`);
+});
+
+test('a pod in a new namespace pulls from a mirror that needs a password, with no step by its owner', async (t) => {
+  const policies = Object.assign(new Policies(), { world });
+  await configure('fresh');
+  await policies.put('fresh', {});
+  await policies.status('fresh', 'RolledOut');
+  const started = performance.now();
+  await policies.namespace('fresh');
+  await world.put(workload('Deployment', 'fresh/web', { containers: [PULLED] }));
+  await world.podsRun('fresh/web', mirrored('2.25.3'));
+  t.diagnostic(`it ran after ${Math.round((performance.now() - started) / 1000)} s`);
+});
+
+test('pods that were created while no replica ran, and cannot pull, run from the mirror once one is back', async (t) => {
+  const policies = Object.assign(new Policies(), { world });
+  await configure('outage');
+  await policies.namespace('outage');
+  await policies.put('outage', {});
+  await policies.status('outage', 'RolledOut');
+  const scale = (replicas) => world.patch('Deployment', `${SYSTEM}/fitout-admission`, { spec: { replicas } });
+  await scale(0);
+  await eventually(async () => (await pods(SYSTEM)).every(({ metadata }) => !metadata.name.startsWith('fitout-admission')));
+  // The first can be corrected in place. The second lacks the login, so it has to be replaced.
+  const spec = { containers: [PULLED], imagePullSecrets: [{ name: 'pull' }] };
+  await world.put(object('Pod', 'outage/lone', { spec }, { labels: { app: 'lone' } }));
+  await world.put(workload('Deployment', 'outage/web', { containers: [PULLED] }));
+  const cannotPull = ({ status }) => /Image/.test(status.containerStatuses?.[0].state.waiting?.reason);
+  await eventually(async () => (await pods('outage')).filter(cannotPull).length === 2);
+  const { uid } = (await world.get('Pod', 'outage/lone')).metadata;
+
+  const started = performance.now();
+  await scale(1);
+  for (const name of ['lone', 'web']) {
+    await world.podsRun(`outage/${name}`, mirrored('2.25.3'));
+    t.diagnostic(`${name} ran after ${Math.round((performance.now() - started) / 1000)} s`);
+  }
+  assert.equal((await world.get('Pod', 'outage/lone')).metadata.uid, uid);
 });
 
 test('an image is pulled through a mirror, and a TLS call works across a rotation, under a read-only /etc/ssl/certs', async (t) => {

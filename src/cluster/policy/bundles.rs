@@ -86,7 +86,10 @@ pub(crate) fn is_settled(store: &Store, namespace: &str, companion: &Companion) 
 
 /// `bundles` are those of the policies that it is for.
 pub(crate) fn config_map_of(companion: &Companion, bundles: &[String]) -> Value {
-    let annotations = (bundles.len() > 1).then(|| json!({MADE_OF: bundles.join(",")}));
+    let annotations = match bundles {
+        [_, _, ..] => json!({MADE_OF: bundles.join(",")}),
+        _ => json!({}),
+    };
     let metadata = json!({"labels": {BUNDLE_LABEL: "true"}, "annotations": annotations});
     match companion.kind {
         "Secret" => json!({"metadata": metadata}),

@@ -14,7 +14,11 @@ export async function installAdmission(plane, tree = root) {
 export class Replicas {
   all = [];
   #ready = [];
+  #sockets = new Set();
+  #isWalledOff = false;
   #server = createServer((socket) => {
+    if (this.#isWalledOff) return void socket.resetAndDestroy();
+    this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
     this.#ready.push(...this.#ready.splice(0, 1));
     const upstream = connect({ port: this.#ready[0]?.port ?? this.#nowhere, host: '127.0.0.1', noDelay: true });
     for (const end of [socket, upstream]) end.on('error', () => [socket, upstream].forEach((it) => it.destroy()));
@@ -30,19 +34,31 @@ export class Replicas {
     return replicas;
   }
 
-  async add() {
+  /** As behind a firewall, the replicas reach the API server, and it does not reach them. */
+  setWalledOff(isWalledOff) {
+    this.#isWalledOff = isWalledOff;
+    this.dropConnections();
+  }
+
+  dropConnections() {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  /** `server` is where it finds the API server. */
+  async add({ server, args = [] } = {}) {
     const { plane } = this;
     const [port] = await freePorts(1);
     const url = `https://127.0.0.1:${this.#server.address().port}`;
     const replica = await startController(plane, {
       program: join(this.tree, 'pkg/dist/admission.js'),
-      kubeconfig: plane.writeKubeconfig('admission', { token: await plane.tokenFor(SYSTEM, 'fitout-admission') }),
+      kubeconfig: plane.writeKubeconfig('admission', { token: await plane.tokenFor(SYSTEM, 'fitout-admission') }, server),
       args: [
         `--webhook-url=${url}`,
         `--webhook-listen=127.0.0.1:${port}`,
         '--lease-duration=10s',
         '--shutdown-delay=1s',
         ...this.args,
+        ...args,
       ],
       leads: false,
     });

@@ -9,6 +9,11 @@ import { World } from './world.js';
 
 export const MIRROR = { 'image-mirrors': 'registry.example: mirror.example' };
 
+export const trusting = ({ certificate }) => ({ sources: [{ inline: certificate }], privateOnly: true });
+
+/** The name of the ConfigMap that the pod mounts. */
+export const bundleOf = ({ spec }) => spec.volumes?.find(({ name }) => name === 'fitout-ca-bundle')?.configMap.name;
+
 export class Policies {
   #startReplicas;
 
@@ -17,8 +22,8 @@ export class Policies {
     // Hooks run in the order given, and the replicas must stop before their cluster.
     after(() => policies.replicas?.stop());
     policies.world = World.shared({ prepare, controller: false });
-    policies.#startReplicas = async () => {
-      policies.replicas = await Replicas.start(policies.world.plane, count, args);
+    policies.#startReplicas = async (wanted = count) => {
+      policies.replicas = await Replicas.start(policies.world.plane, wanted, args);
     };
     before(async () => {
       await policies.world.reset();
@@ -34,15 +39,30 @@ export class Policies {
     await this.#startReplicas();
   }
 
-  async restartReplicas() {
+  async restartReplicas(count) {
     await this.replicas.stop();
-    await this.#startReplicas();
+    await this.#startReplicas(count);
   }
 
   /** It selects the namespaces that have the label `policy: NAME`. */
   async put(name, spec) {
     const namespaceSelector = { matchLabels: { policy: name } };
     await this.world.put(object('PodPolicy', name, { spec: { mode: 'Enforce', namespaceSelector, ...spec } }));
+  }
+
+  /** Makes a namespace, a configuration and a policy of this name, and waits until every replica fits pods by it. */
+  async enforce(name, spec, settings = MIRROR) {
+    await this.namespace(name);
+    await this.world.configure(name, settings);
+    await this.put(name, spec);
+    await this.status(name, 'RolledOut');
+    await eventually(async () => (await this.admit(name)).metadata.annotations?.['fitout.dev/policy'] !== undefined);
+  }
+
+  /** Creates a pod, and gives it as it is stored. */
+  create(key, spec = { containers: [{ name: 'app', image: 'registry.example/starter:1' }] }) {
+    const path = `/api/v1/namespaces/${key.split('/')[0]}/pods`;
+    return eventually(() => this.world.plane.call('POST', path, object('Pod', key, { spec })));
   }
 
   namespace(name, policy = name) {
