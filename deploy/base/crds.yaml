@@ -1372,6 +1372,9 @@ spec:
                     isForNewPods:
                       description: It is not restarted. The pods that it makes from now on get the revision.
                       type: boolean
+                    isUnsent:
+                      description: The last attempt has not been written to the workload, so it does not count if that changes first.
+                      type: boolean
                     marker:
                       description: 'The value for the pod template''s annotation: the revision, and a number if it may have had that before.'
                       type: string

@@ -152,6 +152,11 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       return (await generations()).flatMap((now, index) => (now === earlier[index] ? [] : [cases[index].name]));
     }
     const config = `${SYSTEM}/llama-stack-operator-config`;
+    // The last cases have turned the feature flag on, and that change may still be on its way.
+    await world.patch('ConfigMap', config, { data: { policy: 'rollout: {soak: 0s}' } });
+    const isManaged = ({ metadata }) => Boolean(metadata.labels?.['fitout.dev/managed']);
+    for (const { key } of cases)
+      await eventually(async () => isManaged(await world.get('NetworkPolicy', `${key}-network-policy`)));
     assert.deepEqual(await changedBy(config, { 'image-overrides': 'remote-vllm: registry.example/vllm:2' }), [
       '02-image-override',
     ]);
@@ -160,7 +165,7 @@ describe('the port of the Llama Stack operator', { skip: !corpus && 'needs FITOU
       '08-ca-bundle',
     ]);
     const earlier = await generations();
-    await world.patch('ConfigMap', config, { data: { featureFlags: null, policy: 'rollout: {soak: 0s}' } });
+    await world.patch('ConfigMap', config, { data: { featureFlags: null } });
     for (const { key } of cases) await world.gone('NetworkPolicy', `${key}-network-policy`);
     assert.deepEqual(await generations(), earlier);
   });
