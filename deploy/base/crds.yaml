@@ -336,7 +336,7 @@ spec:
                     type: boolean
                   sources:
                     items:
-                      description: A ConfigMap, or inline PEM.
+                      description: A ConfigMap, a Secret, or inline PEM.
                       properties:
                         configMap:
                           description: A ConfigMap in the Operand's namespace.
@@ -345,7 +345,7 @@ spec:
                           description: Certificates in PEM.
                           type: string
                         keys:
-                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          description: 'The keys to read. Default: a Secret''s ca.crt; a ConfigMap''s ca-bundle.crt, or all its keys if it is optional.'
                           items:
                             type: string
                           type: array
@@ -355,6 +355,9 @@ spec:
                         optional:
                           description: It may be absent, and a fault in it is a warning.
                           type: boolean
+                        secret:
+                          description: 'In a PodPolicy only: a Secret in the system namespace.'
+                          type: string
                         system:
                           description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
                           type: boolean
@@ -537,7 +540,7 @@ spec:
                   sources:
                     description: Added to the Blueprint's.
                     items:
-                      description: A ConfigMap, or inline PEM.
+                      description: A ConfigMap, a Secret, or inline PEM.
                       properties:
                         configMap:
                           description: A ConfigMap in the Operand's namespace.
@@ -546,7 +549,7 @@ spec:
                           description: Certificates in PEM.
                           type: string
                         keys:
-                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          description: 'The keys to read. Default: a Secret''s ca.crt; a ConfigMap''s ca-bundle.crt, or all its keys if it is optional.'
                           items:
                             type: string
                           type: array
@@ -556,6 +559,9 @@ spec:
                         optional:
                           description: It may be absent, and a fault in it is a warning.
                           type: boolean
+                        secret:
+                          description: 'In a PodPolicy only: a Secret in the system namespace.'
+                          type: string
                         system:
                           description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
                           type: boolean
@@ -1081,10 +1087,13 @@ spec:
                   privateOnly:
                     description: Do not add Mozilla's public roots to the bundle.
                     type: boolean
+                  publishAs:
+                    description: Also keep the bundle in a ConfigMap of this name in each selected namespace, under the key ca-bundle.crt.
+                    type: string
                   sources:
-                    description: Their ConfigMaps are in the system namespace.
+                    description: Their ConfigMaps and Secrets are in the system namespace.
                     items:
-                      description: A ConfigMap, or inline PEM.
+                      description: A ConfigMap, a Secret, or inline PEM.
                       properties:
                         configMap:
                           description: A ConfigMap in the Operand's namespace.
@@ -1093,7 +1102,7 @@ spec:
                           description: Certificates in PEM.
                           type: string
                         keys:
-                          description: 'The keys to read. Default: ca-bundle.crt, or every key of an optional source.'
+                          description: 'The keys to read. Default: a Secret''s ca.crt; a ConfigMap''s ca-bundle.crt, or all its keys if it is optional.'
                           items:
                             type: string
                           type: array
@@ -1103,6 +1112,9 @@ spec:
                         optional:
                           description: It may be absent, and a fault in it is a warning.
                           type: boolean
+                        secret:
+                          description: 'In a PodPolicy only: a Secret in the system namespace.'
+                          type: string
                         system:
                           description: 'In a Blueprint only: the ConfigMap is in the system namespace.'
                           type: boolean
@@ -1293,6 +1305,18 @@ spec:
                   - id
                   - state
                   - message
+                  type: object
+                type: array
+              ownersKeepingImages:
+                description: The owners that keep replacing a pod whose image is changed. The images of their pods are left as they are.
+                items:
+                  properties:
+                    id:
+                      description: '`group/Kind/namespace/name`.'
+                      type: string
+                    undoesHealing:
+                      description: It has also replaced a pod whose image was corrected because it could not be pulled, so no more are corrected.
+                      type: boolean
                   type: object
                 type: array
               proofs:

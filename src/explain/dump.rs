@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic};
 use crate::fit::AllowedSecrets;
 use crate::input::Inputs;
-use crate::model::{GROUP, NAMESPACE_NAME, Options, POD_POLICY};
+use crate::model::{GROUP, NAMESPACE_NAME, Options, POD_POLICY, PodPolicy};
 use crate::object::{Context, Id, Object, digest};
 use crate::policy::{
     Budget, Pod, Population, Revision, Shape, Surroundings, WORKLOAD_KINDS, Workload, labels_of,
@@ -32,10 +32,12 @@ pub(crate) fn without_flags(options: &Options) -> Options {
     }
 }
 
-pub(super) fn dumped_revisions(
+/// `overlaps` says whether a policy selects any of the pods that were asked about.
+pub(crate) fn dumped_revisions(
     objects: &[Object],
     inputs: &Inputs,
     options: &Options,
+    overlaps: &dyn Fn(&PodPolicy) -> bool,
     faults: &mut Vec<Diagnostic>,
 ) -> Vec<Rc<Revision>> {
     let read = |object: &Object| {
@@ -44,6 +46,7 @@ pub(super) fn dumped_revisions(
         let Some(error) = own.iter().find(|it| it.is_error()) else {
             return Some(Rc::new(revision));
         };
+        overlaps(&revision.policy).then_some(())?;
         let message = format!(
             "what the PodPolicy `{}` gives the same pods is left out: {}",
             object.name(),

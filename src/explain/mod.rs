@@ -4,7 +4,7 @@ mod dump;
 mod policies;
 
 #[cfg(feature = "cli")]
-pub(crate) use dump::{other_policies, without_flags};
+pub(crate) use dump::{dumped_revisions, other_policies, without_flags};
 pub(crate) use policies::PolicyRun;
 
 use crate::input::Inputs;

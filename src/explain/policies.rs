@@ -39,7 +39,13 @@ impl PolicyRun {
                 faults,
             )
         }));
-        let mut all = dumped_revisions(objects, inputs, options, &mut diagnostics);
+        let overlaps = |other: &PodPolicy| {
+            population.shapes().any(|(id, shape, _)| {
+                let selects = |it| population.is_selected(it, id, shape, &inputs.system_namespace);
+                selects(other) && checked.iter().any(|(it, _)| selects(&it.policy))
+            })
+        };
+        let mut all = dumped_revisions(objects, inputs, options, &overlaps, &mut diagnostics);
         all.extend(
             checked
                 .iter()

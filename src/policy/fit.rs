@@ -1,9 +1,8 @@
 //! Fits one pod, and records on it what was done.
 
 use super::combination::Combination;
-use super::record::{Record, image_key};
+use super::record::{Record, Share, image_key};
 use super::revision::Revision;
-use super::share::Share;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
 use crate::fit::PodChanges;
 use crate::image::OverrideUse;

@@ -1,6 +1,5 @@
 //! What a fitted pod says of itself, in its annotations.
 
-use super::share::Share;
 use crate::fit::Variables;
 use crate::model::clients::JAVA;
 use crate::model::{Cause, ImageDecision, ImagePlace, Labels};
@@ -54,6 +53,21 @@ pub(crate) struct Record {
     /// It lacks something that its revision gives.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+}
+
+/// What one of the policies has given the pod. All but the pull secrets are hashes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Share {
+    /// Its rules for each image that it has changed, by the keys of [`Record::images`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub images: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pull_secrets: Vec<String>,
 }
 
 impl Record {

@@ -1,26 +1,9 @@
 //! What one of the policies that select a pod has given it.
 
-use super::record::{Record, image_key};
+use super::record::{Record, Share, image_key};
 use super::revision::Revision;
 use crate::model::{Cause, ImageDecision, ImageRule, Outcome};
 use crate::object::{Reference, digest};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-
-/// Each text is a hash.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Share {
-    /// Its rules for each image that it has changed, by the keys of [`Record::images`].
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub images: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bundle: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub proxy: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub pull_secrets: Vec<String>,
-}
 
 impl Share {
     /// `has_proxy` says that its proxy is the first.

@@ -94,7 +94,8 @@ export async function admission(world, bundle, report) {
   report('CPU time of a review, with TLS and HTTP', `${each.toFixed(2)} ms`, 'under 2 ms', each < 2);
   report(`99th percentile at ${RATE} reviews a second`, `${slow.toFixed(1)} ms`, 'under 20 ms', slow < 20);
   await sleep((60 - SECONDS) * 1000);
-  const isWrite = ({ verb, objectRef, requestURI }) => !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases' && !requestURI.includes('dryRun');
+  const isWrite = ({ verb, objectRef, requestURI }) =>
+    !['get', 'list', 'watch'].includes(verb) && objectRef?.resource !== 'leases' && !requestURI.includes('dryRun');
   const writes = plane.audit().slice(since).filter(isWrite).length;
   report('Writes in a minute with no change, apart from the Lease', String(writes), 'none', writes === 0);
   const { peak } = replica.memory();

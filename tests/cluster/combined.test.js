@@ -15,7 +15,8 @@ const QUICK = { policy: 'rollout: {soak: 0s}' };
 const selecting = (policy) => ({ namespaceSelector: { matchLabels: { policy } } });
 const certificatesIn = ({ data }) => data['ca-bundle.crt'].match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g).toSorted();
 const certificatesOf = (...authorities) => authorities.map(({ certificate }) => certificate).toSorted();
-const trustedBy = async (pod) => certificatesIn(await world.get('ConfigMap', `${pod.metadata.namespace}/${bundleOf(pod)}`));
+const trustedBy = async (pod) =>
+  certificatesIn(await world.get('ConfigMap', `${pod.metadata.namespace}/${bundleOf(pod)}`));
 
 test("a pod gets one policy's hot-fix through another's mirror, and the CAs of both", async () => {
   await policies.namespace('both');
@@ -111,10 +112,13 @@ test('a CA in a Secret is rotated: the published ConfigMaps follow, and what `di
   const { stdout, stderr } = fitout(['diff', '--kubeconfig', world.plane.kubeconfig, '--new-with', next, '-o', 'json']);
   const foretold = JSON.parse(stdout).restarts.map(({ id }) => id);
   const kinds = ['Deployment', 'StatefulSet', 'Deployment', 'Deployment'];
-  const generations = () => Promise.all(keys.map(async (key, at) => (await world.get(kinds[at], key)).metadata.generation));
+  const generations = () =>
+    Promise.all(keys.map(async (key, at) => (await world.get(kinds[at], key)).metadata.generation));
   const before = await generations();
   await policies.revise('issued', () => world.put(issued('issuer', NEXT)));
-  const restarted = (await generations()).flatMap((now, at) => (now > before[at] ? `apps/${kinds[at]}/${keys[at]}` : []));
+  const restarted = (await generations()).flatMap((now, at) =>
+    now > before[at] ? `apps/${kinds[at]}/${keys[at]}` : [],
+  );
   const expected = ['apps/Deployment/issued/web', 'apps/StatefulSet/issued/db'];
   assert.deepEqual([foretold, restarted], [expected, expected], stderr);
 
@@ -140,7 +144,11 @@ test("a pull secret is copied and kept current, but never over another's, and no
   const passwordIn = async (namespace) =>
     JSON.parse(atob((await world.get('Secret', `${namespace}/login`)).data['.dockerconfigjson'])).auths.a.password;
   await policies.namespace('pull-own', 'pull');
-  await world.put(login('pull-own/login', 'mine'), login(`${SYSTEM}/login`, 'one'), login(`${SYSTEM}/other`, 'x', 'Opaque'));
+  await world.put(
+    login('pull-own/login', 'mine'),
+    login(`${SYSTEM}/login`, 'one'),
+    login(`${SYSTEM}/other`, 'x', 'Opaque'),
+  );
   await policies.enforce('pull', {}, { ...MIRROR, 'image-pull-secrets': '[login, other]' });
   assert.equal(await passwordIn('pull'), 'one');
   assert.equal(await world.get('Secret', 'pull/other'), undefined);

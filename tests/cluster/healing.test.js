@@ -30,9 +30,15 @@ test('an image that is changed on a running pod is fitted, and one that missed t
   const pod = await world.get('Pod', 'inplace/web');
   assert.deepEqual(recordOf(pod).images.app, ['registry.example/web:2', 'mirror.example/web:2']);
   assert.equal(imageOf(pod), 'mirror.example/web:2');
-  await policies.status('inplace', 'RolledOut', ({ workloads, unfittedPods }) => workloads.current === 1 && !unfittedPods);
+  await policies.status(
+    'inplace',
+    'RolledOut',
+    ({ workloads, unfittedPods }) => workloads.current === 1 && !unfittedPods,
+  );
 
-  await withoutWebhook(() => world.plane.kubectl(['set', 'image', '-n', 'inplace', 'pod/web', 'app=registry.example/web:3']));
+  await withoutWebhook(() =>
+    world.plane.kubectl(['set', 'image', '-n', 'inplace', 'pod/web', 'app=registry.example/web:3']),
+  );
   assert.match((await policies.listed('inplace', '/Pod/inplace/web', 'left')).message, /`app` was changed after/);
 });
 
@@ -52,14 +58,26 @@ test('ephemeral containers are found by name, and are mirrored only if the pod c
   await policies.create('debug/web', running('local.example/web:1'));
   const add = (pod, name) => {
     const patch = { spec: { ephemeralContainers: [{ name, image: `registry.example/${name}:1` }] } };
-    return world.plane.kubectl(['patch', 'pod', pod, '-n', 'debug', '--subresource=ephemeralcontainers', '-p', JSON.stringify(patch)]);
+    return world.plane.kubectl([
+      'patch',
+      'pod',
+      pod,
+      '-n',
+      'debug',
+      '--subresource=ephemeralcontainers',
+      '-p',
+      JSON.stringify(patch),
+    ]);
   };
   for (const name of ['first', 'second']) for (const pod of ['web', 'older']) await add(pod, name);
   const seen = async (key) => {
     const { ephemeralContainers, imagePullSecrets } = (await world.get('Pod', key)).spec;
     return [ephemeralContainers.map(({ image }) => image), imagePullSecrets];
   };
-  assert.deepEqual(await seen('debug/web'), [['mirror.example/second:1', 'mirror.example/first:1'], [{ name: 'mirror-login' }]]);
+  assert.deepEqual(await seen('debug/web'), [
+    ['mirror.example/second:1', 'mirror.example/first:1'],
+    [{ name: 'mirror-login' }],
+  ]);
   assert.deepEqual(await seen('debug/older'), [['registry.example/second:1', 'registry.example/first:1'], undefined]);
   await policies.status('debug', 'RolledOut', ({ workloads }) => workloads.current === 2);
 });
@@ -86,7 +104,11 @@ test("a later webhook's edit to a proxy variable is kept when its sidecar is fit
 });
 
 test('a pod that missed the webhook and cannot pull is corrected in place, and one that runs is left', async () => {
-  await policies.enforce('missed', {}, { 'image-mirrors': 'broken.example: mirror.example\nregistry.example: mirror.example' });
+  await policies.enforce(
+    'missed',
+    {},
+    { 'image-mirrors': 'broken.example: mirror.example\nregistry.example: mirror.example' },
+  );
   let uid;
   await withoutWebhook(async () => {
     uid = (await policies.create('missed/stuck', running('broken.example/web:1'))).metadata.uid;
@@ -98,15 +120,22 @@ test('a pod that missed the webhook and cannot pull is corrected in place, and o
   });
   assert.deepEqual([imageOf(pod), pod.metadata.uid], ['mirror.example/web:1', uid]);
   const { outdated } = await policies.status('missed', 'RolledOut', ({ workloads }) => workloads.current === 1);
-  assert.deepEqual(outdated.map(({ id }) => id), ['/Pod/missed/runs']);
+  assert.deepEqual(
+    outdated.map(({ id }) => id),
+    ['/Pod/missed/runs'],
+  );
   assert.equal(imageOf(await world.get('Pod', 'missed/runs')), 'registry.example/starter:1');
-  assert.match(await world.plane.kubectl(['events', '-n', 'missed', '--for=pod/stuck']), /Healed .*PodPolicy missed corrects it/);
+  assert.match(
+    await world.plane.kubectl(['events', '-n', 'missed', '--for=pod/stuck']),
+    /Healed .*PodPolicy missed corrects it/,
+  );
 });
 
 test('the images of an operator that keeps replacing its pod are left, and status names it', async () => {
   await world.plane.apply(crd('example.com', 'Notebook'));
   await policies.enforce('data');
-  for (const name of ['picky', 'scaled']) await eventually(() => world.put(object('Notebook', `data/${name}`)).then(() => true));
+  for (const name of ['picky', 'scaled'])
+    await eventually(() => world.put(object('Notebook', `data/${name}`)).then(() => true));
   const make = async (owner, name) => {
     const pod = object('Pod', `data/${name}`, { spec: running('registry.example/sql:16') });
     await world.put(ownedBy(await world.get('Notebook', `data/${owner}`), pod));
@@ -120,7 +149,10 @@ test('the images of an operator that keeps replacing its pod are left, and statu
     await world.plane.kubectl(['delete', 'pod', 'picky-1', '-n', 'data']);
   }
   const { diagnostics } = await policies.status('data', 'RolledOut', ({ workloads }) => workloads.left === 1);
-  assert.match(`${diagnostics[0].message} ${diagnostics[0].help}`, /Notebook data\/picky keeps replacing.* own settings/);
+  assert.match(
+    `${diagnostics[0].message} ${diagnostics[0].help}`,
+    /Notebook data\/picky keeps replacing.* own settings/,
+  );
   assert.equal(await make('scaled', 'scaled-6'), 'mirror.example/sql:16');
 });
 
@@ -132,9 +164,15 @@ test('a pod whose account enforces mountable secrets gets only what that allows,
   const settings = { ...LOGIN, proxy: 'httpsProxy: http://me:secret@proxy.example', policy: 'rollout: {soak: 0s}' };
   await policies.enforce('locked', { restart: true, trust: TRUST }, settings);
   const [pod] = await policies.pods('locked');
-  assert.deepEqual([imageOf(pod), pod.spec.imagePullSecrets, Boolean(bundleOf(pod))], ['registry.example/starter:2.25.3', undefined, true]);
+  assert.deepEqual(
+    [imageOf(pod), pod.spec.imagePullSecrets, Boolean(bundleOf(pod))],
+    ['registry.example/starter:2.25.3', undefined, true],
+  );
   const { diagnostics } = await policies.status('locked', 'RolledOut');
-  assert.match(diagnostics.map(({ message }) => message).join(), /`app` enforces .* must list `mirror-login` under `imagePullSecrets`/);
+  assert.match(
+    diagnostics.map(({ message }) => message).join(),
+    /`app` enforces .* must list `mirror-login` under `imagePullSecrets`/,
+  );
   await policies.listed('locked', 'apps/Deployment/locked/web', 'left');
 
   await world.patch('ServiceAccount', 'locked/app', { imagePullSecrets: [{ name: 'mirror-login' }] });
@@ -179,15 +217,28 @@ test('an audit lists what has no pods at the moment, in status and in `explain`'
   await world.configure('nightly', MIRROR);
   await policies.put('nightly', { mode: 'Audit' });
   const { outdated } = await policies.status('nightly', 'Audited', ({ workloads }) => workloads.left === 3);
-  const get = async (name, ...args) => world.plane.file(name, await world.plane.kubectl(['get', '-o', 'yaml', ...args]));
+  const get = async (name, ...args) =>
+    world.plane.file(name, await world.plane.kubectl(['get', '-o', 'yaml', ...args]));
   const context = [
     await get('dump.yaml', 'namespaces,deployments,cronjobs,pods', '-n', 'nightly'),
     await get('settings.yaml', 'configmaps', '-n', SYSTEM),
   ];
-  const { stdout } = fitout(['explain', await get('policy.yaml', 'podpolicy/nightly'), ...context.flatMap((it) => ['--with', it]), '-o', 'json']);
-  const listed = [outdated.map(({ id, message }) => [id, message]), JSON.parse(stdout).operands[0].policy.workloads.map(({ id, reason }) => [id, reason])];
+  const { stdout } = fitout([
+    'explain',
+    await get('policy.yaml', 'podpolicy/nightly'),
+    ...context.flatMap((it) => ['--with', it]),
+    '-o',
+    'json',
+  ]);
+  const listed = [
+    outdated.map(({ id, message }) => [id, message]),
+    JSON.parse(stdout).operands[0].policy.workloads.map(({ id, reason }) => [id, reason]),
+  ];
   for (const list of listed) {
-    assert.deepEqual(list.map(([id]) => id), ['apps/Deployment/nightly/idle', 'apps/Deployment/nightly/web', 'batch/CronJob/nightly/backup']);
+    assert.deepEqual(
+      list.map(([id]) => id),
+      ['apps/Deployment/nightly/idle', 'apps/Deployment/nightly/web', 'batch/CronJob/nightly/backup'],
+    );
     for (const [, text] of list) assert.match(text, /-> mirror\.example\/starter/);
   }
 });

@@ -25,7 +25,8 @@ test('while the API server cannot reach the webhook, a policy is stalled with th
   t.diagnostic(`said after ${Math.round((performance.now() - started) / 1000)} s`);
   assert.match(message, /^the API server cannot reach the webhook: .*(reset|EOF)/);
   assert.equal(conditions[0].status, 'False');
-  const edit = () => world.configure('walled', { 'image-mirrors': 'registry.example: next.example', policy: 'rollout: {soak: 0s}' });
+  const edit = () =>
+    world.configure('walled', { 'image-mirrors': 'registry.example: next.example', policy: 'rollout: {soak: 0s}' });
   await policies.revise('walled', edit, 'WebhookUnreachable');
   await sleep(3000);
   assert.equal(await world.rollouts('walled/web'), before);
@@ -56,7 +57,8 @@ test('every pod can start while one replica is cut off through two rotations, an
     await policies.revise('stale', () => policies.put('stale', { trust: trusting(makeAuthority(name)) }));
   await world.gone('ConfigMap', `stale/${first}`);
 
-  const reviewed = async () => (await standby.metrics())['fitout_admission_reviews_total{policy="stale",result="fault"}'];
+  const reviewed = async () =>
+    (await standby.metrics())['fitout_admission_reviews_total{policy="stale",result="fault"}'];
   for (let round = 0; !((await reviewed()) > 0); round++) {
     policies.replicas.dropConnections();
     await Promise.all(Array.from({ length: 20 }, (_, index) => policies.create(`stale/web-${round}-${index}`)));
@@ -75,7 +77,8 @@ function issue(authority, folder) {
   const { cert, key } = site.makeCertificate('serving', '-addext', 'subjectAltName=IP:127.0.0.1', ...issuer);
   return (ca) => {
     mkdirSync(folder, { recursive: true });
-    for (const [name, text] of Object.entries({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca })) writeFileSync(join(folder, name), text);
+    for (const [name, text] of Object.entries({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca }))
+      writeFileSync(join(folder, name), text);
   };
 }
 
@@ -94,7 +97,9 @@ test('under --tls-dir no pod is refused, whichever replica gets a new CA first',
     await eventually(() => policies.replicas.leader());
   }
   await policies.enforce('given', { failurePolicy: 'Fail' });
-  const pod = object('Pod', 'given/web', { spec: { containers: [{ name: 'app', image: 'registry.example/starter:1' }] } });
+  const pod = object('Pod', 'given/web', {
+    spec: { containers: [{ name: 'app', image: 'registry.example/starter:1' }] },
+  });
   const results = new Set();
   for (const renew of [...renewals[1], ...renewals[2].toReversed()]) {
     renew();
@@ -102,9 +107,14 @@ test('under --tls-dir no pod is refused, whichever replica gets a new CA first',
       // Only a new connection checks the certificate.
       policies.replicas.dropConnections();
       await sleep(100);
-      results.add(await world.plane.call('POST', '/api/v1/namespaces/given/pods?dryRun=All', pod).then(imageOf, String));
+      results.add(
+        await world.plane.call('POST', '/api/v1/namespaces/given/pods?dryRun=All', pod).then(imageOf, String),
+      );
     }
   }
-  assert.deepEqual([...results].filter((it) => /x509|tls/.test(it)), []);
+  assert.deepEqual(
+    [...results].filter((it) => /x509|tls/.test(it)),
+    [],
+  );
   assert.ok(results.has('mirror.example/starter:1'));
 });

@@ -23,13 +23,21 @@ export async function soakPolicies(minutes, random) {
   const [namespaces, counts, authorities] = [[], {}, {}];
   let [serial, tag, mirror, causes] = [0, 'first', 'first', 0];
 
-  const configure = (name, data) => world.configure(name, { ...data, policy: `rollout: {maxConcurrent: ${LIMIT}, soak: 1s}` });
-  const override = (next) => configure('team', { 'image-overrides': `registry.example/starter: registry.example/starter:${(tag = next)}` });
-  const moveMirror = (next) => configure('cluster', { 'image-mirrors': `registry.example: ${(mirror = next)}.example` });
+  const configure = (name, data) =>
+    world.configure(name, { ...data, policy: `rollout: {maxConcurrent: ${LIMIT}, soak: 1s}` });
+  const override = (next) =>
+    configure('team', { 'image-overrides': `registry.example/starter: registry.example/starter:${(tag = next)}` });
+  const moveMirror = (next) =>
+    configure('cluster', { 'image-mirrors': `registry.example: ${(mirror = next)}.example` });
   const rotate = (name) => {
     authorities[name] = makeAuthority(`Soak ${serial++}`);
     const namespaceSelector = { matchLabels: { policy: 'soak' } };
-    return policies.put(name, { namespaceSelector, restart: true, failurePolicy: 'Fail', trust: trusting(authorities[name]) });
+    return policies.put(name, {
+      namespaceSelector,
+      restart: true,
+      failurePolicy: 'Fail',
+      trust: trusting(authorities[name]),
+    });
   };
   const addNamespace = async () => {
     if (namespaces.length >= 6) return;
@@ -63,7 +71,8 @@ export async function soakPolicies(minutes, random) {
       const bad = /broken-\d+/.exec(imageOf({ spec }));
       if (bad) (owners[bad[0]] ??= new Set()).add(`${metadata.namespace}/${metadata.labels.app}`);
     }
-    for (const [image, reached] of Object.entries(owners)) assert.ok(reached.size <= LIMIT, `${image} has reached ${[...reached]}`);
+    for (const [image, reached] of Object.entries(owners))
+      assert.ok(reached.size <= LIMIT, `${image} has reached ${[...reached]}`);
   }
 
   async function verify() {
@@ -100,7 +109,10 @@ export async function soakPolicies(minutes, random) {
     if (tag.includes('broken')) causes += await override(`fix-${serial++}`).then(() => 1);
     const now = await eventually(verify, PATIENT);
     for (const [key, rollouts] of Object.entries(now))
-      assert.ok(rollouts - (before[key] ?? 1) <= causes, `${key} restarted ${rollouts - (before[key] ?? 1)} times for ${causes} causes`);
+      assert.ok(
+        rollouts - (before[key] ?? 1) <= causes,
+        `${key} restarted ${rollouts - (before[key] ?? 1)} times for ${causes} causes`,
+      );
     before = now;
     console.log(`round ${rounds + 1}: ${Object.keys(now).length} workloads have what both policies give`);
   }

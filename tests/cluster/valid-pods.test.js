@@ -30,7 +30,10 @@ for (const level of ['privileged', 'restricted']) {
     const proxy = 'httpsProxy: http://me:secret@proxy.example:3128';
     await world.configure(level, { ...MIRROR, 'image-pull-secrets': '[login]', proxy });
     await policies.put(level, { failurePolicy: 'Fail', trust: trusting(makeAuthority('Corp')) });
-    await world.configure(`${level}-team`, { 'image-mirrors': '"*": all.example', 'image-overrides': 'redis: redis:7' });
+    await world.configure(`${level}-team`, {
+      'image-mirrors': '"*": all.example',
+      'image-overrides': 'redis: redis:7',
+    });
     await policies.put(`${level}-team`, {
       failurePolicy: 'Fail',
       namespaceSelector: { matchLabels: { policy: level } },
@@ -47,7 +50,11 @@ for (const level of ['privileged', 'restricted']) {
       assert.equal(once.error, undefined, `seed ${seed}: ${String(once.error).slice(0, 1000)}`);
       const { name, labels, annotations } = once.metadata;
       const twice = await send(level, { ...pod, metadata: { name, labels, annotations }, spec: once.spec });
-      assert.deepEqual([twice.error, twice.spec, twice.metadata?.annotations], [undefined, once.spec, annotations], `seed ${seed}`);
+      assert.deepEqual(
+        [twice.error, twice.spec, twice.metadata?.annotations],
+        [undefined, once.spec, annotations],
+        `seed ${seed}`,
+      );
       accepted += 1;
       fitted += Number(Boolean(annotations?.['fitout.dev/fitted']));
     }

@@ -154,6 +154,59 @@ fn templates_stand_in_for_pods_and_only_those_that_an_edit_concerns_restart() {
 }
 
 #[test]
+fn explain_names_the_policy_behind_each_decision_and_an_edit_restarts_once() {
+    let spec = "spec: {mode: Enforce, namespaceSelector: {}, restart: true}";
+    let both = |tag: &str, mirror: &str| {
+        let hot_fix = format!("quay.io/a/web: quay.io/a/web:{tag}");
+        let own = [("image-mirrors", mirror), ("image-pull-secrets", "[login]")];
+        let policies =
+            ["corp", "team"].map(|name| object("fitout.dev/v1alpha1", "PodPolicy", name, spec));
+        plain(&policies.concat())
+            .with(&config_map("fitout-system/corp-config", &own))
+            .with(&config_map(
+                "fitout-system/team-config",
+                &[("image-overrides", &hot_fix)],
+            ))
+            .with(&deployment("a/web", &["quay.io/a/web:1"]))
+    };
+    let plan = both("2", MIRROR.1).good_plan().operands.remove(0);
+    let steps = plan.images[0]
+        .steps
+        .iter()
+        .map(|it| (it.image.as_str(), it.policy.as_deref()));
+    assert_eq!(
+        Vec::from_iter(steps),
+        [
+            ("quay.io/a/web:1", None),
+            ("quay.io/a/web:2", Some("team")),
+            ("m.example/a/web:2", Some("corp"))
+        ]
+    );
+    assert!(
+        plan.images[0].steps[1]
+            .reason
+            .ends_with("from the PodPolicy `team`")
+    );
+    assert!(
+        plan.pull_secrets[0]
+            .reason
+            .ends_with("from the PodPolicy `corp`")
+    );
+
+    for (next, restarts) in [
+        (both("2", MIRROR.1), 0),
+        (both("3", MIRROR.1), 1),
+        (both("3", "quay.io: n.example"), 1),
+    ] {
+        let diff = good_diff(both("2", MIRROR.1), next);
+        assert_eq!(
+            (diff.restarts.len(), diff.images.len()),
+            (restarts, restarts)
+        );
+    }
+}
+
+#[test]
 fn comments_and_the_pace_make_no_new_revision() {
     let revision = |settings: &[(&str, &str)]| {
         enforced(settings)

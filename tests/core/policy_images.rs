@@ -98,13 +98,8 @@ fn a_policy_that_was_not_evaluated_is_an_error() {
     let labelled = || policy(by_label, &[MIRROR]).with(namespace).with(&web());
     assert_eq!(images(&list(&labelled())), ["m.example/a/web:1"]);
     let unconfigured = plain(&policy_text("corp", &format!("mode: Audit, {SHOP}")));
-    let earlier = policy_text("a", &format!("mode: Enforce, {SHOP}"));
     for (case, code) in [
         (policy(SHOP, &[MIRROR]), "policy-selects-nothing"),
-        (
-            policy(SHOP, &[MIRROR]).with(&web()).with(&earlier),
-            "policy-selects-nothing",
-        ),
         (
             labelled().with(&deployment("unknown/a", &["a:1"])),
             "policy-selects-nothing",
@@ -116,6 +111,16 @@ fn a_policy_that_was_not_evaluated_is_an_error() {
     }
     let allowed = policy(SHOP, &[MIRROR]).options(json!({"allow": ["policy-selects-nothing"]}));
     assert!(list(&allowed).ok);
+}
+
+#[test]
+fn the_other_policies_of_the_dump_apply_too_or_are_said_to_be_left_out() {
+    let other = policy_text("a", &format!("mode: Enforce, {SHOP}"));
+    let both = || policy(SHOP, &[MIRROR]).with(&web()).with(&other);
+    assert_eq!(codes(&list(&both())), ["policy-overlap"]);
+    let hot_fix = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a-config, namespace: fitout-system}\n\
+        data: {image-overrides: 'quay.io/a/web: quay.io/a/web:2'}";
+    assert_eq!(images(&list(&both().with(hot_fix))), ["m.example/a/web:2"]);
 }
 
 #[test]

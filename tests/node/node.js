@@ -213,7 +213,9 @@ test('pods that were created while no replica ran, and cannot pull, run from the
   await policies.status('outage', 'RolledOut');
   const scale = (replicas) => world.patch('Deployment', `${SYSTEM}/fitout-admission`, { spec: { replicas } });
   await scale(0);
-  await eventually(async () => (await pods(SYSTEM)).every(({ metadata }) => !metadata.name.startsWith('fitout-admission')));
+  await eventually(async () =>
+    (await pods(SYSTEM)).every(({ metadata }) => !metadata.name.startsWith('fitout-admission')),
+  );
   // The first can be corrected in place. The second lacks the login, so it has to be replaced.
   const spec = { containers: [PULLED], imagePullSecrets: [{ name: 'pull' }] };
   await world.put(object('Pod', 'outage/lone', { spec }, { labels: { app: 'lone' } }));

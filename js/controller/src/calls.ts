@@ -27,7 +27,10 @@ const refusal = (status: number, message: string): [Answer, string] => [{ status
 /** Makes one of the core's calls, and gives the answer with its body. It never throws. */
 export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, string]> {
   // Discovery has a time limit of its own.
-  const late = call.timeLimit === null ? [] : [setTimeout<[Answer, string]>(call.timeLimit + 100, ['unreachable', 'no answer in time'], { ref: false })];
+  const late =
+    call.timeLimit === null
+      ? []
+      : [setTimeout<[Answer, string]>(call.timeLimit + 100, ['unreachable', 'no answer in time'], { ref: false })];
   return Promise.race([send(cluster, call), ...late]).catch((error: unknown) =>
     error instanceof ApiError ? refusal(error.status, error.message) : ['unreachable', describe(error)],
   );

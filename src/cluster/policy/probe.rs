@@ -132,7 +132,11 @@ async fn send_pod(
         "allowPrivilegeEscalation": false, "runAsNonRoot": true,
         "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"},
     });
-    let annotations = if asks_for_refusal { json!({REFUSE: "true"}) } else { json!({}) };
+    let annotations = if asks_for_refusal {
+        json!({REFUSE: "true"})
+    } else {
+        json!({})
+    };
     let pod = json!({
         "metadata": {"generateName": "fitout-probe-", "labels": {PROBE_LABEL: digest}, "annotations": annotations},
         "spec": {

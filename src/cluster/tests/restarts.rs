@@ -10,14 +10,18 @@ const MINUTE: i64 = 60_000;
 impl Admission {
     fn with_workloads(names: &[&str]) -> Self {
         let mut it = Self::new();
+        it.add_workloads(names);
+        it.leader.wait(2000);
+        it
+    }
+
+    fn add_workloads(&mut self, names: &[&str]) {
         for name in names {
             let workload =
                 json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"template": {}}});
-            it.leader.server.put(&id_of(name), workload);
-            it.roll(name);
+            self.leader.server.put(&id_of(name), workload);
+            self.roll(name);
         }
-        it.leader.wait(2000);
-        it
     }
 
     fn override_images(&mut self, limit: usize, overrides: &str) {
@@ -257,7 +261,7 @@ fn a_workload_that_has_long_been_crashing_keeps_no_change_from_new_pods() {
 }
 
 #[test]
-fn a_pod_stays_with_its_policy_until_its_turn_with_one_that_takes_it_over() {
+fn a_pod_gains_a_second_policy_only_in_its_turn() {
     let mut it = Admission::with_workloads(&["one"]);
     let mut earlier = it.leader.get(POLICY).clone();
     (earlier["metadata"], earlier["status"]) = (json!({}), Value::Null);
@@ -267,6 +271,52 @@ fn a_pod_stays_with_its_policy_until_its_turn_with_one_that_takes_it_over() {
     it.leader.wait(5000);
     assert!(it.is_restarted("one"));
     assert_eq!(it.new_pod("one", &Value::Null), before);
+}
+
+/// `all` was stored while only the first policy applied, so its override has reached no pod of `aaa`.
+#[test]
+fn what_a_pod_gains_from_overlapping_policies_on_an_upgrade_is_paced() {
+    let names = ["one", "two", "three"];
+    let mut it = Admission::new();
+    let mut earlier = it.leader.get(POLICY).clone();
+    (earlier["metadata"], earlier["status"]) = (json!({}), Value::Null);
+    it.leader.server.put("fitout.dev/PodPolicy//aaa", earlier);
+    it.override_images(1, "one: one:bad\ntwo: two:bad\nthree: three:bad");
+    it.leader.wait(MINUTE);
+    for policy in ["aaa", "all"] {
+        let id = format!("fitout.dev/PodPolicy//{policy}");
+        let revision = it.leader.get(&id)["status"]["revision"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        let stored = format!("/ConfigMap/sys/{policy}-revision-");
+        let mut old = Value::clone(&it.leader.server.remove(&format!("{stored}{revision}")));
+        let snapshot = old["data"]["snapshot.json"].as_str().unwrap();
+        old["data"]["snapshot.json"] = json!(snapshot.replace(",\"yields\":false", ""));
+        old["metadata"] =
+            json!({"labels": {"fitout.dev/policy": policy, "fitout.dev/revision": policy}});
+        it.leader.server.put(&format!("{stored}{policy}"), old);
+        let mut object = it.leader.get(&id).clone();
+        (
+            object["status"]["revision"],
+            object["status"]["stableRevision"],
+        ) = (json!(policy), json!(policy));
+        it.leader.server.put(&id, object);
+    }
+    it.add_workloads(&names);
+    assert_eq!(it.images(&names), ["one:1", "two:1", "three:1"]);
+
+    it.leader.restart();
+    it.run(&names);
+    assert_eq!(it.images(&names), ["one:bad", "two:1", "three:1"]);
+    assert_eq!(image_of(&it.new_pod("two", &Value::Null)), "two:1");
+    assert_eq!(it.leader.get(&id_of("two"))["metadata"]["generation"], 1);
+    it.override_images(1, "one: one:2\ntwo: two:2\nthree: three:2");
+    it.run(&names);
+    assert_eq!(
+        (it.images(&names), it.reason()),
+        (vec!["one:2", "two:2", "three:2"], "RolledOut")
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::names::listed;
 use super::pods::{Pod, pods_of};
 use crate::config::{find_misplaced, read_configuration};
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity};
-use crate::explain::{other_policies, without_flags};
+use crate::explain::{dumped_revisions, other_policies, without_flags};
 use crate::image::{Defaults, OverrideUse, PolicyRules, Rules, resolve_pod};
 use crate::input::Inputs;
 use crate::model::{
@@ -50,6 +50,12 @@ pub(super) fn run(
         faults.extend(check_configuration_exists(object, inputs, options));
         operands.push(resolve(own, &all, &selected, inputs, &mut faults));
     }
+    let overlaps = |other: &PodPolicy| {
+        (pods.iter()).any(|it| {
+            covered.contains(&it.workload) && it.is_selected_by(other, &inputs.system_namespace)
+        })
+    };
+    dumped_revisions(objects, inputs, options, &overlaps, &mut faults);
     // Half a list, or none, must not pass for a whole one. One idle policy among others is only a warning.
     let is_allowed = options
         .allow

@@ -51,7 +51,11 @@ export class Replicas {
     const url = `https://127.0.0.1:${this.#server.address().port}`;
     const replica = await startController(plane, {
       program: join(this.tree, 'pkg/dist/admission.js'),
-      kubeconfig: plane.writeKubeconfig('admission', { token: await plane.tokenFor(SYSTEM, 'fitout-admission') }, server),
+      kubeconfig: plane.writeKubeconfig(
+        'admission',
+        { token: await plane.tokenFor(SYSTEM, 'fitout-admission') },
+        server,
+      ),
       args: [
         `--webhook-url=${url}`,
         `--webhook-listen=127.0.0.1:${port}`,

@@ -18,8 +18,26 @@ const VARIABLES = [
   ...['HTTP_PROXY', 'HTTPS_PROXY', 'https_proxy', 'NO_PROXY', 'no_proxy', 'no_grpc_proxy', 'NODE_USE_ENV_PROXY'],
   ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE', 'JAVA_TOOL_OPTIONS', 'GIT_CONFIG_PARAMETERS', 'OTHER'],
 ];
-const VALUES = ['', 'a.example,b.example', '*', '$(OTHER)', '-Xmx1g', 'http://own.example:80', '/own.pem', "'a.b=c'", 'é\n'];
-const PATHS = ['/etc/ssl/certs/ca-bundle', '/etc/ssl/certs/ca-bundle/', '/etc/ssl/certs/ca-bundle/ca-bundle.crt', '/etc/ssl/certs', '/etc', '/fitout-ca-bundle', '/data'];
+const VALUES = [
+  '',
+  'a.example,b.example',
+  '*',
+  '$(OTHER)',
+  '-Xmx1g',
+  'http://own.example:80',
+  '/own.pem',
+  "'a.b=c'",
+  'é\n',
+];
+const PATHS = [
+  '/etc/ssl/certs/ca-bundle',
+  '/etc/ssl/certs/ca-bundle/',
+  '/etc/ssl/certs/ca-bundle/ca-bundle.crt',
+  '/etc/ssl/certs',
+  '/etc',
+  '/fitout-ca-bundle',
+  '/data',
+];
 const VOLUMES = ['fitout-ca-bundle', 'data', 'certs'];
 const ANNOTATIONS = [
   ['fitout.dev/trust', 'false'],
@@ -58,7 +76,10 @@ export function randomPod(seed, isRestricted) {
       { secret: { secretName: 'own' } },
       { persistentVolumeClaim: { claimName: 'own' } },
     ]);
-  const volumes = unique(some(3, () => ({ name: pick(VOLUMES), ...source() })), 'name');
+  const volumes = unique(
+    some(3, () => ({ name: pick(VOLUMES), ...source() })),
+    'name',
+  );
   const variable = () => ({
     name: pick(VARIABLES),
     ...pick([
@@ -70,9 +91,15 @@ export function randomPod(seed, isRestricted) {
     ]),
   });
   const container = (name) => {
-    const claim = sometimes(3, volumes.find((it) => it.persistentVolumeClaim));
+    const claim = sometimes(
+      3,
+      volumes.find((it) => it.persistentVolumeClaim),
+    );
     const mountable = volumes.filter((it) => it !== claim);
-    const mounts = mountable.length > 0 ? some(3, () => ({ name: pick(mountable).name, mountPath: pick(PATHS), readOnly: sometimes(2, true) })) : [];
+    const mounts =
+      mountable.length > 0
+        ? some(3, () => ({ name: pick(mountable).name, mountPath: pick(PATHS), readOnly: sometimes(2, true) }))
+        : [];
     return {
       name,
       image: pick(IMAGES),
@@ -81,10 +108,16 @@ export function randomPod(seed, isRestricted) {
       envFrom: sometimes(4, [pick([{ configMapRef: { name: 'own' } }, { secretRef: { name: 'own' }, prefix: 'NO_' }])]),
       volumeMounts: unique(mounts, 'mountPath'),
       volumeDevices: claim && [{ name: claim.name, devicePath: pick(PATHS) }],
-      securityContext: isRestricted && !isForWindows ? RESTRICTED : sometimes(isRestricted ? 1 : 4, { runAsNonRoot: true }),
+      securityContext:
+        isRestricted && !isForWindows ? RESTRICTED : sometimes(isRestricted ? 1 : 4, { runAsNonRoot: true }),
     };
   };
-  const crowd = () => Array.from({ length: pick([300, 1200]) }, (_, index) => ({ name: `m${index}`, image: IMAGES[0], securityContext: RESTRICTED }));
+  const crowd = () =>
+    Array.from({ length: pick([300, 1200]) }, (_, index) => ({
+      name: `m${index}`,
+      image: IMAGES[0],
+      securityContext: RESTRICTED,
+    }));
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -94,7 +127,11 @@ export function randomPod(seed, isRestricted) {
       annotations: Object.fromEntries(some(1, () => pick(ANNOTATIONS))),
     },
     spec: {
-      containers: [container('c0'), ...some(2, (index) => container(`c${index + 1}`)), ...(below(60) === 0 ? crowd() : [])],
+      containers: [
+        container('c0'),
+        ...some(2, (index) => container(`c${index + 1}`)),
+        ...(below(60) === 0 ? crowd() : []),
+      ],
       initContainers: some(2, (index) => ({ ...container(`i${index}`), restartPolicy: sometimes(3, 'Always') })),
       volumes,
       serviceAccountName: sometimes(4, 'locked'),

@@ -85,13 +85,16 @@ export class GivenCertificates implements Certificates {
     const request = { method: 'GET', path, query: { fieldSelector: `metadata.name=${NAME}` } } as const;
     const response = await this.api.send(request).catch(() => undefined);
     if (response?.status !== 200) return response?.status === 403 ? [] : undefined;
-    const { items } = JSON.parse(response.text) as { items: { webhooks?: { clientConfig: { caBundle?: string } }[] }[] };
+    const { items } = JSON.parse(response.text) as {
+      items: { webhooks?: { clientConfig: { caBundle?: string } }[] }[];
+    };
     const webhooks = items.flatMap((item) => item.webhooks ?? []);
     return webhooks.map(({ clientConfig }) => Buffer.from(clientConfig.caBundle ?? '', 'base64').toString());
   }
 }
 
-const blocksOf = (pem: string): string[] => pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+const blocksOf = (pem: string): string[] =>
+  pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
 
 function read(folder: string): Material {
   const text = (name: string) => readFileSync(join(folder, name), 'utf8');

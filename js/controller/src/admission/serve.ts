@@ -27,7 +27,8 @@ export async function serve(around: Surroundings, options: Options): Promise<voi
         void keepTrusted(leader, certificates, around, options, term);
         return leader;
       },
-      isReady: () => webhook.isListening && !webhook.isDraining && reviewer.condition.hasListed && !reviewer.condition.isCutOff,
+      isReady: () =>
+        webhook.isListening && !webhook.isDraining && reviewer.condition.hasListed && !reviewer.condition.isCutOff,
       /** Listens once the stored revisions and a certificate are loaded, and then follows the certificate. */
       async serve(stop) {
         while (!stop.aborted) {
