@@ -3,7 +3,6 @@
 mod dump;
 mod policies;
 
-#[cfg(feature = "cli")]
 pub(crate) use dump::{dumped_revisions, other_policies, without_flags};
 pub(crate) use policies::PolicyRun;
 
