@@ -5,6 +5,8 @@ mod certificates;
 mod crds;
 mod function;
 mod images;
+#[cfg(feature = "cli")]
+pub mod live;
 mod pack;
 #[cfg(feature = "cli")]
 mod rbac;

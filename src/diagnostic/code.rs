@@ -51,6 +51,8 @@ codes! {
     ContextReplaced = "context-replaced",
     /// The host could not read an object that the plan depends on.
     ObjectUnreadable = "object-unreadable",
+    /// With `--cluster`, the user may not list all that the result should cover.
+    ClusterPartlyRead = "cluster-partly-read",
     /// The request or an option is malformed.
     RequestInvalid = "request-invalid",
 

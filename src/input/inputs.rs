@@ -26,14 +26,18 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn read(request: &Request) -> Self {
+        #[cfg(feature = "cli")]
+        if let Some(live) = &request.live {
+            return Self::with_cluster(request, live);
+        }
         Self::with_blueprint(request, None)
     }
 
-    /// With a Blueprint that has been read before, the request's files are only its Operands and context.
-    pub fn with_blueprint(request: &Request, blueprint: Option<LoadedBlueprint>) -> Self {
+    /// With the options and the time, and no file yet.
+    pub(super) fn empty(request: &Request) -> Self {
         let options = &request.options;
         let mut inputs = Self {
-            blueprints: Vec::from_iter(blueprint),
+            blueprints: Vec::new(),
             operands: Vec::new(),
             context: Context::default(),
             system_namespace: options
@@ -45,6 +49,13 @@ impl Inputs {
             diagnostics: check_options(options),
         };
         inputs.now = Timestamp::read(request.now.as_deref(), &mut inputs.diagnostics);
+        inputs
+    }
+
+    /// With a Blueprint that has been read before, the request's files are only its Operands and context.
+    pub fn with_blueprint(request: &Request, blueprint: Option<LoadedBlueprint>) -> Self {
+        let (mut inputs, options) = (Self::empty(request), &request.options);
+        inputs.blueprints.extend(blueprint);
         let (files, context) = (parse(&request.files), parse(&request.context));
         let mut supplied = SuppliedFiles::new(context.iter().chain(&files));
         let is_plain = inputs.blueprints.is_empty() && inputs.load(&files, &mut supplied, options);
@@ -87,7 +98,7 @@ impl Inputs {
     }
 
     /// Returns whether the files are plain manifests.
-    fn load(
+    pub(super) fn load(
         &mut self,
         files: &[ParsedFile],
         supplied: &mut SuppliedFiles<'_>,
@@ -126,6 +137,12 @@ impl Inputs {
     }
 
     fn add_context(&mut self, file: &ParsedFile, is_explicit: bool, options: &Options) {
+        for object in self.read_context(file, is_explicit) {
+            self.add_object(object, is_explicit, options);
+        }
+    }
+
+    pub(super) fn read_context(&mut self, file: &ParsedFile, is_explicit: bool) -> Vec<Object> {
         let objects = file.objects(Strictness::Context, &mut self.diagnostics);
         if let Some(stray) = objects
             .iter()
@@ -147,14 +164,20 @@ impl Inputs {
             );
         }
         objects
-            .into_iter()
-            .for_each(|object| self.add_object(object, is_explicit, options));
     }
 
     fn add_object(&mut self, object: Object, is_explicit: bool, options: &Options) {
+        let assumed = options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
+        self.diagnostics.extend(misspelt_type(&object));
+        self.context
+            .add(self.id_in_context(&object, assumed), object, is_explicit);
+    }
+
+    /// `assumed` is the namespace of an object that has none.
+    pub(super) fn id_in_context(&self, object: &Object, assumed: &str) -> Id {
         let id = object.id();
         let namespace = match id.namespace.as_str() {
-            _ if is_cluster_wide(&object) => "",
+            _ if is_cluster_wide(object) => "",
             "" if self
                 .context
                 .configurations
@@ -162,12 +185,10 @@ impl Inputs {
             {
                 &self.system_namespace
             }
-            "" => options.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE),
+            "" => assumed,
             own => own,
         };
-        self.diagnostics.extend(misspelt_type(&object));
-        self.context
-            .add(id.in_namespace(namespace), object, is_explicit);
+        id.in_namespace(namespace)
     }
 
     /// The PodPolicies among plain manifests, by name. If there is one, the other manifests become context.
@@ -249,14 +270,14 @@ pub(crate) fn config_maps_of(policy: &Object) -> Vec<String> {
         .collect()
 }
 
-fn parse(files: &[File]) -> Vec<ParsedFile> {
+pub(super) fn parse(files: &[File]) -> Vec<ParsedFile> {
     let mut parsed: Vec<ParsedFile> = files.iter().map(ParsedFile::read).collect();
     refuse_charts(&mut parsed);
     parsed
 }
 
 /// Of the kinds that the context is searched for, those that have no namespace.
-fn is_cluster_wide(object: &Object) -> bool {
+pub(super) fn is_cluster_wide(object: &Object) -> bool {
     matches!(
         object.group(),
         "config.openshift.io" | "apiextensions.k8s.io"
@@ -267,7 +288,7 @@ fn is_cluster_wide(object: &Object) -> bool {
 }
 
 /// A fault for a misspelt ConfigMap, Blueprint or Operand, which would otherwise be passed over in silence.
-fn misspelt_type(object: &Object) -> Option<Diagnostic> {
+pub(super) fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     let (kind, version) = (object.kind(), object.api_version());
     let is_own_kind = matches!(kind, "Blueprint" | "Operand" | POD_POLICY);
     let (key, help) = if object.group() == GROUP && !is_own_kind {
@@ -298,7 +319,7 @@ fn misspelt_type(object: &Object) -> Option<Diagnostic> {
     )
 }
 
-fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
+pub(super) fn plain(files: &[ParsedFile], options: &Options) -> LoadedBlueprint {
     let (blueprint, mut diagnostics) = (Blueprint::implicit(), Vec::new());
     let objects: Vec<Object> = files
         .iter()

@@ -49,6 +49,28 @@ pub(super) fn find_operands(
                 .at(&operand.located()),
         );
     }
+    add_accepted(blueprints, context, options, &mut found);
+    found.sort_by_key(|(id, _)| (&id.namespace, &id.name));
+    if let Some(wanted) = &options.operand
+        && !blueprints.is_empty()
+    {
+        found = only(found, wanted, faults);
+    } else if found.is_empty() {
+        return blueprints
+            .iter()
+            .map(|loaded| with_flags(implicit(&loaded.blueprint), options))
+            .collect();
+    }
+    checked(found, context, options)
+}
+
+/// Adds the resources of the kinds that the Blueprints accept.
+pub(super) fn add_accepted<'a>(
+    blueprints: &mut [LoadedBlueprint],
+    context: &'a Context,
+    options: &Options,
+    found: &mut Vec<(&'a Id, Operand)>,
+) {
     for LoadedBlueprint {
         blueprint,
         diagnostics,
@@ -97,17 +119,13 @@ pub(super) fn find_operands(
             }
         }
     }
-    found.sort_by_key(|(id, _)| (&id.namespace, &id.name));
-    if let Some(wanted) = &options.operand
-        && !blueprints.is_empty()
-    {
-        found = only(found, wanted, faults);
-    } else if found.is_empty() {
-        return blueprints
-            .iter()
-            .map(|loaded| with_flags(implicit(&loaded.blueprint), options))
-            .collect();
-    }
+}
+
+pub(super) fn checked(
+    found: Vec<(&Id, Operand)>,
+    context: &Context,
+    options: &Options,
+) -> Vec<Operand> {
     let checked = found.into_iter().map(|(id, mut operand)| {
         operand.limit_size();
         context.read(id, &mut operand.diagnostics);
@@ -151,7 +169,7 @@ fn is_kept_for(id: &Id, resource: &Operand, context: &Context) -> bool {
 }
 
 /// `wanted` is `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`, where the kind may be followed by its group.
-fn only<'a>(
+pub(super) fn only<'a>(
     found: Vec<(&'a Id, Operand)>,
     wanted: &str,
     faults: &mut Vec<Diagnostic>,
@@ -217,7 +235,7 @@ fn only<'a>(
     Vec::new()
 }
 
-fn implicit(blueprint: &Blueprint) -> Operand {
+pub(super) fn implicit(blueprint: &Blueprint) -> Operand {
     let namespace = (!blueprint.is_implicit).then(|| DEFAULT_NAMESPACE.into());
     let mut operand = Operand {
         name: blueprint.name.clone(),
@@ -228,7 +246,7 @@ fn implicit(blueprint: &Blueprint) -> Operand {
     operand
 }
 
-fn with_flags(mut operand: Operand, options: &Options) -> Operand {
+pub(super) fn with_flags(mut operand: Operand, options: &Options) -> Operand {
     operand.name = options.name.clone().unwrap_or(operand.name);
     operand.namespace = options.namespace.clone().or(operand.namespace);
     operand.spec.platform = options.platform.clone().or(operand.spec.platform);

@@ -2,6 +2,8 @@
 
 pub(crate) mod clients;
 mod inventory;
+#[cfg(feature = "cli")]
+mod live;
 pub(crate) mod migrate;
 mod policy_status;
 mod report;
@@ -9,6 +11,8 @@ mod spec;
 mod status;
 
 pub(crate) use inventory::*;
+#[cfg(feature = "cli")]
+pub use live::*;
 pub(crate) use policy_status::*;
 pub use report::*;
 pub use spec::*;

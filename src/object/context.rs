@@ -79,8 +79,9 @@ impl Context {
         if !id.namespace.is_empty() {
             return self.get(id);
         }
+        self.looked_up.borrow_mut().insert(id.clone());
         let namesakes = self
-            .of_kind(&id.group, &id.kind)
+            .all_of(&id.group, &id.kind)
             .filter(|(it, _)| it.name == id.name);
         match namesakes.collect::<Vec<_>>().as_slice() {
             [(_, only)] => Lookup::Found(only),
@@ -156,6 +157,10 @@ impl Context {
         self.looked_up
             .borrow_mut()
             .insert(Id::new(group, kind, "", "*"));
+        self.all_of(group, kind)
+    }
+
+    fn all_of<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = (&'a Id, &'a Object)> {
         (self.by_id.range(Id::new(group, kind, "", "")..))
             .take_while(move |(id, _)| id.group == group && id.kind == kind)
             .filter_map(|(id, positions)| Some((id, self.last(positions)?)))

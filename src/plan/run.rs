@@ -5,7 +5,7 @@ use super::prepare::PreparedBlueprint;
 use crate::config::find_misplaced;
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
-use crate::model::{Blueprint, InstallationId, OWNER, Operand, Options, Request};
+use crate::model::{Blueprint, GROUP, InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use crate::trust::check_skips;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -157,7 +157,10 @@ fn check_configuration(
 fn without_blueprint(operand: &Operand, inputs: &Inputs) -> FittedOperand {
     let mut fitted = FittedOperand::new(operand);
     let name = &operand.spec.blueprint;
-    if !name.is_empty() {
+    if let Lookup::Unreadable(fault) = inputs.context.get(&Id::new(GROUP, "Blueprint", "", name)) {
+        let at = operand.located.key("blueprint");
+        fitted.diagnostics.push(fault.at(&at));
+    } else if !name.is_empty() {
         let fault = Diagnostic::error(
             Code::BlueprintMissing,
             format!("there is no Blueprint `{name}`"),

@@ -1,6 +1,6 @@
 //! The commands.
 
-use crate::flags::Input;
+use crate::flags::{ClusterInput, Input};
 use clap::{Parser, Subcommand, ValueEnum};
 
 /// Fits Kubernetes manifests out for one cluster, and says why: which image each container runs, which optional parts
@@ -42,13 +42,15 @@ Examples:
 Examples:
   fitout explain examples/llama-stack
   fitout explain payload/ --profile self-managed-high-availability --disable Console
-  fitout explain examples/llama-stack -o json")]
+  fitout explain examples/llama-stack -o json
+  fitout explain --cluster
+  fitout explain operand.yaml --context staging")]
     Explain {
         /// The format; json gives the Plan
         #[arg(short, long, value_enum, default_value_t)]
         output: ExplainFormat,
         #[command(flatten)]
-        input: Input,
+        input: ClusterInput,
     },
     /// Print what a change adds, removes and restarts, or forecast an upgrade
     Diff(crate::diff::Arguments),

@@ -1,8 +1,10 @@
 //! The paths and flags that several commands share, and the request that they make.
 
+use crate::cluster::{ANY_FLAG, ClusterFlags};
 use crate::load;
 use crate::output::Failure;
 use clap::Args;
+use fitout::live::Cluster;
 use fitout::{File, Options, Request};
 use std::path::PathBuf;
 
@@ -13,6 +15,18 @@ pub struct Input {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub flags: Flags,
+}
+
+/// For the commands that can read a cluster, which then need no path.
+#[derive(Args)]
+pub struct ClusterInput {
+    /// Manifests, or a Blueprint with its files: a file, a folder, or - for standard input; optional with --cluster
+    #[arg(required_unless_present = ANY_FLAG, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 // `Options`, with the flags that need a file or the clock. `display_order` puts a flag at the top of its heading.
@@ -61,6 +75,28 @@ impl Input {
         let mut request = self.flags.request(files)?;
         request.context.extend(catalogues);
         Ok(request)
+    }
+}
+
+impl ClusterInput {
+    /// The request, and the cluster if a flag asks for one.
+    pub fn read(self) -> Result<(Request, Option<Cluster>), Failure> {
+        let (paths, flags) = (self.paths, self.flags);
+        let has_paths = !paths.is_empty();
+        let request = Input { paths, flags }.request()?;
+        let cluster = self.cluster.connect()?;
+        if cluster.is_some() && has_paths {
+            load::require_files(&request.files)?;
+        }
+        Ok((request, cluster))
+    }
+
+    /// The request, with all that it needs of the cluster.
+    pub fn request(self) -> Result<Request, Failure> {
+        match self.read()? {
+            (request, Some(mut cluster)) => Ok(cluster.complete(&request)?),
+            (request, None) => Ok(request),
+        }
     }
 }
 

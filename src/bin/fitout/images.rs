@@ -1,6 +1,6 @@
 //! `fitout images`.
 
-use crate::flags::Input;
+use crate::flags::ClusterInput;
 use crate::node_mirrors::{self, NodeFlags};
 use crate::output::{
     BAD, DOUBTFUL, Failure, GOOD, escape_controls, label, print, print_json, print_styled, styled,
@@ -22,6 +22,8 @@ Examples:
   fitout images manifests/ --lock images.lock --mirror '*=registry.internal' -o pairs
   fitout images manifests/ --lock images.lock --mirror '*=registry.internal' --check
   fitout images manifests/ --extra-image quay.io/team/agent:1 --mirror '*=registry.internal' -o containerd
+  fitout images --cluster
+  fitout images --cluster --where quay.io/team/app
   kubectl get deploy,sts,ds,cronjob,pod -A -o yaml | fitout images - --where quay.io/team/app")]
 pub struct Arguments {
     /// The format
@@ -36,7 +38,7 @@ pub struct Arguments {
     #[command(flatten)]
     nodes: NodeFlags,
     #[command(flatten)]
-    input: Input,
+    input: ClusterInput,
     #[command(flatten)]
     platforms: PlatformFlags,
     #[command(flatten)]
@@ -94,7 +96,11 @@ fn list(arguments: Arguments) -> Result<ExitCode, Failure> {
         for_mirroring: matches!(arguments.output, Format::Imageset | Format::Pairs),
         with_pairs: arguments.output == Format::Pairs,
     };
-    let list = fitout::images(&arguments.input.request()?, &query);
+    let names_users = query.repository.is_some() || arguments.input.paths.is_empty();
+    let list = match arguments.input.read()? {
+        (request, Some(mut cluster)) => cluster.images(&request, &query)?,
+        (request, None) => fitout::images(&request, &query),
+    };
     match arguments.output {
         Format::Json => print_json(&list)?,
         _ if !list.ok => {}
@@ -106,7 +112,7 @@ fn list(arguments: Arguments) -> Result<ExitCode, Failure> {
                 .collect::<String>()
                 .as_bytes(),
         )?,
-        _ if query.repository.is_some() => print(users(&list).as_bytes())?,
+        _ if names_users => print(users(&list).as_bytes())?,
         _ => {
             let images: BTreeSet<&str> =
                 list.images.iter().map(|image| image.to.as_str()).collect();

@@ -106,6 +106,14 @@ fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// With no file a request is about the whole cluster, which an empty folder must not be taken to ask for.
+pub fn require_files(files: &[File]) -> Result<(), Failure> {
+    match files {
+        [] => Err(Failure("the folder holds no YAML or JSON file".into())),
+        _ => Ok(()),
+    }
+}
+
 pub fn files(paths: &[PathBuf]) -> Result<Vec<File>, Failure> {
     paths.iter().map(|path| file(path)).collect()
 }

@@ -3,6 +3,7 @@
 mod archive;
 mod args;
 mod certs;
+mod cluster;
 mod diff;
 mod explain;
 mod flags;
@@ -46,7 +47,10 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
             Ok(report::conclude(&rendered.diagnostics))
         }
         Command::Explain { input, output } => {
-            let plan = fitout::plan(&input.request()?);
+            let plan = match input.read()? {
+                (request, Some(mut cluster)) => cluster.plan(&request)?,
+                (request, None) => fitout::plan(&request),
+            };
             match output {
                 ExplainFormat::Text => output::print_styled(&explain::text(&plan))?,
                 ExplainFormat::Json => print_json(&plan)?,

@@ -13,6 +13,12 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 /// Something outside the input's content went wrong, such as a file that cannot be opened.
 pub struct Failure(pub String);
 
+impl From<fitout::live::ReadError> for Failure {
+    fn from(error: fitout::live::ReadError) -> Self {
+        Self(error.0)
+    }
+}
+
 /// A reader that has closed the pipe has all it wants.
 fn write(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
     match out.write_all(bytes).and_then(|()| out.flush()) {

@@ -5,6 +5,8 @@ mod listing;
 mod names;
 mod pods;
 mod policies;
+#[cfg(feature = "cli")]
+mod running;
 mod users;
 mod wanted;
 
@@ -13,9 +15,11 @@ pub(super) use {
     copies::{Copy, copies, digest_tag, source, winner},
     listing::Listing,
     names::listed,
+    running::running_images,
 };
 
 use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::image::KnownMirrors;
 use crate::model::{ImageDecision, Purpose, Request};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -59,6 +63,11 @@ impl ImageList {
 
 /// The resolved images.
 pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
+    list(request, query, &[])
+}
+
+/// `mirrors` are those that a search knows of, beside the request's own.
+fn list(request: &Request, query: &ImageQuery, mirrors: &[KnownMirrors]) -> ImageList {
     let purpose = match query {
         ImageQuery {
             for_mirroring: true,
@@ -79,7 +88,10 @@ pub fn images(request: &Request, query: &ImageQuery) -> ImageList {
     let listing = listing::Listing::new(request, request_options, purpose);
     let mut remarks = Vec::new();
     let mut images = match query.repository.as_deref().map(wanted::Wanted::parse) {
-        Some(Ok(wanted)) => users::find(&listing, wanted, request, &mut remarks),
+        Some(Ok(mut wanted)) => {
+            wanted.add_copies(mirrors);
+            users::find(&listing, wanted, request, &mut remarks)
+        }
         Some(Err(fault)) => {
             remarks.push(*fault);
             Vec::new()

@@ -47,10 +47,8 @@ impl Wanted {
 
     pub fn add_copies(&mut self, mirrors: &[KnownMirrors]) {
         if let Some(image) = &self.image {
-            self.copies = mirrors
-                .iter()
-                .flat_map(|known| known.copies_of(image))
-                .collect();
+            self.copies
+                .extend(mirrors.iter().flat_map(|known| known.copies_of(image)));
         }
     }
 

@@ -21,6 +21,9 @@ pub struct Request {
     /// The time, in RFC 3339. Certificates are judged against it.
     #[serde(default)]
     pub now: Option<String>,
+    #[cfg(feature = "cli")]
+    #[serde(skip)]
+    pub live: Option<crate::model::Live>,
 }
 
 impl Request {

@@ -4,9 +4,11 @@ mod markdown;
 mod summary;
 mod text;
 
+use crate::cluster::{ANY_FLAG, ClusterFlags};
 use crate::flags::Flags;
 use crate::output::{Failure, print, print_json, print_styled};
 use crate::{load, report};
+use clap::error::ErrorKind;
 use fitout::{Code, DiffRequest, Request};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,21 +19,25 @@ const DIFFERS: u8 = 3;
 #[command(
     group(clap::ArgGroup::new("change").required(true).multiple(true).args([
         "new", "to_release", "old_with", "new_with", "new_overrides", "new_images", "new_lock", "new_ca_bundle",
+        "cluster", "context", "kubeconfig",
     ])),
-    override_usage = "fitout diff [OPTIONS] <OLD> [NEW]",
+    override_usage = "fitout diff [OPTIONS] <OLD> [NEW]\n       fitout diff --cluster [OPTIONS] [EDIT]",
     after_help = "\
 The old side counts as installed. Flags that name no side apply to both.
+With --cluster and one PATH alone, the old side is the cluster, and the PATH is what you would apply to it.
 
 Examples:
   fitout diff examples/llama-stack --to-release 2.26.0
   fitout diff examples/llama-stack --new-with edited-config.yaml
   fitout diff main/deploy branch/deploy -o markdown
+  fitout diff --cluster edited-config.yaml
 
 Exit status: 0 done, 1 faults in the input, 2 wrong usage, 3 a difference under --exit-code."
 )]
 pub struct Arguments {
     /// What runs: manifests, or a Blueprint with its files, as a file, a folder or -
-    old: PathBuf,
+    #[arg(required_unless_present = ANY_FLAG)]
+    old: Option<PathBuf>,
     /// What replaces it [default: OLD]
     new: Option<PathBuf>,
     /// The format; json gives the Diff, and markdown suits a pull request
@@ -73,6 +79,24 @@ pub struct Arguments {
 
     #[command(flatten, next_help_heading = None)]
     flags: Flags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+impl Arguments {
+    /// Whether NEW or a flag says how the sides differ. If not, the only path is an edit to the cluster.
+    fn has_two_sides(&self) -> bool {
+        let files = [
+            &self.new,
+            &self.new_overrides,
+            &self.new_images,
+            &self.new_lock,
+        ];
+        let lists = [&self.new_with, &self.old_with, &self.new_ca_bundle];
+        self.to_release.is_some()
+            || files.iter().any(|file| file.is_some())
+            || lists.iter().any(|list| !list.is_empty())
+    }
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -84,7 +108,15 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
-    let mut diff = fitout::diff(&request(&arguments)?);
+    if arguments.old.is_none() && !arguments.has_two_sides() {
+        let message = "name the edit to try on the cluster, as in 'fitout diff --cluster FILE'\n";
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+    }
+    let request = request(&arguments)?;
+    let mut diff = match arguments.cluster.connect()? {
+        Some(mut cluster) => cluster.diff(&request)?,
+        None => fitout::diff(&request),
+    };
     if arguments.summary {
         diff.contents.clear();
         diff.changed
@@ -108,14 +140,23 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Failure> {
 /// Every path is read once, so that any of them may be a pipe.
 fn request(arguments: &Arguments) -> Result<DiffRequest, Failure> {
     let shared = arguments.flags.clone().request(Vec::new())?;
-    let side = |path: &PathBuf| {
+    let side = |path: &PathBuf| -> Result<Request, Failure> {
         let (files, catalogues) = load::gather(std::slice::from_ref(path))?;
+        if arguments.cluster.is_given() {
+            load::require_files(&files)?;
+        }
         let mut request = shared.clone();
         request.files = files;
         request.context.extend(catalogues);
         Ok(request)
     };
-    let mut old = side(&arguments.old)?;
+    let mut old = (arguments.old.as_ref()).map_or_else(|| Ok(shared.clone()), side)?;
+    if !arguments.has_two_sides() {
+        return Ok(DiffRequest {
+            old: shared,
+            new: old,
+        });
+    }
     let mut new = arguments
         .new
         .as_ref()

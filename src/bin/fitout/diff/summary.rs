@@ -1,7 +1,9 @@
 //! The summary of a Diff, in words that the terminal and Markdown share.
 
 use crate::output::{counted, label};
-use fitout::{Cause, CertificateChange, Diff, Hold, ImageChange, OverrideChange, OverrideTurn};
+use fitout::{
+    Cause, CertificateChange, Code, Diff, Hold, ImageChange, OverrideChange, OverrideTurn,
+};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many objects, Operands or fields one phrase names. The rest are counted.
@@ -227,7 +229,13 @@ pub fn closing_line(diff: &Diff) -> String {
         0 => " The input has errors.".into(),
         count => format!(" {} blocked.", counted(count, "Operand")),
     };
-    if !diff.differs() && diff.ok {
+    let is_partial = (diff.diagnostics.iter()).any(|it| it.code == Code::ClusterPartlyRead);
+    let unseen = if is_partial {
+        " Only part of the cluster could be read."
+    } else {
+        ""
+    };
+    if !diff.differs() && diff.ok && !is_partial {
         return "No changes: 0 restarts in 0 namespaces.".into();
     }
     let namespaces: BTreeSet<_> = diff
@@ -240,7 +248,7 @@ pub fn closing_line(diff: &Diff) -> String {
         count => format!(", {count} pending"),
     };
     format!(
-        "{} added, {} changed, {} removed: {} in {}{pending}.{blocked}",
+        "{} added, {} changed, {} removed: {} in {}{pending}.{blocked}{unseen}",
         diff.added.len(),
         diff.changed.len(),
         diff.removed.len(),
