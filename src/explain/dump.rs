@@ -117,12 +117,14 @@ pub(super) fn populate(inputs: &Inputs, installed: &[Rc<Revision>]) -> Populatio
         let Some(pod) = pod_of(workload, id) else {
             continue;
         };
-        let replicas = workload
-            .root
-            .at(&["spec", "replicas"])
-            .and_then(Node::as_i64);
+        let number = |keys: &[&str]| workload.root.at(keys).and_then(Node::as_i64);
+        let counted = ["replicas", "currentNumberScheduled"].map(|key| number(&["status", key]));
+        let is_idle = number(&["spec", "replicas"]) == Some(0)
+            || workload.root.at(&["metadata", "uid"]).is_some()
+                && number(&["status", "observedGeneration"]).is_some()
+                && counted.iter().all(|it| it.unwrap_or(0) == 0);
         // A CronJob's pods belong to its Jobs.
-        if replicas == Some(0) || with_pods.contains(&id.namespace) && !id.is("batch", "CronJob") {
+        if is_idle || with_pods.contains(&id.namespace) && !id.is("batch", "CronJob") {
             let shape = read_pod(id.clone(), &pod).shape.clone();
             population
                 .templates
