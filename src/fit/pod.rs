@@ -17,7 +17,9 @@ pub(crate) struct Surroundings<'a> {
     pub services: &'a Services,
     /// The bundle's ConfigMap cannot be created there, so a pod that mounted it would never start.
     pub lacks_bundle: bool,
-    /// The same for the proxy's Secret and the `envFrom` sources.
+    /// The bundle of several policies cannot be created there, and that of this one exists.
+    pub only_bundle: Option<&'a str>,
+    /// The same as `lacks_bundle`, for the proxy's Secret and the `envFrom` sources.
     pub lacks_variables: bool,
     pub allowed_secrets: Option<&'a AllowedSecrets>,
     /// Its owner replaces a pod whose images have been changed.
@@ -30,6 +32,7 @@ impl<'a> Surroundings<'a> {
         Self {
             services,
             lacks_bundle: false,
+            only_bundle: None,
             lacks_variables: false,
             allowed_secrets: None,
             keeps_images: false,
@@ -168,15 +171,16 @@ impl PodFitter<'_> {
                 (fitter.pull_secrets().iter()).find(|it| !allowed.allows_pulling_with(it))?;
             Some(allowed.refusal(name, "imagePullSecrets"))
         };
-        let refusal = self.policies.iter().find_map(|(_, it)| refusal(it));
-        let resolve = |pod: &mut Object, may_mirror: bool, faults: &mut Vec<Diagnostic>| {
+        let first_refusal = self.policies.iter().find_map(|(_, it)| refusal(it));
+        let resolve = |pod: &mut Object, ignores_logins: bool, faults: &mut Vec<Diagnostic>| {
             let rules = self.policies.iter().map(|(policy, fitter)| PolicyRules {
                 policy,
                 rules: &fitter.images,
+                can_log_in: ignores_logins || refusal(fitter).is_none(),
             });
-            resolve_pod(&Vec::from_iter(rules), may_mirror, pod, faults)
+            resolve_pod(&Vec::from_iter(rules), pod, faults)
         };
-        if !surroundings.keeps_images && refusal.is_none() {
+        if !surroundings.keeps_images && first_refusal.is_none() {
             (changes.images, changes.overrides) = resolve(pod, true, faults);
             return;
         }
@@ -191,7 +195,7 @@ impl PodFitter<'_> {
         else {
             return;
         };
-        let (code, why) = match refusal.filter(|_| !surroundings.keeps_images) {
+        let (code, why) = match first_refusal.filter(|_| !surroundings.keeps_images) {
             Some(why) => (Code::PullSecretNotAdded, why),
             None => (
                 Code::ImagesKept,

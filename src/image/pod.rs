@@ -42,6 +42,8 @@ impl OverrideUse {
 pub(crate) struct PolicyRules<'a> {
     pub policy: &'a str,
     pub rules: &'a Rules,
+    /// Otherwise the pod is kept from its mirrors.
+    pub can_log_in: bool,
 }
 
 /// Two policies set the same thing, and the first by name applies.
@@ -57,7 +59,6 @@ pub(crate) fn overlap(winner: &str, loser: &str, what: &str) -> Diagnostic {
 /// Only what a node pulls counts. An image that the pod hands to other pods is fitted when those are admitted.
 pub(crate) fn resolve_pod(
     policies: &[PolicyRules<'_>],
-    may_mirror: bool,
     pod: &mut Object,
     faults: &mut Vec<Diagnostic>,
 ) -> (Vec<ImageDecision>, Vec<OverrideUse>) {
@@ -78,11 +79,22 @@ pub(crate) fn resolve_pod(
     let id = pod.id().to_string();
     let (mut images, mut results) = (Vec::new(), Vec::new());
     for field in &fields {
-        let candidates = Vec::from_iter(policies.iter().map(|it| {
+        let mut candidates = Vec::from_iter(policies.iter().map(|it| {
             (it.rules).candidates(field, field.text().parse().ok(), ResolvedBinding::default())
         }));
         (used.iter_mut().zip(&candidates)).for_each(|(used, own)| used.note(own));
-        if let Some((decision, image)) = decide(policies, may_mirror, &candidates, &id, faults) {
+        let is_locked_out = |image: &Reference| {
+            policies
+                .iter()
+                .any(|it| !it.can_log_in && it.rules.mirrors.hold(image))
+        };
+        for own in candidates
+            .iter_mut()
+            .filter(|it| it.overridden().as_ref().is_some_and(is_locked_out))
+        {
+            own.overrides.clear();
+        }
+        if let Some((decision, image)) = decide(policies, &candidates, &id, faults) {
             images.push(decision);
             results.push((field, image.to_string()));
         }
@@ -94,7 +106,6 @@ pub(crate) fn resolve_pod(
 /// The override, the lock and the mirror may each come from another policy.
 fn decide(
     policies: &[PolicyRules<'_>],
-    may_mirror: bool,
     candidates: &[Candidates<'_>],
     object: &str,
     faults: &mut Vec<Diagnostic>,
@@ -121,7 +132,7 @@ fn decide(
 
     let is_in_mirror = all.iter().any(|it| it.mirrors.hold(image));
     let mirrored = policies.iter().map(|it| {
-        let (mirror, result) = it.rules.mirrors.rewrite(image).filter(|_| may_mirror)?;
+        let (mirror, result) = it.rules.mirrors.rewrite(image).filter(|_| it.can_log_in)?;
         (!is_in_mirror || !mirror.is_catch_all()).then_some(result.ok())
     });
     let what = || format!("a mirror for `{}`", image.registry());

@@ -15,12 +15,22 @@ const MOST_UNIONS: usize = 16;
 pub(super) struct Combination<'a> {
     /// In the order of their policies' names.
     pub members: Vec<&'a Revision>,
+    /// The policy whose bundle stands in for that of all.
+    pub only_bundle: Option<&'a str>,
     union: Option<Rc<Union>>,
 }
 
 impl<'a> Combination<'a> {
     /// `own` takes the place of any revision of its policy in `beside`.
     pub fn new(own: &'a Revision, beside: &'a [Rc<Revision>]) -> Self {
+        Self::with_only(own, beside, None)
+    }
+
+    pub fn with_only(
+        own: &'a Revision,
+        beside: &'a [Rc<Revision>],
+        only_bundle: Option<&'a str>,
+    ) -> Self {
         let mut members = vec![own];
         for other in beside.iter().filter(|it| it.policy.name != own.policy.name) {
             let position = members.partition_point(|it| it.policy.name < other.policy.name);
@@ -28,11 +38,53 @@ impl<'a> Combination<'a> {
         }
         let mut is_first = true;
         members.retain(|it| std::mem::take(&mut is_first) || it.combines);
-        let union = match members.as_slice() {
-            [first, _, ..] => Some(union_of(first, &members)),
-            _ => None,
+        let mut it = Self {
+            only_bundle: only_bundle
+                .filter(|_| members.iter().filter(|it| it.bundle.is_some()).count() > 1),
+            members,
+            union: None,
         };
-        Self { members, union }
+        it.union = (it.members.len() > 1).then(|| it.unite());
+        it
+    }
+
+    /// A member keeps it, as making a bundle takes far longer than fitting a pod.
+    fn unite(&self) -> Rc<Union> {
+        let key: String = (self.members.iter().map(|it| it.id.as_str()))
+            .chain(self.only_bundle)
+            .collect();
+        let known = |it: &&Revision| it.unions.borrow().iter().find(|it| it.key == key).cloned();
+        if let Some(union) = self.members.iter().find_map(known) {
+            return union;
+        }
+        let bundles = Vec::from_iter(self.bundles());
+        let bundle = (bundles.len() > 1)
+            .then(|| PodBundle::union(&bundles))
+            .flatten();
+        let proxied = self
+            .members
+            .iter()
+            .find(|it| it.proxy.is_some())
+            .or(self.members.first());
+        let mounted = bundle.as_ref().or(bundles.first().copied());
+        let sources = proxied
+            .map(|it| it.fitter.sources(mounted))
+            .unwrap_or_default();
+        let union = Rc::new(Union {
+            key,
+            bundle,
+            sources,
+        });
+        if let Some(keeper) = self
+            .members
+            .iter()
+            .min_by_key(|it| it.unions.borrow().len())
+        {
+            let mut kept = keeper.unions.borrow_mut();
+            kept.insert(0, union.clone());
+            kept.truncate(MOST_UNIONS);
+        }
+        union
     }
 
     /// Of each policy and its revision.
@@ -49,8 +101,10 @@ impl<'a> Combination<'a> {
         united.or_else(|| self.bundles().next())
     }
 
-    pub fn bundles(&self) -> impl Iterator<Item = &'a PodBundle> {
-        self.members.iter().filter_map(|it| it.bundle.as_ref())
+    fn bundles(&self) -> impl Iterator<Item = &'a PodBundle> {
+        let givers = (self.members.iter())
+            .filter(|it| self.only_bundle.is_none_or(|only| only == it.policy.name));
+        givers.filter_map(|it| it.bundle.as_ref())
     }
 
     pub fn sources(&self) -> &[Rc<Companion>] {
@@ -72,7 +126,16 @@ impl<'a> Combination<'a> {
         }
     }
 
-    pub fn check_size(&self) -> Option<Diagnostic> {
+    pub fn check_bundles(&self) -> Option<Diagnostic> {
+        if let Some(only) = self.only_bundle {
+            let message = format!(
+                "the pod gets only the CA bundle of `{only}`, as no other can be created in its namespace"
+            );
+            return Some(
+                Diagnostic::warning(Code::CaNotMounted, message)
+                    .help("the PodPolicy's status says why"),
+            );
+        }
         self.union.as_ref().filter(|it| it.bundle.is_none())?;
         let givers = self.members.iter().filter(|it| it.bundle.is_some());
         let names = Vec::from_iter(givers.map(|it| format!("`{}`", it.policy.name)));
@@ -90,32 +153,11 @@ impl<'a> Combination<'a> {
     }
 }
 
-/// The first member keeps it, as making a bundle takes far longer than fitting a pod.
-fn union_of(first: &Revision, members: &[&Revision]) -> Rc<Union> {
-    let key: String = members.iter().map(|it| it.id.as_str()).collect();
-    let mut known = first.unions.borrow_mut();
-    if let Some(union) = known.iter().find(|it| it.key == key) {
-        return union.clone();
+impl Revision {
+    /// What a namespace needs for the pods that these select too: the bundle, and the rest.
+    pub fn companions(&self, beside: &[Rc<Self>]) -> [Vec<Rc<Companion>>; 2] {
+        let combination = Combination::new(self, beside);
+        let bundle = combination.bundle().map(|it| it.config_map.clone());
+        [Vec::from_iter(bundle), combination.sources().to_vec()]
     }
-    let bundles = Vec::from_iter(members.iter().filter_map(|it| it.bundle.as_ref()));
-    let bundle = (bundles.len() > 1)
-        .then(|| PodBundle::union(&bundles))
-        .flatten();
-    let proxied = members
-        .iter()
-        .find(|it| it.proxy.is_some())
-        .unwrap_or(&first);
-    let sources = proxied
-        .fitter
-        .sources(bundle.as_ref().or(bundles.first().copied()));
-    let union = Rc::new(Union {
-        key,
-        bundle,
-        sources,
-    });
-    if known.len() >= MOST_UNIONS {
-        known.remove(0);
-    }
-    known.push(union.clone());
-    union
 }

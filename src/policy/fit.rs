@@ -37,8 +37,6 @@ pub(crate) struct FittedPod {
     pub trust: Option<PodDecision>,
     /// What its namespace must have for it to start.
     pub companions: Vec<Rc<Companion>>,
-    /// The names of the policies' own bundles.
-    pub bundles: Vec<String>,
     /// What it goes without, and would after a restart too.
     pub shortfall: Option<String>,
     /// Warnings and notes. No pod is refused.
@@ -73,8 +71,8 @@ impl Revision {
         beside: &[Rc<Self>],
         surroundings: Surroundings<'_>,
     ) -> (Object, FittedPod) {
-        let combination = Combination::new(self, beside);
-        let (mut pod, mut faults) = (given.clone(), Vec::from_iter(combination.check_size()));
+        let combination = Combination::with_only(self, beside, surroundings.only_bundle);
+        let (mut pod, mut faults) = (given.clone(), Vec::from_iter(combination.check_bundles()));
         let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
         let mut changes = combination
@@ -144,7 +142,6 @@ impl Revision {
                 .chain(sources)
                 .cloned()
                 .collect(),
-            bundles: combination.bundles().map(|it| it.name().into()).collect(),
             record,
             share,
             images: changes.images,
@@ -186,9 +183,14 @@ impl Combination<'_> {
     fn shares(&self, images: &[ImageDecision], record: &Record) -> Vec<Share> {
         let proxied = self.members.iter().position(|it| it.proxy.is_some());
         let members = self.members.iter().enumerate();
-        Vec::from_iter(
-            members.map(|(position, it)| Share::new(it, proxied == Some(position), images, record)),
-        )
+        let share = |(position, it): (usize, &&Revision)| {
+            let mut share = Share::new(it, proxied == Some(position), images, record);
+            share
+                .bundle
+                .take_if(|_| self.only_bundle.is_some_and(|only| only != it.policy.name));
+            share
+        };
+        members.map(share).collect()
     }
 
     fn record_of(&self, pod: &Object, changes: &PodChanges) -> Record {
@@ -196,7 +198,9 @@ impl Combination<'_> {
             pull_secrets: changes.added_pull_secrets.clone(),
             proxy_variables: changes.proxy_variables.clone(),
             sources: changes.sources.clone(),
-            partial: changes.is_partial,
+            partial: changes.is_partial
+                || self.only_bundle.is_some()
+                    && changes.trust.as_ref().is_some_and(|it| it.applied),
             ..Record::default()
         };
         record.note_proxy_values(pod);

@@ -43,6 +43,8 @@ pub(crate) struct PodState {
     pub parts: Box<[Part]>,
     /// It lacks something because no policy saw it, or because of a fault.
     pub is_unfitted: bool,
+    /// The name of the policy's own bundle, if the pod has that as a part of another.
+    pub bundle: Option<Box<str>>,
     /// What it lacks that a restart by Fitout would not bring.
     pub shortfall: Option<Box<str>>,
     pub overrides: OverrideUse,
@@ -107,6 +109,8 @@ impl PodState {
                 || shortfall.is_some()
                 || !is_whole && !causes.is_empty(),
             shortfall: shortfall.map(Box::from),
+            bundle: (running.shares.get(name))
+                .and_then(|it| Some(it.bundle.as_ref()?.split_once('/')?.0.into())),
             overrides: fitted.overrides,
             warnings: fitted
                 .diagnostics

@@ -55,11 +55,11 @@ pub(crate) struct Record {
     pub partial: bool,
 }
 
-/// What one of the policies has given the pod. All but the pull secrets are hashes.
+/// What one of the policies has given the pod.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Share {
-    /// Its rules for each image that it has changed, by the keys of [`Record::images`].
+    /// A hash of its rules for each image that it has changed, by the keys of [`Record::images`].
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub images: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,9 +97,13 @@ impl Record {
 
     pub(super) fn note_proxy_values(&mut self, pod: &Object) {
         for container in pod.containers() {
-            let names = self.proxy_variables.get(name_of(container));
-            let is_set = |it: &&Node| names.is_some_and(|names| names.contains_key(name_of(it)));
-            let set = container.items_at(&["env"]).iter().filter(is_set);
+            let names = self
+                .proxy_variables
+                .get(name_of(container))
+                .into_iter()
+                .flat_map(BTreeMap::keys);
+            let variables = container.items_at(&["env"]);
+            let set = names.filter_map(|name| variables.iter().rfind(|it| name_of(it) == name));
             self.proxy_values.extend(set.map(hash_of));
         }
     }
@@ -228,7 +232,15 @@ fn restore_variables(
             name_of(variable),
             variable.str_at(&["value"]).unwrap_or_default(),
         );
-        let Some(before) = variables.get(name) else {
+        // Of several with one name, the last counts.
+        let last = container
+            .items_at(&["env"])
+            .iter()
+            .rfind(|it| name_of(it) == name);
+        let Some(before) = variables
+            .get(name)
+            .filter(|_| last.is_some_and(|it| std::ptr::eq(it, variable)))
+        else {
             return Some(variable.clone());
         };
         let is_edited = !given.is_empty() && !given.contains(&hash_of(variable));
@@ -242,15 +254,12 @@ fn restore_variables(
             ("value", Node::string(value)),
         ]))
     };
-    set_list(
-        container,
-        "env",
-        container
-            .items_at(&["env"])
-            .iter()
-            .filter_map(own)
-            .collect(),
-    );
+    let restored = container
+        .items_at(&["env"])
+        .iter()
+        .filter_map(own)
+        .collect();
+    set_list(container, "env", restored);
 }
 
 fn set_list(parent: &mut Node, key: &str, items: Vec<Node>) {

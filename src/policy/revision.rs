@@ -32,7 +32,7 @@ pub(crate) struct Revision {
     pub secret: Option<Id>,
     /// Otherwise it leaves a pod to a policy with an earlier name.
     pub(super) combines: bool,
-    /// Those in which it comes first.
+    /// Some of those that it is in.
     pub(super) unions: RefCell<Vec<Rc<Union>>>,
     /// The objects that it can be made from again.
     objects: Vec<Object>,

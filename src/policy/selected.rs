@@ -157,6 +157,9 @@ impl Population {
                 used.add(&example.overrides);
                 selected
                     .companions
+                    .extend(example.bundle.as_deref().map(String::from));
+                selected
+                    .companions
                     .extend(pod.iter().flat_map(|it| it.companions.iter().cloned()));
                 selected
                     .diagnostics

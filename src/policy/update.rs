@@ -92,6 +92,7 @@ impl Revision {
         }
         let surroundings = Surroundings {
             lacks_bundle: false,
+            only_bundle: None,
             keeps_images: false,
             ..surroundings
         };

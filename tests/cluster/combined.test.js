@@ -7,6 +7,7 @@ import { SYSTEM } from './harness/fitout.js';
 import { configMap, imageOf, object, workload } from './harness/objects.js';
 import { bundleOf, MIRROR, Policies, trusting } from './harness/policies.js';
 import { eventually } from './harness/processes.js';
+import { refuseConfigMaps } from './harness/webhooks.js';
 
 const policies = Policies.shared(2, ['--log-level=debug']);
 const { world } = policies;
@@ -64,7 +65,8 @@ test('each policy restarts for its own changes alone, and a bad one stays at its
 
   const quiet = { ...selecting('own'), trust: trusting(NEXT) };
   await policies.revise('own-trust', () => policies.put('own-trust', quiet));
-  await policies.status('own-trust', 'RolledOut', ({ workloads }) => workloads.left === 3);
+  const { bundle, nextBundle } = await policies.status('own-trust', 'RolledOut', ({ workloads }) => workloads.left === 3);
+  assert.deepEqual([bundle, nextBundle].map(({ upcoming }) => upcoming[0].subject), ['CN=Team', 'CN=Next']);
   await policies.status('own-mirror', 'RolledOut', ({ workloads }) => workloads.current === 3);
   assert.deepEqual(await rollouts(), [3, 3, 3]);
 
@@ -79,6 +81,24 @@ test('each policy restarts for its own changes alone, and a bad one stays at its
   for (const name of ['own-mirror', 'own-trust'])
     await policies.status(name, 'RolledOut', ({ workloads }) => workloads.current === 3);
   for (const pod of await policies.pods('own')) assert.deepEqual(await trustedBy(pod), certificatesOf(NEXT));
+});
+
+test("where the bundle of both is refused, a rotation waits, and a new policy takes no CA away", async () => {
+  await policies.populate('tight', [workload('Deployment', 'tight/web')]);
+  await policies.enforce('tight', { trust: trusting(CORP) });
+  const allow = await refuseConfigMaps(world, 'tight');
+  const put = (authority) => policies.put('a-tight', { ...selecting('tight'), trust: trusting(authority) });
+  await put(TEAM);
+  await policies.status('a-tight', 'RolledOut', ({ namespacesWithoutBundle }) => namespacesWithoutBundle.length === 1);
+  assert.deepEqual(await trustedBy(await policies.create('tight/first')), certificatesOf(CORP));
+
+  await allow();
+  await eventually(async () => assert.deepEqual(await trustedBy(await policies.admit('tight')), certificatesOf(CORP, TEAM)));
+  await policies.create('tight/second');
+  await refuseConfigMaps(world, 'tight');
+  await put(NEXT);
+  await policies.status('a-tight', 'ApplyRejected');
+  assert.deepEqual(await trustedBy(await policies.create('tight/third')), certificatesOf(CORP, TEAM));
 });
 
 /** As cert-manager writes it. */
@@ -142,7 +162,7 @@ const login = (key, password, type = 'kubernetes.io/dockerconfigjson') =>
 
 test("a pull secret is copied and kept current, but never over another's, and no other Secret is", async () => {
   const passwordIn = async (namespace) =>
-    JSON.parse(atob((await world.get('Secret', `${namespace}/login`)).data['.dockerconfigjson'])).auths.a.password;
+    /"password":"(\w+)/.exec(atob((await world.get('Secret', `${namespace}/login`))?.data['.dockerconfigjson'] ?? ''))?.[1];
   await policies.namespace('pull-own', 'pull');
   await world.put(
     login('pull-own/login', 'mine'),

@@ -1,6 +1,7 @@
 // Pods that change after they are fitted, that missed the webhook, or that would be worse off for it.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fitout } from '../hosts/hosts.js';
 import { makeAuthority } from '../support/authority.js';
 import { SYSTEM } from './harness/fitout.js';
@@ -13,6 +14,7 @@ const policies = Policies.shared(1);
 const { world } = policies;
 const TRUST = trusting(makeAuthority('Corp'));
 const LOGIN = { ...MIRROR, 'image-pull-secrets': '[mirror-login]' };
+const CANNOT_PULL = { waiting: { reason: 'ImagePullBackOff' } };
 const recordOf = (pod) => JSON.parse(pod.metadata.annotations['fitout.dev/fitted']);
 const running = (image) => ({ containers: [{ name: 'app', image }] });
 const setImage = (key, image) => world.patch('Pod', key, { spec: running(image) });
@@ -113,6 +115,8 @@ test('a pod that missed the webhook and cannot pull is corrected in place, and o
   await withoutWebhook(async () => {
     uid = (await policies.create('missed/stuck', running('broken.example/web:1'))).metadata.uid;
     await policies.create('missed/runs');
+    await eventually(async () => isReady(await world.get('Pod', 'missed/runs')));
+    await world.failPods('missed', CANNOT_PULL, 'Pending');
   });
   const pod = await eventually(async () => {
     const found = await world.get('Pod', 'missed/stuck');
@@ -154,6 +158,16 @@ test('the images of an operator that keeps replacing its pod are left, and statu
     /Notebook data\/picky keeps replacing.* own settings/,
   );
   assert.equal(await make('scaled', 'scaled-6'), 'mirror.example/sql:16');
+
+  // It is healed once if it cannot pull, in case the owner was listed wrongly.
+  world.slowNamespaces.add('data');
+  for (const expected of ['mirror.example/sql:16', 'registry.example/sql:16']) {
+    await world.delete('Pod', 'data/picky-1');
+    await make('picky', 'picky-1');
+    await world.failPods('data', CANNOT_PULL, 'Pending');
+    await sleep(2000);
+    await eventually(async () => assert.equal(imageOf(await world.get('Pod', 'data/picky-1')), expected));
+  }
 });
 
 test('a pod whose account enforces mountable secrets gets only what that allows, until it lists the secret', async () => {
@@ -209,6 +223,18 @@ test('a pod that waits for a bundle which its namespace refuses is replaced, or 
   await policies.status('stranded', 'RolledOut', ({ diagnostics }) =>
     diagnostics.some(({ message }) => message.startsWith(`Pod stranded/lone needs the ConfigMap \`${name}\``)),
   );
+});
+
+test('a pod that cannot pull gets its own image back where the pull secret is refused', async () => {
+  const data = { '.dockerconfigjson': btoa('{"auths": {}}') };
+  await world.put(object('Secret', `${SYSTEM}/refused`, { type: 'kubernetes.io/dockerconfigjson', data }));
+  await policies.namespace('nologin');
+  await refuseConfigMaps(world, 'nologin');
+  await policies.enforce('nologin', {}, { 'image-mirrors': 'registry.example: broken.example', 'image-pull-secrets': '[refused]' });
+  assert.equal(imageOf(await policies.create('nologin/web')), 'broken.example/starter:1');
+  await world.failPods('nologin', CANNOT_PULL, 'Pending');
+  await eventually(async () => isReady(await world.get('Pod', 'nologin/web')));
+  assert.equal(imageOf(await world.get('Pod', 'nologin/web')), 'registry.example/starter:1');
 });
 
 test('an audit lists what has no pods at the moment, in status and in `explain`', async () => {

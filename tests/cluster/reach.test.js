@@ -38,9 +38,13 @@ test('while the API server cannot reach the webhook, a policy is stalled with th
 
 test('a rule that refuses every pod of the system namespace does not hide that the webhook is reached', async (t) => {
   const path = `/api/v1/namespaces/${SYSTEM}/resourcequotas`;
-  await world.plane.call('POST', path, { metadata: { name: 'none' }, spec: { hard: { pods: '0' } } });
+  const hard = { pods: '0' };
+  await world.plane.call('POST', path, { metadata: { name: 'none' }, spec: { hard } });
+  await world.plane.call('PATCH', `${path}/none/status`, { status: { hard, used: hard } });
   t.after(() => world.plane.call('DELETE', path));
-  await assert.rejects(world.put(object('Pod', `${SYSTEM}/other`, { spec: (await policies.admit('default')).spec })));
+  const { spec } = await policies.admit('default');
+  const send = () => world.plane.call('POST', `/api/v1/namespaces/${SYSTEM}/pods?dryRun=All`, object('Pod', 'other', { spec }));
+  await eventually(() => assert.rejects(send(), /exceeded quota/));
   await policies.enforce('ruled');
 });
 

@@ -207,6 +207,39 @@ fn explain_names_the_policy_behind_each_decision_and_an_edit_restarts_once() {
 }
 
 #[test]
+fn a_pod_is_kept_only_from_the_mirrors_that_its_account_cannot_log_in_to() {
+    let spec = "spec: {mode: Enforce, namespaceSelector: {}}";
+    let policies =
+        ["corp", "team"].map(|name| object("fitout.dev/v1alpha1", "PodPolicy", name, spec));
+    let team = [
+        ("image-mirrors", "team.example: locked.example"),
+        ("image-overrides", "other.example/api: locked.example/api:2"),
+        ("image-pull-secrets", "[login]"),
+    ];
+    let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: default, namespace: a, \
+        annotations: {kubernetes.io/enforce-mountable-secrets: 'true'}}";
+    let case = plain(&policies.concat())
+        .with(&config_map("fitout-system/corp-config", &[MIRROR]))
+        .with(&config_map("fitout-system/team-config", &team))
+        .with(account)
+        .with(&deployment(
+            "a/web",
+            &["quay.io/web:1", "team.example/db:1", "other.example/api:1"],
+        ));
+    let plan = case.good_plan().operands.remove(0);
+    let images = Vec::from_iter(plan.images.iter().map(|it| it.to.as_str()));
+    assert_eq!(
+        images,
+        [
+            "m.example/web:1",
+            "team.example/db:1",
+            "other.example/api:1"
+        ]
+    );
+    assert_eq!(case.warnings(), ["pull-secret-not-added"]);
+}
+
+#[test]
 fn comments_and_the_pace_make_no_new_revision() {
     let revision = |settings: &[(&str, &str)]| {
         enforced(settings)

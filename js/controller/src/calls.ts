@@ -39,7 +39,7 @@ export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, strin
 function headersOf({ verb, metadataOnly, user }: ApiCall): ApiRequest['headers'] {
   const { type } = VERBS[verb];
   return {
-    ...(metadataOnly && acceptMetadata()),
+    ...(metadataOnly && acceptMetadata(verb === 'list' ? 'List' : '')),
     ...(type && { 'content-type': type }),
     ...(user && { 'impersonate-user': user }),
   };

@@ -20,8 +20,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 const BUNDLE_LABEL: &str = "fitout.dev/policy-bundle";
-/// On what a reviewer has made for several policies: the names of their bundles. It is needed for as long as those are.
-const MADE_OF: &str = "fitout.dev/bundles";
 /// In milliseconds. By then the leader has created the Secret for a ConfigMap, or has said that it cannot.
 const SECRET_FOLLOWS: i64 = 5000;
 /// For one pass. Each may take a megabyte.
@@ -32,7 +30,6 @@ pub(crate) const GRACE: i64 = 30_000;
 struct BundleCopy {
     uid: String,
     seen_at: i64,
-    made_of: Option<Box<str>>,
     /// Since when nothing has needed it.
     unused_since: Cell<Option<i64>>,
     /// When the Secret that it stands for was last known to exist.
@@ -50,11 +47,6 @@ impl Trimmed for BundleCopy {
         (is_copy && !object.is_deleted()).then(|| Self {
             uid: object.metadata.uid.clone(),
             seen_at: before.as_ref().map_or(store.now, |it| it.seen_at),
-            made_of: object
-                .metadata
-                .annotations
-                .get(MADE_OF)
-                .map(|it| it.as_str().into()),
             unused_since: Cell::new(None),
             secret_seen_at: before
                 .map(|it| it.secret_seen_at.clone())
@@ -84,13 +76,8 @@ pub(crate) fn is_settled(store: &Store, namespace: &str, companion: &Companion) 
     copy.is_some_and(|it| companion.kind != "Secret" || store.now - it.seen_at > SECRET_FOLLOWS)
 }
 
-/// `bundles` are those of the policies that it is for.
-pub(crate) fn config_map_of(companion: &Companion, bundles: &[String]) -> Value {
-    let annotations = match bundles {
-        [_, _, ..] => json!({MADE_OF: bundles.join(",")}),
-        _ => json!({}),
-    };
-    let metadata = json!({"labels": {BUNDLE_LABEL: "true"}, "annotations": annotations});
+pub(crate) fn config_map_of(companion: &Companion) -> Value {
+    let metadata = json!({"labels": {BUNDLE_LABEL: "true"}});
     match companion.kind {
         "Secret" => json!({"metadata": metadata}),
         _ => {
@@ -191,7 +178,7 @@ impl Supply {
         let write = match owner {
             Some(owner) => Write::create(&id, secret_of(name, &owner.uid, logins.0.get(name)))
                 .noting(owner.secret_seen_at.clone()),
-            None => Write::create(&id, config_map_of(companion, &[])),
+            None => Write::create(&id, config_map_of(companion)),
         };
         outbox.send(write, store.now);
     }
@@ -233,12 +220,6 @@ pub(super) fn collect(
     store: &Store,
     outbox: &Outbox,
 ) -> bool {
-    let is_supplied = |id: &Id, name: &str| wanted.contains(&Id::config_map(&id.namespace, name));
-    let unions = store.all::<BundleCopy>().filter(|(id, it)| {
-        (it.made_of.as_ref())
-            .is_some_and(|names| names.split(',').all(|name| is_supplied(id, name)))
-    });
-    wanted.extend(Vec::from_iter(unions.map(|(id, _)| id.clone())));
     let pods = population.pods.iter();
     let used: BTreeSet<_> = pods
         .flat_map(|(id, pod)| pod.companions.iter().map(|it| (&id.namespace, it)))

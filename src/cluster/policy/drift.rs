@@ -28,11 +28,30 @@ struct Chain {
 pub(super) struct Drift {
     /// By owner, and by the pod's name or, for owners that give each a new one, by none.
     chains: RefCell<BTreeMap<(Id, String), Chain>>,
+    /// When each pod was healed, and when each owner last deleted such a pod.
+    healed: RefCell<BTreeMap<Id, i64>>,
+    undone: RefCell<BTreeMap<Id, i64>>,
     podless_since: RefCell<BTreeMap<String, i64>>,
 }
 
 impl Drift {
-    pub fn note_deletion(&self, id: &Id, pod: &Pod, now: i64) {
+    pub fn note(&self, id: &Id, before: &Pod, after: &Pod, now: i64) {
+        if !before.has_new_images && after.has_new_images {
+            self.healed.borrow_mut().insert(id.clone(), now);
+        } else if !before.is_terminating && after.is_terminating {
+            match self.healed.borrow_mut().remove(id) {
+                Some(_) => {
+                    _ = self
+                        .undone
+                        .borrow_mut()
+                        .insert(before.workload.clone(), now)
+                }
+                None => self.note_deletion(id, before, now),
+            }
+        }
+    }
+
+    fn note_deletion(&self, id: &Id, pod: &Pod, now: i64) {
         let (owner, life) = (&pod.workload, now - pod.seen_at);
         // Kubernetes' own controllers compare no images.
         let is_custom = owner.group.contains('.') && !is_argo_rollout(owner);
@@ -60,6 +79,9 @@ impl Drift {
 
     pub fn forget_old(&self, now: i64) {
         (self.chains.borrow_mut()).retain(|_, it| now - it.deleted_at < SHORT_LIFE);
+        for times in [&self.healed, &self.undone] {
+            times.borrow_mut().retain(|_, at| now - *at < SHORT_LIFE);
+        }
     }
 
     /// Brings the list in `status` up to date, and says what is on it.
@@ -87,10 +109,7 @@ impl Drift {
                 }
                 None => now - *podless_since.entry(owner.id.clone()).or_insert(now) < FORGOTTEN,
             };
-            // Only a pod that was healed has had new images since.
-            owner.undoes_healing |= chains
-                .iter()
-                .any(|((it, _), chain)| *it == id && chain.count >= 2 * ENOUGH);
+            owner.undoes_healing |= self.undone.borrow().contains_key(&id);
             if !is_kept {
                 chains.retain(|(it, _), _| *it != id);
                 podless_since.remove(&owner.id);
@@ -104,6 +123,7 @@ impl Drift {
                 && policy.is_enforced()
                 && population.is_selected(policy, owner, &chain.shape, system_namespace)
             {
+                self.undone.borrow_mut().remove(owner);
                 owners.push(PodOwner {
                     id,
                     undoes_healing: false,

@@ -1,6 +1,7 @@
 //! Mends the pods that cannot start, because they have missed the webhook or mount a bundle that is not there.
 
 use super::bundles;
+use super::copies::Copies;
 use super::pods::read_one;
 use super::stable::{revisions_for, selecting};
 use super::stored::tree_of;
@@ -10,9 +11,11 @@ use crate::cluster::events::{InvolvedObject, ObjectEvent};
 use crate::cluster::pod_health::containers;
 use crate::cluster::runtime::Runtime;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::fit::AllowedSecrets;
 use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS};
 use crate::policy::{FittedPod, Pod, PodFault, Population, Record, Revision, Surroundings};
 use crate::proxy::Services;
+use crate::yaml::Node;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -56,12 +59,13 @@ impl Healing {
         runtime: &Runtime,
         population: &Population,
         revisions: &[Rc<Revision>],
+        copies: &Copies,
         outbox: &Outbox,
     ) -> Result<Option<i64>, Failure> {
         let ailing = population
             .pods
             .iter()
-            .filter(|(id, pod)| is_ailing(runtime, id, pod, revisions));
+            .filter(|(id, pod)| is_ailing(runtime, id, pod, revisions, copies));
         let (mut before, mut read) = (self.patients.take(), 0);
         for (id, pod) in Vec::from_iter(ailing) {
             let mut patient = before
@@ -78,7 +82,8 @@ impl Healing {
                 let age = runtime.now() - patient.since;
                 let live = read_one(runtime, id, "v1").await?;
                 let case = live.and_then(|live| Case::new(runtime, id, pod, live, age >= PATIENCE));
-                patient.report = case.and_then(|it| it.treat(runtime, outbox));
+                patient.report = case
+                    .and_then(|it| it.treat(copies.lacks_login(&id.namespace), runtime, outbox));
                 patient.next_at = runtime.now() + age.clamp(1000, LONGEST_PAUSE);
             }
             self.patients.borrow_mut().insert(id.clone(), patient);
@@ -94,7 +99,13 @@ impl Healing {
     }
 }
 
-fn is_ailing(runtime: &Runtime, id: &Id, pod: &Pod, revisions: &[Rc<Revision>]) -> bool {
+fn is_ailing(
+    runtime: &Runtime,
+    id: &Id,
+    pod: &Pod,
+    revisions: &[Rc<Revision>],
+    copies: &Copies,
+) -> bool {
     let Some(shape) = pod.shape.as_ref().filter(|_| !pod.is_terminating) else {
         return false;
     };
@@ -106,7 +117,10 @@ fn is_ailing(runtime: &Runtime, id: &Id, pod: &Pod, revisions: &[Rc<Revision>]) 
         revision.policy.is_enforced() && state.is_some_and(|it| it.is_unfitted)
     };
     match pod.health.fault {
-        Some(PodFault::CannotPull) => revisions.iter().any(may_have_missed),
+        Some(PodFault::CannotPull) => {
+            revisions.iter().any(may_have_missed)
+                || pod.has_new_images && copies.lacks_login(&id.namespace)
+        }
         Some(PodFault::NotStarted) => missing_companion(runtime, id, pod).is_some(),
         _ => false,
     }
@@ -153,7 +167,12 @@ impl<'a> Case<'a> {
     }
 
     /// Gives what is left for a person to do, with the policies that are to say so.
-    fn treat(&self, runtime: &Runtime, outbox: &Outbox) -> Option<(Vec<String>, Diagnostic)> {
+    fn treat(
+        &self,
+        lacks_login: bool,
+        runtime: &Runtime,
+        outbox: &Outbox,
+    ) -> Option<(Vec<String>, Diagnostic)> {
         let (services, first) = (Services::default(), self.revisions.first()?);
         let mut circumstances = self.pod.shape.as_ref()?.circumstances();
         // A pod that cannot pull has nothing to lose, even if its owner may replace it.
@@ -164,9 +183,25 @@ impl<'a> Case<'a> {
             Some(name) if self.pod.health.fault == Some(PodFault::NotStarted) => {
                 self.supply(name, &fitted, runtime, outbox)
             }
+            // The mirror will not let it in, and its own registry may.
+            _ if lacks_login => {
+                let nothing =
+                    AllowedSecrets::of_existing_pod(&Object::generated(Node::default()), None);
+                let surroundings = Surroundings {
+                    allowed_secrets: Some(&nothing),
+                    ..surroundings
+                };
+                self.set_images(&self.waiting(), surroundings, runtime, outbox)
+            }
             _ => self.correct_images(&fitted, surroundings, runtime, outbox),
         };
         Some((fitted.policies, report?))
+    }
+
+    /// Another image would restart any other container.
+    fn waiting(&self) -> Vec<&str> {
+        let waiting = containers(&self.live).filter(|it| it.pointer("/state/waiting").is_some());
+        waiting.map(|it| text_at(it, "/name")).collect()
     }
 
     fn correct_images(
@@ -177,16 +212,8 @@ impl<'a> Case<'a> {
         outbox: &Outbox,
     ) -> Option<Diagnostic> {
         let record = Record::of(&self.object).unwrap_or_default();
-        // Another image would restart a container that has run.
-        let is_waiting = |name: &str| {
-            containers(&self.live)
-                .any(|it| it["name"] == name && it.pointer("/state/waiting").is_some())
-        };
-        let missed = Vec::from_iter(
-            fitted
-                .missed(&self.object, &record)
-                .filter(|it| is_waiting(it)),
-        );
+        let missed = fitted.missed(&self.object, &record);
+        let missed = Vec::from_iter(missed.filter(|it| self.waiting().contains(it)));
         if missed.is_empty() {
             let own = list_at(&self.live, "/spec/imagePullSecrets");
             let lacking = (fitted.record.pull_secrets.iter())
@@ -195,9 +222,19 @@ impl<'a> Case<'a> {
             return (fitted.needs_pull_secrets)
                 .then(|| self.replace(Code::PullSecretNotAdded, &why, true, runtime, outbox))?;
         }
-        let (healed, _) = self.revisions.first()?.fit_images(
+        self.set_images(&missed, surroundings, runtime, outbox)
+    }
+
+    fn set_images(
+        &self,
+        containers: &[&str],
+        surroundings: Surroundings<'_>,
+        runtime: &Runtime,
+        outbox: &Outbox,
+    ) -> Option<Diagnostic> {
+        let (healed, fitted) = (self.revisions.first()?).fit_images(
             &self.object,
-            &missed,
+            containers,
             &self.revisions,
             surroundings,
         );
@@ -221,6 +258,7 @@ impl<'a> Case<'a> {
                 changes.push(format!("{} -> {}", from?, to?));
             }
         }
+        changes.first()?;
         let message = format!(
             "PodPolicy {} corrects it, as it cannot pull: {}",
             fitted.policies.join(", "),
@@ -246,7 +284,7 @@ impl<'a> Case<'a> {
         )
     }
 
-    /// The leader's own supply is of each policy's bundle, and not of those that several have together.
+    /// The pod may have been admitted just as its bundle was removed.
     fn supply(
         &self,
         name: &str,
@@ -258,7 +296,7 @@ impl<'a> Case<'a> {
         let companion = fitted.companions.iter().find(|it| it.shared_name == name);
         if let Some(companion) = companion.filter(|_| outbox.refusal(&copy).is_none()) {
             outbox.send(
-                Write::create(&copy, bundles::config_map_of(companion, &fitted.bundles)),
+                Write::create(&copy, bundles::config_map_of(companion)),
                 runtime.now(),
             );
             return None;
@@ -268,7 +306,7 @@ impl<'a> Case<'a> {
         self.replace(Code::CaNotMounted, &why, may_replace, runtime, outbox)
     }
 
-    /// Only a pod that has never run is deleted, and only if that is sure to bring another.
+    /// Only a pending pod in which nothing runs is deleted, and only if that is sure to bring another.
     fn replace(
         &self,
         code: Code,
@@ -278,12 +316,10 @@ impl<'a> Case<'a> {
         outbox: &Outbox,
     ) -> Option<Diagnostic> {
         self.is_overdue.then_some(())?;
-        let has_run = containers(&self.live).any(|it| {
-            it.pointer("/state/running").is_some() || it["restartCount"].as_i64() > Some(0)
-        });
+        let runs = containers(&self.live).any(|it| it.pointer("/state/running").is_some());
         let is_replaced =
             self.pod.workload.group == "apps" && text_at(&self.live, "/status/phase") == "Pending";
-        if may_replace && is_replaced && !has_run && outbox.refusal(self.id).is_none() {
+        if may_replace && is_replaced && !runs && outbox.refusal(self.id).is_none() {
             let message = format!("Fitout deletes it, as it {why}");
             let write =
                 Write::delete_version(self.id, text_at(&self.live, "/metadata/resourceVersion"));

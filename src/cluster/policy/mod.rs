@@ -18,6 +18,7 @@ mod members;
 mod pods;
 pub(super) mod probe;
 mod reconcile;
+mod refusals;
 mod relapses;
 mod report;
 mod restarts;
@@ -278,7 +279,7 @@ impl Leader {
             Some(Reach::Reached) => {
                 (self
                     .healing
-                    .heal(runtime, &population, &revisions, &self.outbox))
+                    .heal(runtime, &population, &revisions, &self.copies, &self.outbox))
                 .await?
             }
             _ => None,
@@ -413,19 +414,16 @@ impl Role for Leader {
         {
             runtime.review_watches();
         }
-        if let Some([Some(before), Some(after)]) = change.of::<Pod>()
-            && !before.is_terminating
-            && after.is_terminating
-        {
-            self.drift.note_deletion(&change.id, before, now);
+        if let Some([Some(before), Some(after)]) = change.of::<Pod>() {
+            self.drift.note(&change.id, before, after, now);
         }
-        let digest = (change.id == webhooks::configuration_id())
-            .then(|| webhooks::live_digest(&runtime.store()));
-        if digest
-            .flatten()
-            .is_some_and(|it| !self.probe.has_tried(&it))
-        {
-            runtime.enqueue(&probe_id());
+        if change.id == webhooks::configuration_id() {
+            let digest = webhooks::live_digest(&runtime.store());
+            match digest {
+                None => self.probe.forget(),
+                Some(digest) if !self.probe.has_tried(&digest) => runtime.enqueue(&probe_id()),
+                Some(_) => {}
+            }
         }
         if self.copies.changed(change, now) {
             runtime.enqueue(&copies_id());

@@ -72,6 +72,10 @@ impl Probe {
         self.0.borrow().digest.is_empty()
     }
 
+    pub fn forget(&self) {
+        self.0.take();
+    }
+
     pub fn has_tried(&self, digest: &str) -> bool {
         self.0.borrow().digest == digest
     }

@@ -12,6 +12,7 @@ use super::drift::Drift;
 use super::healing::Healing;
 use super::members::{Members, Workloads};
 use super::probe::{Probe, Reach};
+use super::refusals::{leave_without_bundle, leave_without_login, leave_without_pull_secret};
 use super::restarts::Restarts;
 use super::revisions::{self, StoredRevision};
 use super::stored::{Checked, StoredPolicy};
@@ -23,9 +24,9 @@ use crate::cluster::conditions::{Readiness, State, summarise};
 use crate::cluster::protocol::Verb;
 use crate::cluster::store::Store;
 use crate::diagnostic::{Code, Diagnostic, Severity, has_errors};
-use crate::model::{API_VERSION, Cause, Hold, PodPolicy, PodPolicyStatus};
+use crate::model::{API_VERSION, PodPolicy, PodPolicyStatus};
 use crate::object::Id;
-use crate::policy::{Population, Revision, SelectedWorkloads};
+use crate::policy::{Population, Revision};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -164,6 +165,7 @@ impl<'a> Pass<'a> {
         if let (Some(active), Some(mut selected)) = (active, selected) {
             leave_without_bundle(&mut selected, &status.namespaces_without_bundle);
             leave_without_login(&mut selected, active, &status.namespaces_without_variables);
+            leave_without_pull_secret(&mut selected, known.copies);
             if status.stable_revision.is_some() && stable.is_none() {
                 // It has been deleted, and pods are better off with the latest than with none.
                 stable::make_stable(&mut status);
@@ -362,35 +364,4 @@ fn lost_bundle(published: Option<&Rc<Revision>>, next: &Revision) -> Option<Diag
         )
         .help("the present bundle stays; restore a source, or remove `trust.sources` to unmount it")
     })
-}
-
-/// A restart cannot bring a proxy whose Secret the namespace lacks.
-fn leave_without_login(
-    selected: &mut SelectedWorkloads,
-    revision: &Revision,
-    namespaces: &[String],
-) {
-    let has_login = revision.sources.iter().any(|it| it.kind == "Secret");
-    for (id, state) in &mut selected.workloads {
-        if has_login && namespaces.iter().any(|it| *it == *id.namespace) {
-            state.hold.get_or_insert((
-                Hold::NoRestart,
-                "its namespace refuses the proxy's Secret".into(),
-            ));
-        }
-    }
-}
-
-/// A restart cannot bring a bundle that the namespace lacks.
-fn leave_without_bundle(selected: &mut SelectedWorkloads, namespaces: &[String]) {
-    for (id, state) in &mut selected.workloads {
-        if state.causes.iter().eq([&Cause::CaBundle])
-            && namespaces.iter().any(|it| *it == *id.namespace)
-        {
-            state.hold.get_or_insert((
-                Hold::NoRestart,
-                "its namespace refuses the bundle's ConfigMap".into(),
-            ));
-        }
-    }
 }

@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{PodPolicy, PodPolicyStatus};
 use crate::object::{Companion, Id};
 use crate::policy::{Population, Revision};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// A namespace may take the one and refuse the other, so each has its own list in status.
@@ -96,6 +96,52 @@ impl Supplier<'_> {
         ) && has_bundles
     }
 
+    /// What the pods need that other policies select too, by the id of its ConfigMap.
+    fn shared_companions(
+        &self,
+        part: Part,
+        revisions: [Option<&Rc<Revision>>; 2],
+    ) -> BTreeMap<Id, Rc<Companion>> {
+        let mut all = BTreeMap::new();
+        for revision in revisions
+            .into_iter()
+            .flatten()
+            .filter(|it| it.policy.is_enforced() && !part.of(it).is_empty())
+        {
+            let mut last = None;
+            for (id, shape, _) in self.population.shapes() {
+                let beside = shape.circumstances().beside;
+                let key = (&id.namespace, Vec::from_iter(beside.iter().map(Rc::as_ptr)));
+                if last.as_ref() == Some(&key)
+                    || beside
+                        .iter()
+                        .all(|it| it.policy.name == revision.policy.name)
+                    || !(self.population).is_selected(
+                        &revision.policy,
+                        id,
+                        shape,
+                        &self.store.system_namespace,
+                    )
+                {
+                    continue;
+                }
+                last = Some(key);
+                let [bundle, variables] = revision.companions(&beside);
+                for companion in if matches!(part, Part::Bundle) {
+                    bundle
+                } else {
+                    variables
+                } {
+                    all.insert(
+                        Id::config_map(&id.namespace, &companion.shared_name),
+                        companion,
+                    );
+                }
+            }
+        }
+        all
+    }
+
     fn supply_part(
         &mut self,
         part: Part,
@@ -126,6 +172,18 @@ impl Supplier<'_> {
                 supply.add(namespace, companion, self.logins, self.store, self.outbox);
                 self.wanted
                     .insert(Id::config_map(namespace, &companion.shared_name));
+            }
+        }
+        for (id, companion) in self.shared_companions(part, [next, published]) {
+            if !seen.contains(&companion.shared_name) {
+                supply.add(
+                    &id.namespace,
+                    &companion,
+                    self.logins,
+                    self.store,
+                    self.outbox,
+                );
+                self.wanted.insert(id);
             }
         }
         // Going on would take what works from the new pods of a namespace that refuses only the next revision's.

@@ -3,7 +3,7 @@
 use super::patch;
 use crate::cluster::api::{list_at, text_at};
 use crate::cluster::events::shorten;
-use crate::cluster::policy::{StoredPolicy, probe, revisions_for, selecting};
+use crate::cluster::policy::{StoredPolicy, bundles, probe, revisions, revisions_for, selecting};
 use crate::cluster::store::Store;
 use crate::diagnostic::Severity;
 use crate::fit::AllowedSecrets;
@@ -74,6 +74,27 @@ impl<'a> Question<'a> {
         }
     }
 
+    /// Of several policies, the oldest whose own bundle is in the pod's namespace. Its pods have relied on that for longest.
+    pub fn policy_with_bundle<'p>(
+        &self,
+        store: &Store,
+        policies: &'p [Rc<StoredPolicy>],
+    ) -> Option<&'p str> {
+        let has_bundle = |it: &&Rc<StoredPolicy>| {
+            let stable =
+                revisions::get(store, &it.policy.name, it.status.stable_revision.as_deref());
+            let bundle = stable.as_ref().and_then(|it| it.bundle.as_ref());
+            bundle
+                .is_some_and(|it| bundles::is_settled(store, self.pod.namespace(), &it.config_map))
+        };
+        let candidates = policies
+            .iter()
+            .filter(|it| policies.len() > 1 && has_bundle(it));
+        let oldest = candidates
+            .min_by_key(|it| it.object.root.str_at(&["metadata", "creationTimestamp"]))?;
+        Some(&oldest.policy.name)
+    }
+
     pub fn answer(
         &self,
         store: &Store,
@@ -111,8 +132,13 @@ impl<'a> Question<'a> {
                 .map(|(at, it)| patch::of_ephemeral(at, it));
             return Ok((Answer::new(patch.collect(), &fitted), fitted));
         }
+        // The leader writes the record along with an image that it heals.
+        let earlier = Object::generated(Node::from(
+            self.request.get("oldObject").unwrap_or(&Value::Null),
+        ));
+        let is_healed = Record::of(pod).is_some_and(|it| Some(it) != Record::of(&earlier));
         let containers = self.changed_containers();
-        if containers.is_empty() {
+        if is_healed || containers.is_empty() {
             return Ok((Answer::unchanged("fitted"), FittedPod::default()));
         }
         let (changed, fitted) = first.fit_images(pod, &containers, &revisions, surroundings);
@@ -131,12 +157,7 @@ impl<'a> Question<'a> {
                 self.earlier(list, it).map(|old| text_at(old, "/image")) != it.str_at(&["image"])
             })
         });
-        // The leader writes the record along with an image that it heals.
-        let record = Record::of(&self.pod).unwrap_or_default();
-        let is_recorded = |it: &&Node| {
-            record.images.get(name_of(it)).map(|[_, to]| to.as_str()) == it.str_at(&["image"])
-        };
-        changed.filter(|it| !is_recorded(it)).map(name_of).collect()
+        changed.map(name_of).collect()
     }
 }
 

@@ -88,6 +88,15 @@ impl Reviewer {
             allowed_secrets: allowed.as_deref(),
             ..question.surroundings(&policies, &services)
         };
+        let stand_in = || {
+            question
+                .policy_with_bundle(&runtime.store(), &policies)
+                .filter(|_| is_fresh)
+        };
+        if surroundings.lacks_bundle {
+            surroundings.only_bundle = stand_in();
+            surroundings.lacks_bundle = surroundings.only_bundle.is_none();
+        }
         loop {
             let (answer, fitted) = question.answer(&runtime.store(), &policies, surroundings)?;
             if request.get("dryRun") == Some(&Value::Bool(true)) {
@@ -101,7 +110,9 @@ impl Reviewer {
             match lacking {
                 None => return Ok(answer),
                 Some(it) if it.is_bundle() && !surroundings.lacks_bundle => {
-                    surroundings.lacks_bundle = true
+                    surroundings.only_bundle =
+                        stand_in().filter(|_| surroundings.only_bundle.is_none());
+                    surroundings.lacks_bundle = surroundings.only_bundle.is_none();
                 }
                 Some(_) if !surroundings.lacks_variables => surroundings.lacks_variables = true,
                 Some(_) => return Err("its namespace lacks what it would need"),

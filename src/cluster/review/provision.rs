@@ -1,9 +1,9 @@
 //! Sees to it that a pod refers only to what its namespace has, as it would never start otherwise.
 //!
-//! The leader hands out each policy's bundle. A reviewer creates what is not there yet: in a namespace that is only a
-//! moment old, or the bundle of several policies together.
+//! The leader hands out the bundles. A reviewer creates what is not there yet: in a namespace that is only a moment old,
+//! or for the first pod that several policies select together.
 
-use crate::cluster::api::{Reply, list_at};
+use crate::cluster::api::{Reply, list_at, text_at};
 use crate::cluster::policy::bundles::{self, Logins};
 use crate::cluster::protocol::ApiCall;
 use crate::cluster::runtime::Runtime;
@@ -51,11 +51,7 @@ impl Provision {
             .map(async |companion| {
                 let id = Id::config_map(namespace, &companion.shared_name);
                 let exists = self
-                    .once(
-                        runtime,
-                        &id,
-                        create(runtime, &id, companion, &fitted.bundles, deadline),
-                    )
+                    .once(runtime, &id, create(runtime, &id, companion, deadline))
                     .await;
                 (!exists).then(|| companion.clone())
             });
@@ -93,24 +89,23 @@ impl Provision {
 }
 
 /// Returns whether it exists now.
-async fn create(
-    runtime: &Runtime,
-    id: &Id,
-    companion: &Companion,
-    bundles: &[String],
-    deadline: i64,
-) -> bool {
+async fn create(runtime: &Runtime, id: &Id, companion: &Companion, deadline: i64) -> bool {
     let call = async |call: ApiCall| runtime.call(call.until(deadline, runtime.now())).await.ok();
-    let body = bundles::config_map_of(companion, bundles);
-    let uid = match call(ApiCall::creation(id, body)).await {
-        Some(Reply::Object(created)) => Some(created.metadata.uid),
-        // A quota that is used up refuses even what exists.
-        Some(Reply::Refused(_)) => match call(ApiCall::list_of_one(id, "v1")).await {
-            Some(Reply::Object(list)) => (list_at(&list, "/items").first())
-                .and_then(|it| it.pointer("/metadata/uid")?.as_str().map(String::from)),
-            _ => None,
+    let find = async || {
+        let list = call(ApiCall::list_of_one(id, "v1")).await?.object().ok()?;
+        Some(
+            list_at(&list, "/items")
+                .first()
+                .map(|it| text_at(it, "/metadata/uid").to_owned()),
+        )
+    };
+    // A quota counts even a creation that fails, and refuses one of what exists.
+    let uid = match find().await {
+        Some(None) => match call(ApiCall::creation(id, bundles::config_map_of(companion))).await {
+            Some(Reply::Object(created)) => Some(created.metadata.uid),
+            _ => find().await.flatten(),
         },
-        _ => None,
+        found => found.flatten(),
     };
     let Some(uid) = uid.as_ref().filter(|_| companion.kind == "Secret") else {
         return uid.is_some();

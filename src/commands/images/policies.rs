@@ -138,10 +138,10 @@ fn resolve(
         let mut policies = Vec::from_iter(all.iter().filter(applies).map(|it| PolicyRules {
             policy: &it.policy.name,
             rules: &it.rules,
+            can_log_in: true,
         }));
         policies.sort_by_key(|it| it.policy);
-        let (images, overrides) =
-            resolve_pod(&policies, true, &mut pod.object.clone(), &mut pod_faults);
+        let (images, overrides) = resolve_pod(&policies, &mut pod.object.clone(), &mut pod_faults);
         let own = policies
             .iter()
             .zip(&overrides)

@@ -72,18 +72,15 @@ impl PodBundle {
         })
     }
 
-    /// A hash of its certificates, and of who is to use them.
+    /// Its name, a slash, and a hash of who is to use it.
     pub fn fingerprint(&self) -> String {
         let Self {
             clients,
             containers,
             ..
         } = self;
-        digest(&format!(
-            "{} {:?} {containers:?}",
-            self.name(),
-            clients.trust_variables
-        ))
+        let users = digest(&format!("{:?} {containers:?}", clients.trust_variables));
+        format!("{}/{users}", self.name())
     }
 
     /// What a ConfigMap holds that has only its certificates.

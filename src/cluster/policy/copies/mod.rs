@@ -31,7 +31,7 @@ const COPY_NAME: &str = "fitout.dev/copy-name";
 /// A hash of what it holds.
 const COPY_VERSION: &str = "fitout.dev/copy-version";
 /// In milliseconds. The pause after a failure doubles up to this.
-const LONGEST_PAUSE: i64 = 30_000;
+const LONGEST_PAUSE: i64 = 5 * 60_000;
 
 struct StoredCopy {
     uid: String,
@@ -82,6 +82,9 @@ struct Progress {
     next_at: i64,
     failing_since: Option<i64>,
     problem: Option<String>,
+    written_at: i64,
+    /// It is a pull secret, and the namespace has none of its name.
+    is_login_missing: bool,
 }
 
 impl Progress {
@@ -92,6 +95,7 @@ impl Progress {
 
     fn succeed(&mut self, next_at: i64) {
         (self.next_at, self.failing_since, self.problem) = (next_at, None, None);
+        self.is_login_missing = false;
     }
 }
 
@@ -124,13 +128,14 @@ fn namespaces_of<'a>(store: &'a Store, policy: &'a PodPolicy) -> impl Iterator<I
     selected.map(|(name, _)| name)
 }
 
+fn not_ours(id: &Id) -> String {
+    format!("{} is not Fitout's, and is left as it is", id.label())
+}
+
 /// Why a write has not been made. `None` for a failure that will most likely pass.
 fn problem_of(reply: Result<Reply, Failure>, id: &Id) -> Option<String> {
     match reply {
-        Ok(Reply::Refused(it)) if it.is_existing() => Some(format!(
-            "{} is not Fitout's, and is left as it is",
-            id.label()
-        )),
+        Ok(Reply::Refused(it)) if it.is_existing() => Some(not_ours(id)),
         Ok(Reply::Refused(it)) if matches!(it.status, 400 | 403 | 413 | 422) => {
             Some(it.diagnose("keep", id).message)
         }
@@ -160,6 +165,15 @@ impl Copies {
             own.for_each(|(_, it)| it.next_at = it.next_at.min(now + 1000));
         }
         is_sign
+    }
+
+    /// Whether the namespace refuses a pull secret.
+    pub fn lacks_login(&self, namespace: &str) -> bool {
+        let progress = self.progress.borrow();
+        let own = progress
+            .range(Id::config_map(namespace, "")..)
+            .take_while(|(id, _)| id.namespace == namespace);
+        own.into_iter().any(|(_, it)| it.is_login_missing)
     }
 
     pub fn findings(&self, policy: &str) -> Vec<Diagnostic> {
@@ -224,7 +238,7 @@ impl Copies {
 
     async fn keep(&self, runtime: &Runtime, id: &Id, content: &Content) {
         let version = match content {
-            Content::Bundle(bundle) => &bundle.version,
+            Content::Bundle(bundle) => &bundle.state(),
             Content::PullSecret(Some(secret)) => &secret.version,
             Content::PullSecret(None) => return drop(self.progress.borrow_mut().remove(id)),
         };
@@ -253,7 +267,7 @@ impl Copies {
         let mut progress = known.filter(|_| !is_new).unwrap_or_default();
         match content {
             Content::Bundle(bundle) => {
-                let is_edited = is_doubted && progress.versions != versions();
+                let is_edited = !is_new && progress.versions != versions();
                 bundle.keep(runtime, id, is_edited, &mut progress).await
             }
             Content::PullSecret(secret) => {

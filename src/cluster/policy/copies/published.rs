@@ -1,7 +1,9 @@
 //! The bundle under the name that `trust.publishAs` gives, for software that asks for a ConfigMap.
 
-use super::{Content, Progress, StoredCopy, Wanted, metadata_of, namespaces_of, problem_of};
-use crate::cluster::api::Reply;
+use super::{
+    Content, Progress, StoredCopy, Wanted, metadata_of, namespaces_of, not_ours, problem_of,
+};
+use crate::cluster::api::{Reply, list_at};
 use crate::cluster::policy::revisions;
 use crate::cluster::policy::stored::StoredPolicy;
 use crate::cluster::protocol::{ApiCall, Verb};
@@ -14,9 +16,14 @@ use crate::yaml::{Node, set_json};
 use serde_json::json;
 use std::rc::Rc;
 
+/// In milliseconds.
+const BETWEEN_REPAIRS: i64 = 10_000;
+
 pub(super) struct Published {
-    pub version: String,
+    version: String,
     data: Node,
+    /// A later bundle is on trial. The copies keep what they have, which may have been proven since this one.
+    is_superseded: bool,
 }
 
 pub(super) fn want(
@@ -44,6 +51,10 @@ pub(super) fn want(
         let content = Rc::new(Published {
             version: bundle.summary.sha256.clone(),
             data: bundle.as_data(),
+            is_superseded: latest
+                .bundle
+                .as_ref()
+                .is_some_and(|it| it.name() != bundle.name()),
         });
         for namespace in namespaces_of(store, &latest.policy) {
             let (_, policies) = (wanted.entry(Id::config_map(namespace, name)))
@@ -63,14 +74,42 @@ pub(super) fn want(
 }
 
 impl Published {
+    /// It changes whenever a copy may have to.
+    pub fn state(&self) -> String {
+        [
+            self.version.as_str(),
+            if self.is_superseded {
+                " superseded"
+            } else {
+                ""
+            },
+        ]
+        .concat()
+    }
+
     pub async fn keep(&self, runtime: &Runtime, id: &Id, is_edited: bool, progress: &mut Progress) {
         let stored = runtime.store().get::<StoredCopy>(id);
         let is_current = stored
             .as_ref()
-            .is_some_and(|it| it.has_version(&self.version));
+            .is_some_and(|it| self.is_superseded || it.has_version(&self.version));
         if is_current && !is_edited && progress.failing_since.is_none() {
             return progress.succeed(i64::MAX);
         }
+        // Another controller may be writing it too.
+        if is_edited && runtime.now() < progress.written_at + BETWEEN_REPAIRS {
+            progress.fail(None, runtime.now());
+            progress.next_at = progress.written_at + BETWEEN_REPAIRS;
+            return;
+        }
+        // A quota counts even a creation that fails.
+        if stored.is_none()
+            && let Ok(Reply::Object(list)) = runtime.call(ApiCall::list_of_one(id, "v1")).await
+            && !list_at(&list, "/items").is_empty()
+        {
+            let is_foreign = runtime.store().get::<StoredCopy>(id).is_none();
+            return progress.fail(is_foreign.then(|| not_ours(id)), runtime.now());
+        }
+        progress.written_at = runtime.now();
         let mut body = json!({"metadata": metadata_of(id, "bundle", &id.name, &self.version), "data": self.data});
         if let Some(stored) = &stored {
             set_json(

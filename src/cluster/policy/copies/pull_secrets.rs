@@ -106,7 +106,10 @@ impl PullSecret {
     ) {
         let owner = match self.owner(runtime, id).await {
             Ok(owner) => owner,
-            Err(problem) => return progress.fail(problem, runtime.now()),
+            Err(problem) => {
+                progress.is_login_missing = problem.is_some();
+                return progress.fail(problem, runtime.now());
+            }
         };
         let is_made = owner.annotations.contains_key(MADE);
         if is_made && !is_doubted {
@@ -120,11 +123,15 @@ impl PullSecret {
             json!({"apiVersion": "v1", "kind": "ConfigMap", "name": &*id.name, "uid": owner.uid});
         let metadata = json!({"name": self.name, "labels": {super::COPY_LABEL: "pull-secret"}, "ownerReferences": [reference]});
         let body = json!({"metadata": metadata, "type": kind, "data": data});
-        match runtime
-            .call(ApiCall::new(Verb::Create, &secret, "v1").body(&body))
-            .await
-        {
-            Ok(Reply::Refused(it)) if is_made && it.is_existing() => {
+        let creation = ApiCall::new(Verb::Create, &secret, "v1").body(&body);
+        // A quota counts even a creation that fails, unless it is a dry run.
+        let reply = match runtime.call(creation.clone().query("dryRun", "All")).await {
+            Ok(Reply::Object(_)) => runtime.call(creation).await,
+            other => other,
+        };
+        match reply {
+            // A quota that is used up refuses even what exists.
+            Ok(Reply::Refused(it)) if is_made && (it.is_existing() || it.status == 403) => {
                 progress.succeed(runtime.now() + RECHECK)
             }
             Ok(Reply::Object(_)) => {
@@ -140,6 +147,7 @@ impl PullSecret {
                     .is_some_and(|it| runtime.now() - it >= COLLECTED);
                 let is_in_the_way = matches!(&other, Ok(Reply::Refused(it)) if it.is_existing());
                 let problem = problem_of(other, &secret).filter(|_| is_lasting || !is_in_the_way);
+                progress.is_login_missing = problem.is_some() && !is_in_the_way;
                 progress.fail(problem, runtime.now());
             }
         }
