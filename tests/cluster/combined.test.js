@@ -14,7 +14,7 @@ const { world } = policies;
 const [TEAM, CORP, NEXT] = ['Team', 'Corp', 'Next'].map((name) => makeAuthority(name));
 const QUICK = { policy: 'rollout: {soak: 0s}' };
 const selecting = (policy) => ({ namespaceSelector: { matchLabels: { policy } } });
-const certificatesIn = ({ data }) => data['ca-bundle.crt'].match(/-----BEGIN[^]+?END CERTIFICATE-----\n/g).toSorted();
+const certificatesIn = (found) => found?.data['ca-bundle.crt'].split(/(?=-----BEGIN)/).toSorted();
 const certificatesOf = (...authorities) => authorities.map(({ certificate }) => certificate).toSorted();
 const trustedBy = async (pod) =>
   certificatesIn(await world.get('ConfigMap', `${pod.metadata.namespace}/${bundleOf(pod)}`));
@@ -71,6 +71,7 @@ test('each policy restarts for its own changes alone, and a bad one stays at its
   assert.deepEqual(await rollouts(), [3, 3, 3]);
 
   await world.configure('own-mirror', { 'image-mirrors': 'registry.example: broken.example', ...limit });
+  await eventually(() => world.failPods('own', { waiting: { reason: 'ErrImagePull' } }, 'Pending'));
   await policies.status('own-mirror', 'RolloutFailed');
   await policies.put('own-trust', { ...quiet, restart: true });
   await eventually(async () => (await world.get('PodPolicy', 'own-trust')).status.workloads.current >= 2);

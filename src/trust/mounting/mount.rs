@@ -248,15 +248,23 @@ fn remove_from(spec: &mut Node, volume: &str, is_bundle: &dyn Fn(&Node) -> bool)
         |mount: &Node| name_of(mount) == volume && (!has_namesake || is_at_our_path(mount));
     for list in TEMPLATE_CONTAINER_LISTS {
         for container in spec.get_mut(list).map(Node::items_mut).unwrap_or_default() {
+            let had_ours = container.items_at(&["volumeMounts"]).iter().any(is_ours);
             rewrite_list(container, "volumeMounts", &|it| {
                 (!is_ours(it)).then(|| it.clone())
             });
-            if !container
+            let taken = container
                 .items_at(&["volumeMounts"])
                 .iter()
-                .any(is_at_our_path)
-            {
-                rewrite_list(container, "env", &own_part_of);
+                .filter(|it| is_at_our_path(it));
+            let taken = Vec::from_iter(taken.map(|it| path_of(it).to_owned()));
+            if had_ours || taken.is_empty() {
+                rewrite_list(container, "env", &|it| {
+                    let value = it.str_at(&["value"]).unwrap_or_default();
+                    match taken.iter().any(|path| value.contains(path)) {
+                        true => Some(it.clone()),
+                        false => own_part_of(it),
+                    }
+                });
                 restore_renamed(container);
                 remove_sources(container);
             }
