@@ -3,8 +3,12 @@
 use super::{AllowedSecrets, Fitter};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::{OverrideUse, PolicyRules, overlap, resolve_pod};
+use crate::model::clients::is_trust_variable;
 use crate::model::{ImageDecision, ImageRule, PodDecision};
-use crate::object::{Companion, Neighbours, Object, RENAMED, Setting, Supplier, name_of, needs};
+use crate::object::{
+    Companion, Neighbours, Object, RENAMED, Setting, Supplier, TEMPLATE_CONTAINER_LISTS,
+    drop_shadowed, name_of, needs,
+};
 use crate::proxy::{Proxy, Services};
 use crate::trust::PodBundle;
 use crate::yaml::Node;
@@ -113,6 +117,9 @@ impl PodFitter<'_> {
         let own_needs = names_needed_by(pod);
         self.set_images(pod, surroundings, &mut changes, faults);
         self.add_pull_secrets(pod, allowed, &mut changes);
+        if self.bundle.is_some() || self.policies.iter().any(|(_, it)| it.proxy.is_some()) {
+            drop_shadowed_variables(pod);
+        }
         if let Some((fitter, proxy)) = self.proxy(faults) {
             let before = pod.clone();
             let (decision, lacks_login) = proxy.set_in_pod(
@@ -285,6 +292,20 @@ impl PodChanges {
             (*pod, self.trust) = (mounted, Some(decision));
         }
     }
+}
+
+/// Undoing a variable would bring the entry before it into effect.
+fn drop_shadowed_variables(pod: &mut Object) -> Option<()> {
+    let is_ours =
+        |name: &str| is_trust_variable(name) || name.contains("_PROXY") || name.ends_with("_proxy");
+    let spec = pod.root.get_mut("spec")?;
+    for list in TEMPLATE_CONTAINER_LISTS {
+        let containers = spec.get_mut(list).map(Node::items_mut).unwrap_or_default();
+        containers
+            .iter_mut()
+            .for_each(|it| drop_shadowed(it, &is_ours));
+    }
+    Some(())
 }
 
 fn names_needed_by(pod: &Object) -> BTreeSet<String> {

@@ -43,7 +43,8 @@ pub(crate) use resources::Resources;
 pub(crate) use scope::{Scope, Scopes};
 pub(crate) use triggers::ImageTrigger;
 pub(crate) use variables::{
-    EMPTY_SOURCE, RENAMED, empty_source, is_own_reference, restore_renamed, source_of,
+    EMPTY_SOURCE, RENAMED, drop_shadowed, empty_source, is_own_reference, restore_renamed,
+    source_of,
 };
 
 use crate::yaml::{self, Document, Located, Node};

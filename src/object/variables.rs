@@ -279,3 +279,26 @@ pub(crate) fn restore_renamed(container: &mut Node) {
         }
     }
 }
+
+/// Removes the entries of these variables that have no effect, as a later one has the same name.
+pub(crate) fn drop_shadowed(container: &mut Node, is_meant: &dyn Fn(&str) -> bool) {
+    let all = container.items_at(&["env"]);
+    let counts = |(position, entry): &(usize, &Node)| {
+        let (name, later) = (name_of(entry), all.iter().skip(position + 1));
+        let reads_it = |it: &Node| {
+            (it.str_at(&["value"])).is_some_and(|it| it.contains(&format!("$({name})")))
+        };
+        !is_meant(name)
+            || later.clone().all(|it| name_of(it) != name)
+            || later.clone().any(reads_it)
+    };
+    let kept = Vec::from_iter(
+        all.iter()
+            .enumerate()
+            .filter(counts)
+            .map(|(_, it)| it.clone()),
+    );
+    if kept.len() < all.len() {
+        container.set("env", Node::list(kept));
+    }
+}

@@ -4,7 +4,7 @@ use crate::fit::Variables;
 use crate::model::clients::JAVA;
 use crate::model::{Cause, ImageDecision, ImagePlace, Labels};
 use crate::object::{
-    Object, TEMPLATE_CONTAINER_LISTS, digest, name_of, restore_renamed, source_of,
+    Object, Reference, TEMPLATE_CONTAINER_LISTS, digest, name_of, restore_renamed, source_of,
 };
 use crate::proxy::{JAVA_OVERFLOW, own_java_options};
 use crate::trust::PodBundle;
@@ -145,7 +145,10 @@ impl Record {
         }
         let spec = pod.root.get_mut("spec")?;
         let restore = |holder: &mut Node, field, key: &str| match self.images.get(key) {
-            Some([from, to]) if holder.str_at(&[field]) == Some(to) => {
+            // Whoever creates the pod can write its record.
+            Some([from, to])
+                if holder.str_at(&[field]) == Some(to) && from.parse::<Reference>().is_ok() =>
+            {
                 holder.set(field, Node::string(from))
             }
             _ => {}

@@ -12,7 +12,7 @@ pub(super) enum MountPath<'a> {
     Usual,
     /// The volume of this mount covers the usual path.
     Fallback(&'a Node),
-    /// This mount is at or under the bundle's path.
+    /// This mount or device is at or under the bundle's path.
     Taken(&'a Node),
 }
 
@@ -23,7 +23,8 @@ pub(super) fn choose_path<'a>(container: &'a Node, volumes: &[Node], ours: &str)
             .iter()
             .filter(|mount| name_of(mount) != ours)
     };
-    let at_or_under = |path| mounts().find(|mount| is_within(path_of(mount), path));
+    let devices = container.items_at(&["volumeDevices"]);
+    let at_or_under = |path| (mounts().chain(devices)).find(|it| is_within(path_of(it), path));
     if let Some(mount) = at_or_under(MOUNT_PATH) {
         return MountPath::Taken(mount);
     }
@@ -38,7 +39,10 @@ pub(super) fn choose_path<'a>(container: &'a Node, volumes: &[Node], ours: &str)
 }
 
 pub(super) fn path_of(mount: &Node) -> &str {
-    mount.str_at(&["mountPath"]).unwrap_or_default()
+    (mount
+        .str_at(&["mountPath"])
+        .or(mount.str_at(&["devicePath"])))
+    .unwrap_or_default()
 }
 
 pub(super) fn is_within(path: &str, directory: &str) -> bool {

@@ -52,7 +52,7 @@ export class Replicas {
     const replica = await startController(plane, {
       program: join(this.tree, 'pkg/dist/admission.js'),
       kubeconfig: plane.writeKubeconfig(
-        'admission',
+        `admission-${port}`,
         { token: await plane.tokenFor(SYSTEM, 'fitout-admission') },
         server,
       ),
