@@ -65,8 +65,15 @@ test('each policy restarts for its own changes alone, and a bad one stays at its
 
   const quiet = { ...selecting('own'), trust: trusting(NEXT) };
   await policies.revise('own-trust', () => policies.put('own-trust', quiet));
-  const { bundle, nextBundle } = await policies.status('own-trust', 'RolledOut', ({ workloads }) => workloads.left === 3);
-  assert.deepEqual([bundle, nextBundle].map(({ upcoming }) => upcoming[0].subject), ['CN=Team', 'CN=Next']);
+  const { bundle, nextBundle } = await policies.status(
+    'own-trust',
+    'RolledOut',
+    ({ workloads }) => workloads.left === 3,
+  );
+  assert.deepEqual(
+    [bundle, nextBundle].map(({ upcoming }) => upcoming[0].subject),
+    ['CN=Team', 'CN=Next'],
+  );
   await policies.status('own-mirror', 'RolledOut', ({ workloads }) => workloads.current === 3);
   assert.deepEqual(await rollouts(), [3, 3, 3]);
 
@@ -84,7 +91,7 @@ test('each policy restarts for its own changes alone, and a bad one stays at its
   for (const pod of await policies.pods('own')) assert.deepEqual(await trustedBy(pod), certificatesOf(NEXT));
 });
 
-test("where the bundle of both is refused, a rotation waits, and a new policy takes no CA away", async () => {
+test('where the bundle of both is refused, a rotation waits, and a new policy takes no CA away', async () => {
   await policies.populate('tight', [workload('Deployment', 'tight/web')]);
   await policies.enforce('tight', { trust: trusting(CORP) });
   const allow = await refuseConfigMaps(world, 'tight');
@@ -94,7 +101,9 @@ test("where the bundle of both is refused, a rotation waits, and a new policy ta
   assert.deepEqual(await trustedBy(await policies.create('tight/first')), certificatesOf(CORP));
 
   await allow();
-  await eventually(async () => assert.deepEqual(await trustedBy(await policies.admit('tight')), certificatesOf(CORP, TEAM)));
+  await eventually(async () =>
+    assert.deepEqual(await trustedBy(await policies.admit('tight')), certificatesOf(CORP, TEAM)),
+  );
   await policies.create('tight/second');
   await refuseConfigMaps(world, 'tight');
   await put(NEXT);
@@ -163,7 +172,9 @@ const login = (key, password, type = 'kubernetes.io/dockerconfigjson') =>
 
 test("a pull secret is copied and kept current, but never over another's, and no other Secret is", async () => {
   const passwordIn = async (namespace) =>
-    /"password":"(\w+)/.exec(atob((await world.get('Secret', `${namespace}/login`))?.data['.dockerconfigjson'] ?? ''))?.[1];
+    /"password":"(\w+)/.exec(
+      atob((await world.get('Secret', `${namespace}/login`))?.data['.dockerconfigjson'] ?? ''),
+    )?.[1];
   await policies.namespace('pull-own', 'pull');
   await world.put(
     login('pull-own/login', 'mine'),

@@ -230,7 +230,11 @@ test('a pod that cannot pull gets its own image back where the pull secret is re
   await world.put(object('Secret', `${SYSTEM}/refused`, { type: 'kubernetes.io/dockerconfigjson', data }));
   await policies.namespace('nologin');
   await refuseConfigMaps(world, 'nologin');
-  await policies.enforce('nologin', {}, { 'image-mirrors': 'registry.example: broken.example', 'image-pull-secrets': '[refused]' });
+  await policies.enforce(
+    'nologin',
+    {},
+    { 'image-mirrors': 'registry.example: broken.example', 'image-pull-secrets': '[refused]' },
+  );
   assert.equal(imageOf(await policies.create('nologin/web')), 'broken.example/starter:1');
   await world.failPods('nologin', CANNOT_PULL, 'Pending');
   await eventually(async () => isReady(await world.get('Pod', 'nologin/web')));

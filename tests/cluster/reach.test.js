@@ -43,7 +43,8 @@ test('a rule that refuses every pod of the system namespace does not hide that t
   await world.plane.call('PATCH', `${path}/none/status`, { status: { hard, used: hard } });
   t.after(() => world.plane.call('DELETE', path));
   const { spec } = await policies.admit('default');
-  const send = () => world.plane.call('POST', `/api/v1/namespaces/${SYSTEM}/pods?dryRun=All`, object('Pod', 'other', { spec }));
+  const send = () =>
+    world.plane.call('POST', `/api/v1/namespaces/${SYSTEM}/pods?dryRun=All`, object('Pod', 'other', { spec }));
   await eventually(() => assert.rejects(send(), /exceeded quota/));
   await policies.enforce('ruled');
 });
