@@ -26,7 +26,7 @@ async function startPlane() {
 }
 
 /**
- * Prints the file's report in one piece, and tells whether it passed.
+ * Prints the file's report in one piece, and gives the part about its failures if it did not pass.
  * @param {string} file
  * @param {string[]} nodeArgs
  * @param {string | undefined} plane
@@ -40,7 +40,7 @@ async function runFile(file, nodeArgs, plane) {
   }
   await once(child, 'close');
   console.log(`# ${file}\n${report}`);
-  return child.exitCode === 0;
+  return child.exitCode === 0 ? undefined : report.slice(Math.max(report.lastIndexOf('✖ failing tests'), 0));
 }
 
 /**
@@ -51,15 +51,16 @@ async function runFile(file, nodeArgs, plane) {
  */
 export async function runInLanes(files, nodeArgs, laneCount) {
   const waiting = [...files];
-  /** @type {string[]} */
-  const failed = [];
+  /** @type {Map<string, string>} */
+  const failures = new Map();
   async function runLane() {
     let plane;
     for (let file = waiting.shift(); file !== undefined; file = waiting.shift()) {
       const path = file;
       if (CLUSTER_FOLDERS.some((folder) => path.startsWith(folder))) plane ??= await startPlane();
-      if (await runFile(file, nodeArgs(file), plane?.description)) continue;
-      failed.push(file);
+      const failure = await runFile(file, nodeArgs(file), plane?.description);
+      if (failure === undefined) continue;
+      failures.set(file, failure);
       // The failure may have been the plane's, and must not spread.
       await plane?.stop();
       plane = undefined;
@@ -67,5 +68,7 @@ export async function runInLanes(files, nodeArgs, laneCount) {
     await plane?.stop();
   }
   await Promise.all(Array.from({ length: laneCount }, runLane));
-  return failed;
+  // Again at the end, as a long log is read from there and may be cut.
+  for (const [file, failure] of failures) console.log(`# ${file}\n${failure}`);
+  return [...failures.keys()];
 }

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { operand, STARTER } from '../cluster/harness/objects.js';
 import { eventually } from '../cluster/harness/processes.js';
-import { choose, inspect, openTab, replaceText, shown, shownNow } from '../support/pages.js';
+import { choose, inspect, openTab, replaceText, settled, shown, shownNow } from '../support/pages.js';
 import { CA_NAME, CONFIG, userWith } from './scene.js';
 import { card, CONFIGURATION, go, hotFix, main, open, review, tenant, world } from './stage.js';
 
@@ -254,12 +254,14 @@ test('no Operand is lost beyond the first 250', async (t) => {
   assert.doesNotMatch(await shownNow(page.getByRole('region', { name: 'Rollouts' })), /ready/);
   release();
   await page.getByText(/of 265 ready/).waitFor();
+  await settled(page);
+  await page.unrouteAll({ behavior: 'wait' });
 
   await go(page, `/k8s/all-namespaces/${OPERANDS}`);
   await page.getByRole('textbox', { name: 'Filter Operands' }).fill('stuck');
-  await page.getByRole('link', { name: 'stuck' }).waitFor();
+  await shown(page.getByRole('link', { name: 'stuck' }));
 
   await go(page, CONFIGURATION);
   await replaceText(page, hotFix('many'));
-  assert.match(await main(page), /262 workloads restart, in 2 namespaces/);
+  await eventually(async () => assert.match(await main(page), /262 workloads restart, in 2 namespaces/));
 });

@@ -15,7 +15,7 @@ pub const START: i64 = 1_893_499_200_000;
 pub const RESYNC: i64 = 300_000;
 
 enum Pending {
-    Call(u32, ApiCall),
+    Call(u32, Box<ApiCall>),
     Answer(u32, Answer, String),
     Guard(u32, String),
 }
@@ -141,7 +141,7 @@ impl Host {
             Some(at) => match self.pending.remove(at - due.len()) {
                 Pending::Call(call, request) => {
                     let (answer, body) = self.make(&request);
-                    self.calls.push(request);
+                    self.calls.push(*request);
                     self.pending.push(Pending::Answer(call, answer, body));
                 }
                 Pending::Answer(call, answer, body) => {
@@ -264,7 +264,7 @@ impl Host {
         let actions = self.program.step(event, body.into(), self.now);
         for action in actions.clone() {
             match action {
-                Action::Call { call, request } => self.pending.push(Pending::Call(call, request)),
+                Action::Call { call, request } => self.pending.push(Pending::Call(call, request.into())),
                 Action::Guard {
                     call, fingerprint, ..
                 } => self.pending.push(Pending::Guard(call, fingerprint)),

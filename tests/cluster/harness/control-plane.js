@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import { toolEnv } from '../../../scripts/lib/tools.js';
 import { Etcd } from './etcd.js';
 import { collectionOf, KINDS } from './objects.js';
-import { end, eventually, freePorts, launch, run } from './processes.js';
+import { end, eventually, freePorts, KEEP_ALIVE, launch, run } from './processes.js';
 
 const folders = [];
 process.on('exit', () => folders.forEach((dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })));
@@ -67,7 +67,7 @@ export class ControlPlane {
   /** What the controller manager runs. `prepare` may add more. */
   controllers = [...CONTROLLERS];
   #children = new Map();
-  #agent = new Agent({ keepAlive: true, maxSockets: 16 });
+  #agent = new Agent({ ...KEEP_ALIVE, maxSockets: 16 });
   #etcd;
   #port;
   #auditLog = this.file('audit.log');

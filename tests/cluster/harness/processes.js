@@ -8,6 +8,9 @@ import { toolEnv } from '../../../scripts/lib/tools.js';
 /** How long a test waits for anything, in milliseconds. FITOUT_PATIENCE is in seconds. */
 export const PATIENCE = Number(process.env.FITOUT_PATIENCE ?? 120) * 1000;
 
+/** For an agent. It drops an idle connection long before the API server does, which would race with a request. */
+export const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
+
 const running = new Set();
 process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));

@@ -2,13 +2,14 @@
 import { EventEmitter, on, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Agent, createServer, request } from 'node:https';
+import { KEEP_ALIVE } from './processes.js';
 
 export class FaultyProxy {
   /** Called with each request and response. It returns true for a request that it has dealt with itself. */
   intercept = () => false;
   /** The requests whose answers have not ended. */
   open = new Set();
-  #agent = new Agent({ keepAlive: true });
+  #agent = new Agent(KEEP_ALIVE);
   #chunks = new EventEmitter();
   #plane;
   #server;

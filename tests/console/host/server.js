@@ -7,6 +7,7 @@ import { createRequire } from 'node:module';
 import { basename, dirname, extname, join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from '../../../scripts/lib/tools.js';
+import { KEEP_ALIVE } from '../../cluster/harness/processes.js';
 import { startNginx } from './nginx.js';
 
 /** Stricter than the console's, which allows eval and only reports. */
@@ -48,7 +49,7 @@ const cookie = (incoming, name) => new RegExp(`${name}=([^;]*)`).exec(incoming.h
 export async function startHost(world) {
   const files = new Map((await Promise.all([17, 18].map(bundle))).flat());
   const nginx = await startNginx();
-  const agent = new Agent({ keepAlive: true });
+  const agent = new Agent(KEEP_ALIVE);
   const sockets = new Set();
 
   function forward(incoming) {
@@ -88,6 +89,8 @@ export async function startHost(world) {
     }
   });
 
+  // The browser closes its connections. One closed from here could take a request with it.
+  server.keepAliveTimeout = 0;
   server.on('connection', (socket) => sockets.add(socket));
   server.on('upgrade', (incoming, socket) => {
     socket.on('error', () => socket.destroy());
