@@ -108,7 +108,8 @@ test('under --tls-dir no pod is refused, whichever replica gets a new CA first',
   const results = new Set();
   for (const renew of [...renewals[1], ...renewals[2].toReversed()]) {
     renew();
-    for (const end = Date.now() + 12_000; Date.now() < end; await sleep(200)) {
+    for (const end = Date.now() + 12_000; Date.now() < end;) {
+      await sleep(200);
       // Only a new connection checks the certificate.
       policies.replicas.dropConnections();
       await sleep(100);

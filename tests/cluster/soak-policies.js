@@ -21,7 +21,7 @@ export async function soakPolicies(minutes, random) {
   const stopKubelet = startKubelet(world.plane, { canPull: (image) => !image.includes('broken') });
   const replicas = await Replicas.start(world.plane, 2);
   const [namespaces, counts, authorities] = [[], {}, {}];
-  let [serial, tag, mirror, causes] = [0, 'first', 'first', 0];
+  let [serial, tag, mirror] = [0, 'first', 'first'];
 
   const configure = (name, data) =>
     world.configure(name, { ...data, policy: `rollout: {maxConcurrent: ${LIMIT}, soak: 1s}` });
@@ -97,7 +97,7 @@ export async function soakPolicies(minutes, random) {
   const PATIENT = { timeout: 300_000, interval: 2000 };
   let [before, rounds] = [await eventually(verify, PATIENT), 0];
   for (const deadline = Date.now() + minutes * 60_000; Date.now() < deadline; rounds++) {
-    causes = 0;
+    let causes = 0;
     for (let step = 0; step < 10; step++) {
       const [name, act] = pick(Object.entries({ ...QUIET, ...(rounds % 2 === 0 && CHANGES) }));
       counts[name] = (counts[name] ?? 0) + 1;
