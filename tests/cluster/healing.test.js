@@ -163,6 +163,11 @@ test('the images of an operator that keeps replacing its pod are left, and statu
   world.slowNamespaces.add('data');
   for (const expected of ['mirror.example/sql:16', 'registry.example/sql:16']) {
     await world.delete('Pod', 'data/picky-1');
+    // A real node takes longer to give up on a pull than the leader takes to note the deletion.
+    if (expected.startsWith('registry'))
+      await eventually(
+        async () => (await world.get('PodPolicy', 'data')).status.ownersKeepingImages[0].undoesHealing === true,
+      );
     await make('picky', 'picky-1');
     await world.failPods('data', CANNOT_PULL, 'Pending');
     await sleep(2000);

@@ -264,7 +264,9 @@ impl Host {
         let actions = self.program.step(event, body.into(), self.now);
         for action in actions.clone() {
             match action {
-                Action::Call { call, request } => self.pending.push(Pending::Call(call, request.into())),
+                Action::Call { call, request } => {
+                    self.pending.push(Pending::Call(call, request.into()))
+                }
                 Action::Guard {
                     call, fingerprint, ..
                 } => self.pending.push(Pending::Guard(call, fingerprint)),
