@@ -1,5 +1,6 @@
 //! Fits one pod, and records on it what was done.
 
+use super::blanks::blanks_of;
 use super::combination::Combination;
 use super::record::{Record, Share, image_key};
 use super::revision::Revision;
@@ -75,10 +76,14 @@ impl Revision {
         let (mut pod, mut faults) = (given.clone(), Vec::from_iter(combination.check_bundles()));
         let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
+        let blanks = blanks_of(&pod);
         let mut changes = combination
             .fitter()
             .fit(&mut pod, surroundings, &mut faults);
         let mut record = combination.record_of(&pod, &changes);
+        if record.bundle.is_some() {
+            record.blanks = blanks;
+        }
         let mut shares = combination.shares(&changes.images, &record);
         let position = combination.members.iter().position(|it| it.id == self.id);
         let share = position.and_then(|it| shares.get(it).cloned());

@@ -3,6 +3,7 @@
 //! A [`Revision`] is a policy with its configuration and bundle, checked. It fits one pod at a time, and leaves a
 //! record on the pod that is enough to undo that. So a running pod can be fitted afresh, and the two records compared.
 
+mod blanks;
 mod budget;
 mod circumstances;
 mod combination;

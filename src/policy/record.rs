@@ -1,5 +1,6 @@
 //! What a fitted pod says of itself, in its annotations.
 
+use super::blanks::{Blanks, restore_blanks};
 use crate::fit::Variables;
 use crate::model::clients::JAVA;
 use crate::model::{Cause, ImageDecision, ImagePlace, Labels};
@@ -44,6 +45,8 @@ pub(crate) struct Record {
     /// Hashes of those variables as they were set. One that has another value now is the container's own.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub proxy_values: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub blanks: Blanks,
     /// The names of the Secret and the `envFrom` sources that it was given.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub sources: BTreeSet<String>,
@@ -140,6 +143,7 @@ impl Record {
 
     /// Makes the pod what it was. An image that someone has replaced since is its new original.
     pub fn undo(&self, pod: &mut Object) -> Option<()> {
+        let fitted = (!self.blanks.is_empty()).then(|| pod.clone());
         if self.bundle.is_some() {
             PodBundle::unmount(pod);
         }
@@ -161,6 +165,11 @@ impl Record {
                     restore_variables(container, variables, &self.proxy_values)
                 });
                 restore_renamed(container);
+                let before =
+                    (fitted.iter().flat_map(Object::containers)).find(|it| name_of(it) == name);
+                if let Some((before, names)) = before.zip(self.blanks.get(&name)) {
+                    restore_blanks(container, before, names);
+                }
                 let mut sources = container.items_at(&["envFrom"]).to_vec();
                 sources.retain(|entry| !self.sources.contains(source_of(entry).1));
                 set_list(container, "envFrom", sources);

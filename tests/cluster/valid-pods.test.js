@@ -10,6 +10,8 @@ const policies = Policies.shared(1);
 const { world } = policies;
 const FIRST_SEED = Number(process.env.FITOUT_SEED ?? 1);
 const PODS = Number(process.env.FITOUT_PODS ?? 150);
+/** The seed of a rare pod, whose empty JAVA_TOOL_OPTIONS hides that of its `envFrom`. */
+const BLANK_OPTIONS = 821;
 
 async function prepare(name, policy, level) {
   const labels = { policy, 'pod-security.kubernetes.io/enforce': level };
@@ -43,7 +45,7 @@ for (const level of ['privileged', 'restricted']) {
     for (const name of [level, `${level}-team`]) await policies.status(name, 'RolledOut');
 
     let [accepted, fitted] = [0, 0];
-    for (let seed = FIRST_SEED; seed < FIRST_SEED + PODS; seed++) {
+    for (const seed of [...Array.from({ length: PODS }, (_, index) => FIRST_SEED + index), BLANK_OPTIONS]) {
       const pod = randomPod(seed, level === 'restricted');
       if ((await send(`plain-${level}`, pod)).error) continue;
       const once = await send(level, pod);
@@ -58,7 +60,7 @@ for (const level of ['privileged', 'restricted']) {
       accepted += 1;
       fitted += Number(Boolean(annotations?.['fitout.dev/fitted']));
     }
-    t.diagnostic(`${accepted} of ${PODS} were valid, and ${fitted} of those were fitted`);
+    t.diagnostic(`${accepted} of ${PODS + 1} were valid, and ${fitted} of those were fitted`);
     assert.ok(fitted > PODS / 3);
   });
 }
