@@ -78,7 +78,7 @@ export async function soakPolicies(minutes, random) {
   async function verify() {
     for (const name of ['cluster', 'team']) {
       const { status } = await world.get('PodPolicy', name);
-      assert.equal(status.conditions[0].message, 'all is rolled out', `${name}: ${JSON.stringify(status)}`);
+      assert.equal(status?.conditions?.[0].message, 'all is rolled out', `${name}: ${JSON.stringify(status)}`);
     }
     const all = await pods();
     assert.equal(all.length, 3 * namespaces.length);
