@@ -36,17 +36,33 @@ test('while the API server cannot reach the webhook, a policy is stalled with th
   await world.podsRun('walled/web', 'next.example/starter:2.25.3');
 });
 
-test('a rule that refuses every pod of the system namespace does not hide that the webhook is reached', async (t) => {
+async function exhaustQuota(t, resource) {
   const path = `/api/v1/namespaces/${SYSTEM}/resourcequotas`;
-  const hard = { pods: '0' };
+  const hard = { [resource]: '0' };
   await world.plane.call('POST', path, { metadata: { name: 'none' }, spec: { hard } });
   await world.plane.call('PATCH', `${path}/none/status`, { status: { hard, used: hard } });
-  t.after(() => world.plane.call('DELETE', path));
-  const { spec } = await policies.admit('default');
-  const send = () =>
-    world.plane.call('POST', `/api/v1/namespaces/${SYSTEM}/pods?dryRun=All`, object('Pod', 'other', { spec }));
-  await eventually(() => assert.rejects(send(), /exceeded quota/));
+  t.after(() => world.plane.call('DELETE', `${path}/none`));
+}
+
+async function systemPodsAreRefused(why, prepare) {
+  const pod = object('Pod', 'other', { spec: (await policies.admit('default')).spec });
+  await eventually(async () => {
+    await prepare?.();
+    await assert.rejects(world.plane.call('POST', `/api/v1/namespaces/${SYSTEM}/pods?dryRun=All`, pod), why);
+  });
+}
+
+test('a rule that refuses every pod of the system namespace does not hide that the webhook is reached', async (t) => {
+  await exhaustQuota(t, 'pods');
+  await systemPodsAreRefused(/exceeded quota/);
   await policies.enforce('ruled');
+});
+
+test('nor does the lack of a default ServiceAccount there', async (t) => {
+  await exhaustQuota(t, 'count/serviceaccounts');
+  const account = `/api/v1/namespaces/${SYSTEM}/serviceaccounts/default`;
+  await systemPodsAreRefused(/looking up service account/, () => world.plane.request('DELETE', account));
+  await policies.enforce('accountless');
 });
 
 test('every pod can start while one replica is cut off through two rotations, and that replica is not ready', async (t) => {

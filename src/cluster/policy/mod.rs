@@ -418,6 +418,8 @@ impl Role for Leader {
             self.drift.note(&change.id, before, after, now);
         }
         if change.id == webhooks::configuration_id() {
+            // The statuses now wait for the next probe, even if it ends as the last one did.
+            self.reported_reach.take();
             let digest = webhooks::live_digest(&runtime.store());
             match digest {
                 None => self.probe.forget(),

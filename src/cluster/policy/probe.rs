@@ -126,12 +126,7 @@ fn same_but_for_digits(a: &str, b: &str) -> bool {
     a.eq(b)
 }
 
-/// A failure says whether something else has refused the pod, and gives the cause.
-async fn send_pod(
-    runtime: &Runtime,
-    digest: &str,
-    asks_for_refusal: bool,
-) -> Result<(), (bool, String)> {
+fn trial_pod(digest: &str, asks_for_refusal: bool) -> Value {
     let restricted = json!({
         "allowPrivilegeEscalation": false, "runAsNonRoot": true,
         "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"},
@@ -141,16 +136,37 @@ async fn send_pod(
     } else {
         json!({})
     };
-    let pod = json!({
+    json!({
         "metadata": {"generateName": "fitout-probe-", "labels": {PROBE_LABEL: digest}, "annotations": annotations},
         "spec": {
             "automountServiceAccountToken": false,
             "containers": [{"name": "probe", "image": "fitout.invalid/probe:never-run", "securityContext": restricted}],
         },
-    });
+    })
+}
+
+/// A failure says whether something else has refused the pod, and gives the cause.
+async fn send_pod(
+    runtime: &Runtime,
+    digest: &str,
+    asks_for_refusal: bool,
+) -> Result<(), (bool, String)> {
+    let mut pod = trial_pod(digest, asks_for_refusal);
+    match create(runtime, &pod).await {
+        // The namespace has no `default` account, and only a mirror pod needs none.
+        Err((true, why)) if why.contains("error looking up service account") => {
+            pod["metadata"]["annotations"]["kubernetes.io/config.mirror"] = json!("probe");
+            pod["spec"]["nodeName"] = json!("fitout-probe");
+            create(runtime, &pod).await
+        }
+        outcome => outcome,
+    }
+}
+
+async fn create(runtime: &Runtime, pod: &Value) -> Result<(), (bool, String)> {
     let id = Id::new("", "Pod", &runtime.setup.system_namespace, "");
     let call = ApiCall::new(Verb::Create, &id, "v1")
-        .body(&pod)
+        .body(pod)
         .query("dryRun", "All");
     let unsent = |why: &str| format!("a trial pod cannot be sent to the webhook: {why}");
     match runtime
