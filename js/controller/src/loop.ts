@@ -6,7 +6,7 @@ import { perform } from './calls.ts';
 import { Instance } from './instance.ts';
 import { Watch, type WatchEnvironment } from './kube/watch.ts';
 import { describe } from './log.ts';
-import { collectGarbage, MEBIBYTE } from './memory.ts';
+import { collectGarbage, MEBIBYTE, noteText } from './memory.ts';
 import type { Surroundings } from './program.ts';
 import { backoff, pause } from './timing.ts';
 
@@ -104,6 +104,7 @@ export class Loop {
 
   #step(life: Life, event: Event, body = '', guard?: Extract<Action, { do: 'guard' }>): Action[] {
     if (life !== this.#life) return [];
+    noteText(body);
     // Nothing else runs during a step, not even the Lease's renewal.
     const timeLimit = guard?.new ? Math.max(this.around.options.leaseDuration / 3, 5000) : undefined;
     let actions;
@@ -141,6 +142,7 @@ export class Loop {
         this.#watch(life, action.watches);
         break;
       case 'call':
+        noteText(action.request.body ?? '');
         void perform(life.environment, action.request).then(([answer, body]) =>
           this.#step(life, { answered: { call: action.call, answer } }, body),
         );

@@ -16,3 +16,15 @@ setFlagsFromString('--wasm-num-compilation-tasks=1');
 setFlagsFromString('--expose-gc');
 
 export const collectGarbage = runInNewContext('gc') as () => void;
+
+/** From about this length on, a text goes straight to the part of the heap that is seldom collected. */
+const LARGE_TEXT = 128 << 10;
+let uncollected = 0;
+
+/** V8 would let the large texts that have passed through, such as a bundle for each namespace, pile up to 60 MiB. */
+export function noteText({ length }: string): void {
+  if (length >= LARGE_TEXT) uncollected += length;
+  if (uncollected < 4 * MEBIBYTE) return;
+  uncollected = 0;
+  collectGarbage();
+}

@@ -126,20 +126,26 @@ fn same_but_for_digits(a: &str, b: &str) -> bool {
     a.eq(b)
 }
 
-fn trial_pod(digest: &str, asks_for_refusal: bool) -> Value {
+fn trial_pod(digest: &str, asks_for_refusal: bool, is_mirror: bool) -> Value {
     let restricted = json!({
         "allowPrivilegeEscalation": false, "runAsNonRoot": true,
         "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"},
     });
-    let annotations = if asks_for_refusal {
-        json!({REFUSE: "true"})
-    } else {
-        json!({})
-    };
+    let marks = [
+        (REFUSE, asks_for_refusal),
+        ("kubernetes.io/config.mirror", is_mirror),
+    ];
+    let annotations = Value::from_iter(
+        marks
+            .iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(key, _)| (*key, "true")),
+    );
     json!({
         "metadata": {"generateName": "fitout-probe-", "labels": {PROBE_LABEL: digest}, "annotations": annotations},
         "spec": {
             "automountServiceAccountToken": false,
+            "nodeName": is_mirror.then_some("fitout-probe"),
             "containers": [{"name": "probe", "image": "fitout.invalid/probe:never-run", "securityContext": restricted}],
         },
     })
@@ -151,13 +157,10 @@ async fn send_pod(
     digest: &str,
     asks_for_refusal: bool,
 ) -> Result<(), (bool, String)> {
-    let mut pod = trial_pod(digest, asks_for_refusal);
-    match create(runtime, &pod).await {
+    match create(runtime, &trial_pod(digest, asks_for_refusal, false)).await {
         // The namespace has no `default` account, and only a mirror pod needs none.
         Err((true, why)) if why.contains("error looking up service account") => {
-            pod["metadata"]["annotations"]["kubernetes.io/config.mirror"] = json!("probe");
-            pod["spec"]["nodeName"] = json!("fitout-probe");
-            create(runtime, &pod).await
+            create(runtime, &trial_pod(digest, asks_for_refusal, true)).await
         }
         outcome => outcome,
     }
