@@ -49,7 +49,7 @@ pub use diff::{
 pub use explain::plan;
 pub use input::is_manifest_file;
 pub use model::{
-    BundleSummary, Capabilities, Cause, CertificateReport, Distrust, File, Hold, ImageDecision,
+    BundleSummary, Capabilities, Cause, CertificateReport, ClusterFact, ValidationDecision, Distrust, File, Hold, ImageDecision,
     ImagePlace, ImagePrefix, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection,
     Options, Outcome, PodDecision, ProxySummary, Request, Server, Suspect, Verdict,
 };

@@ -44,6 +44,18 @@ metadata: {name: fitout-controller-blueprints}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-blueprint-reader}
 subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fitout-controller-blueprint-status}
+rules:
+  - {apiGroups: [fitout.dev], resources: [blueprints/status], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fitout-controller-blueprint-status}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fitout-controller-blueprint-status}
+subjects: [{kind: ServiceAccount, name: fitout-controller, namespace: fitout-system}]
+---
 # To tell an Operand that was deleted from one that went with its CRD or its namespace, and to notice an uninstall.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

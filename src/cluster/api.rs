@@ -108,6 +108,7 @@ pub(super) struct Metadata {
     pub uid: String,
     pub resource_version: String,
     pub generation: i64,
+    pub creation_timestamp: Option<String>,
     pub deletion_timestamp: Option<String>,
     pub finalizers: Vec<String>,
     pub labels: Labels,

@@ -1,14 +1,15 @@
 //! Blueprints in the store. Each version is read and parsed once, for all of its Operands.
 
-use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
+use super::api::{ApiObject, Failure, Metadata, Reply, escape_for_yaml};
 use super::protocol::{ApiCall, Verb};
 use super::runtime::Runtime;
 use super::store::{Found, Store, Trimmed};
 use crate::config::{DATA_FROM, RESTART_ON};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::input::{Inputs, LoadedBlueprint};
-use crate::model::{API_VERSION, Blueprint, BlueprintScope, File, GROUP, Request};
+use crate::model::{API_VERSION, Blueprint, BlueprintScope, BlueprintStatus, File, GROUP, Request};
 use crate::object::{Id, check_name, digest, is_label_key};
+use crate::plan::blueprint_faults;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -22,27 +23,55 @@ pub(super) fn blueprint_id(name: &str) -> Id {
 }
 
 pub(super) struct StoredBlueprint {
-    version: String,
+    pub uid: String,
+    pub generation: i64,
+    /// In RFC 3339.
+    pub created_at: String,
     /// That of the version before, until this one has been parsed.
-    pub declared: RefCell<Rc<Declared>>,
+    pub declared: Rc<RefCell<Rc<Declared>>>,
+    pub reading: Rc<Reading>,
+}
+
+/// What is known of one generation of a Blueprint. It outlasts a write to the status.
+#[derive(Default)]
+pub(super) struct Reading {
     parsed: RefCell<Option<Rc<Parsed>>>,
+    /// `None` until it has been read.
+    pub faults: RefCell<Option<Vec<Diagnostic>>>,
+    /// As it was last read or written.
+    pub status: RefCell<BlueprintStatus>,
 }
 
 impl Trimmed for StoredBlueprint {
     fn trim(id: &Id, object: &ApiObject, store: &Store) -> Option<Self> {
-        let declared = store
-            .get::<Self>(id)
-            .map(|before| before.declared.clone())
-            .unwrap_or_default();
+        let (metadata, before) = (&object.metadata, store.get::<Self>(id));
+        let same = before.as_ref().filter(|it| it.has_spec_of(metadata));
         Some(Self {
-            version: object.metadata.resource_version.clone(),
-            declared,
-            parsed: RefCell::default(),
+            uid: metadata.uid.clone(),
+            generation: metadata.generation,
+            created_at: metadata.creation_timestamp.clone().unwrap_or_default(),
+            reading: same.map(|it| it.reading.clone()).unwrap_or_default(),
+            declared: before.map(|it| it.declared.clone()).unwrap_or_default(),
         })
     }
 }
 
+impl StoredBlueprint {
+    fn has_spec_of(&self, metadata: &Metadata) -> bool {
+        (&self.uid, self.generation) == (&metadata.uid, metadata.generation)
+    }
+
+    pub fn is_same_spec(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.reading, &other.reading)
+    }
+}
+
+fn version_of(metadata: &Metadata) -> String {
+    format!("{}.{}", metadata.uid, metadata.generation)
+}
+
 pub(super) struct Parsed {
+    /// It changes with each edit of the spec.
     pub version: String,
     /// A hash of its spec.
     pub facts: String,
@@ -151,12 +180,12 @@ pub(super) async fn load(
     let found = runtime.store().find::<StoredBlueprint>(id);
     let known = match found {
         Found::Absent if !is_fresh => return Ok(Err(Unusable::Absent)),
-        Found::Present(stored) => stored.parsed.borrow().clone(),
+        Found::Present(stored) => stored.reading.parsed.borrow().clone(),
         _ => None,
     };
     if let Some(parsed) = known
         && (!is_fresh
-            || matches!(runtime.call(get.clone()).await?, Reply::Object(it) if it.metadata.resource_version == parsed.version))
+            || matches!(runtime.call(get.clone()).await?, Reply::Object(it) if version_of(&it.metadata) == parsed.version))
     {
         return Ok(Ok(parsed));
     }
@@ -167,24 +196,24 @@ pub(super) async fn load(
     let Some(object) = object else {
         return Ok(Err(Unusable::Absent));
     };
-    let version = &object.metadata.resource_version;
-    if runtime.guard(format!("{id}@{version}")).await.is_err() {
-        return Ok(Err(Unusable::Trapped));
-    }
+    let guard = runtime.guard(format!("{id}@{}", version_of(&object.metadata))).await;
     let store = runtime.store();
-    let stored = store
-        .get::<StoredBlueprint>(id)
-        .filter(|stored| stored.version == *version);
+    let stored = store.get::<StoredBlueprint>(id);
+    let stored = stored.filter(|stored| stored.has_spec_of(&object.metadata));
     // Another pass may have parsed it meanwhile.
-    if let Some(parsed) = stored
-        .as_ref()
-        .and_then(|stored| stored.parsed.borrow().clone())
-    {
+    if let Some(parsed) = (stored.as_ref()).and_then(|it| it.reading.parsed.borrow().clone()) {
         return Ok(Ok(parsed));
     }
-    let parsed = parse(id, &object).map(Rc::new);
-    if let (Some(stored), Ok(parsed)) = (stored, &parsed) {
-        let others = || store.all::<StoredBlueprint>().map(|(_, other)| other);
+    let parsed = match guard {
+        Ok(()) => parse(id, &object).map(Rc::new),
+        Err(_) => Err(Unusable::Trapped),
+    };
+    let Some(stored) = stored else {
+        return Ok(parsed);
+    };
+    stored.reading.note(&object, &parsed);
+    if let Ok(parsed) = &parsed {
+        let others = || store.all::<StoredBlueprint>().map(|(_, it)| it.reading.clone());
         let held: usize = others()
             .filter_map(|other| Some(other.parsed.borrow().as_ref()?.size()))
             .sum();
@@ -192,10 +221,30 @@ pub(super) async fn load(
             others().for_each(|other| drop(other.parsed.take()));
         }
         stored.declared.replace(parsed.declared.clone());
-        stored.parsed.replace(Some(parsed.clone()));
+        stored.reading.parsed.replace(Some(parsed.clone()));
         runtime.review_watches();
     }
     Ok(parsed)
+}
+
+impl Reading {
+    fn note(&self, object: &ApiObject, parsed: &Result<Rc<Parsed>, Unusable>) {
+        let is_trapped = |fault: &Diagnostic| fault.code == Code::LimitExceeded;
+        if (self.faults.borrow().as_ref()).is_some_and(|it| !it.iter().any(is_trapped)) {
+            return;
+        }
+        let status = object.fields().remove("status");
+        let status = status.and_then(|it| serde_json::from_str(it.get()).ok());
+        self.status.replace(status.unwrap_or_default());
+        self.faults.replace(Some(match parsed {
+            Ok(parsed) => blueprint_faults(&parsed.loaded),
+            Err(Unusable::Unparsable(faults)) => faults.clone(),
+            Err(_) => {
+                let message = "reading it takes more memory or time than the controller allows";
+                vec![Diagnostic::error(Code::LimitExceeded, message).help("split the Blueprint")]
+            }
+        }));
+    }
 }
 
 fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
@@ -233,7 +282,7 @@ fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
     Ok(Parsed {
         facts,
         accepts: digest(&json!([object.pointer("/spec/accepts")]).to_string()),
-        version: object.metadata.resource_version.clone(),
+        version: version_of(&object.metadata),
         declared: Declared::of(&loaded).into(),
         loaded,
         errors,
@@ -242,7 +291,7 @@ fn parse(id: &Id, object: &ApiObject) -> Result<Parsed, Unusable> {
 
 /// From what [`Parsed::stored`] gave. It keeps the hash that it was stored under.
 pub(super) fn restore(id: &Id, stored: &Value, facts: &str) -> Option<Parsed> {
-    let metadata = json!({"name": &*id.name, "resourceVersion": facts});
+    let metadata = json!({"name": &*id.name, "uid": facts});
     let object = json!({"apiVersion": API_VERSION, "kind": &*id.kind, "metadata": metadata, "spec": stored.get("spec")});
     let parsed = parse(id, &ApiObject::read(object.to_string(), true).ok()?).ok()?;
     Some(Parsed {

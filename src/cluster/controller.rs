@@ -1,6 +1,8 @@
 //! The controller: what it watches, and which reconciler an object goes to.
 
 use super::accepted::{Resource, Resources, reconciled_kinds};
+use super::blueprint_status::{self, BLUEPRINT_STATUS};
+use super::discovery;
 use super::blueprints::{self, StoredBlueprint};
 use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input};
 use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL, upkeep_id};
@@ -10,7 +12,7 @@ use super::runtime::{Role, Runtime};
 use super::store::{Change, Table};
 use super::watch::Watch;
 use crate::model::GROUP;
-use crate::object::Id;
+use crate::object::{DISCOVERY, Id};
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use serde_json::json;
@@ -57,7 +59,7 @@ impl Controller {
             .collect();
         let settings = INPUT_KINDS
             .iter()
-            .filter(|(kind, _)| !kind.0.is_empty() && *kind != CLUSTER_SERVICE_VERSION);
+            .filter(|(kind, _)| !kind.0.is_empty() && ![CLUSTER_SERVICE_VERSION, DISCOVERY].contains(kind));
         let mut watches: Vec<Watch> = settings.map(|(kind, _)| Watch::of(*kind).whole()).collect();
 
         let packages: BTreeSet<String> = declared
@@ -117,6 +119,10 @@ impl Controller {
         }
         self.runtime.review_watches();
         self.resources.blueprint_changed();
+        // It may have taken a kind from another, or left one to it.
+        for (id, _) in self.runtime.store().all::<StoredBlueprint>() {
+            blueprint_status::plan_report(&self.runtime, &id.name);
+        }
         Requeue {
             is_gone: true,
             ..Requeue::default()
@@ -154,7 +160,11 @@ impl Role for Controller {
     }
 
     fn changed(&self, change: &Change) {
-        if change.of::<StoredBlueprint>().is_some() {
+        if let Some([before, after]) = change.of::<StoredBlueprint>() {
+            // A write to its status or metadata changes no plan.
+            if before.zip(after).is_some_and(|(before, after)| before.is_same_spec(after)) {
+                return;
+            }
             self.runtime.enqueue(&change.id);
         }
         self.operands.changed(change);
@@ -173,10 +183,14 @@ impl Role for Controller {
         let pass = async move {
             match (&*id.group, &*id.kind) {
                 (GROUP, "Blueprint") => self.read_blueprint(&id).await,
+                (GROUP, BLUEPRINT_STATUS) => {
+                    blueprint_status::report(&self.runtime, &self.operands, &id.name).await
+                }
+                _ if id == discovery::poll_id() => self.operands.discover_again().await,
                 _ if id == upkeep_id() => self.operands.keep_up().await,
                 (GROUP, "Operand") => {
                     let outcome = self.operands.reconcile(&id).await;
-                    self.resources.operand_passed(&id, &outcome.events).await;
+                    self.resources.operand_passed(&id, &outcome).await;
                     self.operands.catch_up(&id, &outcome);
                     outcome.requeue
                 }

@@ -5,10 +5,12 @@
 
 mod accepted;
 mod api;
+mod blueprint_status;
 mod blueprints;
 mod clock;
 mod conditions;
 mod controller;
+mod discovery;
 mod events;
 mod health;
 mod inputs;

@@ -96,6 +96,8 @@ protocol_types! { (Clone, Debug, PartialEq, Serialize)
         Call { call: u32, request: ApiCall },
         /// Answer this call at once, with any status. That step reads users' input. If that is new, give it a time limit.
         Guard { call: u32, fingerprint: String, new: bool },
+        /// Answer this call with so many bytes from a secure source, in base64.
+        Random { call: u32, bytes: u32 },
         /// Replace the one timer. `after` is in milliseconds.
         Wake { after: u32 },
         Log {
@@ -174,6 +176,8 @@ protocol_types! { (Clone, Debug, PartialEq, Serialize)
         /// A JSON patch of the `status` subresource.
         PatchStatus,
         MergePatch,
+        /// Read the discovery document whose path is the target's name. `unserved` only if the server proves it absent.
+        Discover,
     }
 
     /// An [`Id`], spelt out for a host.

@@ -129,7 +129,7 @@ impl Runtime {
 
     /// An object in the answer goes into the store.
     pub async fn call(&self, request: ApiCall) -> Result<Reply, Failure> {
-        let is_stored = !matches!(request.verb, Verb::List | Verb::DryRun | Verb::Delete)
+        let is_stored = !matches!(request.verb, Verb::List | Verb::DryRun | Verb::Delete | Verb::Discover)
             && request.query.iter().all(|(key, _)| key != "dryRun");
         let (target, is_whole) = (&request.target, !request.metadata_only);
         let id = Id::new(&target.group, &target.kind, &target.namespace, &target.name);
@@ -141,6 +141,18 @@ impl Runtime {
             self.store.borrow_mut().answered(&id, object);
         }
         Ok(reply)
+    }
+
+    /// Letters and digits, each as likely as any other.
+    pub async fn random_text(&self, length: usize) -> Result<String, Failure> {
+        let bytes = 3 * length as u32;
+        let (answer, base64) = self.ask(|call| Action::Random { call, bytes }).await;
+        let usable = base64.chars().filter(char::is_ascii_alphanumeric);
+        let text: String = usable.take(length).collect();
+        if answer != Answer::Status(200) || text.len() < length {
+            return Err("the host has no random bytes to give".to_owned().into());
+        }
+        Ok(text)
     }
 
     /// Must come before work on users' input, which may take any memory or time. `fingerprint` stands for that input.

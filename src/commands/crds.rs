@@ -1,7 +1,7 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
 use crate::model::{
-    BlueprintSpec, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus,
+    BlueprintSpec, BlueprintStatus, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus,
     PodPolicySpec, PodPolicyStatus, inlined_schema, migrate,
 };
 use crate::yaml::set_json;
@@ -34,15 +34,22 @@ fn blueprint() -> Value {
     );
     let columns = [
         column("Version", ".spec.version", 0),
-        column("Scope", ".spec.scope", 1),
+        column("Ready", &ready("status"), 0),
+        column("Reason", &ready("reason"), 0),
+        json!({"name": "Operands", "type": "integer", "jsonPath": ".status.rollout.operands"}),
+        column("Rollout", ".status.rollout.state", 0),
         age(),
+        column("Scope", ".spec.scope", 1),
+        column("Message", &ready("message"), 1),
     ];
+    let mut status = schema::<BlueprintStatus>();
+    set_json(&mut status, &["default"], json!({"observedGeneration": -1}));
     let about = "Software that can be installed, and what each installation may choose.";
     definition(
         "Blueprint",
         "Cluster",
         about,
-        json!({"spec": spec}),
+        json!({"spec": spec, "status": status}),
         &columns,
     )
 }

@@ -6,7 +6,7 @@ mod grants;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{BlueprintScope, DEFAULT_ACCOUNT, GROUP, Request};
-use crate::object::{Object, Resources, Scope, Scopes, placeholder};
+use crate::object::{HelmHook, Object, Resources, Scope, Scopes, placeholder};
 use crate::plan::{Rendered, apply_strictness};
 use crate::yaml::{Node, Stream};
 use grants::Grants;
@@ -114,7 +114,11 @@ impl Needs {
         needs
             .namespaced
             .add("", "configmaps", APPLY_AND_PRUNE, None);
-        for object in objects() {
+        let is_left_out = |object: &Object| {
+            HelmHook::of(object).is_some_and(|it| it.phases.is_empty())
+                && HelmHook::written(object).all(|it| !it.contains(placeholder::OPEN))
+        };
+        for object in objects().filter(|it| !is_left_out(it)) {
             let (group, resource) = (object.group(), resources.of(object.group(), object.kind()));
             if scopes.known(object).is_none() && guessed.insert((group, object.kind())) {
                 let message = format!(

@@ -1,11 +1,14 @@
 //! The configuration ConfigMap, the version, and workloads' own settings.
 
+mod built_in_apis;
+mod cluster_facts;
 mod data_from;
 mod misplaced;
 mod read;
 mod restart_on;
 mod version;
 
+pub(crate) use cluster_facts::ClusterFacts;
 pub(crate) use data_from::{DATA_FROM, DataSources, SETTINGS_HASH};
 pub(crate) use misplaced::find_misplaced;
 pub(crate) use read::read_configuration;

@@ -83,6 +83,20 @@ codes! {
     ParameterUnknown = "parameter-unknown",
     /// A parameter's value breaks its schema.
     ParameterInvalid = "parameter-invalid",
+    /// A required parameter has no value.
+    ParameterMissing = "parameter-missing",
+    /// One of the Blueprint's `validations` is false for the Operand.
+    ValidationFailed = "validation-failed",
+    /// Components wait for each other.
+    DependencyCycle = "dependency-cycle",
+    /// An expression asks about the cluster, and the answer was not given.
+    ClusterFactUnknown = "cluster-fact-unknown",
+    /// A Blueprint has one of Helm's hooks for a moment at which it runs none.
+    HookLeftOut = "hook-left-out",
+    /// A Secret with generated values is left out of the output.
+    SecretNotGenerated = "secret-not-generated",
+    /// Two Blueprints reconcile one kind.
+    KindContested = "kind-contested",
     /// A placeholder is unknown, has no value, or cannot be written where it stands.
     PlaceholderInvalid = "placeholder-invalid",
     /// A placeholder gives a number or a boolean where Kubernetes takes only text.
@@ -363,6 +377,10 @@ codes! {
     FieldImmutable = "field-immutable",
     /// A Job's manifest has changed, and the Job that exists is left as it is.
     JobNotUpdated = "job-not-updated",
+    /// A hook has failed, so the change goes no further.
+    HookFailed = "hook-failed",
+    /// A Secret with generated values has been deleted.
+    SecretLost = "secret-lost",
     /// An Operand's status cannot be read, so the controller does not know what it applied.
     StatusUnreadable = "status-unreadable",
     /// The cluster does not know an object's kind.

@@ -40,6 +40,17 @@ pub(crate) struct Uses {
     /// Those that it looks for with `in`.
     pub feature_flags: BTreeSet<String>,
     pub variables: BTreeSet<String>,
+    pub cluster: ClusterUses,
+}
+
+/// What it asks about the cluster.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ClusterUses {
+    /// Those that it looks for with `in`.
+    pub apis: BTreeSet<String>,
+    /// It uses the list in some other way.
+    pub all_apis: bool,
+    pub version: bool,
 }
 
 impl Uses {
@@ -140,6 +151,9 @@ impl<'a> Walk<'a> {
                 "split it into several values",
             ));
         }
+        if self.cluster_fact(node)? {
+            return Ok(());
+        }
         let children: Vec<&IdedExpr> = match &node.expr {
             Expr::Ident(name) => return self.name(name),
             Expr::Select(select)
@@ -215,6 +229,33 @@ impl<'a> Walk<'a> {
         children
             .into_iter()
             .try_for_each(|child| self.visit(child, depth + 1))
+    }
+
+    /// Returns whether the node asks about the cluster, and has nothing else in it.
+    fn cluster_fact(&mut self, node: &IdedExpr) -> Result<bool, UnknownName> {
+        if !self.names.variables.contains(&"cluster") || self.bound.contains(&"cluster") {
+            return Ok(false);
+        }
+        let is_cluster = |node: &IdedExpr| node.expr == Expr::Ident("cluster".into());
+        let is_apis = |node: &IdedExpr| matches!(&node.expr, Expr::Select(it) if is_cluster(&it.operand) && it.field == "apis");
+        let uses = &mut self.uses.cluster;
+        match &node.expr {
+            Expr::Call(call) => match (call.func_name.as_str(), call.args.as_slice()) {
+                (operators::IN, [api, list]) if is_apis(list) && literal_text(api).is_some() => {
+                    uses.apis.extend(literal_text(api).map(str::to_owned));
+                }
+                _ => return Ok(false),
+            },
+            Expr::Select(select) if is_cluster(&select.operand) => match select.field.as_str() {
+                "apis" => uses.all_apis = true,
+                "version" => uses.version = true,
+                other => return Err(unknown("fact", other, ["apis", "version"])),
+            },
+            _ if is_cluster(node) => (uses.all_apis, uses.version) = (true, true),
+            _ => return Ok(false),
+        }
+        self.uses.variables.insert("cluster".into());
+        Ok(true)
     }
 
     /// Returns whether this is one parameter or one value.

@@ -4,10 +4,10 @@ use super::files::{LoadedBlueprint, ParsedFile, SuppliedFiles};
 use super::helm::refuse_charts;
 use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
-use crate::model::{Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request};
+use crate::model::{Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request, check_api, parse_version};
 use crate::namespace::NamespaceRules;
 use crate::object::{
-    Context, DEFAULT_NAMESPACE, Id, Object, Strictness, check_name, check_namespace,
+    Context, DEFAULT_NAMESPACE, DISCOVERY, Id, Object, Strictness, check_name, check_namespace,
 };
 use crate::trust::Timestamp;
 use std::collections::BTreeMap;
@@ -284,7 +284,7 @@ pub(super) fn is_cluster_wide(object: &Object) -> bool {
     ) || matches!(
         object.kind(),
         "Blueprint" | POD_POLICY | "ImageContentSourcePolicy"
-    )
+    ) || object.group() == DISCOVERY.0
 }
 
 /// A fault for a misspelt ConfigMap, Blueprint or Operand, which would otherwise be passed over in silence.
@@ -380,10 +380,18 @@ pub(crate) fn check_options(options: &Options) -> Vec<Diagnostic> {
         .allow
         .iter()
         .filter(|name| codes().all(|code| code != *name));
+    let apis = options.api_versions.iter().map(|it| it.trim());
+    let apis = apis.filter(|it| !it.is_empty());
+    let bad_version = (options.kube_version.as_ref()).filter(|it| parse_version(it).is_none());
     let mut rule_faults = Vec::new();
     NamespaceRules::read(options, &mut rule_faults);
     (namespaces.filter_map(|namespace| check_namespace(namespace)))
         .chain(rule_faults)
+        .chain(apis.filter_map(|api| check_api(api, Code::RequestInvalid)))
+        .chain(bad_version.map(|text| {
+            Diagnostic::error(Code::RequestInvalid, format!("`{text}` is not a version of Kubernetes"))
+                .help("write one such as 1.33 or v1.33.2")
+        }))
         .chain(options.name.as_deref().and_then(check_name))
         .chain(unknown_codes.map(|name| {
             Diagnostic::error(

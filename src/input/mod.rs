@@ -7,6 +7,7 @@ mod inputs;
 #[cfg(feature = "cli")]
 mod live;
 mod operands;
+mod rivals;
 
 pub(crate) use accepts::{Mapping, missing_namespace};
 pub(crate) use files::LoadedBlueprint;
@@ -15,3 +16,4 @@ pub(crate) use inputs::config_maps_of;
 pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};
 #[cfg(feature = "cli")]
 pub(crate) use live::configuration_of;
+pub(crate) use rivals::kind_contested;

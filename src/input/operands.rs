@@ -2,6 +2,7 @@
 
 use super::accepts::{Mapping, missing_namespace};
 use super::files::LoadedBlueprint;
+use super::rivals::settle_rivals;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, GROUP, Operand, Options};
 use crate::object::{
@@ -71,13 +72,11 @@ pub(super) fn add_accepted<'a>(
     options: &Options,
     found: &mut Vec<(&'a Id, Operand)>,
 ) {
-    for LoadedBlueprint {
-        blueprint,
-        diagnostics,
-        ..
-    } in blueprints.iter_mut()
-    {
-        for (index, accepted) in blueprint.spec.accepts.iter().enumerate() {
+    let refused = settle_rivals(blueprints);
+    for (position, loaded) in blueprints.iter_mut().enumerate() {
+        let (blueprint, diagnostics) = (&loaded.blueprint, &mut loaded.diagnostics);
+        let accepts = blueprint.spec.accepts.iter().enumerate();
+        for (index, accepted) in accepts.filter(|(index, _)| !refused.contains(&(position, *index))) {
             // A fault in a mapping is the Blueprint's own, and blocks only its Operands.
             let mapping = Mapping::read(
                 accepted,

@@ -1,5 +1,6 @@
 //! What users write, what decisions report, and what an Operand's status stores.
 
+mod blueprint_status;
 pub(crate) mod clients;
 mod inventory;
 #[cfg(feature = "cli")]
@@ -10,6 +11,7 @@ mod report;
 mod spec;
 mod status;
 
+pub(crate) use blueprint_status::*;
 pub(crate) use inventory::*;
 #[cfg(feature = "cli")]
 pub use live::*;

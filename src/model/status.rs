@@ -50,6 +50,9 @@ status_types! {
         pub next_bundle: Option<BundleStatus>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub rollout: Option<RolloutStatus>,
+        /// Absent unless the Blueprint has hooks.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub hooks: Option<HooksStatus>,
         /// The account, in the system namespace, that the objects were applied as.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub service_account: Option<String>,
@@ -224,6 +227,34 @@ status_types! {
         pub edits: BTreeMap<String, String>,
     }
 
+    /// Which of Helm's hooks have run for the latest change.
+    #[serde(default)]
+    pub struct HooksStatus {
+        /// The change, as `rollout.revision` names it.
+        pub revision: String,
+        /// The last change that was applied with all of its hooks. Absent until the Operand is installed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub finished: Option<String>,
+        /// It grows with each change and each retry.
+        pub attempt: i64,
+        /// The last value of the annotation `fitout.dev/retry-hooks`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub retry: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub runs: Vec<HookRun>,
+    }
+
+    pub struct HookRun {
+        /// `group/Kind/namespace/name`.
+        pub id: String,
+        /// Such as `pre-upgrade`.
+        pub phase: String,
+        pub state: HookState,
+        /// Why it has failed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub message: Option<String>,
+    }
+
     /// An object that belongs to the Operand.
     pub struct InventoryEntry {
         /// `group/Kind/namespace/name`.
@@ -255,6 +286,16 @@ status_types! {
         /// When it was last made, in RFC 3339.
         pub last: String,
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub enum HookState {
+    #[default]
+    Running,
+    Succeeded,
+    Failed,
 }
 
 impl From<&BundleSummary> for BundleStatus {

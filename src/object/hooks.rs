@@ -3,9 +3,9 @@
 use super::Object;
 use crate::diagnostic::{Code, Diagnostic};
 
-const HELM_HOOK: &str = "helm.sh/hook";
+pub(super) const HELM_HOOK: &str = "helm.sh/hook";
 const HELM_WEIGHT: &str = "helm.sh/hook-weight";
-const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
+pub(super) const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
 const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
@@ -13,7 +13,7 @@ const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
 /// Each phase, with whether the ordinary objects are sure to exist during it. They are not for `pre-delete`, which
 /// also runs after an install that failed.
 #[rustfmt::skip]
-const HELM_PHASES: [(&str, bool); 10] = [
+pub(super) const HELM_PHASES: [(&str, bool); 10] = [
     ("pre-install", false), ("post-install", true), ("pre-upgrade", false), ("post-upgrade", true),
     ("pre-rollback", false), ("post-rollback", true), ("pre-delete", false), ("post-delete", false),
     ("test", true), ("test-success", true),
@@ -178,7 +178,7 @@ pub(super) fn late_namespace(namespace: &Object, users: &[&Object]) -> Option<Di
     )
 }
 
-fn lists(object: &Object, key: &str, wanted: &str) -> bool {
+pub(super) fn lists(object: &Object, key: &str, wanted: &str) -> bool {
     object.annotation(key).is_some_and(|list| {
         list.split(',')
             .any(|item| item.trim().eq_ignore_ascii_case(wanted))
@@ -194,7 +194,7 @@ fn ahead_of(hooks: &[&Object], order: fn(&Object) -> i64) -> i64 {
         .saturating_sub(1)
 }
 
-fn weight(object: &Object) -> i64 {
+pub(super) fn weight(object: &Object) -> i64 {
     number(object, HELM_WEIGHT).unwrap_or_default()
 }
 

@@ -1,5 +1,6 @@
 //! The objects that outlive their Operand, as far as a manifest can tell.
 
+use super::generated::GENERATE;
 use super::{Id, Object};
 
 pub(crate) const KEEP: &str = "fitout.dev/keep";
@@ -9,6 +10,7 @@ const HELM_POLICY: &str = "helm.sh/resource-policy";
 pub(crate) fn is_keep_marker(key: &str, value: &str) -> bool {
     match key {
         KEEP => value != "false",
+        GENERATE => true,
         HELM_POLICY => value.trim().eq_ignore_ascii_case("keep"),
         _ => false,
     }

@@ -2,7 +2,10 @@
 
 mod companions;
 mod context;
+mod discovery;
 mod field_path;
+mod generated;
+mod helm_hook;
 mod hooks;
 mod id;
 mod keep;
@@ -27,6 +30,8 @@ pub(crate) use companions::{
 };
 pub(crate) use context::{Context, Lookup};
 pub(crate) use field_path::{FieldPath, KindPath, Segment};
+pub(crate) use discovery::{DISCOVERY, discovery_object};
+pub(crate) use helm_hook::{HelmHook, Moment};
 pub(crate) use hooks::is_post_rendered;
 pub(crate) use id::Id;
 pub(crate) use keep::{KEEP, is_keep_marker};

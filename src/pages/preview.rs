@@ -43,7 +43,9 @@ pub struct Preview {
 
 /// `plan` and `render` in one run.
 pub fn preview(request: &Request) -> Preview {
-    let run = decide(&mut Inputs::read(request), request);
+    let mut inputs = Inputs::read(request);
+    let mut run = decide(&mut inputs, request);
+    run.leave_out_generated(&inputs.context, &request.options);
     let objects: Vec<&Object> = run
         .operands
         .iter()

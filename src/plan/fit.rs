@@ -13,9 +13,10 @@ use crate::config::{DataSources, add_restart_hashes};
 use crate::diagnostic::{Code, Diagnostic, Locate};
 use crate::image::{ComponentObject, Gap};
 use crate::input::Inputs;
-use crate::model::{Configuration, Excluded, InstallationId, Operand};
-use crate::object::{Id, Object, Reference};
+use crate::model::{ComponentDependencies, Configuration, Excluded, InstallationId, Operand};
+use crate::object::{HelmHook, Id, Object, Reference};
 use crate::trust::{Timestamp, TrustInputs, TrustOutcome};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 /// One Operand's plan, with the objects themselves.
@@ -26,6 +27,10 @@ pub(crate) struct FittedOperand {
     pub objects: Vec<Object>,
     pub deletions: Vec<Object>,
     pub configuration: Rc<Configuration>,
+    /// The position of each object's component, if some component depends on another.
+    pub components: HashMap<Id, usize>,
+    /// The values that the status of an accepted resource uses, also when the Operand is blocked.
+    pub status_values: BTreeMap<String, serde_json::Value>,
     /// When locking: the images that could come into use.
     #[cfg_attr(
         not(feature = "cli"),
@@ -91,11 +96,9 @@ impl PreparedBlueprint<'_> {
             &self.configuration.feature_flags,
             faults,
         );
-        let mut items = Selector::new(self, operand, plan.platform.clone(), faults).select(
-            &mut enabled,
-            plan,
-            faults,
-        );
+        let mut selector = Selector::new(self, operand, plan.platform.clone(), faults);
+        let mut items = selector.select(&mut enabled, plan, faults);
+        plan.cluster.clone_from(&self.cluster.report);
         plan.capabilities = enabled.report();
 
         let ids = self.move_home(&mut items, operand, plan, faults);
@@ -138,6 +141,7 @@ impl PreparedBlueprint<'_> {
             .filter(|item| item.is_kept())
             .filter_map(|item| item.shared_source.clone());
         let shared_names = (!self.blueprint.is_implicit).then(|| shared_names.collect());
+        let components = self.components_of(&items, &ids, plan);
         let (mut objects, deletions) = split_by_selection(items, ids, &mut plan.excluded);
         let sources = DataSources {
             context: &self.inputs.context,
@@ -190,16 +194,46 @@ impl PreparedBlueprint<'_> {
                 .filter(|fault| fault.at.file == own_file)
                 .for_each(|fault| fault.source_line = None);
         }
+        if !components.is_empty() {
+            let dependencies = &self.blueprint.dependencies;
+            let level = |it: &Object| components.get(&it.id()).map(|it| dependencies.level(*it));
+            objects.sort_by_cached_key(|it| level(it).unwrap_or_default());
+        }
+        let planned = |object| planned(object, self.blueprint.is_implicit);
         plan.objects = objects.iter().map(planned).collect();
         plan.deletions = deletions.iter().map(planned).collect();
         FittedOperand {
             objects,
             deletions,
+            components,
+            status_values: selector.status_values,
             image_choices: resolution.choices,
             image_gaps: resolution.gaps,
             recheck_at,
             ..fitted
         }
+    }
+
+    /// Also lists in the plan the selected components that wait for others.
+    fn components_of(
+        &self,
+        items: &[SelectedObject],
+        ids: &[Id],
+        plan: &mut OperandPlan,
+    ) -> HashMap<Id, usize> {
+        if self.blueprint.dependencies.is_empty() {
+            return HashMap::new();
+        }
+        let kept = || items.iter().zip(ids).filter(|(item, _)| item.is_kept());
+        let selected: BTreeSet<usize> = kept().map(|(item, _)| item.component).collect();
+        let selected = (selected.iter()).filter_map(|it| self.blueprint.spec.components.get(*it));
+        for component in selected.filter(|it| !it.depends_on.is_empty()) {
+            plan.dependencies.push(ComponentDependencies {
+                name: component.name.clone(),
+                depends_on: component.depends_on.clone(),
+            });
+        }
+        kept().map(|(item, id)| (id.clone(), item.component)).collect()
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {
@@ -265,12 +299,16 @@ fn split_by_selection(
     (kept, deletions)
 }
 
-fn planned(object: &Object) -> PlannedObject {
+fn planned(object: &Object, is_plain: bool) -> PlannedObject {
+    let hook = if is_plain { None } else { HelmHook::of(object) };
+    let phases = hook.into_iter().flat_map(|hook| hook.phases);
     let (id, api_version) = (object.id().to_string(), object.api_version().into());
     PlannedObject {
         id,
         api_version,
         create_only: is_create_only(object),
+        hook: phases.map(String::from).collect(),
+        generates: object.generated_keys().into_iter().map(String::from).collect(),
         at: object.located().location(),
     }
 }

@@ -63,6 +63,7 @@ fn guarded(keys: &[String], allowed: &BTreeSet<String>) -> Option<&'static str> 
         {
             "a release annotation"
         }
+        ["metadata", "annotations", key] if key.starts_with("helm.sh/hook") => "a hook",
         ["metadata", "namespace"] => "a namespace",
         [.., "annotations", "image.openshift.io/triggers"] => "an image",
         [.., "labels", key] if key.starts_with("rbac.authorization.k8s.io/") => "a role",

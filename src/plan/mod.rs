@@ -1,11 +1,14 @@
 //! The pipeline: from a request to fitted manifests, and the reasons for them.
 
+mod blueprint_faults;
 mod checks;
 mod components;
 mod container_names;
 mod fit;
 mod guard;
+mod hooks;
 mod namespace_step;
+mod output;
 mod placeholders;
 mod platform;
 mod prepare;
@@ -14,8 +17,10 @@ mod run;
 mod select;
 mod selected;
 mod system_namespace;
+mod validations;
 mod values;
 
+pub(crate) use blueprint_faults::blueprint_faults;
 pub(crate) use fit::FittedOperand;
 pub use result::*;
 pub(crate) use run::{Run, apply_strictness};
@@ -68,7 +73,7 @@ pub fn render_json(request: &Request) -> Rendered {
 }
 
 fn render_with(request: &Request, write: impl Fn(&[&Object]) -> String) -> Rendered {
-    let run = Run::of(request);
+    let run = Run::for_output(request);
     let ok = run.is_ok();
     let objects: Vec<&Object> = run
         .operands

@@ -1,7 +1,7 @@
 //! What all the Operands of one Blueprint share, worked out once.
 
 use crate::capability;
-use crate::config::{find_version, read_configuration};
+use crate::config::{ClusterFacts, find_version, read_configuration};
 use crate::diagnostic::Diagnostic;
 use crate::fit::Fitter;
 use crate::image::{self, Catalogue};
@@ -22,6 +22,7 @@ pub(super) struct PreparedBlueprint<'a> {
     pub configuration: Rc<Configuration>,
     /// As written.
     pub version: Option<String>,
+    pub cluster: ClusterFacts,
     pub capabilities: capability::List,
     pub fitter: Fitter,
     pub scopes: Scopes,
@@ -118,6 +119,7 @@ impl<'a> PreparedBlueprint<'a> {
         }
         Self {
             fitter,
+            cluster: ClusterFacts::find(blueprint, context, options, faults),
             fills_secrets,
             inputs,
             options,

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
-    BundleSummary, Capabilities, CertificateReport, ComponentDecision, Excluded, ImageDecision,
+    BundleSummary, Capabilities, CertificateReport, ClusterFact, ComponentDecision, ComponentDependencies, ValidationDecision, Excluded, ImageDecision,
     ImagePrefix, NamespaceMove, PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect,
     ValueDecision,
 };
@@ -59,6 +59,12 @@ pub struct OperandPlan {
     /// The components that have a condition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub components: Vec<ComponentDecision>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<ComponentDependencies>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub validations: Vec<ValidationDecision>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cluster: Vec<ClusterFact>,
     pub images: Vec<ImageDecision>,
     /// Settings that hold only the start of an image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -96,6 +102,12 @@ pub struct PlannedObject {
     pub api_version: String,
     /// It is created when missing, and never updated.
     pub create_only: bool,
+    /// For one of Helm's hooks in a Blueprint, the phases in which it runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hook: Vec<String>,
+    /// The keys of a Secret that get random values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub generates: Vec<String>,
     #[serde(flatten)]
     pub at: Location,
 }

@@ -17,6 +17,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    #[cfg(feature = "wasm")]
     pub fn of(request: &Request) -> Self {
         Self::new(&Inputs::read(request), request)
     }

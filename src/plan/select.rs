@@ -2,6 +2,8 @@
 
 use super::OperandPlan;
 use super::components::{self, ComponentChoice};
+use super::hooks::exclude_hook;
+use super::validations::validate;
 use super::prepare::PreparedBlueprint;
 use super::selected::{SelectedObject, Selection};
 use super::system_namespace::{has_chosen_id, shared_source};
@@ -10,9 +12,10 @@ use crate::capability::{
     EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities,
 };
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, Capabilities, Operand, check_given};
+use crate::model::{Blueprint, Capabilities, Operand, check_given, check_required};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
+use serde_json::Value as Json;
 use std::collections::{BTreeMap, HashSet};
 
 pub(super) struct Selector<'a> {
@@ -20,6 +23,11 @@ pub(super) struct Selector<'a> {
     operand: &'a Operand,
     platform: Option<String>,
     parameters: BTreeMap<&'a str, Node>,
+    /// A parameter is missing or breaks its schema, and validations count on the schemas.
+    has_faulty_parameter: bool,
+    lacks_parameter: bool,
+    /// The values that the status of an accepted resource uses, once it has selected.
+    pub status_values: BTreeMap<String, Json>,
 }
 
 impl<'a> Selector<'a> {
@@ -33,6 +41,9 @@ impl<'a> Selector<'a> {
             &prepared.blueprint.spec.parameters,
             &operand.spec.parameters,
         );
+        let known_faults = faults.len();
+        check_required(&prepared.blueprint.spec, operand, faults);
+        let lacks_parameter = faults.len() > known_faults;
         given.iter().for_each(|(name, value)| {
             check_given(
                 declared,
@@ -54,13 +65,16 @@ impl<'a> Selector<'a> {
             operand,
             platform,
             parameters: parameters.collect(),
+            has_faulty_parameter: faults.len() > known_faults,
+            lacks_parameter,
+            status_values: BTreeMap::new(),
         }
     }
 
     /// Every object of the Blueprint, with its placeholders filled and its selection. A capability that an installed
     /// object now needs is added to `enabled`, which may change what else is selected.
     pub fn select(
-        &self,
+        &mut self,
         enabled: &mut EnabledCapabilities<'_>,
         plan: &mut OperandPlan,
         faults: &mut Vec<Diagnostic>,
@@ -76,7 +90,7 @@ impl<'a> Selector<'a> {
     }
 
     fn select_all(
-        &self,
+        &mut self,
         enabled: &EnabledCapabilities<'_>,
         plan: &mut OperandPlan,
         faults: &mut Vec<Diagnostic>,
@@ -99,10 +113,12 @@ impl<'a> Selector<'a> {
             platform: self.platform.as_deref(),
             capabilities: enabled.names().collect(),
             feature_flags: &self.prepared.configuration.feature_flags,
+            cluster: &self.prepared.cluster.variable,
             parameters: &self.parameters,
             are_parameters_secret: self.prepared.fills_secrets,
         };
-        let mut values = Values::new(blueprint, &facts, faults);
+        let mut values = self.work_out_values(&facts, plan, faults);
+        self.status_values = values.for_status();
         let choices = components::choose(blueprint, &facts, &mut values, faults);
         plan.values = std::mem::take(&mut values.decisions);
         plan.components = choices
@@ -145,9 +161,14 @@ impl<'a> Selector<'a> {
                             component.when.capabilities.iter().map(String::as_str),
                         )
                     });
+                let exclusion = match exclusion {
+                    None if !blueprint.is_implicit => exclude_hook(&object, faults),
+                    exclusion => exclusion,
+                };
                 // A parameter may lack a value while the component that uses it is left out.
                 if exclusion.is_none() && !values.is_incomplete {
                     faults.extend(unfilled);
+                    faults.extend(object.check_generated_keys());
                 }
                 let selection = exclusion.map_or_else(
                     || {
@@ -170,6 +191,26 @@ impl<'a> Selector<'a> {
             }
         }
         items
+    }
+
+    /// What the Blueprint refuses often breaks its values too, and then only the refusal is worth reading.
+    fn work_out_values(
+        &self,
+        facts: &Facts<'_>,
+        plan: &mut OperandPlan,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Values<'a> {
+        let (blueprint, mut found) = (self.prepared.blueprint, Vec::new());
+        let mut values = Values::new(blueprint, facts, &mut found);
+        if !self.has_faulty_parameter {
+            plan.validations = validate(blueprint, self.operand, &mut values, &mut found);
+        }
+        if self.lacks_parameter || plan.validations.iter().any(|it| !it.holds) {
+            found.retain(|fault| fault.code == Code::ValidationFailed);
+            values.is_incomplete = true;
+        }
+        faults.extend(found);
+        values
     }
 
     /// When an installed object comes to need a capability, that capability is enabled, so the object is not pruned.

@@ -1,7 +1,7 @@
 //! What placeholders stand for: the Operand's facts, its parameters, and the Blueprint's values.
 
 use super::platform::is_listed;
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Locate, mask_passwords};
 use crate::expression::{Evaluator, Expression};
 use crate::model::{Blueprint, PLAN_VARIABLES, ValueDecision};
 use crate::object::placeholder::{OPEN, SPLICE};
@@ -17,6 +17,7 @@ pub(super) struct Facts<'a> {
     pub platform: Option<&'a str>,
     pub capabilities: Vec<&'a str>,
     pub feature_flags: &'a BTreeSet<String>,
+    pub cluster: &'a Json,
     pub parameters: &'a BTreeMap<&'a str, Node>,
     /// Parameters go into a Secret, so nothing that depends on one may be shown.
     pub are_parameters_secret: bool,
@@ -35,6 +36,9 @@ pub(super) struct Values<'a> {
     pub decisions: Vec<ValueDecision>,
     /// An expression has failed, so whatever depends on one is not known.
     pub is_incomplete: bool,
+    /// No expression can be evaluated.
+    is_stopped: bool,
+    has_cluster_version: bool,
     /// The names of what an Operand's author may choose freely, and of what depends on that.
     chosen: BTreeSet<String>,
     evaluator: Option<Evaluator>,
@@ -83,6 +87,8 @@ impl<'a> Values<'a> {
             by_name: own.chain(parameters).collect(),
             decisions: Vec::new(),
             is_incomplete: blueprint.logic.is_faulty,
+            is_stopped: blueprint.logic.is_faulty,
+            has_cluster_version: facts.cluster["version"].is_string(),
             chosen: chosen_inputs(blueprint, facts),
             evaluator: blueprint
                 .logic
@@ -162,7 +168,11 @@ impl<'a> Values<'a> {
         what: &str,
         faults: &mut Vec<Diagnostic>,
     ) -> Option<Json> {
-        if self.is_incomplete {
+        let is_known = |name: String| self.by_name.contains_key(&name);
+        let lacks_input = !expression.uses.parameters_and_values().all(is_known)
+            || expression.uses.cluster.version && !self.has_cluster_version;
+        if self.is_stopped || lacks_input {
+            self.is_incomplete = true;
             return None;
         }
         let evaluator = self.evaluator.as_mut()?;
@@ -175,8 +185,11 @@ impl<'a> Values<'a> {
                 "{what} cannot be worked out; the cause is withheld, as it may quote a Secret's value"
             );
         }
-        self.is_incomplete = true;
-        faults.push(fault);
+        // One mistake often breaks many expressions, and the first says enough.
+        self.is_stopped = fault.code == Code::LimitExceeded;
+        if !std::mem::replace(&mut self.is_incomplete, true) {
+            faults.push(fault);
+        }
         None
     }
 
@@ -187,9 +200,17 @@ impl<'a> Values<'a> {
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
         let what = format!("the condition of the component `{component}`");
-        let Some(value) = self.evaluate(expression, &what, faults) else {
-            return false;
-        };
+        !self.is_incomplete && self.test(expression, &what, faults) == Some(true)
+    }
+
+    /// `None` unless it gives true or false.
+    pub fn test(
+        &mut self,
+        expression: &Expression,
+        what: &str,
+        faults: &mut Vec<Diagnostic>,
+    ) -> Option<bool> {
+        let value = self.evaluate(expression, what, faults)?;
         if !value.is_boolean() {
             let fault = Diagnostic::error(
                 Code::ExpressionFailed,
@@ -202,7 +223,25 @@ impl<'a> Values<'a> {
             );
             self.is_incomplete = true;
         }
-        value == true
+        value.as_bool()
+    }
+
+    /// `None` if it gives no text, or may quote a Secret's value.
+    pub fn text_to_show(&mut self, expression: &Expression) -> Option<String> {
+        if self.are_parameters_secret && self.supplies_of(expression).is_some() {
+            return None;
+        }
+        let value = self.evaluate(expression, "", &mut Vec::new())?;
+        value.as_str().map(|text| mask_passwords(text.into()))
+    }
+
+    /// Those that the status of an accepted resource uses.
+    pub fn for_status(&self) -> BTreeMap<String, Json> {
+        let value = |name: &String| {
+            let found = self.by_name.get(&format!("values.{name}"))?;
+            Some((name.clone(), found.node.to_json()))
+        };
+        (self.blueprint.logic.values_in_status().filter_map(value)).collect()
     }
 
     /// The short parameters and values that an expression reads, as in ` (parameters.replicas is 1)`.
@@ -221,6 +260,14 @@ impl<'a> Values<'a> {
             .map(|all| format!(" ({all})"))
             .unwrap_or_default()
     }
+}
+
+/// What may follow `fitout.` in a placeholder.
+pub(super) fn placeholder_names(Blueprint { spec, .. }: &Blueprint) -> BTreeSet<String> {
+    let parameters = spec.parameters.keys().map(|it| format!("parameters.{it}"));
+    let values = spec.values.iter().map(|it| format!("values.{}", it.name));
+    let own = ["name", "namespace", "version", "capabilities"].map(String::from);
+    parameters.chain(values).chain(own).collect()
 }
 
 /// A namespace counts unless the Blueprint lists it by name, as users may be allowed to create and name their own.
@@ -269,6 +316,7 @@ fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {
         json!(facts.platform),
         json!(facts.capabilities),
         json!(facts.feature_flags),
+        facts.cluster.clone(),
     ];
     PLAN_VARIABLES
         .iter()

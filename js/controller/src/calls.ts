@@ -12,6 +12,7 @@ const APPLY = { fieldManager: 'fitout', force: 'true' };
 const VERBS: Record<Verb, Pick<ApiRequest, 'method' | 'query'> & { type?: string; suffix?: string }> = {
   get: { method: 'GET' },
   list: { method: 'GET' },
+  discover: { method: 'GET' },
   create: { method: 'POST' },
   apply: { method: 'PATCH', type: 'application/apply-patch+yaml', query: APPLY },
   dryRun: { method: 'PATCH', type: 'application/apply-patch+yaml', query: { ...APPLY, dryRun: 'All' } },
@@ -46,6 +47,10 @@ function headersOf({ verb, metadataOnly, user }: ApiCall): ApiRequest['headers']
 }
 
 async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer, string]> {
+  if (call.verb === 'discover') {
+    const document = await discovery.document(call.target.name);
+    return document === undefined ? ['unserved', ''] : [{ status: 200 }, document];
+  }
   const { method, query, suffix = '' } = VERBS[call.verb];
   const { namespace, name } = call.target;
   const isOfCollection = call.verb === 'list' || call.verb === 'create';

@@ -1,5 +1,6 @@
 // The one loop of both programs: it reports events to the core, and carries out the core's actions.
 
+import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Action, Event, ProgramCondition, Setup, Trap, WatchSpec } from '../../../pkg/wasm/fitout.js';
 import { perform } from './calls.ts';
@@ -150,6 +151,11 @@ export class Loop {
       case 'guard':
         setImmediate(() => this.#step(life, { answered: { call: action.call, answer: { status: 200 } } }, '', action));
         break;
+      case 'random': {
+        const bytes = randomBytes(action.bytes).toString('base64');
+        setImmediate(() => this.#step(life, { answered: { call: action.call, answer: { status: 200 } } }, bytes));
+        break;
+      }
       case 'wake':
         clearTimeout(life.timer);
         life.timer = setTimeout(() => this.#step(life, 'woken'), action.after);

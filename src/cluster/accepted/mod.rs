@@ -2,6 +2,7 @@
 //!
 //! The Operand's own pass does all the applying, so the resource's author can do no more than an Operand's author can.
 
+mod dropped;
 mod operand;
 mod pass;
 mod status;
@@ -10,11 +11,13 @@ use super::api::{ApiObject, Failure};
 use super::blueprints::{ReconciledKind, StoredBlueprint};
 use super::events::{InvolvedObject, ObjectEvent};
 use super::memory::Text;
-use super::operand::StoredOperand;
+use super::operand::{Outcome, StatusValues, StoredOperand};
 use super::protocol::LogLevel;
 use super::queue::Requeue;
 use super::runtime::Runtime;
 use super::store::{Change, Store, Trimmed};
+use crate::diagnostic::Diagnostic;
+use crate::input::kind_contested;
 use crate::object::Id;
 use pass::Pass;
 use serde_json::json;
@@ -22,17 +25,36 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// Of two Blueprints that ask for one kind, the first by name has it.
+/// Every Blueprint's claim to a kind. Of several to one kind, that of the oldest Blueprint comes first.
+fn claims(runtime: &Runtime) -> Vec<ReconciledKind> {
+    let mut claims = Vec::new();
+    for (_, stored) in runtime.store().all::<StoredBlueprint>() {
+        for kind in &stored.declared.borrow().reconciled {
+            let rank = (kind.group.clone(), kind.kind.clone(), stored.created_at.clone());
+            claims.push((rank, kind.clone()));
+        }
+    }
+    claims.sort();
+    claims.into_iter().map(|(_, kind)| kind).collect()
+}
+
+/// A Blueprint keeps its kinds, whatever is applied after it.
 pub(super) fn reconciled_kinds(runtime: &Runtime) -> Vec<ReconciledKind> {
-    let (store, tenants) = (runtime.store(), &runtime.setup.watch_namespace);
-    let mut kinds: Vec<_> = store
-        .all::<StoredBlueprint>()
-        .flat_map(|(_, it)| it.declared.borrow().reconciled.clone())
-        .collect();
-    kinds.sort();
+    let (mut kinds, tenants) = (claims(runtime), &runtime.setup.watch_namespace);
     kinds.dedup_by(|later, first| (&later.group, &later.kind) == (&first.group, &first.kind));
     kinds.retain(|it| tenants.is_none() || it.namespace.is_none() || it.namespace == *tenants);
     kinds
+}
+
+/// An error if another Blueprint has a kind that this one asks for.
+pub(super) fn rival_fault(runtime: &Runtime, blueprint: &str) -> Option<Diagnostic> {
+    let claims = claims(runtime);
+    let mut own = claims.iter().filter(|it| it.blueprint == blueprint);
+    own.find_map(|own| {
+        let is_same = |it: &&ReconciledKind| (&it.group, &it.kind) == (&own.group, &own.kind);
+        let first = claims.iter().find(is_same)?;
+        (first.blueprint != blueprint).then(|| kind_contested(&own.kind, &first.blueprint, blueprint))
+    })
 }
 
 pub(super) struct Resource {
@@ -56,6 +78,8 @@ pub(super) struct Resources {
     runtime: Rc<Runtime>,
     /// The events of each resource's last pass, which are not recorded twice.
     recorded: RefCell<BTreeMap<Id, (InvolvedObject, Vec<ObjectEvent>)>>,
+    /// What the last plan of each resource's Operand has worked out for its status.
+    values: RefCell<BTreeMap<Id, StatusValues>>,
 }
 
 impl Resources {
@@ -63,6 +87,7 @@ impl Resources {
         Self {
             runtime,
             recorded: RefCell::default(),
+            values: RefCell::default(),
         }
     }
 
@@ -109,16 +134,21 @@ impl Resources {
             .collect()
     }
 
-    /// The Operand has had a pass with these events. Its objects may have changed, even if its status has not.
-    pub async fn operand_passed(&self, operand: &Id, events: &[ObjectEvent]) {
+    /// The Operand has had a pass. Its objects may have changed, even if its status has not.
+    pub async fn operand_passed(&self, operand: &Id, outcome: &Outcome) {
         for id in self.of_operand(operand) {
+            if let Some(values) = &outcome.values {
+                // A blocked plan may have fewer, and what runs still has those of the last.
+                let mut known = self.values.borrow_mut();
+                known.entry(id.clone()).or_default().extend(values.clone());
+            }
             self.runtime.enqueue(&id);
             // After a conflict the Operand is someone else's, and so are its events.
             let known = self.recorded.borrow().get(&id).cloned();
             if let Some((resource, _)) =
                 known.filter(|(_, own)| own.iter().all(|it| it.reason != "OperandConflict"))
             {
-                for event in events {
+                for event in &outcome.events {
                     event.record(&self.runtime, &resource).await;
                 }
             }
@@ -135,6 +165,7 @@ impl Resources {
         let is_gone = !retry && self.runtime.store().get::<Resource>(id).is_none();
         if is_gone {
             self.recorded.borrow_mut().remove(id);
+            self.values.borrow_mut().remove(id);
         }
         Requeue {
             retry,
@@ -148,6 +179,7 @@ impl Resources {
         let Some(mut pass) = Pass::new(&self.runtime, id).await? else {
             return Ok(false);
         };
+        pass.values = self.values.borrow().get(id).cloned();
         pass.run().await?;
         if let Some(resource) = pass.involved_object() {
             let events = pass.events();

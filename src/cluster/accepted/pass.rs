@@ -1,11 +1,12 @@
 //! One pass over a resource: write its Operand, read the objects that its status shows, and write that status.
 
+use super::dropped::dropped_fields;
 use super::{Resource, reconciled_kinds};
 use crate::cluster::api::{ApiObject, Failure, Reply, list_at, text_at, version_guard};
 use crate::cluster::blueprints::{self, Parsed, blueprint_id};
 use crate::cluster::conditions::fault_event;
 use crate::cluster::events::{InvolvedObject, ObjectEvent};
-use crate::cluster::operand::{Account, controller_of, read_operand};
+use crate::cluster::operand::{Account, StatusValues, controller_of, read_operand};
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::Found;
@@ -27,6 +28,8 @@ pub(super) struct Pass<'a> {
     pub resource: Option<ApiObject>,
     pub operand: Option<ApiObject>,
     pub objects: Vec<ApiObject>,
+    /// `None` until its Operand has been planned.
+    pub values: Option<StatusValues>,
     pub retry: bool,
     status_fault: Option<ObjectEvent>,
 }
@@ -62,6 +65,7 @@ impl<'a> Pass<'a> {
             resource,
             operand,
             objects,
+            values: None,
             retry,
             status_fault,
         }))
@@ -225,7 +229,11 @@ impl<'a> Pass<'a> {
                 );
                 self.status_fault = Some(ObjectEvent::new(true, "StatusRejected", &message));
             }
-            reply => drop(reply.object()?),
+            reply => {
+                let stored = reply.object()?;
+                let stored = stored.get("status").unwrap_or(&Value::Null);
+                self.status_fault = dropped_fields(&status, stored);
+            }
         }
         Ok(())
     }

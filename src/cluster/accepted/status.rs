@@ -6,6 +6,7 @@ use crate::cluster::clock::format_time;
 use crate::cluster::conditions::{fault_event, with_help};
 use crate::cluster::events::shorten;
 use crate::expression::{Evaluator, Expression};
+use crate::model::STATUS_VARIABLES;
 use crate::yaml::set_json;
 use serde_json::{Map, Value, json};
 
@@ -104,10 +105,25 @@ impl Pass<'_> {
         let (mut evaluator, mut faults) = (self.evaluator(state, resource), Vec::new());
         for (path, expression) in self.status_expressions() {
             let keys: Vec<&str> = path.split('.').collect();
+            let is_known = |name| self.values.as_ref().is_some_and(|it| it.contains_key(name));
+            let has_values = expression.uses.values.iter().all(is_known);
+            // After a restart the field keeps what it has, until the Operand has been planned again.
+            if !has_values && self.values.is_none() {
+                continue;
+            }
             match evaluator.evaluate(expression, &format!("`status.{path}`")) {
+                Ok(own @ (Value::Null | Value::Array(_))) if path == "conditions" => {
+                    let all = self.with_other_conditions(own, before, expression);
+                    match all.is_empty() {
+                        true => remove(&mut status, &keys),
+                        false => set_json(&mut status, &keys, all.into()),
+                    }
+                }
                 Ok(Value::Null) => remove(&mut status, &keys),
                 Ok(value) => set_json(&mut status, &keys, value),
-                Err(fault) => faults.push(*fault),
+                Err(fault) if has_values => faults.push(*fault),
+                // The Operand is blocked, and says why.
+                Err(_) => {}
             }
         }
         for condition in status
@@ -134,6 +150,22 @@ impl Pass<'_> {
         }
         self.faults.extend(faults);
         status
+    }
+
+    /// A type that the Blueprint names is its own, even while the expression leaves that condition out.
+    fn with_other_conditions(&self, own: Value, before: &Value, expression: &Expression) -> Vec<Value> {
+        let own = own.as_array().cloned().unwrap_or_default();
+        let values = self.blueprint().logic.values.iter();
+        let used = values.filter(|(name, _)| expression.uses.values.contains(name));
+        let text: String = used.map(|(_, it)| it.text()).chain([expression.text()]).collect();
+        let is_foreign = |old: &&Value| {
+            let kind = text_at(old, "/type");
+            own.iter().all(|new| text_at(new, "/type") != kind)
+                && !text.contains(&format!("'{kind}'"))
+                && !text.contains(&format!("\"{kind}\""))
+        };
+        let others = list_at(before, "/conditions").iter().filter(is_foreign);
+        own.iter().chain(others).cloned().collect()
     }
 
     fn evaluator(&self, state: State, resource: &Value) -> Evaluator {
@@ -189,6 +221,14 @@ impl Pass<'_> {
             ("resource", without_managers(resource)),
         ] {
             evaluator.set(name, &value);
+        }
+        for name in self.blueprint().logic.values_in_status() {
+            let known = self.values.as_ref().and_then(|it| it.get(name));
+            let value = known.unwrap_or(&Value::Null);
+            evaluator.set_value(name, value);
+            if !STATUS_VARIABLES.contains(&name.as_str()) && name != "parameters" {
+                evaluator.set(name, value);
+            }
         }
         evaluator
     }

@@ -3,6 +3,7 @@
 mod stored;
 
 use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
+use super::discovery;
 use super::memory::Text;
 use super::protocol::{ApiCall, Verb, WatchState};
 use super::runtime::Runtime;
@@ -10,7 +11,7 @@ use super::store::{Found, Store, Trimmed};
 use super::watch::Kind;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, GROUP};
-use crate::object::{Id, check_name, digest};
+use crate::object::{DISCOVERY, Id, check_name, digest};
 use serde_json::{Value, json};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -22,9 +23,10 @@ pub(super) const CLUSTER_SERVICE_VERSION: Kind =
     ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
 const OPENSHIFT: &str = "config.openshift.io";
 
-/// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. Those of the core group are read
-/// by name, and the others all together.
-pub(super) const INPUT_KINDS: [(Kind, &[&str]); 11] = [
+/// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. Those of the core group and discovery
+/// documents are read by name, and the others all together.
+pub(super) const INPUT_KINDS: [(Kind, &[&str]); 12] = [
+    (DISCOVERY, &["/answer"]),
     (CONFIG_MAP, &["/data", "/binaryData"]),
     // With the UID, a hash in status says nothing of the password.
     (SECRET, &["/data", "/metadata/uid"]),
@@ -76,6 +78,7 @@ pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
         (GROUP, "Operand" | "Blueprint")
         | ("apiextensions.k8s.io", "CustomResourceDefinition")
         | ("", "PersistentVolumeClaim") => Ok(None),
+        _ if lookup.is_discovery() => Ok(Some(lookup.clone())),
         (group, kind) if row_of(lookup).is_some() => Ok(Some(Id::new(group, kind, "", "*"))),
         _ => {
             let message = format!(
@@ -146,7 +149,7 @@ impl Input {
 }
 
 impl Content {
-    fn read(id: &Id, object: &ApiObject, store: &Store) -> Self {
+    pub fn read(id: &Id, object: &ApiObject, store: &Store) -> Self {
         let mut metadata = json!({"name": &*id.name, "namespace": &*id.namespace, "labels": object.metadata.labels});
         if id.kind == "Secret" {
             crate::yaml::set_json(&mut metadata, &["uid"], json!(object.metadata.uid));
@@ -231,6 +234,9 @@ pub(super) struct Loaded {
 
 /// With `is_fresh` the server confirms a ConfigMap's version, as its watch may be behind that of an edited Operand.
 pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<Loaded, Failure> {
+    if id.is_discovery() {
+        return discovery::load(runtime, id).await;
+    }
     let mut loaded = Loaded::default();
     if id.name != "*" {
         load_object(runtime, id, is_fresh, &mut loaded).await?;

@@ -2,6 +2,7 @@
 
 use super::account::Account;
 use super::managed::{ManagedObject, Owner};
+use super::outcome::StatusValues;
 use super::owner::controlling_resource;
 use super::snapshot::Snapshot;
 use super::sources::{LoadedInputs, Sources};
@@ -16,11 +17,11 @@ use crate::cluster::protocol::Setup;
 use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, File, InventoryEntry, OperandStatus, Outcome,
+    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, Dependencies, File, InventoryEntry, OperandStatus, Outcome,
     Request, RolloutStatus,
 };
-use crate::object::{Id, Object, digest};
-use crate::plan::{OperandPlan, Run};
+use crate::object::{HelmHook, Id, digest};
+use crate::plan::{FittedOperand, OperandPlan, Run};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -49,6 +50,10 @@ pub(super) struct Desired {
     pub deletions: Vec<InventoryEntry>,
     pub diagnostics: Vec<Diagnostic>,
     pub owner: Owner,
+    pub dependencies: Dependencies,
+    /// Empty unless there are dependencies.
+    pub component_names: Vec<String>,
+    pub status_values: StatusValues,
     pub pace: Pace,
     pub rollout: RolloutStatus,
     /// The shared inputs that it was planned from, if they are to be stored.
@@ -86,6 +91,9 @@ impl Desired {
             deletions,
             diagnostics,
             owner,
+            dependencies: Dependencies::default(),
+            component_names: Vec::new(),
+            status_values: StatusValues::new(),
             pace,
             rollout,
             snapshot,
@@ -199,7 +207,13 @@ impl Desired {
                 .recheck_at
                 .and_then(|at| Some(parse_time(&at.to_string())?.max(now) + RECHECK_MARGIN));
             desired.drop_unrelated_lapses(&fitted.plan);
-            desired.set_objects(&fitted.plan, &fitted.objects);
+            desired.set_objects(fitted);
+            desired.status_values.clone_from(&fitted.status_values);
+        }
+        if !blueprint.dependencies.is_empty() {
+            let components = blueprint.spec.components.iter();
+            desired.component_names = components.map(|it| it.name.clone()).collect();
+            desired.dependencies = blueprint.dependencies.clone();
         }
         (desired, needs)
     }
@@ -240,7 +254,8 @@ impl Desired {
         });
     }
 
-    fn set_objects(&mut self, plan: &OperandPlan, fitted: &[Object]) {
+    fn set_objects(&mut self, operand: &FittedOperand) {
+        let (plan, fitted) = (&operand.plan, &operand.objects);
         let manifests: Vec<Value> = fitted.iter().map(|object| object.root.to_json()).collect();
         if manifests.len() > MOST_OBJECTS {
             let message = format!(
@@ -277,6 +292,9 @@ impl Desired {
                 .into_iter()
                 .filter(|trigger| trigger.is_active);
             managed.triggered = triggers.map(|trigger| trigger.container).collect();
+            managed.component = operand.components.get(&managed.id).copied();
+            managed.generated.keys.clone_from(&planned.generates);
+            managed.hook = HelmHook::of(object);
             self.objects.push(managed);
         }
         self.deletions = (plan.deletions.iter())

@@ -11,6 +11,7 @@ use super::revisions::{self, Stored};
 use super::rollout::holder_of;
 use super::sources::is_watched_when_read;
 use super::stored::StoredOperand;
+use crate::cluster::blueprint_status::plan_report;
 use crate::cluster::blueprints::StoredBlueprint;
 use crate::cluster::clock::parse_time;
 use crate::cluster::conditions::State;
@@ -68,7 +69,7 @@ pub(super) struct Record {
     /// When its status was last written.
     pub reported_at: i64,
     /// `None` until its first pass has ended.
-    state: Option<State>,
+    pub state: Option<State>,
     next_expiry: Option<i64>,
     lapsed_overrides: usize,
     repairs: u32,
@@ -266,6 +267,7 @@ impl Operands {
                 self.line(&blueprint).leave(id);
                 self.line(&blueprint).move_on(&blueprint, &self.runtime);
                 self.plan_upkeep();
+                plan_report(&self.runtime, &blueprint);
             }
         }
         let mut lane = Lane::Urgent;
@@ -295,8 +297,10 @@ impl Operands {
                 lane = Lane::Routine;
             }
         } else if let (Some(before), Some(after)) = (before, after) {
-            // A write to status or metadata calls for no pass.
-            if (before.generation, before.is_deleted) == (after.generation, after.is_deleted) {
+            // A write to status or other metadata calls for no pass.
+            if (before.generation, before.is_deleted, &before.retry)
+                == (after.generation, after.is_deleted, &after.retry)
+            {
                 return;
             }
             self.record(id, &after.uid)
@@ -308,7 +312,7 @@ impl Operands {
     }
 
     /// The holders of slots are queued first, so that a fix reaches them before anyone else moves.
-    fn inputs_changed(&self, is_changed: impl Fn(&Id) -> bool) {
+    pub(super) fn inputs_changed(&self, is_changed: impl Fn(&Id) -> bool) {
         // Until the first pass nobody needs anything, and the first lists report every input.
         if !self.runtime.is_synced.get() {
             return;
@@ -409,6 +413,7 @@ impl Operands {
         }
         line.move_on(&record.blueprint, &self.runtime);
         self.plan_upkeep();
+        plan_report(&self.runtime, &record.blueprint);
     }
 
     pub fn gauges(&self) -> Vec<Sample> {

@@ -3,6 +3,7 @@
 //! It may be dropped at any `await`, as the next one needs only what the cluster stores.
 
 mod account;
+mod census;
 mod changes;
 mod course;
 mod deletion;
@@ -31,6 +32,7 @@ mod upkeep;
 
 pub(super) use account::Account;
 pub(super) use fleet::Operands;
+pub(super) use outcome::{Outcome, StatusValues};
 pub(super) use owner::{RESOURCE_GENERATION, controller_of};
 pub(super) use sources::WATCH_LABEL;
 pub(super) use stored::{OPERAND, StoredOperand, read_operand};
@@ -43,7 +45,6 @@ use super::protocol::{Action, LogLevel};
 use crate::model::API_VERSION;
 use crate::object::Id;
 use install::Install;
-use outcome::Outcome;
 use serde_json::json;
 use stored::LiveOperand;
 
@@ -134,6 +135,7 @@ impl Operands {
                 let latest = self.plan(&operand, &status).await?;
                 let course = self.choose(&operand, &status, latest).await?;
                 outcome.is_planned = true;
+                outcome.values = Some(course.desired.status_values.clone());
                 Install::new(self, operand, status, course)
                     .run(outcome)
                     .await

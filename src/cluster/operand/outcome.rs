@@ -5,6 +5,10 @@ use crate::cluster::conditions::State;
 use crate::cluster::events::ObjectEvent;
 use crate::cluster::queue::Requeue;
 use crate::cluster::store::Store;
+use std::collections::BTreeMap;
+
+/// The Blueprint's values that the status of an accepted resource uses.
+pub(crate) type StatusValues = BTreeMap<String, serde_json::Value>;
 
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -13,6 +17,8 @@ pub(crate) struct Outcome {
     pub(super) state: State,
     pub events: Vec<ObjectEvent>,
     pub requeue: Requeue,
+    /// `None` if it has not been planned.
+    pub values: Option<StatusValues>,
     /// It has said what it wants of the latest inputs.
     pub(super) is_planned: bool,
     /// It waits for a slot.

@@ -11,6 +11,8 @@ use super::sources::LoadedInputs;
 use super::stored::{LiveOperand, read_operand};
 use crate::cluster::api::Failure;
 use crate::cluster::blueprints::{self, Parsed, StoredBlueprint, blueprint_id};
+use crate::cluster::discovery;
+use crate::cluster::queue::Requeue;
 use crate::cluster::inputs::{self, Input, Loaded};
 use crate::cluster::protocol::LogLevel;
 use crate::cluster::store::Found;
@@ -123,6 +125,13 @@ impl Operands {
         let desired = planned.await?.ok();
         self.watch_kinds(desired.iter().flat_map(|it| &it.objects).map(|it| &it.id));
         Ok(desired)
+    }
+
+    /// An API that has come or gone is a shared change like any other.
+    pub async fn discover_again(&self) -> Requeue {
+        let is_needed = |id: &Id| self.records.borrow().values().any(|it| it.needs.contains(id));
+        let changed = |id: &Id| self.inputs_changed(|need| need == id);
+        discovery::poll(&self.runtime, is_needed, changed).await
     }
 
     /// Gives the needs that it had.

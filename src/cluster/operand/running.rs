@@ -28,7 +28,7 @@ impl Desired {
                 );
                 (image.image, image.rule) = (live.to_owned(), "live".to_owned());
             } else if let Some(running) = running.filter(|it| it.image != image.image)
-                && object.is_some_and(|it| it.has_old_pods())
+                && object.is_some_and(|it| it.has_old_pods() || it.is_held)
             {
                 *image = ImageStatus {
                     next: Some(image.image.clone()),
@@ -36,9 +36,15 @@ impl Desired {
                 };
             }
         }
-        (status.version, status.images) = (version, images);
+        // Nothing runs them yet.
+        images.retain(|image| (objects.get(&image.object)).is_none_or(|it| !it.is_held || it.exists()));
+        let is_held = self.objects.iter().any(|it| it.is_held);
+        if !is_held {
+            status.version = version;
+        }
+        status.images = images;
         status.lapsed_overrides = lapsed_overrides;
-        let is_rolling = self.objects.iter().any(ManagedObject::has_old_pods);
+        let is_rolling = is_held || self.objects.iter().any(ManagedObject::has_old_pods);
         if status.bundle.is_some() && is_rolling && !is_same(&status.bundle, &bundle) {
             status.next_bundle = bundle;
         } else {

@@ -16,10 +16,14 @@ use serde_json::{Value, json};
 
 pub(crate) const OPERAND: Kind = (GROUP, "v1alpha1", "Operand");
 
+/// An annotation. Each new value has a failed hook run again.
+pub(super) const RETRY_HOOKS: &str = "fitout.dev/retry-hooks";
+
 pub(crate) struct StoredOperand {
     pub uid: String,
     pub generation: i64,
     pub is_deleted: bool,
+    pub(super) retry: Option<String>,
     text: Option<Text>,
     /// What is known of an Operand before its first pass. Later versions have none.
     pub(super) first_sight: Option<Box<FirstSight>>,
@@ -74,6 +78,7 @@ impl Trimmed for StoredOperand {
             uid,
             generation,
             is_deleted: object.is_deleted(),
+            retry: object.metadata.annotations.get(RETRY_HOOKS).cloned(),
             text,
             first_sight,
         })

@@ -270,6 +270,10 @@ impl Host {
                 Action::Guard {
                     call, fingerprint, ..
                 } => self.pending.push(Pending::Guard(call, fingerprint)),
+                Action::Random { call, bytes } => {
+                    let text = format!("{call:x>9}{}", self.now).repeat(bytes as usize);
+                    self.pending.push(Pending::Answer(call, Answer::Status(200), text));
+                }
                 Action::Wake { after } => self.wakes_at = Some(self.now + i64::from(after)),
                 Action::Log {
                     message,
@@ -370,6 +374,12 @@ impl Host {
             .find(|(start, _)| call.target.id.starts_with(start))
         {
             return (*answer, json!({"message": "no"}).to_string());
+        }
+        if call.verb == Verb::Discover {
+            return match self.server.objects.get(&call.target.id) {
+                Some(document) => (Answer::Status(200), document.to_string()),
+                None => (Answer::Unserved, String::new()),
+            };
         }
         if !matches!(call.verb, Verb::Get | Verb::List | Verb::DryRun) {
             match self.write_outcomes.pop_front() {

@@ -255,7 +255,7 @@ impl Server {
                 self.put(id, body);
             }
             (_, None) => return (404, "{}".into()),
-            (Verb::Get, _) => {}
+            (Verb::Get | Verb::Discover, _) => {}
             (Verb::Delete, _) => return (200, self.remove(id).to_string()),
             (Verb::MergePatch, Some(mut live)) => {
                 merge(&mut live, &body);

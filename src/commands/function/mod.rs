@@ -49,7 +49,7 @@ pub fn run_function(input: &File, now: &str) -> FunctionOutput {
     }
     let items = Items::new(objects);
     let run = match configured {
-        Some((options, own_time)) if !has_errors(&diagnostics) => Some(Run::of(
+        Some((options, own_time)) if !has_errors(&diagnostics) => Some(Run::for_output(
             &items.request(options, own_time.unwrap_or_else(|| now.into())),
         )),
         _ => None,

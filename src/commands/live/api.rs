@@ -138,6 +138,17 @@ impl Api {
         Ok(versions.map(|it| it.group_version.clone()).collect())
     }
 
+    /// A discovery document. `None` if the server's list of groups proves that it is not served.
+    pub fn document(&mut self, path: &str) -> Result<Option<Value>, ReadError> {
+        if let Some(api_version) = path.strip_prefix("/apis/") {
+            let group = api_version.split('/').next().unwrap_or_default();
+            if self.versions(group)?.iter().all(|it| it != api_version) {
+                return Ok(None);
+            }
+        }
+        self.discover(path).map(Some)
+    }
+
     fn discover<T: DeserializeOwned>(&self, path: &str) -> Result<T, ReadError> {
         self.ask(path)?.read(path)
     }

@@ -1,7 +1,7 @@
 //! What has been read from the cluster, and what was forbidden. Nothing is asked for twice.
 
 use super::api::{Api, ApiServer, ReadError, Reply, Resource};
-use crate::object::{Id, Object, Strictness, check_namespace, objects_of};
+use crate::object::{Id, Object, Strictness, check_namespace, discovery_object, objects_of};
 use crate::trust::CLUSTER_CA;
 use crate::yaml::{Keys, Node, Source, read_documents, to_yaml};
 use serde_json::{Value, json};
@@ -90,6 +90,10 @@ impl Store {
     pub fn fetch<'a>(&mut self, ids: impl IntoIterator<Item = &'a Id>) -> Result<(), ReadError> {
         let mut wanted: Vec<(Id, Resource)> = Vec::new();
         for id in ids {
+            if id.is_discovery() {
+                self.discover(id)?;
+                continue;
+            }
             let Some(resource) = self.api.resource(&id.group, &id.kind)? else {
                 continue;
             };
@@ -112,6 +116,16 @@ impl Store {
                 Reply::Absent => continue,
             }
             self.version += 1;
+        }
+        Ok(())
+    }
+
+    fn discover(&mut self, id: &Id) -> Result<(), ReadError> {
+        if self.asked.insert(id.clone())
+            && let Some(answer) = self.api.document(&id.name)?
+        {
+            self.version += 1;
+            keep(&mut self.objects, discovery_object(&id.name, &answer))?;
         }
         Ok(())
     }

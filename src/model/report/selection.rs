@@ -64,3 +64,33 @@ pub struct ComponentDecision {
     #[serde(flatten)]
     pub at: Location,
 }
+
+/// Whether one of a Blueprint's validations holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+pub struct ValidationDecision {
+    pub expression: String,
+    pub holds: bool,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+/// What an expression has asked about the cluster.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+pub struct ClusterFact {
+    /// An API, `cluster.apis` or `cluster.version`.
+    pub name: String,
+    pub value: String,
+    /// A phrase, such as "the cluster".
+    pub source: String,
+}
+
+/// A selected component that waits for others.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct ComponentDependencies {
+    pub name: String,
+    pub depends_on: Vec<String>,
+}

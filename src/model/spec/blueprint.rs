@@ -4,6 +4,7 @@ use super::blueprint_spec::{
     BlueprintScope, BlueprintSpec, CapabilityList, Component, Condition, Preset,
 };
 use super::compressed::unpack;
+use super::dependencies::Dependencies;
 use super::envelope::{read_spec, require};
 use super::logic::Logic;
 use crate::diagnostic::{Code, Diagnostic, Fix};
@@ -19,6 +20,7 @@ pub(crate) struct Blueprint {
     pub name: String,
     pub spec: BlueprintSpec,
     pub logic: Logic,
+    pub dependencies: Dependencies,
     /// Where `spec` is written.
     pub located: Located,
     /// Made from plain manifests: it has no placeholders, and takes what kubectl takes.
@@ -50,7 +52,9 @@ impl Blueprint {
             faults,
         );
         let logic = Logic::read(&spec, &located, faults);
+        let dependencies = Dependencies::read(&spec.components, &located.key("components"), faults);
         let blueprint = Self {
+            dependencies,
             name: object.name().into(),
             spec,
             logic,

@@ -30,6 +30,8 @@ pub(crate) struct BlueprintSpec {
     pub parameters: BTreeMap<String, Parameter>,
     /// Values that are worked out in CEL, in order.
     pub values: Vec<NamedValue>,
+    /// What must be true of each Operand. One that fails is blocked.
+    pub validations: Vec<Validation>,
     /// The manifests, in groups that are selected together.
     pub components: Vec<Component>,
     /// The optional parts.
@@ -97,6 +99,20 @@ pub(crate) struct Component {
     pub unless: Condition,
     /// Exactly one of the components that name this group must be selected.
     pub one_of: Option<String>,
+    /// It is applied once these components are ready. One that is not selected counts as ready.
+    pub depends_on: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["expression"])))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Validation {
+    /// CEL that must give true.
+    pub expression: String,
+    /// What the Operand's author is told if it does not.
+    pub message: Option<String>,
+    /// CEL that gives the message. If it fails, `message` is used.
+    pub message_expression: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! A Blueprint's expressions, read and checked.
 
+use super::api_name::check_api;
 use super::blueprint_spec::BlueprintSpec;
 use super::envelope::require;
 use crate::diagnostic::{Code, Diagnostic};
@@ -8,16 +9,17 @@ use crate::yaml::Located;
 use std::collections::BTreeMap;
 
 /// What values and conditions see, beside the parameters and the values.
-pub(crate) const PLAN_VARIABLES: [&str; 6] = [
+pub(crate) const PLAN_VARIABLES: [&str; 7] = [
     "name",
     "namespace",
     "version",
     "platform",
     "capabilities",
     "featureFlags",
+    "cluster",
 ];
-/// What the status of an accepted resource sees, beside the parameters.
-const STATUS_VARIABLES: [&str; 9] = [
+/// What the status of an accepted resource sees, beside the parameters and the values.
+pub(crate) const STATUS_VARIABLES: [&str; 9] = [
     "name",
     "namespace",
     "ready",
@@ -35,9 +37,17 @@ pub(crate) struct Logic {
     pub values: Vec<(String, Expression)>,
     /// The `when` and the `unless` of each component.
     pub conditions: Vec<[Option<Expression>; 2]>,
+    pub validations: Vec<Validation>,
     /// For each accepted kind, the paths in its status.
     pub status: Vec<BTreeMap<String, Expression>>,
     pub is_faulty: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Validation {
+    pub expression: Expression,
+    pub message: Option<String>,
+    pub message_expression: Option<Expression>,
 }
 
 impl Logic {
@@ -87,11 +97,27 @@ impl Logic {
                 ),
             );
         }
-        names = Names {
-            variables: &STATUS_VARIABLES,
-            values: Vec::new(),
-            ..names
-        };
+        for (index, validation) in spec.validations.iter().enumerate() {
+            let located = located.key("validations").index(index);
+            require(&located, "expression", "say what must be true, in CEL", faults);
+            let mut read = |key| {
+                let located = located.key(key);
+                located.node.text().filter(|text| !text.is_empty())?;
+                Expression::read(&located, &names, faults)
+            };
+            let (expression, message_expression) = (read("expression"), read("messageExpression"));
+            logic.validations.extend(expression.map(|expression| Validation {
+                expression,
+                message: validation.message.clone().filter(|it| !it.trim().is_empty()),
+                message_expression,
+            }));
+        }
+        for expression in logic.planning() {
+            let apis = expression.uses.cluster.apis.iter();
+            let invalid = apis.filter_map(|api| check_api(api, Code::ExpressionInvalid));
+            faults.extend(invalid.map(|fault| fault.at(&expression.located)));
+        }
+        names.variables = &STATUS_VARIABLES;
         for (index, accepted) in spec.accepts.iter().enumerate() {
             let located = located.key("accepts").index(index).key("status");
             let read = |path: &String| {
@@ -112,10 +138,20 @@ impl Logic {
 
     /// Those that decide what is rendered.
     pub fn planning(&self) -> impl Iterator<Item = &Expression> {
+        let validations = self.validations.iter();
+        let validations =
+            validations.flat_map(|it| [&it.expression].into_iter().chain(&it.message_expression));
         self.values
             .iter()
             .map(|(_, expression)| expression)
             .chain(self.conditions.iter().flatten().flatten())
+            .chain(validations)
+    }
+
+    /// The names of the values that the status of an accepted resource uses.
+    pub fn values_in_status(&self) -> impl Iterator<Item = &String> {
+        let expressions = self.status.iter().flat_map(BTreeMap::values);
+        expressions.flat_map(|expression| &expression.uses.values)
     }
 }
 

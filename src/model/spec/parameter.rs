@@ -1,5 +1,7 @@
 //! Parameters, and the part of JSON Schema that describes them.
 
+use super::blueprint_spec::BlueprintSpec;
+use super::operand::Operand;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Located, Node};
 use serde::Deserialize;
@@ -35,8 +37,35 @@ pub(crate) struct Parameter {
     /// The schema of a map's other values.
     #[cfg_attr(feature = "cli", schemars(with = "Option<Json>"))]
     pub additional_properties: Option<Box<Parameter>>,
-    /// The keys that a map must have.
-    pub required: Vec<String>,
+    /// `true` if it must be given, or the list of the keys that a map must have.
+    #[cfg_attr(feature = "cli", schemars(schema_with = "required_schema"))]
+    pub required: Required,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Json")]
+pub(crate) struct Required {
+    itself: bool,
+    keys: Vec<String>,
+}
+
+impl TryFrom<Json> for Required {
+    type Error = &'static str;
+
+    fn try_from(written: Json) -> Result<Self, Self::Error> {
+        let (itself, keys) = match written {
+            Json::Null => (false, Some(Vec::new())),
+            Json::Bool(itself) => (itself, Some(Vec::new())),
+            list => (false, Vec::deserialize(list).ok()),
+        };
+        let keys = keys.ok_or("it must be true, false or a list of keys")?;
+        Ok(Self { itself, keys })
+    }
+}
+
+#[cfg(feature = "cli")]
+fn required_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [{"type": "boolean"}, {"type": "array", "items": {"type": "string"}}]})
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -129,6 +158,26 @@ pub(crate) fn check_given(
     }
 }
 
+/// Reports each required parameter that has no value.
+pub(crate) fn check_required(spec: &BlueprintSpec, operand: &Operand, faults: &mut Vec<Diagnostic>) {
+    for (name, parameter) in &spec.parameters {
+        let given = operand.spec.parameters.get(name).filter(|it| !it.is_null());
+        if !parameter.required.itself || given.or(parameter.default.as_ref()).is_some() {
+            continue;
+        }
+        // The author of an accepted resource knows it by its path there.
+        let field = format!("parameters.{name}");
+        let paths = spec.accepts.iter().filter_map(|accepted| {
+            let path = accepted.fields.get(&field)?.first()?;
+            Some(format!("`{path}` in the {}, or ", accepted.kind))
+        });
+        let help = format!("set {}`spec.{field}` in an Operand", String::from_iter(paths));
+        let message = format!("the parameter `{name}` is required");
+        let fault = Diagnostic::error(Code::ParameterMissing, message).help(help);
+        faults.push(fault.at(&operand.located));
+    }
+}
+
 impl Parameter {
     /// In an expression a `number` is a double, even when it is whole, as it is in Kubernetes' own CEL.
     pub fn with_doubles(&self, value: Json) -> Json {
@@ -184,6 +233,12 @@ impl Parameter {
                     .help(format!("it can be one of {}", SUPPLIABLE.join(", ")))
                     .at(&located.key("supplies")),
             );
+        }
+        if !self.required.keys.is_empty() && !self.expected_types().contains(&ValueType::Object) {
+            let message = format!("`required` lists keys, but `{name}` is not a mapping");
+            let fault = Diagnostic::error(Code::FieldInvalid, message)
+                .help("to require the parameter itself, write `required: true`");
+            faults.push(fault.at(&located.key("required")));
         }
         if let Some(default) = &self.default {
             self.check(name, default, &located.key("default"), faults);
@@ -270,7 +325,7 @@ impl Parameter {
     /// A limit on numbers must not be got round by giving a string.
     fn implied_type(&self) -> Option<ValueType> {
         let is_object = !self.properties.is_empty()
-            || !self.required.is_empty()
+            || !self.required.keys.is_empty()
             || self.additional_properties.is_some();
         (self.default.as_ref().and_then(ValueType::of))
             .or(self.pattern.as_ref().map(|_| ValueType::String))
@@ -279,14 +334,18 @@ impl Parameter {
             .or(is_object.then_some(ValueType::Object))
     }
 
-    /// The first rule that the value itself breaks, as the end of "it must ...".
-    fn broken_rule(&self, value: &Json) -> Option<String> {
-        let found = ValueType::of(value);
-        let expected = if self.r#type.is_empty() {
+    fn expected_types(&self) -> Vec<ValueType> {
+        if self.r#type.is_empty() {
             Vec::from_iter(self.implied_type())
         } else {
             self.r#type.clone()
-        };
+        }
+    }
+
+    /// The first rule that the value itself breaks, as the end of "it must ...".
+    fn broken_rule(&self, value: &Json) -> Option<String> {
+        let found = ValueType::of(value);
+        let expected = self.expected_types();
         let is_other = |expected: &ValueType| {
             found != Some(*expected)
                 && (*expected, found) != (ValueType::Number, Some(ValueType::Integer))
@@ -324,8 +383,9 @@ impl Parameter {
                 .map(|most| format!("be at most {most}"))
         })
         .or_else(|| {
-            self.required
-                .iter()
+            let marked = self.properties.iter().filter(|(_, it)| it.required.itself);
+            (self.required.keys.iter())
+                .chain(marked.map(|(key, _)| key))
                 .find(|key| value.is_object() && value.get(key).is_none())
                 .map(|key| format!("have `{key}`"))
         })

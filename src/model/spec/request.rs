@@ -121,6 +121,23 @@ pub struct Options {
     /// The platform, such as AWS [default: the Infrastructure object's].
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Installation"))]
     pub platform: Option<String>,
+    /// APIs that the cluster has beside Kubernetes' own, for `cluster.apis`.
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long,
+            value_name = "GROUP/VERSION[/KIND]",
+            value_delimiter = ',',
+            help_heading = "Installation"
+        )
+    )]
+    pub api_versions: Vec<String>,
+    /// The version of Kubernetes, for `cluster.version`.
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "VERSION", help_heading = "Installation")
+    )]
+    pub kube_version: Option<String>,
 
     /// A catalogue, laid over the Blueprint's.
     #[cfg_attr(feature = "cli", arg(skip), serde(skip_serializing))]

@@ -79,16 +79,22 @@ export class Discovery {
   }
 
   async #read(path: string): Promise<unknown> {
+    return JSON.parse((await this.document(path)) ?? '{}');
+  }
+
+  /** Absent only if the server proves that it does not serve the path. */
+  async document(path: string): Promise<string | undefined> {
     const response = await this.api.send({ method: 'GET', path });
-    if (response.status === 200) return JSON.parse(response.text);
+    if (response.status === 200) return response.text;
     if (response.status !== 404) throw new ApiError(response);
-    if (await this.#isUnlisted(path)) return {};
+    if (await this.#isUnlisted(path)) return undefined;
     throw new ApiError(strayNotFound(path));
   }
 
   /** The server's 404 for an unknown group looks like a proxy's, so only its list of groups proves absence. */
   async #isUnlisted(path: string): Promise<boolean> {
     if (path.startsWith('/api/')) return path !== '/api/v1';
+    if (!path.startsWith('/apis/')) return false;
     const { status, text } = await this.api.send({ method: 'GET', path: '/apis' });
     if (status !== 200) return false;
     const { groups } = JSON.parse(text) as { groups: { name: string; versions: { groupVersion: string }[] }[] };

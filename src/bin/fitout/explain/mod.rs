@@ -1,6 +1,7 @@
 //! A Plan, for reading in a terminal.
 
 mod images;
+mod logic;
 mod pods;
 
 use crate::output::{
@@ -78,8 +79,12 @@ fn lines(operand: &OperandPlan) -> Vec<String> {
                 .map(|it| escape_controls(format!("{}: {}", label(&it.id), it.reason)))
                 .collect(),
         ),
+        ("The cluster", logic::cluster(operand)),
         ("Values", values.collect()),
+        ("Validations", logic::validations(operand)),
         ("Components with a condition", components.collect()),
+        ("Order", logic::order(operand)),
+        ("Generated values", logic::generated(operand)),
         (
             "Images",
             operand.images.iter().flat_map(images::image).collect(),

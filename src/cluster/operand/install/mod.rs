@@ -5,9 +5,11 @@
 //! - The revision, the Inventory and the status are stored before the objects that they cover, so a crash orphans nothing.
 //! - Nothing is pruned unless every planned object has been applied.
 
+mod hooks;
 mod pacing;
 mod progress;
 mod report;
+mod sequence;
 
 use super::course::{Course, Step, Wait};
 use super::desired::Desired;
@@ -22,13 +24,13 @@ use super::{revisions, rollout};
 use crate::cluster::api::{Failure, Reply};
 use crate::cluster::conditions::Readiness;
 use crate::cluster::health::has_health;
-use crate::cluster::order::{Stage, stage};
 use crate::cluster::pacing::Progress;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::{Runtime, each};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
-use crate::model::{InventoryEntry, OperandStatus, RolloutStatus};
+use crate::model::{HooksStatus, InventoryEntry, OperandStatus, RolloutStatus};
 use crate::object::Id;
+use sequence::Hold;
 use SyncState::{OutOfSync, Shared, Synced, Unprotected, Unread};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -39,6 +41,8 @@ enum Reached {
     Nothing,
     Checks,
     Apply,
+    /// The rest waits for a hook or a component.
+    Hold,
     Prune,
 }
 
@@ -60,6 +64,8 @@ pub(super) struct Install<'a> {
     held: Option<Progress>,
     /// What is stored for the pacing once the checks have passed.
     rollout: RolloutStatus,
+    hooks: Option<HooksStatus>,
+    hold: Option<Hold>,
 }
 
 impl<'a> Install<'a> {
@@ -88,6 +94,10 @@ impl<'a> Install<'a> {
             |last: &RolloutStatus| last.complete && rollout::must_soak(last, desired.pace);
         let is_soaking = status.rollout.as_ref().is_some_and(is_soaking);
         for object in &mut desired.objects {
+            object.is_held = (object.component).is_some_and(|it| desired.dependencies.level(it) > 0);
+            if object.hook.is_some() {
+                object.state = Synced;
+            }
             object.must_be_read = is_soaking && has_health(&object.id);
             if let Some(entry) = recorded.remove(object.id.to_string().as_str()) {
                 object.restore(entry, is_edited, runtime.now());
@@ -115,6 +125,8 @@ impl<'a> Install<'a> {
             desired,
             stale,
             recorder,
+            hooks: status.hooks.clone(),
+            hold: None,
             stored: status.clone(),
             initial: status,
             step,
@@ -143,12 +155,21 @@ impl<'a> Install<'a> {
             return Ok(Reached::Checks);
         }
         self.rollout = self.begin_rollout();
+        self.hold = self.begin_hooks().await?.map(|object| Hold {
+            object,
+            reason: "the change waits for this hook of an earlier one; delete it to go on".into(),
+        });
         if !self.announce().await? {
             return Ok(Reached::Checks);
         }
         if !self.apply().await? {
             return Ok(Reached::Apply);
         }
+        if self.hold.is_some() {
+            self.follow_rollout().await?;
+            return Ok(Reached::Hold);
+        }
+        self.finish_hooks().await?;
         self.prune().await?;
         self.follow_rollout().await?;
         Ok(Reached::Prune)
@@ -211,14 +232,14 @@ impl<'a> Install<'a> {
         Ok(!self.is_blocked())
     }
 
-    /// Takes the objects of a stage, or all, out of these states. After an error it does nothing.
-    async fn sync(&mut self, states: &[SyncState], only: Option<Stage>) -> Result<(), Failure> {
+    /// Takes the objects at these positions, or all, out of these states. After an error it does nothing.
+    async fn sync(&mut self, states: &[SyncState], only: Option<&BTreeSet<usize>>) -> Result<(), Failure> {
         if self.is_blocked() {
             return Ok(());
         }
         let Desired { objects, owner, .. } = &mut self.desired;
-        let due = objects.iter_mut().filter(|it| {
-            states.contains(&it.state) && only.is_none_or(|only| stage(&it.id) == only)
+        let due = objects.iter_mut().enumerate().filter_map(|(position, it)| {
+            (states.contains(&it.state) && only.is_none_or(|only| only.contains(&position))).then_some(it)
         });
         each(due, async |object| {
             object.advance(states, self.runtime, owner).await
@@ -287,9 +308,21 @@ impl<'a> Install<'a> {
 
     /// Lists in the Inventory, and then in status, every object that may exist from here on. Returns whether it has.
     async fn announce(&mut self) -> Result<bool, Failure> {
-        if self.first_pending_stage().is_none() {
-            return Ok(true);
+        let is_pending = |it: &ManagedObject| it.state != Synced || self.is_ever_due(it);
+        if self.desired.objects.iter().any(is_pending) {
+            self.record_plan().await?;
         }
+        Ok(self.recorder.fault.is_none())
+    }
+
+    /// What follows counts on this being stored.
+    async fn save_progress(&mut self) -> Result<(), Failure> {
+        self.record_plan().await?;
+        let fault = self.recorder.fault.as_ref();
+        fault.map_or(Ok(()), |fault| Err(fault.message.clone().into()))
+    }
+
+    async fn record_plan(&mut self) -> Result<(), Failure> {
         let mut status = self.status_with_inventory(Reached::Apply);
         self.recorder
             .record(self.runtime, &self.operand, &status)
@@ -302,29 +335,7 @@ impl<'a> Install<'a> {
             );
             self.store(status).await?;
         }
-        Ok(self.recorder.fault.is_none())
-    }
-
-    /// A stage that cannot be finished holds up the later ones. Returns whether all have been.
-    async fn apply(&mut self) -> Result<bool, Failure> {
-        let mut done = None;
-        while let Some(stage) = self.first_pending_stage() {
-            if done.replace(stage) == Some(stage) {
-                return Ok(false);
-            }
-            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(stage))
-                .await?;
-        }
-        Ok(true)
-    }
-
-    fn first_pending_stage(&self) -> Option<Stage> {
-        self.desired
-            .objects
-            .iter()
-            .filter(|object| object.state != Synced)
-            .map(|object| stage(&object.id))
-            .min()
+        Ok(())
     }
 
     async fn prune(&mut self) -> Result<(), Failure> {

@@ -16,6 +16,7 @@ const REPORT_EVERY: i64 = 5000;
 /// No watch reports pods. They are looked at this often, and less often once that has got old.
 const POD_POLL: i64 = 10_000;
 const SLOW_POD_POLL: i64 = 60_000;
+const HOLD_POLL: i64 = 2000;
 const SLOW_AFTER: i64 = 10 * 60_000;
 
 impl Install<'_> {
@@ -54,7 +55,8 @@ impl Install<'_> {
             .record()
             .map_or(0, |record| record.reported_at + REPORT_EVERY);
         let mut has_waited = false;
-        while self.catch_up()
+        // What has become ready meanwhile takes another pass, as more may then be applied.
+        while self.hold.is_none() && self.catch_up()
             && self.may_report_later()
             && self.runtime.sleep(&self.operand.id, until).await
         {
@@ -141,6 +143,8 @@ impl Install<'_> {
                 && (object.is_unready() || self.held.is_some() && object.health() != Health::Ready)
         });
         let pods = is_unready.then_some(now + if is_fresh { POD_POLL } else { SLOW_POD_POLL });
-        soak.filter(|end| *end > now).into_iter().chain(pods).min()
+        let silent_hold = self.silent_hold().map(|_| now + HOLD_POLL);
+        let soak = soak.filter(|end| *end > now);
+        soak.into_iter().chain(pods).chain(silent_hold).min()
     }
 }

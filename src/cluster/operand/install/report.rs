@@ -1,5 +1,6 @@
 //! What an install reports: the Operand's status, its events, and when to look again.
 
+use super::sequence::Hold;
 use super::{Install, Reached};
 use crate::cluster::api::Failure;
 use crate::cluster::conditions::{Readiness, State, summarise};
@@ -22,7 +23,9 @@ impl Install<'_> {
     pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
         let objects = &self.desired.objects;
         let is_undefined = |object: &&ManagedObject| {
+            // A component that it waits for may bring its CRD.
             object.state == SyncState::Unserved
+                && !object.is_held
                 && objects
                     .iter()
                     .all(|crd| crd.defined_group() != Some(&object.id.group))
@@ -55,7 +58,7 @@ impl Install<'_> {
             |object: &StaleObject| reached == Reached::Prune && object.state.is_settled();
         // An object that the manifests ask to have removed is never added to the inventory.
         let recorded: BTreeSet<&str> = self
-            .initial
+            .stored
             .inventory
             .iter()
             .map(|entry| entry.id.as_str())
@@ -64,7 +67,10 @@ impl Install<'_> {
             .stale
             .iter()
             .filter(|object| !is_pruned(object) && recorded.contains(&*object.entry.id));
-        let planned = self.desired.objects.iter().map(ManagedObject::entry);
+        let may_exist = |it: &&ManagedObject| {
+            it.hook.is_none() || it.entry().uid.is_some() || self.is_ever_due(it)
+        };
+        let planned = (self.desired.objects.iter().filter(may_exist)).map(ManagedObject::entry);
         OperandStatus {
             inventory: planned
                 .chain(remaining.map(|object| object.entry.clone()))
@@ -72,6 +78,7 @@ impl Install<'_> {
             service_account: Some(self.desired.owner.account.name().to_owned()),
             capabilities: self.desired.summary.capabilities.clone(),
             rollout: Some(self.rollout.clone()),
+            hooks: self.hooks.clone(),
             ..self.stored.clone()
         }
     }
@@ -88,7 +95,15 @@ impl Install<'_> {
             .iter()
             .map(|object| (object.health(), &object.id))
             .chain(terminating)
+            .chain(self.silent_hold().map(|it| (Health::Progressing(it.reason.clone()), &it.object)))
             .collect()
+    }
+
+    /// The hold, unless the health of what it waits for shows it.
+    pub(super) fn silent_hold(&self) -> Option<&Hold> {
+        let hold = self.hold.as_ref()?;
+        let awaited = self.desired.objects.iter().find(|it| it.id == hold.object);
+        awaited.is_none_or(|it| it.health() == Health::Ready).then_some(hold)
     }
 
     fn is_edit_waiting(&self) -> bool {
@@ -112,7 +127,15 @@ impl Install<'_> {
             .as_ref()
             .filter(|it| is_failed(Some(it)) || !is_failed(worst))
             .or(worst);
-        let own = Readiness::of_health(worst);
+        let own = match (Readiness::of_health(worst), &self.hold) {
+            (own, Some(hold)) if !own.message.ends_with(&hold.reason) => {
+                match worst.is_some_and(|(_, id)| **id == hold.object) {
+                    true => own.and(&hold.reason),
+                    false => own.and(&format!("{}: {}", hold.object.label(), hold.reason)),
+                }
+            }
+            (own, _) => own,
+        };
         let is_applied = matches!(self.step, Step::Keep);
         Readiness::of_faults(diagnostics).unwrap_or_else(|| match &self.wait {
             None => own,
@@ -133,10 +156,12 @@ impl Install<'_> {
         reached: Reached,
         outcome: &mut Outcome,
     ) -> Result<(), Failure> {
-        if reached == Reached::Prune {
+        let is_applied = matches!(reached, Reached::Hold | Reached::Prune);
+        if is_applied {
             self.observe();
         }
         let mut diagnostics = self.diagnostics();
+        diagnostics.extend(self.hook_failure());
         diagnostics.extend(self.unproven_note());
         diagnostics.extend(
             self.desired
@@ -147,9 +172,9 @@ impl Install<'_> {
         let readiness = self.readiness(&diagnostics);
         let mut status = match reached {
             Reached::Nothing | Reached::Checks => self.stored.clone(),
-            Reached::Apply | Reached::Prune => self.status_with_inventory(reached),
+            Reached::Apply | Reached::Hold | Reached::Prune => self.status_with_inventory(reached),
         };
-        if reached == Reached::Prune {
+        if is_applied {
             self.desired.describe(&mut status);
         }
         if let Some(wait) = &self.wait {

@@ -14,6 +14,9 @@ impl ManagedObject {
         for field in &self.filled_in {
             platform::leave_out(&mut body, field);
         }
+        for (key, value) in &self.generated.applied {
+            set_json(&mut body, &["data", key], value.clone());
+        }
         if let Some(account) = &self.service_account {
             platform::keep_added_secrets(&mut body, account, !self.is_current());
         }

@@ -40,8 +40,11 @@ impl ManagedObject {
         is_untouched && is_enough
     }
 
-    pub(super) fn missing(&mut self) {
+    pub(super) fn missing(&mut self, owner: &Owner) {
         self.clear_live();
+        if self.refuse_lost_secret(owner) {
+            return;
+        }
         // A Job that was removed after it finished would run again if it were created again.
         let cleaned_up = self.id.is("batch", "Job")
             && self
@@ -117,7 +120,7 @@ impl ManagedObject {
             self.keep_job();
         } else if self.create_only
             || live.identity.is_deleted
-            || self.is_current() && self.is_intact(&live)
+            || self.is_current() && self.is_intact(&live) && self.generated.lacking.is_empty()
         {
             self.state = SyncState::Synced;
             self.entry
@@ -214,7 +217,7 @@ impl ManagedObject {
         Some(Diagnostic::note(Code::ReplicasLeftAlone, message))
     }
 
-    fn foreign(&mut self, object: &Value, owner: &Owner) {
+    pub(super) fn foreign(&mut self, object: &Value, owner: &Owner) {
         self.clear_live();
         // The Operand's own namespace always exists before the Operand does.
         if self.create_only || (self.id.is("", "Namespace") && self.id.name == owner.id.namespace) {

@@ -6,6 +6,7 @@ use crate::cluster::api::{ApiObject, list_at, text_at};
 use crate::cluster::clock::parse_time;
 use crate::cluster::health::{Health, health};
 use crate::cluster::operand::{keep, owner};
+use crate::cluster::order::{Stage, stage};
 use crate::cluster::pods::Pods;
 use crate::cluster::protocol::WatchState;
 use crate::cluster::store::{Found, Store, Trimmed};
@@ -48,6 +49,8 @@ pub(crate) struct Live {
     pub(super) available_since: Option<i64>,
     /// By its own condition `Ready`.
     pub(super) unready_since: Option<i64>,
+    /// When it was created, if it is a custom resource that has no status.
+    pub(super) silent_since: Option<i64>,
     pub(super) pods: Option<Box<Pods>>,
     pub(super) workload: Option<Box<LiveWorkload>>,
 }
@@ -111,6 +114,10 @@ impl Live {
             unready_since: (list_at(object, "/status/conditions").iter())
                 .find(|it| it["type"] == "Ready" && it["status"] != "True")
                 .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
+            silent_since: match stage(id) == Stage::Others && object.get("status").is_none() {
+                true => metadata.creation_timestamp.as_deref().and_then(parse_time),
+                false => None,
+            },
             pods: Pods::of(id, object).map(Box::new),
             workload: LiveWorkload::read(id, object).map(Box::new),
             identity,

@@ -5,6 +5,8 @@ mod compare;
 mod contest;
 mod fields;
 mod foreign;
+mod generate;
+mod hook;
 mod live;
 mod live_workload;
 mod platform;
@@ -12,6 +14,7 @@ mod progress;
 mod takeover;
 mod workload;
 
+pub(super) use hook::{deletion, hook_state, is_awaited};
 pub(super) use live::{Live, Sighting, WATCHED_KINDS, is_watched, sighting_at_rest};
 
 use super::account::Account;
@@ -26,8 +29,9 @@ use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::InventoryEntry;
-use crate::object::{Id, digest};
+use crate::object::{HelmHook, Id, digest};
 use fields::Field;
+use generate::Generated;
 use live::OtherImage;
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -60,7 +64,7 @@ pub(super) struct Owner {
 
 impl Owner {
     /// What an earlier operator made for the resource is the Operand's too.
-    fn owns(&self, object: &Value) -> bool {
+    pub fn owns(&self, object: &Value) -> bool {
         // The Operand's author can write any UID into the reference, so the kind and the name must match too.
         let is_same = |a: &Value, b: &Value| {
             ["uid", "kind", "name"]
@@ -91,6 +95,13 @@ pub(super) struct ManagedObject {
     /// The containers whose image OpenShift sets.
     pub triggered: Vec<String>,
     pub pods: Option<Box<Pods>>,
+    /// The position of its component, if the Blueprint has dependencies.
+    pub component: Option<usize>,
+    /// A hook is `Synced`, and is not even read, unless it is being run.
+    pub hook: Option<HelmHook>,
+    pub generated: Generated,
+    /// It waits for a hook or another component.
+    pub is_held: bool,
     /// Its health may end a soak, and a watch that lags could hide a crash. So the store will not do.
     pub must_be_read: bool,
     /// It is a CronJob, and a Job has succeeded with its template.
@@ -134,6 +145,10 @@ impl ManagedObject {
             diagnostic: None,
             live: None,
             pods: None,
+            component: None,
+            hook: None,
+            generated: Generated::default(),
+            is_held: false,
             must_be_read: false,
             has_succeeded: false,
             filled_in: Vec::new(),
@@ -155,6 +170,7 @@ impl ManagedObject {
     /// Takes what status recorded of the object in an earlier pass. An edit of the Operand ends any contest.
     pub fn restore(&mut self, entry: &InventoryEntry, is_edited: bool, now: i64) {
         self.entry = entry.clone();
+        self.entry.failure.take_if(|_| self.hook.is_some());
         self.entry
             .repairs
             .take_if(|it| is_edited || !(contest::is_recent(it, now) || contest::is_given_up(it)));
@@ -199,6 +215,10 @@ impl ManagedObject {
             {
                 continue;
             }
+            if self.state == SyncState::OutOfSync && !self.generated.lacking.is_empty() {
+                self.generate(runtime, owner).await?;
+                continue;
+            }
             let call = match (self.state, &self.protection) {
                 (SyncState::Unread, _) => self.call(Verb::Get),
                 (SyncState::Unprotected, Some(Protection(patch))) => {
@@ -221,6 +241,10 @@ impl ManagedObject {
 
     /// Only an invalid manifest counts. Any other refusal may be for want of an object that an earlier stage creates.
     pub async fn dry_run(&mut self, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+        // Its type may call for a key that has yet to be generated.
+        if !self.generated.lacking.is_empty() {
+            return Ok(());
+        }
         let call = ApiCall {
             metadata_only: true,
             ..self.call(Verb::DryRun)
@@ -262,7 +286,8 @@ impl ManagedObject {
             .filter(|it| platform::is_filled_in(id, manifest, it, &self.triggered))
             .collect();
         self.service_account = platform::lists_secrets(id, manifest).then(|| Value::clone(object));
-        self.set_live(Live::read(id, object).into());
+        self.generated.read(object);
+        self.set_live(Live::read(&self.id, object).into());
     }
 
     fn clear_live(&mut self) {
@@ -273,11 +298,12 @@ impl ManagedObject {
             self.other_images,
             self.service_account,
         ) = Default::default();
+        self.generated.read(&Value::Null);
     }
 
     fn call(&self, verb: Verb) -> ApiCall {
         let metadata_only =
-            !has_health(&self.id) && !platform::lists_secrets(&self.id, &self.manifest);
+            !has_health(&self.id) && !platform::lists_secrets(&self.id, &self.manifest) && self.generated.keys.is_empty();
         ApiCall {
             metadata_only,
             ..ApiCall::new(verb, &self.id, self.api_version())
@@ -298,7 +324,7 @@ impl ManagedObject {
                 (self.has_taken_over, self.entry.fields) = (true, None);
                 self.found(&live, owner, now);
             }
-            (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(),
+            (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(owner),
             (SyncState::Unread, Reply::Refused(refusal)) => {
                 self.fail(refusal.diagnose("read", &self.id))
             }
@@ -333,7 +359,7 @@ impl ManagedObject {
     }
 
     fn applied(&mut self, object: &ApiObject) {
-        self.written = self.version() != Some(&object.metadata.resource_version);
+        self.written |= self.version() != Some(&object.metadata.resource_version);
         self.set_whole(object);
         (self.entry.uid, self.entry.digest) =
             (Some(object.metadata.uid.clone()), Some(self.digest.clone()));

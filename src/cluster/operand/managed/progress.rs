@@ -5,7 +5,16 @@ use super::{ManagedObject, SyncState};
 use crate::cluster::health::Health;
 use crate::cluster::store::Store;
 
+/// How long a new custom resource's own controller has to give it a status, in milliseconds.
+const FIRST_STATUS: i64 = 15_000;
+
 impl ManagedObject {
+    /// It counts as ready, as it says nothing. But a database's operator may just not have seen it yet.
+    pub fn may_report_soon(&self, now: i64) -> bool {
+        let since = self.live.as_ref().and_then(|live| live.silent_since);
+        since.is_some_and(|since| now - since < FIRST_STATUS)
+    }
+
     pub fn health(&self) -> Health {
         match (&self.live, self.state) {
             (_, SyncState::Unserved) => {

@@ -20,7 +20,7 @@ const MOST_JOBS: &str = "50";
 
 impl ManagedObject {
     pub fn is_rolling_workload(&self) -> bool {
-        is_rolling_kind(&self.id) && !self.create_only
+        is_rolling_kind(&self.id) && !self.create_only && self.hook.is_none()
     }
 
     pub fn images(&self) -> impl Iterator<Item = &str> {
