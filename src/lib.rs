@@ -49,9 +49,10 @@ pub use diff::{
 pub use explain::plan;
 pub use input::is_manifest_file;
 pub use model::{
-    BundleSummary, Capabilities, Cause, CertificateReport, ClusterFact, ValidationDecision, Distrust, File, Hold, ImageDecision,
-    ImagePlace, ImagePrefix, ImageRule, ImageSearch, ImageStep, InspectRequest, Inspection,
-    Options, Outcome, PodDecision, ProxySummary, Request, Server, Suspect, Verdict,
+    BundleSummary, Capabilities, Cause, CertificateReport, ClusterFact, Distrust, File, Hold,
+    ImageDecision, ImagePlace, ImagePrefix, ImageRule, ImageSearch, ImageStep, InspectRequest,
+    Inspection, Options, Outcome, PodDecision, ProxySummary, Request, Server, Suspect,
+    ValidationDecision, Verdict,
 };
 #[cfg(feature = "cli")]
 pub use model::{blueprint_schema, operand_schema, pod_policy_schema};

@@ -18,13 +18,32 @@ spec:
       name: Version
       priority: 0
       type: string
-    - jsonPath: .spec.scope
-      name: Scope
-      priority: 1
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      priority: 0
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 0
+      type: string
+    - jsonPath: .status.rollout.operands
+      name: Operands
+      type: integer
+    - jsonPath: .status.rollout.state
+      name: Rollout
+      priority: 0
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.scope
+      name: Scope
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -125,6 +144,11 @@ spec:
                         type: object
                       description: Exact container names, and the catalogue entries that they run.
                       type: object
+                    dependsOn:
+                      description: It is applied once these components are ready. One that is not selected counts as ready.
+                      items:
+                        type: string
+                      type: array
                     imageEnv:
                       description: Patterns of variables that hold images, beside RELATED_IMAGE_*.
                       items:
@@ -285,10 +309,9 @@ spec:
                       description: The schemas of a map's known keys. Other keys are refused, unless additionalProperties is set.
                       type: object
                     required:
-                      description: The keys that a map must have.
-                      items:
-                        type: string
-                      type: array
+                      description: '`true` if it must be given, or the list of the keys that a map must have.'
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
                     supplies:
                       description: 'The guarded fields that it may supply: serviceAccountName, serviceAccount, rules, roleRef or subjects.'
                       items:
@@ -369,6 +392,23 @@ spec:
                       its variables itself, and loses them where there is no bundle.
                     type: string
                 type: object
+              validations:
+                description: What must be true of each Operand. One that fails is blocked.
+                items:
+                  properties:
+                    expression:
+                      description: CEL that must give true.
+                      type: string
+                    message:
+                      description: What the Operand's author is told if it does not.
+                      type: string
+                    messageExpression:
+                      description: CEL that gives the message. If it fails, `message` is used.
+                      type: string
+                  required:
+                  - expression
+                  type: object
+                type: array
               values:
                 description: Values that are worked out in CEL, in order.
                 items:
@@ -408,12 +448,103 @@ spec:
               rule: '!(has(self.version) && has(self.versionFrom))'
             - message: a Blueprint with scope Cluster may not be open to every namespace
               rule: '!has(self.scope) || self.scope != ''Cluster'' || !(''*'' in self.allowedNamespaces)'
+          status:
+            default:
+              observedGeneration: -1
+            description: Whether it can be used, and how its Operands stand. Written by the controller.
+            properties:
+              conditions:
+                description: '`Ready`, `Reconciling` and `Stalled`. They say whether the Blueprint itself has an error.'
+                items:
+                  description: One aspect of the Operand's state, in the form that Kubernetes uses.
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: '`True` or `False`.'
+                      type: string
+                    type:
+                      description: '`Ready`, `Reconciling` or `Stalled`.'
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              diagnostics:
+                description: Its faults, the gravest first.
+                items:
+                  description: A diagnostic. Its code is text, as another release may have written it.
+                  properties:
+                    code:
+                      type: string
+                    help:
+                      type: string
+                    message:
+                      type: string
+                    severity:
+                      description: '`error`, `warning` or `note`.'
+                      type: string
+                    source:
+                      description: The object or file at fault.
+                      type: string
+                  required:
+                  - code
+                  - severity
+                  - message
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the Blueprint that the conditions describe.
+                format: int64
+                type: integer
+              rollout:
+                description: Absent if the controller serves only one namespace.
+                properties:
+                  operands:
+                    format: int64
+                    type: integer
+                  progressing:
+                    format: int64
+                    type: integer
+                  ready:
+                    format: int64
+                    type: integer
+                  stalled:
+                    format: int64
+                    type: integer
+                  state:
+                    description: |-
+                      `Complete`, `Progressing`, `Waiting` if a change is held back, `Stopped` if an Operand fails with a shared
+                      change, or `Stalled` if nothing is under way and some Operands are stalled.
+                    type: string
+                  waiting:
+                    format: int64
+                    type: integer
+                type: object
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -688,6 +819,47 @@ spec:
                   - message
                   type: object
                 type: array
+              hooks:
+                description: Absent unless the Blueprint has hooks.
+                properties:
+                  attempt:
+                    description: It grows with each change and each retry.
+                    format: int64
+                    type: integer
+                  finished:
+                    description: The last change that was applied with all of its hooks. Absent until the Operand is installed.
+                    type: string
+                  retry:
+                    description: The last value of the annotation `fitout.dev/retry-hooks`.
+                    type: string
+                  revision:
+                    description: The change, as `rollout.revision` names it.
+                    type: string
+                  runs:
+                    items:
+                      properties:
+                        id:
+                          description: '`group/Kind/namespace/name`.'
+                          type: string
+                        message:
+                          description: Why it has failed.
+                          type: string
+                        phase:
+                          description: Such as `pre-upgrade`.
+                          type: string
+                        state:
+                          enum:
+                          - Running
+                          - Succeeded
+                          - Failed
+                          type: string
+                      required:
+                      - id
+                      - phase
+                      - state
+                      type: object
+                    type: array
+                type: object
               images:
                 description: The images that its pods run.
                 items:

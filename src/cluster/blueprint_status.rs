@@ -9,19 +9,9 @@ use super::operand::Operands;
 use super::protocol::{ApiCall, LogLevel, Verb};
 use super::queue::Requeue;
 use super::runtime::Runtime;
-use crate::model::{API_VERSION, BlueprintStatus, GROUP, OperandStatus};
+use crate::model::{API_VERSION, BlueprintStatus, OperandStatus};
 use crate::object::Id;
 use serde_json::json;
-
-/// In the queue, where the Blueprint's own id stands for reading it.
-pub(super) const BLUEPRINT_STATUS: &str = "BlueprintStatus";
-/// In milliseconds. One write stands for all of the Operands' passes in this time.
-const DELAY: i64 = 1000;
-
-pub(super) fn plan_report(runtime: &Runtime, blueprint: &str) {
-    let id = Id::new(GROUP, BLUEPRINT_STATUS, "", blueprint);
-    runtime.queue().add_at(&id, runtime.now() + DELAY);
-}
 
 pub(super) async fn report(runtime: &Runtime, operands: &Operands, name: &str) -> Requeue {
     let failure = write(runtime, operands, &blueprint_id(name)).await.err();
@@ -45,8 +35,9 @@ async fn write(runtime: &Runtime, operands: &Operands, id: &Id) -> Result<(), Fa
     };
     faults.extend(rival_fault(runtime, &id.name));
     let before = stored.reading.status.borrow().clone();
-    let readiness = Readiness::of_faults(&faults)
-        .unwrap_or_else(|| Readiness::new(State::Ready, "Usable", "it can be installed").without_event());
+    let readiness = Readiness::of_faults(&faults).unwrap_or_else(|| {
+        Readiness::new(State::Ready, "Usable", "it can be installed").without_event()
+    });
     let status = BlueprintStatus {
         observed_generation: stored.generation,
         conditions: readiness.conditions(&before.conditions, stored.generation, runtime.now()),

@@ -22,6 +22,16 @@ pub(super) fn blueprint_id(name: &str) -> Id {
     Id::new(GROUP, "Blueprint", "", name)
 }
 
+/// In the queue, where the Blueprint's own id stands for reading it.
+pub(super) const BLUEPRINT_STATUS: &str = "BlueprintStatus";
+/// In milliseconds. One write stands for all of the Operands' passes in this time.
+const REPORT_DELAY: i64 = 1000;
+
+pub(super) fn plan_report(runtime: &Runtime, blueprint: &str) {
+    let id = Id::new(GROUP, BLUEPRINT_STATUS, "", blueprint);
+    runtime.queue().add_at(&id, runtime.now() + REPORT_DELAY);
+}
+
 pub(super) struct StoredBlueprint {
     pub uid: String,
     pub generation: i64,
@@ -196,7 +206,9 @@ pub(super) async fn load(
     let Some(object) = object else {
         return Ok(Err(Unusable::Absent));
     };
-    let guard = runtime.guard(format!("{id}@{}", version_of(&object.metadata))).await;
+    let guard = runtime
+        .guard(format!("{id}@{}", version_of(&object.metadata)))
+        .await;
     let store = runtime.store();
     let stored = store.get::<StoredBlueprint>(id);
     let stored = stored.filter(|stored| stored.has_spec_of(&object.metadata));
@@ -213,7 +225,11 @@ pub(super) async fn load(
     };
     stored.reading.note(&object, &parsed);
     if let Ok(parsed) = &parsed {
-        let others = || store.all::<StoredBlueprint>().map(|(_, it)| it.reading.clone());
+        let others = || {
+            store
+                .all::<StoredBlueprint>()
+                .map(|(_, it)| it.reading.clone())
+        };
         let held: usize = others()
             .filter_map(|other| Some(other.parsed.borrow().as_ref()?.size()))
             .sum();

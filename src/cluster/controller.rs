@@ -1,9 +1,9 @@
 //! The controller: what it watches, and which reconciler an object goes to.
 
 use super::accepted::{Resource, Resources, reconciled_kinds};
-use super::blueprint_status::{self, BLUEPRINT_STATUS};
-use super::discovery;
-use super::blueprints::{self, StoredBlueprint};
+use super::blueprint_status;
+use super::blueprints::{self, BLUEPRINT_STATUS, StoredBlueprint};
+use super::inputs::discovery;
 use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input};
 use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL, upkeep_id};
 use super::protocol::{LogLevel, Sample};
@@ -57,9 +57,9 @@ impl Controller {
             .all::<StoredBlueprint>()
             .map(|(_, it)| it.declared.borrow().clone())
             .collect();
-        let settings = INPUT_KINDS
-            .iter()
-            .filter(|(kind, _)| !kind.0.is_empty() && ![CLUSTER_SERVICE_VERSION, DISCOVERY].contains(kind));
+        let settings = INPUT_KINDS.iter().filter(|(kind, _)| {
+            !kind.0.is_empty() && ![CLUSTER_SERVICE_VERSION, DISCOVERY].contains(kind)
+        });
         let mut watches: Vec<Watch> = settings.map(|(kind, _)| Watch::of(*kind).whole()).collect();
 
         let packages: BTreeSet<String> = declared
@@ -121,7 +121,7 @@ impl Controller {
         self.resources.blueprint_changed();
         // It may have taken a kind from another, or left one to it.
         for (id, _) in self.runtime.store().all::<StoredBlueprint>() {
-            blueprint_status::plan_report(&self.runtime, &id.name);
+            blueprints::plan_report(&self.runtime, &id.name);
         }
         Requeue {
             is_gone: true,
@@ -162,7 +162,10 @@ impl Role for Controller {
     fn changed(&self, change: &Change) {
         if let Some([before, after]) = change.of::<StoredBlueprint>() {
             // A write to its status or metadata changes no plan.
-            if before.zip(after).is_some_and(|(before, after)| before.is_same_spec(after)) {
+            if before
+                .zip(after)
+                .is_some_and(|(before, after)| before.is_same_spec(after))
+            {
                 return;
             }
             self.runtime.enqueue(&change.id);

@@ -10,7 +10,6 @@ mod blueprints;
 mod clock;
 mod conditions;
 mod controller;
-mod discovery;
 mod events;
 mod health;
 mod inputs;

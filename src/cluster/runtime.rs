@@ -129,8 +129,10 @@ impl Runtime {
 
     /// An object in the answer goes into the store.
     pub async fn call(&self, request: ApiCall) -> Result<Reply, Failure> {
-        let is_stored = !matches!(request.verb, Verb::List | Verb::DryRun | Verb::Delete | Verb::Discover)
-            && request.query.iter().all(|(key, _)| key != "dryRun");
+        let is_stored = !matches!(
+            request.verb,
+            Verb::List | Verb::DryRun | Verb::Delete | Verb::Discover
+        ) && request.query.iter().all(|(key, _)| key != "dryRun");
         let (target, is_whole) = (&request.target, !request.metadata_only);
         let id = Id::new(&target.group, &target.kind, &target.namespace, &target.name);
         let (answer, body) = self.ask(|call| Action::Call { call, request }).await;

@@ -4,7 +4,6 @@
 //! answer cannot undo it, as an object is only ever replaced by a later version, or by a new list.
 
 use super::api::ApiObject;
-use super::inputs::Loaded;
 use super::memory::Memory;
 use super::protocol::{WatchSpec, WatchState};
 use super::watch::Watch;
@@ -102,7 +101,7 @@ pub(super) struct Store {
     pub now: i64,
     pub memory: Memory,
     /// The discovery documents that plans have asked for, which no watch reports.
-    pub discovered: BTreeMap<Id, Loaded>,
+    pub unwatched: BTreeMap<Id, Kept>,
     /// Those that the program has yet to hear of.
     pub changes: Vec<Change>,
     tables: BTreeMap<u32, Table>,

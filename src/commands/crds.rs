@@ -1,8 +1,8 @@
 //! The CustomResourceDefinitions, generated from the types that read the objects.
 
 use crate::model::{
-    BlueprintSpec, BlueprintStatus, GROUP, InventorySpec, InventoryStatus, OperandSpec, OperandStatus,
-    PodPolicySpec, PodPolicyStatus, inlined_schema, migrate,
+    BlueprintSpec, BlueprintStatus, GROUP, InventorySpec, InventoryStatus, OperandSpec,
+    OperandStatus, PodPolicySpec, PodPolicyStatus, inlined_schema, migrate,
 };
 use crate::yaml::set_json;
 use schemars::JsonSchema;

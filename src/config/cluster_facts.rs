@@ -3,7 +3,7 @@
 //! Only what the expressions ask about is looked up, so an API that they do not name cannot change or block a plan.
 
 use super::built_in_apis::BUILT_IN;
-use crate::diagnostic::{Code, Diagnostic, Fix};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Blueprint, ClusterFact, Options, parse_version, split_api};
 use crate::object::{Context, Id, Lookup, Object};
 use crate::yaml::Located;
@@ -196,11 +196,8 @@ fn check_given(
         ),
         None => return None,
     };
-    let fix = Fix::Flag {
-        advice: None,
-        text: format!(
-            "if it has more, pass `--api-versions {api}`; if it has not, pass `--api-versions v1`"
-        ),
-    };
-    Some(Diagnostic::warning(Code::ClusterFactUnknown, message).fix(fix))
+    let warning = Diagnostic::warning(Code::ClusterFactUnknown, message);
+    Some(warning.flag_help(format!(
+        "if it has more, pass `--api-versions {api}`; if it has not, pass `--api-versions v1`"
+    )))
 }

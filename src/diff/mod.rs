@@ -1,6 +1,7 @@
 //! What a change will do: two plans, compared.
 
 mod decisions;
+mod hooks;
 mod images;
 mod immutable;
 mod items;
@@ -67,6 +68,7 @@ fn compare(sides: &Sides<'_>, request: &Request) -> Diff {
     };
     diff.compare_workloads(&old, &new);
     diff.compare_operands(&old, &new);
+    diff.list_hooks(&old, &new);
     let own = apply_strictness(std::mem::take(&mut diff.diagnostics), &request.options);
     diff.diagnostics = [sides.diagnostics.as_slice(), &own].concat();
     Diff {

@@ -34,6 +34,8 @@ pub struct Diff {
     pub restarts: Vec<Restart>,
     /// The workloads that the change concerns, and whose running pods stay as they are.
     pub pending: Vec<PendingWorkload>,
+    /// The hooks of Blueprints that the controller runs.
+    pub hooks: Vec<HookToRun>,
     /// `namespace/name` of each Operand that has an error on either side. It is in no other list.
     pub blocked: Vec<String>,
     pub images: Vec<ImageChange>,
@@ -74,6 +76,15 @@ pub struct Restart {
     /// A phrase, when it does not roll in the usual way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,
+}
+
+/// One run of one of Helm's hooks.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+pub struct HookToRun {
+    pub id: String,
+    /// Such as `pre-upgrade`.
+    pub phase: String,
 }
 
 /// A workload that will not roll by itself.

@@ -4,7 +4,9 @@ use super::files::{LoadedBlueprint, ParsedFile, SuppliedFiles};
 use super::helm::refuse_charts;
 use super::operands::find_operands;
 use crate::diagnostic::{Code, Diagnostic, Locate, has_errors};
-use crate::model::{Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request, check_api, parse_version};
+use crate::model::{
+    Blueprint, File, GROUP, Operand, Options, POD_POLICY, Request, check_api, parse_version,
+};
 use crate::namespace::NamespaceRules;
 use crate::object::{
     Context, DEFAULT_NAMESPACE, DISCOVERY, Id, Object, Strictness, check_name, check_namespace,
@@ -389,8 +391,11 @@ pub(crate) fn check_options(options: &Options) -> Vec<Diagnostic> {
         .chain(rule_faults)
         .chain(apis.filter_map(|api| check_api(api, Code::RequestInvalid)))
         .chain(bad_version.map(|text| {
-            Diagnostic::error(Code::RequestInvalid, format!("`{text}` is not a version of Kubernetes"))
-                .help("write one such as 1.33 or v1.33.2")
+            Diagnostic::error(
+                Code::RequestInvalid,
+                format!("`{text}` is not a version of Kubernetes"),
+            )
+            .help("write one such as 1.33 or v1.33.2")
         }))
         .chain(options.name.as_deref().and_then(check_name))
         .chain(unknown_codes.map(|name| {

@@ -76,7 +76,8 @@ pub(super) fn add_accepted<'a>(
     for (position, loaded) in blueprints.iter_mut().enumerate() {
         let (blueprint, diagnostics) = (&loaded.blueprint, &mut loaded.diagnostics);
         let accepts = blueprint.spec.accepts.iter().enumerate();
-        for (index, accepted) in accepts.filter(|(index, _)| !refused.contains(&(position, *index))) {
+        for (index, accepted) in accepts.filter(|(index, _)| !refused.contains(&(position, *index)))
+        {
             // A fault in a mapping is the Blueprint's own, and blocks only its Operands.
             let mapping = Mapping::read(
                 accepted,

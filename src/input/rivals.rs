@@ -16,13 +16,28 @@ pub(crate) fn kind_contested(kind: &str, first: &str, second: &str) -> Diagnosti
 /// As in the controller, one that a cluster has stored keeps its kind from those that come later.
 pub(super) fn settle_rivals(blueprints: &mut [LoadedBlueprint]) -> BTreeSet<(usize, usize)> {
     let mut claims = BTreeMap::<_, Vec<_>>::new();
-    for (position, LoadedBlueprint { blueprint, object, .. }) in blueprints.iter().enumerate() {
-        let created = object.as_ref().and_then(|it| it.root.str_at(&["metadata", "creationTimestamp"]));
-        let rank = (created.is_none(), created.map(String::from), blueprint.name.clone());
+    for (
+        position,
+        LoadedBlueprint {
+            blueprint, object, ..
+        },
+    ) in blueprints.iter().enumerate()
+    {
+        let created = object
+            .as_ref()
+            .and_then(|it| it.root.str_at(&["metadata", "creationTimestamp"]));
+        let rank = (
+            created.is_none(),
+            created.map(String::from),
+            blueprint.name.clone(),
+        );
         let accepts = blueprint.spec.accepts.iter().enumerate();
         for (index, accepted) in accepts.filter(|(_, it)| it.reconcile) {
             let kind = (accepted.group.clone(), accepted.kind.clone());
-            claims.entry(kind).or_default().push((rank.clone(), position, index));
+            claims
+                .entry(kind)
+                .or_default()
+                .push((rank.clone(), position, index));
         }
     }
     let mut refused = BTreeSet::new();
@@ -30,11 +45,14 @@ pub(super) fn settle_rivals(blueprints: &mut [LoadedBlueprint]) -> BTreeSet<(usi
         let Some(((.., first), ..)) = claims.iter().min() else {
             continue;
         };
-        for ((.., name), position, index) in claims.iter().filter(|((.., name), ..)| name != first) {
+        for ((.., name), position, index) in claims.iter().filter(|((.., name), ..)| name != first)
+        {
             refused.insert((*position, *index));
             if let Some(loaded) = blueprints.get_mut(*position) {
                 let at = loaded.blueprint.located.key("accepts").index(*index);
-                loaded.diagnostics.push(kind_contested(kind, first, name).at(&at));
+                loaded
+                    .diagnostics
+                    .push(kind_contested(kind, first, name).at(&at));
             }
         }
     }

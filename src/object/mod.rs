@@ -29,8 +29,8 @@ pub(crate) use companions::{
     is_companion, used_companions,
 };
 pub(crate) use context::{Context, Lookup};
-pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use discovery::{DISCOVERY, discovery_object};
+pub(crate) use field_path::{FieldPath, KindPath, Segment};
 pub(crate) use helm_hook::{HelmHook, Moment};
 pub(crate) use hooks::is_post_rendered;
 pub(crate) use id::Id;

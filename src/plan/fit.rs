@@ -233,7 +233,9 @@ impl PreparedBlueprint<'_> {
                 depends_on: component.depends_on.clone(),
             });
         }
-        kept().map(|(item, id)| (id.clone(), item.component)).collect()
+        kept()
+            .map(|(item, id)| (id.clone(), item.component))
+            .collect()
     }
 
     fn check_allowed(&self, operand: &Operand, namespace: &str) -> Option<Diagnostic> {
@@ -308,7 +310,11 @@ fn planned(object: &Object, is_plain: bool) -> PlannedObject {
         api_version,
         create_only: is_create_only(object),
         hook: phases.map(String::from).collect(),
-        generates: object.generated_keys().into_iter().map(String::from).collect(),
+        generates: object
+            .generated_keys()
+            .into_iter()
+            .map(String::from)
+            .collect(),
         at: object.located().location(),
     }
 }

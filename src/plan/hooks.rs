@@ -17,7 +17,8 @@ pub(super) fn exclude_hook(object: &Object, faults: &mut Vec<Diagnostic>) -> Opt
         faults.push(fault.suggest(phase, HelmHook::known_phases()).at(&at));
         return Some(format!("Helm has no hook `{phase}`").into());
     }
-    let is_unsupported = |phase: &&str| hook.phases.iter().all(|it| !it.eq_ignore_ascii_case(phase));
+    let is_unsupported =
+        |phase: &&str| hook.phases.iter().all(|it| !it.eq_ignore_ascii_case(phase));
     let others = Vec::from_iter(written().filter(is_unsupported)).join(", ");
     if others.is_empty() {
         return None;
@@ -26,8 +27,9 @@ pub(super) fn exclude_hook(object: &Object, faults: &mut Vec<Diagnostic>) -> Opt
     // Nothing is lost with a rollback hook that runs on upgrading too.
     if is_left_out || others.contains("delete") {
         let fate = if is_left_out { "is left out" } else { "runs" };
-        let message =
-            format!("{label} {fate}: a Blueprint runs hooks on installing and upgrading, and never for {others}");
+        let message = format!(
+            "{label} {fate}: a Blueprint runs hooks on installing and upgrading, and never for {others}"
+        );
         faults.push(Diagnostic::note(Code::HookLeftOut, message).at(&at));
     }
     is_left_out.then(|| format!("it is a hook for {others}").into())

@@ -31,7 +31,10 @@ impl Run {
 
 /// The values of its other keys may be secret too, so they are not shown.
 fn how_to_create(secret: &Object) -> Diagnostic {
-    let mut command = format!("kubectl create secret generic {}", shell_quoted(secret.name()));
+    let mut command = format!(
+        "kubectl create secret generic {}",
+        shell_quoted(secret.name())
+    );
     for (flag, value) in [
         ("-n", secret.namespace()),
         ("--type", secret.root.str_at(&["type"]).unwrap_or_default()),

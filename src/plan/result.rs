@@ -2,9 +2,9 @@
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::model::{
-    BundleSummary, Capabilities, CertificateReport, ClusterFact, ComponentDecision, ComponentDependencies, ValidationDecision, Excluded, ImageDecision,
-    ImagePrefix, NamespaceMove, PodDecision, PolicySummary, ProxySummary, SettingDecision, Suspect,
-    ValueDecision,
+    BundleSummary, Capabilities, CertificateReport, ClusterFact, ComponentDecision,
+    ComponentDependencies, Excluded, ImageDecision, ImagePrefix, NamespaceMove, PodDecision,
+    PolicySummary, ProxySummary, SettingDecision, Suspect, ValidationDecision, ValueDecision,
 };
 use serde::Serialize;
 

@@ -3,10 +3,10 @@
 use super::OperandPlan;
 use super::components::{self, ComponentChoice};
 use super::hooks::exclude_hook;
-use super::validations::validate;
 use super::prepare::PreparedBlueprint;
 use super::selected::{SelectedObject, Selection};
 use super::system_namespace::{has_chosen_id, shared_source};
+use super::validations::validate;
 use super::values::{Facts, Values};
 use crate::capability::{
     EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities,
@@ -169,6 +169,10 @@ impl<'a> Selector<'a> {
                 if exclusion.is_none() && !values.is_incomplete {
                     faults.extend(unfilled);
                     faults.extend(object.check_generated_keys());
+                } else if unselected.is_none() {
+                    // What a parameter has supplied may be the very reason that the object is left out.
+                    let is_forbidden = |it: &Diagnostic| it.code == Code::PlaceholderForbidden;
+                    faults.extend(unfilled.into_iter().filter(is_forbidden));
                 }
                 let selection = exclusion.map_or_else(
                     || {

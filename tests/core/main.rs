@@ -27,6 +27,7 @@ mod mirrors;
 mod misplaced;
 mod namespaces;
 mod node_mirrors;
+mod operators;
 mod pacing;
 mod pack;
 mod policies;

@@ -1,6 +1,7 @@
 // Everything that the plugin takes from the console. A later SDK or router needs changes here alone.
 
 export {
+  consoleFetchJSON,
   DocumentTitle,
   HorizontalNav,
   k8sCreate,

@@ -30,7 +30,11 @@ fn claims(runtime: &Runtime) -> Vec<ReconciledKind> {
     let mut claims = Vec::new();
     for (_, stored) in runtime.store().all::<StoredBlueprint>() {
         for kind in &stored.declared.borrow().reconciled {
-            let rank = (kind.group.clone(), kind.kind.clone(), stored.created_at.clone());
+            let rank = (
+                kind.group.clone(),
+                kind.kind.clone(),
+                stored.created_at.clone(),
+            );
             claims.push((rank, kind.clone()));
         }
     }
@@ -53,7 +57,8 @@ pub(super) fn rival_fault(runtime: &Runtime, blueprint: &str) -> Option<Diagnost
     own.find_map(|own| {
         let is_same = |it: &&ReconciledKind| (&it.group, &it.kind) == (&own.group, &own.kind);
         let first = claims.iter().find(is_same)?;
-        (first.blueprint != blueprint).then(|| kind_contested(&own.kind, &first.blueprint, blueprint))
+        (first.blueprint != blueprint)
+            .then(|| kind_contested(&own.kind, &first.blueprint, blueprint))
     })
 }
 

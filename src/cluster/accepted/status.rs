@@ -153,11 +153,19 @@ impl Pass<'_> {
     }
 
     /// A type that the Blueprint names is its own, even while the expression leaves that condition out.
-    fn with_other_conditions(&self, own: Value, before: &Value, expression: &Expression) -> Vec<Value> {
+    fn with_other_conditions(
+        &self,
+        own: Value,
+        before: &Value,
+        expression: &Expression,
+    ) -> Vec<Value> {
         let own = own.as_array().cloned().unwrap_or_default();
         let values = self.blueprint().logic.values.iter();
         let used = values.filter(|(name, _)| expression.uses.values.contains(name));
-        let text: String = used.map(|(_, it)| it.text()).chain([expression.text()]).collect();
+        let text: String = used
+            .map(|(_, it)| it.text())
+            .chain([expression.text()])
+            .collect();
         let is_foreign = |old: &&Value| {
             let kind = text_at(old, "/type");
             own.iter().all(|new| text_at(new, "/type") != kind)

@@ -1,9 +1,9 @@
 //! The objects that a plan looks up, from the store if it has them and else from the API server.
 
+pub(super) mod discovery;
 mod stored;
 
 use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
-use super::discovery;
 use super::memory::Text;
 use super::protocol::{ApiCall, Verb, WatchState};
 use super::runtime::Runtime;

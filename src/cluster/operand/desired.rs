@@ -17,8 +17,8 @@ use crate::cluster::protocol::Setup;
 use crate::diagnostic::{Code, Diagnostic, Location, has_errors};
 use crate::input::Inputs;
 use crate::model::{
-    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, Dependencies, File, InventoryEntry, OperandStatus, Outcome,
-    Request, RolloutStatus,
+    Blueprint, BlueprintScope, DEFAULT_ACCOUNT, Dependencies, File, InventoryEntry, OperandStatus,
+    Outcome, Request, RolloutStatus,
 };
 use crate::object::{HelmHook, Id, digest};
 use crate::plan::{FittedOperand, OperandPlan, Run};

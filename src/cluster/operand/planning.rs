@@ -11,10 +11,10 @@ use super::sources::LoadedInputs;
 use super::stored::{LiveOperand, read_operand};
 use crate::cluster::api::Failure;
 use crate::cluster::blueprints::{self, Parsed, StoredBlueprint, blueprint_id};
-use crate::cluster::discovery;
-use crate::cluster::queue::Requeue;
+use crate::cluster::inputs::discovery;
 use crate::cluster::inputs::{self, Input, Loaded};
 use crate::cluster::protocol::LogLevel;
+use crate::cluster::queue::Requeue;
 use crate::cluster::store::Found;
 use crate::model::{GROUP, OperandStatus};
 use crate::object::{Id, digest};
@@ -129,7 +129,12 @@ impl Operands {
 
     /// An API that has come or gone is a shared change like any other.
     pub async fn discover_again(&self) -> Requeue {
-        let is_needed = |id: &Id| self.records.borrow().values().any(|it| it.needs.contains(id));
+        let is_needed = |id: &Id| {
+            self.records
+                .borrow()
+                .values()
+                .any(|it| it.needs.contains(id))
+        };
         let changed = |id: &Id| self.inputs_changed(|need| need == id);
         discovery::poll(&self.runtime, is_needed, changed).await
     }

@@ -37,7 +37,9 @@ impl Desired {
             }
         }
         // Nothing runs them yet.
-        images.retain(|image| (objects.get(&image.object)).is_none_or(|it| !it.is_held || it.exists()));
+        images.retain(|image| {
+            (objects.get(&image.object)).is_none_or(|it| !it.is_held || it.exists())
+        });
         let is_held = self.objects.iter().any(|it| it.is_held);
         if !is_held {
             status.version = version;

@@ -272,7 +272,8 @@ impl Host {
                 } => self.pending.push(Pending::Guard(call, fingerprint)),
                 Action::Random { call, bytes } => {
                     let text = format!("{call:x>9}{}", self.now).repeat(bytes as usize);
-                    self.pending.push(Pending::Answer(call, Answer::Status(200), text));
+                    self.pending
+                        .push(Pending::Answer(call, Answer::Status(200), text));
                 }
                 Action::Wake { after } => self.wakes_at = Some(self.now + i64::from(after)),
                 Action::Log {

@@ -40,6 +40,7 @@ pub(super) fn diffs(diffs: Vec<Diff>, remarks: Vec<Diagnostic>, options: &Option
             contents,
             restarts,
             pending,
+            hooks,
             blocked,
             images,
             overrides,
@@ -54,6 +55,7 @@ pub(super) fn diffs(diffs: Vec<Diff>, remarks: Vec<Diagnostic>, options: &Option
         all.contents.extend(contents);
         all.restarts.extend(restarts);
         all.pending.extend(pending);
+        all.hooks.extend(hooks);
         all.blocked.extend(blocked);
         all.images.extend(images);
         all.overrides.extend(overrides);

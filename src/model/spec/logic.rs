@@ -99,17 +99,27 @@ impl Logic {
         }
         for (index, validation) in spec.validations.iter().enumerate() {
             let located = located.key("validations").index(index);
-            require(&located, "expression", "say what must be true, in CEL", faults);
+            require(
+                &located,
+                "expression",
+                "say what must be true, in CEL",
+                faults,
+            );
             let mut read = |key| {
                 let located = located.key(key);
                 located.node.text().filter(|text| !text.is_empty())?;
                 Expression::read(&located, &names, faults)
             };
             let (expression, message_expression) = (read("expression"), read("messageExpression"));
-            logic.validations.extend(expression.map(|expression| Validation {
-                expression,
-                message: validation.message.clone().filter(|it| !it.trim().is_empty()),
-                message_expression,
+            logic.validations.extend(expression.map(|expression| {
+                Validation {
+                    expression,
+                    message: validation
+                        .message
+                        .clone()
+                        .filter(|it| !it.trim().is_empty()),
+                    message_expression,
+                }
             }));
         }
         for expression in logic.planning() {

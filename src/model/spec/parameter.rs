@@ -159,7 +159,11 @@ pub(crate) fn check_given(
 }
 
 /// Reports each required parameter that has no value.
-pub(crate) fn check_required(spec: &BlueprintSpec, operand: &Operand, faults: &mut Vec<Diagnostic>) {
+pub(crate) fn check_required(
+    spec: &BlueprintSpec,
+    operand: &Operand,
+    faults: &mut Vec<Diagnostic>,
+) {
     for (name, parameter) in &spec.parameters {
         let given = operand.spec.parameters.get(name).filter(|it| !it.is_null());
         if !parameter.required.itself || given.or(parameter.default.as_ref()).is_some() {
@@ -171,7 +175,10 @@ pub(crate) fn check_required(spec: &BlueprintSpec, operand: &Operand, faults: &m
             let path = accepted.fields.get(&field)?.first()?;
             Some(format!("`{path}` in the {}, or ", accepted.kind))
         });
-        let help = format!("set {}`spec.{field}` in an Operand", String::from_iter(paths));
+        let help = format!(
+            "set {}`spec.{field}` in an Operand",
+            String::from_iter(paths)
+        );
         let message = format!("the parameter `{name}` is required");
         let fault = Diagnostic::error(Code::ParameterMissing, message).help(help);
         faults.push(fault.at(&operand.located));

@@ -121,18 +121,18 @@ pub struct Options {
     /// The platform, such as AWS [default: the Infrastructure object's].
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Installation"))]
     pub platform: Option<String>,
-    /// APIs that the cluster has beside Kubernetes' own, for `cluster.apis`.
+    /// What the cluster has beside Kubernetes' own APIs, each as GROUP/VERSION/KIND.
     #[cfg_attr(
         feature = "cli",
         arg(
             long,
-            value_name = "GROUP/VERSION[/KIND]",
+            value_name = "API",
             value_delimiter = ',',
             help_heading = "Installation"
         )
     )]
     pub api_versions: Vec<String>,
-    /// The version of Kubernetes, for `cluster.version`.
+    /// The cluster's version of Kubernetes, for a Blueprint that asks.
     #[cfg_attr(
         feature = "cli",
         arg(long, value_name = "VERSION", help_heading = "Installation")

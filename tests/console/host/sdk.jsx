@@ -7,6 +7,7 @@ import { Link, useNavigate, useParams, useResolvedPath } from 'react-router-dom-
 
 export { useK8sModels } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sModels.js';
 export { useK8sWatchResource } from '@openshift-console/dynamic-plugin-sdk/lib/utils/k8s/hooks/useK8sWatchResource.js';
+export { consoleFetchJSON } from '@openshift-console/dynamic-plugin-sdk/lib/utils/fetch/console-fetch.js';
 export {
   k8sCreateResource as k8sCreate,
   k8sGetResource as k8sGet,

@@ -3,7 +3,7 @@
 import * as React from 'react';
 import { callCore } from '@fitout/ui/core/client.ts';
 import type { ObjectRef, Needs, Request } from '@fitout/ui/core/types.ts';
-import { k8sGet, k8sList, useK8sModels, type K8sModel } from '../console.ts';
+import { consoleFetchJSON, k8sGet, k8sList, useK8sModels, type K8sModel } from '../console.ts';
 import { jsonFile, type TextFile } from './files.ts';
 import { statusOf, type Resource } from './models.ts';
 
@@ -67,10 +67,19 @@ export async function configurationsOf(blueprints: Resource[]): Promise<Needs['c
 /** OLM copies a ClusterServiceVersion into every namespace. The core ignores the copies, so they are not fetched. */
 const ORIGINALS = { matchExpressions: [{ key: 'olm.copiedFrom', operator: 'DoesNotExist' }] };
 
+/** The core asks for a discovery document as an object that is named after its path. */
+async function discover({ group, version, kind, name }: ObjectRef): Promise<Resource[]> {
+  const answer: unknown = await consoleFetchJSON(`/api/kubernetes${name}`);
+  const document = { apiVersion: `${group}/${version}`, kind, metadata: { name }, answer };
+  return [document];
+}
+
 async function read(
-  { group, kind, namespace, name }: ObjectRef,
+  target: ObjectRef,
   models: K8sModel[],
 ): Promise<Resource[] | 'forbidden'> {
+  const { group, kind, namespace, name } = target;
+  if (group === 'discovery.fitout.dev') return orForbidden(discover(target));
   const model = models.find((known) => (known.apiGroup ?? '') === group && known.kind === kind);
   if (!model) return [];
   if (name !== '*') return getOne(model, name, namespace || undefined);

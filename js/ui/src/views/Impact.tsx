@@ -154,7 +154,7 @@ function Decisions({ diff: { overrides, capabilities, certificates } }: { diff: 
 
 export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
   const t = useT();
-  const { restarts, pending, images, added, removed, spared, changed, contents } = diff;
+  const { restarts, pending, hooks, images, added, removed, spared, changed, contents } = diff;
   const objects = [...changed, ...contents];
   const searchIn = ({ id }: { id: string }): string => id;
   return (
@@ -164,6 +164,13 @@ export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
       </Part>
       <Part title={t('Workloads that will not roll by themselves')} items={pending} searchIn={searchIn}>
         {(workload) => <Workload workload={workload} images={images} />}
+      </Part>
+      <Part title={t('Hooks that run')} items={hooks} searchIn={searchIn}>
+        {({ id, phase }) => (
+          <>
+            <ObjectName id={id} withNamespace linked={false} /> <Label isCompact>{phase}</Label>
+          </>
+        )}
       </Part>
       <Part title={t('Removed')} items={removed} searchIn={String}>
         {(id) => (

@@ -88,6 +88,7 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
         .blocked
         .iter()
         .map(|key| entry(format!("{} {key}", kind(key)), []));
+    let hooks = (diff.hooks.iter()).map(|hook| entry(label(&hook.id), [hook.phase.clone()]));
     let mut sections = vec![
         ("Overrides that lapse", overrides(OverrideTurn::Lapses)),
         ("Overrides that end", overrides(OverrideTurn::Ends)),
@@ -113,6 +114,7 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
                 .collect(),
         ),
         ("To be pruned", removed.collect()),
+        ("Hooks that run", hooks.collect()),
         ("Restarts", restarts.collect()),
         ("Will not roll by themselves", pending(false)),
         ("An operator may restart pods", pending(true)),

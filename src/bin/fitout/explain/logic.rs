@@ -14,7 +14,11 @@ pub fn validations(operand: &OperandPlan) -> Vec<String> {
             true => styled(GOOD, "holds"),
             false => styled(BAD, "fails"),
         };
-        format!("{verdict}: {}{}", escape_controls(&it.expression), written(&it.at))
+        format!(
+            "{verdict}: {}{}",
+            escape_controls(&it.expression),
+            written(&it.at)
+        )
     };
     operand.validations.iter().map(line).collect()
 }

@@ -18,7 +18,10 @@ impl Install<'_> {
     /// Brings `self.hooks` to the planned change. Gives a hook of an earlier change if that has to end first.
     pub(super) async fn begin_hooks(&mut self) -> Result<Option<Id>, Failure> {
         let revision = self.desired.rollout.revision.clone();
-        if self.hooks.as_ref().is_some_and(|it| it.revision != revision)
+        if self
+            .hooks
+            .as_ref()
+            .is_some_and(|it| it.revision != revision)
             && let Some(running) = self.end_earlier_hook().await?
         {
             return Ok(Some(running));
@@ -33,7 +36,10 @@ impl Install<'_> {
         if hooks.revision != revision {
             (hooks.revision, hooks.runs) = (revision, Vec::new());
             hooks.attempt = hooks.attempt.saturating_add(1);
-        } else if retry.is_some() && retry != hooks.retry.as_ref() && hooks.runs.iter().any(has_failed) {
+        } else if retry.is_some()
+            && retry != hooks.retry.as_ref()
+            && hooks.runs.iter().any(has_failed)
+        {
             hooks.runs.retain(|run| !has_failed(run));
             hooks.attempt = hooks.attempt.saturating_add(1);
         }
@@ -59,10 +65,16 @@ impl Install<'_> {
     /// A migration must not be cut short, and one that has yet to start must not start later.
     async fn end_earlier_hook(&self) -> Result<Option<Id>, Failure> {
         let running = self.runs().find(|run| run.state == HookState::Running);
-        let Some(id) = running.and_then(|run| Id::parse(&run.id)).filter(is_awaited) else {
+        let Some(id) = running
+            .and_then(|run| Id::parse(&run.id))
+            .filter(is_awaited)
+        else {
             return Ok(None);
         };
-        let (owner, get) = (&self.desired.owner, ApiCall::new(Verb::Get, &id, "v1").whole());
+        let (owner, get) = (
+            &self.desired.owner,
+            ApiCall::new(Verb::Get, &id, "v1").whole(),
+        );
         let live = owner.account.call(self.runtime, get).await?.found()?;
         let Some(live) = live.filter(|it| owner.owns(it) && !it.is_deleted()) else {
             return Ok(None);
@@ -103,7 +115,9 @@ impl Install<'_> {
             return false;
         };
         hook.phases.contains(&phase)
-            && self.run_of(object, phase).is_none_or(|run| run.state != HookState::Succeeded)
+            && self
+                .run_of(object, phase)
+                .is_none_or(|run| run.state != HookState::Succeeded)
     }
 
     pub(super) fn is_ever_due(&self, object: &ManagedObject) -> bool {
@@ -116,12 +130,20 @@ impl Install<'_> {
     }
 
     /// Returns whether it has succeeded.
-    pub(super) async fn run_hook(&mut self, position: usize, moment: Moment) -> Result<bool, Failure> {
-        let (Some(object), Some(phase)) = (self.desired.objects.get(position), self.phase(moment)) else {
+    pub(super) async fn run_hook(
+        &mut self,
+        position: usize,
+        moment: Moment,
+    ) -> Result<bool, Failure> {
+        let (Some(object), Some(phase)) = (self.desired.objects.get(position), self.phase(moment))
+        else {
             return Ok(false);
         };
         let (id, before) = (object.id.clone(), self.run_of(object, phase).cloned());
-        let is_removed = object.hook.as_ref().is_some_and(|it| it.is_deleted_on_failure);
+        let is_removed = object
+            .hook
+            .as_ref()
+            .is_some_and(|it| it.is_deleted_on_failure);
         let mut run = before.clone().unwrap_or_else(|| HookRun {
             id: id.to_string(),
             phase: phase.into(),
@@ -132,23 +154,33 @@ impl Install<'_> {
             self.note_run(&run);
             self.save_progress().await?;
         }
-        let name = self.hooks.as_ref().map(|it| format!("{}-{phase}-{}", it.revision, it.attempt));
+        let name = self
+            .hooks
+            .as_ref()
+            .map(|it| format!("{}-{phase}-{}", it.revision, it.attempt));
         let (runtime, owner) = (self.runtime, &self.desired.owner);
         let Some(object) = self.desired.objects.get_mut(position) else {
             return Ok(false);
         };
         // Any other that has failed runs again once it has been deleted.
         if !(is_removed && run.state == HookState::Failed) {
-            (run.state, run.message) = object.run_hook(&name.unwrap_or_default(), runtime, owner).await?;
+            (run.state, run.message) = object
+                .run_hook(&name.unwrap_or_default(), runtime, owner)
+                .await?;
         }
-        let (uid, is_news) = (object.uid().map(String::from), before.as_ref() != Some(&run));
+        let (uid, is_news) = (
+            object.uid().map(String::from),
+            before.as_ref() != Some(&run),
+        );
         self.note_run(&run);
         if is_awaited(&id) && is_news && run.state != HookState::Running {
             self.save_progress().await?;
         }
         let owner = &self.desired.owner;
         match (self.desired.objects.get_mut(position), run.state) {
-            (Some(object), HookState::Succeeded) => object.start_time_to_live(runtime, owner).await?,
+            (Some(object), HookState::Succeeded) => {
+                object.start_time_to_live(runtime, owner).await?
+            }
             (Some(object), HookState::Failed) if is_removed => {
                 if let Some(uid) = uid {
                     object.delete_hook(&uid, runtime, owner).await?;
@@ -164,7 +196,10 @@ impl Install<'_> {
         let Some(HooksStatus { runs, .. }) = &mut self.hooks else {
             return;
         };
-        match runs.iter_mut().find(|it| (&it.id, &it.phase) == (&run.id, &run.phase)) {
+        match runs
+            .iter_mut()
+            .find(|it| (&it.id, &it.phase) == (&run.id, &run.phase))
+        {
             Some(known) => known.clone_from(run),
             None => runs.push(run.clone()),
         }
@@ -179,8 +214,13 @@ impl Install<'_> {
             self.save_progress().await?;
         }
         for object in &mut self.desired.objects {
-            if object.hook.as_ref().is_some_and(|it| it.is_deleted_on_success) {
-                self.stale.extend(object.give_up_entry().and_then(StaleObject::new));
+            if object
+                .hook
+                .as_ref()
+                .is_some_and(|it| it.is_deleted_on_success)
+            {
+                self.stale
+                    .extend(object.give_up_entry().and_then(StaleObject::new));
             }
         }
         Ok(())

@@ -30,8 +30,8 @@ use crate::cluster::runtime::{Runtime, each};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{HooksStatus, InventoryEntry, OperandStatus, RolloutStatus};
 use crate::object::Id;
-use sequence::Hold;
 use SyncState::{OutOfSync, Shared, Synced, Unprotected, Unread};
+use sequence::Hold;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How far the work had come when it stopped to report.
@@ -94,7 +94,8 @@ impl<'a> Install<'a> {
             |last: &RolloutStatus| last.complete && rollout::must_soak(last, desired.pace);
         let is_soaking = status.rollout.as_ref().is_some_and(is_soaking);
         for object in &mut desired.objects {
-            object.is_held = (object.component).is_some_and(|it| desired.dependencies.level(it) > 0);
+            object.is_held =
+                (object.component).is_some_and(|it| desired.dependencies.level(it) > 0);
             if object.hook.is_some() {
                 object.state = Synced;
             }
@@ -233,13 +234,18 @@ impl<'a> Install<'a> {
     }
 
     /// Takes the objects at these positions, or all, out of these states. After an error it does nothing.
-    async fn sync(&mut self, states: &[SyncState], only: Option<&BTreeSet<usize>>) -> Result<(), Failure> {
+    async fn sync(
+        &mut self,
+        states: &[SyncState],
+        only: Option<&BTreeSet<usize>>,
+    ) -> Result<(), Failure> {
         if self.is_blocked() {
             return Ok(());
         }
         let Desired { objects, owner, .. } = &mut self.desired;
         let due = objects.iter_mut().enumerate().filter_map(|(position, it)| {
-            (states.contains(&it.state) && only.is_none_or(|only| only.contains(&position))).then_some(it)
+            (states.contains(&it.state) && only.is_none_or(|only| only.contains(&position)))
+                .then_some(it)
         });
         each(due, async |object| {
             object.advance(states, self.runtime, owner).await

@@ -56,7 +56,8 @@ impl Install<'_> {
             .map_or(0, |record| record.reported_at + REPORT_EVERY);
         let mut has_waited = false;
         // What has become ready meanwhile takes another pass, as more may then be applied.
-        while self.hold.is_none() && self.catch_up()
+        while self.hold.is_none()
+            && self.catch_up()
             && self.may_report_later()
             && self.runtime.sleep(&self.operand.id, until).await
         {

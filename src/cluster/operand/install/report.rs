@@ -95,7 +95,10 @@ impl Install<'_> {
             .iter()
             .map(|object| (object.health(), &object.id))
             .chain(terminating)
-            .chain(self.silent_hold().map(|it| (Health::Progressing(it.reason.clone()), &it.object)))
+            .chain(
+                self.silent_hold()
+                    .map(|it| (Health::Progressing(it.reason.clone()), &it.object)),
+            )
             .collect()
     }
 
@@ -103,7 +106,9 @@ impl Install<'_> {
     pub(super) fn silent_hold(&self) -> Option<&Hold> {
         let hold = self.hold.as_ref()?;
         let awaited = self.desired.objects.iter().find(|it| it.id == hold.object);
-        awaited.is_none_or(|it| it.health() == Health::Ready).then_some(hold)
+        awaited
+            .is_none_or(|it| it.health() == Health::Ready)
+            .then_some(hold)
     }
 
     fn is_edit_waiting(&self) -> bool {

@@ -61,11 +61,15 @@ impl Install<'_> {
         for (position, object) in self.desired.objects.iter_mut().enumerate() {
             if positions.contains(&position) {
                 object.is_held = false;
-                stages.entry(stage(&object.id)).or_default().insert(position);
+                stages
+                    .entry(stage(&object.id))
+                    .or_default()
+                    .insert(position);
             }
         }
         for members in stages.values() {
-            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(members)).await?;
+            self.sync(&[Unread, Unprotected, Shared, OutOfSync], Some(members))
+                .await?;
             let objects = &self.desired.objects;
             if (members.iter().filter_map(|it| objects.get(*it))).any(|it| it.state != Synced) {
                 return Ok(false);
@@ -80,7 +84,8 @@ impl Install<'_> {
         let is_pending = |object: &ManagedObject| object.hook.is_none() && object.state != Synced;
         let pending = |is_chosen: &dyn Fn(&ManagedObject) -> bool| {
             let found = self.positions(|it| is_pending(it) && is_open(it) && is_chosen(it));
-            Some(Next::Objects(found.collect())).filter(|it| !matches!(it, Next::Objects(all) if all.is_empty()))
+            Some(Next::Objects(found.collect()))
+                .filter(|it| !matches!(it, Next::Objects(all) if all.is_empty()))
         };
         let hook = |moment, is_chosen: &dyn Fn(&ManagedObject) -> bool| {
             let found = self.positions(|it| self.is_due(it, moment) && is_chosen(it));
@@ -90,7 +95,10 @@ impl Install<'_> {
 
         let awaited_by_hooks = self.dependencies_of(|it| self.is_due(it, Moment::Pre));
         let goes_first = awaited_by_hooks.or_else(|| self.dependencies_of(is_pending));
-        let has_pre_hooks = self.positions(|it| self.is_due(it, Moment::Pre)).next().is_some();
+        let has_pre_hooks = self
+            .positions(|it| self.is_due(it, Moment::Pre))
+            .next()
+            .is_some();
         let is_early = |object: &ManagedObject| match (&goes_first, object.component) {
             (Some(components), Some(own)) => components.contains(&own),
             _ => true,
@@ -124,10 +132,21 @@ impl Install<'_> {
     }
 
     /// The components that the chosen objects wait for, directly or not. `None` if no object is chosen.
-    fn dependencies_of(&self, is_chosen: impl Fn(&ManagedObject) -> bool) -> Option<BTreeSet<usize>> {
-        let mut chosen = self.desired.objects.iter().filter(|it| is_chosen(it)).peekable();
+    fn dependencies_of(
+        &self,
+        is_chosen: impl Fn(&ManagedObject) -> bool,
+    ) -> Option<BTreeSet<usize>> {
+        let mut chosen = self
+            .desired
+            .objects
+            .iter()
+            .filter(|it| is_chosen(it))
+            .peekable();
         chosen.peek()?;
-        let (mut found, mut unvisited) = (BTreeSet::new(), Vec::from_iter(chosen.filter_map(|it| it.component)));
+        let (mut found, mut unvisited) = (
+            BTreeSet::new(),
+            Vec::from_iter(chosen.filter_map(|it| it.component)),
+        );
         while let Some(component) = unvisited.pop() {
             let direct = self.desired.dependencies.of(component).iter();
             unvisited.extend(direct.filter(|it| found.insert(**it)));
@@ -171,14 +190,20 @@ impl Install<'_> {
 
     fn awaited_dependency(&self) -> Option<Hold> {
         let (causes, objects) = (self.unready_components(), &self.desired.objects);
-        let unfinished = objects.iter().filter(|it| it.state != Synced || self.is_ever_due(it));
+        let unfinished = objects
+            .iter()
+            .filter(|it| it.state != Synced || self.is_ever_due(it));
         let (waiting, cause) = unfinished
             .into_iter()
             .find_map(|it| Some((it, objects.get(self.cause_of_wait(it, &causes)?)?)))?;
         let name = |it: &ManagedObject| self.desired.component_names.get(it.component?);
         Some(Hold {
             object: cause.id.clone(),
-            reason: format!("the component `{}` waits for `{}`", name(waiting)?, name(cause)?),
+            reason: format!(
+                "the component `{}` waits for `{}`",
+                name(waiting)?,
+                name(cause)?
+            ),
         })
     }
 }

@@ -36,9 +36,13 @@ impl Generated {
         let (data, managers) = (&live["data"], list_at(live, "/metadata/managedFields"));
         let ours = managers.iter().find(|it| is_ours(it));
         let ours = ours.and_then(|it| it.pointer("/fieldsV1/f:data"));
-        let is_applied = |key: &&String| ours.is_some_and(|it| it.get(format!("f:{key}")).is_some());
+        let is_applied =
+            |key: &&String| ours.is_some_and(|it| it.get(format!("f:{key}")).is_some());
         let keys = || self.keys.iter();
-        self.lacking = keys().filter(|it| data.get(it).is_none()).cloned().collect();
+        self.lacking = keys()
+            .filter(|it| data.get(it).is_none())
+            .cloned()
+            .collect();
         self.applied = (keys().filter(is_applied))
             .filter_map(|key| Some((key.clone(), data.get(key)?.clone())))
             .collect();
@@ -47,7 +51,11 @@ impl Generated {
 }
 
 impl ManagedObject {
-    pub(super) async fn generate(&mut self, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+    pub(super) async fn generate(
+        &mut self,
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<(), Failure> {
         let mut values = Map::new();
         for key in &self.generated.lacking {
             let text = runtime.random_text(LENGTH).await?;
@@ -74,7 +82,11 @@ impl ManagedObject {
         if !self.generated.has_data {
             patch.push(add("/data".into(), json!({})));
         }
-        patch.extend(values.into_iter().map(|(key, it)| add(format!("/data/{key}"), it)));
+        patch.extend(
+            values
+                .into_iter()
+                .map(|(key, it)| add(format!("/data/{key}"), it)),
+        );
         patch.into()
     }
 

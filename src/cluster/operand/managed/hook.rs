@@ -56,12 +56,21 @@ impl ManagedObject {
         }
         match owner.account.call(runtime, self.call(Verb::Get)).await? {
             Reply::Object(live) if !owner.owns(&live) => self.foreign(&live, owner),
-            Reply::Object(live) if live.metadata.annotations.get(RUN).is_some_and(|it| it == run) => {
+            Reply::Object(live)
+                if live
+                    .metadata
+                    .annotations
+                    .get(RUN)
+                    .is_some_and(|it| it == run) =>
+            {
                 self.record_run(&live);
                 return Ok(hook_state(&self.id, &live));
             }
             Reply::Object(earlier) => {
-                if self.delete_hook(&earlier.metadata.uid, runtime, owner).await? {
+                if self
+                    .delete_hook(&earlier.metadata.uid, runtime, owner)
+                    .await?
+                {
                     self.start_hook(run, runtime, owner).await?;
                 }
             }
@@ -79,7 +88,12 @@ impl ManagedObject {
     }
 
     /// It has no time to live until its success is stored, as its end might otherwise go unseen.
-    async fn start_hook(&mut self, run: &str, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+    async fn start_hook(
+        &mut self,
+        run: &str,
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<(), Failure> {
         let mut body = self.body(Verb::Create);
         set_json(&mut body, &["metadata", "annotations", RUN], run.into());
         if let Some(spec) = body.get_mut("spec").and_then(Value::as_object_mut) {
@@ -87,7 +101,11 @@ impl ManagedObject {
         }
         self.clear_live();
         self.state = SyncState::OutOfSync;
-        match owner.account.call(runtime, self.call(Verb::Create).body(&body)).await? {
+        match owner
+            .account
+            .call(runtime, self.call(Verb::Create).body(&body))
+            .await?
+        {
             // The pod of the run before takes a while to go.
             Reply::Refused(refusal) if refusal.is_conflict() => {}
             reply => self.answer(reply, owner, runtime.now()),
@@ -96,7 +114,12 @@ impl ManagedObject {
     }
 
     /// Returns whether the server has accepted it.
-    pub async fn delete_hook(&mut self, uid: &str, runtime: &Runtime, owner: &Owner) -> Result<bool, Failure> {
+    pub async fn delete_hook(
+        &mut self,
+        uid: &str,
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<bool, Failure> {
         match owner.account.call(runtime, deletion(&self.id, uid)).await? {
             Reply::Refused(refusal) if !refusal.is_missing() && !refusal.is_conflict() => {
                 self.fail(refusal.diagnose("delete", &self.id));
@@ -107,9 +130,15 @@ impl ManagedObject {
     }
 
     /// A refusal only leaves the Job until the next change.
-    pub async fn start_time_to_live(&self, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+    pub async fn start_time_to_live(
+        &self,
+        runtime: &Runtime,
+        owner: &Owner,
+    ) -> Result<(), Failure> {
         if let Some(seconds) = self.manifest.get("spec").and_then(|spec| spec.get(TTL)) {
-            let call = self.call(Verb::MergePatch).body(&json!({"spec": {TTL: seconds}}));
+            let call = self
+                .call(Verb::MergePatch)
+                .body(&json!({"spec": {TTL: seconds}}));
             owner.account.call(runtime, call).await?;
         }
         Ok(())

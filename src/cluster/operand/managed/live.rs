@@ -114,7 +114,7 @@ impl Live {
             unready_since: (list_at(object, "/status/conditions").iter())
                 .find(|it| it["type"] == "Ready" && it["status"] != "True")
                 .and_then(|it| parse_time(text_at(it, "/lastTransitionTime"))),
-            silent_since: match stage(id) == Stage::Others && object.get("status").is_none() {
+            silent_since: match stage(id) == Stage::Others && object["status"].is_null() {
                 true => metadata.creation_timestamp.as_deref().and_then(parse_time),
                 false => None,
             },

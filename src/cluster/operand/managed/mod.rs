@@ -302,8 +302,9 @@ impl ManagedObject {
     }
 
     fn call(&self, verb: Verb) -> ApiCall {
-        let metadata_only =
-            !has_health(&self.id) && !platform::lists_secrets(&self.id, &self.manifest) && self.generated.keys.is_empty();
+        let metadata_only = !has_health(&self.id)
+            && !platform::lists_secrets(&self.id, &self.manifest)
+            && self.generated.keys.is_empty();
         ApiCall {
             metadata_only,
             ..ApiCall::new(verb, &self.id, self.api_version())
@@ -324,7 +325,9 @@ impl ManagedObject {
                 (self.has_taken_over, self.entry.fields) = (true, None);
                 self.found(&live, owner, now);
             }
-            (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => self.missing(owner),
+            (SyncState::Unread, Reply::Refused(refusal)) if refusal.is_missing() => {
+                self.missing(owner)
+            }
             (SyncState::Unread, Reply::Refused(refusal)) => {
                 self.fail(refusal.diagnose("read", &self.id))
             }

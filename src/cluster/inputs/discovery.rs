@@ -2,11 +2,11 @@
 //!
 //! A failure changes nothing that is known, and is never taken for an API that is absent.
 
-use super::api::{ApiObject, Failure, Reply};
-use super::inputs::{Content, Loaded};
-use super::protocol::{ApiCall, LogLevel, Verb};
-use super::queue::Requeue;
-use super::runtime::Runtime;
+use super::{Content, Loaded};
+use crate::cluster::api::{ApiObject, Failure, Reply};
+use crate::cluster::protocol::{ApiCall, LogLevel, Verb};
+use crate::cluster::queue::Requeue;
+use crate::cluster::runtime::Runtime;
 use crate::object::{Id, discovery_object};
 use serde_json::json;
 use std::rc::Rc;
@@ -16,26 +16,41 @@ const POLL: i64 = 5000;
 const POLL_FOR_EACH: i64 = 500;
 
 /// In the queue.
-pub(super) fn poll_id() -> Id {
+pub(crate) fn poll_id() -> Id {
     Id::discovery("")
 }
 
 pub(super) async fn load(runtime: &Runtime, id: &Id) -> Result<Loaded, Failure> {
-    if let Some(known) = runtime.store().discovered.get(id) {
-        return Ok(known.clone());
+    if let Some(known) = known(runtime, id) {
+        return Ok(known);
     }
     let found = read(runtime, id).await?;
     runtime.queue().add_at(&poll_id(), runtime.now() + POLL);
     // Another pass may have planned with an answer meanwhile, and only the poll tells of a change.
-    let discovered = &mut runtime.store.borrow_mut().discovered;
-    Ok(discovered.entry(id.clone()).or_insert(found).clone())
+    Ok(known(runtime, id).unwrap_or_else(|| keep(runtime, id, found)))
+}
+
+fn known(runtime: &Runtime, id: &Id) -> Option<Loaded> {
+    runtime.store().unwatched.get(id)?.downcast_ref().cloned()
+}
+
+fn keep(runtime: &Runtime, id: &Id, found: Loaded) -> Loaded {
+    let unwatched = &mut runtime.store.borrow_mut().unwatched;
+    unwatched.insert(id.clone(), Rc::new(found.clone()));
+    found
 }
 
 async fn read(runtime: &Runtime, id: &Id) -> Result<Loaded, Failure> {
-    let answer = match runtime.call(ApiCall::new(Verb::Discover, id, "").whole()).await? {
+    let answer = match runtime
+        .call(ApiCall::new(Verb::Discover, id, "").whole())
+        .await?
+    {
         Reply::Unserved => return Ok(Loaded::default()),
         reply => reply.object().map_err(|failure| Failure {
-            message: format!("the discovery of {} has failed: {}", id.name, failure.message),
+            message: format!(
+                "the discovery of {} has failed: {}",
+                id.name, failure.message
+            ),
             ..failure
         })?,
     };
@@ -49,15 +64,18 @@ async fn read(runtime: &Runtime, id: &Id) -> Result<Loaded, Failure> {
 }
 
 /// Forgets the documents that are no longer needed, and reads the others again.
-pub(super) async fn poll(runtime: &Runtime, is_needed: impl Fn(&Id) -> bool, changed: impl Fn(&Id)) -> Requeue {
-    (runtime.store.borrow_mut().discovered).retain(|id, _| is_needed(id));
-    let ids = Vec::from_iter(runtime.store().discovered.keys().cloned());
+pub(crate) async fn poll(
+    runtime: &Runtime,
+    is_needed: impl Fn(&Id) -> bool,
+    changed: impl Fn(&Id),
+) -> Requeue {
+    (runtime.store.borrow_mut().unwatched).retain(|id, _| is_needed(id));
+    let ids = Vec::from_iter(runtime.store().unwatched.keys().cloned());
     for id in &ids {
         match read(runtime, id).await {
             Ok(found) => {
-                let hash = found.hash(false);
-                let before = runtime.store.borrow_mut().discovered.insert(id.clone(), found);
-                if before.is_none_or(|before| before.hash(false) != hash) {
+                let before = known(runtime, id).map(|it| it.hash(false));
+                if before != Some(keep(runtime, id, found).hash(false)) {
                     changed(id);
                 }
             }
