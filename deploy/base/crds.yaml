@@ -388,10 +388,13 @@ spec:
                 description: The version of the software, which scoped overrides are compared with.
                 type: string
               versionFrom:
-                description: Where to read the version, in place of `version`.
+                description: Where to read the version. If that package is not installed, `version` is used.
                 properties:
                   clusterServiceVersion:
-                    description: The OLM package whose one original ClusterServiceVersion gives the version.
+                    description: The OLM package whose ClusterServiceVersion gives the version.
+                    type: string
+                  namespace:
+                    description: The namespace that the package is installed in. An installation elsewhere then does not count.
                     type: string
                 required:
                 - clusterServiceVersion
@@ -404,8 +407,6 @@ spec:
             - allowedNamespaces
             type: object
             x-kubernetes-validations:
-            - message: set version or versionFrom, not both
-              rule: '!(has(self.version) && has(self.versionFrom))'
             - message: a Blueprint with scope Cluster may not be open to every namespace
               rule: '!has(self.scope) || self.scope != ''Cluster'' || !(''*'' in self.allowedNamespaces)'
         required:

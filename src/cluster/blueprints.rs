@@ -63,7 +63,7 @@ pub(super) struct Declared {
     pub local: BTreeSet<String>,
     pub watch_label: Option<String>,
     /// The package whose ClusterServiceVersion gives its version.
-    pub package: Option<String>,
+    pub package: Option<crate::model::VersionFrom>,
     /// Its Operands may plan objects outside their own namespace.
     pub is_cluster_scoped: bool,
     pub reconciled: Vec<ReconciledKind>,
@@ -121,10 +121,7 @@ impl Declared {
             });
         Self {
             watch_label: spec.watch_label.clone().filter(|key| is_label_key(key)),
-            package: spec
-                .version_from
-                .as_ref()
-                .map(|from| from.cluster_service_version.clone()),
+            package: spec.version_from.clone(),
             is_cluster_scoped: spec.scope == BlueprintScope::Cluster,
             reconciled: reconciled.collect(),
             shared,

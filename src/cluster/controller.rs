@@ -2,7 +2,7 @@
 
 use super::accepted::{Resource, Resources, reconciled_kinds};
 use super::blueprints::{self, StoredBlueprint};
-use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input};
+use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input, package_watches};
 use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL, upkeep_id};
 use super::protocol::{LogLevel, Sample};
 use super::queue::Requeue;
@@ -60,17 +60,8 @@ impl Controller {
             .filter(|(kind, _)| !kind.0.is_empty() && *kind != CLUSTER_SERVICE_VERSION);
         let mut watches: Vec<Watch> = settings.map(|(kind, _)| Watch::of(*kind).whole()).collect();
 
-        let packages: BTreeSet<String> = declared
-            .iter()
-            .filter_map(|it| it.package.clone())
-            .collect();
-        for namespace in both.into_iter().filter(|_| !packages.is_empty()) {
-            let mut originals = Watch::of(CLUSTER_SERVICE_VERSION)
-                .in_namespace(namespace)
-                .labelled("!olm.copiedFrom");
-            originals.mentions = packages.iter().cloned().collect();
-            watches.push(originals);
-        }
+        let packages = Vec::from_iter(declared.iter().filter_map(|it| it.package.as_ref()));
+        watches.extend(package_watches(setup, &packages));
         for key in declared
             .iter()
             .filter_map(|it| it.watch_label.as_deref())

@@ -2,6 +2,7 @@
 
 use super::api::Metadata;
 use super::protocol::{WatchSpec, WatchState};
+use crate::config::CsvMetadata;
 use crate::object::Id;
 
 /// A group, a version and a kind. The version is empty when any served one will do.
@@ -16,8 +17,8 @@ pub(super) struct Watch {
     name: Option<String>,
     /// `KEY`, `KEY=VALUE` or `!KEY`.
     label: Option<String>,
-    /// If there are any, an object counts only if its name or the key of a label contains one. No selector can say so.
-    pub mentions: Vec<String>,
+    /// If there are any, only the ClusterServiceVersions of these OLM packages count. No selector can say so.
+    pub packages: Vec<String>,
     pub is_whole: bool,
     /// The states, beside `Live`, in which the work goes on without it.
     tolerated: &'static [WatchState],
@@ -27,7 +28,7 @@ impl Watch {
     /// Of the metadata of every object of the kind.
     pub fn of((group, version, kind): Kind<'_>) -> Self {
         let [group, version, kind] = [group, version, kind].map(String::from);
-        let (namespace, name, label, mentions) = Default::default();
+        let (namespace, name, label, packages) = Default::default();
         Self {
             group,
             version,
@@ -35,7 +36,7 @@ impl Watch {
             namespace,
             name,
             label,
-            mentions,
+            packages,
             is_whole: false,
             tolerated: &[],
         }
@@ -122,7 +123,8 @@ impl Watch {
         self.label.is_none()
     }
 
-    pub fn selects(&self, Metadata { name, labels, .. }: &Metadata) -> bool {
+    pub fn selects(&self, metadata: &Metadata) -> bool {
+        let labels = &metadata.labels;
         let has_label = self.label.as_ref().is_none_or(|label| {
             match (label.strip_prefix('!'), label.split_once('=')) {
                 (Some(key), _) => !labels.contains_key(key),
@@ -130,9 +132,19 @@ impl Watch {
                 _ => labels.contains_key(label),
             }
         });
-        let is_mentioned =
-            |word: &String| labels.keys().chain([name]).any(|text| text.contains(word));
-        has_label && (self.mentions.is_empty() || self.mentions.iter().any(is_mentioned))
+        let csv = CsvMetadata {
+            name: &metadata.name,
+            namespace: &metadata.namespace,
+            label: |key: &str| labels.get(key).map(String::as_str),
+            annotation: |key: &str| metadata.annotations.get(key).map(String::as_str),
+        };
+        has_label && (self.packages.is_empty() || self.packages.iter().any(|it| csv.is_of(it)))
+    }
+
+    /// Whether it is the same watch, but for having more packages.
+    pub fn includes(&self, other: &Self) -> bool {
+        (&self.kind, &self.namespace, &self.label) == (&other.kind, &other.namespace, &other.label)
+            && other.packages.iter().all(|it| self.packages.contains(it))
     }
 
     pub fn spec(&self, index: u32) -> WatchSpec {

@@ -23,12 +23,6 @@ fn blueprint() -> Value {
     add_rule(
         &mut spec,
         &[],
-        "!(has(self.version) && has(self.versionFrom))",
-        "set version or versionFrom, not both",
-    );
-    add_rule(
-        &mut spec,
-        &[],
         "!has(self.scope) || self.scope != 'Cluster' || !('*' in self.allowedNamespaces)",
         "a Blueprint with scope Cluster may not be open to every namespace",
     );

@@ -2,12 +2,14 @@
 
 mod data_from;
 mod misplaced;
+mod olm;
 mod read;
 mod restart_on;
 mod version;
 
 pub(crate) use data_from::{DATA_FROM, DataSources, SETTINGS_HASH};
 pub(crate) use misplaced::find_misplaced;
+pub(crate) use olm::{CSV, CsvMetadata, OLM, ORIGINALS};
 pub(crate) use read::read_configuration;
 pub(crate) use restart_on::{RESTART_ON, RESTART_ON_HASH, add_restart_hashes};
-pub(crate) use version::find_version;
+pub(crate) use version::{SoftwareVersion, VersionSource};

@@ -105,7 +105,7 @@ codes! {
     RestartSourceMissing = "restart-source-missing",
     /// Components depend on the platform, and it is not known or not one of theirs.
     PlatformUnknown = "platform-unknown",
-    /// The version is needed and cannot be determined.
+    /// The version cannot be determined. It is an error where the version is used, and otherwise a note.
     VersionUnknown = "version-unknown",
     /// A kept object needs one that was left out.
     ReferenceExcluded = "reference-excluded",

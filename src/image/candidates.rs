@@ -41,7 +41,7 @@ impl Candidate {
             Applicability::Current if has_won => Outcome::Won,
             Applicability::Current => Outcome::Lost,
             Applicability::Lapsed => Outcome::Lapsed,
-            Applicability::Pending => Outcome::Pending,
+            Applicability::Pending | Applicability::Unknown => Outcome::Pending,
         };
         ImageStep {
             rule: self.rule,
@@ -122,6 +122,16 @@ impl Candidates<'_> {
         }));
         ranked.sort_by_key(|candidate| candidate.rule);
         ranked
+    }
+
+    /// An error for each override that would win if the version were right, unless a pin wins anyway.
+    pub fn undecided(&self) -> Vec<Diagnostic> {
+        if self.bound.pin.is_some() {
+            return Vec::new();
+        }
+        let unknown =
+            (self.overrides.iter()).filter(|(_, it)| it.applicability == Applicability::Unknown);
+        unknown.map(|(_, it)| it.version_unknown()).collect()
     }
 
     /// Reports overrides that disagree, a pin that hides a hot-fix, and a winner that loses a tag or digest.

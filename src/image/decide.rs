@@ -69,6 +69,7 @@ impl Stages<'_> {
         names_stream: &dyn Fn(&Reference) -> bool,
         faults: &mut Vec<Diagnostic>,
     ) -> Option<(ImageDecision, [Reference; 2])> {
+        faults.extend(candidates.undecided());
         let ranked = candidates.ranked();
         let winner = ranked
             .iter()

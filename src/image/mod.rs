@@ -66,6 +66,8 @@ pub(crate) struct Rules {
 pub(crate) struct Defaults<'a> {
     catalogue: Catalogue,
     version: Option<&'a Version>,
+    /// The version comes from the cluster, and may be unknown for a while.
+    has_version_from: bool,
     paths: Located,
     ignored: Located,
     searches_everywhere: bool,
@@ -84,6 +86,7 @@ impl<'a> Defaults<'a> {
         Self {
             catalogue,
             version,
+            has_version_from: blueprint.spec.version_from.is_some(),
             paths: blueprint.located.key("imagePaths"),
             ignored: blueprint.located.key("imageIgnore"),
             searches_everywhere: matches!(
@@ -112,6 +115,7 @@ impl Rules {
         let Defaults {
             catalogue,
             version,
+            has_version_from,
             paths,
             ignored,
             searches_everywhere,
@@ -154,6 +158,10 @@ impl Rules {
             policy: policy::Policy::read(configuration, context, options, faults),
             catalogue,
         };
+        // With no source of a version, a scoped override can never apply, whoever runs its image.
+        if !has_version_from {
+            rules.overrides.refuse_scoped_without_version(faults);
+        }
         rules.mirrors.exempt(rules.policy.mirror_set_targets());
         rules
     }

@@ -29,6 +29,9 @@ pub(super) struct Override {
     /// The versions that it is for, as written.
     pub versions: Option<String>,
     pub applicability: Applicability,
+    /// A key such as `indexer-1.1` is a repository. If it matches no image, it is a name that this release lacks, with
+    /// a version. This is how it applies then.
+    pub applicability_as_name: Option<Applicability>,
     pub reason: Option<String>,
     pub located: Located,
     /// Where its key is written. In the list form, that is another line.
@@ -74,6 +77,17 @@ impl Override {
             .map(|versions| format!(" for {versions}"))
             .unwrap_or_default();
         format!("the override `{}`{versions}", self.key)
+    }
+
+    pub fn version_unknown(&self) -> Diagnostic {
+        let in_key = split_version(&self.key).map(|(_, minor)| minor);
+        let message = format!(
+            "the override `{}` is for version {}, and the version is not known",
+            self.key,
+            self.versions.as_deref().or(in_key).unwrap_or_default()
+        );
+        let fault = Diagnostic::error(Code::VersionUnknown, message);
+        fault.fix(Fix::SetVersion).at(&self.located)
     }
 
     pub fn describe(&self) -> String {
@@ -146,6 +160,15 @@ impl Overrides {
         overrides
     }
 
+    pub fn refuse_scoped_without_version(&mut self, faults: &mut Vec<Diagnostic>) {
+        for found in std::mem::take(self).all {
+            match found.applicability {
+                Applicability::Unknown => faults.push(found.version_unknown()),
+                _ => self.add(found),
+            }
+        }
+    }
+
     fn add(&mut self, added: Override) {
         match &added.target {
             Target::Name(name) => self
@@ -199,21 +222,24 @@ impl Overrides {
     }
 }
 
+/// The two parts of a key such as `starter-2.25`.
+fn split_version(key: &str) -> Option<(&str, &str)> {
+    key.rsplit_once('-')
+        .filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']))
+}
+
 /// What a key names, and the version in it.
 fn read_key<'a>(
     key: &'a str,
     catalogue: &Catalogue,
     version: Option<&Version>,
 ) -> (Target, Option<&'a str>) {
-    let scoped = key
-        .rsplit_once('-')
-        .filter(|(name, minor)| is_minor(minor) && !name.contains(['/', ':', '@']));
     let has_lapsed = |minor| {
         Versions::parse(minor)
             .zip(version)
             .is_some_and(|(range, now)| range.applicability(now) == Applicability::Lapsed)
     };
-    match scoped {
+    match split_version(key) {
         _ if catalogue.get(key).is_some() => (Target::Name(key.into()), None),
         // A later release may drop a name. The hot-fix for it has then lapsed, which is no reason to block.
         Some((name, minor)) if catalogue.get(name).is_some() || has_lapsed(minor) => {
@@ -321,16 +347,15 @@ fn read_entry(
                 ));
                 return None;
             }
-            (Some((text, _)), None) => {
-                let fault = Diagnostic::error(
-                    Code::VersionUnknown,
-                    format!(
-                        "the override `{key}` is for version {text}, and the version is not known"
-                    ),
-                );
-                faults.push(fault.fix(Fix::SetVersion).at(&located));
-                return None;
+            (Some(_), None) => Applicability::Unknown,
+        };
+        let applicability_as_name = match (&target, &versions, split_version(key)) {
+            (Target::Repository(_) | Target::Nothing, None, Some((_, minor))) => {
+                Versions::parse(minor).map(|range| {
+                    version.map_or(Applicability::Unknown, |it| range.applicability(it))
+                })
             }
+            _ => None,
         };
         let (container, reason) = (item.container, item.reason);
         Some(Override {
@@ -340,6 +365,7 @@ fn read_entry(
             image: image?,
             versions,
             applicability,
+            applicability_as_name,
             reason,
             located,
             key_located: layer.of_key(entry),

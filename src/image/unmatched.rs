@@ -77,6 +77,10 @@ impl<'a> ManifestImages<'a> {
         self.results.contains(normalized)
     }
 
+    pub fn has_version_from(&self) -> bool {
+        self.blueprint.spec.version_from.is_some()
+    }
+
     pub fn has_container(&self, found: &Override) -> bool {
         found.container.as_deref().is_none_or(|name| {
             self.containers

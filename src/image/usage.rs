@@ -132,8 +132,27 @@ impl<'a> RuleUsage<'a> {
             .enumerate()
         {
             let mut located = &found.located;
+            let is_in_use = matched.is_some() && self.manifests.has_container(found)
+                || self.manifests.is_offered(found);
+            let applicability = match found.applicability_as_name {
+                Some(as_name) if matched.is_none() && !suspects.contains_key(&position) => as_name,
+                _ => found.applicability,
+            };
             let fault = match matched {
-                _ if found.applicability == Applicability::Lapsed => Some(
+                // Its key is checked when its version is reached, as that release may bring the image.
+                _ if applicability == Applicability::Pending => Some(Diagnostic::note(
+                    Code::ImageOverridePending,
+                    format!("{} does not apply yet", found.label()),
+                )),
+                // Each image that it names reports it. If it names none, only the version tells whether that is a typo.
+                _ if applicability == Applicability::Unknown && is_in_use => None,
+                _ if applicability == Applicability::Unknown
+                    && self.manifests.has_version_from() =>
+                {
+                    faults.push(found.version_unknown());
+                    None
+                }
+                _ if applicability == Applicability::Lapsed => Some(
                     Diagnostic::warning(
                         Code::ImageOverrideLapsed,
                         format!("{} has lapsed", found.label()),
@@ -161,18 +180,7 @@ impl<'a> RuleUsage<'a> {
                     })
                 }
             };
-            let is_pending = found.applicability == Applicability::Pending;
-            let pending = || {
-                Diagnostic::note(
-                    Code::ImageOverridePending,
-                    format!("{} does not apply yet", found.label()),
-                )
-            };
-            faults.extend(
-                fault
-                    .or_else(|| is_pending.then(pending))
-                    .map(|fault| fault.at(located)),
-            );
+            faults.extend(fault.map(|fault| fault.at(located)));
         }
     }
 }

@@ -11,6 +11,8 @@ pub(super) enum Applicability {
     Current,
     Lapsed,
     Pending,
+    /// The version is not known, so whatever the override would decide is blocked.
+    Unknown,
 }
 
 /// Whether `text` is exactly major.minor, as in the key `starter-2.25`.

@@ -240,6 +240,7 @@ pub(super) fn implicit(blueprint: &Blueprint) -> Operand {
     let mut operand = Operand {
         name: blueprint.name.clone(),
         namespace,
+        is_made_up: true,
         ..Operand::default()
     };
     operand.spec.blueprint = blueprint.name.clone();

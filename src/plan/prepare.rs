@@ -1,7 +1,7 @@
 //! What all the Operands of one Blueprint share, worked out once.
 
 use crate::capability;
-use crate::config::{find_version, read_configuration};
+use crate::config::{SoftwareVersion, read_configuration};
 use crate::diagnostic::Diagnostic;
 use crate::fit::Fitter;
 use crate::image::{self, Catalogue};
@@ -35,6 +35,7 @@ impl<'a> PreparedBlueprint<'a> {
         loaded: &'a LoadedBlueprint,
         inputs: &'a Inputs,
         options: &'a Options,
+        version: &SoftwareVersion,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
         let (blueprint, context) = (&loaded.blueprint, &inputs.context);
@@ -52,8 +53,7 @@ impl<'a> PreparedBlueprint<'a> {
                 configuration.policy.disconnected,
             ) = Default::default();
         }
-        let (version, parsed_version) =
-            find_version(blueprint, context, options.release.as_deref(), faults).unzip();
+        let (version, parsed_version) = version.known.clone().unzip();
         let extra = options.images.as_ref().and_then(|file| {
             Source::decode(&file.path, &file.content)
                 .map_err(|fault| faults.push(*fault))

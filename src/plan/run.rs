@@ -2,13 +2,13 @@
 
 use super::fit::FittedOperand;
 use super::prepare::PreparedBlueprint;
-use crate::config::find_misplaced;
+use crate::config::{VersionSource, find_misplaced};
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity, has_errors};
 use crate::input::{Inputs, LoadedBlueprint};
 use crate::model::{Blueprint, GROUP, InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use crate::trust::check_skips;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub(crate) struct Run {
     pub diagnostics: Vec<Diagnostic>,
@@ -25,31 +25,49 @@ impl Run {
         let options = &request.options;
         let mut diagnostics = apply_strictness(inputs.diagnostics.clone(), options);
         let is_all_blocked = has_errors(&diagnostics);
-        // For each Blueprint in use: what its Operands share, and whether that is faulty.
+        // For each Blueprint in use, where its version comes from.
+        let mut sources = HashMap::new();
+        // For each of its versions: what the Operands share, and whether that is faulty.
         let mut shared = HashMap::new();
         for loaded in &inputs.blueprints {
-            let mut faults = loaded.diagnostics.clone();
-            let is_used = inputs
+            let (blueprint, mut faults) = (&loaded.blueprint, loaded.diagnostics.clone());
+            let name = blueprint.name.as_str();
+            let own = inputs
                 .operands
                 .iter()
-                .any(|operand| operand.spec.blueprint == loaded.blueprint.name);
-            let prepared =
-                is_used.then(|| PreparedBlueprint::new(loaded, inputs, options, &mut faults));
-            let faults = apply_strictness(faults, options);
-            shared.extend(prepared.map(|prepared| {
-                (
-                    loaded.blueprint.name.as_str(),
-                    (prepared, has_errors(&faults)),
-                )
-            }));
-            diagnostics.extend(faults);
+                .filter(|it| it.spec.blueprint == name);
+            let namespaces = BTreeSet::from_iter(own.map(|it| chosen_namespace(it, options)));
+            if namespaces.is_empty() {
+                diagnostics.extend(apply_strictness(faults, options));
+                continue;
+            }
+            let (system, release) = (&inputs.system_namespace, options.release.as_deref());
+            let source =
+                VersionSource::read(blueprint, &inputs.context, system, release, &mut faults);
+            let mut seen = HashSet::new();
+            let versions = namespaces.into_iter().map(|it| source.version_in(it));
+            for version in versions.filter(|it| seen.insert(it.clone())) {
+                let mut faults = faults.clone();
+                let prepared =
+                    PreparedBlueprint::new(loaded, inputs, options, &version, &mut faults);
+                let faults = apply_strictness(faults, options);
+                shared.insert((name, version), (prepared, has_errors(&faults)));
+                diagnostics.extend(faults);
+            }
+            sources.insert(name, source);
         }
         let fit = |operand: &Operand| {
-            let found = shared.get(operand.spec.blueprint.as_str());
+            let (name, version) = (sources.get_key_value(operand.spec.blueprint.as_str()))
+                .map(|(name, source)| {
+                    (*name, source.version_in(chosen_namespace(operand, options)))
+                })
+                .unwrap_or_default();
+            let found = shared.get(&(name, version.clone()));
             let mut fitted = found.map_or_else(
                 || without_blueprint(operand, inputs),
                 |(prepared, _)| prepared.fit(operand),
             );
+            version.explain(&mut fitted.diagnostics);
             fitted.diagnostics = apply_strictness(std::mem::take(&mut fitted.diagnostics), options);
             if is_all_blocked
                 || found.is_none_or(|(_, is_faulty)| *is_faulty)
@@ -61,7 +79,7 @@ impl Run {
         };
         let mut operands: Vec<FittedOperand> = inputs.operands.iter().map(fit).collect();
         for LoadedBlueprint { blueprint, .. } in &inputs.blueprints {
-            if shared.contains_key(blueprint.name.as_str()) {
+            if sources.contains_key(blueprint.name.as_str()) {
                 diagnostics.extend(check_configuration(
                     blueprint,
                     &mut operands,
@@ -93,6 +111,14 @@ impl Run {
     pub fn is_ok(&self) -> bool {
         !has_errors(&self.diagnostics)
     }
+}
+
+/// `None` if neither an Operand nor a flag has named one.
+fn chosen_namespace<'a>(operand: &'a Operand, options: &Options) -> Option<&'a str> {
+    if operand.is_made_up && options.namespace.is_none() {
+        return None;
+    }
+    operand.namespace.as_deref()
 }
 
 fn unique(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -165,6 +165,16 @@ impl<'a> Values<'a> {
         if self.is_incomplete {
             return None;
         }
+        // Null means that the Blueprint has no version, and must not stand for one that could not be found.
+        if expression.uses.variables.contains("version")
+            && self.blueprint.spec.version_from.is_some()
+            && (self.by_name.get("version")).is_some_and(|it| it.node.is_null())
+        {
+            let message = format!("{what} uses the version, which is not known");
+            faults.push(Diagnostic::error(Code::VersionUnknown, message).at(&expression.located));
+            self.is_incomplete = true;
+            return None;
+        }
         let evaluator = self.evaluator.as_mut()?;
         let mut fault = match evaluator.evaluate(expression, what) {
             Ok(value) => return Some(value),

@@ -139,7 +139,11 @@ test('an object is not pruned when the plan learns that its kind is cluster-scop
 
 test('an Operand is followed, and deleted, after its Blueprint stops asking for a kind', async () => {
   const keys = ['olm-a/one', 'olm-a/two'];
-  const fromOlm = blueprint('olm', { version: undefined, versionFrom: { clusterServiceVersion: 'vendor' } });
+  const fromOlm = blueprint('olm', {
+    version: undefined,
+    versionFrom: { clusterServiceVersion: 'vendor' },
+    extra: [configMap('about', { version: '${fitout.version}' })],
+  });
   await world.install('olm', Object.fromEntries(keys.map((key) => [key, {}])));
   const stall = async () => {
     await world.put(fromOlm);

@@ -573,50 +573,6 @@ fn policy_judges_the_image_after_the_mirror() {
 }
 
 #[test]
-fn the_version_can_come_from_the_one_original_csv() {
-    let csv = |place: &str, version: &str, rest: &str| {
-        object(
-            "operators.coreos.com/v1alpha1",
-            "ClusterServiceVersion",
-            place,
-            &format!("spec: {{version: {version}}}\n{rest}"),
-        )
-    };
-    let case = || {
-        blueprint(
-            "versionFrom: {clusterServiceVersion: pkg}",
-            &deployment("d", &["app:1"]),
-            "",
-        )
-    };
-    let installed = csv("ops/pkg.v2.25.1", "2.25.1", "")
-        + &csv("team/pkg.v2.25.1", "2.25.1", "status: {reason: Copied}")
-        + &csv("ops/pkg-two.v1.0.0", "1.0.0", "");
-    assert_eq!(
-        case()
-            .with(&installed)
-            .overrides("app: [{version: 2.25, image: app:2}]")
-            .images(),
-        ["app:2"]
-    );
-    assert_eq!(case().errors(), ["version-unknown"]);
-    assert_eq!(
-        case()
-            .with(&installed)
-            .with(&csv("ops/pkg.v2.26.0", "2.26.0", ""))
-            .errors(),
-        ["version-unknown"]
-    );
-    assert_eq!(
-        case()
-            .with(&installed)
-            .unreadable("operators.coreos.com/ClusterServiceVersion//*")
-            .errors(),
-        ["object-unreadable"]
-    );
-}
-
-#[test]
 fn a_slip_in_a_half_patched_fleet_is_not_taken_for_a_fix_in_place() {
     let case = |images: &[&str], text| running(images).overrides(text);
     assert_eq!(

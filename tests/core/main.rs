@@ -38,4 +38,5 @@ mod search;
 mod secret_images;
 mod support;
 mod unpulled;
+mod versions;
 mod yaml;

@@ -216,6 +216,15 @@ impl Case {
         found.remove(0)
     }
 
+    /// The text under `key` in the one ConfigMap that has it.
+    #[track_caller]
+    pub fn data(&self, key: &str) -> String {
+        let objects = self.objects();
+        let found = Vec::from_iter(objects.iter().filter_map(|it| it["data"][key].as_str()));
+        assert_eq!(found.len(), 1, "{key}");
+        found[0].into()
+    }
+
     #[track_caller]
     pub fn ids(&self) -> Vec<String> {
         self.good_plan()

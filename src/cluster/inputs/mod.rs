@@ -1,6 +1,9 @@
 //! The objects that a plan looks up, from the store if it has them and else from the API server.
 
+mod olm;
 mod stored;
+
+pub(super) use olm::{check_package_is_watched, package_watches};
 
 use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
 use super::memory::Text;
@@ -8,6 +11,7 @@ use super::protocol::{ApiCall, Verb, WatchState};
 use super::runtime::Runtime;
 use super::store::{Found, Store, Trimmed};
 use super::watch::Kind;
+use crate::config::{CSV, OLM};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, GROUP};
 use crate::object::{Id, check_name, digest};
@@ -18,8 +22,7 @@ use std::rc::Rc;
 pub(super) const CONFIG_MAP: Kind = ("", "v1", "ConfigMap");
 pub(super) const SECRET: Kind = ("", "v1", "Secret");
 pub(super) const SERVICE_ACCOUNT: Kind = ("", "v1", "ServiceAccount");
-pub(super) const CLUSTER_SERVICE_VERSION: Kind =
-    ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
+pub(super) const CLUSTER_SERVICE_VERSION: Kind = (OLM, "v1alpha1", CSV);
 const OPENSHIFT: &str = "config.openshift.io";
 
 /// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. Those of the core group are read
@@ -31,7 +34,14 @@ pub(super) const INPUT_KINDS: [(Kind, &[&str]); 11] = [
     (SERVICE_ACCOUNT, &["/imagePullSecrets"]),
     (
         CLUSTER_SERVICE_VERSION,
-        &["/metadata/name", "/spec/version"],
+        &[
+            "/metadata/name",
+            "/metadata/labels/olm.copiedFrom",
+            "/metadata/annotations/olm.targetNamespaces",
+            "/spec/version",
+            "/spec/replaces",
+            "/status/phase",
+        ],
     ),
     (
         (OPENSHIFT, "v1", "ClusterVersion"),
@@ -245,19 +255,22 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<L
         return Err(format!("the first list of kind {} has not ended", id.kind).into());
     }
     if states.contains(&WatchState::Forbidden) {
-        return Ok(Loaded {
-            forbidden: vec![id.clone()],
-            ..loaded
-        });
+        loaded.forbidden.push(id.clone());
     }
     let mut members: Vec<Id> = runtime
         .store()
         .tables_for::<Input>(id)
+        .filter(|table| table.state != WatchState::Forbidden)
         .flat_map(|table| table.ids().cloned())
         .collect();
     members.sort_by_cached_key(Id::to_string);
     for member in &members {
+        let before = loaded.objects.len() + loaded.forbidden.len();
         load_object(runtime, member, false, &mut loaded).await?;
+        // The watch is behind, and may not have reported what has replaced it.
+        if member.is(OLM, CSV) && loaded.objects.len() + loaded.forbidden.len() == before {
+            return Err(format!("a {CSV} was deleted while it was being read").into());
+        }
     }
     Ok(loaded)
 }

@@ -50,8 +50,9 @@ impl Content {
 impl Loaded {
     /// Empty if it is absent.
     pub fn hash(&self, is_configuration: bool) -> String {
+        let forbidden = String::from_iter(self.forbidden.iter().map(|id| format!("{id} ")));
         match self.objects.as_slice() {
-            [] => String::new(),
+            [] if forbidden.is_empty() => String::new(),
             [(_, it)] if is_configuration => (it
                 .hash_without_pace
                 .get_or_init(|| it.hash_as_configuration()))
@@ -59,9 +60,10 @@ impl Loaded {
             [(id, it)] if id.kind == "ConfigMap" => it.hash.clone(),
             // A restored one has the hash of all.
             [(_, first), ..] if first.hash != first.facts => first.hash.clone(),
-            all => digest(&String::from_iter(
-                all.iter().map(|(id, it)| format!("{id}={} ", it.facts)),
-            )),
+            all => {
+                let facts = all.iter().map(|(id, it)| format!("{id}={} ", it.facts));
+                digest(&String::from_iter(facts.chain([forbidden])))
+            }
         }
     }
 
@@ -82,7 +84,13 @@ impl Loaded {
             .map(|it| it.remove("kubectl.kubernetes.io/last-applied-configuration"));
             json!({"id": id.to_string(), "facts": content.facts, "metadata": metadata, "fields": fields})
         };
-        json!({"objects": Vec::from_iter(self.objects.iter().map(stored))})
+        let mut all = json!({"objects": Vec::from_iter(self.objects.iter().map(stored))});
+        // A plan that did not need it may be made again after an edit that does.
+        if !self.forbidden.is_empty() {
+            let ids = self.forbidden.iter().map(Id::to_string);
+            set_json(&mut all, &["forbidden"], ids.collect());
+        }
+        all
     }
 
     pub fn may_hold_password(&self) -> bool {
@@ -109,7 +117,9 @@ impl Loaded {
         };
         Some(Self {
             objects: (list_at(stored, "/objects").iter().map(restore)).collect::<Option<_>>()?,
-            forbidden: Vec::new(),
+            forbidden: (list_at(stored, "/forbidden").iter())
+                .map(|id| Id::parse(id.as_str()?))
+                .collect::<Option<_>>()?,
         })
     }
 }

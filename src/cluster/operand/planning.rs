@@ -145,7 +145,10 @@ impl Operands {
         // An input is noted before it is read, so that no change to it falls in between.
         let note = |needs: &[Id]| self.set_needs(operand, kept, needs);
         let load = async |id: &Id| match source {
-            Source::Cluster { is_fresh } => inputs::load(runtime, id, is_fresh).await,
+            Source::Cluster { is_fresh } => {
+                inputs::check_package_is_watched(runtime, id, parsed.declared.package.as_ref())?;
+                inputs::load(runtime, id, is_fresh).await
+            }
             Source::Revision(snapshot) => match snapshot.get(id, &operand.id) {
                 Some(stored) => Ok(stored),
                 None => inputs::load(runtime, id, false).await,

@@ -69,7 +69,7 @@ fn naming_a_blueprint_that_is_not_allowed_reads_nothing_else() {
 fn a_fault_in_the_version_names_no_cluster_service_version() {
     for versions in [&["soon"][..], &["1.0.0", "2.0.0"]] {
         let mut host = Host::with_spec(
-            SHARED,
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: '${fitout.version}'}}",
             json!({"versionFrom": {"clusterServiceVersion": "pkg"}}),
         );
         for (index, version) in versions.iter().enumerate() {

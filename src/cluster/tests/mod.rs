@@ -17,4 +17,5 @@ mod revisions;
 mod scheduling;
 mod server;
 mod status;
+mod versions;
 mod watches;

@@ -2,6 +2,7 @@
 
 use super::store::{CRD, whole_kind};
 use super::{Cluster, ReadError};
+use crate::config::{CSV, OLM};
 use crate::explain::decide;
 use crate::input::{DEFAULT_SYSTEM_NAMESPACE, Inputs};
 use crate::model::{GROUP, Live, Request, Subjects};
@@ -133,6 +134,7 @@ impl Cluster {
             match (&*id.group, &*id.kind) {
                 // The only search among ConfigMaps is for a copy of the cluster's CA.
                 ("", "ConfigMap") => self.store.fetch([&Id::config_map("", CLUSTER_CA)])?,
+                (OLM, CSV) => self.store.list_packages(&trial.inputs.system_namespace)?,
                 CRD => self.learn_scopes(&trial.inputs)?,
                 // Secrets are read by name alone, and the choice of subjects has listed Fitout's own kinds.
                 ("", "Secret") | (GROUP, _) => {}

@@ -1,6 +1,7 @@
 //! What has been read from the cluster, and what was forbidden. Nothing is asked for twice.
 
 use super::api::{Api, ApiServer, ReadError, Reply, Resource};
+use crate::config::{CSV, OLM, ORIGINALS};
 use crate::object::{Id, Object, Strictness, check_namespace, objects_of};
 use crate::trust::CLUSTER_CA;
 use crate::yaml::{Keys, Node, Source, read_documents, to_yaml};
@@ -43,7 +44,7 @@ pub(super) fn whole_kind(group: &str, kind: &str) -> Id {
 pub(super) fn is_setting(id: &Id) -> bool {
     id.group == "config.openshift.io"
         || id.is("operator.openshift.io", "ImageContentSourcePolicy")
-        || id.is("operators.coreos.com", "ClusterServiceVersion")
+        || id.is(OLM, CSV)
 }
 
 impl Store {
@@ -137,8 +138,7 @@ impl Store {
     fn list_served(&mut self, kind: &Id, resource: &Resource) -> Result<Seen, ReadError> {
         let is_namespace = kind.is("", "Namespace");
         let has_parts = is_namespace || resource.is_namespaced && !is_setting(kind);
-        // OLM copies an operator's ClusterServiceVersion into every namespace.
-        let selector = (kind.kind == "ClusterServiceVersion").then_some("!olm.copiedFrom");
+        let selector = kind.is(OLM, CSV).then_some(ORIGINALS);
         let mut list_in = |namespace: &str| {
             (self.api).list(resource, namespace, selector, |item| {
                 keep(&mut self.objects, item)
@@ -159,6 +159,25 @@ impl Store {
             true if self.is_narrowed => Seen::All,
             true => Seen::OnlyHome,
         })
+    }
+
+    /// A user who may not list every ClusterServiceVersion may still read OLM's copies in their own namespace.
+    pub fn list_packages(&mut self, system_namespace: &str) -> Result<(), ReadError> {
+        let is_new = self.seen(&whole_kind(OLM, CSV)).is_none();
+        if self.list(OLM, CSV)? == Seen::All || !is_new {
+            return Ok(());
+        }
+        let Some(resource) = self.api.resource(OLM, CSV)? else {
+            return Ok(());
+        };
+        let namespaces = BTreeSet::from([self.home.as_str(), system_namespace]);
+        for namespace in namespaces
+            .into_iter()
+            .filter(|it| check_namespace(it).is_none())
+        {
+            (self.api).list(&resource, namespace, None, |it| keep(&mut self.objects, it))?;
+        }
+        Ok(())
     }
 
     /// Runs read only a kind's scope from its CRD. Discovery tells that to everyone, and CRDs are large.

@@ -23,9 +23,11 @@ impl Fix {
             Self::RedirectOnNodes => {
                 "create a mirror set for it, or name the mirror in containerd's `hosts.toml`"
             }
-            Self::SetVersion | Self::GivePackage | Self::AwaitUpgrade => {
-                "give the Blueprint a `version`, or a `versionFrom` whose package has exactly one installed ClusterServiceVersion"
+            Self::SetVersion => "give the Blueprint a `version` or a `versionFrom`",
+            Self::GivePackage => {
+                "install the package, or give the Blueprint a `version` to fall back on"
             }
+            Self::AwaitUpgrade => "wait for its upgrade to end",
             Self::SetPlatform { .. } => "set the Operand's `platform`",
             Self::RenameObject => "put `${fitout.name}` in its name",
             Self::CreateObject => "create it",

@@ -177,13 +177,11 @@ impl Blueprint {
                 "allowedNamespaces",
             ));
         }
-        if spec.version.is_some() && spec.version_from.is_some() {
-            faults.push(invalid(
-                "`version` and `versionFrom` are both set",
-                "keep one",
-                "versionFrom",
-            ));
-        }
+        let home = (spec.version_from.as_ref()).and_then(|it| it.namespace.as_deref());
+        faults.extend(
+            (home.and_then(crate::object::check_namespace))
+                .map(|fault| fault.at(&located.keys(&["versionFrom", "namespace"]))),
+        );
         if spec
             .capabilities
             .as_ref()

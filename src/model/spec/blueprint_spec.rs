@@ -14,7 +14,7 @@ pub(crate) struct BlueprintSpec {
     /// The version of the software, which scoped overrides are compared with.
     #[serde(deserialize_with = "as_written")]
     pub version: Option<String>,
-    /// Where to read the version, in place of `version`.
+    /// Where to read the version. If that package is not installed, `version` is used.
     pub version_from: Option<VersionFrom>,
     /// Catalogue files: a map of names to images, a ConfigMap holding images.json, or image-references.
     pub images_from: Vec<String>,
@@ -60,8 +60,10 @@ pub(crate) struct BlueprintSpec {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("required" = ["clusterServiceVersion"])))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct VersionFrom {
-    /// The OLM package whose one original ClusterServiceVersion gives the version.
+    /// The OLM package whose ClusterServiceVersion gives the version.
     pub cluster_service_version: String,
+    /// The namespace that the package is installed in. An installation elsewhere then does not count.
+    pub namespace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -98,6 +98,8 @@ pub(crate) struct Operand {
     pub name: String,
     /// `None` only for plain manifests that are not moved.
     pub namespace: Option<String>,
+    /// The Blueprint was given with no Operand, and this one stands in.
+    pub is_made_up: bool,
     pub spec: OperandSpec,
     /// Where `spec` is written.
     pub located: Located,
@@ -185,6 +187,7 @@ impl Operand {
         };
         let (name, namespace) = (object.name().into(), Some(namespace.into()));
         Self {
+            is_made_up: false,
             accepted_kind: None,
             name,
             namespace,

@@ -64,7 +64,7 @@ export async function configurationsOf(blueprints: Resource[]): Promise<Needs['c
   return (await callCore('needs', await toRequest(blueprints.map(jsonFile)))).configurations;
 }
 
-/** OLM copies a ClusterServiceVersion into every namespace. The core ignores the copies, so they are not fetched. */
+/** OLM copies a ClusterServiceVersion into every namespace. Whoever may list them all has the originals, so the copies are not fetched. */
 const ORIGINALS = { matchExpressions: [{ key: 'olm.copiedFrom', operator: 'DoesNotExist' }] };
 
 async function read(
