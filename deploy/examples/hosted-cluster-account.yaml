@@ -31,22 +31,6 @@ metadata: {name: hosted-cluster-applier, namespace: clusters}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hosted-cluster-applier}
 subjects: [{kind: ServiceAccount, name: hosted-cluster-applier, namespace: fitout-system}]
 ---
-# And outside it.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: hosted-cluster-applier}
-rules:
-  - apiGroups: [config.openshift.io]
-    resources: [clusterversions]
-    resourceNames: [version]
-    verbs: [get, create, patch, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: hosted-cluster-applier}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hosted-cluster-applier}
-subjects: [{kind: ServiceAccount, name: hosted-cluster-applier, namespace: fitout-system}]
----
 # The controller keeps an Operand for each HostedCluster, and reports in its status.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

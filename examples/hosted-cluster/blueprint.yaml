@@ -1,4 +1,5 @@
 # A hosted control plane whose optional parts follow HyperShift's capabilities.
+# Each object has the cluster's name in its own, so that one namespace can hold several clusters.
 apiVersion: fitout.dev/v1alpha1
 kind: Blueprint
 metadata:
@@ -29,8 +30,6 @@ spec:
       when: {capabilities: [ImageRegistry]}
       containers:
         cluster-image-registry-operator: {name: registry-operator}
-  # The ClusterVersion is cluster-scoped, so only one Operand can have it.
-  scope: Cluster
   allowedNamespaces: [clusters, "clusters-*"]
   accepts:
     - group: hypershift.openshift.io
@@ -40,5 +39,5 @@ spec:
         capabilities.disabled: [spec.capabilities.disabled, spec.capabilities.disabledCapabilities]
         capabilities.enabled: [spec.capabilities.enabled]
         parameters.clusterID: [spec.clusterID]
-  # In a cluster, the default account may write neither its Secret nor its ClusterVersion. See `fitout rbac`.
+  # In a cluster, the default account may not write its Secret. See `fitout rbac`.
   serviceAccount: hosted-cluster-applier

@@ -4,6 +4,9 @@ kind: Blueprint
 metadata:
   name: llama-stack-operator
 spec:
+  # The operator ships in OpenShift AI, and a hot-fix such as `starter-2.25` is for a release of that.
+  versionFrom: {clusterServiceVersion: rhods-operator}
+  version: "2.25.3"  # Where that is not installed. Raise it whenever the images below change.
   configMap: llama-stack-operator-config
   watchLabel: llamastack.io/watch
   allowedNamespaces: ["*"]

@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, test } from 'node:test';
-import { loadAll } from 'js-yaml';
+import { load, loadAll } from 'js-yaml';
 import { cli, root } from '../../scripts/lib/tools.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
-import { blueprint, crd, operand, REMOTE, STARTER } from './harness/objects.js';
+import { blueprint, crd, operand, REMOTE, STARTER, withStatus } from './harness/objects.js';
 import { eventually, run } from './harness/processes.js';
 import { World } from './harness/world.js';
 
@@ -80,6 +80,55 @@ for (const name of EXAMPLES) {
     assert.ok(stored.every(({ metadata }) => operands.includes(metadata.annotations['fitout.dev/owner'])));
   });
 }
+
+test('two HostedClusters with different capabilities are served side by side', async () => {
+  const folder = join(root, 'examples/hosted-cluster');
+  const hostVersion = { apiVersion: 'config.openshift.io/v1', kind: 'ClusterVersion', metadata: { name: 'version' } };
+  const readHostVersion = () => world.plane.get('/apis/config.openshift.io/v1/clusterversions/version');
+  await world.plane.apply(withStatus(crd('hypershift.openshift.io', 'HostedCluster', 'Namespaced', 'v1beta1')));
+  await world.plane.established();
+  await world.plane.apply({ ...hostVersion, spec: { clusterID: 'host' } });
+  const before = await readHostVersion();
+  await world.namespace('clusters');
+  await world.plane.apply(readFileSync(join(folder, 'config.yaml'), 'utf8'));
+  for (const command of ['rbac', 'pack']) await world.plane.apply(await run(cli(), [command, folder]));
+
+  const id = (last) => `00000000-0000-4000-8000-00000000000${last}`;
+  const specs = {
+    east: { clusterID: id(1), capabilities: { disabled: ['Insights'] } },
+    west: { clusterID: id(2), capabilities: { disabled: ['ImageRegistry'] } },
+  };
+  const found = {};
+  for (const [name, spec] of Object.entries(specs)) {
+    const metadata = { namespace: 'clusters', name };
+    await world.plane.apply({ apiVersion: 'hypershift.openshift.io/v1beta1', kind: 'HostedCluster', metadata, spec });
+    await eventually(async () => Boolean((await world.get('Operand', `clusters/${name}`))?.status));
+  }
+  for (const name of Object.keys(specs)) {
+    const { inventory } = await world.ready(`clusters/${name}`);
+    const data = async (suffix) => (await world.get('ConfigMap', `clusters/${name}-${suffix}`)).data;
+    const { spec } = load((await data('cluster-version'))['cluster-version.yaml']);
+    const config = load((await data('kube-apiserver-config'))['config.yaml']);
+    assert.ok(inventory.every((entry) => entry.id.includes(`/clusters/${name}-`)));
+    found[name] = [
+      inventory.length,
+      spec.clusterID,
+      ['ImageRegistry', 'Insights'].filter((it) => spec.capabilities.additionalEnabledCapabilities.includes(it)),
+      config.imagePolicyConfig.internalRegistryHostname,
+      Boolean(await world.get('Deployment', `clusters/${name}-cluster-image-registry-operator`)),
+    ];
+  }
+  assert.deepEqual(found, {
+    east: [5, id(1), ['ImageRegistry'], 'image-registry.openshift-image-registry.svc:5000', true],
+    west: [3, id(2), ['Insights'], '', false],
+  });
+
+  await world.plane.kubectl(['delete', 'hostedcluster', 'east', '--namespace=clusters']);
+  await world.gone('Deployment', 'clusters/east-kube-apiserver');
+  await world.ready('clusters/west');
+  assert.ok(await world.get('Deployment', 'clusters/west-kube-apiserver'));
+  assert.deepEqual(await readHostVersion(), before);
+});
 
 test("a change to OpenShift's objects is followed: the platform, a version and the mirror sets", async () => {
   await installExample('cloud-controller');

@@ -98,7 +98,7 @@ fn explain_says_what_won_what_lost_and_where() {
     assert!(
         fitout("explain examples/hosted-cluster", "")
             .stdout
-            .contains("Secret clusters/cluster-image-registry-operator: it needs the capability `ImageRegistry`")
+            .contains("Secret clusters/edge-cluster-image-registry-operator: it needs the capability `ImageRegistry`")
     );
 }
 

@@ -175,13 +175,9 @@ fn hypershifts_own_fixtures_give_their_cluster_versions() {
         let case = example("hosted-cluster")
             .with_path(corpus("hypershift").join(file))
             .options(json!({"operand": "example"}));
-        assert_eq!(
-            case.only_of_kind("ClusterVersion")["spec"]["capabilities"]["additionalEnabledCapabilities"]
-                .as_array()
-                .unwrap()
-                .len(),
-            count
-        );
+        let version = kubectl::read(case.data("cluster-version.yaml").as_bytes()).unwrap();
+        let enabled = &version[0]["spec"]["capabilities"]["additionalEnabledCapabilities"];
+        assert_eq!(enabled.as_array().unwrap().len(), count);
     }
 }
 

@@ -127,9 +127,7 @@ fn a_hosted_cluster_without_the_registry_loses_its_operator_certificate_and_host
             .options(json!({"operand": "hc"}))
     };
     let host_name = |case: &Case| {
-        case.only_of_kind("ConfigMap")["data"]["config.yaml"]
-            .as_str()
-            .unwrap()
+        case.data("config.yaml")
             .contains("image-registry.openshift-image-registry.svc:5000")
     };
     assert_eq!((hosted("").ids().len(), host_name(&hosted(""))), (5, true));
@@ -138,12 +136,13 @@ fn a_hosted_cluster_without_the_registry_loses_its_operator_certificate_and_host
         assert_eq!(
             case.ids(),
             [
-                "config.openshift.io/ClusterVersion//version",
-                "apps/Deployment/clusters/kube-apiserver",
-                "/ConfigMap/clusters/kube-apiserver-config"
+                "/ConfigMap/clusters/hc-cluster-version",
+                "apps/Deployment/clusters/hc-kube-apiserver",
+                "/ConfigMap/clusters/hc-kube-apiserver-config"
             ]
         );
-        let capabilities = case.only_of_kind("ClusterVersion")["spec"]["capabilities"].take();
+        let mut version = plain(&case.data("cluster-version.yaml")).only_of_kind("ClusterVersion");
+        let capabilities = version["spec"]["capabilities"].take();
         let listed: Vec<String> =
             serde_json::from_value(capabilities["additionalEnabledCapabilities"].clone()).unwrap();
         assert_eq!(
@@ -216,4 +215,84 @@ fn a_volume_of_the_users_outlives_the_unused_bundle() {
             "{pod}"
         );
     }
+}
+
+#[test]
+fn two_hosted_clusters_in_one_namespace_have_objects_and_pods_of_their_own() {
+    let cluster = |place| {
+        object(
+            "hypershift.openshift.io/v1beta1",
+            "HostedCluster",
+            place,
+            "spec: {}",
+        )
+    };
+    let case =
+        example("hosted-cluster").with(&(cluster("clusters/east") + &cluster("clusters/west")));
+    let objects = case.objects();
+    for name in ["east", "west"] {
+        let is_own =
+            |it: &&serde_json::Value| it["metadata"]["name"].as_str().unwrap().starts_with(name);
+        let own = Vec::from_iter(objects.iter().filter(is_own));
+        assert_eq!(own.len(), 5);
+        for deployment in own.iter().filter(|it| it["kind"] == "Deployment") {
+            let spec = &deployment["spec"];
+            assert_eq!(
+                spec["selector"]["matchLabels"]["app.kubernetes.io/instance"],
+                name
+            );
+            assert!(
+                spec["template"]["spec"]["volumes"]
+                    .to_string()
+                    .contains(&format!("\"{name}-"))
+            );
+        }
+    }
+    assert!(
+        objects
+            .iter()
+            .all(|it| it["metadata"]["namespace"] == "clusters")
+    );
+}
+
+#[test]
+fn a_hot_fix_for_the_port_of_the_llama_stack_operator_is_scoped_to_a_release() {
+    let spec = "spec: {server: {distribution: {name: starter}}}";
+    let resource = object(
+        "llamastack.io/v1alpha1",
+        "LlamaStackDistribution",
+        "a/lls",
+        spec,
+    );
+    let overrides = [(
+        "image-overrides",
+        "starter-2.25: quay.io/example/starter:fix1",
+    )];
+    let case = || {
+        example("llama-stack-operator")
+            .with(&resource)
+            .with(&config_map(
+                "fitout-system/llama-stack-operator-config",
+                &overrides,
+            ))
+    };
+    let release = |version: &str| {
+        let place = format!("redhat-ods-operator/rhods-operator.{version}");
+        let spec = format!("spec: {{version: {version}}}");
+        case().with(&object(
+            "operators.coreos.com/v1alpha1",
+            "ClusterServiceVersion",
+            &place,
+            &spec,
+        ))
+    };
+    for fixed in [case(), release("2.25.1")] {
+        assert_eq!(fixed.images(), ["quay.io/example/starter:fix1"]);
+    }
+    let next = release("3.0.0");
+    assert_eq!(
+        next.images(),
+        ["docker.io/llamastack/distribution-starter:latest"]
+    );
+    assert_eq!(next.warnings(), ["image-override-lapsed"]);
 }

@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: kube-apiserver-config
+  name: ${fitout.name}-kube-apiserver-config
 data:
   config.yaml: |
     apiVersion: kubecontrolplane.config.openshift.io/v1

@@ -1,13 +1,13 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: kube-apiserver
+  name: ${fitout.name}-kube-apiserver
 spec:
   selector:
-    matchLabels: {app: kube-apiserver}
+    matchLabels: {app: kube-apiserver, app.kubernetes.io/instance: "${fitout.name}"}
   template:
     metadata:
-      labels: {app: kube-apiserver}
+      labels: {app: kube-apiserver, app.kubernetes.io/instance: "${fitout.name}"}
     spec:
       containers:
         - name: kube-apiserver
@@ -17,4 +17,4 @@ spec:
             - {name: config, mountPath: /etc/kubernetes/config, readOnly: true}
       volumes:
         - name: config
-          configMap: {name: kube-apiserver-config}
+          configMap: {name: "${fitout.name}-kube-apiserver-config"}

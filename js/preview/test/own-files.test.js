@@ -140,7 +140,7 @@ test('a capability says what it adds and changes, and Impact compares fresh inst
   await openTab(page, 'Capabilities');
   assert.match(
     await shown(page.getByRole('row', { name: /ImageRegistry/ })),
-    /Adds .*Deployment cluster-image-registry-operator.* Changes .*ConfigMap kube-apiserver-config/,
+    /Adds .*Deployment edge-cluster-image-registry-operator.* Changes .*ConfigMap edge-kube-apiserver-config/,
   );
   assert.doesNotMatch(await shown(page.getByRole('region', { name: 'Left out now' })), /kube-apiserver-config/);
   await page.getByRole('switch', { name: 'ImageRegistry' }).press('Space');

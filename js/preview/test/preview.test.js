@@ -217,7 +217,7 @@ test('a capability is a switch that says what it leaves out', async (t) => {
   await openTab(page, 'Capabilities');
   assert.match(
     await shown(page.getByRole('row', { name: /ImageRegistry/ })),
-    /Deployment cluster-image-registry-operator/,
+    /Deployment edge-cluster-image-registry-operator/,
   );
   await page.getByRole('switch', { name: 'ImageRegistry' }).press('Space');
   assert.equal(await downloaded(page), fitout('render', 'examples/hosted-cluster', '--enable', 'ImageRegistry'));
