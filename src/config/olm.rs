@@ -10,6 +10,8 @@ pub(crate) const OLM: &str = "operators.coreos.com";
 pub(crate) const CSV: &str = "ClusterServiceVersion";
 /// The label selector that leaves out the copies, of which OLM may put one in every namespace.
 pub(crate) const ORIGINALS: &str = "!olm.copiedFrom";
+/// The phases that bear on the version. The others are alike, and OLM goes round them while it retries.
+pub(crate) const DECIDING_PHASES: [&str; 3] = ["Succeeded", "Replacing", "Deleting"];
 const LONGEST_LABEL_NAME: usize = 63;
 
 /// The metadata of a ClusterServiceVersion, from a file or from a watch.

@@ -11,7 +11,7 @@ use super::protocol::{ApiCall, Verb, WatchState};
 use super::runtime::Runtime;
 use super::store::{Found, Store, Trimmed};
 use super::watch::Kind;
-use crate::config::{CSV, OLM};
+use crate::config::{CSV, DECIDING_PHASES, OLM};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, GROUP};
 use crate::object::{Id, check_name, digest};
@@ -104,10 +104,15 @@ pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
 /// A hash of the parts of an object that a plan may depend on.
 pub(super) fn facts_of(id: &Id, object: &Value) -> String {
     let pointers = row_of(id).into_iter().flat_map(|(_, pointers)| pointers);
-    digest(
-        &serde_json::to_string(&Vec::from_iter(pointers.map(|at| object.pointer(at))))
-            .unwrap_or_default(),
-    )
+    // Each of OLM's retries would be a new revision, and a write to every Operand.
+    let fact = |at: &&str| match object.pointer(at) {
+        Some(phase) if id.is(OLM, CSV) && *at == "/status/phase" => DECIDING_PHASES
+            .iter()
+            .any(|it| phase == it)
+            .then_some(phase),
+        other => other,
+    };
+    digest(&serde_json::to_string(&Vec::from_iter(pointers.map(fact))).unwrap_or_default())
 }
 
 pub(super) struct Input {

@@ -2,7 +2,7 @@
 
 use super::fixtures::{BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand_id};
 use super::host::{Host, RESYNC};
-use crate::cluster::{RoleName, Setup};
+use crate::cluster::{RoleName, Setup, Verb};
 use serde_json::{Value, json};
 
 const KEY: &str = "a/one";
@@ -217,4 +217,37 @@ fn the_watch_keeps_one_whose_label_olm_has_cut() {
     );
     host.install(&[KEY]);
     assert_eq!(outcome(&mut host), ("1.0.0", FIXED));
+}
+
+#[test]
+fn olms_retries_cause_no_write() {
+    let mut host = host_with(package("pkg"), None);
+    put_csv(&mut host, "ops/pkg.v1.0.0", "1.0.0", phase("Replacing"));
+    put_csv(&mut host, "ops/pkg.v1.1.0", "1.1.0", phase("Pending"));
+    host.install(&[KEY]);
+    assert_eq!(outcome(&mut host), ("1.0.0", FIXED));
+    host.wait(60_000);
+    for name in ["InstallReady", "Installing", "Failed", "Pending"] {
+        let calls = host.calls_of(|host| {
+            host.patch(&csv_id("ops/pkg.v1.1.0"), phase(name));
+            host.wait(20_000);
+        });
+        assert!(calls.iter().all(|it| it.verb == Verb::Get), "{calls:?}");
+    }
+}
+
+#[test]
+fn a_paced_hot_fix_reaches_every_operand_while_the_operator_keeps_failing() {
+    let (mut host, keys) = (host_with(package("pkg"), None), [KEY, "b/one", "c/one"]);
+    put_csv(&mut host, "ops/pkg.v1.0.0", "1.0.0", phase("Succeeded"));
+    host.install(&keys);
+    keys.iter().for_each(|key| host.roll_out(key));
+    let data = json!({"policy": "rollout: {maxConcurrent: 1, soak: 60s}", "image-overrides": "web: web:2"});
+    host.server.put(CONFIG, config_map(data));
+    for name in ["Pending", "Installing", "Succeeded"].repeat(5) {
+        host.patch(&csv_id("ops/pkg.v1.0.0"), phase(name));
+        host.wait(20_000);
+        keys.iter().for_each(|key| host.roll_out(key));
+    }
+    assert_eq!(host.running(&keys, "web:2"), keys);
 }
