@@ -4,6 +4,7 @@ use super::fixtures::{BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, 
 use super::host::{Host, RESYNC};
 use crate::cluster::{RoleName, Setup, Verb};
 use serde_json::{Value, json};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 const KEY: &str = "a/one";
 const KIND: &str = "ClusterServiceVersion";
@@ -112,7 +113,8 @@ fn the_fallback_is_for_a_package_that_is_absent_and_not_for_one_that_is_unlisted
 
 #[test]
 fn a_package_that_has_just_been_named_is_not_taken_for_absent() {
-    for choice in 0..8 {
+    let order = BuildHasherDefault::<DefaultHasher>::default();
+    for seed in 0..100 {
         let mut host = host_with(package("pkg"), None);
         put_csv(&mut host, "ops/pkg.v1.0.0", "1.0.0", json!({}));
         put_csv(&mut host, "ops/next.v1.0.1", "1.0.1", json!({}));
@@ -120,9 +122,17 @@ fn a_package_that_has_just_been_named_is_not_taken_for_absent() {
         host.roll_out(KEY);
         host.patch(BLUEPRINT, json!({"spec": {"versionFrom": package("next")}}));
         host.patch(&operand_id(KEY), json!({"spec": {"platform": "None"}}));
-        while host.advance(choice) {}
+        // A second edit may overtake the first, whose package then never reaches the watches.
+        for step in 0.. {
+            if step == seed % 20 {
+                host.patch(BLUEPRINT, json!({"spec": {"watchLabel": "other"}}));
+            }
+            if !host.advance(order.hash_one((seed, step)) as usize) && step >= 20 {
+                break;
+            }
+        }
         assert_eq!(outcome(&mut host), ("1.0.1", FIXED));
-        assert!(!was_ever_unfixed(&host), "{choice}");
+        assert!(!was_ever_unfixed(&host), "{seed}");
     }
 }
 
@@ -208,7 +218,7 @@ fn copies_are_watched_only_in_the_namespaces_that_the_controller_is_confined_to(
 fn the_watch_keeps_one_whose_label_olm_has_cut() {
     let name = "p".repeat(70);
     let mut host = host_with(package(&name), None);
-    let labels = json!({format!("operators.coreos.com/{}", &name[..63]): ""});
+    let labels = json!({format!("operators.coreos.com/{}", "p".repeat(63)): ""});
     put_csv(
         &mut host,
         "ops/wop.v1.0.0",
