@@ -230,7 +230,10 @@ fn a_package_is_known_by_its_label_as_olm_cuts_it_or_by_its_properties() {
         let package = "p".repeat(length);
         let label = labels(&format!("{package}{kept}"));
         assert!(found(&package, json!({"labels": label})), "{length}");
-        assert!(!found(&package[1..], json!({"labels": label})), "{length}");
+        assert!(
+            !found(&"p".repeat(length - 1), json!({"labels": label})),
+            "{length}"
+        );
     }
     let (long, cut) = ("p".repeat(70), labels(&"p".repeat(63)));
     assert!(found(&long, json!({"labels": cut})));
