@@ -1,7 +1,10 @@
 //! The objects that a plan looks up, from the store if it has them and else from the API server.
 
 pub(super) mod discovery;
+mod olm;
 mod stored;
+
+pub(super) use olm::{check_package_is_watched, package_watches};
 
 use super::api::{ApiObject, Failure, Reply, escape_for_yaml};
 use super::memory::Text;
@@ -9,6 +12,7 @@ use super::protocol::{ApiCall, Verb, WatchState};
 use super::runtime::Runtime;
 use super::store::{Found, Store, Trimmed};
 use super::watch::Kind;
+use crate::config::{CSV, DECIDING_PHASES, OLM};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{File, GROUP};
 use crate::object::{DISCOVERY, Id, check_name, digest};
@@ -19,8 +23,7 @@ use std::rc::Rc;
 pub(super) const CONFIG_MAP: Kind = ("", "v1", "ConfigMap");
 pub(super) const SECRET: Kind = ("", "v1", "Secret");
 pub(super) const SERVICE_ACCOUNT: Kind = ("", "v1", "ServiceAccount");
-pub(super) const CLUSTER_SERVICE_VERSION: Kind =
-    ("operators.coreos.com", "v1alpha1", "ClusterServiceVersion");
+pub(super) const CLUSTER_SERVICE_VERSION: Kind = (OLM, "v1alpha1", CSV);
 const OPENSHIFT: &str = "config.openshift.io";
 
 /// Each kind, with the parts that a plan may depend on. Pacing knows a change by those. Those of the core group and discovery
@@ -33,7 +36,14 @@ pub(super) const INPUT_KINDS: [(Kind, &[&str]); 12] = [
     (SERVICE_ACCOUNT, &["/imagePullSecrets"]),
     (
         CLUSTER_SERVICE_VERSION,
-        &["/metadata/name", "/spec/version"],
+        &[
+            "/metadata/name",
+            "/metadata/labels/olm.copiedFrom",
+            "/metadata/annotations/olm.targetNamespaces",
+            "/spec/version",
+            "/spec/replaces",
+            "/status/phase",
+        ],
     ),
     (
         (OPENSHIFT, "v1", "ClusterVersion"),
@@ -97,10 +107,15 @@ pub(super) fn input_for(lookup: &Id) -> Result<Option<Id>, Box<Diagnostic>> {
 /// A hash of the parts of an object that a plan may depend on.
 pub(super) fn facts_of(id: &Id, object: &Value) -> String {
     let pointers = row_of(id).into_iter().flat_map(|(_, pointers)| pointers);
-    digest(
-        &serde_json::to_string(&Vec::from_iter(pointers.map(|at| object.pointer(at))))
-            .unwrap_or_default(),
-    )
+    // Each of OLM's retries would be a new revision, and a write to every Operand.
+    let fact = |at: &&str| match object.pointer(at) {
+        Some(phase) if id.is(OLM, CSV) && *at == "/status/phase" => DECIDING_PHASES
+            .iter()
+            .any(|it| phase == it)
+            .then_some(phase),
+        other => other,
+    };
+    digest(&serde_json::to_string(&Vec::from_iter(pointers.map(fact))).unwrap_or_default())
 }
 
 pub(super) struct Input {
@@ -251,19 +266,22 @@ pub(super) async fn load(runtime: &Runtime, id: &Id, is_fresh: bool) -> Result<L
         return Err(format!("the first list of kind {} has not ended", id.kind).into());
     }
     if states.contains(&WatchState::Forbidden) {
-        return Ok(Loaded {
-            forbidden: vec![id.clone()],
-            ..loaded
-        });
+        loaded.forbidden.push(id.clone());
     }
     let mut members: Vec<Id> = runtime
         .store()
         .tables_for::<Input>(id)
+        .filter(|table| table.state != WatchState::Forbidden)
         .flat_map(|table| table.ids().cloned())
         .collect();
     members.sort_by_cached_key(Id::to_string);
     for member in &members {
+        let before = loaded.objects.len() + loaded.forbidden.len();
         load_object(runtime, member, false, &mut loaded).await?;
+        // The watch is behind, and may not have reported what has replaced it.
+        if member.is(OLM, CSV) && loaded.objects.len() + loaded.forbidden.len() == before {
+            return Err(format!("a {CSV} was deleted while it was being read").into());
+        }
     }
     Ok(loaded)
 }
