@@ -3,7 +3,9 @@
 use super::accepted::{Resource, Resources, reconciled_kinds};
 use super::blueprint_status;
 use super::blueprints::{self, BLUEPRINT_STATUS, StoredBlueprint};
-use super::inputs::{CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input, discovery, package_watches};
+use super::inputs::{
+    CLUSTER_SERVICE_VERSION, CONFIG_MAP, INPUT_KINDS, Input, discovery, package_watches,
+};
 use super::operand::{OPERAND, Operands, StoredOperand, WATCH_LABEL, upkeep_id};
 use super::protocol::{LogLevel, Sample};
 use super::queue::Requeue;

@@ -6,13 +6,13 @@ use super::hooks::exclude_hook;
 use super::prepare::PreparedBlueprint;
 use super::selected::{SelectedObject, Selection};
 use super::system_namespace::{has_chosen_id, shared_source};
-use super::validations::validate;
+use super::validations::{check_required, validate};
 use super::values::{Facts, Values};
 use crate::capability::{
     EnabledCapabilities, Exclusion, PayloadRules, is_deletion, named_capabilities,
 };
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Blueprint, Capabilities, Operand, check_given, check_required};
+use crate::model::{Blueprint, Capabilities, Operand, check_given};
 use crate::object::{DEFAULT_NAMESPACE, Id, Object};
 use crate::yaml::Node;
 use serde_json::Value as Json;

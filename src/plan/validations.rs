@@ -1,8 +1,8 @@
-//! A Blueprint's `validations`, for one Operand.
+//! What a Blueprint demands of an Operand: its required parameters, and its `validations`.
 
 use super::values::Values;
 use crate::diagnostic::{Code, Diagnostic, Locate};
-use crate::model::{Blueprint, Operand, ValidationDecision};
+use crate::model::{Blueprint, BlueprintSpec, Operand, ValidationDecision};
 
 /// As in Kubernetes, in bytes.
 const LONGEST_MESSAGE: usize = 5 << 10;
@@ -40,4 +40,31 @@ pub(super) fn validate(
         });
     }
     decisions
+}
+
+/// Reports each required parameter that has no value.
+pub(super) fn check_required(
+    spec: &BlueprintSpec,
+    operand: &Operand,
+    faults: &mut Vec<Diagnostic>,
+) {
+    for (name, parameter) in &spec.parameters {
+        let given = operand.spec.parameters.get(name).filter(|it| !it.is_null());
+        if !parameter.required.itself || given.or(parameter.default.as_ref()).is_some() {
+            continue;
+        }
+        // The author of an accepted resource knows it by its path there.
+        let field = format!("parameters.{name}");
+        let paths = spec.accepts.iter().filter_map(|accepted| {
+            let path = accepted.fields.get(&field)?.first()?;
+            Some(format!("`{path}` in the {}, or ", accepted.kind))
+        });
+        let help = format!(
+            "set {}`spec.{field}` in an Operand",
+            String::from_iter(paths)
+        );
+        let message = format!("the parameter `{name}` is required");
+        let fault = Diagnostic::error(Code::ParameterMissing, message).help(help);
+        faults.push(fault.at(&operand.located));
+    }
 }

@@ -156,7 +156,7 @@ fn a_failed_hook_stops_the_change_until_it_is_run_again() {
         );
         let images = &host.status("a/one")["images"];
         assert_eq!(
-            (&images[1]["image"], &images[1]["next"]),
+            (&images[0]["image"], &images[0]["next"]),
             (&json!("web:1"), &json!("web:2"))
         );
 

@@ -34,9 +34,9 @@ pub use inspect_request::*;
 pub(crate) use installation::InstallationId;
 pub(crate) use logic::{PLAN_VARIABLES, STATUS_VARIABLES};
 pub(crate) use operand::*;
+pub(crate) use parameter::check_given;
 #[cfg(feature = "cli")]
 pub(crate) use parameter::{Parameter, ValueType};
-pub(crate) use parameter::{check_given, check_required};
 pub(crate) use pod_policy::*;
 pub use request::*;
 #[cfg(feature = "cli")]

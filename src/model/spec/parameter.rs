@@ -1,7 +1,5 @@
 //! Parameters, and the part of JSON Schema that describes them.
 
-use super::blueprint_spec::BlueprintSpec;
-use super::operand::Operand;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::{Located, Node};
 use serde::Deserialize;
@@ -45,7 +43,7 @@ pub(crate) struct Parameter {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Json")]
 pub(crate) struct Required {
-    itself: bool,
+    pub itself: bool,
     keys: Vec<String>,
 }
 
@@ -155,33 +153,6 @@ pub(crate) fn check_given(
                 .suggest(name, declared.keys().map(String::as_str));
             faults.push(fault.at(&parameters.key(name)));
         }
-    }
-}
-
-/// Reports each required parameter that has no value.
-pub(crate) fn check_required(
-    spec: &BlueprintSpec,
-    operand: &Operand,
-    faults: &mut Vec<Diagnostic>,
-) {
-    for (name, parameter) in &spec.parameters {
-        let given = operand.spec.parameters.get(name).filter(|it| !it.is_null());
-        if !parameter.required.itself || given.or(parameter.default.as_ref()).is_some() {
-            continue;
-        }
-        // The author of an accepted resource knows it by its path there.
-        let field = format!("parameters.{name}");
-        let paths = spec.accepts.iter().filter_map(|accepted| {
-            let path = accepted.fields.get(&field)?.first()?;
-            Some(format!("`{path}` in the {}, or ", accepted.kind))
-        });
-        let help = format!(
-            "set {}`spec.{field}` in an Operand",
-            String::from_iter(paths)
-        );
-        let message = format!("the parameter `{name}` is required");
-        let fault = Diagnostic::error(Code::ParameterMissing, message).help(help);
-        faults.push(fault.at(&operand.located));
     }
 }
 

@@ -253,7 +253,14 @@ impl Install<'_> {
             self.runtime.enqueue(id);
         }
         record.describe(&self.stored);
-        if self.is_same_plan() && objects.iter().any(|object| object.written) {
+        // A change with hooks or dependencies takes several passes, and those repair nothing.
+        let is_repair = |it: &ManagedObject| {
+            let mut applied = self.initial.inventory.iter();
+            it.written
+                && it.hook.is_none()
+                && applied.any(|old| old.digest.as_ref() == Some(&it.digest))
+        };
+        if self.is_same_plan() && objects.iter().any(is_repair) {
             self.fleet.count_repair(id, &mut record);
         }
     }
