@@ -91,7 +91,8 @@ test('every API that a plan assumes offline is one that the server has, and both
   assert.deepEqual([assumed.filter((api) => !served.includes(api)), version], [[], given]);
   assert.ok(served.includes('fitout.dev/v1alpha1/Operand'));
 
-  const extra = "{apiVersion: v1, kind: ConfigMap, metadata: {name: facts}, data: {v0: '${fitout.values.v0}', v1: '${fitout.values.v1}'}}";
+  const extra =
+    "{apiVersion: v1, kind: ConfigMap, metadata: {name: facts}, data: {v0: '${fitout.values.v0}', v1: '${fitout.values.v1}'}}";
   await world.fleet('facts', 1, { values, extra });
   assert.deepEqual((await world.get('ConfigMap', 'facts-0/facts')).data, { v0: JSON.stringify(served), v1: version });
 });

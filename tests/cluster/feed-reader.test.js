@@ -61,7 +61,8 @@ test('a server with its database, behind a resource of its own', async (t) => {
     assert.equal(new Set(texts).size, 2);
     for (const text of texts) assert.match(text, /^[A-Za-z0-9]{32}$/);
     const kinds = 'operands,feedreaders,blueprints,inventories,events,controllerrevisions,pods,configmaps';
-    const seen = (await world.plane.kubectl(['get', kinds, '-A', '-o', 'json'])) + JSON.stringify(world.controller.logs);
+    const seen =
+      (await world.plane.kubectl(['get', kinds, '-A', '-o', 'json'])) + JSON.stringify(world.controller.logs);
     for (const value of [...texts, ...Object.values(generated)]) assert.ok(!seen.includes(value));
 
     const writes = await world.watchWrites();
@@ -79,7 +80,10 @@ test('a server with its database, behind a resource of its own', async (t) => {
     });
     const status = { phase: 'Failed' };
     await world.plane.call('PATCH', `/api/v1/namespaces/news/pods/${pod.metadata.name}/status`, { status });
-    assert.match((await shows('daily', 'HookFailed')).message, /^the pre-upgrade hook Job news\/daily-migration has failed/);
+    assert.match(
+      (await shows('daily', 'HookFailed')).message,
+      /^the pre-upgrade hook Job news\/daily-migration has failed/,
+    );
     await world.start();
     await world.controller.idle();
     assert.deepEqual([await world.image('news/daily'), migrations()], [OLD, 2]);
@@ -107,7 +111,10 @@ test('a server with its database, behind a resource of its own', async (t) => {
     await create('nameless', {});
     const { message } = await shows('small', 'ValidationFailed');
     assert.equal(message, 'the database needs at least 1Gi of storage, not 10Mi');
-    assert.match((await shows('nameless', 'ParameterMissing')).message, /`host` is required.*`spec.host` in the FeedReader/);
+    assert.match(
+      (await shows('nameless', 'ParameterMissing')).message,
+      /`host` is required.*`spec.host` in the FeedReader/,
+    );
     assert.equal(await world.get('Secret', 'news/small-passwords'), undefined);
   });
 

@@ -74,10 +74,7 @@ async function discover({ group, version, kind, name }: ObjectRef): Promise<Reso
   return [document];
 }
 
-async function read(
-  target: ObjectRef,
-  models: K8sModel[],
-): Promise<Resource[] | 'forbidden'> {
+async function read(target: ObjectRef, models: K8sModel[]): Promise<Resource[] | 'forbidden'> {
   const { group, kind, namespace, name } = target;
   if (group === 'discovery.fitout.dev') return orForbidden(discover(target));
   const model = models.find((known) => (known.apiGroup ?? '') === group && known.kind === kind);
