@@ -34,6 +34,7 @@ mod pages;
 mod plan;
 mod policy;
 mod proxy;
+mod quantity;
 mod trust;
 #[cfg(feature = "wasm")]
 mod wasm;

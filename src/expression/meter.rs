@@ -2,7 +2,7 @@
 //! for its size before anything is done with it.
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
-use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString, DYN_TYPE};
+use cel::common::types::{CelList, CelMap, CelMapKey, CelOptional, CelString, DYN_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{Env, ExecutionError, IdedExpr};
 use std::cell::Cell;
@@ -10,17 +10,14 @@ use std::cell::Cell;
 /// A unit is about one item of a list, or 16 bytes of text.
 pub(super) const BUDGET: u64 = 1_000_000;
 const PER_OPERAND: u64 = 4;
-/// In bytes. With arguments no longer than this, a quadratic function is linear in its target.
-const SHORT: u64 = 16;
-/// The time of these functions, or the size of their result, is the product of their operands' sizes.
-const QUADRATIC: &[&str] = &["indexOf", "join", "lastIndexOf", "matches", "replace"];
+pub(super) const BYTES_PER_UNIT: u64 = 16;
 /// The parameters without those that are null, so that `has(parameters.port)` says whether it has a value.
 pub(super) const GIVEN_PARAMETERS: &str = "@given";
 // No expression can spell these names.
 const LINEAR: &str = "@linear";
-const SQUARED: &str = "@squared";
-const SCALED: &str = "@scaled";
 const RANGE: &str = "@range";
+/// A call of a function of Fitout's libraries, which pays for its own operands.
+pub(super) const LIBRARY_CALL: &str = "@call";
 
 thread_local! {
     /// The library's functions are plain pointers, and can be given no state.
@@ -46,7 +43,7 @@ pub(super) fn charge(cost: u64) -> Result<(), ExecutionError> {
     }
 }
 
-fn size(value: &dyn Val) -> u64 {
+pub(super) fn size(value: &dyn Val) -> u64 {
     let inner = if let Some(list) = value.downcast_ref::<CelList>() {
         list.inner().iter().map(|item| size(item.as_ref())).sum()
     } else if let Some(map) = value.downcast_ref::<CelMap>() {
@@ -56,56 +53,53 @@ fn size(value: &dyn Val) -> u64 {
             .sum()
     } else if let Some(optional) = value.downcast_ref::<CelOptional>() {
         optional.inner().map_or(0, size)
+    } else if let Some(text) = value.downcast_ref::<CelString>() {
+        text.inner().len() as u64 / BYTES_PER_UNIT
     } else {
-        let text = value
-            .downcast_ref::<CelString>()
-            .map(|text| text.inner().len());
-        text.or(value
-            .downcast_ref::<CelBytes>()
-            .map(|bytes| bytes.inner().len()))
-            .unwrap_or(0) as u64
-            / 16
+        // Bytes, a URL or a version.
+        let length = value.as_sizer().map_or(0, |it| *it.size().inner());
+        length.unsigned_abs() / BYTES_PER_UNIT
     };
     1 + inner
 }
 
-fn pay<'b, 'v>(
-    mut operands: Vec<CowVal<'b, 'v>>,
-    price: fn(u64) -> u64,
-) -> Result<CowVal<'b, 'v>, ExecutionError> {
+pub(super) fn charge_operand(operand: &dyn Val) -> Result<(), ExecutionError> {
+    // Once the budget is spent, nothing is even measured.
+    charge(PER_OPERAND)?;
+    charge(size(operand))
+}
+
+fn pay<'b, 'v>(mut operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let operand = operands
         .pop()
         .ok_or(ExecutionError::MissingArgumentOrTarget)?;
-    charge(PER_OPERAND)?;
-    charge(price(size(operand.as_ref())))?;
+    charge_operand(operand.as_ref())?;
     Ok(operand)
 }
 
-/// A map's keys are visited in sorted order. The library's order changes from run to run, and would restart pods.
+/// The library's order changes from run to run, and would restart pods.
+pub(super) fn sorted_entries<'a, 'v>(
+    map: &'a CelMap<'v>,
+) -> Vec<(&'a CelMapKey<'v>, &'a (dyn Val + 'v))> {
+    let entries = map.inner().iter();
+    let mut entries: Vec<_> = entries.map(|(key, item)| (key, item.as_ref())).collect();
+    entries.sort_by_key(|(key, _)| *key);
+    entries
+}
+
+/// A map's keys are visited in sorted order.
 fn range<'b, 'v>(operands: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
-    let operand = pay(operands, |size| size)?;
+    let operand = pay(operands)?;
     let Some(map) = operand.downcast_ref::<CelMap>() else {
         return Ok(operand);
     };
-    let mut keys: Vec<_> = map.inner().keys().collect();
-    keys.sort();
-    Ok(CowVal::owned(CelList::from(
-        keys.into_iter()
-            .map(|key| key.inner().clone_as_boxed())
-            .collect::<Vec<_>>(),
-    )))
+    let keys = sorted_entries(map).into_iter();
+    let keys: Vec<_> = keys.map(|(key, _)| key.inner().clone_as_boxed()).collect();
+    Ok(CowVal::owned(CelList::from(keys)))
 }
 
 pub(super) fn declare(env: &mut Env) {
-    let _ = env.add_overload(LINEAR, LINEAR, vec![DYN_TYPE], |operands| {
-        pay(operands, |size| size)
-    });
-    let _ = env.add_overload(SQUARED, SQUARED, vec![DYN_TYPE], |operands| {
-        pay(operands, |size| size.saturating_mul(size))
-    });
-    let _ = env.add_overload(SCALED, SCALED, vec![DYN_TYPE], |operands| {
-        pay(operands, |size| size * SHORT)
-    });
+    let _ = env.add_overload(LINEAR, LINEAR, vec![DYN_TYPE], pay);
     let _ = env.add_overload(RANGE, RANGE, vec![DYN_TYPE], range);
 }
 
@@ -120,9 +114,8 @@ fn wrap(node: &mut IdedExpr, meter: &str) {
     // a list have been paid for.
     let is_free = match &node.expr {
         Expr::Ident(name) => name == "@result" || name == "optional",
-        Expr::List(_) | Expr::Literal(_) => {
-            meter == LINEAR && !matches!(&node.expr, Expr::Literal(LiteralValue::String(_)))
-        }
+        Expr::Literal(LiteralValue::String(_) | LiteralValue::Bytes(_)) => false,
+        Expr::List(_) | Expr::Literal(_) => meter == LINEAR,
         _ => false,
     };
     if !is_free {
@@ -132,13 +125,6 @@ fn wrap(node: &mut IdedExpr, meter: &str) {
             target: None,
             args: vec![operand],
         });
-    }
-}
-
-fn is_short(argument: &IdedExpr) -> bool {
-    match &argument.expr {
-        Expr::Literal(LiteralValue::String(text)) => text.inner().len() as u64 <= SHORT,
-        other => matches!(other, Expr::Literal(LiteralValue::Int(_))),
     }
 }
 
@@ -155,20 +141,13 @@ fn descend(node: &mut IdedExpr) {
             select.operand.expr = Expr::Ident(GIVEN_PARAMETERS.into());
         }
         Expr::Select(select) => descend(&mut select.operand),
+        Expr::Call(call) if call.func_name == LIBRARY_CALL => {
+            call.args.iter_mut().for_each(descend)
+        }
         Expr::Call(call) => {
-            let meter = if QUADRATIC.contains(&call.func_name.as_str()) {
-                SQUARED
-            } else {
-                LINEAR
-            };
-            let of_target = if meter == SQUARED && call.args.iter().all(is_short) {
-                SCALED
-            } else {
-                meter
-            };
             call.target
                 .iter_mut()
-                .for_each(|target| wrap(target, of_target));
+                .for_each(|target| wrap(target, LINEAR));
             for (position, operand) in call.args.iter_mut().enumerate() {
                 match (call.func_name.as_str(), position) {
                     (operators::OPT_SELECT | operators::OPT_INDEX, 0)
@@ -178,7 +157,7 @@ fn descend(node: &mut IdedExpr) {
                     }
                     // Whoever uses the result pays for it.
                     (operators::CONDITIONAL, 1 | 2) | (operators::INDEX, 0) => descend(operand),
-                    _ => wrap(operand, meter),
+                    _ => wrap(operand, LINEAR),
                 }
             }
         }
@@ -194,9 +173,9 @@ fn descend(node: &mut IdedExpr) {
         }
         Expr::Comprehension(each) => {
             wrap(&mut each.iter_range, RANGE);
-            [&mut each.accu_init, &mut each.loop_step, &mut each.result]
-                .into_iter()
-                .for_each(descend);
+            wrap(&mut each.accu_init, LINEAR);
+            descend(&mut each.loop_step);
+            descend(&mut each.result);
         }
         Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => {}
     }

@@ -2,6 +2,7 @@
 
 mod convert;
 mod library;
+mod macros;
 mod meter;
 mod names;
 
@@ -9,8 +10,8 @@ pub(crate) use names::{Names, Uses};
 
 use crate::diagnostic::{Code, Diagnostic, mask_passwords};
 use crate::yaml::Located;
-use cel::IdedExpr;
 use cel::parser::PrattParser;
+use cel::{ExecutionError, IdedExpr};
 use serde_json::Value as Json;
 
 /// In bytes. Together with the depth, it keeps every walk of an expression within the stack.
@@ -77,6 +78,7 @@ impl Expression {
         });
         // Only a checked program is known to be shallow enough to rewrite.
         let uses = uses.ok()?;
+        macros::expand(&mut program);
         meter::install(&mut program);
         Some(Self {
             program,
@@ -122,6 +124,16 @@ fn offset_of(text: &str, line: usize, column: usize) -> usize {
     text.floor_char_boundary(start + column.saturating_sub(1))
 }
 
+fn describe(error: ExecutionError) -> String {
+    match error {
+        ExecutionError::FunctionError { function, message } if function.is_empty() => message,
+        ExecutionError::FunctionError { function, message } => {
+            format!("`{function}` fails: {message}")
+        }
+        other => other.to_string(),
+    }
+}
+
 /// The variables of one Operand's expressions, and the work that those may still do together.
 pub(crate) struct Evaluator {
     context: cel::Context<'static, 'static>,
@@ -149,13 +161,13 @@ impl Evaluator {
             );
         }
         self.context
-            .add_variable_from_value(names::unreserve(name), convert::to_cel(value));
+            .add_variable_as_val(names::unreserve(name), convert::to_cel(value));
     }
 
     /// Sets `values.NAME`.
     pub fn set_value(&mut self, name: &str, value: &Json) {
         self.context
-            .add_variable_from_value(meter::value_variable(name), convert::to_cel(value));
+            .add_variable_as_val(meter::value_variable(name), convert::to_cel(value));
     }
 
     /// `what` names the expression in a fault, as in "the value `env`".
@@ -164,12 +176,12 @@ impl Evaluator {
         expression: &Expression,
         what: &str,
     ) -> Result<Json, Box<Diagnostic>> {
-        let (result, left) = meter::run(self.budget, || self.context.resolve(&expression.program));
+        let (result, left) = meter::run(self.budget, || {
+            let value = cel::Value::resolve_val(&expression.program, &self.context);
+            convert::to_json(value.map_err(describe)?.as_ref())
+        });
         self.budget = left;
-        let fault = match result
-            .map_err(|error| error.to_string())
-            .and_then(|value| convert::to_json(&value))
-        {
+        let fault = match result {
             _ if left == 0 => Diagnostic::error(
                 Code::LimitExceeded,
                 format!("{what} takes more work than one Operand's expressions may"),

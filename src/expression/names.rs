@@ -1,13 +1,13 @@
 //! The names in an expression. The library has no type checker, so a typo would show only when it is reached.
 
-use super::library::FUNCTIONS;
+use super::{library, macros};
 use crate::diagnostic::nearest;
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::parser::pratt_parser::{Lexer, Token, TokenKind};
 use std::collections::BTreeSet;
 
-const TYPES: [&str; 11] = [
+const TYPES: [&str; 12] = [
     "bool",
     "bytes",
     "double",
@@ -16,6 +16,7 @@ const TYPES: [&str; 11] = [
     "map",
     "null_type",
     "optional",
+    "optional_type",
     "string",
     "type",
     "uint",
@@ -64,6 +65,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>)
     let help = match nearest(name, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
         None if known.is_empty() => "declare it first".to_owned(),
+        None if what == "function" => "the manual lists the functions that Fitout has".to_owned(),
         None => format!("it may use {}", known.join(", ")),
     };
     UnknownName {
@@ -126,13 +128,52 @@ fn literal_text(node: &IdedExpr) -> Option<&str> {
     }
 }
 
+fn refused(name: &str, message: &str, help: &str) -> UnknownName {
+    UnknownName {
+        name: name.into(),
+        message: message.into(),
+        help: help.into(),
+    }
+}
+
+/// Whether the node is a name such as `net.IP`.
+fn spells(node: &IdedExpr, name: &str) -> bool {
+    match (&node.expr, name.rsplit_once('.')) {
+        (Expr::Select(select), Some((before, last))) => {
+            !select.test && select.field == last && spells(&select.operand, before)
+        }
+        (Expr::Ident(own), None) => own == name,
+        _ => false,
+    }
+}
+
+fn call_of<'a>(node: &'a IdedExpr, function: &str) -> Option<&'a CallExpr> {
+    match &node.expr {
+        Expr::Call(call) if call.func_name == function => Some(call),
+        _ => None,
+    }
+}
+
+/// The call of `validate` of which this call asks only whether it has found a fault.
+fn tested_validation(call: &CallExpr) -> Option<&CallExpr> {
+    let is_none = |node| {
+        call_of(node, "none")
+            .is_some_and(|it| it.args.is_empty() && library::callee(it).0 == "optional.none")
+    };
+    let tested = match (call.func_name.as_str(), call.args.as_slice()) {
+        ("hasValue", []) => call.target.as_deref()?,
+        (operators::EQUALS | operators::NOT_EQUALS, [tested, other] | [other, tested])
+            if is_none(other) =>
+        {
+            tested
+        }
+        _ => return None,
+    };
+    call_of(tested, "validate")
+}
+
 impl<'a> Walk<'a> {
     fn visit(&mut self, node: &'a IdedExpr, depth: usize) -> Result<(), UnknownName> {
-        let refused = |name: &str, message: &str, help: &str| UnknownName {
-            name: name.into(),
-            message: message.into(),
-            help: help.into(),
-        };
         if depth > DEEPEST {
             return Err(refused(
                 "",
@@ -147,6 +188,7 @@ impl<'a> Walk<'a> {
             {
                 Vec::new()
             }
+            Expr::Select(_) if library::TYPES.iter().any(|name| spells(node, name)) => Vec::new(),
             Expr::Select(select) => vec![&select.operand],
             Expr::Call(call) => match (call.func_name.as_str(), call.args.as_slice()) {
                 (operators::OPT_SELECT | operators::OPT_INDEX | operators::INDEX, [of, key])
@@ -163,18 +205,7 @@ impl<'a> Walk<'a> {
                         .extend(literal_text(flag).map(str::to_owned));
                     vec![flag, list]
                 }
-                (function, _)
-                    if function.starts_with(char::is_alphabetic)
-                        && !FUNCTIONS.contains(&function) =>
-                {
-                    return Err(unknown("function", function, FUNCTIONS.iter().copied()));
-                }
-                _ => call
-                    .target
-                    .as_deref()
-                    .into_iter()
-                    .chain(&call.args)
-                    .collect(),
+                _ => return self.call(call, depth + 1),
             },
             Expr::List(list) => list.elements.iter().collect(),
             Expr::Map(map) => (map.entries.iter())
@@ -183,24 +214,10 @@ impl<'a> Walk<'a> {
                     EntryExpr::StructField(field) => vec![&field.value],
                 })
                 .collect(),
-            Expr::Comprehension(each)
-                if ["parameters", "values", "optional"].contains(&each.iter_var.as_str()) =>
-            {
-                return Err(refused(
-                    &each.iter_var,
-                    "hides a name that expressions need",
-                    "give the macro's variable another name",
-                ));
-            }
             Expr::Comprehension(each) => {
                 self.visit(&each.iter_range, depth + 1)?;
-                self.bound
-                    .extend([each.iter_var.as_str(), each.accu_var.as_str()]);
-                [&each.accu_init, &each.loop_step, &each.result]
-                    .into_iter()
-                    .try_for_each(|part| self.visit(part, depth + 1))?;
-                self.bound.truncate(self.bound.len().saturating_sub(2));
-                Vec::new()
+                let parts = [&each.accu_init, &each.loop_step, &each.result];
+                return self.visit_with(&[&each.iter_var, &each.accu_var], &parts, depth + 1);
             }
             Expr::Literal(_) => Vec::new(),
             Expr::Struct(message) => {
@@ -215,6 +232,74 @@ impl<'a> Walk<'a> {
         children
             .into_iter()
             .try_for_each(|child| self.visit(child, depth + 1))
+    }
+
+    /// Visits the parts of a macro that see its variables.
+    fn visit_with(
+        &mut self,
+        variables: &[&'a str],
+        parts: &[&'a IdedExpr],
+        depth: usize,
+    ) -> Result<(), UnknownName> {
+        let mut needed = ["parameters", "values", "optional"].into_iter();
+        if let Some(hidden) = needed.find(|name| variables.contains(name)) {
+            return Err(refused(
+                hidden,
+                "hides a name that expressions need",
+                "give the macro's variable another name",
+            ));
+        }
+        let outer = self.bound.len();
+        self.bound.extend(variables);
+        parts.iter().try_for_each(|part| self.visit(part, depth))?;
+        self.bound.truncate(outer);
+        Ok(())
+    }
+
+    fn call(&mut self, written: &'a CallExpr, depth: usize) -> Result<(), UnknownName> {
+        let tested = tested_validation(written);
+        let call = tested.unwrap_or(written);
+        let (name, target) = library::callee(call);
+        let functions = || library::names().chain(macros::names());
+        if let Some(target) = target
+            && let Err(fault) = self.visit(target, depth)
+        {
+            // In `hash.md5(...)` it is the function that is missing, and not a variable `hash`.
+            let is_prefix =
+                |known: &str| known.split_once('.').is_some_and(|it| it.0 == fault.name);
+            return Err(match library::qualified_name(call) {
+                Some(whole) if functions().any(is_prefix) => UnknownName {
+                    name,
+                    ..unknown("function", &whole, functions())
+                },
+                _ => fault,
+            });
+        }
+        if name.starts_with(char::is_alphabetic) && !functions().any(|known| known == name) {
+            return Err(unknown("function", &name, functions()));
+        }
+        if name == "validate" && tested.is_none() {
+            return Err(refused(
+                &name,
+                "reads the messages of `validate`, which only the API server has",
+                "ask whether there are any, with `.validate(...).hasValue()`",
+            ));
+        }
+        let variables = macros::variables(call);
+        let forms = match variables {
+            Some(_) => None,
+            None => macros::form(&name).or_else(|| library::expected_forms(call)),
+        };
+        if let Some(forms) = forms {
+            return Err(refused(
+                &call.func_name,
+                &format!("calls `{name}` in a form that it does not have"),
+                &format!("write {forms}"),
+            ));
+        }
+        let variables = variables.unwrap_or_default();
+        let parts: Vec<_> = call.args.iter().skip(variables.len()).collect();
+        self.visit_with(&variables, &parts, depth)
     }
 
     /// Returns whether this is one parameter or one value.
@@ -267,6 +352,13 @@ impl<'a> Walk<'a> {
             name if variables.contains(&name) => drop(self.uses.variables.insert(name.to_owned())),
             name if values.contains(&name) => drop(self.uses.values.insert(name.to_owned())),
             name if TYPES.contains(&name) => {}
+            "authorizer" => {
+                return Err(refused(
+                    written,
+                    "uses `authorizer`, which only the API server has",
+                    "check permissions in a ValidatingAdmissionPolicy",
+                ));
+            }
             name => {
                 return Err(unknown(
                     "name",

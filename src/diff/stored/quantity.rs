@@ -1,15 +1,9 @@
-//! Kubernetes' quantities, such as `500m`, `1.5Gi` and `12e6`.
+//! A quantity in a field, as the server stores it.
 
+use crate::quantity::{self, Notation};
 use crate::yaml::Node;
 
 const NANOS_IN_ONE: i128 = 1_000_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::diff) enum Notation {
-    Decimal,
-    Binary,
-    Exponent,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::diff) struct Quantity {
@@ -29,43 +23,11 @@ impl Quantity {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let end = text
-            .find(|c: char| c.is_ascii_alphabetic())
-            .unwrap_or(text.len());
-        let (number, suffix) = text.split_at_checked(end)?;
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: i128 = [whole, fraction].concat().parse().ok()?;
-        let position = |suffixes: &str| {
-            suffixes
-                .split(' ')
-                .zip(0_u8..)
-                .find(|(it, _)| *it == suffix)
-                .map(|(_, n)| n)
-        };
-        let (written_in, factor, exponent) = if let Some(position) = position("Ki Mi Gi Ti Pi Ei") {
-            (Notation::Binary, 1024 << (10 * position), 0)
-        } else if let Some(position) = position("n u m  k M G T P E") {
-            (Notation::Decimal, 1, 3 * i32::from(position) - 9)
-        } else {
-            (
-                Notation::Exponent,
-                1,
-                suffix.strip_prefix(['e', 'E'])?.parse().ok()?,
-            )
-        };
-        let shift = exponent
-            .checked_add(9)?
-            .checked_sub(fraction.len().try_into().ok()?)?;
-        let (value, power) = (
-            digits.checked_mul(factor)?,
-            10_i128.checked_pow(shift.unsigned_abs())?,
-        );
-        let nanos = if shift < 0 {
-            divide_away_from_zero(value, power)
-        } else {
-            value.checked_mul(power)?
-        };
-        Some(Self { nanos, written_in })
+        let quantity = quantity::Quantity::parse(text).ok()?;
+        Some(Self {
+            nanos: quantity.nanos()?,
+            written_in: quantity.written_in,
+        })
     }
 
     pub fn rounded_to_milli(self) -> Self {
@@ -108,6 +70,8 @@ mod tests {
             ("1e2", 100 * NANOS_IN_ONE, Notation::Decimal),
             ("0.1n", 1, Notation::Decimal),
             ("0Gi", 0, Notation::Decimal),
+            ("Gi", 0, Notation::Decimal),
+            ("1e-2147483648", 1, Notation::Exponent),
         ] {
             let quantity = Quantity::parse(text).unwrap();
             assert_eq!(
@@ -118,13 +82,13 @@ mod tests {
         }
         for text in [
             "",
-            "Gi",
+            "Ei",
             "1GB",
             "1 Gi",
             "1.2.3",
             "1e",
             "1e999999999",
-            "1e-2147483648",
+            "1e-2147483649",
             "1é",
             &"9".repeat(50),
         ] {
