@@ -130,6 +130,15 @@ fn describe(error: ExecutionError) -> String {
         ExecutionError::FunctionError { function, message } => {
             format!("`{function}` fails: {message}")
         }
+        // The crate would print a map's entries in an order that changes from run to run.
+        ExecutionError::UnsupportedBinaryOperator(operator, left, right)
+            if [&left, &right]
+                .iter()
+                .any(|it| matches!(it, cel::Value::Map(_) | cel::Value::List(_))) =>
+        {
+            let (left, right) = (left.type_of(), right.type_of());
+            format!("`{operator}` fails: it does not apply to ({left}, {right})")
+        }
         other => other.to_string(),
     }
 }

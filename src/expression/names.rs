@@ -188,7 +188,7 @@ impl<'a> Walk<'a> {
             {
                 Vec::new()
             }
-            Expr::Select(_) if library::TYPES.iter().any(|name| spells(node, name)) => Vec::new(),
+            Expr::Select(_) if self.is_type(node) => Vec::new(),
             Expr::Select(select) => vec![&select.operand],
             Expr::Call(call) => match (call.func_name.as_str(), call.args.as_slice()) {
                 (operators::OPT_SELECT | operators::OPT_INDEX | operators::INDEX, [of, key])
@@ -232,6 +232,18 @@ impl<'a> Walk<'a> {
         children
             .into_iter()
             .try_for_each(|child| self.visit(child, depth + 1))
+    }
+
+    /// A value that is called `net` hides the type `net.IP`.
+    fn is_type(&self, node: &IdedExpr) -> bool {
+        let is_hidden = |name: &str| {
+            name.split('.')
+                .next()
+                .is_some_and(|root| self.names.values.contains(&root))
+        };
+        library::TYPES
+            .iter()
+            .any(|name| spells(node, name) && !is_hidden(name))
     }
 
     /// Visits the parts of a macro that see its variables.
@@ -297,7 +309,9 @@ impl<'a> Walk<'a> {
                 &format!("write {forms}"),
             ));
         }
+        // Each variable puts two more levels around a macro's arguments when it is expanded.
         let variables = variables.unwrap_or_default();
+        let depth = depth + 2 * variables.len();
         let parts: Vec<_> = call.args.iter().skip(variables.len()).collect();
         self.visit_with(&variables, &parts, depth)
     }

@@ -11,6 +11,7 @@ mod corpus;
 mod diff;
 mod disconnected;
 mod examples;
+mod expression_libraries;
 mod expressions;
 mod fixes;
 mod forecasts;

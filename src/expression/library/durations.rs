@@ -1,5 +1,6 @@
 //! Durations, such as `duration('1h30m')`.
 
+use super::doubles;
 use super::function::{
     Function, Operands, Outcome, STRING, global, int, method, string, value_type,
 };
@@ -105,7 +106,7 @@ fn nanos_of(number: &str, unit: &str) -> Option<i128> {
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seconds = (self.0 / SECOND) as f64 + (self.0 % SECOND) as f64 / SECOND as f64;
-        write!(f, "{seconds}s")
+        write!(f, "{}s", doubles::plain(seconds))
     }
 }
 

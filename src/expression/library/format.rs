@@ -1,5 +1,6 @@
 //! Values as text: `format`, and `string` for a double.
 
+use super::doubles;
 use super::durations::Duration;
 use super::function::{
     DOUBLE, Function, LIST, Operands, Outcome, STRING, charge, charge_text, global, method, string,
@@ -17,7 +18,7 @@ const DISPUTED: &str = "is missing, as Kubernetes and CEL's specification write 
 pub(super) const FUNCTIONS: &[Function] = &[
     method("format", &[STRING, LIST], format),
     global("string", &[DOUBLE], |it| {
-        string(shortest(*it.get::<CelDouble>(0)?.inner()))
+        string(doubles::general(*it.get::<CelDouble>(0)?.inner()))
     }),
 ];
 
@@ -83,7 +84,7 @@ fn write_clause(letter: char, precision: usize, value: &dyn Val) -> Result<Strin
         ('f', _) => {
             // A double has up to 309 digits before its point.
             charge_text(1, 400 + precision)?;
-            double.map(|number| fixed(number, precision))
+            double.map(|number| doubles::fixed(number, precision))
         }
         ('e', _) => return Err(format!("`%e` {DISPUTED}")),
         ('s', None) if matches!(value.get_type().kind(), Kind::List | Kind::Map) => {
@@ -98,7 +99,7 @@ fn write_clause(letter: char, precision: usize, value: &dyn Val) -> Result<Strin
                     .into(),
             ),
             None => double
-                .map(shortest)
+                .map(doubles::general)
                 .or(flag.map(|flag| flag.to_string()))
                 .or_else(|| other_as_text(value)),
         },
@@ -123,35 +124,5 @@ fn other_as_text(value: &dyn Val) -> Option<String> {
         Some(of_type.name().into())
     } else {
         value.downcast_ref::<CelNull>().map(|_| "null".into())
-    }
-}
-
-/// Kubernetes writes it as in American English, with commas between thousands.
-fn fixed(number: f64, precision: usize) -> String {
-    let plain = format!("{:.precision$}", number.abs());
-    let whole_length = plain.find('.').unwrap_or(plain.len());
-    let mut written = String::from(if number < 0.0 { "-" } else { "" });
-    for (at, c) in plain.char_indices() {
-        if at > 0 && at < whole_length && (whole_length - at).is_multiple_of(3) {
-            written.push(',');
-        }
-        written.push(c);
-    }
-    written
-}
-
-/// As Go's `%g`, which has an exponent from a million up and below 0.0001.
-fn shortest(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    let Some((digits, exponent)) = scientific.split_once('e') else {
-        return match scientific.as_str() {
-            "inf" => "+Inf".into(),
-            "-inf" => "-Inf".into(),
-            _ => scientific,
-        };
-    };
-    match exponent.parse::<i32>().unwrap_or_default() {
-        -4..6 => number.to_string(),
-        exponent => format!("{digits}e{exponent:+03}"),
     }
 }

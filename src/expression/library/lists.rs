@@ -1,5 +1,6 @@
 //! Lists, and lists as sets.
 
+use super::durations::DURATION;
 use super::function::{
     ANY, Function, INT, Item, LIST, Operands, Outcome, boolean, charge, global, index, int, list,
     method,
@@ -90,7 +91,7 @@ fn sum<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {
         first.get_type().kind(),
         Kind::Int | Kind::UInt | Kind::Double
     );
-    let is_summable = is_number || first.get_type().name() == super::durations::DURATION;
+    let is_summable = is_number || first.get_type().name() == DURATION;
     if !is_summable || rest.iter().any(|item| item.get_type() != first.get_type()) {
         return Err("the items must be numbers of one type, or durations".into());
     }

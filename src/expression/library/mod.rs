@@ -2,6 +2,7 @@
 //! Where Kubernetes and CEL's specification give different results, the function fails and says so.
 
 mod addresses;
+mod doubles;
 mod durations;
 mod encodings;
 mod format;

@@ -51,6 +51,8 @@ fn compile(it: Operands<'_, '_>) -> Result<(Regex, Pattern), String> {
     let (text, source) = (it.text(0), it.text(1));
     charge(COMPILING + source.len() as u64)?;
     let pattern = Pattern::read(source);
+    // The engine sets room aside for each group in each state.
+    charge(pattern.groups * pattern.states / STEPS_PER_UNIT)?;
     pattern.charge_search(text.len() as u64)?;
     if pattern.ignores_case && needs_unicode_case(source, text) {
         return Err("`(?i)` is missing for letters outside ASCII".into());
@@ -73,6 +75,7 @@ struct Pattern {
     rewritten: String,
     /// No fewer than the program has.
     states: u64,
+    groups: u64,
     /// A search may go on to the end of the text before it settles for a short match, as with `a.*b|a`.
     may_read_far: bool,
     ignores_case: bool,
@@ -102,6 +105,7 @@ impl Pattern {
                     None => pattern.literal(c),
                 },
                 '(' => {
+                    pattern.groups += 1;
                     let flags = rest.strip_prefix('?').unwrap_or_default().chars();
                     let mut flags = flags.take_while(char::is_ascii_alphabetic);
                     pattern.ignores_case |= flags.any(|flag| flag == 'i');

@@ -28,6 +28,8 @@ struct Url {
     user: Option<(Vec<u8>, Option<Vec<u8>>)>,
     /// With the port. It is not escaped.
     host: Vec<u8>,
+    /// As in `https://name[::1]`.
+    has_text_before_address: bool,
     path: String,
     query: Option<String>,
     fragment: String,
@@ -71,19 +73,29 @@ pub(super) const FUNCTIONS: &[Function] = &[
 pub(super) fn is_url(text: &str) -> Result<bool, String> {
     // An escape takes three bytes.
     charge_text(3, text.len())?;
-    Ok(parse(text, true).is_some())
+    Ok(unambiguous(parse(text, true))?.is_some())
 }
 
 fn url<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {
     let text = it.text(0);
     let (main, fragment) = text.split_once('#').unwrap_or((text, ""));
     if is_url(text)?
-        && let Some(url) = parse(main, false)
+        && let Some(url) = unambiguous(parse(main, false))?
         && let Some(fragment) = escaped(fragment, IN_FRAGMENT)
     {
         return Ok(Box::new(Url { fragment, ..url }));
     }
     Err("the text is neither an absolute URL nor an absolute path".into())
+}
+
+fn unambiguous(url: Option<Url>) -> Result<Option<Url>, String> {
+    if url.as_ref().is_some_and(|url| url.has_text_before_address) {
+        return Err(
+            "the host has text before `[`, which some builds of Kubernetes drop and others refuse"
+                .into(),
+        );
+    }
+    Ok(url)
 }
 
 fn as_text(bytes: &[u8]) -> Result<&str, String> {
@@ -148,6 +160,9 @@ fn parse(text: &str, is_request: bool) -> Option<Url> {
         if let Some((user, after)) = host.rsplit_once('@') {
             (url.user, host) = (Some(parse_user(user)?), after);
         }
+        if let Some(bracket @ 1..) = host.rfind('[') {
+            (url.has_text_before_address, host) = (true, host.get(bracket..)?);
+        }
         (url.has_slashes, url.host, rest) = (!after.is_empty(), parse_host(host)?, path);
     }
     url.path = escaped(rest, IN_PATH)?;
@@ -173,7 +188,7 @@ fn parse_host(text: &str) -> Option<Vec<u8>> {
         let inside = in_brackets(name)?;
         let (address, zone) = inside.split_once("%25").unwrap_or((inside, "none"));
         address.parse::<Ipv6Addr>().ok()?;
-        if zone.is_empty() || zone.contains('[') {
+        if zone.is_empty() {
             return None;
         }
         may_be_escaped = |byte| byte == b'%' || byte == b' ' || is_plain(byte, IN_HOST);
