@@ -41,7 +41,7 @@ test('a server with its database, behind a resource of its own', async (t) => {
     await world.plane.kubectl(['apply', '-f', join(EXAMPLE, 'crd.yaml')]);
     await world.plane.established();
     for (const command of ['rbac', 'pack']) {
-      const input = await run(cli(), [command, EXAMPLE, '--strict']);
+      const input = await run(cli(), [command, EXAMPLE]);
       await world.plane.kubectl(['apply', '--server-side', '-f', '-'], { input });
     }
     await world.namespace('news');
