@@ -16,7 +16,7 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { installAllTools, installKubelet } from './lib/install.js';
+import { installAllTools, installKubelet, installRelease } from './lib/install.js';
 import { Failure, main, run } from './lib/run.js';
 import { root, toolEnv, which } from './lib/tools.js';
 
@@ -65,6 +65,7 @@ await main(async () => {
   }
   installAllTools();
   installKubelet();
+  installRelease('fd04ce7');
   run('cargo', ['build', '--locked']);
   run(process.execPath, ['scripts/build.js']);
 

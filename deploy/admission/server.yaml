@@ -74,3 +74,16 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: fitout-admission}
+---
+# The API server is no pod, so its calls cannot be told from any other.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fitout-admission
+  namespace: fitout-system
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: fitout-admission}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 8443, protocol: TCP}, {port: 8080, protocol: TCP}]

@@ -51,3 +51,27 @@ spec:
   selector: {app.kubernetes.io/name: fitout-controller}
   ports:
     - {name: metrics, port: 8080, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: fitout-controller
+  namespace: fitout-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: fitout-controller}
+---
+# What it connects to is not limited, as the API server's address and port differ from cluster to cluster.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fitout-controller
+  namespace: fitout-system
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: fitout-controller}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 8080, protocol: TCP}]

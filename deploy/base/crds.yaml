@@ -16,22 +16,18 @@ spec:
   - additionalPrinterColumns:
     - jsonPath: .spec.version
       name: Version
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
-      priority: 0
       type: string
     - jsonPath: .status.rollout.operands
       name: Operands
       type: integer
     - jsonPath: .status.rollout.state
       name: Rollout
-      priority: 0
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -564,19 +560,15 @@ spec:
   - additionalPrinterColumns:
     - jsonPath: .spec.blueprint
       name: Blueprint
-      priority: 0
       type: string
     - jsonPath: .status.version
       name: Version
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
-      priority: 0
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -1118,19 +1110,15 @@ spec:
   - additionalPrinterColumns:
     - jsonPath: .spec.mode
       name: Mode
-      priority: 0
       type: string
     - jsonPath: .status.revision
       name: Revision
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
-      priority: 0
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
-      priority: 0
       type: string
     - jsonPath: .status.workloads.current
       name: Current
@@ -1651,11 +1639,9 @@ spec:
   - additionalPrinterColumns:
     - jsonPath: .spec.operand
       name: Operand
-      priority: 0
       type: string
     - jsonPath: .status.message
       name: Waiting for
-      priority: 0
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age

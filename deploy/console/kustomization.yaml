@@ -4,6 +4,8 @@ kind: Kustomization
 resources:
   - plugin.yaml
   - server.yaml
+labels:
+  - pairs: {app.kubernetes.io/part-of: fitout}
 configMapGenerator:
   - name: fitout-console-plugin
     namespace: fitout-system

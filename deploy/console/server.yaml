@@ -73,3 +73,26 @@ spec:
             secretName: fitout-console-plugin-tls
         - name: tmp
           emptyDir: {}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: fitout-console-plugin
+  namespace: fitout-system
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: fitout-console-plugin}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fitout-console-plugin
+  namespace: fitout-system
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: fitout-console-plugin}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: 9443, protocol: TCP}]

@@ -177,6 +177,19 @@ export function installClients() {
   });
 }
 
+/** An earlier release with its two cluster programs, to upgrade from. @param {string} commit */
+export function installRelease(commit) {
+  install(commit, commit, (folder) => {
+    mkdirSync(folder);
+    run('git', ['archive', '--output', join(folder, 'tree.tar'), commit]);
+    run('tar', ['-xf', 'tree.tar'], { cwd: folder });
+    const script = "(await import('./scripts/lib/build.js')).buildWasm('dev'); await import('./js/controller/build.js')";
+    const env = { ...toolEnv, CARGO_TARGET_DIR: join(folder, 'target') };
+    run(process.execPath, ['--input-type=module', '--eval', script], { cwd: folder, env });
+    rmSync(join(folder, 'target'), { recursive: true });
+  });
+}
+
 /** Only `npm run test:node` needs it. */
 export function installKubelet() {
   const version = /kubernetes-server=(\S+)/.exec(read('environment.yml'))?.[1] ?? '';

@@ -222,7 +222,12 @@ fn definition(
 }
 
 fn column(name: &str, path: &str, priority: u8) -> Value {
-    json!({"name": name, "type": "string", "jsonPath": path, "priority": priority})
+    let mut column = json!({"name": name, "type": "string", "jsonPath": path});
+    // The server drops a zero, and the CRD would then never equal its manifest.
+    if priority > 0 {
+        set_json(&mut column, &["priority"], priority.into());
+    }
+    column
 }
 
 fn age() -> Value {

@@ -76,7 +76,11 @@ pub(super) fn register(
     }
     let mut wanted = json!({"metadata": {"annotations": {DIGEST: digest}}, "webhooks": entries});
     let (group, version, kind) = CRD_KIND;
-    if let Some(crd) = store.get::<Whole>(&Id::new(group, kind, "", POLICY_CRD)) {
+    // OLM leaves CRDs behind, so there one of its roles is the owner. A second owner would keep the configuration.
+    let mut owners = list_at(&live.0, "/metadata/ownerReferences").iter();
+    if !owners.any(|it| text_at(it, "/kind") == "ClusterRole")
+        && let Some(crd) = store.get::<Whole>(&Id::new(group, kind, "", POLICY_CRD))
+    {
         let uid = text_at(&crd.0, "/metadata/uid");
         let owner = json!({"apiVersion": format!("{group}/{version}"), "kind": kind, "name": POLICY_CRD, "uid": uid});
         set_json(

@@ -18,6 +18,8 @@ export interface Options extends SharedOptions {
   webhookUrl: URL | undefined;
   webhookListen: Address;
   tlsDir: string | undefined;
+  /** A label selector for ClusterRoles. */
+  ownedBy: string | undefined;
   certificateLifetime: number;
   shutdownDelay: number;
 }
@@ -33,6 +35,7 @@ Options:
   --webhook-listen [HOST]:PORT     Serves the webhook [default: the address of --webhook-url, else :8443]
   --tls-dir FOLDER                 Holds tls.crt, tls.key and ca.crt to serve with [default: it makes its own]
   --certificate-lifetime DURATION  How long each certificate that it makes is valid [default: 8760h]
+  --owned-by SELECTOR              For OLM: create the webhook configuration, owned by a ClusterRole with these labels
   --shutdown-delay DURATION        How long it goes on answering after SIGTERM [default: 5s]
   --lease-duration DURATION        How long a standby waits for a silent leader [default: 15s]
   --watch-timeout DURATION         How often watches are renewed, and so how soon a stall is noticed [default: 60s]
@@ -49,6 +52,7 @@ const FLAGS = {
   'webhook-url': { type: 'string' },
   'webhook-listen': { type: 'string' },
   'tls-dir': { type: 'string' },
+  'owned-by': { type: 'string' },
   'certificate-lifetime': { type: 'string', default: '8760h' },
   'shutdown-delay': { type: 'string', default: '5s' },
 } as const;
@@ -75,6 +79,7 @@ export function parseOptions(args: string[], env: NodeJS.ProcessEnv): Options | 
     webhookUrl: url,
     webhookListen: address('webhook-listen', values['webhook-listen'] ?? usual),
     tlsDir: values['tls-dir'],
+    ownedBy: values['owned-by'],
     certificateLifetime: duration('certificate-lifetime', values['certificate-lifetime'], 87_600),
     shutdownDelay: duration('shutdown-delay', values['shutdown-delay']),
   };

@@ -18,7 +18,7 @@ import { describe } from '../log.ts';
 import type { Certificates, Material } from './certificates.ts';
 import { NAME, type Options } from './options.ts';
 
-const SECRET = `${NAME}-tls`;
+export const SECRET = `${NAME}-tls`;
 const CLOCK_SKEW = 3_600_000;
 const RETRY_AFTER = 1000;
 

@@ -4,6 +4,7 @@ import { Replica } from '../replica.ts';
 import { pause } from '../timing.ts';
 import type { Certificates } from './certificates.ts';
 import { GivenCertificates } from './given-certificates.ts';
+import { keepCreated } from './olm.ts';
 import { NAME, type Options } from './options.ts';
 import { OwnCertificates } from './own-certificates.ts';
 import { Webhook } from './webhook.ts';
@@ -18,6 +19,7 @@ export async function serve(around: Surroundings, options: Options): Promise<voi
   const certificates = options.tlsDir
     ? new GivenCertificates(options.tlsDir, around.environmentUntil(closed).api, log)
     : new OwnCertificates(options, around.environmentUntil(closed));
+  if (options.ownedBy) void keepCreated(around, options.ownedBy);
   const reviewer = new Loop(around, { role: 'reviewer', resync: RESYNC }, closed);
   const webhook = new Webhook(reviewer, around.metrics);
   try {
