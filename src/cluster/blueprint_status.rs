@@ -1,6 +1,6 @@
 //! The pass that writes a Blueprint's status.
 
-use super::accepted::rival_fault;
+use super::accepted::settle_kinds;
 use super::api::{Failure, Reply};
 use super::blueprints::{StoredBlueprint, blueprint_id};
 use super::conditions::{Readiness, State, summarise};
@@ -33,7 +33,8 @@ async fn write(runtime: &Runtime, operands: &Operands, id: &Id) -> Result<(), Fa
     let Some(mut faults) = stored.reading.faults.borrow().clone() else {
         return Ok(());
     };
-    faults.extend(rival_fault(runtime, &id.name));
+    let reconciles = settle_kinds(runtime, &id.name, &mut faults);
+    stored.reconciles.replace(reconciles.clone());
     let before = stored.reading.status.borrow().clone();
     let readiness = Readiness::of_faults(&faults).unwrap_or_else(|| {
         Readiness::new(State::Ready, "Usable", "it can be installed").without_event()
@@ -42,6 +43,7 @@ async fn write(runtime: &Runtime, operands: &Operands, id: &Id) -> Result<(), Fa
         observed_generation: stored.generation,
         conditions: readiness.conditions(&before.conditions, stored.generation, runtime.now()),
         diagnostics: summarise(&faults),
+        reconciles,
         // Each namespace may have a controller of its own, and none could count them all.
         rollout: match runtime.setup.watch_namespace {
             Some(_) => None,

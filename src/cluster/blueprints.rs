@@ -35,8 +35,8 @@ pub(super) fn plan_report(runtime: &Runtime, blueprint: &str) {
 pub(super) struct StoredBlueprint {
     pub uid: String,
     pub generation: i64,
-    /// In RFC 3339.
-    pub created_at: String,
+    /// As its status lists them.
+    pub reconciles: Rc<RefCell<Vec<String>>>,
     /// That of the version before, until this one has been parsed.
     pub declared: Rc<RefCell<Rc<Declared>>>,
     pub reading: Rc<Reading>,
@@ -59,7 +59,7 @@ impl Trimmed for StoredBlueprint {
         Some(Self {
             uid: metadata.uid.clone(),
             generation: metadata.generation,
-            created_at: metadata.creation_timestamp.clone().unwrap_or_default(),
+            reconciles: (before.as_ref().map(|it| it.reconciles.clone())).unwrap_or_default(),
             reading: same.map(|it| it.reading.clone()).unwrap_or_default(),
             declared: before.map(|it| it.declared.clone()).unwrap_or_default(),
         })
@@ -221,6 +221,9 @@ pub(super) async fn load(
         return Ok(parsed);
     };
     stored.reading.note(&object, &parsed);
+    if stored.reconciles.borrow().is_empty() {
+        (stored.reconciles).replace(stored.reading.status.borrow().reconciles.clone());
+    }
     if let Ok(parsed) = &parsed {
         let others = || {
             store

@@ -16,4 +16,4 @@ pub(crate) use inputs::config_maps_of;
 pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};
 #[cfg(feature = "cli")]
 pub(crate) use live::configuration_of;
-pub(crate) use rivals::kind_contested;
+pub(crate) use rivals::{kind_contested, kind_name};

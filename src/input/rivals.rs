@@ -11,33 +11,26 @@ pub(crate) fn kind_contested(kind: &str, first: &str, second: &str) -> Diagnosti
     Diagnostic::error(Code::KindContested, message).help("remove `reconcile` from one of them")
 }
 
+/// As a Blueprint's status lists it.
+pub(crate) fn kind_name(group: &str, kind: &str) -> String {
+    format!("{kind}.{group}")
+}
+
 /// Gives the positions of the Blueprints and mappings that do not get their kind, and gives each an error.
 ///
-/// As in the controller, one that a cluster has stored keeps its kind from those that come later.
+/// As in the controller, the one whose status lists the kind keeps it.
 pub(super) fn settle_rivals(blueprints: &mut [LoadedBlueprint]) -> BTreeSet<(usize, usize)> {
     let mut claims = BTreeMap::<_, Vec<_>>::new();
-    for (
-        position,
-        LoadedBlueprint {
-            blueprint, object, ..
-        },
-    ) in blueprints.iter().enumerate()
-    {
-        let created = object
-            .as_ref()
-            .and_then(|it| it.root.str_at(&["metadata", "creationTimestamp"]));
-        let rank = (
-            created.is_none(),
-            created.map(String::from),
-            blueprint.name.clone(),
-        );
-        let accepts = blueprint.spec.accepts.iter().enumerate();
+    for (position, loaded) in blueprints.iter().enumerate() {
+        let held =
+            (loaded.object.iter()).flat_map(|it| it.root.items_at(&["status", "reconciles"]));
+        let accepts = loaded.blueprint.spec.accepts.iter().enumerate();
         for (index, accepted) in accepts.filter(|(_, it)| it.reconcile) {
-            let kind = (accepted.group.clone(), accepted.kind.clone());
-            claims
-                .entry(kind)
-                .or_default()
-                .push((rank.clone(), position, index));
+            let name = kind_name(&accepted.group, &accepted.kind);
+            let is_newcomer = held.clone().all(|it| it.as_str() != Some(&name));
+            let rank = (is_newcomer, loaded.blueprint.name.clone());
+            let rivals = claims.entry((name, accepted.kind.clone())).or_default();
+            rivals.push((rank, position, index));
         }
     }
     let mut refused = BTreeSet::new();

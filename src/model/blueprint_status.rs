@@ -18,6 +18,9 @@ status_types! {
         /// Its faults, the gravest first.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub diagnostics: Vec<StatusDiagnostic>,
+        /// The kinds that it serves, each as `KIND.GROUP`. No other Blueprint can take one of them.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub reconciles: Vec<String>,
         /// Absent if the controller serves only one namespace.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub rollout: Option<BlueprintRollout>,

@@ -235,6 +235,9 @@ status_types! {
         /// The last change that was applied with all of its hooks. Absent until the Operand is installed.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub finished: Option<String>,
+        /// The change whose workloads were the first to be applied.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub deployed: Option<String>,
         /// It grows with each change and each retry.
         pub attempt: i64,
         /// The last value of the annotation `fitout.dev/retry-hooks`.

@@ -46,6 +46,11 @@ impl HelmHook {
         })
     }
 
+    /// Whether each change brings it up to date, and leaves it in the cluster.
+    pub fn follows_changes(&self) -> bool {
+        !self.is_deleted_on_success && self.phases.iter().any(|it| it.ends_with("upgrade"))
+    }
+
     /// The phases as they are written.
     pub fn written(object: &Object) -> impl Iterator<Item = &str> {
         let list = object.annotation(HELM_HOOK).unwrap_or_default();

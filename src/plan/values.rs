@@ -3,7 +3,7 @@
 use super::platform::is_listed;
 use crate::diagnostic::{Code, Diagnostic, Locate, mask_passwords};
 use crate::expression::{Evaluator, Expression};
-use crate::model::{Blueprint, PLAN_VARIABLES, ValueDecision};
+use crate::model::{Blueprint, CLUSTER, PLAN_VARIABLES, ValueDecision};
 use crate::object::placeholder::{OPEN, SPLICE};
 use crate::yaml::Node;
 use serde_json::{Value as Json, json};
@@ -326,8 +326,8 @@ fn evaluator(blueprint: &Blueprint, facts: &Facts<'_>) -> Evaluator {
         json!(facts.platform),
         json!(facts.capabilities),
         json!(facts.feature_flags),
-        facts.cluster.clone(),
     ];
+    evaluator.set(CLUSTER, facts.cluster);
     PLAN_VARIABLES
         .iter()
         .zip(&known)

@@ -67,11 +67,11 @@ test("a resource's status uses values, keeps others' conditions, and what the se
   assert.match(await event('Queue', 'StatusDropped'), /drops `status.address`,/);
 
   // It is first by name, and must not take the kind over.
-  const { creationTimestamp } = (await world.get('Blueprint', 'queue')).metadata;
-  await eventually(() => Date.now() > Date.parse(creationTimestamp) + 1000);
+  await eventually(async () => assert.deepEqual((await statusOf('queue', 'Usable')).reconciles, ['Queue.example.com']));
   await world.put(blueprint('another', { accepts: [{ ...accepts[0], status: {} }] }));
   const contested = await statusOf('another', 'KindContested');
   assert.match(contested.conditions[0].message, /`queue` and `another` both reconcile the kind Queue/);
+  await world.start();
   await world.controller.idle();
   await isServed();
   await statusOf('queue', 'Usable');

@@ -46,6 +46,13 @@ test('values stay as the manifest gains and loses keys, and the annotation too',
   assert.deepEqual(await withKeys('keys-a/login', ['a', 'b', 'given', 'more']), { ...second, more: 'y' });
 });
 
+test('a new key is there before the hook that may need it', async () => {
+  const spec = { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'broken' }] } } };
+  await install('early', secret('a'));
+  await offer('early', secret('a,b'), object('Job', 'use', { spec }, { annotations: { 'helm.sh/hook': 'pre-upgrade' } }));
+  await withKeys('early-a/login', ['a', 'b']);
+});
+
 test('a Secret may be immutable, or of a type that calls for the generated key', async () => {
   const typed = secret('password', { type: 'kubernetes.io/basic-auth' }, 'typed');
   await install('typed', secret('a', { immutable: true, stringData: { b: 'x' } }), typed);

@@ -373,9 +373,9 @@ fn keys_that_cannot_be_generated_are_refused() {
 
 #[test]
 fn of_two_blueprints_that_reconcile_one_kind_the_one_that_a_cluster_has_keeps_it() {
-    let one = |name: &str, created: &str| {
+    let one = |name: &str, held: &str| {
         json!({
-            "apiVersion": "fitout.dev/v1alpha1", "kind": "Blueprint", "metadata": {"name": name, "creationTimestamp": (!created.is_empty()).then_some(created)},
+            "apiVersion": "fitout.dev/v1alpha1", "kind": "Blueprint", "metadata": {"name": name}, "status": {"reconciles": [held]},
             "spec": {
                 "allowedNamespaces": ["*"], "components": [{"name": "all", "manifests": ["a.yaml"]}],
                 "files": {"a.yaml": config_map(name, &[("k", "v")])}, "accepts": [{"group": "a.example", "kind": "Store", "reconcile": true}],
@@ -383,9 +383,13 @@ fn of_two_blueprints_that_reconcile_one_kind_the_one_that_a_cluster_has_keeps_it
         })
         .to_string()
     };
-    for (created, keeper, other) in [("", "a", "b"), ("2026-01-01T00:00:00Z", "b", "a")] {
-        let case = files(&[("a.json", &one("a", "")), ("b.json", &one("b", created))])
-            .with(&object("a.example/v1", "Store", "shop/main", ""));
+    for (held, keeper, other) in [("", "a", "b"), ("Store.a.example", "b", "a")] {
+        let case = files(&[("a.json", &one("a", "")), ("b.json", &one("b", held))]).with(&object(
+            "a.example/v1",
+            "Store",
+            "shop/main",
+            "",
+        ));
         assert_eq!(case.errors(), ["kind-contested"]);
         assert!(
             messages(&case)[0]
@@ -396,4 +400,10 @@ fn of_two_blueprints_that_reconcile_one_kind_the_one_that_a_cluster_has_keeps_it
             [keeper]
         );
     }
+}
+
+#[test]
+fn a_value_that_is_named_cluster_hides_the_cluster() {
+    let spec = "values: [{name: cluster, expression: \"{'version': '16'}\"}, {name: a, expression: cluster.version}]";
+    assert_eq!(value_of(blueprint(spec, SETTINGS, "")), "16");
 }

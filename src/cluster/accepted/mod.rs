@@ -17,7 +17,7 @@ use super::queue::Requeue;
 use super::runtime::Runtime;
 use super::store::{Change, Store, Trimmed};
 use crate::diagnostic::Diagnostic;
-use crate::input::kind_contested;
+use crate::input::{kind_contested, kind_name};
 use crate::object::Id;
 use pass::Pass;
 use serde_json::json;
@@ -25,21 +25,18 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// Every Blueprint's claim to a kind. Of several to one kind, that of the oldest Blueprint comes first.
+/// Every Blueprint's claim to a kind. Of several to one kind, the one that has it comes first, and else the first by name.
 fn claims(runtime: &Runtime) -> Vec<ReconciledKind> {
     let mut claims = Vec::new();
     for (_, stored) in runtime.store().all::<StoredBlueprint>() {
         for kind in &stored.declared.borrow().reconciled {
-            let rank = (
-                kind.group.clone(),
-                kind.kind.clone(),
-                stored.created_at.clone(),
-            );
-            claims.push((rank, kind.clone()));
+            let name = kind_name(&kind.group, &kind.kind);
+            let is_newcomer = !stored.reconciles.borrow().contains(&name);
+            claims.push((name, is_newcomer, kind.clone()));
         }
     }
     claims.sort();
-    claims.into_iter().map(|(_, kind)| kind).collect()
+    claims.into_iter().map(|(.., kind)| kind).collect()
 }
 
 /// A Blueprint keeps its kinds, whatever is applied after it.
@@ -50,16 +47,25 @@ pub(super) fn reconciled_kinds(runtime: &Runtime) -> Vec<ReconciledKind> {
     kinds
 }
 
-/// An error if another Blueprint has a kind that this one asks for.
-pub(super) fn rival_fault(runtime: &Runtime, blueprint: &str) -> Option<Diagnostic> {
-    let claims = claims(runtime);
-    let mut own = claims.iter().filter(|it| it.blueprint == blueprint);
-    own.find_map(|own| {
+/// The kinds that the Blueprint has. It gets a fault for each that it asks for and another has.
+pub(super) fn settle_kinds(
+    runtime: &Runtime,
+    blueprint: &str,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<String> {
+    let (claims, mut kinds) = (claims(runtime), Vec::new());
+    for own in claims.iter().filter(|it| it.blueprint == blueprint) {
         let is_same = |it: &&ReconciledKind| (&it.group, &it.kind) == (&own.group, &own.kind);
-        let first = claims.iter().find(is_same)?;
-        (first.blueprint != blueprint)
-            .then(|| kind_contested(&own.kind, &first.blueprint, blueprint))
-    })
+        match claims
+            .iter()
+            .find(is_same)
+            .filter(|it| it.blueprint != blueprint)
+        {
+            Some(first) => faults.push(kind_contested(&own.kind, &first.blueprint, blueprint)),
+            None => kinds.push(kind_name(&own.group, &own.kind)),
+        }
+    }
+    kinds
 }
 
 pub(super) struct Resource {
@@ -143,7 +149,7 @@ impl Resources {
     pub async fn operand_passed(&self, operand: &Id, outcome: &Outcome) {
         for id in self.of_operand(operand) {
             if let Some(values) = &outcome.values {
-                // A blocked plan may have fewer, and what runs still has those of the last.
+                // A plan that is not applied gives none, and what runs still has those of the last.
                 let mut known = self.values.borrow_mut();
                 known.entry(id.clone()).or_default().extend(values.clone());
             }

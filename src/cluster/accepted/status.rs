@@ -107,8 +107,8 @@ impl Pass<'_> {
             let keys: Vec<&str> = path.split('.').collect();
             let is_known = |name| self.values.as_ref().is_some_and(|it| it.contains_key(name));
             let has_values = expression.uses.values.iter().all(is_known);
-            // After a restart the field keeps what it has, until the Operand has been planned again.
-            if !has_values && self.values.is_none() {
+            // The field keeps what it has until a plan has been applied. Conditions cannot wait for that.
+            if !has_values && (self.values.is_none() || path != "conditions") {
                 continue;
             }
             match evaluator.evaluate(expression, &format!("`status.{path}`")) {

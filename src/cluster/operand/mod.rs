@@ -135,7 +135,6 @@ impl Operands {
                 let latest = self.plan(&operand, &status).await?;
                 let course = self.choose(&operand, &status, latest).await?;
                 outcome.is_planned = true;
-                outcome.values = Some(course.desired.status_values.clone());
                 Install::new(self, operand, status, course)
                     .run(outcome)
                     .await

@@ -36,7 +36,9 @@ impl Desired {
                 };
             }
         }
-        let runs = |it: &&ManagedObject| it.hook.is_none() && (!it.is_held || it.exists());
+        let runs = |it: &&ManagedObject| {
+            (it.hook.is_none() || it.is_rolling_workload()) && (!it.is_held || it.exists())
+        };
         images.retain(|image| objects.get(&image.object).is_none_or(runs));
         let is_held = self.objects.iter().any(|it| it.is_held);
         if !is_held {

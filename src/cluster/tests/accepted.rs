@@ -1,6 +1,6 @@
 //! A resource of an accepted kind has one Operand, and shows its state.
 
-use super::fixtures::{DEPLOYMENT, deployment_id, operand_id};
+use super::fixtures::{BLUEPRINT, CONFIG, DEPLOYMENT, config_map, deployment_id, operand_id};
 use super::host::Host;
 use serde_json::json;
 
@@ -62,4 +62,35 @@ fn its_operand_is_deleted_only_on_the_server_s_word() {
     host.server.remove(RESOURCE);
     host.settle();
     assert!(!host.has(&operand_id("a/one")));
+}
+
+#[test]
+fn its_status_has_the_values_of_what_runs_and_not_those_of_a_change_that_waits() {
+    let values = |text| json!([{"name": "service", "expression": format!("'{text}'")}]);
+    let accepts = json!([{"group": "example.com", "kind": "Widget", "reconcile": true, "status": {"host": "values.service"}}]);
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: '${fitout.values.service}'}}";
+    let mut host = Host::with_spec(
+        service,
+        json!({"accepts": accepts, "values": values("old")}),
+    );
+    host.server.put(
+        RESOURCE,
+        json!({"apiVersion": "example.com/v1", "kind": "Widget", "spec": {}}),
+    );
+    for (is_paused, name, shown) in [
+        (false, "old", "old"),
+        (true, "new", "old"),
+        (false, "new", "new"),
+    ] {
+        host.server.put(
+            CONFIG,
+            config_map(json!({"policy": format!("rollout: {{paused: {is_paused}}}")})),
+        );
+        host.patch(BLUEPRINT, json!({"spec": {"values": values(name)}}));
+        for _ in 0..2 {
+            host.wait(10_000);
+            assert_eq!(host.get(RESOURCE)["status"]["host"], shown);
+            host.restart();
+        }
+    }
 }

@@ -215,16 +215,17 @@ fn a_hook_that_fails_keeps_a_shared_change_from_the_other_operands() {
 
 #[test]
 fn a_later_change_waits_for_a_hook_that_runs_and_replaces_one_that_cannot_start() {
-    for ready_pods in [0, 1] {
+    for running in [0, 1] {
         let mut host = upgrading("");
-        host.patch(
-            MIGRATE,
-            json!({"status": {"active": 1, "ready": ready_pods}}),
-        );
+        let state = [json!({"waiting": {}}), json!({"running": {}})];
+        let status =
+            json!({"phase": "Pending", "initContainerStatuses": [{"state": state[running]}]});
+        let pod = json!({"metadata": {"labels": {"job-name": "migrate"}}, "status": status});
+        host.server.put("/Pod/a/migrate-1", pod);
         host.override_image("web:3");
         host.wait(10_000);
-        assert_eq!(host.started().len(), 2 - ready_pods);
-        if ready_pods == 1 {
+        assert_eq!(host.started().len(), 2 - running);
+        if running == 1 {
             assert!(
                 host.message("a/one").contains("hook of an earlier one"),
                 "{}",
@@ -257,5 +258,61 @@ fn what_was_installed_without_a_record_of_hooks_runs_none_until_it_changes() {
     assert_eq!(
         (host.started().len(), host.reason("a/one")),
         (1, "RolledOut")
+    );
+}
+
+#[test]
+fn a_change_after_a_failed_post_install_hook_is_an_upgrade() {
+    let hooks = [
+        ("init", "pre-install"),
+        ("seed", "post-install"),
+        ("migrate", "pre-upgrade"),
+    ];
+    let mut host =
+        with_hooks(&hooks.map(|(name, phase)| job(name, &format!("helm.sh/hook: {phase}"))));
+    host.install(&["a/one"]);
+    for (name, end) in [("init", "Complete"), ("seed", "Failed")] {
+        host.end_job(&format!("batch/Job/a/{name}"), end);
+        host.settle();
+    }
+    host.override_image("web:2");
+    host.wait(5000);
+    host.end_job(MIGRATE, "Complete");
+    host.settle();
+    assert_eq!(host.started(), ["a/init", "a/seed", "a/migrate", "a/seed"]);
+}
+
+#[test]
+fn a_hook_that_is_a_workload_has_to_prove_a_change_and_is_rolled_back() {
+    let database = DEPLOYMENT.replace(
+        "name: '${fitout.name}'",
+        "name: db, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}",
+    );
+    let (mut host, databases) = (Host::new(&database), ["a/db", "b/db", "c/db"]);
+    host.install(&["a/one", "b/one", "c/one"]);
+    assert_eq!(host.reason("a/one"), "RollingOut");
+    databases.iter().for_each(|key| host.roll_out(key));
+    host.override_image("web:2");
+    host.wait(3_600_000);
+    assert_eq!(host.running(&databases, "web:2").len(), 2);
+    host.override_image("web:1");
+    host.wait(60_000);
+    assert_eq!(host.running(&databases, "web:1"), databases);
+}
+
+#[test]
+fn what_a_change_leaves_as_it_is_is_repaired_while_a_hook_holds_the_change_up() {
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: web}}".to_owned();
+    let mut host = with_hooks(&[job("migrate", "helm.sh/hook: pre-upgrade"), service]);
+    host.install(&["a/one"]);
+    host.roll_out("a/one");
+    host.override_image("web:2");
+    host.settle();
+    host.end_job(MIGRATE, "Failed");
+    host.server.remove("/Service/a/web");
+    host.settle();
+    assert_eq!(
+        (host.has("/Service/a/web"), host.image("a/one")),
+        (true, "web:1")
     );
 }

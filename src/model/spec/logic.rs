@@ -9,15 +9,16 @@ use crate::yaml::Located;
 use std::collections::BTreeMap;
 
 /// What values and conditions see, beside the parameters and the values.
-pub(crate) const PLAN_VARIABLES: [&str; 7] = [
+pub(crate) const PLAN_VARIABLES: [&str; 6] = [
     "name",
     "namespace",
     "version",
     "platform",
     "capabilities",
     "featureFlags",
-    "cluster",
 ];
+/// They see this too, unless the Blueprint has a value of that name.
+pub(crate) const CLUSTER: &str = "cluster";
 /// What the status of an accepted resource sees, beside the parameters and the values.
 pub(crate) const STATUS_VARIABLES: [&str; 9] = [
     "name",
@@ -54,8 +55,14 @@ impl Logic {
     pub fn read(spec: &BlueprintSpec, located: &Located, faults: &mut Vec<Diagnostic>) -> Self {
         let (mut logic, known_faults) = (Self::default(), faults.len());
         let parameters = spec.parameters.keys().map(String::as_str).collect();
+        let is_hidden = spec.values.iter().any(|value| value.name == CLUSTER);
+        let variables = Vec::from_iter(
+            PLAN_VARIABLES
+                .into_iter()
+                .chain((!is_hidden).then_some(CLUSTER)),
+        );
         let mut names = Names {
-            variables: &PLAN_VARIABLES,
+            variables: &variables,
             parameters,
             values: Vec::new(),
         };

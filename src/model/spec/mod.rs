@@ -32,7 +32,7 @@ pub(crate) use envelope::*;
 pub use file::File;
 pub use inspect_request::*;
 pub(crate) use installation::InstallationId;
-pub(crate) use logic::{PLAN_VARIABLES, STATUS_VARIABLES};
+pub(crate) use logic::{CLUSTER, PLAN_VARIABLES, STATUS_VARIABLES};
 pub(crate) use operand::*;
 pub(crate) use parameter::check_given;
 #[cfg(feature = "cli")]

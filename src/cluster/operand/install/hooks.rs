@@ -4,7 +4,7 @@
 //! end is stored. So after a crash either the status or the Job tells what has run.
 
 use super::Install;
-use crate::cluster::api::{Failure, Reply, text_at};
+use crate::cluster::api::{Failure, Reply, list_at};
 use crate::cluster::operand::managed::{ManagedObject, deletion, hook_state, is_awaited};
 use crate::cluster::operand::prune::StaleObject;
 use crate::cluster::operand::stored::RETRY_HOOKS;
@@ -13,6 +13,14 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{HookRun, HookState, HooksStatus};
 use crate::object::{Id, Moment};
 use serde_json::Value;
+
+const MOST_PODS: &str = "50";
+
+fn has_running_container(pod: &Value) -> bool {
+    let lists = ["/status/initContainerStatuses", "/status/containerStatuses"];
+    let mut containers = lists.into_iter().flat_map(|at| list_at(pod, at));
+    containers.any(|it| it.pointer("/state/running").is_some())
+}
 
 impl Install<'_> {
     /// Brings `self.hooks` to the planned change. Gives a hook of an earlier change if that has to end first.
@@ -82,14 +90,45 @@ impl Install<'_> {
         if hook_state(&id, &live).0 != HookState::Running {
             return Ok(None);
         }
-        let ready_pods = live.pointer("/status/ready").and_then(Value::as_i64);
-        if ready_pods > Some(0) || text_at(&live, "/status/phase") == "Running" {
+        if self.is_at_work(&id, &live).await? {
             return Ok(Some(id));
         }
         let delete = deletion(&id, &live.metadata.uid);
         match owner.account.call(self.runtime, delete).await? {
             Reply::Refused(refusal) if !refusal.is_missing() => Ok(Some(id)),
             _ => Ok(None),
+        }
+    }
+
+    /// Whether any of its containers runs. If its pods cannot be listed, one may.
+    async fn is_at_work(&self, id: &Id, live: &Value) -> Result<bool, Failure> {
+        if id.kind == "Pod" {
+            return Ok(has_running_container(live));
+        }
+        let name = format!("job-name={}", id.name);
+        let pods = ApiCall::new(Verb::List, &Id::new("", "Pod", &id.namespace, ""), "v1")
+            .whole()
+            .query("labelSelector", &name)
+            .query(
+                "fieldSelector",
+                "status.phase!=Succeeded,status.phase!=Failed",
+            )
+            .query("limit", MOST_PODS);
+        Ok(match self.runtime.call(pods).await? {
+            Reply::Object(list) => list_at(&list, "/items").iter().any(has_running_container),
+            _ => true,
+        })
+    }
+
+    /// Once the first workloads run, a later change upgrades them, even if a `post-install` hook has yet to succeed.
+    pub(super) fn note_deployment(&mut self) {
+        let is_deployed = self.desired.workloads().any(ManagedObject::exists)
+            && (self.desired.objects.iter()).all(|it| !self.is_due(it, Moment::Pre));
+        if let Some(hooks) = &mut self.hooks
+            && hooks.finished.is_none()
+            && is_deployed
+        {
+            hooks.deployed.get_or_insert_with(|| hooks.revision.clone());
         }
     }
 
@@ -101,7 +140,13 @@ impl Install<'_> {
     fn phase(&self, moment: Moment) -> Option<&'static str> {
         let hooks = self.hooks.as_ref()?;
         let is_due = hooks.finished.as_ref() != Some(&hooks.revision);
-        is_due.then(|| moment.phase(hooks.finished.is_none()))
+        let is_upgrade = hooks.finished.is_some()
+            || moment == Moment::Pre
+                && hooks
+                    .deployed
+                    .as_ref()
+                    .is_some_and(|it| *it != hooks.revision);
+        is_due.then(|| moment.phase(!is_upgrade))
     }
 
     fn run_of(&self, object: &ManagedObject, phase: &str) -> Option<&HookRun> {
@@ -214,6 +259,11 @@ impl Install<'_> {
             self.save_progress().await?;
         }
         for object in &mut self.desired.objects {
+            if object.is_outdated_hook() {
+                object
+                    .run_hook("", self.runtime, &self.desired.owner)
+                    .await?;
+            }
             if object
                 .hook
                 .as_ref()

@@ -203,6 +203,9 @@ impl<'a> Install<'a> {
         };
         self.desired.diagnostics.extend(faults);
         self.sync(&[Unread], None).await?;
+        let Desired { objects, owner, .. } = &mut self.desired;
+        let hooks = objects.iter_mut().filter(|it| it.hook.is_some());
+        each(hooks, async |it| it.observe_hook(self.runtime, owner).await).await?;
         if !self.is_blocked() {
             self.refuse_contested().await;
         }

@@ -8,7 +8,7 @@ use crate::cluster::events::ObjectEvent;
 use crate::cluster::health::Health;
 use crate::cluster::operand::course::Step;
 use crate::cluster::operand::managed::{ManagedObject, SyncState, is_watched};
-use crate::cluster::operand::outcome::Outcome;
+use crate::cluster::operand::outcome::{Outcome, StatusValues};
 use crate::cluster::operand::prune::{self, PruneState, StaleObject};
 use crate::cluster::operand::running::describe_next;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
@@ -210,6 +210,16 @@ impl Install<'_> {
         }
         self.store(status).await?;
         outcome.state = readiness.state;
+        // A resource must not show the address of a Service that a held change has yet to create.
+        let is_new = self
+            .initial
+            .rollout
+            .as_ref()
+            .is_none_or(|it| it.never_ready);
+        outcome.values = Some(match reached == Reached::Prune || is_new {
+            true => std::mem::take(&mut self.desired.status_values),
+            false => StatusValues::new(),
+        });
         outcome
             .events
             .extend(readiness.events(&self.initial, &self.stored));
@@ -254,12 +264,7 @@ impl Install<'_> {
         }
         record.describe(&self.stored);
         // A change with hooks or dependencies takes several passes, and those repair nothing.
-        let is_repair = |it: &ManagedObject| {
-            let mut applied = self.initial.inventory.iter();
-            it.written
-                && it.hook.is_none()
-                && applied.any(|old| old.digest.as_ref() == Some(&it.digest))
-        };
+        let is_repair = |it: &ManagedObject| it.written && self.was_applied(it);
         if self.is_same_plan() && objects.iter().any(is_repair) {
             self.fleet.count_repair(id, &mut record);
         }

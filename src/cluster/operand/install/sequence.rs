@@ -49,8 +49,14 @@ impl Install<'_> {
                 }
             }
         }
-        for object in &mut self.desired.objects {
-            object.is_held = object.hook.is_none() && object.state != Synced;
+        self.note_deployment();
+        let waits = |it: &ManagedObject| match it.hook {
+            Some(_) => it.is_rolling_workload() && self.is_ever_due(it),
+            None => it.state != Synced,
+        };
+        let held: BTreeSet<usize> = self.positions(waits).collect();
+        for (position, object) in self.desired.objects.iter_mut().enumerate() {
+            object.is_held = held.contains(&position);
         }
         Ok(!self.is_blocked())
     }
@@ -79,6 +85,13 @@ impl Install<'_> {
     }
 
     fn next(&self) -> Next {
+        // What is only put back as it was waits for nothing.
+        let repairs: BTreeSet<usize> = self
+            .positions(|it| it.state != Synced && self.was_applied(it))
+            .collect();
+        if !repairs.is_empty() {
+            return Next::Objects(repairs);
+        }
         let causes = self.unready_components();
         let is_open = |object: &ManagedObject| self.cause_of_wait(object, &causes).is_none();
         let is_pending = |object: &ManagedObject| object.hook.is_none() && object.state != Synced;
@@ -105,9 +118,8 @@ impl Install<'_> {
         };
         // Helm installs a chart's CRDs ahead of its hooks too, and no template could give a hook a generated value.
         let is_foundation = |it: &ManagedObject| {
-            has_pre_hooks
-                && !it.exists()
-                && (stage(&it.id) == Stage::Definitions || !it.generated.keys.is_empty())
+            let is_new_definition = !it.exists() && stage(&it.id) == Stage::Definitions;
+            has_pre_hooks && (is_new_definition || it.generated.lacks_values())
         };
         let is_free = begun(Moment::Post).is_none();
         (pending(&is_foundation))
@@ -119,12 +131,18 @@ impl Install<'_> {
             .unwrap_or(Next::Nothing)
     }
 
+    /// Whether an earlier pass has applied this very manifest.
+    pub(super) fn was_applied(&self, object: &ManagedObject) -> bool {
+        let mut applied = self.initial.inventory.iter();
+        object.hook.is_none() && applied.any(|old| old.digest.as_ref() == Some(&object.digest))
+    }
+
     fn positions(&self, is_chosen: impl Fn(&ManagedObject) -> bool) -> impl Iterator<Item = usize> {
         let objects = self.desired.objects.iter().enumerate();
         objects.filter_map(move |(position, it)| is_chosen(it).then_some(position))
     }
 
-    /// Helm sorts hooks by weight, then by name, and then by kind.
+    /// By weight and name, as in Helm. But a Job would wait for ever for an account or a ConfigMap of the same weight.
     fn rank(&self, position: usize) -> Option<(i64, bool, &str, Stage)> {
         let object = self.desired.objects.get(position)?;
         let (weight, stage) = (object.hook.as_ref()?.weight, stage(&object.id));

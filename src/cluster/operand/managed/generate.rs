@@ -28,6 +28,10 @@ pub(crate) struct Generated {
 }
 
 impl Generated {
+    pub fn lacks_values(&self) -> bool {
+        !self.lacking.is_empty()
+    }
+
     /// `live` is null if there is no Secret.
     pub(super) fn read(&mut self, live: &Value) {
         if self.keys.is_empty() {

@@ -3,11 +3,11 @@
 use super::{ManagedObject, Owner, SyncState};
 use crate::cluster::api::{ApiObject, Failure, Reply, text_at};
 use crate::cluster::events::shorten;
-use crate::cluster::health::{Health, health};
+use crate::cluster::health::{Health, has_health, health};
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::model::{HookState, InventoryEntry};
-use crate::object::Id;
+use crate::object::{HelmHook, Id};
 use crate::yaml::set_json;
 use serde_json::{Value, json};
 
@@ -80,6 +80,29 @@ impl ManagedObject {
             reply => self.answer(reply, owner, runtime.now()),
         }
         Ok((HookState::Running, None))
+    }
+
+    /// A hook may be a workload that goes on running, and its health then counts as any other's.
+    pub async fn observe_hook(&mut self, runtime: &Runtime, owner: &Owner) -> Result<(), Failure> {
+        if self.is_lasting_hook() && has_health(&self.id) {
+            let reply = owner.account.call(runtime, self.call(Verb::Get)).await?;
+            if let Reply::Object(live) = reply
+                && owner.owns(&live)
+            {
+                self.set_whole(&live);
+            }
+        }
+        Ok(())
+    }
+
+    /// After a rollback, it may still be as the change that was undone had it.
+    pub fn is_outdated_hook(&self) -> bool {
+        let follows_changes = self.hook.as_ref().is_some_and(HelmHook::follows_changes);
+        self.is_lasting_hook() && follows_changes && !self.is_current()
+    }
+
+    fn is_lasting_hook(&self) -> bool {
+        self.hook.is_some() && !is_awaited(&self.id) && self.entry.uid.is_some()
     }
 
     fn record_run(&mut self, live: &ApiObject) {

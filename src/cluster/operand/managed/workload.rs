@@ -12,7 +12,7 @@ use crate::cluster::operand::owner::controller_of;
 use crate::cluster::protocol::{ApiCall, Verb};
 use crate::cluster::runtime::Runtime;
 use crate::cluster::store::Store;
-use crate::object::Id;
+use crate::object::{HelmHook, Id};
 use serde_json::Value;
 
 /// For each list. A namespace may have thousands, and they must fit in the core's memory.
@@ -20,7 +20,9 @@ const MOST_JOBS: &str = "50";
 
 impl ManagedObject {
     pub fn is_rolling_workload(&self) -> bool {
-        is_rolling_kind(&self.id) && !self.create_only && self.hook.is_none()
+        is_rolling_kind(&self.id)
+            && !self.create_only
+            && self.hook.as_ref().is_none_or(HelmHook::follows_changes)
     }
 
     pub fn images(&self) -> impl Iterator<Item = &str> {
