@@ -82,8 +82,8 @@ fn write_clause(letter: char, precision: usize, value: &dyn Val) -> Result<Strin
             bytes.map(base16ct::lower::encode_string)
         }
         ('f', _) => {
-            // A double has up to 309 digits before its point.
-            charge_text(1, 400 + precision)?;
+            // Exact digits are slow to find, and a double has up to 309 before its point.
+            charge(100 + precision as u64)?;
             double.map(|number| doubles::fixed(number, precision))
         }
         ('e', _) => return Err(format!("`%e` {DISPUTED}")),
