@@ -290,6 +290,7 @@ fn a_hook_that_is_a_workload_has_to_prove_a_change_and_is_rolled_back() {
     );
     let (mut host, databases) = (Host::new(&database), ["a/db", "b/db", "c/db"]);
     host.install(&["a/one", "b/one", "c/one"]);
+    host.wait(10_000);
     assert_eq!(host.reason("a/one"), "RollingOut");
     databases.iter().for_each(|key| host.roll_out(key));
     host.override_image("web:2");
