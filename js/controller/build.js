@@ -1,6 +1,8 @@
 // Bundles the controller and `fitout-admission` into one file each. Importing the Kubernetes client whole would double its memory.
 
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { recordBundled } from '../../scripts/lib/bundled.js';
 
 /**
  * Makes src/bindings.d.ts true, by wrapping wasm-bindgen's module in a function.
@@ -25,7 +27,7 @@ const bindings = {
   },
 };
 
-await build({
+const { metafile } = await build({
   absWorkingDir: import.meta.dirname,
   entryPoints: { controller: 'src/main.ts', admission: 'src/admission/main.ts' },
   outdir: '../../pkg/dist',
@@ -37,6 +39,13 @@ await build({
   plugins: [bindings],
   minifyWhitespace: true,
   lineLimit: 200,
+  metafile: true,
   // Some of the libraries are CommonJS, and require Node's own modules.
   banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
 });
+
+const sources = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+recordBundled(
+  'js/controller',
+  sources.map((path) => resolve(import.meta.dirname, path)),
+);

@@ -3,10 +3,23 @@
 import { fileURLToPath } from 'node:url';
 import { EsbuildPlugin } from 'esbuild-loader';
 import MiniCssExtractPlugin from 'mini-css-extract-plugin';
+import { recordBundled } from '../../scripts/lib/bundled.js';
 
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export const localesDir = fromRoot('js/ui/locales');
+
+/** A plugin that records what was read, for the bill of materials. */
+const recordSources = (folder) => (compiler) => {
+  compiler.hooks.thisCompilation.tap('recordSources', ({ hooks }) => {
+    hooks.finishModules.tap('recordSources', (modules) => {
+      recordBundled(
+        folder,
+        [...modules].flatMap((module) => module.nameForCondition() ?? []),
+      );
+    });
+  });
+};
 
 export function baseConfig(folder) {
   return {
@@ -28,7 +41,10 @@ export function baseConfig(folder) {
       ],
     },
     optimization: { minimizer: [new EsbuildPlugin({ target: 'es2022', css: true })] },
-    plugins: [new MiniCssExtractPlugin({ filename: '[name].[contenthash].css', ignoreOrder: true })],
+    plugins: [
+      new MiniCssExtractPlugin({ filename: '[name].[contenthash].css', ignoreOrder: true }),
+      recordSources(folder),
+    ],
     performance: false,
     stats: 'errors-warnings',
   };
