@@ -20,9 +20,9 @@ import { installAllTools, installKubelet } from './lib/install.js';
 import { Failure, main, run } from './lib/run.js';
 import { root, toolEnv, which } from './lib/tools.js';
 
-const PROGRAMS = ['buildah', 'busybox', 'containerd', 'ip', 'runc', 'unshare'];
-const PACKAGES = 'buildah busybox-static containerd containernetworking-plugins iproute2 runc';
-/** buildah and `mount` make these, whatever they are told. The folders come after what they hold. */
+const PROGRAMS = ['busybox', 'containerd', 'ip', 'runc', 'unshare'];
+const PACKAGES = 'busybox-static containerd containernetworking-plugins iproute2 runc';
+/** The node's programs and `mount` make these, whatever they are told. The folders come after what they hold. */
 const STRAYS = ['/etc/cni/net.d/cni.lock', '/etc/cni/net.d', '/etc/cni', '/run/mount/utab', '/run/mount'];
 
 /** Makes a cgroup below this process's own in every hierarchy. @param {string} name */

@@ -18,7 +18,7 @@ while read -r _ folder type options _; do
   mount -t "$type" -o "$options" "$type" "$folder"
 done <<< "$hierarchies"
 
-# The kubelet, CNI and buildah write here whatever their flags say.
+# The kubelet and CNI write here whatever their flags say.
 for folder in /var/lib /var/log /var/tmp; do
   mkdir -p "$TMPDIR$folder"
   mount --bind "$TMPDIR$folder" "$folder"
