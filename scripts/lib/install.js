@@ -142,11 +142,15 @@ function unpackDebianPackage(tool, name) {
   });
 }
 
-/** A real registry, and the tool that users fill one with. */
-export function installRegistryTools() {
+export function installSkopeo() {
   install('skopeo', SKOPEO_VERSION, (folder) => {
     createEnvironment(folder, [`skopeo=${SKOPEO_VERSION}`]);
   });
+}
+
+/** A real registry, and the tool that users fill one with. */
+export function installRegistryTools() {
+  installSkopeo();
   installRegistry();
 }
 

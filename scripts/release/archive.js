@@ -1,12 +1,15 @@
 // Archives whose bytes depend only on the names and the contents of their files.
 
 import { createHash } from 'node:crypto';
-import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Failure, run } from '../lib/run.js';
 
-/** @typedef {{ from: string, to: string, isProgram?: boolean }} Entry A file or a folder, and its path in an archive. */
+/**
+ * A file, a folder or a text, and its path in an archive.
+ * @typedef {({ from: string } | { text: string }) & { to: string, isProgram?: boolean }} Entry
+ */
 
 /** GNU tar's. Everything belongs to root, and anyone may read it. */
 const NO_TRACE_OF_THE_MACHINE = [
@@ -42,18 +45,21 @@ export function writeTar(folder, file) {
 }
 
 /** @param {Entry} entry @param {string} folder */
-export function copyEntry({ from, to, isProgram }, folder) {
-  const source = statSync(from, { throwIfNoEntry: false });
-  if (!source) throw new Failure(`${from} does not exist\nhelp: run \`npm run build\``);
-  if (source.isDirectory()) {
-    for (const name of readdirSync(from)) copyEntry({ from: join(from, name), to: join(to, name) }, folder);
-    return;
+export function copyEntry(entry, folder) {
+  if ('from' in entry) {
+    const { from, to } = entry;
+    const source = statSync(from, { throwIfNoEntry: false });
+    if (!source) throw new Failure(`${from} does not exist\nhelp: run \`npm run build\``);
+    if (source.isDirectory()) {
+      for (const name of readdirSync(from)) copyEntry({ from: join(from, name), to: join(to, name) }, folder);
+      return;
+    }
   }
-  const copy = join(folder, to);
+  const copy = join(folder, entry.to);
   mkdirSync(dirname(copy), { recursive: true });
-  copyFileSync(from, copy);
+  writeFileSync(copy, 'text' in entry ? entry.text : readFileSync(entry.from));
   // The source's own mode depends on the umask, and on how it got here.
-  chmodSync(copy, isProgram ? 0o755 : 0o644);
+  chmodSync(copy, entry.isProgram ? 0o755 : 0o644);
 }
 
 /** An archive of what `fill` puts into a folder. @param {(folder: string) => void} fill */

@@ -1,5 +1,6 @@
 // What is in each of Fitout's images.
 
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
@@ -31,6 +32,13 @@ const USER = '65532:65532';
 
 /** @param {string} name */
 const licenceOf = (name) => ({ from: join(root, 'LICENSE'), to: `usr/share/licenses/${name}/LICENSE` });
+
+/** Mozilla's, as PEM. The module that the Wasm's build writes has them in one string, a line for each. */
+function publicRoots() {
+  const module = readFileSync(join(root, 'pkg/wasm/public-roots.js'), 'utf8');
+  const roots = /"(.+)\\n"/.exec(module)?.[1]?.split('\\n') ?? [];
+  return roots.map((base64) => new X509Certificate(Buffer.from(base64, 'base64')).toString()).join('');
+}
 
 /** The controller and `fitout-admission`. @returns {Recipe} */
 export const controllerImage = () => ({
@@ -66,7 +74,10 @@ export const commandLineImage = (programs) => ({
   name: 'fitout',
   files(architecture) {
     const from = programs[`linux-${architecture}`];
-    return from ? [{ from, to: 'usr/local/bin/fitout', isProgram: true }, licenceOf('fitout')] : undefined;
+    if (!from) return undefined;
+    // busybox trusts no CA. The program reads every file in this folder, so those of another base still count.
+    const roots = { text: publicRoots(), to: 'etc/ssl/certs/fitout-public-roots.pem' };
+    return [{ from, to: 'usr/local/bin/fitout', isProgram: true }, roots, licenceOf('fitout')];
   },
   settings: { User: USER, Entrypoint: ['/usr/local/bin/fitout'] },
 });

@@ -6,12 +6,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'fitout-install-')));
+process.once('exit', () => rmSync(scratch, { recursive: true }));
+
 /** A folder that lasts as long as this process. */
-export function scratchFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'fitout-install-')));
-  process.once('exit', () => rmSync(folder, { recursive: true }));
-  return folder;
-}
+export const scratchFolder = () => mkdtempSync(join(scratch, 'folder-'));
 
 /** A copy of app/, with nothing installed yet. */
 export function newProject() {

@@ -14,7 +14,7 @@ export function standIn(folder, name, { program, entrypoint } = {}) {
   const tar = tarOfFolder((files) => {
     const copy = (from, to) => copyEntry({ from, to, isProgram: true }, files);
     copy(which('busybox'), 'bin/busybox');
-    for (const applet of ['sh', 'sleep', 'test']) symlinkSync('busybox', join(files, 'bin', applet));
+    for (const applet of ['cat', 'sh', 'sleep', 'test']) symlinkSync('busybox', join(files, 'bin', applet));
     // No two images share a layer, so a node that runs one has pulled it.
     writeFileSync(join(files, 'name'), name);
     if (!program) return;
