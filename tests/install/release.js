@@ -127,18 +127,18 @@ test('the bill of materials names what is shipped, with its licence, and no buil
 });
 
 test('the chart, install.yaml and the bundle name the image that was built', () => {
-  const { digest } = imageNamed('fitout-controller');
+  const { reference, digest } = imageNamed('fitout-controller');
   const chart = join(downloads, `fitout-chart-${VERSION}.tgz`);
   const bundle = unpack(`fitout-operator-bundle-${VERSION}.tar.gz`);
   const manifests = readdirSync(join(bundle, 'manifests')).map((name) => join(bundle, 'manifests', name));
-  for (const yaml of [
-    inFolder(home, tool('helm'), 'template', 'fitout', chart, '--namespace', 'fitout-system'),
-    readFileSync(join(downloads, 'install.yaml'), 'utf8'),
-    manifests.map((path) => readFileSync(path, 'utf8')).join('\n---\n'),
+  const byDigest = `${release.registry}/fitout-controller@${digest}`;
+  for (const [yaml, expected] of [
+    [inFolder(home, tool('helm'), 'template', 'fitout', chart, '--namespace', 'fitout-system'), reference],
+    [readFileSync(join(downloads, 'install.yaml'), 'utf8'), byDigest],
+    [manifests.map((path) => readFileSync(path, 'utf8')).join('\n---\n'), byDigest],
   ]) {
     const images = [...JSON.stringify(loadAll(yaml)).matchAll(/"image":"([^"]*fitout-controller[^"]*)"/g)];
-    const untagged = images.map(([, image]) => image.replace(`:${VERSION}@`, '@'));
-    assert.deepEqual(new Set(untagged), new Set([`${release.registry}/fitout-controller@${digest}`]));
+    assert.deepEqual(new Set(images.map(([, image]) => image)), new Set([expected]));
   }
   const { folder } = openImage(join(downloads, imageNamed('fitout-operator-bundle').file), ARCHITECTURE);
   assert.equal(inFolder(home, 'diff', '--recursive', folder, bundle), '');

@@ -22,6 +22,7 @@ for (const [place, before, paths] of [
   ['the crate', /^name = "fitout"\s+version = "/, ['Cargo.toml', 'Cargo.lock']],
   ["npm's lock", /"name": "fitout",\s+"version": "/, ['package-lock.json']],
   ["Helm's plugin", /^version: /, ['integrations/helm/plugin.yaml']],
+  ['the chart', /^(?:version|appVersion): /, ['deploy/chart/Chart.yaml']],
   ['each kustomization', /newTag: /, yamlUnder('deploy')],
   [
     'each image and file that a page or a manifest names',
