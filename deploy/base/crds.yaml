@@ -510,6 +510,11 @@ spec:
                 description: The generation of the Blueprint that the conditions describe.
                 format: int64
                 type: integer
+              reconciles:
+                description: The kinds that it serves, each as `KIND.GROUP`. No other Blueprint can take one of them.
+                items:
+                  type: string
+                type: array
               rollout:
                 description: Absent if the controller serves only one namespace.
                 properties:
@@ -819,6 +824,9 @@ spec:
                     description: It grows with each change and each retry.
                     format: int64
                     type: integer
+                  deployed:
+                    description: The change whose workloads were the first to be applied.
+                    type: string
                   finished:
                     description: The last change that was applied with all of its hooks. Absent until the Operand is installed.
                     type: string
