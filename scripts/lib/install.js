@@ -9,6 +9,7 @@ import { NODE_VERSIONS, findChromium, root, toolEnv, toolsDir, which } from './t
 const NGINX_VERSION = '1.30.0';
 const SKOPEO_VERSION = '1.22.0';
 const CRANE_VERSION = '0.21.6';
+const LUA_VERSION = '5.1.5';
 const PYTHON_VERSION = '3.13.16';
 const JAVA_8_VERSION = '8.0.472';
 const CLIENT_PROGRAMS = 'tests/clients/programs';
@@ -181,6 +182,20 @@ export function installClients() {
   });
 }
 
+/** Argo CD runs its health checks as Lua 5.1. promtool tests the alerts, and conda-forge's Prometheus comes without it. */
+export function installIntegrationTools() {
+  install('lua', LUA_VERSION, (folder) => {
+    createEnvironment(folder, [`lua=${LUA_VERSION}`]);
+  });
+  if (which('promtool')) return;
+  if (!which('apt-get')) {
+    console.error('warning: no `promtool` found, so the tests of the alerts will fail: put it on PATH');
+    return;
+  }
+  // It has a package of its own only since Debian 13.
+  unpackDebianPackage('promtool', '?name(^prom(tool|etheus)$)');
+}
+
 /** An earlier release with its two cluster programs, to upgrade from. @param {string} commit */
 export function installRelease(commit) {
   install(commit, commit, (folder) => {
@@ -221,6 +236,7 @@ export function installAllTools() {
   install('nginx', NGINX_VERSION, (folder) => {
     createEnvironment(folder, [`nginx=${NGINX_VERSION}`]);
   });
+  installIntegrationTools();
   installRegistryTools();
   installCommonPrograms();
   installClients();
