@@ -193,7 +193,7 @@ export function installIntegrationTools() {
     return;
   }
   // It has a package of its own only since Debian 13.
-  unpackDebianPackage('promtool', '?name(^prom(tool|etheus)$)');
+  unpackDebianPackage('promtool', '?or(?exact-name(promtool),?exact-name(prometheus))');
 }
 
 /** An earlier release with its two cluster programs, to upgrade from. @param {string} commit */
