@@ -28,7 +28,7 @@ spec:
       - |
         fail() { printf 'error: %s\n' "$1" >&2; exit 1; }
         item() { eval "[ \"\${PARAM_$1_$i+set}\" ] && value=\$PARAM_$1_$i" && i=$((i + 1)); }
-        own() { case ,$1 in *,/* | *..* | *:*) fail "$1 is outside the Application's folder; link to it instead" ;; esac; }
+        own() { case ,$1 in *,/* | *..* | *[:\"]*) fail "$1 is outside the Application's folder; link to it instead" ;; esac; }
         run() { printf '%s\n' "$input" | fitout "$@"; }
         export -p | while read -r _ name; do
           case $name in
@@ -37,6 +37,7 @@ spec:
           esac
         done
 
+        for config in fitout-config.*; do break; done
         input= namespace=$ARGOCD_APP_NAMESPACE helm=$PARAM_HELM_VALUES_0$PARAM_HELM_RELEASE
         if [ -f kustomization.yaml ] || [ -f kustomization.yml ] || [ -f Kustomization ]; then
           input=$(kustomize build .)
@@ -48,10 +49,10 @@ spec:
             ${namespace:+"--namespace=$namespace"} ${KUBE_VERSION:+"--kube-version=$KUBE_VERSION"} \
             ${KUBE_API_VERSIONS:+"--api-versions=$KUBE_API_VERSIONS"} "$@" .)
           set -- -
-        elif [ -f fitout-config.yaml ]; then
+        elif [ -f "$config" ]; then
           for file in *; do
             case $file in
-              fitout-config.yaml) ;;
+              fitout-config.*) ;;
               *.yaml | *.yml | *.json) set -- "$@" "./$file" ;;
               *) [ ! -d "$file" ] || set -- "$@" "./$file" ;;
             esac
@@ -63,7 +64,7 @@ spec:
         kind=plain
         if run pack "$@" >/dev/null 2>&1; then kind=blueprint; fi
 
-        [ ! -f fitout-config.yaml ] || set -- "$@" --with=fitout-config.yaml
+        for file in fitout-config.*; do [ ! -f "$file" ] || set -- "$@" "--with=$file"; done
         for file in fitout-*.pem fitout-*.crt; do [ ! -f "$file" ] || set -- "$@" "--ca-bundle=$file"; done
         if [ -d "$FITOUT_SETTINGS" ]; then
           if [ -f "$FITOUT_SETTINGS/flags" ]; then

@@ -20,6 +20,8 @@ spec:
           volumeMounts:
             - {name: fitout-program, mountPath: /opt/fitout}
       containers:
+        # Naming it keeps it first, where `kubectl logs` and other patches expect it.
+        - name: argocd-repo-server
         - name: fitout
           image: quay.io/argoproj/argocd:v3.5.3
           command: [/var/run/argocd/argocd-cmp-server]

@@ -202,7 +202,8 @@ export function installRelease(commit) {
     mkdirSync(folder);
     run('git', ['archive', '--output', join(folder, 'tree.tar'), commit]);
     run('tar', ['-xf', 'tree.tar'], { cwd: folder });
-    const script = "(await import('./scripts/lib/build.js')).buildWasm('dev'); await import('./js/controller/build.js')";
+    const script =
+      "(await import('./scripts/lib/build.js')).buildWasm('dev'); await import('./js/controller/build.js')";
     const env = { ...toolEnv, CARGO_TARGET_DIR: join(folder, 'target') };
     run(process.execPath, ['--input-type=module', '--eval', script], { cwd: folder, env });
     rmSync(join(folder, 'target'), { recursive: true });
