@@ -1,6 +1,6 @@
 //! The pass that writes a Blueprint's status.
 
-use super::accepted::settle_kinds;
+use super::accepted::{settle_kinds, watch_faults};
 use super::api::{Failure, Reply};
 use super::blueprints::{StoredBlueprint, blueprint_id};
 use super::conditions::{Readiness, State, summarise};
@@ -35,6 +35,10 @@ async fn write(runtime: &Runtime, operands: &Operands, id: &Id) -> Result<(), Fa
     };
     let reconciles = settle_kinds(runtime, &id.name, &mut faults);
     stored.reconciles.replace(reconciles.clone());
+    let Some(unseen) = watch_faults(runtime, &id.name) else {
+        return Ok(());
+    };
+    faults.extend(unseen);
     let before = stored.reading.status.borrow().clone();
     let readiness = Readiness::of_faults(&faults).unwrap_or_else(|| {
         Readiness::new(State::Ready, "Usable", "it can be installed").without_event()

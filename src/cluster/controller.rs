@@ -168,6 +168,11 @@ impl Role for Controller {
 
     fn watch_changed(&self, watch: &Watch) {
         self.operands.watch_changed(watch);
+        for it in reconciled_kinds(&self.runtime) {
+            if watch.reaches(&Id::new(&it.group, &it.kind, "", "*")) {
+                blueprints::plan_report(&self.runtime, &it.blueprint);
+            }
+        }
     }
 
     fn comes_first(&self, id: &Id) -> bool {

@@ -121,15 +121,7 @@ impl Needs {
         for object in objects().filter(|it| !is_left_out(it)) {
             let (group, resource) = (object.group(), resources.of(object.group(), object.kind()));
             if scopes.known(object).is_none() && guessed.insert((group, object.kind())) {
-                let message = format!(
-                    "the resource of the kind {} was taken to be `{resource}`",
-                    object.kind()
-                );
-                faults.push(
-                    Diagnostic::note(Code::ScopeGuessed, message)
-                        .help("give its CRD with `--with`")
-                        .at(&object.located()),
-                );
+                faults.push(guess(object.kind(), &resource).at(&object.located()));
             }
             // A Namespace takes the name of the Operand's.
             let (rules, name) = match scopes.of(object) {
@@ -170,6 +162,11 @@ impl Needs {
             .filter(|accepted| accepted.reconcile)
         {
             let resource = resources.of(&accepted.group, &accepted.kind);
+            if !resources.has_crd(&accepted.group, &accepted.kind) {
+                faults.push(
+                    guess(&accepted.kind, &resource).at(&loaded.blueprint.located.key("accepts")),
+                );
+            }
             needs
                 .controller
                 .add(&accepted.group, &resource, &["get", "list", "watch"], None);
@@ -185,6 +182,11 @@ impl Needs {
         }
         needs
     }
+}
+
+fn guess(kind: &str, resource: &str) -> Diagnostic {
+    let message = format!("the resource of the kind {kind} was taken to be `{resource}`");
+    Diagnostic::note(Code::ScopeGuessed, message).help("give its CRD with `--with`")
 }
 
 fn manifests(loaded: &LoadedBlueprint, needs: Needs, system: &str) -> Vec<Value> {

@@ -97,6 +97,10 @@ codes! {
     SecretNotGenerated = "secret-not-generated",
     /// Two Blueprints reconcile one kind.
     KindContested = "kind-contested",
+    /// The controller may not watch a kind that a Blueprint reconciles.
+    KindForbidden = "kind-forbidden",
+    /// The cluster does not have a kind that a Blueprint reconciles.
+    KindUnserved = "kind-unserved",
     /// A placeholder is unknown, has no value, or cannot be written where it stands.
     PlaceholderInvalid = "placeholder-invalid",
     /// A placeholder gives a number or a boolean where Kubernetes takes only text.

@@ -3,7 +3,7 @@
 use super::{Diff, HookToRun};
 use crate::object::Moment;
 use crate::plan::FittedOperand;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 impl Diff {
     /// Any change to an Operand's objects is an upgrade, as it is for Helm.
@@ -24,6 +24,8 @@ impl Diff {
                 }));
             }
         }
+        let runs: HashSet<&String> = self.hooks.iter().map(|it| &it.id).collect();
+        self.pending.retain(|it| !runs.contains(&it.id));
     }
 }
 

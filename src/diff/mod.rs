@@ -5,6 +5,7 @@ mod hooks;
 mod images;
 mod immutable;
 mod items;
+mod labels;
 mod objects;
 mod pacing;
 mod pair;

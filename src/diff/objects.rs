@@ -58,6 +58,7 @@ impl Diff {
             self.contents.push(ObjectDiff {
                 id: id.to_string(),
                 diff: object_diff(before, after),
+                only_labels: false,
             });
         }
         let is_marked = |id: &Id| {
@@ -91,9 +92,11 @@ impl Diff {
         } = Versions::of(old, new, is_updated(new));
         let differs = old_as_stored.root != new.root;
         if differs {
+            let relabelled = self.take_version_labels(id, &old_as_stored, &new);
             self.changed.push(ObjectDiff {
                 id: id.to_string(),
-                diff: object_diff(Some(&old_as_stored), Some(&new)),
+                diff: object_diff(Some(&relabelled), Some(&new)),
+                only_labels: relabelled.root == new.root,
             });
         }
         let mut pair = Pair {

@@ -28,6 +28,8 @@ pub struct Diff {
     pub spared: Vec<String>,
     /// Those that the API server would store differently.
     pub changed: Vec<ObjectDiff>,
+    /// The version labels that change. The hunks of `changed` leave them out.
+    pub labels: Vec<LabelChange>,
     /// The whole text of the added and removed objects.
     pub contents: Vec<ObjectDiff>,
     /// The workloads whose pods are replaced with no further step.
@@ -59,10 +61,24 @@ impl Diff {
 /// How one object differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
 pub struct ObjectDiff {
     pub id: String,
     /// The hunks of a unified diff of its values as YAML, with no comments and with secrets masked.
     pub diff: String,
+    /// Nothing differs but what `labels` lists.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_labels: bool,
+}
+
+/// A label that names the version, and gets another value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "wasm", derive(tsify::Tsify))]
+pub struct LabelChange {
+    pub key: String,
+    pub from: String,
+    pub to: String,
+    pub objects: Vec<String>,
 }
 
 /// A workload whose pods are replaced.

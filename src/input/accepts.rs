@@ -9,7 +9,55 @@ use crate::yaml::{Located, Node, Step, deserialize};
 const LARGEST_INDEX: usize = 99;
 
 /// Operand fields, each with the paths that it is read from.
-pub(crate) struct Mapping(Vec<(FieldPath, Vec<FieldPath>)>);
+pub(crate) struct Mapping(Vec<(FieldPath, Vec<Origin>)>);
+
+/// One path, or a text with several, as in `${spec.image}:${spec.tag}`.
+struct Origin {
+    paths: Vec<FieldPath>,
+    /// What stands before each path and after the last. A plain path has none.
+    texts: Vec<String>,
+}
+
+impl Origin {
+    fn parse(written: &str) -> Option<Self> {
+        if !written.contains("${") {
+            let (paths, texts) = (vec![parse_path(written)?], Vec::new());
+            return Some(Self { paths, texts });
+        }
+        let mut pieces = written.split("${");
+        let (mut paths, mut texts) = (Vec::new(), vec![pieces.next()?.to_owned()]);
+        for piece in pieces {
+            let (path, text) = piece.split_once('}')?;
+            paths.push(parse_path(path)?);
+            texts.push(text.into());
+        }
+        Some(Self { paths, texts })
+    }
+
+    /// `None` unless every path has a value.
+    fn value(&self, root: &Node) -> Option<Node> {
+        let values = (self.paths.iter()).map(|path| path.get(root).filter(|it| !is_blank(it)));
+        let values: Vec<&Node> = values.collect::<Option<_>>()?;
+        let mut result = (*values.first()?).clone();
+        if let Some((first, rest)) = self.texts.split_first() {
+            let mut joined = first.clone();
+            for (value, text) in values.iter().zip(rest) {
+                joined +=
+                    &(value.as_str()).map_or_else(|| value.to_json().to_string(), String::from);
+                joined += text;
+            }
+            let span = result.span;
+            result = Node::string(joined);
+            result.span = span;
+        }
+        Some(result)
+    }
+}
+
+/// Go writes a field that is not set as an empty string.
+fn is_blank(value: &Node) -> bool {
+    value.is_null() || value.as_str() == Some("")
+}
 
 /// The keys and positions of a path that has nothing else.
 fn exact_steps(path: &FieldPath) -> Option<Vec<Step<'_>>> {
@@ -22,7 +70,9 @@ fn exact_steps(path: &FieldPath) -> Option<Vec<Step<'_>>> {
 }
 
 fn parse_path(text: &str) -> Option<FieldPath> {
-    text.parse().ok().filter(|path| exact_steps(path).is_some())
+    // An expression would be read as a key that no resource has.
+    let is_expression = text.contains([' ', '(']) && !text.contains("[\"");
+    (text.parse().ok()).filter(|path| !is_expression && exact_steps(path).is_some())
 }
 
 fn is_operand_field(path: &[Step<'_>]) -> bool {
@@ -64,11 +114,11 @@ impl Mapping {
     pub fn read(accepted: &Accepted, located: &Located, faults: &mut Vec<Diagnostic>) -> Self {
         let fields = accepted.fields.iter().filter_map(|(field, sources)| {
             let target = parse_path(field).filter(|path| exact_steps(path).is_some_and(|steps| is_operand_field(&steps)));
-            let sources: Option<Vec<FieldPath>> = sources.iter().map(|source| parse_path(source)).collect();
+            let sources: Option<Vec<Origin>> = sources.iter().map(|source| Origin::parse(source)).collect();
             let (message, help) = match (target, sources) {
                 (Some(target), Some(sources)) => return Some((target, sources)),
                 (None, _) => (format!("`{field}` is not a field of an Operand"), "write one such as `containers.NAME.image`, `parameters.NAME`, `capabilities.disabled` or `trust.sources[0].configMap`"),
-                (_, None) => (format!("a path for `{field}` is malformed"), "write one such as `spec.servers[0].name`"),
+                (_, None) => (format!("a path for `{field}` is malformed"), "write one such as `spec.servers[0].name`, or join several as in `${spec.image}:${spec.tag}`"),
             };
             faults.push(Diagnostic::error(Code::FieldInvalid, message).help(help).at(&located.keys(&["fields", field])));
             None
@@ -80,20 +130,13 @@ impl Mapping {
         let mut spec = Node::map([("blueprint", Node::string(blueprint))]);
         let mut read: Vec<Vec<Step<'_>>> = Vec::new();
         for (target, sources) in &self.0 {
-            let values = sources
-                .iter()
-                .filter_map(|source| Some((source, source.get(&object.root)?)));
-            // Go writes a field that is not set as an empty string.
-            let (blank, present): (Vec<_>, Vec<_>) =
-                values.partition(|(_, value)| value.is_null() || value.as_str() == Some(""));
-            read.extend(
-                blank
-                    .iter()
-                    .chain(present.first())
-                    .filter_map(|(source, _)| exact_steps(source)),
-            );
-            if let Some((_, value)) = present.first() {
-                put(&mut spec, &exact_steps(target).unwrap_or_default(), value);
+            let paths = sources.iter().flat_map(|source| &source.paths);
+            let blank = paths.filter(|path| path.get(&object.root).is_some_and(is_blank));
+            read.extend(blank.filter_map(exact_steps));
+            let first = (sources.iter()).find_map(|it| Some((it, it.value(&object.root)?)));
+            if let Some((source, value)) = first {
+                read.extend(source.paths.iter().filter_map(exact_steps));
+                put(&mut spec, &exact_steps(target).unwrap_or_default(), &value);
             }
         }
         // The values keep their positions, so faults point into the resource itself.

@@ -36,7 +36,7 @@ pub(crate) use hooks::is_post_rendered;
 pub(crate) use id::Id;
 pub(crate) use keep::{KEEP, is_keep_marker};
 pub(crate) use names::{check_name, check_namespace, digest, is_label_key};
-pub(crate) use needs::needs;
+pub(crate) use needs::{needs, needs_of_pods};
 pub(crate) use neighbours::{Neighbours, Setting, Supplier, account_of};
 pub(crate) use pod_annotations::{find_opt_out, pod_annotation};
 pub(crate) use pod_editor::{PodEditor, TEMPLATE_CONTAINER_LISTS, mentions, name_of};

@@ -2,6 +2,7 @@
 
 use super::{CONTAINER_LISTS, Id, Object};
 use crate::yaml::Node;
+use std::collections::BTreeSet;
 
 pub(crate) struct Need<'a> {
     pub id: Id,
@@ -65,6 +66,28 @@ pub(crate) fn needs(object: &Object) -> Vec<Need<'_>> {
             Some(service),
             "name",
         );
+    }
+    found
+}
+
+/// What the pods of `users` cannot start or work without: what they name, and their accounts' bindings and roles.
+pub(crate) fn needs_of_pods<'a>(
+    users: impl Iterator<Item = &'a Object>,
+    all: &[Object],
+) -> BTreeSet<Id> {
+    let mut found: BTreeSet<Id> = users.flat_map(needs).map(|it| it.id).collect();
+    for binding in all.iter().filter(|it| it.group() == RBAC) {
+        let is_needed = |subject: &Node| {
+            let field = |key| subject.str_at(&[key]).unwrap_or_default();
+            let namespace = subject
+                .str_at(&["namespace"])
+                .unwrap_or(binding.namespace());
+            found.contains(&Id::new("", field("kind"), namespace, field("name")))
+        };
+        if binding.root.items_at(&["subjects"]).iter().any(is_needed) {
+            found.insert(binding.id());
+            found.extend(needs(binding).into_iter().map(|it| it.id));
+        }
     }
     found
 }

@@ -20,6 +20,10 @@ impl<'a> Resources<'a> {
         Self(names.collect())
     }
 
+    pub fn has_crd(&self, group: &str, kind: &str) -> bool {
+        self.0.contains_key(&(group, kind))
+    }
+
     /// Without a CRD, it is the English plural, as it is for nearly every kind.
     pub fn of(&self, group: &str, kind: &str) -> String {
         if let Some(plural) = self.0.get(&(group, kind)) {

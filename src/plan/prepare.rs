@@ -8,7 +8,7 @@ use crate::image::{self, Catalogue};
 use crate::input::Inputs;
 use crate::input::LoadedBlueprint;
 use crate::model::{Blueprint, Configuration, Options, Purpose};
-use crate::object::{Id, Scopes};
+use crate::object::{Id, Scopes, mentions};
 use crate::trust::TrustCache;
 use crate::yaml::Source;
 use std::cell::RefCell;
@@ -94,11 +94,15 @@ impl<'a> PreparedBlueprint<'a> {
             .iter()
             .flatten()
             .filter(|object| object.is("", "Secret"));
+        let has_operand_text = |text: &str| {
+            ["${fitout.parameters.", "${fitout.values."]
+                .iter()
+                .any(|it| text.contains(it))
+        };
         let fills_secrets = !blueprint.is_implicit
             && secrets.any(|secret| {
-                ["${fitout.parameters.", "${fitout.values."]
-                    .iter()
-                    .any(|it| secret.text().contains(it))
+                let mut fields = secret.root.entries().iter();
+                fields.any(|it| it.key != "metadata" && mentions(&it.value, &has_operand_text))
             });
         let clients = (
             blueprint.spec.trust.clients.as_slice(),

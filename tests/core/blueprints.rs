@@ -464,3 +464,41 @@ fn an_oversized_operand_gets_one_refusal() {
         ["limit-exceeded"]
     );
 }
+
+#[test]
+fn a_field_of_an_accepted_kind_may_join_several_paths() {
+    let case = |paths: &str, spec: &str| {
+        let accepts = format!(
+            "parameters: {{image: {{type: string, default: none}}}}\naccepts: [{{group: x.io, kind: App, fields: {{parameters.image: {paths}}}}}]"
+        );
+        let manifest = config_map("settings", &[("text", "${fitout.parameters.image}")]);
+        blueprint(&accepts, &manifest, "")
+            .with(&object(
+                "x.io/v1",
+                "App",
+                "other/app",
+                &format!("spec: {{{spec}}}"),
+            ))
+            .options(json!({"operand": "app"}))
+    };
+    let paths = "['${spec.image}:${spec.tag}', spec.image]";
+    for (spec, expected) in [
+        ("image: web, tag: 24", "web:24"),
+        ("image: web, tag: ''", "web"),
+        ("tag: v1", "none"),
+    ] {
+        let case = case(paths, spec);
+        assert_eq!(case.data("text").trim(), expected);
+        assert_eq!(
+            case.warnings().contains(&"field-unread"),
+            expected == "none"
+        );
+    }
+    for paths in ["['${spec.image']", "[\"spec.image + spec.tag\"]"] {
+        assert!(
+            case(paths, "image: web")
+                .errors()
+                .contains(&"field-invalid")
+        );
+    }
+}

@@ -627,3 +627,45 @@ fn a_password_is_hidden_up_to_the_last_at_sign() {
         "{shown}"
     );
 }
+
+#[test]
+fn version_labels_are_listed_once_and_still_restart_pods() {
+    let release = |version: &str, timeout: &str| {
+        let labels = format!(
+            "labels: {{helm.sh/chart: web-{version}, app.kubernetes.io/version: '{version}'}}"
+        );
+        plain(&format!(
+            "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: web, {labels}}}}}\n---\n\
+            {{apiVersion: v1, kind: ConfigMap, metadata: {{name: web, {labels}}}, data: {{timeout: {timeout}}}}}\n---\n\
+            {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, {labels}}}, spec: {{template: {{metadata: {{{labels}}}}}}}}}"
+        ))
+    };
+    let diff = good_diff(release("1.0", "30s"), release("1.1", "5s"));
+    let labels = diff
+        .labels
+        .iter()
+        .map(|it| (&*it.key, &*it.from, &*it.to, it.objects.len()));
+    assert_eq!(
+        Vec::from_iter(labels),
+        [
+            ("app.kubernetes.io/version", "1.0", "1.1", 3),
+            ("helm.sh/chart", "web-1.0", "web-1.1", 3)
+        ]
+    );
+    let added_lines = diff
+        .changed
+        .iter()
+        .map(|it| (&*it.id, it.diff.matches("\n+").count(), it.only_labels));
+    assert_eq!(
+        Vec::from_iter(added_lines),
+        [
+            ("/ConfigMap//web", 1, false),
+            ("/ServiceAccount//web", 0, true),
+            ("apps/Deployment//web", 2, false)
+        ]
+    );
+    assert_eq!(
+        restarts(&diff),
+        [("apps/Deployment//web", &[Cause::Template][..])]
+    );
+}

@@ -124,10 +124,15 @@ fn base64_json_and_sha256() {
             r#"json.decode('{"a": [1, 1.0]}').a.map(it, type(it))"#,
             json!(["int", "double"]),
         ),
+        (
+            "[yaml.decode('- name: A\\r\\n  value: \"1\"\\n- 0644'), yaml.decode('')]",
+            json!([[{"name": "A", "value": "1"}, 420], null]),
+        ),
     ]);
     assert_faults(
         "expression-failed",
         &[
+            ("yaml.decode('a: [')", "not YAML"),
             ("base64.decode('a b')", "not base64"),
             ("base64.decode('w6k=')", "use `string(...)`"),
             ("json.decode('{')", "line 1 column 1"),
@@ -242,6 +247,7 @@ fn each_function_pays_before_it_works() {
         "lists.range(200).all(it, ''.matches(parameters.text))",
         "parameters.text.replace('a', '%.100f').format(lists.range(50000).map(it, 1e308))",
         "lists.range(100).map(it, size(json.decode('\"' + parameters.text + '\"')))",
+        "lists.range(100).map(it, size(yaml.decode(parameters.text)))",
         "lists.range(100).map(it, size(json.encode(parameters.text)))",
         "lists.range(2000).map(it, hash.sha256(parameters.text))",
         "[url('/' + parameters.text)].map(long, lists.range(2000).map(it, long == long))",

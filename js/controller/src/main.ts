@@ -19,6 +19,7 @@ process.exitCode = await runProgram<Options>({
     gauges: [
       ['fitout_queue_depth', 'Operands that await or are in a pass.'],
       ['fitout_operands', 'Operands, by Blueprint and state.', 'blueprint', 'state'],
+      ['fitout_rollout_stopped', 'Whether an Operand fails with a shared change.', 'blueprint'],
       ['fitout_watch_age_seconds', 'Time since each watch last heard from the server.', 'watch'],
       // The label is not `namespace`, which Prometheus gives the controller's own.
       ['fitout_lapsed_overrides', 'Overrides for an earlier version.', 'operand'],

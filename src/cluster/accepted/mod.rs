@@ -12,11 +12,11 @@ use super::blueprints::{ReconciledKind, StoredBlueprint};
 use super::events::{InvolvedObject, ObjectEvent};
 use super::memory::Text;
 use super::operand::{Outcome, StatusValues, StoredOperand};
-use super::protocol::LogLevel;
+use super::protocol::{LogLevel, WatchState};
 use super::queue::Requeue;
 use super::runtime::Runtime;
 use super::store::{Change, Store, Trimmed};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::input::{kind_contested, kind_name};
 use crate::object::Id;
 use pass::Pass;
@@ -66,6 +66,27 @@ pub(super) fn settle_kinds(
         }
     }
     kinds
+}
+
+/// Why the resources of the Blueprint's kinds go unseen. `None` until their watches have answered.
+pub(super) fn watch_faults(runtime: &Runtime, blueprint: &str) -> Option<Vec<Diagnostic>> {
+    let (kinds, store, mut faults) = (reconciled_kinds(runtime), runtime.store(), Vec::new());
+    for ReconciledKind { group, kind, .. } in kinds.iter().filter(|it| it.blueprint == blueprint) {
+        let (any, name) = (Id::new(group, kind, "", "*"), kind_name(group, kind));
+        faults.extend(match store.tables_for::<Resource>(&any).next()?.state {
+            WatchState::Starting => return None,
+            WatchState::Forbidden => Some(
+                Diagnostic::error(Code::KindForbidden, format!("the controller may not watch {name}"))
+                    .help("apply what `fitout rbac` prints when it is given the Blueprint and the kind's CRD"),
+            ),
+            WatchState::Unserved => Some(
+                Diagnostic::note(Code::KindUnserved, format!("the cluster has no {name} yet"))
+                    .help("apply its CRD, or correct `group` and `kind` in `accepts`"),
+            ),
+            _ => None,
+        });
+    }
+    Some(faults)
 }
 
 pub(super) struct Resource {

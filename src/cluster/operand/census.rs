@@ -6,6 +6,14 @@ use crate::cluster::pacing::Progress;
 use crate::model::BlueprintRollout;
 
 impl Operands {
+    /// Whether an Operand fails with a shared change.
+    pub(super) fn has_stopped(&self, blueprint: &str) -> bool {
+        self.lines.borrow().get(blueprint).is_some_and(|line| {
+            let mut holders = line.slots.holders.values();
+            holders.any(|it| it.progress.is_failing() || it.progress == Progress::Stuck)
+        })
+    }
+
     /// `None` after a restart, until each has had a pass.
     pub fn rollout_of(&self, blueprint: &str) -> Option<BlueprintRollout> {
         let (records, lines) = (self.records.borrow(), self.lines.borrow());
@@ -24,8 +32,7 @@ impl Operands {
             rollout.operands += 1;
         }
         let holders = || line.iter().flat_map(|it| it.slots.holders.values());
-        let has_failed = |it: Progress| it.is_failing() || it == Progress::Stuck;
-        let state = if holders().any(|it| has_failed(it.progress)) {
+        let state = if self.has_stopped(blueprint) {
             "Stopped"
         } else if rollout.progressing > 0 || holders().any(|it| it.progress.is_moving()) {
             "Progressing"

@@ -20,7 +20,7 @@ use crate::model::{
     Blueprint, BlueprintScope, DEFAULT_ACCOUNT, Dependencies, File, InventoryEntry, OperandStatus,
     Outcome, Request, RolloutStatus,
 };
-use crate::object::{HelmHook, Id, digest};
+use crate::object::{HelmHook, Id, digest, needs_of_pods};
 use crate::plan::{FittedOperand, OperandPlan, Run};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -284,6 +284,8 @@ impl Desired {
         if has_errors(&self.diagnostics) {
             return;
         }
+        let hooks = fitted.iter().filter(|it| HelmHook::of(it).is_some());
+        let needed_by_hooks = needs_of_pods(hooks, fitted);
         for ((planned, manifest), object) in plan.objects.iter().zip(manifests).zip(fitted) {
             let mut managed =
                 ManagedObject::new(object.id(), manifest, planned.create_only, &self.owner);
@@ -295,6 +297,7 @@ impl Desired {
             managed.component = operand.components.get(&managed.id).copied();
             managed.generated.keys.clone_from(&planned.generates);
             managed.hook = HelmHook::of(object);
+            managed.is_needed_by_hook = needed_by_hooks.contains(&managed.id);
             self.objects.push(managed);
         }
         self.deletions = (plan.deletions.iter())

@@ -439,6 +439,13 @@ impl Operands {
             samples
                 .extend(expiry.map(|at| sample("fitout_certificate_expiry_timestamp_seconds", at)));
         }
+        for of in BTreeSet::from_iter(counts.keys().map(|(of, _)| *of)) {
+            samples.push(Sample::new(
+                "fitout_rollout_stopped",
+                &[of],
+                self.has_stopped(of).into(),
+            ));
+        }
         samples.extend(counts.iter().map(|((of, state), count)| {
             Sample::new("fitout_operands", &[of, state], (*count).into())
         }));

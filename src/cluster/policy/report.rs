@@ -220,8 +220,11 @@ pub(super) fn gauges(policy: &str, status: &PodPolicyStatus) -> Vec<Sample> {
         .conditions
         .iter()
         .any(|it| it.kind == "Stalled" && it.status == "True");
+    let is_unreachable =
+        (status.diagnostics.iter()).any(|it| it.code == Code::WebhookUnreachable.as_str());
     let values = [
         ("stalled", Some(f64::from(is_stalled))),
+        ("webhook_unreachable", Some(f64::from(is_unreachable))),
         ("unfitted_pods", Some(status.unfitted_pods as f64)),
         (
             "unused_overrides",

@@ -94,3 +94,44 @@ fn its_status_has_the_values_of_what_runs_and_not_those_of_a_change_that_waits()
         }
     }
 }
+
+#[test]
+fn the_blueprint_is_stalled_while_its_kind_may_not_be_watched() {
+    let mut host = served();
+    for (forbidden, code) in [
+        (vec!["Widget"], json!("kind-forbidden")),
+        (vec![], json!(null)),
+    ] {
+        host.forbidden = forbidden;
+        host.wait(10_000);
+        assert_eq!(
+            host.get(BLUEPRINT)["status"]["diagnostics"][0]["code"],
+            code
+        );
+    }
+}
+
+#[test]
+fn an_object_is_adopted_if_the_resource_is_its_controller_or_its_only_owner() {
+    let other = json!({"apiVersion": "v1", "kind": "Pod", "name": "other", "uid": "other"});
+    for (others, is_adopted) in [(vec![], true), (vec![other], false)] {
+        let mut host = served();
+        let uid = &host.get(RESOURCE)["metadata"]["uid"];
+        let own =
+            json!({"apiVersion": "example.com/v1", "kind": "Widget", "name": "one", "uid": uid});
+        let owners = [vec![own], others].concat();
+        host.server.put(
+            "/Secret/a/left",
+            json!({"metadata": {"ownerReferences": owners}}),
+        );
+        let secret = "{apiVersion: v1, kind: Secret, metadata: {name: left}}";
+        let files = json!({"a.yaml": format!("{DEPLOYMENT}\n---\n{secret}")});
+        host.patch(BLUEPRINT, json!({"spec": {"files": files}}));
+        host.wait(60_000);
+        let owner = &host.get("/Secret/a/left")["metadata"]["annotations"]["fitout.dev/owner"];
+        assert_eq!(owner == "a/one", is_adopted);
+        let status = host.status("a/one").to_string();
+        assert_eq!(status.contains("hand it over"), !is_adopted);
+        assert!(!status.contains("delete it"));
+    }
+}

@@ -85,3 +85,27 @@ fn a_custom_resource_is_given_time_to_say_that_it_is_not_ready() {
     silent.wait(20_000);
     assert!(silent.has(&deployment_id("a/one")));
 }
+
+#[test]
+fn a_hook_that_is_stuck_for_want_of_a_dependency_goes_on_once_that_is_declared() {
+    let components = |order: &[&str]| {
+        json!([
+            {"name": "database", "manifests": ["database.yaml"]},
+            {"name": "server", "manifests": ["a.yaml"], "dependsOn": order},
+        ])
+    };
+    let hook = |name| job(name, "helm.sh/hook: pre-install");
+    let server = [DEPLOYMENT.into(), hook("migrate"), hook("seed")].join("\n---\n");
+    let spec = json!({"components": components(&[]), "files": {"database.yaml": named("db")}});
+    let mut host = Host::with_spec(&server, spec);
+    host.install(&["a/one"]);
+    assert!(!host.has(&deployment_id("a/db")));
+    let edit = json!({"spec": {"components": components(&["database"])}});
+    host.patch(super::fixtures::BLUEPRINT, edit);
+    host.wait(60_000);
+    host.roll_out("a/db");
+    assert_eq!(host.started(), ["a/migrate"]);
+    host.end_job("batch/Job/a/migrate", "Complete");
+    host.settle();
+    assert_eq!(host.started(), ["a/migrate", "a/seed"]);
+}

@@ -317,3 +317,33 @@ fn what_a_change_leaves_as_it_is_is_repaired_while_a_hook_holds_the_change_up() 
         (true, "web:1")
     );
 }
+
+#[test]
+fn what_a_hook_cannot_start_without_is_created_before_it() {
+    let rbac = "apiVersion: rbac.authorization.k8s.io/v1";
+    let pod =
+        "serviceAccountName: migrator, volumes: [{name: v, configMap: {name: used}}], containers:";
+    let mut host = with_hooks(&[
+        job("migrate", "helm.sh/hook: pre-install").replace("containers:", pod),
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: migrator}}".into(),
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: used}}".into(),
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: other}}".into(),
+        format!("{{{rbac}, kind: Role, metadata: {{name: r}}}}"),
+        format!(
+            "{{{rbac}, kind: RoleBinding, metadata: {{name: b}}, roleRef: {{kind: Role, name: r}},
+            subjects: [{{kind: ServiceAccount, name: migrator}}]}}"
+        ),
+    ]);
+    host.install(&["a/one"]);
+    for (id, exists) in [
+        ("/ServiceAccount/a/migrator", true),
+        ("/ConfigMap/a/used", true),
+        ("rbac.authorization.k8s.io/Role/a/r", true),
+        ("rbac.authorization.k8s.io/RoleBinding/a/b", true),
+        (MIGRATE, true),
+        ("/ConfigMap/a/other", false),
+        (&deployment_id("a/one"), false),
+    ] {
+        assert_eq!(host.has(id), exists, "{id}");
+    }
+}

@@ -37,6 +37,7 @@ pub(super) fn diffs(diffs: Vec<Diff>, remarks: Vec<Diagnostic>, options: &Option
             removed,
             spared,
             changed,
+            labels,
             contents,
             restarts,
             pending,
@@ -52,6 +53,7 @@ pub(super) fn diffs(diffs: Vec<Diff>, remarks: Vec<Diagnostic>, options: &Option
         all.removed.extend(removed);
         all.spared.extend(spared);
         all.changed.extend(changed);
+        labels.into_iter().for_each(|it| all.add_label(it));
         all.contents.extend(contents);
         all.restarts.extend(restarts);
         all.pending.extend(pending);

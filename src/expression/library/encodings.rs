@@ -1,9 +1,10 @@
-//! Base64, JSON and SHA-256. Kubernetes has none of them.
+//! Base64, JSON, YAML and SHA-256. Kubernetes has none of them.
 
 use super::function::{
     ANY, BYTES, Function, Operands, Outcome, STRING, charge, charge_text, global, string,
 };
 use crate::expression::{convert, meter};
+use crate::yaml::{Source, read_value};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use cel::common::types::CelBytes;
@@ -26,6 +27,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let json = serde_json::from_str(it.text(0)).map_err(|error| error.to_string())?;
         Ok(convert::to_cel(&json))
     }),
+    global("yaml.decode", &[STRING], decode_yaml),
     global("hash.sha256", &[BYTES], sha256),
     global("hash.sha256", &[STRING], sha256),
 ];
@@ -44,6 +46,19 @@ fn decode_base64<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {
     }
     let bytes = STANDARD.decode(text).or(Err("the text is not base64"))?;
     Ok(Box::new(CelBytes::from(bytes)))
+}
+
+fn decode_yaml<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {
+    charge(it.text(0).len() as u64 / 2)?;
+    let mut faults = Vec::new();
+    let value = read_value(&Source::new("", it.text(0)), &mut faults);
+    if let Some(fault) = faults.into_iter().find(|it| it.is_error()) {
+        return Err(format!("the text is not YAML: {}", fault.message).into());
+    }
+    // Aliases can make it much larger than its text.
+    let value = convert::to_cel(&value.node.to_json());
+    charge(meter::size(&*value))?;
+    Ok(value)
 }
 
 fn sha256<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {

@@ -7,6 +7,7 @@ export const FAMILIES: Families = {
   gauges: [
     ['fitout_policy_workloads', 'Selected workloads, by state.', 'policy', 'state'],
     ['fitout_policy_stalled', 'Whether an edit is broken or a rollout has failed.', 'policy'],
+    ['fitout_policy_webhook_unreachable', 'Whether the API server fails to reach the webhook.', 'policy'],
     ['fitout_policy_unfitted_pods', 'Running pods that were admitted unfitted.', 'policy'],
     ['fitout_policy_unused_overrides', 'Overrides that match no selected pod.', 'policy'],
     ['fitout_policy_certificate_expiry_timestamp_seconds', "When the bundle's next certificate expires.", 'policy'],

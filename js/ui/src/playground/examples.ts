@@ -15,6 +15,7 @@ export const EXAMPLES = [
   'hosted-cluster',
   'autoscaler',
   'llama-stack-operator',
+  'feed-reader',
   'pod-policy',
 ] as const;
 export type Example = (typeof EXAMPLES)[number];

@@ -154,8 +154,8 @@ function Decisions({ diff: { overrides, capabilities, certificates } }: { diff: 
 
 export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
   const t = useT();
-  const { restarts, pending, hooks, images, added, removed, spared, changed, contents } = diff;
-  const objects = [...changed, ...contents];
+  const { restarts, pending, hooks, images, added, removed, spared, changed, labels, contents } = diff;
+  const objects = [...changed.filter(({ onlyLabels }) => !onlyLabels), ...contents];
   const searchIn = ({ id }: { id: string }): string => id;
   return (
     <>
@@ -182,6 +182,14 @@ export const Changes = React.memo(function Changes({ diff }: { diff: Diff }) {
       </Part>
       <Part title={t('Added')} items={added} searchIn={String}>
         {(id) => <ObjectName id={id} withNamespace linked={false} />}
+      </Part>
+      <Part title={t('Version labels')} items={labels}>
+        {({ key, from, to, objects: labelled }) => (
+          <>
+            <code>{key}</code> <bdi>{from}</bdi> → <bdi>{to}</bdi>{' '}
+            <Label isCompact>{t('{{count}} objects', { count: labelled.length })}</Label>
+          </>
+        )}
       </Part>
       <Decisions diff={diff} />
       {objects.length > 0 && (

@@ -69,7 +69,17 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
             .collect()
     };
     // Under `--summary` nothing else names them.
-    let changed_without_lines = diff.changed.iter().filter(|object| object.diff.is_empty());
+    let changed_without_lines = diff
+        .changed
+        .iter()
+        .filter(|it| it.diff.is_empty() && !it.only_labels);
+    let labels = diff.labels.iter().map(|it| {
+        let objects = counted(it.objects.len(), "object");
+        entry(
+            &it.key,
+            [format!("`{}` to `{}`, on {objects}", it.from, it.to)],
+        )
+    });
     let overrides = |turn| {
         diff.overrides
             .iter()
@@ -113,6 +123,7 @@ pub fn sections(diff: &Diff) -> Vec<(&'static str, Vec<Entry>)> {
                 .map(|object| entry(label(&object.id), []))
                 .collect(),
         ),
+        ("Version labels", labels.collect()),
         ("To be pruned", removed.collect()),
         ("Hooks that run", hooks.collect()),
         ("Restarts", restarts.collect()),

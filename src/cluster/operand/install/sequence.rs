@@ -104,10 +104,18 @@ impl Install<'_> {
             let found = self.positions(|it| self.is_due(it, moment) && is_chosen(it));
             Some(Next::Hook(found.min_by_key(|it| self.rank(*it))?, moment))
         };
-        let begun = |moment| hook(moment, &|it| self.has_begun(it, moment));
+        let begun = |moment| {
+            hook(moment, &|it| {
+                self.has_begun(it, moment) && (moment == Moment::Post || is_open(it))
+            })
+        };
 
-        let awaited_by_hooks = self.dependencies_of(|it| self.is_due(it, Moment::Pre));
-        let goes_first = awaited_by_hooks.or_else(|| self.dependencies_of(is_pending));
+        // A hook that has begun may since have been given a dependency, and cannot end before that is there.
+        let awaited_by_begun = self.dependencies_of(|it| self.has_begun(it, Moment::Pre));
+        let is_any_begun = awaited_by_begun.is_some();
+        let goes_first = awaited_by_begun
+            .or_else(|| self.dependencies_of(|it| self.is_due(it, Moment::Pre)))
+            .or_else(|| self.dependencies_of(is_pending));
         let has_pre_hooks = self
             .positions(|it| self.is_due(it, Moment::Pre))
             .next()
@@ -116,15 +124,17 @@ impl Install<'_> {
             (Some(components), Some(own)) => components.contains(&own),
             _ => true,
         };
-        // Helm installs a chart's CRDs ahead of its hooks too, and no template could give a hook a generated value.
+        // Helm installs only a chart's CRDs ahead of its hooks, but a hook would wait for ever for the rest.
         let is_foundation = |it: &ManagedObject| {
-            let is_new_definition = !it.exists() && stage(&it.id) == Stage::Definitions;
-            has_pre_hooks && (is_new_definition || it.generated.lacks_values())
+            let is_needed = it.is_needed_by_hook || stage(&it.id) == Stage::Definitions;
+            has_pre_hooks && (is_needed && !it.exists() || it.generated.lacks_values())
         };
         let is_free = begun(Moment::Post).is_none();
+        let may_begin =
+            |it: &ManagedObject| is_free && is_open(it) && (!is_any_begun || is_early(it));
         (pending(&is_foundation))
             .or_else(|| begun(Moment::Pre))
-            .or_else(|| hook(Moment::Pre, &|it| is_free && is_open(it)))
+            .or_else(|| hook(Moment::Pre, &may_begin))
             .or_else(|| pending(&|it| !has_pre_hooks || is_early(it)))
             .or_else(|| begun(Moment::Post))
             .or_else(|| hook(Moment::Post, &|it| is_open(it) && is_early(it)))

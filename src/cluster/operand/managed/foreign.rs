@@ -29,6 +29,7 @@ const TOOLS: [(&str, &[&str], &[&str]); 3] = [
 ];
 
 pub(super) fn diagnose(id: &Id, live: &Value, operand: &Id) -> Diagnostic {
+    let holds_data = id.is("", "Secret") || id.is_never_deleted();
     let (whose, help) = match (owner(live), keeper(live)) {
         (Some(other), _) => (
             format!("belongs to {}", describe_other(&other, operand)),
@@ -43,7 +44,8 @@ pub(super) fn diagnose(id: &Id, live: &Value, operand: &Id) -> Diagnostic {
         (None, None) => (
             "exists, and was not created for this Operand".to_owned(),
             format!(
-                "delete it, or hand it over with the annotation `{OWNER}: {}`",
+                "{}hand it over with the annotation `{OWNER}: {}`",
+                if holds_data { "" } else { "delete it, or " },
                 operand.namespaced_name()
             ),
         ),

@@ -71,17 +71,14 @@ impl Owner {
                 .iter()
                 .all(|key| a.get(key) == b.get(key))
         };
-        let is_resource = |it: &Value| {
-            it["controller"] == true && self.resource.as_ref().is_some_and(|own| is_same(own, it))
-        };
-        owner::owner(object).map_or_else(
-            || {
-                list_at(object, "/metadata/ownerReferences")
-                    .iter()
-                    .any(is_resource)
-            },
-            |id| id == self.id,
-        )
+        let is_resource = |it: &Value| self.resource.as_ref().is_some_and(|own| is_same(own, it));
+        let references = list_at(object, "/metadata/ownerReferences");
+        match (owner::owner(object), owner::controller_of(references)) {
+            (Some(id), _) => id == self.id,
+            (None, Some(controller)) => is_resource(controller),
+            // Operators that are made with Ansible name an owner, but not as the controller.
+            (None, None) => matches!(references, [only] if is_resource(only)),
+        }
     }
 }
 
@@ -99,6 +96,7 @@ pub(super) struct ManagedObject {
     pub component: Option<usize>,
     /// A hook is `Synced`, and is not even read, unless it is being run.
     pub hook: Option<HelmHook>,
+    pub is_needed_by_hook: bool,
     pub generated: Generated,
     /// It waits for a hook or another component.
     pub is_held: bool,
@@ -147,6 +145,7 @@ impl ManagedObject {
             pods: None,
             component: None,
             hook: None,
+            is_needed_by_hook: false,
             generated: Generated::default(),
             is_held: false,
             must_be_read: false,
