@@ -75,7 +75,6 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: fitout-admission}
 ---
-# The API server is no pod, so its calls cannot be told from any other.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -86,4 +85,16 @@ spec:
     matchLabels: {app.kubernetes.io/name: fitout-admission}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8443, protocol: TCP}, {port: 8080, protocol: TCP}]
+    # The API server is no pod, so its calls cannot be told from any other.
+    - ports: [{port: 8443, protocol: TCP}]
+    # The metrics name every tenant's Operands, so only monitoring may read them.
+    - ports: [{port: 8080, protocol: TCP}]
+      from:
+        - podSelector: {}
+        - namespaceSelector:
+            matchLabels: {metrics: enabled}
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: [monitoring, openshift-monitoring, openshift-user-workload-monitoring]

@@ -74,4 +74,14 @@ spec:
     matchLabels: {app.kubernetes.io/name: fitout-controller}
   policyTypes: [Ingress]
   ingress:
+    # The metrics name every tenant's Operands, so only monitoring may read them.
     - ports: [{port: 8080, protocol: TCP}]
+      from:
+        - podSelector: {}
+        - namespaceSelector:
+            matchLabels: {metrics: enabled}
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: [monitoring, openshift-monitoring, openshift-user-workload-monitoring]

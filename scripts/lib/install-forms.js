@@ -33,7 +33,10 @@ function writeChart(folder, registry) {
   try {
     cpSync(join(root, 'deploy/chart'), join(copy, 'fitout'), { recursive: true });
     const values = join(copy, 'fitout/values.yaml');
-    writeFileSync(values, readFileSync(values, 'utf8').replaceAll('repository: localhost/', `repository: ${registry}/`));
+    writeFileSync(
+      values,
+      readFileSync(values, 'utf8').replaceAll('repository: localhost/', `repository: ${registry}/`),
+    );
     const versions = ['--version', version, '--app-version', version];
     execFileSync(tool('helm'), ['package', join(copy, 'fitout'), '--destination', copy, ...versions]);
     // Helm's name for the archive is that of the npm tarball.
@@ -51,7 +54,10 @@ export function writeInstallForms(folder, images) {
   const { namespace, crds, controller, admission, console, monitoring } = parts();
   for (const name of ['manifests', 'metadata']) mkdirSync(join(folder, 'olm', name), { recursive: true });
   const head = `# Fitout ${version}: kubectl apply --server-side -f install.yaml\n`;
-  writeFileSync(join(folder, 'install.yaml'), head + withImages([...namespace, ...crds, ...controller, ...admission], images));
+  writeFileSync(
+    join(folder, 'install.yaml'),
+    head + withImages([...namespace, ...crds, ...controller, ...admission], images),
+  );
 
   const all = parse(withImages([...crds, ...controller, ...admission, ...console, ...monitoring], images));
   for (const [name, object] of bundleManifests(all, version))

@@ -50,5 +50,7 @@ export function parts() {
 export function chartFiles() {
   const files = Object.entries(parts()).filter(([name]) => name !== 'namespace');
   const head = '# Written by `npm run chart`. Do not edit.\n';
-  return new Map(files.map(([name, objects]) => [join(root, `deploy/chart/files/${name}.yaml`), head + print(objects)]));
+  return new Map(
+    files.map(([name, objects]) => [join(root, `deploy/chart/files/${name}.yaml`), head + print(objects)]),
+  );
 }

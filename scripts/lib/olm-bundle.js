@@ -80,7 +80,9 @@ function clusterServiceVersion(objects, version) {
     spec: {
       .../** @type {object} */ (written?.spec),
       version,
-      customresourcedefinitions: { owned: objects.filter((it) => it.kind === 'CustomResourceDefinition').flatMap(owned) },
+      customresourcedefinitions: {
+        owned: objects.filter((it) => it.kind === 'CustomResourceDefinition').flatMap(owned),
+      },
       install: { strategy: 'deployment', spec: strategy },
       relatedImages: images.map((image) => ({ name: /([^/:@]+)[:@][^/]*$/.exec(image)?.[1], image })),
     },
@@ -98,7 +100,8 @@ export function bundleManifests(manifests, version) {
   const isBound = (/** @type {string} */ name) =>
     name !== 'fitout-blueprint-reader' && objects.some(({ roleRef }) => roleRef?.name === name);
   const others = objects.filter(
-    ({ kind, metadata }) => ![...IMPLIED, ...CREATED].includes(kind) && !(kind === 'ClusterRole' && isBound(metadata.name)),
+    ({ kind, metadata }) =>
+      ![...IMPLIED, ...CREATED].includes(kind) && !(kind === 'ClusterRole' && isBound(metadata.name)),
   );
   /** @type {Map<string, object>} */
   const files = new Map([[`${PACKAGE}.clusterserviceversion.yaml`, clusterServiceVersion(objects, version)]]);

@@ -49,7 +49,11 @@ test('values stay as the manifest gains and loses keys, and the annotation too',
 test('a new key is there before the hook that may need it', async () => {
   const spec = { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'broken' }] } } };
   await install('early', secret('a'));
-  await offer('early', secret('a,b'), object('Job', 'use', { spec }, { annotations: { 'helm.sh/hook': 'pre-upgrade' } }));
+  await offer(
+    'early',
+    secret('a,b'),
+    object('Job', 'use', { spec }, { annotations: { 'helm.sh/hook': 'pre-upgrade' } }),
+  );
   await withKeys('early-a/login', ['a', 'b']);
 });
 

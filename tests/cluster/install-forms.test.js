@@ -39,7 +39,8 @@ function useCluster() {
 }
 
 const objectsIn = (...path) => parse(readFileSync(join(...path), 'utf8'));
-const template = async (...flags) => parse(await helm(world.plane, 'template', 'fitout', CHART, '-n', SYSTEM, ...flags));
+const template = async (...flags) =>
+  parse(await helm(world.plane, 'template', 'fitout', CHART, '-n', SYSTEM, ...flags));
 const byId = (objects) => Object.fromEntries(objects.map((it) => [`${it.kind} ${it.metadata.name}`, it]));
 const deployments = (objects) => objects.filter(({ kind }) => kind === 'Deployment');
 
@@ -69,7 +70,9 @@ function installedByOlm(folder, owner) {
     ...others.map((it) => (isClusterWide(it) ? it : { ...it, metadata: { ...it.metadata, namespace: SYSTEM } })),
     ...strategy.permissions.flatMap(granted('Role', `${SYSTEM}/`)),
     ...strategy.clusterPermissions.flatMap(granted('ClusterRole', '')),
-    ...strategy.deployments.map(({ name, spec, label }) => object('Deployment', `${SYSTEM}/${name}`, { spec }, { labels: label })),
+    ...strategy.deployments.map(({ name, spec, label }) =>
+      object('Deployment', `${SYSTEM}/${name}`, { spec }, { labels: label }),
+    ),
   ];
 }
 
@@ -78,7 +81,8 @@ function rights(objects) {
   const found = {};
   for (const { kind, roleRef, subjects } of objects.filter((it) => it.roleRef)) {
     const rules = byId(objects)[`${roleRef.kind} ${roleRef.name}`].rules.map((it) => JSON.stringify(it));
-    for (const { name } of subjects) found[`${kind} ${name}`] = new Set([...(found[`${kind} ${name}`] ?? []), ...rules]);
+    for (const { name } of subjects)
+      found[`${kind} ${name}`] = new Set([...(found[`${kind} ${name}`] ?? []), ...rules]);
   }
   return found;
 }
@@ -108,26 +112,39 @@ describe('the forms', () => {
       [[], usual],
       [EVERY_PART, [...usual, ...console, ...monitoring]],
       [['--set', 'controller.enabled=false,crds.enabled=false'], admission],
-      [['--set', 'admission.enabled=false'], [...crds, ...controller]],
+      [
+        ['--set', 'admission.enabled=false'],
+        [...crds, ...controller],
+      ],
     ]) {
       const rendered = await template(...flags);
       for (const it of deployments(rendered)) delete it.spec.template.spec.containers[0].imagePullPolicy;
-      for (const it of rendered.filter(({ kind }) => kind === 'CustomResourceDefinition')) delete it.metadata.annotations;
+      for (const it of rendered.filter(({ kind }) => kind === 'CustomResourceDefinition'))
+        delete it.metadata.annotations;
       assert.deepEqual(byId(rendered), byId(expected));
     }
   });
 
   test('the bundle has the same workloads and rights, and all else that OLM can install', () => {
     const { crds, controller, admission, console, monitoring } = parts();
-    const [written, installed] = [[...crds, ...controller, ...admission, ...console, ...monitoring], installedByOlm(local)];
+    const [written, installed] = [
+      [...crds, ...controller, ...admission, ...console, ...monitoring],
+      installedByOlm(local),
+    ];
     assert.deepEqual(rights(installed), rights([...written, ...read('olm/rbac.yaml')]));
-    assert.match(byId(installed)['Deployment fitout-admission'].spec.template.spec.containers[0].args.pop(), /^--owned-by/);
+    assert.match(
+      byId(installed)['Deployment fitout-admission'].spec.template.spec.containers[0].args.pop(),
+      /^--owned-by/,
+    );
     const isCompared = ({ kind }) => !/Role|ServiceAccount|Secret|Webhook/.test(kind);
     assert.deepEqual(byId(installed.filter(isCompared)), byId(written.filter(isCompared)));
   });
 
   test("a release's forms name its images, and the bundle lists each", async () => {
-    const images = [`registry.example:5000/tools/fitout-controller@${DIGEST}`, `registry.example:5000/tools/fitout-console-plugin:${version}`];
+    const images = [
+      `registry.example:5000/tools/fitout-controller@${DIGEST}`,
+      `registry.example:5000/tools/fitout-console-plugin:${version}`,
+    ];
     const used = (objects) => [...new Set(deployments(objects).map((it) => it.spec.template.spec.containers[0].image))];
     assert.deepEqual(used(objectsIn(published, 'install.yaml')), [images[0]]);
     assert.deepEqual(used(installedByOlm(published)), images);
@@ -152,12 +169,18 @@ describe('the forms', () => {
     assert.doesNotMatch(JSON.stringify(rendered.filter(({ kind }) => !kind.startsWith('Custom'))), /fitout-system/);
     for (const { metadata, spec } of deployments(rendered)) {
       const { imagePullSecrets, tolerations } = spec.template.spec;
-      assert.deepEqual([metadata.namespace, imagePullSecrets, tolerations], ['123', [{ name: 'pull' }], values.tolerations]);
+      assert.deepEqual(
+        [metadata.namespace, imagePullSecrets, tolerations],
+        ['123', [{ name: 'pull' }], values.tolerations],
+      );
       assert.deepEqual(spec.template.metadata.labels, { ...spec.selector.matchLabels, team: 'a: b' });
     }
     const { replicas, template: pod } = byId(rendered)['Deployment fitout-admission'].spec;
     const { image, resources, args } = pod.spec.containers[0];
-    assert.deepEqual([replicas, image, resources.limits.memory, args.at(-1)], [3, `mirror.example/fitout@${DIGEST}`, '1Gi', '--log-level=debug']);
+    assert.deepEqual(
+      [replicas, image, resources.limits.memory, args.at(-1)],
+      [3, `mirror.example/fitout@${DIGEST}`, '1Gi', '--log-level=debug'],
+    );
     await assert.rejects(template('--set', 'admission.replica=3'), /replica/);
   });
 
@@ -189,11 +212,19 @@ describe('Helm', () => {
     await world.namespace('kept-a');
     await world.put(blueprint('kept'), operand('kept-a/one', 'kept'));
 
-    const columns = async () => (await world.get('CustomResourceDefinition', 'blueprints.fitout.dev')).spec.versions[0].additionalPrinterColumns;
+    const columns = async () =>
+      (await world.get('CustomResourceDefinition', 'blueprints.fitout.dev')).spec.versions[0].additionalPrinterColumns;
     const [all, outdated] = [await columns(), parts().crds[0]];
     outdated.spec.versions[0].additionalPrinterColumns.pop();
     await world.plane.kubectl(['apply', '--server-side', '--field-manager=helm', '-f', '-'], {
-      input: JSON.stringify({ ...outdated, metadata: { ...(await world.get(outdated.kind, outdated.metadata.name)).metadata, managedFields: undefined, resourceVersion: undefined } }),
+      input: JSON.stringify({
+        ...outdated,
+        metadata: {
+          ...(await world.get(outdated.kind, outdated.metadata.name)).metadata,
+          managedFields: undefined,
+          resourceVersion: undefined,
+        },
+      }),
     });
     assert.notDeepEqual(await columns(), all);
     await helm(world.plane, 'upgrade', 'fitout', CHART, '-n', SYSTEM);
@@ -219,19 +250,23 @@ describe('what OLM installs', () => {
       const flag = `--owned-by=olm.owner=${owner},olm.owner.namespace=${SYSTEM}`;
       policies.replicas = await Replicas.start(world.plane, 1, [flag]);
     };
-    const remove = (owner) => world.plane.kubectl(['delete', 'clusterroles,clusterrolebindings', '-l', `olm.owner=${owner}`]);
+    const remove = (owner) =>
+      world.plane.kubectl(['delete', 'clusterroles,clusterrolebindings', '-l', `olm.owner=${owner}`]);
     const configuration = () => world.get('MutatingWebhookConfiguration', 'fitout-admission');
     await world.namespace(SYSTEM);
     await install('old');
-    await policies.enforce('corp', {});
-    for (const example of JSON.parse(bundleIn(local).csv.metadata.annotations['alm-examples'])) await world.plane.apply(example);
+    await policies.enforce('fitted', {});
+    for (const example of JSON.parse(bundleIn(local).csv.metadata.annotations['alm-examples']))
+      await world.plane.apply(example);
     const { uid } = (await configuration()).metadata;
 
     await policies.replicas.stop();
     await install('new');
-    await eventually(async () => (await configuration()).metadata.ownerReferences.every(({ name }) => name.startsWith('new-')));
+    await eventually(async () =>
+      (await configuration()).metadata.ownerReferences.every(({ name }) => name.startsWith('new-')),
+    );
     await remove('old');
-    await eventually(async () => (await policies.admit('corp')).metadata.annotations !== undefined);
+    await eventually(async () => (await policies.admit('fitted')).metadata.annotations !== undefined);
     assert.equal((await configuration()).metadata.uid, uid);
 
     await policies.replicas.stop();

@@ -38,6 +38,8 @@ ip link set lo up
 ip link add cni0 address 02:00:0a:58:00:01 type bridge
 ip address add 10.88.0.1/24 dev cni0
 ip link set cni0 up
+# The Services' addresses, at which services.js listens.
+ip route add local 10.0.0.0/16 dev lo
 
 # This shell stays, as process 1 has to reap orphans.
 "$@" &

@@ -15,7 +15,9 @@ function start(name, command, args) {
 
 async function startContainerd(registry) {
   const bridge = { type: 'bridge', bridge: 'cni0', isGateway: true, ipMasq: false };
-  const plugins = [{ ...bridge, ipam: { type: 'host-local', subnet: '10.88.0.0/24' } }];
+  const plugins = [
+    { ...bridge, ipam: { type: 'host-local', subnet: '10.88.0.0/24', routes: [{ dst: '10.0.0.0/16' }] } },
+  ];
   const cni = site.write('cni/10-test.conflist', JSON.stringify({ cniVersion: '1.0.0', name: 'test', plugins }));
   const hosts = join(site.home, 'certs.d');
   site.write(

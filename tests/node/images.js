@@ -1,5 +1,6 @@
 // Images for a machine with no public registry, made from its own programs.
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { root } from '../../scripts/lib/tools.js';
 import { buildImage, consoleImage, controllerImage } from '../../scripts/release/images.js';
 import { VERSION } from '../../scripts/release/version.js';
 import { run } from '../cluster/harness/processes.js';
@@ -55,4 +56,13 @@ export async function pushImages(host) {
     digests[image.name] = image.digest;
   }
   return digests;
+}
+
+/** Pushes the cluster programs of another checkout, or of this one. */
+export async function pushController(tree, host, tag) {
+  const own = controllerImage();
+  const files = () => own.files().map(({ from, to }) => ({ from: join(tree, relative(root, from)), to }));
+  const base = standInBases(LAYOUTS)[own.name];
+  const { image } = buildImage({ ...own, files }, { folder: LAYOUTS, registry: host, base });
+  await push(`oci-archive:${join(LAYOUTS, image.file)}`, `${host}/${own.name}:${tag}`, '--all');
 }

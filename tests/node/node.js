@@ -5,10 +5,14 @@ import { createServer } from 'node:https';
 import { dirname, join, relative } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { root } from '../../scripts/lib/tools.js';
+import { writeInstallForms } from '../../scripts/lib/install-forms.js';
+import { read } from '../../scripts/lib/manifests.js';
+import { root, toolsDir } from '../../scripts/lib/tools.js';
+import { VERSION } from '../../scripts/release/version.js';
 import { fitout } from '../hosts/hosts.js';
 import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
+import { helm } from '../cluster/harness/helm.js';
 import { configMap, imageOf, object, operand, STARTER, workload } from '../cluster/harness/objects.js';
 import { stopsAt } from '../cluster/harness/pacing.js';
 import { Policies } from '../cluster/harness/policies.js';
@@ -18,10 +22,12 @@ import * as commands from '../registry/commands.js';
 import * as site from '../registry/site.js';
 import { manifestOf } from '../registry/stock.js';
 import { NODE_ADDRESS, startNode } from './daemons.js';
-import { ARCHITECTURE, pushForTwoPlatforms, pushImages } from './images.js';
+import { ARCHITECTURE, pushController, pushForTwoPlatforms, pushImages } from './images.js';
+import { serveServices } from './services.js';
 
 const world = new World();
 let registry;
+let services;
 let daemons = [];
 
 function pullSecret(namespace, host = registry.host) {
@@ -29,53 +35,39 @@ function pullSecret(namespace, host = registry.host) {
   return object('Secret', `${namespace}/pull`, { type: 'kubernetes.io/dockerconfigjson', stringData });
 }
 
-/** With no kube-proxy, both programs reach the API server on the node's own loopback, and it reaches the webhook there. */
-function overlay() {
-  const address = Object.entries({ HOST: '127.0.0.1', PORT: new URL(world.plane.url).port });
-  const env = address.map(([name, value]) => ({ name: `KUBERNETES_SERVICE_${name}`, value }));
-  const onHost = (name, own) => {
-    const spec = { hostNetwork: true, imagePullSecrets: [{ name: 'pull' }], containers: [{ name, env, ...own }] };
-    return object('Deployment', `${SYSTEM}/fitout-${name}`, { spec: { replicas: 1, template: { spec } } });
-  };
-  const patches = [
-    onHost('controller'),
-    onHost('admission', {
-      args: ['--listen=:8081', '--webhook-url=https://127.0.0.1:9443'],
-      ports: [{ $patch: 'replace' }, { name: 'http', containerPort: 8081 }],
-    }),
-    object('Namespace', SYSTEM, {}, { labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } }),
-  ];
-  const kustomization = {
-    resources: ['deploy', 'deploy/admission'].map((folder) => relative(join(site.home, 'overlay'), join(root, folder))),
-    images: [{ name: 'localhost/fitout-controller', newName: `${registry.host}/fitout-controller`, newTag: 'test' }],
-    patches: patches.map((patch) => ({ patch: JSON.stringify(patch) })),
-  };
-  return dirname(site.write('overlay/kustomization.yaml', JSON.stringify(kustomization)));
+/** The chart, install.yaml and the bundle, as a release for this registry has them. */
+function release(host) {
+  const folder = join(site.home, `release-${host}`);
+  writeInstallForms(folder, { registry: host, digests: {} });
+  return folder;
+}
+
+function installChart(...flags) {
+  const chart = join(release(registry.host), `fitout-chart-${VERSION}.tgz`);
+  const values = ['--set', 'imagePullSecrets[0].name=pull,admission.replicas=1'];
+  return helm(world.plane, 'install', 'fitout', chart, '-n', SYSTEM, ...values, '--wait', '--timeout=5m', ...flags);
 }
 
 before(async () => {
   registry = await site.Registry.start('registry');
   await pushImages(registry.host);
   world.plane = await ControlPlane.start({ hasNode: true });
+  services = await serveServices(world.plane);
   daemons = await startNode(world.plane, registry.host);
-  await world.namespace(SYSTEM);
+  await world.plane.apply(read('base/namespace.yaml'));
   await world.put(pullSecret(SYSTEM));
-  await installFitout(world.plane, overlay());
-  await world.plane.kubectl(['rollout', 'status', '--timeout=300s', '-n', SYSTEM, 'deployment/fitout-controller']);
+  await installChart();
 });
 
 after(async () => {
   await Promise.all(daemons.map((daemon) => end(daemon)));
+  services?.close();
   await world.plane?.stop();
   registry?.stop();
 });
 
-const configure = (name, data) =>
-  world.configure(name, {
-    'image-mirrors': `registry.example: ${registry.host}/mirror`,
-    'image-pull-secrets': '[pull]',
-    ...data,
-  });
+const mirror = () => ({ 'image-mirrors': `registry.example: ${registry.host}/mirror`, 'image-pull-secrets': '[pull]' });
+const configure = (name, data) => world.configure(name, { ...mirror(), ...data });
 const mirrored = (tag) => `${registry.host}/mirror/starter:${tag}`;
 // The node has the image already, and only a real pull asks for the password.
 const PULLED = { name: 'app', image: STARTER, imagePullPolicy: 'Always' };
@@ -109,8 +101,10 @@ test("the console plugin's image holds the plugin where its server looks", async
     },
   ];
   const spec = { restartPolicy: 'Never', imagePullSecrets: [{ name: 'pull' }], containers };
-  await world.put(object('Pod', `${SYSTEM}/console`, { spec }));
-  await eventually(async () => assert.equal((await world.get('Pod', `${SYSTEM}/console`)).status.phase, 'Succeeded'));
+  await world.namespace('console');
+  await world.put(pullSecret('console'));
+  await eventually(() => world.put(object('Pod', 'console/check', { spec })));
+  await eventually(async () => assert.equal((await world.get('Pod', 'console/check')).status.phase, 'Succeeded'));
 });
 
 /** Saves a Pod and an image that no manifest names, and stops their registry. Gives `fitout load`. */
@@ -387,4 +381,90 @@ test('a pod that fits on no node is named', async () => {
   await install('huge', ['huge-a'], 'Deployment');
   await world.patch('Deployment', 'huge-a/one', { spec: { template: { spec: { nodeSelector: { disk: 'none' } } } } });
   await says('huge-a/one', /pod one-\S+ for `\S+` cannot be scheduled \(Unschedulable: 0\/1 nodes/);
+});
+
+/** The pods of these namespaces that run, by their UIDs. */
+async function running(...namespaces) {
+  const all = (await Promise.all(namespaces.map(pods))).flat();
+  return all
+    .filter((it) => it.status.phase === 'Running' && !it.metadata.deletionTimestamp)
+    .map((it) => it.metadata.uid);
+}
+
+/** Installs an Operand, and a workload that a PodPolicy fits. Gives their namespaces. */
+async function installBoth(name) {
+  await install(name, [`${name}-a`], 'Deployment');
+  const policies = Object.assign(new Policies(), { world });
+  await policies.enforce(`${name}-b`, { restart: true }, mirror());
+  await world.put(pullSecret(`${name}-b`), workload('Deployment', `${name}-b/web`, { containers: [PULLED] }));
+  await world.podsRun(`${name}-b/web`, mirrored('2.25.3'));
+  return [`${name}-a`, `${name}-b`];
+}
+
+async function uninstallChart() {
+  await helm(world.plane, 'uninstall', 'fitout', '-n', SYSTEM, '--wait');
+  await eventually(async () => assert.deepEqual(await pods(SYSTEM), []));
+}
+
+const deleteCrds = () => world.plane.kubectl(['delete', 'crds', '-l', 'app.kubernetes.io/part-of=fitout']);
+
+// Each of the last three begins where the one before has ended.
+test('uninstalling the chart leaves the workloads and the resources, and no webhook', async () => {
+  const namespaces = await installBoth('stay');
+  const before = await running(...namespaces);
+  await uninstallChart();
+  assert.deepEqual(await running(...namespaces), before);
+  assert.ok((await world.get('Operand', 'stay-a/one')) && (await world.get('PodPolicy', 'stay-b')));
+  const left = ['get', 'mutatingwebhookconfigurations,clusterroles,clusterrolebindings,serviceaccounts,services'];
+  assert.doesNotMatch(await world.plane.kubectl([...left, '-n', SYSTEM, '-o', 'name']), /fitout/);
+  await deleteCrds();
+  assert.deepEqual(await running(...namespaces), before);
+});
+
+test("the chart takes over from fd04ce7's manifests and programs, and restarts no workload", async () => {
+  const tree = join(toolsDir, 'fd04ce7');
+  await pushController(tree, registry.host, 'earlier');
+  const spec = { replicas: 1, template: { spec: { imagePullSecrets: [{ name: 'pull' }] } } };
+  const patches = ['controller', 'admission'].map((it) => object('Deployment', `${SYSTEM}/fitout-${it}`, { spec }));
+  const kustomization = {
+    resources: ['deploy', 'deploy/admission'].map((folder) => relative(join(site.home, 'overlay'), join(tree, folder))),
+    images: [{ name: 'localhost/fitout-controller', newName: `${registry.host}/fitout-controller`, newTag: 'earlier' }],
+    patches: patches.map((patch) => ({ patch: JSON.stringify(patch) })),
+  };
+  await installFitout(world.plane, dirname(site.write('overlay/kustomization.yaml', JSON.stringify(kustomization))));
+  await world.plane.kubectl([
+    'wait',
+    'deployments',
+    '--all',
+    '-n',
+    SYSTEM,
+    '--for=condition=Available',
+    '--timeout=300s',
+  ]);
+  const namespaces = await installBoth('old');
+  const before = await running(...namespaces);
+
+  await installChart('--take-ownership', '--force-conflicts');
+  // Only this release gives a Blueprint a status, and probes the webhook.
+  await eventually(async () => assert.equal((await world.get('Blueprint', 'old')).status.rollout?.state, 'Complete'));
+  const policies = Object.assign(new Policies(), { world });
+  await policies.enforce('newer', {}, mirror());
+  await policies.status('old-b', 'RolledOut');
+  await sleep(15_000);
+  assert.deepEqual([before.length, await running(...namespaces)], [2, before]);
+  await uninstallChart();
+  await deleteCrds();
+});
+
+test('Fitout itself crosses an air gap, and fits a pod there', async () => {
+  const outside = await site.Registry.start('outside-fitout');
+  await pushController(root, outside.host, VERSION);
+  const access = `--registry-ca ca.crt --authfile ${site.writeAuthFile('own.json', [outside.host, registry.host])}`;
+  const manifests = join(release(outside.host), 'install.yaml');
+  commands.assertSucceeds(await commands.fitout(`save ${manifests} --archive fitout.tar ${access}`));
+  outside.stop();
+  const load = `load fitout.tar --mirror *=${registry.host}/gap --pull-secret pull ${access}`;
+  await world.plane.apply(commands.assertSucceeds(await commands.fitout(load)));
+  await world.plane.established();
+  await installBoth('gap');
 });

@@ -343,6 +343,20 @@ spec:
     - ports:
         - port: 8443
           protocol: TCP
+    - from:
+        - podSelector: {}
+        - namespaceSelector:
+            matchLabels:
+              metrics: enabled
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values:
+                  - monitoring
+                  - openshift-monitoring
+                  - openshift-user-workload-monitoring
+      ports:
         - port: 8080
           protocol: TCP
   podSelector:

@@ -680,7 +680,20 @@ metadata:
   namespace: fitout-system
 spec:
   ingress:
-    - ports:
+    - from:
+        - podSelector: {}
+        - namespaceSelector:
+            matchLabels:
+              metrics: enabled
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values:
+                  - monitoring
+                  - openshift-monitoring
+                  - openshift-user-workload-monitoring
+      ports:
         - port: 8080
           protocol: TCP
   podSelector:

@@ -7,5 +7,7 @@ export const CHART = join(root, 'deploy/chart');
 /** Runs Helm against a test's cluster, with its own state in that cluster's folder. */
 export function helm(plane, ...args) {
   const homes = ['DATA', 'CACHE', 'CONFIG'].map((name) => [`HELM_${name}_HOME`, plane.file('helm')]);
-  return run('helm', [...args, '--kubeconfig', plane.kubeconfig], { env: { ...toolEnv, ...Object.fromEntries(homes) } });
+  return run('helm', [...args, '--kubeconfig', plane.kubeconfig], {
+    env: { ...toolEnv, ...Object.fromEntries(homes) },
+  });
 }
