@@ -43,7 +43,8 @@ const HEALTHY = {
 
 test('the rules are valid', () => promtool(['check', 'rules', 'rules.json']));
 
-for (const [situation, series, expected] of [
+/** @type {[string, object, object][]} */
+const SITUATIONS = [
   ['all is well', {}, { 80: [] }],
   [
     'the controller stops answering',
@@ -95,8 +96,10 @@ for (const [situation, series, expected] of [
     Object.fromEntries(['b', 'c'].map((it) => [ofController(EXPIRY, `operand="${it}/one"`), always(DAY)])),
     { 16: ['FitoutCAExpiring'] },
   ],
-]) {
-  test(`the alerts when ${String(situation)}`, () => assertFiring({ ...HEALTHY, ...series }, expected));
+];
+
+for (const [situation, series, expected] of SITUATIONS) {
+  test(`the alerts when ${situation}`, () => assertFiring({ ...HEALTHY, ...series }, expected));
 }
 
 test('a program that was never installed is not missed, unless both are', () => {

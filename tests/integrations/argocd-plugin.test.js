@@ -187,7 +187,8 @@ const APP = { 'web.yaml': WEB };
 const MISNAMED = configMap('fitout-system/fitout-confg', CONFIG.data);
 const MIXED = [blueprint('app', { allowedNamespaces: ['*'] }), operand('one', 'app'), operand('b/one', 'app')];
 
-for (const [fault, files, env, message] of [
+/** @type {[string, object, object, RegExp][]} */
+const FAULTS = [
   ['a configuration in another file', { ...APP, 'settings.yaml': CONFIG }, {}, /context-ignored/],
   ['a configuration of another name', { ...APP, 'fitout-config.yaml': MISNAMED }, {}, /config-misplaced/],
   ['a CA that is none', { ...APP, 'fitout-ca.pem': 'to do' }, {}, /error\[ca-/],
@@ -208,8 +209,10 @@ for (const [fault, files, env, message] of [
   ['a kustomization that fails', { 'kustomization.yaml': { resources: ['gone.yaml'] } }, {}, /gone\.yaml/],
   ['a setting that no flag names', APP, { FITOUT_SETTINGS: folder({ 'corp.pem': certificate }) }, /names .*corp\.pem/],
   ['Operands with and without a namespace', { 'app.yaml': MIXED }, { ARGOCD_APP_NAMESPACE: 'a' }, /give each Operand/],
-]) {
-  test(`nothing is synced after ${String(fault)}`, () => {
+];
+
+for (const [fault, files, env, message] of FAULTS) {
+  test(`nothing is synced after ${fault}`, () => {
     const { status, stdout, stderr } = run(folder(files), env);
     assert.match(stderr, message);
     assert.deepEqual([status > 0, stdout], [true, '']);
