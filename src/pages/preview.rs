@@ -144,6 +144,7 @@ pub fn edits(request: &Request) -> Edits {
             .as_ref()
             .is_none_or(|written| written.root != object.root);
         differs.then(|| ObjectDiff {
+            only_labels: false,
             id: object.id().to_string(),
             diff: object_diff(written.as_ref(), Some(object)),
         })
