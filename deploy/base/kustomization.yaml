@@ -4,7 +4,7 @@ resources: [crds.yaml, namespace.yaml, controller-rbac.yaml, applier-rbac.yaml, 
 labels:
   - pairs: {app.kubernetes.io/part-of: fitout}
 images:
-  # Build the Containerfile, push the image, and put its name here.
+  # Push the image that `npm run release` builds, and put its name here.
   - name: fitout-controller
     newName: localhost/fitout-controller
     newTag: 0.1.0

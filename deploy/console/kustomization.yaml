@@ -13,7 +13,7 @@ configMapGenerator:
       - nginx.conf
       - settings.json
 images:
-  # Set this to the image that you built from deploy/console/Containerfile.
+  # Push the image that `npm run release` builds, and put its name here.
   - name: fitout-console-plugin
     newName: localhost/fitout-console-plugin
     newTag: 0.1.0

@@ -46,7 +46,8 @@ spec:
     Install it in the namespace `fitout-system`. From there it serves the whole cluster.
   keywords: [air-gap, mirror, certificates, proxy]
   maturity: alpha
-  minKubeVersion: 1.30.0
+  # Before OpenShift 4.20, OLM refuses a bundle that holds a ConsolePlugin.
+  minKubeVersion: 1.33.0
   provider: {name: Fitout}
   # In any other mode, OLM would widen the rights in Fitout's own namespace, such as reading Secrets, to others.
   installModes:

@@ -6,6 +6,7 @@
 # - `eval` sees only a parameter's name and position, and never its value.
 # - With the destination as both home and target, only objects without a namespace go there, as Argo CD has it. Argo CD
 #   knows each kind's scope, and corrects a wrong guess.
+# - Argo CD reads subfolders only if an Application says so, and the plugin is not told. A guess would add or prune objects.
 # - Only a Blueprint can be packed. `explain` starts a line with `KIND NAMESPACE/NAME` for each Operand.
 apiVersion: argoproj.io/v1alpha1
 kind: ConfigManagementPlugin
@@ -17,6 +18,8 @@ spec:
       - name: flags
         title: Flags of `fitout render`, each as --NAME or --NAME=VALUE
         collectionType: array
+      - name: recurse
+        title: Whether plain manifests in subfolders are read, as true or false
       - name: helm-values
         title: Values files of a Helm chart
         collectionType: array
@@ -30,15 +33,25 @@ spec:
         item() { eval "[ \"\${PARAM_$1_$i+set}\" ] && value=\$PARAM_$1_$i" && i=$((i + 1)); }
         own() { case ,$1 in *,/* | *..* | *[:\"]*) fail "$1 is outside the Application's folder; link to it instead" ;; esac; }
         run() { printf '%s\n' "$input" | fitout "$@"; }
+        list() {
+          for file in "$1"/*; do
+            case $named in *"|$file|"* | *"|${file#./}|"*) continue ;; esac
+            case $file in
+              ./fitout-config.*) ;;
+              *.jsonnet) fail "$file is Jsonnet, which the plugin does not render" ;;
+              *.yaml | *.yml | *.json) grep -qF +argocd:skip-file-rendering "$file" || printf '%s\n' "$file" ;;
+              *) if [ ! -d "$file" ] || [ "$PARAM_RECURSE" = false ]; then :; elif [ -L "$file" ]; then printf '%s/\n' "$file"; else list "$file"; fi ;;
+            esac
+          done
+        }
         export -p | while read -r _ name; do
           case $name in
-            PARAM_FLAGS_[0-9]* | PARAM_HELM_VALUES_[0-9]* | PARAM_HELM_RELEASE=*) ;;
-            PARAM_* | ARGOCD_ENV_*) fail "${name%%=*} is not read; the parameters are the arrays flags and helm-values, and the string helm-release" ;;
+            PARAM_FLAGS_[0-9]* | PARAM_HELM_VALUES_[0-9]* | PARAM_HELM_RELEASE=* | PARAM_RECURSE=*) ;;
+            PARAM_* | ARGOCD_ENV_*) fail "${name%%=*} is not read; the parameters are the arrays flags and helm-values, and the strings helm-release and recurse" ;;
           esac
         done
 
-        for config in fitout-config.*; do break; done
-        input= namespace=$ARGOCD_APP_NAMESPACE helm=$PARAM_HELM_VALUES_0$PARAM_HELM_RELEASE
+        input= files= named= namespace=$ARGOCD_APP_NAMESPACE helm=$PARAM_HELM_VALUES_0$PARAM_HELM_RELEASE
         if [ -f kustomization.yaml ] || [ -f kustomization.yml ] || [ -f Kustomization ]; then
           input=$(kustomize build .)
           set -- -
@@ -49,16 +62,16 @@ spec:
             ${namespace:+"--namespace=$namespace"} ${KUBE_VERSION:+"--kube-version=$KUBE_VERSION"} \
             ${KUBE_API_VERSIONS:+"--api-versions=$KUBE_API_VERSIONS"} "$@" .)
           set -- -
-        elif [ -f "$config" ]; then
-          for file in *; do
-            case $file in
-              fitout-config.*) ;;
-              *.yaml | *.yml | *.json) set -- "$@" "./$file" ;;
-              *) [ ! -d "$file" ] || set -- "$@" "./$file" ;;
-            esac
-          done
-        else
+        elif fitout pack . >/dev/null 2>&1; then
           set -- .
+        else
+          i=0
+          while item FLAGS; do named="$named|${value#*=}|"; done
+          files=$(list .)
+          [ "$files" ] || fail "the folder holds no YAML or JSON file"
+          while IFS= read -r file; do set -- "$@" "$file"; done <<END
+        $files
+        END
         fi
         [ -z "$helm" ] || fail "helm-values and helm-release need a Helm chart"
         kind=plain
@@ -103,4 +116,9 @@ spec:
         elif [ "$namespace" ]; then
           set -- "$@" "--namespace=$namespace" "--from-namespace=$namespace" --allow=scope-guessed
         fi
-        run render "$@"
+        output=$(run render "$@")
+        case $PARAM_RECURSE in
+          true | false) ;;
+          *) ! printf '%s\n' "$files" | grep -q '/.*/' || fail "subfolders hold manifests; set the parameter recurse to true or false" ;;
+        esac
+        printf '%s\n' "$output"

@@ -12,7 +12,6 @@ spec:
           command: [cp, /usr/local/bin/fitout, /opt/fitout/fitout]
           securityContext: &restricted
             runAsNonRoot: true
-            runAsUser: 999
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}

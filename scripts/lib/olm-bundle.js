@@ -16,6 +16,7 @@ export const BUNDLE_ANNOTATIONS = {
   'operators.operatorframework.io.bundle.package.v1': PACKAGE,
   'operators.operatorframework.io.bundle.channels.v1': 'alpha',
   'operators.operatorframework.io.bundle.channel.default.v1': 'alpha',
+  'com.redhat.openshift.versions': 'v4.20',
 };
 
 /** OLM makes these from the ClusterServiceVersion, or `fitout-admission` does. */

@@ -204,3 +204,12 @@ alone('a paced restart and a fitted pod are no drift, and the next sync does not
   assert.equal(imageOf(await sync(pod)), MIRRORED);
   await assertNoDrift(pod);
 });
+
+alone('the webhook has no owner once Argo CD manages it, as Argo CD would never delete it', async () => {
+  const [kind, name] = ['MutatingWebhookConfiguration', 'fitout-admission'];
+  const owners = async () => (await world.get(kind, name)).metadata.ownerReferences;
+  await eventually(async () => (await owners())?.[0].kind === 'CustomResourceDefinition');
+  const metadata = { annotations: { 'argocd.argoproj.io/tracking-id': `fitout:${kind}:${name}` } };
+  await world.plane.call('PATCH', `${pathOf(kind, name)}?fieldManager=argocd-controller`, { metadata });
+  await eventually(async () => (await owners()) === undefined);
+});

@@ -1,11 +1,12 @@
 // Other people's charts and manifests, fitted and then given to a real API server.
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { cli, corpus, root, toolEnv } from '../../scripts/lib/tools.js';
+import { cli, corpus, root } from '../../scripts/lib/tools.js';
 import { makeAuthority } from '../support/authority.js';
 import { ControlPlane } from './harness/control-plane.js';
+import { helm } from './harness/helm.js';
 import { startKubelet } from './harness/kubelet.js';
 import { crd } from './harness/objects.js';
 import { eventually, run } from './harness/processes.js';
@@ -58,12 +59,6 @@ describe('Helm and kubectl', () => {
       .map((line) => JSON.parse(line));
   }
 
-  function helm(...args) {
-    const homes = ['DATA', 'CACHE', 'CONFIG'].map((name) => [`HELM_${name}_HOME`, plane.file('helm')]);
-    const env = { ...toolEnv, ...Object.fromEntries(homes), PATH: dirname(cli()) + delimiter + toolEnv.PATH };
-    return run('helm', [...args, '--kubeconfig', plane.kubeconfig], { env });
-  }
-
   function writeChart(name, manifests) {
     const chart = plane.file(name);
     mkdirSync(join(chart, 'templates'), { recursive: true });
@@ -74,7 +69,7 @@ describe('Helm and kubectl', () => {
 
   let installed;
   async function postRenderer(...flags) {
-    await (installed ??= helm('plugin', 'install', join(root, 'integrations/helm')));
+    await (installed ??= helm(plane, 'plugin', 'install', join(root, 'integrations/helm')));
     return ['--post-renderer=fitout', ...flags.map((flag) => `--post-renderer-args=${flag}`)];
   }
 
@@ -82,7 +77,7 @@ describe('Helm and kubectl', () => {
     const chart = writeChart('twice', [workload('{{ .Release.Name }}-app')]);
     const release = async (verb, name, ca) => {
       const fitted = await postRenderer(`--ca-bundle=${ca}`, '--proxy=http://me:word@proxy.example:3128');
-      await helm(verb, name, chart, '-n', 'twice', '--create-namespace', ...fitted);
+      await helm(plane, verb, name, chart, '-n', 'twice', '--create-namespace', ...fitted);
     };
     const added = async () => {
       const lists = ['configmaps', 'secrets'].map((it) => plane.get(`/api/v1/namespaces/twice/${it}`));
@@ -95,7 +90,7 @@ describe('Helm and kubectl', () => {
     await release('install', 'two', bundle);
     await release('upgrade', 'two', plane.file('next.pem', makeAuthority('Next').certificate));
     assert.equal(Object.keys(await added()).length, 6);
-    await helm('uninstall', 'two', '-n', 'twice');
+    await helm(plane, 'uninstall', 'two', '-n', 'twice');
     assert.deepEqual(await added(), first);
   });
 
@@ -117,10 +112,10 @@ describe('Helm and kubectl', () => {
     await plane.apply(namespace('shop'));
     const start = await eventually(() => plane.call('GET', '/api/v1/namespaces/shop/serviceaccounts/default'));
 
-    await helm('install', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm('upgrade', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm('rollback', 'shop', '1', '-n', 'shop');
-    await helm('uninstall', 'shop', '-n', 'shop');
+    await helm(plane, 'install', 'shop', chart, '-n', 'shop', ...fitted);
+    await helm(plane, 'upgrade', 'shop', chart, '-n', 'shop', ...fitted);
+    await helm(plane, 'rollback', 'shop', '1', '-n', 'shop');
+    await helm(plane, 'uninstall', 'shop', '-n', 'shop');
 
     const since = start.metadata.resourceVersion;
     const changes = (await Promise.all([history('pods', since), history('configmaps', since)])).flat();

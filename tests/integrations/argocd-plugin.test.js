@@ -8,7 +8,7 @@ import { after, test } from 'node:test';
 import { load } from 'js-yaml';
 import { parse } from '../../scripts/lib/manifests.js';
 import { cli, root, tool, which } from '../../scripts/lib/tools.js';
-import { blueprint, configMap, object, operand, workload } from '../cluster/harness/objects.js';
+import { blueprint, configMap, object, operand, STARTER, workload } from '../cluster/harness/objects.js';
 import { makeAuthority } from '../support/authority.js';
 
 const INTEGRATION = join(root, 'integrations/argocd');
@@ -30,7 +30,13 @@ function folder(files) {
 }
 
 const PATH = folder({});
-const programs = { sh: which('sh'), fitout: cli(), helm: tool('helm'), kustomize: tool('kustomize') };
+const programs = {
+  sh: which('sh'),
+  grep: which('grep'),
+  fitout: cli(),
+  helm: tool('helm'),
+  kustomize: tool('kustomize'),
+};
 for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(PATH, name));
 
 const parameter = (name, values) => Object.fromEntries(values.map((value, at) => [`PARAM_${name}_${at}`, value]));
@@ -70,9 +76,19 @@ test('manifests are found in folders and under any name, and other files are pas
     '--a b*.yml': configMap('shop/a'),
     'more/b.json': configMap('shop/b'),
     '.hidden/c.yaml': configMap('shop/c'),
+    'more/d.yaml': `# +argocd:skip-file-rendering\n${JSON.stringify(configMap('shop/d'))}`,
     'README.md': '# Shop',
   };
-  assert.deepEqual(ids(generated(folder(files))), ['ConfigMap shop/a', 'ConfigMap shop/b']);
+  const cwd = folder(files);
+  symlinkSync(folder({ 'e.yaml': configMap('shop/e') }), join(cwd, 'shared'));
+  const found = (PARAM_RECURSE) => generated(cwd, { PARAM_RECURSE }).map(({ metadata }) => metadata.name);
+  assert.deepEqual([found('true'), found('false')], [['a', 'b', 'e'], ['a']]);
+});
+
+test('a file that a flag names is no manifest', () => {
+  const cwd = folder({ 'web.yaml': WEB, 'hot-fix.yaml': `${STARTER}: fixed.example/starter:2` });
+  for (const path of ['hot-fix.yaml', './hot-fix.yaml'])
+    assert.equal(imageIn(generated(cwd, flags(`--overrides=${path}`))), 'fixed.example/starter:2');
 });
 
 test('a CA beside the manifests is mounted, under a name that no other Application has, also as it nears expiry', () => {
@@ -177,6 +193,12 @@ test("a Blueprint gets the cluster's facts, and its Operand goes to the destinat
   }
 });
 
+test('a Blueprint gets the configuration beside it', () => {
+  const config = configMap('fitout-system/app-config', CONFIG.data);
+  const cwd = folder({ 'app.yaml': [blueprint('app'), operand('app-a/one', 'app')], 'fitout-config.yaml': config });
+  assert.equal(imageIn(generated(cwd)), MIRRORED);
+});
+
 test("a Blueprint's folder gives what the command line gives", () => {
   const cwd = join(root, 'examples/autoscaler');
   const expected = parse(execFileSync(cli(), ['render', '.'], { cwd, encoding: 'utf8', stdio: 'pipe' }));
@@ -193,6 +215,8 @@ const FAULTS = [
   ['a configuration of another name', { ...APP, 'fitout-config.yaml': MISNAMED }, {}, /config-misplaced/],
   ['a CA that is none', { ...APP, 'fitout-ca.pem': 'to do' }, {}, /error\[ca-/],
   ['a folder with no manifest', { 'README.md': '# Shop' }, {}, /holds no/],
+  ['a subfolder that may not be meant', { ...APP, 'old/a.yaml': configMap('shop/a') }, {}, /parameter recurse/],
+  ['Jsonnet', { ...APP, 'more.jsonnet': '{}' }, {}, /Jsonnet/],
   ['a misspelt parameter', APP, parameter('FLAG', ['--private-only']), /PARAM_FLAG_0 is not read/],
   ['flags as a string', APP, { PARAM_FLAGS: '--private-only' }, /PARAM_FLAGS is not read/],
   ['a variable of the plugin', APP, { ARGOCD_ENV_MIRROR: 'a=b' }, /ARGOCD_ENV_MIRROR is not read/],

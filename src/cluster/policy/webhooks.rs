@@ -75,19 +75,8 @@ pub(super) fn register(
         entries.push(probe_entry(&digest, client, &store.system_namespace));
     }
     let mut wanted = json!({"metadata": {"annotations": {DIGEST: digest}}, "webhooks": entries});
-    let (group, version, kind) = CRD_KIND;
-    // OLM leaves CRDs behind, so there one of its roles is the owner. A second owner would keep the configuration.
-    let mut owners = list_at(&live.0, "/metadata/ownerReferences").iter();
-    if !owners.any(|it| text_at(it, "/kind") == "ClusterRole")
-        && let Some(crd) = store.get::<Whole>(&Id::new(group, kind, "", POLICY_CRD))
-    {
-        let uid = text_at(&crd.0, "/metadata/uid");
-        let owner = json!({"apiVersion": format!("{group}/{version}"), "kind": kind, "name": POLICY_CRD, "uid": uid});
-        set_json(
-            &mut wanted,
-            &["metadata", "ownerReferences"],
-            json!([owner]),
-        );
+    if let Some(owners) = owners_for(&live.0, store) {
+        set_json(&mut wanted, &["metadata", "ownerReferences"], owners);
     }
     if holds(&live.0, &wanted) {
         return None;
@@ -105,6 +94,26 @@ pub(super) fn register(
         outbox
             .refusal(&id)
             .unwrap_or("the webhook is being registered".into()),
+    )
+}
+
+/// `None` leaves them as they are.
+fn owners_for(live: &Value, store: &Store) -> Option<Value> {
+    // OLM leaves CRDs behind, so there one of its roles is the owner. A second owner would keep the configuration.
+    let mut owners = list_at(live, "/metadata/ownerReferences").iter();
+    if owners.any(|it| text_at(it, "/kind") == "ClusterRole") {
+        return None;
+    }
+    // Argo CD neither prunes nor deletes what has an owner, and it may keep the CRD.
+    let mut managers = list_at(live, "/metadata/managedFields").iter();
+    if managers.any(|it| text_at(it, "/manager") == "argocd-controller") {
+        return Some(Value::Null);
+    }
+    let (group, version, kind) = CRD_KIND;
+    let crd = store.get::<Whole>(&Id::new(group, kind, "", POLICY_CRD))?;
+    let uid = text_at(&crd.0, "/metadata/uid");
+    Some(
+        json!([{"apiVersion": format!("{group}/{version}"), "kind": kind, "name": POLICY_CRD, "uid": uid}]),
     )
 }
 

@@ -1,13 +1,13 @@
-import { join } from 'node:path';
-import { root, toolEnv } from '../../../scripts/lib/tools.js';
+import { delimiter, join } from 'node:path';
+import { root, targetDir, toolEnv } from '../../../scripts/lib/tools.js';
 import { run } from './processes.js';
 
 export const CHART = join(root, 'deploy/chart');
 
-/** Runs Helm against a test's cluster, with its own state in that cluster's folder. */
+/** Runs Helm against a test's cluster, with its own state in that cluster's folder. Its plugin finds `fitout`. */
 export function helm(plane, ...args) {
   const homes = ['DATA', 'CACHE', 'CONFIG'].map((name) => [`HELM_${name}_HOME`, plane.file('helm')]);
-  return run('helm', [...args, '--kubeconfig', plane.kubeconfig], {
-    env: { ...toolEnv, ...Object.fromEntries(homes) },
-  });
+  const PATH = join(targetDir, 'debug') + delimiter + toolEnv.PATH;
+  const env = { ...toolEnv, ...Object.fromEntries(homes), PATH };
+  return run('helm', [...args, '--kubeconfig', plane.kubeconfig], { env });
 }
