@@ -24,7 +24,7 @@ pub(crate) fn discovery_object(path: &str, answer: &Value) -> Value {
     let resources = items(&answer["resources"]).into_iter();
     let whole = resources.filter(|it| it["name"].as_str().is_some_and(|it| !it.contains('/')));
     let versions = items(&answer["groups"]).into_iter();
-    let versions = versions.flat_map(|group| items(&group["versions"]));
+    let versions = versions.flat_map(|group| group.get("versions").map(items).unwrap_or_default());
     let sorted = |found: Vec<Value>, key: &str| {
         let texts: std::collections::BTreeSet<&str> =
             found.iter().filter_map(|it| it[key].as_str()).collect();

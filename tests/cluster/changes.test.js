@@ -271,6 +271,7 @@ test('the controller never lists or watches ConfigMaps without a selector, and n
     ({ impersonatedUser, verb }) => !impersonatedUser && !['get', 'list', 'watch'].includes(verb),
   );
   assert.deepEqual([...new Set(ownWrites.map(({ objectRef }) => objectRef.resource))].sort(), [
+    'blueprints',
     'controllerrevisions',
     'events',
     'inventories',

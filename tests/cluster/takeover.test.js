@@ -83,6 +83,8 @@ for (const { commit, dir, objects: recorded } of records) {
       for (const object of ['Blueprint', 'Operand', 'PodPolicy'].flatMap(ofKind)) {
         const { spec, status } = restored.get(object);
         const stored = structuredClone({ spec: object.spec, status: object.status });
+        // A Blueprint had no status, and gets the default.
+        stored.status ??= { observedGeneration: -1 };
         // `upcoming` says the same.
         if (object.kind === 'PodPolicy') delete stored.status.bundle.nextExpirySubject;
         assert.deepEqual({ spec, status }, stored, keyOf(object));

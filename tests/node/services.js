@@ -15,16 +15,18 @@ async function endpointOf(plane, address) {
   return pod && { host: pod.status.podIP, port: 8443 };
 }
 
+async function forward(plane, socket) {
+  socket.on('error', () => socket.destroy());
+  const endpoint = await endpointOf(plane, socket.localAddress).catch(() => undefined);
+  if (!endpoint) return void socket.resetAndDestroy();
+  const upstream = connect({ ...endpoint, noDelay: true }).on('error', () => socket.destroy());
+  socket.on('close', () => upstream.destroy());
+  socket.pipe(upstream).pipe(socket);
+}
+
 /** Every Service's address is this node's own, in a network namespace that leads nowhere else. */
 export async function serveServices(plane) {
-  const server = createServer({ pauseOnConnect: true, noDelay: true }, async (socket) => {
-    socket.on('error', () => socket.destroy());
-    const endpoint = await endpointOf(plane, socket.localAddress).catch(() => undefined);
-    if (!endpoint) return void socket.resetAndDestroy();
-    const upstream = connect({ ...endpoint, noDelay: true }).on('error', () => socket.destroy());
-    socket.on('close', () => upstream.destroy());
-    socket.pipe(upstream).pipe(socket);
-  });
+  const server = createServer({ pauseOnConnect: true, noDelay: true }, (socket) => void forward(plane, socket));
   await once(server.listen(443, '0.0.0.0').unref(), 'listening');
   return server;
 }

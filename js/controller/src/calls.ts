@@ -32,7 +32,8 @@ export function perform(cluster: Cluster, call: ApiCall): Promise<[Answer, strin
     call.timeLimit === null
       ? []
       : [setTimeout<[Answer, string]>(call.timeLimit + 100, ['unreachable', 'no answer in time'], { ref: false })];
-  return Promise.race([send(cluster, call), ...late]).catch((error: unknown) =>
+  const answer = call.verb === 'discover' ? discover(cluster, call.target.name) : send(cluster, call);
+  return Promise.race([answer, ...late]).catch((error: unknown) =>
     error instanceof ApiError ? refusal(error.status, error.message) : ['unreachable', describe(error)],
   );
 }
@@ -46,11 +47,12 @@ function headersOf({ verb, metadataOnly, user }: ApiCall): ApiRequest['headers']
   };
 }
 
+async function discover({ discovery }: Cluster, path: string): Promise<[Answer, string]> {
+  const document = await discovery.document(path);
+  return document === undefined ? ['unserved', ''] : [{ status: 200 }, document];
+}
+
 async function send({ api, discovery }: Cluster, call: ApiCall): Promise<[Answer, string]> {
-  if (call.verb === 'discover') {
-    const document = await discovery.document(call.target.name);
-    return document === undefined ? ['unserved', ''] : [{ status: 200 }, document];
-  }
   const { method, query, suffix = '' } = VERBS[call.verb];
   const { namespace, name } = call.target;
   const isOfCollection = call.verb === 'list' || call.verb === 'create';

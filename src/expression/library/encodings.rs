@@ -53,7 +53,7 @@ fn decode_yaml<'v>(it: Operands<'_, 'v>) -> Outcome<'v> {
     let mut faults = Vec::new();
     let value = read_value(&Source::new("", it.text(0)), &mut faults);
     if let Some(fault) = faults.into_iter().find(|it| it.is_error()) {
-        return Err(format!("the text is not YAML: {}", fault.message).into());
+        return Err(format!("the text is not YAML: {}", fault.message));
     }
     // Aliases can make it much larger than its text.
     let value = convert::to_cel(&value.node.to_json());

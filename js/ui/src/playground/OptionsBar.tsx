@@ -58,6 +58,7 @@ function Sources({ session: { example }, actions, receive, guard }: Props): Reac
     'cloud-controller': t('One catalogue for AWS, Azure and OpenStack'),
     'hosted-cluster': t('A control plane whose capabilities can be switched off'),
     'llama-stack-operator': t('A Blueprint in place of an operator, with its logic in CEL'),
+    'feed-reader': t('A server that waits for its database, with a migration and a generated password'),
     autoscaler: t('Settings for the cluster, overridden in one namespace'),
     'pod-policy': t('A mirror for pods that others own'),
   };
