@@ -9,7 +9,7 @@ import { parse, parts, print } from './manifests.js';
 import { BUNDLE_ANNOTATIONS, bundleManifests } from './olm-bundle.js';
 import { root, tool } from './tools.js';
 
-/** @typedef {{ registry: string, digests: Record<string, string | undefined> }} Images */
+/** @typedef {{ registry: string, digests: Record<string, string | undefined>, architectures?: string[] }} Images */
 
 /**
  * By digest where that is known, as OpenShift's mirror sets redirect only those.
@@ -59,7 +59,7 @@ export function writeInstallForms(folder, images) {
   );
 
   const all = parse(withImages([...crds, ...controller, ...admission, ...console, ...monitoring], images));
-  for (const [name, object] of bundleManifests(all, VERSION))
+  for (const [name, object] of bundleManifests(all, VERSION, images.architectures ?? []))
     writeFileSync(join(folder, 'olm/manifests', name), print([object]));
   writeFileSync(join(folder, 'olm/metadata/annotations.yaml'), print([{ annotations: BUNDLE_ANNOTATIONS }]));
   writeChart(folder, images.registry);

@@ -53,8 +53,9 @@ function owned({ metadata, spec }) {
 /**
  * @param {Manifest[]} objects
  * @param {string} version
+ * @param {string[]} architectures Those that every image has.
  */
-function clusterServiceVersion(objects, version) {
+function clusterServiceVersion(objects, version, architectures) {
   const [written] = read('olm/cluster-service-version.yaml');
   const name = `${PACKAGE}.v${version}`;
   const deployments = objects
@@ -74,10 +75,12 @@ function clusterServiceVersion(objects, version) {
     clusterPermissions: permissions(objects, 'ClusterRoleBinding'),
   };
   const annotations = { ...written?.metadata.annotations, containerImage: admission?.image };
+  // Without these, the catalogue offers an operator on amd64 alone.
+  const labels = Object.fromEntries(architectures.map((it) => [`operatorframework.io/arch.${it}`, 'supported']));
   return {
     ...written,
     // Any earlier release can be upgraded to this one.
-    metadata: { name, annotations: { ...annotations, 'olm.skipRange': `<${version}` } },
+    metadata: { name, labels, annotations: { ...annotations, 'olm.skipRange': `<${version}` } },
     spec: {
       .../** @type {object} */ (written?.spec),
       version,
@@ -94,8 +97,9 @@ function clusterServiceVersion(objects, version) {
  * The objects of the folder `manifests`, by file name.
  * @param {Manifest[]} manifests All but the namespace.
  * @param {string} version
+ * @param {string[]} architectures Those that every image has.
  */
-export function bundleManifests(manifests, version) {
+export function bundleManifests(manifests, version, architectures) {
   const objects = [...manifests, ...read('olm/rbac.yaml')];
   // The manual has administrators bind the Blueprints' reader to their users, so that stays a role with a name.
   const isBound = (/** @type {string} */ name) =>
@@ -105,7 +109,9 @@ export function bundleManifests(manifests, version) {
       ![...IMPLIED, ...CREATED].includes(kind) && !(kind === 'ClusterRole' && isBound(metadata.name)),
   );
   /** @type {Map<string, object>} */
-  const files = new Map([[`${PACKAGE}.clusterserviceversion.yaml`, clusterServiceVersion(objects, version)]]);
+  const files = new Map([
+    [`${PACKAGE}.clusterserviceversion.yaml`, clusterServiceVersion(objects, version, architectures)],
+  ]);
   for (const object of others) {
     const metadata = { ...object.metadata };
     delete metadata.namespace;

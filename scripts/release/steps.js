@@ -31,7 +31,10 @@ function buildImagesAndForms(folder, registry, bases, programs) {
     if (!image) throw new Failure(`cannot build ${leftOut.join(', nor ')}\nhelp: name another with --base IMAGE=BASE`);
     return /** @type {const} */ ([image.name, image.digest]);
   });
-  writeInstallForms(folder, { registry, digests: Object.fromEntries(digests) });
+  const architectures = results
+    .map(({ image }) => image?.architectures ?? [])
+    .reduce((shared, own) => shared.filter((it) => own.includes(it)));
+  writeInstallForms(folder, { registry, digests: Object.fromEntries(digests), architectures });
 
   const bundle = join(folder, 'olm');
   results.push(build(bundleImage(bundle)), build(commandLineImage(programs)));

@@ -33,7 +33,11 @@ function useCluster() {
     world.plane = await ControlPlane.borrow({ prepare: (plane) => plane.apply(OTHER_KINDS) });
     [local, published] = ['local', 'published'].map((name) => world.plane.file(name));
     writeInstallForms(local, { registry: 'localhost', digests: {} });
-    writeInstallForms(published, { registry: 'registry.example:5000/tools', digests: { 'fitout-controller': DIGEST } });
+    writeInstallForms(published, {
+      registry: 'registry.example:5000/tools',
+      digests: { 'fitout-controller': DIGEST },
+      architectures: ['amd64', 'arm64'],
+    });
   });
   after(() => world.plane?.stop());
 }
@@ -152,6 +156,10 @@ describe('the forms', () => {
       { name: 'fitout-controller', image: images[0] },
       { name: 'fitout-console-plugin', image: images[1] },
     ]);
+    assert.deepEqual(bundleIn(published).csv.metadata.labels, {
+      'operatorframework.io/arch.amd64': 'supported',
+      'operatorframework.io/arch.arm64': 'supported',
+    });
     const chart = parse(await helm(world.plane, 'template', join(published, `fitout-chart-${version}.tgz`)));
     assert.deepEqual(used(chart), [`registry.example:5000/tools/fitout-controller:${version}`]);
   });
