@@ -32,6 +32,7 @@ spec:
         fail() { printf 'error: %s\n' "$1" >&2; exit 1; }
         item() { eval "[ \"\${PARAM_$1_$i+set}\" ] && value=\$PARAM_$1_$i" && i=$((i + 1)); }
         own() { case ,$1 in *,/* | *..* | *[:\"]*) fail "$1 is outside the Application's folder; link to it instead" ;; esac; }
+        names_file() { case $1 in --with=* | --images=* | --overrides=* | --lock=* | --*ca-bundle=*) ;; *) return 1 ;; esac; }
         run() { printf '%s\n' "$input" | fitout "$@"; }
         list() {
           for file in "$1"/*; do
@@ -66,7 +67,7 @@ spec:
           set -- .
         else
           i=0
-          while item FLAGS; do named="$named|${value#*=}|"; done
+          while item FLAGS; do if names_file "$value"; then named="$named|${value#*=}|"; fi; done
           files=$(list .)
           [ "$files" ] || fail "the folder holds no YAML or JSON file"
           while IFS= read -r file; do set -- "$@" "$file"; done <<END
@@ -91,9 +92,9 @@ spec:
         fi
         i=0
         while item FLAGS; do
+          if names_file "$value"; then own "${value#*=}"; fi
           case $value in
             --help | --output*) fail "$value is not for an Application" ;;
-            --with=* | --images=* | --overrides=* | --lock=* | --*ca-bundle=*) own "${value#*=}" ;;
             --namespace=* | --from-namespace=*) namespace= ;;
             --plain) kind=plain ;;
             --[a-z]*) ;;

@@ -91,6 +91,12 @@ test('a file that a flag names is no manifest', () => {
     assert.equal(imageIn(generated(cwd, flags(`--overrides=${path}`))), 'fixed.example/starter:2');
 });
 
+test("a folder is read although another flag's value is its name", () => {
+  const cwd = folder({ 'web.yaml': WEB, 'shop/a.yaml': configMap('shop/a') });
+  const objects = generated(cwd, { PARAM_RECURSE: 'true', ...flags('--namespace=shop') });
+  assert.deepEqual(ids(objects), ['ConfigMap shop/a', 'Deployment shop/web']);
+});
+
 test('a CA beside the manifests is mounted, under a name that no other Application has, also as it nears expiry', () => {
   const expiring = makeAuthority('Old', 5).certificate;
   const bundles = ['web', 'cart'].map((name) => {
