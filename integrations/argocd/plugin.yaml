@@ -41,7 +41,9 @@ spec:
               ./fitout-config.*) ;;
               *.jsonnet) fail "$file is Jsonnet, which the plugin does not render" ;;
               *.yaml | *.yml | *.json) grep -qF +argocd:skip-file-rendering "$file" || printf '%s\n' "$file" ;;
-              *) if [ ! -d "$file" ] || [ "$PARAM_RECURSE" = false ]; then :; elif [ -L "$file" ]; then printf '%s/\n' "$file"; else list "$file"; fi ;;
+              *)
+                [ -d "$file" ] && [ "$PARAM_RECURSE" != false ] || continue
+                if [ -L "$file" ]; then printf '%s/\n' "$file"; else list "$file"; fi ;;
             esac
           done
         }
@@ -52,7 +54,7 @@ spec:
           esac
         done
 
-        input= files= named= namespace=$ARGOCD_APP_NAMESPACE helm=$PARAM_HELM_VALUES_0$PARAM_HELM_RELEASE
+        input= files= named= kind=plain namespace=$ARGOCD_APP_NAMESPACE helm=$PARAM_HELM_VALUES_0$PARAM_HELM_RELEASE
         if [ -f kustomization.yaml ] || [ -f kustomization.yml ] || [ -f Kustomization ]; then
           input=$(kustomize build .)
           set -- -
@@ -64,6 +66,7 @@ spec:
             ${KUBE_API_VERSIONS:+"--api-versions=$KUBE_API_VERSIONS"} "$@" .)
           set -- -
         elif fitout pack . >/dev/null 2>&1; then
+          kind=blueprint
           set -- .
         else
           i=0
@@ -75,8 +78,7 @@ spec:
         END
         fi
         [ -z "$helm" ] || fail "helm-values and helm-release need a Helm chart"
-        kind=plain
-        if run pack "$@" >/dev/null 2>&1; then kind=blueprint; fi
+        if [ $kind = plain ] && run pack "$@" >/dev/null 2>&1; then kind=blueprint; fi
 
         for file in fitout-config.*; do [ ! -f "$file" ] || set -- "$@" "--with=$file"; done
         for file in fitout-*.pem fitout-*.crt; do [ ! -f "$file" ] || set -- "$@" "--ca-bundle=$file"; done

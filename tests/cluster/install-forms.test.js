@@ -6,6 +6,7 @@ import { after, before, describe, test } from 'node:test';
 import { writeInstallForms } from '../../scripts/lib/install-forms.js';
 import { chartFiles, parse, parts, read } from '../../scripts/lib/manifests.js';
 import { root } from '../../scripts/lib/tools.js';
+import { VERSION } from '../../scripts/release/version.js';
 import { Replicas } from './harness/admission.js';
 import { ControlPlane } from './harness/control-plane.js';
 import { SYSTEM } from './harness/fitout.js';
@@ -15,7 +16,6 @@ import { Policies } from './harness/policies.js';
 import { eventually, run } from './harness/processes.js';
 import { World } from './harness/world.js';
 
-const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const EVERY_PART = ['--set', 'console.enabled=true,monitoring.enabled=true'];
 const OTHER_KINDS = [
   crd('console.openshift.io', 'ConsolePlugin', 'Cluster'),
@@ -105,7 +105,7 @@ describe('the forms', () => {
   test("the chart's files are current, and it has the release's version", () => {
     for (const [path, text] of chartFiles()) assert.equal(readFileSync(path, 'utf8'), text, 'run `npm run chart`');
     const [chart] = read('chart/Chart.yaml');
-    assert.deepEqual([chart.version, chart.appVersion], [version, version]);
+    assert.deepEqual([chart.version, chart.appVersion], [VERSION, VERSION]);
   });
 
   test('the chart and install.yaml hold what the kustomizations do', async () => {
@@ -147,7 +147,7 @@ describe('the forms', () => {
   test("a release's forms name its images, and the bundle lists each", async () => {
     const images = [
       `registry.example:5000/tools/fitout-controller@${DIGEST}`,
-      `registry.example:5000/tools/fitout-console-plugin:${version}`,
+      `registry.example:5000/tools/fitout-console-plugin:${VERSION}`,
     ];
     const used = (objects) => [...new Set(deployments(objects).map((it) => it.spec.template.spec.containers[0].image))];
     assert.deepEqual(used(objectsIn(published, 'install.yaml')), [images[0]]);
@@ -160,8 +160,8 @@ describe('the forms', () => {
       'operatorframework.io/arch.amd64': 'supported',
       'operatorframework.io/arch.arm64': 'supported',
     });
-    const chart = parse(await helm(world.plane, 'template', join(published, `fitout-chart-${version}.tgz`)));
-    assert.deepEqual(used(chart), [`registry.example:5000/tools/fitout-controller:${version}`]);
+    const chart = parse(await helm(world.plane, 'template', join(published, `fitout-chart-${VERSION}.tgz`)));
+    assert.deepEqual(used(chart), [`registry.example:5000/tools/fitout-controller:${VERSION}`]);
   });
 
   test('the values reach every pod, and a misspelt one is refused', async () => {

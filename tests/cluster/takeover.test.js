@@ -84,7 +84,7 @@ for (const { commit, dir, objects: recorded } of records) {
         const { spec, status } = restored.get(object);
         const stored = structuredClone({ spec: object.spec, status: object.status });
         // A Blueprint had no status, and gets the default.
-        stored.status ??= { observedGeneration: -1 };
+        if (object.kind === 'Blueprint') stored.status ??= { observedGeneration: -1 };
         // `upcoming` says the same.
         if (object.kind === 'PodPolicy') delete stored.status.bundle.nextExpirySubject;
         assert.deepEqual({ spec, status }, stored, keyOf(object));

@@ -81,8 +81,9 @@ test('manifests are found in folders and under any name, and other files are pas
   };
   const cwd = folder(files);
   symlinkSync(folder({ 'e.yaml': configMap('shop/e') }), join(cwd, 'shared'));
-  const found = (PARAM_RECURSE) => generated(cwd, { PARAM_RECURSE }).map(({ metadata }) => metadata.name);
-  assert.deepEqual([found('true'), found('false')], [['a', 'b', 'e'], ['a']]);
+  const found = (PARAM_RECURSE) => ids(generated(cwd, { PARAM_RECURSE }));
+  assert.deepEqual(found('true'), ['ConfigMap shop/a', 'ConfigMap shop/b', 'ConfigMap shop/e']);
+  assert.deepEqual(found('false'), ['ConfigMap shop/a']);
 });
 
 test('a file that a flag names is no manifest', () => {

@@ -8,6 +8,7 @@ import { ControlPlane } from '../cluster/harness/control-plane.js';
 import { SYSTEM } from '../cluster/harness/fitout.js';
 import { helm } from '../cluster/harness/helm.js';
 import { object, STARTER, workload } from '../cluster/harness/objects.js';
+import { Policies } from '../cluster/harness/policies.js';
 import { end } from '../cluster/harness/processes.js';
 import { World } from '../cluster/harness/world.js';
 import * as site from '../registry/site.js';
@@ -16,6 +17,7 @@ import { pushImages } from './images.js';
 import { serveServices } from './services.js';
 
 export const world = new World();
+export const policies = Object.assign(new Policies(), { world });
 export let registry;
 let services;
 let daemons = [];

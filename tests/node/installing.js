@@ -8,7 +8,6 @@ import { VERSION } from '../../scripts/release/version.js';
 import { installFitout, SYSTEM } from '../cluster/harness/fitout.js';
 import { helm } from '../cluster/harness/helm.js';
 import { object, workload } from '../cluster/harness/objects.js';
-import { Policies } from '../cluster/harness/policies.js';
 import { eventually } from '../cluster/harness/processes.js';
 import * as commands from '../registry/commands.js';
 import * as site from '../registry/site.js';
@@ -19,6 +18,7 @@ import {
   mirror,
   mirrored,
   pods,
+  policies,
   PULLED,
   pullSecret,
   registry,
@@ -37,7 +37,6 @@ async function running(...namespaces) {
 /** Installs an Operand, and a workload that a PodPolicy fits. Gives their namespaces. */
 async function installBoth(name) {
   await install(name, [`${name}-a`], 'Deployment');
-  const policies = Object.assign(new Policies(), { world });
   await policies.enforce(`${name}-b`, { restart: true }, mirror());
   await world.put(pullSecret(`${name}-b`), workload('Deployment', `${name}-b/web`, { containers: [PULLED] }));
   await world.podsRun(`${name}-b/web`, mirrored('2.25.3'));
@@ -90,7 +89,6 @@ test("the chart takes over from fd04ce7's manifests and programs, and restarts n
   await installChart('--take-ownership', '--force-conflicts');
   // Only this release gives a Blueprint a status, and probes the webhook.
   await eventually(async () => assert.equal((await world.get('Blueprint', 'old')).status.rollout?.state, 'Complete'));
-  const policies = Object.assign(new Policies(), { world });
   await policies.enforce('newer', {}, mirror());
   await policies.status('old-b', 'RolledOut');
   await sleep(15_000);

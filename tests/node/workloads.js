@@ -8,14 +8,13 @@ import { fitout } from '../hosts/hosts.js';
 import { SYSTEM } from '../cluster/harness/fitout.js';
 import { configMap, imageOf, object, operand, workload } from '../cluster/harness/objects.js';
 import { stopsAt } from '../cluster/harness/pacing.js';
-import { Policies } from '../cluster/harness/policies.js';
 import { eventually } from '../cluster/harness/processes.js';
 import * as commands from '../registry/commands.js';
 import * as site from '../registry/site.js';
 import { manifestOf } from '../registry/stock.js';
 import { NODE_ADDRESS } from './daemons.js';
 import { ARCHITECTURE, pushForTwoPlatforms } from './images.js';
-import { configure, install, mirrored, pods, PULLED, pullSecret, registry, world } from './cluster.js';
+import { configure, install, mirrored, pods, policies, PULLED, pullSecret, registry, world } from './cluster.js';
 
 /** Gives the seconds until the Operand's status says this. */
 async function says(key, pattern) {
@@ -107,7 +106,6 @@ async function serveTls(t, identity, port) {
 test('under a PodPolicy, a pod that knows nothing of Fitout pulls from the mirror and trusts the private CA', async (t) => {
   const { ca, identity } = makeSite('corp');
   const { client, isCalled } = await serveTls(t, identity, 8444);
-  const policies = Object.assign(new Policies(), { world });
   await policies.namespace('corp');
   await configure('corp');
   await policies.authority('corp-ca', ca);
@@ -120,7 +118,6 @@ test('under a PodPolicy, a pod that knows nothing of Fitout pulls from the mirro
 });
 
 test('a pod in a new namespace pulls from a mirror that needs a password, with no step by its owner', async (t) => {
-  const policies = Object.assign(new Policies(), { world });
   await configure('fresh');
   await policies.put('fresh', {});
   await policies.status('fresh', 'RolledOut');
@@ -132,7 +129,6 @@ test('a pod in a new namespace pulls from a mirror that needs a password, with n
 });
 
 test('pods that were created while no replica ran, and cannot pull, run from the mirror once one is back', async (t) => {
-  const policies = Object.assign(new Policies(), { world });
   await configure('outage');
   await policies.namespace('outage');
   await policies.put('outage', {});
@@ -194,7 +190,6 @@ async function variablesOf(namespace, name) {
 for (const way of ['render', 'PodPolicy']) {
   test(`by ${way}, a pod keeps its envFrom values beside ours, and its account's pull secret`, async () => {
     const namespace = way.toLowerCase();
-    const policies = Object.assign(new Policies(), { world });
     const { ca } = makeSite(`${namespace}-ca`);
     const account = object('ServiceAccount', `${namespace}/app`, { imagePullSecrets: [{ name: 'pull' }] });
     const own = { NO_PROXY: 'billing.example', JAVA_TOOL_OPTIONS: '-Xmx512m', SSL_CERT_FILE: '/own.pem' };
@@ -213,7 +208,8 @@ for (const way of ['render', 'PodPolicy']) {
     });
     const proxy = 'http://proxy.example:3128';
     if (way === 'render') {
-      const context = [account, await world.get('ConfigMap', `${namespace}/kube-root-ca.crt`)];
+      const clusterCa = async () => (await world.get('ConfigMap', `${namespace}/kube-root-ca.crt`)) ?? false;
+      const context = [account, await eventually(clusterCa)];
       const flags = [
         ...['--mirror', `registry.example=${registry.host}/mirror`, '--pull-secret', 'absent', '--proxy', proxy],
         ...['--ca-bundle', site.write('own-ca.pem', ca), '--strict', '--allow=ca-expiring'],
