@@ -9,9 +9,12 @@ use crate::model::{
 };
 use crate::object::{Object, name_of};
 use crate::plan::{FittedOperand, OperandPlan, Run, apply_strictness};
-use crate::policy::{FittedPod, Population, Record, Revision, SelectedWorkloads, WorkloadState};
+use crate::policy::{
+    FittedPod, Population, Record, Revision, SelectedWorkloads, Shape, WorkloadState,
+};
+use crate::proxy::Services;
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 pub(crate) struct PolicyRun {
@@ -71,7 +74,8 @@ impl PolicyRun {
             &inputs.system_namespace,
         );
         let (mut operands, mut revisions, mut selections) = (Vec::new(), Vec::new(), Vec::new());
-        let images = OnceCell::new();
+        let (images, mut fittings) = (OnceCell::new(), Fittings::new(inputs));
+        let mut said: HashSet<_> = diagnostics.iter().map(|it| it.message.clone()).collect();
         for (revision, mut faults) in checked {
             let mut selected = SelectedWorkloads::default();
             if !has_errors(&faults) {
@@ -84,7 +88,7 @@ impl PolicyRun {
                 revision.images.suggest_images(images, &mut faults);
             }
             let faults = apply_strictness(faults, options);
-            let mut fitted = describe(&revision, &selected, inputs);
+            let mut fitted = describe(&revision, &selected, inputs, &mut fittings);
             if is_all_blocked || has_errors(&faults) {
                 fitted.block();
             } else {
@@ -93,9 +97,9 @@ impl PolicyRun {
             }
             operands.push(fitted);
             // Policies that overlap say the same.
-            let known =
-                |it: &Diagnostic| diagnostics.iter().any(|known| known.message == it.message);
-            let new = Vec::from_iter(faults.into_iter().filter(|it| it.is_error() || !known(it)));
+            let is_new = |it: &Diagnostic| it.is_error() || !said.contains(&it.message);
+            let new = Vec::from_iter(faults.into_iter().filter(is_new));
+            said.extend(new.iter().map(|it| it.message.clone()));
             diagnostics.extend(new);
         }
         Self {
@@ -169,8 +173,43 @@ fn check_dump(
     Some(warning.at(&policy.located.key("namespaceSelector")))
 }
 
-fn describe(revision: &Revision, selected: &SelectedWorkloads, inputs: &Inputs) -> FittedOperand {
-    let (context, now) = (&inputs.context, inputs.now.map(|it| it.unix() * 1000));
+/// What new pods get. Policies that fit a pod together share the result.
+struct Fittings {
+    services: Services,
+    shared: HashMap<*const Shape, Rc<FittedPod>>,
+}
+
+impl Fittings {
+    fn new(inputs: &Inputs) -> Self {
+        Self {
+            services: services_in(&inputs.context),
+            shared: HashMap::new(),
+        }
+    }
+
+    fn of(&mut self, shape: &Shape, revision: &Revision) -> Rc<FittedPod> {
+        let circumstances = shape.circumstances();
+        let fit = || {
+            let surroundings = circumstances.surroundings(&self.services);
+            let (_, mut fitted) = revision.fit(&shape.pod(), &circumstances.beside, surroundings);
+            name_policies(&mut fitted);
+            Rc::new(fitted)
+        };
+        if circumstances.beside.len() > 1 && circumstances.gives(revision) {
+            self.shared.entry(shape).or_insert_with(fit).clone()
+        } else {
+            fit()
+        }
+    }
+}
+
+fn describe(
+    revision: &Revision,
+    selected: &SelectedWorkloads,
+    inputs: &Inputs,
+    fittings: &mut Fittings,
+) -> FittedOperand {
+    let now = inputs.now.map(|it| it.unix() * 1000);
     let caveat = revision.pace.restart_caveat(now);
     let name = revision.policy.name.clone();
     let mut plan = OperandPlan {
@@ -183,25 +222,22 @@ fn describe(revision: &Revision, selected: &SelectedWorkloads, inputs: &Inputs) 
             .map(|bundle| bundle.summary.clone()),
         ..OperandPlan::default()
     };
-    let (mut proxied, mut workloads, services) = (Vec::new(), Vec::new(), services_in(context));
+    let (mut proxied, mut workloads) = (Vec::new(), Vec::new());
     for (id, state) in &selected.workloads {
-        let (object, circumstances) = (id.to_string(), state.shape().circumstances());
-        let surroundings = circumstances.surroundings(&services);
-        let (_, mut fitted) =
-            revision.fit(&state.shape().pod(), &circumstances.beside, surroundings);
-        name_policies(&mut fitted);
-        let named = |decision: PodDecision| PodDecision {
+        let (object, fitted) = (id.to_string(), fittings.of(state.shape(), revision));
+        let named = |decision: &PodDecision| PodDecision {
             object: object.clone(),
-            ..decision
+            ..decision.clone()
         };
         plan.images
-            .extend(fitted.images.into_iter().map(|image| ImageDecision {
+            .extend(fitted.images.iter().map(|image| ImageDecision {
                 object: object.clone(),
-                ..image
+                ..image.clone()
             }));
-        plan.trust.extend(fitted.trust.map(named));
-        plan.pull_secrets.extend(fitted.pull_secrets.map(named));
-        proxied.extend(fitted.proxy.map(named));
+        plan.trust.extend(fitted.trust.as_ref().map(named));
+        plan.pull_secrets
+            .extend(fitted.pull_secrets.as_ref().map(named));
+        proxied.extend(fitted.proxy.as_ref().map(named));
         workloads.push(decide(object, state, caveat.as_deref()));
     }
     if let Some(bundle) = &mut plan.bundle {

@@ -14,7 +14,7 @@ use crate::object::{Object, Reference};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For the position of each override that matched, the tags and digests that it replaces.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct OverrideUse(BTreeMap<usize, BTreeSet<String>>);
 
 impl OverrideUse {

@@ -22,6 +22,11 @@ impl Circumstances {
         }
     }
 
+    /// Whether it is one of those that a new pod gets.
+    pub fn gives(&self, revision: &Revision) -> bool {
+        self.beside.iter().any(|it| it.id == revision.id)
+    }
+
     pub(super) fn is_same_for(&self, policy: &str, other: &Self) -> bool {
         let [own, others] = [self, other].map(|it| {
             let others = it.beside.iter().filter(|it| it.policy.name != policy);

@@ -21,17 +21,18 @@ pub(crate) use crate::fit::Surroundings;
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 /// As JSON. etcd takes 1.5 MiB, and a pod's status and managed fields need room too.
 const MOST_POD_BYTES: usize = 1 << 20;
+/// For one pod. The API server calls the webhook of each in turn, and each call fits the pod with all.
+const MOST_POLICIES: usize = 100;
 
 #[derive(Default)]
 pub(crate) struct FittedPod {
     pub record: Record,
-    /// That of the revision that was asked. Absent if it is no member of the combination.
-    pub(super) share: Option<Share>,
     /// The names of the policies.
     pub policies: Vec<String>,
+    /// One for each of the policies, as with `overrides`.
+    shares: Vec<Share>,
+    overrides: Vec<OverrideUse>,
     pub images: Vec<ImageDecision>,
-    /// Those of the revision that was asked.
-    pub overrides: OverrideUse,
     pub pull_secrets: Option<PodDecision>,
     pub needs_pull_secrets: bool,
     pub proxy: Option<PodDecision>,
@@ -45,6 +46,35 @@ pub(crate) struct FittedPod {
 }
 
 impl FittedPod {
+    fn with_too_many_policies(earlier: Record) -> Self {
+        let message =
+            format!("the pod is not fitted: more than {MOST_POLICIES} PodPolicies select it");
+        let warning = Diagnostic::warning(Code::LimitExceeded, &message)
+            .help("merge some, or narrow their selectors");
+        Self {
+            record: Record {
+                partial: true,
+                ..earlier
+            },
+            shortfall: Some(message),
+            diagnostics: vec![warning],
+            ..Self::default()
+        }
+    }
+
+    /// Absent if the policy is no member of the combination.
+    pub(super) fn share_of(&self, policy: &str) -> Option<&Share> {
+        self.shares.get(self.position_of(policy)?)
+    }
+
+    pub(super) fn overrides_of(&self, policy: &str) -> Option<&OverrideUse> {
+        self.overrides.get(self.position_of(policy)?)
+    }
+
+    fn position_of(&self, policy: &str) -> Option<usize> {
+        self.policies.iter().position(|it| it == policy)
+    }
+
     /// The containers of the running pod with an image that a policy would change, and that no webhook has seen.
     pub fn missed<'a>(
         &'a self,
@@ -65,16 +95,19 @@ impl FittedPod {
 
 impl Revision {
     /// Fits the pod together with the revisions of the other policies that select it. A pod that was fitted before is
-    /// first made what it was. After an error it stays as it is.
+    /// first made what it was. After an error it stays as it is. Each revision in `beside` gives the same result.
     pub fn fit(
         &self,
         given: &Object,
         beside: &[Rc<Self>],
         surroundings: Surroundings<'_>,
     ) -> (Object, FittedPod) {
+        let earlier = Record::of(given).unwrap_or_default();
+        if beside.len() > MOST_POLICIES {
+            return (given.clone(), FittedPod::with_too_many_policies(earlier));
+        }
         let combination = Combination::with_only(self, beside, surroundings.only_bundle);
         let (mut pod, mut faults) = (given.clone(), Vec::from_iter(combination.check_bundles()));
-        let earlier = Record::of(given).unwrap_or_default();
         earlier.undo(&mut pod);
         let blanks = blanks_of(&pod);
         let mut changes = combination
@@ -84,14 +117,10 @@ impl Revision {
         if record.bundle.is_some() {
             record.blanks = blanks;
         }
-        let mut shares = combination.shares(&changes.images, &record);
-        let position = combination.members.iter().position(|it| it.id == self.id);
-        let share = position.and_then(|it| shares.get(it).cloned());
+        let shares = combination.shares(&changes.images, &record);
         let policies = Vec::from_iter(combination.members.iter().map(|it| it.policy.name.clone()));
         if policies.len() > 1 {
-            record
-                .shares
-                .extend(policies.iter().cloned().zip(shares.drain(..)));
+            (record.shares).extend(policies.iter().cloned().zip(shares.iter().cloned()));
         }
         record.write(&mut pod, &combination.names());
 
@@ -108,9 +137,8 @@ impl Revision {
                 fault.severity = Severity::Warning;
             }
         }
-        let overrides = position.and_then(|it| changes.overrides.get_mut(it));
         let unfitted = FittedPod {
-            overrides: overrides.map(std::mem::take).unwrap_or_default(),
+            overrides: std::mem::take(&mut changes.overrides),
             policies,
             ..FittedPod::default()
         };
@@ -120,17 +148,13 @@ impl Revision {
                 fault.severity = Severity::Warning;
                 fault.message = format!("the pod is not fitted: {}", fault.message);
             }
-            let share = earlier
-                .shares
-                .get(&self.policy.name)
-                .cloned()
-                .unwrap_or_default();
+            let share = |policy| earlier.shares.get(policy).cloned().unwrap_or_default();
             let unfitted = FittedPod {
+                shares: unfitted.policies.iter().map(share).collect(),
                 record: Record {
                     partial: true,
                     ..earlier
                 },
-                share: position.map(|_| share),
                 shortfall,
                 diagnostics: faults,
                 ..unfitted
@@ -148,7 +172,7 @@ impl Revision {
                 .cloned()
                 .collect(),
             record,
-            share,
+            shares,
             images: changes.images,
             pull_secrets: changes.pull_secrets,
             needs_pull_secrets: changes.needs_pull_secrets,

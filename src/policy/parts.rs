@@ -41,7 +41,7 @@ pub(super) fn parts_of(
     running: &Record,
     causes: &[Cause],
 ) -> Box<[Part]> {
-    let Some(share) = &fitted.share else {
+    let Some(share) = fitted.share_of(&revision.policy.name) else {
         return Box::default();
     };
     let part = |cause: Cause, key: &str, value: &str, is_added| Part {

@@ -1,6 +1,7 @@
 //! How one running pod compares with what a revision would give it.
 
 use super::circumstances::Circumstances;
+use super::fit::{FittedPod, Surroundings};
 use super::parts::{Part, parts_of};
 use super::record::{POLICY, Record, revision_of};
 use super::revision::Revision;
@@ -51,14 +52,44 @@ pub(crate) struct PodState {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl PodState {
-    pub fn new(pod: &Object, revision: &Revision, circumstances: &Circumstances) -> Self {
-        let (services, name) = (Services::default(), &revision.policy.name);
-        let surroundings = circumstances.surroundings(&services);
-        let (_, fitted) = revision.fit(pod, &circumstances.beside, surroundings);
-        let running = Record::of(pod);
-        let is_whole = running.as_ref().is_some_and(|record| !record.partial);
-        let (admitted, running) = (revision_of(pod, name), running.unwrap_or_default());
+/// A running pod, and what it would be if it were fitted now.
+pub(super) struct Refitted<'a> {
+    pod: &'a Object,
+    running: Record,
+    /// Its record lacks nothing.
+    is_whole: bool,
+    fitted: FittedPod,
+    surroundings: Surroundings<'a>,
+}
+
+impl<'a> Refitted<'a> {
+    pub fn new(
+        pod: &'a Object,
+        revision: &Revision,
+        circumstances: &'a Circumstances,
+        services: &'a Services,
+    ) -> Self {
+        let (surroundings, running) = (circumstances.surroundings(services), Record::of(pod));
+        Self {
+            pod,
+            is_whole: running.as_ref().is_some_and(|record| !record.partial),
+            running: running.unwrap_or_default(),
+            fitted: revision.fit(pod, &circumstances.beside, surroundings).1,
+            surroundings,
+        }
+    }
+
+    /// For any of the revisions that have fitted it together.
+    pub fn state(&self, revision: &Revision) -> PodState {
+        let Self {
+            pod,
+            ref running,
+            is_whole,
+            ref fitted,
+            surroundings,
+        } = *self;
+        let name = &revision.policy.name;
+        let (admitted, share) = (revision_of(pod, name), fitted.share_of(name));
         let mut causes = running.differences(&fitted.record);
         // A pod that pulls nothing from a mirror has them only in case it is changed.
         causes.retain(|it| *it != Cause::PullSecrets || fitted.needs_pull_secrets);
@@ -67,21 +98,15 @@ impl PodState {
         if admitted == Some(&revision.id) && is_whole {
             // A later webhook may have changed the pod. A restart would only give the same result again.
             causes.clear();
-        } else if had_others
-            || admitted.is_none() && fitted.policies.len() > 1
-            || fitted.share.is_none()
-        {
+        } else if had_others || admitted.is_none() && fitted.policies.len() > 1 || share.is_none() {
             let before = running.shares.get(name).cloned().unwrap_or_default();
-            causes.retain(|cause| {
-                (fitted.share.as_ref()).is_some_and(|it| it.differs_in(&before, *cause))
-            });
+            causes.retain(|cause| share.is_some_and(|it| it.differs_in(&before, *cause)));
         } else if fitted.policies.len() > 1 && !causes.is_empty() {
             let own = running.differences(&revision.fit(pod, &[], surroundings).1.record);
             causes.retain(|cause| own.contains(cause));
         }
-        let is_own =
-            |it: &&str| (fitted.share.as_ref()).is_some_and(|share| share.images.contains_key(*it));
-        let altered = fitted.missed(pod, &running).find(is_own).filter(|_| causes.is_empty()).map(|container| {
+        let is_own = |it: &&str| share.is_some_and(|share| share.images.contains_key(*it));
+        let altered = fitted.missed(pod, running).find(is_own).filter(|_| causes.is_empty()).map(|container| {
             format!("the image of `{container}` was changed after the pod was fitted; set it again, or replace the pod")
         });
         let shortfall = fitted.shortfall.clone().or(altered);
@@ -101,24 +126,25 @@ impl PodState {
                     .map_or(&image.from, |[_, to]| to);
                 (*now != image.to).then(|| [image.container.clone(), now.clone(), image.to.clone()])
             });
-        Self {
+        PodState {
             policy: revision.policy.name.clone(),
             images: changes.collect(),
-            parts: parts_of(revision, &fitted, &running, &causes),
+            parts: parts_of(revision, fitted, running, &causes),
             is_unfitted: fitted.record.partial
                 || shortfall.is_some()
                 || !is_whole && !causes.is_empty(),
             shortfall: shortfall.map(Box::from),
             bundle: (running.shares.get(name))
                 .and_then(|it| Some(it.bundle.as_ref()?.split_once('/')?.0.into())),
-            overrides: fitted.overrides,
+            overrides: fitted.overrides_of(name).cloned().unwrap_or_default(),
             warnings: fitted
                 .diagnostics
-                .into_iter()
+                .iter()
                 .filter(|it| it.severity == Severity::Warning)
                 .filter(|it| {
                     it.code != Code::PolicyOverlap || it.message.contains(&format!("`{name}`"))
                 })
+                .cloned()
                 .collect(),
             causes,
             revision: admitted.unwrap_or_default().into(),

@@ -3,11 +3,12 @@
 use super::circumstances::Circumstances;
 use super::fit::annotation_bytes;
 use super::parts::{Part, gains};
-use super::pod_state::PodState;
+use super::pod_state::{PodState, Refitted};
 use super::record::labels_of;
 use super::revision::Revision;
 use crate::model::Labels;
 use crate::object::{Id, Object, TEMPLATE_CONTAINER_LISTS, account_of, name_of};
+use crate::proxy::Services;
 use crate::yaml::Node;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -98,9 +99,23 @@ impl Shape {
         )
     }
 
+    /// The revisions that fit it together are all compared at once, or many would take quadratic time.
     pub fn compare(&self, text: &str, revision: &Revision) -> Rc<PodState> {
-        let (pod, mut states) = (parse_pod(text), self.states.borrow_mut());
-        let state = Rc::new(PodState::new(&pod, revision, &self.circumstances.borrow()));
+        let (pod, services, circumstances) =
+            (parse_pod(text), Services::default(), self.circumstances());
+        let refitted = Refitted::new(&pod, revision, &circumstances, &services);
+        if circumstances.gives(revision) {
+            for other in &circumstances.beside {
+                if other.id != revision.id && !self.has_state(other) {
+                    self.remember(other, refitted.state(other));
+                }
+            }
+        }
+        self.remember(revision, refitted.state(revision))
+    }
+
+    fn remember(&self, revision: &Revision, state: PodState) -> Rc<PodState> {
+        let (state, mut states) = (Rc::new(state), self.states.borrow_mut());
         // One for each policy that selects the pod, and those of a policy's earlier revisions make way.
         let own = |(_, state): &(String, Rc<PodState>)| state.policy == revision.policy.name;
         if let Some(oldest) = states

@@ -193,3 +193,25 @@ fn manifests_beside_a_policy_are_not_dropped_in_silence() {
     let all = list(&case.options(json!({"plain": true})));
     assert_eq!(images(&all), ["quay.io/a/api:1", "quay.io/a/web:1"]);
 }
+
+#[test]
+fn a_pod_that_too_many_policies_select_is_left_as_it_is() {
+    let with_policies = |count: usize| {
+        let spec = format!("mode: Enforce, configMap: corp-config, {SHOP}");
+        let all = Vec::from_iter((0..count).map(|it| policy_text(&format!("p{it}"), &spec)));
+        let settings = config_map("fitout-system/corp-config", &[MIRROR]);
+        fitout::plan(&plain(&all.join("\n---\n")).with(&settings).with(&web()).0)
+    };
+    let most = with_policies(100);
+    assert_eq!(most.diagnostics, []);
+    let image = |plan: &fitout::OperandPlan| plan.images[0].to == "m.example/a/web:1";
+    assert_eq!(most.operands.iter().filter(|it| image(it)).count(), 100);
+
+    let more = with_policies(101);
+    let said = Vec::from_iter(more.diagnostics.iter().map(|it| it.message.as_str()));
+    assert_eq!(
+        said,
+        ["the pod is not fitted: more than 100 PodPolicies select it"]
+    );
+    assert!(more.operands.iter().all(|it| it.images.is_empty()));
+}
