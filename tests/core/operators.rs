@@ -173,6 +173,16 @@ fn a_cycle_is_named_and_so_is_a_component_that_does_not_exist() {
 }
 
 #[test]
+fn too_many_dependencies_are_refused() {
+    let many = |count| vec!["b"; count].join(",");
+    assert_eq!(depending([&many(10_000), "", ""]).ids().len(), 3);
+    assert_eq!(
+        messages(&depending([&many(10_000), "", "b"])),
+        ["`dependsOn` has 10001 entries in all, and the limit is 10000"]
+    );
+}
+
+#[test]
 fn the_options_add_to_kubernetes_own_apis() {
     let routes = "'route.openshift.io/v1/Route' in cluster.apis";
     for (expression, given, expected, warnings) in [

@@ -5,6 +5,10 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::yaml::Located;
 use std::collections::HashMap;
 
+const MOST_DEPENDENCIES: usize = 10_000;
+/// Each compares one name with all.
+const MOST_SUGGESTIONS: usize = 50;
+
 /// Components are known by their positions in the Blueprint.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dependencies {
@@ -19,6 +23,16 @@ impl Dependencies {
         located: &Located,
         faults: &mut Vec<Diagnostic>,
     ) -> Self {
+        let count: usize = components.iter().map(|it| it.depends_on.len()).sum();
+        if count > MOST_DEPENDENCIES {
+            let message = format!(
+                "`dependsOn` has {count} entries in all, and the limit is {MOST_DEPENDENCIES}"
+            );
+            let fault = Diagnostic::error(Code::LimitExceeded, message)
+                .help("leave out those that follow from others");
+            faults.push(fault.at(located));
+            return Self::default();
+        }
         let names = || components.iter().map(|it| it.name.as_str());
         let positions: HashMap<&str, usize> = names().zip(0..).collect();
         let mut direct = Vec::new();
@@ -30,7 +44,10 @@ impl Dependencies {
                     None => {
                         let message = format!("there is no component `{name}` to depend on");
                         let fault = Diagnostic::error(Code::FieldInvalid, message)
-                            .suggest(name, names())
+                            .suggest(
+                                name,
+                                names().take_while(|_| faults.len() < MOST_SUGGESTIONS),
+                            )
                             .at(&located.index(index).key("dependsOn").index(item));
                         faults.push(fault);
                     }
