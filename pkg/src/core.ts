@@ -1,15 +1,15 @@
 // The one instance of the Wasm. The hosts in js/ call it through here; the package exports only index.ts.
 
 import instantiate, * as bindings from '../wasm/fitout.js';
-import { encode } from './encode.ts';
+import { decode, encode } from './encode.ts';
 import { host, type WasmSource } from './host.ts';
 
 type Bindings = typeof bindings;
 /** The exports that take a request's bytes. */
-type Operation = Exclude<
-  { [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => unknown ? Name : never }[keyof Bindings],
-  'default' | 'initSync' | 'discardInstance' | 'renewInstance' | 'lackedPublicRoots'
->;
+type Operation = {
+  [Name in keyof Bindings]: Bindings[Name] extends (request: Uint8Array) => string ? Name : never;
+}[keyof Bindings];
+type Answer<Name extends Operation> = Exclude<ReturnType<Bindings[Name]>['answer'], undefined>;
 
 let loading: Promise<unknown> | undefined;
 
@@ -29,20 +29,25 @@ export async function load(wasm?: WasmSource): Promise<void> {
 }
 
 /** Calls an export of src/wasm. */
-export async function call<Name extends Operation>(name: Name, request: unknown): Promise<ReturnType<Bindings[Name]>> {
+export async function call<Name extends Operation>(name: Name, request: unknown): Promise<Answer<Name>> {
+  return decode(await callForText(name, request)) as Answer<Name>;
+}
+
+/** Gives the answer still encoded. Text passes from a worker to its page far faster than objects do. */
+export async function callForText(name: Operation, request: unknown): Promise<string> {
   // Encoded first, so that what the caller does to the request while the Wasm loads has no effect.
   const json = encode(request);
   await load();
-  const answer = guarded(() => bindings[name](json) as ReturnType<Bindings[Name]>);
+  const answer = guarded(() => bindings[name](json));
   if (!bindings.lackedPublicRoots()) return answer;
   const { default: roots } = await import('../wasm/public-roots.js');
   return guarded(() => {
     bindings.supplyPublicRoots(roots);
-    return bindings[name](json) as ReturnType<Bindings[Name]>;
+    return bindings[name](json);
   });
 }
 
-function guarded<Answer>(work: () => Answer): Answer {
+function guarded(work: () => string): string {
   try {
     return work();
   } catch (cause) {

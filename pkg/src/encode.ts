@@ -1,4 +1,4 @@
-// Requests cross into the Wasm as JSON text. The core judges their shape, so nothing is checked or dropped here.
+// Requests and answers cross as JSON text. The core judges a request's shape, so nothing is checked or dropped here.
 
 import { host } from './host.ts';
 
@@ -31,4 +31,11 @@ function toJson(value: unknown, parents: unknown[]): unknown {
 /** As bytes, since wasm-bindgen copies a string one character at a time. */
 export function encode(request: unknown): Uint8Array {
   return new TextEncoder().encode(JSON.stringify(toJson(request, []) ?? null));
+}
+
+/** An answer's `yaml` follows its JSON, on the next line. */
+export function decode(answer: string): unknown {
+  const end = answer.indexOf('\n');
+  if (end < 0) return JSON.parse(answer);
+  return { ...(JSON.parse(answer.slice(0, end)) as object), yaml: answer.slice(end + 1) };
 }

@@ -1,4 +1,4 @@
-//! The WebAssembly boundary: a request as the bytes of its JSON in, a JavaScript object out. Bad input is an answer too.
+//! The WebAssembly boundary: a request as the bytes of its JSON in, and an answer as its JSON out. Bad input is an answer too.
 
 mod cluster;
 mod console;
@@ -8,33 +8,54 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::{Diff, Inspection, Plan, Rendered};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::mem::take;
 use wasm_bindgen::prelude::*;
 
 /// Smaller and faster than the standard library's.
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-/// Parsing here, and not in the bindings, honours unknown fields and leaks nothing on bad input.
+#[wasm_bindgen(typescript_custom_section)]
+const ENCODED: &str = "/** An answer's JSON. Its `yaml`, if any, follows on the next line. */
+export type Encoded<Answer> = string & { readonly answer?: Answer };";
+
 fn answer<R: DeserializeOwned, A: Serialize>(
     request: Vec<u8>,
     run: impl Fn(&R) -> A,
     reject: impl Fn(Vec<Diagnostic>) -> A,
-) -> Result<JsValue, JsValue> {
+) -> String {
+    answer_with_yaml(request, run, reject, |_| String::new())
+}
+
+/// Parsing here, and not in the bindings, honours unknown fields and leaks nothing on bad input. The manifests are
+/// most of an answer, so `take_yaml` keeps them from being escaped and parsed.
+fn answer_with_yaml<R: DeserializeOwned, A: Serialize>(
+    request: Vec<u8>,
+    run: impl Fn(&R) -> A,
+    reject: impl Fn(Vec<Diagnostic>) -> A,
+    take_yaml: impl Fn(&mut A) -> String,
+) -> String {
+    let to_json = |answer: A| serde_json::to_string(&answer).unwrap_or_default();
     // The package sends nothing when the request's JSON does not fit in a string.
     if request.is_empty() {
-        return to_js(&reject(vec![too_long("request")]));
+        return to_json(reject(vec![too_long("request")]));
     }
     let json = str::from_utf8(&request).unwrap_or_default();
     let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json));
     drop(request);
-    to_js(&parsed.map_or_else(
+    let mut answer = parsed.map_or_else(
         |error| reject(vec![malformed(&error)]),
         |request| run(&request),
-    ))
-}
-
-fn to_js(answer: &impl Serialize) -> Result<JsValue, JsValue> {
-    Ok(answer.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+    );
+    let mut encoded = take_yaml(&mut answer);
+    let separator = if encoded.is_empty() { "" } else { "\n" };
+    let head = to_json(answer) + separator;
+    if head.len() + encoded.len() > LONGEST_STRING {
+        return to_json(reject(vec![too_long("output")]));
+    }
+    encoded.reserve_exact(head.len());
+    encoded.insert_str(0, &head);
+    encoded
 }
 
 /// V8's limit, which is the lowest of the engines'. Decoding more throws, or gives an empty string.
@@ -87,22 +108,18 @@ fn malformed(error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnosti
     .help("a request has `files: [{path, content}]`, and its options are the flags in camelCase")
 }
 
-#[wasm_bindgen(unchecked_return_type = "Rendered")]
-pub fn render(request: Vec<u8>) -> Result<JsValue, JsValue> {
+#[wasm_bindgen(unchecked_return_type = "Encoded<Rendered>")]
+pub fn render(request: Vec<u8>) -> String {
     let reject = |diagnostics| Rendered {
         ok: false,
         yaml: String::new(),
         diagnostics,
     };
-    let run = |request: &_| match crate::render(request) {
-        rendered if rendered.yaml.len() > LONGEST_STRING => reject(vec![too_long("output")]),
-        rendered => rendered,
-    };
-    answer(request, run, reject)
+    answer_with_yaml(request, crate::render, reject, |it| take(&mut it.yaml))
 }
 
-#[wasm_bindgen(unchecked_return_type = "Plan")]
-pub fn plan(request: Vec<u8>) -> Result<JsValue, JsValue> {
+#[wasm_bindgen(unchecked_return_type = "Encoded<Plan>")]
+pub fn plan(request: Vec<u8>) -> String {
     answer(request, crate::plan, |diagnostics| Plan {
         ok: false,
         diagnostics,
@@ -111,27 +128,17 @@ pub fn plan(request: Vec<u8>) -> Result<JsValue, JsValue> {
     })
 }
 
-#[wasm_bindgen(unchecked_return_type = "Diff")]
-pub fn diff(request: Vec<u8>) -> Result<JsValue, JsValue> {
+#[wasm_bindgen(unchecked_return_type = "Encoded<Diff>")]
+pub fn diff(request: Vec<u8>) -> String {
     let reject = |diagnostics| Diff {
         diagnostics,
         ..Diff::default()
     };
-    let run = |request: &_| match crate::diff(request) {
-        diff if diff
-            .changed
-            .iter()
-            .any(|object| object.diff.len() > LONGEST_STRING) =>
-        {
-            reject(vec![too_long("output")])
-        }
-        diff => diff,
-    };
-    answer(request, run, reject)
+    answer(request, crate::diff, reject)
 }
 
-#[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Inspection")]
-pub fn inspect_certificates(request: Vec<u8>) -> Result<JsValue, JsValue> {
+#[wasm_bindgen(js_name = inspectCertificates, unchecked_return_type = "Encoded<Inspection>")]
+pub fn inspect_certificates(request: Vec<u8>) -> String {
     answer(request, crate::inspect_certificates, |diagnostics| {
         Inspection {
             diagnostics,

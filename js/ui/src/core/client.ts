@@ -1,11 +1,12 @@
-// The page's side of the worker, which starts at the first call.
+// The page's side of the workers, each of which starts at its first call.
 
 import { wrap } from 'comlink';
 import type { call } from '../../../../pkg/src/core.ts';
+import { decode } from '../../../../pkg/src/encode.ts';
 
 class Connection {
   readonly #worker = new Worker(new URL('./worker.ts', import.meta.url));
-  readonly #remote = wrap<(name: string, request: unknown) => Promise<unknown>>(this.#worker);
+  readonly #remote = wrap<(name: string, request: unknown) => Promise<string>>(this.#worker);
   readonly #waiting = new Set<(cause: unknown) => void>();
   closed = false;
 
@@ -13,7 +14,7 @@ class Connection {
     this.#worker.addEventListener('error', () => this.#close(new Error("cannot load Fitout's worker script")));
   }
 
-  call(name: string, request: unknown): Promise<unknown> {
+  call(name: string, request: unknown): Promise<string> {
     return new Promise((resolve, reject) => {
       this.#waiting.add(reject);
       void this.#remote(name, request)
@@ -30,10 +31,13 @@ class Connection {
   }
 }
 
-let connection: Connection | undefined;
+const connections: { main?: Connection; impact?: Connection } = {};
 
 /** Calls an export of the Wasm. After a failure, the next call starts a new worker. */
 export const callCore = ((name: string, request: unknown) => {
-  if (!connection || connection.closed) connection = new Connection();
-  return connection.call(name, request);
+  // A key asks for the impact and for the plan. With a worker each, neither waits for the other.
+  const lane = name === 'impact' ? name : 'main';
+  let connection = connections[lane];
+  if (!connection || connection.closed) connection = connections[lane] = new Connection();
+  return connection.call(name, request).then(decode);
 }) as typeof call;

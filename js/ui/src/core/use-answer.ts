@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from 'react';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'react';
 
 export interface Answer<T> {
   /** The latest one that arrived. While `stale`, it belongs to an earlier question. */
@@ -43,7 +43,8 @@ export function useAnswer<T>(question: Question<T>): Answer<T> {
     state.busy = false;
   }, []);
 
-  useEffect(() => void ask(question), [ask, question]);
+  // Before the page is drawn, so that the worker does not wait for that.
+  useLayoutEffect(() => void ask(question), [ask, question]);
   useEffect(() => {
     const state = queue.current;
     return () => void Object.assign(state, { mounted: false, next: undefined });

@@ -1,7 +1,7 @@
 // Runs the core off the page's thread. A worker that is loaded by URL may also compile Wasm where the page may not.
 
 import { expose } from 'comlink';
-import { call } from '../../../../pkg/src/core.ts';
+import { callForText } from '../../../../pkg/src/core.ts';
 import { host } from '../../../../pkg/src/host.ts';
 
 /** Its name holds a hash of its content. */
@@ -22,4 +22,4 @@ async function keptWasm(): Promise<Response> {
 // Where the browser gives no storage, as over plain HTTP, the file is fetched as usual.
 host.open = () => keptWasm().catch(() => undefined);
 
-expose(call);
+expose(callForText);

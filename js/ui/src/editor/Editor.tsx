@@ -37,7 +37,6 @@ const common: Extension = [
   EditorView.lineWrapping,
   highlightSpecialChars(),
   highlightActiveLine(),
-  history(),
   keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
   yaml(),
   theme,
@@ -52,16 +51,25 @@ function createView(parent: HTMLElement, props: React.MutableRefObject<Props>): 
     if (docChanged) props.current.onChange?.(doc.sliceString(0, doc.length, lineBreak));
   });
   const extensions = [
-    onChange ? [editing, marking, placeholder(props.current.placeholder ?? '')] : EditorState.readOnly.of(true),
+    onChange
+      ? [history(), editing, marking, placeholder(props.current.placeholder ?? '')]
+      : EditorState.readOnly.of(true),
     common,
     EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
   ];
   return new EditorView({ parent, doc: text, extensions });
 }
 
+/** Only the part that differs, as the editor would otherwise parse and lay out all of it again. */
 function replaceText(view: EditorView, text: string): void {
+  const [old, next] = [view.state.doc.toString(), text.replace(/\r\n?/g, '\n')];
+  const shorter = Math.min(old.length, next.length);
+  let [from, tail] = [0, 0];
+  while (from < shorter && old.charCodeAt(from) === next.charCodeAt(from)) from += 1;
+  while (from + tail < shorter && old.charCodeAt(old.length - 1 - tail) === next.charCodeAt(next.length - 1 - tail))
+    tail += 1;
   const { scrollTop } = view.scrollDOM;
-  view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+  view.dispatch({ changes: { from, to: old.length - tail, insert: next.slice(from, next.length - tail) } });
   view.scrollDOM.scrollTop = scrollTop;
 }
 
