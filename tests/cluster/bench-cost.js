@@ -125,15 +125,21 @@ export async function otherPackages(world, report) {
   );
 }
 
-async function onStandIn(count) {
+/** A running controller, with the first `count` Operands installed. */
+async function startOnStandIn(count) {
   const plane = await StandIn.start();
   const cluster = {
+    plane,
     put: (manifest) => plane.put(manifest),
     requests: () => plane.requests,
     allRun: (check) => plane.all('operands').every(check),
     async start() {
       await this.controller?.stop();
       this.controller = await startController(plane, { kubeconfig: plane.kubeconfig });
+    },
+    async stop() {
+      await this.controller.stop();
+      plane.stop();
     },
   };
   const shared = [blueprint('cost'), configMap(`${SYSTEM}/cost-config`, settings('first'))];
@@ -145,10 +151,49 @@ async function onStandIn(count) {
     plane.put(manifest);
   await cluster.start();
   await eventually(() => cluster.allRun(runs('first')), PATIENT);
+  return cluster;
+}
+
+async function onStandIn(count) {
+  const cluster = await startOnStandIn(count);
   const costs = await measure(cluster, count);
-  await cluster.controller.stop();
-  plane.stop();
+  await cluster.stop();
   return costs;
+}
+
+/** Each Operand is left behind on a revision of its own. Gives what a restart then costs. */
+async function withRevisions(count) {
+  const cluster = await startOnStandIn(0);
+  const own = (index) => cluster.plane.all('operands').find((it) => it.metadata.namespace === `cost-${index}`);
+  const quickly = { ...PATIENT, interval: 20 };
+  for (const index of range(count)) {
+    cluster.put(configMap(`${SYSTEM}/cost-config`, settings(index)));
+    tenant(index).forEach(cluster.put);
+    await eventually(() => runs(index)(own(index)), quickly);
+    cluster.put(configMap(`cost-${index}/platform-ca`, { 'ca-bundle.crt': 'damaged' }));
+    await eventually(
+      () => own(index).status.conditions.some((it) => it.type === 'Stalled' && it.status === 'True'),
+      quickly,
+    );
+  }
+  await cluster.start();
+  await cluster.controller.idle(PATIENT);
+  assert.equal(new Set(range(count).map((index) => own(index).status.rollout.shared)).size, count);
+  const costs = { cpu: cluster.controller.cpuTime(), peak: cluster.controller.memory().peak };
+  await cluster.stop();
+  return costs;
+}
+
+export async function revisions(report) {
+  const [small, large] = [await withRevisions(20), await withRevisions(200)];
+  for (const [what, key, unit] of [
+    ['CPU time', 'cpu', 'ms'],
+    ['peak memory', 'peak', 'MiB'],
+  ]) {
+    const ratio = large[key] / small[key];
+    const measured = `${small[key].toFixed(0)} → ${large[key].toFixed(0)} ${unit}, ×${ratio.toFixed(1)}`;
+    report(`A restart with 20 → 200 revisions in use: ${what}`, measured, 'at most ×12', ratio <= 12);
+  }
 }
 
 export async function scale(report) {

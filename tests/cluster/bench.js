@@ -9,7 +9,7 @@ import { root } from '../../scripts/lib/tools.js';
 import { inParallel } from './harness/parallel.js';
 import { admission, largePods } from './bench-admission.js';
 import { consolePages } from './bench-console.js';
-import { cost, otherPackages, scale } from './bench-cost.js';
+import { cost, otherPackages, revisions, scale } from './bench-cost.js';
 import { ControlPlane } from './harness/control-plane.js';
 import { installFitout, SYSTEM } from './harness/fitout.js';
 import { startKubelet } from './harness/kubelet.js';
@@ -179,6 +179,7 @@ const SECTIONS = {
   cost: () => cost(inWorld, report),
   packages: () => inWorld((world) => otherPackages(world, report)),
   scale: () => scale(report),
+  revisions: () => revisions(report),
   admission: () => inWorld((world) => admission(world, BUNDLE, report), { controllerManager: false }),
   console: () => inWorld((world, _, stopKubelet) => consolePages(world, report, stopKubelet)),
   'large-pods': () => inWorld((world) => largePods(world, report), { controllerManager: false }),
