@@ -57,4 +57,4 @@ pub use model::{
 };
 #[cfg(feature = "cli")]
 pub use model::{blueprint_schema, operand_schema, pod_policy_schema};
-pub use plan::{OperandPlan, Plan, Rendered, render, render_json};
+pub use plan::{OperandPlan, Plan, Rendered, render, render_before_exit, render_json};

@@ -8,21 +8,25 @@ use crate::object::{Id, Object};
 use crate::plan::FittedOperand;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Objects that share a `generateName` are told apart by their order. Of two with one name, the later counts.
-type Objects<'a> = BTreeMap<(Id, usize), &'a Object>;
+/// The old and the new version of each. Objects that share a `generateName` are told apart by their order. Of two with
+/// one name, the later counts.
+type Objects<'a> = BTreeMap<(Id, usize), [Option<&'a Object>; 2]>;
 
-fn by_id<'a>(operands: &[&'a FittedOperand]) -> Objects<'a> {
+fn by_id<'a>(sides: [&[&'a FittedOperand]; 2]) -> Objects<'a> {
     let mut objects = Objects::new();
-    let mut nameless: BTreeMap<Id, usize> = BTreeMap::new();
-    for object in operands.iter().flat_map(|fitted| &fitted.objects) {
-        let mut position = 0;
-        if object.name().is_empty() {
-            position = *nameless
-                .entry(object.id())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
+    for (operands, is_new) in sides.into_iter().zip([false, true]) {
+        let mut nameless: BTreeMap<Id, usize> = BTreeMap::new();
+        for object in operands.iter().flat_map(|fitted| &fitted.objects) {
+            let mut position = 0;
+            if object.name().is_empty() {
+                position = *nameless
+                    .entry(object.id())
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1);
+            }
+            let [old, new] = objects.entry((object.id(), position)).or_default();
+            *(if is_new { new } else { old }) = Some(object);
         }
-        objects.insert((object.id(), position), object);
     }
     objects
 }
@@ -34,15 +38,16 @@ impl Diff {
         old_side: &[&FittedOperand],
         new_side: &[&FittedOperand],
     ) -> Vec<Pair> {
-        let (old, new) = (by_id(old_side), by_id(new_side));
+        let objects = by_id([old_side, new_side]);
         let mut removed = &deletions(new_side) - &deletions(old_side);
         let mut leaving: BTreeMap<Id, Vec<&Object>> = BTreeMap::new();
-        for ((id, _), object) in old.iter().rev().filter(|(key, _)| !new.contains_key(key)) {
-            leaving.entry(id.in_namespace("")).or_default().push(object);
+        for ((id, _), versions) in objects.iter().rev() {
+            if let [Some(object), None] = versions {
+                leaving.entry(id.in_namespace("")).or_default().push(object);
+            }
         }
         let mut pairs = Vec::new();
-        for key @ (id, _) in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-            let (before, after) = (old.get(key).copied(), new.get(key).copied());
+        for ((id, _), &[before, after]) in &objects {
             match (before, after) {
                 (Some(before), Some(after)) => {
                     pairs.push(self.compare_versions(id, before, after));
@@ -62,8 +67,8 @@ impl Diff {
             });
         }
         let is_marked = |id: &Id| {
-            old.get(&(id.clone(), 0))
-                .is_some_and(|object| object.is_never_deleted())
+            let old = objects.get(&(id.clone(), 0)).and_then(|[old, _]| *old);
+            old.is_some_and(Object::is_never_deleted)
         };
         self.spared = removed
             .iter()

@@ -14,30 +14,29 @@ use crate::object::{FieldPath, Id, Object};
 use crate::yaml::Node;
 
 /// Everything that changes in one object.
-struct Changes {
-    id: Id,
+struct Changes<'a> {
+    id: &'a Id,
     strings: Vec<(FieldPath, String)>,
     subjects_without_namespace: Vec<FieldPath>,
 }
 
-/// Moves the `selected` objects, and the references to them. Objects that are `left_out` count only in that a rule
+/// Moves the `selected` objects to their new ids, and the references to them. Objects that are `left_out` count only in that a rule
 /// may be meant for them.
 pub(crate) fn apply_move(
     plan: &Move<'_>,
     rules: &NamespaceRules<'_>,
-    selected: &mut [&mut Object],
+    selected: &mut [(&mut Object, &Id)],
     left_out: &[&Object],
     is_plain: bool,
     faults: &mut Vec<Diagnostic>,
 ) -> Option<NamespaceMove> {
     // Everything is judged as it was written, so that no name is replaced twice.
-    let objects: Vec<&Object> = selected.iter().map(|object| &**object).collect();
+    let objects: Vec<&Object> = selected.iter().map(|(object, _)| &**object).collect();
     let moved = MovedObjects::new(&objects, plan);
     let mut mentioning = Vec::new();
     let mut changes = Vec::with_capacity(objects.len());
-    for object in &objects {
-        let id = plan.id_after(object);
-        check_placement(object, &id, plan, faults);
+    for (object, &(_, id)) in objects.iter().zip(selected.iter()) {
+        check_placement(object, id, plan, faults);
         let subjects_without_namespace = check_subjects(object, &moved, faults);
         let mut found = find_mentions(object, &moved, &rules.paths);
         report_certificates(object, &moved, faults);
@@ -69,7 +68,7 @@ pub(crate) fn apply_move(
         }
     }
     let report = summarize(&moved);
-    for (object, changes) in selected.iter_mut().zip(changes) {
+    for ((object, _), changes) in selected.iter_mut().zip(changes) {
         changes.write(object, plan.target);
     }
     report
@@ -91,7 +90,7 @@ impl NamespaceRules<'_> {
     }
 }
 
-impl Changes {
+impl Changes<'_> {
     fn write(self, object: &mut Object, target: Option<&str>) {
         for (path, text) in self.strings {
             if let Some(node) = path.get_mut(&mut object.root) {
@@ -119,7 +118,7 @@ impl Changes {
             namespace => metadata.set_after(Some("name"), "namespace", Node::string(namespace)),
         }
         if is_renamed {
-            metadata.set("name", Node::string(self.id.name));
+            metadata.set("name", Node::string(self.id.name.clone()));
         }
     }
 }

@@ -75,10 +75,8 @@ impl Move<'_> {
             _ if object.is("", "Namespace") && !object.name().is_empty() => {
                 Id::new("", "Namespace", "", self.destination(object.name()))
             }
-            Scope::Cluster => object.id().in_namespace(""),
-            Scope::Namespaced => object
-                .id()
-                .in_namespace(self.destination(object.namespace())),
+            Scope::Cluster => object.id_in(""),
+            Scope::Namespaced => object.id_in(self.destination(object.namespace())),
         }
     }
 }

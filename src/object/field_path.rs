@@ -260,12 +260,13 @@ impl fmt::Display for FieldPath {
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Key(key)
-                    if matches!(key.as_str(), "" | "*") || key.contains(['.', '[', ':']) =>
+                    if matches!(key.as_str(), "" | "*")
+                        || key.bytes().any(|it| matches!(it, b'.' | b'[' | b':')) =>
                 {
                     write!(out, "[{}]", serde_json::Value::from(key.as_str()))?;
                 }
                 Segment::Key(key) if position == 0 => out.write_str(key)?,
-                Segment::Key(key) => write!(out, ".{key}")?,
+                Segment::Key(key) => out.write_str(".").and_then(|()| out.write_str(key))?,
                 Segment::Index(index) => write!(out, "[{index}]")?,
                 Segment::Named(name) => write!(out, "[name={name}]")?,
                 Segment::Any => out.write_str("[*]")?,

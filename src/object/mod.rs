@@ -109,6 +109,11 @@ impl Object {
     }
 
     pub fn id(&self) -> Id {
+        self.id_in(self.namespace())
+    }
+
+    /// The id that it would have in another namespace.
+    pub fn id_in(&self, namespace: &str) -> Id {
         let generated = || {
             self.root
                 .str_at(&["metadata", "generateName"])
@@ -117,7 +122,7 @@ impl Object {
         let name = Some(self.name())
             .filter(|name| !name.is_empty())
             .unwrap_or_else(generated);
-        Id::new(self.group(), self.kind(), self.namespace(), name)
+        Id::new(self.group(), self.kind(), namespace, name)
     }
 
     pub fn located(&self) -> Located {
@@ -143,7 +148,7 @@ impl Object {
 }
 
 fn group_of(root: &Node) -> &str {
-    root.str_at(&["apiVersion"])
-        .and_then(|version| version.split_once('/'))
-        .map_or("", |(group, _)| group)
+    let version = root.str_at(&["apiVersion"]).unwrap_or_default();
+    let slash = version.bytes().position(|byte| byte == b'/');
+    version.get(..slash.unwrap_or_default()).unwrap_or_default()
 }

@@ -58,17 +58,16 @@ impl FromStr for Reference {
     type Err = ReferenceError;
 
     fn from_str(text: &str) -> Result<Self, ReferenceError> {
-        let (named, digest) = text
-            .split_once('@')
-            .map_or((text, None), |(named, digest)| (named, Some(digest)));
-        let (name, tag) = match named.rsplit_once(':') {
-            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
-            _ => (named, None),
+        let (named, digest) = cut(text, text.bytes().position(|byte| byte == b'@'));
+        let last_mark = named.bytes().rposition(|byte| matches!(byte, b':' | b'/'));
+        let (name, tag) = cut(
+            named,
+            last_mark.filter(|at| named.as_bytes().get(*at) == Some(&b':')),
+        );
+        let (host, path) = match cut(name, name.bytes().position(|byte| byte == b'/')) {
+            (host, Some(path)) if looks_like_host(host) => (host, path),
+            _ => (DOCKER_HUB, name),
         };
-        let (host, path) = name
-            .split_once('/')
-            .filter(|(host, _)| looks_like_host(host))
-            .unwrap_or((DOCKER_HUB, name));
         let host = if host == "index.docker.io" {
             DOCKER_HUB
         } else {
@@ -83,50 +82,59 @@ impl FromStr for Reference {
         let has_host = is_host(host);
         let is_hostless = !has_host && is_path_part(host.as_bytes());
         let length = library.len() + path.len() + if is_hostless { host.len() + 1 } else { 0 };
-        let checks = [
-            (text.is_empty(), ReferenceError::Empty),
-            (is_hex(text, 64), ReferenceError::ImageId),
-            (!is_hostless && !has_host, ReferenceError::Host),
-            (
-                path.bytes().any(|byte| byte.is_ascii_uppercase()),
-                ReferenceError::Capitals,
-            ),
-            (
-                !path
-                    .as_bytes()
-                    .split(|byte| *byte == b'/')
-                    .all(is_path_part),
-                ReferenceError::Path,
-            ),
-            (length > LONGEST_PATH, ReferenceError::PathLength),
-            (!tag.is_none_or(is_tag), ReferenceError::Tag),
-            (!digest.is_none_or(is_digest), ReferenceError::Digest),
-        ];
-        if let Some((_, error)) = checks.iter().find(|(is_broken, _)| *is_broken) {
+        let is_path = || {
+            path.as_bytes()
+                .split(|byte| *byte == b'/')
+                .all(is_path_part)
+        };
+        let error = match () {
+            () if text.is_empty() => Some(ReferenceError::Empty),
+            () if is_hex(text, 64) => Some(ReferenceError::ImageId),
+            () if !is_hostless && !has_host => Some(ReferenceError::Host),
+            () if !is_path() => Some(match path.bytes().any(|byte| byte.is_ascii_uppercase()) {
+                true => ReferenceError::Capitals,
+                false => ReferenceError::Path,
+            }),
+            () if length > LONGEST_PATH => Some(ReferenceError::PathLength),
+            () if !tag.is_none_or(is_tag) => Some(ReferenceError::Tag),
+            () => (!digest.is_none_or(is_digest)).then_some(ReferenceError::Digest),
+        };
+        if let Some(error) = error {
             // Either of these breaks one of the rules above, and says more than that rule.
             return Err(match error {
-                _ if text.contains("://") => ReferenceError::Scheme,
+                _ if text.as_bytes().windows(3).any(|it| it == b"://") => ReferenceError::Scheme,
                 _ if text.contains(char::is_whitespace) => ReferenceError::Space,
-                _ => *error,
+                _ => error,
             });
         }
         let suffix = text.get(name.len()..).unwrap_or_default();
-        let mut normalized = [host, "/", library, path, suffix].concat();
-        normalized
-            .get_mut(..host.len())
-            .into_iter()
-            .for_each(str::make_ascii_lowercase);
+        let written = ArcStr::from(text);
+        let is_normal = name.len() == host.len() + 1 + library.len() + path.len()
+            && name.starts_with(host)
+            && !host.bytes().any(|byte| byte.is_ascii_uppercase());
+        let normalized = match is_normal {
+            true => written.clone(),
+            false => [&host.to_ascii_lowercase(), "/", library, path, suffix]
+                .concat()
+                .into(),
+        };
         Ok(Self {
-            written: text.into(),
+            written,
             repository_end: normalized.len() - suffix.len(),
-            normalized: normalized.into(),
+            normalized,
         })
     }
 }
 
+/// What stands before and after the byte at `mark`. For texts this short, it is quicker than `split_once`.
+fn cut(text: &str, mark: Option<usize>) -> (&str, Option<&str>) {
+    let parts = mark.and_then(|at| Some((text.get(..at)?, text.get(at + 1..))));
+    parts.unwrap_or((text, None))
+}
+
 fn is_host(text: &str) -> bool {
-    let name = match text.rsplit_once(':') {
-        Some((name, port))
+    let name = match cut(text, text.bytes().rposition(|byte| byte == b':')) {
+        (name, Some(port))
             if !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()) =>
         {
             name

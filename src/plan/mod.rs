@@ -25,6 +25,7 @@ pub(crate) use fit::FittedOperand;
 pub use result::*;
 pub(crate) use run::{Run, apply_strictness};
 
+use crate::input::Inputs;
 use crate::model::Request;
 use crate::object::Object;
 use crate::yaml::{Node, Stream};
@@ -48,7 +49,14 @@ pub(crate) fn plan_of(run: Run) -> Plan {
 
 /// The fitted manifests, changed only where they had to be. With any error there are none.
 pub fn render(request: &Request) -> Rendered {
-    render_with(request, write_stream)
+    render_with(request, write_stream).0
+}
+
+/// As [`render`], for a process that ends next. It frees nothing, which saves a tenth of the time.
+pub fn render_before_exit(request: &Request) -> Rendered {
+    let (rendered, trees) = render_with(request, write_stream);
+    std::mem::forget(trees);
+    rendered
 }
 
 pub(crate) fn write_stream(objects: &[&Object]) -> String {
@@ -70,19 +78,25 @@ pub fn render_json(request: &Request) -> Rendered {
         ]);
         serde_json::to_string_pretty(&list).unwrap_or_default() + "\n"
     })
+    .0
 }
 
-fn render_with(request: &Request, write: impl Fn(&[&Object]) -> String) -> Rendered {
-    let run = Run::for_output(request);
+fn render_with(
+    request: &Request,
+    write: impl Fn(&[&Object]) -> String,
+) -> (Rendered, (Inputs, Run)) {
+    let inputs = Inputs::read(request);
+    let mut run = Run::for_output(&inputs, request);
     let ok = run.is_ok();
     let objects: Vec<&Object> = run
         .operands
         .iter()
         .flat_map(|fitted| &fitted.objects)
         .collect();
-    Rendered {
+    let rendered = Rendered {
         ok,
         yaml: if ok { write(&objects) } else { String::new() },
-        diagnostics: run.diagnostics,
-    }
+        diagnostics: std::mem::take(&mut run.diagnostics),
+    };
+    (rendered, (inputs, run))
 }

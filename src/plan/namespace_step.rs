@@ -51,11 +51,11 @@ impl PreparedBlueprint<'_> {
         }
         check_ids(items, &before, &after, is_plain, faults);
         let (mut selected, mut left_out) = (Vec::with_capacity(items.len()), Vec::new());
-        for item in items {
+        for (item, id) in items.iter_mut().zip(&after) {
             if item.is_excluded() {
                 left_out.push(&item.object)
             } else {
-                selected.push(&mut item.object)
+                selected.push((&mut item.object, id))
             }
         }
         plan.moved = apply_move(&moving, &rules, &mut selected, &left_out, is_plain, faults);

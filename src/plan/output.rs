@@ -7,9 +7,8 @@ use crate::model::{Options, Request};
 use crate::object::{Context, Lookup, Object};
 
 impl Run {
-    pub fn for_output(request: &Request) -> Self {
-        let inputs = Inputs::read(request);
-        let mut run = Self::new(&inputs, request);
+    pub fn for_output(inputs: &Inputs, request: &Request) -> Self {
+        let mut run = Self::new(inputs, request);
         run.leave_out_generated(&inputs.context, &request.options);
         run
     }

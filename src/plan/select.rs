@@ -225,7 +225,7 @@ impl<'a> Selector<'a> {
         faults: &mut Vec<Diagnostic>,
     ) -> bool {
         let installed = &self.operand.installed.objects;
-        if installed.is_empty() {
+        if installed.is_empty() || !items.iter().any(SelectedObject::is_excluded) {
             return false;
         }
         let namespace = self.operand.namespace.as_deref().unwrap_or_default();

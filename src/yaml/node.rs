@@ -113,6 +113,7 @@ impl Node {
         }
     }
 
+    #[inline(always)]
     pub fn as_str(&self) -> Option<&str> {
         self.text().filter(|_| self.kind == Kind::String)
     }

@@ -133,7 +133,12 @@ impl Editor<'_> {
             }
             (Value::Map(before), Value::Map(after)) if old.style != Style::Alias => {
                 let kept: Vec<Option<&Entry>> = if before.len() <= 16 {
-                    after.iter().map(|entry| old.entry(&entry.key)).collect()
+                    // Most keys are where they were.
+                    let find = |(position, entry): (usize, &Entry)| {
+                        let same = before.get(position).filter(|it| it.key == entry.key);
+                        same.or_else(|| old.entry(&entry.key))
+                    };
+                    after.iter().enumerate().map(find).collect()
                 } else {
                     let by_key: HashMap<&str, &Entry> = before
                         .iter()

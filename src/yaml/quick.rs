@@ -13,6 +13,7 @@ pub(super) const MAX_VALUES: usize = 10_000_000;
 const DEEPEST: usize = 64;
 /// Parsers look only so far ahead for a key's colon.
 const LONGEST_KEY: usize = 500;
+const SHARED_KEYS: usize = 256;
 
 /// The children of the collections that are still open.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(super) struct Stacks {
     pub entries: Vec<Entry>,
     /// How many children have been read from the source, by either reader.
     pub count: usize,
+    /// Recent unquoted keys, by a hash.
+    pub keys: Vec<Option<Substr>>,
 }
 
 impl Stacks {
@@ -33,9 +36,6 @@ impl Stacks {
 
 pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) -> Option<Node> {
     let document = source.get(range.clone())?;
-    let is_ascii = document.bytes().fold(true, |is_ascii, byte| {
-        is_ascii & ((b' '..=b'~').contains(&byte) | (byte == b'\n'))
-    });
     let is_printable = || {
         document
             .chars()
@@ -45,7 +45,7 @@ pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) ->
     let is_json = || {
         document.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(document).is_ok()
     };
-    if !is_ascii && !is_printable() && !is_json() {
+    if !is_plain_ascii(document.as_bytes()) && !is_printable() && !is_json() {
         return None;
     }
     let mut reader = Quick {
@@ -65,6 +65,21 @@ pub(super) fn read(source: &ArcStr, range: Range<usize>, stacks: &mut Stacks) ->
         reader.mapping(reader.indent?)?
     };
     reader.indent.is_none().then_some(root)
+}
+
+/// Whether it has only line breaks and printable ASCII. It takes eight bytes at a time, as nothing does that for the Wasm.
+fn is_plain_ascii(text: &[u8]) -> bool {
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    // For ASCII, this sets the top bit of each byte that is at least `least`.
+    let from = |word: u64, least: u8| word.wrapping_add(each(0x80 - least));
+    let faults = |word: u64| {
+        let is_break = from(word, b'\n') & !from(word, b'\n' + 1);
+        word | !(from(word, b' ') & !from(word, 0x7F) | is_break)
+    };
+    let (words, rest) = text.as_chunks();
+    let words = words.iter().map(|word| u64::from_ne_bytes(*word));
+    let all = words.chain(rest.iter().map(|byte| each(*byte)));
+    all.fold(0, |found, word| found | faults(word)) & each(0x80) == 0
 }
 
 struct Quick<'a> {
@@ -92,7 +107,7 @@ fn written(node: Node, style: Style, start: usize, end: usize) -> Node {
     }
 }
 
-impl Quick<'_> {
+impl<'a> Quick<'a> {
     /// The end reads as a line break.
     fn byte(&self, offset: usize) -> u8 {
         self.text.as_bytes().get(offset).copied().unwrap_or(b'\n')
@@ -174,10 +189,16 @@ impl Quick<'_> {
     }
 
     fn mapping(&mut self, indent: usize) -> Option<Node> {
+        let key = self.key(false)?;
+        self.mapping_from(key, indent)
+    }
+
+    /// The rest of a mapping whose first key has been read.
+    fn mapping_from(&mut self, mut next: (Substr, Span), indent: usize) -> Option<Node> {
         self.descend()?;
-        let (first, start) = (self.stacks.entries.len(), self.at);
+        let (first, start) = (self.stacks.entries.len(), next.1.start as usize);
         let end = loop {
-            let (key, key_span) = self.key(false)?;
+            let (key, key_span) = next;
             let value = match self.end_line().then_some(self.indent) {
                 None => self.rest_of_line(indent)?,
                 Some(Some(inner)) if inner >= indent && self.is_dash() => self.list(inner)?,
@@ -194,6 +215,7 @@ impl Quick<'_> {
             if self.indent != Some(indent) {
                 break end;
             }
+            next = self.key(false)?;
         };
         let mapping = self.close_mapping(first)?;
         (self.indent < Some(indent)).then(|| written(mapping, Style::Block, start, end as usize))
@@ -205,12 +227,12 @@ impl Quick<'_> {
         while self.indent == Some(indent) && self.is_dash() {
             self.at += 1;
             let (inner, at) = (indent + 1 + self.skip_spaces(), self.at);
-            let is_mapping = self.key(false).is_some();
-            self.at = at;
-            let item = if is_mapping {
-                self.mapping(inner)?
-            } else {
-                self.rest_of_line(indent)?
+            let item = match self.key(false) {
+                Some(key) => self.mapping_from(key, inner)?,
+                None => {
+                    self.at = at;
+                    self.rest_of_line(indent)?
+                }
             };
             end = item.span.end;
             self.stacks.admit()?;
@@ -223,15 +245,37 @@ impl Quick<'_> {
 
     /// A string and its colon.
     fn key(&mut self, is_in_flow: bool) -> Option<(Substr, Span)> {
-        let key = self.scalar(is_in_flow)?;
-        let is_spaced = self.is_blank(self.at + 1) || is_in_flow && key.style != Style::Plain;
-        let is_usual = key.kind == Kind::String && self.at - key.span.start as usize <= LONGEST_KEY;
-        match key.value {
-            Value::Scalar(text) if is_usual && is_spaced && self.take(b':') => {
-                Some((text, key.span))
-            }
-            _ => None,
+        let (start, is_quoted) = (self.at, matches!(self.peek(), b'"' | b'\''));
+        let key = if is_quoted {
+            let Value::Scalar(text) = self.scalar(is_in_flow)?.value else {
+                return None;
+            };
+            text
+        } else {
+            let text = self.plain(is_in_flow)?;
+            self.shared_key(text)?
+        };
+        let span = Span {
+            start: start as u32,
+            end: self.at as u32,
+        };
+        let is_spaced = self.is_blank(self.at + 1) || is_in_flow && is_quoted;
+        (self.at - start <= LONGEST_KEY && is_spaced && self.take(b':')).then_some((key, span))
+    }
+
+    /// Equal keys mostly share one slice of the source, so that look-ups compare bytes which are in the cache.
+    fn shared_key(&mut self, text: &str) -> Option<Substr> {
+        let (first, last) = (text.bytes().next()?, text.bytes().next_back()?);
+        let hash = text.len() * 29 + usize::from(first) * 7 + usize::from(last);
+        if self.stacks.keys.is_empty() {
+            self.stacks.keys.resize(SHARED_KEYS, None);
         }
+        let known = self.stacks.keys.get_mut(hash % SHARED_KEYS)?;
+        if known.as_deref() != Some(text) {
+            (scalar::resolve(text)? == Kind::String).then_some(())?;
+            *known = self.source.try_substr_from(text);
+        }
+        known.clone()
     }
 
     /// A value that starts on this line, inside a collection at `indent`.
@@ -248,24 +292,35 @@ impl Quick<'_> {
         match self.peek() {
             b'"' => self.quoted(b'"', Style::DoubleQuoted),
             b'\'' => self.quoted(b'\'', Style::SingleQuoted),
-            b'-' if self.byte(self.at + 1).is_ascii_alphanumeric()
-                || self.byte(self.at + 1) == b'-' =>
-            {
-                self.plain(is_in_flow)
+            _ => {
+                let (start, text) = (self.at, self.plain(is_in_flow)?);
+                let node = Node::scalar(scalar::resolve(text)?, self.source.try_substr_from(text)?);
+                Some(written(node, Style::Plain, start, self.at))
             }
-            b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'_' | b'$' => self.plain(is_in_flow),
-            _ => None,
         }
     }
 
-    fn plain(&mut self, is_in_flow: bool) -> Option<Node> {
+    /// The text of an unquoted scalar.
+    fn plain(&mut self, is_in_flow: bool) -> Option<&'a str> {
         let start = self.at;
-        let is_special = |byte: &u8| {
-            matches!(byte, b'\n' | b':' | b'#') || is_in_flow && b",[]{}?".contains(byte)
+        match (self.peek(), self.byte(start + 1)) {
+            (b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'_' | b'$', _) => {}
+            (b'-', next) if next.is_ascii_alphanumeric() || next == b'-' => {}
+            _ => return None,
+        }
+        let is_special = |byte: &u8| match byte {
+            b'\n' | b':' | b'#' => true,
+            b',' | b'[' | b']' | b'{' | b'}' | b'?' => is_in_flow,
+            _ => false,
         };
         loop {
             let rest = self.text.as_bytes().get(self.at..)?;
-            self.at += rest.iter().position(is_special).unwrap_or(rest.len());
+            let special = if is_in_flow {
+                rest.iter().position(is_special)
+            } else {
+                memchr::memchr3(b'\n', b':', b'#', rest)
+            };
+            self.at += special.unwrap_or(rest.len());
             match self.peek() {
                 b':' if !self.is_blank(self.at + 1) && !is_special(&self.byte(self.at + 1)) => {
                     self.at += 1
@@ -276,12 +331,7 @@ impl Quick<'_> {
         }
         let text = self.text.get(start..self.at)?.trim_ascii_end();
         self.at = start + text.len();
-        Some(written(
-            Node::scalar(scalar::resolve(text)?, self.source.try_substr_from(text)?),
-            Style::Plain,
-            start,
-            self.at,
-        ))
+        Some(text)
     }
 
     fn quoted(&mut self, quote: u8, style: Style) -> Option<Node> {
@@ -394,5 +444,18 @@ impl Quick<'_> {
             self.close_list(first)
         };
         Some(written(collection, Style::Flow, start, self.at))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn plain_ascii_is_told_for_each_byte_in_each_place() {
+        for (byte, place) in (0..=255).flat_map(|byte| (0..11).map(move |place| (byte, place))) {
+            let mut text = *b"a ~\n a\n~b \n";
+            text[place] = byte;
+            let is_plain = byte == b'\n' || (b' '..=b'~').contains(&byte);
+            assert_eq!(super::is_plain_ascii(&text), is_plain, "{byte} at {place}");
+        }
     }
 }

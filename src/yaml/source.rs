@@ -20,7 +20,7 @@ pub(crate) struct Source {
     pub path: String,
     pub text: ArcStr,
     outer: Option<Outer>,
-    line_starts: OnceCell<Vec<usize>>,
+    line_starts: OnceCell<Vec<u32>>,
     secret_documents: OnceCell<Vec<Range<usize>>>,
 }
 
@@ -149,19 +149,16 @@ impl Source {
     /// The line's number from 1, and its range.
     fn line_of(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            // A source is far smaller than 4 GiB.
             std::iter::once(0)
-                .chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1))
+                .chain(ends.map(|end| end as u32 + 1))
                 .collect()
         });
-        let number = starts.partition_point(|start| *start <= offset);
-        let start = starts
-            .get(number.saturating_sub(1))
-            .copied()
-            .unwrap_or_default();
-        (
-            number,
-            start..starts.get(number).copied().unwrap_or(self.text.len()),
-        )
+        let number = starts.partition_point(|start| *start as usize <= offset);
+        let start = |index: usize| starts.get(index).map(|start| *start as usize);
+        let first = start(number.saturating_sub(1)).unwrap_or_default();
+        (number, first..start(number).unwrap_or(self.text.len()))
     }
 
     pub fn location(&self, offset: usize) -> Location {

@@ -137,7 +137,10 @@ pub fn file(path: &Path) -> Result<File, Failure> {
     let read = if is_input {
         std::io::stdin().take(limit).read_to_end(&mut content)
     } else {
-        std::fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut content))
+        std::fs::File::open(path).and_then(|file| {
+            content.reserve(file.metadata()?.len().min(limit) as usize);
+            file.take(limit).read_to_end(&mut content)
+        })
     };
     read.map_err(|error| Failure(format!("cannot read {name}: {error}")))?;
     Ok(File::new(name, content))

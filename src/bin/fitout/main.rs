@@ -41,7 +41,7 @@ fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Render { input, output } => {
             let request = input.request()?;
             let rendered = match output {
-                RenderFormat::Yaml => fitout::render(&request),
+                RenderFormat::Yaml => fitout::render_before_exit(&request),
                 RenderFormat::Json => fitout::render_json(&request),
             };
             print(rendered.yaml.as_bytes())?;

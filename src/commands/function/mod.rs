@@ -4,6 +4,7 @@ mod config;
 mod items;
 
 use crate::diagnostic::{Code, Diagnostic, Locate, Severity, has_errors};
+use crate::input::Inputs;
 use crate::model::File;
 use crate::object::{Object, Strictness, objects_of};
 use crate::plan::Run;
@@ -49,9 +50,10 @@ pub fn run_function(input: &File, now: &str) -> FunctionOutput {
     }
     let items = Items::new(objects);
     let run = match configured {
-        Some((options, own_time)) if !has_errors(&diagnostics) => Some(Run::for_output(
-            &items.request(options, own_time.unwrap_or_else(|| now.into())),
-        )),
+        Some((options, own_time)) if !has_errors(&diagnostics) => {
+            let request = items.request(options, own_time.unwrap_or_else(|| now.into()));
+            Some(Run::for_output(&Inputs::read(&request), &request))
+        }
         _ => None,
     };
     diagnostics.extend(run.iter().flat_map(|run| run.diagnostics.iter().cloned()));

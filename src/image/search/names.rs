@@ -48,9 +48,12 @@ pub(super) fn ends_with_word(name: &str, list: &str) -> bool {
 
 /// A quick test that most names and texts fail.
 pub(super) fn may_mention_image(text: &str) -> bool {
-    text.as_bytes()
-        .windows(3)
-        .any(|letters| matches!(letters, b"mag" | b"MAG" | b"img" | b"Img" | b"IMG"))
+    text.as_bytes().windows(3).any(is_of_image)
+}
+
+#[inline]
+pub(super) fn is_of_image(letters: &[u8]) -> bool {
+    matches!(letters, b"mag" | b"MAG" | b"img" | b"Img" | b"IMG")
 }
 
 fn is_image_word(word: &str) -> bool {

@@ -69,12 +69,9 @@ impl<'a> Split<'a> {
 
 /// A quick test that most names fail. Every image has a member that passes it.
 pub(super) fn may_name_repository(name: &str) -> bool {
-    name == "newName"
-        || names::may_mention_image(name)
-        || name
-            .as_bytes()
-            .windows(3)
-            .any(|letters| matches!(letters, b"epo" | b"EPO"))
+    let is_telling =
+        |letters: &[u8]| names::is_of_image(letters) || matches!(letters, b"epo" | b"EPO");
+    name == "newName" || name.as_bytes().windows(3).any(is_telling)
 }
 
 /// A member's role, and the rest of its name, which the members of one image share.

@@ -16,7 +16,7 @@ pub(super) struct Word<'a> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'/' | b':' | b'@')
 }
 
 /// Comment lines, web addresses, keys, and words that are the tail of a variable or part of a pattern are left out.
@@ -51,7 +51,7 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
         let run = line.get(start..end)?;
         name = name_after(previous, gap, name);
         previous = run;
-        let (scheme, run) = run.split_once("://").unwrap_or(("", run));
+        let (scheme, run) = split_scheme(run).unwrap_or(("", run));
         let is_address = matches!(scheme, "oci" | "docker");
         if !is_address && previous.len() > run.len() {
             end += line
@@ -96,6 +96,11 @@ fn add_line<'a>(line: &'a str, line_start: usize, found: &mut Vec<Word<'a>>) -> 
             });
         }
     }
+}
+
+fn split_scheme(run: &str) -> Option<(&str, &str)> {
+    let end = run.as_bytes().windows(3).position(|it| it == b"://")?;
+    Some((run.get(..end)?, run.get(end + 3..)?))
 }
 
 fn is_registry_first((first, _): (&str, &str)) -> bool {

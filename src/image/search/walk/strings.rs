@@ -21,12 +21,16 @@ type Named<'a> = (Naming, &'a str);
 impl Walk<'_> {
     pub(super) fn visit_string(&mut self, cursor: &Cursor<'_>, text: &str) {
         let declared = self.declared_at(cursor);
-        let has_mark = text
-            .bytes()
-            .any(|byte| matches!(byte, b':' | b'/' | b'@' | b'='));
+        let has = |mark| text.bytes().any(|byte| byte == mark);
+        // A word with none of these marks counts only under a name such as `--image=`.
+        let has_mark = text.bytes().any(|byte| matches!(byte, b':' | b'/' | b'@'))
+            || has(b'=')
+                && (!self.paths.is_empty()
+                    || may_mention_image(text)
+                    || may_mention_registry(text));
         let has_telling_name = || {
             may_mention_image(cursor.name())
-                || text.contains('.') && may_mention_registry(&prefixes::setting_name(cursor))
+                || has(b'.') && may_mention_registry(&prefixes::setting_name(cursor))
         };
         if !has_mark && declared.is_none() && !has_telling_name() || is_off_limits(cursor) {
             return;
@@ -132,6 +136,7 @@ impl Walk<'_> {
         text: &str,
         naming: Naming,
     ) -> Option<()> {
+        text.starts_with(['-', '$']).then_some(())?;
         let (flag, value) = text
             .split_once('=')
             .filter(|_| text.starts_with('-'))
