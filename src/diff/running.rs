@@ -52,7 +52,9 @@ pub(super) fn compare(mut sides: Sides<'_>, [old_request, request]: [&Request; 2
     }
     let replaced = HashSet::<_>::from_iter(behind.iter().map(|it| &it.new.id));
     let others = (sides.old.operands.iter()).filter(|it| !replaced.contains(&it.id));
-    running.extend(others.cloned());
+    if !behind.is_empty() {
+        running.extend(others.cloned());
+    }
     let healing = behind.iter().filter(|it| it.has_failed());
     let healing = healing.map(|it| it.new.id.clone()).collect();
     let earlier = earlier_changes(&behind);
@@ -69,7 +71,11 @@ pub(super) fn compare(mut sides: Sides<'_>, [old_request, request]: [&Request; 2
         operands: running,
     };
     let sides = Sides {
-        old: &running,
+        old: if behind.is_empty() {
+            sides.old
+        } else {
+            &running
+        },
         blocked,
         ..sides
     };

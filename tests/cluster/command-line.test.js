@@ -221,6 +221,23 @@ describe('with PodPolicies and Operands', () => {
     await world.runs('real-a/three', diff.images[0].to);
   });
 
+  test('an edit that takes away what the server has refused is foretold to mend the Operand', async (t) => {
+    const typo = JSON.stringify(object('ConfigMap', 'typo', { dtaa: {} }));
+    const files = { ...blueprint('refused').spec.files, 'policy.yaml': typo };
+    await world.install('refused', { 'refused-a/one': {} }, { files });
+    t.after(() => world.delete('Operand', 'refused-a/one'));
+    const settings = (data) => configMap(`${SYSTEM}/refused-config`, data);
+    const broken = { featureFlags: 'enableNetworkPolicy: {enabled: true}' };
+    await world.put(settings(broken));
+    await world.condition('refused-a/one', 'Stalled', 'ApplyRejected');
+    const unrelated = await result(['diff', file(settings({ ...broken, policy: 'rollout: {soak: 1s}' }))]);
+    assert.deepEqual(unrelated.blocked, ['refused-a/one']);
+    const mended = settings({ 'image-overrides': `starter: ${STARTER}-fix` });
+    assert.deepEqual(restartsOf(await result(['diff', file(mended)])), ['refused-a/one image']);
+    await world.put(mended);
+    await world.runs('refused-a/one', `${STARTER}-fix`);
+  });
+
   test("OpenShift's mirror sets are read where they are served, and block a user who may not list them", async (t) => {
     const definition = crd('config.openshift.io', 'ImageTagMirrorSet', 'Cluster');
     const imageTagMirrors = [{ source: 'registry.example', mirrors: ['sets.example'] }];
