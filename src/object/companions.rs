@@ -103,6 +103,8 @@ pub(crate) struct Companions {
     /// another workload names it, two objects of one name would meet there and fail the install.
     may_collide: bool,
     pub copies_for_hooks: bool,
+    /// The namespace and the suffix of each companion of which one copy serves hooks and other workloads.
+    shared: RefCell<Vec<(String, &'static str)>>,
     wanted: RefCell<BTreeMap<Id, Wanted>>,
 }
 
@@ -115,6 +117,7 @@ impl Companions {
             may_collide: workloads().any(|it| !it.namespace().is_empty())
                 && workloads().any(|it| it.namespace().is_empty() && is_from_helm(it)),
             copies_for_hooks: true,
+            shared: RefCell::default(),
             wanted: RefCell::default(),
         }
     }
@@ -196,9 +199,21 @@ impl Companions {
         HookGroup::of(user).filter(|_| self.copies_for_hooks)
     }
 
+    pub fn share_with_hooks(&self, namespace: &str, suffix: &'static str) {
+        self.shared.borrow_mut().push((namespace.into(), suffix));
+    }
+
+    /// Which copy of a companion this workload is to use. `None` is the ordinary one.
+    pub(super) fn copy_for(&self, user: &Object, suffix: &str) -> Option<HookGroup> {
+        if (self.shared.borrow().iter()).any(|it| it.0 == user.namespace() && it.1 == suffix) {
+            return Some(HookGroup::RELEASE);
+        }
+        self.hooks_of(user)
+    }
+
     /// The name that this workload is to use.
     pub fn name_for(&self, user: &Object, suffix: &str) -> String {
-        let copy = self.hooks_of(user).map(HookGroup::suffix);
+        let copy = self.copy_for(user, suffix).map(HookGroup::suffix);
         self.name_in(user.namespace(), suffix) + &copy.unwrap_or_default()
     }
 

@@ -31,11 +31,21 @@ pub(crate) struct HookGroup {
     is_argo: bool,
     /// Its pods outlive the phase, as a database that a hook installs does.
     is_kept: bool,
+    is_for_release: bool,
     /// Argo CD knows a delete hook by the whole annotation, so the copy for one may list no other phase.
     delete_phase: Option<&'static str>,
 }
 
 impl HookGroup {
+    /// For a copy that serves all the workloads of a Helm release, hooks or not.
+    pub(super) const RELEASE: Self = Self {
+        is_helm: true,
+        is_argo: false,
+        is_kept: true,
+        is_for_release: true,
+        delete_phase: None,
+    };
+
     /// `None` unless the workload is a hook that may run while the ordinary ConfigMap does not exist.
     pub fn of(workload: &Object) -> Option<Self> {
         let helm = || {
@@ -69,6 +79,7 @@ impl HookGroup {
             is_helm: helm().next().is_some(),
             is_argo: argo().next().is_some(),
             is_kept,
+            is_for_release: false,
         })
     }
 
@@ -101,8 +112,13 @@ impl HookGroup {
         };
         let mut annotations = Vec::new();
         if self.is_helm {
+            let phases = if self.is_for_release {
+                "pre-install,pre-upgrade,pre-rollback".into()
+            } else {
+                phases(HELM_HOOK, &HELM_PHASES)
+            };
             annotations.extend([
-                (HELM_HOOK, phases(HELM_HOOK, &HELM_PHASES)),
+                (HELM_HOOK, phases),
                 (HELM_WEIGHT, ahead_of(hooks, weight).to_string()),
                 (
                     HELM_DELETE_POLICY,

@@ -77,12 +77,9 @@ impl<'a> PodEditor<'a> {
     /// Has the companions written, once the edited copy is kept. `position` is the workload's among the manifests.
     pub fn keep_companions(&self, position: usize) {
         if let Supplier::Manifests(companions) = self.neighbours.setting.supplier {
-            let (namespace, hooks) = (
-                self.workload.namespace(),
-                companions.hooks_of(self.workload),
-            );
             for (_, companion) in &self.used {
-                companions.add(companion, namespace, hooks, position);
+                let hooks = companions.copy_for(self.workload, &companion.suffix);
+                companions.add(companion, self.workload.namespace(), hooks, position);
             }
         }
     }

@@ -1,5 +1,6 @@
 // Other people's charts and manifests, fitted and then given to a real API server.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -134,6 +135,33 @@ describe('Helm and kubectl', () => {
     }
     assert.deepEqual([...ran], PHASES);
     assert.deepEqual([...existing], []);
+  });
+
+  test("a release too large for two copies of the bundle is stored, and Java's truststore stays", async (t) => {
+    t.after(startKubelet(plane));
+    const data = { noise: randomBytes(220 << 10).toString('base64') };
+    const dashboards = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'dashboards' }, data };
+    const chart = writeChart('large', [workload('web'), dashboards, ...PHASES.map((phase) => hook(phase, -3))]);
+    await plane.apply(namespace('large'));
+    await eventually(() => plane.call('GET', '/api/v1/namespaces/large/serviceaccounts/default'));
+    async function mountedBundle() {
+      const { spec } = (await plane.get('/apis/apps/v1/namespaces/large/deployments/web')).spec.template;
+      assert.ok(spec.containers[0].env.some(({ name }) => name === 'JAVA_TOOL_OPTIONS'));
+      const read = ({ configMap }) => plane.get(`/api/v1/namespaces/large/configmaps/${configMap.name}`);
+      const [pem, store] = await Promise.all(spec.volumes[0].projected.sources.map(read));
+      return [pem.data['ca-bundle.crt'], store.binaryData['truststore.p12']];
+    }
+    async function release(verb, ca) {
+      await helm(plane, verb, 'large', chart, '-n', 'large', ...(await postRenderer(`--ca-bundle=${ca}`)));
+      return mountedBundle();
+    }
+
+    const first = await release('install', bundle);
+    const second = await release('upgrade', plane.file('later.pem', makeAuthority('Later').certificate));
+    assert.ok(first.every((content, index) => content !== second[index]));
+    await helm(plane, 'rollback', 'large', '1', '-n', 'large');
+    assert.deepEqual(await mountedBundle(), first);
+    await helm(plane, 'uninstall', 'large', '-n', 'large');
   });
 });
 

@@ -110,45 +110,85 @@ fn no_object_is_too_large_for_client_side_apply() {
     }
 }
 
-#[test]
-fn a_release_that_helm_could_not_store_goes_without_truststores_that_nobody_asked_for() {
-    let ca = Pki::new().root("a");
+/// A release with `noise` KiB of text that does not compress, as Helm gives it to a post-renderer.
+fn large_release(noise: u32, more: &[Value]) -> Output {
     let from_helm = |kind, name: &str, mut annotations: Value| {
         annotations["postrenderer.helm.sh/postrender-filename"] = json!("a.yaml");
         annotated(kind, name, annotations)
     };
-    for (noise, want) in [
-        (0, [true, true, true]),
-        (1600, [true, false, true]),
-        (4000, [false, false, true]),
+    let text: String = (0..noise * 32)
+        .map(|n| base16ct::lower::encode_string(&Sha256::digest(n.to_be_bytes())))
+        .collect();
+    let objects = [
+        from_helm("Deployment", "web", json!({})),
+        from_helm(
+            "Job",
+            "hook",
+            json!({"helm.sh/hook": "pre-delete", "helm.sh/hook-weight": "-5"}),
+        ),
+        from_helm(
+            "Deployment",
+            "wants",
+            json!({"fitout.dev/trust-clients": "java"}),
+        ),
+        object("v1", "ConfigMap", "dashboards", "data", json!({"a": text})),
+    ];
+    let mut request = with_ca(plain(&[more, &objects].concat()), &Pki::new().root("a"));
+    request.options.private_only = false;
+    let rendered = fitout::render(&request);
+    Output {
+        objects: crate::documents(&rendered.yaml),
+        codes: crate::codes(&rendered.diagnostics),
+    }
+}
+
+fn has_truststore(output: &Output) -> [bool; 3] {
+    ["web", "hook", "wants"].map(|it| output.variable(it, "JAVA_TOOL_OPTIONS").is_some())
+}
+
+#[test]
+fn a_large_helm_release_has_fewer_copies_and_keeps_its_truststore() {
+    for (noise, shared) in [
+        (0, [false, false]),
+        (100, [false, true]),
+        (200, [true, true]),
     ] {
-        let text: String = (0..noise * 2)
-            .map(|n: u32| base16ct::lower::encode_string(&Sha256::digest(n.to_be_bytes())))
-            .collect();
-        let objects = [
-            from_helm("Deployment", "web", json!({})),
-            from_helm("Job", "hook", json!({"helm.sh/hook": "pre-install"})),
-            from_helm(
-                "Deployment",
-                "asks",
-                json!({"fitout.dev/trust-clients": "java"}),
-            ),
-            object("v1", "ConfigMap", "dashboards", "data", json!({"a": text})),
-        ];
-        let mut request = with_ca(plain(&objects), &ca);
-        request.options.private_only = false;
-        let rendered = fitout::render(&request);
-        let output = Output {
-            objects: crate::documents(&rendered.yaml),
-            codes: crate::codes(&rendered.diagnostics),
-        };
-        assert_eq!(
-            ["web", "hook", "asks"].map(|it| output.variable(it, "JAVA_TOOL_OPTIONS").is_some()),
-            want
-        );
+        let output = large_release(noise, &[]);
+        assert_eq!(has_truststore(&output), [true; 3]);
         assert_eq!(
             output.codes,
-            Vec::from_iter((noise > 0).then_some("warning ca-bundle-large"))
+            Vec::from_iter((noise > 0).then_some("note ca-bundle-large"))
         );
+        for (index, is_shared) in shared.into_iter().enumerate() {
+            let [web, hook] = ["web", "hook"].map(|it| {
+                let source = &output.pod(it)["volumes"][0]["projected"]["sources"][index];
+                &output.get(source["configMap"]["name"].as_str().unwrap())["metadata"]
+            });
+            assert_eq!(web == hook, is_shared, "{noise}");
+            if is_shared {
+                assert_eq!(
+                    [
+                        "helm.sh/hook",
+                        "helm.sh/hook-weight",
+                        "helm.sh/hook-delete-policy"
+                    ]
+                    .map(|key| &web["annotations"][key]),
+                    [
+                        "pre-install,pre-upgrade,pre-rollback",
+                        "-6",
+                        "before-hook-creation"
+                    ]
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_release_that_cannot_be_made_small_enough_goes_without_truststores_that_nobody_asked_for() {
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
+    for output in [large_release(320, &[]), large_release(200, &[namespace])] {
+        assert_eq!(has_truststore(&output), [false, false, true]);
+        assert_eq!(output.codes, ["warning ca-bundle-large"]);
     }
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// About ten certificates short of that.
 const APPLY_WARNING_BYTES: usize = 240 << 10;
-const TRUSTSTORE_SUFFIX: &str = "ca-truststore";
+pub(super) const TRUSTSTORE_SUFFIX: &str = "ca-truststore";
 
 pub(super) struct ConfigMaps {
     pub bundle: Rc<Companion>,

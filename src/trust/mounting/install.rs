@@ -2,7 +2,7 @@
 
 use super::cluster_ca::safe_variables;
 use super::config_map::ConfigMaps;
-use super::helm_release::WithoutJava;
+use super::helm_release::make_room;
 use super::mount::{Mounter, unmount};
 use super::names::{BUNDLE_KEY, MOUNT_PATH};
 use super::rollout_warnings::check_claims;
@@ -57,11 +57,9 @@ pub(in crate::trust) fn install(
             .check_size(bundle)
             .map(|fault| fault.at(&inputs.located())),
     );
-    let without_java = match config_maps.truststore {
-        Some(_) if clients.is_default => WithoutJava::of(objects, bundle, companions),
-        _ => WithoutJava::Nobody,
-    };
-    faults.extend(without_java.warning());
+    let without_java = config_maps.truststore.is_some()
+        && clients.is_default
+        && !make_room(objects, bundle, companions, faults);
     let mut installer = Installer {
         without_java,
         destination,
@@ -141,7 +139,8 @@ struct Installer<'a> {
     destination: Destination<'a>,
     bundle: &'a Bundle,
     config_maps: ConfigMaps,
-    without_java: WithoutJava,
+    /// Workloads go without Java's truststore, unless they ask for it.
+    without_java: bool,
     summary: BundleSummary,
     /// Each ConfigMap that holds the bundle.
     supplied: Vec<Id>,
@@ -165,11 +164,7 @@ impl Installer<'_> {
             neighbours,
             self.faults,
         );
-        let is_hook = companions.hooks_of(workload).is_some();
-        if own.is_none()
-            && (self.without_java == WithoutJava::All
-                || is_hook && self.without_java == WithoutJava::Hooks)
-        {
+        if own.is_none() && self.without_java {
             variables.retain(|name| *name != JAVA);
         }
         let mut editor = PodEditor::new(workload, neighbours, "the CA bundle", self.faults);
