@@ -20,6 +20,9 @@ impl Proxy {
     /// For a container with an `envFrom` source that may set the same variables.
     fn source(&self, clients: &Clients) -> Rc<Companion> {
         let mut variables = Vec::from(LIST_VARIABLES.map(|name| (name, "localhost".to_owned())));
+        if clients.proxy_variables.contains(&GRPC_PROXY) {
+            variables.push((GRPC_PROXY, "localhost".into()));
+        }
         if self.login().is_none() {
             for (names, address) in ADDRESS_VARIABLES.iter().zip(&self.addresses) {
                 variables.extend(
@@ -143,16 +146,16 @@ impl Setter<'_> {
             }
         }
         let own_entries = self.set_lists(container, is_unseen);
-        self.set_node(
-            container,
-            has_source && source.is_some_and(|it| it.data.get(NODE_PROXY).is_some()),
-        );
-        // gRPC reads ranges, but not `NO_PROXY`, which alone has those of IPv6.
-        let is_free = !is_unseen && self.editor.own_variable(container, GRPC_PROXY).is_none();
-        if is_free && self.clients.proxy_variables.contains(&GRPC_PROXY) {
-            self.editor
-                .set_variable(container, GRPC_PROXY, "$(NO_PROXY)")?;
-            self.note(GRPC_PROXY);
+        let is_in_source = |name| {
+            has_source
+                && source
+                    .as_ref()
+                    .is_some_and(|it| it.data.get(name).is_some())
+        };
+        self.set_node(container, is_in_source(NODE_PROXY));
+        // The source's value alone would hide `no_proxy` from gRPC.
+        if self.clients.proxy_variables.contains(&GRPC_PROXY) || is_in_source(GRPC_PROXY) {
+            self.set_grpc(container, is_unseen);
         }
         if self.clients.proxy_variables.contains(&JAVA) {
             let given = self
@@ -292,6 +295,30 @@ impl Setter<'_> {
             }
         }
         own_entries
+    }
+
+    /// gRPC reads ranges, but not `NO_PROXY`, which alone has those of IPv6.
+    fn set_grpc(&mut self, container: &mut Node, is_unseen: bool) -> Option<()> {
+        if self.editor.own_variable(container, GRPC_PROXY).is_some() {
+            return None;
+        }
+        let own = self.editor.own_part(container, GRPC_PROXY, is_unseen)?;
+        // An empty entry may stand ahead of `NO_PROXY`, where a reference to that is not filled in.
+        if container
+            .items_at(&["env"])
+            .iter()
+            .any(|it| name_of(it) == GRPC_PROXY)
+        {
+            let others = container
+                .items_at(&["env"])
+                .iter()
+                .filter(|it| name_of(it) != GRPC_PROXY);
+            container.set("env", Node::list(Vec::from_iter(others.cloned())));
+        }
+        let value = no_proxy::join(no_proxy::split(&own).chain(["$(NO_PROXY)"]));
+        self.editor.set_variable(container, GRPC_PROXY, &value)?;
+        self.note(GRPC_PROXY);
+        Some(())
     }
 
     fn set_node(&mut self, container: &mut Node, is_in_source: bool) {

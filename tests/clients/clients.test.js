@@ -153,6 +153,9 @@ describe('what the workload sets itself', () => {
     }
   });
 
+  test('grpcio takes the same ways beside an envFrom source that Fitout cannot read', () =>
+    assertRoutes(pods.withUnseenSource, CLIENTS.grpcio, Object.keys(TARGETS)));
+
   test('JAVA_TOOL_OPTIONS from envFrom holds', async () => {
     const command = [toolIn('java8', 'java'), '-XshowSettings:properties', '-version'];
     assert.match((await network.run(pods.withUnseenSource, command)).stderr, /greeting = hello/);

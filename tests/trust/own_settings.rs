@@ -69,11 +69,32 @@ fn a_source_that_fitout_cannot_read_is_kept_or_extended() {
         "web",
         &[],
     );
-    assert!(
-        found
-            .keys()
-            .eq(without.keys().filter(|name| *name != "no_grpc_proxy"))
+    assert!(found.keys().eq(without.keys()));
+}
+
+#[test]
+fn grpc_gets_the_whole_list_whatever_the_container_brings() {
+    let ca = Pki::new().root("a");
+    let mut other_clients = with_unseen_source();
+    other_clients["metadata"]["annotations"] = json!({"fitout.dev/trust-clients": "go"});
+    let empty = web(
+        json!({"env": variables(&[("no_grpc_proxy", "")])}),
+        json!({}),
     );
+    let own = [("no_grpc_proxy", "own.example")];
+    for (workload, own, start) in [
+        (with_unseen_source(), &own[..], "own.example,"),
+        (with_unseen_source(), &[], "localhost,"),
+        (other_clients, &[], "localhost,"),
+        (empty, &[], ""),
+    ] {
+        let found = environment(
+            &Output::of(&fitted(&[workload], &ca)),
+            "web",
+            &[secret("own", own)],
+        );
+        assert_eq!(found["no_grpc_proxy"], [start, &found["NO_PROXY"]].concat());
+    }
 }
 
 #[test]
