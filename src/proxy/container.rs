@@ -42,7 +42,7 @@ impl Proxy {
             && self.addresses.iter().flatten().all(Address::is_http)
     }
 
-    pub(super) fn is_usable_by_java(&self) -> bool {
+    fn is_usable_by_java(&self) -> bool {
         !java::address_options(self.addresses.each_ref().map(Option::as_ref)).is_empty()
     }
 

@@ -2,7 +2,7 @@
 
 use super::address::Address;
 use super::no_proxy::{self, API_SERVER};
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::model::clients::JAVA;
 use crate::object::{PodEditor, is_own_reference, mentions, name_of};
 use crate::yaml::Node;
@@ -43,6 +43,17 @@ pub(super) fn address_options(addresses: [Option<&Address>; 2]) -> String {
         .zip(addresses)
         .filter_map(options)
         .collect()
+}
+
+/// The JDK takes a login only from the program's code, and prints [`JAVA`] as it starts. With the address alone, the
+/// proxy would refuse requests that may succeed without it.
+pub(super) fn unusable(addresses: &[Option<Address>; 2]) -> Option<Diagnostic> {
+    let is_unusable = |it: &&Address| it.has_login() || it.plain_host_and_port().is_none();
+    addresses.iter().flatten().find(is_unusable)?;
+    let message =
+        "Java does not use a proxy that has a password, or that does not start with http://";
+    let help = "if a Java program needs it, give the program its own settings, or let the proxy admit its pods without a password";
+    Some(Diagnostic::note(Code::ProxyNotSet, message).help(help))
 }
 
 /// The container's own options.

@@ -68,13 +68,6 @@ pub(crate) fn set_proxy(
             decisions.push(outcome.decision);
         }
     }
-    if clients.proxy_variables.contains(&JAVA)
-        && !proxy.is_usable_by_java()
-        && decisions.iter().any(|it| it.applied)
-    {
-        let message = "Java does not get the proxy: it can use only one that starts with http:// and has no password";
-        faults.push(Diagnostic::note(Code::ProxyNotSet, message));
-    }
     if decisions.is_empty() {
         let warning = Diagnostic::warning(
             Code::ProxyNotSet,
@@ -169,6 +162,9 @@ impl Proxy {
             }
         }
         setter.editor.keep_companions(position);
+        if setter.clients.proxy_variables.contains(&JAVA) && !setter.names.is_empty() {
+            setter.editor.faults.extend(java::unusable(&self.addresses));
+        }
         Outcome {
             root,
             decision: decision(workload, &setter),

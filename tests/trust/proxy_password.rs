@@ -1,7 +1,7 @@
 //! A proxy's password lives only in a Secret.
 
 use crate::kubelet::{environment, secret};
-use crate::manifests::{Output, causes, configured, plain, web};
+use crate::manifests::{Output, annotated, causes, configured, plain, web};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use fitout::{Cause, DiffRequest, File, Request, diff, plan};
@@ -104,4 +104,16 @@ fn a_secret_with_no_good_address_is_an_error_that_does_not_quote_it() {
         assert_eq!(crate::codes(&found.diagnostics), ["error proxy-invalid"]);
         assert!(!holds_password(&serde_json::to_string(&found).unwrap()));
     }
+}
+
+#[test]
+fn one_note_says_that_java_goes_without_it_even_if_the_other_address_has_none() {
+    let job = annotated("Job", "job", json!({}));
+    let settings = format!("{{httpProxy: 'http://proxy.example:3128', httpsProxy: '{URL}'}}");
+    let output = Output::of(&configured(
+        plain(&[web(json!({}), json!({})), job]),
+        "proxy",
+        &settings,
+    ));
+    assert_eq!(output.codes, ["note proxy-not-set"]);
 }
