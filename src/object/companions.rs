@@ -1,10 +1,11 @@
 //! The ConfigMaps and Secrets that Fitout adds for workloads to refer to: their names, and their place in manifests.
 
-use super::hooks::{HookGroup, early_wave, late_namespace};
+use super::hooks::{HELM_TEMPLATE, HookGroup, early_wave, late_namespace};
 use super::{Id, Object, check_name, digest, mentions, needs};
 use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::yaml::Node;
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
@@ -115,15 +116,15 @@ impl Companions {
             prefixes: BTreeMap::new(),
             prefix: name.into(),
             may_collide: workloads().any(|it| !it.namespace().is_empty())
-                && workloads().any(|it| it.namespace().is_empty() && is_from_helm(it)),
+                && workloads().any(|it| it.namespace().is_empty() && helm_template(it).is_some()),
             copies_for_hooks: true,
             shared: RefCell::default(),
             wanted: RefCell::default(),
         }
     }
 
-    /// For manifests that have no name. No two applications in a namespace have the same workload, so the names come
-    /// from one. `indirect_workloads` are the positions of the objects whose pods another controller makes.
+    /// For manifests that have no name. No two applications in a namespace have the same Helm release or workload, so
+    /// the names come from one. `indirect_workloads` are the positions of the objects whose pods another controller makes.
     pub fn named_after_workloads(objects: &[Object], indirect_workloads: &[usize]) -> Self {
         let mut companions = Self::named(DEFAULT_PREFIX, objects);
         let rendered = objects.iter().filter(|it| is_companion(it));
@@ -139,6 +140,7 @@ impl Companions {
         {
             return companions;
         }
+        let release = direct.clone().filter_map(release_of).min();
         let mut candidates: Vec<_> = direct
             .chain(indirect.clone())
             .map(|it| (it, prefix_of(it)))
@@ -151,18 +153,29 @@ impl Companions {
                     .map(|it| (it, prefix_of(it))),
             );
         }
+        // The release stands behind each workload, so that it names the companions of every namespace.
+        if let Some(release) = &release {
+            let again = Vec::from_iter(candidates.iter().map(|(it, _)| (*it, release.clone())));
+            candidates.extend(again);
+        }
         candidates.retain(|(_, prefix)| prefix.len() < 200 && check_name(prefix).is_none());
         let mut named_by_hand = HashSet::new();
         indirect.for_each(|it| {
             it.root
                 .visit_strings(&mut |_, _, text| _ = named_by_hand.insert(text))
         });
-        // A name that a custom resource uses must stay. After that comes the one that is least likely to go.
+        // A name that a custom resource or an earlier render uses must stay. Then comes the one least likely to go.
         candidates.sort_by_cached_key(|(workload, prefix)| {
             let is_lasting = workload.group() == "apps" && HookGroup::of(workload).is_none();
             let name = format!("{prefix}-{BUNDLE_SUFFIX}");
+            let is_earlier = |id: &Id| {
+                let rest = id.name.strip_prefix(prefix.as_str());
+                id.namespace == workload.namespace() && rest.is_some_and(|it| it.starts_with('-'))
+            };
             (
                 !named_by_hand.contains(name.as_str()),
+                Reverse(rendered.iter().any(is_earlier).then_some(prefix.len())),
+                release.as_ref() != Some(prefix),
                 !is_lasting,
                 workload.name().len(),
                 prefix.clone(),
@@ -182,7 +195,7 @@ impl Companions {
                 .entry(namespace.into())
                 .or_insert(prefix);
         }
-        companions.may_collide = false;
+        companions.may_collide &= release.as_ref() == Some(&companions.prefix);
         companions
     }
 
@@ -323,10 +336,30 @@ fn prefix_of(workload: &Object) -> String {
     }
 }
 
-/// Helm 4 marks what it sends to a post-renderer with an annotation, and Helm 3 with a comment.
-fn is_from_helm(workload: &Object) -> bool {
-    super::hooks::is_post_rendered(workload)
-        || (workload.text().lines()).any(|line| line.starts_with("# Source: "))
+/// `RELEASE-CHART`, which stays as workloads come and go. A label counts only if the workload is named after it, as
+/// some charts give every release the same one.
+fn release_of(workload: &Object) -> Option<String> {
+    let label = |key| workload.root.str_at(&["metadata", "labels", key]);
+    let release = label("app.kubernetes.io/instance").or_else(|| label("release"))?;
+    // `helm template` says this when it is given no name.
+    if release == "release-name" || !workload.name().starts_with(release) {
+        return None;
+    }
+    let template = helm_template(workload)?;
+    Some([release, template.split_once('/')?.0].join("-"))
+}
+
+/// Helm 4 gives a post-renderer the template's path in an annotation, and Helm 3 in a comment.
+fn helm_template(workload: &Object) -> Option<String> {
+    let text = workload.text();
+    let comment = || {
+        text.lines()
+            .find_map(|line| line.strip_prefix("# Source: "))
+    };
+    workload
+        .annotation(HELM_TEMPLATE)
+        .or_else(comment)
+        .map(String::from)
 }
 
 fn name_taken(other: &Object) -> Diagnostic {

@@ -6,6 +6,7 @@ use crate::diagnostic::{Code, Diagnostic};
 pub(super) const HELM_HOOK: &str = "helm.sh/hook";
 const HELM_WEIGHT: &str = "helm.sh/hook-weight";
 pub(super) const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
+pub(super) const HELM_TEMPLATE: &str = "postrenderer.helm.sh/postrender-filename";
 const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 const ARGO_WAVE: &str = "argocd.argoproj.io/sync-wave";
 const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
@@ -149,9 +150,7 @@ impl HookGroup {
 
 /// Helm 4 itself is about to install the object.
 pub(crate) fn is_post_rendered(object: &Object) -> bool {
-    object
-        .annotation("postrenderer.helm.sh/postrender-filename")
-        .is_some()
+    object.annotation(HELM_TEMPLATE).is_some()
 }
 
 /// Moves the ordinary ConfigMap ahead of workloads that Argo CD syncs in an early wave, and then waits for.

@@ -68,3 +68,40 @@ fn a_name_that_a_custom_resource_uses_stays_when_a_workload_is_added() {
         ["shop/web-ca-bundle"]
     );
 }
+
+#[test]
+fn the_name_of_an_earlier_render_stays_when_a_shorter_one_is_added() {
+    let ca = Pki::new().root("a");
+    let mut objects = Output::of(&with_ca(
+        plain(&[annotated("Deployment", "web-api", json!({}))]),
+        &ca,
+    ))
+    .objects;
+    objects.push(web(json!({}), json!({})));
+    assert_eq!(
+        Output::of(&with_ca(plain(&objects), &ca)).config_maps(),
+        ["shop/web-api-ca-bundle"]
+    );
+}
+
+#[test]
+fn a_helm_release_keeps_its_name_whatever_workloads_come_and_go() {
+    let ca = Pki::new().root("a");
+    for (release, workloads, want) in [
+        ("one", &["one-server"][..], "one-store"),
+        ("one", &["one-server", "one-db", "ui"], "one-store"),
+        ("one", &["one-db"], "one-store"),
+        // These labels may be those of other releases too.
+        ("server", &["one-server"], "one-server"),
+        ("release-name", &["release-name-db"], "release-name-db"),
+    ] {
+        let objects = workloads.iter().map(|name| {
+            let template = json!({"postrenderer.helm.sh/postrender-filename": "store/charts/db/templates/a.yaml"});
+            let mut workload = annotated("Deployment", name, template);
+            workload["metadata"]["labels"] = json!({"app.kubernetes.io/instance": release});
+            workload
+        });
+        let output = Output::of(&with_ca(plain(&Vec::from_iter(objects)), &ca));
+        assert_eq!(output.config_maps(), [format!("shop/{want}-ca-bundle")]);
+    }
+}
