@@ -315,7 +315,12 @@ impl Setter<'_> {
                 .filter(|it| name_of(it) != GRPC_PROXY);
             container.set("env", Node::list(Vec::from_iter(others.cloned())));
         }
-        let value = no_proxy::join(no_proxy::split(&own).chain(["$(NO_PROXY)"]));
+        // Nothing was added to a list that comes from an optional `valueFrom`.
+        let list = match self.editor.variable(container, "NO_PROXY")?.value {
+            Some(_) => "$(NO_PROXY)",
+            None => "$(no_proxy)",
+        };
+        let value = no_proxy::join(no_proxy::split(&own).chain([list]));
         self.editor.set_variable(container, GRPC_PROXY, &value)?;
         self.note(GRPC_PROXY);
         Some(())

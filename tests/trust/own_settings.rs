@@ -95,6 +95,12 @@ fn grpc_gets_the_whole_list_whatever_the_container_brings() {
         );
         assert_eq!(found["no_grpc_proxy"], [start, &found["NO_PROXY"]].concat());
     }
+
+    let reference = json!({"name": "own", "key": "list", "optional": true});
+    let env = json!([{"name": "NO_PROXY", "valueFrom": {"secretKeyRef": reference}}]);
+    let output = Output::of(&fitted(&[web(json!({"env": env}), json!({}))], &ca));
+    let found = environment(&output, "web", &[secret("own", &[("list", "own.example")])]);
+    assert!(found["no_grpc_proxy"].contains(",.svc,"));
 }
 
 #[test]
