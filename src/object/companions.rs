@@ -153,11 +153,13 @@ impl Companions {
                     .map(|it| (it, prefix_of(it))),
             );
         }
-        // The release stands behind each workload, so that it names the companions of every namespace.
-        if let Some(release) = &release {
-            let again = Vec::from_iter(candidates.iter().map(|(it, _)| (*it, release.clone())));
-            candidates.extend(again);
-        }
+        // An object with no namespace may end up beside one that names it, so their names differ.
+        let after_release = |workload: &Object| match workload.namespace() {
+            "" => release.clone(),
+            namespace => Some([release.as_deref()?, namespace].join("-")),
+        };
+        let more = (candidates.iter()).filter_map(|(it, _)| Some((*it, after_release(it)?)));
+        candidates.extend(Vec::from_iter(more));
         candidates.retain(|(_, prefix)| prefix.len() < 200 && check_name(prefix).is_none());
         let mut named_by_hand = HashSet::new();
         indirect.for_each(|it| {
@@ -175,7 +177,7 @@ impl Companions {
             (
                 !named_by_hand.contains(name.as_str()),
                 Reverse(rendered.iter().any(is_earlier).then_some(prefix.len())),
-                release.as_ref() != Some(prefix),
+                after_release(workload).as_ref() != Some(prefix),
                 !is_lasting,
                 workload.name().len(),
                 prefix.clone(),
@@ -195,7 +197,7 @@ impl Companions {
                 .entry(namespace.into())
                 .or_insert(prefix);
         }
-        companions.may_collide &= release.as_ref() == Some(&companions.prefix);
+        companions.may_collide = false;
         companions
     }
 

@@ -95,6 +95,22 @@ describe('Helm and kubectl', () => {
     assert.deepEqual(await added(), first);
   });
 
+  test("a release's new workload with a shorter name does not restart the others", async () => {
+    const labelled = (name, namespace) => {
+      const object = workload(`{{ .Release.Name }}-${name}`, namespace);
+      object.metadata.labels = { 'app.kubernetes.io/instance': '{{ .Release.Name }}' };
+      return object;
+    };
+    const flags = ['-n', 'grows', '--create-namespace', ...(await postRenderer(`--ca-bundle=${bundle}`))];
+    await helm(plane, 'install', 'one', writeChart('grows', [labelled('server')]), ...flags);
+    const grown = writeChart('grows', [labelled('server'), labelled('db'), labelled('ui', 'grows')]);
+    await helm(plane, 'upgrade', 'one', grown, ...flags);
+    const read = (name) => plane.get(`/apis/apps/v1/namespaces/grows/deployments/one-${name}`);
+    const [server, db] = await Promise.all(['server', 'db'].map(read));
+    assert.equal(server.metadata.generation, 1);
+    assert.deepEqual(db.spec.template.spec.volumes, server.spec.template.spec.volumes);
+  });
+
   test("client-side apply takes the default output, with Java's truststore, over an earlier one", async () => {
     await plane.apply(namespace('plain'));
     const file = plane.file('plain.json', JSON.stringify(workload('web', 'plain')));

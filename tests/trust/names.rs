@@ -88,9 +88,9 @@ fn the_name_of_an_earlier_render_stays_when_a_shorter_one_is_added() {
 fn a_helm_release_keeps_its_name_whatever_workloads_come_and_go() {
     let ca = Pki::new().root("a");
     for (release, workloads, want) in [
-        ("one", &["one-server"][..], "one-store"),
-        ("one", &["one-server", "one-db", "ui"], "one-store"),
-        ("one", &["one-db"], "one-store"),
+        ("one", &["one-server"][..], "one-store-shop"),
+        ("one", &["one-server", "one-db", "ui"], "one-store-shop"),
+        ("one", &["one-db"], "one-store-shop"),
         // These labels may be those of other releases too.
         ("server", &["one-server"], "one-server"),
         ("release-name", &["release-name-db"], "release-name-db"),
