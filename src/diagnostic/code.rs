@@ -315,7 +315,7 @@ codes! {
     CaNegativeSerial = "ca-negative-serial",
     /// The CA sources leave no certificate.
     CaBundleEmpty = "ca-bundle-empty",
-    /// The CA bundle is near or past what client-side apply can take.
+    /// The CA bundle is near or past what client-side apply or a Helm release can take.
     CaBundleLarge = "ca-bundle-large",
     /// The CA bundle does not fit in a ConfigMap.
     CaBundleTooLarge = "ca-bundle-too-large",

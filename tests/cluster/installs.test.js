@@ -51,9 +51,9 @@ describe('Helm and kubectl', () => {
   });
 
   /** Every change to the namespace's objects of one kind since `version`. */
-  async function history(resource, version) {
+  async function history(name, resource, version) {
     const query = `watch=true&resourceVersion=${version}&timeoutSeconds=1`;
-    const { text } = await plane.request('GET', `/api/v1/namespaces/shop/${resource}?${query}`);
+    const { text } = await plane.request('GET', `/api/v1/namespaces/${name}/${resource}?${query}`);
     return text
       .trim()
       .split('\n')
@@ -121,21 +121,22 @@ describe('Helm and kubectl', () => {
     assert.ok((await plane.get('/api/v1/namespaces/plain/configmaps/web-ca-truststore')).binaryData['truststore.p12']);
   });
 
-  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+  /** Takes a release through every phase, and gives the ConfigMaps that are left. */
+  async function runEveryHook(t, name, workloads) {
     t.after(startKubelet(plane));
     const hooks = PHASES.map((phase, index) => hook(phase, 3 - index));
-    const chart = writeChart('shop', [workload('web'), workload('db', 'shop'), ...hooks]);
+    const chart = writeChart(name, [...workloads, ...hooks]);
     const fitted = await postRenderer(`--ca-bundle=${bundle}`);
-    await plane.apply(namespace('shop'));
-    const start = await eventually(() => plane.call('GET', '/api/v1/namespaces/shop/serviceaccounts/default'));
+    await plane.apply(namespace(name));
+    const start = await eventually(() => plane.call('GET', `/api/v1/namespaces/${name}/serviceaccounts/default`));
 
-    await helm(plane, 'install', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm(plane, 'upgrade', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm(plane, 'rollback', 'shop', '1', '-n', 'shop');
-    await helm(plane, 'uninstall', 'shop', '-n', 'shop');
+    await helm(plane, 'install', name, chart, '-n', name, ...fitted);
+    await helm(plane, 'upgrade', name, chart, '-n', name, ...fitted);
+    await helm(plane, 'rollback', name, '1', '-n', name);
+    await helm(plane, 'uninstall', name, '-n', name);
 
     const since = start.metadata.resourceVersion;
-    const changes = (await Promise.all([history('pods', since), history('configmaps', since)])).flat();
+    const changes = (await Promise.all([history(name, 'pods', since), history(name, 'configmaps', since)])).flat();
     changes.sort((a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion);
     const [existing, ran] = [new Set(), new Set()];
     for (const { type, object } of changes) {
@@ -150,7 +151,16 @@ describe('Helm and kubectl', () => {
       }
     }
     assert.deepEqual([...ran], PHASES);
-    assert.deepEqual([...existing], []);
+    return [...existing];
+  }
+
+  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+    assert.deepEqual(await runEveryHook(t, 'shop', [workload('web')]), []);
+  });
+
+  test('a copy that the workloads of a release share exists for each hook, and only that is left', async (t) => {
+    const left = await runEveryHook(t, 'mixed', [workload('web'), workload('db', 'mixed')]);
+    assert.deepEqual(left, ['web-ca-bundle-helm-kept-hooks', 'web-ca-truststore-helm-kept-hooks']);
   });
 
   test("a release too large for two copies of the bundle is stored, and Java's truststore stays", async (t) => {
