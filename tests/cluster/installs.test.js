@@ -1,5 +1,6 @@
 // Other people's charts and manifests, fitted and then given to a real API server.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -50,9 +51,9 @@ describe('Helm and kubectl', () => {
   });
 
   /** Every change to the namespace's objects of one kind since `version`. */
-  async function history(resource, version) {
+  async function history(name, resource, version) {
     const query = `watch=true&resourceVersion=${version}&timeoutSeconds=1`;
-    const { text } = await plane.request('GET', `/api/v1/namespaces/shop/${resource}?${query}`);
+    const { text } = await plane.request('GET', `/api/v1/namespaces/${name}/${resource}?${query}`);
     return text
       .trim()
       .split('\n')
@@ -94,6 +95,22 @@ describe('Helm and kubectl', () => {
     assert.deepEqual(await added(), first);
   });
 
+  test("a release's new workload with a shorter name does not restart the others", async () => {
+    const labelled = (name, namespace) => {
+      const object = workload(`{{ .Release.Name }}-${name}`, namespace);
+      object.metadata.labels = { 'app.kubernetes.io/instance': '{{ .Release.Name }}' };
+      return object;
+    };
+    const flags = ['-n', 'grows', '--create-namespace', ...(await postRenderer(`--ca-bundle=${bundle}`))];
+    await helm(plane, 'install', 'one', writeChart('grows', [labelled('server')]), ...flags);
+    const grown = writeChart('grows', [labelled('server'), labelled('db'), labelled('ui', 'grows')]);
+    await helm(plane, 'upgrade', 'one', grown, ...flags);
+    const read = (name) => plane.get(`/apis/apps/v1/namespaces/grows/deployments/one-${name}`);
+    const [server, db] = await Promise.all(['server', 'db'].map(read));
+    assert.equal(server.metadata.generation, 1);
+    assert.deepEqual(db.spec.template.spec.volumes, server.spec.template.spec.volumes);
+  });
+
   test("client-side apply takes the default output, with Java's truststore, over an earlier one", async () => {
     await plane.apply(namespace('plain'));
     const file = plane.file('plain.json', JSON.stringify(workload('web', 'plain')));
@@ -104,21 +121,22 @@ describe('Helm and kubectl', () => {
     assert.ok((await plane.get('/api/v1/namespaces/plain/configmaps/web-ca-truststore')).binaryData['truststore.p12']);
   });
 
-  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+  /** Takes a release through every phase, and gives the ConfigMaps that are left. */
+  async function runEveryHook(t, name, workloads) {
     t.after(startKubelet(plane));
     const hooks = PHASES.map((phase, index) => hook(phase, 3 - index));
-    const chart = writeChart('shop', [workload('web'), workload('db', 'shop'), ...hooks]);
+    const chart = writeChart(name, [...workloads, ...hooks]);
     const fitted = await postRenderer(`--ca-bundle=${bundle}`);
-    await plane.apply(namespace('shop'));
-    const start = await eventually(() => plane.call('GET', '/api/v1/namespaces/shop/serviceaccounts/default'));
+    await plane.apply(namespace(name));
+    const start = await eventually(() => plane.call('GET', `/api/v1/namespaces/${name}/serviceaccounts/default`));
 
-    await helm(plane, 'install', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm(plane, 'upgrade', 'shop', chart, '-n', 'shop', ...fitted);
-    await helm(plane, 'rollback', 'shop', '1', '-n', 'shop');
-    await helm(plane, 'uninstall', 'shop', '-n', 'shop');
+    await helm(plane, 'install', name, chart, '-n', name, ...fitted);
+    await helm(plane, 'upgrade', name, chart, '-n', name, ...fitted);
+    await helm(plane, 'rollback', name, '1', '-n', name);
+    await helm(plane, 'uninstall', name, '-n', name);
 
     const since = start.metadata.resourceVersion;
-    const changes = (await Promise.all([history('pods', since), history('configmaps', since)])).flat();
+    const changes = (await Promise.all([history(name, 'pods', since), history(name, 'configmaps', since)])).flat();
     changes.sort((a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion);
     const [existing, ran] = [new Set(), new Set()];
     for (const { type, object } of changes) {
@@ -133,7 +151,43 @@ describe('Helm and kubectl', () => {
       }
     }
     assert.deepEqual([...ran], PHASES);
-    assert.deepEqual([...existing], []);
+    return [...existing];
+  }
+
+  test("each hook's ConfigMap exists for as long as its pod runs, and none is left behind", async (t) => {
+    assert.deepEqual(await runEveryHook(t, 'shop', [workload('web')]), []);
+  });
+
+  test('a copy that the workloads of a release share exists for each hook, and only that is left', async (t) => {
+    const left = await runEveryHook(t, 'mixed', [workload('web'), workload('db', 'mixed')]);
+    assert.deepEqual(left, ['web-ca-bundle-helm-kept-hooks', 'web-ca-truststore-helm-kept-hooks']);
+  });
+
+  test("a release too large for two copies of the bundle is stored, and Java's truststore stays", async (t) => {
+    t.after(startKubelet(plane));
+    const data = { noise: randomBytes(220 << 10).toString('base64') };
+    const dashboards = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'dashboards' }, data };
+    const chart = writeChart('large', [workload('web'), dashboards, ...PHASES.map((phase) => hook(phase, -3))]);
+    await plane.apply(namespace('large'));
+    await eventually(() => plane.call('GET', '/api/v1/namespaces/large/serviceaccounts/default'));
+    async function mountedBundle() {
+      const { spec } = (await plane.get('/apis/apps/v1/namespaces/large/deployments/web')).spec.template;
+      assert.ok(spec.containers[0].env.some(({ name }) => name === 'JAVA_TOOL_OPTIONS'));
+      const read = ({ configMap }) => plane.get(`/api/v1/namespaces/large/configmaps/${configMap.name}`);
+      const [pem, store] = await Promise.all(spec.volumes[0].projected.sources.map(read));
+      return [pem.data['ca-bundle.crt'], store.binaryData['truststore.p12']];
+    }
+    async function release(verb, ca) {
+      await helm(plane, verb, 'large', chart, '-n', 'large', ...(await postRenderer(`--ca-bundle=${ca}`)));
+      return mountedBundle();
+    }
+
+    const first = await release('install', bundle);
+    const second = await release('upgrade', plane.file('later.pem', makeAuthority('Later').certificate));
+    assert.ok(first.every((content, index) => content !== second[index]));
+    await helm(plane, 'rollback', 'large', '1', '-n', 'large');
+    assert.deepEqual(await mountedBundle(), first);
+    await helm(plane, 'uninstall', 'large', '-n', 'large');
   });
 });
 
