@@ -48,6 +48,8 @@ pub use diff::{
     CertificateChange, Diff, DiffRequest, ImageChange, OverrideChange, OverrideTurn, diff,
 };
 pub use explain::plan;
+#[cfg(feature = "cli")]
+pub use input::files_of_blueprints;
 pub use input::is_manifest_file;
 pub use model::{
     BundleSummary, Capabilities, Cause, CertificateReport, ClusterFact, Distrust, File, Hold,

@@ -36,6 +36,19 @@ pub fn is_manifest_file(name: &str) -> bool {
     })
 }
 
+/// The paths of those among `files` that a Blueprint among them takes objects or a catalogue from.
+#[cfg(feature = "cli")]
+pub fn files_of_blueprints(files: &[File]) -> BTreeSet<String> {
+    let files = Vec::from_iter(files.iter().map(ParsedFile::read));
+    let mut supplied = SuppliedFiles::new(&files);
+    let blueprints = files.iter().flat_map(ParsedFile::blueprints);
+    let catalogues = blueprints.flat_map(|it| supplied.load(it).catalogues);
+    let mut paths = BTreeSet::from_iter(catalogues.map(|it| it.path.clone()));
+    let manifests = (files.iter()).filter(|it| supplied.is_claimed(it) && it.holds_only_objects());
+    paths.extend(manifests.map(|it| it.path.clone()));
+    paths
+}
+
 pub(super) struct ParsedFile {
     pub path: String,
     /// `None` when the bytes are not text, or are part of a Helm chart.

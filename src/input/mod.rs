@@ -10,6 +10,8 @@ mod rivals;
 
 pub(crate) use accepts::{Mapping, missing_namespace};
 pub(crate) use files::LoadedBlueprint;
+#[cfg(feature = "cli")]
+pub use files::files_of_blueprints;
 pub use files::is_manifest_file;
 pub(crate) use inputs::config_maps_of;
 pub(crate) use inputs::{DEFAULT_SYSTEM_NAMESPACE, Inputs, check_options};

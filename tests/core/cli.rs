@@ -228,3 +228,60 @@ fn the_flags_of_the_image_search_reach_the_core() {
         ["", ""]
     );
 }
+
+#[test]
+fn a_file_that_a_flag_names_is_not_read_again_through_its_folder() {
+    let config = config_map("fitout-config", &[("image-overrides", "app: app:2")]);
+    let blueprint = |manifests| {
+        let spec = format!(
+            "spec: {{allowedNamespaces: [default], components: [{{name: m, manifests: [{manifests}]}}]}}"
+        );
+        object("fitout.dev/v1alpha1", "Blueprint", "fitout", &spec)
+    };
+    let run = |arguments: &str, files: &[(&str, &str)]| {
+        let folder = tempfile::tempdir().unwrap();
+        let workload = deployment("d", &["app:1"]);
+        for (path, text) in [("app/d.yaml", workload.as_str())].iter().chain(files) {
+            let path = folder.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let arguments = arguments.replace("DIR", folder.path().to_str().unwrap());
+        let ran = fitout(&arguments, "");
+        assert_eq!(ran.status, 0, "{arguments}: {}", ran.stderr);
+        ran.stdout
+    };
+    let fix = ("app/fix.yaml", "app: app:2");
+    let (whole, listed) = (blueprint("app"), blueprint("app/d.yaml"));
+    for (arguments, files) in [
+        ("DIR --overrides DIR/app/fix.yaml", &[fix][..]),
+        ("DIR/app --overrides DIR/app/../app/fix.yaml", &[fix]),
+        (
+            "DIR --overrides DIR/app/fix.yaml",
+            &[fix, ("b.yaml", &whole)],
+        ),
+        ("DIR --with DIR/c.yaml", &[("c.yaml", &config)]),
+        ("DIR --with DIR/context", &[("context/c.yaml", &config)]),
+        ("DIR/app --with DIR", &[("c.yaml", &config)]),
+        (
+            "DIR --with DIR/app/../app/d.yaml",
+            &[("b.yaml", &listed), ("c.yaml", &config)],
+        ),
+    ] {
+        let yaml = run(&format!("render {arguments}"), files);
+        assert!(yaml.contains("app:2"), "{arguments}: {yaml}");
+        assert!(!yaml.contains("ConfigMap"), "{arguments}: {yaml}");
+    }
+    let login = [("auth.json", r#"{"auths": {}}"#)];
+    assert_eq!(
+        run("images DIR --authfile DIR/auth.json", &login),
+        "app:1\n"
+    );
+    for (flag, text) in [("--new-overrides", fix.1), ("--new-with", &config)] {
+        let diff = run(
+            &format!("diff DIR {flag} DIR/new.yaml"),
+            &[("new.yaml", text)],
+        );
+        assert!(diff.contains("0 added, 1 changed, 0 removed"), "{diff}");
+    }
+}

@@ -1,16 +1,42 @@
 //! Reading files, folders and the clock.
 
 use crate::output::Failure;
+use clap::ArgMatches;
 use fitout::File;
 use std::collections::{HashSet, VecDeque};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use time::format_description::well_known::Rfc3339;
 use walkdir::{DirEntry, WalkDir};
 
 /// OpenShift's catalogue has no extension. It is offered to Blueprints, and is no manifest.
 const IMAGE_REFERENCES: &str = "image-references";
+
+/// The real paths of what flags name to be read. Each has its role, so a folder that holds it does not give it another.
+static NAMED_BY_FLAGS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// It asks the parser, so that no flag can be forgotten.
+pub fn note_flags(command: &clap::Command, matches: &ArgMatches) {
+    // These are written to. A manifest there stays part of the input, which is never overwritten.
+    let is_output = |id: &str| matches!(id, "archive" | "hosts_dir");
+    let flags = command.get_arguments().filter(|it| !it.is_positional());
+    let ids = flags
+        .map(|it| it.get_id().as_str())
+        .filter(|id| !is_output(id));
+    let paths = ids.filter_map(|id| matches.try_get_many::<PathBuf>(id).ok()?);
+    NAMED_BY_FLAGS.get_or_init(|| paths.flatten().map(|it| real_path(it)).collect());
+}
+
+/// `path` was found in `folder`. A flag that names all of that folder, as `--with .` does, takes nothing from it.
+fn is_named_by_flag(path: &Path, folder: &Path) -> bool {
+    let named = NAMED_BY_FLAGS.get().filter(|it| !it.is_empty());
+    named.is_some_and(|named| {
+        let path = real_path(path);
+        (named.iter()).any(|it| path.starts_with(it) && !real_path(folder).starts_with(it))
+    })
+}
 
 pub fn clock() -> String {
     time::OffsetDateTime::from(std::time::SystemTime::now())
@@ -20,7 +46,7 @@ pub fn clock() -> String {
 
 /// The files named, and those in the folders named; and apart from them, the folders' `image-references`.
 pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
-    let (mut files, mut catalogues) = (Vec::new(), Vec::new());
+    let (mut files, mut catalogues, mut spare) = (Vec::new(), Vec::new(), HashSet::new());
     let (mut seen, mut seen_folders) = (HashSet::new(), HashSet::new());
     for path in paths {
         for found in if path.is_dir() {
@@ -28,16 +54,23 @@ pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
         } else {
             vec![path.clone()]
         } {
-            let is_catalogue = found != *path && found.ends_with(IMAGE_REFERENCES);
-            if seen.insert(found.clone()) {
-                if is_catalogue {
-                    &mut catalogues
-                } else {
-                    &mut files
-                }
-                .push(file(&found)?);
+            if !seen.insert(found.clone()) {
+                continue;
             }
+            let file = file(&found)?;
+            if found != *path && found.ends_with(IMAGE_REFERENCES) {
+                catalogues.push(file);
+                continue;
+            }
+            if is_named_by_flag(&found, path) && !paths.contains(&found) {
+                spare.insert(file.path.clone());
+            }
+            files.push(file);
         }
+    }
+    if !spare.is_empty() {
+        let needed = fitout::files_of_blueprints(&files);
+        files.retain(|it| !spare.contains(&it.path) || needed.contains(&it.path));
     }
     Ok((files, catalogues))
 }

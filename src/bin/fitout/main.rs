@@ -21,7 +21,7 @@ mod report;
 mod transfer;
 
 use args::{Cli, Command, ExplainFormat, Kind, RenderFormat};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use output::{Failure, print, print_json};
 use std::process::ExitCode;
 
@@ -30,7 +30,15 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|failure| {
+    let mut parser = Cli::command();
+    let matches = parser.get_matches_mut();
+    if let Some((name, own)) = matches.subcommand()
+        && let Some(command) = parser.find_subcommand(name)
+    {
+        load::note_flags(command, own);
+    }
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    run(cli.command).unwrap_or_else(|failure| {
         report::failure(&failure);
         ExitCode::FAILURE
     })
