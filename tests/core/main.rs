@@ -10,6 +10,7 @@ mod configuration;
 mod corpus;
 mod diff;
 mod disconnected;
+mod dumps;
 mod examples;
 mod expression_libraries;
 mod expressions;

@@ -5,6 +5,7 @@
 
 mod apply;
 mod defaults;
+mod dump;
 mod fields;
 mod quantity;
 
@@ -52,6 +53,7 @@ impl Versions {
     /// `is_updated` is false for an object that is created anew, and so keeps nothing of the old.
     pub fn of(old: &Object, new: &Object, is_updated: bool) -> Self {
         let (mut old, mut new) = (old.clone(), new.clone());
+        dump::drop_what_stays(&mut old, &new);
         let is_built_in = is_built_in(&new);
         let warnings = if is_built_in && is_updated {
             apply::simulate(&mut old, &mut new)
