@@ -20,30 +20,53 @@ const FIELDS: [&str; 7] = [
 
 /// `wanted` is the configuration. Call this after the other decisions, as what they have read is not misplaced.
 pub(crate) fn find_misplaced(wanted: &Id, context: &Context) -> Vec<Diagnostic> {
-    let owners = context
-        .given()
-        .filter(|(id, _)| id.group == GROUP && matches!(&*id.kind, "Blueprint" | POD_POLICY));
-    let of_others: BTreeSet<Id> = owners
-        .map(|(_, owner)| Id::config_map(&wanted.namespace, &name_for(owner)))
-        .collect();
-    let looked_up = context.looked_up.borrow();
-    let is_used = |id: &Id| {
-        context.configurations.contains(id) || of_others.contains(id) || looked_up.contains(id)
-    };
-    let is_found = context.given().any(|(id, _)| id == wanted);
-    let unused = context
-        .given()
-        .filter(|(id, _)| *id != wanted && !is_used(id));
-    unused
-        .filter_map(|(id, object)| {
+    Unread::new(std::slice::from_ref(wanted), context).misplaced(wanted)
+}
+
+/// The objects that could be meant as one of several configurations. The context is searched once for all of them.
+pub(crate) struct Unread<'a> {
+    objects: Vec<(&'a Id, &'a Object)>,
+    /// The configurations that are there.
+    found: BTreeSet<&'a Id>,
+}
+
+impl<'a> Unread<'a> {
+    /// All of `wanted` are in the system namespace.
+    pub fn new(wanted: &[Id], context: &'a Context) -> Self {
+        let system = wanted.first().map_or("", |it| &it.namespace);
+        let owners = context
+            .given()
+            .filter(|(id, _)| id.group == GROUP && matches!(&*id.kind, "Blueprint" | POD_POLICY));
+        let mut used =
+            BTreeSet::from_iter(owners.map(|(_, it)| Id::config_map(system, &name_for(it))));
+        used.extend(context.configurations.iter().chain(wanted).cloned());
+        let names = BTreeSet::from_iter(wanted.iter().map(|it| &it.name));
+        let looked_up = context.looked_up.borrow();
+        let (mut objects, mut found) = (Vec::new(), BTreeSet::new());
+        for (id, object) in context.given() {
+            if used.contains(id) {
+                found.insert(id);
+            } else if !looked_up.contains(id)
+                && (names.contains(&id.name) || has_settings(object, true, true))
+            {
+                objects.push((id, object));
+            }
+        }
+        Self { objects, found }
+    }
+
+    pub fn misplaced(&self, wanted: &Id) -> Vec<Diagnostic> {
+        let is_found = self.found.contains(wanted);
+        let fault = |&(id, object): &(&Id, &Object)| {
             Some(diagnose(
                 severity(id, object, wanted, is_found)?,
                 id,
                 object,
                 wanted,
             ))
-        })
-        .collect()
+        };
+        self.objects.iter().filter_map(fault).collect()
+    }
 }
 
 fn name_for(owner: &Object) -> String {

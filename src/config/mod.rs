@@ -11,7 +11,7 @@ mod version;
 
 pub(crate) use cluster_facts::ClusterFacts;
 pub(crate) use data_from::{DATA_FROM, DataSources, SETTINGS_HASH};
-pub(crate) use misplaced::find_misplaced;
+pub(crate) use misplaced::{Unread, find_misplaced};
 pub(crate) use olm::{CSV, CsvMetadata, DECIDING_PHASES, OLM, ORIGINALS};
 pub(crate) use read::read_configuration;
 pub(crate) use restart_on::{RESTART_ON, RESTART_ON_HASH, add_restart_hashes};

@@ -146,7 +146,9 @@ impl Rules {
             declared,
             binds: binding::read_binds(options, &catalogue, faults),
             extras: extra::read(configuration, options, faults),
-            streams: local::ImageStreams::of(context.given().map(|(_, object)| object)),
+            streams: local::ImageStreams::of(
+                context.given_of_kind("image.openshift.io", "ImageStream"),
+            ),
             overrides: overrides::Overrides::read(
                 &configuration.overrides,
                 &catalogue,

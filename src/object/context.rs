@@ -175,6 +175,11 @@ impl Context {
             .filter_map(|(id, positions)| Some((id, self.last(positions)?)))
     }
 
+    pub fn given_of_kind(&self, group: &str, kind: &str) -> impl Iterator<Item = &Object> {
+        let given = (!self.is_fetched).then(|| self.all_of(group, kind));
+        given.into_iter().flatten().map(|(_, object)| object)
+    }
+
     /// An error for each unreadable id of one kind, for a decision that needs all of them.
     pub fn unreadable_of_kind<'a>(
         &'a self,

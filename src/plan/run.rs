@@ -2,9 +2,9 @@
 
 use super::fit::FittedOperand;
 use super::prepare::PreparedBlueprint;
-use crate::config::{VersionSource, find_misplaced};
+use crate::config::{Unread, VersionSource};
 use crate::diagnostic::{Code, Diagnostic, Fix, Severity, has_errors};
-use crate::input::{Inputs, LoadedBlueprint};
+use crate::input::Inputs;
 use crate::model::{Blueprint, GROUP, InstallationId, OWNER, Operand, Options, Request};
 use crate::object::{Id, Lookup};
 use crate::trust::check_skips;
@@ -30,23 +30,23 @@ impl Run {
         let mut sources = HashMap::new();
         // For each of its versions: what the Operands share, and whether that is faulty.
         let mut shared = HashMap::new();
+        let mut chosen = HashMap::<&str, BTreeSet<_>>::new();
+        for operand in &inputs.operands {
+            let namespaces = chosen.entry(&operand.spec.blueprint).or_default();
+            namespaces.insert(chosen_namespace(operand, options));
+        }
         for loaded in &inputs.blueprints {
             let (blueprint, mut faults) = (&loaded.blueprint, loaded.diagnostics.clone());
             let name = blueprint.name.as_str();
-            let own = inputs
-                .operands
-                .iter()
-                .filter(|it| it.spec.blueprint == name);
-            let namespaces = BTreeSet::from_iter(own.map(|it| chosen_namespace(it, options)));
-            if namespaces.is_empty() {
+            let Some(namespaces) = chosen.get(name) else {
                 diagnostics.extend(apply_strictness(faults, options));
                 continue;
-            }
+            };
             let (system, release) = (&inputs.system_namespace, options.release.as_deref());
             let source =
                 VersionSource::read(blueprint, &inputs.context, system, release, &mut faults);
             let mut seen = HashSet::new();
-            let versions = namespaces.into_iter().map(|it| source.version_in(it));
+            let versions = namespaces.iter().map(|it| source.version_in(*it));
             for version in versions.filter(|it| seen.insert(it.clone())) {
                 let mut faults = faults.clone();
                 let prepared =
@@ -79,16 +79,14 @@ impl Run {
             fitted
         };
         let mut operands: Vec<FittedOperand> = inputs.operands.iter().map(fit).collect();
-        for LoadedBlueprint { blueprint, .. } in &inputs.blueprints {
-            if sources.contains_key(blueprint.name.as_str()) {
-                diagnostics.extend(check_configuration(
-                    blueprint,
-                    &mut operands,
-                    inputs,
-                    options,
-                ));
-            }
-        }
+        let blueprints = inputs.blueprints.iter().map(|it| &it.blueprint);
+        let in_use = Vec::from_iter(blueprints.filter(|it| sources.contains_key(it.name.as_str())));
+        diagnostics.extend(check_configurations(
+            &in_use,
+            &mut operands,
+            inputs,
+            options,
+        ));
         settle_conflicts(&mut operands, inputs);
         let is_plain = inputs
             .blueprints
@@ -163,22 +161,27 @@ pub(crate) fn apply_strictness(diagnostics: Vec<Diagnostic>, options: &Options) 
     unique(diagnostics.into_iter().map(adjust).collect())
 }
 
-/// Blocks the Blueprint's Operands if what was meant as their configuration has not been read.
-fn check_configuration(
-    blueprint: &Blueprint,
+/// Blocks a Blueprint's Operands if what was meant as their configuration has not been read.
+fn check_configurations(
+    blueprints: &[&Blueprint],
     operands: &mut [FittedOperand],
     inputs: &Inputs,
     options: &Options,
 ) -> Vec<Diagnostic> {
-    let wanted = Id::config_map(&inputs.system_namespace, &blueprint.config_map());
-    let faults = apply_strictness(find_misplaced(&wanted, &inputs.context), options);
-    if has_errors(&faults) {
-        operands
-            .iter_mut()
-            .filter(|fitted| fitted.plan.blueprint == blueprint.name)
-            .for_each(FittedOperand::block);
+    let id_of = |it: &&Blueprint| Id::config_map(&inputs.system_namespace, &it.config_map());
+    let wanted = Vec::from_iter(blueprints.iter().map(id_of));
+    let unread = Unread::new(&wanted, &inputs.context);
+    let (mut all, mut blocked) = (Vec::new(), HashSet::new());
+    for (blueprint, id) in blueprints.iter().zip(&wanted) {
+        let faults = apply_strictness(unread.misplaced(id), options);
+        blocked.extend(has_errors(&faults).then_some(blueprint.name.as_str()));
+        all.extend(faults);
     }
-    faults
+    operands
+        .iter_mut()
+        .filter(|fitted| blocked.contains(fitted.plan.blueprint.as_str()))
+        .for_each(FittedOperand::block);
+    all
 }
 
 fn without_blueprint(operand: &Operand, inputs: &Inputs) -> FittedOperand {

@@ -183,3 +183,29 @@ fn the_krm_function_fails_too() {
             .any(|it| it.code.as_str() == "config-misplaced" && it.severity == Error)
     );
 }
+
+#[test]
+fn of_several_blueprints_only_the_one_whose_configuration_is_misnamed_is_blocked() {
+    let of = |name: &str| {
+        let spec = "spec: {allowedNamespaces: ['*'], components: [{name: m, manifests: [m.yaml]}]}";
+        object("fitout.dev/v1alpha1", "Blueprint", name, spec)
+            + &object(
+                "fitout.dev/v1alpha1",
+                "Operand",
+                &format!("{name}/one"),
+                &format!("spec: {{blueprint: {name}}}"),
+            )
+    };
+    let blueprints = of("billing") + &of("search");
+    let plan = files(&[
+        ("b.yaml", &blueprints),
+        ("m.yaml", &deployment("d", &["app:1"])),
+    ])
+    .with(&dumped("fitout-system/search-confg"))
+    .plan();
+    let blocked = plan.operands.iter().map(|it| (&*it.blueprint, it.blocked));
+    assert_eq!(
+        Vec::from_iter(blocked),
+        [("billing", false), ("search", true)]
+    );
+}
