@@ -61,13 +61,17 @@ impl Budget {
         self.selector.as_ref().is_some_and(|it| it.matches(pod))
     }
 
-    /// Why it does not allow the workload's restart now, as the end of a sentence about it.
-    pub fn refusal(&self, workload: &Workload) -> Option<String> {
-        let (replicas, needed) = (workload.replicas, workload.down_at_once);
+    /// Why it does not allow the workload's restart now, as the end of a sentence about it. `count` gives the replicas
+    /// of all the workloads that it selects.
+    pub fn refusal(&self, workload: &Workload, count: impl Fn() -> i64) -> Option<String> {
+        let needed = workload.down_at_once;
         let allowed = match &self.allowed {
             Allowed::Reported(allowed) => *allowed,
-            Allowed::MaxUnavailable(most) => scaled(most, replicas, true)?,
-            Allowed::MinAvailable(least) => replicas.saturating_sub(scaled(least, replicas, true)?),
+            Allowed::MaxUnavailable(most) => scaled(most, count(), true)?,
+            Allowed::MinAvailable(least) => {
+                let replicas = count();
+                replicas.saturating_sub(scaled(least, replicas, true)?)
+            }
         };
         match allowed {
             ..=0 => Some("allows no disruption".into()),

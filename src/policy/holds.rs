@@ -51,7 +51,8 @@ impl Population {
         revision: &Revision,
     ) -> Option<(Hold, String)> {
         let budget = self.budgets_of(id, pod).find_map(|(id, budget)| {
-            let refusal = budget.refusal(workload)?;
+            let count = || self.replicas_under(id, budget).max(workload.replicas);
+            let refusal = budget.refusal(workload, count)?;
             Some(format!("its PodDisruptionBudget `{}` {refusal}", id.name))
         });
         let budget = budget.or_else(|| {
@@ -72,6 +73,17 @@ impl Population {
             Hold::Outage,
             format!("a restart would take it down, as {cause}; {way_on}{also}"),
         ))
+    }
+
+    fn replicas_under(&self, id: &Id, budget: &Budget) -> i64 {
+        let is_selected = |other: &Id| {
+            let template = self.templates.get(other).map(|it| &it.labels);
+            (template.or_else(|| self.pod_labels(other))).is_some_and(|it| budget.selects(it))
+        };
+        let beside = (self.workloads.iter())
+            .filter(|(it, _)| it.namespace == id.namespace && it.group != "batch");
+        let selected = beside.filter(|(it, _)| is_selected(it));
+        selected.fold(0, |sum, (_, it)| sum.saturating_add(it.replicas))
     }
 
     pub fn budgets_of<'a>(

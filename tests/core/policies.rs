@@ -367,6 +367,7 @@ fn a_restart_that_would_cause_an_outage_or_break_a_budget_is_left() {
         "a/all",
         "spec: {selector: {}, minAvailable: 1}",
     );
+    let twin = sized("Deployment", 4).replace(r#""name":"web""#, r#""name":"web2""#);
     let two_budgets = budget("minAvailable: 1}") + &of_all;
     for (dump, pace, want) in [
         (recreated(None), "", Some(Hold::Outage)),
@@ -424,6 +425,17 @@ fn a_restart_that_would_cause_an_outage_or_break_a_budget_is_left() {
             Some(Hold::Budget),
         ),
         (sized("Deployment", 4) + &two_budgets, "", None),
+        // A budget counts the pods of all the workloads that it selects.
+        (
+            sized("Deployment", 4) + &twin + &budget("minAvailable: 4}"),
+            "",
+            None,
+        ),
+        (
+            sized("Deployment", 4) + &twin + &budget("minAvailable: 8}"),
+            "",
+            Some(Hold::Budget),
+        ),
         (sized("Rollout", 4) + &two_budgets, "", Some(Hold::Budget)),
         (sized("Rollout", 4) + &budget("minAvailable: 1}"), "", None),
         (
@@ -473,7 +485,7 @@ fn a_failed_rollout_holds_others_only_while_it_has_every_slot_and_its_repair_wai
     let spec = "mode: Enforce, namespaceSelector: {}, restart: true";
     let planned = policy(spec).with(&settings("bad", 1)).plan();
     let revision = &planned.operands[0].policy.as_ref().unwrap().revision;
-    let status = json!({"revision": revision, "outdated": [{"id": "apps/Deployment/a/failed", "state": "failed"}],
+    let status = json!({"revision": revision, "outdated": [{"id": "apps/Deployment/a/failed", "state": "failed", "message": ""}],
         "restarts": [{"id": "apps/Deployment/a/failed", "holdsSlot": true}]});
     let own = object(
         "fitout.dev/v1alpha1",
