@@ -4,6 +4,7 @@ use super::protocol::{Answer, ApiCall, ObjectRef, Verb};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Labels;
 use crate::object::Id;
+pub(super) use crate::yaml::list_at;
 use crate::yaml::set_json;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -319,11 +320,4 @@ pub(super) fn text_at<'a>(object: &'a Value, pointer: &str) -> &'a str {
         .pointer(pointer)
         .and_then(Value::as_str)
         .unwrap_or_default()
-}
-
-pub(super) fn list_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
-    object
-        .pointer(pointer)
-        .and_then(Value::as_array)
-        .map_or(&[], Vec::as_slice)
 }

@@ -164,8 +164,7 @@ fn unknown_key(key: &str) -> Diagnostic {
         .or_else(shortened)
         .or((stem == "policies").then_some("policy"))
     {
-        Some(near) => Diagnostic::error(Code::ConfigKeyUnknown, message)
-            .help(format!("did you mean `{near}`?")),
+        Some(near) => Diagnostic::error(Code::ConfigKeyUnknown, message).did_you_mean(near),
         None => Diagnostic::warning(Code::ConfigKeyUnknown, message)
             .help(format!("Fitout reads only {}", KEYS.join(", "))),
     }

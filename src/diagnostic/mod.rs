@@ -136,7 +136,7 @@ impl Diagnostic {
 
     /// The help for someone who reads a status or the console, and has no command line to give a flag to.
     pub fn help_in_cluster(&self) -> Option<String> {
-        Some(mask_passwords(self.fix.as_ref()?.in_cluster()?.into()))
+        Some(mask_passwords(self.fix.as_ref()?.in_cluster()?))
     }
 
     pub(crate) fn at(mut self, located: &impl Locate) -> Self {
@@ -158,13 +158,16 @@ impl Diagnostic {
     }
 
     pub(crate) fn did_you_mean(self, name: &str) -> Self {
-        self.help(format!("did you mean `{name}`?"))
+        self.fix(Fix::DidYouMean(format!("`{name}`")))
     }
 
     /// Whether it has found a name that is near the one that was written.
     #[cfg(feature = "wasm")]
     pub(crate) fn is_about_typo(&self) -> bool {
-        (self.help.as_ref()).is_some_and(|it| it.starts_with("did you mean ") && it.ends_with("`?"))
+        matches!(
+            self.fix,
+            Some(Fix::DidYouMean(_) | Fix::MatchPodImage { near: Some(_) })
+        )
     }
 
     /// Suggests the nearest of `known`, or lists them when none is near.

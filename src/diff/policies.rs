@@ -6,10 +6,11 @@ use super::{Diff, ImageChange, PendingWorkload, Restart};
 use crate::diagnostic::has_errors;
 use crate::explain::PolicyRun;
 use crate::input::Inputs;
-use crate::model::{Hold, Request};
+use crate::model::{Hold, PodPolicyStatus, Request};
 use crate::object::{Id, Object};
 use crate::plan::FittedOperand;
 use crate::yaml::Node;
+use serde::Deserialize;
 use std::collections::HashSet;
 
 /// The new side is compared with the pods that run. The old side stands in for pods that the dump does not have.
@@ -34,22 +35,21 @@ pub(super) fn compare(
     let now = inputs.now.map(|it| it.unix() * 1000);
     for ((selected, revision), fitted) in new.selections.iter().zip(&new.revisions).zip(&working) {
         let policy = policies.iter().find(|it| it.name() == revision.policy.name);
-        let status = |keys| policy?.root.get("status")?.at(keys);
-        let listed = |key| status(key).map(Node::items).unwrap_or_default().iter();
-        let failed = listed(&["outdated"]).filter(|it| it.str_at(&["state"]) == Some("failed"));
+        let status = policy
+            .and_then(|it| it.root.get("status"))
+            .map(Node::to_json);
+        let status = PodPolicyStatus::deserialize(&status.unwrap_or_default()).unwrap_or_default();
         let is_holder = |id: &&str| {
-            listed(&["restarts"]).any(|it| {
-                let is_set = |key| it.get(key).and_then(Node::as_bool) == Some(true);
-                it.str_at(&["id"]) == Some(id) && is_set("holdsSlot") && !is_set("wasBroken")
-            })
+            (status.restarts.iter()).any(|it| it.id == *id && it.holds_slot && !it.was_broken)
         };
-        let failed = Vec::from_iter(failed.filter_map(|it| it.str_at(&["id"])).filter(is_holder));
+        let failed = status.outdated.iter().filter(|it| it.state == "failed");
+        let failed = Vec::from_iter(failed.map(|it| it.id.as_str()).filter(is_holder));
         let outdated = selected
             .workloads
             .iter()
             .filter(|(_, it)| !it.causes.is_empty());
         let outdated = outdated.map(|(id, _)| id.to_string());
-        if status(&["revision"]).and_then(Node::as_str) == Some(&revision.id) {
+        if status.revision.as_ref() == Some(&revision.id) {
             earlier.push(Backlog {
                 ids: outdated.collect(),
                 failed: failed.len(),

@@ -254,11 +254,7 @@ impl Mirrors {
             if let Some((_, near)) = near.filter(|(typos, _)| *typos <= MOST_TYPOS) {
                 let message = format!("the mirror rule for `{}` matches no image", mirror.source);
                 let warning = Diagnostic::warning(Code::ImageMirrorUnused, message);
-                faults.push(
-                    warning
-                        .help(format!("did you mean `{near}`?"))
-                        .at(&mirror.located),
-                );
+                faults.push(warning.did_you_mean(near).at(&mirror.located));
             }
         }
     }

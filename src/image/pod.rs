@@ -8,7 +8,7 @@ use super::overrides::Target;
 use super::search::{FieldFinder, ImageField, write};
 use super::unmatched::nearest_image;
 use super::usage::{SUGGESTIONS, ambiguity, version_of};
-use crate::diagnostic::{Code, Diagnostic, Locate};
+use crate::diagnostic::{Code, Diagnostic, Fix, Locate};
 use crate::model::{ImageDecision, ImagePlace, ImageRule, ImageSearch};
 use crate::object::{Object, Reference};
 use std::collections::{BTreeMap, BTreeSet};
@@ -194,7 +194,7 @@ impl Rules {
                     );
                     Some(
                         Diagnostic::warning(Code::ImageOverrideUnused, message)
-                            .help("correct or remove it"),
+                            .fix(Fix::MatchPodImage { near: None }),
                     )
                 },
                 |tags| ambiguity(found, tags),
@@ -222,7 +222,7 @@ impl Rules {
                 && !images.iter().any(|it| key.covers(it))
                 && let Some(near) = nearest_image(&found.key, key, &known)
             {
-                *fault = fault.clone().did_you_mean(&near);
+                *fault = fault.clone().fix(Fix::MatchPodImage { near: Some(near) });
             }
         }
     }

@@ -143,7 +143,7 @@ impl<'a> ManifestImages<'a> {
             _ => {
                 let message = format!("the override `{key}` names no catalogue entry, and no image that would run");
                 match may_search.then(|| self.near_match(found)).flatten() {
-                    Some(near) => Diagnostic::error(code, message).help(format!("did you mean `{near}`?")),
+                    Some(near) => Diagnostic::error(code, message).did_you_mean(&near),
                     None => Diagnostic::error(code, message).fix(Fix::RemoveOverride),
                 }
             }

@@ -3,6 +3,7 @@
 //! Each is named after its path, and has what the server said under `answer`. A path that is not served has no object.
 
 use super::Id;
+use crate::yaml::list_at;
 use serde_json::{Value, json};
 
 /// Its group, version and kind. No server has it.
@@ -20,12 +21,10 @@ impl Id {
 
 /// It keeps only what a plan reads, in a fixed order, so that it changes only when that does.
 pub(crate) fn discovery_object(path: &str, answer: &Value) -> Value {
-    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-    let resources = items(&answer["resources"]).into_iter();
+    let resources = list_at(answer, "/resources").iter();
     let whole = resources.filter(|it| it["name"].as_str().is_some_and(|it| !it.contains('/')));
-    let versions = items(&answer["groups"]).into_iter();
-    let versions = versions.flat_map(|group| group.get("versions").map(items).unwrap_or_default());
-    let sorted = |found: Vec<Value>, key: &str| {
+    let versions = (list_at(answer, "/groups").iter()).flat_map(|it| list_at(it, "/versions"));
+    let sorted = |found: Vec<&Value>, key: &str| {
         let texts: std::collections::BTreeSet<&str> =
             found.iter().filter_map(|it| it[key].as_str()).collect();
         Vec::from_iter(texts.into_iter().map(|text| json!({key: text})))

@@ -41,18 +41,27 @@ impl Edit {
         self.field("kind") == "Secret"
     }
 
-    fn data(&self) -> Map<String, Value> {
-        self.field("data").as_object().cloned().unwrap_or_default()
+    /// With `edits` laid over what is stored.
+    fn data(&self, edits: &Texts) -> Map<String, Value> {
+        let mut data = self.field("data").as_object().cloned().unwrap_or_default();
+        for (key, text) in edits {
+            let text = ended(text);
+            match text.trim() {
+                "" => data.remove(key),
+                _ if self.is_secret() => data.insert(key.clone(), BASE64.encode(text).into()),
+                _ => data.insert(key.clone(), text.into()),
+            };
+        }
+        data
     }
 
     pub fn content(&self) -> SourceContent {
-        let texts = self.stored_texts();
+        let (texts, data) = (self.texts(&Texts::new()), self.data(&Texts::new()));
         let others = self
             .field("binaryData")
             .as_object()
             .into_iter()
             .flat_map(Map::keys);
-        let data = self.data();
         let unread =
             (data.keys()).filter(|it| self.source.keys.contains(it) && !texts.contains_key(*it));
         SourceContent {
@@ -61,9 +70,14 @@ impl Edit {
         }
     }
 
-    fn stored_texts(&self) -> Texts {
+    fn texts(&self, edits: &Texts) -> Texts {
         if self.source.role == SourceRole::Spec {
-            return [(SPEC.into(), to_yaml(&Node::from(self.field(SPEC))))].into();
+            let stored = || to_yaml(&Node::from(self.field(SPEC)));
+            return [(
+                SPEC.into(),
+                edits.get(SPEC).map_or_else(stored, |it| ended(it)),
+            )]
+            .into();
         }
         let read = |(key, value): (String, Value)| {
             let text = match value.as_str()? {
@@ -73,7 +87,7 @@ impl Edit {
             };
             Some((key, text))
         };
-        self.data().into_iter().filter_map(read).collect()
+        self.data(edits).into_iter().filter_map(read).collect()
     }
 
     /// What to store as its `data`, or as its `spec`.
@@ -87,33 +101,15 @@ impl Edit {
             };
             return text.map_or_else(|| self.field(SPEC).clone(), read);
         }
-        let mut data = self.data();
-        for (key, text) in &self.texts {
-            let text = ended(text);
-            match text.trim() {
-                "" => data.remove(key),
-                _ if self.is_secret() => data.insert(key.clone(), BASE64.encode(text).into()),
-                _ => data.insert(key.clone(), text.into()),
-            };
-        }
-        data.into()
+        self.data(&self.texts).into()
     }
 
     /// With `edits` laid over what is stored. Each text keeps its lines, so that a fault can be placed in it.
     pub fn file(&self, edits: &Texts) -> EditedFile {
-        let mut texts = self.stored_texts();
-        for (key, text) in edits {
-            match text.trim() {
-                "" if self.source.role != SourceRole::Spec => texts.remove(key),
-                _ => texts.insert(key.clone(), ended(text)),
-            };
-        }
-        let (mut rest, mut others) = (
-            self.object.as_object().cloned().unwrap_or_default(),
-            self.data(),
-        );
+        let (texts, mut others) = (self.texts(edits), self.data(edits));
+        let mut rest = self.object.as_object().cloned().unwrap_or_default();
         rest.retain(|key, _| key != SPEC && key != "data");
-        others.retain(|key, _| !texts.contains_key(key) && !edits.contains_key(key));
+        others.retain(|key, _| !texts.contains_key(key));
         rest.extend(self.is_secret().then(|| ("data".into(), others.into())));
         let (mut content, mut keys) = (to_yaml(&Node::from(&Value::Object(rest))), Vec::new());
         match self.source.role {

@@ -4,7 +4,7 @@ use super::edited::{Edit, EditedFile, Texts};
 use super::known::Known;
 use super::relay::{Reading, Relayed};
 use crate::commands::live::{Cluster, ReadError};
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Fix, Severity};
 use crate::diff::{Diff, DiffRequest};
 use crate::model::{POD_POLICY, Request};
 use crate::object::Id;
@@ -99,7 +99,7 @@ pub fn forecast(
     for (mut fault, is_own) in faults {
         let (is_new, is_override) = (!known.has(&fault), fault.code == Code::ImageOverrideUnused);
         // A Blueprint refuses an override that it cannot use, so one that only a policy cannot use is the Blueprint's.
-        if is_override && blueprints > 0 && fault.message.ends_with("selected pod") {
+        if blueprints > 0 && matches!(fault.fix, Some(Fix::MatchPodImage { .. })) {
             continue;
         }
         // What looks like a typo to one reader may be meant for another. An override is checked against all.

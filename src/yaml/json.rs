@@ -83,3 +83,8 @@ pub(crate) fn set_json(object: &mut serde_json::Value, keys: &[&str], value: ser
         );
     }
 }
+
+pub(crate) fn list_at<'a>(object: &'a serde_json::Value, pointer: &str) -> &'a [serde_json::Value] {
+    let list = object.pointer(pointer).and_then(|it| it.as_array());
+    list.map_or(&[], Vec::as_slice)
+}

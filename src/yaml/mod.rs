@@ -27,7 +27,7 @@ pub(crate) use de::{as_written, deserialize};
 pub(crate) use document::{Document, Stream, read_documents, read_value};
 pub(crate) use embedded::Embedded;
 pub(crate) use emit::to_yaml;
-pub(crate) use json::set_json;
+pub(crate) use json::{list_at, set_json};
 pub(crate) use located::Located;
 pub(crate) use node::{Entry, Node, Step};
 pub(crate) use parse::Keys;

@@ -3,8 +3,9 @@
 use super::Fix;
 
 impl Fix {
-    pub(in crate::diagnostic) fn in_cluster(&self) -> Option<&str> {
-        Some(match self {
+    pub(in crate::diagnostic) fn in_cluster(&self) -> Option<String> {
+        let text: &str = match self {
+            Self::DidYouMean(_) | Self::MatchPodImage { .. } => &self.on_command_line(),
             Self::Advice(advice) => advice,
             Self::Flag { advice, .. } => advice.as_deref()?,
             // These are for plain manifests, which no cluster is given.
@@ -75,6 +76,7 @@ impl Fix {
             Self::SetProxy | Self::AllowUnusedProxy | Self::SetProxyInResource => {
                 "set `proxy` in the configuration; for pods that another controller makes, use its own settings or a PodPolicy"
             }
-        })
+        };
+        Some(text.into())
     }
 }

@@ -13,6 +13,8 @@ pub(crate) enum Fix {
         advice: Option<String>,
         text: String,
     },
+    /// What is near to that which was written, such as "the kind `Pod`".
+    DidYouMean(String),
 
     SetVersion,
     GivePackage,
@@ -27,6 +29,10 @@ pub(crate) enum Fix {
     BindContainer,
     AllowUnusedOverride,
     RemoveOverride,
+    /// For an override that no pod of a PodPolicy runs.
+    MatchPodImage {
+        near: Option<String>,
+    },
     AddDigestField,
     IgnoreImage {
         image: String,

@@ -1,6 +1,6 @@
 //! What users say about the search: the paths that hold images, and what to ignore.
 
-use crate::diagnostic::{Code, Diagnostic, nearest};
+use crate::diagnostic::{Code, Diagnostic, Fix, nearest};
 use crate::model::{Configuration, Options};
 use crate::object::{FieldPath, KindPath, Object, Reference};
 use crate::yaml::Located;
@@ -138,7 +138,7 @@ impl Declared {
                 .and_then(|name| nearest(name, of_kind.map(|it| it.name())))
             {
                 Diagnostic::warning(Code::ImagePathUnused, message)
-                    .help(format!("did you mean the name `{near}`?"))
+                    .fix(Fix::DidYouMean(format!("the name `{near}`")))
             } else {
                 let kinds = objects
                     .iter()
@@ -146,7 +146,7 @@ impl Declared {
                     .map(|it| it.kind());
                 match nearest(path.target.kind(), kinds) {
                     Some(near) => Diagnostic::warning(Code::ImagePathUnused, message)
-                        .help(format!("did you mean the kind `{near}`?")),
+                        .fix(Fix::DidYouMean(format!("the kind `{near}`"))),
                     None => Diagnostic::note(
                         Code::ImagePathUnused,
                         message + ", as there is no such object",

@@ -1,7 +1,7 @@
 // Turns the cluster's objects into files for the core. A file's path is its object's id.
 
 import { Document, visit } from 'yaml';
-import { idOf, type Resource } from './models.ts';
+import { idOf, type Resource, withoutManagedFields } from './models.ts';
 
 export interface TextFile {
   path: string;
@@ -10,10 +10,13 @@ export interface TextFile {
 
 function trimmed(object: Resource): Resource {
   const annotations = { ...object.metadata.annotations, 'kubectl.kubernetes.io/last-applied-configuration': undefined };
-  const metadata = { ...object.metadata, annotations, managedFields: undefined };
   // A copy by way of JSON also drops the keys that are undefined.
   return JSON.parse(
-    JSON.stringify({ apiVersion: object.apiVersion, kind: object.kind, ...object, metadata }),
+    JSON.stringify({
+      apiVersion: object.apiVersion,
+      kind: object.kind,
+      ...withoutManagedFields(object, { annotations }),
+    }),
   ) as Resource;
 }
 

@@ -84,3 +84,9 @@ export const policyEditorPath = ({ metadata }: PodPolicy): string =>
 
 export const configurationPath = (blueprint: string): string =>
   `/fitout/configuration?blueprint=${encodeURIComponent(blueprint)}`;
+
+/** `managedFields` are often half of an object, and the core reads none. */
+export const withoutManagedFields = <T extends Resource>(object: T, metadata?: object): T => ({
+  ...object,
+  metadata: { ...object.metadata, ...metadata, managedFields: undefined },
+});

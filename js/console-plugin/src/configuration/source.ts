@@ -4,7 +4,7 @@ import { callCore } from '@fitout/ui/core/client.ts';
 import type { Forecast, SharedSource, SourceContent } from '@fitout/ui/core/types.ts';
 import { parseId } from '@fitout/ui/host.ts';
 import { getOne } from '../cluster/inputs.ts';
-import { model, PodPolicyModel, statusOf, type Resource } from '../cluster/models.ts';
+import { model, PodPolicyModel, statusOf, type Resource, withoutManagedFields } from '../cluster/models.ts';
 import type { Reading } from '../cluster/reading.ts';
 import { may } from '../cluster/rights.ts';
 import { k8sCreate, k8sPatch, type K8sModel } from '../console.ts';
@@ -43,7 +43,7 @@ export async function open(source: SharedSource): Promise<Opened | 'forbidden'> 
   const stored = await read(source);
   if (stored === 'forbidden') return stored;
   // The last applied configuration repeats a Secret's content.
-  const object = { ...stored, metadata: { ...stored.metadata, annotations: undefined, managedFields: undefined } };
+  const object = withoutManagedFields(stored, { annotations: undefined });
   return { source, object, ...(await callCore('sourceContent', { source, object })) };
 }
 

@@ -92,7 +92,7 @@ export function Headline({ diff, warning }: HeadlineProps): React.ReactElement |
   );
 }
 
-export function Unpredicted({ count, problems }: { count: number; problems: Problem[] }): React.ReactElement {
+function Unpredicted({ count, problems }: { count: number; problems: Problem[] }): React.ReactElement {
   const t = useT();
   const title =
     count > 0 ? t('{{count}} Operands are blocked, and have no prediction', { count }) : t('Blocked by an error');
