@@ -5,10 +5,12 @@ use super::api::{Failure, Reply};
 use super::blueprints::{StoredBlueprint, blueprint_id};
 use super::conditions::{Readiness, State, summarise};
 use super::events::InvolvedObject;
+use super::inputs::Input;
 use super::operand::Operands;
 use super::protocol::{ApiCall, LogLevel, Verb};
 use super::queue::Requeue;
 use super::runtime::Runtime;
+use super::store::Found;
 use crate::model::{API_VERSION, BlueprintStatus, OperandStatus};
 use crate::object::Id;
 use serde_json::json;
@@ -41,7 +43,19 @@ async fn write(runtime: &Runtime, operands: &Operands, id: &Id) -> Result<(), Fa
     faults.extend(unseen);
     let before = stored.reading.status.borrow().clone();
     let readiness = Readiness::of_faults(&faults).unwrap_or_else(|| {
-        Readiness::new(State::Ready, "Usable", "it can be installed").without_event()
+        let usable = Readiness::new(State::Ready, "Usable", "it can be installed").without_event();
+        let name = &stored.declared.borrow().configuration;
+        let id = Id::config_map(&runtime.setup.system_namespace, name);
+        let lacking = usable.lacking_configuration(&id);
+        match runtime.store().find::<Input>(&id) {
+            Found::Absent => lacking,
+            Found::Unknown
+                if (before.conditions.iter()).any(|it| it.message == lacking.message) =>
+            {
+                lacking
+            }
+            _ => usable,
+        }
     });
     let status = BlueprintStatus {
         observed_generation: stored.generation,

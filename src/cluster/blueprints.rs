@@ -96,6 +96,8 @@ pub(super) struct Parsed {
 /// What has to be watched for a Blueprint.
 #[derive(Default)]
 pub(super) struct Declared {
+    /// The name of its configuration, which is among `shared`.
+    pub configuration: String,
     /// The names of ConfigMaps in the system namespace.
     pub shared: BTreeSet<String>,
     /// Those in each Operand's namespace.
@@ -159,6 +161,7 @@ impl Declared {
                 namespace: accepted.namespace.clone(),
             });
         Self {
+            configuration: blueprint.config_map(),
             watch_label: spec.watch_label.clone().filter(|key| is_label_key(key)),
             package: spec.version_from.clone(),
             is_cluster_scoped: spec.scope == BlueprintScope::Cluster,

@@ -57,6 +57,14 @@ impl Readiness {
         }
     }
 
+    /// A configuration is asked for by name, so this is the only sign of one that is misnamed.
+    pub fn lacking_configuration(&self, id: &Id) -> Self {
+        self.and(&format!(
+            "it has no configuration, as {} does not exist",
+            id.label()
+        ))
+    }
+
     pub fn and(&self, more: &str) -> Self {
         Self {
             message: shorten(&format!("{}; {more}", self.message)),

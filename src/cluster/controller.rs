@@ -99,6 +99,16 @@ impl Controller {
         watches
     }
 
+    /// A Blueprint's status says whether its configuration exists.
+    fn report_configured_by(&self, is_concerned: impl Fn(&Id) -> bool) {
+        let system = &self.runtime.setup.system_namespace;
+        for (id, it) in self.runtime.store().all::<StoredBlueprint>() {
+            if is_concerned(&Id::config_map(system, &it.declared.borrow().configuration)) {
+                blueprints::plan_report(&self.runtime, &id.name);
+            }
+        }
+    }
+
     async fn read_blueprint(&self, id: &Id) -> Requeue {
         if let Err(failure) = blueprints::load(&self.runtime, id, false).await {
             let fields = json!({"blueprint": &*id.name, "error": failure.message});
@@ -162,12 +172,18 @@ impl Role for Controller {
             }
             self.runtime.enqueue(&change.id);
         }
+        if let Some([None, _] | [_, None]) = change.of::<Input>()
+            && change.id.namespace == self.runtime.setup.system_namespace
+        {
+            self.report_configured_by(|id| *id == change.id);
+        }
         self.operands.changed(change);
         self.resources.changed(change);
     }
 
     fn watch_changed(&self, watch: &Watch) {
         self.operands.watch_changed(watch);
+        self.report_configured_by(|id| watch.reaches(id));
         for it in reconciled_kinds(&self.runtime) {
             if watch.reaches(&Id::new(&it.group, &it.kind, "", "*")) {
                 blueprints::plan_report(&self.runtime, &it.blueprint);

@@ -30,6 +30,8 @@ pub(crate) struct Revision {
     pub sources: Vec<Rc<Companion>>,
     /// The Secret that its configuration names for the proxy.
     pub secret: Option<Id>,
+    /// Its configuration, if that does not exist.
+    pub absent_configuration: Option<Id>,
     /// Otherwise it leaves a pod to a policy with an earlier name.
     pub(super) combines: bool,
     /// Some of those that it is in.
@@ -160,6 +162,7 @@ impl Revision {
                 bundle.as_ref(),
                 fitter.proxy.as_ref(),
             ),
+            absent_configuration: is_absent.then_some(config_id),
             combines: !stored.yields,
             unions: RefCell::default(),
             pace: configuration.policy.rollout,

@@ -79,6 +79,20 @@ describe('with PodPolicies and Operands', () => {
     assert.equal(new Set(requests.map(({ requestURI }) => requestURI)).size, requests.length);
   });
 
+  test('a misnamed configuration is named, and blocks nothing', async (t) => {
+    const data = { 'image-overrides': 'starter: quay.io/example/starter:fix1' };
+    await world.put(configMap(`${SYSTEM}/ledger-confg`, data));
+    t.after(() => world.delete('ConfigMap', `${SYSTEM}/ledger-confg`));
+    const misplaced = async (...objects) => {
+      const { diagnostics } = await result(['explain', file(blueprint('ledger'), ...objects), '-n', 'ledger-a']);
+      return diagnostics.filter(({ code }) => code === 'config-misplaced').map((it) => `${it.severity}: ${it.message}`);
+    };
+    assert.deepEqual(await misplaced(), [
+      `warning: ConfigMap ${SYSTEM}/ledger-confg is not read: the configuration is ConfigMap ${SYSTEM}/ledger-config`,
+    ]);
+    assert.deepEqual(await misplaced(configMap(`${SYSTEM}/ledger-config`, data)), []);
+  });
+
   test('explain takes from the cluster what its files lack, and the files win', async () => {
     const names = async (...args) => (await result(['explain', ...args])).operands.map(({ name }) => name);
     assert.deepEqual(await names(shopFile()), ['shop']);
@@ -353,4 +367,35 @@ describe('the connection', () => {
     proxy.intercept = () => true;
     await fails([...IMAGES, '--cluster-timeout', '1'], /did not answer within 1 s/, config);
   });
+});
+
+test("a real dump differs from manifests only in what the objects' author has written", async () => {
+  await token();
+  await world.namespace('dumped');
+  const kubectl = (...args) => world.plane.kubectl(['-n', 'dumped', ...args]);
+  const size = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const web = workload('Deployment', 'dumped/web');
+  delete web.spec.replicas;
+  const others = [
+    object('Service', 'dumped/web', { spec: { type: 'NodePort', ports: [{ port: 80 }] } }),
+    object('PersistentVolumeClaim', 'dumped/data', { spec: size }),
+  ];
+  const manifests = file(web, ...others);
+  await kubectl('create', '-f', manifests);
+  await kubectl('rollout', 'restart', 'deployment/web');
+  await kubectl('scale', 'deployment/web', '--replicas=2');
+  await kubectl('patch', 'pvc/data', '-p', '{"spec": {"storageClassName": "fast"}}');
+  const changes = async (...flags) => {
+    const dump = world.plane.file('dump.yaml', await kubectl('get', '-f', manifests, '-o', 'yaml', ...flags));
+    const { changed, diagnostics } = JSON.parse((await fitout(['diff', dump, manifests, '-o', 'json'])).stdout);
+    return [
+      ...diagnostics,
+      ...changed.flatMap(({ diff }) => diff.match(/^[-+].*/gm).map((it) => it.replace(/ /g, ''))),
+    ];
+  };
+  assert.deepEqual([await changes(), await changes('--show-managed-fields')], [[], []]);
+  await kubectl('set', 'env', 'deployment/web', 'A=a', '--field-manager=kubectl-create');
+  await kubectl('set', 'env', 'deployment/web', 'B=b', '--field-manager=another');
+  const variables = (await changes('--show-managed-fields')).filter((line) => /name:[AB]$/.test(line));
+  assert.deepEqual(variables, ['--name:A']);
 });

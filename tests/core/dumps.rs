@@ -12,7 +12,10 @@ fn changes(mut dump: Value, manifest: &Value) -> (Vec<String>, usize) {
     assert_eq!(codes(&diff), NONE);
     let lines = diff.changed.iter().flat_map(|it| it.diff.lines());
     let lines = lines.filter(|it| it.starts_with(['-', '+']));
-    let short = |line: &str| format!("{}{}", &line[..1], line[1..].trim());
+    let short = |line: &str| {
+        let (sign, rest) = line.split_at(1);
+        [sign, rest.trim()].concat()
+    };
     (lines.map(short).collect(), diff.restarts.len())
 }
 

@@ -140,6 +140,14 @@ pub(super) fn was_ready(stored: &StoredPolicy, status: &PodPolicyStatus) -> bool
 }
 
 pub(super) fn readiness(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Readiness {
+    let readiness = of_rollout(status, restarts);
+    match &restarts.members.latest.absent_configuration {
+        Some(id) if readiness.state == State::Ready => readiness.lacking_configuration(id),
+        _ => readiness,
+    }
+}
+
+fn of_rollout(status: &PodPolicyStatus, restarts: &Restarts<'_>) -> Readiness {
     let WorkloadCounts {
         current,
         waiting,

@@ -57,6 +57,8 @@ fn a_hot_fix_has_its_inputs_confirmed_once_and_writes_its_progress_together() {
         "Create ControllerRevision",
         "PatchStatus Operand",
         "Apply Deployment",
+        // The first hot-fix creates the configuration, whose absence the status has named.
+        "PatchStatus Blueprint",
         "Apply ControllerRevision",
         "PatchStatus Operand",
         "Create Event",

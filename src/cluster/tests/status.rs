@@ -1,6 +1,7 @@
 //! A status that cannot be read stalls its Operand, and loses nothing. One in an old form is stored again.
 
-use super::fixtures::{BLUEPRINT, blueprint, operand_id};
+use super::admission;
+use super::fixtures::{BLUEPRINT, blueprint, config_map, operand_id};
 use super::host::Host;
 use crate::cluster::Verb;
 use serde_json::{Value, json};
@@ -113,4 +114,31 @@ fn a_blocked_operand_keeps_the_name_of_its_next_ca() {
             .count(),
         0
     );
+}
+
+#[test]
+fn a_blueprint_and_a_policy_say_that_their_configuration_does_not_exist() {
+    let lack = |host: &mut Host, id: &str| {
+        host.wait(5000);
+        let message = host.get(id)["status"]["conditions"][0]["message"].as_str();
+        let (_, rest) = message?.split_once("; it has no configuration, as ")?;
+        Some(rest.to_owned())
+    };
+    let mut controller = Host::new("{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}");
+    let mut leader = admission::Admission::new().leader;
+    for (host, id, name) in [
+        (&mut controller, BLUEPRINT, "app"),
+        (&mut leader, admission::POLICY, "all"),
+    ] {
+        let configuration = format!("/ConfigMap/sys/{name}-config");
+        let want = format!("ConfigMap sys/{name}-config does not exist");
+        for _ in 0..2 {
+            host.server.put(&configuration, config_map(json!({})));
+            assert_eq!(lack(host, id), None);
+            host.server.remove(&configuration);
+            assert_eq!(lack(host, id), Some(want.clone()));
+        }
+        host.restart();
+        assert_eq!(lack(host, id), Some(want));
+    }
 }

@@ -1,12 +1,14 @@
-//! Saying what the user may not read. A decision that needs such an object by name reports that itself.
+//! Saying what the user may not read, and what a run has not asked for. A decision that needs an object by name reports that itself.
 
-use super::Cluster;
 use super::needs::Trial;
-use super::store::{Seen, is_setting};
+use super::store::{Seen, is_setting, whole_kind};
+use super::{Cluster, ReadError};
 use crate::commands::images::listed;
+use crate::config::Unread;
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::input::configuration_of;
 use crate::model::{GROUP, POD_POLICY};
-use crate::object::Id;
+use crate::object::{Context, Id, Lookup, check_namespace};
 use std::collections::BTreeSet;
 
 impl Cluster {
@@ -23,6 +25,47 @@ impl Cluster {
             ));
         }
         gaps
+    }
+
+    /// The ConfigMaps that seem meant as a configuration that the run has missed. They block nothing, as in the cluster.
+    pub(super) fn near_misses(&mut self, trial: &Trial) -> Result<Vec<Diagnostic>, ReadError> {
+        let (system, context) = (&trial.inputs.system_namespace, &trial.inputs.context);
+        let policies = context
+            .of_kind(GROUP, POD_POLICY)
+            .map(|(_, it)| configuration_of(it));
+        let blueprints = (trial.inputs.blueprints.iter()).filter(|it| !it.blueprint.is_implicit);
+        let names = policies.chain(blueprints.map(|it| it.blueprint.config_map()));
+        let mut missed = Vec::from_iter(names.map(|name| Id::config_map(system, &name)));
+        missed
+            .retain(|id| trial.looked_up.contains(id) && matches!(context.get(id), Lookup::Absent));
+        // A page is editing the configuration under its right name.
+        if missed.is_empty() || self.store.defers() || check_namespace(system).is_some() {
+            return Ok(Vec::new());
+        }
+        let mut unasked = Context::default();
+        unasked.configurations.clone_from(&context.configurations);
+        for (id, object) in self.store.config_maps_in(system)?.iter() {
+            if matches!(context.get(id), Lookup::Absent) {
+                unasked.add(id.clone(), object.clone(), false);
+            }
+        }
+        let unread = Unread::new(&missed, &unasked);
+        // A note is for what may be another's configuration. Only the list of all others can rule that out.
+        let knows_owners = ["Blueprint", POD_POLICY]
+            .iter()
+            .all(|kind| self.store.seen(&whole_kind(GROUP, kind)) == Some(Seen::All));
+        let mut faults = Vec::new();
+        for id in &missed {
+            let found = unread.misplaced(id).into_iter();
+            for mut fault in found.filter(|it| knows_owners || it.severity != Severity::Note) {
+                fault.severity = fault.severity.max(Severity::Warning);
+                faults.push(fault.help(format!(
+                    "if it is meant as that, create it again as `{}`",
+                    id.name
+                )));
+            }
+        }
+        Ok(faults)
     }
 
     /// The choice of subjects reports on Fitout's own kinds.

@@ -77,7 +77,7 @@ impl Cluster {
     ) -> Result<(Request, Run), ReadError> {
         let trial = self.try_until_settled(request, subjects)?;
         let mut request = self.attach(request, subjects);
-        let gaps = self.gaps(&[&trial]);
+        let gaps = [self.gaps(&[&trial]), self.near_misses(&trial)?].concat();
         if let Some(live) = request.live.as_mut().filter(|_| !gaps.is_empty()) {
             live.diagnostics = gaps;
             let run = Trial::of(&request).run;
@@ -95,7 +95,7 @@ impl Cluster {
         // The new side goes first, as the old one has an edited Operand only once that has been read.
         let new = self.try_until_settled(sides[1], subjects)?;
         let old = self.try_until_settled(sides[0], subjects)?;
-        let gaps = self.gaps(&[&old, &new]);
+        let gaps = [self.gaps(&[&old, &new]), self.near_misses(&new)?].concat();
         Ok(sides.map(|side| {
             let mut request = self.attach(side, subjects);
             if let Some(live) = &mut request.live {

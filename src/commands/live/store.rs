@@ -33,6 +33,8 @@ pub(super) struct Store {
     asked: BTreeSet<Id>,
     /// By the id that has the name `*`.
     lists: BTreeMap<Id, Seen>,
+    /// The system namespace's ConfigMaps, once a configuration has been missed. No run is given them.
+    neighbours: Option<Rc<BTreeMap<Id, Object>>>,
     /// It grows when a run could give another result than before.
     pub version: usize,
 }
@@ -59,6 +61,7 @@ impl Store {
             forbidden,
             asked,
             lists,
+            neighbours: None,
             version: 0,
         }
     }
@@ -202,6 +205,22 @@ impl Store {
         self.version += 1;
         self.asked.insert(copies);
         Ok(())
+    }
+
+    /// Lists a namespace's ConfigMaps once, if the user may, without the large ones that hold revisions.
+    pub fn config_maps_in(
+        &mut self,
+        namespace: &str,
+    ) -> Result<Rc<BTreeMap<Id, Object>>, ReadError> {
+        if let Some(listed) = &self.neighbours {
+            return Ok(listed.clone());
+        }
+        let mut listed = Rc::default();
+        if let Some(resource) = self.api.resource("", "ConfigMap")? {
+            let selector = Some("!fitout.dev/revisions,!fitout.dev/policy");
+            (self.api).list(&resource, namespace, selector, |it| keep(&mut listed, it))?;
+        }
+        Ok(self.neighbours.insert(listed).clone())
     }
 
     /// Runs read only a kind's scope from its CRD. Discovery tells that to everyone, and CRDs are large.
