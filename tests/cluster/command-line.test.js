@@ -79,6 +79,20 @@ describe('with PodPolicies and Operands', () => {
     assert.equal(new Set(requests.map(({ requestURI }) => requestURI)).size, requests.length);
   });
 
+  test('a misnamed configuration is named, and blocks nothing', async (t) => {
+    const data = { 'image-overrides': 'starter: quay.io/example/starter:fix1' };
+    await world.put(configMap(`${SYSTEM}/ledger-confg`, data));
+    t.after(() => world.delete('ConfigMap', `${SYSTEM}/ledger-confg`));
+    const misplaced = async (...objects) => {
+      const { diagnostics } = await result(['explain', file(blueprint('ledger'), ...objects), '-n', 'ledger-a']);
+      return diagnostics.filter(({ code }) => code === 'config-misplaced').map((it) => `${it.severity}: ${it.message}`);
+    };
+    assert.deepEqual(await misplaced(), [
+      `warning: ConfigMap ${SYSTEM}/ledger-confg is not read: the configuration is ConfigMap ${SYSTEM}/ledger-config`,
+    ]);
+    assert.deepEqual(await misplaced(configMap(`${SYSTEM}/ledger-config`, data)), []);
+  });
+
   test('explain takes from the cluster what its files lack, and the files win', async () => {
     const names = async (...args) => (await result(['explain', ...args])).operands.map(({ name }) => name);
     assert.deepEqual(await names(shopFile()), ['shop']);
