@@ -261,6 +261,10 @@ fn a_file_that_a_flag_names_is_not_read_again_through_its_folder() {
             &[fix, ("b.yaml", &whole)],
         ),
         ("DIR --with DIR/c.yaml", &[("c.yaml", &config)]),
+        (
+            "DIR/app --with DIR/all --with DIR/all/prod",
+            &[("all/prod/c.yaml", &config)],
+        ),
         ("DIR --with DIR/context", &[("context/c.yaml", &config)]),
         ("DIR/app --with DIR", &[("c.yaml", &config)]),
         (

@@ -29,12 +29,18 @@ pub fn note_flags(command: &clap::Command, matches: &ArgMatches) {
     NAMED_BY_FLAGS.get_or_init(|| paths.flatten().map(|it| real_path(it)).collect());
 }
 
-/// `path` was found in `folder`. A flag that names all of that folder, as `--with .` does, takes nothing from it.
-fn is_named_by_flag(path: &Path, folder: &Path) -> bool {
+/// `path` was found in `folder`, which is one of `own`. A flag that names all of that folder, as `--with .` does, takes
+/// nothing from it. Nor does one that has given `own`.
+fn is_named_by_flag(path: &Path, folder: &Path, own: &[PathBuf]) -> bool {
     let named = NAMED_BY_FLAGS.get().filter(|it| !it.is_empty());
     named.is_some_and(|named| {
         let path = real_path(path);
-        (named.iter()).any(|it| path.starts_with(it) && !real_path(folder).starts_with(it))
+        named.iter().any(|it| {
+            path.starts_with(it)
+                && !real_path(folder).starts_with(it)
+                && !(own.iter().map(|it| real_path(it)))
+                    .any(|own| own.starts_with(it) && path.starts_with(own))
+        })
     })
 }
 
@@ -62,7 +68,7 @@ pub fn gather(paths: &[PathBuf]) -> Result<(Vec<File>, Vec<File>), Failure> {
                 catalogues.push(file);
                 continue;
             }
-            if is_named_by_flag(&found, path) && !paths.contains(&found) {
+            if is_named_by_flag(&found, path, paths) {
                 spare.insert(file.path.clone());
             }
             files.push(file);
