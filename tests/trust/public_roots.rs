@@ -187,8 +187,14 @@ fn a_large_helm_release_has_fewer_copies_and_keeps_its_truststore() {
 #[test]
 fn a_release_that_cannot_be_made_small_enough_goes_without_truststores_that_nobody_asked_for() {
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
-    for output in [large_release(320, &[]), large_release(200, &[namespace])] {
+    // With no room for two bundles either, the hook shares one.
+    for (output, notes) in [
+        (large_release(320, &[]), &["note ca-bundle-large"][..]),
+        (large_release(200, &[namespace]), &[]),
+    ] {
         assert_eq!(has_truststore(&output), [false, false, true]);
-        assert_eq!(output.codes, ["warning ca-bundle-large"]);
+        assert_eq!(output.codes, [&["warning ca-bundle-large"], notes].concat());
+        let sources = ["web", "hook"].map(|it| output.pod(it)["volumes"][0].clone());
+        assert_eq!(sources[0] == sources[1], !notes.is_empty());
     }
 }

@@ -3,7 +3,7 @@
 
 use super::config_map::TRUSTSTORE_SUFFIX;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::object::{BUNDLE_SUFFIX, Companions, Object, is_post_rendered};
+use crate::object::{BUNDLE_SUFFIX, Companions, Object, is_companion, is_post_rendered};
 use crate::trust::certificates::Bundle;
 use flate2::{Compression, write::GzEncoder};
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,15 +48,21 @@ pub(super) fn make_room(
         &[TRUSTSTORE_SUFFIX, BUNDLE_SUFFIX],
     ];
     let fits = |shared: &&[&str]| 2 * copies - saved * shared.len() <= room;
-    let Some(shared) = choices.into_iter().find(fits) else {
+    let chosen = choices.into_iter().find(fits);
+    let without_java: &[&str] = if copies > room && saved > 0 {
+        &[BUNDLE_SUFFIX]
+    } else {
+        &[]
+    };
+    let shared = chosen.unwrap_or(without_java);
+    if chosen.is_none() {
         let message = "the workloads get no Java truststore, as the release would be too large for Helm to store";
         let warning = Diagnostic::warning(Code::CaBundleLarge, message)
             .help("annotate those that run Java with `fitout.dev/trust-clients: openssl,java`, or let a PodPolicy fit the pods");
         faults.push(
             warning.flag_help("if none runs Java, accept this with `--allow ca-bundle-large`"),
         );
-        return false;
-    };
+    }
     for namespace in groups.keys() {
         for suffix in shared {
             companions.share_with_hooks(namespace, suffix);
@@ -68,13 +74,14 @@ pub(super) fn make_room(
             Diagnostic::note(Code::CaBundleLarge, message).help("do not pass `--no-hooks` to Helm"),
         );
     }
-    true
+    chosen.is_some()
 }
 
 /// The bundle and the truststore are about the same size, once they are compressed and then in base64.
 fn room_for_copies(objects: &[Object], bundle: &Bundle) -> usize {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    for object in objects {
+    // Those of an earlier render are replaced.
+    for object in objects.iter().filter(|it| !is_companion(it)) {
         _ = encoder.write_all(object.text().as_bytes());
     }
     let manifests = encoder.finish().map_or(0, |bytes| bytes.len() / 3 * 4);
