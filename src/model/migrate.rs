@@ -72,6 +72,9 @@ pub(crate) fn update_policy_status(status: &mut PodPolicyStatus) {
     }
 }
 
+/// The server makes this manager up for what an object held before it tracked any.
+pub(crate) const UNKNOWN_MANAGER: &str = "before-first-apply";
+
 /// Whether this entry of `managedFields` is that of a workload's former author. The first release adopted an object
 /// without taking over its author's fields.
 pub(crate) fn is_former_author(group: &str, entry: &Value) -> bool {

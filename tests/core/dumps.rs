@@ -64,6 +64,43 @@ fn only_what_its_author_wrote_is_removed() {
 }
 
 #[test]
+fn what_an_apply_does_remove_is_shown() {
+    let managed = |mut dump: Value, managers: &[(&str, Value)]| {
+        let entry =
+            |(name, set): &(&str, Value)| json!({"manager": name, "fieldsV1": {"f:spec": set}});
+        dump["metadata"]["managedFields"] = managers.iter().map(entry).collect();
+        dump
+    };
+    let in_pod = |set: Value| json!({"f:template": {"f:spec": set}});
+    let fitout = ("fitout", in_pod(json!({"f:containers": {}})));
+
+    let (mut dump, mut manifest) = (web(), web());
+    dump["spec"]["template"]["spec"]["nodeSelector"] = json!({"os": "linux", "disk": "ssd"});
+    manifest["spec"]["template"]["spec"]["nodeSelector"] = json!({"os": "linux"});
+    let patch = ("kubectl-patch", in_pod(json!({"f:nodeSelector": {}})));
+    let dump = managed(dump, &[fitout.clone(), patch]);
+    assert_eq!(
+        changes(dump.clone(), &manifest),
+        (vec!["-disk: ssd".into()], 1)
+    );
+    assert_eq!(changes(dump, &web()), (Vec::new(), 0));
+
+    let mut dump = web();
+    dump["spec"]["template"]["spec"]["priorityClassName"] = json!("high");
+    let mut former = in_pod(json!({"f:priorityClassName": {}}));
+    former["f:selector"] = json!({});
+    assert_eq!(
+        changes(managed(dump, &[fitout, ("operator", former)]), &web()).1,
+        1
+    );
+
+    let mut dump = web();
+    dump["spec"]["replicas"] = json!(5);
+    let dump = managed(dump, &[("fitout", json!({"f:replicas": {}}))]);
+    assert_eq!(changes(dump, &web()).0[0], "-replicas: 5");
+}
+
+#[test]
 fn what_the_server_fills_in_stays() {
     let size = json!({"requests": {"storage": "1Gi"}});
     for (kind, written, stored) in [

@@ -5,11 +5,12 @@
 use super::apply::move_string_data;
 use super::fields::matches;
 use crate::diff::items::paired_items;
+use crate::model::migrate::{UNKNOWN_MANAGER, is_former_author};
 use crate::object::Object;
 use crate::yaml::{Entry, Node};
 use serde_json::Value;
 
-/// These stay, whoever has written them.
+/// Taking an object over leaves these to their managers.
 const KEPT: &str = "metadata.finalizers|ownerReferences spec.replicas";
 /// Without `managedFields`, these are taken to be the work of others.
 const USUALLY_ADDED: &str = "ServiceAccount.secrets|imagePullSecrets Job.spec.selector Route.spec.host \
@@ -19,6 +20,20 @@ const ADDED_KEYS: &str = "kubectl.kubernetes.io/last-applied- kubectl.kubernetes
     deprecated.daemonset. autoscaling.alpha.kubernetes.io/ batch.kubernetes.io/ controller-uid job-name meta.helm.sh/ \
     openshift.io/sa.scc. openshift.io/host.generated openshift.io/internal-registry- \
     service.alpha.openshift.io/serving-cert-signed-by service.beta.openshift.io/serving-cert-signed-by";
+
+/// What an apply does with a manager's fields that the manifest lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// It removes them.
+    Fitout,
+    /// It removes them, but for [`KEPT`].
+    Author,
+    /// It leaves them.
+    Other,
+}
+
+/// What one manager has of a node.
+type Set<'a> = (Role, &'a Node);
 
 fn is_dumped(object: &Object) -> bool {
     (["uid", "resourceVersion"].iter()).any(|key| object.root.at(&["metadata", key]).is_some())
@@ -33,34 +48,32 @@ pub(super) fn drop_what_stays(old: &mut Object, new: &Object) {
     if new.is("", "Secret") {
         move_string_data(&mut new);
     }
-    let authors = authors_of(old, &new);
-    let root = written(
-        &old.root,
-        Some(&new.root),
-        authors.as_deref(),
-        &[new.kind()],
-    );
+    let sets = sets_of(old, &new);
+    let root = written(&old.root, Some(&new.root), sets.as_deref(), &[new.kind()]);
     old.root = root.unwrap_or_else(Node::null);
 }
 
-/// Their sets of fields. `None` if the dump does not tell.
-fn authors_of<'a>(old: &'a Object, new: &Object) -> Option<Vec<&'a Node>> {
+/// `None` if the dump does not tell.
+fn sets_of<'a>(old: &'a Object, new: &Object) -> Option<Vec<Set<'a>>> {
     let managers = old.root.items_at(&["metadata", "managedFields"]);
     let of_object = managers.iter().filter(|it| it.get("subresource").is_none());
-    let own = (of_object.clone()).find(|it| it.str_at(&["manager"]) == Some("fitout"));
-    if let Some(own) = own {
-        return Some(Vec::from_iter(own.get("fieldsV1")));
-    }
+    let is_adopted = (of_object.clone()).any(|it| it.str_at(&["manager"]) == Some("fitout"));
     // Taking over removes neither a Secret's keys nor anything from storage.
-    if new.is("", "Secret") || new.id().is_storage() {
-        return Some(Vec::new());
-    }
-    let is_author = |set: &&Node| {
+    let holds_data = new.is("", "Secret") || new.id().is_storage();
+    let set_of = |manager: &'a Node| {
+        let set = manager.get("fieldsV1")?;
         let mut content = set.entries().iter().filter(|it| it.key != "f:metadata");
-        content.any(|member| overlaps(member, &new.root))
+        let role = match manager.str_at(&["manager"]) {
+            Some("fitout") => Role::Fitout,
+            _ if holds_data => Role::Other,
+            Some(UNKNOWN_MANAGER) => Role::Author,
+            _ if is_former_author(new.group(), &manager.to_json()) => Role::Author,
+            _ if !is_adopted && content.any(|it| overlaps(it, &new.root)) => Role::Author,
+            _ => Role::Other,
+        };
+        Some((role, set))
     };
-    let sets = of_object.filter_map(|it| it.get("fieldsV1"));
-    (!managers.is_empty()).then(|| sets.filter(is_author).collect())
+    (holds_data || !managers.is_empty()).then(|| of_object.filter_map(set_of).collect())
 }
 
 /// Whether `parent` has some of the fields in this member of a set.
@@ -93,23 +106,32 @@ fn is_usually_added(path: &[&str]) -> bool {
     }
 }
 
-/// The part of `old` that the apply replaces or removes. `sets` has what each author manages of it.
-fn written(old: &Node, new: Option<&Node>, sets: Option<&[&Node]>, path: &[&str]) -> Option<Node> {
-    let stays =
-        || matches(path, KEPT) || sets.map_or_else(|| is_usually_added(path), <[_]>::is_empty);
-    if new.is_none() && stays() {
+/// The part of `old` that the apply replaces or removes.
+fn written<'a>(
+    old: &Node,
+    new: Option<&Node>,
+    sets: Option<&[Set<'a>]>,
+    path: &[&str],
+) -> Option<Node> {
+    let has = |role| sets.into_iter().flatten().any(|it| it.0 == role);
+    let stays = || {
+        path.len() == 3 && matches(path, KEPT)
+            || sets.map_or_else(|| is_usually_added(path), |_| !has(Role::Author))
+    };
+    if new.is_none() && !has(Role::Fitout) && stays() {
         return None;
     }
-    // A set without members is managed as a whole.
-    let is_whole = sets.is_some_and(|sets| sets.iter().any(|it| it.entries().is_empty()));
+    // A set without members is managed as a whole, and so replaced as a whole, whoever has it.
+    let is_whole = (sets.into_iter().flatten())
+        .any(|(role, set)| set.entries().is_empty() && (*role != Role::Other || new.is_some()));
     if is_whole || new == Some(old) || old.children().next().is_none() {
         return Some(old.clone());
     }
     let rest = if old.is_map() {
         let of_entry = |Entry { key, value, .. }: &Entry| {
             let member = format!("f:{key}");
-            let sets =
-                sets.map(|sets| Vec::from_iter(sets.iter().filter_map(|it| it.get(&member))));
+            let inner = |(role, set): &Set<'a>| Some((*role, set.get(&member)?));
+            let sets = sets.map(|sets| Vec::from_iter(sets.iter().filter_map(inner)));
             let (new, path) = (
                 new.and_then(|it| it.get(key)),
                 [path, &[key.as_str()]].concat(),
@@ -121,12 +143,14 @@ fn written(old: &Node, new: Option<&Node>, sets: Option<&[&Node]>, path: &[&str]
         };
         Node::from_entries(old.entries().iter().filter_map(of_entry).collect())
     } else {
-        let members = sets.into_iter().flatten().flat_map(|it| it.entries());
-        let members = Vec::from_iter(members.filter_map(|it| Some((key_of_item(it)?, &it.value))));
+        let members = sets.into_iter().flatten().flat_map(|(role, set)| {
+            (set.entries().iter()).filter_map(|it| Some((key_of_item(it)?, (*role, &it.value))))
+        });
+        let members = Vec::from_iter(members);
         Node::list(paired_items(old, new).filter_map(|(item, other)| {
             let own = members.iter().filter(|(key, _)| has_key(item, key));
             let own = Vec::from_iter(own.map(|(_, set)| *set));
-            // Where no author tells how the list is merged, only items with a name are taken to be kept apart.
+            // Where no manager tells how the list is merged, only items with a name are taken to be kept apart.
             let is_merged = sets.is_some() && (!members.is_empty() || item.get("name").is_some());
             written(item, other, is_merged.then_some(own.as_slice()), path)
         }))

@@ -8,9 +8,6 @@ use crate::object::Id;
 use crate::yaml::set_json;
 use serde_json::{Value, json};
 
-/// The server makes this one up for what an object held before it tracked any manager.
-const UNKNOWN_MANAGER: &str = "before-first-apply";
-
 /// The `managedFields` that the live object needs before the manifest is applied, if they differ from its own.
 pub(super) fn managers_before_apply(
     id: &Id,
@@ -37,7 +34,7 @@ pub(super) fn managers_before_apply(
         let is_former_author = is_changed && migrate::is_former_author(&id.group, entry);
         if (is_adopted && wrote_content(entry, manifest))
             || is_former_author
-            || entry["manager"] == UNKNOWN_MANAGER
+            || entry["manager"] == migrate::UNKNOWN_MANAGER
         {
             take_content(entry, manifest, &mut taken);
         }
