@@ -95,6 +95,20 @@ export const DIMENSIONS = [
     input: (count) => ({ files: jobFiles(count), args: JOB_ARGS, proof: `namespace: ${NAMESPACE}` }),
   },
   {
+    name: 'Blueprints',
+    count: 100,
+    input: (count) => ({
+      files: {
+        'all.yaml': times(count, (index) =>
+          [BLUEPRINT, operand(index)].join('---\n').replace(/: shop\b/g, `: shop-${index}`),
+        ).join('---\n'),
+        'server.yaml': deployment('shop', 'placeholder'),
+      },
+      args: ['render', '.'],
+      proof: `${repository(0)}:v1.4.2`,
+    }),
+  },
+  {
     name: 'Operands',
     count: 500,
     input: (count) => ({
